@@ -1,0 +1,1 @@
+//! vulp's IR, optimiser, interpreter and SPIR-V back end.

@@ -1,0 +1,1 @@
+//! Ready-made kernels for vulp.

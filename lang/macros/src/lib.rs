@@ -1,0 +1,1 @@
+//! vulp's kernel and device attributes.

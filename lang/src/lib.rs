@@ -1,0 +1,1 @@
+//! vulp's kernel language: typed values that build IR.

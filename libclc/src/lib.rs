@@ -1,0 +1,1 @@
+//! Imports libclc's bitcode as a math library for vulp.

@@ -1,0 +1,1 @@
+//! vulp's own math functions and software arithmetic.

@@ -1,0 +1,1 @@
+//! Finds what a Vulkan driver computes wrongly.

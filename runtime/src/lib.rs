@@ -1,0 +1,1 @@
+//! vulp's Vulkan runtime: devices, memory, pipelines and submission.
