@@ -1,1 +1,42 @@
 //! vulp's Vulkan runtime: devices, memory, pipelines and submission.
+//!
+//! It takes SPIR-V words and a [`Layout`], and knows no IR. Start with [`adapters`], open one, and queue work on the
+//! [`Context`]. Work takes effect in the order it was queued; only reading and syncing wait for it.
+//!
+//! Modules are trusted: they must be valid, match their layout and check their own bounds.
+
+#![allow(unsafe_code)]
+#![warn(missing_docs)]
+
+mod adapter;
+mod batch;
+mod buffer;
+mod context;
+mod device;
+mod dispatch;
+mod error;
+mod failures;
+mod hazards;
+mod info;
+mod instance;
+mod memory;
+mod pipeline;
+mod queue;
+mod staging;
+mod timestamp;
+mod transfer;
+
+pub use adapter::{Adapter, Options, adapters};
+pub use buffer::Buffer;
+pub use context::Context;
+pub use error::Error;
+pub use info::{DeviceInfo, DeviceKind};
+pub use pipeline::{Layout, Pipeline};
+pub use timestamp::Timestamp;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Ignores poisoning, so that one thread's panic does not become a panic in every other thread's `drop`.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

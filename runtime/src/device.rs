@@ -1,0 +1,93 @@
+//! The logical device. Every Vulkan object holds an `Arc` of it, so objects may be dropped in any order.
+
+use std::mem::ManuallyDrop;
+use std::sync::{Arc, Mutex};
+
+use ash::{khr, vk};
+use gpu_allocator::AllocationSizes;
+use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
+
+use crate::adapter::Options;
+use crate::buffer::Orphans;
+use crate::error::{Error, failed};
+use crate::info::Capabilities;
+use crate::instance::Instance;
+use crate::memory::Preferences;
+
+pub(crate) struct Device {
+    pub(crate) raw: ash::Device,
+    pub(crate) capabilities: Capabilities,
+    pub(crate) options: Options,
+    pub(crate) push_descriptors: Option<khr::push_descriptor::Device>,
+    pub(crate) allocator: ManuallyDrop<Mutex<Allocator>>,
+    pub(crate) memory_preferences: Preferences,
+    pub(crate) orphans: Mutex<Orphans>,
+    pub(crate) instance: Arc<Instance>,
+}
+
+impl Device {
+    pub(crate) fn new(instance: Arc<Instance>, capabilities: Capabilities, options: Options) -> Result<Self, Error> {
+        let info = &capabilities.info;
+        let queues = [vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(capabilities.queue_family)
+            .queue_priorities(&[0.5])];
+        let features = vk::PhysicalDeviceFeatures::default().shader_float64(info.float64).shader_int64(info.int64);
+        let extensions: Vec<_> = capabilities.extensions.iter().map(|name| name.as_ptr()).collect();
+        let create = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_features(&features)
+            .enabled_extension_names(&extensions);
+        // SAFETY: the device reported this queue family and these features and extensions.
+        let raw = unsafe { instance.raw.create_device(capabilities.physical, &create, None) }
+            .map_err(failed("vkCreateDevice"))?;
+
+        // Pools start small, so that a small program takes little, and double as more are needed.
+        let sizes = AllocationSizes::new(64 << 20, 32 << 20)
+            .with_max_device_memblock_size(256 << 20)
+            .with_max_host_memblock_size(128 << 20);
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance: instance.raw.clone(),
+            device: raw.clone(),
+            physical_device: capabilities.physical,
+            debug_settings: Default::default(),
+            buffer_device_address: false,
+            allocation_sizes: sizes,
+        })
+        .map_err(|cause| {
+            // SAFETY: nothing has been made from the device.
+            unsafe { raw.destroy_device(None) };
+            Error::Vulkan(format!("the memory allocator could not start: {cause}"))
+        })?;
+
+        let push = capabilities.extensions.contains(&khr::push_descriptor::NAME) && !options.force_descriptor_pools;
+        Ok(Self {
+            push_descriptors: push.then(|| khr::push_descriptor::Device::new(&instance.raw, &raw)),
+            memory_preferences: Preferences::new(&capabilities.memory),
+            raw,
+            capabilities,
+            options,
+            allocator: ManuallyDrop::new(Mutex::new(allocator)),
+            orphans: Mutex::default(),
+            instance,
+        })
+    }
+
+    /// Checks that a `what`, made by `maker`, may be used here.
+    pub(crate) fn check_owns(&self, maker: &Device, what: &str) -> Result<(), Error> {
+        if std::ptr::eq(self, maker) {
+            return Ok(());
+        }
+        Err(Error::InvalidArgument(format!("this {what} belongs to another device, or another opening of this one")))
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        // SAFETY: every object holds the device alive, so none is left. The allocator frees its pools, so it goes
+        // first, and it is not used again.
+        unsafe {
+            ManuallyDrop::drop(&mut self.allocator);
+            self.raw.destroy_device(None);
+        }
+    }
+}

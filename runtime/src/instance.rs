@@ -1,0 +1,169 @@
+//! The loader, the Vulkan instance and the validation layer's reports.
+
+use std::ffi::{CStr, c_void};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use ash::{ext, khr, vk};
+
+use crate::error::{Error, failed};
+use crate::lock;
+
+pub(crate) const INSTALL_A_DRIVER: &str =
+    "install your GPU vendor's Vulkan driver, or Mesa's (Debian: mesa-vulkan-drivers), which can also run on the CPU";
+
+const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+
+pub(crate) struct Instance {
+    pub(crate) raw: ash::Instance,
+    messenger: Option<(ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
+    /// The messenger points at this, so it needs an address that stays put.
+    reports: Arc<Mutex<Reports>>,
+}
+
+/// Validation errors not yet returned. Later ones mostly follow from the first, so they are only counted and logged.
+#[derive(Default)]
+struct Reports {
+    first: String,
+    count: u64,
+}
+
+impl Instance {
+    pub(crate) fn new(validate: bool) -> Result<Self, Error> {
+        let entry = loader()?;
+        // SAFETY: a query without arguments.
+        let available = unsafe { entry.enumerate_instance_extension_properties(None) }
+            .map_err(failed("vkEnumerateInstanceExtensionProperties"))?;
+
+        let mut flags = vk::InstanceCreateFlags::empty();
+        let mut extensions = Vec::new();
+        let mut layers = Vec::new();
+        // Without this, the loader hides drivers such as MoltenVK.
+        if has_extension(&available, khr::portability_enumeration::NAME) {
+            flags |= vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
+            extensions.push(khr::portability_enumeration::NAME.as_ptr());
+        }
+        if validate {
+            layers.push(VALIDATION_LAYER.as_ptr());
+            extensions.extend([ext::debug_utils::NAME.as_ptr(), ext::validation_features::NAME.as_ptr()]);
+        }
+
+        // The highest version that we use; older devices still work.
+        let application = vk::ApplicationInfo::default().engine_name(c"vulp").api_version(vk::API_VERSION_1_3);
+        let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
+        let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
+        let mut create = vk::InstanceCreateInfo::default()
+            .flags(flags)
+            .application_info(&application)
+            .enabled_layer_names(&layers)
+            .enabled_extension_names(&extensions);
+        if validate {
+            create = create.push_next(&mut features);
+        }
+        // SAFETY: `create` points only at locals and static strings.
+        let raw = unsafe { entry.create_instance(&create, None) }.map_err(|code| match code {
+            vk::Result::ERROR_INCOMPATIBLE_DRIVER => {
+                Error::NoDriver(format!("no Vulkan driver was found: {INSTALL_A_DRIVER}"))
+            }
+            vk::Result::ERROR_LAYER_NOT_PRESENT => Error::NoDriver(
+                "validation needs the layer VK_LAYER_KHRONOS_validation: install it (Debian: vulkan-validationlayers) \
+                 or the Vulkan SDK"
+                    .into(),
+            ),
+            _ => failed("vkCreateInstance")(code),
+        })?;
+
+        let mut instance = Self { raw, messenger: None, reports: Arc::default() };
+        if validate {
+            instance.listen(entry)?;
+        }
+        Ok(instance)
+    }
+
+    fn listen(&mut self, entry: &ash::Entry) -> Result<(), Error> {
+        use vk::DebugUtilsMessageSeverityFlagsEXT as Severity;
+        let functions = ext::debug_utils::Instance::new(entry, &self.raw);
+        let create = vk::DebugUtilsMessengerCreateInfoEXT::default()
+            .message_severity(Severity::ERROR | Severity::WARNING)
+            .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
+            .pfn_user_callback(Some(on_message))
+            .user_data(Arc::as_ptr(&self.reports).cast_mut().cast());
+        // SAFETY: the extension is enabled, and `drop` destroys the messenger before `reports`.
+        let messenger = unsafe { functions.create_debug_utils_messenger(&create, None) }
+            .map_err(failed("vkCreateDebugUtilsMessengerEXT"))?;
+        self.messenger = Some((functions, messenger));
+        Ok(())
+    }
+
+    /// Returns the validation errors since the last call.
+    pub(crate) fn check_validation(&self) -> Result<(), Error> {
+        if self.messenger.is_none() {
+            return Ok(());
+        }
+        let Reports { first, count } = std::mem::take(&mut *lock(&self.reports));
+        match count {
+            0 => Ok(()),
+            1 => Err(Error::Validation(first)),
+            _ => Err(Error::Validation(format!("{first} (and {} more)", count - 1))),
+        }
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        // SAFETY: every device holds this instance alive, so none is left.
+        unsafe {
+            if let Some((functions, messenger)) = &self.messenger {
+                functions.destroy_debug_utils_messenger(*messenger, None);
+            }
+            self.raw.destroy_instance(None);
+        }
+    }
+}
+
+pub(crate) fn has_extension(extensions: &[vk::ExtensionProperties], name: &CStr) -> bool {
+    extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
+}
+
+/// Opens the loader, once and for the life of the process.
+fn loader() -> Result<&'static ash::Entry, Error> {
+    static LOADER: OnceLock<Result<ash::Entry, Error>> = OnceLock::new();
+    let open = || {
+        // SAFETY: this runs the initialisers of the system's Vulkan loader, which is never unloaded.
+        let entry = unsafe { ash::Entry::load() }.map_err(|cause| {
+            Error::NoDriver(format!(
+                "the Vulkan loader could not be opened ({cause}): install it (Debian: libvulkan1), and \
+                 {INSTALL_A_DRIVER}"
+            ))
+        })?;
+        // SAFETY: a query without arguments.
+        match unsafe { entry.try_enumerate_instance_version() }.map_err(failed("vkEnumerateInstanceVersion"))? {
+            Some(version) if version >= vk::API_VERSION_1_1 => Ok(entry),
+            _ => Err(Error::NoDriver(
+                "the Vulkan loader is older than Vulkan 1.1: install a newer one (Debian: libvulkan1)".into(),
+            )),
+        }
+    };
+    LOADER.get_or_init(open).as_ref().map_err(Error::clone)
+}
+
+unsafe extern "system" fn on_message(
+    severity: vk::DebugUtilsMessageSeverityFlagsEXT,
+    _: vk::DebugUtilsMessageTypeFlagsEXT,
+    data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
+    reports: *mut c_void,
+) -> vk::Bool32 {
+    // SAFETY: the layer passes data that is valid during this call, and the pointer given in `listen`.
+    let (message, reports) = unsafe { ((*data).message_as_c_str(), &*reports.cast::<Mutex<Reports>>()) };
+    let message = message.unwrap_or_default().to_string_lossy();
+    if severity.contains(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR) {
+        log::error!("{message}");
+        let mut reports = lock(reports);
+        if reports.count == 0 {
+            reports.first = message.into_owned();
+        }
+        reports.count += 1;
+    } else {
+        log::warn!("{message}");
+    }
+    vk::FALSE
+}

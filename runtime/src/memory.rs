@@ -1,0 +1,250 @@
+//! Choosing memory types, and Vulkan buffers with memory bound to them.
+
+use std::sync::{Arc, PoisonError, RwLock};
+
+use ash::vk::{self, MemoryPropertyFlags as Flags};
+use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
+use gpu_allocator::{AllocationError, MemoryLocation};
+
+use crate::device::Device;
+use crate::error::{Error, failed};
+use crate::info::DeviceKind;
+use crate::lock;
+
+/// The host only touches coherent memory, which every device has, so nothing needs flushing or invalidating.
+const MAPPABLE: Flags = Flags::from_raw(Flags::HOST_VISIBLE.as_raw() | Flags::HOST_COHERENT.as_raw());
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// A user's buffer.
+    Storage,
+    /// The host writes it, and the device copies it once.
+    Upload,
+    /// The host writes it, and every invocation reads it.
+    Parameters,
+    /// The device writes it, and the host reads it.
+    Download,
+}
+
+#[derive(Clone)]
+pub(crate) struct MemoryTypes {
+    properties: vk::PhysicalDeviceMemoryProperties,
+    kind: DeviceKind,
+}
+
+impl MemoryTypes {
+    pub(crate) fn new(properties: vk::PhysicalDeviceMemoryProperties, kind: DeviceKind) -> Self {
+        Self { properties, kind }
+    }
+
+    pub(crate) fn device_bytes(&self) -> u64 {
+        let local = self.usable().filter(|(_, flags, _)| flags.contains(Flags::DEVICE_LOCAL));
+        local.map(|(_, _, heap_bytes)| heap_bytes).max().unwrap_or(0)
+    }
+
+    /// A discrete GPU may let the host map all its memory too, but across a bus, where the copy engine is faster.
+    pub(crate) fn unified(&self) -> bool {
+        let bytes = self.device_bytes();
+        self.kind != DeviceKind::Discrete
+            && self.usable().any(|(_, flags, heap)| flags.contains(Flags::DEVICE_LOCAL | MAPPABLE) && heap == bytes)
+    }
+
+    /// The index, flags and heap size of each type that needs no special feature.
+    fn usable(&self) -> impl Iterator<Item = (u32, Flags, u64)> {
+        let ordinary = Flags::DEVICE_LOCAL | MAPPABLE | Flags::HOST_CACHED;
+        let heaps = &self.properties.memory_heaps;
+        (0..)
+            .zip(self.properties.memory_types_as_slice())
+            .map(|(index, kind)| (index, kind.property_flags, heaps[kind.heap_index as usize].size))
+            .filter(move |(_, flags, _)| ordinary.contains(*flags))
+    }
+
+    /// The types that serve `purpose`, best first. Ties keep the driver's order, which is by speed.
+    fn ranked(&self, purpose: Purpose) -> Vec<u32> {
+        let unified = self.unified();
+        let rank = |flags: Flags| {
+            let local = flags.contains(Flags::DEVICE_LOCAL);
+            let mappable = flags.contains(MAPPABLE);
+            let cached = flags.contains(Flags::HOST_CACHED);
+            // `false` sorts first.
+            match purpose {
+                // An integrated GPU's own heap may be small, and the rest of memory is hardly slower.
+                Purpose::Storage if unified => Some([!local, !mappable, !cached]),
+                Purpose::Storage => local.then_some([mappable, false, false]),
+                Purpose::Upload => mappable.then_some([local, false, false]),
+                Purpose::Parameters => mappable.then_some([!local, false, false]),
+                Purpose::Download => mappable.then_some([!cached, local, false]),
+            }
+        };
+        let mut types: Vec<_> = self.usable().filter_map(|(index, flags, _)| Some((rank(flags)?, index))).collect();
+        types.sort_unstable();
+        types.into_iter().map(|(_, index)| index).collect()
+    }
+}
+
+/// The memory types to try for each purpose.
+pub(crate) struct Preferences([Vec<u32>; 4]);
+
+impl Preferences {
+    pub(crate) fn new(types: &MemoryTypes) -> Self {
+        Self([Purpose::Storage, Purpose::Upload, Purpose::Parameters, Purpose::Download].map(|p| types.ranked(p)))
+    }
+}
+
+/// A Vulkan buffer and its memory. Its owner keeps it alive while queued work uses it.
+pub(crate) struct Block {
+    pub(crate) device: Arc<Device>,
+    pub(crate) raw: vk::Buffer,
+    pub(crate) bytes: u64,
+    /// Locked so that host threads never race on the mapping.
+    allocation: RwLock<Allocation>,
+    flags: Flags,
+}
+
+impl Block {
+    pub(crate) fn new(device: &Arc<Device>, bytes: u64, purpose: Purpose) -> Result<Self, Error> {
+        use vk::BufferUsageFlags as Usage;
+        let create = vk::BufferCreateInfo::default()
+            .size(bytes)
+            .usage(Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
+        // SAFETY: callers pass a size above zero and within the device's limit.
+        let raw = unsafe { device.raw.create_buffer(&create, None) }.map_err(failed("vkCreateBuffer"))?;
+        let mut block =
+            Self { device: device.clone(), raw, bytes, allocation: RwLock::default(), flags: Flags::empty() };
+
+        let allocation = block.find_memory(purpose)?;
+        // SAFETY: the allocation meets this buffer's requirements, and nothing else is bound there.
+        let bound = unsafe { device.raw.bind_buffer_memory(raw, allocation.memory(), allocation.offset()) };
+        block.flags = allocation.memory_properties();
+        block.allocation = RwLock::new(allocation);
+        bound.map_err(failed("vkBindBufferMemory"))?;
+        Ok(block)
+    }
+
+    fn find_memory(&self, purpose: Purpose) -> Result<Allocation, Error> {
+        let device = &self.device;
+        // SAFETY: the buffer is alive.
+        let requirements = unsafe { device.raw.get_buffer_memory_requirements(self.raw) };
+        let types = device.memory_preferences.0[purpose as usize].iter().map(|index| 1 << index);
+        let mut allocator = lock(&device.allocator);
+        let mut cause = AllocationError::NoCompatibleMemoryTypeFound;
+        for bit in types.filter(|bit| requirements.memory_type_bits & bit != 0) {
+            // A heap with no room for another pool may still have room for this buffer alone.
+            for scheme in [AllocationScheme::GpuAllocatorManaged, AllocationScheme::DedicatedBuffer(self.raw)] {
+                match allocator.allocate(&AllocationCreateDesc {
+                    name: "",
+                    requirements: requirements.memory_type_bits(bit),
+                    location: MemoryLocation::Unknown,
+                    linear: true,
+                    allocation_scheme: scheme,
+                }) {
+                    Ok(allocation) => return Ok(allocation),
+                    Err(error) => cause = error,
+                }
+            }
+        }
+        log::debug!("no memory for {} bytes ({purpose:?}): {cause}", self.bytes);
+        let info = &device.capabilities.info;
+        Err(Error::OutOfMemory(format!(
+            "cannot allocate {} bytes: {} has {} bytes of memory, and this program already holds {}",
+            self.bytes,
+            info.name,
+            info.memory_bytes,
+            allocator.capacity(),
+        )))
+    }
+
+    pub(crate) fn host_can_write(&self) -> bool {
+        self.flags.contains(MAPPABLE)
+    }
+
+    /// Uncached memory can be read too, but far more slowly than a copy through cached memory.
+    pub(crate) fn host_reads_quickly(&self) -> bool {
+        self.flags.contains(MAPPABLE | Flags::HOST_CACHED)
+    }
+
+    /// Copies into the block, which must be mappable, at a range that the device is not using.
+    pub(crate) fn write(&self, offset: u64, data: &[u8]) {
+        let mut allocation = self.allocation.write().unwrap_or_else(PoisonError::into_inner);
+        let mapped = allocation.mapped_slice_mut().expect("the block is mapped");
+        mapped[offset as usize..][..data.len()].copy_from_slice(data);
+    }
+
+    /// Copies out of the block, which must be mappable, at a range that the device is not writing.
+    pub(crate) fn read(&self, offset: u64, out: &mut [u8]) {
+        let allocation = self.allocation.read().unwrap_or_else(PoisonError::into_inner);
+        let mapped = allocation.mapped_slice().expect("the block is mapped");
+        out.copy_from_slice(&mapped[offset as usize..][..out.len()]);
+    }
+
+    /// The whole mapping of a mappable block, without the cost of the lock.
+    pub(crate) fn mapped(&mut self) -> &mut [u8] {
+        let allocation = self.allocation.get_mut().unwrap_or_else(PoisonError::into_inner);
+        allocation.mapped_slice_mut().expect("the block is mapped")
+    }
+
+    pub(crate) fn binding(&self, offset: u64, range: u64) -> vk::DescriptorBufferInfo {
+        vk::DescriptorBufferInfo { buffer: self.raw, offset, range }
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        // SAFETY: owners keep a block until the work that uses it has finished.
+        unsafe { self.device.raw.destroy_buffer(self.raw, None) };
+        let allocation = std::mem::take(self.allocation.get_mut().unwrap_or_else(PoisonError::into_inner));
+        if let Err(error) = lock(&self.device.allocator).free(allocation) {
+            log::error!("device memory could not be freed: {error}");
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Takes heap sizes in MiB, and each type's heap and flags as letters: Local, Mappable, Cached, Uncoherent, AMD's.
+    fn device(kind: DeviceKind, heaps: &[u64], types: &[(u32, &str)]) -> MemoryTypes {
+        let flag = |letter| match letter {
+            'L' => Flags::DEVICE_LOCAL,
+            'M' => MAPPABLE,
+            'C' => Flags::HOST_CACHED,
+            'U' => Flags::HOST_VISIBLE,
+            _ => Flags::DEVICE_COHERENT_AMD,
+        };
+        let heaps: Vec<_> = heaps.iter().map(|size| vk::MemoryHeap::default().size(size << 20)).collect();
+        let types: Vec<_> = types
+            .iter()
+            .map(|&(heap_index, letters)| vk::MemoryType {
+                heap_index,
+                property_flags: letters.chars().map(flag).fold(Flags::empty(), |all, one| all | one),
+            })
+            .collect();
+        MemoryTypes::new(vk::PhysicalDeviceMemoryProperties::default().memory_heaps(&heaps).memory_types(&types), kind)
+    }
+
+    #[test]
+    fn a_discrete_gpu_keeps_buffers_local_and_stages_in_host_memory() {
+        let types = [(1, ""), (0, "L"), (1, "M"), (1, "MC"), (2, "LM"), (0, "LA")];
+        let gpu = device(DeviceKind::Discrete, &[8192, 32768, 256], &types);
+        assert!(!gpu.unified());
+        assert_eq!(gpu.device_bytes(), 8 << 30);
+        assert_eq!(gpu.ranked(Purpose::Storage), [1, 4]);
+        assert_eq!(gpu.ranked(Purpose::Upload), [2, 3, 4]);
+        assert_eq!(gpu.ranked(Purpose::Parameters), [4, 2, 3]);
+        assert_eq!(gpu.ranked(Purpose::Download), [3, 2, 4]);
+    }
+
+    #[test]
+    fn a_fully_mappable_discrete_gpu_is_not_unified() {
+        assert!(!device(DeviceKind::Discrete, &[8192, 32768], &[(0, "L"), (0, "LM"), (1, "MC")]).unified());
+    }
+
+    #[test]
+    fn an_integrated_gpu_maps_its_buffers_and_spills_to_host_memory() {
+        let gpu = device(DeviceKind::Integrated, &[512, 8192], &[(0, "L"), (1, "M"), (0, "LM"), (1, "MC"), (1, "UC")]);
+        assert!(gpu.unified());
+        assert_eq!(gpu.ranked(Purpose::Storage), [2, 0, 3, 1, 4]);
+        assert_eq!(gpu.ranked(Purpose::Download), [3, 1, 2]);
+    }
+}

@@ -1,0 +1,191 @@
+//! Compute pipelines and the layout of their arguments.
+
+use std::fmt;
+use std::sync::Arc;
+
+use ash::vk;
+
+use crate::batch::PARAMETER_BYTES;
+use crate::context::Context;
+use crate::device::Device;
+use crate::error::{Error, failed};
+use crate::info::DeviceInfo;
+
+const SPIRV_MAGIC: u32 = 0x0723_0203;
+const SPIRV_HEADER_WORDS: usize = 5;
+
+/// How a module takes its arguments.
+///
+/// Set 0 holds storage buffers: the dispatch's buffers, then the parameters if they are in a buffer, then the status
+/// slot if there are faults.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Layout {
+    /// The kernel's name, for messages.
+    pub name: String,
+    /// For each buffer, whether the kernel may write it.
+    pub writes: Vec<bool>,
+    /// The size of the parameters, a multiple of 4.
+    pub parameter_bytes: u32,
+    /// The parameters are a read-only storage buffer, of at most 64 KiB, and not push constants.
+    pub parameters_in_buffer: bool,
+    /// Complete messages for the ways in which the kernel can fail.
+    ///
+    /// Each dispatch gets a status slot of 16 zero bytes. To fail with `faults[code - 1]`, the kernel leaves the `u32`
+    /// `code` in its first word.
+    pub faults: Vec<String>,
+}
+
+impl Layout {
+    pub(crate) fn bindings(&self) -> usize {
+        self.writes.len() + usize::from(self.parameters_in_buffer) + usize::from(!self.faults.is_empty())
+    }
+
+    pub(crate) fn pushes_constants(&self) -> bool {
+        !self.parameters_in_buffer && self.parameter_bytes > 0
+    }
+
+    /// The message for a nonzero status code.
+    pub(crate) fn fault(&self, code: u32) -> String {
+        let known = self.faults.get(code as usize - 1).cloned();
+        known.unwrap_or_else(|| format!("kernel `{}` failed with the unknown code {code}", self.name))
+    }
+
+    fn check(&self, info: &DeviceInfo) -> Result<(), Error> {
+        let Self { name, parameter_bytes, .. } = self;
+        if !parameter_bytes.is_multiple_of(4) {
+            return Err(Error::InvalidArgument(format!(
+                "kernel `{name}` has {parameter_bytes} bytes of parameters, which is not a multiple of 4"
+            )));
+        }
+        let (room, place) = if self.parameters_in_buffer {
+            (PARAMETER_BYTES as u32, "a buffer")
+        } else {
+            (info.max_push_constant_bytes, "push constants")
+        };
+        if *parameter_bytes > room {
+            return Err(Error::Limit(format!(
+                "kernel `{name}` has {parameter_bytes} bytes of parameters, but only {room} fit in {place}"
+            )));
+        }
+        if self.bindings() > info.max_buffer_bindings as usize {
+            return Err(Error::Limit(format!(
+                "kernel `{name}` binds {} buffers, but {} allows {}",
+                self.bindings(),
+                info.name,
+                info.max_buffer_bindings,
+            )));
+        }
+        Ok(())
+    }
+}
+
+/// A kernel that the driver has compiled. It may be dropped while queued work still uses it.
+pub struct Pipeline(pub(crate) Arc<Program>);
+
+impl fmt::Debug for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Pipeline").field(&self.0.layout.name).finish()
+    }
+}
+
+/// The part of a pipeline that batches keep alive.
+pub(crate) struct Program {
+    pub(crate) device: Arc<Device>,
+    pub(crate) layout: Layout,
+    /// Whether its descriptors are pushed, and not allocated from the batch's pool.
+    pub(crate) pushes_descriptors: bool,
+    pub(crate) set_layout: vk::DescriptorSetLayout,
+    pub(crate) pipeline_layout: vk::PipelineLayout,
+    pub(crate) raw: vk::Pipeline,
+}
+
+impl Program {
+    /// Makes everything but the pipeline itself.
+    fn new(device: &Arc<Device>, layout: Layout) -> Result<Self, Error> {
+        let count = layout.bindings() as u32;
+        let mut program = Self {
+            device: device.clone(),
+            layout,
+            pushes_descriptors: device.push_descriptors.is_some() && count <= device.capabilities.max_push_descriptors,
+            set_layout: vk::DescriptorSetLayout::null(),
+            pipeline_layout: vk::PipelineLayout::null(),
+            raw: vk::Pipeline::null(),
+        };
+
+        let binding = vk::DescriptorSetLayoutBinding::default()
+            .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
+            .descriptor_count(1)
+            .stage_flags(vk::ShaderStageFlags::COMPUTE);
+        let bindings: Vec<_> = (0..count).map(|index| binding.binding(index)).collect();
+        let mut create = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        if program.pushes_descriptors {
+            create = create.flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR);
+        }
+        // SAFETY: the number of bindings is within the device's limits.
+        program.set_layout = unsafe { device.raw.create_descriptor_set_layout(&create, None) }
+            .map_err(failed("vkCreateDescriptorSetLayout"))?;
+
+        let sets = [program.set_layout];
+        let constants = [vk::PushConstantRange::default()
+            .stage_flags(vk::ShaderStageFlags::COMPUTE)
+            .size(program.layout.parameter_bytes)];
+        let mut create = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
+        if program.layout.pushes_constants() {
+            create = create.push_constant_ranges(&constants);
+        }
+        // SAFETY: the set layout is alive, and the range is within the device's limit.
+        program.pipeline_layout =
+            unsafe { device.raw.create_pipeline_layout(&create, None) }.map_err(failed("vkCreatePipelineLayout"))?;
+        Ok(program)
+    }
+
+    fn compile(&mut self, module: vk::ShaderModule) -> Result<(), Error> {
+        let stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(vk::ShaderStageFlags::COMPUTE)
+            .module(module)
+            .name(c"main");
+        let create = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.pipeline_layout)];
+        // SAFETY: the module and the layout are alive, and the caller vouches that they match.
+        let made = unsafe { self.device.raw.create_compute_pipelines(vk::PipelineCache::null(), &create, None) };
+        self.raw = made.map_err(|(_, code)| failed("vkCreateComputePipelines")(code))?[0];
+        Ok(())
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        // SAFETY: batches hold the program until they finish. Handles not yet made are null, which Vulkan ignores.
+        unsafe {
+            self.device.raw.destroy_pipeline(self.raw, None);
+            self.device.raw.destroy_pipeline_layout(self.pipeline_layout, None);
+            self.device.raw.destroy_descriptor_set_layout(self.set_layout, None);
+        }
+    }
+}
+
+impl Context {
+    /// Has the driver compile the entry point `main` of a SPIR-V module. Other threads can launch meanwhile.
+    ///
+    /// The module must be valid and match `layout`. Only the validation layer checks that; a driver may crash.
+    pub fn pipeline(&self, words: &[u32], layout: Layout) -> Result<Pipeline, Error> {
+        let device = self.device();
+        if words.len() <= SPIRV_HEADER_WORDS || words[0] != SPIRV_MAGIC {
+            return Err(Error::InvalidArgument(format!("the code of kernel `{}` is not SPIR-V", layout.name)));
+        }
+        layout.check(self.info())?;
+        let mut program = Program::new(device, layout)?;
+
+        // SAFETY: the caller vouches for the module.
+        let module =
+            unsafe { device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None) };
+        // A module that the layer rejects never reaches the driver's compiler.
+        let compiled = device
+            .instance
+            .check_validation()
+            .and_then(|()| program.compile(module.map_err(failed("vkCreateShaderModule"))?));
+        // SAFETY: a pipeline does not need its module once it is made.
+        unsafe { device.raw.destroy_shader_module(module.unwrap_or_default(), None) };
+        device.instance.check_validation().and(compiled)?;
+        Ok(Pipeline(Arc::new(program)))
+    }
+}

@@ -1,0 +1,233 @@
+//! The stream of batches: one being recorded, some in flight, the rest spare. Nothing here waits, except `drop`.
+//!
+//! Batches are numbered from 1, and finish in order.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use ash::vk;
+
+use crate::batch::{Batch, Fence, MAX_COMMANDS, Needs};
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::dispatch::Descriptors;
+use crate::error::{Error, failed};
+use crate::failures::Failures;
+use crate::hazards::Access;
+use crate::info::DeviceKind;
+
+/// With this many batches in flight, recording waits for the oldest.
+const MAX_IN_FLIGHT: usize = 16;
+/// With this many, the device has plenty to do, and batches are left to fill.
+const BUSY_IN_FLIGHT: usize = 8;
+/// Fewer workgroups than this are not worth a submission of their own.
+const SMALL_WORK: u64 = 256;
+/// A submission costs the host some microseconds, so a stream of middling launches gets one only this often.
+const EARLY_INTERVAL: Duration = Duration::from_micros(100);
+
+pub(crate) struct Queue {
+    device: Arc<Device>,
+    raw: vk::Queue,
+    /// Batch number `submitted + 1`.
+    pub(crate) open: Box<Batch>,
+    recording: bool,
+    /// Batches `finished + 1` to `submitted`.
+    in_flight: VecDeque<Box<Batch>>,
+    #[expect(clippy::vec_box, reason = "batches are large, and move between the lists")]
+    spare: Vec<Box<Batch>>,
+    submitted: u64,
+    finished: u64,
+    epoch: u64,
+    /// When an early submission was last considered, unless someone has waited since.
+    last_early: Option<Instant>,
+    /// Set once work may have been lost, after which no result can be trusted.
+    broken: Option<Error>,
+    pub(crate) failures: Failures,
+    pub(crate) descriptors: Descriptors,
+}
+
+impl Queue {
+    pub(crate) fn new(device: &Arc<Device>) -> Result<Self, Error> {
+        Ok(Self {
+            device: device.clone(),
+            // SAFETY: the device was opened with one queue of this family.
+            raw: unsafe { device.raw.get_device_queue(device.capabilities.queue_family, 0) },
+            open: Batch::new(device)?,
+            recording: false,
+            in_flight: VecDeque::with_capacity(MAX_IN_FLIGHT),
+            spare: Vec::with_capacity(MAX_IN_FLIGHT),
+            submitted: 0,
+            finished: 0,
+            epoch: 1,
+            last_early: None,
+            broken: None,
+            failures: Failures::default(),
+            descriptors: Descriptors::default(),
+        })
+    }
+
+    /// The number of the last batch that holds any work.
+    pub(crate) fn newest(&self) -> u64 {
+        self.submitted + u64::from(self.recording)
+    }
+
+    /// The number of the first batch that has not been retired, if any holds work.
+    pub(crate) fn oldest(&self) -> Option<u64> {
+        (self.finished < self.newest()).then_some(self.finished + 1)
+    }
+
+    pub(crate) fn has_finished(&self, batch: u64) -> bool {
+        batch <= self.finished
+    }
+
+    pub(crate) fn check_unbroken(&self) -> Result<(), Error> {
+        self.broken.clone().map_or(Ok(()), Err)
+    }
+
+    /// Remembers an error that lost work, so that every later call returns it.
+    pub(crate) fn break_with(&mut self, error: Error) -> Error {
+        self.broken.get_or_insert(error).clone()
+    }
+
+    /// Readies the open batch for one more command. Gives `false` if the oldest batch must finish first.
+    pub(crate) fn make_room(&mut self, needs: Needs) -> Result<bool, Error> {
+        self.check_unbroken()?;
+        if self.recording {
+            if self.open.has_room(needs) {
+                return Ok(true);
+            }
+            self.submit()?;
+        }
+        self.poll()?;
+        if self.in_flight.len() >= MAX_IN_FLIGHT {
+            return Ok(false);
+        }
+        if self.in_flight.is_empty() {
+            // Seeing the last fence and then submitting orders everything, as a barrier would.
+            self.epoch += 1;
+        }
+        self.open.begin()?;
+        self.recording = true;
+        Ok(true)
+    }
+
+    /// Announces the buffers of the next command: orders it after what it conflicts with, and keeps them alive.
+    pub(crate) fn access<'a>(&mut self, buffers: impl IntoIterator<Item = (&'a Buffer, Access), IntoIter: Clone>) {
+        let buffers = buffers.into_iter();
+        if buffers.clone().any(|(buffer, access)| buffer.storage.usage.conflicts(access, self.epoch)) {
+            self.barrier();
+        }
+        for (buffer, access) in buffers {
+            if buffer.storage.usage.note(access, self.epoch, self.submitted + 1) {
+                self.open.storages.push(buffer.storage.clone());
+            }
+        }
+    }
+
+    pub(crate) fn barrier(&mut self) {
+        self.open.barrier();
+        self.epoch += 1;
+    }
+
+    /// Ends a command of about `work` workgroups, and submits if the device should not wait for more.
+    pub(crate) fn recorded(&mut self, work: u64) -> Result<(), Error> {
+        self.open.work += work;
+        if self.open.length == MAX_COMMANDS || self.is_worth_submitting()? { self.submit() } else { Ok(()) }
+    }
+
+    fn is_worth_submitting(&mut self) -> Result<bool, Error> {
+        if self.open.work < SMALL_WORK {
+            return Ok(false);
+        }
+        // Work that outlasts the interval even if each invocation does next to nothing.
+        let large = if self.device.capabilities.info.kind == DeviceKind::Software { 1 << 10 } else { 1 << 15 };
+        let now = Instant::now();
+        if self.open.work < large && self.last_early.is_some_and(|last| now - last < EARLY_INTERVAL) {
+            return Ok(false);
+        }
+        self.last_early = Some(now);
+        if self.in_flight.len() >= BUSY_IN_FLIGHT {
+            self.poll()?;
+        }
+        Ok(self.in_flight.len() < BUSY_IN_FLIGHT)
+    }
+
+    /// Sends the open batch to the device, if it has begun.
+    pub(crate) fn submit(&mut self) -> Result<(), Error> {
+        self.check_unbroken()?;
+        if !self.recording {
+            return Ok(());
+        }
+        // A slow waiter may still hold a retired batch's fence, which must not be reset under it.
+        let next = match self.spare.iter_mut().rposition(|batch| Arc::get_mut(&mut batch.fence).is_some()) {
+            Some(index) => self.spare.remove(index),
+            None => Batch::new(&self.device)?,
+        };
+        let commands = [self.open.commands];
+        let submit = [vk::SubmitInfo::default().command_buffers(&commands)];
+        let submitted = self.open.end().and_then(|()| {
+            // SAFETY: `&mut self` guards the queue. The batch has ended, its fence is reset, and it stays in
+            // `in_flight` with all that it uses until the fence signals.
+            unsafe { self.device.raw.queue_submit(self.raw, &submit, self.open.fence.raw) }
+                .map_err(failed("vkQueueSubmit"))
+        });
+        submitted.map_err(|error| self.break_with(error))?;
+        self.in_flight.push_back(std::mem::replace(&mut self.open, next));
+        self.submitted += 1;
+        self.recording = false;
+        Ok(())
+    }
+
+    /// Submits `batch` if need be, and gives the fence to wait on, unless it has been retired.
+    pub(crate) fn fence_of(&mut self, batch: u64) -> Result<Option<Arc<Fence>>, Error> {
+        self.check_unbroken()?;
+        if self.has_finished(batch) {
+            return Ok(None);
+        }
+        if batch > self.submitted {
+            self.submit()?;
+        }
+        self.last_early = None;
+        Ok(Some(self.in_flight[(batch - self.finished - 1) as usize].fence.clone()))
+    }
+
+    /// Retires the batches that have finished by now.
+    pub(crate) fn poll(&mut self) -> Result<(), Error> {
+        self.check_unbroken()?;
+        while let Some(batch) = self.in_flight.front() {
+            // SAFETY: the fence is alive.
+            match unsafe { self.device.raw.get_fence_status(batch.fence.raw) } {
+                Ok(true) => self.retire_through(self.finished + 1)?,
+                Ok(false) => break,
+                Err(code) => return Err(self.break_with(failed("vkGetFenceStatus")(code))),
+            }
+        }
+        Ok(())
+    }
+
+    /// Retires every batch up to `last`, whose fence has been seen to signal.
+    pub(crate) fn retire_through(&mut self, last: u64) -> Result<(), Error> {
+        while self.finished < last
+            && let Some(mut batch) = self.in_flight.pop_front()
+        {
+            self.finished += 1;
+            batch.retire(&mut self.failures).map_err(|error| self.break_with(error))?;
+            self.spare.push(batch);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Queue {
+    /// Runs what is left, so that a failure which nobody asked about at least reaches the log.
+    fn drop(&mut self) {
+        let submitted = self.submit();
+        // SAFETY: `&mut self` guards the queue.
+        let idle = unsafe { self.device.raw.queue_wait_idle(self.raw) }.map_err(failed("vkQueueWaitIdle"));
+        let finished = submitted.and(idle).and_then(|()| self.retire_through(self.submitted));
+        if let Err(error) = finished.and_then(|()| self.failures.report_unheard()) {
+            log::error!("while closing the device: {error}");
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Timing work with the device's own clock.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use crate::batch::Needs;
+use crate::context::Context;
+use crate::device::Device;
+use crate::error::Error;
+
+/// A point in a context's stream of work. It may be dropped before the device gets there.
+pub struct Timestamp {
+    device: Arc<Device>,
+    /// The batch, and the place within it.
+    position: (u64, u32),
+    ticks: Arc<OnceLock<u64>>,
+}
+
+impl fmt::Debug for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Timestamp").field("ticks", &self.ticks.get()).finish_non_exhaustive()
+    }
+}
+
+impl Context {
+    /// Queues a reading of the device's clock, taken once all earlier work is done.
+    pub fn timestamp(&self) -> Result<Timestamp, Error> {
+        if !self.info().timestamps {
+            return Err(Error::Limit(format!("{} has no timestamps", self.info().name)));
+        }
+        let mut queue = self.record(Needs::default())?;
+        // Otherwise later work could start beside earlier work, before the clock is read.
+        queue.barrier();
+        let ticks = queue.open.write_timestamp()?;
+        let position = (queue.newest(), queue.open.length);
+        queue.recorded(0)?;
+        Ok(Timestamp { device: self.device().clone(), position, ticks })
+    }
+
+    /// Waits for `to`, and gives the device's time since `from`. Reports kernel failures as [`Context::sync`] does.
+    pub fn elapsed(&self, from: &Timestamp, to: &Timestamp) -> Result<Duration, Error> {
+        let device = self.device();
+        device.check_owns(&from.device, "timestamp")?;
+        device.check_owns(&to.device, "timestamp")?;
+        if from.position > to.position {
+            return Err(Error::InvalidArgument("the first timestamp was queued after the second".into()));
+        }
+        self.sync_through(self.queue(), to.position.0)?;
+        let (Some(&from), Some(&to)) = (from.ticks.get(), to.ticks.get()) else {
+            return Err(Error::Vulkan("vkGetQueryPoolResults gave no timestamp".into()));
+        };
+        Ok(between(from, to, device.capabilities.timestamp_bits, device.capabilities.nanoseconds_per_tick))
+    }
+}
+
+/// The time between two readings of a counter that wraps at `bits` bits.
+fn between(from: u64, to: u64, bits: u32, nanoseconds_per_tick: f64) -> Duration {
+    let ticks = to.wrapping_sub(from) & (u64::MAX >> (64 - bits.clamp(1, 64)));
+    Duration::from_nanos((ticks as f64 * nanoseconds_per_tick).round() as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ticks_wrap_and_scale() {
+        assert_eq!(between((1 << 36) - 3, 7, 36, 52.5), Duration::from_nanos(525));
+        assert_eq!(between(u64::MAX, 4, 64, 1.0), Duration::from_nanos(5));
+    }
+}
