@@ -33,6 +33,7 @@ pub struct Options {
 /// next [`Context::pipeline`], [`Context::read`] or [`Context::sync`] on any of these adapters.
 pub fn adapters(validate: bool) -> Result<Vec<Adapter>, Error> {
     let instance = Arc::new(Instance::new(validate)?);
+    let _calling = instance.enter();
     // SAFETY: the instance is alive.
     let devices = match unsafe { instance.raw.enumerate_physical_devices() } {
         // The loader's answer when drivers are installed but none finds its hardware.

@@ -33,6 +33,7 @@ pub(crate) struct Fence {
 
 impl Drop for Fence {
     fn drop(&mut self) {
+        let _calling = self.device.instance.enter();
         // SAFETY: the batch that signals it has finished or was never submitted, and no waiter is left.
         unsafe { self.device.raw.destroy_fence(self.raw, None) };
     }
@@ -313,6 +314,7 @@ impl Batch {
 
 impl Drop for Batch {
     fn drop(&mut self) {
+        let _calling = self.device.instance.enter();
         // SAFETY: the queue drops batches only once it is idle. Handles not yet made are null, which Vulkan ignores.
         unsafe {
             self.device.raw.destroy_command_pool(self.command_pool, None);

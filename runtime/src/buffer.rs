@@ -90,6 +90,7 @@ impl Context {
     /// At least 16 bytes are backed and bound, so a kernel may read element 0 of an empty buffer. This waits for queued
     /// work only when dropped buffers which that work still uses hold much memory.
     pub fn allocate(&self, bytes: u64) -> Result<Buffer, Error> {
+        let _calling = self.enter();
         let capabilities = &self.device().capabilities;
         let info = &capabilities.info;
         if bytes > capabilities.max_allocation_bytes {

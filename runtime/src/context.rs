@@ -10,6 +10,7 @@ use crate::info::DeviceInfo;
 use crate::lock;
 use crate::queue::Queue;
 use crate::staging::Staging;
+use crate::validation::Calling;
 
 /// An open device with one ordered stream of work. Clones share it, and any thread may use it.
 ///
@@ -27,6 +28,7 @@ struct Shared {
 impl Context {
     pub(crate) fn new(device: Device) -> Result<Self, Error> {
         let device = Arc::new(device);
+        let _calling = device.instance.enter();
         Ok(Self(Arc::new(Shared { queue: Mutex::new(Queue::new(&device)?), device, staging: Staging::default() })))
     }
 
@@ -40,6 +42,7 @@ impl Context {
     /// Returns and consumes the kernel failures that this thread launched. Another thread's failure is returned by the
     /// first `sync` to see it, and then stays pending for its owner and for other threads that read its buffers.
     pub fn sync(&self) -> Result<(), Error> {
+        let _calling = self.enter();
         let queue = self.queue();
         let newest = queue.newest();
         self.sync_through(queue, newest)
@@ -49,6 +52,11 @@ impl Context {
         let mut queue = self.wait(queue, batch)?;
         self.device().instance.check_validation()?;
         queue.failures.report_sync()
+    }
+
+    /// Every public method that reaches Vulkan starts with this.
+    pub(crate) fn enter(&self) -> Calling {
+        self.device().instance.enter()
     }
 
     pub(crate) fn device(&self) -> &Arc<Device> {

@@ -37,6 +37,7 @@ impl Device {
             .queue_create_infos(&queues)
             .enabled_features(&features)
             .enabled_extension_names(&extensions);
+        let _alone = instance.enter_alone();
         // SAFETY: the device reported this queue family and these features and extensions.
         let raw = unsafe { instance.raw.create_device(capabilities.physical, &create, None) }
             .map_err(failed("vkCreateDevice"))?;
@@ -83,6 +84,7 @@ impl Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
+        let _alone = self.instance.enter_alone();
         // SAFETY: every object holds the device alive, so none is left. The allocator frees its pools, so it goes
         // first, and it is not used again.
         unsafe {

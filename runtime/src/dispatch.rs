@@ -44,6 +44,7 @@ impl Context {
         parameters: &[u8],
         groups: u32,
     ) -> Result<(), Error> {
+        let _calling = self.enter();
         let (device, program) = (self.device(), &pipeline.0);
         let layout = &program.layout;
         self.check_dispatch(program, buffers, parameters, groups)?;

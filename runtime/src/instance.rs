@@ -1,12 +1,12 @@
 //! The loader, the Vulkan instance and the validation layer's reports.
 
-use std::ffi::{CStr, c_void};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::ffi::CStr;
+use std::sync::{OnceLock, RwLockWriteGuard};
 
 use ash::{ext, khr, vk};
 
 use crate::error::{Error, failed};
-use crate::lock;
+use crate::validation::{self, Calling, Messenger};
 
 pub(crate) const INSTALL_A_DRIVER: &str =
     "install your GPU vendor's Vulkan driver, or Mesa's (Debian: mesa-vulkan-drivers), which can also run on the CPU";
@@ -15,21 +15,14 @@ const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
 pub(crate) struct Instance {
     pub(crate) raw: ash::Instance,
-    messenger: Option<(ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
-    /// The messenger points at this, so it needs an address that stays put.
-    reports: Arc<Mutex<Reports>>,
-}
-
-/// Validation errors not yet returned. Later ones mostly follow from the first, so they are only counted and logged.
-#[derive(Default)]
-struct Reports {
-    first: String,
-    count: u64,
+    messenger: Option<Messenger>,
+    validate: bool,
 }
 
 impl Instance {
     pub(crate) fn new(validate: bool) -> Result<Self, Error> {
         let entry = loader()?;
+        let exclusive = validation::exclusive(validate);
         // SAFETY: a query without arguments.
         let available = unsafe { entry.enumerate_instance_extension_properties(None) }
             .map_err(failed("vkEnumerateInstanceExtensionProperties"))?;
@@ -72,51 +65,35 @@ impl Instance {
             _ => failed("vkCreateInstance")(code),
         })?;
 
-        let mut instance = Self { raw, messenger: None, reports: Arc::default() };
-        if validate {
-            instance.listen(entry)?;
-        }
+        let messenger = validate.then(|| Messenger::new(entry, &raw)).transpose();
+        drop(exclusive);
+        let mut instance = Self { raw, messenger: None, validate };
+        instance.messenger = messenger?;
         Ok(instance)
     }
 
-    fn listen(&mut self, entry: &ash::Entry) -> Result<(), Error> {
-        use vk::DebugUtilsMessageSeverityFlagsEXT as Severity;
-        let functions = ext::debug_utils::Instance::new(entry, &self.raw);
-        let create = vk::DebugUtilsMessengerCreateInfoEXT::default()
-            .message_severity(Severity::ERROR | Severity::WARNING)
-            .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
-            .pfn_user_callback(Some(on_message))
-            .user_data(Arc::as_ptr(&self.reports).cast_mut().cast());
-        // SAFETY: the extension is enabled, and `drop` destroys the messenger before `reports`.
-        let messenger = unsafe { functions.create_debug_utils_messenger(&create, None) }
-            .map_err(failed("vkCreateDebugUtilsMessengerEXT"))?;
-        self.messenger = Some((functions, messenger));
-        Ok(())
+    /// See [`validation::shared`].
+    pub(crate) fn enter(&self) -> Calling {
+        validation::shared(self.validate)
+    }
+
+    /// See [`validation::exclusive`].
+    pub(crate) fn enter_alone(&self) -> Option<RwLockWriteGuard<'static, ()>> {
+        validation::exclusive(self.validate)
     }
 
     /// Returns the validation errors since the last call.
     pub(crate) fn check_validation(&self) -> Result<(), Error> {
-        if self.messenger.is_none() {
-            return Ok(());
-        }
-        let Reports { first, count } = std::mem::take(&mut *lock(&self.reports));
-        match count {
-            0 => Ok(()),
-            1 => Err(Error::Validation(first)),
-            _ => Err(Error::Validation(format!("{first} (and {} more)", count - 1))),
-        }
+        self.messenger.as_ref().map_or(Ok(()), Messenger::check)
     }
 }
 
 impl Drop for Instance {
     fn drop(&mut self) {
+        let _alone = self.enter_alone();
+        self.messenger = None;
         // SAFETY: every device holds this instance alive, so none is left.
-        unsafe {
-            if let Some((functions, messenger)) = &self.messenger {
-                functions.destroy_debug_utils_messenger(*messenger, None);
-            }
-            self.raw.destroy_instance(None);
-        }
+        unsafe { self.raw.destroy_instance(None) };
     }
 }
 
@@ -144,26 +121,4 @@ fn loader() -> Result<&'static ash::Entry, Error> {
         }
     };
     LOADER.get_or_init(open).as_ref().map_err(Error::clone)
-}
-
-unsafe extern "system" fn on_message(
-    severity: vk::DebugUtilsMessageSeverityFlagsEXT,
-    _: vk::DebugUtilsMessageTypeFlagsEXT,
-    data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
-    reports: *mut c_void,
-) -> vk::Bool32 {
-    // SAFETY: the layer passes data that is valid during this call, and the pointer given in `listen`.
-    let (message, reports) = unsafe { ((*data).message_as_c_str(), &*reports.cast::<Mutex<Reports>>()) };
-    let message = message.unwrap_or_default().to_string_lossy();
-    if severity.contains(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR) {
-        log::error!("{message}");
-        let mut reports = lock(reports);
-        if reports.count == 0 {
-            reports.first = message.into_owned();
-        }
-        reports.count += 1;
-    } else {
-        log::warn!("{message}");
-    }
-    vk::FALSE
 }

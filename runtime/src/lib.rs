@@ -25,6 +25,7 @@ mod queue;
 mod staging;
 mod timestamp;
 mod transfer;
+mod validation;
 
 pub use adapter::{Adapter, Options, adapters};
 pub use buffer::Buffer;

@@ -190,6 +190,7 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
+        let _calling = self.device.instance.enter();
         // SAFETY: owners keep a block until the work that uses it has finished.
         unsafe { self.device.raw.destroy_buffer(self.raw, None) };
         let allocation = std::mem::take(self.allocation.get_mut().unwrap_or_else(PoisonError::into_inner));

@@ -10,6 +10,7 @@ use crate::context::Context;
 use crate::device::Device;
 use crate::error::{Error, failed};
 use crate::info::DeviceInfo;
+use crate::validation;
 
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 const SPIRV_HEADER_WORDS: usize = 5;
@@ -139,14 +140,22 @@ impl Program {
         Ok(program)
     }
 
-    fn compile(&mut self, module: vk::ShaderModule) -> Result<(), Error> {
+    fn compile(&mut self, words: &[u32]) -> Result<(), Error> {
+        let device = &self.device.raw;
+        // SAFETY: the caller vouches for the module.
+        let module = unsafe { device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None) }
+            .map_err(failed("vkCreateShaderModule"))?;
         let stage = vk::PipelineShaderStageCreateInfo::default()
             .stage(vk::ShaderStageFlags::COMPUTE)
             .module(module)
             .name(c"main");
         let create = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.pipeline_layout)];
-        // SAFETY: the module and the layout are alive, and the caller vouches that they match.
-        let made = unsafe { self.device.raw.create_compute_pipelines(vk::PipelineCache::null(), &create, None) };
+        // SAFETY: the caller vouches that the module matches the layout. A pipeline does not need its module once made.
+        let made = unsafe {
+            let made = device.create_compute_pipelines(vk::PipelineCache::null(), &create, None);
+            device.destroy_shader_module(module, None);
+            made
+        };
         self.raw = made.map_err(|(_, code)| failed("vkCreateComputePipelines")(code))?[0];
         Ok(())
     }
@@ -154,6 +163,7 @@ impl Program {
 
 impl Drop for Program {
     fn drop(&mut self) {
+        let _calling = self.device.instance.enter();
         // SAFETY: batches hold the program until they finish. Handles not yet made are null, which Vulkan ignores.
         unsafe {
             self.device.raw.destroy_pipeline(self.raw, None);
@@ -168,6 +178,7 @@ impl Context {
     ///
     /// The module must be valid and match `layout`. Only the validation layer checks that; a driver may crash.
     pub fn pipeline(&self, words: &[u32], layout: Layout) -> Result<Pipeline, Error> {
+        let _calling = self.enter();
         let device = self.device();
         if words.len() <= SPIRV_HEADER_WORDS || words[0] != SPIRV_MAGIC {
             return Err(Error::InvalidArgument(format!("the code of kernel `{}` is not SPIR-V", layout.name)));
@@ -175,16 +186,7 @@ impl Context {
         layout.check(self.info())?;
         let mut program = Program::new(device, layout)?;
 
-        // SAFETY: the caller vouches for the module.
-        let module =
-            unsafe { device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None) };
-        // A module that the layer rejects never reaches the driver's compiler.
-        let compiled = device
-            .instance
-            .check_validation()
-            .and_then(|()| program.compile(module.map_err(failed("vkCreateShaderModule"))?));
-        // SAFETY: a pipeline does not need its module once it is made.
-        unsafe { device.raw.destroy_shader_module(module.unwrap_or_default(), None) };
+        let compiled = validation::rejecting(|| program.compile(words));
         device.instance.check_validation().and(compiled)?;
         Ok(Pipeline(Arc::new(program)))
     }

@@ -222,6 +222,7 @@ impl Queue {
 impl Drop for Queue {
     /// Runs what is left, so that a failure which nobody asked about at least reaches the log.
     fn drop(&mut self) {
+        let _calling = self.device.instance.enter();
         let submitted = self.submit();
         // SAFETY: `&mut self` guards the queue.
         let idle = unsafe { self.device.raw.queue_wait_idle(self.raw) }.map_err(failed("vkQueueWaitIdle"));

@@ -26,6 +26,7 @@ impl fmt::Debug for Timestamp {
 impl Context {
     /// Queues a reading of the device's clock, taken once all earlier work is done.
     pub fn timestamp(&self) -> Result<Timestamp, Error> {
+        let _calling = self.enter();
         if !self.info().timestamps {
             return Err(Error::Limit(format!("{} has no timestamps", self.info().name)));
         }
@@ -40,6 +41,7 @@ impl Context {
 
     /// Waits for `to`, and gives the device's time since `from`. Reports kernel failures as [`Context::sync`] does.
     pub fn elapsed(&self, from: &Timestamp, to: &Timestamp) -> Result<Duration, Error> {
+        let _calling = self.enter();
         let device = self.device();
         device.check_owns(&from.device, "timestamp")?;
         device.check_owns(&to.device, "timestamp")?;

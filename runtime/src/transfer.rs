@@ -19,6 +19,7 @@ pub(crate) fn work(bytes: u64) -> u64 {
 impl Context {
     /// Writes `data` at `offset`. Work queued earlier sees the old contents, and work queued later the new.
     pub fn write(&self, buffer: &Buffer, offset: u64, data: &[u8]) -> Result<(), Error> {
+        let _calling = self.enter();
         buffer.check_range(self.device(), offset, data.len() as u64)?;
         if data.is_empty() {
             return Ok(());
@@ -35,6 +36,7 @@ impl Context {
     ///
     /// `offset` is a multiple of 4, and `bytes` a multiple of the pattern's length.
     pub fn fill(&self, buffer: &Buffer, offset: u64, bytes: u64, pattern: &[u8]) -> Result<(), Error> {
+        let _calling = self.enter();
         buffer.check_range(self.device(), offset, bytes)?;
         let length = pattern.len();
         let ((&[word] | &[word, _], []), true) = (pattern.as_chunks::<4>(), offset.is_multiple_of(4)) else {
@@ -74,6 +76,7 @@ impl Context {
     ///
     /// A kernel failure that reached `from` also reaches `to`.
     pub fn copy(&self, from: &Buffer, from_offset: u64, to: &Buffer, to_offset: u64, bytes: u64) -> Result<(), Error> {
+        let _calling = self.enter();
         from.check_range(self.device(), from_offset, bytes)?;
         to.check_range(self.device(), to_offset, bytes)?;
         if std::ptr::eq(from, to) && from_offset.abs_diff(to_offset) < bytes {
@@ -97,6 +100,7 @@ impl Context {
     /// Returns and consumes the finished kernel failures that this thread launched or that reached `buffer`. `out` is
     /// filled even then.
     pub fn read(&self, buffer: &Buffer, offset: u64, out: &mut [u8]) -> Result<(), Error> {
+        let _calling = self.enter();
         buffer.check_range(self.device(), offset, out.len() as u64)?;
         let block = &buffer.storage.block;
         if out.is_empty() {
