@@ -1,1 +1,29 @@
-//! vulp's kernel language: typed values that build IR.
+//! vulp's kernel language.
+//!
+//! `#[device]` and `#[kernel]` give a function a twin in which each value of type `T` is a [`Val<T>`](__private::Val).
+//! Calling the twin builds IR. The macros rewrite only syntax; rustc infers the twin's types as it does the original's.
+//!
+//! This crate is a part of `vulp` and has no stable interface of its own.
+
+mod float;
+mod functions;
+mod trace;
+mod types;
+
+pub use float::Float;
+pub use types::Element;
+
+/// What kernels are written with.
+pub mod prelude {
+    pub use vulp_macros::{device, kernel};
+
+    pub use crate::float::Float;
+    pub use crate::functions::{erf, erfc, global_id, lgamma, rsqrt, tgamma};
+}
+
+/// What the macros' output calls.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::trace::*;
+    pub use crate::types::{Data, Scalar};
+}

@@ -1,1 +1,46 @@
-//! vulp's kernel and device attributes.
+//! The attributes `#[kernel]` and `#[device]`.
+//!
+//! This crate is a part of `vulp` and has no stable interface of its own.
+
+mod control;
+mod device;
+mod expression;
+mod kernel;
+mod signature;
+mod statement;
+mod twin;
+
+use proc_macro::TokenStream;
+use syn::{Error, ItemFn, Result};
+
+/// Makes a function a kernel.
+///
+/// The function's name then belongs to one that takes a `&Buffer<T>` for each `&[T]`, a `&mut Buffer<T>` for each
+/// `&mut [T]` and other parameters as they are, and returns the `Call` to give to `Device::launch`.
+#[proc_macro_attribute]
+pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand(arguments, item, kernel::expand, kernel::stand_in)
+}
+
+/// Lets kernels call a function. It stays an ordinary function on the host.
+///
+/// The function's name is also taken in the type namespace, so a module or type beside it cannot have the same one.
+#[proc_macro_attribute]
+pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand(arguments, item, device::expand, device::stand_in)
+}
+
+/// After an error, `stand_in` keeps the function's users from reporting more.
+fn expand(
+    arguments: TokenStream,
+    item: TokenStream,
+    expand: fn(&ItemFn) -> Result<proc_macro2::TokenStream>,
+    stand_in: fn(&ItemFn) -> proc_macro2::TokenStream,
+) -> TokenStream {
+    let function = syn::parse_macro_input!(item as ItemFn);
+    let expanded = match arguments.into_iter().next() {
+        Some(argument) => Err(Error::new(argument.span().into(), "this attribute takes no arguments")),
+        None => signature::check(&function).and_then(|()| expand(&function)),
+    };
+    expanded.unwrap_or_else(|error| [error.into_compile_error(), stand_in(&function)].into_iter().collect()).into()
+}

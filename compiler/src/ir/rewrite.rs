@@ -1,0 +1,151 @@
+//! Passes work by copying a function op by op, so each takes linear time and needs no use lists.
+
+use super::{Attr, Builder, Function, Op, OpId, Region, Span, Type, Value, Values};
+use crate::Result;
+
+/// Decides what becomes of each op.
+pub(crate) trait Rewrite {
+    /// Returns the values that replace the results of `op`. `operands` are its operands in the new function.
+    fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values>;
+
+    /// Whether to pass over an op without a call to `rewrite`.
+    fn skips(&self, _id: OpId) -> bool {
+        false
+    }
+}
+
+/// Maps the values of one function to their copies.
+pub(crate) struct Copier<'a> {
+    pub source: &'a Function,
+    copies: Vec<Value>,
+    /// Overrides the places of the copies.
+    span: Option<Span>,
+}
+
+impl<'a> Copier<'a> {
+    pub(crate) fn new(source: &'a Function) -> Self {
+        Self { source, copies: vec![Value(u32::MAX); source.value_count()], span: None }
+    }
+
+    /// A copier whose copies all have the place `span`.
+    pub(crate) fn at(source: &'a Function, span: &Span) -> Self {
+        Self { span: Some(span.clone()), ..Self::new(source) }
+    }
+
+    pub(crate) fn get(&self, value: Value) -> Value {
+        self.copies[value.index()]
+    }
+
+    pub(crate) fn get_all(&self, values: &[Value]) -> Values {
+        values.iter().map(|&value| self.get(value)).collect()
+    }
+
+    pub(crate) fn bind(&mut self, originals: &[Value], copies: &[Value]) {
+        for (original, &copy) in originals.iter().zip(copies) {
+            self.copies[original.index()] = copy;
+        }
+    }
+
+    pub(crate) fn visit(&mut self, rule: &mut impl Rewrite, b: &mut Builder, op: &Op) -> Result<()> {
+        self.locate(b, op);
+        b.check_size_with(0)?;
+        let results = rule.rewrite(self, b, op, &self.get_all(&op.operands))?;
+        self.bind(&op.results, &results);
+        Ok(())
+    }
+
+    pub(crate) fn locate(&self, b: &mut Builder, op: &Op) {
+        let span = self.span.as_ref().unwrap_or(&op.span);
+        if b.span != *span {
+            b.span = span.clone();
+        }
+    }
+
+    /// Rewrites the ops of `region` into the builder's current region, and returns what they yield.
+    pub(crate) fn splice(
+        &mut self,
+        rule: &mut impl Rewrite,
+        b: &mut Builder,
+        region: &Region,
+        arguments: &[Value],
+    ) -> Result<Values> {
+        self.bind(&region.arguments, arguments);
+        for &id in &region.ops {
+            if !rule.skips(id) {
+                self.visit(rule, b, self.source.op(id))?;
+            }
+        }
+        Ok(self.get_all(&region.yields))
+    }
+
+    pub(crate) fn region(&mut self, rule: &mut impl Rewrite, b: &mut Builder, region: &Region) -> Result<Region> {
+        b.region(&self.source.types(&region.arguments), |b, arguments| self.splice(rule, b, region, arguments))
+    }
+
+    /// Copies `op` as it is, and rewrites the ops that it holds.
+    pub(crate) fn keep(
+        &mut self,
+        rule: &mut impl Rewrite,
+        b: &mut Builder,
+        op: &Op,
+        operands: &[Value],
+    ) -> Result<Values> {
+        let regions = op.regions.iter().map(|region| self.region(rule, b, region)).collect::<Result<_>>()?;
+        Ok(self.with_regions(b, op, operands, regions))
+    }
+
+    /// Copies `op` around regions that are copied already.
+    pub(crate) fn with_regions(&self, b: &mut Builder, op: &Op, operands: &[Value], regions: Vec<Region>) -> Values {
+        let types = self.source.types(&op.results);
+        self.locate(b, op);
+        match op.attr {
+            Attr::Bits(bits) => [b.constant(types[0], bits)][..].into(),
+            _ => b.push(op.kind, operands, op.attr.clone(), &types, regions),
+        }
+    }
+}
+
+/// The rule that changes nothing.
+pub(super) struct Keep;
+
+impl Rewrite for Keep {
+    fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
+        copier.keep(self, b, op, operands)
+    }
+}
+
+pub(crate) fn rewrite(function: &Function, rule: &mut impl Rewrite) -> Result<Function> {
+    let mut b = Builder::like(function);
+    let parameters = b.body.arguments.clone();
+    let results = Copier::new(function).splice(rule, &mut b, &function.body, &parameters)?;
+    Ok(b.finish(&results))
+}
+
+/// Offers `replace` each op with one result and no regions, with its new operands and its result's type. An op is
+/// kept if `replace` returns `None`.
+pub fn expand(
+    function: &Function,
+    replace: impl FnMut(&mut Builder, &Op, &[Value], Type) -> Result<Option<Value>>,
+) -> Result<Function> {
+    struct Expand<F>(F);
+
+    impl<F: FnMut(&mut Builder, &Op, &[Value], Type) -> Result<Option<Value>>> Rewrite for Expand<F> {
+        fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
+            if let ([result], []) = (&op.results[..], &op.regions[..])
+                && let Some(value) = (self.0)(b, op, operands, copier.source.ty(*result))?
+            {
+                return Ok([value][..].into());
+            }
+            copier.keep(self, b, op, operands)
+        }
+    }
+
+    rewrite(function, &mut Expand(replace))
+}
+
+impl Builder {
+    /// Appends the body of `callee`, which makes no calls. Its ops take the builder's current place.
+    pub fn inline(&mut self, callee: &Function, arguments: &[Value]) -> Result<Values> {
+        Copier::at(callee, &self.span).splice(&mut Keep, self, &callee.body, arguments)
+    }
+}

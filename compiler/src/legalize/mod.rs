@@ -1,0 +1,44 @@
+//! Rewrites ops into forms that the target computes correctly.
+//!
+//! Afterwards an op meets only operands for which its SPIR-V instruction is defined and, on this target, right.
+
+mod conversions;
+mod floats;
+mod integers;
+mod rounding;
+mod sqrt;
+mod zeros;
+
+pub(crate) use zeros::hide_zeros;
+
+use crate::ir::{Builder, Function, Op, OpKind, Type, Value, expand};
+use crate::passes::call_routine;
+use crate::{MathLibrary, Result, Target};
+
+/// An op to legalise, with its new operands and its result's type.
+struct Site<'a> {
+    op: &'a Op,
+    operands: &'a [Value],
+    ty: Type,
+    target: &'a Target,
+}
+
+type Rule = fn(&mut Builder, &Site<'_>) -> Option<Value>;
+
+/// The rules of one stage may emit ops that need a later one.
+const STAGES: [&[Rule]; 2] =
+    [&[rounding::repair, sqrt::repair, conversions::guard, integers::guard], &[floats::expand_to_bits]];
+
+pub(crate) fn legalize(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
+    let with_routines = expand(function, |b, op, operands, ty| {
+        // `OpFRem` may be computed as `x - y * trunc(x / y)`.
+        let in_software = op.kind == OpKind::RemF || (op.kind == OpKind::Fma && target.soft_fma(ty));
+        in_software.then(|| call_routine(b, op.kind, operands, ty, target, library)).transpose()
+    })?;
+    STAGES.iter().try_fold(with_routines, |function, rules| {
+        expand(&function, |b, op, operands, ty| {
+            let site = Site { op, operands, ty, target };
+            Ok(rules.iter().find_map(|rule| rule(b, &site)))
+        })
+    })
+}

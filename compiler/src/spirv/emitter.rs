@@ -1,0 +1,196 @@
+//! Walks a kernel, and tracks whether the invocation has failed.
+
+use rspirv::dr::{Instruction, Operand};
+use rspirv::spirv::{self, StorageClass, Word};
+use rustc_hash::FxHashMap;
+
+use super::layout::{Placement, Source};
+use super::module::{Module, ids};
+use super::{CompiledKernel, instructions};
+use crate::eval::Failure;
+use crate::ir::{Attr, Function, Op, OpKind, Region, Type, Value};
+use crate::{Error, Result, Target};
+
+pub(super) struct Emitter<'a> {
+    pub kernel: &'a Function,
+    pub target: &'a Target,
+    pub module: Module,
+    pub placement: Placement,
+    /// The id of each value.
+    values: Vec<Word>,
+    pub fields: FxHashMap<(Source, Type), Word>,
+    /// The variable of each binding that has been used.
+    pub bindings: FxHashMap<u32, Word>,
+    /// The invocation's place in its dispatch.
+    position: Word,
+    /// The variable for the invocation's first failure, once it may have had one.
+    status: Option<Word>,
+    faults: Vec<String>,
+}
+
+impl<'a> Emitter<'a> {
+    pub(super) fn new(kernel: &'a Function, target: &'a Target) -> Self {
+        Self {
+            kernel,
+            target,
+            module: Module::new(),
+            placement: Placement::of(kernel, target),
+            values: vec![0; kernel.value_count()],
+            fields: FxHashMap::default(),
+            bindings: FxHashMap::default(),
+            position: 0,
+            status: None,
+            faults: Vec::new(),
+        }
+    }
+
+    pub(super) fn run(mut self) -> Result<CompiledKernel> {
+        self.check_types()?;
+        let builtin;
+        (builtin, self.position) = self.invocation_position();
+        self.load_fields();
+        let count = self.fields[&(Source::Count, Type::I32)];
+        let inside = self.module.value(spirv::Op::ULessThan, Type::I1, &[self.position, count]);
+        self.only_if(inside, |this| {
+            this.ops(&this.kernel.body)?;
+            this.report_failure()
+        })?;
+        self.module.statement(spirv::Op::Return, Vec::new());
+        let words = self.module.finish(&[builtin], self.target);
+        Ok(CompiledKernel { words, layout: self.placement.layout, faults: self.faults })
+    }
+
+    fn check_types(&self) -> Result<()> {
+        let kernel = self.kernel;
+        let features = [
+            (Type::F64, self.target.float64, "f64 (shaderFloat64). Use f32"),
+            (Type::I64, self.target.int64, "64-bit integers (shaderInt64). Use 32-bit ones"),
+        ];
+        for (ty, _, feature) in features.into_iter().filter(|(_, present, _)| !present) {
+            let needs = |op: &&Op| op.operands.iter().chain(&op.results).any(|&value| kernel.ty(value) == ty);
+            let mut users = kernel.walk(&kernel.body).filter(needs);
+            if let Some(first) = users.next() {
+                // A constant is shared, so its place says little.
+                let user = [first].into_iter().chain(users).find(|op| op.kind != OpKind::Constant).unwrap_or(first);
+                let message = format!("the device has no {feature}, or choose another device from `vulp devices`");
+                return Err(Error::unsupported(&user.span, message));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn get(&self, values: &[Value]) -> Vec<Word> {
+        values.iter().map(|value| self.values[value.index()]).collect()
+    }
+
+    pub(super) fn set(&mut self, values: &[Value], ids: &[Word]) {
+        values.iter().zip(ids).for_each(|(value, &id)| self.values[value.index()] = id);
+    }
+
+    /// Emits a region's ops, and returns what it yields.
+    pub(super) fn ops(&mut self, region: &Region) -> Result<Vec<Word>> {
+        for op in self.kernel.ops_in(region) {
+            let operands = self.get(&op.operands);
+            let results = match (op.kind, &op.attr) {
+                (OpKind::If, _) => self.branch(op, operands[0])?,
+                (OpKind::For | OpKind::While, _) => self.repeat(op, &operands)?,
+                (OpKind::Store, _) => self.store(op, &operands).map(|()| Vec::new())?,
+                (OpKind::Assert, Attr::Message(message)) => {
+                    self.assert(op, operands[0], message);
+                    continue;
+                }
+                (OpKind::GetGlobal, _) => continue,
+                _ => vec![self.value(op, &operands)?],
+            };
+            self.set(&op.results, &results);
+        }
+        Ok(self.get(&region.yields))
+    }
+
+    fn value(&mut self, op: &Op, operands: &[Word]) -> Result<Word> {
+        let no_instruction = || Error::invalid(&op.span, format!("`{}` has no SPIR-V instruction", op.kind.name()));
+        let ty = self.kernel.ty(*op.results.first().ok_or_else(no_instruction)?);
+        Ok(match op.kind {
+            OpKind::GlobalId => {
+                let position = instructions::resize(&mut self.module, self.position, Type::I32, ty);
+                self.module.value(spirv::Op::IAdd, ty, &[self.fields[&(Source::FirstId, ty)], position])
+            }
+            OpKind::OpaqueZero => {
+                instructions::resize(&mut self.module, self.fields[&(Source::Zero, Type::I32)], Type::I32, ty)
+            }
+            OpKind::Dim => self.length(op.operands[0]),
+            OpKind::Load => {
+                let pointer = self.element(op.operands[0], operands[1]);
+                self.module.value(spirv::Op::Load, ty, &[pointer])
+            }
+            _ => {
+                let from = op.operands.last().map_or(ty, |&operand| self.kernel.ty(operand));
+                instructions::emit(&mut self.module, op, operands, from, ty).ok_or_else(no_instruction)?
+            }
+        })
+    }
+
+    fn store(&mut self, op: &Op, operands: &[Word]) -> Result<()> {
+        let store = |this: &mut Self| {
+            let pointer = this.element(op.operands[1], operands[2]);
+            this.module.statement(spirv::Op::Store, ids(&[pointer, operands[0]]));
+            Ok(())
+        };
+        match self.still_sound() {
+            Some(sound) => self.only_if(sound, store),
+            None => store(self),
+        }
+    }
+
+    /// From here on the invocation may have failed.
+    pub(super) fn status_variable(&mut self) -> Word {
+        if let Some(variable) = self.status {
+            return variable;
+        }
+        let (word, zero, variable) = (self.module.ty(Type::I32), self.module.word(0), self.module.id());
+        let pointer = self.module.pointer(StorageClass::Function, word);
+        let operands = vec![Operand::StorageClass(StorageClass::Function), Operand::IdRef(zero)];
+        self.module.block(0).insert(0, Instruction::new(spirv::Op::Variable, Some(pointer), Some(variable), operands));
+        *self.status.insert(variable)
+    }
+
+    /// The status, and whether it is still clear.
+    fn load_status(&mut self, variable: Word) -> (Word, Word) {
+        let (code, zero) = (self.module.value(spirv::Op::Load, Type::I32, &[variable]), self.module.word(0));
+        (code, self.module.value(spirv::Op::IEqual, Type::I1, &[code, zero]))
+    }
+
+    /// Whether the invocation has not failed, or `None` if it cannot have.
+    pub(super) fn still_sound(&mut self) -> Option<Word> {
+        self.status.map(|variable| self.load_status(variable).1)
+    }
+
+    /// Sets a flag, and does not branch: that keeps a check cheap and leaves control flow as it was.
+    pub(super) fn assert(&mut self, op: &Op, holds: Word, message: &str) {
+        self.faults.push(Failure::at(op, message).describe(&self.kernel.name));
+        let (variable, this) = (self.status_variable(), self.module.word(self.faults.len() as u32));
+        let (code, clear) = self.load_status(variable);
+        let first = self.module.value(spirv::Op::Select, Type::I32, &[clear, this, code]);
+        let code = self.module.value(spirv::Op::Select, Type::I32, &[holds, code, first]);
+        self.module.statement(spirv::Op::Store, ids(&[variable, code]));
+    }
+
+    fn report_failure(&mut self) -> Result<()> {
+        let Some(variable) = self.status else { return Ok(()) };
+        let (code, clear) = self.load_status(variable);
+        let failed = self.module.value(spirv::Op::LogicalNot, Type::I1, &[clear]);
+        self.only_if(failed, |this| {
+            let (pointer, scope) = (this.status_word(), this.module.word(spirv::Scope::Device as u32));
+            let relaxed = this.module.word(0);
+            let operands = [
+                Operand::IdRef(pointer),
+                Operand::IdScope(scope),
+                Operand::IdMemorySemantics(relaxed),
+                Operand::IdRef(code),
+            ];
+            let word = this.module.ty(Type::I32);
+            this.module.instruction(spirv::Op::AtomicUMax, word, operands.into());
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,156 @@
+//! The instruction for each op on scalars.
+
+use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Core, Word};
+
+use super::module::Module;
+use crate::ir::{Attr, FloatPredicate, IntPredicate, Op, OpKind, Type};
+
+/// Whether drivers have their own version of an inexact op.
+pub(crate) fn has_builtin(kind: OpKind, ty: Type) -> bool {
+    kind.is_inexact() && ty == Type::F32 && extended(kind).is_some()
+}
+
+/// Emits `op`, whose last operand is a `from` and whose result is a `to`.
+pub(super) fn emit(module: &mut Module, op: &Op, operands: &[Word], from: Type, to: Type) -> Option<Word> {
+    use OpKind::*;
+    let id = match (op.kind, &op.attr) {
+        (_, &Attr::Bits(bits)) => return Some(module.constant(to, bits)),
+        (_, &Attr::Int(predicate)) => return Some(module.value(int_comparison(predicate), to, operands)),
+        (_, &Attr::Float(predicate)) => return Some(module.value(float_comparison(predicate)?, to, operands)),
+        (Select, _) => return Some(module.value(Core::Select, to, operands)),
+        (Bitcast, _) if from == to => return Some(operands[0]),
+        (Bitcast, _) => return Some(module.value(Core::Bitcast, to, operands)),
+        (ExtUI | ExtSI, _) if from == Type::I1 => {
+            let [set, clear] = [if op.kind == ExtSI { to.mask() } else { 1 }, 0].map(|bits| module.constant(to, bits));
+            module.value(Core::Select, to, &[operands[0], set, clear])
+        }
+        (TruncI, _) if to == Type::I1 => {
+            let one = module.constant(from, 1);
+            let lowest = module.value(Core::BitwiseAnd, from, &[operands[0], one]);
+            module.value(Core::IEqual, to, &[lowest, one])
+        }
+        (ExtUI | TruncI | IndexCastUI, _) => resize(module, operands[0], from, to),
+        // Both instructions give −1 for 0.
+        (Ctlz, _) => {
+            let (highest, top) = (module.extended(Glsl::FindUMsb, to, operands), module.word(31));
+            module.value(Core::ISub, to, &[top, highest])
+        }
+        (Cttz, _) => {
+            let (lowest, width) = (module.extended(Glsl::FindILsb, to, operands), module.word(32));
+            module.extended(Glsl::UMin, to, &[lowest, width])
+        }
+        (kind, _) => match core(kind, to) {
+            Some(instruction) => module.value(instruction, to, operands),
+            None => module.extended(extended(kind)?, to, operands),
+        },
+    };
+    if from.is_float() || to.is_float() {
+        module.decorate(id, Decoration::NoContraction, None);
+    }
+    Some(id)
+}
+
+/// Truncates an integer, or extends it with zeros.
+pub(super) fn resize(module: &mut Module, value: Word, from: Type, to: Type) -> Word {
+    if from.bits() == to.bits() { value } else { module.value(Core::UConvert, to, &[value]) }
+}
+
+fn core(kind: OpKind, to: Type) -> Option<Core> {
+    use OpKind::*;
+    Some(match kind {
+        AndI if to == Type::I1 => Core::LogicalAnd,
+        OrI if to == Type::I1 => Core::LogicalOr,
+        XorI if to == Type::I1 => Core::LogicalNotEqual,
+        AndI => Core::BitwiseAnd,
+        OrI => Core::BitwiseOr,
+        XorI => Core::BitwiseXor,
+        AddI => Core::IAdd,
+        SubI => Core::ISub,
+        MulI => Core::IMul,
+        DivSI => Core::SDiv,
+        DivUI => Core::UDiv,
+        RemUI => Core::UMod,
+        ShlI => Core::ShiftLeftLogical,
+        ShrSI => Core::ShiftRightArithmetic,
+        ShrUI => Core::ShiftRightLogical,
+        CtPop => Core::BitCount,
+        AddF => Core::FAdd,
+        SubF => Core::FSub,
+        MulF => Core::FMul,
+        DivF => Core::FDiv,
+        NegF => Core::FNegate,
+        ExtSI => Core::SConvert,
+        ExtF | TruncF => Core::FConvert,
+        SIToFP => Core::ConvertSToF,
+        UIToFP => Core::ConvertUToF,
+        FPToSI => Core::ConvertFToS,
+        FPToUI => Core::ConvertFToU,
+        _ => return None,
+    })
+}
+
+fn extended(kind: OpKind) -> Option<Glsl> {
+    use OpKind::*;
+    Some(match kind {
+        MinSI => Glsl::SMin,
+        MaxSI => Glsl::SMax,
+        MinUI => Glsl::UMin,
+        MaxUI => Glsl::UMax,
+        AbsI => Glsl::SAbs,
+        AbsF => Glsl::FAbs,
+        Sqrt => Glsl::Sqrt,
+        Fma => Glsl::Fma,
+        Floor => Glsl::Floor,
+        Ceil => Glsl::Ceil,
+        Trunc => Glsl::Trunc,
+        RoundEven => Glsl::RoundEven,
+        Sin => Glsl::Sin,
+        Cos => Glsl::Cos,
+        Tan => Glsl::Tan,
+        Asin => Glsl::Asin,
+        Acos => Glsl::Acos,
+        Atan => Glsl::Atan,
+        Atan2 => Glsl::Atan2,
+        Sinh => Glsl::Sinh,
+        Cosh => Glsl::Cosh,
+        Tanh => Glsl::Tanh,
+        Asinh => Glsl::Asinh,
+        Acosh => Glsl::Acosh,
+        Atanh => Glsl::Atanh,
+        Exp => Glsl::Exp,
+        Exp2 => Glsl::Exp2,
+        Log => Glsl::Log,
+        Log2 => Glsl::Log2,
+        Pow => Glsl::Pow,
+        Rsqrt => Glsl::InverseSqrt,
+        _ => return None,
+    })
+}
+
+fn int_comparison(predicate: IntPredicate) -> Core {
+    match predicate {
+        IntPredicate::Eq => Core::IEqual,
+        IntPredicate::Ne => Core::INotEqual,
+        IntPredicate::Slt => Core::SLessThan,
+        IntPredicate::Sle => Core::SLessThanEqual,
+        IntPredicate::Sgt => Core::SGreaterThan,
+        IntPredicate::Sge => Core::SGreaterThanEqual,
+        IntPredicate::Ult => Core::ULessThan,
+        IntPredicate::Ule => Core::ULessThanEqual,
+        IntPredicate::Ugt => Core::UGreaterThan,
+        IntPredicate::Uge => Core::UGreaterThanEqual,
+    }
+}
+
+fn float_comparison(predicate: FloatPredicate) -> Option<Core> {
+    let ordered_and_not = match predicate.ordered() {
+        FloatPredicate::OEQ => [Core::FOrdEqual, Core::FUnordEqual],
+        FloatPredicate::ONE => [Core::FOrdNotEqual, Core::FUnordNotEqual],
+        FloatPredicate::OLT => [Core::FOrdLessThan, Core::FUnordLessThan],
+        FloatPredicate::OLE => [Core::FOrdLessThanEqual, Core::FUnordLessThanEqual],
+        FloatPredicate::OGT => [Core::FOrdGreaterThan, Core::FUnordGreaterThan],
+        FloatPredicate::OGE => [Core::FOrdGreaterThanEqual, Core::FUnordGreaterThanEqual],
+        _ => return None,
+    };
+    Some(ordered_and_not[usize::from(predicate.holds(None))])
+}

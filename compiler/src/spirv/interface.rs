@@ -1,0 +1,135 @@
+//! The variables through which a kernel meets the outside, as [`Layout`](super::Layout) describes them.
+
+use rspirv::dr::Operand::{self, LiteralBit32};
+use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
+
+use super::emitter::Emitter;
+use super::layout::Source;
+use super::module::ids;
+use crate::ir::{Element, Type, Value};
+
+impl Emitter<'_> {
+    fn variable(&mut self, class: StorageClass, ty: Word) -> Word {
+        let pointer = self.module.pointer(class, ty);
+        self.module.global(Op::Variable, Some(pointer), vec![Operand::StorageClass(class)])
+    }
+
+    /// A block type with each member at its offset.
+    fn block(&mut self, members: &[(Word, u32)], read_only: bool) -> Word {
+        let block = self.module.global(Op::TypeStruct, None, members.iter().map(|m| Operand::IdRef(m.0)).collect());
+        self.module.decorate(block, Decoration::Block, None);
+        for (member, &(_, offset)) in (0..).zip(members) {
+            self.module.decorate_member(block, member, Decoration::Offset, Some(offset));
+            if read_only {
+                self.module.decorate_member(block, member, Decoration::NonWritable, None);
+            }
+        }
+        block
+    }
+
+    fn array(&mut self, element: Element, length: Option<u32>) -> Word {
+        let ty = self.module.ty(element.ty());
+        let array = match length.map(|length| self.module.word(length)) {
+            Some(length) => self.module.global(Op::TypeArray, None, ids(&[ty, length])),
+            None => self.module.global(Op::TypeRuntimeArray, None, ids(&[ty])),
+        };
+        self.module.decorate(array, Decoration::ArrayStride, Some(LiteralBit32(element.bytes() as u32)));
+        array
+    }
+
+    /// The storage buffer at `binding`. It is declared on first use, so an unused f64 buffer needs no feature.
+    fn binding(&mut self, binding: u32, block: impl FnOnce(&mut Self) -> Word) -> Word {
+        if let Some(&variable) = self.bindings.get(&binding) {
+            return variable;
+        }
+        let block = block(self);
+        let variable = self.variable(StorageClass::StorageBuffer, block);
+        self.module.decorate(variable, Decoration::DescriptorSet, Some(LiteralBit32(0)));
+        self.module.decorate(variable, Decoration::Binding, Some(LiteralBit32(binding)));
+        self.module.decorate(variable, Decoration::Restrict, None);
+        self.bindings.insert(binding, variable);
+        variable
+    }
+
+    /// The built-in variable, and the position read from it.
+    pub(super) fn invocation_position(&mut self) -> (Word, Word) {
+        let (word, x) = (self.module.ty(Type::I32), self.module.word(0));
+        let triple = self.module.global(Op::TypeVector, None, vec![Operand::IdRef(word), LiteralBit32(3)]);
+        let variable = self.variable(StorageClass::Input, triple);
+        self.module.decorate(variable, Decoration::BuiltIn, Some(Operand::BuiltIn(BuiltIn::GlobalInvocationId)));
+        let pointer = self.module.access(StorageClass::Input, Type::I32, &[variable, x]);
+        (variable, self.module.value(Op::Load, Type::I32, &[pointer]))
+    }
+
+    pub(super) fn load_fields(&mut self) {
+        let fields: Vec<_> =
+            self.placement.layout.fields.iter().copied().zip(self.placement.field_types.clone()).collect();
+        let members: Vec<_> = fields.iter().map(|&(field, ty)| (self.module.ty(ty), field.offset)).collect();
+        let in_buffer = self.placement.layout.fields_in_buffer;
+        let block = self.block(&members, in_buffer);
+        let (class, variable) = if in_buffer {
+            (StorageClass::StorageBuffer, self.binding(self.placement.fields_binding(), |_| block))
+        } else {
+            (StorageClass::PushConstant, self.variable(StorageClass::PushConstant, block))
+        };
+
+        for (member, (field, ty)) in (0..).zip(fields) {
+            let member = self.module.word(member);
+            let pointer = self.module.access(class, ty, &[variable, member]);
+            let mut id = self.module.value(Op::Load, ty, &[pointer]);
+            self.fields.insert((field.source, ty), id);
+            if let Source::Scalar(k) = field.source {
+                let parameter = self.placement.scalars[k as usize];
+                if self.kernel.ty(parameter) == Type::I1 {
+                    let zero = self.module.word(0);
+                    id = self.module.value(Op::INotEqual, Type::I1, &[id, zero]);
+                }
+                self.set(&[parameter], &[id]);
+            }
+        }
+    }
+
+    fn buffer_number(&self, buffer: Value) -> u32 {
+        let number = self.placement.buffers.iter().position(|&other| other == buffer);
+        number.expect("a memref that is no table is a parameter") as u32
+    }
+
+    pub(super) fn length(&mut self, memref: Value) -> Word {
+        match self.kernel.ty(memref) {
+            Type::MemRef(_, Some(length)) => self.module.word(length),
+            _ => self.fields[&(Source::Length(self.buffer_number(memref)), Type::I32)],
+        }
+    }
+
+    /// A pointer to an element of a table or buffer.
+    pub(super) fn element(&mut self, memref: Value, index: Word) -> Word {
+        let element = self.kernel.ty(memref).stored();
+        let (variable, member) = if let Some(table) = self.kernel.table(memref) {
+            let variable = self.binding(self.placement.tables_binding(), |this| {
+                let tables = this.placement.tables.clone();
+                let members: Vec<_> = tables
+                    .iter()
+                    .map(|(table, at)| (this.array(table.element, Some(table.bits.len() as u32)), *at))
+                    .collect();
+                this.block(&members, true)
+            });
+            (variable, self.placement.tables.iter().take_while(|(other, _)| other != table).count() as u32)
+        } else {
+            let number = self.buffer_number(memref);
+            let variable = self.binding(number, |this| {
+                let array = this.array(element, None);
+                this.block(&[(array, 0)], !this.placement.layout.writes[number as usize])
+            });
+            (variable, 0)
+        };
+        let member = self.module.word(member);
+        self.module.access(StorageClass::StorageBuffer, element.ty(), &[variable, member, index])
+    }
+
+    /// A pointer to the word in which a dispatch reports its failure.
+    pub(super) fn status_word(&mut self) -> Word {
+        let (word, first) = (self.module.ty(Type::I32), self.module.word(0));
+        let variable = self.binding(self.placement.status_binding(), |this| this.block(&[(word, 0)], false));
+        self.module.access(StorageClass::StorageBuffer, Type::I32, &[variable, first])
+    }
+}

@@ -1,0 +1,116 @@
+//! Where a kernel finds its buffers, tables and scalars.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Target;
+use crate::ir::{Attr, Function, OpKind, Table, Type, Value};
+
+/// The bindings of set 0 are, in order: the buffer parameters; the tables, if any; the fields, if they are not push
+/// constants; and a status word, if the kernel can fail.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Layout {
+    pub group_size: u32,
+    /// Whether the kernel may write each buffer parameter.
+    pub writes: Vec<bool>,
+    /// The contents of the buffer that holds the kernel's tables.
+    pub tables: Vec<u8>,
+    pub fields: Vec<Field>,
+    pub field_bytes: u32,
+    pub fields_in_buffer: bool,
+}
+
+/// A scalar that each dispatch passes, little-endian.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Field {
+    pub source: Source,
+    pub offset: u32,
+    pub bytes: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Source {
+    /// The id of the dispatch's first invocation. A long launch takes several dispatches.
+    FirstId,
+    /// How many of the dispatch's invocations are to run.
+    Count,
+    Zero,
+    /// The length of this buffer parameter, counting buffers only.
+    Length(u32),
+    /// This scalar parameter, counting scalars only.
+    Scalar(u32),
+}
+
+/// A [`Layout`], with the IR behind its parts.
+pub(super) struct Placement {
+    pub layout: Layout,
+    pub buffers: Vec<Value>,
+    pub scalars: Vec<Value>,
+    /// Each table and its offset.
+    pub tables: Vec<(Arc<Table>, u32)>,
+    pub field_types: Vec<Type>,
+}
+
+impl Placement {
+    pub(super) fn of(kernel: &Function, target: &Target) -> Self {
+        let (scalars, buffers): (Vec<Value>, Vec<Value>) =
+            kernel.body.arguments.iter().partition(|&&parameter| kernel.ty(parameter).is_scalar());
+        let mut fields = vec![(Source::Count, Type::I32)];
+        let (mut tables, mut table_bytes) = (Vec::<(Arc<Table>, u32)>::new(), Vec::new());
+        let mut used = vec![false; kernel.value_count()];
+
+        for op in kernel.walk(&kernel.body) {
+            let yields = op.regions.iter().flat_map(|region| &region.yields);
+            op.operands.iter().chain(yields).for_each(|value| used[value.index()] = true);
+            let field = match op.kind {
+                OpKind::GlobalId => Some((Source::FirstId, kernel.ty(op.results[0]))),
+                OpKind::OpaqueZero => Some((Source::Zero, Type::I32)),
+                OpKind::Dim => {
+                    buffers.iter().position(|&b| b == op.operands[0]).map(|k| (Source::Length(k as u32), Type::I32))
+                }
+                _ => None,
+            };
+            fields.extend(field.filter(|field| !fields.contains(field)));
+            if let Attr::Table(table) = &op.attr
+                && tables.iter().all(|(known, _)| known != table)
+            {
+                table_bytes.resize(table_bytes.len().next_multiple_of(8), 0);
+                tables.push((table.clone(), table_bytes.len() as u32));
+                table_bytes.extend(table.bytes());
+            }
+        }
+        let used_scalars = (0..).zip(&scalars).filter(|(_, scalar)| used[scalar.index()]);
+        fields.extend(used_scalars.map(|(k, &scalar)| (Source::Scalar(k), kernel.ty(scalar).stored().ty())));
+
+        // Widest first, so that each is aligned without padding.
+        fields.sort_by_key(|(_, ty)| std::cmp::Reverse(ty.bits()));
+        let mut field_bytes = 0;
+        let place = |&(source, ty): &(Source, Type)| {
+            let field = Field { source, offset: field_bytes, bytes: ty.bits() / 8 };
+            field_bytes += field.bytes;
+            field
+        };
+        let layout = Layout {
+            group_size: target.group_size,
+            writes: buffers.iter().map(|&buffer| kernel.may_write(buffer)).collect(),
+            tables: table_bytes,
+            fields: fields.iter().map(place).collect(),
+            field_bytes,
+            fields_in_buffer: field_bytes > target.max_push_constant_bytes,
+        };
+        Self { layout, buffers, scalars, tables, field_types: fields.iter().map(|field| field.1).collect() }
+    }
+
+    pub(super) fn tables_binding(&self) -> u32 {
+        self.buffers.len() as u32
+    }
+
+    pub(super) fn fields_binding(&self) -> u32 {
+        self.tables_binding() + u32::from(!self.tables.is_empty())
+    }
+
+    pub(super) fn status_binding(&self) -> u32 {
+        self.fields_binding() + u32::from(self.layout.fields_in_buffer)
+    }
+}

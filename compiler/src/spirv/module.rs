@@ -1,0 +1,179 @@
+//! A SPIR-V module of one function under construction: its types, constants and blocks.
+
+use rspirv::binary::Assemble;
+use rspirv::dr::{self, Instruction, Operand};
+use rspirv::spirv::{
+    AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, FunctionControl, GlslStd450Op, MemoryModel,
+    Op, StorageClass, Word,
+};
+use rustc_hash::FxHashMap;
+
+use crate::Target;
+use crate::ir::Type;
+
+pub(super) struct Module {
+    builder: dr::Builder,
+    glsl: Word,
+    scalars: FxHashMap<Type, Word>,
+    pointers: FxHashMap<(StorageClass, Word), Word>,
+    constants: FxHashMap<(Word, u64), Word>,
+    /// The last is the one being filled.
+    blocks: Vec<dr::Block>,
+}
+
+pub(super) fn ids(ids: &[Word]) -> Vec<Operand> {
+    ids.iter().copied().map(Operand::IdRef).collect()
+}
+
+impl Module {
+    pub(super) fn new() -> Self {
+        let mut builder = dr::Builder::new();
+        builder.set_version(1, 3);
+        builder.capability(Capability::Shader);
+        builder.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+        let (glsl, entry) = (builder.ext_inst_import("GLSL.std.450"), builder.id());
+        let (scalars, pointers, constants) = Default::default();
+        let mut module = Self { builder, glsl, scalars, pointers, constants, blocks: Vec::new() };
+        module.begin(entry);
+        module
+    }
+
+    pub(super) fn id(&mut self) -> Word {
+        self.builder.id()
+    }
+
+    /// Adds a type, constant or global variable.
+    pub(super) fn global(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
+        let id = self.id();
+        self.builder.module_mut().types_global_values.push(Instruction::new(op, ty, Some(id), operands));
+        id
+    }
+
+    pub(super) fn decorate(&mut self, id: Word, decoration: Decoration, operand: Option<Operand>) {
+        self.builder.decorate(id, decoration, operand);
+    }
+
+    pub(super) fn decorate_member(&mut self, id: Word, member: u32, decoration: Decoration, literal: Option<u32>) {
+        self.builder.member_decorate(id, member, decoration, literal.map(Operand::LiteralBit32));
+    }
+
+    pub(super) fn ty(&mut self, ty: Type) -> Word {
+        let ty = if ty == Type::Index { Type::I32 } else { ty };
+        *self.scalars.entry(ty).or_insert_with(|| match ty {
+            Type::I1 => self.builder.type_bool(),
+            Type::F32 | Type::F64 => self.builder.type_float(ty.bits(), None),
+            _ => self.builder.type_int(ty.bits(), 0),
+        })
+    }
+
+    pub(super) fn pointer(&mut self, class: StorageClass, pointee: Word) -> Word {
+        *self.pointers.entry((class, pointee)).or_insert_with(|| self.builder.type_pointer(None, class, pointee))
+    }
+
+    pub(super) fn constant(&mut self, ty: Type, bits: u64) -> Word {
+        let id = self.ty(ty);
+        *self.constants.entry((id, bits)).or_insert_with(|| match ty.bits() {
+            1 if bits == 0 => self.builder.constant_false(id),
+            1 => self.builder.constant_true(id),
+            32 => self.builder.constant_bit32(id, bits as u32),
+            _ => self.builder.constant_bit64(id, bits),
+        })
+    }
+
+    pub(super) fn word(&mut self, value: u32) -> Word {
+        self.constant(Type::I32, value.into())
+    }
+
+    pub(super) fn begin(&mut self, label: Word) {
+        let label = Some(Instruction::new(Op::Label, None, Some(label), Vec::new()));
+        self.blocks.push(dr::Block { label, instructions: Vec::new() });
+    }
+
+    /// The place and label of the block being filled.
+    pub(super) fn current_block(&self) -> (usize, Word) {
+        let place = self.blocks.len() - 1;
+        (place, self.blocks[place].label_id().expect("each block begins with its label"))
+    }
+
+    pub(super) fn block(&mut self, place: usize) -> &mut Vec<Instruction> {
+        &mut self.blocks[place].instructions
+    }
+
+    /// Adds an instruction with no result.
+    pub(super) fn statement(&mut self, op: Op, operands: Vec<Operand>) {
+        self.block(self.blocks.len() - 1).push(Instruction::new(op, None, None, operands));
+    }
+
+    pub(super) fn instruction(&mut self, op: Op, ty: Word, operands: Vec<Operand>) -> Word {
+        let id = self.id();
+        self.block(self.blocks.len() - 1).push(Instruction::new(op, Some(ty), Some(id), operands));
+        id
+    }
+
+    pub(super) fn value(&mut self, op: Op, ty: Type, operands: &[Word]) -> Word {
+        let ty = self.ty(ty);
+        self.instruction(op, ty, ids(operands))
+    }
+
+    pub(super) fn extended(&mut self, op: GlslStd450Op, ty: Type, operands: &[Word]) -> Word {
+        let (ty, set) = (self.ty(ty), [Operand::IdRef(self.glsl), Operand::LiteralExtInstInteger(op as u32)]);
+        self.instruction(Op::ExtInst, ty, set.into_iter().chain(ids(operands)).collect())
+    }
+
+    /// A pointer to the `ty` at the end of `path`, which is a variable and indices into it.
+    pub(super) fn access(&mut self, class: StorageClass, ty: Type, path: &[Word]) -> Word {
+        let pointee = self.ty(ty);
+        let pointer = self.pointer(class, pointee);
+        self.instruction(Op::AccessChain, pointer, ids(path))
+    }
+
+    pub(super) fn finish(mut self, inputs: &[Word], target: &Target) -> Vec<u32> {
+        let void = self.builder.type_void();
+        let (signature, main) = (self.builder.type_function(void, []), self.id());
+        self.builder.entry_point(ExecutionModel::GLCompute, main, "main", inputs);
+        self.builder.execution_mode(main, ExecutionMode::LocalSize, [target.group_size, 1, 1]);
+        self.declare_features(main, target);
+
+        let control = vec![Operand::FunctionControl(FunctionControl::NONE), Operand::IdRef(signature)];
+        self.builder.module_mut().functions.push(dr::Function {
+            def: Some(Instruction::new(Op::Function, Some(void), Some(main), control)),
+            end: Some(Instruction::new(Op::FunctionEnd, None, None, Vec::new())),
+            parameters: Vec::new(),
+            blocks: self.blocks,
+        });
+        self.builder.module().assemble()
+    }
+
+    fn declare_features(&mut self, main: Word, target: &Target) {
+        for (ty, capability) in [(Type::I64, Capability::Int64), (Type::F64, Capability::Float64)] {
+            if self.scalars.contains_key(&ty) {
+                self.builder.capability(capability);
+            }
+        }
+        let controls = [
+            (
+                Capability::SignedZeroInfNanPreserve,
+                ExecutionMode::SignedZeroInfNanPreserve,
+                [target.preserves_specials_f32, target.preserves_specials_f64],
+            ),
+            (
+                Capability::RoundingModeRTE,
+                ExecutionMode::RoundingModeRTE,
+                [target.rounds_to_nearest_f32, target.rounds_to_nearest_f64],
+            ),
+        ];
+        let mut any = false;
+        for (capability, mode, offered) in controls {
+            let types = [Type::F32, Type::F64].into_iter().zip(offered);
+            let wanted: Vec<_> = types.filter(|(ty, offered)| *offered && self.scalars.contains_key(ty)).collect();
+            wanted.iter().for_each(|(ty, _)| self.builder.execution_mode(main, mode, [ty.bits()]));
+            if !wanted.is_empty() {
+                self.builder.capability(capability);
+                any = true;
+            }
+        }
+        if any {
+            self.builder.extension("SPV_KHR_float_controls");
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! `#[kernel]`: a function that collects the arguments of a launch, and holds the original and its twin.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{GenericParam, Ident, ItemFn, Lifetime, LifetimeParam, Pat, Result, ReturnType, Type, Visibility};
+
+use crate::signature::{bare, borrowed_element, original_lints, parameters, twin_lints, unsupported};
+use crate::twin::{Twin, hidden};
+
+struct Parameter {
+    /// As the launch function declares it.
+    declaration: TokenStream,
+    /// The method call that adds it to the `Call`.
+    binding: TokenStream,
+    /// Its value in the twin.
+    traced: TokenStream,
+}
+
+fn lifetime() -> Lifetime {
+    Lifetime::new("'buffers", Span::call_site())
+}
+
+fn launch_parameters(function: &ItemFn) -> Result<Vec<Parameter>> {
+    let describe = |(place, parameter): (usize, &syn::PatType)| {
+        let name = match &*parameter.pat {
+            Pat::Ident(pattern) => pattern.ident.clone(),
+            _ => hidden(&format!("argument{place}")),
+        };
+        let (ty, span, lifetime) = (&parameter.ty, parameter.ty.span(), lifetime());
+        match bare(ty) {
+            Type::Reference(reference) if matches!(bare(&reference.elem), Type::Array(_)) => {
+                unsupported(ty, "a borrowed array as a kernel's parameter; take a slice, or the array by value")
+            }
+            Type::Reference(reference) => {
+                let (element, mutability) = (borrowed_element(reference)?, &reference.mutability);
+                Ok(Parameter {
+                    declaration: quote_spanned!(span=> #name: &#lifetime #mutability ::vulp::Buffer<#element>),
+                    binding: quote_spanned!(span=> .__buffer(#name)),
+                    traced: quote_spanned!(span=> ::vulp::__private::buffer_parameter::<#element>()),
+                })
+            }
+            _ => crate::signature::traced(ty).map(|_| Parameter {
+                declaration: quote!(#name: #ty),
+                binding: quote_spanned!(span=> .__value::<#ty>(#name)),
+                traced: quote_spanned!(span=> ::vulp::__private::parameter::<#ty>()),
+            }),
+        }
+    };
+    parameters(function).enumerate().map(describe).collect()
+}
+
+pub(crate) fn expand(function: &ItemFn) -> Result<TokenStream> {
+    if let ReturnType::Type(_, ty) = &function.sig.output {
+        return unsupported(ty, "a return value; write results to a `&mut [T]` parameter");
+    }
+    let parameters = launch_parameters(function)?;
+    let arguments: Vec<_> = parameters.iter().map(|parameter| parameter.traced.clone()).collect();
+    let body = Twin::default().function(function, &arguments)?;
+
+    let generics = &function.sig.generics;
+    let generic_arguments = generics.params.iter().filter_map(|parameter| match parameter {
+        GenericParam::Type(ty) => Some(&ty.ident),
+        GenericParam::Const(constant) => Some(&constant.ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    let mut original = ItemFn { attrs: Vec::new(), vis: Visibility::Inherited, ..function.clone() };
+    original.sig.ident = Ident::new("__original", function.sig.ident.span());
+    let (name, bounds) = (function.sig.ident.unraw().to_string(), &generics.where_clause);
+    let bindings = parameters.iter().map(|parameter| &parameter.binding);
+    let (original_lints, twin_lints) = (original_lints(), twin_lints());
+    let launch = quote! {
+        #original_lints
+        #[allow(dead_code, clippy::too_many_arguments)]
+        #original
+
+        #twin_lints
+        fn __twin #generics () #bounds {
+            let _: ::vulp::__private::Val<()> = #body;
+        }
+
+        ::vulp::Call::__new(#name, __twin::<#(#generic_arguments),*>) #(#bindings)*
+    };
+    Ok(launch_function(function, &parameters, launch))
+}
+
+pub(crate) fn stand_in(function: &ItemFn) -> TokenStream {
+    let launch = launch_parameters(function).map(|parameters| launch_function(function, &parameters, quote!(loop {})));
+    launch.map(|launch| quote!(#[allow(unused)] #launch)).unwrap_or_default()
+}
+
+fn launch_function(function: &ItemFn, parameters: &[Parameter], body: TokenStream) -> TokenStream {
+    let (attributes, visibility, name, lifetime) = (&function.attrs, &function.vis, &function.sig.ident, lifetime());
+    let mut generics = function.sig.generics.clone();
+    generics.params.insert(0, GenericParam::Lifetime(LifetimeParam::new(lifetime.clone())));
+    let (declarations, bounds) = (parameters.iter().map(|parameter| &parameter.declaration), &generics.where_clause);
+    quote! {
+        #(#attributes)*
+        #[allow(clippy::needless_lifetimes, clippy::too_many_arguments)]
+        #visibility fn #name #generics (#(#declarations),*) -> ::vulp::Call<#lifetime> #bounds {
+            #body
+        }
+    }
+}

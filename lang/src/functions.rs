@@ -1,0 +1,63 @@
+//! Free functions that kernels can call. Each has the twin that `#[device]` would give it, written by hand.
+
+use vulp_compiler::ir::{Attr, OpKind, Type};
+
+use crate::Float;
+use crate::trace::{Val, build};
+
+macro_rules! twin {
+    ($name:ident, $($trace:tt)*) => {
+        #[doc(hidden)]
+        #[allow(non_camel_case_types)]
+        pub struct $name {}
+
+        impl $name {
+            #[doc(hidden)]
+            pub const KERNELS_CANNOT_RECURSE: () = ();
+
+            #[doc(hidden)]
+            #[track_caller]
+            pub fn trace $($trace)*
+        }
+    };
+}
+
+/// Which invocation this is: a launch of `n` numbers them from 0 to `n - 1`.
+///
+/// # Panics
+///
+/// On the host, where there is no invocation. Pass the id as an argument to a function that must run there too.
+pub fn global_id() -> usize {
+    panic!("`global_id()` has a value only in a kernel, not on the host")
+}
+
+twin!(global_id, () -> Val<usize> {
+    build([], |b, []| b.single(OpKind::GlobalId, &[], Attr::None, Type::I64))
+});
+
+macro_rules! functions {
+    ($($(#[$doc:meta])* $name:ident $kind:ident $host:expr;)*) => {$(
+        $(#[$doc])*
+        pub fn $name<T: Float>(x: T) -> T {
+            let host: fn(f64) -> f64 = $host;
+            T::from_f64(host(x.to_f64()))
+        }
+
+        twin!($name, <T: Float>(x: Val<T>) -> Val<T> {
+            build([x.id()], |b, x| b.apply(OpKind::$kind, &x))
+        });
+    )*};
+}
+
+functions! {
+    /// The error function.
+    erf Erf libm::erf;
+    /// `1 - erf(x)`, without the cancellation for large `x`.
+    erfc Erfc libm::erfc;
+    /// The gamma function.
+    tgamma Tgamma libm::tgamma;
+    /// The natural logarithm of the gamma function's magnitude.
+    lgamma Lgamma libm::lgamma;
+    /// `1 / sqrt(x)`.
+    rsqrt Rsqrt |x| x.sqrt().recip();
+}

@@ -1,0 +1,130 @@
+//! Branches, loops and early exits. Each closure is called once, to trace its part.
+
+use vulp_compiler::ir::{Label, Type};
+
+use super::node::Node;
+use super::tracer::{here, with};
+use super::{Val, less, less_or_equal, literal, never, read, unassigned, unit, variable, write};
+use crate::types::{Data, Integer};
+
+/// The end of an enclosing block whose value is a `T`.
+#[derive(Clone, Copy)]
+pub struct Exit<T> {
+    label: Label,
+    result: Val<T>,
+}
+
+fn open() {
+    with(|tracer| tracer.flow.open());
+}
+
+#[track_caller]
+pub fn leave<T: Data>(exit: Exit<T>, value: Val<T>) {
+    write(exit.result, value);
+    with(|tracer| tracer.flow.jump(exit.label));
+}
+
+impl<T: Data> Exit<T> {
+    fn open() -> Self {
+        let exit = Self { label: with(|tracer| tracer.flow.label()), result: unassigned() };
+        open();
+        exit
+    }
+
+    #[track_caller]
+    fn close(self) -> Val<T> {
+        with(|tracer| tracer.flow.close_block(self.label));
+        read(self.result)
+    }
+}
+
+#[track_caller]
+pub fn block<T: Data>(body: impl FnOnce(Exit<T>) -> Val<T>) -> Val<T> {
+    let exit = Exit::open();
+    write(exit.result, body(exit));
+    exit.close()
+}
+
+/// A function's body. Calls are inlined as they are traced, which lets them borrow local arrays.
+#[track_caller]
+pub fn function<T: Data>(body: impl FnOnce(Exit<T>) -> Val<T>) -> Val<T> {
+    if here(|tracer| tracer.is_within_limits()) { block(body) } else { never() }
+}
+
+#[track_caller]
+pub fn branch<T: Data>(
+    condition: Val<bool>,
+    then: impl FnOnce() -> Val<T>,
+    otherwise: impl FnOnce() -> Val<T>,
+) -> Val<T> {
+    let (condition, result) = (here(|tracer| tracer.scalar(condition.id())), unassigned());
+    open();
+    write(result, then());
+    open();
+    write(result, otherwise());
+    here(|tracer| tracer.flow.close_if(condition));
+    read(result)
+}
+
+#[track_caller]
+pub fn repeat_while(condition: impl FnOnce() -> Val<bool>, body: impl FnOnce() -> Val<()>) -> Val<()> {
+    open();
+    let holds = condition();
+    let proceed = with(|tracer| {
+        let (proceed, holds) = (tracer.flow.variable(Type::I1), tracer.scalar(holds.id()));
+        tracer.flow.write(proceed, holds);
+        proceed
+    });
+    open();
+    body();
+    here(|tracer| tracer.flow.close_while(proceed));
+    unit()
+}
+
+/// A `loop`. Its value is what it is left with.
+#[track_caller]
+pub fn repeat<T: Data>(body: impl FnOnce(Exit<T>) -> Val<()>) -> Val<T> {
+    let exit = Exit::open();
+    repeat_while(|| literal(true), || body(exit));
+    exit.close()
+}
+
+/// `for _ in start..end`.
+#[track_caller]
+pub fn count<T: Integer>(start: Val<T>, end: Val<T>, body: impl FnOnce(Val<T>) -> Val<()>) -> Val<()> {
+    let (start, end, counter) =
+        with(|tracer| (tracer.scalar(start.id()), tracer.scalar(end.id()), tracer.flow.open_for(T::IR_TYPE)));
+    body(with(|tracer| tracer.add(Node::Scalar(counter))));
+    here(|tracer| tracer.flow.close_for(counter, start, end, T::IS_SIGNED));
+    unit()
+}
+
+/// `for _ in start..=last`, where `last + 1` may not exist.
+#[track_caller]
+pub fn count_inclusive<T: Integer>(start: Val<T>, last: Val<T>, body: impl FnOnce(Val<T>) -> Val<()>) -> Val<()> {
+    let one = Val::<T>::from_small(1);
+    let largest = T::IR_TYPE.mask() >> u32::from(T::IS_SIGNED);
+    if with(|tracer| matches!(tracer.node(last.id()), Node::Constant(_, bits) if bits != largest)) {
+        return count(start, last + one, body);
+    }
+    let (next, more) = (variable(start), variable(less_or_equal(start, last)));
+    repeat_while(
+        || read(more),
+        || {
+            let counter = read(next);
+            write(more, less(counter, last));
+            write(next, counter + one);
+            body(counter)
+        },
+    )
+}
+
+/// Fails the launch unless `condition` holds.
+#[track_caller]
+pub fn check(condition: Val<bool>, message: &str) -> Val<()> {
+    here(|tracer| {
+        let condition = tracer.scalar(condition.id());
+        tracer.flow.assert(condition, message);
+    });
+    unit()
+}

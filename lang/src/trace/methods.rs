@@ -1,0 +1,190 @@
+//! The standard library's methods on numbers. Those that are not one op follow its documented results.
+
+use vulp_compiler::ir::OpKind;
+
+use super::operators::by_type;
+use super::{
+    Val, build, check, equal, greater, greater_or_equal, less, less_or_equal, literal, not_equal, read, tuple, unit,
+    variable, write,
+};
+use super::{node::Node, repeat_while, tracer::with};
+use crate::Float;
+use crate::types::{Integer, Number, Scalar};
+
+#[track_caller]
+fn select<T: Scalar>(condition: Val<bool>, then: Val<T>, otherwise: Val<T>) -> Val<T> {
+    build([condition.id(), then.id(), otherwise.id()], |b, [condition, x, y]| b.select(condition, x, y))
+}
+
+/// Defines methods that take `self` by value and give their ops the caller's place.
+macro_rules! methods {
+    ($($name:ident($this:ident $(, $argument:ident: $ty:ty)*) -> $result:ty $body:block)*) => {$(
+        #[track_caller]
+        pub fn $name($this $(, $argument: $ty)*) -> $result $body
+    )*};
+}
+
+macro_rules! unary_ops {
+    ($result:ty: $($name:ident $kind:ident),*) => {
+        methods!($($name(self) -> $result { self.unary(OpKind::$kind) })*);
+    };
+}
+
+#[allow(clippy::should_implement_trait, reason = "these stand for the standard library's methods of the same names")]
+impl<T: Scalar> Val<T> {
+    #[track_caller]
+    pub fn from<U: Scalar>(value: Val<U>) -> Self {
+        value.cast_to()
+    }
+
+    #[track_caller]
+    pub fn into<U: Scalar>(self) -> Val<U>
+    where
+        T: Into<U>,
+    {
+        self.cast_to()
+    }
+}
+
+impl<T: Number> Val<T> {
+    methods! {
+        abs(self) -> Self { self.unary(by_type::<T, _>(OpKind::AbsF, OpKind::AbsI, OpKind::AbsI)) }
+        min(self, other: Self) -> Self { self.binary(by_type::<T, _>(OpKind::MinNumF, OpKind::MinSI, OpKind::MinUI), other) }
+        max(self, other: Self) -> Self { self.binary(by_type::<T, _>(OpKind::MaxNumF, OpKind::MaxSI, OpKind::MaxUI), other) }
+
+        clamp(self, min: Self, max: Self) -> Self {
+            check(less_or_equal(min, max), "`clamp` was given min > max, or a NaN for one of them");
+            select(less(self, min), min, select(greater(self, max), max, self))
+        }
+
+        signum(self) -> Self {
+            let (zero, one) = (Self::from_small(0), Self::from_small(1));
+            if T::IR_TYPE.is_float() {
+                return select(self.unary(OpKind::IsNan), self, one.binary(OpKind::CopySign, self));
+            }
+            greater(self, zero).cast_to::<T>() - less(self, zero).cast_to()
+        }
+
+        rem_euclid(self, divisor: Self) -> Self {
+            let remainder = self % divisor;
+            select(less(remainder, Self::from_small(0)), remainder + divisor.abs(), remainder)
+        }
+
+        div_euclid(self, divisor: Self) -> Self {
+            let (zero, one, quotient) = (Self::from_small(0), Self::from_small(1), self / divisor);
+            let quotient = if T::IR_TYPE.is_float() { quotient.unary(OpKind::Trunc) } else { quotient };
+            select(less(self % divisor, zero), select(greater(divisor, zero), quotient - one, quotient + one), quotient)
+        }
+    }
+
+    /// Squares and multiplies, from the exponent's lowest bit up.
+    #[track_caller]
+    fn power(self, exponent: Val<u32>, known: Option<u32>) -> Self {
+        if let Some(exponent) = known {
+            let (mut result, mut square) = (Self::from_small(1), self);
+            for bit in 0..u32::BITS - exponent.leading_zeros() {
+                result = if exponent >> bit & 1 == 1 { result * square } else { result };
+                square = square * square;
+            }
+            return result;
+        }
+        let (result, square, rest) = (variable(Self::from_small(1)), variable(self), variable(exponent));
+        let step = || {
+            let odd = not_equal(read(rest) & literal(1), literal(0));
+            write(result, select(odd, read(result) * read(square), read(result)));
+            write(square, read(square) * read(square));
+            write(rest, read(rest) >> literal(1));
+            unit()
+        };
+        repeat_while(|| not_equal(read(rest), literal(0)), step);
+        read(result)
+    }
+
+    /// The bits of a literal or constant.
+    fn known(self) -> Option<u64> {
+        with(|tracer| if let Node::Constant(_, bits) = tracer.node(self.id()) { Some(bits) } else { None })
+    }
+}
+
+impl<T: Float> Val<T> {
+    unary_ops!(Self: sin Sin, cos Cos, tan Tan, asin Asin, acos Acos, atan Atan);
+    unary_ops!(Self: sinh Sinh, cosh Cosh, tanh Tanh, asinh Asinh, acosh Acosh, atanh Atanh);
+    unary_ops!(Self: exp Exp, exp2 Exp2, exp_m1 ExpM1, ln Log, log2 Log2, log10 Log10, ln_1p Log1p, sqrt Sqrt, cbrt Cbrt);
+    unary_ops!(Self: floor Floor, ceil Ceil, trunc Trunc, round Round, round_ties_even RoundEven);
+    unary_ops!(Val<bool>: is_nan IsNan, is_infinite IsInf, is_finite IsFinite);
+
+    methods! {
+        atan2(self, x: Self) -> Self { self.binary(OpKind::Atan2, x) }
+        powf(self, exponent: Self) -> Self { self.binary(OpKind::Pow, exponent) }
+        hypot(self, other: Self) -> Self { self.binary(OpKind::Hypot, other) }
+        copysign(self, sign: Self) -> Self { self.binary(OpKind::CopySign, sign) }
+        sin_cos(self) -> Val<(T, T)> { tuple((self.sin(), self.cos())) }
+        log(self, base: Self) -> Self { self.ln() / base.ln() }
+        recip(self) -> Self { Self::from_small(1) / self }
+        fract(self) -> Self { self - self.trunc() }
+        to_degrees(self) -> Self { self * literal(T::ONE.to_degrees()) }
+        to_radians(self) -> Self { self * literal(T::ONE.to_radians()) }
+        to_f64(self) -> Val<f64> { self.cast_to() }
+        to_bits(self) -> Val<T::Bits> { build([self.id()], |b, [value]| b.bits_of(value)) }
+        is_normal(self) -> Val<bool> { self.is_finite() & greater_or_equal(self.abs(), literal(T::MIN_POSITIVE)) }
+        is_sign_negative(self) -> Val<bool> { !self.is_sign_positive() }
+        is_sign_positive(self) -> Val<bool> { equal(self.to_bits() >> literal(T::IR_TYPE.bits() - 1), Val::from_small(0)) }
+
+        mul_add(self, factor: Self, addend: Self) -> Self {
+            build([self.id(), factor.id(), addend.id()], |b, operands| b.apply(OpKind::Fma, &operands))
+        }
+
+        powi(self, exponent: Val<i32>) -> Self {
+            let power = self.power(exponent.unsigned_abs(), exponent.known().map(|bits| (bits as i32).unsigned_abs()));
+            select(less(exponent, literal(0)), power.recip(), power)
+        }
+    }
+
+    #[track_caller]
+    pub fn from_f64(value: Val<f64>) -> Self {
+        value.cast_to()
+    }
+
+    #[track_caller]
+    pub fn from_bits(bits: Val<T::Bits>) -> Self {
+        build([bits.id()], |b, [bits]| b.convert(OpKind::Bitcast, bits, T::IR_TYPE))
+    }
+}
+
+impl<T: Integer> Val<T> {
+    methods! {
+        wrapping_add(self, other: Self) -> Self { self + other }
+        wrapping_sub(self, other: Self) -> Self { self - other }
+        wrapping_mul(self, other: Self) -> Self { self * other }
+        wrapping_neg(self) -> Self { -self }
+        wrapping_abs(self) -> Self { self.abs() }
+        wrapping_shl(self, count: Val<u32>) -> Self { self << count }
+        wrapping_shr(self, count: Val<u32>) -> Self { self >> count }
+        wrapping_pow(self, exponent: Val<u32>) -> Self { self.pow(exponent) }
+        pow(self, exponent: Val<u32>) -> Self { self.power(exponent, exponent.known().map(|bits| bits as u32)) }
+        unsigned_abs(self) -> Val<T::Unsigned> { self.abs().cast_to() }
+        abs_diff(self, other: Self) -> Val<T::Unsigned> { (self.max(other) - self.min(other)).cast_to() }
+        leading_zeros(self) -> Val<u32> { self.unary::<T>(OpKind::Ctlz).cast_to() }
+        trailing_zeros(self) -> Val<u32> { self.unary::<T>(OpKind::Cttz).cast_to() }
+        count_ones(self) -> Val<u32> { self.unary::<T>(OpKind::CtPop).cast_to() }
+        count_zeros(self) -> Val<u32> { (!self).count_ones() }
+        rotate_right(self, count: Val<u32>) -> Self { self.rotate_left(-count) }
+        rotate_left(self, count: Val<u32>) -> Self { self << count | self.binary(OpKind::ShrUI, (-count).cast_to()) }
+        div_ceil(self, divisor: Self) -> Self { self / divisor + not_equal(self % divisor, Self::from_small(0)).cast_to() }
+
+        is_multiple_of(self, divisor: Self) -> Val<bool> {
+            let zero = Self::from_small(0);
+            equal(select(equal(divisor, zero), self, self.binary(OpKind::RemUI, divisor)), zero)
+        }
+
+        saturating_add(self, other: Self) -> Self { self.saturate(self + other, less(other, Self::from_small(0))) }
+        saturating_sub(self, other: Self) -> Self { self.saturate(self - other, greater(other, Self::from_small(0))) }
+    }
+
+    /// `moved` is `self` after a step that should have gone `down`, or else not down. If it did otherwise, it wrapped.
+    #[track_caller]
+    fn saturate(self, moved: Self, down: Val<bool>) -> Self {
+        let largest = (!Self::from_small(0)).binary(OpKind::ShrUI, Self::from_small(T::IS_SIGNED.into()));
+        select(equal(less(moved, self), down), moved, select(down, !largest, largest))
+    }
+}

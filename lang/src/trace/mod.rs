@@ -1,0 +1,16 @@
+//! Typed values that build IR as a twin computes with them.
+//!
+//! Whatever makes an op is `#[track_caller]`, which gives the op the line of the user's expression.
+
+mod control;
+mod methods;
+mod node;
+mod operators;
+mod tracer;
+mod value;
+
+pub use control::*;
+pub use operators::{equal, greater, greater_or_equal, less, less_or_equal, not_equal};
+pub(crate) use tracer::build;
+pub use tracer::{buffer_parameter, parameter, trace_function, trace_kernel};
+pub use value::*;

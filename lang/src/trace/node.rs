@@ -1,0 +1,159 @@
+//! What a [`Val`](super::Val) stands for, without its Rust type.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use vulp_compiler::ir::{Flow, IntPredicate, OpKind, Table, Type, Value, Variable};
+
+use crate::types::Shape;
+
+/// A value, or a place that holds one. Rust's type checker rules out the cases that the methods call unreachable.
+#[derive(Clone)]
+pub(super) enum Node {
+    /// Kept out of the IR until it is used, so that a constant array can become a table.
+    Constant(Type, u64),
+    Scalar(Value),
+    Variable(Variable),
+    /// A tuple or an array.
+    Group(Rc<[Node]>),
+    /// The one of these at a position that is known only at run time.
+    OneOf(Rc<[Node]>, Value),
+    /// A borrowed array.
+    Borrowed(Rc<Node>),
+    /// A buffer of this type.
+    Buffer(Value, Type),
+    /// A buffer's element, by buffer and position.
+    Element(Value, Value, Type),
+}
+
+impl Node {
+    pub(super) fn from_shape(shape: &Shape, scalar: &mut impl FnMut(Type) -> Self) -> Self {
+        match shape {
+            Shape::Scalar(ty) => scalar(*ty),
+            Shape::Group(parts) => Self::Group(parts.iter().map(|part| Self::from_shape(part, scalar)).collect()),
+        }
+    }
+
+    pub(super) fn variables(flow: &mut Flow, shape: &Shape) -> Self {
+        Self::from_shape(shape, &mut |ty| Self::Variable(flow.variable(ty)))
+    }
+
+    /// How many fields or elements there are.
+    fn part_count(&self) -> Option<usize> {
+        match self {
+            Self::Group(parts) => Some(parts.len()),
+            Self::OneOf(items, _) => items[0].part_count(),
+            Self::Borrowed(array) => array.part_count(),
+            _ => None,
+        }
+    }
+
+    pub(super) fn part(&self, place: usize) -> Self {
+        match self {
+            Self::Group(parts) => parts[place].clone(),
+            Self::OneOf(items, position) => Self::OneOf(items.iter().map(|item| item.part(place)).collect(), *position),
+            Self::Borrowed(array) => array.part(place),
+            _ => unreachable!("only tuples and arrays have parts"),
+        }
+    }
+
+    /// The length of a slice or array, as an `i32`.
+    pub(super) fn length(&self, flow: &mut Flow) -> Value {
+        match self {
+            Self::Buffer(buffer, _) => flow.length(*buffer),
+            _ => flow.constant(Type::I32, self.part_count().unwrap_or(0) as u64),
+        }
+    }
+
+    /// The place of an element, after a bounds check. `None` for an array that has none.
+    pub(super) fn element(&self, flow: &mut Flow, index: &Self) -> Option<Self> {
+        let count = self.part_count().unwrap_or(0);
+        if let Self::Constant(_, place) = *index
+            && place < count as u64
+        {
+            return Some(self.part(place as usize));
+        }
+        let (index, length) = (index.scalar(flow), self.length(flow));
+        let position = flow.checked_position(index, length);
+        match self {
+            Self::Buffer(buffer, ty) => Some(Self::Element(*buffer, position, *ty)),
+            _ => (count > 0).then(|| self.part_at(flow, position, count)),
+        }
+    }
+
+    fn part_at(&self, flow: &mut Flow, position: Value, count: usize) -> Self {
+        match self {
+            Self::Borrowed(array) => array.part_at(flow, position, count),
+            Self::Group(parts) => Self::OneOf(parts.clone(), position),
+            // `rows[i][j]` is one lookup, in all the rows laid end to end.
+            Self::OneOf(rows, row) => {
+                let start = flow.with_constant(OpKind::MulI, *row, count as u64);
+                let items = rows.iter().flat_map(|row| (0..count).map(|place| row.part(place))).collect();
+                Self::OneOf(items, flow.apply(OpKind::AddI, &[start, position]))
+            }
+            _ => unreachable!("only arrays have elements"),
+        }
+    }
+
+    /// What the place holds now. A slice stays a reference.
+    pub(super) fn read(&self, flow: &mut Flow) -> Self {
+        match (self, self.part_count()) {
+            (Self::Constant(..) | Self::Buffer(..) | Self::Borrowed(_), _) => self.clone(),
+            (_, Some(count)) => Self::Group((0..count).map(|place| self.part(place).read(flow)).collect()),
+            (_, None) => Self::Scalar(self.scalar(flow)),
+        }
+    }
+
+    pub(super) fn scalar(&self, flow: &mut Flow) -> Value {
+        match self {
+            Self::Constant(ty, bits) => flow.constant(*ty, *bits),
+            Self::Scalar(value) => *value,
+            Self::Variable(variable) => flow.read(*variable),
+            Self::Element(buffer, position, ty) => load(flow, *buffer, *position, *ty),
+            Self::OneOf(items, position) => choose(flow, items, *position),
+            _ => unreachable!("only scalars are operands"),
+        }
+    }
+
+    pub(super) fn write(&self, flow: &mut Flow, value: &Self) {
+        if let Some(count) = self.part_count() {
+            return (0..count).for_each(|place| self.part(place).write(flow, &value.part(place)));
+        }
+        let value = value.scalar(flow);
+        match self {
+            Self::Variable(variable) => flow.write(*variable, value),
+            Self::Element(buffer, position, ty) => {
+                let stored = flow.convert(OpKind::ExtUI, value, ty.stored().ty());
+                flow.store(stored, *buffer, *position);
+            }
+            Self::OneOf(items, position) => {
+                for (place, item) in (0..).zip(items.iter()) {
+                    let (chosen, old) = (flow.cmpi_constant(IntPredicate::Eq, *position, place), item.scalar(flow));
+                    let new = flow.select(chosen, value, old);
+                    item.write(flow, &Self::Scalar(new));
+                }
+            }
+            // An assignment to a temporary, which nothing can read.
+            _ => {}
+        }
+    }
+}
+
+fn load(flow: &mut Flow, memref: Value, position: Value, ty: Type) -> Value {
+    let stored = flow.load(memref, position);
+    flow.convert(OpKind::TruncI, stored, ty)
+}
+
+/// Looks a constant up in a table. Other scalars are in registers, and are picked out by selects.
+fn choose(flow: &mut Flow, items: &[Node], position: Value) -> Value {
+    let constant = |item: &Node| if let Node::Constant(_, bits) = item { Some(*bits) } else { None };
+    if let (Node::Constant(ty, _), Some(bits)) = (&items[0], items.iter().map(constant).collect()) {
+        let table = flow.global(Arc::new(Table { element: ty.stored(), bits }));
+        return load(flow, table, position, *ty);
+    }
+    let first = items[0].scalar(flow);
+    (1..).zip(&items[1..]).fold(first, |earlier, (place, item)| {
+        let (chosen, value) = (flow.cmpi_constant(IntPredicate::Eq, position, place), item.scalar(flow));
+        flow.select(chosen, value, earlier)
+    })
+}

@@ -1,0 +1,171 @@
+//! Rust's operators and `as`, with the meaning that they have in a release build.
+
+use std::ops;
+
+use vulp_compiler::ir::{FloatPredicate, Flow, IntPredicate, OpKind, Type, Value};
+
+use super::node::Node;
+use super::tracer::with;
+use super::{Val, build};
+use crate::types::{Integer, Number, Scalar};
+
+/// Picks the op for a float, a signed integer or an unsigned one.
+pub(super) fn by_type<T: Scalar, K>(float: K, signed: K, unsigned: K) -> K {
+    match (T::IR_TYPE.is_float(), T::IS_SIGNED) {
+        (true, _) => float,
+        (false, true) => signed,
+        (false, false) => unsigned,
+    }
+}
+
+impl<T: Scalar> Val<T> {
+    pub(super) fn from_small(value: u8) -> Self {
+        let bits = if T::IR_TYPE.is_float() { T::IR_TYPE.float_bits(value.into()) } else { value.into() };
+        with(|tracer| tracer.add(Node::Constant(T::IR_TYPE, bits)))
+    }
+
+    #[track_caller]
+    pub(super) fn unary<R: Scalar>(self, kind: OpKind) -> Val<R> {
+        build([self.id()], |b, operands| b.apply(kind, &operands))
+    }
+
+    #[track_caller]
+    pub(super) fn binary(self, kind: OpKind, other: Self) -> Self {
+        build([self.id(), other.id()], |b, operands| b.apply(kind, &operands))
+    }
+
+    /// `self as U`.
+    #[track_caller]
+    pub fn cast_to<U: Scalar>(self) -> Val<U> {
+        build([self.id()], |b, [value]| cast(b, value, T::IS_SIGNED, U::IR_TYPE, U::IS_SIGNED))
+    }
+}
+
+fn cast(b: &mut Flow, value: Value, from_signed: bool, to: Type, to_signed: bool) -> Value {
+    let from = b.ty(value);
+    let kind = match (from.is_float(), to.is_float()) {
+        (false, false) => return b.resize(value, to, from_signed),
+        (true, true) if from.bits() < to.bits() => OpKind::ExtF,
+        (true, true) => OpKind::TruncF,
+        (true, false) if to_signed => OpKind::FPToSI,
+        (true, false) => OpKind::FPToUI,
+        (false, true) if from == Type::I1 => {
+            let value = b.resize(value, Type::I32, false);
+            return b.convert(OpKind::SIToFP, value, to);
+        }
+        (false, true) if from_signed => OpKind::SIToFP,
+        (false, true) => OpKind::UIToFP,
+    };
+    b.convert(kind, value, to)
+}
+
+/// A binary op, with the checks that Rust makes on integer division in every build.
+fn checked(b: &mut Flow, kind: OpKind, [x, y]: [Value; 2]) -> Value {
+    use OpKind::*;
+    let (by_zero, overflow) = match kind {
+        DivSI | DivUI => ("attempt to divide by zero", "attempt to divide with overflow"),
+        RemSI | RemUI => (
+            "attempt to calculate the remainder with a divisor of zero",
+            "attempt to calculate the remainder with overflow",
+        ),
+        _ => return b.apply(kind, &[x, y]),
+    };
+    let nonzero = b.cmpi_constant(IntPredicate::Ne, y, 0);
+    b.assert(nonzero, by_zero);
+    if matches!(kind, DivSI | RemSI) {
+        let smallest = b.ty(x).sign_bit();
+        let reasons = [b.cmpi_constant(IntPredicate::Ne, x, smallest), b.cmpi_constant(IntPredicate::Ne, y, u64::MAX)];
+        let fits = b.apply(OrI, &reasons);
+        b.assert(fits, overflow);
+    }
+    b.apply(kind, &[x, y])
+}
+
+macro_rules! binary_operators {
+    ($($operator:ident $method:ident $bound:ident: $float:ident $signed:ident $unsigned:ident;)*) => {$(
+        impl<T: $bound> ops::$operator for Val<T> {
+            type Output = Self;
+
+            #[track_caller]
+            fn $method(self, other: Self) -> Self {
+                let kind = by_type::<T, _>(OpKind::$float, OpKind::$signed, OpKind::$unsigned);
+                build([self.id(), other.id()], |b, operands| checked(b, kind, operands))
+            }
+        }
+    )*};
+}
+
+binary_operators! {
+    Add add Number: AddF AddI AddI;
+    Sub sub Number: SubF SubI SubI;
+    Mul mul Number: MulF MulI MulI;
+    Div div Number: DivF DivSI DivUI;
+    Rem rem Number: RemF RemSI RemUI;
+    BitAnd bitand Scalar: AndI AndI AndI;
+    BitOr bitor Scalar: OrI OrI OrI;
+    BitXor bitxor Scalar: XorI XorI XorI;
+}
+
+impl<T: Integer, U: Integer> ops::Shl<Val<U>> for Val<T> {
+    type Output = Self;
+
+    #[track_caller]
+    fn shl(self, count: Val<U>) -> Self {
+        self.binary(OpKind::ShlI, count.cast_to())
+    }
+}
+
+impl<T: Integer, U: Integer> ops::Shr<Val<U>> for Val<T> {
+    type Output = Self;
+
+    #[track_caller]
+    fn shr(self, count: Val<U>) -> Self {
+        self.binary(if T::IS_SIGNED { OpKind::ShrSI } else { OpKind::ShrUI }, count.cast_to())
+    }
+}
+
+impl<T: Number> ops::Neg for Val<T> {
+    type Output = Self;
+
+    #[track_caller]
+    fn neg(self) -> Self {
+        if T::IR_TYPE.is_float() { self.unary(OpKind::NegF) } else { Self::from_small(0) - self }
+    }
+}
+
+impl<T: Scalar> ops::Not for Val<T> {
+    type Output = Self;
+
+    #[track_caller]
+    fn not(self) -> Self {
+        build([self.id()], |b, [value]| b.not(value))
+    }
+}
+
+fn compare(b: &mut Flow, float: FloatPredicate, integer: IntPredicate, operands: [Value; 2]) -> Value {
+    let [x, y] = match b.ty(operands[0]) {
+        Type::F32 | Type::F64 => return b.cmpf(float, operands[0], operands[1]),
+        Type::I1 => operands.map(|value| b.resize(value, Type::I32, false)),
+        _ => operands,
+    };
+    b.cmpi(integer, x, y)
+}
+
+macro_rules! comparisons {
+    ($($name:ident: $float:ident $signed:ident $unsigned:ident;)*) => {$(
+        #[track_caller]
+        pub fn $name<T: Scalar>(left: Val<T>, right: Val<T>) -> Val<bool> {
+            let integer = if T::IS_SIGNED { IntPredicate::$signed } else { IntPredicate::$unsigned };
+            build([left.id(), right.id()], |b, operands| compare(b, FloatPredicate::$float, integer, operands))
+        }
+    )*};
+}
+
+comparisons! {
+    equal: OEQ Eq Eq;
+    not_equal: UNE Ne Ne;
+    less: OLT Slt Ult;
+    less_or_equal: OLE Sle Ule;
+    greater: OGT Sgt Ugt;
+    greater_or_equal: OGE Sge Uge;
+}

@@ -1,0 +1,125 @@
+//! The function that this thread is building.
+
+use std::cell::RefCell;
+use std::panic::Location;
+
+use vulp_compiler::ir::{Flow, Function, Span, Type, Value};
+use vulp_compiler::{Error, Result};
+
+use super::Val;
+use super::node::Node;
+use crate::types::{Data, Element, Scalar};
+
+pub(super) struct Tracer {
+    pub flow: Flow,
+    nodes: Vec<Node>,
+    /// Set once a limit is passed. Calls are skipped from then on, so that tracing ends soon.
+    error: Option<Error>,
+}
+
+/// A node's place in the tracer.
+#[derive(Clone, Copy)]
+pub(crate) struct NodeId(u32);
+
+thread_local! {
+    static TRACER: RefCell<Option<Tracer>> = const { RefCell::new(None) };
+}
+
+impl Tracer {
+    pub(super) fn add<T: ?Sized>(&mut self, node: Node) -> Val<T> {
+        self.nodes.push(node);
+        Val::new(NodeId(self.nodes.len() as u32 - 1))
+    }
+
+    pub(super) fn node(&self, id: NodeId) -> Node {
+        self.nodes[id.0 as usize].clone()
+    }
+
+    pub(super) fn scalar(&mut self, id: NodeId) -> Value {
+        self.node(id).scalar(&mut self.flow)
+    }
+
+    pub(super) fn is_within_limits(&mut self) -> bool {
+        if self.error.is_none() {
+            self.error = self.flow.check_limits_with(self.nodes.len() / NODES_PER_OP).err();
+        }
+        self.error.is_none()
+    }
+}
+
+/// Nodes count toward the limit on size too, since a tree of calls could make them without making an op.
+const NODES_PER_OP: usize = 8;
+
+pub(super) fn with<R>(action: impl FnOnce(&mut Tracer) -> R) -> R {
+    TRACER.with_borrow_mut(|tracer| action(tracer.as_mut().expect("a twin runs only while a function is traced")))
+}
+
+/// Like [`with`], and gives new ops the caller's place.
+#[track_caller]
+pub(super) fn here<R>(action: impl FnOnce(&mut Tracer) -> R) -> R {
+    let caller = Location::caller();
+    with(|tracer| {
+        let span = &mut tracer.flow.span;
+        let file = span.file.take().filter(|file| **file == *caller.file()).unwrap_or_else(|| caller.file().into());
+        *span = Span { file: Some(file), line: caller.line(), column: caller.column() };
+        action(tracer)
+    })
+}
+
+/// A scalar that `make` computes from scalar operands.
+#[track_caller]
+pub(crate) fn build<T: Scalar, const N: usize>(
+    operands: [NodeId; N],
+    make: impl FnOnce(&mut Flow, [Value; N]) -> Value,
+) -> Val<T> {
+    here(|tracer| {
+        let operands = operands.map(|id| tracer.scalar(id));
+        let value = make(&mut tracer.flow, operands);
+        tracer.add(Node::Scalar(value))
+    })
+}
+
+fn trace(name: &str, is_kernel: bool, body: impl FnOnce() -> Option<NodeId>) -> Result<Function> {
+    let outer = TRACER.replace(Some(Tracer { flow: Flow::new(name, is_kernel), nodes: Vec::new(), error: None }));
+    let result = body();
+    let mut tracer = TRACER.replace(outer).expect("the tracer was set above");
+    let results: Vec<_> = result
+        .into_iter()
+        .map(|id| {
+            let value = tracer.scalar(id);
+            let ty = tracer.flow.ty(value);
+            let variable = tracer.flow.variable(ty);
+            tracer.flow.write(variable, value);
+            variable
+        })
+        .collect();
+    tracer.error.map_or_else(|| tracer.flow.finish(&results), Err)
+}
+
+/// Builds a kernel from its twin, which declares its own parameters.
+pub fn trace_kernel(name: &str, twin: fn()) -> Result<Function> {
+    trace(name, true, || {
+        twin();
+        None
+    })
+}
+
+/// Builds a function that returns what `body` does. It declares its parameters by calling [`parameter`].
+pub fn trace_function<T: Scalar>(name: &str, body: impl FnOnce() -> Val<T>) -> Result<Function> {
+    trace(name, false, || Some(body().id()))
+}
+
+/// Declares the next parameter: one in the IR for each scalar of `T`.
+pub fn parameter<T: Data>() -> Val<T> {
+    with(|tracer| {
+        let node = Node::from_shape(&T::shape(), &mut |ty| Node::Scalar(tracer.flow.parameter(ty)));
+        tracer.add(node)
+    })
+}
+
+pub fn buffer_parameter<T: Element>() -> Val<[T]> {
+    with(|tracer| {
+        let buffer = tracer.flow.parameter(Type::MemRef(T::IR_TYPE.stored(), None));
+        tracer.add(Node::Buffer(buffer, T::IR_TYPE))
+    })
+}
