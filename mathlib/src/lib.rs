@@ -1,1 +1,51 @@
-//! vulp's own math functions and software arithmetic.
+//! vulp's own math functions and software arithmetic, written in the kernel language.
+//!
+//! This crate is a part of `vulp` and has no stable interface of its own.
+
+extern crate vulp_lang as vulp;
+
+pub mod fma;
+pub mod fmod;
+pub mod pair;
+pub mod tgamma;
+
+use vulp::prelude::*;
+use vulp_compiler::ir::{Function, OpKind, Type};
+use vulp_compiler::{Result, Target};
+
+/// Traces a device function of scalars, with a `_` for each parameter: `routine!(fmod_f64(_, _))`.
+#[macro_export]
+macro_rules! routine {
+    ($($path:ident)::+ $(<$ty:ty>)? ($($hole:tt),*)) => {
+        ::vulp::__private::trace_function(stringify!($($path)::+), || {
+            $($path)::+::trace$(::<$ty>)?($({
+                let $hole = ();
+                ::vulp::__private::parameter()
+            }),*)
+        })
+    };
+}
+
+/// Within 1.5 ulp, as it rounds twice.
+#[device]
+fn reciprocal_root<T: Float>(x: T) -> T {
+    T::ONE / x.sqrt()
+}
+
+/// The body that this library has for `op` on `ty`, if any.
+pub fn routine(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function>> {
+    let wide = target.float64 && target.int64;
+    Some(match (op, ty) {
+        (OpKind::Fma, Type::F64) => routine!(fma::fma_f64(_, _, _)),
+        (OpKind::Fma, _) if wide => routine!(fma::fma_f32_in_f64(_, _, _)),
+        (OpKind::Fma, _) => routine!(fma::fma_f32(_, _, _)),
+        (OpKind::RemF, Type::F64) => routine!(fmod::fmod_f64(_, _)),
+        (OpKind::RemF, _) => routine!(fmod::fmod_f32(_, _)),
+        (OpKind::Rsqrt, Type::F64) => routine!(reciprocal_root<f64>(_)),
+        (OpKind::Rsqrt, _) => routine!(reciprocal_root<f32>(_)),
+        (OpKind::Tgamma, Type::F64) => routine!(tgamma::tgamma_f64(_)),
+        (OpKind::Tgamma, _) if wide => routine!(tgamma::tgamma_f32(_)),
+        (OpKind::Tgamma, _) => routine!(tgamma::tgamma_f32_narrow(_)),
+        _ => return None,
+    })
+}
