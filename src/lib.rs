@@ -1,1 +1,71 @@
-//! vulp.
+//! GPU compute kernels written in Rust, on any Vulkan device, with float64 math that you can trust.
+//!
+//! ```
+//! use vulp::prelude::*;
+//!
+//! #[device]
+//! fn envelope(t: f64, decay: f64) -> f64 {
+//!     (-decay * t).exp()
+//! }
+//!
+//! #[kernel]
+//! fn damped_wave(t: &[f64], decay: f64, y: &mut [f64]) {
+//!     let i = global_id();
+//!     y[i] = envelope(t[i], decay) * t[i].sin();
+//! }
+//!
+//! let gpu = Device::open()?;
+//! let t = gpu.upload(&[0.0, 0.5, 1.0e3])?;
+//! let mut y = gpu.zeros::<f64>(t.len())?;
+//! gpu.launch(t.len(), damped_wave(&t, 0.25, &mut y))?;
+//!
+//! let on_the_host = envelope(0.5, 0.25) * 0.5_f64.sin();
+//! assert!((y.to_vec()?[1] - on_the_host).abs() < 1e-15);
+//! # Ok::<(), vulp::Error>(())
+//! ```
+//!
+//! A kernel is compiled when it is first launched on a [`Device`], since only then are that device's features and
+//! faults known. The result is cached on disk.
+
+#![warn(missing_docs)]
+
+mod backend;
+mod buffer;
+mod cache;
+mod call;
+mod device;
+mod error;
+mod info;
+mod library;
+mod operation;
+mod options;
+mod probe;
+
+#[doc(hidden)]
+pub use vulp_lang::__private;
+pub use vulp_lang::Element;
+pub use vulp_lang::prelude::{Float, device, erf, erfc, global_id, kernel, lgamma, rsqrt, tgamma};
+pub use vulp_probes::{ProbeStatus, Verdict};
+
+pub use crate::buffer::Buffer;
+pub use crate::call::Call;
+pub use crate::device::Device;
+pub use crate::error::{Error, ErrorKind};
+pub use crate::info::{DeviceInfo, DeviceKind, devices};
+pub use crate::library::Math;
+pub use crate::operation::Operation;
+pub use crate::options::DeviceOptions;
+pub use crate::probe::{ProbeReport, ProbedDevice};
+
+/// What a program needs to write and launch kernels.
+pub mod prelude {
+    pub use vulp_lang::prelude::*;
+
+    pub use crate::{Buffer, Device};
+}
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/language.md"), include_str!("../docs/runtime.md"))]
+struct Manual;

@@ -1,0 +1,45 @@
+//! `vulp devices`.
+
+use std::io::Write;
+
+use serde::Serialize;
+use vulp::{DeviceInfo, DeviceOptions};
+
+use crate::{Failure, print_json};
+
+#[derive(Serialize)]
+struct Listing {
+    version: u32,
+    devices: Vec<Listed>,
+    libclc: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Listed {
+    index: usize,
+    #[serde(flatten)]
+    info: DeviceInfo,
+}
+
+pub(crate) fn run(options: &DeviceOptions, json: bool, out: &mut impl Write) -> Result<(), Failure> {
+    let devices: Vec<_> =
+        vulp::devices()?.into_iter().enumerate().map(|(index, info)| Listed { index, info }).collect();
+    let libclc = options.find_libclc()?.map(|path| path.display().to_string());
+    if json {
+        return print_json(&Listing { version: 1, devices, libclc }, out);
+    }
+
+    let yes_or_no = |present| if present { "yes" } else { "no" };
+    for Listed { index, info } in devices {
+        writeln!(out, "{index}: {}", info.name)?;
+        writeln!(out, "   kind:     {}", format!("{:?}", info.kind).to_lowercase())?;
+        writeln!(out, "   driver:   {}", info.driver)?;
+        let [f64, i64, timestamps] = [info.float64, info.int64, info.timestamps].map(yes_or_no);
+        writeln!(out, "   features: f64 {f64}, i64 {i64}, timestamps {timestamps}")?;
+        let (total, each) = (info.memory_bytes >> 20, info.max_buffer_bytes >> 20);
+        let unified = if info.unified_memory { ", shared with the host" } else { "" };
+        writeln!(out, "   memory:   {total} MiB{unified}; a kernel takes buffers of up to {each} MiB")?;
+    }
+    let none = "none in use. On Debian, `apt install libclc-22 libllvm22` installs it";
+    Ok(writeln!(out, "libclc: {}", libclc.as_deref().unwrap_or(none))?)
+}

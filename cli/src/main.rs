@@ -1,0 +1,81 @@
+//! The `vulp` command: arguments in, text out. The work is the library's.
+
+mod array;
+mod devices;
+mod eval;
+mod failure;
+mod probe;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use vulp::{Device, DeviceOptions, Math};
+
+use crate::failure::Failure;
+
+/// GPU compute kernels on any Vulkan device, with math that you can trust.
+#[derive(Parser)]
+#[command(name = "vulp", version)]
+struct Cli {
+    /// An index from `vulp devices`, a part of a name, or `interp` for the interpreter [env: VULP_DEVICE]
+    #[arg(long, global = true)]
+    device: Option<String>,
+
+    /// The math library: libclc, native or device [env: VULP_MATH]
+    #[arg(long, global = true)]
+    math: Option<Math>,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the devices, their features, and which libclc is in use
+    Devices {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show what the driver computes wrongly, and the workarounds
+    Probe {
+        /// Run the probes even if their verdicts are cached
+        #[arg(long)]
+        refresh: bool,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Apply one operation to arrays on the device
+    Eval(eval::Arguments),
+}
+
+impl Cli {
+    fn options(&self) -> DeviceOptions {
+        let options = self.device.iter().fold(Device::options(), DeviceOptions::device);
+        self.math.into_iter().fold(options, DeviceOptions::math)
+    }
+
+    fn run(self, out: &mut impl Write) -> Result<(), Failure> {
+        let options = self.options();
+        match self.command {
+            Command::Devices { json } => devices::run(&options, json, out),
+            Command::Probe { refresh, json } => probe::run(options.refresh_probes(refresh), json, out),
+            Command::Eval(arguments) => eval::run(options, &arguments, out),
+        }?;
+        Ok(out.flush()?)
+    }
+}
+
+fn print_json(value: &impl serde::Serialize, out: &mut impl Write) -> Result<(), Failure> {
+    serde_json::to_writer_pretty(&mut *out, value).map_err(io::Error::from)?;
+    Ok(writeln!(out)?)
+}
+
+fn main() -> ExitCode {
+    env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("warn"))
+        .format(|out, record| writeln!(out, "{}: {}", record.level().as_str().to_lowercase(), record.args()))
+        .init();
+    Cli::parse().run(&mut BufWriter::new(io::stdout().lock())).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,112 @@
+//! Nests a control-flow graph without loops into blocks and jumps, by its dominator tree.
+//!
+//! A block with one way in goes where it is jumped to. One with several goes after its dominator, at the end of a
+//! [`Flow`](vulp_compiler::ir::Flow) block that the jumps leave. This is the method of Ramsey's "Beyond Relooper".
+
+use vulp_compiler::ir::{Label, Variable};
+
+use super::{Importer, scalar_type};
+use crate::Result;
+use crate::llvm::{Block, Detail, Terminator};
+
+fn successors(block: &Block) -> Vec<usize> {
+    match block.terminator {
+        Terminator::Jump(to) => vec![to],
+        Terminator::Branch(_, then, otherwise) => vec![then, otherwise],
+        Terminator::Return(_) | Terminator::Unreachable => Vec::new(),
+    }
+}
+
+struct Nesting {
+    /// For each block, the merge points that it dominates directly, in an order in which they can run.
+    merges: Vec<Vec<usize>>,
+    /// The label in front of each merge point.
+    labels: Vec<Option<Label>>,
+    exit: Label,
+    result: Variable,
+}
+
+impl Importer<'_> {
+    pub(super) fn body(&mut self, result: Variable) -> Result<()> {
+        let nesting = self.nesting(result)?;
+        self.flow.open();
+        self.block(&nesting, 0)?;
+        self.flow.close_block(nesting.exit);
+        Ok(())
+    }
+
+    fn nesting(&mut self, result: Variable) -> Result<Nesting> {
+        let blocks = &self.source.blocks;
+        let mut ways_in = vec![0; blocks.len()];
+        blocks.iter().flat_map(successors).for_each(|to| ways_in[to] += 1);
+        let labels: Vec<_> = ways_in.iter().map(|&ways| (ways > 1).then(|| self.flow.label())).collect();
+
+        // A block is ready once all its predecessors are done. Its dominator is then what theirs have in common.
+        let (mut ready, mut done) = (vec![0], 0);
+        let mut dominators: Vec<Option<Vec<usize>>> = vec![None; blocks.len()];
+        let mut merges = vec![Vec::new(); blocks.len()];
+        while let Some(block) = ready.pop() {
+            done += 1;
+            let mut chain = dominators[block].take().unwrap_or_default();
+            if let (Some(_), Some(&dominator)) = (labels[block], chain.last()) {
+                merges[dominator].push(block);
+            }
+            chain.push(block);
+            for to in successors(&blocks[block]) {
+                dominators[to].get_or_insert_with(|| chain.clone()).retain(|dominator| chain.contains(dominator));
+                ways_in[to] -= 1;
+                ready.extend((ways_in[to] == 0).then_some(to));
+            }
+        }
+        if done < blocks.len() {
+            return Err("it has a loop".to_owned());
+        }
+        Ok(Nesting { merges, labels, exit: self.flow.label(), result })
+    }
+
+    fn block(&mut self, nesting: &Nesting, number: usize) -> Result<()> {
+        self.flow.check_limits_with(0).map_err(|error| error.to_string())?;
+        let block = &self.source.blocks[number];
+        block.instructions.iter().try_for_each(|instruction| self.instruction(instruction))?;
+        nesting.merges[number].iter().for_each(|_| self.flow.open());
+        match &block.terminator {
+            Terminator::Jump(to) => self.edge(nesting, number, *to)?,
+            Terminator::Branch(condition, then, otherwise) => {
+                let condition = self.scalar(condition)?;
+                for &to in [then, otherwise] {
+                    self.flow.open();
+                    self.edge(nesting, number, to)?;
+                }
+                self.flow.close_if(condition);
+            }
+            Terminator::Return(value) => {
+                let value = self.scalar(value)?;
+                self.flow.write(nesting.result, value);
+                self.flow.jump(nesting.exit);
+            }
+            Terminator::Unreachable => self.flow.jump(nesting.exit),
+        }
+        for &merge in &nesting.merges[number] {
+            self.flow.close_block(nesting.labels[merge].expect("a merge point has a label"));
+            self.block(nesting, merge)?;
+        }
+        Ok(())
+    }
+
+    /// Gives the phis of `to` their values, and goes there.
+    fn edge(&mut self, nesting: &Nesting, from: usize, to: usize) -> Result<()> {
+        for phi in &self.source.blocks[to].instructions {
+            let Detail::Incoming(blocks) = &phi.detail else { break };
+            let operand =
+                blocks.iter().zip(&phi.operands).find(|(block, _)| **block == from).ok_or("a phi lacks a value")?;
+            let (value, ty) = (self.scalar(operand.1)?, scalar_type(phi.ty)?);
+            let variable = *self.phis.entry(phi.local).or_insert_with(|| self.flow.variable(ty));
+            self.flow.write(variable, value);
+        }
+        match nesting.labels[to] {
+            Some(label) => self.flow.jump(label),
+            None => self.block(nesting, to)?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,128 @@
+//! One LLVM instruction at a time.
+
+use llvm_sys::LLVMIntPredicate;
+use llvm_sys::LLVMOpcode::{self, *};
+use vulp_compiler::ir::{FloatPredicate, IntPredicate, OpKind, Type, Value};
+
+use super::{Importer, Local, intrinsics, scalar_type};
+use crate::Result;
+use crate::llvm::{Detail, Instruction, Operand, Ty};
+
+/// The instructions that are one op each.
+const SIMPLE: [(LLVMOpcode, OpKind); 29] = [
+    (LLVMAdd, OpKind::AddI),
+    (LLVMSub, OpKind::SubI),
+    (LLVMMul, OpKind::MulI),
+    (LLVMSDiv, OpKind::DivSI),
+    (LLVMUDiv, OpKind::DivUI),
+    (LLVMSRem, OpKind::RemSI),
+    (LLVMURem, OpKind::RemUI),
+    (LLVMAnd, OpKind::AndI),
+    (LLVMOr, OpKind::OrI),
+    (LLVMXor, OpKind::XorI),
+    (LLVMShl, OpKind::ShlI),
+    (LLVMAShr, OpKind::ShrSI),
+    (LLVMLShr, OpKind::ShrUI),
+    (LLVMFAdd, OpKind::AddF),
+    (LLVMFSub, OpKind::SubF),
+    (LLVMFMul, OpKind::MulF),
+    (LLVMFDiv, OpKind::DivF),
+    (LLVMFRem, OpKind::RemF),
+    (LLVMFNeg, OpKind::NegF),
+    (LLVMZExt, OpKind::ExtUI),
+    (LLVMSExt, OpKind::ExtSI),
+    (LLVMTrunc, OpKind::TruncI),
+    (LLVMFPExt, OpKind::ExtF),
+    (LLVMFPTrunc, OpKind::TruncF),
+    (LLVMSIToFP, OpKind::SIToFP),
+    (LLVMUIToFP, OpKind::UIToFP),
+    (LLVMFPToSI, OpKind::FPToSI),
+    (LLVMFPToUI, OpKind::FPToUI),
+    (LLVMBitCast, OpKind::Bitcast),
+];
+
+/// In LLVM's order, from `LLVMIntEQ`.
+const INT_PREDICATES: [IntPredicate; 10] = {
+    use IntPredicate::*;
+    [Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle]
+};
+
+impl Importer<'_> {
+    pub(super) fn instruction(&mut self, instruction: &Instruction) -> Result<()> {
+        let Instruction { opcode, local, ty, operands, detail } = instruction;
+        let is = |wanted: LLVMOpcode| *opcode == wanted as u32;
+        if let Detail::Incoming(_) = detail {
+            let value = self.flow.read(*self.phis.get(local).ok_or("it starts with a phi")?);
+            self.locals.insert(*local, Local::Scalar(value));
+            return Ok(());
+        }
+        let locals = operands.iter().map(|operand| self.local(operand)).collect::<Result<Vec<_>>>()?;
+        let result = match (&locals[..], detail, *ty) {
+            (_, Detail::Callee(name), Ty::Other) if intrinsics::is_hint(name) => return Ok(()),
+            (_, Detail::Callee(name), Ty::Other) => return Err(intrinsics::missing(name)),
+            ([local], ..) if is(LLVMFreeze) => local.clone(),
+            ([Local::Pointer(base), ..], Detail::Strides(strides), _) => {
+                let indices = operands[1..].iter().map(|index| self.scalar(index)).collect::<Result<Vec<_>>>()?;
+                Local::Pointer(base.advanced(&mut self.flow, indices.into_iter().zip(strides.iter().copied())))
+            }
+            ([Local::Pointer(address)], ..) if is(LLVMLoad) => {
+                Local::Scalar(address.load(&mut self.flow, scalar_type(*ty)?)?)
+            }
+
+            (&[Local::Scalar(x)], _, Ty::Other) if is(LLVMBitCast) => Local::Lanes(self.flow.bits_of(x)),
+            (&[Local::Lanes(x), _], _, Ty::Int(32)) if is(LLVMExtractElement) => {
+                let Operand::Constant(_, lane) = operands[1] else {
+                    return Err("it picks a lane at run time".to_owned());
+                };
+                let shifted = self.flow.with_constant(OpKind::ShrUI, x, 32 * lane);
+                Local::Scalar(self.flow.resize(shifted, Type::I32, false))
+            }
+
+            // `cbrt` divides its exponent by 3 in 16 bits.
+            (&[Local::Scalar(x)], _, Ty::Int(bits @ 2..32)) if is(LLVMTrunc) => {
+                let (x, spare) = (self.flow.resize(x, Type::I32, false), u64::from(32 - bits));
+                let raised = self.flow.with_constant(OpKind::ShlI, x, spare);
+                Local::Short(self.flow.with_constant(OpKind::ShrSI, raised, spare))
+            }
+            (&[Local::Short(x), Local::Short(y)], ..) if is(LLVMSDiv) => {
+                Local::Short(self.flow.apply(OpKind::DivSI, &[x, y]))
+            }
+            (&[Local::Short(x)], ..) if is(LLVMSExt) => Local::Scalar(self.flow.resize(x, scalar_type(*ty)?, true)),
+
+            _ => {
+                let operands = operands.iter().map(|operand| self.scalar(operand)).collect::<Result<Vec<_>>>()?;
+                Local::Scalar(self.on_scalars(instruction, &operands)?)
+            }
+        };
+        self.locals.insert(*local, result);
+        Ok(())
+    }
+
+    fn on_scalars(&mut self, instruction: &Instruction, operands: &[Value]) -> Result<Value> {
+        let (b, opcode) = (&mut *self.flow, instruction.opcode);
+        let unknown = || format!("it uses LLVM's opcode {opcode}");
+        let simple = SIMPLE.iter().find(|(known, _)| *known as u32 == opcode).map(|&(_, kind)| kind);
+        Ok(match (operands, &instruction.detail, simple) {
+            (_, Detail::Callee(name), _) => {
+                intrinsics::call(b, name, operands).ok_or_else(|| intrinsics::missing(name))?
+            }
+            (&[x, y], &Detail::Predicate(number), _) if opcode == LLVMFCmp as u32 => {
+                b.cmpf(FloatPredicate::all().nth(number as usize).ok_or_else(unknown)?, x, y)
+            }
+            (&[x, y], &Detail::Predicate(number), _) => {
+                let place = number.wrapping_sub(LLVMIntPredicate::LLVMIntEQ as u32) as usize;
+                let predicate = *INT_PREDICATES.get(place).ok_or_else(unknown)?;
+                let [x, y] = [x, y].map(|value| b.resize(value, b.ty(value).as_int(), predicate.is_signed()));
+                b.cmpi(predicate, x, y)
+            }
+            (&[condition, x, y], ..) if opcode == LLVMSelect as u32 => b.select(condition, x, y),
+            (&[x], _, Some(kind @ (OpKind::SIToFP | OpKind::UIToFP))) => {
+                let x = b.resize(x, b.ty(x).as_int(), kind == OpKind::SIToFP);
+                b.convert(kind, x, scalar_type(instruction.ty)?)
+            }
+            (_, _, Some(kind)) if kind.elementwise().is_some() => b.apply(kind, operands),
+            (&[x], _, Some(kind)) => b.convert(kind, x, scalar_type(instruction.ty)?),
+            _ => return Err(unknown()),
+        })
+    }
+}

@@ -1,0 +1,80 @@
+//! Translates an LLVM function into vulp's IR.
+//!
+//! What LLVM leaves undefined gets the IR's meaning: `fptosi` saturates, and a table's index is clamped.
+
+mod blocks;
+mod instructions;
+mod intrinsics;
+mod tables;
+
+use rustc_hash::FxHashMap;
+use vulp_compiler::ir::{Flow, Function, Type, Value, Variable};
+use vulp_compiler::passes::{canonicalize, cse, dce};
+
+use self::tables::Pointer;
+use crate::Result;
+use crate::llvm::{self, Operand, Ty};
+
+/// What an LLVM value has become.
+#[derive(Clone)]
+enum Local {
+    Scalar(Value),
+    /// An integer narrower than 32 bits, held sign-extended in an `i32`.
+    Short(Value),
+    Pointer(Pointer),
+    /// An integer that has been cast to a vector, to take a lane from.
+    Lanes(Value),
+}
+
+struct Importer<'a> {
+    source: &'a llvm::Function,
+    flow: Flow,
+    locals: FxHashMap<usize, Local>,
+    phis: FxHashMap<usize, Variable>,
+}
+
+pub(crate) fn translate(source: &llvm::Function) -> Result<Function> {
+    let flow = Flow::new(&source.name, false);
+    let mut importer = Importer { source, flow, locals: FxHashMap::default(), phis: FxHashMap::default() };
+    for (local, &ty) in source.parameters.iter().enumerate() {
+        let parameter = importer.flow.parameter(scalar_type(ty)?);
+        importer.locals.insert(local, Local::Scalar(parameter));
+    }
+    let result = importer.flow.variable(scalar_type(source.parameters.first().copied().unwrap_or(Ty::Other))?);
+    importer.body(result)?;
+    let function = importer.flow.finish(&[result]).and_then(|function| dce(&cse(&canonicalize(&function)?)?));
+    function.map_err(|error| error.to_string())
+}
+
+fn scalar_type(ty: Ty) -> Result<Type> {
+    match ty {
+        Ty::Int(1) => Ok(Type::I1),
+        Ty::Int(32) => Ok(Type::I32),
+        Ty::Int(64) => Ok(Type::I64),
+        Ty::Float => Ok(Type::F32),
+        Ty::Double => Ok(Type::F64),
+        Ty::Int(bits) => Err(format!("it computes with `i{bits}`")),
+        Ty::Other => Err("it computes with something other than scalars".to_owned()),
+    }
+}
+
+impl Importer<'_> {
+    fn local(&mut self, operand: &Operand) -> Result<Local> {
+        Ok(match operand {
+            Operand::Local(local) => self.locals.get(local).cloned().ok_or("it uses a value before defining it")?,
+            &Operand::Constant(Ty::Int(width @ 2..32), bits) => {
+                let extended = (bits as i64) << (64 - width) >> (64 - width);
+                Local::Short(self.flow.constant(Type::I32, extended as u64))
+            }
+            &Operand::Constant(ty, bits) => Local::Scalar(self.flow.constant(scalar_type(ty)?, bits)),
+            Operand::Global(bytes, offset) => Local::Pointer(Pointer::new(bytes.clone(), *offset)),
+        })
+    }
+
+    fn scalar(&mut self, operand: &Operand) -> Result<Value> {
+        match self.local(operand)? {
+            Local::Scalar(value) => Ok(value),
+            _ => Err("it computes with a pointer, a vector or a short integer".to_owned()),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+use std::fmt;
+
+/// What went wrong. Its text names the cause and, where it can, what to do.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+/// The kinds of [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// There is no Vulkan driver, or no device that matches the choice.
+    NoDevice,
+    /// An argument, option or environment variable is wrong.
+    InvalidArgument,
+    /// The device lacks a feature, or the work is past one of its limits.
+    Unsupported,
+    /// The math library is missing, unreadable, or lacks a function.
+    MathLibrary,
+    /// The kernel cannot be compiled for any device.
+    Compile,
+    /// A kernel did something for which Rust would panic, such as indexing out of bounds.
+    KernelFailed,
+    /// The device or the host is out of memory.
+    OutOfMemory,
+    /// The driver failed, or validation found a fault.
+    Driver,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidArgument, message)
+    }
+
+    /// Not a `From`, which would make the runtime's types a part of the public interface.
+    pub(crate) fn runtime(error: vulp_runtime::Error) -> Self {
+        use vulp_runtime::Error::*;
+        let kind = match error {
+            NoDriver(_) => ErrorKind::NoDevice,
+            OutOfMemory(_) => ErrorKind::OutOfMemory,
+            Limit(_) => ErrorKind::Unsupported,
+            InvalidArgument(_) => ErrorKind::InvalidArgument,
+            KernelFailed(_) => ErrorKind::KernelFailed,
+            _ => ErrorKind::Driver,
+        };
+        Self::new(kind, error.to_string())
+    }
+
+    pub(crate) fn compiling(kernel: &str, error: vulp_compiler::Error) -> Self {
+        let kind = match error.kind {
+            vulp_compiler::ErrorKind::Invalid => ErrorKind::Compile,
+            vulp_compiler::ErrorKind::Unsupported => ErrorKind::Unsupported,
+            vulp_compiler::ErrorKind::Library => ErrorKind::MathLibrary,
+        };
+        Self::new(kind, format!("cannot compile kernel `{kernel}`: {error}"))
+    }
+
+    /// Which kind of error it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+/// Readable, since this is what `main` and `unwrap` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({:?})", self.message, self.kind)
+    }
+}
+
+impl std::error::Error for Error {}

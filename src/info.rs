@@ -1,0 +1,150 @@
+//! Lists devices, and picks one.
+
+use serde::Serialize;
+use vulp_runtime::Adapter;
+
+use crate::{Error, ErrorKind, Result};
+
+/// What sort of hardware a device is. [`Device::open`](crate::Device::open) prefers the earlier ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// A GPU with its own memory.
+    Discrete,
+    /// A GPU that shares the host's memory.
+    Integrated,
+    /// A GPU seen from inside a virtual machine.
+    Virtual,
+    /// A device that its driver does not classify.
+    Other,
+    /// A Vulkan driver that runs on the CPU.
+    Software,
+    /// vulp's own interpreter.
+    Interpreter,
+}
+
+/// A device's name, features and limits.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// The name that its driver gives it.
+    pub name: String,
+    /// The driver's name and version.
+    pub driver: String,
+    /// What sort of hardware it is.
+    pub kind: DeviceKind,
+    /// Whether kernels can use `f64`.
+    pub float64: bool,
+    /// Whether kernels can use 64-bit integers.
+    pub int64: bool,
+    /// Whether [`Device::time`](crate::Device::time) works.
+    pub timestamps: bool,
+    /// Whether the host reaches buffers directly, with no staging copy.
+    pub unified_memory: bool,
+    /// How much memory it has for buffers.
+    pub memory_bytes: u64,
+    /// The largest buffer that a kernel can take.
+    pub max_buffer_bytes: u64,
+}
+
+impl DeviceInfo {
+    pub(crate) fn of(info: &vulp_runtime::DeviceInfo) -> Self {
+        let kind = match info.kind {
+            vulp_runtime::DeviceKind::Discrete => DeviceKind::Discrete,
+            vulp_runtime::DeviceKind::Integrated => DeviceKind::Integrated,
+            vulp_runtime::DeviceKind::Virtual => DeviceKind::Virtual,
+            vulp_runtime::DeviceKind::Software => DeviceKind::Software,
+            _ => DeviceKind::Other,
+        };
+        Self {
+            name: info.name.clone(),
+            driver: info.driver.clone(),
+            kind,
+            float64: info.float64,
+            int64: info.int64,
+            timestamps: info.timestamps,
+            unified_memory: info.unified_memory,
+            memory_bytes: info.memory_bytes,
+            max_buffer_bytes: info.max_binding_bytes,
+        }
+    }
+
+    pub(crate) fn interpreter() -> Self {
+        Self {
+            name: INTERPRETER.to_owned(),
+            driver: format!("vulp {}", env!("CARGO_PKG_VERSION")),
+            kind: DeviceKind::Interpreter,
+            float64: true,
+            int64: true,
+            timestamps: true,
+            unified_memory: true,
+            memory_bytes: isize::MAX as u64,
+            max_buffer_bytes: isize::MAX as u64,
+        }
+    }
+}
+
+/// The choice of device that selects the interpreter.
+pub(crate) const INTERPRETER: &str = "interp";
+
+/// The Vulkan devices. A device's place in the list is the index that selects it.
+///
+/// # Errors
+///
+/// If there is none. The error says what to install.
+pub fn devices() -> Result<Vec<DeviceInfo>> {
+    Ok(describe(&vulp_runtime::adapters(false).map_err(Error::runtime)?))
+}
+
+pub(crate) fn describe(adapters: &[Adapter]) -> Vec<DeviceInfo> {
+    adapters.iter().map(|adapter| DeviceInfo::of(adapter.info())).collect()
+}
+
+/// The index of the best device among those that `choice`, an index or a part of a name, allows.
+pub(crate) fn choose(devices: &[DeviceInfo], choice: Option<&str>) -> Result<usize> {
+    let part = choice.unwrap_or_default().to_lowercase();
+    // One digit is always an index. More may be a model number.
+    let matching = devices.iter().enumerate().filter(|&(index, device)| match part.parse::<usize>() {
+        Ok(number) if number < devices.len().max(10) => number == index,
+        _ => device.name.to_lowercase().contains(&part),
+    });
+    matching.min_by_key(|(_, device)| device.kind as u8).map(|(index, _)| index).ok_or_else(|| {
+        let listed: String =
+            devices.iter().enumerate().map(|(index, device)| format!("{index} for {}, ", device.name)).collect();
+        let message = format!("no device matches `{}`. Choose {listed}or `{INTERPRETER}`", choice.unwrap_or_default());
+        Error::new(ErrorKind::NoDevice, message)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn machine() -> Vec<DeviceInfo> {
+        let devices = [
+            ("llvmpipe (LLVM 15.0.6, 256 bits)", DeviceKind::Software),
+            ("Intel(R) UHD Graphics 630", DeviceKind::Integrated),
+            ("NVIDIA GeForce RTX 4090", DeviceKind::Discrete),
+        ];
+        devices.map(|(name, kind)| DeviceInfo { name: name.to_owned(), kind, ..DeviceInfo::interpreter() }).into()
+    }
+
+    #[test]
+    fn discrete_beats_integrated_beats_software() {
+        let devices = machine();
+        assert_eq!([3, 2, 1].map(|count| choose(&devices[..count], None)), [Ok(2), Ok(1), Ok(0)]);
+    }
+
+    #[test]
+    fn a_choice_is_an_index_or_a_part_of_a_name() {
+        let chosen = ["0", "1", "intel", "LLVMpipe", "4090"].map(|choice| choose(&machine(), Some(choice)));
+        assert_eq!(chosen, [Ok(0), Ok(1), Ok(1), Ok(0), Ok(2)]);
+    }
+
+    #[test]
+    fn an_index_past_the_end_is_not_taken_for_a_name() {
+        let error = choose(&machine(), Some("5")).unwrap_err();
+        assert!(error.to_string().starts_with("no device matches `5`. Choose 0 for llvmpipe"), "{error}");
+    }
+}

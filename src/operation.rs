@@ -1,0 +1,94 @@
+use std::fmt;
+use std::str::FromStr;
+
+use vulp_compiler::ir::{Form, OpKind, Type};
+
+use crate::call::Kernel;
+use crate::{Buffer, Call, Element, Error, Result};
+
+/// An elementwise operation chosen by name at run time: a C library name such as `pow`, or an op's full name such as
+/// `math.powf` or `arith.remsi`.
+///
+/// ```
+/// use vulp::{Device, Operation};
+///
+/// let gpu = Device::open()?;
+/// let (x, y) = (gpu.upload(&[-2.0, 9.0])?, gpu.upload(&[3.0, 0.5])?);
+/// let mut powers = gpu.zeros::<f64>(2)?;
+/// gpu.launch(2, "pow".parse::<Operation>()?.call(&[&x, &y], &mut powers)?)?;
+/// assert_eq!(powers.to_vec()?, [-8.0, 3.0]);
+/// # Ok::<(), vulp::Error>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Operation {
+    op: OpKind,
+    arity: usize,
+}
+
+impl Operation {
+    /// Every operation.
+    pub fn all() -> impl Iterator<Item = Self> {
+        // Whether `vulp.muladd` is fused is the compiler's business.
+        let ops = OpKind::ALL.iter().filter(|&&op| op != OpKind::MulAdd);
+        ops.filter_map(|&op| Some(Self { op, arity: op.elementwise()?.0 }))
+    }
+
+    /// Its C library name if it has one, and otherwise its full name.
+    pub fn name(&self) -> &str {
+        self.op.c_name().unwrap_or(self.op.name())
+    }
+
+    /// How many inputs it takes.
+    pub fn arity(&self) -> usize {
+        self.arity
+    }
+
+    /// Whether its result is a `bool`, and not of its inputs' type.
+    pub fn is_test(&self) -> bool {
+        self.op.form() == Form::Test
+    }
+
+    /// A call that applies it to element `i` of each input and stores to element `i` of `output`, for each
+    /// invocation `i`. The operation, not the Rust type, says whether integers are signed.
+    ///
+    /// # Errors
+    ///
+    /// If it does not take that many inputs, or these types.
+    pub fn call<'a, T: Element, R: Element>(
+        &self,
+        inputs: &[&'a Buffer<T>],
+        output: &'a mut Buffer<R>,
+    ) -> Result<Call<'a>> {
+        let (name, [input, result]) = (self.name(), [std::any::type_name::<T>(), std::any::type_name::<R>()]);
+        if inputs.len() != self.arity {
+            return Err(Error::invalid(format!("`{name}` takes {} inputs, not {}", self.arity, inputs.len())));
+        }
+        if T::IR_TYPE == Type::I1 || self.op.elementwise().is_none_or(|(_, class)| !class.contains(T::IR_TYPE)) {
+            return Err(Error::invalid(format!("`{name}` does not take {input}")));
+        }
+        if R::IR_TYPE != if self.is_test() { Type::I1 } else { T::IR_TYPE } {
+            return Err(Error::invalid(format!("`{name}` on {input} does not give {result}")));
+        }
+        let call = Call::new(Kernel::Elementwise(self.op, T::IR_TYPE));
+        Ok(inputs.iter().fold(call, |call, input| call.__buffer(input)).__buffer(output))
+    }
+}
+
+impl FromStr for Operation {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        // In the default rounding mode, which is the only one, these are the same function.
+        let name = if matches!(name, "rint" | "nearbyint") { "roundeven" } else { name };
+        Self::all().find(|operation| operation.name() == name || operation.op.name() == name).ok_or_else(|| {
+            let known: Vec<_> = Self::all().map(|operation| operation.name().to_owned()).collect();
+            Error::invalid(format!("there is no operation `{name}`. There are: {}", known.join(", ")))
+        })
+    }
+}
+
+impl fmt::Debug for Operation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Operation").field(&self.name()).finish()
+    }
+}

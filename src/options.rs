@@ -1,0 +1,139 @@
+//! The choices made when a device is opened, from code or from the environment.
+
+use std::env;
+use std::path::PathBuf;
+
+use crate::{Device, Error, ErrorKind, Math, Result};
+
+/// How to open a [`Device`]. Whatever is not set here is taken from the environment variable named beside it.
+///
+/// ```
+/// use vulp::{Device, Math};
+///
+/// let gpu = Device::options().math(Math::Device).open()?;
+/// assert_eq!(gpu.math(), Math::Device);
+/// # Ok::<(), vulp::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct DeviceOptions {
+    pub(crate) device: Option<String>,
+    pub(crate) math: Option<Math>,
+    pub(crate) libclc: Option<PathBuf>,
+    pub(crate) cache_dir: Option<PathBuf>,
+    pub(crate) soft_fma: Option<bool>,
+    pub(crate) soft_rounding: Option<bool>,
+    pub(crate) validate: Option<bool>,
+    pub(crate) staging: Option<bool>,
+    pub(crate) refresh_probes: bool,
+}
+
+impl DeviceOptions {
+    /// An index from [`devices`](crate::devices), a part of a name, or `interp` for the interpreter. `VULP_DEVICE`.
+    pub fn device(self, choice: impl Into<String>) -> Self {
+        Self { device: Some(choice.into()), ..self }
+    }
+
+    /// The math library. `VULP_MATH`.
+    pub fn math(self, math: Math) -> Self {
+        Self { math: Some(math), ..self }
+    }
+
+    /// libclc's bitcode, its folder, or an archive that vulp made from it. `VULP_LIBCLC`.
+    pub fn libclc(self, path: impl Into<PathBuf>) -> Self {
+        Self { libclc: Some(path.into()), ..self }
+    }
+
+    /// Where to cache kernels, verdicts and the imported libclc. `VULP_CACHE_DIR`.
+    pub fn cache_dir(self, folder: impl Into<PathBuf>) -> Self {
+        Self { cache_dir: Some(folder.into()), ..self }
+    }
+
+    /// Whether to compute `fma` in software, whatever the probes find. `VULP_SOFT_FMA`.
+    pub fn soft_fma(self, on: bool) -> Self {
+        Self { soft_fma: Some(on), ..self }
+    }
+
+    /// Whether to build the f64 roundings from `floor`, whatever the probes find. `VULP_SOFT_ROUNDING`.
+    pub fn soft_rounding(self, on: bool) -> Self {
+        Self { soft_rounding: Some(on), ..self }
+    }
+
+    /// Whether to check each module with `spirv-val`, and each Vulkan call with the validation layer. Both must be
+    /// installed. `VULP_VALIDATE`.
+    pub fn validate(self, on: bool) -> Self {
+        Self { validate: Some(on), ..self }
+    }
+
+    /// Whether to move data through staging memory even where the host could reach buffers directly, as tests need
+    /// to. `VULP_FORCE_STAGING`.
+    pub fn force_staging(self, on: bool) -> Self {
+        Self { staging: Some(on), ..self }
+    }
+
+    /// Whether to run the probes again, even if their verdicts are cached.
+    pub fn refresh_probes(self, on: bool) -> Self {
+        Self { refresh_probes: on, ..self }
+    }
+
+    /// The libclc that a device opened with these options would use, if it would use one.
+    ///
+    /// # Errors
+    ///
+    /// If the path chosen holds no libclc, or [`Math::Libclc`] is chosen and none is installed.
+    pub fn find_libclc(&self) -> Result<Option<PathBuf>> {
+        let Self { libclc, math, .. } = self.clone().with_environment()?;
+        let failed = |message| Error::new(ErrorKind::MathLibrary, message);
+        match (vulp_libclc::locate(libclc.as_deref()).map_err(failed)?, math) {
+            (None, Some(Math::Libclc)) => {
+                Err(failed(format!("libclc was asked for, but none was found. {}", vulp_libclc::INSTALL_HINT)))
+            }
+            (_, Some(Math::Native)) => Ok(None),
+            (found, _) => Ok(found),
+        }
+    }
+
+    /// Opens the device.
+    ///
+    /// # Errors
+    ///
+    /// If there is no Vulkan driver or no such device, if a variable has a value that means nothing, or as
+    /// [`find_libclc`](Self::find_libclc) does.
+    pub fn open(self) -> Result<Device> {
+        Device::new(self.with_environment()?)
+    }
+
+    fn with_environment(self) -> Result<Self> {
+        let path = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let switch = |chosen, name| {
+            or_variable(chosen, name, |text| match text {
+                "0" | "1" => Ok(text == "1"),
+                _ => Err(Error::invalid(format!("expected `1` or `0`, not `{text}`"))),
+            })
+        };
+        Ok(Self {
+            device: or_variable(self.device, "VULP_DEVICE", |text| Ok(text.to_owned()))?,
+            math: or_variable(self.math, "VULP_MATH", str::parse)?,
+            libclc: self.libclc.or_else(|| path("VULP_LIBCLC")),
+            cache_dir: self
+                .cache_dir
+                .or_else(|| path("VULP_CACHE_DIR"))
+                .or_else(|| Some(dirs::cache_dir()?.join("vulp"))),
+            soft_fma: switch(self.soft_fma, "VULP_SOFT_FMA")?,
+            soft_rounding: switch(self.soft_rounding, "VULP_SOFT_ROUNDING")?,
+            validate: switch(self.validate, "VULP_VALIDATE")?,
+            staging: switch(self.staging, "VULP_FORCE_STAGING")?,
+            refresh_probes: self.refresh_probes,
+        })
+    }
+}
+
+/// An empty variable counts as unset.
+fn or_variable<T>(chosen: Option<T>, name: &str, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
+    match env::var_os(name).filter(|value| chosen.is_none() && !value.is_empty()) {
+        Some(value) => {
+            parse(&value.to_string_lossy()).map(Some).map_err(|error| Error::invalid(format!("{name}: {error}")))
+        }
+        None => Ok(chosen),
+    }
+}

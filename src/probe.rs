@@ -1,0 +1,104 @@
+//! Runs the probes on a device, or recalls their verdicts.
+
+use std::env;
+
+use serde::{Deserialize, Serialize};
+use vulp_compiler::ir::{OpKind, Table, Type};
+use vulp_compiler::{LaunchShape, Target};
+
+use crate::backend::Backend;
+use crate::cache::Cache;
+use crate::call::Kernel;
+use crate::library::Library;
+use crate::{DeviceInfo, ProbeStatus, Result, Verdict};
+
+/// What the probes found on a device. As JSON, it is what `vulp probe --json` prints.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ProbeReport {
+    /// The version of the report's format, which is 1.
+    pub version: u32,
+    /// What was probed.
+    pub device: ProbedDevice,
+    /// One verdict for each probe.
+    pub probes: Vec<Verdict>,
+}
+
+/// The device of a [`ProbeReport`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ProbedDevice {
+    /// As in [`DeviceInfo::name`].
+    pub name: String,
+    /// As in [`DeviceInfo::driver`].
+    pub driver: String,
+}
+
+/// Drivers read variables with these prefixes, and some of those change results without changing any version.
+const DRIVER_VARIABLES: [&str; 12] =
+    ["GALLIUM_", "GALLIVM_", "LP_", "LVP_", "MESA_", "NIR_", "ACO_", "RADV_", "ANV_", "INTEL_", "MVK_", "__GL_"];
+
+/// What a driver's results depend on besides its build.
+fn circumstances() -> impl std::hash::Hash {
+    let is_for_drivers = |name: &str| DRIVER_VARIABLES.iter().any(|prefix| name.starts_with(prefix));
+    let mut variables: Vec<_> = env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_for_drivers)).collect();
+    variables.sort();
+    // A software driver's faults depend on the CPU, and machines may share a cache.
+    #[cfg(target_arch = "x86_64")]
+    let cpu = [
+        is_x86_feature_detected!("sse4.1"),
+        is_x86_feature_detected!("avx"),
+        is_x86_feature_detected!("avx2"),
+        is_x86_feature_detected!("fma"),
+        is_x86_feature_detected!("avx512f"),
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    let cpu = env::consts::ARCH;
+    (variables, cpu)
+}
+
+pub(crate) fn report(
+    backend: &Backend,
+    info: &DeviceInfo,
+    library: &Library,
+    cache: &Cache,
+    refresh: bool,
+) -> Result<ProbeReport> {
+    let slot = cache.slot("probes", (backend.build_id(), circumstances()));
+    let run = || {
+        vulp_probes::run(&backend.target(), |op, ty, target, columns| apply(backend, library, op, ty, target, columns))
+    };
+    let probes = if refresh { slot.replace(run) } else { slot.get_or_make(run) }?;
+    for verdict in probes.iter().filter(|verdict| verdict.status == ProbeStatus::Wrong && !verdict.repaired) {
+        log::warn!("{} computes {} wrongly, and vulp cannot repair it", info.name, verdict.name);
+    }
+    Ok(ProbeReport {
+        version: 1,
+        device: ProbedDevice { name: info.name.clone(), driver: info.driver.clone() },
+        probes,
+    })
+}
+
+fn apply(
+    backend: &Backend,
+    library: &Library,
+    op: OpKind,
+    ty: Type,
+    target: &Target,
+    columns: &[Vec<u64>],
+) -> Result<Vec<u64>> {
+    let (element, count) = (ty.stored(), columns[0].len() as u64);
+    let mut bytes = vec![0; columns[0].len() * element.bytes()];
+    let mut memories = Vec::new();
+    for column in columns {
+        memories.push(backend.allocate(bytes.len() as u64)?);
+        memories[memories.len() - 1].write(0, &Table { element, bits: column.clone() }.bytes().collect::<Vec<_>>())?;
+    }
+    memories.push(backend.allocate(bytes.len() as u64)?);
+
+    let shape = LaunchShape::new(count, memories.iter().map(|_| count));
+    let program = backend.prepare(&Kernel::Elementwise(op, ty).build()?, shape, target, library, &Cache::new(None))?;
+    program.launch(count, memories.iter().map(|memory| (memory, count)), &[])?;
+    memories[columns.len()].read(0, &mut bytes)?;
+    Ok(Table::from_bytes(element, &bytes).bits)
+}

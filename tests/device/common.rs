@@ -1,0 +1,42 @@
+use std::fmt::Debug;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use vulp::{Device, DeviceOptions, Element, Operation};
+
+/// Validated, and apart from the user's own cache.
+pub(crate) fn options() -> DeviceOptions {
+    Device::options().validate(true).cache_dir(PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("cache"))
+}
+
+/// Shared between tests. One that makes a launch fail opens its own.
+pub(crate) fn gpu() -> &'static Device {
+    static GPU: LazyLock<Device> = LazyLock::new(|| options().open().unwrap());
+    &GPU
+}
+
+pub(crate) fn interpreter() -> Device {
+    options().device("interp").open().unwrap()
+}
+
+pub(crate) fn both() -> [Device; 2] {
+    [gpu().clone(), interpreter()]
+}
+
+/// Applies the operation `name` to columns of operands.
+pub(crate) fn apply<T: Element, R: Element>(device: &Device, name: &str, columns: &[Vec<T>]) -> Vec<R> {
+    let inputs: Vec<_> = columns.iter().map(|column| device.upload(column).unwrap()).collect();
+    let mut output = device.zeros(columns[0].len()).unwrap();
+    let call = name.parse::<Operation>().unwrap().call(&inputs.iter().collect::<Vec<_>>(), &mut output).unwrap();
+    device.launch(columns[0].len(), call).unwrap();
+    output.to_vec().unwrap()
+}
+
+/// `Debug` tells −0 from +0, and prints every NaN alike.
+#[track_caller]
+pub(crate) fn assert_same<T: Debug>(got: &[T], right: &[T], context: impl Fn(usize) -> String) {
+    assert_eq!(got.len(), right.len());
+    for (place, (got, right)) in got.iter().zip(right).enumerate() {
+        assert_eq!(format!("{got:?}"), format!("{right:?}"), "{}", context(place));
+    }
+}
