@@ -28,7 +28,9 @@ fn elementwise(c: &mut Criterion) {
     let (from, mut to) = (gpu.upload(&values).unwrap(), gpu.zeros(ELEMENTS).unwrap());
     gpu.launch(ELEMENTS, copy(&from, &mut to)).unwrap();
     assert!(to.to_vec().unwrap() == values);
-    group.bench_function("copy", |b| b.iter(|| gpu.launch(ELEMENTS, copy(&from, &mut to)).and_then(|()| gpu.sync()).unwrap()));
+    group.bench_function("copy", |b| {
+        b.iter(|| gpu.launch(ELEMENTS, copy(&from, &mut to)).and_then(|()| gpu.sync()).unwrap())
+    });
 
     for function in &FUNCTIONS {
         let mut workload = Workload::new(&gpu, function).unwrap();
@@ -73,7 +75,11 @@ struct Preloaded([(OpKind, std::sync::Arc<Function>); 3]);
 
 impl MathLibrary for Preloaded {
     fn routine(&self, op: OpKind, _: Type, _: &Target) -> Result<std::sync::Arc<Function>, String> {
-        self.0.iter().find(|(known, _)| *known == op).map(|(_, routine)| routine.clone()).ok_or_else(|| op.name().into())
+        self.0
+            .iter()
+            .find(|(known, _)| *known == op)
+            .map(|(_, routine)| routine.clone())
+            .ok_or_else(|| op.name().into())
     }
 }
 
@@ -92,12 +98,15 @@ fn compile(c: &mut Criterion) {
 
     let path = Device::options().find_libclc().unwrap().expect("libclc is installed");
     let (mut libclc, target) = (Libclc::open(&path, None, 0).unwrap(), Target::FAULTLESS);
-    let routines = [OpKind::Sin, OpKind::Exp, OpKind::Log].map(|op| (op, libclc.routine(op, Type::F64, &target, || ()).unwrap().into()));
+    let routines = [OpKind::Sin, OpKind::Exp, OpKind::Log]
+        .map(|op| (op, libclc.routine(op, Type::F64, &target, || ()).unwrap().into()));
     let kernel = trace_kernel("three", || _ = three_functions::trace(buffer_parameter(), buffer_parameter())).unwrap();
     let (library, shape) = (Preloaded(routines), LaunchShape::new(1, [1, 1]));
 
     let mut group = c.benchmark_group("compile");
-    group.bench_function("IR to SPIR-V", |b| b.iter(|| vulp_compiler::compile(&kernel, shape, &target, &library).unwrap()));
+    group.bench_function("IR to SPIR-V", |b| {
+        b.iter(|| vulp_compiler::compile(&kernel, shape, &target, &library).unwrap())
+    });
     group.sample_size(10).bench_function("first launch", |b| {
         let cold = |_| {
             std::fs::remove_dir_all(cache.path().join("kernels")).unwrap();

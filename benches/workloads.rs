@@ -55,7 +55,8 @@ impl<'a> Workload<'a> {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut uniform = |range: &Range<f64>| range.start + rng.f64() * (range.end - range.start);
         let [x, y] = function.ranges.each_ref().map(|range| (0..ELEMENTS).map(|_| uniform(range)).collect::<Vec<_>>());
-        let mut workload = Self { gpu, function, inputs: [gpu.upload(&x)?, gpu.upload(&y)?], output: gpu.zeros(ELEMENTS)? };
+        let mut workload =
+            Self { gpu, function, inputs: [gpu.upload(&x)?, gpu.upload(&y)?], output: gpu.zeros(ELEMENTS)? };
 
         workload.run()?;
         for ((x, y), got) in x.into_iter().zip(y).zip(workload.output.to_vec()?) {

@@ -13,11 +13,13 @@ use workloads::{ELEMENTS, FUNCTIONS, Workload};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let gpu = vulp::Device::options().math(vulp::Math::Libclc).open()?;
-    let mut workloads = FUNCTIONS.iter().map(|function| Workload::new(&gpu, function)).collect::<Result<Vec<_>, _>>()?;
+    let mut workloads =
+        FUNCTIONS.iter().map(|function| Workload::new(&gpu, function)).collect::<Result<Vec<_>, _>>()?;
     println!("{}\n{}\n{ELEMENTS}", gpu.info().name, gpu.info().driver);
     for name in std::io::stdin().lines() {
         let name = name?;
-        let place = FUNCTIONS.iter().position(|function| function.name == name).ok_or(format!("no function `{name}`"))?;
+        let place =
+            FUNCTIONS.iter().position(|function| function.name == name).ok_or(format!("no function `{name}`"))?;
         let start = Instant::now();
         workloads[place].run()?;
         println!("{}", start.elapsed().as_secs_f64());

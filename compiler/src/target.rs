@@ -17,6 +17,8 @@ pub struct Target {
     pub rounds_to_nearest_f64: bool,
     pub group_size: u32,
     pub max_push_constant_bytes: u32,
+    /// How much of a kernel's tables may go in a uniform buffer.
+    pub uniform_table_bytes: u32,
     /// Leave f32 functions to the driver's built-ins, where it has one.
     pub device_math: bool,
 
@@ -40,6 +42,7 @@ impl Target {
         rounds_to_nearest_f64: true,
         group_size: 128,
         max_push_constant_bytes: 128,
+        uniform_table_bytes: 0,
         device_math: false,
         soft_fma_f32: false,
         soft_fma_f64: false,

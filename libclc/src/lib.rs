@@ -81,8 +81,7 @@ impl Libclc {
         let failed = |reason: String| format!("cannot take `{symbol}` from {}: {reason}", self.path.display());
         let module = text::parse(&entry.map_err(failed)?, &symbol).map_err(|error| failed(error.to_string()))?;
         let function = module.functions.into_iter().next().ok_or_else(|| failed("its entry is empty".to_owned()))?;
-        let function =
-            if ty == Type::F64 && target.soft_fma_f64 { unfused::relax(&function) } else { Ok(function) };
+        let function = if ty == Type::F64 && target.soft_fma_f64 { unfused::relax(&function) } else { Ok(function) };
         function.and_then(|function| guards::repair(function, op, ty)).map_err(|error| failed(error.to_string()))
     }
 

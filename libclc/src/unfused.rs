@@ -18,7 +18,9 @@ fn product_error(a: f64, b: f64) -> f64 {
 pub(crate) fn relax(function: &Function) -> Result<Function> {
     let product_error = routine!(product_error(_, _))?;
     expand(function, |b, op, operands, _| match (op.kind, operands) {
-        (OpKind::Fma, &[x, y, addend]) if is_negated_product(b, addend, x, y) => Ok(Some(b.inline(&product_error, &[x, y])?[0])),
+        (OpKind::Fma, &[x, y, addend]) if is_negated_product(b, addend, x, y) => {
+            Ok(Some(b.inline(&product_error, &[x, y])?[0]))
+        }
         (OpKind::Fma, _) => Ok(Some(b.apply(OpKind::MulAdd, operands))),
         _ => Ok(None),
     })
@@ -34,5 +36,6 @@ fn is_negated_product(f: &Function, value: Value, x: Value, y: Value) -> bool {
         (a == b || signs_differ || negates(a, b) || negates(b, a)).then_some(a != b)
     };
     let cancels = |p, q| opposite(p, x).zip(opposite(q, y)).is_some_and(|(first, second)| first ^ second ^ negated);
-    f.operands_of(product, OpKind::MulF).is_some_and(|factors| cancels(factors[0], factors[1]) || cancels(factors[1], factors[0]))
+    f.operands_of(product, OpKind::MulF)
+        .is_some_and(|factors| cancels(factors[0], factors[1]) || cancels(factors[1], factors[0]))
 }

@@ -191,8 +191,10 @@ impl Batch {
     pub(crate) fn allocate_set(&mut self, program: &Program) -> Result<vk::DescriptorSet, Error> {
         let device = &self.device.raw;
         if self.descriptor_pool == vk::DescriptorPool::null() {
-            let sizes =
-                [vk::DescriptorPoolSize { ty: vk::DescriptorType::STORAGE_BUFFER, descriptor_count: MAX_DESCRIPTORS }];
+            let sizes = [
+                vk::DescriptorPoolSize { ty: vk::DescriptorType::STORAGE_BUFFER, descriptor_count: MAX_DESCRIPTORS },
+                vk::DescriptorPoolSize { ty: vk::DescriptorType::UNIFORM_BUFFER, descriptor_count: MAX_COMMANDS },
+            ];
             let create = vk::DescriptorPoolCreateInfo::default().max_sets(MAX_COMMANDS).pool_sizes(&sizes);
             // SAFETY: the device is alive.
             self.descriptor_pool =

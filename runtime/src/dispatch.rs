@@ -7,7 +7,7 @@ use crate::buffer::{Buffer, MIN_BINDING_BYTES};
 use crate::context::Context;
 use crate::error::Error;
 use crate::hazards::Access;
-use crate::pipeline::{Pipeline, Program};
+use crate::pipeline::{Layout, Pipeline, Program};
 
 /// One dispatch's descriptors, kept between dispatches so that they allocate nothing.
 #[derive(Default)]
@@ -18,13 +18,13 @@ pub(crate) struct Descriptors {
 
 impl Descriptors {
     /// One write for each of `buffers`, which the result points into.
-    fn writes(&mut self, set: vk::DescriptorSet) -> &[vk::WriteDescriptorSet<'_>] {
+    fn writes(&mut self, layout: &Layout, set: vk::DescriptorSet) -> &[vk::WriteDescriptorSet<'_>] {
         self.writes.clear();
         self.writes.extend((0..).zip(&self.buffers).map(|(binding, buffer)| vk::WriteDescriptorSet {
             dst_set: set,
             dst_binding: binding,
             descriptor_count: 1,
-            descriptor_type: vk::DescriptorType::STORAGE_BUFFER,
+            descriptor_type: layout.descriptor_type(binding),
             p_buffer_info: buffer,
             ..Default::default()
         }));
@@ -35,7 +35,7 @@ impl Descriptors {
 impl Context {
     /// Queues `groups` workgroups of a pipeline, which may be none, and returns without waiting for them.
     ///
-    /// `buffers` and `parameters` must match the pipeline's [`Layout`](crate::Layout). Large launches start at once;
+    /// `buffers` and `parameters` must match the pipeline's [`Layout`]. Large launches start at once;
     /// small ones start when enough have gathered or someone waits.
     pub fn dispatch(
         &self,
@@ -84,7 +84,7 @@ impl Context {
         match &device.push_descriptors {
             _ if descriptors.buffers.is_empty() => {}
             Some(extension) if program.pushes_descriptors => {
-                let writes = descriptors.writes(vk::DescriptorSet::null());
+                let writes = descriptors.writes(layout, vk::DescriptorSet::null());
                 // SAFETY: the batch is recording and keeps the buffers alive, and the writes match the set's layout.
                 unsafe { extension.cmd_push_descriptor_set(commands, compute, pipeline_layout, 0, writes) };
             }
@@ -92,7 +92,7 @@ impl Context {
                 let set = batch.allocate_set(program)?;
                 // SAFETY: as above, and no command uses the new set yet.
                 unsafe {
-                    device.raw.update_descriptor_sets(descriptors.writes(set), &[]);
+                    device.raw.update_descriptor_sets(descriptors.writes(layout, set), &[]);
                     device.raw.cmd_bind_descriptor_sets(commands, compute, pipeline_layout, 0, &[set], &[]);
                 }
             }
@@ -135,12 +135,16 @@ impl Context {
         }
         for (index, buffer) in buffers.iter().enumerate() {
             device.check_owns(&buffer.storage.block.device, "buffer")?;
-            if buffer.bytes() > info.max_binding_bytes {
+            let limit = if layout.uniform == Some(index as u32) {
+                info.max_uniform_bytes.into()
+            } else {
+                info.max_binding_bytes
+            };
+            if buffer.bytes() > limit {
                 return Err(Error::Limit(format!(
-                    "buffer {index} of kernel `{name}` has {} bytes, but {} binds at most {}",
+                    "buffer {index} of kernel `{name}` has {} bytes, but {} binds at most {limit}",
                     buffer.bytes(),
                     info.name,
-                    info.max_binding_bytes,
                 )));
             }
         }

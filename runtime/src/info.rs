@@ -66,6 +66,8 @@ pub struct DeviceInfo {
     pub max_buffer_bindings: u32,
     /// The largest buffer that a dispatch may bind.
     pub max_binding_bytes: u64,
+    /// The largest buffer that can be bound as a uniform buffer.
+    pub max_uniform_bytes: u32,
     /// The size of the largest device-local heap.
     pub memory_bytes: u64,
 }
@@ -173,6 +175,7 @@ impl Capabilities {
                 .min(limits.max_descriptor_set_storage_buffers)
                 .min(limits.max_per_stage_resources),
             max_binding_bytes: limits.max_storage_buffer_range.into(),
+            max_uniform_bytes: limits.max_uniform_buffer_range,
             memory_bytes: memory.device_bytes(),
         };
         let wanted = [khr::portability_subset::NAME, khr::push_descriptor::NAME, khr::shader_float_controls::NAME];

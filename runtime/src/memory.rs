@@ -106,7 +106,7 @@ impl Block {
         use vk::BufferUsageFlags as Usage;
         let create = vk::BufferCreateInfo::default()
             .size(bytes)
-            .usage(Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
+            .usage(Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
         // SAFETY: callers pass a size above zero and within the device's limit.
         let raw = unsafe { device.raw.create_buffer(&create, None) }.map_err(failed("vkCreateBuffer"))?;
         let mut block =

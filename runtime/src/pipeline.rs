@@ -25,6 +25,8 @@ pub struct Layout {
     pub name: String,
     /// For each buffer, whether the kernel may write it.
     pub writes: Vec<bool>,
+    /// The one buffer, if any, that is bound as a uniform buffer instead.
+    pub uniform: Option<u32>,
     /// The size of the parameters, a multiple of 4.
     pub parameter_bytes: u32,
     /// The parameters are a read-only storage buffer, of at most 64 KiB, and not push constants.
@@ -39,6 +41,14 @@ pub struct Layout {
 impl Layout {
     pub(crate) fn bindings(&self) -> usize {
         self.writes.len() + usize::from(self.parameters_in_buffer) + usize::from(!self.faults.is_empty())
+    }
+
+    pub(crate) fn descriptor_type(&self, binding: u32) -> vk::DescriptorType {
+        if self.uniform == Some(binding) {
+            vk::DescriptorType::UNIFORM_BUFFER
+        } else {
+            vk::DescriptorType::STORAGE_BUFFER
+        }
     }
 
     pub(crate) fn pushes_constants(&self) -> bool {
@@ -113,11 +123,11 @@ impl Program {
             raw: vk::Pipeline::null(),
         };
 
-        let binding = vk::DescriptorSetLayoutBinding::default()
-            .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
-            .descriptor_count(1)
-            .stage_flags(vk::ShaderStageFlags::COMPUTE);
-        let bindings: Vec<_> = (0..count).map(|index| binding.binding(index)).collect();
+        let binding =
+            vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(vk::ShaderStageFlags::COMPUTE);
+        let bindings: Vec<_> = (0..count)
+            .map(|index| binding.binding(index).descriptor_type(program.layout.descriptor_type(index)))
+            .collect();
         let mut create = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
         if program.pushes_descriptors {
             create = create.flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR);

@@ -28,7 +28,7 @@ pub(crate) struct Vulkan {
 pub(crate) struct Program {
     context: Context,
     pipeline: Pipeline,
-    tables: Option<Arc<Buffer>>,
+    tables: Vec<Arc<Buffer>>,
     fields: Vec<Field>,
     group_size: u64,
     /// The most invocations in one dispatch.
@@ -58,8 +58,14 @@ impl Vulkan {
             preserves_specials_f64: info.preserves_specials_f64,
             rounds_to_nearest_f32: info.rounds_to_nearest_f32,
             rounds_to_nearest_f64: info.rounds_to_nearest_f64,
-            group_size: std::env::var("GS").map_or(GROUP_SIZE, |s| s.parse().unwrap()).min(info.max_group_size),
+            group_size: GROUP_SIZE.min(info.max_group_size),
             max_push_constant_bytes: info.max_push_constant_bytes,
+            // A GPU serialises loads from a uniform buffer whose addresses differ between invocations.
+            uniform_table_bytes: if info.kind == vulp_runtime::DeviceKind::Software {
+                info.max_uniform_bytes
+            } else {
+                0
+            },
             ..Target::FAULTLESS
         }
     }
@@ -83,9 +89,11 @@ impl Vulkan {
                 .map_err(|why| Error::new(ErrorKind::Driver, format!("kernel `{}`: {why}", kernel.name)))?;
         }
 
-        let tables = (!layout.tables.is_empty()).then(|| self.tables(layout.tables)).transpose()?;
+        let uniform = layout.tables.iter().position(|tables| tables.is_uniform);
+        let tables = layout.tables.into_iter().map(|tables| self.tables(tables.bytes)).collect::<Result<Vec<_>>>()?;
         let bindings = vulp_runtime::Layout {
             name: kernel.name.clone(),
+            uniform: uniform.map(|place| (layout.writes.len() + place) as u32),
             writes: layout.writes.into_iter().chain(tables.iter().map(|_| false)).collect(),
             parameter_bytes: layout.field_bytes,
             parameters_in_buffer: layout.fields_in_buffer,
@@ -125,7 +133,7 @@ impl Program {
             bound.push(buffer);
             lengths.push(length);
         }
-        bound.extend(self.tables.as_deref());
+        bound.extend(self.tables.iter().map(Arc::as_ref));
 
         let mut first = 0;
         while first < invocations {

@@ -1,12 +1,14 @@
 //! The variables through which a kernel meets the outside, as [`Layout`](super::Layout) describes them.
 
+use std::sync::Arc;
+
 use rspirv::dr::Operand::{self, LiteralBit32};
 use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
 
 use super::emitter::Emitter;
-use super::layout::Source;
+use super::layout::{Source, stride};
 use super::module::ids;
-use crate::ir::{Element, Type, Value};
+use crate::ir::{Element, Table, Type, Value};
 
 impl Emitter<'_> {
     fn variable(&mut self, class: StorageClass, ty: Word) -> Word {
@@ -27,23 +29,27 @@ impl Emitter<'_> {
         block
     }
 
-    fn array(&mut self, element: Element, length: Option<u32>) -> Word {
+    fn array(&mut self, element: Element, length: Option<u32>, class: StorageClass) -> Word {
         let ty = self.module.ty(element.ty());
         let array = match length.map(|length| self.module.word(length)) {
             Some(length) => self.module.global(Op::TypeArray, None, ids(&[ty, length])),
             None => self.module.global(Op::TypeRuntimeArray, None, ids(&[ty])),
         };
-        self.module.decorate(array, Decoration::ArrayStride, Some(LiteralBit32(element.bytes() as u32)));
+        self.module.decorate(
+            array,
+            Decoration::ArrayStride,
+            Some(LiteralBit32(stride(element, class == StorageClass::Uniform) as u32)),
+        );
         array
     }
 
-    /// The storage buffer at `binding`. It is declared on first use, so an unused f64 buffer needs no feature.
-    fn binding(&mut self, binding: u32, block: impl FnOnce(&mut Self) -> Word) -> Word {
+    /// The buffer at `binding`. It is declared on first use, so an unused f64 buffer needs no feature.
+    fn binding(&mut self, binding: u32, class: StorageClass, block: impl FnOnce(&mut Self) -> Word) -> Word {
         if let Some(&variable) = self.bindings.get(&binding) {
             return variable;
         }
         let block = block(self);
-        let variable = self.variable(StorageClass::StorageBuffer, block);
+        let variable = self.variable(class, block);
         self.module.decorate(variable, Decoration::DescriptorSet, Some(LiteralBit32(0)));
         self.module.decorate(variable, Decoration::Binding, Some(LiteralBit32(binding)));
         self.module.decorate(variable, Decoration::Restrict, None);
@@ -68,7 +74,10 @@ impl Emitter<'_> {
         let in_buffer = self.placement.layout.fields_in_buffer;
         let block = self.block(&members, in_buffer);
         let (class, variable) = if in_buffer {
-            (StorageClass::StorageBuffer, self.binding(self.placement.fields_binding(), |_| block))
+            (
+                StorageClass::StorageBuffer,
+                self.binding(self.placement.fields_binding(), StorageClass::StorageBuffer, |_| block),
+            )
         } else {
             (StorageClass::PushConstant, self.variable(StorageClass::PushConstant, block))
         };
@@ -103,33 +112,42 @@ impl Emitter<'_> {
 
     /// A pointer to an element of a table or buffer.
     pub(super) fn element(&mut self, memref: Value, index: Word) -> Word {
-        let element = self.kernel.ty(memref).stored();
-        let (variable, member) = if let Some(table) = self.kernel.table(memref) {
-            let variable = self.binding(self.placement.tables_binding(), |this| {
-                let tables = this.placement.tables.clone();
-                let members: Vec<_> = tables
-                    .iter()
-                    .map(|(table, at)| (this.array(table.element, Some(table.bits.len() as u32)), *at))
-                    .collect();
-                this.block(&members, true)
-            });
-            (variable, self.placement.tables.iter().take_while(|(other, _)| other != table).count() as u32)
-        } else {
-            let number = self.buffer_number(memref);
-            let variable = self.binding(number, |this| {
-                let array = this.array(element, None);
-                this.block(&[(array, 0)], !this.placement.layout.writes[number as usize])
-            });
-            (variable, 0)
+        let (class, variable, member) = match self.kernel.table(memref) {
+            Some(table) => self.table_member(table),
+            None => {
+                let (number, class) = (self.buffer_number(memref), StorageClass::StorageBuffer);
+                let variable = self.binding(number, class, |this| {
+                    let array = this.array(this.kernel.ty(memref).stored(), None, class);
+                    this.block(&[(array, 0)], !this.placement.layout.writes[number as usize])
+                });
+                (class, variable, 0)
+            }
         };
         let member = self.module.word(member);
-        self.module.access(StorageClass::StorageBuffer, element.ty(), &[variable, member, index])
+        self.module.access(class, self.kernel.ty(memref).stored().ty(), &[variable, member, index])
+    }
+
+    /// The variable that holds `table`, and which member of it the table is.
+    fn table_member(&mut self, table: &Table) -> (StorageClass, Word, u32) {
+        let find = |(buffer, tables): (usize, &Vec<(Arc<Table>, u32)>)| Some((buffer, tables.iter().position(|t| *t.0 == *table)?));
+        let (buffer, member) = self.placement.tables.iter().enumerate().find_map(find).expect("every table is placed");
+        let is_uniform = self.placement.layout.tables[buffer].is_uniform;
+        let class = if is_uniform { StorageClass::Uniform } else { StorageClass::StorageBuffer };
+        let variable = self.binding(self.placement.tables_binding() + buffer as u32, class, |this| {
+            let tables = this.placement.tables[buffer].clone();
+            let member = |(table, offset): (Arc<Table>, u32)| (this.array(table.element, Some(table.bits.len() as u32), class), offset);
+            let members: Vec<_> = tables.into_iter().map(member).collect();
+            this.block(&members, !is_uniform)
+        });
+        (class, variable, member as u32)
     }
 
     /// A pointer to the word in which a dispatch reports its failure.
     pub(super) fn status_word(&mut self) -> Word {
         let (word, first) = (self.module.ty(Type::I32), self.module.word(0));
-        let variable = self.binding(self.placement.status_binding(), |this| this.block(&[(word, 0)], false));
+        let variable = self.binding(self.placement.status_binding(), StorageClass::StorageBuffer, |this| {
+            this.block(&[(word, 0)], false)
+        });
         self.module.access(StorageClass::StorageBuffer, Type::I32, &[variable, first])
     }
 }

@@ -5,20 +5,27 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::Target;
-use crate::ir::{Attr, Function, OpKind, Table, Type, Value};
+use crate::ir::{Attr, Element, Function, OpKind, Table, Type, Value};
 
-/// The bindings of set 0 are, in order: the buffer parameters; the tables, if any; the fields, if they are not push
+/// The bindings of set 0 are, in order: the buffer parameters; the buffers of tables; the fields, if they are not push
 /// constants; and a status word, if the kernel can fail.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Layout {
     pub group_size: u32,
     /// Whether the kernel may write each buffer parameter.
     pub writes: Vec<bool>,
-    /// The contents of the buffer that holds the kernel's tables.
-    pub tables: Vec<u8>,
+    pub tables: Vec<TableBuffer>,
     pub fields: Vec<Field>,
     pub field_bytes: u32,
     pub fields_in_buffer: bool,
+}
+
+/// A buffer of constants.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TableBuffer {
+    pub bytes: Vec<u8>,
+    /// Whether it is bound as a uniform buffer. Every other binding is a storage buffer.
+    pub is_uniform: bool,
 }
 
 /// A scalar that each dispatch passes, little-endian.
@@ -42,13 +49,20 @@ pub enum Source {
     Scalar(u32),
 }
 
+/// Vulkan puts the elements of an array in a uniform buffer this far apart.
+const UNIFORM_STRIDE: usize = 16;
+
+pub(super) fn stride(element: Element, is_uniform: bool) -> usize {
+    if is_uniform { UNIFORM_STRIDE } else { element.bytes() }
+}
+
 /// A [`Layout`], with the IR behind its parts.
 pub(super) struct Placement {
     pub layout: Layout,
     pub buffers: Vec<Value>,
     pub scalars: Vec<Value>,
-    /// Each table and its offset.
-    pub tables: Vec<(Arc<Table>, u32)>,
+    /// For each buffer of tables, each table and its offset.
+    pub tables: Vec<Vec<(Arc<Table>, u32)>>,
     pub field_types: Vec<Type>,
 }
 
@@ -57,7 +71,7 @@ impl Placement {
         let (scalars, buffers): (Vec<Value>, Vec<Value>) =
             kernel.body.arguments.iter().partition(|&&parameter| kernel.ty(parameter).is_scalar());
         let mut fields = vec![(Source::Count, Type::I32)];
-        let (mut tables, mut table_bytes) = (Vec::<(Arc<Table>, u32)>::new(), Vec::new());
+        let mut tables = Vec::<Arc<Table>>::new();
         let mut used = vec![false; kernel.value_count()];
 
         for op in kernel.walk(&kernel.body) {
@@ -73,13 +87,13 @@ impl Placement {
             };
             fields.extend(field.filter(|field| !fields.contains(field)));
             if let Attr::Table(table) = &op.attr
-                && tables.iter().all(|(known, _)| known != table)
+                && !tables.contains(table)
             {
-                table_bytes.resize(table_bytes.len().next_multiple_of(8), 0);
-                tables.push((table.clone(), table_bytes.len() as u32));
-                table_bytes.extend(table.bytes());
+                tables.push(table.clone());
             }
         }
+        let (table_buffers, tables) = place_tables(tables, target).unzip();
+
         let used_scalars = (0..).zip(&scalars).filter(|(_, scalar)| used[scalar.index()]);
         fields.extend(used_scalars.map(|(k, &scalar)| (Source::Scalar(k), kernel.ty(scalar).stored().ty())));
 
@@ -94,7 +108,7 @@ impl Placement {
         let layout = Layout {
             group_size: target.group_size,
             writes: buffers.iter().map(|&buffer| kernel.may_write(buffer)).collect(),
-            tables: table_bytes,
+            tables: table_buffers,
             fields: fields.iter().map(place).collect(),
             field_bytes,
             fields_in_buffer: field_bytes > target.max_push_constant_bytes,
@@ -107,10 +121,32 @@ impl Placement {
     }
 
     pub(super) fn fields_binding(&self) -> u32 {
-        self.tables_binding() + u32::from(!self.tables.is_empty())
+        self.tables_binding() + self.tables.len() as u32
     }
 
     pub(super) fn status_binding(&self) -> u32 {
         self.fields_binding() + u32::from(self.layout.fields_in_buffer)
     }
+}
+
+/// A software driver gathers from a uniform buffer twice as fast, but does so for idle lanes too. That would slow
+/// down `sin`, whose integer table is for huge arguments only. So only float tables go there.
+fn place_tables(tables: Vec<Arc<Table>>, target: &Target) -> impl Iterator<Item = (TableBuffer, Vec<(Arc<Table>, u32)>)> {
+    let mut room = target.uniform_table_bytes as usize / UNIFORM_STRIDE;
+    let (uniform, storage): (Vec<_>, Vec<_>) = tables.into_iter().partition(|table| {
+        let rest = room.checked_sub(table.bits.len()).filter(|_| table.element.ty().is_float());
+        room = rest.unwrap_or(room);
+        rest.is_some()
+    });
+    [(uniform, true), (storage, false)].into_iter().filter(|(tables, _)| !tables.is_empty()).map(|(tables, is_uniform)| {
+        let mut bytes = Vec::new();
+        let append = |table: Arc<Table>| {
+            let (offset, stride) = (bytes.len().next_multiple_of(8), stride(table.element, is_uniform));
+            bytes.resize(offset, 0);
+            bytes.extend(table.bits.iter().flat_map(|&bits| u128::from(bits).to_le_bytes().into_iter().take(stride)));
+            (table, offset as u32)
+        };
+        let placed = tables.into_iter().map(append).collect();
+        (TableBuffer { bytes, is_uniform }, placed)
+    })
 }
