@@ -17,7 +17,7 @@ pub struct Target {
     pub rounds_to_nearest_f64: bool,
     pub group_size: u32,
     pub max_push_constant_bytes: u32,
-    /// How much of a kernel's tables may go in a uniform buffer.
+    /// A kernel's tables go in a uniform buffer if they fit in this many bytes.
     pub uniform_table_bytes: u32,
     /// Leave f32 functions to the driver's built-ins, where it has one.
     pub device_math: bool,

@@ -1,5 +1,7 @@
 //! Repairs the results that libclc gets wrong. Inside a guard, the function that it guards is libclc's own.
 
+use std::f64::consts::FRAC_2_SQRT_PI;
+
 use vulp::prelude::*;
 use vulp_compiler::Result;
 use vulp_compiler::ir::{Function, OpKind, Type, expand};
@@ -23,7 +25,13 @@ keeping_zero! {
     asin_f64(x) = x.asin();
     atan_f64(x) = x.atan();
     expm1_f64(x) = x.exp_m1();
-    erf_f64(x) = erf(x);
+}
+
+/// libclc gives +0 for −0. And it adds 0.128·x to a tiny x, a product that an unfused device may flush to zero.
+#[device]
+fn erf_f64(x: f64) -> f64 {
+    let result = erf(x);
+    if x.abs() < 1e-300 { x * FRAC_2_SQRT_PI } else { result }
 }
 
 /// 2^64. Any larger exponent is an even integer too, and takes every base but ±1 out of range.

@@ -28,7 +28,7 @@ pub(crate) struct Vulkan {
 pub(crate) struct Program {
     context: Context,
     pipeline: Pipeline,
-    tables: Vec<Arc<Buffer>>,
+    tables: Option<Arc<Buffer>>,
     fields: Vec<Field>,
     group_size: u64,
     /// The most invocations in one dispatch.
@@ -60,7 +60,7 @@ impl Vulkan {
             rounds_to_nearest_f64: info.rounds_to_nearest_f64,
             group_size: GROUP_SIZE.min(info.max_group_size),
             max_push_constant_bytes: info.max_push_constant_bytes,
-            // A GPU serialises loads from a uniform buffer whose addresses differ between invocations.
+            // lavapipe gathers from a uniform buffer faster than from a storage buffer. A GPU serialises such loads.
             uniform_table_bytes: if info.kind == vulp_runtime::DeviceKind::Software {
                 info.max_uniform_bytes
             } else {
@@ -89,11 +89,10 @@ impl Vulkan {
                 .map_err(|why| Error::new(ErrorKind::Driver, format!("kernel `{}`: {why}", kernel.name)))?;
         }
 
-        let uniform = layout.tables.iter().position(|tables| tables.is_uniform);
-        let tables = layout.tables.into_iter().map(|tables| self.tables(tables.bytes)).collect::<Result<Vec<_>>>()?;
+        let tables = (!layout.tables.is_empty()).then(|| self.tables(layout.tables)).transpose()?;
         let bindings = vulp_runtime::Layout {
             name: kernel.name.clone(),
-            uniform: uniform.map(|place| (layout.writes.len() + place) as u32),
+            uniform: layout.tables_are_uniform.then_some(layout.writes.len() as u32),
             writes: layout.writes.into_iter().chain(tables.iter().map(|_| false)).collect(),
             parameter_bytes: layout.field_bytes,
             parameters_in_buffer: layout.fields_in_buffer,
@@ -133,7 +132,7 @@ impl Program {
             bound.push(buffer);
             lengths.push(length);
         }
-        bound.extend(self.tables.iter().map(Arc::as_ref));
+        bound.extend(self.tables.as_deref());
 
         let mut first = 0;
         while first < invocations {

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use rug::Float as Big;
 use rug::ops::Pow;
-use vulp::{Device, Float, Operation};
+use vulp::{Device, Float, Math, Operation, ProbeStatus};
 use vulp_compiler::ir::OpKind;
 
-use crate::common::{apply, assert_same, gpu, interpreter};
+use crate::common::{apply, assert_same, gpu, interpreter, options};
 use crate::samples;
 
 type Reference = fn(Big, &Big) -> Big;
@@ -69,7 +69,7 @@ fn error<T: Float>(name: &str, arguments: &[T], got: T, right: &Big) -> f64 {
 }
 
 /// The largest error, and a description of where it is.
-pub(crate) fn worst_error<T: Float>(device: &Device, name: &str, rows: &[Vec<T>]) -> (f64, String) {
+fn worst_error<T: Float>(device: &Device, name: &str, rows: &[Vec<T>]) -> (f64, String) {
     let reference = FUNCTIONS.iter().find(|function| function.0 == name).unwrap().2;
     let results: Vec<T> = apply(device, name, &samples::columns(rows));
     let measure = |(row, got): (&Vec<T>, T)| {
@@ -82,10 +82,26 @@ pub(crate) fn worst_error<T: Float>(device: &Device, name: &str, rows: &[Vec<T>]
 }
 
 fn rows_for<T: Float>(name: &str) -> Vec<Vec<T>> {
-    samples::rows(name, name.parse::<Operation>().unwrap().arity())
+    let mut rows = samples::rows(name, name.parse::<Operation>().unwrap().arity());
+    let hard: Vec<T> = match name {
+        // The f64 that is nearest to a multiple of π/2.
+        "sin" | "cos" | "tan" => vec![T::from_f64(6_381_956_970_095_103.0 * 2f64.powi(797))],
+        "lgamma" => (3..=26).flat_map(near_lgamma_crossings).collect(),
+        _ => Vec::new(),
+    };
+    rows.extend(hard.into_iter().map(|x| vec![x]));
+    rows
 }
 
-pub(crate) fn check_limits<T: Float>(device: &Device) {
+/// The floats around the two points near −n at which |Γ| is 1.
+fn near_lgamma_crossings<T: Float>(n: u32) -> impl Iterator<Item = T> {
+    let distance = (1..=n).map(f64::from).product::<f64>().recip();
+    let spacing = T::EPSILON.to_f64() * 2f64.powi(n.ilog2() as i32);
+    let around = move |point: f64| (-20..=20).map(move |step| T::from_f64(point + f64::from(step) * spacing));
+    [distance, -distance].into_iter().flat_map(move |offset| around(offset - f64::from(n)))
+}
+
+fn check_limits<T: Float>(device: &Device) {
     let mut failures = Vec::new();
     for (name, limit, _) in FUNCTIONS {
         let (error, place) = worst_error::<T>(device, name, &rows_for(name));
@@ -109,4 +125,72 @@ fn f64_functions_are_within_their_limits() {
 fn every_inexact_op_has_a_limit() {
     let inexact: Vec<_> = OpKind::ALL.iter().filter(|op| op.is_inexact()).map(|op| op.c_name().unwrap()).collect();
     assert_eq!(inexact, FUNCTIONS.map(|function| function.0));
+}
+
+#[test]
+fn libclc_is_within_its_limits_without_a_fused_multiply_add() {
+    check_limits::<f64>(&options().soft_fma(true).soft_rounding(true).open().unwrap());
+}
+
+#[test]
+fn the_driver_gives_the_interpreters_bits() {
+    let device = options().soft_fma(true).open().unwrap();
+    let interpreter = options().device("interp").soft_fma(true).open().unwrap();
+    let mut rng = fastrand::Rng::with_seed(7);
+    let columns = [(); 2].map(|()| (0..500).map(|_| (rng.f64() - 0.3) * 3.0).collect::<Vec<f64>>());
+    for (name, ..) in FUNCTIONS {
+        let columns = &columns[..name.parse::<Operation>().unwrap().arity()];
+        let [got, right] = [&device, &interpreter].map(|device| apply::<f64, f64>(device, name, columns));
+        assert_same(&got, &right, |k| format!("{name} of {}", columns[0][k]));
+    }
+}
+
+#[test]
+fn a_folded_function_equals_a_computed_one() {
+    #[vulp::kernel]
+    fn both_ways(x: f64, out: &mut [f64]) {
+        (out[0], out[1]) = (1e22_f64.sin() + 0.3_f64.powf(7.7), x.sin() + (x * 3e-23).powf(7.7));
+    }
+
+    assert_eq!(1e22 * 3e-23, 0.3);
+    for device in [gpu(), &interpreter()] {
+        let mut out = device.zeros(2).unwrap();
+        device.launch(1, both_ways(1e22, &mut out)).unwrap();
+        let out = out.to_vec().unwrap();
+        assert_eq!(out[0].to_bits(), out[1].to_bits());
+    }
+}
+
+/// On a driver that fuses, this shows instead that nothing is wrong to begin with.
+#[test]
+fn without_the_fma_workaround_a_faulty_driver_gives_wrong_results() {
+    let (repaired, bare) = (gpu(), options().soft_fma(false).open().unwrap());
+    let verdict = repaired.probes().unwrap().probes.iter().find(|verdict| verdict.name == "fma.f64").unwrap();
+    let faulty = verdict.status == ProbeStatus::Wrong;
+
+    let operands = [vec![1.0 + f64::EPSILON; 64], vec![1.0 - f64::EPSILON; 64], vec![-1.0; 64]];
+    let right = -f64::EPSILON * f64::EPSILON;
+    assert_eq!(apply::<f64, f64>(repaired, "fma", &operands)[0], right);
+    assert_eq!(apply::<f64, f64>(&bare, "fma", &operands)[0], if faulty { 0.0 } else { right });
+
+    let rows = vec![vec![1e22]; 64];
+    assert!(worst_error(repaired, "sin", &rows).0 <= 4.0);
+    let (error, place) = worst_error(&bare, "sin", &rows);
+    assert_eq!(error > 1e6, faulty, "{place}");
+}
+
+#[test]
+fn device_math_uses_built_ins_for_f32_only() {
+    let device = options().math(Math::Device).open().unwrap();
+    let arguments: Vec<f32> = (0..1000).map(|k| k as f32 / 100.0 - 5.0).collect();
+    let [built_in, libclc] =
+        [&device, gpu()].map(|device| apply::<f32, f32>(device, "exp", std::slice::from_ref(&arguments)));
+    assert_ne!(built_in, libclc);
+    for (x, got) in arguments.into_iter().zip(built_in) {
+        // Vulkan's limit, as a relative error.
+        let (right, limit) = (f64::from(x).exp(), f64::from((3.0 + 2.0 * x.abs()) * f32::EPSILON));
+        assert!((f64::from(got) - right).abs() <= limit * right, "exp({x}) gave {got}");
+    }
+    assert!(worst_error::<f64>(&device, "exp", &rows_for("exp")).0 <= 3.0);
+    assert!(worst_error::<f32>(&device, "erf", &rows_for("erf")).0 <= 16.0);
 }

@@ -40,3 +40,31 @@ pub(crate) fn assert_same<T: Debug>(got: &[T], right: &[T], context: impl Fn(usi
         assert_eq!(format!("{got:?}"), format!("{right:?}"), "{}", context(place));
     }
 }
+
+/// Checks that a device function of two arguments gives what it gives on the host, on every pair of the values given,
+/// on the driver and in the interpreter.
+macro_rules! agrees_with_host {
+    ($lefts:expr, $rights:expr, |$a:ident: $left:ty, $b:ident: $right:ty| -> $result:ty $body:block) => {{
+        #[vulp::device]
+        #[allow(unused_variables, clippy::all)]
+        fn function($a: $left, $b: $right) -> $result $body
+
+        #[vulp::kernel]
+        fn map(a: &[$left], b: &[$right], out: &mut [$result]) {
+            let i = vulp::global_id();
+            out[i] = function(a[i], b[i]);
+        }
+
+        let pairs = $lefts.into_iter().flat_map(|a| $rights.into_iter().map(move |b| (a, b)));
+        let (a, b): (Vec<$left>, Vec<$right>) = pairs.unzip();
+        let right: Vec<$result> = a.iter().zip(&b).map(|(&a, &b)| function(a, b)).collect();
+        for device in $crate::common::both() {
+            let (inputs, mut out) = ((device.upload(&a).unwrap(), device.upload(&b).unwrap()), device.zeros(a.len()).unwrap());
+            device.launch(a.len(), map(&inputs.0, &inputs.1, &mut out)).unwrap();
+            let context = |k: usize| format!("{} for {:?}, {:?} on {device:?}", stringify!($body), a[k], b[k]);
+            $crate::common::assert_same(&out.to_vec().unwrap(), &right, context);
+        }
+    }};
+}
+
+pub(crate) use agrees_with_host;

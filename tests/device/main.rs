@@ -1,5 +1,14 @@
 //! Tests that run kernels, on whichever driver the environment selects, under `spirv-val` and the validation layer.
 
 mod accuracy;
+mod arithmetic;
+mod buffers;
+mod cache;
 mod common;
+mod control_flow;
+mod exact;
+mod failures;
+mod language;
+mod launches;
+mod random_programs;
 mod samples;

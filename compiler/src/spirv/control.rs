@@ -4,6 +4,7 @@ use rspirv::dr::Operand;
 use rspirv::spirv::{self, LoopControl, SelectionControl, Word};
 
 use super::emitter::Emitter;
+use super::layout::Source;
 use super::module::ids;
 use crate::Result;
 use crate::ir::{Attr, Op, OpKind, Type, Value};
@@ -79,6 +80,10 @@ impl Emitter<'_> {
             self.set(&op.regions[1].arguments, &yields[1..]);
             (yields.remove(0), yields)
         };
+        // The driver would take `more` to be false after the loop. It cannot reason so about this sum.
+        let ([one, none], zero) = ([1, 0].map(|word| self.module.word(word)), self.fields[&(Source::Zero, Type::I32)]);
+        let wanted = self.module.value(spirv::Op::Select, Type::I32, &[more, one, none]);
+        let unfinished = self.module.value(spirv::Op::IAdd, Type::I32, &[wanted, zero]);
         // After a failure the state is garbage, and the loop might never end.
         let proceed = match self.still_sound() {
             Some(sound) => self.module.value(spirv::Op::LogicalAnd, Type::I1, &[more, sound]),
@@ -99,7 +104,7 @@ impl Emitter<'_> {
         }
 
         self.module.begin(merge);
-        let finished = self.module.value(spirv::Op::LogicalNot, Type::I1, &[more]);
+        let finished = self.module.value(spirv::Op::IEqual, Type::I1, &[unfinished, none]);
         self.assert(op, finished, CUT_SHORT);
         Ok(results)
     }

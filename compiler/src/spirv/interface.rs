@@ -129,13 +129,14 @@ impl Emitter<'_> {
 
     /// The variable that holds `table`, and which member of it the table is.
     fn table_member(&mut self, table: &Table) -> (StorageClass, Word, u32) {
-        let find = |(buffer, tables): (usize, &Vec<(Arc<Table>, u32)>)| Some((buffer, tables.iter().position(|t| *t.0 == *table)?));
-        let (buffer, member) = self.placement.tables.iter().enumerate().find_map(find).expect("every table is placed");
-        let is_uniform = self.placement.layout.tables[buffer].is_uniform;
+        let member = self.placement.tables.iter().take_while(|(other, _)| **other != *table).count();
+        let is_uniform = self.placement.layout.tables_are_uniform;
         let class = if is_uniform { StorageClass::Uniform } else { StorageClass::StorageBuffer };
-        let variable = self.binding(self.placement.tables_binding() + buffer as u32, class, |this| {
-            let tables = this.placement.tables[buffer].clone();
-            let member = |(table, offset): (Arc<Table>, u32)| (this.array(table.element, Some(table.bits.len() as u32), class), offset);
+        let variable = self.binding(self.placement.tables_binding(), class, |this| {
+            let tables = this.placement.tables.clone();
+            let member = |(table, offset): (Arc<Table>, u32)| {
+                (this.array(table.element, Some(table.bits.len() as u32), class), offset)
+            };
             let members: Vec<_> = tables.into_iter().map(member).collect();
             this.block(&members, !is_uniform)
         });

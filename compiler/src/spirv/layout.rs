@@ -7,25 +7,20 @@ use serde::{Deserialize, Serialize};
 use crate::Target;
 use crate::ir::{Attr, Element, Function, OpKind, Table, Type, Value};
 
-/// The bindings of set 0 are, in order: the buffer parameters; the buffers of tables; the fields, if they are not push
+/// The bindings of set 0 are, in order: the buffer parameters; the tables, if any; the fields, if they are not push
 /// constants; and a status word, if the kernel can fail.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Layout {
     pub group_size: u32,
     /// Whether the kernel may write each buffer parameter.
     pub writes: Vec<bool>,
-    pub tables: Vec<TableBuffer>,
+    /// The contents of the buffer that holds the kernel's tables.
+    pub tables: Vec<u8>,
+    /// Whether that is a uniform buffer. Every other binding is a storage buffer.
+    pub tables_are_uniform: bool,
     pub fields: Vec<Field>,
     pub field_bytes: u32,
     pub fields_in_buffer: bool,
-}
-
-/// A buffer of constants.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TableBuffer {
-    pub bytes: Vec<u8>,
-    /// Whether it is bound as a uniform buffer. Every other binding is a storage buffer.
-    pub is_uniform: bool,
 }
 
 /// A scalar that each dispatch passes, little-endian.
@@ -61,8 +56,8 @@ pub(super) struct Placement {
     pub layout: Layout,
     pub buffers: Vec<Value>,
     pub scalars: Vec<Value>,
-    /// For each buffer of tables, each table and its offset.
-    pub tables: Vec<Vec<(Arc<Table>, u32)>>,
+    /// Each table and its offset.
+    pub tables: Vec<(Arc<Table>, u32)>,
     pub field_types: Vec<Type>,
 }
 
@@ -79,7 +74,7 @@ impl Placement {
             op.operands.iter().chain(yields).for_each(|value| used[value.index()] = true);
             let field = match op.kind {
                 OpKind::GlobalId => Some((Source::FirstId, kernel.ty(op.results[0]))),
-                OpKind::OpaqueZero => Some((Source::Zero, Type::I32)),
+                OpKind::OpaqueZero | OpKind::For | OpKind::While => Some((Source::Zero, Type::I32)),
                 OpKind::Dim => {
                     buffers.iter().position(|&b| b == op.operands[0]).map(|k| (Source::Length(k as u32), Type::I32))
                 }
@@ -92,7 +87,10 @@ impl Placement {
                 tables.push(table.clone());
             }
         }
-        let (table_buffers, tables) = place_tables(tables, target).unzip();
+        let elements: usize = tables.iter().map(|table| table.bits.len()).sum();
+        let tables_are_uniform = (1..=target.uniform_table_bytes as usize / UNIFORM_STRIDE).contains(&elements);
+        let mut table_bytes = Vec::new();
+        let tables = tables.into_iter().map(|table| append(&mut table_bytes, table, tables_are_uniform)).collect();
 
         let used_scalars = (0..).zip(&scalars).filter(|(_, scalar)| used[scalar.index()]);
         fields.extend(used_scalars.map(|(k, &scalar)| (Source::Scalar(k), kernel.ty(scalar).stored().ty())));
@@ -108,7 +106,8 @@ impl Placement {
         let layout = Layout {
             group_size: target.group_size,
             writes: buffers.iter().map(|&buffer| kernel.may_write(buffer)).collect(),
-            tables: table_buffers,
+            tables: table_bytes,
+            tables_are_uniform,
             fields: fields.iter().map(place).collect(),
             field_bytes,
             fields_in_buffer: field_bytes > target.max_push_constant_bytes,
@@ -121,7 +120,7 @@ impl Placement {
     }
 
     pub(super) fn fields_binding(&self) -> u32 {
-        self.tables_binding() + self.tables.len() as u32
+        self.tables_binding() + u32::from(!self.tables.is_empty())
     }
 
     pub(super) fn status_binding(&self) -> u32 {
@@ -129,24 +128,10 @@ impl Placement {
     }
 }
 
-/// A software driver gathers from a uniform buffer twice as fast, but does so for idle lanes too. That would slow
-/// down `sin`, whose integer table is for huge arguments only. So only float tables go there.
-fn place_tables(tables: Vec<Arc<Table>>, target: &Target) -> impl Iterator<Item = (TableBuffer, Vec<(Arc<Table>, u32)>)> {
-    let mut room = target.uniform_table_bytes as usize / UNIFORM_STRIDE;
-    let (uniform, storage): (Vec<_>, Vec<_>) = tables.into_iter().partition(|table| {
-        let rest = room.checked_sub(table.bits.len()).filter(|_| table.element.ty().is_float());
-        room = rest.unwrap_or(room);
-        rest.is_some()
-    });
-    [(uniform, true), (storage, false)].into_iter().filter(|(tables, _)| !tables.is_empty()).map(|(tables, is_uniform)| {
-        let mut bytes = Vec::new();
-        let append = |table: Arc<Table>| {
-            let (offset, stride) = (bytes.len().next_multiple_of(8), stride(table.element, is_uniform));
-            bytes.resize(offset, 0);
-            bytes.extend(table.bits.iter().flat_map(|&bits| u128::from(bits).to_le_bytes().into_iter().take(stride)));
-            (table, offset as u32)
-        };
-        let placed = tables.into_iter().map(append).collect();
-        (TableBuffer { bytes, is_uniform }, placed)
-    })
+/// Returns the table with its offset.
+fn append(bytes: &mut Vec<u8>, table: Arc<Table>, is_uniform: bool) -> (Arc<Table>, u32) {
+    let (offset, stride) = (bytes.len().next_multiple_of(8), stride(table.element, is_uniform));
+    bytes.resize(offset, 0);
+    bytes.extend(table.bits.iter().flat_map(|&bits| u128::from(bits).to_le_bytes().into_iter().take(stride)));
+    (table, offset as u32)
 }

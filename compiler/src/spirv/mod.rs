@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use spirv_tools::val::Validator;
 
 pub(crate) use instructions::has_builtin;
-pub use layout::{Field, Layout, Source, TableBuffer};
+pub use layout::{Field, Layout, Source};
 
 use crate::ir::Function;
 use crate::{Result, Target};

@@ -20,8 +20,12 @@ pub(super) struct Tokens<'a> {
     next: usize,
 }
 
+fn is_in_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "_$.#".contains(c)
+}
+
 fn name_length(text: &str) -> usize {
-    text.find(|c: char| !c.is_ascii_alphanumeric() && !"_$.#".contains(c)).unwrap_or(text.len())
+    text.find(|c| !is_in_name(c)).unwrap_or(text.len())
 }
 
 /// The length of the token that `text` starts with, or `None` for a string that is not closed on its line.
@@ -37,7 +41,8 @@ fn token_length(text: &str) -> Option<usize> {
                 closes
             })?
         }
-        [b'%' | b'@' | b'^', ..] => 1 + name_length(&text[1..]),
+        [b'@', ..] => 1 + name_length(&text[1..]),
+        [b'%' | b'^', ..] => 1 + text[1..].find(|c| !is_in_name(c) && c != '-').unwrap_or(text.len() - 1),
         [b'-', b'0'..=b'9', ..] => 1 + token_length(&text[1..])?,
         [b'0'..=b'9', ..] => {
             let length = name_length(text);

@@ -1,0 +1,188 @@
+//! Branches, loops and early exits, against the same code on the host.
+
+use vulp::prelude::*;
+
+use crate::common::agrees_with_host;
+
+#[test]
+fn if_chains_and_early_returns() {
+    agrees_with_host!(-3..12, -3..12, |a: i32, b: i32| -> i32 {
+        if a < 0 {
+            return -1;
+        }
+        let scale = if b < 0 {
+            return -2;
+        } else if b % 2 == 0 {
+            10
+        } else {
+            100
+        };
+        if a > b {
+            if a > 9 {
+                return a;
+            }
+        } else if a == b {
+            return 0;
+        }
+        a * scale + b
+    });
+}
+
+#[test]
+fn a_function_may_end_in_any_kind_of_return() {
+    #[device]
+    fn both_arms(a: i32) -> i32 {
+        if a > 2 {
+            return 1;
+        } else {
+            return 2;
+        };
+    }
+
+    #[device]
+    fn from_a_loop(mut a: i32) -> (i32, bool) {
+        loop {
+            if a > 20 {
+                return (a, a % 2 == 0);
+            }
+            a += 7;
+        }
+    }
+
+    agrees_with_host!(0..9, [0], |a: i32, b: i32| -> i32 {
+        let (value, even) = from_a_loop(a);
+        return both_arms(a) + value * 10 + even as i32 * 1000;
+    });
+}
+
+#[test]
+fn break_and_continue_in_nested_labelled_loops() {
+    agrees_with_host!(0..14, 0..14, |a: u32, b: u32| -> u32 {
+        let mut total = 0;
+        'rows: for row in 0..a {
+            let mut column = 0;
+            while column < b {
+                column += 1;
+                if (row + column) % 3 == 0 {
+                    continue;
+                }
+                if column > row + 4 {
+                    continue 'rows;
+                }
+                if row * column == 35 {
+                    break 'rows;
+                }
+                if total > 900 {
+                    return total + 100_000;
+                }
+                if column == 9 {
+                    break;
+                }
+                total += row * column;
+            }
+            total += 1;
+        }
+        total
+    });
+}
+
+#[test]
+fn loops_and_blocks_have_values() {
+    agrees_with_host!(1..40, [0], |a: u64, b: u64| -> u64 {
+        let (mut n, mut steps) = (a, 0);
+        let (length, last) = loop {
+            if n == 1 || steps > 30 {
+                break (steps, n);
+            }
+            n = if n % 2 == 0 { n / 2 } else { 3 * n + 1 };
+            steps += 1;
+        };
+        let class = 'classify: {
+            if length < 5 {
+                break 'classify 1;
+            }
+            if last > 1 {
+                break 'classify 2;
+            }
+            3
+        };
+        length * 10 + class
+    });
+}
+
+#[test]
+fn ranges_that_are_empty_signed_or_reach_the_end_of_their_type() {
+    agrees_with_host!([-3, 0, 2, 5], [-4, -3, 0, 5], |a: i32, b: i32| -> i32 {
+        let mut sum = 0;
+        for k in a..b {
+            sum = sum * 3 + k;
+        }
+        for k in a..=b {
+            sum = sum * 2 - k;
+        }
+        for k in -2..=2 {
+            sum += k * a;
+        }
+        sum
+    });
+    agrees_with_host!([u32::MAX - 3, u32::MAX], [u32::MAX - 1, u32::MAX], |a: u32, b: u32| -> u32 {
+        let mut sum = 0;
+        for k in a..=b {
+            sum += k % 100;
+        }
+        for k in a..=u32::MAX {
+            sum += k % 7;
+        }
+        for k in 0x7fff_fffe..b.min(0x8000_0002) {
+            sum += k % 5;
+        }
+        sum
+    });
+}
+
+#[test]
+fn a_range_is_evaluated_once_and_its_counter_is_a_copy() {
+    agrees_with_host!(0..6, [0], |a: usize, b: usize| -> usize {
+        let (mut end, mut sum) = (a, 0);
+        for mut k in 0..end {
+            end += 1;
+            k *= 2;
+            sum += k;
+        }
+        sum * 100 + end
+    });
+}
+
+#[test]
+fn conditions_short_circuit_and_may_have_effects() {
+    agrees_with_host!(0..5, 0..5, |a: i32, b: i32| -> i32 {
+        let mut tests = 0;
+        let safe = b != 0 && a / b > 1 || a == 0 || {
+            tests += 100;
+            10 / a == 5
+        };
+        while {
+            tests += 1;
+            if tests == 104 {
+                return -1;
+            }
+            tests % 100 < a + b
+        } {}
+        tests * 2 + safe as i32
+    });
+}
+
+#[test]
+fn a_value_from_a_divergent_loop_is_each_invocations_own() {
+    const LIMITS: [f64; 8] = [0.5, 9.0, 2.0, 40.0, 3.5, 700.0, 1.0, 90.0];
+    agrees_with_host!(0..8, 1..9, |a: usize, b: u32| -> f64 {
+        let (mut k, mut x) = (a, f64::from(b));
+        loop {
+            let limit = LIMITS[k % 8];
+            if x < limit || k > 20 {
+                break limit + x;
+            }
+            (k, x) = (k + 1, x * 1.5);
+        }
+    });
+}

@@ -1,0 +1,91 @@
+//! Plain Rust, the interpreter, each pass's output and the driver agree on random programs, bit for bit.
+
+mod program;
+
+use std::cell::Cell;
+use std::io::Write;
+use std::process::Command;
+
+use vulp::__private::trace_kernel;
+use vulp::Call;
+use vulp_compiler::eval::{self, Argument};
+use vulp_compiler::ir::{Function, Module, verify};
+use vulp_compiler::passes::{canonicalize, cse, dce, sink};
+use vulp_compiler::text;
+
+use self::program::{Host, Twin, VARIABLES, generate};
+use crate::common::options;
+use crate::samples;
+
+const INVOCATIONS: usize = 40;
+
+thread_local! {
+    static SEED: Cell<u64> = const { Cell::new(0) };
+}
+
+fn twin() {
+    Twin::trace(&generate(SEED.get()));
+}
+
+/// Selects the program that `twin` traces, and returns its input and its right output.
+fn select(seed: u64) -> (Vec<u64>, Vec<u64>) {
+    SEED.set(seed);
+    let (mut rng, program) = (fastrand::Rng::with_seed(seed), generate(seed));
+    let input: Vec<u64> = (0..53).map(|_| rng.u64(..) >> [0, 32, 60][rng.usize(..3)]).collect();
+    let output = (0..INVOCATIONS).flat_map(|id| Host::run(&program, id, &input)).collect();
+    (input, output)
+}
+
+fn interpret(kernel: &Function, input: &[u64]) -> Vec<u64> {
+    verify(&kernel.clone().into()).unwrap();
+    let mut output = vec![0_u64; INVOCATIONS * VARIABLES];
+    let mut arguments =
+        [Argument::Read(bytemuck::cast_slice(input)), Argument::Write(bytemuck::cast_slice_mut(&mut output))];
+    eval::launch(kernel, INVOCATIONS as u64, &mut arguments).unwrap();
+    output
+}
+
+#[test]
+fn every_pass_keeps_the_meaning() {
+    for seed in 0..samples::count() as u64 / 50 {
+        let (input, right) = select(seed);
+        let mut kernel = trace_kernel("random", twin).unwrap();
+        assert_eq!(interpret(&kernel, &input), right, "seed {seed}, as traced");
+        for (step, pass) in [sink, canonicalize, cse, dce, canonicalize, sink, dce].into_iter().enumerate() {
+            kernel = pass(&kernel).unwrap();
+            assert_eq!(interpret(&kernel, &input), right, "seed {seed}, after step {step}");
+        }
+    }
+}
+
+#[test]
+fn the_driver_agrees() {
+    for seed in 0..samples::count() as u64 / 500 {
+        // A device knows a kernel by its twin, so each program needs a new one.
+        let (device, (input, right)) = (options().open().unwrap(), select(seed));
+        let (input, output) = (device.upload(&input).unwrap(), device.zeros::<u64>(right.len()).unwrap());
+        device.launch(INVOCATIONS, Call::__new("random", twin).__buffer(&input).__buffer(&output)).unwrap();
+        assert_eq!(output.to_vec().unwrap(), right, "seed {seed}");
+    }
+}
+
+#[test]
+fn the_text_survives_a_trip_through_mlir_opt() {
+    let seeds = 0..25;
+    let traced = |seed| {
+        select(seed);
+        trace_kernel(&format!("random{seed}"), twin).unwrap()
+    };
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(text::print(&Module { functions: seeds.clone().map(traced).collect() }).as_bytes()).unwrap();
+
+    let output = Command::new("mlir-opt-22").arg("--allow-unregistered-dialect").arg(file.path()).output();
+    let output = output.expect("mlir-opt-22, from the package mlir-22-tools, is installed");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let module = text::parse(&String::from_utf8(output.stdout).unwrap(), "mlir-opt's output").unwrap();
+    assert_eq!(module.functions.len(), seeds.clone().count());
+    for (seed, kernel) in seeds.zip(&module.functions) {
+        let (input, right) = select(seed);
+        assert_eq!(interpret(kernel, &input), right, "seed {seed}");
+    }
+}
