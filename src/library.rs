@@ -113,3 +113,17 @@ impl MathLibrary for Library {
         Ok(routine)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn without_libclc_its_functions_say_what_to_install_and_the_rest_work() {
+        let library = Library::new(None, None, Cache::new(None));
+        assert_eq!(library.math(), Math::Native);
+        let error = library.routine(OpKind::Sin, Type::F64, &Target::FAULTLESS).unwrap_err();
+        assert!(error.starts_with("`sin` on f64 needs libclc") && error.contains("apt install libclc-22"), "{error}");
+        library.routine(OpKind::Tgamma, Type::F64, &Target::FAULTLESS).unwrap();
+    }
+}

@@ -142,7 +142,7 @@ fn read_npy(path: &str) -> io::Result<(ElementType, Array<Stored>)> {
     let bytes = fs::read(path)?;
     let file = NpyFile::new(&bytes[..])?;
     let (shape, order, dtype) = (file.shape().to_vec(), file.order(), file.dtype());
-    if file.len() > bytes.len() as u64 {
+    if shape.iter().fold(1_u64, |count, &size| count.saturating_mul(size)) > bytes.len() as u64 {
         return Err(io::Error::other(format!("it is too short for its shape {shape:?}")));
     }
     fn all<T: npyz::Deserialize>(file: NpyFile<&[u8]>, widen: fn(T) -> Stored) -> io::Result<Vec<Stored>> {

@@ -194,3 +194,11 @@ fn device_math_uses_built_ins_for_f32_only() {
     assert!(worst_error::<f64>(&device, "exp", &rows_for("exp")).0 <= 3.0);
     assert!(worst_error::<f32>(&device, "erf", &rows_for("erf")).0 <= 16.0);
 }
+
+#[test]
+#[ignore = "needs VULP_TEST_CLSPV, the path of libclc's `clspv--.bc`"]
+fn libclcs_build_for_vulkan_serves_as_well() {
+    let device = options().libclc(std::env::var_os("VULP_TEST_CLSPV").unwrap()).open().unwrap();
+    check_limits::<f32>(&device);
+    check_limits::<f64>(&device);
+}

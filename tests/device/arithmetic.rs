@@ -203,7 +203,7 @@ macro_rules! float_operations {
                 bits(a.to_radians()),
                 bits(a.rem_euclid(b)),
                 bits(a.div_euclid(b)),
-                bits(<$ty>::from_bits(a.to_bits() ^ 1 << 30)),
+                bits(<$ty>::from_bits(a.to_bits() & !0xff)),
             ])
         });
     };

@@ -1,0 +1,124 @@
+use std::fs;
+use std::path::Path;
+
+use crate::{assert_fails, line, output};
+
+#[test]
+fn lists_in_and_one_result_a_line_out() {
+    let cases = [
+        ("eval pow -2,0.5,inf 3,2,-1 --type f32", "-8.0 0.25 0.0"),
+        ("eval --type f32 math.powf 2,3 2", "4.0 9.0"),
+        ("eval sqrt -inf,-0,2", "nan -0.0 1.4142135623730951"),
+        ("eval fma -2 3,4 -1 --device interp --math libclc", "-7.0 -9.0"),
+        ("eval rint 2.5,-0.5,1e300", "2.0 -0.0 1e300"),
+        ("eval tgamma 5,-0 --math native", "24.0 -inf"),
+        ("eval exp2 3 --type f32 --math device", "8.0"),
+        ("eval arith.divsi -9223372036854775808,7 -1,0 --type i64", "-9223372036854775808 7"),
+    ];
+    for (command, results) in cases {
+        assert_eq!(output(&mut line(command)), results.replace(' ', "\n") + "\n", "{command}");
+    }
+}
+
+/// Inputs on which other GPU stacks have been reported wrong, with the right value and the limit in ulp.
+#[test]
+fn faults_of_other_stacks_are_absent() {
+    let exact = [
+        ("tanh 45 --type f32", "1.0"),
+        ("math.ceil -0.25 --type f32", "-0.0"),
+        ("math.roundeven 0.5 --type f32", "0.0"),
+        ("math.isnan nan --type f32", "true"),
+        ("math.ctlz 0 --type i32", "32"),
+        ("arith.remf 25152 39040 --type f32", "25152.0"),
+        ("arith.remsi -1 768 --type i32", "-1"),
+    ];
+    for (case, right) in exact {
+        assert_eq!(output(&mut line(&format!("eval {case}"))).trim(), right, "{case}");
+    }
+    let inexact = [
+        ("asinh -8e23 --type f32", -55.732044, 4.0),
+        ("pow -2 3 --type f32", -8.0, 16.0),
+        ("expm1 1e-8 --type f32", 1e-8, 3.0),
+        ("erf 3e-12 --type f32", 3.3851374e-12, 16.0),
+        ("sin 1e-7 --type f32", 1e-7, 4.0),
+        ("exp 1e-6", 1.0000010000005_f64, 3.0),
+    ];
+    for (case, right, limit) in inexact {
+        let got: f64 = output(&mut line(&format!("eval {case}"))).trim().parse().unwrap();
+        let epsilon = if case.ends_with("f32") { f32::EPSILON.into() } else { f64::EPSILON };
+        assert!((got - right).abs() <= limit * epsilon * right.abs().log2().floor().exp2(), "{case} gave {got}");
+    }
+}
+
+#[test]
+fn wrong_usage_is_status_2_and_failed_work_status_1() {
+    let cases = [
+        ("eval sine 1", 2, "there is no operation `sine`"),
+        ("eval pow 1", 2, "`pow` takes 2 inputs, not 1"),
+        ("eval sin 1,x,3", 2, "`x`, item 2 of `1,x,3`, is not an f64"),
+        ("eval sin 1,,3", 2, "item 2"),
+        ("eval math.absi 1.5 --type i32", 2, "`1.5`, item 1 of `1.5`, is not an i32"),
+        ("eval sin 1 --type i32", 2, "`sin` does not take i32"),
+        ("eval sin 1 --fast", 2, "unexpected argument `--fast`"),
+        ("eval sin 1 --math fast", 2, "expected `libclc`, `native` or `device`"),
+        ("eval pow 1,2 1,2,3", 1, "must have one shape, but have [2] and [3]"),
+        ("eval sin absent.npy", 1, "cannot read absent.npy"),
+        ("eval sin 1 --type f16", 1, "cannot compute in f16"),
+        ("eval sin 1 -o absent/out.npy", 1, "cannot write absent/out.npy"),
+    ];
+    for (command, status, part) in cases {
+        assert_fails(&mut line(command), status, part);
+    }
+}
+
+/// A version 1.0 file, laid out by hand as NumPy's format describes it.
+fn write_npy(path: &Path, descr: &str, fortran: &str, shape: &str, data: &[u8]) {
+    let header =
+        format!("{:<117}\n", format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}, }}"));
+    fs::write(path, [b"\x93NUMPY\x01\x00\x76\x00", header.as_bytes(), data].concat()).unwrap();
+}
+
+#[test]
+fn npy_files_keep_their_type_and_shape_in_any_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |text: &str| {
+        let mut command = line(text);
+        command.current_dir(folder.path());
+        command
+    };
+    let path = |name| folder.path().join(name);
+    write_npy(
+        &path("c.npy"),
+        "<f4",
+        "False",
+        "(2, 3)",
+        [1.0, 2.0, 3.0, 4.0, 5.0, 6.0].map(f32::to_le_bytes).as_flattened(),
+    );
+    write_npy(
+        &path("f.npy"),
+        ">f4",
+        "True",
+        "(2, 3)",
+        [10.0, 40.0, 20.0, 50.0, 30.0, 60.0].map(f32::to_be_bytes).as_flattened(),
+    );
+    assert_eq!(output(&mut run("eval arith.addf c.npy f.npy")), "11.0\n22.0\n33.0\n44.0\n55.0\n66.0\n");
+
+    assert_eq!(output(&mut run("eval arith.mulf c.npy 0.5 -o out.npy")), "");
+    let saved = fs::read(path("out.npy")).unwrap();
+    let header = String::from_utf8_lossy(&saved).replace(' ', "");
+    assert!(header.contains("'descr':'<f4'") && header.contains("'shape':(2,3"), "{header}");
+    assert!(saved.ends_with([0.5, 1.0, 1.5, 2.0, 2.5, 3.0].map(f32::to_le_bytes).as_flattened()));
+
+    write_npy(&path("i.npy"), "<i8", "False", "()", &(1_i64 << 40).to_le_bytes());
+    write_npy(&path("none.npy"), "<f8", "False", "(0,)", &[]);
+    write_npy(&path("short.npy"), "<f8", "False", "(1000000000000,)", &[0; 8]);
+    write_npy(&path("huge.npy"), "<f8", "False", "(4294967296, 4294967296)", &[0; 8]);
+    write_npy(&path("complex.npy"), "<c8", "False", "(1,)", &[0; 8]);
+    assert_eq!(output(&mut run("eval log2 i.npy --type f64")), "40.0\n");
+    assert_eq!(output(&mut run("eval sin none.npy")), "");
+    assert_fails(&mut run("eval math.absi i.npy --type i32"), 1, "element 0 of i.npy is not exactly an i32");
+    assert_fails(&mut run("eval pow c.npy i.npy"), 1, "c.npy holds f32 but i.npy holds i64");
+    assert_fails(&mut run("eval sin short.npy"), 1, "too short for its shape");
+    assert_fails(&mut run("eval sin huge.npy"), 1, "too short for its shape");
+    assert_fails(&mut run("eval sin complex.npy"), 1, "it holds '<c8'");
+}

@@ -1,0 +1,80 @@
+//! Machines that lack something, and processes that share a cache.
+
+use std::fs;
+use std::process::{Command, Stdio};
+
+use crate::{assert_fails, line, output};
+
+fn with_driver(text: &str, manifest: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = line(text);
+    command.env("VK_DRIVER_FILES", &manifest).env("VK_ICD_FILENAMES", &manifest);
+    command
+}
+
+#[test]
+fn no_driver_says_what_to_install_and_leaves_the_interpreter() {
+    for text in ["devices", "probe", "eval sin 1"] {
+        assert_fails(&mut with_driver(text, "absent.json"), 1, "mesa-vulkan-drivers");
+    }
+    assert_eq!(output(&mut with_driver("eval exp2 3 --device interp", "absent.json")), "8.0\n");
+}
+
+#[test]
+#[ignore = "needs VULP_TEST_SWIFTSHADER, the path of SwiftShader's manifest"]
+fn a_device_without_f64_says_so_and_runs_f32() {
+    let run = |text| with_driver(text, std::env::var_os("VULP_TEST_SWIFTSHADER").unwrap());
+    assert_fails(&mut run("eval exp 1"), 1, "the device has no f64 (shaderFloat64). Use f32, or choose another device");
+    assert_eq!(output(&mut run("eval exp2 3 --type f32")), "8.0\n");
+    assert_eq!(output(&mut run("eval fma 1.0000001 0.9999999 -1 --type f32")), "-1.4210855e-14\n");
+    assert_eq!(output(&mut run("eval tgamma 5 --type f32")), "24.0\n");
+    assert!(output(&mut run("probe")).contains("fma.f64        unsupported"));
+}
+
+#[test]
+fn a_wrong_choice_names_what_was_chosen() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("notes.txt"), "These are notes, and not bitcode.").unwrap();
+    for path in [folder.path().to_owned(), folder.path().join("notes.txt"), folder.path().join("absent")] {
+        let message = format!("there is no libclc at {}", path.display());
+        assert_fails(line("eval sqrt 1").env("VULP_LIBCLC", &path), 1, &message);
+        assert_fails(line("devices").env("VULP_LIBCLC", &path), 1, &message);
+    }
+    assert_fails(&mut line("probe --device abacus"), 1, "no device matches `abacus`. Choose 0 for");
+    assert_fails(&mut line("eval sin 1 --math native"), 1, "the `native` math library has no `sin`");
+    assert_fails(line("probe").env("VULP_MATH", "exact"), 2, "VULP_MATH: expected `libclc`");
+    assert_fails(line("probe").env("VULP_SOFT_FMA", "yes"), 2, "VULP_SOFT_FMA: expected `1` or `0`, not `yes`");
+}
+
+#[test]
+fn without_llvm_only_an_archive_serves() {
+    let (cache, empty) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let mut without = line("eval exp2 3");
+    without.env("VULP_LLVM", "libLLVM-absent.so").env("VULP_CACHE_DIR", empty.path());
+    assert_fails(&mut without, 1, "no libLLVM was found. Install it");
+
+    output(line("eval sin 1").env("VULP_CACHE_DIR", cache.path()));
+    let mut files = fs::read_dir(cache.path()).unwrap().map(|entry| entry.unwrap().path());
+    assert_eq!(output(without.env("VULP_LIBCLC", files.find(|path| path.is_file()).unwrap())), "8.0\n");
+}
+
+#[test]
+#[ignore = "needs libLLVM 15, which Debian 12's Mesa brings"]
+fn an_llvm_older_than_the_bitcode_is_named() {
+    let cache = tempfile::tempdir().unwrap();
+    let mut command = line("eval sin 1 --device interp");
+    command.env("VULP_LLVM", "libLLVM-15.so.1").env("VULP_CACHE_DIR", cache.path());
+    assert_fails(&mut command, 1, "libLLVM-15.so.1 refuses it");
+    assert_fails(&mut command, 1, "newer than that LLVM");
+}
+
+#[test]
+fn processes_fill_one_cold_cache_at_once() {
+    let cache = tempfile::tempdir().unwrap();
+    let start = || {
+        line("eval exp2 10").env("VULP_CACHE_DIR", cache.path()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()
+    };
+    for process in [(); 4].map(|()| start().unwrap()) {
+        assert_eq!(process.wait_with_output().unwrap().stdout, b"1024.0\n");
+    }
+    assert_eq!(fs::read_dir(cache.path().join("kernels")).unwrap().count(), 1);
+}

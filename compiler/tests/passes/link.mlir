@@ -1,0 +1,4 @@
+func.func @unfused(%x: f32) -> f32 {
+  %y = math.exp %x : f32
+  return %y : f32
+}

@@ -1,0 +1,150 @@
+//! Text in, expected text out. `VULP_BLESS=1` rewrites the expected files.
+//!
+//! Each file in `passes/` is named for the passes that it runs. Each part of `errors.mlir` gives one error.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::sync::Arc;
+
+use vulp_compiler::ir::{Function, FunctionId, MAX_DEPTH, Module, OpKind, Type, verify};
+use vulp_compiler::passes::{canonicalize, cse, dce, inline, link, sink};
+use vulp_compiler::{LaunchShape, MathLibrary, Result, Target, compile, lower, spirv, text};
+
+/// Has only a crude `exp`, which itself needs linking.
+struct TinyLibrary;
+
+impl MathLibrary for TinyLibrary {
+    fn routine(&self, op: OpKind, _: Type, _: &Target) -> Result<Arc<Function>, String> {
+        let exp = r#"func.func @exp(%x: f32) -> f32 {
+            %one = arith.constant 1.0 : f32
+            %y = "vulp.muladd"(%x, %x, %one) : (f32, f32, f32) -> f32
+            return %y : f32
+        }"#;
+        let function = text::parse(exp, "exp").unwrap().functions.remove(0);
+        (op == OpKind::Exp).then(|| Arc::new(function)).ok_or_else(|| format!("this library has no `{}`", op.name()))
+    }
+}
+
+const COVERED: LaunchShape = LaunchShape { wide: false, covered: 0b11 };
+
+fn run_pass(pass: &str, module: &Module, id: FunctionId) -> Result<Function> {
+    let function = module.function(id);
+    match pass {
+        "print" => Ok(function.clone()),
+        "inline" => inline(module, id),
+        "canonicalize" => dce(&canonicalize(function)?),
+        "cse" => cse(function),
+        "dce" => dce(function),
+        "sink" => sink(function),
+        "link" => link(function, &Target { soft_fma_f32: true, ..Target::FAULTLESS }, &TinyLibrary),
+        "lower" => lower(function, COVERED, &Target { wide_sqrt: true, ..Target::FAULTLESS }, &TinyLibrary),
+        _ => panic!("there is no pass `{pass}`"),
+    }
+}
+
+fn check(input: &Path, got: &str) {
+    let expected = input.with_extension("expected");
+    if std::env::var_os("VULP_BLESS").is_some() {
+        fs::write(&expected, got).unwrap();
+    }
+    assert_eq!(got, fs::read_to_string(&expected).unwrap(), "for {}", input.display());
+}
+
+fn inputs() -> Vec<std::path::PathBuf> {
+    let files = fs::read_dir("tests/passes").unwrap().map(|entry| entry.unwrap().path());
+    let inputs: Vec<_> = files.filter(|path| path.extension().unwrap() == "mlir").collect();
+    assert!(!inputs.is_empty());
+    inputs
+}
+
+#[test]
+fn each_pass_gives_its_expected_text() {
+    for input in inputs() {
+        let pass = input.file_stem().unwrap().to_str().unwrap();
+        let module = text::parse(&fs::read_to_string(&input).unwrap(), pass).unwrap();
+        let run = |id| run_pass(pass, &module, FunctionId(id)).unwrap();
+        let module = Module { functions: (0..module.functions.len() as u32).map(run).collect() };
+        verify(&module).unwrap();
+        let printed = text::print(&module);
+        check(&input, &printed);
+        assert_eq!(text::print(&text::parse(&printed, pass).unwrap()), printed);
+    }
+}
+
+#[test]
+fn mlir_opt_reads_what_is_printed_as_what_was_written() {
+    let normalized = |path: &Path| {
+        let output = Command::new("mlir-opt-22").arg("--allow-unregistered-dialect").arg(path).output();
+        let output = output.expect("mlir-opt-22, from the package mlir-22-tools, is installed");
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    };
+    inputs().iter().for_each(|input| _ = normalized(&input.with_extension("expected")));
+    assert_eq!(normalized(Path::new("tests/passes/print.mlir")), normalized(Path::new("tests/passes/print.expected")));
+}
+
+fn compile_text(source: &str, target: &Target) -> Result<spirv::CompiledKernel> {
+    let module = text::parse(source, "case.mlir")?;
+    compile(&inline(&module, FunctionId(0))?, LaunchShape::default(), target, &TinyLibrary)
+}
+
+#[test]
+fn each_error_has_its_expected_text() {
+    let (input, narrow) =
+        (Path::new("tests/errors.mlir"), Target { float64: false, int64: false, ..Target::FAULTLESS });
+    let source = fs::read_to_string(input).unwrap();
+    let errors = source.split("// -----\n").map(|case| format!("{}\n", compile_text(case, &narrow).unwrap_err()));
+    check(input, &errors.collect::<String>());
+}
+
+#[test]
+fn modules_are_valid_for_every_kind_of_target() {
+    let source = fs::read_to_string("tests/passes/print.mlir").unwrap();
+    let targets = [
+        Target::FAULTLESS,
+        Target { max_push_constant_bytes: 4, uniform_table_bytes: 1024, device_math: true, ..Target::FAULTLESS },
+        Target { preserves_specials_f32: false, rounds_to_nearest_f64: false, wide_sqrt: true, ..Target::FAULTLESS },
+    ];
+    for target in targets {
+        let mut words = compile_text(&source, &target).unwrap().words;
+        spirv::validate(&words).unwrap();
+        words.pop();
+        spirv::validate(&words).unwrap_err();
+    }
+}
+
+#[test]
+fn deep_nesting_is_refused() {
+    let nested =
+        |depth| format!("func.func @f(%c: i1) {{ {} {} return }}", "scf.if %c { ".repeat(depth), "}".repeat(depth));
+    text::parse(&nested(MAX_DEPTH), "deep").unwrap();
+    let error = text::parse(&nested(100_000), "deep").unwrap_err();
+    assert!(error.message.ends_with("nest more than 128 deep"), "{error}");
+}
+
+#[test]
+fn mutated_text_is_refused_or_compiles_to_a_valid_function() {
+    let source = fs::read_to_string("tests/passes/print.mlir").unwrap();
+    let words: Vec<&str> = source.split_inclusive([' ', '\n', '(', '<', '[']).collect();
+    let (mut rng, mut refused) = (fastrand::Rng::with_seed(3), 0);
+    for _ in 0..3000 {
+        let (mut mutant, place) = (words.clone(), rng.usize(..words.len()));
+        match rng.u8(..4) {
+            0 => mutant.truncate(place),
+            1 => _ = mutant.remove(place),
+            2 => mutant[place] = ["é", "\"", "%", "@", "-", "0x", "99999999999999999999 "][rng.usize(..7)],
+            _ => mutant[place] = words[rng.usize(..words.len())],
+        }
+        match text::parse(&mutant.concat(), "mutant") {
+            Ok(module) if module.functions.is_empty() => {}
+            Ok(module) => {
+                let lowered = inline(&module, FunctionId(0))
+                    .and_then(|kernel| lower(&kernel, COVERED, &Target::FAULTLESS, &TinyLibrary));
+                lowered.into_iter().for_each(|kernel| verify(&kernel.into()).unwrap());
+            }
+            Err(_) => refused += 1,
+        }
+    }
+    assert!(refused > 1000, "{refused}");
+}

@@ -1,0 +1,29 @@
+# Sourced by the other scripts.
+
+# Installs those of the Debian packages named that are missing.
+install_packages() {
+    local package missing=() sudo=()
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian, so nothing is installed. These packages, or their like, are needed: $*" >&2
+        return
+    fi
+    for package in "$@"; do
+        [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    echo "Installing ${missing[*]}" >&2
+    [ "$(id -u)" = 0 ] || sudo=(sudo)
+    "${sudo[@]}" apt-get update -qq
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Makes the Python environment $1, with the packages that follow, unless it is there already.
+python_environment() {
+    local folder=$1
+    shift
+    [ "$(cat "$folder/packages" 2>/dev/null)" != "$*" ] || return 0
+    python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+    python3 -m venv --clear "$folder"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check "$@"
+    echo "$*" >"$folder/packages"
+}

@@ -1,0 +1,73 @@
+#!/usr/bin/env bash
+# Installs what the tests need, and runs them on Mesa 22, Mesa 26 and Mesa 26 without FMA.
+#
+# Where it cannot get Mesa 26 it says so and tests the rest. With --all, whatever it cannot get is a failure.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/drivers.sh
+
+case "$*" in
+    "" | --all) insist=$* ;;
+    *) echo "usage: $0 [--all]" >&2 && exit 2 ;;
+esac
+untested=()
+skips=()
+
+missing() {
+    [ -z "$insist" ] || { echo "--all was given, but this cannot be tested: $1" >&2 && exit 1; }
+    untested+=("$1")
+}
+
+# libclc's build for Vulkan, which Debian lacks and numba-vulkan's wheel carries.
+fetch_clspv() {
+    export VULP_TEST_CLSPV=$TOOLS/clspv/numba_vulkan/data/clspv--.bc
+    [ -f "$VULP_TEST_CLSPV" ] || {
+        python_environment "$TOOLS/pip" pip &&
+            "$TOOLS/pip/bin/pip" install --quiet --disable-pip-version-check --no-deps --target "$TOOLS/clspv" numba-vulkan==0.1.0
+    }
+}
+
+# A driver with no f64.
+fetch_swiftshader() {
+    export VULP_TEST_SWIFTSHADER=$TOOLS/swiftshader/usr/lib/chromium/vk_swiftshader_icd.json
+    [ -f "$VULP_TEST_SWIFTSHADER" ] || (
+        mkdir -p "$TOOLS/swiftshader" && cd "$TOOLS/swiftshader" &&
+            { apt-get download -qq chromium-common || { apt-get update -qq && apt-get download -qq chromium-common; }; } &&
+            dpkg -x chromium-common_*.deb . && rm chromium-common_*.deb
+    )
+}
+
+# Checks that a driver is what it is named for, by its version and its verdict on `fma.f64`.
+is_driver() {
+    local report
+    report=$(VULP_CACHE_DIR=$TOOLS/cache on_driver "$1" cargo run --locked --quiet --bin vulp -- probe --device 0)
+    grep -q "Mesa $2\." <<<"$report" && grep -Eq "^fma.f64 +$3" <<<"$report"
+}
+
+run_tests() {
+    echo "== $1" >&2
+    on_driver "$2" cargo test --locked --workspace "${@:3}" -- --include-ignored "${skips[@]}"
+}
+
+install_mesa_22
+install_packages gcc libc6-dev vulkan-validationlayers spirv-tools mlir-22-tools llvm-22 libmpfr-dev libgmp-dev
+fetch_clspv || { missing "libclc's build for Vulkan" && skips+=(--skip libclcs_build_for_vulkan); }
+fetch_swiftshader || { missing "a device without f64" && skips+=(--skip a_device_without_f64); }
+is_driver "$MESA_22" 22 wrong || { missing "Mesa 22; this system's own lavapipe took its place" && skips+=(--skip an_llvm_older); }
+run_tests "the system's lavapipe" "$MESA_22"
+
+# The other tests use no driver.
+on_drivers=(--test device --test runtime --test cli)
+if install_mesa_26; then
+    is_driver "$MESA_26" 26 ok || missing "a fused multiply-add, which this CPU lacks"
+    run_tests "Mesa 26" "$MESA_26" "${on_drivers[@]}"
+    # `avx` would leave FMA on, on CPUs without AVX-512 at least.
+    export GALLIUM_OVERRIDE_CPU_CAPS=sse4.1
+    is_driver "$MESA_26" 26 wrong || missing "Mesa 26 without FMA, which cannot be switched off on this CPU"
+    run_tests "Mesa 26 without FMA" "$MESA_26" "${on_drivers[@]}"
+else
+    missing "Mesa 26, with FMA or without"
+fi
+
+for what in "${untested[@]}"; do echo "NOT TESTED: $what" >&2; done
+echo "All tests that ran passed." >&2

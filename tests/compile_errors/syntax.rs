@@ -1,0 +1,57 @@
+use vulp::prelude::*;
+
+#[kernel]
+fn matches(y: &mut [u32]) {
+    y[0] = match y[1] {
+        0 => 1,
+        _ => 2,
+    };
+}
+
+#[kernel]
+fn closure(y: &mut [u32]) {
+    let double = |x: u32| x * 2;
+    y[0] = double(y[1]);
+}
+
+#[kernel]
+fn iterator(x: &[u32], y: &mut [u32]) {
+    for value in x.iter() {
+        y[0] += value;
+    }
+}
+
+#[kernel]
+fn prints(y: &mut [u32]) {
+    println!("{}", y[0]);
+}
+
+#[kernel]
+fn returns(x: &[u32]) -> u32 {
+    x[0]
+}
+
+#[kernel]
+fn conditional(y: &mut [u32]) {
+    #[cfg(windows)]
+    {
+        y[0] = 1;
+    }
+}
+
+#[device]
+fn out_parameter(result: &mut f64) {
+    *result = 1.0;
+}
+
+#[device]
+fn factorial(n: u32) -> u32 {
+    if n == 0 { 1 } else { n * factorial(n - 1) }
+}
+
+#[device]
+fn tail(x: &[u32]) -> usize {
+    x[1..].len()
+}
+
+fn main() {}
