@@ -91,7 +91,11 @@ impl Archive {
             let (entry, mut text) = (self.index.get(name)?, String::new());
             self.source.seek(SeekFrom::Start(self.texts_start.checked_add(entry.offset)?)).ok()?;
             self.source.by_ref().take(entry.length).read_to_string(&mut text).ok()?;
-            (hash(name, &text, entry.imported) == entry.hash).then(|| if entry.imported { Ok(text) } else { Err(text) })
+            (hash(name, &text, entry.imported) == entry.hash).then_some(if entry.imported {
+                Ok(text)
+            } else {
+                Err(text)
+            })
         };
         read().ok_or_else(|| format!("`{name}` is damaged in the libclc archive"))
     }

@@ -31,6 +31,7 @@ fn if_chains_and_early_returns() {
 #[test]
 fn a_function_may_end_in_any_kind_of_return() {
     #[device]
+    #[allow(clippy::needless_return, reason = "it is what is tested")]
     fn both_arms(a: i32) -> i32 {
         if a > 2 {
             return 1;

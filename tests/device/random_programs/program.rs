@@ -39,7 +39,7 @@ const OPERATIONS: &[Operation] = operations! { a, b:
     (real(a) * real(b)) as u64; (real(a) - real(b)).to_bits(); real(a).mul_add(real(b), 0.5) as i64 as u64;
     real(a).round_ties_even() as i32 as u64; (real(a) as f32).min(real(b) as f32).to_bits() as u64;
     (a as f32).sqrt() as u64; (real(a) % 3.0).to_bits(); [3, 1 << 33, 0, 77][a as usize % 4];
-    if a % 3 == 0 { (real(a) / 3.0).abs().sqrt().sqrt().sqrt().sqrt().to_bits() } else { b.rotate_left(7) / 9 };
+    if a.is_multiple_of(3) { (real(a) / 3.0).abs().sqrt().sqrt().sqrt().sqrt().to_bits() } else { b.rotate_left(7) / 9 };
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -217,7 +217,10 @@ impl Twin {
                 })
             }
             Statement::Block(body) => trace::block(|exit| self.statements(body, &[exits, &[exit]].concat())),
-            &Statement::Jump(depth) => return trace::leave(exits[depth], trace::unit()),
+            &Statement::Jump(depth) => {
+                trace::leave(exits[depth], trace::unit());
+                return;
+            }
         };
     }
 }
