@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use vulp::{Buffer, Device, DeviceOptions, Operation};
 
 use crate::Failure;
-use crate::array::{Array, ElementType, Input, Number, Output};
+use crate::array::{Array, Input};
+use crate::number::{ElementType, Number, Output};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -34,7 +35,7 @@ pub(crate) struct Arguments {
     output: Option<PathBuf>,
 }
 
-pub(crate) fn run(options: DeviceOptions, arguments: &Arguments, out: &mut impl Write) -> Result<(), Failure> {
+pub(crate) fn run(options: DeviceOptions, arguments: &Arguments, out: &mut dyn Write) -> Result<(), Failure> {
     let texts: Vec<&String> = [&arguments.first].into_iter().chain(&arguments.second).chain(&arguments.third).collect();
     let (name, arity) = (arguments.operation.name(), arguments.operation.arity());
     if let Some(flag) = texts.iter().find(|text| text.starts_with("--")) {
@@ -45,13 +46,18 @@ pub(crate) fn run(options: DeviceOptions, arguments: &Arguments, out: &mut impl 
         return Err(Failure::Usage(format!("`{name}` takes {arity} {inputs}, not {}", texts.len())));
     }
     let inputs = texts.into_iter().map(|text| Input::read(text)).collect::<Result<Vec<_>, _>>()?;
-    match arguments.ty.map_or_else(|| common_type(&inputs), Ok)? {
-        ty @ ElementType::F32 => apply::<f32>(options, arguments, &inputs, ty, out),
-        ty @ ElementType::F64 => apply::<f64>(options, arguments, &inputs, ty, out),
-        ty @ ElementType::I32 => apply::<i32>(options, arguments, &inputs, ty, out),
-        ty @ ElementType::I64 => apply::<i64>(options, arguments, &inputs, ty, out),
-        ty => Err(Failure::Work(format!("vulp cannot compute in {ty}. Use f32, f64, i32 or i64"))),
-    }
+    let ty = arguments.ty.map_or_else(|| common_type(&inputs), Ok)?;
+    let apply = match ty {
+        ElementType::F16 => apply::<half::f16>,
+        ElementType::Bf16 => apply::<half::bf16>,
+        ElementType::F32 => apply::<f32>,
+        ElementType::F64 => apply::<f64>,
+        ElementType::I8 => apply::<i8>,
+        ElementType::I16 => apply::<i16>,
+        ElementType::I32 => apply::<i32>,
+        ElementType::I64 => apply::<i64>,
+    };
+    apply(options, arguments, &inputs, ty, out)
 }
 
 fn common_type(inputs: &[Input<'_>]) -> Result<ElementType, Failure> {
@@ -73,7 +79,7 @@ fn apply<T: Number>(
     arguments: &Arguments,
     inputs: &[Input<'_>],
     ty: ElementType,
-    out: &mut impl Write,
+    out: &mut dyn Write,
 ) -> Result<(), Failure> {
     let mut arrays = inputs.iter().map(|input| input.to_array::<T>(ty)).collect::<Result<Vec<_>, _>>()?;
     let shape = common_shape(&arrays)?;
@@ -105,7 +111,7 @@ fn finish<T: Number, R: Output>(
     arguments: &Arguments,
     inputs: &[Buffer<T>],
     shape: Vec<u64>,
-    out: &mut impl Write,
+    out: &mut dyn Write,
 ) -> Result<(), Failure> {
     let mut results = device.zeros::<R>(inputs[0].len())?;
     device.launch(results.len(), arguments.operation.call(&inputs.iter().collect::<Vec<_>>(), &mut results)?)?;

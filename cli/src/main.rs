@@ -4,6 +4,7 @@ mod array;
 mod devices;
 mod eval;
 mod failure;
+mod number;
 mod probe;
 
 use std::io::{self, BufWriter, Write};

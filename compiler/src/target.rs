@@ -74,8 +74,11 @@ impl LaunchShape {
     }
 }
 
-/// Supplies the bodies of ops that no instruction computes well enough: the inexact functions, `arith.remf`, and
-/// `math.fma` where the driver's is not fused.
+/// Supplies the bodies of ops that no instruction computes well enough: the inexact functions, `arith.remf`,
+/// `math.ipowi`, and `math.fma` where the driver's is not fused.
+///
+/// For a 16-bit float, `arith.extf` takes its bits in an `i32` to an f32, and `arith.truncf` does the reverse. Its
+/// `math.fma` takes three f32s to an f64 that is rounded to odd.
 pub trait MathLibrary {
     /// A function without calls that computes `op` on `ty`, or what the user must do to get one.
     fn routine(&self, op: OpKind, ty: Type, target: &Target) -> Result<Arc<Function>, String>;

@@ -46,7 +46,7 @@ func.func @f() {
   return
 }
 // -----
-func.func @f(%x: f16) {
+func.func @f(%x: f80) {
   return
 }
 // -----

@@ -5,12 +5,13 @@ use std::borrow::Cow;
 use bytemuck::Pod;
 use vulp_compiler::ir::Type;
 
-/// A type that a `Buffer` can hold: `f32`, `f64`, `i32`, `u32`, `i64`, `u64`, `isize`, `usize` or `bool`.
+/// A type that a `Buffer` can hold: `f32`, `f64`, an integer of up to 64 bits, or `bool`. With the feature `half`, also
+/// that crate's `f16` and `bf16`.
 ///
 /// It cannot be implemented outside vulp.
 #[diagnostic::on_unimplemented(
     message = "a buffer cannot hold `{Self}`",
-    note = "buffers hold f32, f64, i32, u32, i64, u64, isize, usize and bool"
+    note = "buffers hold floats, integers of up to 64 bits, and bool"
 )]
 pub trait Element: Scalar {}
 
@@ -26,7 +27,7 @@ pub enum Shape {
 /// A value made of scalars, as opposed to a slice.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used as a value in a kernel",
-    note = "values are floats, 32- and 64-bit integers, `bool`, and tuples and arrays of them",
+    note = "values are floats, integers of up to 64 bits, `bool`, and tuples and arrays of them",
     note = "a slice can be indexed and passed to a function, but not returned, chosen by an `if` or bound with `mut`"
 )]
 pub trait Data: Copy + Send + Sync + 'static {
@@ -40,7 +41,7 @@ pub trait Data: Copy + Send + Sync + 'static {
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a scalar that kernels support",
-    note = "they support f32, f64, i32, u32, i64, u64, isize, usize and bool"
+    note = "they support floats, integers of up to 64 bits, and bool"
 )]
 pub trait Scalar: Data {
     #[doc(hidden)]
@@ -101,7 +102,9 @@ macro_rules! scalar {
         type Stored = $stored;
 
         fn into_stored(values: &[Self]) -> Cow<'_, [$stored]> {
-            values.iter().map(|&value| value as $stored).collect()
+            let mut stored = Vec::with_capacity(values.len());
+            values.iter().for_each(|value| value.flatten(&mut |bits| stored.push(bits as $stored)));
+            stored.into()
         }
 
         fn from_stored(stored: Vec<$stored>) -> Vec<Self> {
@@ -118,10 +121,27 @@ scalar!(i64, I64, true, |x| x as u64, as is);
 scalar!(u64, I64, false, |x| x, as is);
 scalar!(isize, I64, true, |x| x as u64, as i64, |x| x as isize);
 scalar!(usize, I64, false, |x| x as u64, as u64, |x| x as usize);
+scalar!(i8, I8, true, |x| (x as u8).into(), as u32, |x| x as i8);
+scalar!(u8, I8, false, |x| x.into(), as u32, |x| x as u8);
+scalar!(i16, I16, true, |x| (x as u16).into(), as u32, |x| x as i16);
+scalar!(u16, I16, false, |x| x.into(), as u32, |x| x as u16);
 scalar!(bool, I1, false, |x| x.into(), as u32, |x| x != 0);
 
 impl Number for f32 {}
 impl Number for f64 {}
+
+#[cfg(feature = "half")]
+mod short_floats {
+    use half::{bf16, f16};
+
+    use super::*;
+
+    scalar!(f16, F16, true, |x| x.to_bits().into(), as u32, |x| f16::from_bits(x as u16));
+    scalar!(bf16, BF16, true, |x| x.to_bits().into(), as u32, |x| bf16::from_bits(x as u16));
+
+    impl Number for f16 {}
+    impl Number for bf16 {}
+}
 
 macro_rules! integers {
     ($($ty:ty => $unsigned:ty),*) => {$(
@@ -133,6 +153,7 @@ macro_rules! integers {
     )*};
 }
 
+integers!(i8 => u8, u8 => u8, i16 => u16, u16 => u16);
 integers!(i32 => u32, u32 => u32, i64 => u64, u64 => u64, isize => usize, usize => usize);
 
 impl<T: Data, const N: usize> Data for [T; N] {

@@ -6,7 +6,9 @@ extern crate vulp_lang as vulp;
 
 pub mod fma;
 pub mod fmod;
+mod ipow;
 pub mod pair;
+mod short_float;
 pub mod tgamma;
 
 use vulp::prelude::*;
@@ -36,6 +38,13 @@ fn reciprocal_root<T: Float>(x: T) -> T {
 pub fn routine(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function>> {
     let wide = target.float64 && target.int64;
     Some(match (op, ty) {
+        (OpKind::ExtF, Type::F16) => routine!(short_float::f16_to_f32(_)),
+        (OpKind::ExtF, Type::BF16) => routine!(short_float::bf16_to_f32(_)),
+        (OpKind::TruncF, Type::F16) => routine!(short_float::f32_to_f16(_)),
+        (OpKind::TruncF, Type::BF16) => routine!(short_float::f32_to_bf16(_)),
+        (OpKind::IPowI, Type::I64) => routine!(ipow::ipow_i64(_, _)),
+        (OpKind::IPowI, Type::I32) => routine!(ipow::ipow_i32(_, _)),
+        (OpKind::Fma, Type::F16 | Type::BF16) => routine!(short_float::fma_to_odd(_, _, _)),
         (OpKind::Fma, Type::F64) => routine!(fma::fma_f64(_, _, _)),
         (OpKind::Fma, _) if wide => routine!(fma::fma_f32_in_f64(_, _, _)),
         (OpKind::Fma, _) => routine!(fma::fma_f32(_, _, _)),

@@ -1,8 +1,8 @@
 use vulp::prelude::*;
 
 #[kernel]
-fn byte(y: &mut [u32]) {
-    y[0] = (y[1] as u8) as u32;
+fn too_wide(y: &mut [u32]) {
+    y[0] = (y[1] as u128) as u32;
 }
 
 #[kernel]

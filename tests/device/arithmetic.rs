@@ -4,7 +4,7 @@ use vulp::prelude::*;
 
 use crate::common::{agrees_with_host, both};
 
-const INTEGERS: [i64; 22] = [
+const INTEGERS: [i64; 26] = [
     0,
     1,
     -1,
@@ -16,7 +16,11 @@ const INTEGERS: [i64; 22] = [
     32,
     33,
     64,
+    127,
+    128,
     768,
+    32_767,
+    32_768,
     16_777_217,
     2_164_260_993,
     0x7fff_ffff,
@@ -140,7 +144,7 @@ macro_rules! integer_operations {
     };
 }
 
-for_each_type!(integer_operators_and_methods, INTEGERS as i32 u32 i64 u64 usize isize, integer_operations);
+for_each_type!(integer_operators_and_methods, INTEGERS as i8 u8 i16 u16 i32 u32 i64 u64 usize isize, integer_operations);
 
 macro_rules! signed_operations {
     ($ty:ident, $values:expr) => {
@@ -156,7 +160,7 @@ macro_rules! signed_operations {
     };
 }
 
-for_each_type!(signed_methods, INTEGERS as i32 i64, signed_operations);
+for_each_type!(signed_methods, INTEGERS as i8 i16 i32 i64, signed_operations);
 
 macro_rules! unsigned_operations {
     ($ty:ident, $values:expr) => {
@@ -166,7 +170,7 @@ macro_rules! unsigned_operations {
     };
 }
 
-for_each_type!(unsigned_methods, INTEGERS as u32 usize, unsigned_operations);
+for_each_type!(unsigned_methods, INTEGERS as u8 u32 usize, unsigned_operations);
 
 macro_rules! float_operations {
     ($ty:ident, $values:expr) => {

@@ -32,6 +32,9 @@ fn every_element_type_is_written_filled_copied_and_read_in_order() {
         check_type(&device, [u64::MAX, 3]);
         check_type(&device, [usize::MAX, 3]);
         check_type(&device, [isize::MIN, -3]);
+        check_type(&device, [i8::MIN, -3]);
+        check_type(&device, [u16::MAX, 3]);
+        check_type(&device, [half::f16::MIN, half::f16::PI]);
         check_type(&device, [true, false]);
     }
 }

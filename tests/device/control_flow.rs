@@ -142,6 +142,20 @@ fn ranges_that_are_empty_signed_or_reach_the_end_of_their_type() {
 }
 
 #[test]
+fn a_loop_may_count_in_a_short_type() {
+    agrees_with_host!([-128, -3, 100], [-128, 5, 127], |a: i8, b: i8| -> i16 {
+        let mut sum = 0_i16;
+        for k in a..b {
+            sum = sum.wrapping_mul(3).wrapping_add(k.into());
+        }
+        for k in 250..=u8::MAX {
+            sum ^= i16::from(k) << [1_u8, 2][usize::from(k % 2)];
+        }
+        sum
+    });
+}
+
+#[test]
 fn a_range_is_evaluated_once_and_its_counter_is_a_copy() {
     agrees_with_host!(0..6, [0], |a: usize, b: usize| -> usize {
         let (mut end, mut sum) = (a, 0);

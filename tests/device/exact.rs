@@ -30,6 +30,10 @@ fn ordered<T: Float>(a: T, b: T) -> Option<[T; 2]> {
     })
 }
 
+fn propagating<T: Float>(a: T, b: T) -> Option<[T; 2]> {
+    if a.is_nan() || b.is_nan() { Some([T::NAN; 2]) } else { ordered(a, b) }
+}
+
 fn check_all<T: Float>(device: &Device) {
     check::<T, T>(device, "sqrt", 1, |x| Some(x[0].sqrt()));
     check::<T, T>(device, "floor", 1, |x| Some(x[0].floor()));
@@ -42,6 +46,10 @@ fn check_all<T: Float>(device: &Device) {
     check::<T, T>(device, "copysign", 2, |x| Some(x[0].copysign(x[1])));
     check::<T, T>(device, "fmin", 2, |x| Some(ordered(x[0], x[1])?[0]));
     check::<T, T>(device, "fmax", 2, |x| Some(ordered(x[0], x[1])?[1]));
+    check::<T, T>(device, "fminimum", 2, |x| Some(propagating(x[0], x[1])?[0]));
+    check::<T, T>(device, "fmaximum", 2, |x| Some(propagating(x[0], x[1])?[1]));
+    check::<T, T>(device, "math.clampf", 3, |x| Some(propagating(propagating(x[0], x[2])?[0], x[1])?[1]));
+    check::<T, bool>(device, "isnormal", 1, |x| Some(x[0].is_normal()));
     check::<T, T>(device, "fmod", 2, |x| Some(x[0] % x[1]));
     check::<T, T>(device, "arith.addf", 2, |x| unless_tiny(x[0] + x[1]));
     check::<T, T>(device, "arith.subf", 2, |x| unless_tiny(x[0] - x[1]));

@@ -12,6 +12,8 @@ fn lists_in_and_one_result_a_line_out() {
         ("eval fma -2 3,4 -1 --device interp --math libclc", "-7.0 -9.0"),
         ("eval rint 2.5,-0.5,1e300", "2.0 -0.0 1e300"),
         ("eval tgamma 5,-0 --math native", "24.0 -inf"),
+        ("eval fabs 1.0004882812509095,-65520,nan --type f16", "1.0009766 inf nan"),
+        ("eval arith.muli 300 -300,2 --type i16", "-24464 600"),
         ("eval exp2 3 --type f32 --math device", "8.0"),
         ("eval arith.divsi -9223372036854775808,7 -1,0 --type i64", "-9223372036854775808 7"),
     ];
@@ -30,6 +32,8 @@ fn faults_of_other_stacks_are_absent() {
         ("math.isnan nan --type f32", "true"),
         ("math.ctlz 0 --type i32", "32"),
         ("arith.remf 25152 39040 --type f32", "25152.0"),
+        ("arith.mulf 1.5 1.0078125 --type bf16", "1.515625"),
+        ("arith.ceildivsi -128 7 --type i8", "-18"),
         ("arith.remsi -1 768 --type i32", "-1"),
     ];
     for (case, right) in exact {
@@ -55,15 +59,15 @@ fn wrong_usage_is_status_2_and_failed_work_status_1() {
     let cases = [
         ("eval sine 1", 2, "there is no operation `sine`"),
         ("eval pow 1", 2, "`pow` takes 2 inputs, not 1"),
-        ("eval sin 1,x,3", 2, "`x`, item 2 of `1,x,3`, is not an f64"),
+        ("eval sin 1,x,3", 2, "`x`, item 2 of `1,x,3`, is not a value of f64"),
         ("eval sin 1,,3", 2, "item 2"),
-        ("eval math.absi 1.5 --type i32", 2, "`1.5`, item 1 of `1.5`, is not an i32"),
+        ("eval math.absi 1.5 --type i32", 2, "`1.5`, item 1 of `1.5`, is not a value of i32"),
         ("eval sin 1 --type i32", 2, "`sin` does not take i32"),
         ("eval sin 1 --fast", 2, "unexpected argument `--fast`"),
         ("eval sin 1 --math fast", 2, "expected `libclc`, `native` or `device`"),
         ("eval pow 1,2 1,2,3", 1, "must have one shape, but have [2] and [3]"),
         ("eval sin absent.npy", 1, "cannot read absent.npy"),
-        ("eval sin 1 --type f16", 1, "cannot compute in f16"),
+        ("eval math.absi 128 --type i8", 2, "is not a value of i8"),
         ("eval sin 1 -o absent/out.npy", 1, "cannot write absent/out.npy"),
     ];
     for (command, status, part) in cases {
@@ -109,6 +113,11 @@ fn npy_files_keep_their_type_and_shape_in_any_order() {
     assert!(header.contains("'descr':'<f4'") && header.contains("'shape':(2,3"), "{header}");
     assert!(saved.ends_with([0.5, 1.0, 1.5, 2.0, 2.5, 3.0].map(f32::to_le_bytes).as_flattened()));
 
+    // 1.5 and 4 in f16.
+    write_npy(&path("half.npy"), "<f2", "False", "(2,)", &[0, 0x3e, 0, 0x44]);
+    output(&mut run("eval arith.addf half.npy half.npy -o out.npy"));
+    assert!(fs::read(path("out.npy")).unwrap().ends_with(&[0, 0x42, 0, 0x48]));
+
     write_npy(&path("i.npy"), "<i8", "False", "()", &(1_i64 << 40).to_le_bytes());
     write_npy(&path("none.npy"), "<f8", "False", "(0,)", &[]);
     write_npy(&path("short.npy"), "<f8", "False", "(1000000000000,)", &[0; 8]);
@@ -116,7 +125,7 @@ fn npy_files_keep_their_type_and_shape_in_any_order() {
     write_npy(&path("complex.npy"), "<c8", "False", "(1,)", &[0; 8]);
     assert_eq!(output(&mut run("eval log2 i.npy --type f64")), "40.0\n");
     assert_eq!(output(&mut run("eval sin none.npy")), "");
-    assert_fails(&mut run("eval math.absi i.npy --type i32"), 1, "element 0 of i.npy is not exactly an i32");
+    assert_fails(&mut run("eval math.absi i.npy --type i32"), 1, "element 0 of i.npy is not exactly a value of i32");
     assert_fails(&mut run("eval pow c.npy i.npy"), 1, "c.npy holds f32 but i.npy holds i64");
     assert_fails(&mut run("eval sin short.npy"), 1, "too short for its shape");
     assert_fails(&mut run("eval sin huge.npy"), 1, "too short for its shape");

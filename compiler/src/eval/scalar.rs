@@ -34,6 +34,14 @@ fn integer(kind: OpKind, a: u64, b: u64, ty: Type) -> Option<u64> {
         RemSI => signed_a.checked_rem(signed_b).unwrap_or(0) as u64,
         DivUI => a / b.max(1),
         RemUI => a % b.max(1),
+        CeilDivUI => a.div_ceil(b.max(1)),
+        // In 128 bits nothing overflows, and the floor of `-a / b` is minus the ceiling of `a / b`.
+        FloorDivSI => floor_divide(signed_a.into(), signed_b) as u64,
+        CeilDivSI => -floor_divide(-i128::from(signed_a), signed_b) as u64,
+        IPowI if signed_b < 0 && signed_a.unsigned_abs() != 1 => 0,
+        IPowI => (0..64)
+            .rev()
+            .fold(1, |power: u64, bit| power.wrapping_mul(power).wrapping_mul([1, a][(b >> bit & 1) as usize])),
         AndI => a & b,
         OrI => a | b,
         XorI => a ^ b,
@@ -52,7 +60,20 @@ fn integer(kind: OpKind, a: u64, b: u64, ty: Type) -> Option<u64> {
     })
 }
 
-/// An f32 op is done in f64 and rounded again. That is exact for all but `fma`, as f64 has over twice the precision.
+fn floor_divide(a: i128, b: i64) -> i128 {
+    if b == 0 { a } else { (a * i128::from(b.signum())).div_euclid(b.unsigned_abs().into()) }
+}
+
+/// Makes the last bit of `rounded` odd if `lost` is not zero. Rounding that to fewer bits is like rounding only once.
+fn round_to_odd(rounded: f64, lost: f64) -> f64 {
+    match rounded.to_bits() & 1 {
+        0 if lost > 0.0 => rounded.next_up(),
+        0 if lost < 0.0 => rounded.next_down(),
+        _ => rounded,
+    }
+}
+
+/// A narrower op is done in f64 and rounded again. That is exact for all but `fma`, as f64 has over twice the precision.
 fn float(kind: OpKind, bits: [u64; 3], ty: Type) -> Option<u64> {
     use OpKind::*;
     let [a, b, c] = bits.map(|bits| ty.float(bits));
@@ -64,6 +85,11 @@ fn float(kind: OpKind, bits: [u64; 3], ty: Type) -> Option<u64> {
         IsNan => return Some(a.is_nan().into()),
         IsInf => return Some(a.is_infinite().into()),
         IsFinite => return Some(a.is_finite().into()),
+        IsNormal => return Some((a.is_finite() && bits[0] & ty.float_bits(f64::INFINITY) != 0).into()),
+        ClampF => return float(MaximumF, [float(MinimumF, [bits[0], bits[2], 0], ty)?, bits[1], 0], ty),
+        MinimumF | MaximumF if a.is_nan() || b.is_nan() => f64::NAN,
+        MinimumF => return float(MinNumF, bits, ty),
+        MaximumF => return float(MaxNumF, bits, ty),
         MinNumF if a == b => return Some(bits[0] | bits[1]),
         MaxNumF if a == b => return Some(bits[0] & bits[1]),
         MinNumF => [b, a][usize::from(a < b || b.is_nan())],
@@ -74,8 +100,13 @@ fn float(kind: OpKind, bits: [u64; 3], ty: Type) -> Option<u64> {
         DivF => a / b,
         RemF => a % b,
         Sqrt => a.sqrt(),
-        Fma | MulAdd if ty == Type::F32 => (a as f32).mul_add(b as f32, c as f32).into(),
-        Fma | MulAdd => a.mul_add(b, c),
+        Fma | MulAdd if ty == Type::F64 => a.mul_add(b, c),
+        Fma | MulAdd => {
+            // The product is exact, and so is this account of what the sum loses.
+            let (product, sum) = (a * b, a * b + c);
+            let from_c = sum - product;
+            round_to_odd(sum, (product - (sum - from_c)) + (c - from_c))
+        }
         Floor => a.floor(),
         Ceil => a.ceil(),
         Trunc => a.trunc(),
@@ -88,19 +119,19 @@ fn float(kind: OpKind, bits: [u64; 3], ty: Type) -> Option<u64> {
 
 fn convert(kind: OpKind, bits: u64, from: Type, to: Type) -> Option<u64> {
     use OpKind::*;
-    Some(match (kind, to) {
-        (ExtUI | TruncI | Bitcast | IndexCastUI, _) => bits,
-        (ExtSI, _) => from.signed(bits) as u64,
-        (ExtF | TruncF, _) => to.float_bits(from.float(bits)),
-        // Going through f64 would round a 64-bit integer twice.
-        (SIToFP, Type::F32) => (from.signed(bits) as f32).to_bits().into(),
-        (UIToFP, Type::F32) => (bits as f32).to_bits().into(),
-        (SIToFP, _) => (from.signed(bits) as f64).to_bits(),
-        (UIToFP, _) => (bits as f64).to_bits(),
-        (FPToSI, Type::I32) => from.float(bits) as i32 as u64,
-        (FPToUI, Type::I32) => (from.float(bits) as u32).into(),
-        (FPToSI, _) => from.float(bits) as i64 as u64,
-        (FPToUI, _) => from.float(bits) as u64,
+    let from_integer = |value: i128| {
+        let nearest = value as f64;
+        to.float_bits(if to == Type::F64 { nearest } else { round_to_odd(nearest, (value - nearest as i128) as f64) })
+    };
+    let saturated = |smallest: i128, largest: u64| (from.float(bits) as i128).clamp(smallest, largest.into()) as u64;
+    Some(match kind {
+        ExtUI | TruncI | Bitcast | IndexCastUI => bits,
+        ExtSI => from.signed(bits) as u64,
+        ExtF | TruncF => to.float_bits(from.float(bits)),
+        SIToFP => from_integer(from.signed(bits).into()),
+        UIToFP => from_integer(bits.into()),
+        FPToSI => saturated(-i128::from(to.sign_bit()), to.mask() >> 1),
+        FPToUI => saturated(0, to.mask()),
         _ => return None,
     })
 }

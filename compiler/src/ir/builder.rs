@@ -241,6 +241,19 @@ impl Builder {
         self.convert(OpKind::IndexCastUI, length, Type::I32)
     }
 
+    /// A scalar as memory holds it.
+    pub fn pack(&mut self, value: Value) -> Value {
+        let ty = self.ty(value);
+        let value = if ty.is_short() { self.bits_of(value) } else { value };
+        self.convert(OpKind::ExtUI, value, ty.stored().ty())
+    }
+
+    /// The `ty` that memory holds as `stored`.
+    pub fn unpack(&mut self, stored: Value, ty: Type) -> Value {
+        let narrow = self.convert(OpKind::TruncI, stored, if ty.is_short() { ty.as_int() } else { ty });
+        self.convert(OpKind::Bitcast, narrow, ty)
+    }
+
     /// Loads at `position`, which may be of any integer type.
     pub fn load(&mut self, memref: Value, position: Value) -> Value {
         let index = self.convert(OpKind::IndexCastUI, position, Type::Index);

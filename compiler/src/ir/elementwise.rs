@@ -1,8 +1,6 @@
 use super::{Attr, Builder, Function, OpKind, Type};
 
 /// A kernel that applies an elementwise op to one buffer for each operand, and stores to a last one.
-///
-/// A test's result is stored as an `i32` that is 0 or 1.
 pub fn elementwise_kernel(kind: OpKind, ty: Type) -> Option<Function> {
     let (arity, _) = kind.elementwise().filter(|(_, class)| class.contains(ty))?;
     let mut b = Builder::new(kind.name(), true);
@@ -15,12 +13,13 @@ pub fn elementwise_kernel(kind: OpKind, ty: Type) -> Option<Function> {
 
     let load = |_| {
         let (buffer, position) = element(&mut b, ty);
-        b.load(buffer, position)
+        let stored = b.load(buffer, position);
+        b.unpack(stored, ty)
     };
     let operands: Vec<_> = (0..arity).map(load).collect();
     let result = b.apply(kind, &operands);
-    let stored = b.ty(result).stored().ty();
-    let result = b.convert(OpKind::ExtUI, result, stored);
+    let result = b.pack(result);
+    let stored = b.ty(result);
     let (buffer, position) = element(&mut b, stored);
     b.store(result, buffer, position);
     Some(b.finish(&[]))

@@ -202,12 +202,12 @@ impl Flow {
     /// Ends a loop in which `counter` goes from `start` up to, but not including, `end`.
     pub fn close_for(&mut self, counter: Value, start: Value, end: Value, signed: bool) {
         let (body, span) = (self.close(), self.span.clone());
-        if body.escapes.is_empty() {
+        let ty = self.ty(counter);
+        if body.escapes.is_empty() && !ty.is_short() {
             return self.flush().push(Statement::For { start, end, signed, counter, body, span });
         }
 
-        // `scf.for` cannot stop early.
-        let ty = self.ty(counter);
+        // `scf.for` cannot stop early, or count in a short type.
         let (next, proceed) = (self.variable(ty), self.variable(Type::I1));
         self.write(next, start);
         self.open();

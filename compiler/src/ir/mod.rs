@@ -7,6 +7,7 @@ mod function;
 mod ops;
 mod predicate;
 mod rewrite;
+mod short_float;
 mod structurize;
 mod types;
 mod verify;

@@ -5,7 +5,7 @@ use super::Type;
 /// A set of scalar types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
-    /// `i32`, `i64` and `index`.
+    /// `index`, and every integer but `i1`.
     Int,
     /// Those and `i1`.
     Bits,
@@ -16,9 +16,8 @@ impl Class {
     pub fn contains(self, ty: Type) -> bool {
         match ty {
             Type::I1 => self == Self::Bits,
-            Type::I32 | Type::I64 | Type::Index => self != Self::Float,
-            Type::F32 | Type::F64 => self == Self::Float,
             Type::MemRef(..) => false,
+            _ => ty.is_float() == (self == Self::Float),
         }
     }
 }
@@ -36,7 +35,7 @@ pub enum Cast {
 
 impl Cast {
     pub fn allows(self, from: Type, to: Type) -> bool {
-        let sized = |ty| matches!(ty, Type::I32 | Type::I64);
+        let sized = |ty| Class::Int.contains(ty) && ty != Type::Index;
         let both = |class: Class| [from, to].iter().all(|&ty| class.contains(ty) && ty != Type::Index);
         match self {
             Self::Widen(class) => both(class) && from.bits() < to.bits(),
@@ -112,11 +111,14 @@ op_table! {
     AddI "arith.addi" Uniform(2, Int);
     SubI "arith.subi" Uniform(2, Int);
     MulI "arith.muli" Uniform(2, Int);
-    /// In the four divisions, a divisor that is zero or would overflow counts as 1.
+    /// In every division, a divisor that is zero or would overflow counts as 1.
     DivSI "arith.divsi" Uniform(2, Int);
     DivUI "arith.divui" Uniform(2, Int);
     RemSI "arith.remsi" Uniform(2, Int);
     RemUI "arith.remui" Uniform(2, Int);
+    CeilDivSI "arith.ceildivsi" Uniform(2, Int);
+    CeilDivUI "arith.ceildivui" Uniform(2, Int);
+    FloorDivSI "arith.floordivsi" Uniform(2, Int);
     AndI "arith.andi" Uniform(2, Bits);
     OrI "arith.ori" Uniform(2, Bits);
     XorI "arith.xori" Uniform(2, Bits);
@@ -130,6 +132,8 @@ op_table! {
     MaxUI "arith.maxui" Uniform(2, Int);
     CmpI "arith.cmpi" Compare(Int);
     AbsI "math.absi" Uniform(1, Int);
+    /// A negative power of anything but ±1 is 0.
+    IPowI "math.ipowi" Uniform(2, Int);
     Ctlz "math.ctlz" Uniform(1, Int);
     Cttz "math.cttz" Uniform(1, Int);
     CtPop "math.ctpop" Uniform(1, Int);
@@ -143,6 +147,11 @@ op_table! {
     /// Both skip a NaN, and put −0 below +0.
     MinNumF "arith.minnumf" Uniform(2, Float), c "fmin";
     MaxNumF "arith.maxnumf" Uniform(2, Float), c "fmax";
+    /// Both give NaN if either operand is, and put −0 below +0.
+    MinimumF "arith.minimumf" Uniform(2, Float), c "fminimum";
+    MaximumF "arith.maximumf" Uniform(2, Float), c "fmaximum";
+    /// `maximumf(minimumf(value, max), min)`, of the operands `value`, `min` and `max`.
+    ClampF "math.clampf" Uniform(3, Float);
     CmpF "arith.cmpf" Compare(Float);
     AbsF "math.absf" Uniform(1, Float), c "fabs";
     CopySign "math.copysign" Uniform(2, Float), c "copysign";
@@ -158,6 +167,7 @@ op_table! {
     IsNan "math.isnan" Test, c "isnan";
     IsInf "math.isinf" Test, c "isinf";
     IsFinite "math.isfinite" Test, c "isfinite";
+    IsNormal "math.isnormal" Test, c "isnormal";
 
     ExtUI "arith.extui" Convert(Widen(Bits));
     ExtSI "arith.extsi" Convert(Widen(Bits));

@@ -142,9 +142,9 @@ impl Verifier<'_> {
             ),
             Form::For => require(
                 matches!(operands, [start, end, step, state @ ..]
-                    if Class::Int.contains(*start) && start == end && end == step && state == results
+                    if Class::Int.contains(*start) && !start.is_short() && start == end && end == step && state == results
                         && region_is(0, &operands[2..], results)),
-                "three integers of one type, and a body that yields its results",
+                "three integers of one type, of 32 bits or more, and a body that yields its results",
             ),
             Form::While => require(
                 region_is(0, operands, &[&[I1], results].concat()) && region_is(1, results, operands),

@@ -3,9 +3,11 @@
 //! Afterwards an op meets only operands for which its SPIR-V instruction is defined and, on this target, right.
 
 mod conversions;
+mod derived;
 mod floats;
 mod integers;
 mod rounding;
+mod short_types;
 mod sqrt;
 mod zeros;
 
@@ -30,15 +32,19 @@ const STAGES: [&[Rule]; 2] =
     [&[rounding::repair, sqrt::repair, conversions::guard, integers::guard], &[floats::expand_to_bits]];
 
 pub(crate) fn legalize(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
-    let with_routines = expand(function, |b, op, operands, ty| {
+    let function = short_types::widen(&apply(function, &[derived::expand], target)?, target, library)?;
+    let with_routines = expand(&function, |b, op, operands, ty| {
         // `OpFRem` may be computed as `x - y * trunc(x / y)`.
-        let in_software = op.kind == OpKind::RemF || (op.kind == OpKind::Fma && target.soft_fma(ty));
+        let in_software =
+            matches!(op.kind, OpKind::RemF | OpKind::IPowI) || (op.kind == OpKind::Fma && target.soft_fma(ty));
         in_software.then(|| call_routine(b, op.kind, operands, ty, target, library)).transpose()
     })?;
-    STAGES.iter().try_fold(with_routines, |function, rules| {
-        expand(&function, |b, op, operands, ty| {
-            let site = Site { op, operands, ty, target };
-            Ok(rules.iter().find_map(|rule| rule(b, &site)))
-        })
+    STAGES.iter().try_fold(with_routines, |function, rules| apply(&function, rules, target))
+}
+
+fn apply(function: &Function, rules: &[Rule], target: &Target) -> Result<Function> {
+    expand(function, |b, op, operands, ty| {
+        let site = Site { op, operands, ty, target };
+        Ok(rules.iter().find_map(|rule| rule(b, &site)))
     })
 }

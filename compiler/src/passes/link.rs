@@ -1,6 +1,6 @@
-//! Replaces each inexact op with the math library's body for it.
+//! Replaces each inexact op with the math library's body for it. A 16-bit float takes the one for f32.
 
-use crate::ir::{Builder, Function, OpKind, Type, Value, expand};
+use crate::ir::{Builder, Function, OpKind, Type, Value, Values, expand};
 use crate::spirv::has_builtin;
 use crate::{Error, ErrorKind, MathLibrary, Result, Target};
 
@@ -12,8 +12,16 @@ pub fn link(function: &Function, target: &Target, library: &dyn MathLibrary) -> 
             Ok(Some(b.apply(OpKind::AddF, &[product, operands[2]])))
         }
         OpKind::MulAdd => Ok(Some(b.apply(OpKind::Fma, operands))),
-        kind if target.device_math && has_builtin(kind, ty) => Ok(None),
-        kind if kind.is_inexact() => call_routine(b, kind, operands, ty, target, library).map(Some),
+        kind if kind.is_inexact() => {
+            let computed = if ty.is_short() { Type::F32 } else { ty };
+            let operands: Values = operands.iter().map(|&operand| b.convert(OpKind::ExtF, operand, computed)).collect();
+            let result = if target.device_math && has_builtin(kind, computed) {
+                b.apply(kind, &operands)
+            } else {
+                call_routine(b, kind, &operands, computed, target, library)?
+            };
+            Ok(Some(b.convert(OpKind::TruncF, result, ty)))
+        }
         _ => Ok(None),
     })
 }

@@ -233,7 +233,10 @@ impl<'a> Parser<'a> {
     pub(super) fn ty(&mut self) -> Result<Type> {
         let scalar = |text: &str| Type::SCALARS.into_iter().find(|ty| ty.to_string() == text);
         if !self.tokens.eat("memref") {
-            return self.tokens.take("a type: `i1`, `i32`, `i64`, `index`, `f32`, `f64` or a memref", scalar);
+            return self.tokens.take(
+                "a type: an integer of 1, 8, 16, 32 or 64 bits, `index`, `f16`, `bf16`, `f32`, `f64` or a memref",
+                scalar,
+            );
         }
         self.tokens.expect("<")?;
         let dynamic = self.tokens.eat("?");

@@ -43,7 +43,7 @@ impl<'a> Parser<'a> {
             .ok_or_else(|| self.tokens.error_at(token, format!("`{name:.40}` is not an op that vulp knows here")))?;
         b.span = self.tokens.span(token);
         b.check_size_with(0)?;
-        let written = if generic.is_some() { self.parenthesized()? } else { self.custom(b, kind.form())? };
+        let written = if generic.is_some() { self.parenthesized()? } else { self.custom(b, kind)? };
         self.check_types(b, token, &written.operands, &written.operand_types)?;
 
         b.span = self.tokens.span(token);
@@ -71,8 +71,15 @@ impl<'a> Parser<'a> {
         Ok(Written::new(operands, &types, &self.arrow_types()?))
     }
 
-    fn custom(&mut self, b: &mut Builder, form: Form) -> Result<Written> {
+    fn custom(&mut self, b: &mut Builder, kind: OpKind) -> Result<Written> {
+        let form = kind.form();
         match form {
+            _ if kind == OpKind::ClampF => {
+                let mut operands = vec![self.value()?];
+                ["to", "["].into_iter().try_for_each(|text| self.tokens.expect(text))?;
+                operands.extend(self.list("]", Self::value)?);
+                self.colon_type().map(|ty| Written::new(&operands, &[ty; 3], &[ty]))
+            }
             Form::Constant => self.constant(),
             Form::Compare(class) => {
                 let attr = self.tokens.take("a predicate", |text| match class {

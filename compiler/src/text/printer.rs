@@ -1,7 +1,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use crate::ir::{Attr, Form, Function, Module, Op, Region, Table, Type, Value};
+use crate::ir::{Attr, Form, Function, Module, Op, OpKind, Region, Table, Type, Value};
 
 pub fn print(module: &Module) -> String {
     let mut tables: Vec<Arc<Table>> = Vec::new();
@@ -195,6 +195,7 @@ impl Printer<'_> {
             (_, &Attr::Callee(id)) => {
                 format!("{}({all}) : {}", symbol(&self.module.function(id).name), self.signature(op))
             }
+            _ if op.kind == OpKind::ClampF => format!("{} to [{}, {}] : {}", value(0), value(1), value(2), ty(0)),
             (Form::Convert(_), _) => format!("{all} : {} to {}", ty(0), self.types(&op.results)),
             (Form::Select, _) => format!("{all} : {}", ty(1)),
             (Form::Load, _) => format!("{}[{}] : {}", value(0), value(1), ty(0)),

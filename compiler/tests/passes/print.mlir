@@ -42,6 +42,8 @@ func.func @every_form(%in: memref<?xf32>, %out: memref<?xf64>, %n: i64, %flag: i
     %count = arith.sitofp %pair#1 : i64 to f64
     scf.yield %count : f64
   }
+  %short = arith.constant -0.1 : bf16
+  %clamped = math.clampf %short to [%short, %short] : bf16
   %good = arith.xori %bad, %true : i1
   scf.if %good {
     scf.for unsigned %k = %id to %n step %step : i64 {

@@ -207,7 +207,8 @@ impl Twin {
 fn owning_type(path: &Path) -> Option<TokenStream> {
     let owner: Vec<_> = path.segments.iter().take(path.segments.len() - 1).collect();
     let name = owner.last()?.ident.to_string();
-    let is_primitive = matches!(name.strip_prefix(['f', 'i', 'u']), Some("8" | "16" | "32" | "64" | "128" | "size"));
+    let is_primitive =
+        name == "bf16" || matches!(name.strip_prefix(['f', 'i', 'u']), Some("8" | "16" | "32" | "64" | "128" | "size"));
     let leading_colon = &path.leading_colon;
     match name.as_str() {
         "Float" => Some(quote!(_)),

@@ -4,8 +4,7 @@ use vulp_compiler::ir::OpKind;
 
 use super::operators::by_type;
 use super::{
-    Val, build, check, equal, greater, greater_or_equal, less, less_or_equal, literal, not_equal, read, tuple, unit,
-    variable, write,
+    Val, build, check, equal, greater, less, less_or_equal, literal, not_equal, read, tuple, unit, variable, write,
 };
 use super::{node::Node, repeat_while, tracer::with};
 use crate::Float;
@@ -77,6 +76,17 @@ impl<T: Number> Val<T> {
         }
     }
 
+    /// For `f16` and `bf16`, which have no `as`.
+    #[track_caller]
+    pub fn from_f32(value: Val<f32>) -> Self {
+        value.cast_to()
+    }
+
+    #[track_caller]
+    pub fn to_f32(self) -> Val<f32> {
+        self.cast_to()
+    }
+
     /// Squares and multiplies, from the exponent's lowest bit up.
     #[track_caller]
     fn power(self, exponent: Val<u32>, known: Option<u32>) -> Self {
@@ -126,7 +136,7 @@ impl<T: Float> Val<T> {
         to_radians(self) -> Self { self * literal(T::ONE.to_radians()) }
         to_f64(self) -> Val<f64> { self.cast_to() }
         to_bits(self) -> Val<T::Bits> { build([self.id()], |b, [value]| b.bits_of(value)) }
-        is_normal(self) -> Val<bool> { self.is_finite() & greater_or_equal(self.abs(), literal(T::MIN_POSITIVE)) }
+        is_normal(self) -> Val<bool> { self.unary(OpKind::IsNormal) }
         is_sign_negative(self) -> Val<bool> { !self.is_sign_positive() }
         is_sign_positive(self) -> Val<bool> { equal(self.to_bits() >> literal(T::IR_TYPE.bits() - 1), Val::from_small(0)) }
 

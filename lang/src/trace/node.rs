@@ -122,8 +122,8 @@ impl Node {
         let value = value.scalar(flow);
         match self {
             Self::Variable(variable) => flow.write(*variable, value),
-            Self::Element(buffer, position, ty) => {
-                let stored = flow.convert(OpKind::ExtUI, value, ty.stored().ty());
+            Self::Element(buffer, position, _) => {
+                let stored = flow.pack(value);
                 flow.store(stored, *buffer, *position);
             }
             Self::OneOf(items, position) => {
@@ -141,7 +141,7 @@ impl Node {
 
 fn load(flow: &mut Flow, memref: Value, position: Value, ty: Type) -> Value {
     let stored = flow.load(memref, position);
-    flow.convert(OpKind::TruncI, stored, ty)
+    flow.unpack(stored, ty)
 }
 
 /// Looks a constant up in a table. Other scalars are in registers, and are picked out by selects.

@@ -144,7 +144,7 @@ impl<T: Scalar> ops::Not for Val<T> {
 
 fn compare(b: &mut Flow, float: FloatPredicate, integer: IntPredicate, operands: [Value; 2]) -> Value {
     let [x, y] = match b.ty(operands[0]) {
-        Type::F32 | Type::F64 => return b.cmpf(float, operands[0], operands[1]),
+        ty if ty.is_float() => return b.cmpf(float, operands[0], operands[1]),
         Type::I1 => operands.map(|value| b.resize(value, Type::I32, false)),
         _ => operands,
     };

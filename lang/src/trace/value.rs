@@ -92,7 +92,7 @@ pub fn literal<T: Scalar>(value: T) -> Val<T> {
 /// The types that a `const` or `static` may have.
 #[diagnostic::on_unimplemented(
     message = "a constant of type `{Self}` cannot be used in a kernel",
-    note = "constants can be floats, 32- and 64-bit integers, `bool`, and tuples, arrays and slices of them"
+    note = "constants can be floats, integers of up to 64 bits, `bool`, and tuples, arrays and slices of them"
 )]
 pub trait Constant {
     type Traced: ?Sized;
