@@ -36,8 +36,12 @@ impl<'a> Input<'a> {
         match self {
             Self::List(list) => {
                 let parse = |(place, item): (usize, &str)| {
-                    let problem =
-                        || format!("`{item}`, item {} of `{list}`, is not a value of {ty} or a .npy file", place + 1);
+                    let problem = || {
+                        format!(
+                            "item {} of {list:?} is {item:?}, which is not a value of {ty} or a .npy file",
+                            place + 1
+                        )
+                    };
                     T::parse(item.trim()).ok_or_else(|| Failure::Usage(problem()))
                 };
                 let values: Vec<T> = list.split(',').enumerate().map(parse).collect::<Result<_, _>>()?;

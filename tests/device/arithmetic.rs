@@ -255,6 +255,50 @@ macro_rules! as_written {
 for_each_type!(float_arithmetic_is_as_written, FLOATS as f32 f64, as_written);
 
 #[test]
+fn zeros_that_only_the_driver_can_work_out() {
+    agrees_with_host!(FLOATS, [0, 1], |a: f64, j: u32| -> u64 {
+        let (mut k, mut product) = (0, a);
+        while k < 3 {
+            product *= (if k == 0 { 1.0 } else { 2.0 }) - 1.0;
+            k += 1;
+        }
+        let guarded = if j == 0 { f64::from(j) * a + a % 3.0 } else { 1.0 };
+        mix([
+            bits(product),
+            bits(f64::from(k - 3) * a),
+            bits(f64::from((j * 2) & 1) * a),
+            bits(guarded),
+            bits(f64::from(a.abs() < 0.0) * a),
+        ])
+    });
+}
+
+#[test]
+fn a_widened_integer_compares_with_constants() {
+    agrees_with_host!(INTEGERS.map(|value| value as i32), [0], |a: i32, b: i32| -> u64 {
+        let (signed, unsigned, byte) = (i64::from(a), i64::from(a as u32), a as i8 as i64);
+        mix([
+            (signed > 0) as u64,
+            (signed <= -3) as u64,
+            signed.signum() as u64,
+            signed.clamp(-3, 5) as u64,
+            (-7_i64).saturating_sub(signed) as u64,
+            (unsigned - 5 < 0) as u64,
+            (unsigned > -3) as u64,
+            (byte >= 5) as u64,
+            ((signed as u64) < 9) as u64,
+        ])
+    });
+}
+
+#[test]
+fn an_integer_through_f64_to_f32_rounds_twice() {
+    agrees_with_host!([(1 << 60) + (1 << 36) + 1], [0], |a: i64, b: i64| -> u64 {
+        mix([bits(a as f64 as f32), bits(a as u64 as f64 as f32), bits(a as f32)])
+    });
+}
+
+#[test]
 fn a_round_trip_through_f32_rounds() {
     agrees_with_host!(FLOATS, [0.0], |a: f64, b: f64| -> f64 { a as f32 as f64 });
 }

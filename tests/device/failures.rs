@@ -85,7 +85,7 @@ fn a_failure_reaches_whoever_reads_its_output_and_no_one_else() {
 const CHECKED: u32 = line!();
 #[device]
 fn checked(case: u32, a: i32, b: i32) -> i32 {
-    assert!(case != 0);
+    assert_ne!(case, 0);
     assert!(case != 1, "one is not allowed");
     debug_assert!(case > 100);
     let quotient = if case == 2 { a / b } else { 0 };

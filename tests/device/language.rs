@@ -48,6 +48,26 @@ fn literals_take_their_type_from_their_use() {
 }
 
 #[test]
+fn whatever_gives_a_literal_its_type_does_so_in_the_twin() {
+    #[device]
+    #[allow(non_snake_case, overflowing_literals)]
+    fn Mask() -> i32 {
+        0xffff_ffff
+    }
+
+    agrees_with_host!([1.0], [0], |a: f32, b: i32| -> f64 {
+        let (asserted, converted) = (0.1, 0.3);
+        debug_assert_ne!(asserted, a);
+        let narrow = f32::from(converted);
+        let large = { 4_000_000_000 } as i64 + {
+            assert_eq!(b, 0);
+            5_000_000_000
+        } as i64;
+        (asserted as f64 - 0.1) + (converted as f64 - 0.3) + (large - 9_000_000_000) as f64 + f64::from(Mask() + 1)
+    });
+}
+
+#[test]
 fn tuples_nest_and_are_assigned_in_parts() {
     #[device]
     fn rotate((a, (b, c)): (i64, (i64, f64))) -> (i64, (i64, f64)) {

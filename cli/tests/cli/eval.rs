@@ -59,9 +59,9 @@ fn wrong_usage_is_status_2_and_failed_work_status_1() {
     let cases = [
         ("eval sine 1", 2, "there is no operation `sine`"),
         ("eval pow 1", 2, "`pow` takes 2 inputs, not 1"),
-        ("eval sin 1,x,3", 2, "`x`, item 2 of `1,x,3`, is not a value of f64"),
+        ("eval sin 1,x,3", 2, r#"item 2 of "1,x,3" is "x", which is not a value of f64"#),
         ("eval sin 1,,3", 2, "item 2"),
-        ("eval math.absi 1.5 --type i32", 2, "`1.5`, item 1 of `1.5`, is not a value of i32"),
+        ("eval math.absi 1.5 --type i32", 2, r#""1.5", which is not a value of i32"#),
         ("eval sin 1 --type i32", 2, "`sin` does not take i32"),
         ("eval sin 1 --fast", 2, "unexpected argument `--fast`"),
         ("eval sin 1 --math fast", 2, "expected `libclc`, `native` or `device`"),

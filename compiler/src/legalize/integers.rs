@@ -1,4 +1,5 @@
-//! Integer ops that Vulkan leaves undefined for some operands, or has only for 32 bits.
+//! Integer ops that Vulkan leaves undefined for some operands, or has only for 32 bits, or that a driver gets
+//! wrong.
 
 use super::Site;
 use crate::ir::{Builder, IntPredicate, OpKind, Type, Value};
@@ -16,6 +17,12 @@ pub(super) fn guard(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
             b.apply(kind, &[x, divisor])
         }
         (DivSI | RemSI, &[x, y]) => signed_division(b, kind, x, y),
+        // Mesa 22 decides wrongly how a sign-extended value compares with a constant.
+        (ExtSI, &[x]) if (b.ty(x), site.ty) == (Type::I32, Type::I64) => {
+            let biased = b.with_constant(XorI, x, Type::I32.sign_bit());
+            let wide = b.convert(ExtUI, biased, Type::I64);
+            b.with_constant(SubI, wide, Type::I32.sign_bit())
+        }
         (Ctlz | Cttz | CtPop, &[x]) if site.ty == Type::I64 => count_in_halves(b, kind, x),
         _ => return None,
     })

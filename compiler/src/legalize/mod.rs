@@ -6,12 +6,12 @@ mod conversions;
 mod derived;
 mod floats;
 mod integers;
+mod opaque;
 mod rounding;
 mod short_types;
 mod sqrt;
-mod zeros;
 
-pub(crate) use zeros::hide_zeros;
+pub(crate) use opaque::{hide_sources, hide_zeros};
 
 use crate::ir::{Builder, Function, Op, OpKind, Type, Value, expand};
 use crate::passes::call_routine;

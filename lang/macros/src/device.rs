@@ -37,6 +37,7 @@ fn with_twin(function: &ItemFn, body: TokenStream, recursion_check: TokenStream)
         ReturnType::Type(_, ty) => traced(ty)?,
         ReturnType::Default => quote!(::vulp::__private::Val<()>),
     };
+    let allowed = function.attrs.iter().filter(|attribute| attribute.path().is_ident("allow"));
     let (original_lints, twin_lints) = (original_lints(), twin_lints());
     Ok(quote! {
         #original_lints
@@ -48,6 +49,7 @@ fn with_twin(function: &ItemFn, body: TokenStream, recursion_check: TokenStream)
         #visibility struct #name {}
 
         #twin_lints
+        #(#allowed)*
         const _: () = {
             impl #name {
                 #[doc(hidden)]

@@ -4,7 +4,10 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprBinary, ExprCall, ExprPath, Lit, Member, Path, PathArguments, Result, Token, UnOp};
+use syn::{
+    BinOp, Block, Expr, ExprBinary, ExprBlock, ExprCall, ExprCast, ExprPath, Lit, Member, Path, PathArguments, Result,
+    Stmt, Token, UnOp,
+};
 
 use crate::signature::unsupported;
 use crate::statement::part_of;
@@ -23,9 +26,19 @@ pub(crate) fn bare(expression: &Expr) -> &Expr {
 fn is_literal(expression: &Expr) -> bool {
     match bare(expression) {
         Expr::Lit(literal) => matches!(literal.lit, Lit::Int(_) | Lit::Float(_) | Lit::Bool(_)),
+        Expr::Block(block) => matches!(&block.block.stmts[..], [Stmt::Expr(value, None)] if is_literal(value)),
         Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
         _ => false,
     }
+}
+
+/// Turns `{ …; value } as T` into `{ …; value as T }`, since a literal there takes its type from the cast.
+fn cast_inside(cast: &ExprCast) -> Option<Block> {
+    let Expr::Block(ExprBlock { label: None, block, .. }) = bare(&cast.expr) else { return None };
+    let mut block = block.clone();
+    let Some(Stmt::Expr(value, None)) = block.stmts.last_mut() else { return None };
+    *value = Expr::Cast(ExprCast { expr: Box::new(value.clone()), ..cast.clone() });
+    Some(block)
 }
 
 fn describe_unsupported(expression: &Expr) -> &'static str {
@@ -62,6 +75,9 @@ impl Twin {
             _ if is_literal(expression) => tracer(span, "literal", &[&quote!(#expression)]),
             Expr::Cast(cast) if is_literal(&cast.expr) => tracer(span, "literal", &[&quote!(#expression)]),
             Expr::Cast(cast) => {
+                if let Some(block) = cast_inside(cast) {
+                    return self.block(&block);
+                }
                 let (value, ty) = (self.value(&cast.expr)?, &cast.ty);
                 quote_spanned!(ty.span()=> (#value).cast_to::<#ty>())
             }
@@ -189,9 +205,6 @@ impl Twin {
         let mut path = function.path.clone();
         let last = path.segments.last_mut().expect("a path has a segment");
         let (name, generics) = (last.ident.clone(), std::mem::replace(&mut last.arguments, PathArguments::None));
-        if name.to_string().starts_with(char::is_uppercase) {
-            return unsupported(function, "structs or enums; use a tuple");
-        }
         if let Some(owner) =
             function.qself.as_ref().map(|qself| qself.ty.to_token_stream()).or_else(|| owning_type(&path))
         {

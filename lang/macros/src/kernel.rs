@@ -97,7 +97,7 @@ fn launch_function(function: &ItemFn, parameters: &[Parameter], body: TokenStrea
     let (declarations, bounds) = (parameters.iter().map(|parameter| &parameter.declaration), &generics.where_clause);
     quote! {
         #(#attributes)*
-        #[allow(clippy::needless_lifetimes, clippy::too_many_arguments)]
+        #[allow(clippy::needless_lifetimes, clippy::too_many_arguments, clippy::used_underscore_binding)]
         #visibility fn #name #generics (#(#declarations),*) -> ::vulp::Call<#lifetime> #bounds {
             #body
         }

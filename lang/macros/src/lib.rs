@@ -2,6 +2,7 @@
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
+mod assertion;
 mod control;
 mod device;
 mod expression;

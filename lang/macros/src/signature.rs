@@ -79,11 +79,12 @@ pub(crate) fn original_lints() -> TokenStream {
     }
 }
 
-/// For the twin. Whatever is worth reporting is reported once, in the original.
+/// For the twin. Whatever is worth reporting is reported once, in the original. But a literal that overflows
+/// only in the twin must stay an error.
 pub(crate) fn twin_lints() -> TokenStream {
     quote! {
         #[allow(
-            unused, unreachable_pub, nonstandard_style, overflowing_literals, deprecated, missing_debug_implementations,
+            unused, unreachable_pub, nonstandard_style, missing_debug_implementations,
             clippy::all, clippy::pedantic, clippy::nursery
         )]
     }

@@ -1,10 +1,9 @@
-//! Blocks, `let`, patterns and the few macros that kernels have.
+//! Blocks, `let` and patterns.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Block, Expr, ExprLit, Item, Lit, Local, Macro, Pat, Result, Stmt, Token};
+use syn::{Block, Item, Local, Pat, Result, Stmt};
 
 use crate::signature::{traced, unsupported};
 use crate::twin::{Traced, Twin, tracer};
@@ -98,41 +97,6 @@ impl Twin {
             code.extend(self.bind_place(part, value, assigned)?);
         }
         Ok(code)
-    }
-
-    pub(crate) fn macro_call(&mut self, call: &Macro) -> Result<Traced> {
-        let name = call.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default();
-        let span = call.path.span();
-        let conditions = match name.as_str() {
-            // Kernels are release builds.
-            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => return Ok(tracer(span, "unit", &[]).into()),
-            "assert" => 1,
-            "panic" | "unreachable" => 0,
-            _ => {
-                return unsupported(
-                    &call.path,
-                    &format!("`{name}!`; their macros are `assert!`, `panic!` and `unreachable!`"),
-                );
-            }
-        };
-        let arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
-        let arguments: Vec<&Expr> = arguments.iter().collect();
-        let (Some(condition), Some(message)) = (arguments.get(..conditions), arguments.get(conditions..)) else {
-            return unsupported(call, "an `assert!` without a condition");
-        };
-        let message = match (message, condition) {
-            ([], [condition]) => quote!(concat!("assertion failed: ", stringify!(#condition))),
-            ([], _) if name == "panic" => quote!("explicit panic"),
-            ([], _) => quote!("entered unreachable code"),
-            ([Expr::Lit(ExprLit { lit: Lit::Str(text), .. })], _) if !text.value().contains('{') => quote!(#text),
-            ([first, ..], _) => return unsupported(first, "formatted messages; use a plain string"),
-        };
-        Ok(match condition {
-            [condition] => tracer(span, "check", &[&self.value(condition)?, &message]).into(),
-            _ => {
-                Traced::diverging(span, tracer(span, "check", &[&tracer(span, "literal", &[&quote!(false)]), &message]))
-            }
-        })
     }
 }
 

@@ -32,7 +32,10 @@ macro_rules! unary_ops {
 #[allow(clippy::should_implement_trait, reason = "these stand for the standard library's methods of the same names")]
 impl<T: Scalar> Val<T> {
     #[track_caller]
-    pub fn from<U: Scalar>(value: Val<U>) -> Self {
+    pub fn from<U: Scalar>(value: Val<U>) -> Self
+    where
+        T: From<U>,
+    {
         value.cast_to()
     }
 

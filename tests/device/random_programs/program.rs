@@ -35,6 +35,8 @@ const OPERATIONS: &[Operation] = operations! { a, b:
     a / b.max(1); a % b.max(1); a as u32 as u64; a as i32 as u64; a % 100; a >> 40; a.leading_zeros() as u64;
     (a as u32).wrapping_mul(b as u32) as u64; (a as i32 / (b as i32 | 2).wrapping_abs().max(2)) as u64;
     (a as i64 % (b as i64 & 0xff | 2)) as u64; (a as i32).wrapping_shr(b as u32) as u64;
+    (i64::from(a as i32) > 5) as u64; a as i8 as u64; (a as i16).wrapping_mul(b as i16).max(-9) as u64; (a as u8 / 3) as u64;
+    (f64::from(a as u32 & 1) * -real(b)).to_bits(); (a as i64 as f64 as f32).to_bits() as u64; (a as i64).signum() as u64;
     (a < b) as u64; ((a as i64) >= b as i64) as u64; ((a as i32) > b as i32) as u64; (a == b) as u64;
     (real(a) * real(b)) as u64; (real(a) - real(b)).to_bits(); real(a).mul_add(real(b), 0.5) as i64 as u64;
     real(a).round_ties_even() as i32 as u64; (real(a) as f32).min(real(b) as f32).to_bits() as u64;
