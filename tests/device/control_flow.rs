@@ -142,6 +142,33 @@ fn ranges_that_are_empty_signed_or_reach_the_end_of_their_type() {
 }
 
 #[test]
+fn ranges_reversed_and_stepped() {
+    let ends = [i8::MIN, -3, 0, 1, 8, i8::MAX];
+    agrees_with_host!(ends, ends, |a: i8, b: i8| -> u32 {
+        let (mut hash, step) = (1_u32, usize::from(a.unsigned_abs()) * 2 + 1);
+        for k in (a..b).rev() {
+            hash = hash.wrapping_mul(31) ^ k as u32;
+        }
+        for k in (a..=b).rev().step_by(3) {
+            hash = hash.wrapping_mul(31) ^ k as u32;
+        }
+        for k in (i32::from(a)..b.into()).step_by(step).rev().step_by(2) {
+            hash = hash.wrapping_mul(31) ^ k as u32;
+        }
+        for k in (a..=b).step_by(step) {
+            if k > 100 {
+                break;
+            }
+            hash = hash.wrapping_mul(31) ^ k as u32;
+        }
+        for k in (0..3).rev() {
+            hash = hash.wrapping_mul([3, 5, 7][k]) + 1;
+        }
+        hash
+    });
+}
+
+#[test]
 fn a_loop_may_count_in_a_short_type() {
     agrees_with_host!([-128, -3, 100], [-128, 5, 127], |a: i8, b: i8| -> i16 {
         let mut sum = 0_i16;

@@ -18,7 +18,10 @@ impl Twin {
             "assert" => 1,
             "assert_eq" | "assert_ne" => 2,
             _ => {
-                return unsupported(&call.path, &format!("`{full_name}!`; their only macros are assertions and panics"));
+                return unsupported(
+                    &call.path,
+                    &format!("`{full_name}!`; their only macros are assertions and panics"),
+                );
             }
         };
         let arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;

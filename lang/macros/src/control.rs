@@ -1,7 +1,7 @@
 //! `if`, loops, labelled blocks and jumps. Each part becomes a closure that the tracer calls once.
 
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
     Block, Expr, ExprBlock, ExprForLoop, ExprIf, ExprLoop, ExprWhile, Ident, Label, Lifetime, RangeLimits, Result,
@@ -78,21 +78,41 @@ impl Twin {
 
     pub(crate) fn for_loop(&mut self, repeat: &ExprForLoop) -> Result<Traced> {
         let span = repeat.for_token.span;
-        let Expr::Range(syn::ExprRange { start: Some(start), end: Some(end), limits, .. }) = bare(&repeat.expr) else {
-            return unsupported(&repeat.expr, "`for` over anything but a range, `a..b` or `a..=b`");
-        };
-        let (start, end) = (self.value(start)?, self.value(end)?);
-        let (bounds, counter, outer) = (self.temporary("bounds"), self.temporary("counter"), self.locals.len());
+        let (function, values) = self.range(&repeat.expr)?;
+        let names: Vec<_> = values.iter().map(|_| self.temporary("range").into_token_stream()).collect();
+        let (counter, outer) = (self.temporary("counter"), self.locals.len());
         let binding = self.bind(&repeat.pat, Some(quote!(#counter)))?;
         let (round, JumpTarget { exit, .. }) =
             self.with_target(repeat.label.as_ref(), true, |this| this.round(&repeat.body))?;
         self.locals.truncate(outer);
 
-        let function = if matches!(limits, RangeLimits::Closed(_)) { "count_inclusive" } else { "count" };
-        let count =
-            tracer(span, function, &[&quote!(#bounds.0), &quote!(#bounds.1), &quote!(|#counter| { #binding #round })]);
+        let body = quote!(|#counter| { #binding #round });
+        let count = tracer(span, function, &names.iter().chain([&body]).collect::<Vec<_>>());
         let block = tracer(span, "block", &[&quote!(|#exit| #count)]);
-        Ok(quote!({ let #bounds = (#start, #end); #block }).into())
+        Ok(quote!({ #(let #names = #values;)* #block }).into())
+    }
+
+    /// The tracer's function for a `for` over `values`, and its arguments before the body.
+    fn range(&mut self, values: &Expr) -> Result<(&'static str, Vec<TokenStream>)> {
+        match bare(values) {
+            Expr::Range(syn::ExprRange { start: Some(start), end: Some(end), limits, .. }) => {
+                let function = if matches!(limits, RangeLimits::Closed(_)) { "count_inclusive" } else { "count" };
+                Ok((function, vec![self.value(start)?, self.value(end)?]))
+            }
+            Expr::MethodCall(call) if call.method == "rev" || call.method == "step_by" => {
+                let (method, span) = (&call.method, call.method.span());
+                let progression = match self.range(&call.receiver)? {
+                    ("progress", values) => quote!(#(#values)*),
+                    (function, bounds) => {
+                        let is_inclusive = function == "count_inclusive";
+                        quote_spanned!(span=> ::vulp::__private::Progression::new(#(#bounds,)* #is_inclusive))
+                    }
+                };
+                let arguments = self.values(&call.args)?;
+                Ok(("progress", vec![quote_spanned!(span=> #progression.#method(#(#arguments),*))]))
+            }
+            _ => unsupported(values, "`for` over anything but `a..b` or `a..=b`, with `rev` and `step_by`"),
+        }
     }
 
     fn target(&mut self, label: Option<&Lifetime>, keyword: Span) -> Result<&mut JumpTarget> {

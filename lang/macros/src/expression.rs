@@ -60,7 +60,7 @@ impl Twin {
         self.expression(expression).map(|traced| traced.code)
     }
 
-    fn values(&mut self, expressions: &Punctuated<Expr, Token![,]>) -> Result<Vec<TokenStream>> {
+    pub(crate) fn values(&mut self, expressions: &Punctuated<Expr, Token![,]>) -> Result<Vec<TokenStream>> {
         expressions.iter().map(|expression| self.value(expression)).collect()
     }
 
@@ -113,7 +113,7 @@ impl Twin {
             }
             Expr::Repeat(repeat) => {
                 let (item, length) = (self.value(&repeat.expr)?, &repeat.len);
-                tracer(span, "array", &[&quote!([#item; #length])])
+                tracer(span, "filled", &[&item, &quote!([(); #length])])
             }
             Expr::MethodCall(call) => {
                 let (receiver, arguments) = (self.value(&call.receiver)?, self.values(&call.args)?);

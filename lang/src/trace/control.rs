@@ -2,10 +2,9 @@
 
 use vulp_compiler::ir::{Label, Type};
 
-use super::node::Node;
 use super::tracer::{here, with};
-use super::{Val, less, less_or_equal, literal, never, read, unassigned, unit, variable, write};
-use crate::types::{Data, Integer};
+use super::{Val, literal, never, read, unassigned, unit, write};
+use crate::types::Data;
 
 /// The end of an enclosing block whose value is a `T`.
 #[derive(Clone, Copy)]
@@ -87,36 +86,6 @@ pub fn repeat<T: Data>(body: impl FnOnce(Exit<T>) -> Val<()>) -> Val<T> {
     let exit = Exit::open();
     repeat_while(|| literal(true), || body(exit));
     exit.close()
-}
-
-/// `for _ in start..end`.
-#[track_caller]
-pub fn count<T: Integer>(start: Val<T>, end: Val<T>, body: impl FnOnce(Val<T>) -> Val<()>) -> Val<()> {
-    let (start, end, counter) =
-        with(|tracer| (tracer.scalar(start.id()), tracer.scalar(end.id()), tracer.flow.open_for(T::IR_TYPE)));
-    body(with(|tracer| tracer.add(Node::Scalar(counter))));
-    here(|tracer| tracer.flow.close_for(counter, start, end, T::IS_SIGNED));
-    unit()
-}
-
-/// `for _ in start..=last`, where `last + 1` may not exist.
-#[track_caller]
-pub fn count_inclusive<T: Integer>(start: Val<T>, last: Val<T>, body: impl FnOnce(Val<T>) -> Val<()>) -> Val<()> {
-    let one = Val::<T>::from_small(1);
-    let largest = T::IR_TYPE.mask() >> u32::from(T::IS_SIGNED);
-    if with(|tracer| matches!(tracer.node(last.id()), Node::Constant(_, bits) if bits != largest)) {
-        return count(start, last + one, body);
-    }
-    let (next, more) = (variable(start), variable(less_or_equal(start, last)));
-    repeat_while(
-        || read(more),
-        || {
-            let counter = read(next);
-            write(more, less(counter, last));
-            write(next, counter + one);
-            body(counter)
-        },
-    )
 }
 
 /// Fails the launch unless `condition` holds.

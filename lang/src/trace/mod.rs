@@ -6,11 +6,13 @@ mod control;
 mod methods;
 mod node;
 mod operators;
+mod range;
 mod tracer;
 mod value;
 
 pub use control::*;
 pub use operators::{equal, greater, greater_or_equal, less, less_or_equal, not_equal};
+pub use range::*;
 pub(crate) use tracer::build;
 pub use tracer::{buffer_parameter, parameter, trace_function, trace_kernel};
 pub use value::*;

@@ -180,6 +180,12 @@ pub fn array<T: Data, const N: usize>(items: [Val<T>; N]) -> Val<[T; N]> {
     group(&items.map(Val::id))
 }
 
+/// `[item; N]`.
+pub fn filled<T: Data, const N: usize>(item: Val<T>, _length: [(); N]) -> Val<[T; N]> {
+    const { assert!(size_of::<[T; N]>() <= 1 << 15, "a local array in a kernel can have at most 32 KiB") };
+    group(&[item.0; N])
+}
+
 #[diagnostic::on_unimplemented(
     message = "kernels can index and borrow only slices and arrays, not `{Self}`",
     note = "pass other values by value, and return several as a tuple"
