@@ -120,7 +120,7 @@ fn deep_nesting_is_refused() {
         |depth| format!("func.func @f(%c: i1) {{ {} {} return }}", "scf.if %c { ".repeat(depth), "}".repeat(depth));
     text::parse(&nested(MAX_DEPTH), "deep").unwrap();
     let error = text::parse(&nested(100_000), "deep").unwrap_err();
-    assert!(error.message.ends_with("nest more than 128 deep"), "{error}");
+    assert!(error.message.ends_with("nest more than 64 deep"), "{error}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use vulp::prelude::*;
 
-use crate::common::agrees_with_host;
+use crate::common::{agrees_with_host, gpu};
 
 #[test]
 fn if_chains_and_early_returns() {
@@ -227,4 +227,36 @@ fn a_value_from_a_divergent_loop_is_each_invocations_own() {
             (k, x) = (k + 1, x * 1.5);
         }
     });
+}
+
+#[test]
+fn the_deepest_nesting_that_is_accepted_runs_correctly() {
+    use vulp::__private::{Val, branch, buffer_parameter, count, greater, index, literal, read, unit, write};
+
+    /// Invocation `id` goes `id` levels down, and counts them. Every eighth level is a loop of one round or none.
+    fn descend(counts: Val<[u32]>, level: usize, depth: usize) -> Val<()> {
+        if level == depth {
+            return unit();
+        }
+        let deeper = || {
+            let place = index(counts, global_id::trace());
+            write(place, read(place) + literal(1));
+            descend(counts, level + 1, depth)
+        };
+        let goes_on = greater(global_id::trace(), literal(level));
+        match level % 8 {
+            0 => count(literal(0_u32), goes_on.cast_to(), |_| deeper()),
+            _ => branch(goes_on, deeper, unit),
+        }
+    }
+
+    fn twin<const DEPTH: usize>() {
+        descend(buffer_parameter(), 0, DEPTH);
+    }
+
+    let counts = gpu().zeros::<u32>(70).unwrap();
+    let launch = |twin| gpu().launch(70, vulp::Call::__new("deep", twin).__buffer(&counts));
+    launch(twin::<64>).unwrap();
+    assert_eq!(counts.to_vec().unwrap(), (0..70).map(|id| id.min(64)).collect::<Vec<_>>());
+    assert_eq!(launch(twin::<65>).unwrap_err().kind(), vulp::ErrorKind::Compile);
 }

@@ -224,7 +224,7 @@ fn recursion_that_compiles_is_refused_at_launch() {
 
     let device = interpreter();
     let error = device.launch(1, recurse(&mut device.zeros(1).unwrap())).unwrap_err();
-    assert!(error.to_string().ends_with("nest more than 128 deep"), "{error}");
+    assert!(error.to_string().ends_with("nest more than 64 deep"), "{error}");
 }
 
 #[device]

@@ -24,8 +24,9 @@ pub(crate) use rewrite::{Copier, Rewrite, rewrite};
 pub use types::{Element, Type};
 pub use verify::verify;
 
-/// The deepest that regions may nest, after inlining. It bounds the recursion of every pass.
-pub const MAX_DEPTH: usize = 128;
+/// The deepest that regions may nest, after inlining. It bounds the recursion of every pass, and leaves a
+/// margin below 80, past which lavapipe silently computes the wrong thing.
+pub const MAX_DEPTH: usize = 64;
 
 /// The most ops that one function may have, after inlining.
 pub const MAX_OPS: usize = 1_000_000;
