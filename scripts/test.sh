@@ -46,7 +46,7 @@ is_driver() {
 
 run_tests() {
     echo "== $1" >&2
-    on_driver "$2" cargo test --locked --workspace "${@:3}" -- --include-ignored "${skips[@]}"
+    VULP_VALIDATE=1 VULP_CACHE_DIR=$TOOLS/cache on_driver "$2" cargo test --locked --workspace "${@:3}" -- --include-ignored "${skips[@]}"
 }
 
 install_mesa_22

@@ -149,6 +149,7 @@ impl Batch {
     pub(crate) fn barrier(&mut self) {
         let accesses = AccessFlags::SHADER_READ
             | AccessFlags::SHADER_WRITE
+            | AccessFlags::UNIFORM_READ
             | AccessFlags::TRANSFER_READ
             | AccessFlags::TRANSFER_WRITE;
         self.publish_writes(Stages::COMPUTE_SHADER | Stages::TRANSFER, accesses);

@@ -3,7 +3,7 @@ use std::fmt::Debug;
 use vulp::{Device, Element, ErrorKind};
 use vulp_kernels::copy;
 
-use crate::common::{gpu, interpreter, options};
+use crate::common::{apply, gpu, interpreter, options};
 
 fn devices() -> [Device; 3] {
     [gpu().clone(), options().force_staging(true).open().unwrap(), interpreter()]
@@ -36,6 +36,13 @@ fn every_element_type_is_written_filled_copied_and_read_in_order() {
         check_type(&device, [u16::MAX, 3]);
         check_type(&device, [half::f16::MIN, half::f16::PI]);
         check_type(&device, [true, false]);
+    }
+}
+
+#[test]
+fn a_kernels_tables_arrive_before_it_runs() {
+    for device in devices() {
+        assert_eq!(apply::<f64, f64>(&device, "exp2", &[vec![0.5]]), [std::f64::consts::SQRT_2]);
     }
 }
 
