@@ -29,6 +29,25 @@ fn real(bits: u64) -> f64 {
     f64::from(bits as i32) / 7.0
 }
 
+/// A zero, an infinity, a NaN or a small integer, picked by branches that a driver may see through.
+#[device]
+fn special(bits: u64) -> f64 {
+    let magnitude = if bits & 6 == 6 { f64::INFINITY } else { f64::from(bits as u32 >> 1 & 3) };
+    if bits & 31 == 31 {
+        f64::NAN
+    } else if bits & 1 == 1 {
+        -magnitude
+    } else {
+        magnitude
+    }
+}
+
+/// Tells such floats apart in the low bits, which `special` reads. All NaNs are alike.
+#[device]
+fn class(x: f64) -> u64 {
+    if x.is_nan() { 31 } else { u64::from(x.abs() as u32).min(3) << 1 | u64::from(x.is_sign_negative()) }
+}
+
 const OPERATIONS: &[Operation] = operations! { a, b:
     a.wrapping_add(b); a.wrapping_sub(b); a.wrapping_mul(b); a & b; a | b; a ^ b; a.min(b); a.max(b);
     a.wrapping_shl(b as u32); a.wrapping_shr(b as u32); (a as i64).wrapping_shr(b as u32) as u64;
@@ -37,6 +56,9 @@ const OPERATIONS: &[Operation] = operations! { a, b:
     (a as i64 % (b as i64 & 0xff | 2)) as u64; (a as i32).wrapping_shr(b as u32) as u64;
     (i64::from(a as i32) > 5) as u64; a as i8 as u64; (a as i16).wrapping_mul(b as i16).max(-9) as u64; (a as u8 / 3) as u64;
     (f64::from(a as u32 & 1) * -real(b)).to_bits(); (a as i64 as f64 as f32).to_bits() as u64; (a as i64).signum() as u64;
+    class(special(a) * special(b)); class(special(a) + special(b)); class(special(a) / special(b) - special(a));
+    class(f64::from(special(a) as f32 * (special(b) as f32 - 1.0))); class(special(a).mul_add(special(b), -0.0));
+    (special(a) >= special(b)) as u64; (special(a) != special(b) * 0.0) as u64; class((special(a) / 4.0).ceil());
     (a < b) as u64; ((a as i64) >= b as i64) as u64; ((a as i32) > b as i32) as u64; (a == b) as u64;
     (real(a) * real(b)) as u64; (real(a) - real(b)).to_bits(); real(a).mul_add(real(b), 0.5) as i64 as u64;
     real(a).round_ties_even() as i32 as u64; (real(a) as f32).min(real(b) as f32).to_bits() as u64;
