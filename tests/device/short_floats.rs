@@ -103,7 +103,7 @@ fn arithmetic_is_correctly_rounded() {
 
 /// The f32 function is a few of its own ulp off, so the result is one of the two neighbours of the exact one.
 fn check_inexact<T: Short>() {
-    let functions: [(&str, fn(f64) -> f64); 3] = [("exp", f64::exp), ("log", f64::ln), ("sin", f64::sin)];
+    let functions = [("exp", f64::exp as fn(f64) -> f64), ("log", f64::ln), ("sin", f64::sin)];
     let all = T::all();
     for (name, reference) in functions {
         let got = apply::<T, T>(crate::common::gpu(), name, std::slice::from_ref(&all));

@@ -243,7 +243,7 @@ impl Twin {
             Statement::Block(body) => trace::block(|exit| self.statements(body, &[exits, &[exit]].concat())),
             &Statement::Jump(depth) => {
                 trace::leave(exits[depth], trace::unit());
-                return;
+                trace::unit()
             }
         };
     }
