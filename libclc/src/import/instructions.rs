@@ -78,17 +78,6 @@ impl Importer<'_> {
                 Local::Scalar(self.flow.resize(shifted, Type::I32, false))
             }
 
-            // `cbrt` divides its exponent by 3 in 16 bits.
-            (&[Local::Scalar(x)], _, Ty::Int(bits @ 2..32)) if is(LLVMTrunc) => {
-                let (x, spare) = (self.flow.resize(x, Type::I32, false), u64::from(32 - bits));
-                let raised = self.flow.with_constant(OpKind::ShlI, x, spare);
-                Local::Short(self.flow.with_constant(OpKind::ShrSI, raised, spare))
-            }
-            (&[Local::Short(x), Local::Short(y)], ..) if is(LLVMSDiv) => {
-                Local::Short(self.flow.apply(OpKind::DivSI, &[x, y]))
-            }
-            (&[Local::Short(x)], ..) if is(LLVMSExt) => Local::Scalar(self.flow.resize(x, scalar_type(*ty)?, true)),
-
             _ => {
                 let operands = operands.iter().map(|operand| self.scalar(operand)).collect::<Result<Vec<_>>>()?;
                 Local::Scalar(self.on_scalars(instruction, &operands)?)

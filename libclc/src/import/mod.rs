@@ -19,8 +19,6 @@ use crate::llvm::{self, Operand, Ty};
 #[derive(Clone)]
 enum Local {
     Scalar(Value),
-    /// An integer narrower than 32 bits, held sign-extended in an `i32`.
-    Short(Value),
     Pointer(Pointer),
     /// An integer that has been cast to a vector, to take a lane from.
     Lanes(Value),
@@ -49,6 +47,8 @@ pub(crate) fn translate(source: &llvm::Function) -> Result<Function> {
 fn scalar_type(ty: Ty) -> Result<Type> {
     match ty {
         Ty::Int(1) => Ok(Type::I1),
+        Ty::Int(8) => Ok(Type::I8),
+        Ty::Int(16) => Ok(Type::I16),
         Ty::Int(32) => Ok(Type::I32),
         Ty::Int(64) => Ok(Type::I64),
         Ty::Float => Ok(Type::F32),
@@ -62,10 +62,6 @@ impl Importer<'_> {
     fn local(&mut self, operand: &Operand) -> Result<Local> {
         Ok(match operand {
             Operand::Local(local) => self.locals.get(local).cloned().ok_or("it uses a value before defining it")?,
-            &Operand::Constant(Ty::Int(width @ 2..32), bits) => {
-                let extended = (bits as i64) << (64 - width) >> (64 - width);
-                Local::Short(self.flow.constant(Type::I32, extended as u64))
-            }
             &Operand::Constant(ty, bits) => Local::Scalar(self.flow.constant(scalar_type(ty)?, bits)),
             Operand::Global(bytes, offset) => Local::Pointer(Pointer::new(bytes.clone(), *offset)),
         })
@@ -74,7 +70,7 @@ impl Importer<'_> {
     fn scalar(&mut self, operand: &Operand) -> Result<Value> {
         match self.local(operand)? {
             Local::Scalar(value) => Ok(value),
-            _ => Err("it computes with a pointer, a vector or a short integer".to_owned()),
+            _ => Err("it computes with a pointer or a vector".to_owned()),
         }
     }
 }

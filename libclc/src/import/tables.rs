@@ -54,8 +54,8 @@ impl Pointer {
     }
 
     pub(super) fn load(&self, b: &mut Builder, ty: Type) -> Result<Value> {
-        if ty == Type::I1 || self.bytes.is_empty() {
-            return Err("it loads an `i1`, or from an empty table".to_owned());
+        if ty.bits() < 32 || self.bytes.is_empty() {
+            return Err("it loads fewer than 32 bits, or from an empty table".to_owned());
         }
         let size = ty.stored().bytes() as u64;
         if self.steps.iter().map(|step| step.1).chain([self.offset]).all(|bytes| bytes % size == 0) {
