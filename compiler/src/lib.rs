@@ -4,6 +4,7 @@
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
+pub mod entry;
 mod error;
 pub mod eval;
 pub mod ir;
@@ -16,4 +17,4 @@ pub mod text;
 
 pub use error::{Error, ErrorKind, Result};
 pub use pipeline::{compile, lower};
-pub use target::{LaunchShape, MathLibrary, Target};
+pub use target::{LaunchShape, MathLibrary, Routine, Target};

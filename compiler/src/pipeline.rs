@@ -2,7 +2,7 @@
 
 use crate::ir::Function;
 use crate::legalize::{hide_sources, hide_zeros, legalize};
-use crate::passes::{assume_covered, canonicalize, cse, dce, link, narrow_ids, sink};
+use crate::passes::{assume_covered, contract, cse, dce, link, merge_branches, narrow_ids, simplify, sink};
 use crate::spirv::{self, CompiledKernel};
 use crate::{LaunchShape, MathLibrary, Result, Target};
 
@@ -13,7 +13,9 @@ pub fn compile(
     target: &Target,
     library: &dyn MathLibrary,
 ) -> Result<CompiledKernel> {
-    spirv::emit(&lower(kernel, shape, target, library)?, target)
+    let (words, mut entries) = spirv::emit(&[("main", &lower(kernel, shape, target, library)?)], target)?;
+    let (layout, faults) = entries.remove(0);
+    Ok(CompiledKernel { words, layout, faults })
 }
 
 /// The IR that [`compile`] turns into SPIR-V, op for op.
@@ -21,11 +23,13 @@ pub fn lower(kernel: &Function, shape: LaunchShape, target: &Target, library: &d
     let kernel = if shape.wide { optimize(kernel)? } else { optimize(&narrow_ids(kernel)?)? };
     // Once more, so that a repeated `sin` is linked once and a dead one needs no library.
     let kernel = optimize(&assume_covered(&kernel, shape.covered)?)?;
-    let kernel = canonicalize(&link(&hide_sources(&kernel)?, target, library)?)?;
+    let kernel = simplify(&link(&hide_sources(&contract(kernel)?)?, target, library)?)?;
     let kernel = optimize(&legalize(&kernel, target, library)?)?;
+    // `sin` and `cos` of one value branch alike. Once their branches are one, they share the reduction in it.
+    let kernel = merge_branches(&kernel)?.map_or(Ok(kernel), |merged| optimize(&merged))?;
     hide_zeros(&sink(&kernel)?)
 }
 
 fn optimize(function: &Function) -> Result<Function> {
-    dce(&cse(&canonicalize(function)?)?)
+    dce(&cse(&simplify(function)?)?)
 }

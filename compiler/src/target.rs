@@ -9,6 +9,8 @@ use crate::ir::{Function, OpKind, Type};
 pub struct Target {
     pub float64: bool,
     pub int64: bool,
+    /// Atomics on 64-bit integers, in buffers and in a workgroup's memory.
+    pub int64_atomics: bool,
     /// Whether a module may ask for `SignedZeroInfNanPreserve`.
     pub preserves_specials_f32: bool,
     pub preserves_specials_f64: bool,
@@ -17,8 +19,13 @@ pub struct Target {
     pub rounds_to_nearest_f64: bool,
     pub group_size: u32,
     pub max_push_constant_bytes: u32,
+    /// The limits on a kernel that has a size of workgroup, or memory for it, of its own.
+    pub max_group_size: u32,
+    pub max_shared_bytes: u32,
     /// A kernel's tables go in a uniform buffer if they fit in this many bytes.
     pub uniform_table_bytes: u32,
+    /// Whether it has built-in functions of its own, as a driver does and the interpreter does not.
+    pub has_builtins: bool,
     /// Leave f32 functions to the driver's built-ins, where it has one.
     pub device_math: bool,
 
@@ -32,23 +39,29 @@ pub struct Target {
 }
 
 impl Target {
-    /// A device with both 64-bit types, Vulkan's smallest limits and no faults.
+    /// A device with every feature, a desktop GPU's limits and no faults.
     pub const FAULTLESS: Self = Self {
         float64: true,
         int64: true,
+        int64_atomics: true,
         preserves_specials_f32: true,
         preserves_specials_f64: true,
         rounds_to_nearest_f32: true,
         rounds_to_nearest_f64: true,
         group_size: 128,
         max_push_constant_bytes: 128,
+        max_group_size: 1024,
+        max_shared_bytes: 48 << 10,
         uniform_table_bytes: 0,
+        has_builtins: true,
         device_math: false,
         soft_fma_f32: false,
         soft_fma_f64: false,
         soft_rounding: false,
         wide_sqrt: false,
     };
+
+    pub const INTERPRETER: Self = Self { has_builtins: false, ..Self::FAULTLESS };
 
     pub fn soft_fma(&self, ty: Type) -> bool {
         if ty == Type::F64 { self.soft_fma_f64 } else { self.soft_fma_f32 }
@@ -74,12 +87,29 @@ impl LaunchShape {
     }
 }
 
-/// Supplies the bodies of ops that no instruction computes well enough: the inexact functions, `arith.remf`,
-/// `math.ipowi`, and `math.fma` where the driver's is not fused.
-///
-/// For a 16-bit float, `arith.extf` takes its bits in an `i32` to an f32, and `arith.truncf` does the reverse. Its
-/// `math.fma` takes three f32s to an f64 that is rounded to odd.
+/// What a [`MathLibrary`] can be asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Routine {
+    /// An op that no instruction computes well enough: an inexact function, `arith.remf`, `math.ipowi`, `math.fpowi`
+    /// with an exponent as wide as its base, and `math.fma` where the driver's is not fused.
+    ///
+    /// For a 16-bit float, `arith.extf` takes its bits in an `i32` to an f32, and `arith.truncf` does the reverse. Its
+    /// `math.fma` takes three f32s to an f64 that is rounded to odd.
+    Op(OpKind),
+    /// `fma`, with a fourth operand that is a [`Rounding`](crate::ir::Rounding), or [`Self::TO_ODD`].
+    RoundedFma,
+    /// The magnitude of a float that is not NaN, as the bits of a narrower one. The other operands are that format's
+    /// bits of fraction, bias and largest magnitude, and a rounding.
+    Narrow,
+    /// A short polynomial for an f32 function, which needs no loop or table.
+    Approximation(OpKind),
+}
+
+impl Routine {
+    pub const TO_ODD: u64 = 5;
+}
+
 pub trait MathLibrary {
-    /// A function without calls that computes `op` on `ty`, or what the user must do to get one.
-    fn routine(&self, op: OpKind, ty: Type, target: &Target) -> Result<Arc<Function>, String>;
+    /// A function without calls that computes `routine` on `ty`, or what the user must do to get one.
+    fn routine(&self, routine: Routine, ty: Type, target: &Target) -> Result<Arc<Function>, String>;
 }

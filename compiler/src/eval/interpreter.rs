@@ -1,19 +1,15 @@
 //! Runs IR on the host, one op at a time. It is the reference for every pass and driver.
 //!
-//! Functions must be [inlined](crate::passes::inline) and [linked](crate::passes::link) first, so an inexact op means
-//! what the chosen math library computes.
+//! A function from MLIR text must be made [a kernel](crate::entry) first. Any must be [linked](crate::passes::link), so
+//! an inexact op means what the chosen math library computes.
+
+use std::slice::Iter;
 
 use smallvec::SmallVec;
 
 use super::evaluate;
-use crate::ir::{Attr, Function, Op, OpKind, Region, Span, Type, Value};
-
-/// What a parameter is bound to. Buffers are little-endian.
-pub enum Argument<'a> {
-    Scalar(u64),
-    Read(&'a [u8]),
-    Write(&'a mut [u8]),
-}
+use super::memory::{Argument, Arrays, Memory};
+use crate::ir::{Attr, Function, Op, OpId, OpKind, Region, Span, Value};
 
 /// Why an invocation stopped.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,42 +31,69 @@ impl Failure {
 
 /// Runs `function` once and returns the bits of its results.
 pub fn call(function: &Function, arguments: &mut [Argument<'_>]) -> Result<Vec<u64>, Failure> {
-    Ok(Machine::new(function, arguments).invoke(0)?.to_vec())
+    let (mut invocation, mut memory) = (Invocation::new(function), Memory::new(arguments));
+    invocation.start(0, &memory);
+    while invocation.resume(&mut memory)?.is_some() {}
+    Ok(invocation.get(&function.body.yields).to_vec())
 }
 
 /// Runs every invocation of a kernel, and returns the first failure among them.
+///
+/// If it has barriers, `invocations` must be a whole number of workgroups.
 pub fn launch(kernel: &Function, invocations: u64, arguments: &mut [Argument<'_>]) -> Result<(), Failure> {
-    let mut machine = Machine::new(kernel, arguments);
-    let mut outcome = Ok(());
-    for id in 0..invocations {
-        outcome = outcome.and(machine.invoke(id).map(drop));
+    let together = kernel.group_size.filter(|_| kernel.contains(OpKind::Barrier)).unwrap_or(1) as usize;
+    let mut group: Vec<_> = (0..together).map(|_| Invocation::new(kernel)).collect();
+    let (mut memory, mut outcome) = (Memory::new(arguments), Ok(()));
+    for first in (0..invocations).step_by(together) {
+        (first..).zip(&mut group).for_each(|(id, invocation)| invocation.start(id, &memory));
+        outcome = outcome.and(run_group(&mut group, &mut memory));
     }
     outcome
 }
 
-type Bits = SmallVec<[u64; 4]>;
-
-struct Machine<'a, 'buffers> {
-    function: &'a Function,
-    arguments: &'a mut [Argument<'buffers>],
-    /// Each value's bits. A buffer's are its place in `arguments`.
-    values: Vec<u64>,
-    id: u64,
+/// Runs each invocation up to its next barrier, round after round.
+fn run_group(group: &mut [Invocation<'_>], memory: &mut Memory<'_, '_>) -> Result<(), Failure> {
+    loop {
+        let first = group[0].resume(memory)?;
+        for invocation in &mut group[1..] {
+            let stop = invocation.resume(memory)?;
+            if let Some(barrier) = first.or(stop).filter(|_| stop != first) {
+                let message = "only some invocations of a workgroup reach this barrier";
+                return Err(Failure::at(invocation.function.op(barrier), message));
+            }
+        }
+        if first.is_none() {
+            return Ok(());
+        }
+    }
 }
 
-impl<'a, 'buffers> Machine<'a, 'buffers> {
-    fn new(function: &'a Function, arguments: &'a mut [Argument<'buffers>]) -> Self {
-        Self { function, arguments, values: vec![0; function.value_count()], id: 0 }
+type Bits = SmallVec<[u64; 4]>;
+
+/// A region that is running, and which of whose it is.
+struct Frame<'a> {
+    owner: Option<(&'a Op, usize)>,
+    rest: Iter<'a, OpId>,
+}
+
+struct Invocation<'a> {
+    function: &'a Function,
+    id: u64,
+    /// Each value's bits. A buffer's are its place among the arguments.
+    values: Vec<u64>,
+    arrays: Arrays,
+    frames: Vec<Frame<'a>>,
+}
+
+impl<'a> Invocation<'a> {
+    fn new(function: &'a Function) -> Self {
+        Self { function, id: 0, values: vec![0; function.value_count()], arrays: Arrays::default(), frames: Vec::new() }
     }
 
-    fn invoke(&mut self, id: u64) -> Result<Bits, Failure> {
+    fn start(&mut self, id: u64, memory: &Memory<'_, '_>) {
         self.id = id;
-        let bits = |(place, argument): (usize, &Argument<'_>)| match argument {
-            Argument::Scalar(bits) => *bits,
-            _ => place as u64,
-        };
-        let arguments: Bits = self.arguments.iter().enumerate().map(bits).collect();
-        self.region(&self.function.body, &arguments)
+        self.frames.clear();
+        self.enter(None, &self.function.body, &memory.parameters().collect::<Bits>());
     }
 
     fn get(&self, values: &[Value]) -> Bits {
@@ -81,93 +104,81 @@ impl<'a, 'buffers> Machine<'a, 'buffers> {
         values.iter().zip(bits).for_each(|(value, &bits)| self.values[value.index()] = bits);
     }
 
-    fn region(&mut self, region: &Region, arguments: &[u64]) -> Result<Bits, Failure> {
+    fn enter(&mut self, owner: Option<(&'a Op, usize)>, region: &'a Region, arguments: &[u64]) {
         self.set(&region.arguments, arguments);
-        for op in self.function.ops_in(region) {
-            let results = self.op(op, &self.get(&op.operands))?;
-            self.set(&op.results, &results);
-        }
-        Ok(self.get(&region.yields))
+        self.frames.push(Frame { owner, rest: region.ops.iter() });
     }
 
-    fn op(&mut self, op: &Op, operands: &[u64]) -> Result<Bits, Failure> {
-        let function = self.function;
-        let bits = match (op.kind, &op.attr) {
-            (OpKind::If, _) => return self.region(&op.regions[usize::from(operands[0] == 0)], &[]),
-            (OpKind::For, _) => return self.for_loop(op, operands),
-            (OpKind::While, _) => return self.while_loop(op, operands),
-            (OpKind::Assert, Attr::Message(message)) if operands[0] == 0 => return Err(Failure::at(op, message)),
-            (OpKind::Assert | OpKind::GetGlobal | OpKind::OpaqueZero, _) => 0,
-            (OpKind::GlobalId, _) => self.id,
-            (OpKind::Dim, _) => match function.ty(op.operands[0]) {
-                Type::MemRef(_, Some(length)) => length.into(),
-                ty => (self.bytes(operands[0]).len() / ty.stored().bytes()) as u64,
-            },
-            (OpKind::Load, _) => self.load(op, operands).ok_or_else(|| Failure::at(op, "index out of bounds"))?,
-            (OpKind::Store, _) => self.store(op, operands).map(|()| 0)?,
-            (kind, attr) => {
-                let unlinked = || Failure::at(op, &format!("`{}` was neither inlined nor linked", kind.name()));
-                let to = function.ty(*op.results.first().ok_or_else(unlinked)?);
-                let from = op.operands.last().map_or(to, |&operand| function.ty(operand));
-                evaluate(kind, attr, operands, from, to).ok_or_else(unlinked)?
+    fn enter_part(&mut self, op: &'a Op, part: usize, arguments: &[u64]) {
+        self.enter(Some((op, part)), &op.regions[part], arguments);
+    }
+
+    /// Runs to the next barrier and returns it, or to the end.
+    fn resume(&mut self, memory: &mut Memory<'_, '_>) -> Result<Option<OpId>, Failure> {
+        while let Some(frame) = self.frames.last_mut() {
+            let Some(&id) = frame.rest.next() else {
+                let owner = frame.owner;
+                self.frames.pop();
+                owner.into_iter().for_each(|(op, part)| self.leave(op, part));
+                continue;
+            };
+            let op = self.function.op(id);
+            let operands = self.get(&op.operands);
+            match op.kind {
+                OpKind::Barrier => return Ok(Some(id)),
+                OpKind::If => self.enter_part(op, usize::from(operands[0] == 0), &[]),
+                OpKind::While => self.enter_part(op, 0, &operands),
+                OpKind::For => self.next_round(op, operands[0], operands[3..].into()),
+                _ => {
+                    let bits = self.compute(op, &operands, memory)?;
+                    self.set(&op.results, &[bits]);
+                }
             }
-        };
-        Ok([bits][..].into())
+        }
+        Ok(None)
     }
 
-    fn for_loop(&mut self, op: &Op, operands: &[u64]) -> Result<Bits, Failure> {
+    fn leave(&mut self, op: &'a Op, part: usize) {
+        let yields = self.get(&op.regions[part].yields);
+        match (op.kind, part) {
+            (OpKind::For, _) => {
+                let [counter, step] = [op.regions[0].arguments[0], op.operands[2]].map(|value| self.values[value.index()]);
+                self.next_round(op, counter.wrapping_add(step), yields);
+            }
+            (OpKind::While, 0) if yields[0] == 0 => self.set(&op.results, &yields[1..]),
+            (OpKind::While, 0) => self.enter_part(op, 1, &yields[1..]),
+            (OpKind::While, _) => self.enter_part(op, 0, &yields),
+            _ => self.set(&op.results, &yields),
+        }
+    }
+
+    fn next_round(&mut self, op: &'a Op, counter: u64, mut state: Bits) {
         let ty = self.function.ty(op.operands[0]);
         // Flipping the sign bit makes an unsigned comparison signed.
         let bias = if op.attr == Attr::Unsigned { 0 } else { ty.sign_bit() };
-        let (mut counter, end, step) = (operands[0], operands[1], operands[2]);
-        let mut state: Bits = operands[3..].into();
-        while counter ^ bias < end ^ bias {
-            state.insert(0, counter);
-            state = self.region(&op.regions[0], &state)?;
-            counter = counter.wrapping_add(step) & ty.mask();
+        if (counter & ty.mask()) ^ bias >= self.values[op.operands[1].index()] ^ bias {
+            return self.set(&op.results, &state);
         }
-        Ok(state)
+        state.insert(0, counter & ty.mask());
+        self.enter_part(op, 0, &state);
     }
 
-    fn while_loop(&mut self, op: &Op, operands: &[u64]) -> Result<Bits, Failure> {
-        let mut state: Bits = operands.into();
-        loop {
-            let mut results = self.region(&op.regions[0], &state)?;
-            if results.remove(0) == 0 {
-                return Ok(results);
+    fn compute(&mut self, op: &Op, operands: &[u64], memory: &mut Memory<'_, '_>) -> Result<u64, Failure> {
+        use OpKind::*;
+        let function = self.function;
+        match (op.kind, &op.attr) {
+            (Assert, Attr::Message(message)) if operands[0] == 0 => Err(Failure::at(op, message)),
+            (Assert | GetGlobal | Alloca | OpaqueZero, _) => Ok(0),
+            (GlobalId, _) => Ok(self.id),
+            (Dim | Load | Store | AtomicRmw | CompareExchange, _) => {
+                memory.access(function, op, operands, &mut self.arrays).map_err(|message| Failure::at(op, message))
             }
-            state = self.region(&op.regions[1], &results)?;
+            (kind, attr) => {
+                let unlinked = || Failure::at(op, &format!("`{}` was neither lowered nor linked", kind.name()));
+                let to = function.ty(*op.results.first().ok_or_else(unlinked)?);
+                let from = op.operands.last().map_or(to, |&operand| function.ty(operand));
+                evaluate(kind, attr, operands, from, to).ok_or_else(unlinked)
+            }
         }
-    }
-
-    fn bytes(&self, buffer: u64) -> &[u8] {
-        match &self.arguments[buffer as usize] {
-            Argument::Read(bytes) => bytes,
-            Argument::Write(bytes) => bytes,
-            Argument::Scalar(_) => &[],
-        }
-    }
-
-    fn load(&self, op: &Op, operands: &[u64]) -> Option<u64> {
-        let index = operands[1] as usize;
-        if let Some(table) = self.function.table(op.operands[0]) {
-            return table.bits.get(index).copied();
-        }
-        let size = self.function.ty(op.operands[0]).stored().bytes();
-        let mut bits = [0; 8];
-        bits[..size].copy_from_slice(self.bytes(operands[0]).chunks_exact(size).nth(index)?);
-        Some(u64::from_le_bytes(bits))
-    }
-
-    fn store(&mut self, op: &Op, operands: &[u64]) -> Result<(), Failure> {
-        let size = self.function.ty(op.operands[1]).stored().bytes();
-        let Argument::Write(bytes) = &mut self.arguments[operands[1] as usize] else {
-            return Err(Failure::at(op, "store to a read-only buffer"));
-        };
-        let element = bytes.chunks_exact_mut(size).nth(operands[2] as usize);
-        element
-            .ok_or_else(|| Failure::at(op, "index out of bounds"))?
-            .copy_from_slice(&operands[0].to_le_bytes()[..size]);
-        Ok(())
     }
 }

@@ -1,7 +1,9 @@
 //! What each op means. Constant folding and the interpreter share [`evaluate`], so they cannot disagree.
 
 mod interpreter;
+mod memory;
 mod scalar;
 
-pub use interpreter::{Argument, Failure, call, launch};
-pub use scalar::evaluate;
+pub use interpreter::{Failure, call, launch};
+pub use memory::Argument;
+pub use scalar::{evaluate, is_undefined};

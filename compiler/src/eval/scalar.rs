@@ -1,4 +1,4 @@
-use crate::ir::{Attr, Class, Form, OpKind, Type};
+use crate::ir::{Attr, Class, Form, OpKind, Rounding, Type};
 
 /// The bits that a pure, exactly defined op gives, or `None` for any other op.
 ///
@@ -13,6 +13,10 @@ pub fn evaluate(kind: OpKind, attr: &Attr, operands: &[u64], from: Type, to: Typ
         }
         (_, Attr::Int(predicate)) => predicate.holds(a.cmp(&b)).into(),
         (_, Attr::Float(predicate)) => predicate.holds(from.float(a).partial_cmp(&from.float(b))).into(),
+        (Form::Convert(_), &Attr::Rounding(rounding)) => to.format()?.round(from.float(a), rounding),
+        // The math library has `fma` in the other directions.
+        (_, &Attr::Rounding(rounding)) if rounding != Rounding::NearestEven => return None,
+        _ if kind == OpKind::SizeOf => to.bits().into(),
         (Form::Select, _) => [c, b][usize::from(a != 0)],
         (Form::Convert(_), _) => convert(kind, a, from, to)?,
         (Form::Uniform(_, Class::Float) | Form::Test, _) => float(kind, [a, b, c], from)?,
@@ -20,6 +24,22 @@ pub fn evaluate(kind: OpKind, attr: &Attr, operands: &[u64], from: Type, to: Typ
         _ => return None,
     };
     Some(bits & to.mask())
+}
+
+/// Whether MLIR leaves the result undefined. [`evaluate`] gives one all the same.
+pub fn is_undefined(kind: OpKind, operands: &[u64], from: Type, to: Type) -> bool {
+    use OpKind::*;
+    match (kind, operands) {
+        (DivUI | RemUI | CeilDivUI, &[_, b]) => b == 0,
+        (DivSI | RemSI | CeilDivSI | FloorDivSI, &[a, b]) => b == 0 || (kind != RemSI && a == to.sign_bit() && b == to.mask()),
+        (ShlI | ShrSI | ShrUI, &[_, count]) => count >= to.bits().into(),
+        (IPowI, &[base, exponent]) => base == 0 && to.signed(exponent) < 0,
+        (FPToSI | FPToUI, &[bits]) => {
+            let smallest = if kind == FPToSI { -(to.sign_bit() as f64) } else { 0.0 };
+            !(smallest..smallest + 2.0 * to.sign_bit() as f64).contains(&from.float(bits).trunc())
+        }
+        _ => false,
+    }
 }
 
 fn integer(kind: OpKind, a: u64, b: u64, ty: Type) -> Option<u64> {
@@ -78,14 +98,19 @@ fn float(kind: OpKind, bits: [u64; 3], ty: Type) -> Option<u64> {
     use OpKind::*;
     let [a, b, c] = bits.map(|bits| ty.float(bits));
     let sign = ty.sign_bit();
+    // Not every 8-bit float has both signs of every value.
+    let is_symmetric = !matches!(ty, Type::F8(_));
     let value = match kind {
+        NegF if !is_symmetric => -a,
+        AbsF if !is_symmetric => a.abs(),
+        CopySign if !is_symmetric => a.copysign(b),
         NegF => return Some(bits[0] ^ sign),
         AbsF => return Some(bits[0] & !sign),
         CopySign => return Some(bits[0] & !sign | bits[1] & sign),
         IsNan => return Some(a.is_nan().into()),
         IsInf => return Some(a.is_infinite().into()),
         IsFinite => return Some(a.is_finite().into()),
-        IsNormal => return Some((a.is_finite() && bits[0] & ty.float_bits(f64::INFINITY) != 0).into()),
+        IsNormal => return Some((a.is_finite() && a.abs() >= ty.smallest_normal()).into()),
         ClampF => return float(MaximumF, [float(MinimumF, [bits[0], bits[2], 0], ty)?, bits[1], 0], ty),
         MinimumF | MaximumF if a.is_nan() || b.is_nan() => f64::NAN,
         MinimumF => return float(MinNumF, bits, ty),
@@ -126,7 +151,7 @@ fn convert(kind: OpKind, bits: u64, from: Type, to: Type) -> Option<u64> {
     let saturated = |smallest: i128, largest: u64| (from.float(bits) as i128).clamp(smallest, largest.into()) as u64;
     Some(match kind {
         ExtUI | TruncI | Bitcast | IndexCastUI => bits,
-        ExtSI => from.signed(bits) as u64,
+        ExtSI | IndexCast => from.signed(bits) as u64,
         ExtF | TruncF => to.float_bits(from.float(bits)),
         SIToFP => from_integer(from.signed(bits).into()),
         UIToFP => from_integer(bits.into()),

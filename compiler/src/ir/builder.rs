@@ -4,7 +4,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Attr, FloatPredicate, Form, Function, IntPredicate, MAX_DEPTH, MAX_OPS, Op, OpId, OpKind, Region, Span, Table,
+    Attr, Flags, FloatPredicate, Form, Function, IntPredicate, MAX_DEPTH, MAX_OPS, Notes, Op, OpId, OpKind, Region, Span, Table,
     Type, Value, Values,
 };
 use crate::{Error, Result};
@@ -16,10 +16,12 @@ pub struct Builder {
     open: Vec<(Scope, Vec<OpId>)>,
     scopes: u32,
     /// Each constant is made once and put at the top of the function, so it is visible everywhere.
-    constants: FxHashMap<(Type, u64), Value>,
+    constants: FxHashMap<(Type, u64, Flags), Value>,
     constant_ops: Vec<OpId>,
     /// The place that new ops are given.
     pub span: Span,
+    /// Whether new ops are spelled as the `index` dialect has them, where it does.
+    pub in_index_dialect: bool,
 }
 
 /// Identifies a region while it is being built.
@@ -46,16 +48,26 @@ impl Builder {
             constants: FxHashMap::default(),
             constant_ops: Vec::new(),
             span: Span::default(),
+            in_index_dialect: false,
         }
     }
 
     /// A builder for a function with the name and parameters of `model`.
     pub fn like(model: &Function) -> Self {
-        let mut b = Self::new(&model.name, model.is_kernel);
-        b.function.ops.reserve(model.op_count());
+        let mut b = Self::without_parameters(model);
         for &parameter in &model.body.arguments {
             b.parameter(model.ty(parameter));
         }
+        b
+    }
+
+    /// The same, but for the parameters.
+    pub fn without_parameters(model: &Function) -> Self {
+        let mut b = Self::new(&model.name, model.is_kernel);
+        b.function.ops.reserve(model.op_count());
+        b.function.group_size = model.group_size;
+        b.function.header = model.header.clone();
+        b.function.body.notes = model.body.notes.clone();
         b
     }
 
@@ -115,7 +127,7 @@ impl Builder {
         let yields = fill(self, &arguments);
         let ops = self.take_ops();
         self.open.pop();
-        Ok(Region { arguments, ops, yields: yields? })
+        Ok(Region { arguments, ops, yields: yields?, notes: None })
     }
 
     pub fn too_deep(&self) -> Error {
@@ -134,8 +146,21 @@ impl Builder {
     fn create(&mut self, kind: OpKind, operands: &[Value], attr: Attr, types: &[Type], regions: Vec<Region>) -> OpId {
         let id = OpId(self.function.ops.len() as u32);
         let results = types.iter().map(|&ty| self.value(ty, Some(id))).collect();
-        self.function.ops.push(Op { kind, operands: operands.into(), results, attr, regions, span: self.span.clone() });
+        let (span, notes) = (self.span.clone(), self.spelling(kind, operands, types).into());
+        self.function.ops.push(Op { kind, operands: operands.into(), results, attr, regions, span, notes });
         id
+    }
+
+    fn spelling(&self, kind: OpKind, operands: &[Value], results: &[Type]) -> Flags {
+        let spelled = self.in_index_dialect && kind.index_name(&self.types(operands), results).is_some();
+        if spelled { Flags::INDEX_DIALECT } else { Flags::NONE }
+    }
+
+    /// Gives notes to the op that was appended last.
+    pub fn annotate(&mut self, notes: Notes) {
+        if let Some(&id) = self.current().last() {
+            self.function.ops[id.index()].notes = notes;
+        }
     }
 
     /// Appends any op, unchecked.
@@ -160,14 +185,23 @@ impl Builder {
     /// A constant with the low bits of `bits`.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         let bits = bits & ty.mask();
-        if let Some(&value) = self.constants.get(&(ty, bits)) {
+        let key = (ty, bits, self.spelling(OpKind::Constant, &[], &[ty]));
+        if let Some(&value) = self.constants.get(&key) {
             return value;
         }
         let id = self.create(OpKind::Constant, &[], Attr::Bits(bits), &[ty], Vec::new());
         self.constant_ops.push(id);
         let value = self.op(id).results[0];
-        self.constants.insert((ty, bits), value);
+        self.constants.insert(key, value);
         value
+    }
+
+    /// A constant vector or tensor.
+    pub fn elements(&mut self, ty: Type, elements: Arc<[u64]>) -> Value {
+        match Attr::elements(elements) {
+            Attr::Bits(bits) => self.constant(ty, bits),
+            attr => self.single(OpKind::Constant, &[], attr, ty),
+        }
     }
 
     pub fn float(&mut self, ty: Type, value: f64) -> Value {
@@ -176,8 +210,8 @@ impl Builder {
 
     /// Appends an elementwise op.
     pub fn apply(&mut self, kind: OpKind, operands: &[Value]) -> Value {
-        let ty = if kind.form() == Form::Test { Type::I1 } else { self.ty(operands[0]) };
-        self.single(kind, operands, Attr::None, ty)
+        let ty = self.ty(operands[0]);
+        self.single(kind, operands, Attr::None, if kind.form() == Form::Test { ty.like(Type::I1) } else { ty })
     }
 
     /// Appends a binary op whose second operand is a constant.
@@ -203,7 +237,7 @@ impl Builder {
     }
 
     pub fn cmpi(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Value {
-        self.single(OpKind::CmpI, &[left, right], Attr::Int(predicate), Type::I1)
+        self.single(OpKind::CmpI, &[left, right], Attr::Int(predicate), self.ty(left).like(Type::I1))
     }
 
     pub fn cmpi_constant(&mut self, predicate: IntPredicate, value: Value, bits: u64) -> Value {
@@ -212,7 +246,7 @@ impl Builder {
     }
 
     pub fn cmpf(&mut self, predicate: FloatPredicate, left: Value, right: Value) -> Value {
-        self.single(OpKind::CmpF, &[left, right], Attr::Float(predicate), Type::I1)
+        self.single(OpKind::CmpF, &[left, right], Attr::Float(predicate), self.ty(left).like(Type::I1))
     }
 
     pub fn cmpf_constant(&mut self, predicate: FloatPredicate, value: Value, constant: f64) -> Value {

@@ -6,7 +6,7 @@ pub fn elementwise_kernel(kind: OpKind, ty: Type) -> Option<Function> {
     let mut b = Builder::new(kind.name(), true);
     let id = b.single(OpKind::GlobalId, &[], Attr::None, Type::I64);
     let element = |b: &mut Builder, ty: Type| {
-        let buffer = b.parameter(Type::MemRef(ty.stored(), None));
+        let buffer = b.parameter(Type::buffer(ty.stored()));
         let length = b.length(buffer);
         (buffer, b.checked_position(id, length))
     };

@@ -1,11 +1,13 @@
-//! Modules, functions, regions and ops.
+//! Functions, regions and ops.
 
 use std::fmt;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Element, FloatPredicate, IntPredicate, OpKind, Type};
+use super::{
+    Attribute, Dictionary, Element, Flags, FloatPredicate, Foreign, FunctionId, Header, IntPredicate, Notes, OpKind, Rounding, Signature, Type,
+};
 
 /// An SSA value of one function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -28,16 +30,15 @@ impl OpId {
     }
 }
 
-/// A function's place in its module.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct FunctionId(pub u32);
-
 /// A place in a source file. The default is an unknown place.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Span {
     pub file: Option<Arc<str>>,
     pub line: u32,
+    /// In bytes, from 1.
     pub column: u32,
+    /// The `loc(…)` that MLIR text gave it.
+    pub location: Option<Arc<String>>,
 }
 
 impl Span {
@@ -64,7 +65,7 @@ pub struct Table {
 
 impl Table {
     pub fn ty(&self) -> Type {
-        Type::MemRef(self.element, Some(self.bits.len() as u32))
+        Type::array(self.element, self.bits.len() as u64, false)
     }
 
     /// Elements from their little-endian bytes. A partial last element is dropped.
@@ -82,7 +83,12 @@ impl Table {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Attr {
     None,
+    /// A scalar, or every element of a vector or tensor.
     Bits(u64),
+    /// The elements of a vector or tensor, which are not all alike.
+    Elements(Arc<[u64]>),
+    /// A constant that vulp cannot compute with.
+    Opaque(Box<Attribute>),
     Int(IntPredicate),
     Float(FloatPredicate),
     Table(Arc<Table>),
@@ -90,6 +96,31 @@ pub enum Attr {
     Callee(FunctionId),
     /// An `scf.for` that compares its counter as unsigned.
     Unsigned,
+    Rounding(Rounding),
+    /// The op by which a reduction or an atomic combines two values. `None` keeps the second.
+    Combine(Option<OpKind>),
+    /// 0 for x, 1 for y, 2 for z.
+    Axis(usize),
+    /// The cases of a switch, or a position in a vector, in which [`Attr::DYNAMIC`] stands for the next operand.
+    Integers(Arc<[u64]>),
+    Foreign(Arc<Foreign>),
+}
+
+impl Attr {
+    pub const DYNAMIC: u64 = 1 << 63;
+
+    /// A constant with these elements.
+    pub fn elements(elements: Arc<[u64]>) -> Self {
+        match *elements {
+            [first, ref rest @ ..] if rest.iter().all(|&bits| bits == first) => Self::Bits(first),
+            _ => Self::Elements(elements),
+        }
+    }
+
+    /// Its integers, if it is a list of them.
+    pub fn integers(&self) -> &[u64] {
+        if let Self::Integers(integers) = self { integers } else { &[] }
+    }
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -100,6 +131,23 @@ pub struct Op {
     pub attr: Attr,
     pub regions: Vec<Region>,
     pub span: Span,
+    pub notes: Notes,
+}
+
+impl Op {
+    /// Its name in MLIR text.
+    pub fn spelled<'a>(&'a self, function: &Function) -> &'a str {
+        match &self.attr {
+            Attr::Foreign(foreign) => &foreign.operation.name,
+            _ if self.notes.flags.has(Flags::INDEX_DIALECT) => {
+                // With any other types it is malformed, and an error still needs its name.
+                let (operands, results) = (function.types(&self.operands), function.types(&self.results));
+                let name = self.kind.index_name(&operands, &results).or(self.kind.index_name(&[], &[Type::Index]));
+                name.unwrap_or(self.kind.name())
+            }
+            _ => self.kind.name(),
+        }
+    }
 }
 
 /// A straight line of ops. Its terminator is implied by its owner, and only the terminator's operands are kept.
@@ -107,6 +155,7 @@ pub struct Op {
 /// | Owner | Operands | Regions: arguments → yields |
 /// | --- | --- | --- |
 /// | `scf.if` | condition | none → results, twice |
+/// | `scf.index_switch` | index | none → results, for the default and then each case |
 /// | `scf.for` | start, end, step, state | counter, state → state |
 /// | `scf.while` | state | state → condition, results; then results → state |
 #[derive(Clone, Debug, Default, Hash)]
@@ -114,6 +163,15 @@ pub struct Region {
     pub arguments: Values,
     pub ops: Vec<OpId>,
     pub yields: Values,
+    pub notes: Option<Arc<RegionNotes>>,
+}
+
+/// What MLIR text said of a region's arguments and terminator.
+#[derive(Debug, Default, Hash)]
+pub struct RegionNotes {
+    pub arguments: Vec<Span>,
+    pub terminator: Span,
+    pub attributes: Dictionary,
 }
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -121,6 +179,10 @@ pub struct Function {
     pub name: String,
     /// A kernel is launched, not called. It returns nothing, and a buffer that it writes overlaps no other.
     pub is_kernel: bool,
+    /// How many invocations a kernel's workgroups must have, if it depends on that.
+    pub group_size: Option<u32>,
+    /// Only a function that was read from text has one.
+    pub header: Option<Arc<Header>>,
     pub body: Region,
     pub(super) ops: Vec<Op>,
     pub(super) values: Vec<(Type, Option<OpId>)>,
@@ -158,6 +220,20 @@ impl Function {
             Attr::Bits(bits) => Some(bits),
             _ => None,
         }
+    }
+
+    /// Element `lane` of a constant vector or tensor, or a constant scalar.
+    pub fn constant_lane(&self, value: Value, lane: usize) -> Option<u64> {
+        match &self.definition(value)?.attr {
+            Attr::Bits(bits) => Some(*bits),
+            Attr::Elements(elements) => elements.get(lane).copied(),
+            _ => None,
+        }
+    }
+
+    /// Whether `value` is a constant whose elements all equal `number`, and in sign too.
+    pub fn is_float_constant(&self, value: Value, number: f64) -> bool {
+        self.constant_bits(value).is_some_and(|bits| self.ty(value).float(bits).to_bits() == number.to_bits())
     }
 
     pub fn table(&self, memref: Value) -> Option<&Arc<Table>> {
@@ -204,23 +280,21 @@ impl Function {
 
     /// Whether anything in the function may store to `memref`.
     pub fn may_write(&self, memref: Value) -> bool {
-        self.walk(&self.body).any(|op| matches!(op.kind, OpKind::Store | OpKind::Call) && op.operands.contains(&memref))
+        self.walk(&self.body).any(|op| op.kind.has_effects() && op.operands.contains(&memref))
     }
-}
 
-#[derive(Clone, Debug, Default, Hash)]
-pub struct Module {
-    pub functions: Vec<Function>,
-}
-
-impl Module {
-    pub fn function(&self, id: FunctionId) -> &Function {
-        &self.functions[id.0 as usize]
+    pub fn contains(&self, kind: OpKind) -> bool {
+        self.walk(&self.body).any(|op| op.kind == kind)
     }
-}
 
-impl From<Function> for Module {
-    fn from(function: Function) -> Self {
-        Self { functions: vec![function] }
+    pub fn signature(&self) -> Signature {
+        let types = |values| self.types(values).to_vec();
+        let inferred = || Signature { parameters: types(&self.body.arguments), results: types(&self.body.yields) };
+        self.header.as_ref().map_or_else(inferred, |header| header.signature.clone())
+    }
+
+    /// Where it is defined.
+    pub fn span(&self) -> Span {
+        self.header.as_ref().map(|header| header.span.clone()).unwrap_or_default()
     }
 }

@@ -2,12 +2,16 @@
 
 mod builder;
 mod elementwise;
+mod flags;
+mod float_format;
 mod flow;
 mod function;
+mod generic;
+mod module;
 mod ops;
 mod predicate;
 mod rewrite;
-mod short_float;
+mod shaped;
 mod structurize;
 mod types;
 mod verify;
@@ -15,12 +19,17 @@ mod verify;
 pub use builder::Builder;
 pub(crate) use builder::Scope;
 pub use elementwise::elementwise_kernel;
+pub use flags::{Flags, Notes};
+pub use float_format::{FloatFormat, Rounding, Specials};
 pub use flow::{Flow, Label, Variable};
-pub use function::{Attr, Function, FunctionId, Module, Op, OpId, Region, Span, Table, Value, Values};
+pub use function::{Attr, Function, Op, OpId, Region, RegionNotes, Span, Table, Value, Values};
+pub use generic::{Attribute, Block, Dictionary, Foreign, Name, Operation};
+pub use module::{Definer, FunctionId, Header, Module};
 pub use ops::{Cast, Class, Form, OpKind};
 pub use predicate::{FloatPredicate, IntPredicate};
 pub use rewrite::expand;
-pub(crate) use rewrite::{Copier, Rewrite, rewrite};
+pub(crate) use rewrite::{Copier, Keep, Rewrite, rewrite};
+pub use shaped::{Container, Shaped, Signature, Size, list};
 pub use types::{Element, Type};
 pub use verify::verify;
 

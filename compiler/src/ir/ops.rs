@@ -1,24 +1,18 @@
 //! The op table. The builder, verifier, parser and printer all work from it.
 
-use super::Type;
+use super::{Flags, Type};
 
-/// A set of scalar types.
+/// A set of numbers, and the vectors and tensors of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
-    /// `index`, and every integer but `i1`.
+    /// `index` too.
     Int,
-    /// Those and `i1`.
-    Bits,
     Float,
 }
 
 impl Class {
     pub fn contains(self, ty: Type) -> bool {
-        match ty {
-            Type::I1 => self == Self::Bits,
-            Type::MemRef(..) => false,
-            _ => ty.is_float() == (self == Self::Float),
-        }
+        if self == Self::Int { ty.is_integer() } else { ty.is_float() }
     }
 }
 
@@ -35,16 +29,17 @@ pub enum Cast {
 
 impl Cast {
     pub fn allows(self, from: Type, to: Type) -> bool {
-        let sized = |ty| Class::Int.contains(ty) && ty != Type::Index;
-        let both = |class: Class| [from, to].iter().all(|&ty| class.contains(ty) && ty != Type::Index);
-        match self {
+        let sized = |ty: Type| ty.is_integer() && !ty.is_index();
+        let both = |class: Class| [from, to].iter().all(|&ty| class.contains(ty) && !ty.is_index());
+        let lanes_fit = match self {
             Self::Widen(class) => both(class) && from.bits() < to.bits(),
             Self::Narrow(class) => both(class) && from.bits() > to.bits(),
             Self::IntToFloat => sized(from) && to.is_float(),
             Self::FloatToInt => from.is_float() && sized(to),
             Self::SameWidth => from.bits() == to.bits() && [from, to].iter().all(|&ty| sized(ty) || ty.is_float()),
-            Self::ToOrFromIndex => (from == Type::Index && sized(to)) || (sized(from) && to == Type::Index),
-        }
+            Self::ToOrFromIndex => (from.is_index() && sized(to)) || (sized(from) && to.is_index()),
+        };
+        lanes_fit && from.like(to.lane()) == to
     }
 }
 
@@ -60,8 +55,30 @@ pub enum Form {
     /// Two operands of one type and a predicate, to an `i1`.
     Compare(Class),
     Convert(Cast),
-    /// An integer from nothing.
+    /// A float and an integer, to a float.
+    Power,
+    /// This many operands and two results, all of one type.
+    Pair(usize, Class),
+    /// Two integers, to their sum and an `i1`.
+    Carry,
+    /// An `i32` or `i64` from nothing.
     Query,
+    /// An `index` from nothing.
+    Count,
+    /// The same, along an axis of the launch.
+    Axis,
+    Broadcast,
+    Extract,
+    Insert,
+    FromElements,
+    Reduction,
+    Alloca,
+    Atomic,
+    CompareExchange,
+    Barrier,
+    Switch,
+    /// Nothing is known of its shape.
+    Any,
     Select,
     Constant,
     GetGlobal,
@@ -75,8 +92,10 @@ pub enum Form {
     While,
 }
 
+const BOOL_CONSTANT: &str = "index.bool.constant";
+
 macro_rules! op_table {
-    ($($(#[$doc:meta])* $kind:ident $name:literal $form:expr $(, c $c_name:literal)?;)*) => {
+    ($($(#[$doc:meta])* $kind:ident $name:literal $form:expr $(, c $c_name:literal)? $(, index $index_name:literal)?;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum OpKind { $($(#[$doc])* $kind,)* }
 
@@ -88,12 +107,23 @@ macro_rules! op_table {
             }
 
             pub fn from_name(name: &str) -> Option<Self> {
-                match name { $($name => Some(Self::$kind),)* _ => None }
+                match name { $($name $(| $index_name)? => Some(Self::$kind),)* BOOL_CONSTANT => Some(Self::Constant), _ => None }
             }
 
             pub fn form(self) -> Form {
                 use {Cast::*, Class::*, Form::*};
                 match self { $(Self::$kind => $form,)* }
+            }
+
+            /// The `index` dialect's name for the op, if it has one for these types.
+            pub fn index_name(self, operands: &[Type], results: &[Type]) -> Option<&'static str> {
+                match (self, operands, results) {
+                    (Self::Constant, [], [Type::I1]) => Some(BOOL_CONSTANT),
+                    (_, [Type::Index, ..], _) | (_, _, [Type::Index]) => {
+                        match self { $(Self::$kind => None$(.or(Some($index_name)))?,)* }
+                    }
+                    _ => None,
+                }
             }
 
             /// The C library's name for the op, if it has one.
@@ -105,38 +135,43 @@ macro_rules! op_table {
 }
 
 op_table! {
-    Constant "arith.constant" Constant;
+    Constant "arith.constant" Constant, index "index.constant";
     Select "arith.select" Select;
 
-    AddI "arith.addi" Uniform(2, Int);
-    SubI "arith.subi" Uniform(2, Int);
-    MulI "arith.muli" Uniform(2, Int);
+    AddI "arith.addi" Uniform(2, Int), index "index.add";
+    SubI "arith.subi" Uniform(2, Int), index "index.sub";
+    MulI "arith.muli" Uniform(2, Int), index "index.mul";
     /// In every division, a divisor that is zero or would overflow counts as 1.
-    DivSI "arith.divsi" Uniform(2, Int);
-    DivUI "arith.divui" Uniform(2, Int);
-    RemSI "arith.remsi" Uniform(2, Int);
-    RemUI "arith.remui" Uniform(2, Int);
-    CeilDivSI "arith.ceildivsi" Uniform(2, Int);
-    CeilDivUI "arith.ceildivui" Uniform(2, Int);
-    FloorDivSI "arith.floordivsi" Uniform(2, Int);
-    AndI "arith.andi" Uniform(2, Bits);
-    OrI "arith.ori" Uniform(2, Bits);
-    XorI "arith.xori" Uniform(2, Bits);
+    DivSI "arith.divsi" Uniform(2, Int), index "index.divs";
+    DivUI "arith.divui" Uniform(2, Int), index "index.divu";
+    RemSI "arith.remsi" Uniform(2, Int), index "index.rems";
+    RemUI "arith.remui" Uniform(2, Int), index "index.remu";
+    CeilDivSI "arith.ceildivsi" Uniform(2, Int), index "index.ceildivs";
+    CeilDivUI "arith.ceildivui" Uniform(2, Int), index "index.ceildivu";
+    FloorDivSI "arith.floordivsi" Uniform(2, Int), index "index.floordivs";
+    AndI "arith.andi" Uniform(2, Int), index "index.and";
+    OrI "arith.ori" Uniform(2, Int), index "index.or";
+    XorI "arith.xori" Uniform(2, Int), index "index.xor";
     /// The three shifts take their count modulo the width.
-    ShlI "arith.shli" Uniform(2, Int);
-    ShrSI "arith.shrsi" Uniform(2, Int);
-    ShrUI "arith.shrui" Uniform(2, Int);
-    MinSI "arith.minsi" Uniform(2, Int);
-    MaxSI "arith.maxsi" Uniform(2, Int);
-    MinUI "arith.minui" Uniform(2, Int);
-    MaxUI "arith.maxui" Uniform(2, Int);
-    CmpI "arith.cmpi" Compare(Int);
+    ShlI "arith.shli" Uniform(2, Int), index "index.shl";
+    ShrSI "arith.shrsi" Uniform(2, Int), index "index.shrs";
+    ShrUI "arith.shrui" Uniform(2, Int), index "index.shru";
+    MinSI "arith.minsi" Uniform(2, Int), index "index.mins";
+    MaxSI "arith.maxsi" Uniform(2, Int), index "index.maxs";
+    MinUI "arith.minui" Uniform(2, Int), index "index.minu";
+    MaxUI "arith.maxui" Uniform(2, Int), index "index.maxu";
+    CmpI "arith.cmpi" Compare(Int), index "index.cmp";
     AbsI "math.absi" Uniform(1, Int);
     /// A negative power of anything but ±1 is 0.
     IPowI "math.ipowi" Uniform(2, Int);
     Ctlz "math.ctlz" Uniform(1, Int);
     Cttz "math.cttz" Uniform(1, Int);
     CtPop "math.ctpop" Uniform(1, Int);
+    AddUIExtended "arith.addui_extended" Carry;
+    /// Both give the low half of the product, and then the high half.
+    MulSIExtended "arith.mulsi_extended" Pair(2, Int);
+    MulUIExtended "arith.mului_extended" Pair(2, Int);
+    SizeOf "index.sizeof" Count;
 
     AddF "arith.addf" Uniform(2, Float);
     SubF "arith.subf" Uniform(2, Float);
@@ -169,9 +204,9 @@ op_table! {
     IsFinite "math.isfinite" Test, c "isfinite";
     IsNormal "math.isnormal" Test, c "isnormal";
 
-    ExtUI "arith.extui" Convert(Widen(Bits));
-    ExtSI "arith.extsi" Convert(Widen(Bits));
-    TruncI "arith.trunci" Convert(Narrow(Bits));
+    ExtUI "arith.extui" Convert(Widen(Int));
+    ExtSI "arith.extsi" Convert(Widen(Int));
+    TruncI "arith.trunci" Convert(Narrow(Int));
     ExtF "arith.extf" Convert(Widen(Float));
     TruncF "arith.truncf" Convert(Narrow(Float));
     SIToFP "arith.sitofp" Convert(IntToFloat);
@@ -180,7 +215,8 @@ op_table! {
     FPToSI "arith.fptosi" Convert(FloatToInt);
     FPToUI "arith.fptoui" Convert(FloatToInt);
     Bitcast "arith.bitcast" Convert(SameWidth);
-    IndexCastUI "arith.index_castui" Convert(ToOrFromIndex);
+    IndexCast "arith.index_cast" Convert(ToOrFromIndex), index "index.casts";
+    IndexCastUI "arith.index_castui" Convert(ToOrFromIndex), index "index.castu";
 
     Sin "math.sin" Inexact(1), c "sin";
     Cos "math.cos" Inexact(1), c "cos";
@@ -210,6 +246,24 @@ op_table! {
     Erfc "math.erfc" Inexact(1), c "erfc";
     Lgamma "vulp.lgamma" Inexact(1), c "lgamma";
     Tgamma "vulp.tgamma" Inexact(1), c "tgamma";
+    FPowI "math.fpowi" Power;
+    SinCos "math.sincos" Pair(1, Float);
+
+    Broadcast "vector.broadcast" Broadcast;
+    /// In both, a position outside the vector counts as 0.
+    Extract "vector.extract" Extract;
+    Insert "vector.insert" Insert;
+    FromElements "vector.from_elements" FromElements;
+    /// Starts from its second operand, if it has one, and combines the elements in order.
+    Reduction "vector.reduction" Reduction;
+
+    ThreadId "gpu.thread_id" Axis;
+    BlockId "gpu.block_id" Axis;
+    BlockDim "gpu.block_dim" Axis;
+    GridDim "gpu.grid_dim" Axis;
+    GpuGlobalId "gpu.global_id" Axis;
+    /// Makes the workgroup's earlier stores visible to all of it.
+    Barrier "gpu.barrier" Barrier;
 
     /// The invocation's place in the launch. As an `i32`, it is below 2^31.
     GlobalId "vulp.global_id" Query;
@@ -219,21 +273,60 @@ op_table! {
     GetGlobal "memref.get_global" GetGlobal;
     /// A length, which is below 2^31.
     Dim "memref.dim" Dim;
-    /// The index must be in bounds, or 0, even after a failed assertion.
+    Alloca "memref.alloca" Alloca;
+    /// In a kernel that is ready to compile, an index must be in bounds, or 0, even after a failed assertion.
     Load "memref.load" Load;
     Store "memref.store" Store;
+    /// Both give what the element held before.
+    AtomicRmw "memref.atomic_rmw" Atomic;
+    /// Stores its first operand if the element equals its last.
+    CompareExchange "vulp.compare_exchange" CompareExchange;
     /// Fails the launch. From then on the invocation stores nothing and leaves its loops.
     Assert "cf.assert" Assert;
     Call "func.call" Call;
     If "scf.if" If;
     For "scf.for" For;
     While "scf.while" While;
+    Switch "scf.index_switch" Switch;
+
+    Foreign "vulp.foreign" Any;
+    /// Marks the place of a function or an inner module in a module's body.
+    Define "vulp.define" Any;
 }
 
 impl OpKind {
     /// Whether the results depend on the operands alone, and nothing else happens.
     pub fn is_pure(self) -> bool {
-        !matches!(self, Self::Load | Self::Store | Self::Assert | Self::Call | Self::If | Self::For | Self::While)
+        use OpKind::*;
+        !self.has_effects() && !matches!(self, Load | Alloca | If | For | While | Switch)
+    }
+
+    /// Whether it must run even if its results are not needed.
+    pub fn has_effects(self) -> bool {
+        use OpKind::*;
+        matches!(self, Store | AtomicRmw | CompareExchange | Barrier | Assert | Call | Foreign | Define)
+    }
+
+    /// Whether each element of its results depends only on that element of its operands.
+    pub fn is_lanewise(self) -> bool {
+        use Form::*;
+        matches!(self.form(), Uniform(..) | Inexact(_) | Test | Compare(_) | Convert(_) | Power | Pair(..) | Carry | Select)
+    }
+
+    /// The flags that it can carry.
+    pub fn flags(self) -> Flags {
+        use OpKind::*;
+        match (self, self.form()) {
+            (AddI | SubI | MulI | ShlI | TruncI, _) => Flags::OVERFLOW,
+            (DivSI | DivUI | ShrSI | ShrUI, _) => Flags::EXACT,
+            (CmpF | ExtF | TruncF | FPowI | SinCos | Reduction, _) => Flags::FAST,
+            (_, Form::Uniform(_, Class::Float) | Form::Inexact(_) | Form::Test) => Flags::FAST,
+            _ => Flags::NONE,
+        }
+    }
+
+    pub fn takes_rounding(self) -> bool {
+        matches!(self, Self::Fma | Self::TruncF)
     }
 
     pub fn is_inexact(self) -> bool {
@@ -242,7 +335,8 @@ impl OpKind {
 
     pub fn is_commutative(self) -> bool {
         use OpKind::*;
-        matches!(self, AddI | MulI | AndI | OrI | XorI | MinSI | MaxSI | MinUI | MaxUI | AddF | MulF)
+        matches!(self, AddI | MulI | AndI | OrI | XorI | MinSI | MaxSI | MinUI | MaxUI)
+            || matches!(self, AddF | MulF | MinNumF | MaxNumF | MinimumF | MaximumF)
     }
 
     /// The number and class of the operands, for ops that need only one type to be fully described.

@@ -20,12 +20,22 @@ impl IntPredicate {
     pub const ALL: [Self; 10] =
         [Self::Eq, Self::Ne, Self::Slt, Self::Sle, Self::Sgt, Self::Sge, Self::Ult, Self::Ule, Self::Ugt, Self::Uge];
 
-    pub fn name(self) -> &'static str {
-        ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"][self as usize]
-    }
+    pub const NAMES: [&'static str; 10] = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
 
     pub fn is_signed(self) -> bool {
         matches!(self, Self::Slt | Self::Sle | Self::Sgt | Self::Sge)
+    }
+
+    /// The one that holds where this does not.
+    pub fn negated(self) -> Self {
+        use IntPredicate::*;
+        [Ne, Eq, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult][self as usize]
+    }
+
+    /// The same test, of the operands in the other order.
+    pub fn swapped(self) -> Self {
+        use IntPredicate::*;
+        [Eq, Ne, Sgt, Sge, Slt, Sle, Ugt, Uge, Ult, Ule][self as usize]
     }
 
     pub fn holds(self, order: Ordering) -> bool {

@@ -1,6 +1,6 @@
 //! Passes work by copying a function op by op, so each takes linear time and needs no use lists.
 
-use super::{Attr, Builder, Function, Op, OpId, Region, Span, Type, Value, Values};
+use super::{Builder, Flags, Function, Op, OpId, Region, Span, Type, Value, Values};
 use crate::Result;
 
 /// Decides what becomes of each op.
@@ -59,6 +59,7 @@ impl<'a> Copier<'a> {
         if b.span != *span {
             b.span = span.clone();
         }
+        b.in_index_dialect = op.notes.flags.has(Flags::INDEX_DIALECT);
     }
 
     /// Rewrites the ops of `region` into the builder's current region, and returns what they yield.
@@ -79,7 +80,9 @@ impl<'a> Copier<'a> {
     }
 
     pub(crate) fn region(&mut self, rule: &mut impl Rewrite, b: &mut Builder, region: &Region) -> Result<Region> {
-        b.region(&self.source.types(&region.arguments), |b, arguments| self.splice(rule, b, region, arguments))
+        let types = self.source.types(&region.arguments);
+        let copy = b.region(&types, |b, arguments| self.splice(rule, b, region, arguments))?;
+        Ok(Region { notes: region.notes.clone(), ..copy })
     }
 
     /// Copies `op` as it is, and rewrites the ops that it holds.
@@ -98,15 +101,14 @@ impl<'a> Copier<'a> {
     pub(crate) fn with_regions(&self, b: &mut Builder, op: &Op, operands: &[Value], regions: Vec<Region>) -> Values {
         let types = self.source.types(&op.results);
         self.locate(b, op);
-        match op.attr {
-            Attr::Bits(bits) => [b.constant(types[0], bits)][..].into(),
-            _ => b.push(op.kind, operands, op.attr.clone(), &types, regions),
-        }
+        let results = b.push(op.kind, operands, op.attr.clone(), &types, regions);
+        b.annotate(op.notes.clone());
+        results
     }
 }
 
 /// The rule that changes nothing.
-pub(super) struct Keep;
+pub(crate) struct Keep;
 
 impl Rewrite for Keep {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {

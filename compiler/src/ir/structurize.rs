@@ -7,8 +7,7 @@ use std::collections::BTreeMap;
 use std::vec::IntoIter;
 
 use super::flow::{Labels, Sequence, Statement};
-use super::rewrite::Keep;
-use super::{Attr, Builder, Copier, Function, OpKind, Region, Type, Value, Values, Variable};
+use super::{Attr, Builder, Copier, Function, Keep, OpKind, Region, Type, Value, Values, Variable};
 use crate::Result;
 use crate::passes::dce;
 

@@ -1,7 +1,7 @@
 //! Ops that no device has, built from others.
 
 use super::Site;
-use crate::ir::{Builder, FloatPredicate, IntPredicate, OpKind, Value};
+use crate::ir::{Builder, FloatPredicate, IntPredicate, OpKind, Type, Value};
 
 pub(super) fn expand(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
     use OpKind::*;
@@ -12,6 +12,14 @@ pub(super) fn expand(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
         (ClampF, &[x, min, max]) => {
             let capped = unless_nan(b, MinNumF, x, max);
             unless_nan(b, MaxNumF, capped, min)
+        }
+        (IsNormal, &[x]) if matches!(b.ty(x), Type::F8(_)) => {
+            let (wide, smallest) = (b.convert(ExtF, x, Type::F32), b.ty(x).smallest_normal());
+            // On the bits, since one format's smallest value is subnormal in f32.
+            let bits = b.bits_of(wide);
+            let magnitude = b.with_constant(AndI, bits, !Type::F32.sign_bit());
+            let both = [b.apply(IsFinite, &[wide]), b.cmpi_constant(IntPredicate::Uge, magnitude, Type::F32.float_bits(smallest))];
+            b.apply(AndI, &both)
         }
         (IsNormal, &[x]) => {
             let (exponent_mask, bits) = (b.ty(x).float_bits(f64::INFINITY), b.bits_of(x));

@@ -15,7 +15,7 @@ pub(crate) use opaque::{hide_sources, hide_zeros};
 
 use crate::ir::{Builder, Function, Op, OpKind, Type, Value, expand};
 use crate::passes::call_routine;
-use crate::{MathLibrary, Result, Target};
+use crate::{MathLibrary, Result, Routine, Target};
 
 /// An op to legalise, with its new operands and its result's type.
 struct Site<'a> {
@@ -37,7 +37,7 @@ pub(crate) fn legalize(function: &Function, target: &Target, library: &dyn MathL
         // `OpFRem` may be computed as `x - y * trunc(x / y)`.
         let in_software =
             matches!(op.kind, OpKind::RemF | OpKind::IPowI) || (op.kind == OpKind::Fma && target.soft_fma(ty));
-        in_software.then(|| call_routine(b, op.kind, operands, ty, target, library)).transpose()
+        in_software.then(|| call_routine(b, Routine::Op(op.kind), operands, ty, target, library)).transpose()
     })?;
     STAGES.iter().try_fold(with_routines, |function, rules| apply(&function, rules, target))
 }

@@ -1,18 +1,20 @@
-//! Removes the 8- and 16-bit types. Each value becomes an `i32` that holds its bits, and each op widens its operands,
-//! computes in 32 bits and narrows the result.
+//! Removes the types that not every device has, arithmetic on `i1`, and rounding modes. Each short value becomes an
+//! `i32` or `i64` that holds its bits, and each op widens its operands, computes, and narrows the result.
 //!
-//! f32 has over twice the precision of either 16-bit float, so rounding a sum, product, quotient or root twice does no
+//! f32 has over twice the precision of every short float, so rounding a sum, product, quotient or root twice does no
 //! harm. Whatever else would round twice is first rounded to odd.
 
+use std::sync::Arc;
+
 use crate::ir::{
-    Attr, Builder, Copier, FloatPredicate, Form, Function, IntPredicate, Op, OpKind, Region, Rewrite, Type, Value,
-    Values,
+    Attr, Builder, Copier, Element, FloatFormat, FloatPredicate, Form, Function, IntPredicate, Op, OpKind, Region, Rewrite,
+    Rounding, Specials, Table, Type, Value, Values,
 };
 use crate::passes::call_routine;
-use crate::{MathLibrary, Result, Target};
+use crate::{MathLibrary, Result, Routine, Target};
 
 pub(super) fn widen(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
-    let mut b = Builder::new(&function.name, function.is_kernel);
+    let mut b = Builder::without_parameters(function);
     let parameters: Values =
         function.types(&function.body.arguments).into_iter().map(|ty| b.parameter(held(ty))).collect();
     let results =
@@ -21,7 +23,7 @@ pub(super) fn widen(function: &Function, target: &Target, library: &dyn MathLibr
 }
 
 fn held(ty: Type) -> Type {
-    if ty.is_short() { Type::I32 } else { ty }
+    if ty.is_short() { ty.stored().ty() } else { ty }
 }
 
 struct Widener<'a> {
@@ -31,6 +33,7 @@ struct Widener<'a> {
 
 impl Rewrite for Widener<'_> {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
+        use OpKind::*;
         let source = copier.source;
         let held_types = |values: &[Value]| source.types(values).into_iter().map(held).collect::<Vec<_>>();
         if !op.regions.is_empty() {
@@ -41,52 +44,108 @@ impl Rewrite for Widener<'_> {
             copier.locate(b, op);
             return Ok(b.push(op.kind, operands, op.attr.clone(), &held_types(&op.results), regions));
         }
-        if !op.operands.iter().chain(&op.results).any(|&value| source.ty(value).is_short()) {
+        let Some(to) = op.results.first().map(|&result| source.ty(result)) else { return copier.keep(self, b, op, operands) };
+        let from = op.operands.last().map_or(to, |&operand| source.ty(operand));
+        let counts_bools = (from == Type::I1 || (to == Type::I1 && matches!(op.kind, FPToSI | FPToUI)))
+            && !matches!(op.kind, Constant | Select | AndI | OrI | XorI | ExtUI | ExtSI | Bitcast);
+        if !(from.is_short() || to.is_short() || counts_bools || matches!(op.attr, Attr::Rounding(_))) {
             return copier.keep(self, b, op, operands);
         }
-        let to = source.ty(op.results[0]);
-        let from = op.operands.last().map_or(to, |&operand| source.ty(operand));
         Ok([self.op(b, op, operands, from, to)?][..].into())
     }
 }
 
 impl Widener<'_> {
-    fn routine(&self, b: &mut Builder, kind: OpKind, operands: &[Value], ty: Type) -> Result<Value> {
-        call_routine(b, kind, operands, ty, self.target, self.library)
+    fn routine(&self, b: &mut Builder, routine: Routine, operands: &[Value], ty: Type) -> Result<Value> {
+        call_routine(b, routine, operands, ty, self.target, self.library)
     }
 
     fn op(&self, b: &mut Builder, op: &Op, operands: &[Value], from: Type, to: Type) -> Result<Value> {
         use OpKind::*;
         match (op.kind, &op.attr) {
-            (_, &Attr::Bits(bits)) => return Ok(b.constant(Type::I32, bits)),
+            (_, &Attr::Bits(bits)) => return Ok(b.constant(held(to), bits)),
             (Select, _) => return Ok(b.select(operands[0], operands[1], operands[2])),
             (Bitcast, _) => return Ok(operands[0]),
             _ => {}
         }
         let signed = matches!(op.kind, DivSI | RemSI | ShrSI | MinSI | MaxSI | AbsI | IPowI | ExtSI | SIToFP)
             || matches!(op.attr, Attr::Int(predicate) if predicate.is_signed());
-        let widen = |&operand: &Value| match from {
-            Type::F16 | Type::BF16 => self.routine(b, ExtF, &[operand], from),
-            Type::I8 | Type::I16 if signed => {
-                let spare = u64::from(32 - from.bits());
-                let raised = b.with_constant(ShlI, operand, spare);
-                Ok(b.with_constant(ShrSI, raised, spare))
-            }
-            _ => Ok(operand),
-        };
-        let wide: Values = operands.iter().map(widen).collect::<Result<_>>()?;
+        let wide: Values = operands.iter().map(|&operand| self.widened(b, operand, from, signed)).collect::<Result<_>>()?;
+        let rounding = if let Attr::Rounding(rounding) = op.attr { rounding } else { Rounding::NearestEven };
+        let has_own_routine = matches!(to, Type::F16 | Type::BF16) && rounding == Rounding::NearestEven;
 
         let result = match op.kind.form() {
+            _ if op.kind == TruncF && !has_own_routine => wide[0],
             Form::Convert(_) => convert(b, op.kind, wide[0], to),
             Form::Compare(_) => b.single(op.kind, &wide, op.attr.clone(), to),
-            _ if op.kind == Fma => self.routine(b, Fma, &wide, to).map(|sum| f32_rounded_to_odd(b, sum))?,
+            _ if op.kind == Fma && !to.is_short() => return Ok(b.apply(Fma, &wide)),
+            _ if op.kind == Fma => self.fma_rounded_to_odd(b, &wide)?,
             _ => compute(b, op.kind, &wide, from),
         };
-        match to {
-            Type::F16 | Type::BF16 => self.routine(b, TruncF, &[result], to),
-            Type::I8 | Type::I16 => Ok(b.with_constant(AndI, result, to.mask())),
+        match (to, to.format()) {
+            _ if has_own_routine => self.routine(b, Routine::Op(TruncF), &[result], to),
+            (_, Some(format)) if to.is_short() || op.kind == TruncF => {
+                self.narrowed(b, result, format, rounding).map(|bits| b.convert(Bitcast, bits, held(to)))
+            }
+            (Type::I1, _) => Ok(b.convert(TruncI, result, to)),
+            _ if to.is_short() => Ok(b.with_constant(AndI, result, to.mask())),
             _ => Ok(result),
         }
+    }
+
+    /// The number that `value` holds the bits of, as an f32 or a whole integer.
+    fn widened(&self, b: &mut Builder, value: Value, ty: Type, signed: bool) -> Result<Value> {
+        Ok(match ty {
+            Type::F16 | Type::BF16 => self.routine(b, Routine::Op(OpKind::ExtF), &[value], ty)?,
+            Type::F8(format) => {
+                let bits = (0..1 << format.bits).map(|bits| Type::F32.float_bits(format.value(bits))).collect();
+                let table = b.global(Arc::new(Table { element: Element::F32, bits }));
+                let position = b.with_constant(OpKind::AndI, value, ty.mask());
+                b.load(table, position)
+            }
+            Type::I1 => b.resize(value, Type::I32, signed),
+            _ if signed && ty.is_short() => {
+                let spare = u64::from(held(ty).bits() - ty.bits());
+                let raised = b.with_constant(OpKind::ShlI, value, spare);
+                b.with_constant(OpKind::ShrSI, raised, spare)
+            }
+            _ => value,
+        })
+    }
+
+    fn fma_rounded_to_odd(&self, b: &mut Builder, operands: &[Value]) -> Result<Value> {
+        if self.target.float64 && self.target.int64 {
+            return self.routine(b, Routine::Op(OpKind::Fma), operands, Type::F16).map(|sum| f32_rounded_to_odd(b, sum));
+        }
+        let operands = [operands, &[b.constant(Type::I32, Routine::TO_ODD)]].concat();
+        self.routine(b, Routine::RoundedFma, &operands, Type::F32)
+    }
+
+    /// The bits that `x` has in `format`, as [`FloatFormat::round`] gives them.
+    fn narrowed(&self, b: &mut Builder, x: Value, format: FloatFormat, rounding: Rounding) -> Result<Value> {
+        use OpKind::*;
+        let facts = [format.fraction_bits.into(), format.bias.into(), format.largest(), rounding as u64];
+        let operands = [&[x][..], &facts.map(|fact| b.constant(Type::I32, fact))].concat();
+        let magnitude = self.routine(b, Routine::Narrow, &operands, b.ty(x))?;
+        let (bits, negated) = (b.bits_of(x), b.with_constant(OrI, magnitude, format.sign_bit()));
+        let (mut is_negative, mut is_nan) = (b.cmpi_constant(IntPredicate::Slt, bits, 0), b.apply(IsNan, &[x]));
+        let number = match format.specials {
+            Specials::Scale => {
+                let is_below_zero = b.cmpi_constant(IntPredicate::Ugt, bits, b.ty(x).sign_bit());
+                is_nan = b.apply(OrI, &[is_nan, is_below_zero]);
+                let code = b.with_constant(MaxUI, magnitude, 1);
+                b.with_constant(SubI, code, 1)
+            }
+            specials => {
+                if specials == Specials::UnsignedZero {
+                    let is_nonzero = b.cmpi_constant(IntPredicate::Ne, magnitude, 0);
+                    is_negative = b.apply(AndI, &[is_negative, is_nonzero]);
+                }
+                b.select(is_negative, negated, magnitude)
+            }
+        };
+        let nan = b.constant(Type::I32, format.nan());
+        Ok(b.select(is_nan, nan, number))
     }
 }
 
@@ -96,12 +155,13 @@ fn compute(b: &mut Builder, kind: OpKind, wide: &[Value], ty: Type) -> Value {
     let width = u64::from(ty.bits());
     match kind {
         ShlI | ShrSI | ShrUI => {
-            let count = b.with_constant(AndI, wide[1], width - 1);
+            let count = b.with_constant(AndI, wide[1], ty.mask());
+            let count = b.with_constant(RemUI, count, width);
             b.apply(kind, &[wide[0], count])
         }
         Ctlz => {
             let count = b.apply(kind, wide);
-            b.with_constant(SubI, count, 32 - width)
+            b.with_constant(SubI, count, u64::from(b.ty(count).bits()) - width)
         }
         Cttz => {
             let count = b.apply(kind, wide);
@@ -111,23 +171,25 @@ fn compute(b: &mut Builder, kind: OpKind, wide: &[Value], ty: Type) -> Value {
     }
 }
 
-/// Converts to `to`, or if that is short, to the 32-bit value from which it is narrowed.
+/// Converts to `to`, or if that is short, to the value from which it is narrowed.
 fn convert(b: &mut Builder, kind: OpKind, x: Value, to: Type) -> Value {
     use OpKind::*;
+    let is_partial = to.is_short() || to == Type::I1;
     match kind {
         ExtUI | ExtSI | TruncI => b.resize(x, held(to), kind == ExtSI),
         TruncF => f32_rounded_to_odd(b, x),
-        SIToFP | UIToFP if to.is_short() => integer_rounded_to_odd(b, x, kind == SIToFP),
-        FPToSI if to.is_short() => {
-            let wide = b.convert(kind, x, Type::I32);
+        ExtF if is_partial => x,
+        SIToFP | UIToFP if is_partial => integer_rounded_to_odd(b, x, kind == SIToFP),
+        FPToSI if is_partial => {
+            let wide = b.convert(kind, x, to.stored().ty());
             let raised = b.with_constant(MaxSI, wide, to.sign_bit().wrapping_neg());
             b.with_constant(MinSI, raised, to.mask() >> 1)
         }
-        FPToUI if to.is_short() => {
-            let wide = b.convert(kind, x, Type::I32);
+        FPToUI if is_partial => {
+            let wide = b.convert(kind, x, to.stored().ty());
             b.with_constant(MinUI, wide, to.mask())
         }
-        _ => b.convert(kind, x, held(to)),
+        _ => b.convert(kind, x, to),
     }
 }
 

@@ -54,8 +54,8 @@ impl<'a> Liveness<'a> {
                     .for_each(|(place, value)| self.slots[value.index()] = Some((id, slot(place))));
             };
             match op.kind {
-                OpKind::Store | OpKind::Assert | OpKind::Call => self.mark_op(id),
-                OpKind::If => assign(&op.results, Slot::Result),
+                kind if kind.has_effects() => self.mark_op(id),
+                OpKind::If | OpKind::Switch => assign(&op.results, Slot::Result),
                 OpKind::For => {
                     [&op.results, &op.regions[0].arguments[1..]].into_iter().for_each(|v| assign(v, Slot::Result))
                 }
@@ -94,7 +94,7 @@ impl<'a> Liveness<'a> {
         let Op { kind, operands, results, regions, .. } = self.function.op(id);
         match (kind, slot) {
             (_, Slot::Entry(at)) => self.pending.extend([operands[at], regions[1].yields[at]]),
-            (OpKind::If, Slot::Result(at)) => self.pending.extend([regions[0].yields[at], regions[1].yields[at]]),
+            (OpKind::If | OpKind::Switch, Slot::Result(at)) => self.pending.extend(regions.iter().map(|arm| arm.yields[at])),
             (OpKind::For, Slot::Result(at)) => self.pending.extend([
                 results[at],
                 operands[3 + at],
@@ -120,21 +120,22 @@ impl Rewrite for Liveness<'_> {
             return copier.keep(self, b, op, operands);
         }
         let (operands, yields) = match op.kind {
-            OpKind::If => (operands.into(), [(0, &op.results); 2]),
             OpKind::For => (self.filter(operands, 3, &op.results), [(0, &op.results); 2]),
-            _ => {
+            OpKind::While => {
                 (self.filter(operands, 0, &op.regions[0].arguments), [(1, &op.results), (0, &op.regions[0].arguments)])
             }
+            _ => (operands.into(), [(0, &op.results); 2]),
         };
         let mut regions = Vec::new();
-        for (region, (fixed, slots)) in op.regions.iter().zip(yields) {
+        for (region, (fixed, slots)) in op.regions.iter().zip(yields.into_iter().cycle()) {
             let arguments = self.filter(&region.arguments, 0, &region.arguments);
             let yields = self.filter(&region.yields, fixed, slots);
-            regions.push(copier.region(self, b, &Region { arguments, ops: region.ops.clone(), yields })?);
+            regions.push(copier.region(self, b, &Region { arguments, yields, ..region.clone() })?);
         }
         copier.locate(b, op);
         let live = self.filter(&op.results, 0, &op.results);
         let results = b.push(op.kind, &operands, op.attr.clone(), &self.function.types(&live), regions);
+        b.annotate(op.notes.clone());
         copier.bind(&live, &results);
         Ok(copier.get_all(&op.results))
     }

@@ -17,7 +17,7 @@ pub(crate) fn narrow_ids(kernel: &Function) -> Result<Function> {
 pub(crate) fn assume_covered(kernel: &Function, covered: u64) -> Result<Function> {
     let is_below = |f: &Function, id: Value, length: Value| {
         let buffer = f.operands_of(length, OpKind::IndexCastUI).and_then(|cast| f.operands_of(cast[0], OpKind::Dim));
-        let buffers = f.body.arguments.iter().filter(|&&parameter| !f.ty(parameter).is_scalar());
+        let buffers = f.body.arguments.iter().filter(|&&parameter| f.ty(parameter).is_memref());
         f.operands_of(id, OpKind::GlobalId).is_some()
             && buffer.is_some_and(|dim| (0..u64::BITS).zip(buffers).any(|(k, &b)| b == dim[0] && covered >> k & 1 == 1))
     };

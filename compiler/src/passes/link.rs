@@ -1,42 +1,81 @@
-//! Replaces each inexact op with the math library's body for it. A 16-bit float takes the one for f32.
+//! Replaces each inexact op with the math library's body for it. A short float takes the one for f32.
 
-use crate::ir::{Builder, Function, OpKind, Type, Value, Values, expand};
+use crate::ir::{Attr, Builder, Flags, Function, Op, OpKind, Rounding, Type, Value, Values, expand};
 use crate::spirv::has_builtin;
-use crate::{Error, ErrorKind, MathLibrary, Result, Target};
+use crate::{Error, ErrorKind, MathLibrary, Result, Routine, Target};
+
+/// Whether only the math library says what `kind` computes.
+pub(super) fn needs_library(kind: OpKind, attr: &Attr) -> bool {
+    let is_directed = matches!(attr, &Attr::Rounding(rounding) if rounding != Rounding::NearestEven);
+    kind.is_inexact() || kind == OpKind::FPowI || (kind == OpKind::Fma && is_directed)
+}
 
 /// Also settles whether each `vulp.muladd` is fused, so that folding it gives what the device would.
 pub fn link(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
     expand(function, |b, op, operands, ty| match op.kind {
-        OpKind::MulAdd if target.soft_fma(ty) => {
+        OpKind::MulAdd if target.soft_fma(ty) || ty.is_short() => {
             let product = b.apply(OpKind::MulF, &operands[..2]);
             Ok(Some(b.apply(OpKind::AddF, &[product, operands[2]])))
         }
         OpKind::MulAdd => Ok(Some(b.apply(OpKind::Fma, operands))),
-        kind if kind.is_inexact() => {
-            let computed = if ty.is_short() { Type::F32 } else { ty };
-            let operands: Values = operands.iter().map(|&operand| b.convert(OpKind::ExtF, operand, computed)).collect();
-            let result = if target.device_math && has_builtin(kind, computed) {
-                b.apply(kind, &operands)
-            } else {
-                call_routine(b, kind, &operands, computed, target, library)?
-            };
-            Ok(Some(b.convert(OpKind::TruncF, result, ty)))
-        }
+        kind if needs_library(kind, &op.attr) => body(b, op, operands, ty, target, library).map(Some),
         _ => Ok(None),
     })
 }
 
-/// Inlines the library's routine for `kind`, which may itself use inexact ops.
+fn body(b: &mut Builder, op: &Op, operands: &[Value], ty: Type, target: &Target, library: &dyn MathLibrary) -> Result<Value> {
+    let computed = if ty.is_short() { Type::F32 } else { ty };
+    let widen = |&operand: &Value| match b.ty(operand).is_float() {
+        true => b.convert(OpKind::ExtF, operand, computed),
+        false => exponent(b, operand, computed.as_int()),
+    };
+    let mut operands: Values = operands.iter().map(widen).collect();
+
+    if let Attr::Rounding(rounding) = op.attr {
+        // Rounding twice in one direction does no harm. A tie must be told from what only rounds to one.
+        let first = if ty.is_short() && rounding == Rounding::NearestAway { Routine::TO_ODD } else { rounding as u64 };
+        operands.push(b.constant(Type::I32, first));
+        let sum = call_routine(b, Routine::RoundedFma, &operands, computed, target, library)?;
+        return Ok(if ty.is_short() { b.single(OpKind::TruncF, &[sum], op.attr.clone(), ty) } else { sum });
+    }
+    let result = if target.has_builtins && has_builtin(op.kind, computed) && (target.device_math || may_approximate(op)) {
+        b.apply(op.kind, &operands)
+    } else {
+        call_routine(b, Routine::Op(op.kind), &operands, computed, target, library)?
+    };
+    Ok(b.convert(OpKind::TruncF, result, ty))
+}
+
+/// `afn` allows a rougher result, but not the narrower domains of the other built-ins: `pow` has no negative base, and
+/// `tanh` overflows.
+fn may_approximate(op: &Op) -> bool {
+    use OpKind::*;
+    op.notes.flags.has(Flags::AFN) && matches!(op.kind, Sin | Cos | Tan | Exp | Exp2 | Log | Log2 | Rsqrt)
+}
+
+/// An exponent as a `to`. One that does not fit takes every base but ±1 out of range, so only its parity counts.
+fn exponent(b: &mut Builder, n: Value, to: Type) -> Value {
+    if b.ty(n).bits() <= to.bits() {
+        return b.resize(n, to, true);
+    }
+    let raised = b.with_constant(OpKind::MaxSI, n, to.sign_bit().wrapping_neg());
+    let bounded = b.with_constant(OpKind::MinSI, raised, to.sign_bit() - 2);
+    let parity = b.with_constant(OpKind::AndI, n, 1);
+    let n = b.apply(OpKind::OrI, &[bounded, parity]);
+    b.resize(n, to, true)
+}
+
+/// Inlines one of the library's routines, which may itself use inexact ops.
 pub(crate) fn call_routine(
     b: &mut Builder,
-    kind: OpKind,
+    routine: Routine,
     operands: &[Value],
     ty: Type,
     target: &Target,
     library: &dyn MathLibrary,
 ) -> Result<Value> {
     let span = b.span.clone();
-    let routine = library.routine(kind, ty, target);
+    let routine = library.routine(routine, ty, target);
     let routine = routine.map_err(|message| Error { kind: ErrorKind::Library, message, span: span.clone() })?;
     if routine.walk(&routine.body).any(|op| op.kind.is_inexact() || op.kind == OpKind::MulAdd) {
         let linked = link(&routine, target, library).map_err(|error| Error { span, ..error })?;

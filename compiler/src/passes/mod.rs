@@ -1,21 +1,34 @@
-//! Passes. Each takes a function and returns one that computes the same bits.
+//! Passes. Each takes a function and returns one that computes the same bits, unless its file says otherwise.
+//!
+//! [`Pass`] has those that users can ask for by name.
 
+mod algebraic_simplification;
 mod canonicalize;
 mod cse;
 mod dce;
+mod expand_ops;
+mod extend_to_supported_types;
 mod inline;
 mod launch_shape;
 mod link;
+mod merge_branches;
+mod named;
+mod polynomial_approximation;
+mod sincos_fusion;
 mod sink;
+mod uplift_to_fma;
 
-pub use canonicalize::canonicalize;
+pub use canonicalize::simplify;
 pub use cse::cse;
 pub use dce::dce;
 pub use inline::inline;
 pub(crate) use launch_shape::{assume_covered, narrow_ids};
 pub(crate) use link::call_routine;
 pub use link::link;
+pub(crate) use merge_branches::merge_branches;
+pub use named::Pass;
 pub use sink::sink;
+pub(crate) use uplift_to_fma::contract;
 
 use crate::ir::{Op, OpKind};
 

@@ -13,12 +13,12 @@ const CUT_SHORT: &str = "the driver ended this loop early (Mesa 22's lavapipe al
                          in all). Spread the work over more invocations, or use a newer driver";
 
 impl Emitter<'_> {
-    fn jump(&mut self, label: Word) -> Word {
+    pub(super) fn jump(&mut self, label: Word) -> Word {
         self.module.statement(spirv::Op::Branch, ids(&[label]));
         self.module.current_block().1
     }
 
-    fn select_block(&mut self, condition: Word, then: Word, otherwise: Word, merge: Word) {
+    pub(super) fn select_block(&mut self, condition: Word, then: Word, otherwise: Word, merge: Word) {
         let control = Operand::SelectionControl(SelectionControl::NONE);
         self.module.statement(spirv::Op::SelectionMerge, vec![Operand::IdRef(merge), control]);
         self.module.statement(spirv::Op::BranchConditional, ids(&[condition, then, otherwise]));
@@ -84,8 +84,9 @@ impl Emitter<'_> {
         let ([one, none], zero) = ([1, 0].map(|word| self.module.word(word)), self.fields[&(Source::Zero, Type::I32)]);
         let wanted = self.module.value(spirv::Op::Select, Type::I32, &[more, one, none]);
         let unfinished = self.module.value(spirv::Op::IAdd, Type::I32, &[wanted, zero]);
-        // After a failure the state is garbage, and the loop might never end.
-        let proceed = match self.still_sound() {
+        // After a failure the state is garbage, and the loop might never end. But the others would wait at a barrier.
+        let waits = self.placement.has_barrier && op.regions.iter().flat_map(|region| kernel.walk(region)).any(|op| op.kind == OpKind::Barrier);
+        let proceed = match self.still_sound().filter(|_| !waits) {
             Some(sound) => self.module.value(spirv::Op::LogicalAnd, Type::I1, &[more, sound]),
             None => more,
         };

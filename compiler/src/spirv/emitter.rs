@@ -1,12 +1,11 @@
 //! Walks a kernel, and tracks whether the invocation has failed.
 
-use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{self, StorageClass, Word};
+use rspirv::spirv::{self, Word};
 use rustc_hash::FxHashMap;
 
 use super::layout::{Placement, Source};
 use super::module::{Module, ids};
-use super::{CompiledKernel, instructions};
+use super::{EntryPoint, instructions};
 use crate::eval::Failure;
 use crate::ir::{Attr, Function, Op, OpKind, Region, Type, Value};
 use crate::{Error, Result, Target};
@@ -14,7 +13,7 @@ use crate::{Error, Result, Target};
 pub(super) struct Emitter<'a> {
     pub kernel: &'a Function,
     pub target: &'a Target,
-    pub module: Module,
+    pub module: &'a mut Module,
     pub placement: Placement,
     /// The id of each value.
     values: Vec<Word>,
@@ -29,11 +28,11 @@ pub(super) struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    pub(super) fn new(kernel: &'a Function, target: &'a Target) -> Self {
+    pub(super) fn new(module: &'a mut Module, kernel: &'a Function, target: &'a Target) -> Self {
         Self {
             kernel,
             target,
-            module: Module::new(),
+            module,
             placement: Placement::of(kernel, target),
             values: vec![0; kernel.value_count()],
             fields: FxHashMap::default(),
@@ -44,20 +43,26 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    pub(super) fn run(mut self) -> Result<CompiledKernel> {
+    pub(super) fn run(mut self, name: &str) -> Result<EntryPoint> {
         self.check_types()?;
+        self.check_limits()?;
+        let entry = self.module.id();
+        self.module.begin(entry);
         let builtin;
         (builtin, self.position) = self.invocation_position();
         self.load_fields();
-        let count = self.fields[&(Source::Count, Type::I32)];
-        let inside = self.module.value(spirv::Op::ULessThan, Type::I1, &[self.position, count]);
-        self.only_if(inside, |this| {
-            this.ops(&this.kernel.body)?;
-            this.report_failure()
-        })?;
+        let body = |this: &mut Self| this.ops(&this.kernel.body).and_then(|_| this.report_failure());
+        // A kernel with barriers is launched in whole workgroups.
+        if self.placement.has_barrier {
+            body(&mut self)?;
+        } else {
+            let count = self.fields[&(Source::Count, Type::I32)];
+            let inside = self.module.value(spirv::Op::ULessThan, Type::I1, &[self.position, count]);
+            self.only_if(inside, body)?;
+        }
         self.module.statement(spirv::Op::Return, Vec::new());
-        let words = self.module.finish(&[builtin], self.target);
-        Ok(CompiledKernel { words, layout: self.placement.layout, faults: self.faults })
+        self.module.end_function(name, &[builtin], self.placement.layout.group_size);
+        Ok((self.placement.layout, self.faults))
     }
 
     fn check_types(&self) -> Result<()> {
@@ -95,6 +100,12 @@ impl<'a> Emitter<'a> {
                 (OpKind::If, _) => self.branch(op, operands[0])?,
                 (OpKind::For | OpKind::While, _) => self.repeat(op, &operands)?,
                 (OpKind::Store, _) => self.store(op, &operands).map(|()| Vec::new())?,
+                (OpKind::AtomicRmw | OpKind::CompareExchange, _) => vec![self.atomic(op, &operands)?],
+                (OpKind::Alloca, _) => vec![self.allocate(op.results[0])],
+                (OpKind::Barrier, _) => {
+                    self.barrier();
+                    continue;
+                }
                 (OpKind::Assert, Attr::Message(message)) => {
                     self.assert(op, operands[0], message);
                     continue;
@@ -112,11 +123,11 @@ impl<'a> Emitter<'a> {
         let ty = self.kernel.ty(*op.results.first().ok_or_else(no_instruction)?);
         Ok(match op.kind {
             OpKind::GlobalId => {
-                let position = instructions::resize(&mut self.module, self.position, Type::I32, ty);
+                let position = instructions::resize(self.module, self.position, Type::I32, ty);
                 self.module.value(spirv::Op::IAdd, ty, &[self.fields[&(Source::FirstId, ty)], position])
             }
             OpKind::OpaqueZero => {
-                instructions::resize(&mut self.module, self.fields[&(Source::Zero, Type::I32)], Type::I32, ty)
+                instructions::resize(self.module, self.fields[&(Source::Zero, Type::I32)], Type::I32, ty)
             }
             OpKind::Dim => self.length(op.operands[0]),
             OpKind::Load => {
@@ -125,7 +136,7 @@ impl<'a> Emitter<'a> {
             }
             _ => {
                 let from = op.operands.last().map_or(ty, |&operand| self.kernel.ty(operand));
-                instructions::emit(&mut self.module, op, operands, from, ty).ok_or_else(no_instruction)?
+                instructions::emit(self.module, op, operands, from, ty).ok_or_else(no_instruction)?
             }
         })
     }
@@ -147,11 +158,8 @@ impl<'a> Emitter<'a> {
         if let Some(variable) = self.status {
             return variable;
         }
-        let (word, zero, variable) = (self.module.ty(Type::I32), self.module.word(0), self.module.id());
-        let pointer = self.module.pointer(StorageClass::Function, word);
-        let operands = vec![Operand::StorageClass(StorageClass::Function), Operand::IdRef(zero)];
-        self.module.block(0).insert(0, Instruction::new(spirv::Op::Variable, Some(pointer), Some(variable), operands));
-        *self.status.insert(variable)
+        let (word, zero) = (self.module.ty(Type::I32), self.module.word(0));
+        *self.status.insert(self.module.local(word, Some(zero)))
     }
 
     /// The status, and whether it is still clear.
@@ -180,16 +188,8 @@ impl<'a> Emitter<'a> {
         let (code, clear) = self.load_status(variable);
         let failed = self.module.value(spirv::Op::LogicalNot, Type::I1, &[clear]);
         self.only_if(failed, |this| {
-            let (pointer, scope) = (this.status_word(), this.module.word(spirv::Scope::Device as u32));
-            let relaxed = this.module.word(0);
-            let operands = [
-                Operand::IdRef(pointer),
-                Operand::IdScope(scope),
-                Operand::IdMemorySemantics(relaxed),
-                Operand::IdRef(code),
-            ];
-            let word = this.module.ty(Type::I32);
-            this.module.instruction(spirv::Op::AtomicUMax, word, operands.into());
+            let pointer = this.status_word();
+            this.relaxed_atomic(spirv::Op::AtomicUMax, Type::I32, pointer, spirv::Scope::Device, &[code]);
             Ok(())
         })
     }

@@ -2,7 +2,7 @@
 
 use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Core, Word};
 
-use super::module::Module;
+use super::module::{Module, narrowed};
 use crate::ir::{Attr, FloatPredicate, IntPredicate, Op, OpKind, Type};
 
 /// Whether drivers have their own version of an inexact op.
@@ -52,7 +52,7 @@ pub(super) fn emit(module: &mut Module, op: &Op, operands: &[Word], from: Type, 
 
 /// Truncates an integer, or extends it with zeros.
 pub(super) fn resize(module: &mut Module, value: Word, from: Type, to: Type) -> Word {
-    if from.bits() == to.bits() { value } else { module.value(Core::UConvert, to, &[value]) }
+    if narrowed(from).bits() == narrowed(to).bits() { value } else { module.value(Core::UConvert, to, &[value]) }
 }
 
 fn core(kind: OpKind, to: Type) -> Option<Core> {

@@ -8,10 +8,11 @@ use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
 use super::emitter::Emitter;
 use super::layout::{Source, stride};
 use super::module::ids;
-use crate::ir::{Element, Table, Type, Value};
+use super::workgroup::is_shared;
+use crate::ir::{Element, OpKind, Table, Type, Value};
 
 impl Emitter<'_> {
-    fn variable(&mut self, class: StorageClass, ty: Word) -> Word {
+    pub(super) fn variable(&mut self, class: StorageClass, ty: Word) -> Word {
         let pointer = self.module.pointer(class, ty);
         self.module.global(Op::Variable, Some(pointer), vec![Operand::StorageClass(class)])
     }
@@ -104,27 +105,37 @@ impl Emitter<'_> {
     }
 
     pub(super) fn length(&mut self, memref: Value) -> Word {
-        match self.kernel.ty(memref) {
-            Type::MemRef(_, Some(length)) => self.module.word(length),
-            _ => self.fields[&(Source::Length(self.buffer_number(memref)), Type::I32)],
+        match self.kernel.ty(memref).count() {
+            Some(length) => self.module.word(length as u32),
+            None => self.fields[&(Source::Length(self.buffer_number(memref)), Type::I32)],
         }
     }
 
-    /// A pointer to an element of a table or buffer.
+    /// A pointer to an element of an array, table or buffer.
     pub(super) fn element(&mut self, memref: Value, index: Word) -> Word {
+        let ty = self.kernel.ty(memref);
+        if self.kernel.operands_of(memref, OpKind::Alloca).is_some() {
+            let class = if is_shared(ty) { StorageClass::Workgroup } else { StorageClass::Function };
+            return self.module.access(class, ty.stored().ty(), &[self.get(&[memref])[0], index]);
+        }
         let (class, variable, member) = match self.kernel.table(memref) {
             Some(table) => self.table_member(table),
             None => {
                 let (number, class) = (self.buffer_number(memref), StorageClass::StorageBuffer);
                 let variable = self.binding(number, class, |this| {
-                    let array = this.array(this.kernel.ty(memref).stored(), None, class);
-                    this.block(&[(array, 0)], !this.placement.layout.writes[number as usize])
+                    let (array, writes) = (this.array(ty.stored(), None, class), this.placement.layout.writes[number as usize]);
+                    let block = this.block(&[(array, 0)], !writes);
+                    // Or a barrier would not show one invocation's stores to another.
+                    if writes && this.placement.has_barrier {
+                        this.module.decorate_member(block, 0, Decoration::Coherent, None);
+                    }
+                    block
                 });
                 (class, variable, 0)
             }
         };
         let member = self.module.word(member);
-        self.module.access(class, self.kernel.ty(memref).stored().ty(), &[variable, member, index])
+        self.module.access(class, ty.stored().ty(), &[variable, member, index])
     }
 
     /// The variable that holds `table`, and which member of it the table is.

@@ -59,6 +59,7 @@ pub(super) struct Placement {
     /// Each table and its offset.
     pub tables: Vec<(Arc<Table>, u32)>,
     pub field_types: Vec<Type>,
+    pub has_barrier: bool,
 }
 
 impl Placement {
@@ -104,7 +105,7 @@ impl Placement {
             field
         };
         let layout = Layout {
-            group_size: target.group_size,
+            group_size: kernel.group_size.unwrap_or(target.group_size),
             writes: buffers.iter().map(|&buffer| kernel.may_write(buffer)).collect(),
             tables: table_bytes,
             tables_are_uniform,
@@ -112,7 +113,8 @@ impl Placement {
             field_bytes,
             fields_in_buffer: field_bytes > target.max_push_constant_bytes,
         };
-        Self { layout, buffers, scalars, tables, field_types: fields.iter().map(|field| field.1).collect() }
+        let (field_types, has_barrier) = (fields.iter().map(|field| field.1).collect(), kernel.contains(OpKind::Barrier));
+        Self { layout, buffers, scalars, tables, field_types, has_barrier }
     }
 
     pub(super) fn tables_binding(&self) -> u32 {

@@ -6,6 +6,7 @@ mod instructions;
 mod interface;
 mod layout;
 mod module;
+mod workgroup;
 
 use serde::{Deserialize, Serialize};
 use spirv_tools::val::Validator;
@@ -25,8 +26,21 @@ pub struct CompiledKernel {
     pub faults: Vec<String>,
 }
 
-pub(crate) fn emit(kernel: &Function, target: &Target) -> Result<CompiledKernel> {
-    emitter::Emitter::new(kernel, target).run()
+/// A module with an entry point of the given name for each kernel. Each comes back with its layout, and the message
+/// for each of its status codes.
+pub fn emit(kernels: &[(&str, &Function)], target: &Target) -> Result<(Vec<u32>, Vec<EntryPoint>)> {
+    let mut module = module::Module::new();
+    let emit = |&(name, kernel): &(&str, &Function)| emitter::Emitter::new(&mut module, kernel, target).run(name);
+    let entries = kernels.iter().map(emit).collect::<Result<_>>()?;
+    Ok((module.finish(target), entries))
+}
+
+pub type EntryPoint = (Layout, Vec<String>);
+
+/// A module as text that `spirv-as` reads.
+pub fn disassemble(words: &[u32]) -> String {
+    use rspirv::binary::Disassemble;
+    rspirv::dr::load_words(words).expect("vulp's own modules are well formed").disassemble() + "\n"
 }
 
 /// Runs the installed `spirv-val` on a module.

@@ -1,4 +1,4 @@
-//! A SPIR-V module of one function under construction: its types, constants and blocks.
+//! A SPIR-V module under construction: its types and constants, and the blocks of its current function.
 
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
@@ -19,10 +19,17 @@ pub(super) struct Module {
     constants: FxHashMap<(Word, u64), Word>,
     /// The last is the one being filled.
     blocks: Vec<dr::Block>,
+    entry_points: Vec<Word>,
+    pub uses_int64_atomics: bool,
 }
 
 pub(super) fn ids(ids: &[Word]) -> Vec<Operand> {
     ids.iter().copied().map(Operand::IdRef).collect()
+}
+
+/// In a kernel, an `index` is a position below 2^31.
+pub(super) fn narrowed(ty: Type) -> Type {
+    if ty == Type::Index { Type::I32 } else { ty }
 }
 
 impl Module {
@@ -31,11 +38,9 @@ impl Module {
         builder.set_version(1, 3);
         builder.capability(Capability::Shader);
         builder.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
-        let (glsl, entry) = (builder.ext_inst_import("GLSL.std.450"), builder.id());
-        let (scalars, pointers, constants) = Default::default();
-        let mut module = Self { builder, glsl, scalars, pointers, constants, blocks: Vec::new() };
-        module.begin(entry);
-        module
+        let glsl = builder.ext_inst_import("GLSL.std.450");
+        let (scalars, pointers, constants, blocks, entry_points) = Default::default();
+        Self { builder, glsl, scalars, pointers, constants, blocks, entry_points, uses_int64_atomics: false }
     }
 
     pub(super) fn id(&mut self) -> Word {
@@ -58,7 +63,7 @@ impl Module {
     }
 
     pub(super) fn ty(&mut self, ty: Type) -> Word {
-        let ty = if ty == Type::Index { Type::I32 } else { ty };
+        let ty = narrowed(ty);
         *self.scalars.entry(ty).or_insert_with(|| match ty {
             Type::I1 => self.builder.type_bool(),
             Type::F32 | Type::F64 => self.builder.type_float(ty.bits(), None),
@@ -71,6 +76,7 @@ impl Module {
     }
 
     pub(super) fn constant(&mut self, ty: Type, bits: u64) -> Word {
+        let ty = narrowed(ty);
         let id = self.ty(ty);
         *self.constants.entry((id, bits)).or_insert_with(|| match ty.bits() {
             1 if bits == 0 => self.builder.constant_false(id),
@@ -127,24 +133,40 @@ impl Module {
         self.instruction(Op::AccessChain, pointer, ids(path))
     }
 
-    pub(super) fn finish(mut self, inputs: &[Word], target: &Target) -> Vec<u32> {
+    /// Adds a variable of the current function.
+    pub(super) fn local(&mut self, ty: Word, initial: Option<Word>) -> Word {
+        let (pointer, variable) = (self.pointer(StorageClass::Function, ty), self.id());
+        let operands = [Operand::StorageClass(StorageClass::Function)].into_iter().chain(initial.map(Operand::IdRef)).collect();
+        self.block(0).insert(0, Instruction::new(Op::Variable, Some(pointer), Some(variable), operands));
+        variable
+    }
+
+    /// Makes the blocks so far an entry point.
+    pub(super) fn end_function(&mut self, name: &str, inputs: &[Word], group_size: u32) {
         let void = self.builder.type_void();
         let (signature, main) = (self.builder.type_function(void, []), self.id());
-        self.builder.entry_point(ExecutionModel::GLCompute, main, "main", inputs);
-        self.builder.execution_mode(main, ExecutionMode::LocalSize, [target.group_size, 1, 1]);
-        self.declare_features(main, target);
+        self.builder.entry_point(ExecutionModel::GLCompute, main, name, inputs);
+        self.builder.execution_mode(main, ExecutionMode::LocalSize, [group_size, 1, 1]);
+        self.entry_points.push(main);
 
         let control = vec![Operand::FunctionControl(FunctionControl::NONE), Operand::IdRef(signature)];
         self.builder.module_mut().functions.push(dr::Function {
             def: Some(Instruction::new(Op::Function, Some(void), Some(main), control)),
             end: Some(Instruction::new(Op::FunctionEnd, None, None, Vec::new())),
             parameters: Vec::new(),
-            blocks: self.blocks,
+            blocks: std::mem::take(&mut self.blocks),
         });
+    }
+
+    pub(super) fn finish(mut self, target: &Target) -> Vec<u32> {
+        self.declare_features(target);
         self.builder.module().assemble()
     }
 
-    fn declare_features(&mut self, main: Word, target: &Target) {
+    fn declare_features(&mut self, target: &Target) {
+        if self.uses_int64_atomics {
+            self.builder.capability(Capability::Int64Atomics);
+        }
         for (ty, capability) in [(Type::I64, Capability::Int64), (Type::F64, Capability::Float64)] {
             if self.scalars.contains_key(&ty) {
                 self.builder.capability(capability);
@@ -166,7 +188,9 @@ impl Module {
         for (capability, mode, offered) in controls {
             let types = [Type::F32, Type::F64].into_iter().zip(offered);
             let wanted: Vec<_> = types.filter(|(ty, offered)| *offered && self.scalars.contains_key(ty)).collect();
-            wanted.iter().for_each(|(ty, _)| self.builder.execution_mode(main, mode, [ty.bits()]));
+            for &main in &self.entry_points {
+                wanted.iter().for_each(|(ty, _)| self.builder.execution_mode(main, mode, [ty.bits()]));
+            }
             if !wanted.is_empty() {
                 self.builder.capability(capability);
                 any = true;

@@ -1,83 +1,132 @@
-//! Folds constants and simplifies, in one sweep. No rule changes a result's bits, other than a NaN's.
+//! Folds constants and simplifies, in one sweep. No rule changes a result's bits, other than a NaN's, without a flag
+//! that allows it. A rule on `index` holds for both its widths.
 
 mod control;
-mod identities;
+mod floats;
+mod fold;
+mod integers;
+mod interval;
 mod narrowing;
 mod ranges;
+mod selects_and_casts;
+mod shapes;
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use self::fold::Folder;
+use self::ranges::Ranges;
+use crate::ir::{Attr, Builder, Class, Copier, Form, Function, Notes, Op, OpKind, Rewrite, Type, Value, Values, rewrite};
+use crate::{MathLibrary, Result};
 
-use crate::Result;
-use crate::eval::evaluate;
-use crate::ir::{Attr, Builder, Copier, Function, Op, OpKind, Rewrite, Type, Value, Values, rewrite};
-
-pub fn canonicalize(function: &Function) -> Result<Function> {
-    rewrite(function, &mut Simplifier::default())
+/// Each does all that the one before it does.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Aim {
+    /// MLIR's canonical form, which MLIR may go on to compile: what it leaves undefined is neither folded nor risked.
+    Canonical,
+    /// Also uses the range that each integer is known to lie in.
+    Ranges,
+    /// Also does what suits a GPU: it narrows integers, flattens short branches and unrolls short loops.
+    Device,
 }
 
-#[derive(Default)]
-struct Simplifier {
-    /// The most that each new integer can be, read as unsigned.
-    maxima: Vec<u64>,
-    /// The end of each unsigned loop, by its counter.
-    loop_ends: FxHashMap<Value, Value>,
+/// Simplifies a kernel for a device.
+pub fn simplify(kernel: &Function) -> Result<Function> {
+    sweep(kernel, Aim::Device, None)
 }
 
-impl Rewrite for Simplifier {
+/// Inexact ops are folded only if there is a `library` to compute them.
+pub(super) fn sweep(function: &Function, aim: Aim, library: Option<&dyn MathLibrary>) -> Result<Function> {
+    let (folder, ranges) = (Folder::new(library, aim == Aim::Device), Ranges::new(aim >= Aim::Ranges));
+    rewrite(function, &mut Simplifier { aim, folder, ranges })
+}
+
+struct Simplifier<'a> {
+    aim: Aim,
+    folder: Folder<'a>,
+    ranges: Ranges,
+}
+
+/// An op with one result, before it is built.
+#[derive(Clone, Copy)]
+struct Expression<'a> {
+    kind: OpKind,
+    operands: &'a [Value],
+    attr: &'a Attr,
+    notes: &'a Notes,
+    ty: Type,
+}
+
+impl Rewrite for Simplifier<'_> {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
-        match op.kind {
-            OpKind::If => self.branch(copier, b, op, operands[0]),
-            OpKind::For => self.counted_loop(copier, b, op, operands),
-            OpKind::Assert if b.constant_bits(operands[0]) == Some(1) => Ok(Values::new()),
-            _ if copier.source.is_speculatable(op) => {
-                Ok([self.emit(b, op.kind, operands, op.attr.clone(), copier.source.ty(op.results[0]))][..].into())
+        let operands: &Values = &operands.iter().map(|&operand| self.decided(b, operand)).collect();
+        match (op.kind, &op.results[..]) {
+            (OpKind::If, _) => self.branch(copier, b, op, operands[0]),
+            (OpKind::Switch, _) => self.switch(copier, b, op, operands[0]),
+            (OpKind::For, _) => self.counted_loop(copier, b, op, operands),
+            (OpKind::While, _) => self.while_loop(copier, b, op, operands),
+            (OpKind::Assert, _) if b.constant_bits(operands[0]) == Some(1) => Ok(Values::new()),
+            (_, &[result]) if copier.source.is_speculatable(op) => {
+                let (attr, notes, ty) = (&op.attr, &op.notes, copier.source.ty(result));
+                Ok([self.emit(b, Expression { kind: op.kind, operands, attr, notes, ty })][..].into())
             }
-            _ => copier.keep(self, b, op, operands),
+            (kind, _) => self.folder.pair(b, kind, operands).map_or_else(|| copier.keep(self, b, op, operands), Ok),
         }
     }
 }
 
-impl Simplifier {
-    /// The simplest value that equals this op.
-    fn emit(&mut self, b: &mut Builder, kind: OpKind, operands: &[Value], attr: Attr, ty: Type) -> Value {
-        if let Some(bits) = fold(b, kind, operands, &attr, ty) {
-            return b.constant(ty, bits);
+impl Simplifier<'_> {
+    /// The simplest value that equals an expression.
+    fn emit(&mut self, b: &mut Builder, e: Expression<'_>) -> Value {
+        if let Some(constant) = self.folder.fold(b, e) {
+            return constant;
         }
-        if kind.is_commutative() && b.constant_bits(operands[0]).is_some() {
-            return self.emit(b, kind, &[operands[1], operands[0]], attr, ty);
+        let is_constant = |value| b.operands_of(value, OpKind::Constant).is_some();
+        if e.kind.is_commutative() && is_constant(e.operands[0]) && !is_constant(e.operands[1]) {
+            return self.emit(b, Expression { operands: &[e.operands[1], e.operands[0]], ..e });
         }
-        let simpler =
-            self.identity(b, kind, operands, &attr, ty).or_else(|| self.narrowed(b, kind, operands, &attr, ty));
-        simpler.unwrap_or_else(|| {
-            let maximum = self.maximum_of(b, kind, operands, ty);
-            let value = b.single(kind, operands, attr, ty);
-            self.set_maximum(value, maximum);
+        let bounds = self.ranges.infer(b, e);
+        if let Some(bits) = bounds.and_then(|bounds| bounds.constant(e.ty)).filter(|_| e.ty.has_constants()) {
+            return b.constant(e.ty, bits);
+        }
+        self.identity(b, e).or_else(|| self.narrowed(b, e, bounds)).unwrap_or_else(|| {
+            let value = b.single(e.kind, e.operands, e.attr.clone(), e.ty);
+            if *e.notes != Notes::default() {
+                b.annotate(e.notes.clone());
+            }
+            bounds.into_iter().for_each(|bounds| self.ranges.set(value, bounds));
             value
         })
     }
 
+    /// Something simpler that equals an expression. A commutative op has its constant, if any, on the right.
+    fn identity(&mut self, b: &mut Builder, e: Expression<'_>) -> Option<Value> {
+        match (e.kind.form(), e.operands, e.attr) {
+            (Form::Select, &[condition, x, y], _) => self.selection(b, condition, x, y),
+            (Form::Convert(_), &[x], _) => self.conversion(b, e, x),
+            (Form::Uniform(_, Class::Float), ..) => self.float(b, e),
+            _ if !e.ty.has_constants() => None,
+            (Form::Uniform(..), &[x, y], _) => self.integer(b, e.kind, x, y),
+            (_, &[x, y], &Attr::Int(predicate)) => self.comparison(b, predicate, x, y),
+            (_, &[x, y], &Attr::Float(predicate)) => floats::comparison(b, predicate, x, y),
+            _ => self.on_shapes(b, e),
+        }
+    }
+
+    /// A condition as a constant, inside a branch that decides it.
+    fn decided(&self, b: &mut Builder, value: Value) -> Value {
+        let bits = (b.ty(value) == Type::I1).then(|| self.ranges.of(b, value).constant(Type::I1)).flatten();
+        bits.filter(|_| b.constant_bits(value).is_none()).map_or(value, |bits| b.constant(Type::I1, bits))
+    }
+
+    fn with_attr(&mut self, b: &mut Builder, kind: OpKind, operands: &[Value], attr: &Attr, ty: Type) -> Value {
+        self.emit(b, Expression { kind, operands, attr, notes: &Notes::default(), ty })
+    }
+
     fn apply(&mut self, b: &mut Builder, kind: OpKind, operands: &[Value], ty: Type) -> Value {
-        self.emit(b, kind, operands, Attr::None, ty)
+        self.with_attr(b, kind, operands, &Attr::None, ty)
     }
 
     fn with_constant(&mut self, b: &mut Builder, kind: OpKind, value: Value, bits: u64) -> Value {
         let ty = b.ty(value);
         let constant = b.constant(ty, bits);
         self.apply(b, kind, &[value, constant], ty)
-    }
-}
-
-fn fold(f: &Function, kind: OpKind, operands: &[Value], attr: &Attr, ty: Type) -> Option<u64> {
-    match kind {
-        OpKind::Dim => f.table(operands[0]).map(|table| table.bits.len() as u64),
-        OpKind::Load => f.table(operands[0])?.bits.get(f.constant_bits(operands[1])? as usize).copied(),
-        // Whether it is fused is the target's choice.
-        OpKind::MulAdd => None,
-        _ => {
-            let bits: SmallVec<[u64; 3]> =
-                operands.iter().map(|&operand| f.constant_bits(operand)).collect::<Option<_>>()?;
-            evaluate(kind, attr, &bits, operands.last().map_or(ty, |&operand| f.ty(operand)), ty)
-        }
     }
 }

@@ -1,0 +1,160 @@
+//! The passes that users can ask for, with the names and options that `mlir-opt` has for them.
+
+use super::algebraic_simplification::algebraic_simplification;
+use super::canonicalize::{Aim, sweep};
+use super::expand_ops::{EXPANDED, expand_ops};
+use super::extend_to_supported_types::extend_to_supported_types;
+use super::inline::inline_module;
+use super::polynomial_approximation::polynomial_approximation;
+use super::sincos_fusion::sincos_fusion;
+use super::uplift_to_fma::uplift_to_fma;
+use super::{cse, dce};
+use crate::ir::{Function, Module, OpKind, Type, list};
+use crate::{MathLibrary, Result};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Pass {
+    Canonicalize { sweeps: usize },
+    Cse,
+    Inline { threshold: Option<usize>, afterwards: Vec<Pass> },
+    IntRangeOptimizations,
+    UpliftToFma,
+    ExtendToSupportedTypes { target: Type, extra: Vec<Type> },
+    ExpandOps(Vec<OpKind>),
+    SincosFusion,
+    AlgebraicSimplification,
+    PolynomialApproximation,
+}
+
+const SWEEPS: usize = 10;
+
+/// Splits at each `separator` that no bracket encloses.
+fn split_outside(text: &str, separator: char) -> impl Iterator<Item = &str> {
+    let mut depth = 0;
+    let splits = move |c: char| {
+        depth += i32::from("({".contains(c)) - i32::from(")}".contains(c));
+        c == separator && depth == 0
+    };
+    text.split(splits).map(str::trim).filter(|part| !part.is_empty())
+}
+
+fn unwrapped(value: &str) -> &str {
+    let inside = |[open, close]: [char; 2]| value.strip_prefix(open)?.strip_suffix(close);
+    [['{', '}'], ['"', '"'], ['\'', '\'']].into_iter().find_map(inside).unwrap_or(value)
+}
+
+impl Pass {
+    pub const NAMES: [&str; 10] = [
+        "canonicalize",
+        "cse",
+        "inline",
+        "int-range-optimizations",
+        "math-uplift-to-fma",
+        "math-extend-to-supported-types",
+        "math-expand-ops",
+        "math-sincos-fusion",
+        "math-algebraic-simplification",
+        "math-polynomial-approximation",
+    ];
+
+    /// `options` are as in `target-type=f64 extra-types=f16,bf16`.
+    pub fn new(name: &str, options: &str) -> Result<Self, String> {
+        let mut pass = match name {
+            "canonicalize" => Self::Canonicalize { sweeps: SWEEPS },
+            "cse" => Self::Cse,
+            "inline" => Self::Inline { threshold: None, afterwards: vec![Self::Canonicalize { sweeps: SWEEPS }] },
+            "int-range-optimizations" => Self::IntRangeOptimizations,
+            "math-uplift-to-fma" => Self::UpliftToFma,
+            "math-extend-to-supported-types" => Self::ExtendToSupportedTypes { target: Type::F32, extra: Vec::new() },
+            "math-expand-ops" => Self::ExpandOps(EXPANDED.into()),
+            "math-sincos-fusion" => Self::SincosFusion,
+            "math-algebraic-simplification" | "test-math-algebraic-simplification" => Self::AlgebraicSimplification,
+            "math-polynomial-approximation" | "test-math-polynomial-approximation" => Self::PolynomialApproximation,
+            _ => return Err(format!("there is no pass `{name}`. There are: {}", list(Self::NAMES))),
+        };
+        for option in split_outside(unwrapped(options), ' ') {
+            let (key, value) = option.split_once('=').unwrap_or((option, "true"));
+            pass.set(key, unwrapped(value)).map_err(|problem| format!("`{option}` for `{name}`: {problem}"))?;
+        }
+        Ok(pass)
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+        let count = || value.parse::<i64>().map(|count| usize::try_from(count).ok()).map_err(|_| "expected a number".to_owned());
+        let float = |name: &str| Type::from_name(name).filter(|ty| ty.is_float()).ok_or_else(|| format!("`{name}` is not a float type"));
+        let one_of = |words: &[&str]| words.contains(&value).then_some(()).ok_or_else(|| format!("expected one of {}", list(words)));
+        match (self, key) {
+            (Self::Canonicalize { sweeps }, "max-iterations") => *sweeps = count()?.unwrap_or(usize::MAX),
+            // These choose how MLIR gets to the result, which is the same here either way.
+            (Self::Canonicalize { .. }, "top-down" | "test-convergence") => one_of(&["true", "false", "1", "0"])?,
+            (Self::Canonicalize { .. }, "region-simplify") => one_of(&["disabled", "normal", "aggressive"])?,
+            (Self::Inline { .. }, "max-iterations") => _ = count()?,
+            (Self::Inline { threshold, .. }, "inlining-threshold") => *threshold = count()?,
+            (Self::Inline { afterwards, .. }, "default-pipeline") if !value.contains("inline") => *afterwards = Self::pipeline(value)?,
+            (Self::ExtendToSupportedTypes { target, .. }, "target-type") => *target = float(value)?,
+            (Self::ExtendToSupportedTypes { extra, .. }, "extra-types") => {
+                extra.extend(split_outside(value, ',').map(float).collect::<Result<Vec<_>, _>>()?)
+            }
+            (Self::ExpandOps(_), "ops") if value.is_empty() => {}
+            (Self::ExpandOps(ops), "ops") => {
+                let short = |kind: OpKind| kind.name().trim_start_matches("math.");
+                let find = |name: &str| {
+                    let known = EXPANDED.into_iter().find(|&kind| short(kind) == name || kind.name() == name);
+                    known.ok_or_else(|| format!("`{name}` is not one of {}", list(EXPANDED.map(short))))
+                };
+                *ops = split_outside(value, ',').map(find).collect::<Result<_, _>>()?;
+            }
+            _ => return Err("vulp's pass has no such option".to_owned()),
+        }
+        Ok(())
+    }
+
+    /// The passes of a pipeline such as `builtin.module(func.func(cse, canonicalize{max-iterations=2}))`. Each runs on
+    /// every function, whichever op it is nested under.
+    pub fn pipeline(text: &str) -> Result<Vec<Self>, String> {
+        let (mut pending, mut passes) = (vec![text], Vec::new());
+        while let Some(text) = pending.pop() {
+            let parts: Vec<_> = split_outside(text, ',').collect();
+            let [item] = parts[..] else {
+                pending.extend(parts.into_iter().rev());
+                continue;
+            };
+            let (name, rest) = item.split_at(item.find(['(', '{']).unwrap_or(item.len()));
+            match rest.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
+                Some(inner) if ["any", "builtin.module", "func.func", "gpu.module", "gpu.func"].contains(&name.trim()) => pending.push(inner),
+                _ => passes.push(Self::new(name.trim(), rest)?),
+            }
+        }
+        Ok(passes)
+    }
+
+    pub fn run(&self, module: &Module, library: &dyn MathLibrary) -> Result<Module> {
+        if let Self::Inline { threshold, afterwards } = self {
+            return afterwards.iter().try_fold(inline_module(module, *threshold)?, |module, pass| pass.run(&module, library));
+        }
+        // As in MLIR, a pass drops the ops that it leaves unused.
+        module.map(|function| match self {
+            Self::Canonicalize { sweeps } => to_fixed_point(function, Aim::Canonical, *sweeps, library),
+            Self::IntRangeOptimizations => to_fixed_point(function, Aim::Ranges, SWEEPS, library),
+            Self::ExtendToSupportedTypes { target, extra } => extend_to_supported_types(function, *target, extra),
+            Self::UpliftToFma => dce(&uplift_to_fma(function)?),
+            Self::ExpandOps(ops) => dce(&expand_ops(function, ops)?),
+            Self::SincosFusion => dce(&sincos_fusion(function)?),
+            Self::AlgebraicSimplification => dce(&algebraic_simplification(function)?),
+            Self::PolynomialApproximation => dce(&polynomial_approximation(function, library)?),
+            Self::Cse | Self::Inline { .. } => dce(&cse(function)?),
+        })
+    }
+}
+
+fn to_fixed_point(function: &Function, aim: Aim, sweeps: usize, library: &dyn MathLibrary) -> Result<Function> {
+    let mut function = function.clone();
+    for round in 0..sweeps {
+        let before = function.op_count();
+        function = dce(&sweep(&function, aim, Some(library))?)?;
+        if round > 0 && function.op_count() >= before {
+            break;
+        }
+    }
+    Ok(function)
+}

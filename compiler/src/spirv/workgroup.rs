@@ -1,0 +1,93 @@
+//! What invocations do together: arrays, barriers and atomics.
+
+use rspirv::dr::Operand;
+use rspirv::spirv::{self, MemorySemantics, Scope, StorageClass, Word};
+
+use super::emitter::Emitter;
+use super::module::ids;
+use crate::ir::{Attr, Op, OpKind, Shaped, Type, Value};
+use crate::{Error, Result};
+
+pub(super) fn is_shared(memref: Type) -> bool {
+    memref.shaped().is_some_and(Shaped::is_shared)
+}
+
+impl Emitter<'_> {
+    pub(super) fn check_limits(&self) -> Result<()> {
+        let (kernel, target, mut shared) = (self.kernel, self.target, 0);
+        for op in kernel.walk(&kernel.body) {
+            let ty = op.results.first().map(|&result| kernel.ty(result));
+            if let Some(ty) = ty.filter(|&ty| op.kind == OpKind::Alloca && is_shared(ty)) {
+                shared += ty.count().unwrap_or(0) * ty.stored().bytes() as u64;
+            }
+            let problem = if shared > target.max_shared_bytes.into() {
+                format!("a workgroup's memory takes {shared} bytes, but the device allows {}", target.max_shared_bytes)
+            } else if matches!(op.kind, OpKind::AtomicRmw | OpKind::CompareExchange) && ty == Some(Type::I64) && !target.int64_atomics {
+                "the device has no 64-bit atomics (shaderBufferInt64Atomics and shaderSharedInt64Atomics)".to_owned()
+            } else {
+                continue;
+            };
+            return Err(Error::unsupported(&op.span, problem));
+        }
+        match kernel.group_size.filter(|&size| size > target.max_group_size) {
+            Some(size) => {
+                let message = format!("a workgroup has {size} invocations, but the device allows {}", target.max_group_size);
+                Err(Error::unsupported(&kernel.span(), message))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The variable for a `memref.alloca`.
+    pub(super) fn allocate(&mut self, memref: Value) -> Word {
+        let ty = self.kernel.ty(memref);
+        let parts = [self.module.ty(ty.stored().ty()), self.module.word(ty.count().unwrap_or(1) as u32)];
+        let array = self.module.global(spirv::Op::TypeArray, None, ids(&parts));
+        if is_shared(ty) { self.variable(StorageClass::Workgroup, array) } else { self.module.local(array, None) }
+    }
+
+    pub(super) fn barrier(&mut self) {
+        let order = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::UNIFORM_MEMORY;
+        let (group, order) = (Operand::IdScope(self.module.word(Scope::Workgroup as u32)), self.module.word(order.bits()));
+        self.module.statement(spirv::Op::ControlBarrier, vec![group.clone(), group, Operand::IdMemorySemantics(order)]);
+    }
+
+    pub(super) fn relaxed_atomic(&mut self, op: spirv::Op, ty: Type, pointer: Word, scope: Scope, values: &[Word]) -> Word {
+        let (scope, relaxed) = (self.module.word(scope as u32), Operand::IdMemorySemantics(self.module.word(0)));
+        // An exchange has one order for when it succeeds and one for when it fails.
+        let orders = vec![relaxed; values.len()];
+        let (ty, place) = (self.module.ty(ty), vec![Operand::IdRef(pointer), Operand::IdScope(scope)]);
+        self.module.instruction(op, ty, [place, orders, ids(values)].concat())
+    }
+
+    pub(super) fn atomic(&mut self, op: &Op, operands: &[Word]) -> Result<Word> {
+        use OpKind::*;
+        let instruction = match op.attr {
+            Attr::None => spirv::Op::AtomicCompareExchange,
+            Attr::Combine(None) => spirv::Op::AtomicExchange,
+            Attr::Combine(Some(AddI)) => spirv::Op::AtomicIAdd,
+            Attr::Combine(Some(AndI)) => spirv::Op::AtomicAnd,
+            Attr::Combine(Some(OrI)) => spirv::Op::AtomicOr,
+            Attr::Combine(Some(XorI)) => spirv::Op::AtomicXor,
+            Attr::Combine(Some(MinSI)) => spirv::Op::AtomicSMin,
+            Attr::Combine(Some(MaxSI)) => spirv::Op::AtomicSMax,
+            Attr::Combine(Some(MinUI)) => spirv::Op::AtomicUMin,
+            Attr::Combine(Some(MaxUI)) => spirv::Op::AtomicUMax,
+            _ => return Err(Error::invalid(&op.span, "this atomic has no SPIR-V instruction")),
+        };
+        let (memref, ty) = (op.operands[1], self.kernel.ty(op.results[0]));
+        self.module.uses_int64_atomics |= ty == Type::I64;
+        let scope = if is_shared(self.kernel.ty(memref)) { Scope::Workgroup } else { Scope::Device };
+        let (pointer, values) = (self.element(memref, operands[2]), [&operands[..1], &operands[3..]].concat());
+        let Some(sound) = self.still_sound() else { return Ok(self.relaxed_atomic(instruction, ty, pointer, scope, &values)) };
+
+        // After a failure it does nothing, and an exchange seems to succeed.
+        let ([then, merge], before) = ([(); 2].map(|()| self.module.id()), self.module.current_block().1);
+        self.select_block(sound, then, merge, merge);
+        self.module.begin(then);
+        let old = self.relaxed_atomic(instruction, ty, pointer, scope, &values);
+        self.jump(merge);
+        self.module.begin(merge);
+        Ok(self.module.value(spirv::Op::Phi, ty, &[old, then, values[values.len() - 1], before]))
+    }
+}
