@@ -8,25 +8,11 @@ use vulp_mathlib::tgamma::{tgamma_f32, tgamma_f32_narrow, tgamma_f64};
 
 const SAMPLES: usize = 2_000;
 
-/// The error of `got` as Γ(x), in ulp. Infinite if its sign is wrong, or if either is not finite and they differ.
-fn error<F: Float>(x: F, got: F) -> f64 {
-    let exact = rug::Float::with_val(F::FRACTION_BITS as u32 + 24, x.into()).gamma();
-    let rounded = F::round_from(exact.to_f64());
-    if !rounded.into().is_finite() || !got.into().is_finite() {
-        return if got.same(rounded) { 0.0 } else { f64::INFINITY };
-    }
-    if got.into().is_sign_negative() != exact.is_sign_negative() {
-        return f64::INFINITY;
-    }
-    let ulp = exact.get_exp().map_or(F::MIN_EXPONENT, |e| (e - 1 - F::FRACTION_BITS).max(F::MIN_EXPONENT));
-    ((exact - got.into()) >> ulp).to_f64().abs()
-}
-
 /// Checks the error limit over ±`range`, which takes in overflow and underflow, and factorials up to Γ(`exact_to`).
 fn check<F: Float>(tgamma: fn(F) -> F, limit: f64, range: i32, exact_to: u8) {
     let check = |x: F| {
         let got = tgamma(x);
-        let error = error(x, got);
+        let error = got.ulps_from(x.exact(F::REFERENCE_BITS).gamma());
         assert!(error <= limit, "tgamma({x:e}) gave {got:e}, which is {error} ulp off");
     };
 

@@ -2,10 +2,22 @@
 
 #![allow(dead_code, reason = "each test file uses a part")]
 
+pub(crate) mod fma_cases;
+
 use std::fmt::LowerExp;
 use std::ops::{Add, Mul, Neg, Rem};
 
 use fastrand::Rng;
+use vulp_compiler::eval::{Argument, call};
+use vulp_compiler::ir::Function;
+
+/// Fails if `routine` has a value of more than 32 bits.
+pub(crate) fn assert_narrow(routine: &Function) {
+    for op in routine.walk(&routine.body) {
+        let narrow = op.results.iter().all(|&value| routine.ty(value).bits() <= 32);
+        assert!(narrow, "`{}` has a wide `{}` at {}", routine.name, op.kind.name(), op.span);
+    }
+}
 
 /// f32 or f64.
 pub(crate) trait Float:
@@ -16,11 +28,42 @@ pub(crate) trait Float:
     const MAX_EXPONENT: i32;
     /// The exponent of the smallest subnormal.
     const MIN_EXPONENT: i32 = 1 - Self::MAX_EXPONENT - Self::FRACTION_BITS;
+    /// Enough precision for a reference to measure errors against.
+    const REFERENCE_BITS: u32 = Self::FRACTION_BITS as u32 + 24;
 
     fn bits(self) -> u64;
     fn with_bits(bits: u64) -> Self;
     fn round_from(x: f64) -> Self;
     fn fused(self, b: Self, c: Self) -> Self;
+
+    /// The same value in MPFR, with that much precision for the results of its methods.
+    fn exact(self, precision: u32) -> rug::Float {
+        rug::Float::with_val(precision, self.into())
+    }
+
+    /// The exponent of the gap between the floats around x.
+    fn ulp_exponent(x: &rug::Float) -> i32 {
+        x.get_exp().map_or(Self::MIN_EXPONENT, |e| (e - 1 - Self::FRACTION_BITS).max(Self::MIN_EXPONENT))
+    }
+
+    /// The error in ulp. Infinite if the sign is wrong, or if either is not finite and they differ.
+    fn ulps_from(self, exact: rug::Float) -> f64 {
+        let rounded = Self::round_from(exact.to_f64());
+        if !rounded.into().is_finite() || !self.into().is_finite() {
+            return if self.same(rounded) { 0.0 } else { f64::INFINITY };
+        }
+        if self.into().is_sign_negative() != exact.is_sign_negative() {
+            return f64::INFINITY;
+        }
+        let ulp = Self::ulp_exponent(&exact);
+        ((exact - self.into()) >> ulp).to_f64().abs()
+    }
+
+    /// What the interpreter gives for a traced routine, from the bits of its arguments.
+    fn interpret(routine: &Function, arguments: &[u64]) -> Self {
+        let mut arguments: Vec<_> = arguments.iter().map(|&bits| Argument::Scalar(bits)).collect();
+        Self::with_bits(call(routine, &mut arguments).unwrap()[0])
+    }
 
     /// Equal in every bit, or both NaN.
     fn same(self, other: Self) -> bool {
