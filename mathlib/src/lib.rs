@@ -8,6 +8,7 @@ pub mod fma;
 pub mod fmod;
 mod ipow;
 pub mod pair;
+pub mod powi;
 pub mod rounded_fma;
 mod short_float;
 pub mod tgamma;

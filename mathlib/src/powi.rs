@@ -1,0 +1,80 @@
+//! A float to a signed integer power.
+//!
+//! Special values follow C's `pown`: x^0 is 1 even for a NaN, and the result is negative only for an odd power of a
+//! negative x, zeros and infinities included. A result that the type can hold is exact.
+//!
+//! Each squaring doubles the relative error so far, which would be ruinous for a huge n. But then only an x very near 1
+//! has a power in range, and the first squarings of such an x lose almost nothing, so the limits hold for every n.
+
+use vulp::prelude::*;
+
+use crate::pair::{
+    divide_f32, divide_f64, fast_two_sum_f32, fast_two_sum_f64, pack_f32, pack_f64, power_of_two_f32, power_of_two_f64,
+    scale_f32, scale_f64, two_product_f32, two_product_f64, unpack_f32, unpack_f64,
+};
+
+/// A power whose exponent gets this far from zero is out of every float's range for good.
+const EXPONENT_LIMIT: i32 = 4096;
+
+macro_rules! power {
+    ($(#[$doc:meta])* $name:ident, $float:ty, $signed:ty:
+     $unpack:ident $pack:ident $power_of_two:ident $two_product:ident $fast_two_sum:ident $scale:ident $divide:ident) => {
+        $(#[$doc])*
+        ///
+        /// Squares and multiplies a pair, in one trip for each bit of |n| after the first, and inverts it last if n is
+        /// negative. The exponent is kept apart, so nothing overflows early and subnormals work even where the device
+        /// flushes them.
+        #[device]
+        pub fn $name(x: $float, n: $signed) -> $float {
+            if n == 0 {
+                return 1.0;
+            }
+            let (significand, x_exponent) = $unpack(x);
+            let base = significand.abs();
+            let sign = if n & 1 == 1 { significand } else { 1.0 };
+            if base == 0.0 || !base.is_finite() {
+                return (if n < 0 { 1.0 / base } else { base }).copysign(sign);
+            }
+
+            let count = n.unsigned_abs();
+            let (mut high, mut low, mut exponent) = (base, 0.0, x_exponent);
+            for bit in (0..<$signed>::BITS - 1 - count.leading_zeros()).rev() {
+                let (square, square_error) = $two_product(high, high);
+                let mut power = (square, square_error + 2.0 * high * low);
+                exponent *= 2;
+                if count >> bit & 1 == 1 {
+                    power = $scale(power, base);
+                    exponent += x_exponent;
+                }
+                (high, low) = $fast_two_sum(power.0, power.1);
+                let (_, carry) = $unpack(high);
+                (high, low) = (high * $power_of_two(-carry), low * $power_of_two(-carry));
+                exponent = (exponent + carry).min(EXPONENT_LIMIT).max(-EXPONENT_LIMIT);
+            }
+            if n < 0 {
+                (high, low) = $divide((1.0, 0.0), (high, low));
+                exponent = -exponent;
+            }
+            $pack(high, low, exponent).copysign(sign)
+        }
+    };
+}
+
+power! {
+    /// x^n, within 0.501 ulp.
+    powi_f64, f64, i64: unpack_f64 pack_f64 power_of_two_f64 two_product_f64 fast_two_sum_f64 scale_f64 divide_f64
+}
+
+power! {
+    /// x^n in 32-bit types only, within 0.7 ulp, and 0.51 for |n| up to 1000.
+    powi_f32_narrow, f32, i32: unpack_f32 pack_f32 power_of_two_f32 two_product_f32 fast_two_sum_f32 scale_f32 divide_f32
+}
+
+/// x^n, within 0.6 ulp, and 0.51 for |n| up to 1000.
+///
+/// Squares and multiplies in plain f64, which leaves its range only long after f32's. A device that flushes subnormals
+/// in conversions flushes x and the result.
+#[device]
+pub fn powi_f32(x: f32, n: i32) -> f32 {
+    f64::from(x).powi(n) as f32
+}
