@@ -18,7 +18,8 @@ const EXPONENT_LIMIT: i32 = 4096;
 
 macro_rules! power {
     ($(#[$doc:meta])* $name:ident, $float:ty, $signed:ty:
-     $unpack:ident $pack:ident $power_of_two:ident $two_product:ident $fast_two_sum:ident $scale:ident $divide:ident) => {
+     $unpack:ident $pack:ident $power_of_two:ident $two_product:ident $fast_two_sum:ident
+     $scale:ident $divide:ident) => {
         $(#[$doc])*
         ///
         /// Squares and multiplies a pair, in one trip for each bit of |n| after the first, and inverts it last if n is
@@ -62,12 +63,14 @@ macro_rules! power {
 
 power! {
     /// x^n, within 0.501 ulp.
-    powi_f64, f64, i64: unpack_f64 pack_f64 power_of_two_f64 two_product_f64 fast_two_sum_f64 scale_f64 divide_f64
+    powi_f64, f64, i64:
+    unpack_f64 pack_f64 power_of_two_f64 two_product_f64 fast_two_sum_f64 scale_f64 divide_f64
 }
 
 power! {
     /// x^n in 32-bit types only, within 0.7 ulp, and 0.51 for |n| up to 1000.
-    powi_f32_narrow, f32, i32: unpack_f32 pack_f32 power_of_two_f32 two_product_f32 fast_two_sum_f32 scale_f32 divide_f32
+    powi_f32_narrow, f32, i32:
+    unpack_f32 pack_f32 power_of_two_f32 two_product_f32 fast_two_sum_f32 scale_f32 divide_f32
 }
 
 /// x^n, within 0.6 ulp, and 0.51 for |n| up to 1000.
