@@ -4,6 +4,7 @@
 
 extern crate vulp_lang as vulp;
 
+pub mod approximations;
 pub mod fma;
 pub mod fmod;
 mod ipow;

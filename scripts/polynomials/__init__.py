@@ -1,0 +1,1 @@
+"""What `coefficients.py` is made of."""
