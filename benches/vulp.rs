@@ -8,7 +8,7 @@ use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use vulp::__private::{buffer_parameter, trace_kernel};
 use vulp::prelude::*;
 use vulp_compiler::ir::{Function, OpKind, Type};
-use vulp_compiler::{LaunchShape, MathLibrary, Target};
+use vulp_compiler::{LaunchShape, MathLibrary, Routine, Target};
 use vulp_kernels::copy;
 use vulp_libclc::Libclc;
 use workloads::{ELEMENTS, FUNCTIONS, Workload};
@@ -74,12 +74,12 @@ fn first_launch(x: &[f64], y: &mut [f64]) {
 struct Preloaded([(OpKind, std::sync::Arc<Function>); 3]);
 
 impl MathLibrary for Preloaded {
-    fn routine(&self, op: OpKind, _: Type, _: &Target) -> Result<std::sync::Arc<Function>, String> {
+    fn routine(&self, wanted: Routine, _: Type, _: &Target) -> Result<std::sync::Arc<Function>, String> {
         self.0
             .iter()
-            .find(|(known, _)| *known == op)
+            .find(|(known, _)| Routine::Op(*known) == wanted)
             .map(|(_, routine)| routine.clone())
-            .ok_or_else(|| op.name().into())
+            .ok_or_else(|| format!("{wanted:?}"))
     }
 }
 

@@ -11,7 +11,8 @@ case "$*" in
     *) echo "usage: $0 [--all]" >&2 && exit 2 ;;
 esac
 untested=()
-skips=()
+# It takes minutes, and is for measuring the limits.
+skips=(--skip a_dense_sweep)
 
 missing() {
     [ -z "$insist" ] || { echo "--all was given, but this cannot be tested: $1" >&2 && exit 1; }

@@ -23,16 +23,21 @@ pub(crate) struct RawBuffer {
 /// The compiler takes every length to fit an `i32`.
 const MAX_LEN: usize = i32::MAX as usize;
 
-impl<T: Element> Buffer<T> {
-    const ELEMENT_BYTES: u64 = size_of::<T::Stored>() as u64;
-
+impl RawBuffer {
     /// A buffer whose contents are unspecified.
-    pub(crate) fn allocate(device: &Device, len: usize) -> Result<Self> {
+    pub(crate) fn allocate(device: &Device, len: usize, element_bytes: usize) -> Result<Self> {
         if len > MAX_LEN {
             return Err(Error::new(ErrorKind::Unsupported, format!("a buffer can have {MAX_LEN} elements, not {len}")));
         }
-        let memory = device.backend().allocate(len as u64 * Self::ELEMENT_BYTES)?;
-        Ok(Self { raw: RawBuffer { device: device.clone(), memory, len }, element: PhantomData })
+        Ok(Self { device: device.clone(), memory: device.backend().allocate(len as u64 * element_bytes as u64)?, len })
+    }
+}
+
+impl<T: Element> Buffer<T> {
+    const ELEMENT_BYTES: u64 = size_of::<T::Stored>() as u64;
+
+    pub(crate) fn allocate(device: &Device, len: usize) -> Result<Self> {
+        Ok(Self { raw: RawBuffer::allocate(device, len, size_of::<T::Stored>())?, element: PhantomData })
     }
 
     /// How many elements it has.

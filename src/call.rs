@@ -1,10 +1,12 @@
 use std::fmt;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 use vulp_compiler::ir::{Function, OpKind, Type, elementwise_kernel};
 use vulp_lang::__private::{Data, trace_kernel};
 
 use crate::buffer::RawBuffer;
+use crate::mlir::{Bound, Prepared};
 use crate::{Buffer, Element, Error, Result};
 
 /// A kernel with its arguments, for [`Device::launch`](crate::Device::launch).
@@ -12,16 +14,22 @@ use crate::{Buffer, Element, Error, Result};
 /// It borrows its buffers as the kernel does, so none can be both read and written under two names.
 #[must_use = "nothing runs until it is given to `Device::launch`"]
 pub struct Call<'a> {
-    pub(crate) kernel: Kernel,
+    pub(crate) callee: Callee,
     pub(crate) buffers: SmallVec<[&'a RawBuffer; 8]>,
     /// The bits of each scalar argument. A tuple or array is its scalars in order.
     pub(crate) scalars: SmallVec<[u64; 16]>,
 }
 
-#[derive(Clone, Copy)]
+pub(crate) enum Callee {
+    Plain(Kernel),
+    /// Which kernel it is depends on the launch's grid.
+    Mlir(Box<Bound>),
+}
+
 pub(crate) enum Kernel {
     Rust { name: &'static str, twin: fn() },
     Elementwise(OpKind, Type),
+    Mlir(Arc<Prepared>),
 }
 
 /// Tells kernels apart within a process, without building their IR.
@@ -30,25 +38,34 @@ pub(crate) enum KernelId {
     /// Twins share an address only if their code is the same.
     Address(usize),
     Elementwise(OpKind, Type),
+    Hash(u128),
 }
 
 impl Kernel {
-    pub(crate) fn id(self) -> KernelId {
-        match self {
+    pub(crate) fn id(&self) -> KernelId {
+        match *self {
+            Self::Mlir(ref prepared) => KernelId::Hash(prepared.hash),
             Self::Rust { twin, .. } => KernelId::Address(twin as usize),
             Self::Elementwise(op, ty) => KernelId::Elementwise(op, ty),
         }
     }
 
-    pub(crate) fn name(self) -> &'static str {
+    pub(crate) fn name(&self) -> &str {
         match self {
+            Self::Mlir(prepared) => &prepared.function.name,
             Self::Rust { name, .. } => name,
             Self::Elementwise(op, _) => op.name(),
         }
     }
 
-    pub(crate) fn build(self) -> Result<Function> {
-        match self {
+    /// Adds what only the kernel knows to an error in compiling it.
+    pub(crate) fn explain(&self, error: Error) -> Error {
+        if let Self::Mlir(prepared) = self { prepared.explain(error) } else { error }
+    }
+
+    pub(crate) fn build(&self) -> Result<Function> {
+        match *self {
+            Self::Mlir(ref prepared) => Ok(prepared.function.clone()),
             Self::Rust { name, twin } => trace_kernel(name, twin).map_err(|error| Error::compiling(name, error)),
             Self::Elementwise(op, ty) => {
                 elementwise_kernel(op, ty).ok_or_else(|| Error::invalid(format!("`{}` does not take {ty}", op.name())))
@@ -60,7 +77,7 @@ impl Kernel {
 /// The methods with underscores are for `#[kernel]`, which pairs them with the twin's parameters.
 impl<'a> Call<'a> {
     pub(crate) fn new(kernel: Kernel) -> Self {
-        Self { kernel, buffers: SmallVec::new(), scalars: SmallVec::new() }
+        Self { callee: Callee::Plain(kernel), buffers: SmallVec::new(), scalars: SmallVec::new() }
     }
 
     #[doc(hidden)]
@@ -86,6 +103,10 @@ impl<'a> Call<'a> {
 
 impl fmt::Debug for Call<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Call").field("kernel", &self.kernel.name()).finish_non_exhaustive()
+        let name = match &self.callee {
+            Callee::Plain(kernel) => kernel.name(),
+            Callee::Mlir(bound) => bound.name(),
+        };
+        f.debug_struct("Call").field("kernel", &name).finish_non_exhaustive()
     }
 }

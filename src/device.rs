@@ -8,8 +8,9 @@ use vulp_compiler::{LaunchShape, Target};
 use crate::backend::{Backend, Program};
 use crate::buffer::RawBuffer;
 use crate::cache::Cache;
-use crate::call::{Kernel, KernelId};
+use crate::call::{Callee, Kernel, KernelId};
 use crate::library::Library;
+use crate::mlir::Grid;
 use crate::{Buffer, Call, DeviceInfo, DeviceOptions, Element, Error, Math, ProbeReport, Result, probe};
 
 /// An open device, on which buffers live and kernels run.
@@ -46,8 +47,7 @@ impl Device {
     }
 
     pub(crate) fn new(options: DeviceOptions) -> Result<Self> {
-        let cache = Cache::new(options.cache_dir.clone());
-        let library = Library::new(options.math, options.find_libclc()?, cache.clone());
+        let (cache, library) = (Cache::new(options.cache_dir.clone()), options.library()?);
         let (backend, info) = Backend::open(&options)?;
         let (programs, probes) = Default::default();
         Ok(Self(Arc::new(Shared { programs, backend, info, options, library, cache, probes })))
@@ -115,10 +115,35 @@ impl Device {
     /// failure of the kernel itself, such as an index out of bounds, comes from whatever waits for it:
     /// [`sync`](Self::sync) or [`Buffer::to_vec`].
     pub fn launch(&self, invocations: usize, call: Call<'_>) -> Result<()> {
-        call.buffers.iter().try_for_each(|buffer| self.check_owns(buffer))?;
-        let buffers = call.buffers.iter().map(|buffer| (&buffer.memory, buffer.len as u64));
-        let shape = LaunchShape::new(invocations as u64, buffers.clone().map(|(_, len)| len));
-        self.program(call.kernel, shape)?.launch(invocations as u64, buffers, &call.scalars)
+        self.launch_over(Grid::Threads(invocations), call)
+    }
+
+    /// Queues this many workgroups along x, y and z of [a kernel from MLIR text](crate::mlir::Kernel).
+    ///
+    /// # Errors
+    ///
+    /// If it is any other kind of kernel, or as [`launch`](Self::launch).
+    pub fn launch_groups(&self, groups: [usize; 3], call: Call<'_>) -> Result<()> {
+        self.launch_over(Grid::Groups(groups), call)
+    }
+
+    fn launch_over(&self, grid: Grid, Call { callee, buffers, mut scalars }: Call<'_>) -> Result<()> {
+        buffers.iter().try_for_each(|buffer| self.check_owns(buffer))?;
+        let (kernel, invocations) = match (callee, grid) {
+            (Callee::Mlir(bound), _) => {
+                bound.over(grid, &mut scalars).map(|(prepared, count)| (Kernel::Mlir(prepared), count))?
+            }
+            (Callee::Plain(kernel), Grid::Threads(invocations)) => (kernel, invocations as u64),
+            (Callee::Plain(kernel), _) => {
+                return Err(Error::invalid(format!(
+                    "kernel `{}` has no workgroups of its own; use `launch`",
+                    kernel.name()
+                )));
+            }
+        };
+        let buffers = buffers.iter().map(|buffer| (&buffer.memory, buffer.len as u64));
+        let shape = LaunchShape::new(invocations, buffers.clone().map(|(_, len)| len));
+        self.program(&kernel, shape).map_err(|error| kernel.explain(error))?.launch(invocations, buffers, &scalars)
     }
 
     /// Waits for everything queued so far.
@@ -152,19 +177,17 @@ impl Device {
         Err(Error::invalid("a buffer is used with a `Device` that did not make it. Share one by cloning it"))
     }
 
-    fn target(&self) -> Result<Target> {
-        let (mut target, options) = (self.0.backend.target(), &self.0.options);
-        vulp_probes::enable_workarounds(&self.probes()?.probes, &mut target);
-        Ok(Target {
-            soft_fma_f32: options.soft_fma.unwrap_or(target.soft_fma_f32),
-            soft_fma_f64: options.soft_fma.unwrap_or(target.soft_fma_f64),
-            soft_rounding: options.soft_rounding.unwrap_or(target.soft_rounding),
-            device_math: self.math() == Math::Device,
-            ..target
-        })
+    pub(crate) fn library(&self) -> &Library {
+        &self.0.library
     }
 
-    fn program(&self, kernel: Kernel, shape: LaunchShape) -> Result<Arc<Program>> {
+    pub(crate) fn target(&self) -> Result<Target> {
+        let mut target = self.0.backend.target();
+        vulp_probes::enable_workarounds(&self.probes()?.probes, &mut target);
+        Ok(self.0.options.overrule(target))
+    }
+
+    fn program(&self, kernel: &Kernel, shape: LaunchShape) -> Result<Arc<Program>> {
         let Shared { programs, backend, library, cache, .. } = &*self.0;
         let key = (kernel.id(), shape);
         if let Some(program) = programs.read().unwrap_or_else(PoisonError::into_inner).get(&key) {

@@ -5,6 +5,8 @@ use std::fmt;
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    /// What the compiler said, for whoever has the text to underline.
+    cause: Option<Box<vulp_compiler::Error>>,
 }
 
 /// The kinds of [`Error`].
@@ -19,7 +21,7 @@ pub enum ErrorKind {
     Unsupported,
     /// The math library is missing, unreadable, or lacks a function.
     MathLibrary,
-    /// The kernel cannot be compiled for any device.
+    /// The kernel cannot be compiled for any device, or its text cannot be read.
     Compile,
     /// A kernel did something for which Rust would panic, such as indexing out of bounds.
     KernelFailed,
@@ -31,7 +33,7 @@ pub enum ErrorKind {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), cause: None }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
@@ -53,12 +55,20 @@ impl Error {
     }
 
     pub(crate) fn compiling(kernel: &str, error: vulp_compiler::Error) -> Self {
+        Self { message: format!("cannot compile kernel `{kernel}`: {error}"), ..Self::from_compiler(error) }
+    }
+
+    pub(crate) fn cause(&self) -> Option<&vulp_compiler::Error> {
+        self.cause.as_deref()
+    }
+
+    pub(crate) fn from_compiler(error: vulp_compiler::Error) -> Self {
         let kind = match error.kind {
             vulp_compiler::ErrorKind::Invalid => ErrorKind::Compile,
             vulp_compiler::ErrorKind::Unsupported => ErrorKind::Unsupported,
             vulp_compiler::ErrorKind::Library => ErrorKind::MathLibrary,
         };
-        Self::new(kind, format!("cannot compile kernel `{kernel}`: {error}"))
+        Self { kind, message: error.to_string(), cause: Some(Box::new(error)) }
     }
 
     /// Which kind of error it is.

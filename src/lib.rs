@@ -37,6 +37,7 @@ mod device;
 mod error;
 mod info;
 mod library;
+pub mod mlir;
 mod operation;
 mod options;
 mod probe;
@@ -67,5 +68,5 @@ pub mod prelude {
 type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/language.md"), include_str!("../docs/runtime.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/language.md"), include_str!("../docs/runtime.md"), include_str!("../docs/mlir.md"))]
 struct Manual;

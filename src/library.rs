@@ -6,8 +6,8 @@ use std::str::FromStr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
-use vulp_compiler::ir::{Function, OpKind, Type};
-use vulp_compiler::{MathLibrary, Target};
+use vulp_compiler::ir::{Function, Type};
+use vulp_compiler::{MathLibrary, Routine, Target};
 use vulp_libclc::Libclc;
 
 use crate::cache::{Cache, build_id};
@@ -54,7 +54,7 @@ pub(crate) struct Library {
 #[derive(Default)]
 struct Loaded {
     libclc: Option<Libclc>,
-    routines: FxHashMap<(OpKind, Type, Target), Arc<Function>>,
+    routines: FxHashMap<(Routine, Type, Target), Arc<Function>>,
 }
 
 impl Library {
@@ -86,10 +86,11 @@ impl Library {
         identity.map_err(|message| Error::new(ErrorKind::MathLibrary, message))
     }
 
-    fn load(&self, loaded: &mut Loaded, op: OpKind, ty: Type, target: &Target) -> Result<Function, String> {
-        if let Some(own) = vulp_mathlib::routine(op, ty, target) {
+    fn load(&self, loaded: &mut Loaded, routine: Routine, ty: Type, target: &Target) -> Result<Function, String> {
+        if let Some(own) = vulp_mathlib::routine(routine, ty, target) {
             return own.map_err(|error| error.to_string());
         }
+        let Routine::Op(op) = routine else { return Err("there is no approximation of this function".to_owned()) };
         let name = op.c_name().unwrap_or(op.name());
         match self.libclc(loaded)? {
             // Mesa fails to load after another copy of its libLLVM, and a Vulkan device may be opened later.
@@ -103,12 +104,12 @@ impl Library {
 }
 
 impl MathLibrary for Library {
-    fn routine(&self, op: OpKind, ty: Type, target: &Target) -> Result<Arc<Function>, String> {
-        let (mut loaded, key) = (self.loaded(), (op, ty, target.clone()));
+    fn routine(&self, routine: Routine, ty: Type, target: &Target) -> Result<Arc<Function>, String> {
+        let (mut loaded, key) = (self.loaded(), (routine, ty, target.clone()));
         if let Some(routine) = loaded.routines.get(&key) {
             return Ok(routine.clone());
         }
-        let routine = Arc::new(self.load(&mut loaded, op, ty, target)?);
+        let routine = Arc::new(self.load(&mut loaded, routine, ty, target)?);
         loaded.routines.insert(key, routine.clone());
         Ok(routine)
     }
@@ -116,14 +117,16 @@ impl MathLibrary for Library {
 
 #[cfg(test)]
 mod tests {
+    use vulp_compiler::ir::OpKind;
+
     use super::*;
 
     #[test]
     fn without_libclc_its_functions_say_what_to_install_and_the_rest_work() {
         let library = Library::new(None, None, Cache::new(None));
         assert_eq!(library.math(), Math::Native);
-        let error = library.routine(OpKind::Sin, Type::F64, &Target::FAULTLESS).unwrap_err();
+        let error = library.routine(Routine::Op(OpKind::Sin), Type::F64, &Target::FAULTLESS).unwrap_err();
         assert!(error.starts_with("`sin` on f64 needs libclc") && error.contains("apt install libclc-22"), "{error}");
-        library.routine(OpKind::Tgamma, Type::F64, &Target::FAULTLESS).unwrap();
+        library.routine(Routine::Op(OpKind::Tgamma), Type::F64, &Target::FAULTLESS).unwrap();
     }
 }

@@ -3,6 +3,10 @@
 use std::env;
 use std::path::PathBuf;
 
+use vulp_compiler::Target;
+
+use crate::cache::Cache;
+use crate::library::Library;
 use crate::{Device, Error, ErrorKind, Math, Result};
 
 /// How to open a [`Device`]. Whatever is not set here is taken from the environment variable named beside it.
@@ -103,7 +107,23 @@ impl DeviceOptions {
         Device::new(self.with_environment()?)
     }
 
-    fn with_environment(self) -> Result<Self> {
+    /// The math library that they choose. They must have been through `with_environment`.
+    pub(crate) fn library(&self) -> Result<Library> {
+        Ok(Library::new(self.math, self.find_libclc()?, Cache::new(self.cache_dir.clone())))
+    }
+
+    /// `target`, but for the workarounds and the built-ins that they switch on or off.
+    pub(crate) fn overrule(&self, target: Target) -> Target {
+        Target {
+            soft_fma_f32: self.soft_fma.unwrap_or(target.soft_fma_f32),
+            soft_fma_f64: self.soft_fma.unwrap_or(target.soft_fma_f64),
+            soft_rounding: self.soft_rounding.unwrap_or(target.soft_rounding),
+            device_math: self.math == Some(Math::Device),
+            ..target
+        }
+    }
+
+    pub(crate) fn with_environment(self) -> Result<Self> {
         let path = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let switch = |chosen, name| {
             or_variable(chosen, name, |text| match text {

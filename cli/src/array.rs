@@ -4,10 +4,11 @@ use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use npyz::{DType, NpyFile, Order, TypeChar, WriterBuilder};
+use clap::ValueEnum;
+use npyz::WriterBuilder;
 
-use crate::Failure;
 use crate::number::{ElementType, Number, Output, Stored};
+use crate::{Failure, npy};
 
 /// Values in C order.
 pub(crate) struct Array<T> {
@@ -23,12 +24,12 @@ pub(crate) enum Input<'a> {
 
 impl<'a> Input<'a> {
     pub(crate) fn read(argument: &'a str) -> Result<Self, Failure> {
-        let is_list = argument.split(',').all(|item| item.trim().parse::<f64>().is_ok());
-        if is_list || !(argument.to_lowercase().ends_with(".npy") || Path::new(argument).exists()) {
+        if !npy::is_file(argument) {
             return Ok(Self::List(argument));
         }
-        let (ty, array) =
-            read_npy(argument).map_err(|error| Failure::Work(format!("cannot read {argument}: {error}")))?;
+        let (dtype, array) = npy::read(argument)?;
+        let ty = ElementType::from_str(&dtype, false)
+            .map_err(|_| Failure::Work(format!("{argument} holds {dtype}, not floats or signed integers")))?;
         Ok(Self::File { path: argument, ty, array })
     }
 
@@ -60,39 +61,6 @@ impl<'a> Input<'a> {
             }
         }
     }
-}
-
-fn read_npy(path: &str) -> io::Result<(ElementType, Array<Stored>)> {
-    let bytes = fs::read(path)?;
-    let file = NpyFile::new(&bytes[..])?;
-    let (shape, order, dtype) = (file.shape().to_vec(), file.order(), file.dtype());
-    if shape.iter().fold(1_u64, |count, &size| count.saturating_mul(size)) > bytes.len() as u64 {
-        return Err(io::Error::other(format!("it is too short for its shape {shape:?}")));
-    }
-    fn all<T: npyz::Deserialize>(file: NpyFile<&[u8]>, widen: fn(T) -> Stored) -> io::Result<Vec<Stored>> {
-        Ok(file.into_vec()?.into_iter().map(widen).collect())
-    }
-    let kind = if let DType::Plain(plain) = &dtype { Some((plain.type_char(), plain.size_field())) } else { None };
-    let (ty, values) = match kind {
-        Some((TypeChar::Float, 2)) => (ElementType::F16, all(file, |x: half::f16| Stored::Float(x.into()))?),
-        Some((TypeChar::Float, 4)) => (ElementType::F32, all(file, |x: f32| Stored::Float(x.into()))?),
-        Some((TypeChar::Float, 8)) => (ElementType::F64, all(file, Stored::Float)?),
-        Some((TypeChar::Int, 1)) => (ElementType::I8, all(file, |x: i8| Stored::Integer(x.into()))?),
-        Some((TypeChar::Int, 2)) => (ElementType::I16, all(file, |x: i16| Stored::Integer(x.into()))?),
-        Some((TypeChar::Int, 4)) => (ElementType::I32, all(file, |x: i32| Stored::Integer(x.into()))?),
-        Some((TypeChar::Int, 8)) => (ElementType::I64, all(file, Stored::Integer)?),
-        _ => return Err(io::Error::other(format!("it holds {}, not floats or signed integers", dtype.descr()))),
-    };
-    let values = if order == Order::Fortran { in_c_order(&values, &shape) } else { values };
-    Ok((ty, Array { shape, values }))
-}
-
-fn in_c_order(fortran: &[Stored], shape: &[u64]) -> Vec<Stored> {
-    // The last index varies fastest in C order, and slowest in Fortran's.
-    let source = |place| {
-        shape.iter().rev().fold((0, place), |(source, rest), size| (source * size + rest % size, rest / size)).0
-    };
-    (0..fortran.len() as u64).map(|place| fortran[source(place) as usize]).collect()
 }
 
 impl<T: Output> Array<T> {

@@ -1,11 +1,17 @@
 //! The `vulp` command: arguments in, text out. The work is the library's.
 
 mod array;
+mod compile;
 mod devices;
 mod eval;
 mod failure;
+mod mlir;
+mod npy;
 mod number;
+mod opt;
 mod probe;
+mod run;
+mod values;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -50,6 +56,12 @@ enum Command {
     },
     /// Apply one operation to arrays on the device
     Eval(eval::Arguments),
+    /// Run a kernel or function of an MLIR file
+    Run(run::Arguments),
+    /// Run passes on an MLIR file, in the order given, and print it
+    Opt(opt::Arguments),
+    /// Compile an MLIR file to SPIR-V, without a device unless --device names one
+    Compile(compile::Arguments),
 }
 
 impl Cli {
@@ -64,6 +76,9 @@ impl Cli {
             Command::Devices { json } => devices::run(&options, json, out),
             Command::Probe { refresh, json } => probe::run(options.refresh_probes(refresh), json, out),
             Command::Eval(arguments) => eval::run(options, &arguments, out),
+            Command::Run(arguments) => run::run(options, &arguments, out),
+            Command::Opt(arguments) => opt::run(&options, &arguments, out),
+            Command::Compile(arguments) => compile::run(options, self.device.is_some(), &arguments, out),
         }?;
         Ok(out.flush()?)
     }
@@ -78,5 +93,7 @@ fn main() -> ExitCode {
     env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("warn"))
         .format(|out, record| writeln!(out, "{}: {}", record.level().as_str().to_lowercase(), record.args()))
         .init();
-    Cli::parse().run(&mut BufWriter::new(io::stdout().lock())).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    Cli::parse_from(mlir::respelled(std::env::args_os()))
+        .run(&mut BufWriter::new(io::stdout().lock()))
+        .map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }

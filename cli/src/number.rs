@@ -27,7 +27,7 @@ impl fmt::Display for ElementType {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Stored {
     Float(f64),
-    Integer(i64),
+    Integer(i128),
 }
 
 /// A type that results can have.
@@ -89,7 +89,7 @@ numbers!(f16, bf16: |text| Self::convert(Stored::Float(text.parse().ok()?)), |st
 
 numbers!(i8, i16, i32, i64: |text| text.parse().ok(), |stored| match stored {
     Stored::Float(value) => (value.fract() == 0.0).then(|| (value as i128).try_into().ok())?,
-    Stored::Integer(value) => i128::from(value).try_into().ok(),
+    Stored::Integer(value) => value.try_into().ok(),
 });
 
 /// An f32 that rounds to 16 bits as `value` does. `half`'s own `from_f64` rounds twice.

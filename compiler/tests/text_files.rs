@@ -7,22 +7,25 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
+use vulp_compiler::entry::Entry;
 use vulp_compiler::ir::{Function, FunctionId, MAX_DEPTH, Module, OpKind, Type, verify};
-use vulp_compiler::passes::{canonicalize, cse, dce, inline, link, sink};
-use vulp_compiler::{LaunchShape, MathLibrary, Result, Target, compile, lower, spirv, text};
+use vulp_compiler::passes::{cse, dce, inline, link, simplify, sink};
+use vulp_compiler::{LaunchShape, MathLibrary, Result, Routine, Target, compile, lower, spirv, text};
 
 /// Has only a crude `exp`, which itself needs linking.
 struct TinyLibrary;
 
 impl MathLibrary for TinyLibrary {
-    fn routine(&self, op: OpKind, _: Type, _: &Target) -> Result<Arc<Function>, String> {
+    fn routine(&self, routine: Routine, _: Type, _: &Target) -> Result<Arc<Function>, String> {
         let exp = r#"func.func @exp(%x: f32) -> f32 {
             %one = arith.constant 1.0 : f32
             %y = "vulp.muladd"(%x, %x, %one) : (f32, f32, f32) -> f32
             return %y : f32
         }"#;
         let function = text::parse(exp, "exp").unwrap().functions.remove(0);
-        (op == OpKind::Exp).then(|| Arc::new(function)).ok_or_else(|| format!("this library has no `{}`", op.name()))
+        (routine == Routine::Op(OpKind::Exp))
+            .then(|| Arc::new(function))
+            .ok_or_else(|| format!("this library has no {routine:?}"))
     }
 }
 
@@ -33,7 +36,7 @@ fn run_pass(pass: &str, module: &Module, id: FunctionId) -> Result<Function> {
     match pass {
         "print" => Ok(function.clone()),
         "inline" => inline(module, id),
-        "canonicalize" => dce(&canonicalize(function)?),
+        "simplify" => dce(&simplify(function)?),
         "cse" => cse(function),
         "dce" => dce(function),
         "sink" => sink(function),
@@ -63,8 +66,10 @@ fn each_pass_gives_its_expected_text() {
     for input in inputs() {
         let pass = input.file_stem().unwrap().to_str().unwrap();
         let module = text::parse(&fs::read_to_string(&input).unwrap(), pass).unwrap();
-        let run = |id| run_pass(pass, &module, FunctionId(id)).unwrap();
-        let module = Module { functions: (0..module.functions.len() as u32).map(run).collect() };
+        let run = |id| {
+            if Some(id) == module.root { module.function(id).clone() } else { run_pass(pass, &module, id).unwrap() }
+        };
+        let module = Module { functions: module.ids().map(run).collect(), ..module.clone() };
         verify(&module).unwrap();
         let printed = text::print(&module);
         check(&input, &printed);
@@ -84,9 +89,13 @@ fn mlir_opt_reads_what_is_printed_as_what_was_written() {
     assert_eq!(normalized(Path::new("tests/passes/print.mlir")), normalized(Path::new("tests/passes/print.expected")));
 }
 
+fn first_kernel(module: &Module) -> Result<Function> {
+    let entry = Entry::new(module, FunctionId(0))?;
+    entry.kernel(&entry.plain_variant(false))
+}
+
 fn compile_text(source: &str, target: &Target) -> Result<spirv::CompiledKernel> {
-    let module = text::parse(source, "case.mlir")?;
-    compile(&inline(&module, FunctionId(0))?, LaunchShape::default(), target, &TinyLibrary)
+    compile(&first_kernel(&text::parse(source, "case.mlir")?)?, LaunchShape::default(), target, &TinyLibrary)
 }
 
 #[test]
@@ -137,10 +146,9 @@ fn mutated_text_is_refused_or_compiles_to_a_valid_function() {
             _ => mutant[place] = words[rng.usize(..words.len())],
         }
         match text::parse(&mutant.concat(), "mutant") {
-            Ok(module) if module.functions.is_empty() => {}
             Ok(module) => {
-                let lowered = inline(&module, FunctionId(0))
-                    .and_then(|kernel| lower(&kernel, COVERED, &Target::FAULTLESS, &TinyLibrary));
+                let lowered =
+                    first_kernel(&module).and_then(|kernel| lower(&kernel, COVERED, &Target::FAULTLESS, &TinyLibrary));
                 lowered.into_iter().for_each(|kernel| verify(&kernel.into()).unwrap());
             }
             Err(_) => refused += 1,

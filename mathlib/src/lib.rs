@@ -8,6 +8,7 @@ pub mod approximations;
 pub mod fma;
 pub mod fmod;
 mod ipow;
+mod narrow;
 pub mod pair;
 pub mod powi;
 pub mod rounded_fma;
@@ -16,7 +17,7 @@ pub mod tgamma;
 
 use vulp::prelude::*;
 use vulp_compiler::ir::{Function, OpKind, Type};
-use vulp_compiler::{Result, Target};
+use vulp_compiler::{Result, Routine, Target};
 
 /// Traces a device function of scalars, with a `_` for each parameter: `routine!(fmod_f64(_, _))`.
 #[macro_export]
@@ -37,8 +38,19 @@ fn reciprocal_root<T: Float>(x: T) -> T {
     T::ONE / x.sqrt()
 }
 
-/// The body that this library has for `op` on `ty`, if any.
-pub fn routine(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function>> {
+/// The body that this library has for `routine` on `ty`, if any.
+pub fn routine(routine: Routine, ty: Type, target: &Target) -> Option<Result<Function>> {
+    Some(match (routine, ty) {
+        (Routine::Op(op), _) => return for_op(op, ty, target),
+        (Routine::Approximation(op), _) => return approximations::approximation(op),
+        (Routine::RoundedFma, Type::F64) => routine!(rounded_fma::rounded_fma_f64(_, _, _, _)),
+        (Routine::RoundedFma, _) => routine!(rounded_fma::rounded_fma_f32(_, _, _, _)),
+        (Routine::Narrow, Type::F64) => routine!(narrow::narrow_f64(_, _, _, _, _)),
+        (Routine::Narrow, _) => routine!(narrow::narrow_f32(_, _, _, _, _)),
+    })
+}
+
+fn for_op(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function>> {
     let wide = target.float64 && target.int64;
     Some(match (op, ty) {
         (OpKind::ExtF, Type::F16) => routine!(short_float::f16_to_f32(_)),
@@ -47,6 +59,9 @@ pub fn routine(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function>
         (OpKind::TruncF, Type::BF16) => routine!(short_float::f32_to_bf16(_)),
         (OpKind::IPowI, Type::I64) => routine!(ipow::ipow_i64(_, _)),
         (OpKind::IPowI, Type::I32) => routine!(ipow::ipow_i32(_, _)),
+        (OpKind::FPowI, Type::F64) => routine!(powi::powi_f64(_, _)),
+        (OpKind::FPowI, _) if wide => routine!(powi::powi_f32(_, _)),
+        (OpKind::FPowI, _) => routine!(powi::powi_f32_narrow(_, _)),
         (OpKind::Fma, Type::F16 | Type::BF16) => routine!(short_float::fma_to_odd(_, _, _)),
         (OpKind::Fma, Type::F64) => routine!(fma::fma_f64(_, _, _)),
         (OpKind::Fma, _) if wide => routine!(fma::fma_f32_in_f64(_, _, _)),

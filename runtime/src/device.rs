@@ -33,10 +33,16 @@ impl Device {
             .queue_priorities(&[0.5])];
         let features = vk::PhysicalDeviceFeatures::default().shader_float64(info.float64).shader_int64(info.int64);
         let extensions: Vec<_> = capabilities.extensions.iter().map(|name| name.as_ptr()).collect();
-        let create = vk::DeviceCreateInfo::default()
+        let mut create = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_features(&features)
             .enabled_extension_names(&extensions);
+        let mut atomics = vk::PhysicalDeviceShaderAtomicInt64Features::default()
+            .shader_buffer_int64_atomics(true)
+            .shader_shared_int64_atomics(true);
+        if info.int64_atomics {
+            create = create.push_next(&mut atomics);
+        }
         let _alone = instance.enter_alone();
         // SAFETY: the device reported this queue family and these features and extensions.
         let raw = unsafe { instance.raw.create_device(capabilities.physical, &create, None) }

@@ -42,6 +42,8 @@ pub struct DeviceInfo {
     pub float64: bool,
     /// Modules may use `Int64`.
     pub int64: bool,
+    /// Modules may use `Int64Atomics`, in buffers and in workgroup memory.
+    pub int64_atomics: bool,
     /// Modules may set `SignedZeroInfNanPreserve` for 32 bits.
     pub preserves_specials_f32: bool,
     /// Modules may set `SignedZeroInfNanPreserve` for 64 bits.
@@ -58,6 +60,8 @@ pub struct DeviceInfo {
     pub subgroup_size: u32,
     /// The most invocations in a one-dimensional workgroup.
     pub max_group_size: u32,
+    /// The most memory that a workgroup may share.
+    pub max_shared_bytes: u32,
     /// The most workgroups in a dispatch.
     pub max_groups: u32,
     /// The most parameter bytes that can travel as push constants.
@@ -138,6 +142,13 @@ impl Capabilities {
         // SAFETY: the device supports Vulkan 1.1 and every structure in the chain.
         unsafe { instance.get_physical_device_properties2(physical, &mut chain) };
 
+        let mut atomics = vk::PhysicalDeviceShaderAtomicInt64Features::default();
+        if has(khr::shader_atomic_int64::NAME) {
+            let mut chain = vk::PhysicalDeviceFeatures2::default().push_next(&mut atomics);
+            // SAFETY: as above.
+            unsafe { instance.get_physical_device_features2(physical, &mut chain) };
+        }
+
         let name = text(core.device_name_as_c_str());
         let driver = describe_driver(&core, &driver);
         let kind = kind(core.device_type);
@@ -160,6 +171,7 @@ impl Capabilities {
             api_version: version(core.api_version),
             float64,
             int64: features.shader_int64 == vk::TRUE,
+            int64_atomics: [atomics.shader_buffer_int64_atomics, atomics.shader_shared_int64_atomics] == [vk::TRUE; 2],
             preserves_specials_f32: floats.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE,
             preserves_specials_f64: float64 && floats.shader_signed_zero_inf_nan_preserve_float64 == vk::TRUE,
             rounds_to_nearest_f32,
@@ -168,6 +180,7 @@ impl Capabilities {
             unified_memory: memory.unified(),
             subgroup_size: subgroup.subgroup_size,
             max_group_size: limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]),
+            max_shared_bytes: limits.max_compute_shared_memory_size,
             max_groups: limits.max_compute_work_group_count[0],
             max_push_constant_bytes: limits.max_push_constants_size,
             max_buffer_bindings: MAX_DESCRIPTORS
@@ -178,7 +191,12 @@ impl Capabilities {
             max_uniform_bytes: limits.max_uniform_buffer_range,
             memory_bytes: memory.device_bytes(),
         };
-        let wanted = [khr::portability_subset::NAME, khr::push_descriptor::NAME, khr::shader_float_controls::NAME];
+        let wanted = [
+            khr::portability_subset::NAME,
+            khr::push_descriptor::NAME,
+            khr::shader_float_controls::NAME,
+            khr::shader_atomic_int64::NAME,
+        ];
         Ok(Some(Self {
             physical,
             info,

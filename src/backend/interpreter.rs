@@ -8,6 +8,7 @@ use vulp_compiler::Target;
 use vulp_compiler::eval::{self, Argument};
 use vulp_compiler::ir::Function;
 use vulp_compiler::passes::link;
+use vulp_compiler::spirv::check_limits;
 
 use crate::library::Library;
 use crate::{Error, ErrorKind, Result};
@@ -46,9 +47,8 @@ impl Interpreter {
     }
 
     pub(super) fn prepare(&self, kernel: &Function, target: &Target, library: &Library) -> Result<Program> {
-        // It has no built-ins of its own.
-        let target = Target { device_math: false, ..target.clone() };
-        let kernel = link(kernel, &target, library).map_err(|error| Error::compiling(&kernel.name, error))?;
+        check_limits(kernel, target).map_err(|error| Error::compiling(&kernel.name, error))?;
+        let kernel = link(kernel, target, library).map_err(|error| Error::compiling(&kernel.name, error))?;
         Ok(Program { kernel, interpreter: self.clone() })
     }
 

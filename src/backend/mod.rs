@@ -44,7 +44,7 @@ impl Backend {
     pub(crate) fn target(&self) -> Target {
         match self {
             Self::Vulkan(vulkan) => vulkan.target(),
-            Self::Interpreter(_) => Target::FAULTLESS,
+            Self::Interpreter(_) => Target::INTERPRETER,
         }
     }
 

@@ -54,6 +54,9 @@ impl Vulkan {
         Target {
             float64: info.float64,
             int64: info.int64,
+            int64_atomics: info.int64_atomics,
+            max_group_size: info.max_group_size,
+            max_shared_bytes: info.max_shared_bytes,
             preserves_specials_f32: info.preserves_specials_f32,
             preserves_specials_f64: info.preserves_specials_f64,
             rounds_to_nearest_f32: info.rounds_to_nearest_f32,
@@ -105,7 +108,7 @@ impl Vulkan {
             tables,
             fields: layout.fields,
             group_size,
-            dispatch_size: (u64::from(self.context.info().max_groups) * group_size).min(MAX_DISPATCH),
+            dispatch_size: u64::from(self.context.info().max_groups).min(MAX_DISPATCH / group_size) * group_size,
         })
     }
 

@@ -22,7 +22,8 @@ pub(super) fn counted_loop(
     let bounds = if counts_itself {
         [start, end, one]
     } else {
-        let [less, at_least] = if signed { [IntPredicate::Slt, IntPredicate::Sge] } else { [IntPredicate::Ult, IntPredicate::Uge] };
+        let [less, at_least] =
+            if signed { [IntPredicate::Slt, IntPredicate::Sge] } else { [IntPredicate::Ult, IntPredicate::Uge] };
         let (is_empty, advances) = (b.cmpi(at_least, start, end), b.cmpi(less, zero, step));
         let ends = b.apply(OrI, &[is_empty, advances]);
         b.assert(ends, "the step of this loop is not positive");
@@ -98,7 +99,8 @@ impl Flattener<'_> {
             _ => {
                 let mut part = b.constant(Type::I32, 0);
                 for (place, &case) in op.attr.integers().iter().enumerate().rev() {
-                    let (matches, own) = (b.cmpi_constant(IntPredicate::Eq, operands[0], case), b.constant(Type::I32, place as u64 + 1));
+                    let (matches, own) =
+                        (b.cmpi_constant(IntPredicate::Eq, operands[0], case), b.constant(Type::I32, place as u64 + 1));
                     part = b.select(matches, own, part);
                 }
                 choose(b, part, 0..op.regions.len(), &mut |b, part| self.splice(b, op, &op.regions[part], &[]))

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use super::memory::Memories;
 use super::{BufferRole, Entry, ScalarRole, Slot, Variant, scalars};
 use crate::ir::{
-    Attr, Builder, Container, Flags, Form, Function, IntPredicate, MAX_OPS, Op, OpKind, Region, Table, Type, Value, Values,
+    Attr, Builder, Container, Flags, Form, Function, IntPredicate, MAX_OPS, Op, OpKind, Region, Table, Type, Value,
+    Values,
 };
 use crate::{Error, Result};
 
@@ -33,7 +34,8 @@ pub(super) fn kernel(entry: &Entry, variant: &Variant) -> Result<Function> {
     let (source, mut b) = (&entry.function, Builder::new(entry.name(), true));
     b.span = source.span();
     let group_size = u32::try_from(variant.group_size()).ok().filter(|&size| size > 0);
-    let group_size = group_size.ok_or_else(|| Error::invalid(&b.span, format!("a workgroup cannot have the size {:?}", variant.group)))?;
+    let group_size = group_size
+        .ok_or_else(|| Error::invalid(&b.span, format!("a workgroup cannot have the size {:?}", variant.group)))?;
     let mut memories = Memories::new(source);
     let buffer = |role: BufferRole| {
         let element = match role {
@@ -69,8 +71,11 @@ pub(super) fn kernel(entry: &Entry, variant: &Variant) -> Result<Function> {
     source.ops_in(&source.body).try_for_each(|op| this.op(&mut b, op))?;
 
     b.span = source.span();
-    for (place, (result, &value)) in entry.results.iter().zip(&source.body.yields).enumerate().filter(|(_, (result, _))| !result.ty.is_memref()) {
-        let role = if variant.packs_results { BufferRole::Results(variant.stored(result)) } else { BufferRole::Result(place) };
+    for (place, (result, &value)) in
+        entry.results.iter().zip(&source.body.yields).enumerate().filter(|(_, (result, _))| !result.ty.is_memref())
+    {
+        let role =
+            if variant.packs_results { BufferRole::Results(variant.stored(result)) } else { BufferRole::Result(place) };
         let buffer = buffers.iter().find(|buffer| buffer.0 == role).expect("each result has a buffer").1;
         this.result(&mut b, place, value, buffer)?;
     }
@@ -164,7 +169,8 @@ impl Flattener<'_> {
 
     pub(super) fn op(&mut self, b: &mut Builder, op: &Op) -> Result<()> {
         b.span = op.span.clone();
-        let types: Vec<Vec<Type>> = op.results.iter().map(|&result| self.lane_types(b, result)).collect::<Result<_>>()?;
+        let types: Vec<Vec<Type>> =
+            op.results.iter().map(|&result| self.lane_types(b, result)).collect::<Result<_>>()?;
         let lanes = match op.kind.form() {
             Form::If | Form::For | Form::While | Form::Switch => {
                 let results = self.control(b, op, &types.concat())?;
@@ -177,10 +183,16 @@ impl Flattener<'_> {
                 let number = self.along_axis(b, op);
                 [b.resize(number, types[0][0], false)].into()
             }
-            Form::Broadcast | Form::Extract | Form::Insert | Form::FromElements | Form::Reduction => self.on_vectors(b, op),
-            Form::GetGlobal | Form::Alloca | Form::Dim | Form::Load | Form::Store | Form::Atomic | Form::CompareExchange => {
-                self.on_memory(b, op)?
+            Form::Broadcast | Form::Extract | Form::Insert | Form::FromElements | Form::Reduction => {
+                self.on_vectors(b, op)
             }
+            Form::GetGlobal
+            | Form::Alloca
+            | Form::Dim
+            | Form::Load
+            | Form::Store
+            | Form::Atomic
+            | Form::CompareExchange => self.on_memory(b, op)?,
             _ => {
                 let operands: Values = op.operands.iter().map(|&operand| self.scalar(operand)).collect();
                 b.push(op.kind, &operands, op.attr.clone(), &types.concat(), Vec::new())[..].into()
@@ -198,7 +210,11 @@ impl Flattener<'_> {
     }
 
     fn lanewise(&mut self, b: &mut Builder, op: &Op, types: &[Vec<Type>]) -> Result<()> {
-        self.memories.check_merged(b, self.source, op.operands.iter().map(|&operand| (operand, self.scalar(operand))))?;
+        self.memories.check_merged(
+            b,
+            self.source,
+            op.operands.iter().map(|&operand| (operand, self.scalar(operand))),
+        )?;
         let operands: Vec<Lanes> = op.operands.iter().map(|&operand| self.get(operand)).collect();
         let mut results = vec![Vec::new(); types.len()];
         for lane in 0..types[0].len() {
@@ -213,16 +229,23 @@ impl Flattener<'_> {
     fn constant(&mut self, b: &mut Builder, op: &Op, types: &[Type]) -> Result<Lanes> {
         let (result, ty) = (op.results[0], types[0]);
         Ok(match &op.attr {
-            Attr::Opaque(_) => return Err(Error::invalid(&op.span, "vulp compiles only constants that are numbers or `dense<…>`")),
+            Attr::Opaque(_) => {
+                return Err(Error::invalid(&op.span, "vulp compiles only constants that are numbers or `dense<…>`"));
+            }
             Attr::Elements(elements) if self.source.ty(result).as_a(Container::Tensor).is_some() => {
-                let table = Table { element: ty.stored(), bits: elements.iter().map(|bits| bits & ty.mask()).chain([0]).collect() };
+                let table = Table {
+                    element: ty.stored(),
+                    bits: elements.iter().map(|bits| bits & ty.mask()).chain([0]).collect(),
+                };
                 let (table, last) = (b.global(Arc::new(table)), elements.len() as u64);
                 let position = b.with_constant(OpKind::MinUI, self.id, last);
                 let position = b.resize(position, Type::I32, false);
                 let stored = b.load(table, position);
                 [b.unpack(stored, ty)].into()
             }
-            _ => (0..types.len()).map(|lane| b.constant(ty, self.source.constant_lane(result, lane).unwrap_or(0))).collect(),
+            _ => (0..types.len())
+                .map(|lane| b.constant(ty, self.source.constant_lane(result, lane).unwrap_or(0)))
+                .collect(),
         })
     }
 
@@ -234,7 +257,9 @@ impl Flattener<'_> {
     /// An id or a size, as an `i64`.
     fn along_axis(&self, b: &mut Builder, op: &Op) -> Value {
         use OpKind::*;
-        let (Variant { group, is_line, .. }, Attr::Axis(axis)) = (self.variant, op.attr.clone()) else { unreachable!("it has an axis") };
+        let (Variant { group, is_line, .. }, Attr::Axis(axis)) = (self.variant, op.attr.clone()) else {
+            unreachable!("it has an axis")
+        };
         let groups = [0, 1, 2].map(|axis| b.resize(self.scalars[&ScalarRole::Groups(axis)], Type::I64, false));
         let local = self.local_id(b);
         let local = b.with_constant(DivUI, local, group[..axis].iter().product());

@@ -77,14 +77,30 @@ impl Memories {
         self.declare_in(b, source, &source.body, Space::Private, variant)
     }
 
-    fn declare_in(&mut self, b: &mut Builder, source: &Function, region: &Region, space: Space, variant: &Variant) -> Result<()> {
+    fn declare_in(
+        &mut self,
+        b: &mut Builder,
+        source: &Function,
+        region: &Region,
+        space: Space,
+        variant: &Variant,
+    ) -> Result<()> {
         for op in source.ops_in(region) {
             b.span = op.span.clone();
             match &op.attr {
-                Attr::Table(table) => self.add(source, op.results[0], Memory { array: b.global(table.clone()), space: Space::Table }),
+                Attr::Table(table) => {
+                    self.add(source, op.results[0], Memory { array: b.global(table.clone()), space: Space::Table })
+                }
                 _ if op.kind == Alloca => {
                     let is_shared = source.ty(op.results[0]).shaped().is_some_and(Shaped::is_shared);
-                    self.allocate(b, source, op.results[0], &op.operands, if is_shared { Space::Shared } else { space }, variant)?
+                    self.allocate(
+                        b,
+                        source,
+                        op.results[0],
+                        &op.operands,
+                        if is_shared { Space::Shared } else { space },
+                        variant,
+                    )?
                 }
                 _ => {
                     let space = if matches!(op.kind, For | While) { Space::InLoop } else { space };
@@ -95,16 +111,28 @@ impl Memories {
         Ok(())
     }
 
-    fn allocate(&mut self, b: &mut Builder, source: &Function, value: Value, sizes: &[Value], space: Space, variant: &Variant) -> Result<()> {
+    fn allocate(
+        &mut self,
+        b: &mut Builder,
+        source: &Function,
+        value: Value,
+        sizes: &[Value],
+        space: Space,
+        variant: &Variant,
+    ) -> Result<()> {
         let slot = Slot::of(source.ty(value)).map_err(|why| Error::invalid(&b.span, why))?;
         let mut dynamic = sizes.iter().map(|&size| source.constant_bits(size));
-        let count = slot.shape.iter().try_fold(1, |count, size| Some(size.or_else(|| dynamic.next()?)?.saturating_mul(count)));
+        let count =
+            slot.shape.iter().try_fold(1, |count, size| Some(size.or_else(|| dynamic.next()?)?.saturating_mul(count)));
         let count = count.ok_or_else(|| Error::invalid(&b.span, "an array on a device must have constant sizes"))?;
         let element = self.element(&slot, variant);
         let bytes = count.saturating_mul(element.bytes() as u64);
         self.private_bytes = self.private_bytes.saturating_add(if space == Space::Shared { 0 } else { bytes });
         if self.private_bytes > MAX_PRIVATE_BYTES || count > i32::MAX as u64 {
-            return Err(Error::invalid(&b.span, format!("an invocation's own arrays can take at most {MAX_PRIVATE_BYTES} bytes")));
+            return Err(Error::invalid(
+                &b.span,
+                format!("an invocation's own arrays can take at most {MAX_PRIVATE_BYTES} bytes"),
+            ));
         }
         let array = b.single(Alloca, &[], Attr::None, Type::array(element, count.max(1), space == Space::Shared));
         self.add(source, value, Memory { array, space });
@@ -123,7 +151,12 @@ impl Memories {
 
     /// Refuses to pass on an array that the next round of its loop would overwrite. Each value comes with its first
     /// scalar.
-    pub(super) fn check_merged(&self, b: &Builder, source: &Function, values: impl Iterator<Item = (Value, Value)>) -> Result<()> {
+    pub(super) fn check_merged(
+        &self,
+        b: &Builder,
+        source: &Function,
+        values: impl Iterator<Item = (Value, Value)>,
+    ) -> Result<()> {
         let mut memrefs = values.filter(|&(value, _)| source.ty(value).is_memref());
         let is_in_loop = |(value, tag): (Value, Value)| {
             b.constant_bits(tag).is_some_and(|tag| self.by_type[&source.ty(value)][tag as usize].space == Space::InLoop)
@@ -150,7 +183,14 @@ impl Flattener<'_> {
     /// Memory starts as zeros, where MLIR leaves it undefined. `attributions` are a `gpu.func`'s own arrays.
     pub(super) fn clear_attributions(&mut self, b: &mut Builder, attributions: &[Value]) -> Result<()> {
         b.span = self.source.span();
-        let mut shared: Vec<Value> = self.memories.by_type.values().flatten().filter(|memory| memory.space == Space::Shared).map(|memory| memory.array).collect();
+        let mut shared: Vec<Value> = self
+            .memories
+            .by_type
+            .values()
+            .flatten()
+            .filter(|memory| memory.space == Space::Shared)
+            .map(|memory| memory.array)
+            .collect();
         shared.sort();
         for &array in &shared {
             let first = self.local_id(b);
@@ -160,7 +200,9 @@ impl Flattener<'_> {
         if !shared.is_empty() {
             b.push(Barrier, &[], Attr::None, &[], Vec::new());
         }
-        attributions.iter().try_for_each(|&value| self.allocated(b, value, &[]).and_then(|lanes| self.set(b, value, lanes)))
+        attributions
+            .iter()
+            .try_for_each(|&value| self.allocated(b, value, &[]).and_then(|lanes| self.set(b, value, lanes)))
     }
 
     fn allocated(&self, b: &mut Builder, value: Value, sizes: &[Value]) -> Result<Lanes> {
@@ -182,7 +224,10 @@ impl Flattener<'_> {
         let slot = Slot::of(ty).map_err(|why| Error::invalid(&op.span, why))?;
         let (shape, lanes) = slot.shape.split_at(ty.shaped().map_or(0, |shaped| shaped.sizes().len()));
         let (mut dynamic, lanes) = (memref[1..].iter(), lanes.iter().flatten().product::<u64>());
-        let sizes: Values = shape.iter().filter_map(|size| size.map_or_else(|| dynamic.next().copied(), |size| Some(b.constant(Type::I32, size)))).collect();
+        let sizes: Values = shape
+            .iter()
+            .filter_map(|size| size.map_or_else(|| dynamic.next().copied(), |size| Some(b.constant(Type::I32, size))))
+            .collect();
         let indices: Values = op.operands[at + 1..].iter().map(|&index| self.scalar(index)).collect();
         if op.kind == Dim {
             return Ok([size_along(b, &sizes, indices[0])].into());
@@ -204,9 +249,12 @@ impl Flattener<'_> {
                 Ok(match (op.kind, &op.attr) {
                     (Load, _) => Some(cell.load(b)),
                     (Store, _) => {
- cell.store(b, given[lane as usize]);
- None }
-                    (_, &Attr::Combine(kind)) => Some(cell.update(b, kind, given[0], matches!(space, Space::Buffer | Space::Shared))?),
+                        cell.store(b, given[lane as usize]);
+                        None
+                    }
+                    (_, &Attr::Combine(kind)) => {
+                        Some(cell.update(b, kind, given[0], matches!(space, Space::Buffer | Space::Shared))?)
+                    }
                     _ => Some(cell.atomic(b, CompareExchange, Attr::None, given[0], indices.last().copied())),
                 })
             };

@@ -63,12 +63,16 @@ impl Slot {
                 return Err(format!("vulp cannot compile a `{ty}`"));
             }
             if shaped.container == Container::Vector && element.count().is_none_or(|count| count > MAX_LANES) {
-                return Err(format!("a vector must have a fixed size of at most {MAX_LANES} elements, unlike `{element}`"));
+                return Err(format!(
+                    "a vector must have a fixed size of at most {MAX_LANES} elements, unlike `{element}`"
+                ));
             }
             if !shaped.attributes.iter().all(|attribute| is_plain(attribute)) {
                 return Err(format!("vulp compiles only the default layout and encoding, which `{ty}` does not have"));
             }
-            shape.extend(shaped.sizes().iter().map(|size| if let Size::Fixed(size) = size { Some(*size) } else { None }));
+            shape.extend(
+                shaped.sizes().iter().map(|size| if let Size::Fixed(size) = size { Some(*size) } else { None }),
+            );
             element = shaped.element;
         }
         if shape.iter().flatten().fold(1, |count, &size| size.max(1).saturating_mul(count)) > i32::MAX as u64 {
@@ -99,7 +103,9 @@ fn is_plain(attribute: &str) -> bool {
 pub fn functions(module: &Module) -> impl Iterator<Item = FunctionId> {
     module.ids().filter(|&id| {
         let header = module.function(id).header.as_deref();
-        header.is_some_and(|header| !header.definer.is_module() && header.blocks.as_ref().is_none_or(|blocks| !blocks.is_empty()))
+        header.is_some_and(|header| {
+            !header.definer.is_module() && header.blocks.as_ref().is_none_or(|blocks| !blocks.is_empty())
+        })
     })
 }
 
@@ -128,7 +134,13 @@ pub fn uncalled(module: &Module, candidates: &[FunctionId]) -> Vec<FunctionId> {
 fn check_body(function: &Function, user: &Span) -> Result<()> {
     let Some(blocks) = function.header.as_ref().and_then(|header| header.blocks.as_ref()) else { return Ok(()) };
     Err(match blocks.first().and_then(|entry| entry.operations.last()) {
-        Some(jump) => Error::invalid(&jump.span, format!("vulp cannot compile `{}`. `mlir-opt --lift-cf-to-scf` turns jumps into loops and branches", jump.name)),
+        Some(jump) => Error::invalid(
+            &jump.span,
+            format!(
+                "vulp cannot compile `{}`. `mlir-opt --lift-cf-to-scf` turns jumps into loops and branches",
+                jump.name
+            ),
+        ),
         None => Error::invalid(user, format!("`@{}` has no body", function.name)),
     })
 }
@@ -142,21 +154,25 @@ impl Entry {
         for op in ops() {
             match op.attr {
                 Attr::Callee(callee) => check_body(module.function(callee), &op.span)?,
-                Attr::Foreign(_) => return Err(Error::invalid(&op.span, format!("vulp cannot compile `{}`", op.spelled(&function)))),
+                Attr::Foreign(_) => {
+                    return Err(Error::invalid(&op.span, format!("vulp cannot compile `{}`", op.spelled(&function))));
+                }
                 _ => {}
             }
         }
 
         let signature = function.signature();
-        let slots = |types: &[Type]| types.iter().map(|&ty| Slot::of(ty).map_err(|why| Error::invalid(&span, why))).collect::<Result<Vec<_>>>();
+        let slots = |types: &[Type]| {
+            types.iter().map(|&ty| Slot::of(ty).map_err(|why| Error::invalid(&span, why))).collect::<Result<Vec<_>>>()
+        };
         let (parameters, results) = (slots(&signature.parameters)?, slots(&signature.results)?);
         let is_tensor = |ty: &Type| ty.as_a(Container::Tensor).is_some();
         let uses_grid = |op: &Op| matches!(op.kind.form(), Form::Axis | Form::Barrier) || op.kind == OpKind::GlobalId;
         let header = function.header.as_deref();
-        let is_kernel = function.is_kernel
-            || header.is_some_and(|header| header.is_gpu_kernel())
-            || ops().any(uses_grid);
-        let has_tensors = signature.parameters.iter().any(is_tensor) || ops().any(|op| function.types(&op.results).iter().any(is_tensor));
+        let is_kernel =
+            function.is_kernel || header.is_some_and(|header| header.is_gpu_kernel()) || ops().any(uses_grid);
+        let has_tensors = signature.parameters.iter().any(is_tensor)
+            || ops().any(|op| function.types(&op.results).iter().any(is_tensor));
 
         let mut entry = Self { function, parameters, results, is_kernel, has_barrier: false, has_tensors };
         entry.find_families();

@@ -14,7 +14,8 @@ pub struct Plan {
 }
 
 fn fits(shape: &[u64], slot: &Slot) -> bool {
-    shape.len() == slot.shape.len() && shape.iter().zip(&slot.shape).all(|(&size, wanted)| wanted.is_none_or(|wanted| wanted == size))
+    shape.len() == slot.shape.len()
+        && shape.iter().zip(&slot.shape).all(|(&size, wanted)| wanted.is_none_or(|wanted| wanted == size))
 }
 
 impl Entry {
@@ -30,7 +31,8 @@ impl Entry {
             value
         }
         let mut join = |left: &[Value], right: &[Value]| {
-            let is_dynamic = |value: &Value| f.ty(*value).as_a(Container::Tensor).is_some() && f.ty(*value).count().is_none();
+            let is_dynamic =
+                |value: &Value| f.ty(*value).as_a(Container::Tensor).is_some() && f.ty(*value).count().is_none();
             for (left, right) in left.iter().zip(right).filter(|pair| is_dynamic(pair.0) && is_dynamic(pair.1)) {
                 let left = root(&mut parents, left.index());
                 parents[left] = root(&mut parents, right.index());
@@ -38,9 +40,9 @@ impl Entry {
         };
         for op in f.walk(&f.body) {
             match (op.kind, &op.regions[..]) {
-                (OpKind::For, [body]) => {
-                    [&op.operands[3..], &body.arguments[1..], &body.yields].into_iter().for_each(|state| join(state, &op.results))
-                }
+                (OpKind::For, [body]) => [&op.operands[3..], &body.arguments[1..], &body.yields]
+                    .into_iter()
+                    .for_each(|state| join(state, &op.results)),
                 (OpKind::While, [before, after]) => {
                     [&before.arguments, &after.yields].into_iter().for_each(|state| join(state, &op.operands));
                     [&before.yields[1..], &after.arguments].into_iter().for_each(|state| join(state, &op.results));
@@ -49,7 +51,8 @@ impl Entry {
                 (_, arms) => arms.iter().for_each(|arm| join(&arm.yields, &op.results)),
             }
         }
-        let slots = self.parameters.iter_mut().zip(&f.body.arguments).chain(self.results.iter_mut().zip(&f.body.yields));
+        let slots =
+            self.parameters.iter_mut().zip(&f.body.arguments).chain(self.results.iter_mut().zip(&f.body.yields));
         slots.for_each(|(slot, value)| slot.family = root(&mut parents, value.index()));
     }
 
@@ -62,7 +65,10 @@ impl Entry {
             let can_map = !self.is_kernel && !self.has_tensors && !slot.ty.is_memref();
             let (outer, own) = shape.split_at(if can_map { shape.len().saturating_sub(slot.shape.len()) } else { 0 });
             if !fits(own, slot) {
-                return Err(format!("argument {place} of `@{name}` must be a `{}`, but has the shape {shape:?}", slot.ty));
+                return Err(format!(
+                    "argument {place} of `@{name}` must be a `{}`, but has the shape {shape:?}",
+                    slot.ty
+                ));
             }
             mapped.push(!outer.is_empty());
             let (family, shape) = match slot.container {
@@ -72,7 +78,9 @@ impl Entry {
             };
             let (first, other) = *decided.entry(family).or_insert((shape, place));
             if first != shape {
-                return Err(format!("arguments {other} and {place} of `@{name}` must have one shape, but have {first:?} and {shape:?}"));
+                return Err(format!(
+                    "arguments {other} and {place} of `@{name}` must have one shape, but have {first:?} and {shape:?}"
+                ));
             }
         }
 

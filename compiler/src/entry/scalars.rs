@@ -19,7 +19,9 @@ pub(super) fn build(b: &mut Builder, kind: OpKind, attr: &Attr, flags: Flags, op
             let sum = plain(AddI);
             [sum, b.cmpi(IntPredicate::Ult, sum, operands[0])][..].into()
         }
-        MulSIExtended | MulUIExtended => [plain(MulI), high_half(b, [operands[0], operands[1]], kind == MulSIExtended)][..].into(),
+        MulSIExtended | MulUIExtended => {
+            [plain(MulI), high_half(b, [operands[0], operands[1]], kind == MulSIExtended)][..].into()
+        }
         _ => [plain(kind)][..].into(),
     }
 }
@@ -43,7 +45,8 @@ fn high_half(b: &mut Builder, factors: [Value; 2], signed: bool) -> Value {
 
 /// The top 64 bits of a 128-bit product, by long multiplication in 32-bit digits.
 fn top_word(b: &mut Builder, [x, y]: [Value; 2], signed: bool) -> Value {
-    let digits = |b: &mut Builder, word| [b.with_constant(AndI, word, u32::MAX.into()), b.with_constant(ShrUI, word, 32)];
+    let digits =
+        |b: &mut Builder, word| [b.with_constant(AndI, word, u32::MAX.into()), b.with_constant(ShrUI, word, 32)];
     let ([x_low, x_high], [y_low, y_high]) = (digits(b, x), digits(b, y));
     let product_plus = |b: &mut Builder, factors: [Value; 2], carry: Value| {
         let product = b.apply(MulI, &factors);

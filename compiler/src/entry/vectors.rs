@@ -26,7 +26,9 @@ impl Flattener<'_> {
                 let (mut parts, size) = self.parts(b, op, 0);
                 let Some((start, _)) = parts.pop() else { return first };
                 let lane = |lane: usize| {
-                    parts.iter().fold(first[start + lane], |other, &(start, chosen)| b.select(chosen, first[start + lane], other))
+                    parts.iter().fold(first[start + lane], |other, &(start, chosen)| {
+                        b.select(chosen, first[start + lane], other)
+                    })
                 };
                 (0..size).map(lane).collect()
             }

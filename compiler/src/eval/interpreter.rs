@@ -142,7 +142,8 @@ impl<'a> Invocation<'a> {
         let yields = self.get(&op.regions[part].yields);
         match (op.kind, part) {
             (OpKind::For, _) => {
-                let [counter, step] = [op.regions[0].arguments[0], op.operands[2]].map(|value| self.values[value.index()]);
+                let [counter, step] =
+                    [op.regions[0].arguments[0], op.operands[2]].map(|value| self.values[value.index()]);
                 self.next_round(op, counter.wrapping_add(step), yields);
             }
             (OpKind::While, 0) if yields[0] == 0 => self.set(&op.results, &yields[1..]),

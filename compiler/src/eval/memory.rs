@@ -27,11 +27,19 @@ impl<'a, 'buffers> Memory<'a, 'buffers> {
 
     /// Each scalar's bits, and each buffer's place.
     pub(super) fn parameters(&self) -> impl Iterator<Item = u64> {
-        (0..).zip(self.arguments.iter()).map(|(place, argument)| if let Argument::Scalar(bits) = argument { *bits } else { place })
+        (0..)
+            .zip(self.arguments.iter())
+            .map(|(place, argument)| if let Argument::Scalar(bits) = argument { *bits } else { place })
     }
 
     /// Runs an op on a memref. `own` are the invocation's arrays.
-    pub(super) fn access(&mut self, function: &Function, op: &Op, operands: &[u64], own: &mut Arrays) -> Result<u64, &'static str> {
+    pub(super) fn access(
+        &mut self,
+        function: &Function,
+        op: &Op,
+        operands: &[u64],
+        own: &mut Arrays,
+    ) -> Result<u64, &'static str> {
         let at = usize::from(op.kind.has_effects());
         let (memref, ty) = (op.operands[at], function.ty(op.operands[at]));
         let element = ty.stored();
@@ -41,7 +49,8 @@ impl<'a, 'buffers> Memory<'a, 'buffers> {
             Some(Attr::Table(table)) => table.bits.get(operands[at + 1] as usize).copied().ok_or(OUTSIDE),
             Some(_) => {
                 let arrays = if ty.shaped().is_some_and(Shaped::is_shared) { &mut self.shared } else { own };
-                let bytes = arrays.entry(memref).or_insert_with(|| vec![0; ty.count().unwrap_or(0) as usize * element.bytes()]);
+                let bytes =
+                    arrays.entry(memref).or_insert_with(|| vec![0; ty.count().unwrap_or(0) as usize * element.bytes()]);
                 act(op, operands, &mut Argument::Write(bytes), element)
             }
         }

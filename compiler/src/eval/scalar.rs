@@ -31,7 +31,9 @@ pub fn is_undefined(kind: OpKind, operands: &[u64], from: Type, to: Type) -> boo
     use OpKind::*;
     match (kind, operands) {
         (DivUI | RemUI | CeilDivUI, &[_, b]) => b == 0,
-        (DivSI | RemSI | CeilDivSI | FloorDivSI, &[a, b]) => b == 0 || (kind != RemSI && a == to.sign_bit() && b == to.mask()),
+        (DivSI | RemSI | CeilDivSI | FloorDivSI, &[a, b]) => {
+            b == 0 || (kind != RemSI && a == to.sign_bit() && b == to.mask())
+        }
         (ShlI | ShrSI | ShrUI, &[_, count]) => count >= to.bits().into(),
         (IPowI, &[base, exponent]) => base == 0 && to.signed(exponent) < 0,
         (FPToSI | FPToUI, &[bits]) => {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Attr, Flags, FloatPredicate, Form, Function, IntPredicate, MAX_DEPTH, MAX_OPS, Notes, Op, OpId, OpKind, Region, Span, Table,
-    Type, Value, Values,
+    Attr, Flags, FloatPredicate, Form, Function, IntPredicate, MAX_DEPTH, MAX_OPS, Notes, Op, OpId, OpKind, Region,
+    Span, Table, Type, Value, Values,
 };
 use crate::{Error, Result};
 

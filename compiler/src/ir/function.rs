@@ -6,7 +6,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{
-    Attribute, Dictionary, Element, Flags, FloatPredicate, Foreign, FunctionId, Header, IntPredicate, Notes, OpKind, Rounding, Signature, Type,
+    Attribute, Dictionary, Element, Flags, FloatPredicate, Foreign, FunctionId, Header, IntPredicate, Notes, OpKind,
+    Rounding, Signature, Type,
 };
 
 /// An SSA value of one function.

@@ -310,7 +310,10 @@ impl OpKind {
     /// Whether each element of its results depends only on that element of its operands.
     pub fn is_lanewise(self) -> bool {
         use Form::*;
-        matches!(self.form(), Uniform(..) | Inexact(_) | Test | Compare(_) | Convert(_) | Power | Pair(..) | Carry | Select)
+        matches!(
+            self.form(),
+            Uniform(..) | Inexact(_) | Test | Compare(_) | Convert(_) | Power | Pair(..) | Carry | Select
+        )
     }
 
     /// The flags that it can carry.

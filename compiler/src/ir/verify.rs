@@ -1,5 +1,6 @@
 use super::{
-    Attr, Cast, Class, Container, Flags, Form, Function, Module, Op, OpKind, Region, Shaped, Size, Span, Type, Value, list,
+    Attr, Cast, Class, Container, Flags, Form, Function, Module, Op, OpKind, Region, Shaped, Size, Span, Type, Value,
+    list,
 };
 use crate::{Error, Result};
 
@@ -57,7 +58,11 @@ impl Verifier<'_> {
             let (operands, results) = (function.types(&op.operands), function.types(&op.results));
             if let Err(expected) = self.check(op, &operands, &results) {
                 let name = op.spelled(function);
-                let message = format!("`{name}` needs {expected}, but has the type `({}) -> ({})`", list(operands), list(results));
+                let message = format!(
+                    "`{name}` needs {expected}, but has the type `({}) -> ({})`",
+                    list(operands),
+                    list(results)
+                );
                 return Err(Error::invalid(&op.span, message));
             }
             self.show(&op.results, true);
@@ -70,7 +75,8 @@ impl Verifier<'_> {
 
     fn check(&self, op: &Op, operands: &[Type], results: &[Type]) -> Verdict {
         use Form::*;
-        let spelled_rightly = !op.notes.flags.has(Flags::INDEX_DIALECT) || op.kind.index_name(operands, results).is_some();
+        let spelled_rightly =
+            !op.notes.flags.has(Flags::INDEX_DIALECT) || op.kind.index_name(operands, results).is_some();
         require(spelled_rightly, "scalars of type `index`")?;
         let form = op.kind.form();
         require(op.regions.is_empty() || matches!(form, If | For | While | Switch), "no regions")?;
@@ -79,7 +85,9 @@ impl Verifier<'_> {
             Broadcast | Extract | Insert | FromElements | Reduction => on_vectors(op, operands, results),
             GetGlobal | Dim | Alloca | Load | Store | Atomic | CompareExchange => on_memory(op, operands, results),
             If | For | While | Switch => self.control(op, operands, results),
-            Query => require(matches!((operands, results), ([], [Type::I32 | Type::I64])), "an `i32` or `i64` result alone"),
+            Query => {
+                require(matches!((operands, results), ([], [Type::I32 | Type::I64])), "an `i32` or `i64` result alone")
+            }
             Count | Axis => require(matches!((operands, results), ([], [Type::Index])), "an `index` result alone"),
             Barrier => require(operands.is_empty() && results.is_empty(), "no operands or results"),
             Constant => {
@@ -116,7 +124,10 @@ impl Verifier<'_> {
                 let mut cases = op.attr.integers().to_vec();
                 cases.sort_unstable();
                 require(cases.windows(2).all(|pair| pair[0] != pair[1]), "cases that all differ")?;
-                require(operands == [Type::Index] && arms(cases.len() + 1), "an `index`, and arms that yield its results")
+                require(
+                    operands == [Type::Index] && arms(cases.len() + 1),
+                    "an `index`, and arms that yield its results",
+                )
             }
             OpKind::For => require(
                 matches!((operands, &op.regions[..]), ([start, end, step, state @ ..], [body])
@@ -189,7 +200,9 @@ fn on_vectors(op: &Op, operands: &[Type], results: &[Type]) -> Verdict {
         sizes.get(position.len()..).is_some_and(|rest| {
             let fits = vector(&part).map_or(rest.is_empty(), |part| part.sizes() == rest);
             let dynamic = position.iter().filter(|&&at| at == Attr::DYNAMIC).count();
-            fits && part.lane() == whole.element && position.iter().zip(sizes).all(inside) && all_indices(indices, dynamic)
+            fits && part.lane() == whole.element
+                && position.iter().zip(sizes).all(inside)
+                && all_indices(indices, dynamic)
         })
     };
     match op.kind {
@@ -261,7 +274,9 @@ fn on_memory(op: &Op, operands: &[Type], results: &[Type]) -> Verdict {
                 "an `index` for each `?` of a memref",
             )
         }
-        OpKind::Load => require(matches!(results, [ty] if holds(operands, ty)), "a memref, and an `index` for each dimension"),
+        OpKind::Load => {
+            require(matches!(results, [ty] if holds(operands, ty)), "a memref, and an `index` for each dimension")
+        }
         OpKind::Store => require(
             matches!((operands, results), ([ty, place @ ..], []) if holds(place, ty)),
             "a value, a memref of such values, and an `index` for each dimension",

@@ -18,7 +18,10 @@ pub(super) fn expand(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
             // On the bits, since one format's smallest value is subnormal in f32.
             let bits = b.bits_of(wide);
             let magnitude = b.with_constant(AndI, bits, !Type::F32.sign_bit());
-            let both = [b.apply(IsFinite, &[wide]), b.cmpi_constant(IntPredicate::Uge, magnitude, Type::F32.float_bits(smallest))];
+            let both = [
+                b.apply(IsFinite, &[wide]),
+                b.cmpi_constant(IntPredicate::Uge, magnitude, Type::F32.float_bits(smallest)),
+            ];
             b.apply(AndI, &both)
         }
         (IsNormal, &[x]) => {

@@ -7,8 +7,8 @@
 use std::sync::Arc;
 
 use crate::ir::{
-    Attr, Builder, Copier, Element, FloatFormat, FloatPredicate, Form, Function, IntPredicate, Op, OpKind, Region, Rewrite,
-    Rounding, Specials, Table, Type, Value, Values,
+    Attr, Builder, Copier, Element, FloatFormat, FloatPredicate, Form, Function, IntPredicate, Op, OpKind, Region,
+    Rewrite, Rounding, Specials, Table, Type, Value, Values,
 };
 use crate::passes::call_routine;
 use crate::{MathLibrary, Result, Routine, Target};
@@ -44,7 +44,9 @@ impl Rewrite for Widener<'_> {
             copier.locate(b, op);
             return Ok(b.push(op.kind, operands, op.attr.clone(), &held_types(&op.results), regions));
         }
-        let Some(to) = op.results.first().map(|&result| source.ty(result)) else { return copier.keep(self, b, op, operands) };
+        let Some(to) = op.results.first().map(|&result| source.ty(result)) else {
+            return copier.keep(self, b, op, operands);
+        };
         let from = op.operands.last().map_or(to, |&operand| source.ty(operand));
         let counts_bools = (from == Type::I1 || (to == Type::I1 && matches!(op.kind, FPToSI | FPToUI)))
             && !matches!(op.kind, Constant | Select | AndI | OrI | XorI | ExtUI | ExtSI | Bitcast);
@@ -70,7 +72,8 @@ impl Widener<'_> {
         }
         let signed = matches!(op.kind, DivSI | RemSI | ShrSI | MinSI | MaxSI | AbsI | IPowI | ExtSI | SIToFP)
             || matches!(op.attr, Attr::Int(predicate) if predicate.is_signed());
-        let wide: Values = operands.iter().map(|&operand| self.widened(b, operand, from, signed)).collect::<Result<_>>()?;
+        let wide: Values =
+            operands.iter().map(|&operand| self.widened(b, operand, from, signed)).collect::<Result<_>>()?;
         let rounding = if let Attr::Rounding(rounding) = op.attr { rounding } else { Rounding::NearestEven };
         let has_own_routine = matches!(to, Type::F16 | Type::BF16) && rounding == Rounding::NearestEven;
 
@@ -115,7 +118,9 @@ impl Widener<'_> {
 
     fn fma_rounded_to_odd(&self, b: &mut Builder, operands: &[Value]) -> Result<Value> {
         if self.target.float64 && self.target.int64 {
-            return self.routine(b, Routine::Op(OpKind::Fma), operands, Type::F16).map(|sum| f32_rounded_to_odd(b, sum));
+            return self
+                .routine(b, Routine::Op(OpKind::Fma), operands, Type::F16)
+                .map(|sum| f32_rounded_to_odd(b, sum));
         }
         let operands = [operands, &[b.constant(Type::I32, Routine::TO_ODD)]].concat();
         self.routine(b, Routine::RoundedFma, &operands, Type::F32)

@@ -3,13 +3,16 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Result;
-use crate::ir::{Attr, Builder, Copier, Function, Notes, Op, OpKind, Region, Rewrite, Scope, Type, Value, Values, rewrite};
+use crate::ir::{
+    Attr, Builder, Copier, Function, Notes, Op, OpKind, Region, Rewrite, Scope, Type, Value, Values, rewrite,
+};
 
 pub fn cse(function: &Function) -> Result<Function> {
     let mut constant_buffers = FxHashSet::default();
     // Only in a kernel is a buffer known not to be written through another name.
     if function.is_kernel {
-        constant_buffers.extend(function.body.arguments.iter().filter(|&&parameter| function.ty(parameter).is_memref()));
+        constant_buffers
+            .extend(function.body.arguments.iter().filter(|&&parameter| function.ty(parameter).is_memref()));
         let writers = function.walk(&function.body).filter(|op| op.kind.has_effects());
         writers.flat_map(|op| &op.operands).for_each(|operand| _ = constant_buffers.remove(operand));
     }
@@ -55,7 +58,11 @@ impl Rewrite for Cse {
         }
         let is_pure = |op: &Op| !op.regions.is_empty() || source.is_speculatable(op);
         let epoch = match op.kind {
-            _ if !op.regions.is_empty() && (source.is_kernel || !op.regions.iter().all(|region| source.walk(region).all(is_pure))) => None,
+            _ if !op.regions.is_empty()
+                && (source.is_kernel || !op.regions.iter().all(|region| source.walk(region).all(is_pure))) =>
+            {
+                None
+            }
             OpKind::Load if !is_pure(op) && !self.constant_buffers.contains(&op.operands[0]) => Some(self.epoch),
             _ => (op.kind == OpKind::Load || is_pure(op)).then_some(0),
         };

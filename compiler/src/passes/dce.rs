@@ -94,7 +94,9 @@ impl<'a> Liveness<'a> {
         let Op { kind, operands, results, regions, .. } = self.function.op(id);
         match (kind, slot) {
             (_, Slot::Entry(at)) => self.pending.extend([operands[at], regions[1].yields[at]]),
-            (OpKind::If | OpKind::Switch, Slot::Result(at)) => self.pending.extend(regions.iter().map(|arm| arm.yields[at])),
+            (OpKind::If | OpKind::Switch, Slot::Result(at)) => {
+                self.pending.extend(regions.iter().map(|arm| arm.yields[at]))
+            }
             (OpKind::For, Slot::Result(at)) => self.pending.extend([
                 results[at],
                 operands[3 + at],

@@ -16,7 +16,9 @@ pub(super) fn expand_ops(function: &Function, chosen: &[OpKind]) -> Result<Funct
         }
         // A tensor of dynamic shape can have no constants.
         let needs_constants = !matches!(op.kind, Tan | Fma | ClampF | Pow);
-        if needs_constants && (!ty.has_constants() || ty.is_index() || operands.iter().any(|&x| !b.ty(x).has_constants())) {
+        if needs_constants
+            && (!ty.has_constants() || ty.is_index() || operands.iter().any(|&x| !b.ty(x).has_constants()))
+        {
             return Ok(None);
         }
         // An 8-bit float cannot hold the constants.
@@ -152,7 +154,8 @@ fn float_to_integer_power(b: &mut Builder, x: Value, n: Value) -> Value {
     let (magnitude, y) = (b.apply(AbsF, &[x]), b.convert(SIToFP, n, ty));
     let power = through_logarithm(b, magnitude, y);
     let (is_odd, signed) = (b.convert(TruncI, n, ty.like(Type::I1)), b.apply(CopySign, &[power, x]));
-    let (power, is_zero, one) = (b.select(is_odd, signed, power), b.cmpi_constant(IntPredicate::Eq, n, 0), b.float(ty, 1.0));
+    let (power, is_zero, one) =
+        (b.select(is_odd, signed, power), b.cmpi_constant(IntPredicate::Eq, n, 0), b.float(ty, 1.0));
     b.select(is_zero, one, power)
 }
 

@@ -32,13 +32,22 @@ impl Rewrite for Extender<'_> {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
         let narrow = operands.first().map(|&operand| b.ty(operand)).filter(|&ty| self.widened(ty) != ty);
         let applies = |ty: &Type| {
-            op.kind.name().starts_with("math.") && op.kind != OpKind::Fma && (op.kind != OpKind::IsNormal || ty.has_constants())
+            op.kind.name().starts_with("math.")
+                && op.kind != OpKind::Fma
+                && (op.kind != OpKind::IsNormal || ty.has_constants())
         };
         let Some(narrow) = narrow.filter(applies) else { return copier.keep(self, b, op, operands) };
 
-        let wide: Values = operands.iter().map(|&operand| convert(b, OpKind::ExtF, operand, self.widened(b.ty(operand)))).collect();
+        let wide: Values =
+            operands.iter().map(|&operand| convert(b, OpKind::ExtF, operand, self.widened(b.ty(operand)))).collect();
         let types = copier.source.types(&op.results);
-        let results = b.push(op.kind, &wide, op.attr.clone(), &types.iter().map(|&ty| self.widened(ty)).collect::<Vec<_>>(), Vec::new());
+        let results = b.push(
+            op.kind,
+            &wide,
+            op.attr.clone(),
+            &types.iter().map(|&ty| self.widened(ty)).collect::<Vec<_>>(),
+            Vec::new(),
+        );
         b.annotate(op.notes.clone());
         if op.kind == OpKind::IsNormal {
             // A subnormal may be normal in the wider type.

@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Attr, Builder, Copier, Definer, Function, FunctionId, MAX_OPS, Module, Op, OpKind, Rewrite, Value, Values, rewrite};
+use crate::ir::{
+    Attr, Builder, Copier, Definer, Function, FunctionId, MAX_OPS, Module, Op, OpKind, Rewrite, Value, Values, rewrite,
+};
 use crate::{Error, Result};
 
 /// The longest chain of calls.
@@ -25,15 +27,23 @@ pub(super) fn inline_module(module: &Module, threshold: Option<usize>) -> Result
     let plain: Vec<bool> = module.functions.iter().map(is_plain).collect();
     let mut left = FxHashSet::default();
     for function in &module.functions {
-        let is_small = |callee| threshold.is_none_or(|most| 100 * module.function(callee).op_count() <= most.saturating_mul(function.op_count()));
-        let stays = |&(op, callee): &(&Op, FunctionId)| !plain[callee.index()] || op.notes.attributes.get("no_inline").is_some() || !is_small(callee);
+        let is_small = |callee| {
+            threshold
+                .is_none_or(|most| 100 * module.function(callee).op_count() <= most.saturating_mul(function.op_count()))
+        };
+        let stays = |&(op, callee): &(&Op, FunctionId)| {
+            !plain[callee.index()] || op.notes.attributes.get("no_inline").is_some() || !is_small(callee)
+        };
         left.extend(calls(function).filter(stays).map(|(op, _)| std::ptr::from_ref(op)));
     }
     let mut inliner = Inliner { module, takes: &|op, _| !left.contains(&std::ptr::from_ref(op)) };
 
     let is_wanted = |function: &Function| {
         let is_callable = function.header.as_ref().is_some_and(|header| header.definer == Definer::Func);
-        !is_callable || !has_body(function) || function.header.iter().all(|header| header.is_public()) || module.mentioned.contains(&function.name[..])
+        !is_callable
+            || !has_body(function)
+            || function.header.iter().all(|header| header.is_public())
+            || module.mentioned.contains(&function.name[..])
     };
     let mut kept: Vec<bool> = module.functions.iter().map(is_wanted).collect();
     let still_called = module.functions.iter().flat_map(calls).filter(|&(op, callee)| !(inliner.takes)(op, callee));
@@ -41,9 +51,12 @@ pub(super) fn inline_module(module: &Module, threshold: Option<usize>) -> Result
     inliner.check_sizes(&module.ids().filter(|id| kept[id.index()]).collect::<Vec<_>>())?;
 
     let mut keeps = kept.iter();
-    let mut inlined = module.map(|function| if keeps.next() == Some(&true) { rewrite(function, &mut inliner) } else { Ok(Function::default()) })?;
+    let mut inlined = module.map(|function| {
+        if keeps.next() == Some(&true) { rewrite(function, &mut inliner) } else { Ok(Function::default()) }
+    })?;
     for function in &mut inlined.functions {
-        let is_dropped = |op: &Op| matches!((op.kind, &op.attr), (OpKind::Define, Attr::Callee(id)) if !kept[id.index()]);
+        let is_dropped =
+            |op: &Op| matches!((op.kind, &op.attr), (OpKind::Define, Attr::Callee(id)) if !kept[id.index()]);
         function.body.ops = function.body.ops.iter().copied().filter(|&id| !is_dropped(function.op(id))).collect();
     }
     Ok(inlined)
@@ -97,7 +110,10 @@ impl Inliner<'_> {
                     Visit::Open => {
                         let cycle = path.iter().map(|step| step.0).skip_while(|&id| id != callee).chain([callee]);
                         let cycle: Vec<_> = cycle.map(|id| format!("@{}", module.function(id).name)).collect();
-                        return Err(Error::invalid(&op.span, format!("a kernel cannot recurse, but these calls do: {}", cycle.join(" -> "))));
+                        return Err(Error::invalid(
+                            &op.span,
+                            format!("a kernel cannot recurse, but these calls do: {}", cycle.join(" -> ")),
+                        ));
                     }
                     Visit::Sized(..) => {}
                 }
@@ -106,20 +122,28 @@ impl Inliner<'_> {
                 added += ops - module.function(root).op_count();
             }
             if added > MAX_OPS {
-                return Err(Error::invalid(&module.function(root).span(), format!("inlining would add more than {MAX_OPS} operations")));
+                return Err(Error::invalid(
+                    &module.function(root).span(),
+                    format!("inlining would add more than {MAX_OPS} operations"),
+                ));
             }
         }
         Ok(())
     }
 
-    fn measure<'a>(function: &Function, calls: impl Iterator<Item = (&'a Op, FunctionId)>, visits: &[Visit]) -> Result<Visit> {
+    fn measure<'a>(
+        function: &Function,
+        calls: impl Iterator<Item = (&'a Op, FunctionId)>,
+        visits: &[Visit],
+    ) -> Result<Visit> {
         let (mut ops, mut depth) = (function.op_count(), 0);
         for (op, callee) in calls {
             if let Visit::Sized(more, below) = visits[callee.index()] {
                 (ops, depth) = (ops + more, depth.max(below + 1));
             }
             if ops > MAX_OPS {
-                let message = format!("`{}` has more than {MAX_OPS} operations once its calls are inlined", function.name);
+                let message =
+                    format!("`{}` has more than {MAX_OPS} operations once its calls are inlined", function.name);
                 return Err(Error::invalid(&op.span, message));
             }
             if depth > MAX_CALL_DEPTH {

@@ -23,7 +23,14 @@ pub fn link(function: &Function, target: &Target, library: &dyn MathLibrary) -> 
     })
 }
 
-fn body(b: &mut Builder, op: &Op, operands: &[Value], ty: Type, target: &Target, library: &dyn MathLibrary) -> Result<Value> {
+fn body(
+    b: &mut Builder,
+    op: &Op,
+    operands: &[Value],
+    ty: Type,
+    target: &Target,
+    library: &dyn MathLibrary,
+) -> Result<Value> {
     let computed = if ty.is_short() { Type::F32 } else { ty };
     let widen = |&operand: &Value| match b.ty(operand).is_float() {
         true => b.convert(OpKind::ExtF, operand, computed),
@@ -38,7 +45,8 @@ fn body(b: &mut Builder, op: &Op, operands: &[Value], ty: Type, target: &Target,
         let sum = call_routine(b, Routine::RoundedFma, &operands, computed, target, library)?;
         return Ok(if ty.is_short() { b.single(OpKind::TruncF, &[sum], op.attr.clone(), ty) } else { sum });
     }
-    let result = if target.has_builtins && has_builtin(op.kind, computed) && (target.device_math || may_approximate(op)) {
+    let result = if target.has_builtins && has_builtin(op.kind, computed) && (target.device_math || may_approximate(op))
+    {
         b.apply(op.kind, &operands)
     } else {
         call_routine(b, Routine::Op(op.kind), &operands, computed, target, library)?

@@ -45,9 +45,11 @@ impl Plan {
 fn can_follow(f: &Function, leader: OpId, branch: &Op) -> bool {
     let inner = || branch.regions.iter().flat_map(|region| f.walk(region));
     let own: FxHashSet<Value> = inner().flat_map(|op| op.results.iter().copied()).collect();
-    let is_ready = |value: &Value| own.contains(value) || f.definition_id(*value).is_none_or(|id| id.index() < leader.index());
+    let is_ready =
+        |value: &Value| own.contains(value) || f.definition_id(*value).is_none_or(|id| id.index() < leader.index());
     let yields = inner().chain([branch]).flat_map(|op| &op.regions).flat_map(|region| &region.yields);
-    inner().all(|op| op.kind == OpKind::If || f.is_speculatable(op)) && inner().flat_map(|op| &op.operands).chain(yields).all(is_ready)
+    inner().all(|op| op.kind == OpKind::If || f.is_speculatable(op))
+        && inner().flat_map(|op| &op.operands).chain(yields).all(is_ready)
 }
 
 impl Rewrite for Plan {

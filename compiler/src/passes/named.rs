@@ -80,9 +80,15 @@ impl Pass {
     }
 
     fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
-        let count = || value.parse::<i64>().map(|count| usize::try_from(count).ok()).map_err(|_| "expected a number".to_owned());
-        let float = |name: &str| Type::from_name(name).filter(|ty| ty.is_float()).ok_or_else(|| format!("`{name}` is not a float type"));
-        let one_of = |words: &[&str]| words.contains(&value).then_some(()).ok_or_else(|| format!("expected one of {}", list(words)));
+        let count = || {
+            value.parse::<i64>().map(|count| usize::try_from(count).ok()).map_err(|_| "expected a number".to_owned())
+        };
+        let float = |name: &str| {
+            Type::from_name(name).filter(|ty| ty.is_float()).ok_or_else(|| format!("`{name}` is not a float type"))
+        };
+        let one_of = |words: &[&str]| {
+            words.contains(&value).then_some(()).ok_or_else(|| format!("expected one of {}", list(words)))
+        };
         match (self, key) {
             (Self::Canonicalize { sweeps }, "max-iterations") => *sweeps = count()?.unwrap_or(usize::MAX),
             // These choose how MLIR gets to the result, which is the same here either way.
@@ -90,7 +96,9 @@ impl Pass {
             (Self::Canonicalize { .. }, "region-simplify") => one_of(&["disabled", "normal", "aggressive"])?,
             (Self::Inline { .. }, "max-iterations") => _ = count()?,
             (Self::Inline { threshold, .. }, "inlining-threshold") => *threshold = count()?,
-            (Self::Inline { afterwards, .. }, "default-pipeline") if !value.contains("inline") => *afterwards = Self::pipeline(value)?,
+            (Self::Inline { afterwards, .. }, "default-pipeline") if !value.contains("inline") => {
+                *afterwards = Self::pipeline(value)?
+            }
             (Self::ExtendToSupportedTypes { target, .. }, "target-type") => *target = float(value)?,
             (Self::ExtendToSupportedTypes { extra, .. }, "extra-types") => {
                 extra.extend(split_outside(value, ',').map(float).collect::<Result<Vec<_>, _>>()?)
@@ -121,7 +129,11 @@ impl Pass {
             };
             let (name, rest) = item.split_at(item.find(['(', '{']).unwrap_or(item.len()));
             match rest.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
-                Some(inner) if ["any", "builtin.module", "func.func", "gpu.module", "gpu.func"].contains(&name.trim()) => pending.push(inner),
+                Some(inner)
+                    if ["any", "builtin.module", "func.func", "gpu.module", "gpu.func"].contains(&name.trim()) =>
+                {
+                    pending.push(inner)
+                }
                 _ => passes.push(Self::new(name.trim(), rest)?),
             }
         }
@@ -130,7 +142,9 @@ impl Pass {
 
     pub fn run(&self, module: &Module, library: &dyn MathLibrary) -> Result<Module> {
         if let Self::Inline { threshold, afterwards } = self {
-            return afterwards.iter().try_fold(inline_module(module, *threshold)?, |module, pass| pass.run(&module, library));
+            return afterwards
+                .iter()
+                .try_fold(inline_module(module, *threshold)?, |module, pass| pass.run(&module, library));
         }
         // As in MLIR, a pass drops the ops that it leaves unused.
         module.map(|function| match self {

@@ -6,9 +6,11 @@ use crate::{MathLibrary, Result, Routine, Target};
 pub(super) fn polynomial_approximation(function: &Function, library: &dyn MathLibrary) -> Result<Function> {
     expand(function, |b, op, operands, ty| {
         let applies = op.kind.is_inexact() && ty.has_constants() && ty.bits() <= 32;
-        let routine = applies.then(|| library.routine(Routine::Approximation(op.kind), Type::F32, &Target::FAULTLESS).ok());
+        let routine =
+            applies.then(|| library.routine(Routine::Approximation(op.kind), Type::F32, &Target::FAULTLESS).ok());
         let Some(routine) = routine.flatten() else { return Ok(None) };
-        let operands: Values = operands.iter().map(|&operand| b.convert(OpKind::ExtF, operand, ty.like(Type::F32))).collect();
+        let operands: Values =
+            operands.iter().map(|&operand| b.convert(OpKind::ExtF, operand, ty.like(Type::F32))).collect();
         let result = Copier::at(&routine, &b.span).splice(&mut Lanewise(ty), b, &routine.body, &operands)?[0];
         Ok(Some(b.convert(OpKind::TruncF, result, ty)))
     })
@@ -25,7 +27,11 @@ impl Rewrite for Lanewise {
         }
         let copy = |&result: &Value| {
             let ty = self.0.like(copier.source.ty(result));
-            if let Attr::Bits(bits) = op.attr { b.constant(ty, bits) } else { b.single(op.kind, operands, op.attr.clone(), ty) }
+            if let Attr::Bits(bits) = op.attr {
+                b.constant(ty, bits)
+            } else {
+                b.single(op.kind, operands, op.attr.clone(), ty)
+            }
         };
         Ok(op.results.iter().map(copy).collect())
     }

@@ -12,7 +12,8 @@ pub(super) fn sincos_fusion(function: &Function) -> Result<Function> {
     for region in function.walk(&function.body).flat_map(|op| &op.regions).chain([&function.body]) {
         let mut groups = FxHashMap::<_, [Vec<Value>; 2]>::default();
         for op in function.ops_in(region).filter(|op| matches!(op.kind, OpKind::Sin | OpKind::Cos)) {
-            groups.entry((op.operands[0], op.notes.flags)).or_default()[usize::from(op.kind == OpKind::Cos)].push(op.results[0]);
+            groups.entry((op.operands[0], op.notes.flags)).or_default()[usize::from(op.kind == OpKind::Cos)]
+                .push(op.results[0]);
         }
         for (&sine, &cosine) in groups.values().flat_map(|[sines, cosines]| sines.iter().zip(cosines)) {
             pairs.extend([(sine, fused.len()), (cosine, fused.len())]);

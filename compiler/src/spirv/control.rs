@@ -85,7 +85,8 @@ impl Emitter<'_> {
         let wanted = self.module.value(spirv::Op::Select, Type::I32, &[more, one, none]);
         let unfinished = self.module.value(spirv::Op::IAdd, Type::I32, &[wanted, zero]);
         // After a failure the state is garbage, and the loop might never end. But the others would wait at a barrier.
-        let waits = self.placement.has_barrier && op.regions.iter().flat_map(|region| kernel.walk(region)).any(|op| op.kind == OpKind::Barrier);
+        let waits = self.placement.has_barrier
+            && op.regions.iter().flat_map(|region| kernel.walk(region)).any(|op| op.kind == OpKind::Barrier);
         let proceed = match self.still_sound().filter(|_| !waits) {
             Some(sound) => self.module.value(spirv::Op::LogicalAnd, Type::I1, &[more, sound]),
             None => more,

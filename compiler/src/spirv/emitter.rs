@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::layout::{Placement, Source};
 use super::module::{Module, ids};
-use super::{EntryPoint, instructions};
+use super::{EntryPoint, check_limits, instructions};
 use crate::eval::Failure;
 use crate::ir::{Attr, Function, Op, OpKind, Region, Type, Value};
 use crate::{Error, Result, Target};
@@ -45,7 +45,7 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn run(mut self, name: &str) -> Result<EntryPoint> {
         self.check_types()?;
-        self.check_limits()?;
+        check_limits(self.kernel, self.target)?;
         let entry = self.module.id();
         self.module.begin(entry);
         let builtin;

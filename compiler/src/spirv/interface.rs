@@ -60,8 +60,7 @@ impl Emitter<'_> {
 
     /// The built-in variable, and the position read from it.
     pub(super) fn invocation_position(&mut self) -> (Word, Word) {
-        let (word, x) = (self.module.ty(Type::I32), self.module.word(0));
-        let triple = self.module.global(Op::TypeVector, None, vec![Operand::IdRef(word), LiteralBit32(3)]);
+        let (triple, x) = (self.module.triple(), self.module.word(0));
         let variable = self.variable(StorageClass::Input, triple);
         self.module.decorate(variable, Decoration::BuiltIn, Some(Operand::BuiltIn(BuiltIn::GlobalInvocationId)));
         let pointer = self.module.access(StorageClass::Input, Type::I32, &[variable, x]);
@@ -123,7 +122,8 @@ impl Emitter<'_> {
             None => {
                 let (number, class) = (self.buffer_number(memref), StorageClass::StorageBuffer);
                 let variable = self.binding(number, class, |this| {
-                    let (array, writes) = (this.array(ty.stored(), None, class), this.placement.layout.writes[number as usize]);
+                    let (array, writes) =
+                        (this.array(ty.stored(), None, class), this.placement.layout.writes[number as usize]);
                     let block = this.block(&[(array, 0)], !writes);
                     // Or a barrier would not show one invocation's stores to another.
                     if writes && this.placement.has_barrier {

@@ -13,6 +13,7 @@ use spirv_tools::val::Validator;
 
 pub(crate) use instructions::has_builtin;
 pub use layout::{Field, Layout, Source};
+pub use workgroup::check_limits;
 
 use crate::ir::Function;
 use crate::{Result, Target};

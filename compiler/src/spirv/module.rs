@@ -71,6 +71,12 @@ impl Module {
         })
     }
 
+    /// A vector of three words.
+    pub(super) fn triple(&mut self) -> Word {
+        let word = self.ty(Type::I32);
+        self.builder.type_vector(word, 3)
+    }
+
     pub(super) fn pointer(&mut self, class: StorageClass, pointee: Word) -> Word {
         *self.pointers.entry((class, pointee)).or_insert_with(|| self.builder.type_pointer(None, class, pointee))
     }
@@ -136,7 +142,8 @@ impl Module {
     /// Adds a variable of the current function.
     pub(super) fn local(&mut self, ty: Word, initial: Option<Word>) -> Word {
         let (pointer, variable) = (self.pointer(StorageClass::Function, ty), self.id());
-        let operands = [Operand::StorageClass(StorageClass::Function)].into_iter().chain(initial.map(Operand::IdRef)).collect();
+        let operands =
+            [Operand::StorageClass(StorageClass::Function)].into_iter().chain(initial.map(Operand::IdRef)).collect();
         self.block(0).insert(0, Instruction::new(Op::Variable, Some(pointer), Some(variable), operands));
         variable
     }

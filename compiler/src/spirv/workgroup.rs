@@ -5,39 +5,44 @@ use rspirv::spirv::{self, MemorySemantics, Scope, StorageClass, Word};
 
 use super::emitter::Emitter;
 use super::module::ids;
-use crate::ir::{Attr, Op, OpKind, Shaped, Type, Value};
-use crate::{Error, Result};
+use crate::ir::{Attr, Function, Op, OpKind, Shaped, Type, Value};
+use crate::{Error, Result, Target};
 
 pub(super) fn is_shared(memref: Type) -> bool {
     memref.shaped().is_some_and(Shaped::is_shared)
 }
 
-impl Emitter<'_> {
-    pub(super) fn check_limits(&self) -> Result<()> {
-        let (kernel, target, mut shared) = (self.kernel, self.target, 0);
-        for op in kernel.walk(&kernel.body) {
-            let ty = op.results.first().map(|&result| kernel.ty(result));
-            if let Some(ty) = ty.filter(|&ty| op.kind == OpKind::Alloca && is_shared(ty)) {
-                shared += ty.count().unwrap_or(0) * ty.stored().bytes() as u64;
-            }
-            let problem = if shared > target.max_shared_bytes.into() {
-                format!("a workgroup's memory takes {shared} bytes, but the device allows {}", target.max_shared_bytes)
-            } else if matches!(op.kind, OpKind::AtomicRmw | OpKind::CompareExchange) && ty == Some(Type::I64) && !target.int64_atomics {
-                "the device has no 64-bit atomics (shaderBufferInt64Atomics and shaderSharedInt64Atomics)".to_owned()
-            } else {
-                continue;
-            };
-            return Err(Error::unsupported(&op.span, problem));
+/// Refuses a kernel whose workgroups ask for more than `target` has.
+pub fn check_limits(kernel: &Function, target: &Target) -> Result<()> {
+    let mut shared = 0;
+    for op in kernel.walk(&kernel.body) {
+        let ty = op.results.first().map(|&result| kernel.ty(result));
+        if let Some(ty) = ty.filter(|&ty| op.kind == OpKind::Alloca && is_shared(ty)) {
+            shared += ty.count().unwrap_or(0) * ty.stored().bytes() as u64;
         }
-        match kernel.group_size.filter(|&size| size > target.max_group_size) {
-            Some(size) => {
-                let message = format!("a workgroup has {size} invocations, but the device allows {}", target.max_group_size);
-                Err(Error::unsupported(&kernel.span(), message))
-            }
-            None => Ok(()),
-        }
+        let problem = if shared > target.max_shared_bytes.into() {
+            format!("a workgroup's memory takes {shared} bytes, but the device allows {}", target.max_shared_bytes)
+        } else if matches!(op.kind, OpKind::AtomicRmw | OpKind::CompareExchange)
+            && ty == Some(Type::I64)
+            && !target.int64_atomics
+        {
+            "the device has no 64-bit atomics (shaderBufferInt64Atomics and shaderSharedInt64Atomics)".to_owned()
+        } else {
+            continue;
+        };
+        return Err(Error::unsupported(&op.span, problem));
     }
+    match kernel.group_size.filter(|&size| size > target.max_group_size) {
+        Some(size) => {
+            let message =
+                format!("a workgroup has {size} invocations, but the device allows {}", target.max_group_size);
+            Err(Error::unsupported(&kernel.span(), message))
+        }
+        None => Ok(()),
+    }
+}
 
+impl Emitter<'_> {
     /// The variable for a `memref.alloca`.
     pub(super) fn allocate(&mut self, memref: Value) -> Word {
         let ty = self.kernel.ty(memref);
@@ -47,12 +52,21 @@ impl Emitter<'_> {
     }
 
     pub(super) fn barrier(&mut self) {
-        let order = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::UNIFORM_MEMORY;
-        let (group, order) = (Operand::IdScope(self.module.word(Scope::Workgroup as u32)), self.module.word(order.bits()));
+        let order =
+            MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::UNIFORM_MEMORY;
+        let (group, order) =
+            (Operand::IdScope(self.module.word(Scope::Workgroup as u32)), self.module.word(order.bits()));
         self.module.statement(spirv::Op::ControlBarrier, vec![group.clone(), group, Operand::IdMemorySemantics(order)]);
     }
 
-    pub(super) fn relaxed_atomic(&mut self, op: spirv::Op, ty: Type, pointer: Word, scope: Scope, values: &[Word]) -> Word {
+    pub(super) fn relaxed_atomic(
+        &mut self,
+        op: spirv::Op,
+        ty: Type,
+        pointer: Word,
+        scope: Scope,
+        values: &[Word],
+    ) -> Word {
         let (scope, relaxed) = (self.module.word(scope as u32), Operand::IdMemorySemantics(self.module.word(0)));
         // An exchange has one order for when it succeeds and one for when it fails.
         let orders = vec![relaxed; values.len()];
@@ -79,7 +93,9 @@ impl Emitter<'_> {
         self.module.uses_int64_atomics |= ty == Type::I64;
         let scope = if is_shared(self.kernel.ty(memref)) { Scope::Workgroup } else { Scope::Device };
         let (pointer, values) = (self.element(memref, operands[2]), [&operands[..1], &operands[3..]].concat());
-        let Some(sound) = self.still_sound() else { return Ok(self.relaxed_atomic(instruction, ty, pointer, scope, &values)) };
+        let Some(sound) = self.still_sound() else {
+            return Ok(self.relaxed_atomic(instruction, ty, pointer, scope, &values));
+        };
 
         // After a failure it does nothing, and an exchange seems to succeed.
         let ([then, merge], before) = ([(); 2].map(|()| self.module.id()), self.module.current_block().1);

@@ -46,7 +46,8 @@ const fn enumeration(attribute: &'static str, encoding: Encoding, words: &'stati
     Enumeration { attribute, words, encoding }
 }
 
-pub(super) const INT_PREDICATE: Enumeration = enumeration("predicate", Encoding::Place(Type::I64), &IntPredicate::NAMES);
+pub(super) const INT_PREDICATE: Enumeration =
+    enumeration("predicate", Encoding::Place(Type::I64), &IntPredicate::NAMES);
 
 pub(super) const INDEX_PREDICATE: Enumeration =
     enumeration("pred", Encoding::After("#index<cmp_predicate "), &IntPredicate::NAMES);
@@ -54,7 +55,10 @@ pub(super) const INDEX_PREDICATE: Enumeration =
 pub(super) const FLOAT_PREDICATE: Enumeration = enumeration(
     "predicate",
     Encoding::Place(Type::I64),
-    &["false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true"],
+    &[
+        "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une", "uno",
+        "true",
+    ],
 );
 
 pub(super) const ROUNDING: Enumeration = enumeration(
@@ -77,7 +81,10 @@ pub(super) const ATOMIC: Enumeration = enumeration(
 pub(super) const REDUCTION: Enumeration = enumeration(
     "kind",
     Encoding::After("#vector.kind<"),
-    &["add", "mul", "minui", "minsi", "minnumf", "maxui", "maxsi", "maxnumf", "and", "or", "xor", "minimumf", "maximumf"],
+    &[
+        "add", "mul", "minui", "minsi", "minnumf", "maxui", "maxsi", "maxnumf", "and", "or", "xor", "minimumf",
+        "maximumf",
+    ],
 );
 
 /// The op that a word of [`ATOMIC`] or [`REDUCTION`] stands for, on `ty`.

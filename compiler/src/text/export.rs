@@ -8,8 +8,8 @@ use super::import::{GROUP_SIZE, KERNEL, terminator};
 use super::properties;
 use super::syntax::GLOBAL;
 use crate::ir::{
-    Attr, Attribute, Block, Container, Dictionary, Foreign, Function, Header, Module, Name, Op, OpKind, Operation, Region,
-    RegionNotes, Shaped, Size, Table, Type, Value,
+    Attr, Attribute, Block, Container, Dictionary, Foreign, Function, Header, Module, Name, Op, OpKind, Operation,
+    Region, RegionNotes, Shaped, Size, Table, Type, Value,
 };
 
 pub(super) fn module(module: &Module) -> Vec<Operation> {
@@ -38,7 +38,10 @@ struct Names<'a> {
 
 impl Names<'_> {
     fn of(self, values: &[Value]) -> Vec<Name> {
-        values.iter().map(|&value| Name { id: self.first + value.index() as u32, ty: self.function.ty(value) }).collect()
+        values
+            .iter()
+            .map(|&value| Name { id: self.first + value.index() as u32, ty: self.function.ty(value) })
+            .collect()
     }
 }
 
@@ -59,7 +62,8 @@ fn global(place: usize, table: &Table) -> Operation {
 
 impl Exporter<'_> {
     fn definition(&mut self, function: &Function) -> Operation {
-        let Header { definer, span, mut attributes, blocks, .. } = function.header.as_deref().cloned().unwrap_or_default();
+        let Header { definer, span, mut attributes, blocks, .. } =
+            function.header.as_deref().cloned().unwrap_or_default();
         if !function.name.is_empty() {
             attributes.set("sym_name", Attribute::String(function.name[..].into()));
         }
@@ -69,7 +73,10 @@ impl Exporter<'_> {
         if function.is_kernel {
             attributes.set(KERNEL, Attribute::Unit);
         }
-        function.group_size.into_iter().for_each(|size| attributes.set(GROUP_SIZE, Attribute::Number(Type::I64, size.into())));
+        function
+            .group_size
+            .into_iter()
+            .for_each(|size| attributes.set(GROUP_SIZE, Attribute::Number(Type::I64, size.into())));
 
         let mut operation = Operation { name: definer.name().to_owned(), attributes, span, ..Operation::default() };
         if let Some(blocks) = blocks {

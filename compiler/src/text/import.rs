@@ -8,8 +8,8 @@ use super::parse::Document;
 use super::properties::{self, Symbol};
 use super::syntax::GLOBAL;
 use crate::ir::{
-    Attr, Attribute, Block, Builder, Definer, Dictionary, Foreign, Function, FunctionId, Header, MAX_OPS, Module, Name, Notes,
-    OpKind, Operation, Region, RegionNotes, Signature, Span, Table, Type, Value, Values, list,
+    Attr, Attribute, Block, Builder, Definer, Dictionary, Foreign, Function, FunctionId, Header, MAX_OPS, Module, Name,
+    Notes, OpKind, Operation, Region, RegionNotes, Signature, Span, Table, Type, Value, Values, list,
 };
 use crate::{Error, Result};
 
@@ -65,11 +65,14 @@ fn symbol_name(operation: &Operation) -> Option<Arc<str>> {
 
 /// A global that kernels can read: a constant list of what memory holds.
 fn table(attributes: &Dictionary) -> Option<Table> {
-    let (Attribute::Type(ty), Attribute::Dense(tensor, bits)) = (attributes.get("type")?, attributes.get("initial_value")?) else {
+    let (Attribute::Type(ty), Attribute::Dense(tensor, bits)) =
+        (attributes.get("type")?, attributes.get("initial_value")?)
+    else {
         return None;
     };
     let (element, count) = (ty.stored(), ty.count()?);
-    let fits = *ty == Type::array(element, count, false) && tensor.lane() == element.ty() && tensor.count() == Some(count);
+    let fits =
+        *ty == Type::array(element, count, false) && tensor.lane() == element.ty() && tensor.count() == Some(count);
     let is_small = bits.len() > 1 || (1..=MAX_OPS as u64).contains(&count);
     (fits && is_small && attributes.get("constant").is_some())
         .then(|| Table { element, bits: bits.iter().copied().cycle().take(count as usize).collect() })
@@ -104,7 +107,8 @@ impl Importer {
     fn definition(&mut self, definer: Definer, mut operation: Operation) -> Result<FunctionId> {
         let (name, span) = (symbol_name(&operation), operation.span.clone());
         let malformed = |needs: &str| Error::invalid(&span, format!("`{}` needs {needs}", definer.name()));
-        let has_values = !(operation.operands.is_empty() && operation.results.is_empty() && operation.successors.is_empty());
+        let has_values =
+            !(operation.operands.is_empty() && operation.results.is_empty() && operation.successors.is_empty());
         let Some(mut blocks) = operation.regions.pop().filter(|_| operation.regions.is_empty() && !has_values) else {
             return Err(malformed("one region, and no operands or results"));
         };
@@ -113,7 +117,10 @@ impl Importer {
             return Err(malformed("a name"));
         }
         let is_visibility = |word: &str| ["public", "private", "nested"].contains(&word);
-        if !attributes.get("sym_visibility").is_none_or(|word| matches!(word, Attribute::String(word) if is_visibility(word))) {
+        if !attributes
+            .get("sym_visibility")
+            .is_none_or(|word| matches!(word, Attribute::String(word) if is_visibility(word)))
+        {
             return Err(malformed("a visibility of `public`, `private` or `nested`"));
         }
         let name = name.unwrap_or_default();
@@ -150,7 +157,8 @@ impl Importer {
         let Signature { parameters, results } = header.signature.clone();
         let span = header.span.clone();
         let fails = |problem: &str| Err(Error::invalid(&span, format!("`@{name}` {problem}")));
-        let arguments: Vec<Type> = blocks.iter().take(1).flat_map(|entry| &entry.arguments).map(|argument| argument.0.ty).collect();
+        let arguments: Vec<Type> =
+            blocks.iter().take(1).flat_map(|entry| &entry.arguments).map(|argument| argument.0.ty).collect();
         let memory = arguments.strip_prefix(&parameters[..]).filter(|memory| match header.attributes.get("workgroup_attributions") {
             _ if header.definer == Definer::Func => memory.is_empty(),
             shared => {
@@ -167,9 +175,11 @@ impl Importer {
         let mut b = Builder::new(name, header.attributes.take(KERNEL).is_some());
         let mut function = if blocks.len() == 1 {
             let values: Values = arguments.iter().map(|&ty| b.parameter(ty)).collect();
-            let (yields, notes) = self.block(&mut b, blocks.remove(0), &values, terminator(header.definer.name(), 0), &span)?;
+            let (yields, notes) =
+                self.block(&mut b, blocks.remove(0), &values, terminator(header.definer.name(), 0), &span)?;
             if b.types(&yields)[..] != results {
-                let message = format!("`@{name}` returns `({})`, but declares `({})`", list(b.types(&yields)), list(results));
+                let message =
+                    format!("`@{name}` returns `({})`, but declares `({})`", list(b.types(&yields)), list(results));
                 return Err(Error::invalid(&notes.terminator, message));
             }
             let mut function = b.finish(&yields);
@@ -204,7 +214,8 @@ impl Importer {
         };
         let last = block.operations.pop_if(is_terminator);
         block.operations.into_iter().try_for_each(|operation| self.operation(b, operation))?;
-        let last = last.ok_or_else(|| Error::invalid(owner, format!("a region of this op must end in `{terminator}`")))?;
+        let last =
+            last.ok_or_else(|| Error::invalid(owner, format!("a region of this op must end in `{terminator}`")))?;
         let yields = self.get(&last.operands, &last.span)?;
         Ok((yields, Arc::new(RegionNotes { arguments: spans, terminator: last.span, attributes: last.attributes })))
     }
@@ -247,7 +258,11 @@ impl Importer {
                 for (place, blocks) in operation.regions.into_iter().enumerate() {
                     let is_missing_else = kind == OpKind::If && place == 1 && blocks.is_empty();
                     let terminator = terminator(kind.name(), place);
-                    regions.push(if is_missing_else { Region::default() } else { self.region(b, blocks, terminator, &span)? });
+                    regions.push(if is_missing_else {
+                        Region::default()
+                    } else {
+                        self.region(b, blocks, terminator, &span)?
+                    });
                 }
                 if let (OpKind::Call, Some(Attribute::Symbol(callee))) = (kind, operation.attributes.get("callee")) {
                     self.mentions.entry(callee.clone()).and_modify(|count| *count = count.saturating_sub(1));

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::enumerations::{
-    ATOMIC, AXIS, EXACT, Enumeration, FLAG_SETS, FLOAT_PREDICATE, INDEX_PREDICATE, INT_PREDICATE, REDUCTION, ROUNDING, combiner,
+    ATOMIC, AXIS, EXACT, Enumeration, FLAG_SETS, FLOAT_PREDICATE, INDEX_PREDICATE, INT_PREDICATE, REDUCTION, ROUNDING,
+    combiner,
 };
 use crate::ir::{
-    Attr, Attribute, Class, Definer, Dictionary, Flags, FloatPredicate, Form, Function, FunctionId, IntPredicate, Notes, Op,
-    OpKind, Operation, Rounding, Table, Type,
+    Attr, Attribute, Class, Definer, Dictionary, Flags, FloatPredicate, Form, Function, FunctionId, IntPredicate,
+    Notes, Op, OpKind, Operation, Rounding, Table, Type,
 };
 use crate::{Error, Result};
 
@@ -50,7 +51,9 @@ fn property(kind: OpKind, flags: Flags) -> Option<Property> {
 fn from_word(kind: OpKind, words: &Enumeration, place: usize, result: Type) -> Option<Attr> {
     Some(match kind.form() {
         Form::Compare(Class::Int) => Attr::Int(IntPredicate::ALL[place]),
-        Form::Compare(Class::Float) => Attr::Float(FloatPredicate::all().find(|known| known.name() == words.words[place])?),
+        Form::Compare(Class::Float) => {
+            Attr::Float(FloatPredicate::all().find(|known| known.name() == words.words[place])?)
+        }
         Form::Axis => Attr::Axis(place),
         Form::Atomic | Form::Reduction => Attr::Combine(combiner(words.words[place], result)),
         _ => Attr::Rounding(Rounding::ALL[place]),
@@ -58,14 +61,20 @@ fn from_word(kind: OpKind, words: &Enumeration, place: usize, result: Type) -> O
 }
 
 /// `None` for an op that vulp does not interpret.
-pub(super) fn read(operation: &Operation, symbols: &FxHashMap<Arc<str>, Symbol>) -> Result<Option<(OpKind, Attr, Notes)>> {
+pub(super) fn read(
+    operation: &Operation,
+    symbols: &FxHashMap<Arc<str>, Symbol>,
+) -> Result<Option<(OpKind, Attr, Notes)>> {
     let Operation { name, span, .. } = operation;
-    let Some(kind) = OpKind::from_name(name).filter(|kind| kind.form() != Form::Any && operation.successors.is_empty()) else {
+    let Some(kind) = OpKind::from_name(name).filter(|kind| kind.form() != Form::Any && operation.successors.is_empty())
+    else {
         return Ok(None);
     };
     let mut attributes = operation.attributes.clone();
     let wrong = |attribute: &str| Error::invalid(span, format!("`{name}` needs a valid attribute `{attribute}`"));
-    if kind == OpKind::Alloca && attributes.take(SEGMENTS).is_some_and(|given| given != segments(operation.operands.len())) {
+    if kind == OpKind::Alloca
+        && attributes.take(SEGMENTS).is_some_and(|given| given != segments(operation.operands.len()))
+    {
         return Ok(None);
     }
 
@@ -85,7 +94,9 @@ pub(super) fn read(operation: &Operation, symbols: &FxHashMap<Arc<str>, Symbol>)
         None => Attr::None,
         Some(Property::Word(words)) => match attributes.take(words.attribute) {
             None if kind.takes_rounding() => Attr::None,
-            value => value.and_then(|value| from_word(kind, words, words.decode(&value)?, result)).ok_or_else(|| wrong(words.attribute))?,
+            value => value
+                .and_then(|value| from_word(kind, words, words.decode(&value)?, result))
+                .ok_or_else(|| wrong(words.attribute))?,
         },
         Some(Property::Named(key)) => match (kind, attributes.take(key)) {
             (OpKind::For, unsigned) => unsigned.map_or(Attr::None, |_| Attr::Unsigned),
@@ -94,7 +105,9 @@ pub(super) fn read(operation: &Operation, symbols: &FxHashMap<Arc<str>, Symbol>)
                 Attribute::Dense(_, bits) => Attr::elements(bits),
                 other => Attr::Opaque(Box::new(other)),
             },
-            (OpKind::Extract | OpKind::Insert | OpKind::Switch, Some(Attribute::DenseArray(Type::I64, items))) => Attr::Integers(items),
+            (OpKind::Extract | OpKind::Insert | OpKind::Switch, Some(Attribute::DenseArray(Type::I64, items))) => {
+                Attr::Integers(items)
+            }
             (OpKind::Assert, Some(Attribute::String(message))) => Attr::Message(message),
             (OpKind::Call | OpKind::GetGlobal, Some(Attribute::Symbol(symbol))) => match (kind, symbols.get(&symbol)) {
                 (OpKind::Call, Some(&Symbol::Function(id, Definer::Func))) => Attr::Callee(id),
@@ -132,20 +145,24 @@ pub(super) fn write(function: &Function, op: &Op, symbol: impl FnOnce() -> Arc<s
     let (key, value) = match property(op.kind, flags) {
         None => return attributes,
         Some(Property::Word(words)) => {
-            let place = (0..words.words.len()).find(|&place| from_word(op.kind, words, place, result).as_ref() == Some(&op.attr));
+            let place = (0..words.words.len())
+                .find(|&place| from_word(op.kind, words, place, result).as_ref() == Some(&op.attr));
             (words.attribute, place.map(|place| words.encode(place)))
         }
-        Some(Property::Named(key)) => (key, match &op.attr {
-            Attr::Bits(bits) if result.is_scalar() => Some(Attribute::Number(result, *bits)),
-            Attr::Bits(bits) => Some(Attribute::Dense(result, [*bits].into())),
-            Attr::Elements(bits) => Some(Attribute::Dense(result, bits.clone())),
-            Attr::Opaque(value) => Some((**value).clone()),
-            Attr::Integers(items) => Some(Attribute::DenseArray(Type::I64, items.clone())),
-            Attr::Message(message) => Some(Attribute::String(message.clone())),
-            Attr::Callee(_) | Attr::Table(_) => Some(Attribute::Symbol(symbol())),
-            Attr::Unsigned => Some(Attribute::Unit),
-            _ => None,
-        }),
+        Some(Property::Named(key)) => (
+            key,
+            match &op.attr {
+                Attr::Bits(bits) if result.is_scalar() => Some(Attribute::Number(result, *bits)),
+                Attr::Bits(bits) => Some(Attribute::Dense(result, [*bits].into())),
+                Attr::Elements(bits) => Some(Attribute::Dense(result, bits.clone())),
+                Attr::Opaque(value) => Some((**value).clone()),
+                Attr::Integers(items) => Some(Attribute::DenseArray(Type::I64, items.clone())),
+                Attr::Message(message) => Some(Attribute::String(message.clone())),
+                Attr::Callee(_) | Attr::Table(_) => Some(Attribute::Symbol(symbol())),
+                Attr::Unsigned => Some(Attribute::Unit),
+                _ => None,
+            },
+        ),
     };
     value.into_iter().for_each(|value| attributes.set(key, value));
     attributes

@@ -113,9 +113,11 @@ impl Syntax {
             Form::Constant if in_index => syntax(&[Attributes, Attribute("value")], "", "1"),
             Form::Constant => syntax(&[Attributes, Constant], "", "T"),
             Form::Uniform(..) if in_index => syntax(&[Operand, COMMA, Operand, Attributes], "II", "I"),
-            Form::Compare(_) if in_index => {
-                syntax(&[Keyword(&INDEX_PREDICATE), Text("("), Operand, COMMA, Operand, Text(")"), Attributes], "II", "1")
-            }
+            Form::Compare(_) if in_index => syntax(
+                &[Keyword(&INDEX_PREDICATE), Text("("), Operand, COMMA, Operand, Text(")"), Attributes],
+                "II",
+                "1",
+            ),
             Form::Uniform(..) if kind == OpKind::ClampF => {
                 typed(&[Operand, Text("to"), Text("["), Operand, COMMA, Operand, Text("]")], &[T], "TTT", "T")
             }

@@ -61,7 +61,7 @@ pub(super) fn here<R>(action: impl FnOnce(&mut Tracer) -> R) -> R {
     with(|tracer| {
         let span = &mut tracer.flow.span;
         let file = span.file.take().filter(|file| **file == *caller.file()).unwrap_or_else(|| caller.file().into());
-        *span = Span { file: Some(file), line: caller.line(), column: caller.column() };
+        *span = Span { file: Some(file), line: caller.line(), column: caller.column(), location: None };
         action(tracer)
     })
 }
@@ -119,7 +119,7 @@ pub fn parameter<T: Data>() -> Val<T> {
 
 pub fn buffer_parameter<T: Element>() -> Val<[T]> {
     with(|tracer| {
-        let buffer = tracer.flow.parameter(Type::MemRef(T::IR_TYPE.stored(), None));
+        let buffer = tracer.flow.parameter(Type::buffer(T::IR_TYPE.stored()));
         tracer.add(Node::Buffer(buffer, T::IR_TYPE))
     })
 }

@@ -9,7 +9,7 @@ mod tables;
 
 use rustc_hash::FxHashMap;
 use vulp_compiler::ir::{Flow, Function, Type, Value, Variable};
-use vulp_compiler::passes::{canonicalize, cse, dce};
+use vulp_compiler::passes::{cse, dce, simplify};
 
 use self::tables::Pointer;
 use crate::Result;
@@ -40,7 +40,7 @@ pub(crate) fn translate(source: &llvm::Function) -> Result<Function> {
     }
     let result = importer.flow.variable(scalar_type(source.parameters.first().copied().unwrap_or(Ty::Other))?);
     importer.body(result)?;
-    let function = importer.flow.finish(&[result]).and_then(|function| dce(&cse(&canonicalize(&function)?)?));
+    let function = importer.flow.finish(&[result]).and_then(|function| dce(&cse(&simplify(&function)?)?));
     function.map_err(|error| error.to_string())
 }
 

@@ -10,8 +10,8 @@ use vulp::__private::trace_kernel;
 use vulp::Call;
 use vulp_compiler::eval::{self, Argument};
 use vulp_compiler::ir::{Function, Module, verify};
-use vulp_compiler::passes::{canonicalize, cse, dce, sink};
-use vulp_compiler::text;
+use vulp_compiler::passes::{cse, dce, simplify, sink};
+use vulp_compiler::{entry, text};
 
 use self::program::{Host, Twin, VARIABLES, generate};
 use crate::common::options;
@@ -51,7 +51,7 @@ fn every_pass_keeps_the_meaning() {
         let (input, right) = select(seed);
         let mut kernel = trace_kernel("random", twin).unwrap();
         assert_eq!(interpret(&kernel, &input), right, "seed {seed}, as traced");
-        for (step, pass) in [sink, canonicalize, cse, dce, canonicalize, sink, dce].into_iter().enumerate() {
+        for (step, pass) in [sink, simplify, cse, dce, simplify, sink, dce].into_iter().enumerate() {
             kernel = pass(&kernel).unwrap();
             assert_eq!(interpret(&kernel, &input), right, "seed {seed}, after step {step}");
         }
@@ -77,13 +77,13 @@ fn the_text_survives_a_trip_through_mlir_opt() {
         trace_kernel(&format!("random{seed}"), twin).unwrap()
     };
     let mut file = tempfile::NamedTempFile::new().unwrap();
-    file.write_all(text::print(&Module { functions: seeds.clone().map(traced).collect() }).as_bytes()).unwrap();
+    file.write_all(text::print(&seeds.clone().map(traced).collect::<Module>()).as_bytes()).unwrap();
 
     let output = Command::new("mlir-opt-22").arg("--allow-unregistered-dialect").arg(file.path()).output();
     let output = output.expect("mlir-opt-22, from the package mlir-22-tools, is installed");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let module = text::parse(&String::from_utf8(output.stdout).unwrap(), "mlir-opt's output").unwrap();
-    assert_eq!(module.functions.len(), seeds.clone().count());
+    assert_eq!(entry::functions(&module).count(), seeds.clone().count());
     for (seed, kernel) in seeds.zip(&module.functions) {
         let (input, right) = select(seed);
         assert_eq!(interpret(kernel, &input), right, "seed {seed}");

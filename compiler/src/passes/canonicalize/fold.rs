@@ -59,7 +59,8 @@ impl<'a> Folder<'a> {
         let is_uniform = operands.iter().all(|&operand| b.constant_bits(operand).is_some());
         let count = if is_uniform { 1 } else { self.spend(ty.count()?)? };
         let lane = |lane| {
-            let bits: SmallVec<[u64; 3]> = operands.iter().map(|&operand| b.constant_lane(operand, lane)).collect::<Option<_>>()?;
+            let bits: SmallVec<[u64; 3]> =
+                operands.iter().map(|&operand| b.constant_lane(operand, lane)).collect::<Option<_>>()?;
             compute(self, &bits, &types)
         };
         let lanes: SmallVec<[u64; 1]> = (0..count).map(lane).collect::<Option<_>>()?;
@@ -83,7 +84,8 @@ impl<'a> Folder<'a> {
     fn scalar(&mut self, kind: OpKind, attr: &Attr, bits: &[u64], types: &[Type], to: Type) -> Option<u64> {
         let from = *types.last()?;
         if !needs_library(kind, attr) {
-            return evaluate(kind, attr, bits, from, to).filter(|_| self.folds_undefined || !is_undefined(kind, bits, from, to));
+            return evaluate(kind, attr, bits, from, to)
+                .filter(|_| self.folds_undefined || !is_undefined(kind, bits, from, to));
         }
         let library = self.library?;
         let body = self.bodies.entry((kind, attr.clone(), types.into())).or_insert_with(|| {
@@ -110,14 +112,16 @@ impl<'a> Folder<'a> {
         let low = self.fold(b, e)?;
         let high = match kind {
             SinCos => self.fold(b, Expression { kind: Cos, ..e })?,
-            _ => self.lanewise(b, operands, if kind == AddUIExtended { ty.like(Type::I1) } else { ty }, |_, bits, _| {
-                let whole = match kind {
-                    AddUIExtended => u128::from(bits[0]) + u128::from(bits[1]),
-                    MulUIExtended => u128::from(bits[0]) * u128::from(bits[1]),
-                    _ => (i128::from(ty.signed(bits[0])) * i128::from(ty.signed(bits[1]))) as u128,
-                };
-                Some((whole >> ty.bits()) as u64 & ty.mask())
-            })?,
+            _ => {
+                self.lanewise(b, operands, if kind == AddUIExtended { ty.like(Type::I1) } else { ty }, |_, bits, _| {
+                    let whole = match kind {
+                        AddUIExtended => u128::from(bits[0]) + u128::from(bits[1]),
+                        MulUIExtended => u128::from(bits[0]) * u128::from(bits[1]),
+                        _ => (i128::from(ty.signed(bits[0])) * i128::from(ty.signed(bits[1]))) as u128,
+                    };
+                    Some((whole >> ty.bits()) as u64 & ty.mask())
+                })?
+            }
         };
         Some([low, high][..].into())
     }

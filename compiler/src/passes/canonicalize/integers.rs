@@ -30,7 +30,12 @@ impl Simplifier<'_> {
             (SubI | XorI | RemSI | RemUI, _) if x == y => b.constant(ty, 0),
             (AddI | SubI | OrI | XorI | ShlI | ShrSI | ShrUI, Some(0)) => x,
             (MulI | DivSI | DivUI | CeilDivSI | CeilDivUI | FloorDivSI, Some(1)) => x,
-            _ => return self.by_range(b, kind, x, y).or_else(|| self.cancelled(b, kind, x, y)).or_else(|| self.regrouped(b, kind, x, y)),
+            _ => {
+                return self
+                    .by_range(b, kind, x, y)
+                    .or_else(|| self.cancelled(b, kind, x, y))
+                    .or_else(|| self.regrouped(b, kind, x, y));
+            }
         })
     }
 
@@ -41,7 +46,12 @@ impl Simplifier<'_> {
         }
         let (left, right) = (self.ranges.usable(b, x), self.ranges.usable(b, y));
         let are_natural = left.is_non_negative() && right.is_non_negative();
-        let winner = |predicate| [(left, right, x), (right, left, y)].into_iter().find(|side| side.0.always(predicate, side.1)).map(|side| side.2);
+        let winner = |predicate| {
+            [(left, right, x), (right, left, y)]
+                .into_iter()
+                .find(|side| side.0.always(predicate, side.1))
+                .map(|side| side.2)
+        };
         let simpler = match kind {
             MinSI => winner(Sle),
             MaxSI => winner(Sge),
@@ -73,12 +83,18 @@ impl Simplifier<'_> {
         let ty = b.ty(x);
         let sides = [(x, y), (y, x)];
         match kind {
-            AddI => sides.into_iter().find_map(|(x, y)| b.operands_of(x, SubI).filter(|inner| inner[1] == y).map(|inner| inner[0])),
-            SubI => other_operand(b, x, AddI, y).or_else(|| b.operands_of(y, SubI).filter(|inner| inner[0] == x).map(|inner| inner[1])),
+            AddI => sides
+                .into_iter()
+                .find_map(|(x, y)| b.operands_of(x, SubI).filter(|inner| inner[1] == y).map(|inner| inner[0])),
+            SubI => other_operand(b, x, AddI, y)
+                .or_else(|| b.operands_of(y, SubI).filter(|inner| inner[0] == x).map(|inner| inner[1])),
             AndI | OrI => sides.into_iter().find_map(|(x, y)| other_operand(b, x, kind, y).map(|_| x)),
             XorI => sides.into_iter().find_map(|(x, y)| other_operand(b, x, XorI, y)).or_else(|| {
-                let comparison = b.definition(x).filter(|_| self.aim != Aim::Device && b.constant_bits(y) == Some(1))?;
-                let (Attr::Int(predicate), operands) = (comparison.attr.clone(), comparison.operands.clone()) else { return None };
+                let comparison =
+                    b.definition(x).filter(|_| self.aim != Aim::Device && b.constant_bits(y) == Some(1))?;
+                let (Attr::Int(predicate), operands) = (comparison.attr.clone(), comparison.operands.clone()) else {
+                    return None;
+                };
                 Some(self.with_attr(b, CmpI, &operands, &Attr::Int(predicate.negated()), ty))
             }),
             _ => None,
@@ -91,8 +107,10 @@ impl Simplifier<'_> {
         if let Some((negates, inner, outer_constant)) = as_offset(b, kind, x, y) {
             let inner = b.definition(inner).filter(|inner| matches!(inner.kind, AddI | SubI))?;
             let (inner_negates, base, constant) = as_offset(b, inner.kind, inner.operands[0], inner.operands[1])?;
-            let constant = b.constant(ty, outer_constant.wrapping_add(if negates { constant.wrapping_neg() } else { constant }));
-            let (kind, operands) = if negates == inner_negates { (AddI, [base, constant]) } else { (SubI, [constant, base]) };
+            let constant =
+                b.constant(ty, outer_constant.wrapping_add(if negates { constant.wrapping_neg() } else { constant }));
+            let (kind, operands) =
+                if negates == inner_negates { (AddI, [base, constant]) } else { (SubI, [constant, base]) };
             return Some(self.apply(b, kind, &operands, ty));
         }
         let &[base, first] = b.operands_of(x, kind).filter(|_| kind.is_commutative())? else { return None };
@@ -111,7 +129,9 @@ impl Simplifier<'_> {
         };
         let are_natural = || [x, y].iter().all(|&operand| self.ranges.of(b, operand).is_non_negative());
         let source = |value, kind| b.operands_of(value, kind).map(|inner| inner[0]);
-        let difference = [(x, y), (y, x)].into_iter().find_map(|(x, y)| b.operands_of(x, SubI).filter(|_| b.constant_bits(y) == Some(0)));
+        let difference = [(x, y), (y, x)]
+            .into_iter()
+            .find_map(|(x, y)| b.operands_of(x, SubI).filter(|_| b.constant_bits(y) == Some(0)));
 
         let (predicate, operands) = match predicate {
             _ if turns => (predicate.swapped(), [y, x]),

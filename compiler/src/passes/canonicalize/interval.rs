@@ -20,12 +20,15 @@ impl Interval {
 
     /// Only code that never runs meets two that share nothing, so any answer will do for them.
     fn meet(self, other: Self) -> Self {
-        Some(interval(self.low.max(other.low), self.high.min(other.high))).filter(|both| both.low <= both.high).unwrap_or(self)
+        Some(interval(self.low.max(other.low), self.high.min(other.high)))
+            .filter(|both| both.low <= both.high)
+            .unwrap_or(self)
     }
 
     /// The results of a function that is monotonic in each operand. It may fail by overflow.
     fn corners(self, other: Self, f: impl Fn(i128, i128) -> Option<i128>) -> Option<Self> {
-        let values = [f(self.low, other.low)?, f(self.low, other.high)?, f(self.high, other.low)?, f(self.high, other.high)?];
+        let values =
+            [f(self.low, other.low)?, f(self.low, other.high)?, f(self.high, other.low)?, f(self.high, other.high)?];
         values.into_iter().map(|value| interval(value, value)).reduce(Self::hull)
     }
 
@@ -69,7 +72,10 @@ impl Range {
 
     pub(super) fn meet(self, other: Self, ty: Type) -> Self {
         let (unsigned, signed) = (self.unsigned.meet(other.unsigned), self.signed.meet(other.signed));
-        Self { unsigned: unsigned.meet(Self::wrapping(ty, signed).unsigned), signed: signed.meet(Self::wrapping(ty, unsigned).signed) }
+        Self {
+            unsigned: unsigned.meet(Self::wrapping(ty, signed).unsigned),
+            signed: signed.meet(Self::wrapping(ty, unsigned).signed),
+        }
     }
 
     pub(super) fn view(self, signed: bool) -> Interval {
@@ -99,7 +105,9 @@ impl Range {
         let (x, y) = (self.view(predicate.is_signed()), other.view(predicate.is_signed()));
         let values = match predicate {
             Eq => return self.meet(other, ty),
-            Ne if other.constant().is_some() => interval(x.low + i128::from(x.low == y.low), x.high - i128::from(x.high == y.low)),
+            Ne if other.constant().is_some() => {
+                interval(x.low + i128::from(x.low == y.low), x.high - i128::from(x.high == y.low))
+            }
             Ne => x,
             Slt | Ult => interval(x.low, y.high - 1),
             Sle | Ule => interval(x.low, y.high),
@@ -115,7 +123,8 @@ pub(super) fn result(kind: OpKind, x: Range, y: Range, from: Type, to: Type) -> 
     use OpKind::*;
     let (u, v, s, t) = (x.unsigned, y.unsigned, x.signed, y.signed);
     let both_ways = |f: &dyn Fn(Interval, Interval) -> Option<Interval>| {
-        let [unsigned, signed] = [f(u, v), f(s, t)].map(|values| values.map_or(Range::full(to), |values| Range::wrapping(to, values)));
+        let [unsigned, signed] =
+            [f(u, v), f(s, t)].map(|values| values.map_or(Range::full(to), |values| Range::wrapping(to, values)));
         Some(unsigned.meet(signed, to))
     };
     let width = i128::from(from.bits());
@@ -164,7 +173,10 @@ fn signed_quotients(kind: OpKind, x: Interval, y: Interval) -> Option<Interval> 
             _ => x / y,
         })
     };
-    let sides = [(y.low < 0).then(|| interval(y.low, y.high.min(-1))), (y.high >= 0).then(|| interval(y.low.max(1), y.high.max(1)))];
+    let sides = [
+        (y.low < 0).then(|| interval(y.low, y.high.min(-1))),
+        (y.high >= 0).then(|| interval(y.low.max(1), y.high.max(1))),
+    ];
     sides.into_iter().flatten().filter_map(|side| x.corners(side, divide)).reduce(Interval::hull)
 }
 

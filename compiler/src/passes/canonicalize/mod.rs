@@ -13,7 +13,9 @@ mod shapes;
 
 use self::fold::Folder;
 use self::ranges::Ranges;
-use crate::ir::{Attr, Builder, Class, Copier, Form, Function, Notes, Op, OpKind, Rewrite, Type, Value, Values, rewrite};
+use crate::ir::{
+    Attr, Builder, Class, Copier, Form, Function, Notes, Op, OpKind, Rewrite, Type, Value, Values, rewrite,
+};
 use crate::{MathLibrary, Result};
 
 /// Each does all that the one before it does.

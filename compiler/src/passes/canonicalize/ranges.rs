@@ -72,15 +72,23 @@ impl Ranges {
     pub(super) fn of(&self, f: &Function, value: Value) -> Bounds {
         let own = self.known.get(&value).copied().unwrap_or_else(|| Self::plainly(f, value));
         // A branch may have learnt more of the narrow integer since it was widened.
-        match f.operands_of(value, OpKind::ExtUI).filter(|_| !self.assumed.is_empty()).and_then(|narrow| self.known.get(&narrow[0])) {
-            Some(narrow) => Bounds::each(f.ty(value), |width, ty| own.0[width].meet(Range::wrapping(ty, narrow.0[width].unsigned), ty)),
+        match f
+            .operands_of(value, OpKind::ExtUI)
+            .filter(|_| !self.assumed.is_empty())
+            .and_then(|narrow| self.known.get(&narrow[0]))
+        {
+            Some(narrow) => Bounds::each(f.ty(value), |width, ty| {
+                own.0[width].meet(Range::wrapping(ty, narrow.0[width].unsigned), ty)
+            }),
             None => own,
         }
     }
 
     fn plainly(f: &Function, value: Value) -> Bounds {
         let constant = f.constant_bits(value);
-        Bounds::each(f.ty(value), |_, ty| constant.map_or_else(|| Range::full(ty), |bits| Range::exactly(ty, bits & ty.mask())))
+        Bounds::each(f.ty(value), |_, ty| {
+            constant.map_or_else(|| Range::full(ty), |bits| Range::exactly(ty, bits & ty.mask()))
+        })
     }
 
     /// What an op may rely on.
@@ -104,11 +112,15 @@ impl Ranges {
             return None;
         }
         let up_to = |low: u64, high: u64| {
-            Some(Bounds::each(e.ty, |_, ty| Range::wrapping(ty, interval(low.min(high).into(), high.min(ty.mask() >> 1).max(low).into()))))
+            Some(Bounds::each(e.ty, |_, ty| {
+                Range::wrapping(ty, interval(low.min(high).into(), high.min(ty.mask() >> 1).max(low).into()))
+            }))
         };
         match (e.kind, e.operands, e.attr) {
             (_, &[x, y], &Attr::Int(predicate)) => {
-                let verdict = [predicate.negated(), predicate].into_iter().position(|predicate| self.holds(f, predicate, x, y))?;
+                let verdict = [predicate.negated(), predicate]
+                    .into_iter()
+                    .position(|predicate| self.holds(f, predicate, x, y))?;
                 Some(Bounds::each(e.ty, |_, ty| Range::exactly(ty, verdict as u64)))
             }
             (OpKind::Select, &[_, x, y], _) => Some(self.usable(f, x).join(self.usable(f, y))),
@@ -121,14 +133,17 @@ impl Ranges {
                 match (kind, group, e.notes.attributes.get("upper_bound")) {
                     (OpKind::BlockDim, Some(size), _) => up_to(size, size),
                     (OpKind::ThreadId, Some(size), _) => up_to(0, size.saturating_sub(1)),
-                    (.., Some(&Attribute::Number(_, bound))) => up_to(is_size.into(), bound.saturating_sub(u64::from(!is_size))),
+                    (.., Some(&Attribute::Number(_, bound))) => {
+                        up_to(is_size.into(), bound.saturating_sub(u64::from(!is_size)))
+                    }
                     _ => up_to(is_size.into(), u64::MAX),
                 }
             }
             (OpKind::Broadcast, &[x], _) | (OpKind::Extract, &[x, ..], _) => Some(self.usable(f, x)),
             (kind, &[x, ..], _) if matches!(kind.form(), Form::Uniform(..) | Form::Convert(_)) => {
                 let [x, y] = [x, e.operands[e.operands.len() - 1]].map(|operand| self.usable(f, operand).0);
-                let at = |width: usize| interval::result(kind, x[width], y[width], sized(from, width), sized(e.ty, width));
+                let at =
+                    |width: usize| interval::result(kind, x[width], y[width], sized(from, width), sized(e.ty, width));
                 let wide = at(1)?;
                 let is_same = !from.is_index() && !e.ty.is_index() && x[0] == x[1] && y[0] == y[1];
                 Some(Bounds([if is_same { wide } else { at(0)? }, wide]))
@@ -159,13 +174,20 @@ impl Ranges {
         match (op.kind, &op.operands[..], &op.attr) {
             (OpKind::AndI, parts, _) if outcome => parts.iter().for_each(|&part| self.learn(f, part, true, depth - 1)),
             (OpKind::OrI, parts, _) if !outcome => parts.iter().for_each(|&part| self.learn(f, part, false, depth - 1)),
-            (OpKind::XorI, &[inverse, all], _) if f.constant_bits(all) == Some(1) => self.learn(f, inverse, !outcome, depth - 1),
+            (OpKind::XorI, &[inverse, all], _) if f.constant_bits(all) == Some(1) => {
+                self.learn(f, inverse, !outcome, depth - 1)
+            }
             (_, &[x, y], &Attr::Int(predicate)) if f.ty(x).is_computable() => {
                 let predicate = if outcome { predicate } else { predicate.negated() };
                 for (x, predicate, y) in [(x, predicate, y), (y, predicate.swapped(), x)] {
                     let (own, other) = (self.of(f, x), self.of(f, y));
-                    self.narrow(f, x, Bounds::each(f.ty(x), |width, ty| own.0[width].such_that(predicate, other.0[width], ty)));
-                    let is_below = predicate == IntPredicate::Ult || (predicate == IntPredicate::Slt && own.is_non_negative());
+                    self.narrow(
+                        f,
+                        x,
+                        Bounds::each(f.ty(x), |width, ty| own.0[width].such_that(predicate, other.0[width], ty)),
+                    );
+                    let is_below =
+                        predicate == IntPredicate::Ult || (predicate == IntPredicate::Slt && own.is_non_negative());
                     if is_below && self.below.insert((x, y)) {
                         self.assumed.push(Fact::Below(x, y));
                     }

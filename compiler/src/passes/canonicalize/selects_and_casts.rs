@@ -16,11 +16,14 @@ impl Simplifier<'_> {
         {
             return Some(self.apply(b, Select, &[inverse, y, x], ty));
         }
-        let on_it = |value, side: usize| b.operands_of(value, Select).filter(|inner| inner[0] == condition).map(|inner| inner[side]);
+        let on_it = |value, side: usize| {
+            b.operands_of(value, Select).filter(|inner| inner[0] == condition).map(|inner| inner[side])
+        };
         if let (then, otherwise @ Some(_)) | (then @ Some(_), otherwise) = (on_it(x, 1), on_it(y, 2)) {
             return Some(self.apply(b, Select, &[condition, then.unwrap_or(x), otherwise.unwrap_or(y)], ty));
         }
-        if let Some(test) = b.definition(condition).filter(|test| test.operands[..] == [x, y] || test.operands[..] == [y, x])
+        if let Some(test) =
+            b.definition(condition).filter(|test| test.operands[..] == [x, y] || test.operands[..] == [y, x])
             && let Attr::Int(predicate @ (IntPredicate::Eq | IntPredicate::Ne)) = test.attr
         {
             return Some(if predicate == IntPredicate::Eq { y } else { x });
@@ -51,7 +54,8 @@ impl Simplifier<'_> {
             }
         }
         let inner = b.definition(x).filter(|inner| matches!(inner.kind.form(), Form::Convert(_)))?;
-        let (contracts, inner, source) = ((inner.notes.flags & e.notes.flags).has(Flags::CONTRACT), inner.kind, inner.operands[0]);
+        let (contracts, inner, source) =
+            ((inner.notes.flags & e.notes.flags).has(Flags::CONTRACT), inner.kind, inner.operands[0]);
         let (from, between) = (b.ty(source), b.ty(x));
         let direct = match (kind, inner) {
             (Bitcast, Bitcast) | (TruncI, ExtUI | ExtSI) if from == to => return Some(source),

@@ -32,17 +32,20 @@ impl Simplifier<'_> {
             }
             (OpKind::Broadcast, &[x]) if b.ty(x) == e.ty => Some(x),
             (OpKind::Broadcast, &[x]) => b.constant_bits(x).map(|bits| b.constant(e.ty, bits)),
-            (OpKind::FromElements, &[first, ref rest @ ..]) => match e.operands.iter().map(|&x| b.constant_bits(x)).collect() {
-                Some(elements) => Some(b.elements(e.ty, elements)),
-                None => rest.iter().all(|&x| x == first).then(|| self.apply(b, OpKind::Broadcast, &[first], e.ty)),
-            },
+            (OpKind::FromElements, &[first, ref rest @ ..]) => {
+                match e.operands.iter().map(|&x| b.constant_bits(x)).collect() {
+                    Some(elements) => Some(b.elements(e.ty, elements)),
+                    None => rest.iter().all(|&x| x == first).then(|| self.apply(b, OpKind::Broadcast, &[first], e.ty)),
+                }
+            }
             (OpKind::Extract, &[vector, ref dynamic @ ..]) if e.ty.is_scalar() => {
                 element(b, vector, lane(b, vector, e.attr.integers(), dynamic)?)
             }
             (OpKind::Insert, &[x, vector, ref dynamic @ ..]) if b.ty(x).is_scalar() => {
                 let (place, bits) = (lane(b, vector, e.attr.integers(), dynamic)?, b.constant_bits(x)?);
                 let count = b.constant_lane(vector, 0).and_then(|_| self.folder.spend(e.ty.count()?))?;
-                let elements = (0..count).map(|lane| if lane == place { Some(bits) } else { b.constant_lane(vector, lane) });
+                let elements =
+                    (0..count).map(|lane| if lane == place { Some(bits) } else { b.constant_lane(vector, lane) });
                 let elements = elements.collect::<Option<_>>()?;
                 Some(b.elements(e.ty, elements))
             }

@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use super::{Parser, SQUARE};
 use crate::ir::{Attribute, Dictionary, Size, Span, Type};
-use crate::{Error, Result};
 use crate::text::lexer::{Token, hex_byte, string_bytes, symbol, unquote, word};
+use crate::{Error, Result};
 
 /// A number, before its type is known.
 #[derive(Clone, Copy)]
@@ -137,7 +137,11 @@ impl<'a> Parser<'a> {
             *self.mentions.entry(name.clone()).or_default() += 1;
             parts += 1;
             if !self.tokens.rest().starts_with("::") {
-                return Ok(if parts == 1 { Attribute::Symbol(name) } else { Attribute::verbatim(self.text_since(start)) });
+                return Ok(if parts == 1 {
+                    Attribute::Symbol(name)
+                } else {
+                    Attribute::verbatim(self.text_since(start))
+                });
             }
             self.tokens.skip(2);
         }
@@ -191,14 +195,17 @@ impl<'a> Parser<'a> {
 
     fn literal(&mut self) -> Result<Literal<'a>> {
         let (start, negative) = (self.tokens.peek(), self.tokens.eat("-"));
-        let is_number = |text: &&str| text.starts_with(|c: char| c.is_ascii_digit()) || matches!(*text, "true" | "false");
+        let is_number =
+            |text: &&str| text.starts_with(|c: char| c.is_ascii_digit()) || matches!(*text, "true" | "false");
         Ok(Literal { start, negative, digits: self.tokens.take("a number", |text| Some(text).filter(is_number))? })
     }
 
     fn misfit(&self, literal: Literal<'_>, ty: Type) -> Error {
         let sign = if literal.negative { "-" } else { "" };
-        let hint = if ty.is_float() && ty.is_scalar() { "; a float has a `.`, or is its bits in hexadecimal" } else { "" };
-        self.tokens.error_at(literal.start, format!("`{sign}{:.40}` is not a value of type `{ty}`{hint}", literal.digits))
+        let hint =
+            if ty.is_float() && ty.is_scalar() { "; a float has a `.`, or is its bits in hexadecimal" } else { "" };
+        self.tokens
+            .error_at(literal.start, format!("`{sign}{:.40}` is not a value of type `{ty}`{hint}", literal.digits))
     }
 
     fn bits_of(&self, literal: Literal<'_>, ty: Type) -> Result<u64> {
@@ -228,7 +235,9 @@ impl<'a> Parser<'a> {
         let elements = self.tokens.clone();
         self.skip_brackets(start)?;
         let (text, ty) = (self.text_since(start), implied.map_or_else(|| self.colon_type(), Ok)?);
-        let Some(shaped) = ty.shaped().filter(|shaped| shaped.shape.is_some() && !shaped.sizes().contains(&Size::Dynamic)) else {
+        let Some(shaped) =
+            ty.shaped().filter(|shaped| shaped.shape.is_some() && !shaped.sizes().contains(&Size::Dynamic))
+        else {
             return Err(self.tokens.error_at(start, format!("`dense` needs a type of fixed shape, not `{ty}`")));
         };
         if !ty.is_computable() || start.text != "dense" {
@@ -268,11 +277,13 @@ impl<'a> Parser<'a> {
 
 /// The elements of a `ty` from their little-endian bytes, or from those of one. An `i1` takes a bit.
 fn hexadecimal(token: &str, ty: Type) -> Option<Vec<u64>> {
-    let bytes: Vec<u8> = unquote(token)?.strip_prefix("0x")?.as_bytes().chunks(2).map(hex_byte).collect::<Option<_>>()?;
+    let bytes: Vec<u8> =
+        unquote(token)?.strip_prefix("0x")?.as_bytes().chunks(2).map(hex_byte).collect::<Option<_>>()?;
     let (size, count, length) = (u64::from(ty.bits().div_ceil(8)), ty.count().unwrap_or(1), bytes.len() as u64);
     if ty.bits() == 1 && length == count.div_ceil(8) {
         return Some((0..count as usize).map(|place| u64::from(bytes[place / 8] >> (place % 8) & 1)).collect());
     }
     let element = |chunk: &[u8]| chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)) & ty.mask();
-    (length == size || Some(length) == count.checked_mul(size)).then(|| bytes.chunks(size as usize).map(element).collect())
+    (length == size || Some(length) == count.checked_mul(size))
+        .then(|| bytes.chunks(size as usize).map(element).collect())
 }

@@ -9,7 +9,12 @@ use crate::text::lexer::Token;
 use crate::text::syntax::{Piece, Syntax};
 
 impl<'a> Parser<'a> {
-    pub(super) fn pieces(&mut self, syntax: &Syntax, attributes: &mut Dictionary, op: Token<'_>) -> Result<Written<'a>> {
+    pub(super) fn pieces(
+        &mut self,
+        syntax: &Syntax,
+        attributes: &mut Dictionary,
+        op: Token<'_>,
+    ) -> Result<Written<'a>> {
         let (mut uses, mut types) = (Vec::new(), [Type::I1; 3]);
         for &piece in &syntax.pieces {
             match piece {
@@ -18,18 +23,24 @@ impl<'a> Parser<'a> {
                 Piece::Operands => uses.extend(self.operands()?),
                 Piece::TypedOperands => {
                     let operands = self.operands()?;
-                    let typed = (!operands.is_empty()).then(|| self.tokens.expect(":").and_then(|()| self.separated(Self::ty)));
-                    types[0] = Signature { parameters: typed.transpose()?.unwrap_or_default(), results: Vec::new() }.into();
+                    let typed =
+                        (!operands.is_empty()).then(|| self.tokens.expect(":").and_then(|()| self.separated(Self::ty)));
+                    types[0] =
+                        Signature { parameters: typed.transpose()?.unwrap_or_default(), results: Vec::new() }.into();
                     uses.extend(operands);
                 }
                 Piece::Keyword(words) => self.keyword(words, attributes)?,
-                Piece::Rounding if ROUNDING.place(self.tokens.peek().text).is_some() => self.keyword(&ROUNDING, attributes)?,
+                Piece::Rounding if ROUNDING.place(self.tokens.peek().text).is_some() => {
+                    self.keyword(&ROUNDING, attributes)?
+                }
                 Piece::Flags(allowed) => self.flags(allowed, attributes)?,
                 Piece::Attributes => self.more_attributes(attributes)?,
                 Piece::Attribute(name) => attributes.set(name, self.attribute()?),
                 Piece::Constant => {
                     let (start, value) = (self.tokens.peek(), self.attribute()?);
-                    types[0] = value.ty().ok_or_else(|| self.tokens.error_at(start, "a constant needs a number or `dense<…>`"))?;
+                    types[0] = value
+                        .ty()
+                        .ok_or_else(|| self.tokens.error_at(start, "a constant needs a number or `dense<…>`"))?;
                     attributes.set("value", value);
                 }
                 Piece::Index(name) => attributes.set(name, Attribute::Number(Type::Index, self.number(Type::Index)?)),

@@ -71,7 +71,12 @@ impl<'a> Parser<'a> {
     }
 
     /// `(%a: t {attributes}, u)`. Adds those with names to `named`, and sets their attributes under `key`.
-    fn parameters(&mut self, named: &mut Vec<Argument<'a>>, attributes: &mut Dictionary, key: &str) -> Result<Vec<Type>> {
+    fn parameters(
+        &mut self,
+        named: &mut Vec<Argument<'a>>,
+        attributes: &mut Dictionary,
+        key: &str,
+    ) -> Result<Vec<Type>> {
         let pairs = self.list(ROUND, |this| {
             let mut own = Dictionary::default();
             if this.tokens.starts_with('%') {
@@ -99,7 +104,8 @@ impl<'a> Parser<'a> {
         self.symbol_name(attributes)?;
         self.tokens.expect(":")?;
         let (start, ty) = (self.tokens.peek(), self.ty()?);
-        let memref = ty.as_a(Container::MemRef).ok_or_else(|| self.tokens.error_at(start, "a global must be a memref"))?;
+        let memref =
+            ty.as_a(Container::MemRef).ok_or_else(|| self.tokens.error_at(start, "a global must be a memref"))?;
         attributes.set("type", Attribute::Type(ty));
         if self.tokens.eat("=") {
             let tensor = Shaped::new(Container::Tensor, memref.sizes(), memref.element).into();

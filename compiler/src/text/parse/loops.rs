@@ -44,7 +44,8 @@ impl<'a> Parser<'a> {
 
     /// `(%a = %x, %b = %y)`.
     fn assignments(&mut self) -> Result<(Vec<Token<'a>>, Vec<Use<'a>>)> {
-        let pairs = self.list(ROUND, |this| Ok((this.name()?, this.tokens.expect("=").and_then(|()| this.operand())?)))?;
+        let pairs =
+            self.list(ROUND, |this| Ok((this.name()?, this.tokens.expect("=").and_then(|()| this.operand())?)))?;
         Ok(pairs.into_iter().unzip())
     }
 
@@ -53,7 +54,11 @@ impl<'a> Parser<'a> {
             let at = names.last().copied().unwrap_or(self.tokens.peek());
             return Err(self.tokens.error_at(at, "the loop needs one type for each value that it carries"));
         }
-        Ok(names.into_iter().zip(types).map(|(name, &ty)| Argument { name, ty, span: self.tokens.span(name) }).collect())
+        Ok(names
+            .into_iter()
+            .zip(types)
+            .map(|(name, &ty)| Argument { name, ty, span: self.tokens.span(name) })
+            .collect())
     }
 
     pub(super) fn counted_loop(&mut self, operation: &mut Operation) -> Result<Written<'a>> {

@@ -14,8 +14,8 @@ use rustc_hash::FxHashMap;
 use self::operations::Scope;
 use super::MAX_TEXT_BYTES;
 use super::lexer::{Token, Tokens};
-use crate::{Error, Result};
 use crate::ir::{Attribute, Operation, Span};
+use crate::{Error, Result};
 
 /// How deep regions, types and attributes may nest, all told. It bounds the recursion of the parser and the printer.
 const MAX_NESTING: usize = 128;
@@ -59,7 +59,8 @@ pub(super) fn document(source: &str, file: &str) -> Result<Document> {
     }
     let (scope, aliases, kept_aliases, mentions) = Default::default();
     let expanded_bytes = source.len();
-    let mut parser = Parser { tokens, scope, values: 0, depth: 0, deepest: 0, aliases, kept_aliases, expanded_bytes, mentions };
+    let mut parser =
+        Parser { tokens, scope, values: 0, depth: 0, deepest: 0, aliases, kept_aliases, expanded_bytes, mentions };
 
     let (mut operations, mut preamble, mut postamble) = (Vec::new(), String::new(), String::new());
     while !parser.tokens.is_at("") {
@@ -125,7 +126,9 @@ impl<'a> Parser<'a> {
     fn reach(&mut self, depth: usize, at: Token<'_>) -> Result<()> {
         self.deepest = self.deepest.max(depth);
         if depth > MAX_NESTING {
-            return Err(self.tokens.error_at(at, format!("regions, types and attributes nest more than {MAX_NESTING} deep")));
+            return Err(self
+                .tokens
+                .error_at(at, format!("regions, types and attributes nest more than {MAX_NESTING} deep")));
         }
         Ok(())
     }

@@ -52,7 +52,8 @@ impl<'a> Parser<'a> {
         let is_isolated = Definer::ALL.iter().any(|definer| definer.name() == name);
         let outer = is_isolated.then(|| std::mem::take(&mut self.scope));
         let mut operation = Operation { name, ..Operation::default() };
-        let (uses, signature) = if generic { self.generic(&mut operation)? } else { self.custom(&mut operation, token)? };
+        let (uses, signature) =
+            if generic { self.generic(&mut operation)? } else { self.custom(&mut operation, token)? };
         if let Some(outer) = outer {
             self.check_no_labels().and(self.check_all_defined())?;
             self.scope = outer;
@@ -60,12 +61,19 @@ impl<'a> Parser<'a> {
         operation.span = self.located(token)?;
 
         let named = groups.iter().fold(0, |sum: usize, group| sum.saturating_add(group.1));
-        let counts = [("operands", uses.len(), signature.parameters.len()), ("results", named, signature.results.len())];
-        if let Some((what, written, typed)) = counts[..1 + usize::from(named > 0)].iter().find(|count| count.1 != count.2) {
+        let counts =
+            [("operands", uses.len(), signature.parameters.len()), ("results", named, signature.results.len())];
+        if let Some((what, written, typed)) =
+            counts[..1 + usize::from(named > 0)].iter().find(|count| count.1 != count.2)
+        {
             let message = format!("`{:.40}` has {written} {what} here, but its type has {typed}", operation.name);
             return Err(self.tokens.error_at(token, message));
         }
-        operation.operands = uses.into_iter().zip(signature.parameters).map(|(used, ty)| self.resolve(used, ty)).collect::<Result<_>>()?;
+        operation.operands = uses
+            .into_iter()
+            .zip(signature.parameters)
+            .map(|(used, ty)| self.resolve(used, ty))
+            .collect::<Result<_>>()?;
         for (name, count) in groups {
             let types = &signature.results[operation.results.len()..][..count];
             operation.results.extend(self.define(name, types)?);
@@ -144,13 +152,15 @@ impl<'a> Parser<'a> {
                 if labels.insert(label.text, blocks.len()).is_some() {
                     return Err(this.defined_twice(label));
                 }
-                let arguments = if this.tokens.is_at("(") { this.list(ROUND, |this| this.argument(None))? } else { Vec::new() };
+                let arguments =
+                    if this.tokens.is_at("(") { this.list(ROUND, |this| this.argument(None))? } else { Vec::new() };
                 this.tokens.expect(":")?;
                 blocks.push(this.block(arguments)?);
             }
 
             let jumps = std::mem::replace(&mut this.scope.jumps, outer_jumps);
-            for successor in blocks.iter_mut().flat_map(|block| &mut block.operations).flat_map(|op| &mut op.successors) {
+            for successor in blocks.iter_mut().flat_map(|block| &mut block.operations).flat_map(|op| &mut op.successors)
+            {
                 let label = jumps[*successor];
                 *successor = *labels.get(label.text).ok_or_else(|| this.undefined(label))?;
             }
@@ -201,9 +211,9 @@ impl<'a> Parser<'a> {
 
     fn resolve(&mut self, Use { name, number }: Use<'a>, ty: Type) -> Result<Name> {
         let value = match self.scope.values.get(name.text) {
-            Some(values) => *values.get(number).ok_or_else(|| {
-                self.tokens.error_at(name, format!("`{}` has no result number {number}", name.text))
-            })?,
+            Some(values) => *values
+                .get(number)
+                .ok_or_else(|| self.tokens.error_at(name, format!("`{}` has no result number {number}", name.text)))?,
             None => {
                 let fresh = self.fresh(ty);
                 self.scope.awaited.entry((name.text, number)).or_insert((fresh, name)).0

@@ -68,7 +68,9 @@ impl Parser<'_> {
         while !is_vector && self.tokens.eat(",") {
             match self.attribute()? {
                 Attribute::Number(_, 0) if container == Container::MemRef => {}
-                Attribute::Number(Type::I64, space) if container == Container::MemRef => attributes.push(space.to_string()),
+                Attribute::Number(Type::I64, space) if container == Container::MemRef => {
+                    attributes.push(space.to_string())
+                }
                 other => attributes.push(attribute(&other)),
             }
         }

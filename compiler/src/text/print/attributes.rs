@@ -36,7 +36,9 @@ fn number(ty: Type, bits: u64) -> String {
 
 fn nested(shape: &[u64], ty: Type, bits: &[u64]) -> String {
     match shape.split_first() {
-        Some((&size, inner)) => format!("[{}]", list(bits.chunks(bits.len() / size as usize).map(|part| nested(inner, ty, part)))),
+        Some((&size, inner)) => {
+            format!("[{}]", list(bits.chunks(bits.len() / size as usize).map(|part| nested(inner, ty, part))))
+        }
         None => number(ty, bits[0]),
     }
 }

@@ -101,6 +101,9 @@ fn flags(allowed: Flags, attributes: &mut Dictionary) -> Option<String> {
     if allowed.has(Flags::EXACT) && attributes.take(EXACT).is_some() {
         return Some("exact".to_owned());
     }
-    let found = FLAG_SETS.iter().filter(|set| allowed.has(set.all)).find_map(|set| Some((set, attributes.take(set.attribute)?)));
+    let found = FLAG_SETS
+        .iter()
+        .filter(|set| allowed.has(set.all))
+        .find_map(|set| Some((set, attributes.take(set.attribute)?)));
     found.map_or(Some(String::new()), |(set, value)| Some(set.text(set.decode(&value)?)))
 }

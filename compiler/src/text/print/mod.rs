@@ -93,7 +93,8 @@ impl Printer {
         self.indent();
         if let [first, rest @ ..] = &operation.results[..] {
             let group = self.name(first).trim_end_matches("#0");
-            self.text += &if rest.is_empty() { format!("{group} = ") } else { format!("{group}:{} = ", rest.len() + 1) };
+            self.text +=
+                &if rest.is_empty() { format!("{group} = ") } else { format!("{group}:{} = ", rest.len() + 1) };
         }
         let counts = is_isolated(operation).then_some(self.counts).inspect(|_| self.name_regions(operation));
 
@@ -147,10 +148,17 @@ impl Printer {
             if place > 0 || (entry == Entry::Labelled && needs_label) {
                 let arguments = list(block.arguments.iter().map(|argument| self.argument(argument, "")));
                 self.indent();
-                self.text += &if arguments.is_empty() { format!("^bb{place}:\n") } else { format!("^bb{place}({arguments}):\n") };
+                self.text += &if arguments.is_empty() {
+                    format!("^bb{place}:\n")
+                } else {
+                    format!("^bb{place}({arguments}):\n")
+                };
             }
             let is_implied = |last: &Operation| {
-                entry == Entry::Yielding && last.operands.is_empty() && last.attributes.is_empty() && last.span.location.is_none()
+                entry == Entry::Yielding
+                    && last.operands.is_empty()
+                    && last.attributes.is_empty()
+                    && last.span.location.is_none()
             };
             let count = block.operations.len() - usize::from(block.operations.last().is_some_and(is_implied));
             self.depth += 1;

@@ -20,7 +20,8 @@ pub(super) fn global(operation: &Operation) -> Option<String> {
     line.extend(attributes.take("constant").map(|_| " constant"));
     line += &symbol_name(&mut attributes)?;
     let Attribute::Type(ty) = attributes.take("type")? else { return None };
-    let memref = ty.as_a(Container::MemRef).filter(|_| operation.operands.is_empty() && operation.results.is_empty())?;
+    let memref =
+        ty.as_a(Container::MemRef).filter(|_| operation.operands.is_empty() && operation.results.is_empty())?;
     line += &format!(" : {ty}");
     match attributes.take("initial_value") {
         Some(Attribute::Unit) => line += " = uninitialized",
@@ -62,16 +63,21 @@ impl Printer {
             "scf.for" => {
                 let (counter, state) = regions[0][0].arguments.split_at(1);
                 let unsigned = attributes.take("unsignedCmp").map_or("", |_| " unsigned");
-                let [counter, start, end, step] = [&counter[0].0, &operands[0], &operands[1], &operands[2]].map(|value| self.name(value));
+                let [counter, start, end, step] =
+                    [&counter[0].0, &operands[0], &operands[1], &operands[2]].map(|value| self.name(value));
                 let mut line = format!("{name}{unsigned} {counter} = {start} to {end} step {step}");
-                line.extend((!state.is_empty()).then(|| format!(" iter_args{}{arrow}", self.assignments(state, &operands[3..]))));
+                line.extend(
+                    (!state.is_empty())
+                        .then(|| format!(" iter_args{}{arrow}", self.assignments(state, &operands[3..]))),
+                );
                 line.extend((operands[0].ty != Type::Index).then(|| format!(" : {}", operands[0].ty)));
                 self.text += &(line + " ");
                 self.region(&regions[0], Entry::Yielding);
                 self.text += &optional(" ", &attributes);
             }
             "scf.while" => {
-                let state = (!operands.is_empty()).then(|| format!(" {}", self.assignments(&regions[0][0].arguments, operands)));
+                let state = (!operands.is_empty())
+                    .then(|| format!(" {}", self.assignments(&regions[0][0].arguments, operands)));
                 self.text += &format!("{name}{} : {} ", state.unwrap_or_default(), signature(operation));
                 self.region(&regions[0], Entry::Declared);
                 self.text += " do ";
@@ -79,7 +85,11 @@ impl Printer {
                 self.text += &optional(" attributes ", &attributes);
             }
             "scf.index_switch" => {
-                let cases = if let Some(Attribute::DenseArray(_, cases)) = attributes.take("cases") { cases } else { [].into() };
+                let cases = if let Some(Attribute::DenseArray(_, cases)) = attributes.take("cases") {
+                    cases
+                } else {
+                    [].into()
+                };
                 let arrow = if results.is_empty() { results } else { format!(" -> {results}") };
                 self.text += &format!("{name} {}{}{arrow}", self.name(&operands[0]), optional(" ", &attributes));
                 let labels = cases.iter().map(|&case| format!("case {} ", case as i64)).chain(["default ".to_owned()]);
@@ -101,7 +111,10 @@ impl Printer {
     }
 
     fn assignments(&self, arguments: &[(Name, Span)], values: &[Name]) -> String {
-        let pairs = arguments.iter().zip(values).map(|((argument, _), value)| format!("{} = {}", self.name(argument), self.name(value)));
+        let pairs = arguments
+            .iter()
+            .zip(values)
+            .map(|((argument, _), value)| format!("{} = {}", self.name(argument), self.name(value)));
         format!("({})", list(pairs))
     }
 
@@ -125,22 +138,34 @@ impl Printer {
         let typed = |attributes: &mut Dictionary, key: &str, types: &[Type]| {
             list(types.iter().zip(take_each(attributes, key, types.len())).map(|(ty, own)| format!("{ty}{own}")))
         };
-        let (parameters, memory) = blocks.first().map_or((&[][..], &[][..]), |entry| entry.arguments.split_at(signature.parameters.len()));
+        let (parameters, memory) =
+            blocks.first().map_or((&[][..], &[][..]), |entry| entry.arguments.split_at(signature.parameters.len()));
         line += &match blocks.is_empty() {
             true => format!("({})", typed(&mut attributes, "arg_attrs", &signature.parameters)),
             false => self.parameters(parameters, &mut attributes, "arg_attrs"),
         };
         match typed(&mut attributes, "res_attrs", &signature.results) {
             results if results.is_empty() => {}
-            results if signature.results.len() > 1 || results.contains(['(', '{']) => line += &format!(" -> ({results})"),
+            results if signature.results.len() > 1 || results.contains(['(', '{']) => {
+                line += &format!(" -> ({results})")
+            }
             result => line += &format!(" -> {result}"),
         }
 
         if is_gpu {
-            let shared = if let Some(Attribute::Number(_, count)) = attributes.take("workgroup_attributions") { count } else { 0 };
+            let shared = if let Some(Attribute::Number(_, count)) = attributes.take("workgroup_attributions") {
+                count
+            } else {
+                0
+            };
             let (shared, private) = memory.split_at(shared as usize);
-            for (keyword, part) in [("workgroup", shared), ("private", private)].into_iter().filter(|part| !part.1.is_empty()) {
-                line += &format!(" {keyword}{}", self.parameters(part, &mut attributes, &format!("{keyword}_attrib_attrs")));
+            for (keyword, part) in
+                [("workgroup", shared), ("private", private)].into_iter().filter(|part| !part.1.is_empty())
+            {
+                line += &format!(
+                    " {keyword}{}",
+                    self.parameters(part, &mut attributes, &format!("{keyword}_attrib_attrs"))
+                );
             }
             line.extend(attributes.take("gpu.kernel").map(|_| " kernel"));
         }

@@ -1,0 +1,158 @@
+//! The arguments that `opt`, `run` and `compile` share.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use vulp::DeviceOptions;
+use vulp::mlir::{Kernel, Module, Pass};
+
+use crate::Failure;
+
+const PIPELINE: &str = "pass-pipeline";
+
+/// `mlir-opt` has these two passes only under a prefix.
+fn test_name(name: &str) -> Option<&'static str> {
+    ["test-math-algebraic-simplification", "test-math-polynomial-approximation"]
+        .into_iter()
+        .find(|alias| alias[5..] == *name)
+}
+
+/// Lets clap take `-cse` for `--cse`, as `mlir-opt` does, and `-inf` among `run`'s arguments for a value.
+pub(crate) fn respelled(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut is_in_run = false;
+    let respell = |argument: OsString| {
+        is_in_run |= argument == "run";
+        let Some(rest) = argument.to_str().and_then(|text| text.strip_prefix('-')) else { return argument };
+        let name = rest.split('=').next().unwrap_or(rest);
+        if name == PIPELINE || Pass::names().any(|pass| pass == name || test_name(pass) == Some(name)) {
+            format!("--{rest}").into()
+        } else if is_in_run && rest.split(',').all(|item| item.trim().parse::<f64>().is_ok()) {
+            format!(" -{rest}").into()
+        } else {
+            argument
+        }
+    };
+    arguments.map(respell).collect()
+}
+
+/// A flag for each pass. Their order counts, which clap's derived parsers do not keep.
+struct Passes(Vec<Pass>);
+
+impl clap::Args for Passes {
+    fn augment_args(command: Command) -> Command {
+        let flag =
+            |name| Arg::new(name).long(name).action(ArgAction::Append).help_heading("Passes, as mlir-opt spells them");
+        let pass = |name| {
+            flag(name)
+                .aliases(test_name(name))
+                .value_name("OPTIONS")
+                .num_args(0..=1)
+                .require_equals(true)
+                .default_missing_value("")
+        };
+        command.args(Pass::names().map(pass)).arg(flag(PIPELINE).value_name("PIPELINE"))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for Passes {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut given = Vec::new();
+        for name in Pass::names().chain([PIPELINE]) {
+            let uses = matches
+                .indices_of(name)
+                .into_iter()
+                .flatten()
+                .zip(matches.get_many::<String>(name).into_iter().flatten());
+            given.extend(uses.map(|(place, value)| {
+                (place, if name == PIPELINE { value.clone() } else { format!("{name}={value}") })
+            }));
+        }
+        given.sort();
+        let parse = |(_, text): (usize, String)| {
+            text.parse().map_err(|error| clap::Error::raw(clap::error::ErrorKind::InvalidValue, error))
+        };
+        given.into_iter().map(parse).collect::<Result<_, _>>().map(Self)
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|passes| *self = passes)
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Input {
+    /// MLIR text, or `-` for standard input
+    #[arg(value_name = "FILE")]
+    pub file: PathBuf,
+
+    #[command(flatten)]
+    passes: Passes,
+}
+
+impl Input {
+    /// The module, after the passes.
+    pub(crate) fn load(&self, options: &DeviceOptions) -> Result<Module, Failure> {
+        let module = if self.file == Path::new("-") {
+            Module::read(io::stdin().lock(), "<stdin>")
+        } else {
+            Module::open(&self.file)
+        }?;
+        Ok(if self.passes.0.is_empty() { module } else { module.optimized(&self.passes.0, options)? })
+    }
+}
+
+/// Which function to launch, and how it is built.
+#[derive(clap::Args)]
+pub(crate) struct Choice {
+    /// The function or kernel, where the file has several
+    #[arg(long, value_name = "NAME")]
+    pub kernel: Option<String>,
+
+    /// Give `index` 64 bits instead of 32
+    #[arg(long = "use-64bit-index")]
+    pub wide_index: bool,
+
+    /// The size of a workgroup, where the kernel names none [default: 64]
+    #[arg(long, value_name = "X[,Y,Z]", value_parser = triple::<u32>)]
+    group_size: Option<[u32; 3]>,
+}
+
+impl Choice {
+    pub(crate) fn apply(&self, kernel: Kernel) -> Result<Kernel, Failure> {
+        Ok(self.group_size.into_iter().try_fold(kernel.use_64bit_index(self.wide_index), Kernel::with_group_size)?)
+    }
+}
+
+/// Up to three counts. The rest are 1.
+pub(crate) fn triple<T: std::str::FromStr + From<u8>>(text: &str) -> Result<[T; 3], String> {
+    let parts = text.split(',').map(|part| part.trim().parse().ok());
+    let counts: Option<Vec<T>> = parts.chain((text.split(',').count()..3).map(|_| Some(1.into()))).collect();
+    counts
+        .and_then(|counts| counts.try_into().ok())
+        .ok_or_else(|| "expected one to three whole numbers, such as 8,8".to_owned())
+}
+
+/// Writes to the file `path`, or without one to `out`.
+pub(crate) fn emit(bytes: &[u8], path: Option<&Path>, out: &mut dyn Write) -> Result<(), Failure> {
+    match path.filter(|&path| path != Path::new("-")) {
+        Some(path) => std::fs::write(path, bytes)
+            .map_err(|error| Failure::Work(format!("cannot write {}: {error}", path.display()))),
+        None => Ok(out.write_all(bytes)?),
+    }
+}
+
+/// Refuses an output that would replace an input.
+pub(crate) fn check_distinct<'a>(output: &Path, mut inputs: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
+    match inputs.find(|input| same_file::is_same_file(input, output).unwrap_or(false)) {
+        Some(input) => {
+            Err(Failure::Usage(format!("the output {} would replace the input {}", output.display(), input.display())))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,85 @@
+//! `vulp run`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use vulp::DeviceOptions;
+use vulp::mlir::Grid;
+
+use crate::mlir::{Choice, Input, check_distinct, triple};
+use crate::{Failure, values};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    input: Input,
+
+    /// One for each parameter: a number, a list such as `1,2,3`, a .npy file, or `zeros:TYPE:SHAPE` such as `zeros:f32:4x8`
+    #[arg(value_name = "ARG")]
+    values: Vec<String>,
+
+    #[command(flatten)]
+    choice: Choice,
+
+    /// Run a kernel with exactly this many invocations
+    #[arg(long, value_name = "N", conflicts_with = "groups")]
+    threads: Option<usize>,
+
+    /// Run a kernel with this many workgroups
+    #[arg(long, value_name = "X[,Y,Z]", value_parser = triple::<usize>)]
+    groups: Option<[usize; 3]>,
+
+    /// Save memref N as DIR/argN.npy and result N as DIR/resultN.npy, instead of printing them
+    #[arg(short, value_name = "DIR")]
+    output: Option<PathBuf>,
+}
+
+pub(crate) fn run(options: DeviceOptions, arguments: &Arguments, out: &mut dyn Write) -> Result<(), Failure> {
+    let Arguments { input, values, choice, .. } = arguments;
+    let module = input.load(&options)?;
+    let kernel =
+        choice.apply(choice.kernel.as_ref().map_or_else(|| module.main_kernel(), |name| module.kernel(name))?)?;
+    let (name, grid) = (kernel.name(), arguments.threads.map(Grid::Threads).or(arguments.groups.map(Grid::Groups)));
+    if values.len() != kernel.parameters().len() {
+        let types: Vec<_> = kernel.parameters().map(|parameter| parameter.to_string()).collect();
+        return Err(Failure::Usage(format!(
+            "`@{name}({})` takes {} arguments, not {}",
+            types.join(", "),
+            types.len(),
+            values.len()
+        )));
+    }
+    if kernel.needs_grid() && grid.is_none() {
+        return Err(Failure::Usage(format!(
+            "`@{name}` is a kernel. Say how many invocations it has with --threads or --groups"
+        )));
+    }
+
+    let memrefs: Vec<usize> = kernel
+        .parameters()
+        .enumerate()
+        .filter(|(_, parameter)| parameter.is_memref())
+        .map(|(place, _)| place)
+        .collect();
+    let names = memrefs
+        .iter()
+        .map(|place| format!("arg{place}.npy"))
+        .chain((0..kernel.result_count()).map(|place| format!("result{place}.npy")));
+    let paths: Option<Vec<_>> = arguments.output.as_ref().map(|folder| names.map(|name| folder.join(name)).collect());
+    paths.iter().flatten().try_for_each(|path| check_distinct(path, values.iter().map(Path::new)))?;
+
+    let read = |(place, (text, parameter)): (usize, (&String, _))| {
+        values::read(text.trim_start(), parameter, &format!("argument {place} of `@{name}`"))
+    };
+    let mut arrays = values.iter().zip(kernel.parameters()).enumerate().map(read).collect::<Result<Vec<_>, _>>()?;
+    let results = kernel.run(&options.open()?, &mut arrays, grid)?;
+
+    if let Some(folder) = &arguments.output {
+        std::fs::create_dir_all(folder)
+            .map_err(|error| Failure::Work(format!("cannot create {}: {error}", folder.display())))?;
+    }
+    let mut outputs = memrefs.iter().map(|&place| &arrays[place]).chain(&results).enumerate();
+    outputs.try_for_each(|(place, array)| {
+        values::write(array, choice.wide_index, paths.as_ref().map(|paths| paths[place].as_path()), out)
+    })
+}

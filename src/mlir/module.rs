@@ -1,0 +1,218 @@
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use vulp_compiler::ir::{self, Attr, FunctionId, OpKind, list};
+use vulp_compiler::text::{self, MAX_TEXT_BYTES, Style};
+use vulp_compiler::{entry, passes};
+
+use super::Kernel;
+use super::source::Source;
+use crate::{DeviceOptions, Error, ErrorKind, Result};
+
+/// MLIR text that has been read and verified. It displays as MLIR text.
+#[derive(Clone)]
+pub struct Module {
+    ir: Arc<ir::Module>,
+    source: Source,
+}
+
+/// One pass or more, parsed from a name and options as `mlir-opt` spells them.
+///
+/// That is `cse` or `math-expand-ops=ops=tan,tanh`, or a pipeline such as `builtin.module(cse, canonicalize{…})`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pass(Vec<passes::Pass>);
+
+impl Pass {
+    /// The name of each pass.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        passes::Pass::NAMES.into_iter()
+    }
+}
+
+impl FromStr for Pass {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let passes = match text.split_once('=').filter(|(name, _)| !name.contains(['(', '{', ','])) {
+            Some((name, options)) => passes::Pass::new(name, options).map(|pass| vec![pass]),
+            None => passes::Pass::pipeline(text),
+        };
+        passes.map(Self).map_err(Error::invalid)
+    }
+}
+
+impl Module {
+    /// Reads `text`. Errors call it `name`.
+    ///
+    /// # Errors
+    ///
+    /// If it is malformed or past a limit. The error underlines the place.
+    pub fn parse(text: &str, name: &str) -> Result<Self> {
+        let parsed = text::parse(text, name);
+        let source = Source { name: name.into(), text: text.into() };
+        Ok(Self { ir: Arc::new(parsed.map_err(|error| source.error(error))?), source })
+    }
+
+    /// Reads a file.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be read, or as [`parse`](Self::parse).
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let name = path.as_ref().display().to_string();
+        Self::read(File::open(path).map_err(|error| unreadable(&name, error))?, &name)
+    }
+
+    /// Reads a stream to its end. Errors call it `name`.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be read or is not UTF-8, or as [`parse`](Self::parse).
+    pub fn read(reader: impl Read, name: &str) -> Result<Self> {
+        let mut bytes = Vec::new();
+        reader.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, error))?;
+        if bytes.len() > MAX_TEXT_BYTES {
+            return Err(unreadable(name, format!("it is over {} MiB", MAX_TEXT_BYTES >> 20)));
+        }
+        let text = str::from_utf8(&bytes).map_err(|error| {
+            let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+            unreadable(name, format!("line {line} is not UTF-8. Save it as MLIR text in that encoding"))
+        })?;
+        Self::parse(text, name)
+    }
+
+    /// The module after `passes`, in order. Inexact ops are folded by the math library that `options` choose; no device
+    /// is opened.
+    ///
+    /// # Errors
+    ///
+    /// If the options are wrong, or `inline` meets recursion or a limit.
+    pub fn optimized(&self, passes: &[Pass], options: &DeviceOptions) -> Result<Self> {
+        let (library, mut module) = (options.clone().with_environment()?.library()?, self.clone());
+        for pass in passes.iter().flat_map(|pass| &pass.0) {
+            module.ir = Arc::new(pass.run(&module.ir, &library).map_err(|error| self.source.error(error))?);
+        }
+        Ok(module)
+    }
+
+    /// Its text, with choices of how it is printed.
+    pub fn printed(&self) -> Printed<'_> {
+        Printed { module: self, style: Style::default() }
+    }
+
+    /// The function or kernel `name`. Where several have that name, `module::name` tells them apart.
+    ///
+    /// # Errors
+    ///
+    /// If there is none, or it has something that vulp cannot compile.
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        let (name, all) = (name.replace('@', ""), self.named(entry::functions(&self.ir).collect()));
+        let is_it = |(id, full): &&(FunctionId, String)| *full == name || self.ir.function(*id).name == name;
+        match all.iter().filter(is_it).collect::<Vec<_>>()[..] {
+            [(id, name)] => Kernel::new(&self.ir, *id, name, &self.source),
+            _ => Err(self.choose_among(&all, &format!("has no one function `{name}`"))),
+        }
+    }
+
+    /// Its kernels if it has any, or else its public functions, or else all its functions.
+    ///
+    /// # Errors
+    ///
+    /// If there are none, or one has something that vulp cannot compile.
+    pub fn kernels(&self) -> Result<Vec<Kernel>> {
+        let all = self.named(entry::candidates(&self.ir));
+        if all.is_empty() {
+            return Err(self.choose_among(&all, ""));
+        }
+        all.iter().map(|(id, name)| Kernel::new(&self.ir, *id, name, &self.source)).collect()
+    }
+
+    /// The only one of [`kernels`](Self::kernels), or the only one that nothing calls, or the one named `main`.
+    ///
+    /// # Errors
+    ///
+    /// If that does not settle it, or as `kernels`.
+    pub fn main_kernel(&self) -> Result<Kernel> {
+        let candidates = entry::candidates(&self.ir);
+        let mains = candidates.iter().copied().filter(|&id| self.ir.function(id).name == "main").collect();
+        match [candidates.clone(), entry::uncalled(&self.ir, &candidates), mains].iter().find(|ids| ids.len() == 1) {
+            Some(only) => Kernel::new(&self.ir, only[0], &self.ir.function(only[0]).name, &self.source),
+            None => Err(self.choose_among(&self.named(candidates), "has several functions")),
+        }
+    }
+
+    /// Each function with its name, after that of its module if another function shares it.
+    fn named(&self, ids: Vec<FunctionId>) -> Vec<(FunctionId, String)> {
+        let (mut modules, mut counts) = (vec![""; self.ir.functions.len()], FxHashMap::<&str, usize>::default());
+        for function in &self.ir.functions {
+            for op in function.ops_in(&function.body) {
+                if let (OpKind::Define, Attr::Callee(id)) = (op.kind, &op.attr) {
+                    modules[id.index()] = &function.name;
+                }
+            }
+        }
+        entry::functions(&self.ir).for_each(|id| *counts.entry(&self.ir.function(id).name).or_default() += 1);
+        let name = |id: FunctionId| match &self.ir.function(id).name[..] {
+            name if counts[name] > 1 => (id, format!("{}::{name}", modules[id.index()])),
+            name => (id, name.to_owned()),
+        };
+        ids.into_iter().map(name).collect()
+    }
+
+    fn choose_among(&self, functions: &[(FunctionId, String)], problem: &str) -> Error {
+        let (file, names) = (&self.source.name, list(functions.iter().take(20).map(|function| &function.1)));
+        match functions.len() {
+            0 => Error::new(ErrorKind::Compile, format!("{file} has no function with a body")),
+            count => {
+                Error::invalid(format!("{file} {problem}. Name one of: {names}{}", if count > 20 { ", …" } else { "" }))
+            }
+        }
+    }
+}
+
+fn unreadable(name: &str, reason: impl fmt::Display) -> Error {
+    Error::new(ErrorKind::Compile, format!("cannot read {name}: {reason}"))
+}
+
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.printed().fmt(f)
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Module").field("name", &self.source.name).finish_non_exhaustive()
+    }
+}
+
+/// Displays a [`Module`].
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Printed<'a> {
+    module: &'a Module,
+    style: Style,
+}
+
+impl Printed<'_> {
+    /// Whether to print every op in MLIR's generic form.
+    pub fn generic(self, on: bool) -> Self {
+        Self { style: Style { generic: on, ..self.style }, ..self }
+    }
+
+    /// Whether to give each op that has no `loc(…)` its place in the text that was read.
+    pub fn debug_info(self, on: bool) -> Self {
+        Self { style: Style { places: on, ..self.style }, ..self }
+    }
+}
+
+impl fmt::Display for Printed<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&text::print_in(&self.module.ir, self.style))
+    }
+}
