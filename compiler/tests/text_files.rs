@@ -128,8 +128,10 @@ fn deep_nesting_is_refused() {
     let nested =
         |depth| format!("func.func @f(%c: i1) {{ {} {} return }}", "scf.if %c { ".repeat(depth), "}".repeat(depth));
     text::parse(&nested(MAX_DEPTH), "deep").unwrap();
-    let error = text::parse(&nested(100_000), "deep").unwrap_err();
-    assert!(error.message.ends_with("nest more than 64 deep"), "{error}");
+    for (depth, limit) in [(MAX_DEPTH + 1, MAX_DEPTH), (100_000, 128)] {
+        let error = text::parse(&nested(depth), "deep").unwrap_err();
+        assert!(error.message.ends_with(&format!("nest more than {limit} deep")), "{error}");
+    }
 }
 
 #[test]

@@ -83,7 +83,7 @@ impl Printer {
         }
         words[syntax.pieces.iter().position(|piece| matches!(piece, Piece::Attributes))?] = optional("", &attributes);
 
-        let mut line = operation.name.clone();
+        let mut line = if operation.name == "func.return" { "return" } else { &operation.name }.to_owned();
         for (word, piece) in words.iter().zip(&syntax.pieces).filter(|(word, _)| !word.is_empty()) {
             let attaches = match piece {
                 Piece::Text("," | ")" | "]" | ">") | Piece::Position => true,
