@@ -3,7 +3,8 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use vulp_compiler::{LaunchShape, Target};
+use vulp_compiler::ir::Function;
+use vulp_compiler::{LaunchShape, Target, passes};
 
 use crate::backend::{Backend, Program};
 use crate::buffer::RawBuffer;
@@ -187,6 +188,13 @@ impl Device {
         Ok(self.0.options.overrule(target))
     }
 
+    /// The kernel after the rules. The cache's key is this, so it covers them and whatever their closures do.
+    pub(crate) fn rewritten(&self, kernel: &Kernel) -> Result<Function> {
+        let function = kernel.build()?;
+        let Some(rules) = &self.0.options.rules else { return Ok(function) };
+        rules.apply_to(passes::canonical(&function).map_err(|error| Error::compiling(kernel.name(), error))?)
+    }
+
     fn program(&self, kernel: &Kernel, shape: LaunchShape) -> Result<Arc<Program>> {
         let Shared { programs, backend, library, cache, .. } = &*self.0;
         let key = (kernel.id(), shape);
@@ -194,7 +202,7 @@ impl Device {
             return Ok(program.clone());
         }
         // No lock is held while compiling, so other kernels keep launching. Two threads may do it twice.
-        let program = Arc::new(backend.prepare(&kernel.build()?, shape, &self.target()?, library, cache)?);
+        let program = Arc::new(backend.prepare(&self.rewritten(kernel)?, shape, &self.target()?, library, cache)?);
         Ok(programs.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(program).clone())
     }
 }

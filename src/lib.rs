@@ -37,9 +37,11 @@ mod device;
 mod error;
 mod info;
 mod library;
+mod listing;
 pub mod mlir;
 mod operation;
 mod options;
+pub mod pdl;
 mod probe;
 
 #[doc(hidden)]
@@ -54,6 +56,7 @@ pub use crate::device::Device;
 pub use crate::error::{Error, ErrorKind};
 pub use crate::info::{DeviceInfo, DeviceKind, devices};
 pub use crate::library::Math;
+pub use crate::listing::Listing;
 pub use crate::operation::Operation;
 pub use crate::options::DeviceOptions;
 pub use crate::probe::{ProbeReport, ProbedDevice};
@@ -68,5 +71,5 @@ pub mod prelude {
 type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/language.md"), include_str!("../docs/runtime.md"), include_str!("../docs/mlir.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/language.md"), include_str!("../docs/runtime.md"), include_str!("../docs/mlir.md"), include_str!("../docs/pdl.md"))]
 struct Manual;

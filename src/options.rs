@@ -7,6 +7,7 @@ use vulp_compiler::Target;
 
 use crate::cache::Cache;
 use crate::library::Library;
+use crate::pdl::Rules;
 use crate::{Device, Error, ErrorKind, Math, Result};
 
 /// How to open a [`Device`]. Whatever is not set here is taken from the environment variable named beside it.
@@ -30,6 +31,7 @@ pub struct DeviceOptions {
     pub(crate) validate: Option<bool>,
     pub(crate) staging: Option<bool>,
     pub(crate) refresh_probes: bool,
+    pub(crate) rules: Option<Rules>,
 }
 
 impl DeviceOptions {
@@ -78,6 +80,11 @@ impl DeviceOptions {
     /// Whether to run the probes again, even if their verdicts are cached.
     pub fn refresh_probes(self, on: bool) -> Self {
         Self { refresh_probes: on, ..self }
+    }
+
+    /// Patterns that rewrite each kernel before it is compiled. They meet its own code, and not the math library's.
+    pub fn rules(self, rules: Rules) -> Self {
+        Self { rules: Some(rules), ..self }
     }
 
     /// The libclc that a device opened with these options would use, if it would use one.
@@ -143,7 +150,7 @@ impl DeviceOptions {
             soft_rounding: switch(self.soft_rounding, "VULP_SOFT_ROUNDING")?,
             validate: switch(self.validate, "VULP_VALIDATE")?,
             staging: switch(self.staging, "VULP_FORCE_STAGING")?,
-            refresh_probes: self.refresh_probes,
+            ..self
         })
     }
 }

@@ -1,6 +1,7 @@
 //! The `vulp` command: arguments in, text out. The work is the library's.
 
 mod array;
+mod check_rules;
 mod compile;
 mod devices;
 mod eval;
@@ -14,6 +15,7 @@ mod run;
 mod values;
 
 use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -62,6 +64,11 @@ enum Command {
     Opt(opt::Arguments),
     /// Compile an MLIR file to SPIR-V, without a device unless --device names one
     Compile(compile::Arguments),
+    /// Run both sides of each PDL pattern in the interpreter, and show where they differ
+    CheckRules {
+        #[arg(value_name = "RULES.mlir")]
+        file: PathBuf,
+    },
 }
 
 impl Cli {
@@ -77,6 +84,7 @@ impl Cli {
             Command::Probe { refresh, json } => probe::run(options.refresh_probes(refresh), json, out),
             Command::Eval(arguments) => eval::run(options, &arguments, out),
             Command::Run(arguments) => run::run(options, &arguments, out),
+            Command::CheckRules { file } => check_rules::run(&options, &file, out),
             Command::Opt(arguments) => opt::run(&options, &arguments, out),
             Command::Compile(arguments) => compile::run(options, self.device.is_some(), &arguments, out),
         }?;

@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use vulp::DeviceOptions;
 use vulp::mlir::{Kernel, Module, Pass};
+use vulp::pdl::Rules;
 
 use crate::Failure;
 
 const PIPELINE: &str = "pass-pipeline";
+const PDL: &str = "pdl";
 
 /// `mlir-opt` has these two passes only under a prefix.
 fn test_name(name: &str) -> Option<&'static str> {
@@ -38,7 +40,12 @@ pub(crate) fn respelled(arguments: impl Iterator<Item = OsString>) -> Vec<OsStri
 }
 
 /// A flag for each pass. Their order counts, which clap's derived parsers do not keep.
-struct Passes(Vec<Pass>);
+struct Passes(Vec<Step>);
+
+enum Step {
+    Pass(Pass),
+    Rules(PathBuf),
+}
 
 impl clap::Args for Passes {
     fn augment_args(command: Command) -> Command {
@@ -52,7 +59,8 @@ impl clap::Args for Passes {
                 .require_equals(true)
                 .default_missing_value("")
         };
-        command.args(Pass::names().map(pass)).arg(flag(PIPELINE).value_name("PIPELINE"))
+        let rules = flag(PDL).value_name("RULES.mlir").help("Apply these PDL patterns until none matches");
+        command.args(Pass::names().map(pass)).arg(flag(PIPELINE).value_name("PIPELINE")).arg(rules)
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -63,21 +71,24 @@ impl clap::Args for Passes {
 impl clap::FromArgMatches for Passes {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let mut given = Vec::new();
-        for name in Pass::names().chain([PIPELINE]) {
-            let uses = matches
-                .indices_of(name)
-                .into_iter()
-                .flatten()
-                .zip(matches.get_many::<String>(name).into_iter().flatten());
-            given.extend(uses.map(|(place, value)| {
-                (place, if name == PIPELINE { value.clone() } else { format!("{name}={value}") })
-            }));
+        for name in Pass::names().chain([PIPELINE, PDL]) {
+            let values = matches.get_many::<String>(name).into_iter().flatten();
+            given.extend(
+                matches.indices_of(name).into_iter().flatten().zip(values).map(|(place, value)| (place, name, value)),
+            );
         }
         given.sort();
-        let parse = |(_, text): (usize, String)| {
-            text.parse().map_err(|error| clap::Error::raw(clap::error::ErrorKind::InvalidValue, error))
+        let step = |(_, name, value): (usize, &str, &String)| match name {
+            PDL => Ok(Step::Rules(value.into())),
+            PIPELINE => value.parse().map(Step::Pass),
+            _ => format!("{name}={value}").parse().map(Step::Pass),
         };
-        given.into_iter().map(parse).collect::<Result<_, _>>().map(Self)
+        given
+            .into_iter()
+            .map(step)
+            .collect::<Result<_, _>>()
+            .map(Self)
+            .map_err(|error| clap::Error::raw(clap::error::ErrorKind::InvalidValue, error))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -93,18 +104,30 @@ pub(crate) struct Input {
 
     #[command(flatten)]
     passes: Passes,
+
+    /// List on standard error which pattern of --pdl fired where
+    #[arg(long, requires = PDL)]
+    pdl_trace: bool,
 }
 
 impl Input {
     /// The module, after the passes.
     pub(crate) fn load(&self, options: &DeviceOptions) -> Result<Module, Failure> {
-        let module = if self.file == Path::new("-") {
-            Module::read(io::stdin().lock(), "<stdin>")
-        } else {
-            Module::open(&self.file)
-        }?;
-        Ok(if self.passes.0.is_empty() { module } else { module.optimized(&self.passes.0, options)? })
+        let pass = |step: &Step| match step {
+            Step::Pass(pass) => Ok(pass.clone()),
+            Step::Rules(path) if self.pdl_trace => {
+                Ok(Rules::open(path)?.on_firing(|firing| eprintln!("{firing}")).into())
+            }
+            Step::Rules(path) => Rules::open(path).map(Pass::from),
+        };
+        let (module, passes) = (read(&self.file)?, self.passes.0.iter().map(pass).collect::<Result<Vec<_>, _>>()?);
+        Ok(if passes.is_empty() { module } else { module.optimized(&passes, options)? })
     }
+}
+
+/// `-` is standard input.
+pub(crate) fn read(file: &Path) -> Result<Module, vulp::Error> {
+    if file == Path::new("-") { Module::read(io::stdin().lock(), "<stdin>") } else { Module::open(file) }
 }
 
 /// Which function to launch, and how it is built.

@@ -10,6 +10,7 @@ pub mod eval;
 pub mod ir;
 mod legalize;
 pub mod passes;
+pub mod pdl;
 mod pipeline;
 pub mod spirv;
 mod target;

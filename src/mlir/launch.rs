@@ -124,6 +124,10 @@ impl Bound {
         &self.shared.name
     }
 
+    pub(crate) fn for_any_grid(&self) -> Result<Arc<Prepared>> {
+        self.shared.prepare(&self.variant)
+    }
+
     /// The variant for `grid` and its number of invocations. Adds the grid's size to `scalars`.
     pub(crate) fn over(mut self, grid: Grid, scalars: &mut impl Extend<u64>) -> Result<(Arc<Prepared>, u64)> {
         let (entry, group, size) = (&self.shared.entry, self.variant.group, self.variant.group_size());

@@ -34,3 +34,4 @@ pub use self::compiled::Compiled;
 pub use self::kernel::{Grid, Kernel, Parameter};
 pub(crate) use self::launch::{Bound, Prepared};
 pub use self::module::{Module, Pass, Printed};
+pub(crate) use self::source::Source;

@@ -12,6 +12,7 @@ use vulp_compiler::{entry, passes};
 
 use super::Kernel;
 use super::source::Source;
+use crate::pdl::Rules;
 use crate::{DeviceOptions, Error, ErrorKind, Result};
 
 /// MLIR text that has been read and verified. It displays as MLIR text.
@@ -24,8 +25,21 @@ pub struct Module {
 /// One pass or more, parsed from a name and options as `mlir-opt` spells them.
 ///
 /// That is `cse` or `math-expand-ops=ops=tan,tanh`, or a pipeline such as `builtin.module(cse, canonicalize{…})`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Pass(Vec<passes::Pass>);
+/// [`Rules`] make one too, with `into()`.
+#[derive(Clone, Debug)]
+pub struct Pass(Steps);
+
+#[derive(Clone, Debug)]
+enum Steps {
+    Named(Vec<passes::Pass>),
+    Rules(Rules),
+}
+
+impl From<Rules> for Pass {
+    fn from(rules: Rules) -> Self {
+        Self(Steps::Rules(rules))
+    }
+}
 
 impl Pass {
     /// The name of each pass.
@@ -42,7 +56,7 @@ impl FromStr for Pass {
             Some((name, options)) => passes::Pass::new(name, options).map(|pass| vec![pass]),
             None => passes::Pass::pipeline(text),
         };
-        passes.map(Self).map_err(Error::invalid)
+        passes.map(|passes| Self(Steps::Named(passes))).map_err(Error::invalid)
     }
 }
 
@@ -91,13 +105,23 @@ impl Module {
     ///
     /// # Errors
     ///
-    /// If the options are wrong, or `inline` meets recursion or a limit.
+    /// If the options are wrong, `inline` meets recursion or a limit, or rules fail.
     pub fn optimized(&self, passes: &[Pass], options: &DeviceOptions) -> Result<Self> {
         let (library, mut module) = (options.clone().with_environment()?.library()?, self.clone());
-        for pass in passes.iter().flat_map(|pass| &pass.0) {
-            module.ir = Arc::new(pass.run(&module.ir, &library).map_err(|error| self.source.error(error))?);
+        for Pass(steps) in passes {
+            module.ir = match steps {
+                Steps::Named(passes) => passes
+                    .iter()
+                    .try_fold(module.ir, |ir, pass| pass.run(&ir, &library).map(Arc::new))
+                    .map_err(|error| self.source.error(error))?,
+                Steps::Rules(rules) => Arc::new(rules.apply(&module.ir).map_err(|error| self.source.explain(error))?),
+            };
         }
         Ok(module)
+    }
+
+    pub(crate) fn parts(&self) -> (&ir::Module, &Source) {
+        (&self.ir, &self.source)
     }
 
     /// Its text, with choices of how it is printed.

@@ -12,20 +12,20 @@ use crate::Error;
 const CONTEXT_BYTES: usize = 80;
 
 #[derive(Clone)]
-pub(super) struct Source {
+pub(crate) struct Source {
     pub name: Arc<str>,
     pub text: Arc<str>,
 }
 
 impl Source {
-    pub(super) fn error(&self, error: vulp_compiler::Error) -> Error {
+    pub(crate) fn error(&self, error: vulp_compiler::Error) -> Error {
         let vulp_compiler::Error { message, span, .. } = error.clone();
         let error = Error::from_compiler(error);
         self.underlined(&message, &span).map_or(error.clone(), |text| Error::new(error.kind(), text))
     }
 
     /// The same, for an error that has been through a device.
-    pub(super) fn explain(&self, error: Error) -> Error {
+    pub(crate) fn explain(&self, error: Error) -> Error {
         error.cause().map_or_else(|| error.clone(), |cause| self.error(cause.clone()))
     }
 

@@ -220,7 +220,14 @@ impl Flattener<'_> {
         for lane in 0..types[0].len() {
             // A select may have one condition for all its lanes.
             let operands: Values = operands.iter().map(|lanes| lanes[lane.min(lanes.len() - 1)]).collect();
-            let values = scalars::build(b, op.kind, &op.attr, op.notes.flags & Flags::FAST, &operands, types[0][lane]);
+            let values = scalars::build(
+                b,
+                op.kind,
+                &op.attr,
+                op.notes.flags.without(Flags::INDEX_DIALECT),
+                &operands,
+                types[0][lane],
+            );
             results.iter_mut().zip(values).for_each(|(lanes, value)| lanes.push(value));
         }
         op.results.iter().zip(results).try_for_each(|(&result, lanes)| self.set(b, result, lanes.into()))

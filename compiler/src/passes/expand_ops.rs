@@ -1,7 +1,6 @@
 //! Builds `math` ops from simpler ones. The roundings, `ctlz` and `clampf` stay exact. The rest follow the textbook
 //! identities, as MLIR's do, and so change values; the manual says by how much.
 
-use super::algebraic_simplification::integer_power;
 use crate::Result;
 use crate::ir::OpKind::{self, *};
 use crate::ir::{Attr, Builder, FloatPredicate, Function, IntPredicate, Rounding, Type, Value, Values, expand};
@@ -129,6 +128,13 @@ fn log_of_root(b: &mut Builder, x: Value, offset: f64) -> Value {
     let root = b.apply(Sqrt, &[radicand]);
     let sum = b.apply(AddF, &[x, root]);
     b.apply(Log, &[sum])
+}
+
+/// A chain of products, for a small `n`.
+fn integer_power(b: &mut Builder, x: Value, n: i64) -> Value {
+    let one = b.float(b.ty(x), 1.0);
+    let power = (1..n.unsigned_abs()).fold(if n == 0 { one } else { x }, |power, _| b.apply(MulF, &[power, x]));
+    if n < 0 { b.apply(DivF, &[one, power]) } else { power }
 }
 
 fn through_logarithm(b: &mut Builder, x: Value, y: Value) -> Value {

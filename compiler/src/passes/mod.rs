@@ -2,7 +2,6 @@
 //!
 //! [`Pass`] has those that users can ask for by name.
 
-mod algebraic_simplification;
 mod canonicalize;
 mod cse;
 mod dce;
@@ -13,12 +12,12 @@ mod launch_shape;
 mod link;
 mod merge_branches;
 mod named;
+mod patterns;
 mod polynomial_approximation;
 mod sincos_fusion;
 mod sink;
-mod uplift_to_fma;
 
-pub use canonicalize::simplify;
+pub use canonicalize::{canonical, simplify};
 pub use cse::cse;
 pub use dce::dce;
 pub use inline::inline;
@@ -27,8 +26,8 @@ pub(crate) use link::call_routine;
 pub use link::link;
 pub(crate) use merge_branches::merge_branches;
 pub use named::Pass;
+pub(crate) use patterns::contract;
 pub use sink::sink;
-pub(crate) use uplift_to_fma::contract;
 
 use crate::ir::{Op, OpKind};
 

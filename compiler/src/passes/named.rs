@@ -1,16 +1,15 @@
 //! The passes that users can ask for, with the names and options that `mlir-opt` has for them.
 
-use super::algebraic_simplification::algebraic_simplification;
 use super::canonicalize::{Aim, sweep};
 use super::expand_ops::{EXPANDED, expand_ops};
 use super::extend_to_supported_types::extend_to_supported_types;
 use super::inline::inline_module;
+use super::patterns::{ALGEBRAIC_SIMPLIFICATION, UPLIFT_TO_FMA};
 use super::polynomial_approximation::polynomial_approximation;
 use super::sincos_fusion::sincos_fusion;
-use super::uplift_to_fma::uplift_to_fma;
 use super::{cse, dce};
 use crate::ir::{Function, Module, OpKind, Type, list};
-use crate::{MathLibrary, Result};
+use crate::{MathLibrary, Result, pdl};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Pass {
@@ -24,6 +23,7 @@ pub enum Pass {
     SincosFusion,
     AlgebraicSimplification,
     PolynomialApproximation,
+    ConvertPdl,
 }
 
 const SWEEPS: usize = 10;
@@ -44,7 +44,7 @@ fn unwrapped(value: &str) -> &str {
 }
 
 impl Pass {
-    pub const NAMES: [&str; 10] = [
+    pub const NAMES: [&str; 11] = [
         "canonicalize",
         "cse",
         "inline",
@@ -55,6 +55,7 @@ impl Pass {
         "math-sincos-fusion",
         "math-algebraic-simplification",
         "math-polynomial-approximation",
+        "convert-pdl-to-pdl-interp",
     ];
 
     /// `options` are as in `target-type=f64 extra-types=f16,bf16`.
@@ -70,6 +71,7 @@ impl Pass {
             "math-sincos-fusion" => Self::SincosFusion,
             "math-algebraic-simplification" | "test-math-algebraic-simplification" => Self::AlgebraicSimplification,
             "math-polynomial-approximation" | "test-math-polynomial-approximation" => Self::PolynomialApproximation,
+            "convert-pdl-to-pdl-interp" => Self::ConvertPdl,
             _ => return Err(format!("there is no pass `{name}`. There are: {}", list(Self::NAMES))),
         };
         for option in split_outside(unwrapped(options), ' ') {
@@ -141,23 +143,29 @@ impl Pass {
     }
 
     pub fn run(&self, module: &Module, library: &dyn MathLibrary) -> Result<Module> {
-        if let Self::Inline { threshold, afterwards } = self {
-            return afterwards
-                .iter()
-                .try_fold(inline_module(module, *threshold)?, |module, pass| pass.run(&module, library));
-        }
         // As in MLIR, a pass drops the ops that it leaves unused.
-        module.map(|function| match self {
-            Self::Canonicalize { sweeps } => to_fixed_point(function, Aim::Canonical, *sweeps, library),
-            Self::IntRangeOptimizations => to_fixed_point(function, Aim::Ranges, SWEEPS, library),
-            Self::ExtendToSupportedTypes { target, extra } => extend_to_supported_types(function, *target, extra),
-            Self::UpliftToFma => dce(&uplift_to_fma(function)?),
-            Self::ExpandOps(ops) => dce(&expand_ops(function, ops)?),
-            Self::SincosFusion => dce(&sincos_fusion(function)?),
-            Self::AlgebraicSimplification => dce(&algebraic_simplification(function)?),
-            Self::PolynomialApproximation => dce(&polynomial_approximation(function, library)?),
-            Self::Cse | Self::Inline { .. } => dce(&cse(function)?),
-        })
+        let each = |pass: &dyn Fn(&Function) -> Result<Function>| module.map(|function| dce(&pass(function)?));
+        match self {
+            Self::Canonicalize { sweeps } => {
+                module.map(|function| to_fixed_point(function, Aim::Canonical, *sweeps, library))
+            }
+            Self::Cse => each(&cse),
+            Self::Inline { threshold, afterwards } => afterwards
+                .iter()
+                .try_fold(inline_module(module, *threshold)?, |module, pass| pass.run(&module, library)),
+            Self::IntRangeOptimizations => {
+                module.map(|function| to_fixed_point(function, Aim::Ranges, SWEEPS, library))
+            }
+            Self::UpliftToFma => UPLIFT_TO_FMA.apply(module, &mut |_| ()),
+            Self::ExtendToSupportedTypes { target, extra } => {
+                module.map(|function| extend_to_supported_types(function, *target, extra))
+            }
+            Self::ExpandOps(ops) => each(&|function| expand_ops(function, ops)),
+            Self::SincosFusion => each(&sincos_fusion),
+            Self::AlgebraicSimplification => ALGEBRAIC_SIMPLIFICATION.apply(module, &mut |_| ()),
+            Self::PolynomialApproximation => each(&|function| polynomial_approximation(function, library)),
+            Self::ConvertPdl => pdl::convert(module),
+        }
     }
 }
 

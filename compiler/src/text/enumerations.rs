@@ -98,14 +98,14 @@ pub(super) fn combiner(word: &str, ty: Type) -> Option<OpKind> {
 }
 
 /// Flags that are written together, as in `fastmath<nnan, ninf>`.
-pub(super) struct FlagSet {
+pub(crate) struct FlagSet {
     pub keyword: &'static str,
     pub attribute: &'static str,
     pub all: Flags,
     pub words: &'static [(&'static str, Flags)],
 }
 
-pub(super) const FLAG_SETS: [FlagSet; 2] = [
+pub(crate) const FLAG_SETS: [FlagSet; 2] = [
     FlagSet { keyword: "fastmath", attribute: "fastmath", all: Flags::FAST, words: Flags::FAST_MATH_NAMES },
     FlagSet { keyword: "overflow", attribute: "overflowFlags", all: Flags::OVERFLOW, words: Flags::OVERFLOW_NAMES },
 ];
@@ -130,11 +130,11 @@ impl FlagSet {
         format!("{}<{}>", self.keyword, if words.is_empty() { "none".to_owned() } else { words.join(",") })
     }
 
-    pub(super) fn encode(&self, flags: Flags) -> Attribute {
+    pub(crate) fn encode(&self, flags: Flags) -> Attribute {
         Attribute::verbatim(format!("#arith.{}", self.text(flags)))
     }
 
-    pub(super) fn decode(&self, attribute: &Attribute) -> Option<Flags> {
+    pub(crate) fn decode(&self, attribute: &Attribute) -> Option<Flags> {
         let Attribute::Verbatim(text, None) = attribute else { return None };
         let mut words = inside(text.strip_prefix("#arith.")?.strip_prefix(self.keyword)?, "<")?.split(',');
         words.try_fold(Flags::NONE, |flags, word| Some(flags | self.flag(word.trim())?))

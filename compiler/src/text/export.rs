@@ -12,7 +12,7 @@ use crate::ir::{
     Region, RegionNotes, Shaped, Size, Table, Type, Value,
 };
 
-pub(super) fn module(module: &Module) -> Vec<Operation> {
+pub(crate) fn module(module: &Module) -> Vec<Operation> {
     let globals = module.globals.iter().map(|(name, table)| (Arc::as_ptr(table), name.clone())).collect();
     let mut exporter = Exporter { module, globals, unnamed: Vec::new(), names: 0 };
     let roots = module.root.map_or_else(|| module.ids().collect(), |root| vec![root]);

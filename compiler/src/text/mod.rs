@@ -8,6 +8,7 @@
 
 mod enumerations;
 mod export;
+mod handles;
 mod import;
 mod lexer;
 mod parse;
@@ -15,11 +16,17 @@ mod print;
 mod properties;
 mod syntax;
 
+pub(crate) use enumerations::FLAG_SETS;
+pub(crate) use export::module as export;
+pub(crate) use handles::SEGMENTS;
 pub use lexer::token_length;
+pub(crate) use parse::attribute as parse_attribute;
 pub use print::Style;
+pub(crate) use print::attribute as print_attribute;
+pub(crate) use syntax::inferred_results;
 
 use crate::Result;
-use crate::ir::{Module, verify};
+use crate::ir::{Module, Operation, Span, verify};
 
 /// The most text that is read, counting each use of an alias as the text that it stands for.
 pub const MAX_TEXT_BYTES: usize = 128 << 20;
@@ -27,8 +34,15 @@ pub const MAX_TEXT_BYTES: usize = 128 << 20;
 /// Parses and verifies a module. Errors give their place in `file`.
 pub fn parse(source: &str, file: &str) -> Result<Module> {
     let module = import::module(parse::document(source, file)?)?;
-    verify(&module)?;
-    Ok(module)
+    verify(&module).and_then(|()| crate::pdl::patterns(&module)).map(|_| module)
+}
+
+/// Imports and verifies `operations`, which are what [`export`] gave for `original`, changed.
+pub(crate) fn reimport(operations: Vec<Operation>, original: &Module) -> Result<Module> {
+    let mentions = original.mentioned.iter().map(|name| (name.clone(), usize::MAX)).collect();
+    let (preamble, postamble) = (original.preamble.clone(), original.postamble.clone());
+    let module = import::module(parse::Document { operations, start: Span::default(), mentions, preamble, postamble })?;
+    verify(&module).map(|()| module)
 }
 
 pub fn print(module: &Module) -> String {

@@ -8,6 +8,7 @@ use super::enumerations::{
     ATOMIC, AXIS, EXACT, Enumeration, FLAG_SETS, FLOAT_PREDICATE, INDEX_PREDICATE, INT_PREDICATE, REDUCTION, ROUNDING,
     combiner,
 };
+use super::handles::SEGMENTS;
 use crate::ir::{
     Attr, Attribute, Class, Definer, Dictionary, Flags, FloatPredicate, Form, Function, FunctionId, IntPredicate,
     Notes, Op, OpKind, Operation, Rounding, Table, Type,
@@ -19,8 +20,6 @@ pub(super) enum Symbol {
     Table(Arc<Table>),
     Other,
 }
-
-const SEGMENTS: &str = "operandSegmentSizes";
 
 /// The attribute that holds an op's [`Attr`].
 enum Property {

@@ -1,6 +1,7 @@
 //! The custom form of each op that has no regions. The parser and the printer both follow it.
 
 use super::enumerations::{ATOMIC, AXIS, Enumeration, FLOAT_PREDICATE, INDEX_PREDICATE, INT_PREDICATE, REDUCTION};
+use super::handles;
 use crate::ir::{Class, Definer, Flags, Form, OpKind, Signature, Type};
 
 #[derive(Clone, Copy)]
@@ -60,7 +61,27 @@ pub(super) fn is_structured(name: &str) -> bool {
 
 /// Whether vulp knows which attributes of `name` are its properties.
 pub(super) fn is_known(name: &str) -> bool {
-    is_structured(name) || name == GLOBAL || Syntax::of(name).is_some()
+    is_structured(name) || name == GLOBAL || Syntax::of(name).is_some() || handles::Form::of(name).is_some()
+}
+
+/// Whether the regions of `name` see no value from outside it.
+pub(super) fn is_isolated(name: &str) -> bool {
+    Definer::ALL.iter().any(|definer| definer.name() == name) || matches!(name, "pdl.pattern" | "pdl_interp.func")
+}
+
+/// The types of the results of the op `name`, if its operands and its `value` settle them.
+pub(crate) fn inferred_results(name: &str, operands: &[Type], value: Option<Type>) -> Option<Vec<Type>> {
+    let syntax = Syntax::of(name)?;
+    let find = |letter: char| syntax.operands.find(letter).and_then(|place| operands.get(place).copied());
+    let is_constant = syntax.pieces.iter().any(|piece| matches!(piece, Piece::Constant));
+    let known = [find('T').or(value.filter(|_| is_constant)), find('U'), None];
+    let is_settled = |letter: char| match letter {
+        'T' | 'B' | 'E' => known[0].is_some(),
+        'U' => known[1].is_some(),
+        _ => "I1".contains(letter),
+    };
+    let types = syntax.results.chars().all(is_settled).then(|| known.map(|ty| ty.unwrap_or(Type::I1)))?;
+    Some(syntax.types(types, operands.len())?.results)
 }
 
 pub(super) const GLOBAL: &str = "memref.global";

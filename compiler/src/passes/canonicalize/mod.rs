@@ -13,6 +13,7 @@ mod shapes;
 
 use self::fold::Folder;
 use self::ranges::Ranges;
+use super::{cse, dce};
 use crate::ir::{
     Attr, Builder, Class, Copier, Form, Function, Notes, Op, OpKind, Rewrite, Type, Value, Values, rewrite,
 };
@@ -32,6 +33,11 @@ pub(super) enum Aim {
 /// Simplifies a kernel for a device.
 pub fn simplify(kernel: &Function) -> Result<Function> {
     sweep(kernel, Aim::Device, None)
+}
+
+/// A kernel in the form that users' rules are written for: MLIR's canonical one, with each expression computed once.
+pub fn canonical(kernel: &Function) -> Result<Function> {
+    dce(&cse(&sweep(kernel, Aim::Canonical, None)?)?)
 }
 
 /// Inexact ops are folded only if there is a `library` to compute them.

@@ -5,6 +5,7 @@ use super::{ANGLED, Parser, SQUARE};
 use crate::Result;
 use crate::ir::{Attr, Attribute, Dictionary, Flags, Signature, Type, list};
 use crate::text::enumerations::{EXACT, Enumeration, FLAG_SETS, ROUNDING};
+use crate::text::handles::SEGMENTS;
 use crate::text::lexer::Token;
 use crate::text::syntax::{Piece, Syntax};
 
@@ -60,7 +61,7 @@ impl<'a> Parser<'a> {
                         uses.extend(self.list(SQUARE, Self::operand)?);
                     }
                     let segments = [sizes as u64, (uses.len() - sizes) as u64];
-                    attributes.set("operandSegmentSizes", Attribute::DenseArray(Type::I32, segments.into()));
+                    attributes.set(SEGMENTS, Attribute::DenseArray(Type::I32, segments.into()));
                 }
                 Piece::T => types[0] = self.ty()?,
                 Piece::U => types[1] = self.ty()?,
@@ -79,7 +80,7 @@ impl<'a> Parser<'a> {
         Ok((uses, signature))
     }
 
-    fn operands(&mut self) -> Result<Vec<Use<'a>>> {
+    pub(super) fn operands(&mut self) -> Result<Vec<Use<'a>>> {
         if self.tokens.starts_with('%') { self.separated(Self::operand) } else { Ok(Vec::new()) }
     }
 

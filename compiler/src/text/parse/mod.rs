@@ -3,6 +3,7 @@
 mod attributes;
 mod custom;
 mod definitions;
+mod handles;
 mod loops;
 mod operations;
 mod types;
@@ -52,16 +53,8 @@ struct Parser<'a> {
 }
 
 pub(super) fn document(source: &str, file: &str) -> Result<Document> {
-    let tokens = Tokens::new(source, file);
-    let start = tokens.span(tokens.peek());
-    if source.len() > MAX_TEXT_BYTES {
-        return Err(tokens.error_at(tokens.peek(), format!("the text is over {} MiB", MAX_TEXT_BYTES >> 20)));
-    }
-    let (scope, aliases, kept_aliases, mentions) = Default::default();
-    let expanded_bytes = source.len();
-    let mut parser =
-        Parser { tokens, scope, values: 0, depth: 0, deepest: 0, aliases, kept_aliases, expanded_bytes, mentions };
-
+    let mut parser = Parser::new(source, file)?;
+    let start = parser.tokens.span(parser.tokens.peek());
     let (mut operations, mut preamble, mut postamble) = (Vec::new(), String::new(), String::new());
     while !parser.tokens.is_at("") {
         if parser.tokens.starts_with('#') || parser.tokens.starts_with('!') {
@@ -83,7 +76,23 @@ pub(super) fn document(source: &str, file: &str) -> Result<Document> {
     Ok(Document { operations, start, mentions: parser.mentions, preamble, postamble })
 }
 
+/// Reads one attribute or type, and nothing after it.
+pub(crate) fn attribute(source: &str) -> Result<Attribute> {
+    let mut parser = Parser::new(source, source)?;
+    let attribute = parser.attribute()?;
+    parser.tokens.take("nothing more", |text| text.is_empty().then_some(attribute))
+}
+
 impl<'a> Parser<'a> {
+    fn new(source: &'a str, file: &str) -> Result<Self> {
+        let (tokens, expanded_bytes) = (Tokens::new(source, file), source.len());
+        if expanded_bytes > MAX_TEXT_BYTES {
+            return Err(tokens.error_at(tokens.peek(), format!("the text is over {} MiB", MAX_TEXT_BYTES >> 20)));
+        }
+        let (scope, aliases, kept_aliases, mentions) = Default::default();
+        Ok(Self { tokens, scope, values: 0, depth: 0, deepest: 0, aliases, kept_aliases, expanded_bytes, mentions })
+    }
+
     /// Returns its text.
     fn alias_definition(&mut self) -> Result<String> {
         let (name, before) = (self.tokens.next(), self.expanded_bytes);

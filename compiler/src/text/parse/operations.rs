@@ -6,8 +6,9 @@ use smallvec::SmallVec;
 use super::{Parser, ROUND, SQUARE};
 use crate::Result;
 use crate::ir::{Block, Definer, Dictionary, Name, Operation, Signature, Span, Type};
-use crate::text::lexer::{Token, unquote};
-use crate::text::syntax::{GLOBAL, Syntax, is_known};
+use crate::text::handles::Form;
+use crate::text::lexer::{Token, is_bare_name, unquote};
+use crate::text::syntax::{GLOBAL, Syntax, is_isolated, is_known};
 
 /// The names of one function or module, which sees none from outside it.
 #[derive(Default)]
@@ -19,6 +20,8 @@ pub(super) struct Scope<'a> {
     awaited: FxHashMap<(&'a str, usize), (Name, Token<'a>)>,
     /// The labels that the current region's ops jump to. Until it ends, a successor is a place in this list.
     jumps: Vec<Token<'a>>,
+    /// Whether `pdl.` may be left out.
+    pub is_pattern: bool,
 }
 
 /// `%x#1`, before its type is known.
@@ -43,14 +46,14 @@ impl<'a> Parser<'a> {
         let groups = if self.tokens.starts_with('%') { self.result_names()? } else { Vec::new() };
         let (token, generic) = (self.tokens.peek(), self.tokens.starts_with('"'));
         let name = self.tokens.take("an op", |text| match text {
+            _ if self.scope.is_pattern && is_bare_name(text) && !text.contains('.') => Some(format!("pdl.{text}")),
             "module" => Some(Definer::Module.name().to_owned()),
             "return" | "call" | "call_indirect" | "constant" => Some(format!("func.{text}")),
             _ if generic => unquote(text).filter(|name| !name.is_empty()),
             _ => text.starts_with(|c: char| c.is_ascii_alphabetic()).then(|| text.to_owned()),
         })?;
 
-        let is_isolated = Definer::ALL.iter().any(|definer| definer.name() == name);
-        let outer = is_isolated.then(|| std::mem::take(&mut self.scope));
+        let outer = is_isolated(&name).then(|| std::mem::take(&mut self.scope));
         let mut operation = Operation { name, ..Operation::default() };
         let (uses, signature) =
             if generic { self.generic(&mut operation)? } else { self.custom(&mut operation, token)? };
@@ -96,11 +99,7 @@ impl<'a> Parser<'a> {
     fn generic(&mut self, operation: &mut Operation) -> Result<Written<'a>> {
         let uses = self.list(ROUND, Self::operand)?;
         if self.tokens.is_at("[") {
-            operation.successors = self.list(SQUARE, |this| {
-                let label = this.sigiled('^', "a label")?;
-                this.scope.jumps.push(label);
-                Ok(this.scope.jumps.len() - 1)
-            })?;
+            operation.successors = self.list(SQUARE, Self::successor)?;
         }
         if self.tokens.eat("<") {
             let properties = self.dictionary()?;
@@ -115,9 +114,18 @@ impl<'a> Parser<'a> {
         Ok((uses, self.signature()?))
     }
 
+    pub(super) fn successor(&mut self) -> Result<usize> {
+        let label = self.sigiled('^', "a label")?;
+        self.scope.jumps.push(label);
+        Ok(self.scope.jumps.len() - 1)
+    }
+
     fn custom(&mut self, operation: &mut Operation, token: Token<'_>) -> Result<Written<'a>> {
         if let Some(syntax) = Syntax::of(&operation.name) {
             return self.pieces(&syntax, &mut operation.attributes, token);
+        }
+        if let Some(form) = Form::of(&operation.name) {
+            return self.handles(&form, operation);
         }
         match operation.name.as_str() {
             "scf.if" => return self.branch(operation),

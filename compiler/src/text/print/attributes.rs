@@ -70,7 +70,7 @@ pub(super) fn untyped(attribute: &Attribute) -> String {
     }
 }
 
-pub(in crate::text) fn attribute(attribute: &Attribute) -> String {
+pub(crate) fn attribute(attribute: &Attribute) -> String {
     match attribute.ty() {
         Some(ty) if !matches!(attribute, Attribute::Number(Type::I1, _)) => format!("{} : {ty}", untyped(attribute)),
         _ => untyped(attribute),

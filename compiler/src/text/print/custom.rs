@@ -4,6 +4,7 @@ use super::attributes::{attribute, optional, untyped};
 use super::{Printer, signature};
 use crate::ir::{Attr, Attribute, Dictionary, Flags, Operation, Type, list};
 use crate::text::enumerations::{EXACT, FLAG_SETS, ROUNDING};
+use crate::text::handles::SEGMENTS;
 use crate::text::syntax::{Piece, Syntax};
 
 /// An op's properties, and its other attributes. MLIR reads a property among the latter too, but not the reverse.
@@ -20,7 +21,7 @@ pub(super) fn split_properties(operation: &Operation) -> (Dictionary, Dictionary
         Piece::Constant => vec!["value"],
         Piece::UpperBound => vec!["upper_bound"],
         Piece::Position => vec!["static_position"],
-        Piece::Symbols => vec!["operandSegmentSizes"],
+        Piece::Symbols => vec![SEGMENTS],
         _ => Vec::new(),
     };
     let names: Vec<&str> = match (operation.name.as_str(), Syntax::of(&operation.name)) {
@@ -73,7 +74,7 @@ impl Printer {
                 }
                 Piece::Symbols => {
                     let without = Attribute::DenseArray(Type::I32, [operation.operands.len() as u64, 0].into());
-                    (attributes.take("operandSegmentSizes")? == without).then(String::new)?
+                    (attributes.take(SEGMENTS)? == without).then(String::new)?
                 }
                 Piece::SelectTypes if u != Type::I1 => format!("{u}, {t}"),
                 Piece::T | Piece::SelectTypes => t.to_string(),
@@ -83,7 +84,8 @@ impl Printer {
         }
         words[syntax.pieces.iter().position(|piece| matches!(piece, Piece::Attributes))?] = optional("", &attributes);
 
-        let mut line = if operation.name == "func.return" { "return" } else { &operation.name }.to_owned();
+        let mut line =
+            if operation.name == "func.return" && self.is_verified { "return" } else { &operation.name }.to_owned();
         for (word, piece) in words.iter().zip(&syntax.pieces).filter(|(word, _)| !word.is_empty()) {
             let attaches = match piece {
                 Piece::Text("," | ")" | "]" | ">") | Piece::Position => true,

@@ -2,14 +2,16 @@
 
 mod attributes;
 mod custom;
+mod handles;
 mod structured;
 
 use rustc_hash::FxHashMap;
 
-pub(super) use self::attributes::attribute;
+pub(crate) use self::attributes::attribute;
 use self::attributes::{optional, quoted};
-use super::syntax::{GLOBAL, Syntax, is_structured};
-use crate::ir::{Block, Definer, Name, Operation, Signature, Span, list};
+use super::handles::Form;
+use super::syntax::{GLOBAL, Syntax, is_isolated, is_structured};
+use crate::ir::{Block, Name, Operation, Signature, Span, list};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Style {
@@ -20,7 +22,14 @@ pub struct Style {
 }
 
 pub(super) fn operations(operations: &[Operation], style: Style) -> String {
-    let mut printer = Printer { style, names: FxHashMap::default(), counts: [0; 2], depth: 0, text: String::new() };
+    let mut printer = Printer {
+        style,
+        is_verified: true,
+        names: FxHashMap::default(),
+        counts: [0; 2],
+        depth: 0,
+        text: String::new(),
+    };
     printer.name_operations(operations);
     operations.iter().for_each(|operation| printer.operation(operation));
     printer.text
@@ -28,15 +37,13 @@ pub(super) fn operations(operations: &[Operation], style: Style) -> String {
 
 struct Printer {
     style: Style,
+    /// Whether the ops being printed have been through the IR.
+    is_verified: bool,
     names: FxHashMap<u32, String>,
     /// How many results and how many arguments have been named.
     counts: [usize; 2],
     depth: usize,
     text: String,
-}
-
-fn is_isolated(operation: &Operation) -> bool {
-    Definer::ALL.iter().any(|definer| definer.name() == operation.name)
 }
 
 fn signature(operation: &Operation) -> Signature {
@@ -53,7 +60,7 @@ impl Printer {
                 self.names.insert(result.id, format!("%{}{suffix}", self.counts[0]));
             }
             self.counts[0] += usize::from(!operation.results.is_empty());
-            if !is_isolated(operation) {
+            if !is_isolated(&operation.name) {
                 self.name_regions(operation);
             }
         }
@@ -96,7 +103,7 @@ impl Printer {
             self.text +=
                 &if rest.is_empty() { format!("{group} = ") } else { format!("{group}:{} = ", rest.len() + 1) };
         }
-        let counts = is_isolated(operation).then_some(self.counts).inspect(|_| self.name_regions(operation));
+        let counts = is_isolated(&operation.name).then_some(self.counts).inspect(|_| self.name_regions(operation));
 
         let is_simple = operation.regions.is_empty() && operation.successors.is_empty();
         let custom = match operation.name.as_str() {
@@ -106,8 +113,11 @@ impl Printer {
         };
         match custom {
             Some(line) => self.text += &line,
-            None if !self.style.generic && is_structured(&operation.name) => self.structured(operation),
-            None => self.generic(operation),
+            None if self.style.generic => self.generic(operation),
+            None if self.is_verified && is_structured(&operation.name) => self.structured(operation),
+            None => Form::of(&operation.name)
+                .and_then(|form| self.handles(operation, &form))
+                .unwrap_or_else(|| self.generic(operation)),
         }
         self.text += &(self.location(&operation.span) + "\n");
         self.counts = counts.unwrap_or(self.counts);
@@ -130,11 +140,10 @@ impl Printer {
         self.text += &format!("{} : {}", optional(" ", &attributes), signature(operation));
     }
 
-    /// Only the generic form is sure to hold ops that nothing has checked.
     fn unverified(&mut self, print: impl FnOnce(&mut Self)) {
-        let was = std::mem::replace(&mut self.style.generic, true);
+        let was = std::mem::replace(&mut self.is_verified, false);
         print(self);
-        self.style.generic = was;
+        self.is_verified = was;
     }
 
     fn argument(&self, (name, span): &(Name, Span), attributes: &str) -> String {

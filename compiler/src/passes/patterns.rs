@@ -1,0 +1,23 @@
+//! The passes that are written in PDL, in `rules/`.
+
+use std::sync::LazyLock;
+
+use crate::Result;
+use crate::ir::{Flags, Function};
+use crate::pdl::Rules;
+
+const UPLIFT: &str = include_str!("../../rules/uplift-to-fma.mlir");
+
+pub(super) static UPLIFT_TO_FMA: LazyLock<Rules> = LazyLock::new(|| Rules::built_in("uplift-to-fma.mlir", UPLIFT));
+
+pub(super) static ALGEBRAIC_SIMPLIFICATION: LazyLock<Rules> = LazyLock::new(|| {
+    Rules::built_in("algebraic-simplification.mlir", include_str!("../../rules/algebraic-simplification.mlir"))
+});
+
+/// The uplift for a kernel, in which the target decides whether fusing pays.
+pub(crate) fn contract(kernel: Function) -> Result<Function> {
+    static RULES: LazyLock<Rules> =
+        LazyLock::new(|| Rules::built_in("uplift-to-fma.mlir", &UPLIFT.replace("math.fma", "vulp.muladd")));
+    let allows = kernel.walk(&kernel.body).any(|op| op.notes.flags.has(Flags::CONTRACT));
+    if allows { RULES.apply_to(kernel, &mut |_| ()) } else { Ok(kernel) }
+}
