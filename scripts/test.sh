@@ -52,6 +52,7 @@ run_tests() {
 
 install_mesa_22
 install_packages gcc libc6-dev vulkan-validationlayers spirv-tools mlir-22-tools llvm-22 libmpfr-dev libgmp-dev
+[ -d "${VULP_CORPUS:-}" ] || { missing "other projects' MLIR files, in the folder that VULP_CORPUS names" && skips+=(--skip corpus::); }
 fetch_clspv || { missing "libclc's build for Vulkan" && skips+=(--skip libclcs_build_for_vulkan); }
 fetch_swiftshader || { missing "a device without f64" && skips+=(--skip a_device_without_f64); }
 is_driver "$MESA_22" 22 wrong || { missing "Mesa 22; this system's own lavapipe took its place" && skips+=(--skip an_llvm_older); }

@@ -12,5 +12,6 @@ mod integer_ops;
 mod language;
 mod launches;
 mod random_programs;
+mod rules;
 mod samples;
 mod short_floats;

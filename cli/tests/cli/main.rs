@@ -1,6 +1,7 @@
 //! The command, run as a user would run it, on whichever driver the environment selects.
 
 mod eval;
+mod mlir;
 mod reports;
 mod setup;
 

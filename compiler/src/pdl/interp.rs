@@ -9,7 +9,7 @@ use super::predicates::{Answer, Position, PositionId, Question, Side};
 use super::rewrite::ResultTypes;
 use super::verify::may_infer_types;
 use crate::ir::{
-    Attribute, Block, Container, Definer, Module, Name, OpKind, Operation, Shaped, Signature, Size, Span, Type,
+    Attribute, Block, Container, Definer, Form, Module, Name, OpKind, Operation, Shaped, Signature, Size, Span, Type,
 };
 use crate::text::SEGMENTS;
 use crate::{Result, text};
@@ -357,15 +357,22 @@ impl Writer {
                         let results = self.one("get_results", &all(&[op]), &[], Kind::VALUE.range());
                         (vec![self.one("get_value_type", &[results], &[], Kind::TYPE.range())], false)
                     }
-                    ResultTypes::Inferred => {
-                        let has_results = |kind: OpKind| kind.is_pure() || kind == OpKind::Load;
-                        (
+                    // MLIR infers nothing for a dialect that it has not loaded, so the plain cases are spelled out.
+                    ResultTypes::Inferred => match (OpKind::from_name(name), &all(operands)[..], &attributes[..]) {
+                        (Some(kind), &[first, ..], _)
+                            if matches!(kind.form(), Form::Uniform(..) | Form::Inexact(_))
+                                && first.ty == Kind::VALUE.ty() =>
+                        {
+                            (vec![self.one("get_value_type", &[first], &[], Kind::TYPE)], false)
+                        }
+                        (Some(OpKind::Constant), _, &[(_, value)]) => {
+                            (vec![self.one("get_attribute_type", &all(&[value]), &[], Kind::TYPE)], false)
+                        }
+                        (kind, ..) => (
                             Vec::new(),
-                            may_infer_types(name)
-                                && !name.starts_with("vulp.")
-                                && OpKind::from_name(name).is_some_and(has_results),
-                        )
-                    }
+                            may_infer_types(name) && kind.is_some_and(|kind| kind.is_pure() || kind == OpKind::Load),
+                        ),
+                    },
                 };
                 let (names, attributes): (Vec<_>, Vec<Variable>) =
                     attributes.iter().map(|(name, value)| (Attribute::String(name.clone()), *value)).unzip();

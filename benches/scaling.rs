@@ -1,0 +1,107 @@
+//! How time and memory grow with the size of an MLIR program, and with the number of PDL patterns.
+
+use std::time::{Duration, Instant};
+
+use peak_alloc::PeakAlloc;
+use vulp::Device;
+use vulp::mlir::{Compiled, Module, Pass};
+use vulp::pdl::Rules;
+
+#[global_allocator]
+static MEMORY: PeakAlloc = PeakAlloc;
+
+/// A name, and about ten ops that take `%x` to `%y`. Each `#` becomes the number of the piece.
+const SHAPES: [(&str, &str); 4] = [
+    (
+        "arithmetic",
+        "%c# = arith.constant # : i32\n%a# = arith.addi %x, %c# : i32\n%b# = arith.muli %a#, %n : i32\n%d# = arith.xori %b#, %x : i32
+         %e# = arith.sitofp %d# : i32 to f32\n%f# = math.sqrt %e# : f32\n%g# = arith.mulf %f#, %e# : f32\n%h# = arith.bitcast %g# : f32 to i32
+         %i# = arith.shrui %h#, %n : i32\n%y = arith.subi %i#, %b# : i32",
+    ),
+    (
+        "selects",
+        "%a# = arith.muli %x, %n : i32\n%b# = arith.xori %a#, %x : i32\n%c# = arith.cmpi slt, %b#, %n : i32\n%d# = arith.constant # : i32
+         %e# = arith.cmpi eq, %n, %d# : i32\n%f# = arith.muli %d#, %n : i32\n%g# = arith.muli %f#, %f# : i32\n%h# = arith.select %c#, %b#, %a# : i32
+         %i# = arith.addi %g#, %n : i32\n%y = arith.select %e#, %i#, %h# : i32",
+    ),
+    (
+        "branches and loops",
+        "%c# = arith.cmpi slt, %x, %n : i32\n%y = scf.if %c# -> i32 {\n%r = scf.for %k = %x to %n step %n iter_args(%s = %x) -> i32 : i32 {
+         %i = arith.index_cast %k : i32 to index\n%v = memref.load %m[%i] : memref<?xi32>\n%t = arith.addi %s, %v : i32
+         memref.store %t, %m[%i] : memref<?xi32>\nscf.yield %t : i32\n}\nscf.yield %r : i32\n} else {\nscf.yield %x : i32\n}",
+    ),
+    (
+        "calls",
+        "%a# = func.call @g(%x, %n) : (i32, i32) -> i32\n%b# = func.call @g(%a#, %x) : (i32, i32) -> i32\n%c# = func.call @g(%b#, %n) : (i32, i32) -> i32
+         %d# = arith.xori %c#, %a# : i32\n%e# = func.call @g(%d#, %b#) : (i32, i32) -> i32\n%y = arith.addi %e#, %x : i32",
+    ),
+];
+
+fn program(piece: &str, ops: usize) -> String {
+    let numbered = |k: usize| {
+        piece.replace("%x", &format!("%x{k}")).replace("%y", &format!("%x{}", k + 1)).replace('#', &k.to_string())
+            + "\n"
+    };
+    let body: String = (0..ops / 10).map(numbered).collect();
+    format!(
+        "func.func private @g(%a: i32, %b: i32) -> i32 {{\n%p = arith.muli %a, %b : i32\nreturn %p : i32\n}}
+         func.func @f(%x0: i32, %n: i32, %m: memref<?xi32>) -> i32 {{\n{body}return %x{} : i32\n}}",
+        ops / 10
+    )
+}
+
+/// The least time of five runs, and the most memory in MB.
+fn measure<T>(work: impl Fn() -> T) -> (Duration, f32) {
+    let before = MEMORY.current_usage_as_mb();
+    MEMORY.reset_peak_usage();
+    let time = |_| {
+        let start = Instant::now();
+        std::hint::black_box(work());
+        start.elapsed()
+    };
+    ((0..5).map(time).min().unwrap(), MEMORY.peak_usage_as_mb() - before)
+}
+
+fn report(what: &str, [small, large]: [(Duration, f32); 2]) {
+    let ratio = large.0.as_secs_f64() / small.0.as_secs_f64();
+    println!("{what:32}{:>8.0?}{:>8.0?}{ratio:>6.1}×{:>7.0} MB{:>5.0} MB", small.0, large.0, small.1, large.1);
+}
+
+/// Patterns with one root, which differ in the op or the constant below it. Each fires at most once.
+fn rules(count: usize) -> Rules {
+    let pattern = |k: usize| {
+        let inner = if k % 2 == 0 { "arith.constant".to_owned() } else { format!("other.op{k}") };
+        format!(
+            "pdl.pattern : benefit(1) {{\n%t = type\n%x = operand\n%k = attribute = {k} : i32
+               %inner = operation \"{inner}\" {{\"value\" = %k}} -> (%t : !pdl.type)\n%y = result 0 of %inner
+               %root = operation \"arith.addi\"(%x, %y : !pdl.value, !pdl.value) -> (%t : !pdl.type)
+               rewrite %root {{\n%new = operation \"arith.ori\"(%x, %y : !pdl.value, !pdl.value)\nreplace %root with %new\n}}\n}}\n"
+        )
+    };
+    Rules::parse(&(0..count).map(pattern).collect::<String>(), "rules").unwrap()
+}
+
+fn main() {
+    let options = Device::options();
+    let passes: [Pass; 1] = ["inline, cse, int-range-optimizations".parse().unwrap()];
+    println!("10,000 ops and 100,000: time, its ratio, and peak memory");
+    for (name, piece) in SHAPES {
+        let texts = [10_000, 100_000].map(|ops| program(piece, ops));
+        let parse = |text: &String| Module::parse(text, name).unwrap();
+        report(
+            &format!("opt, {name}"),
+            texts.each_ref().map(|text| measure(|| parse(text).optimized(&passes, &options).unwrap().to_string())),
+        );
+        let compile = |text| Compiled::portable(&options, &parse(text).kernels().unwrap()).unwrap();
+        report(&format!("compile, {name}"), texts.each_ref().map(|text| measure(|| compile(text))));
+    }
+
+    println!("\n10 patterns and 1,000, on 100,000 ops: compiling them and applying them");
+    let sums = "%c# = arith.constant # : i32\n%y = arith.addi %x, %c# : i32";
+    for (name, text) in
+        [("a tenth are roots", program(SHAPES[0].1, 100_000)), ("half are roots", program(sums, 500_000))]
+    {
+        let module = Module::parse(&text, name).unwrap();
+        report(name, [10, 1000].map(|count| measure(|| module.optimized(&[rules(count).into()], &options).unwrap())));
+    }
+}
