@@ -15,6 +15,13 @@ pub(super) fn emit(module: &mut Module, op: &Op, operands: &[Word], from: Type, 
     use OpKind::*;
     let id = match (op.kind, &op.attr) {
         (_, &Attr::Bits(bits)) => return Some(module.constant(to, bits)),
+        // Legalisation widens a comparison of `i1`s, but simplifying narrows these two again.
+        (_, Attr::Int(IntPredicate::Eq)) if from == Type::I1 => {
+            return Some(module.value(Core::LogicalEqual, to, operands));
+        }
+        (_, Attr::Int(IntPredicate::Ne)) if from == Type::I1 => {
+            return Some(module.value(Core::LogicalNotEqual, to, operands));
+        }
         (_, &Attr::Int(predicate)) => return Some(module.value(int_comparison(predicate), to, operands)),
         (_, &Attr::Float(predicate)) => return Some(module.value(float_comparison(predicate)?, to, operands)),
         (Select, _) => return Some(module.value(Core::Select, to, operands)),
