@@ -10,10 +10,10 @@ use vulp_compiler::ir::OpKind;
 use crate::common::{apply, assert_same, gpu, interpreter, options};
 use crate::samples;
 
-type Reference = fn(Big, &Big) -> Big;
+pub(crate) type Reference = fn(Big, &Big) -> Big;
 
 /// Each function's limit in ulp, which is OpenCL's where that has one, and its value.
-const FUNCTIONS: [(&str, f64, Reference); 28] = [
+pub(crate) const FUNCTIONS: [(&str, f64, Reference); 28] = [
     ("sin", 4.0, |x, _| x.sin()),
     ("cos", 4.0, |x, _| x.cos()),
     ("tan", 5.0, |x, _| x.tan()),
@@ -46,7 +46,7 @@ const FUNCTIONS: [(&str, f64, Reference); 28] = [
 ];
 
 /// `lgamma` crosses zero here, so its error is measured in ulp of 1 at the least.
-const LGAMMA_CROSSINGS: Range<f64> = -11.0..-2.0;
+pub(crate) const LGAMMA_CROSSINGS: Range<f64> = -11.0..-2.0;
 
 /// The error of `got` in ulp. It is infinite for a wrong special value.
 fn error<T: Float>(name: &str, arguments: &[T], got: T, right: &Big) -> f64 {

@@ -11,6 +11,7 @@ mod failures;
 mod integer_ops;
 mod language;
 mod launches;
+mod mlir;
 mod random_programs;
 mod rules;
 mod samples;
