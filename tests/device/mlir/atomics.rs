@@ -36,10 +36,9 @@ fn combined(ty: Ty, kind: &str, old: u64, new: u64) -> u64 {
 fn operand(ty: Ty, kind: &str, thread: usize, rng: &mut fastrand::Rng) -> u64 {
     let rare_bit = u64::from(rng.usize(..THREADS) < ty.bits() as usize) << rng.u32(..ty.bits());
     let bits = match kind {
-        "addf" => {
-            ty.nearest([0.0, 1.0, -1.0, 1.0][if ty.bits() > 16 || thread % 8 == 0 { rng.usize(1..4) } else { 0 }])
-        }
-        "mulf" => ty.nearest(if thread % 200 == 0 { 2.0 } else { [1.0, -1.0][rng.usize(..2)] }),
+        "addf" if ty.is_short_float() && !thread.is_multiple_of(8) => 0,
+        "addf" => ty.nearest([1.0, -1.0, 1.0][rng.usize(..3)]),
+        "mulf" => ty.nearest(if thread.is_multiple_of(200) { 2.0 } else { [1.0, -1.0][rng.usize(..2)] }),
         _ if ty.is_float() => ty.nearest(if thread == 700 { f64::NAN } else { rng.f64() * 200.0 - 100.0 }),
         "andi" => !rare_bit,
         "ori" => rare_bit,

@@ -20,7 +20,8 @@ const TEXT: &str = "
       %sum = arith.addf %both, %v : vector<2xf16>
       return %sum : vector<2xf16>
     }
-    func.func @tensors(%x: tensor<?x?xi32>, %y: tensor<?x?xi32>, %z: tensor<3xi64>) -> (tensor<?x?xi32>, tensor<3xi64>) {
+    func.func @tensors(%x: tensor<?x?xi32>, %y: tensor<?x?xi32>, %z: tensor<3xi64>)
+        -> (tensor<?x?xi32>, tensor<3xi64>) {
       %difference = arith.subi %x, %y : tensor<?x?xi32>
       %table = arith.constant dense<[10, 20, 30]> : tensor<3xi64>
       %sum = arith.addi %z, %table : tensor<3xi64>

@@ -152,8 +152,8 @@ pub(super) fn inexact_floats(ty: Ty) -> Vec<Batch> {
             _ => (&mut binary, "%a, %b", "$A, $A"),
         };
         let mut case = Case::new(format!("\"{}\"({operands}) : ({types}) -> $A", op.name()), ty).within(limit(ulp));
-        // The C library has no `rsqrt`, and its `cbrt` is further off than the limit. APFloat loses the NaN of the float
-        // that has no sign.
+        // The C library has no `rsqrt`, and its `cbrt` is further off than the limit. APFloat loses the NaN of the
+        // float that has no sign.
         if op.name().starts_with("vulp.") || matches!(name, "rsqrt" | "cbrt") || ty.sign_bit() == 0 {
             let right = move |row: &[u64]| reference(big(ty, row[0]), &big(ty, row[row.len() - 1]));
             case = case.judged_by(move |row| ty.round(&right(row), ROUNDINGS[0]));

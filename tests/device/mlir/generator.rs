@@ -12,8 +12,8 @@ const INDEX: Ty = Index(64);
 const BOOL: Ty = Int(1);
 const SUM: Ty = Int(64);
 const INTEGERS: [Ty; 10] = [INDEX, INDEX, INDEX, BOOL, Int(3), Int(8), Int(16), Int(32), Int(48), Int(64)];
-const BINARY: &str = "add sub mul divs divu rems remu ceildivs ceildivu floordivs and or xor shl shrs shru mins maxs minu maxu \
-                      add sub and remu minu mins maxs";
+const BINARY: &str = "add sub mul divs divu rems remu ceildivs ceildivu floordivs and or xor shl shrs shru mins maxs \
+                      minu maxu add sub and remu minu mins maxs";
 const CELLS: u64 = 5;
 
 /// The parameters of `@main`, whose result is the checksum.
@@ -94,7 +94,7 @@ impl Generator {
     fn literal(&mut self, ty: Ty, bits: u64) -> String {
         let literal = ty.literal(bits & ty.mask());
         self.op(match ty {
-            INDEX if bits % 2 == 0 => format!("index.constant {literal}"),
+            INDEX if bits.is_multiple_of(2) => format!("index.constant {literal}"),
             BOOL if bits == 1 => "index.bool.constant true".into(),
             _ => format!("arith.constant {literal} : {ty}"),
         })
@@ -392,7 +392,7 @@ impl Generator {
             _ => {
                 let index = self.operand(INDEX);
                 self.line(format!("{defined} = scf.index_switch {index} -> {types}"));
-                for case in self.rng.choose_multiple([0, 1, 2, -1, 1 << 31, (1_i64 << 32) + 3].into_iter(), 2) {
+                for case in self.rng.choose_multiple([0, 1, 2, -1, 1 << 31, (1_i64 << 32) + 3], 2) {
                     self.line(format!("case {case} {{"));
                     self.region(&sum, &[], &state, depth);
                 }

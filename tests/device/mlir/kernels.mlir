@@ -16,7 +16,8 @@ module attributes {gpu.container_module} {
       %x = gpu.global_id x
       %y = gpu.global_id y
       %z = gpu.global_id z
-      %all = vector.from_elements %tx, %ty, %tz, %bx, %by, %bz, %dx, %dy, %dz, %gx, %gy, %gz, %x, %y, %z : vector<15xindex>
+      %all = vector.from_elements %tx, %ty, %tz, %bx, %by, %bz, %dx, %dy, %dz, %gx, %gy, %gz, %x, %y, %z
+          : vector<15xindex>
       %c0 = index.constant 0
       %c1 = index.constant 1
       %c15 = index.constant 15

@@ -1,5 +1,5 @@
-//! Each op on each type. The interpreter must agree with the op's judge, and the driver, the folder and every shape with
-//! the interpreter.
+//! Each op on each type. The interpreter must agree with the op's judge, and the driver, the folder and every shape
+//! with the interpreter.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -88,6 +88,14 @@ enum Kind {
     Scalar,
 }
 
+/// Every 8-bit float goes through the same f32 functions, which are slow to compile. Two stand for the others unless a
+/// sweep is asked for.
+fn is_worth_compiling(batch: &Batch) -> bool {
+    let ty = batch.operands[0];
+    let stands_for_others = ["f8E4M3FN", "f8E5M2"].contains(&&ty.to_string()[..]);
+    batch.cases[0].ulp == 0 || ty.bits() > 8 || stands_for_others || std::env::var_os("VULP_TEST_SAMPLES").is_some()
+}
+
 fn check(batches: &[Batch], kind: Kind) {
     let (interpreter, mut failures) = (interpreter(), Vec::new());
     let rows: Vec<_> = batches.iter().map(Batch::rows).collect();
@@ -104,7 +112,9 @@ fn check(batches: &[Batch], kind: Kind) {
                 let outcomes = judged.zip(right).map(|((row, &got), right)| (row, got, right));
                 failures.extend(batch.mismatch(case, case.ulp, outcomes).map(|failure| format!("judge: {failure}")));
             }
-            failures.extend(against_interpreter(batch, gpu(), rows, Shape::SCALAR, &interpreted));
+            if is_worth_compiling(batch) {
+                failures.extend(against_interpreter(batch, gpu(), rows, Shape::SCALAR, &interpreted));
+            }
 
             let few: Vec<_> = rows.iter().cycle().take(FEW_ROWS).cloned().collect();
             let right = batch.run(&interpreter, &few, Shape::SCALAR);

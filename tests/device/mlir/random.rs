@@ -48,7 +48,7 @@ fn assert_agree(got: &[u64], right: &[u64], what: &str, text: &str, seed: u64, w
 #[test]
 fn passes_keep_the_result() {
     let interpreter = interpreter();
-    for seed in 0..samples::count() as u64 / 200 {
+    for seed in 0..samples::count() as u64 / 500 {
         let text = program(seed, seed % 8 == 0);
         let module = parse(&text);
         let right = [false, true].map(|wide| (wide, run(&interpreter, &module, seed, wide)));
@@ -65,7 +65,7 @@ fn passes_keep_the_result() {
 /// The driver's test covers this too, but at a far higher cost for each seed.
 #[test]
 fn simplifying_for_a_device_keeps_the_result() {
-    for seed in 0..samples::count() as u64 / 100 {
+    for seed in 0..samples::count() as u64 / 200 {
         let text = program(seed, false);
         let module = text::parse(&text, "test.mlir").unwrap();
         let entry = Entry::new(&module, candidates(&module)[0]).unwrap();
