@@ -26,6 +26,8 @@ struct Generator {
     /// The values in scope.
     values: Vec<(String, Ty)>,
     sum: String,
+    /// Two values in scope that have just been compared. A block that starts now compares them again.
+    related: Option<([String; 2], Ty)>,
     /// Most integers have one of these types, so that they meet each other.
     favourites: [Ty; 2],
     /// The type that each function so far takes two of, and returns.
@@ -37,8 +39,8 @@ struct Generator {
 pub(super) fn program(seed: u64, has_trigonometry: bool) -> String {
     let mut rng = Rng::with_seed(seed);
     let favourites = [(); 2].map(|()| rng.choice(INTEGERS).unwrap());
-    let (text, values, sum, functions) = Default::default();
-    let mut g = Generator { rng, text, names: 0, values, sum, favourites, functions, has_trigonometry };
+    let (text, values, sum, related, functions) = Default::default();
+    let mut g = Generator { rng, text, names: 0, values, sum, related, favourites, functions, has_trigonometry };
     for id in 0..g.rng.usize(..3) {
         let ty = g.integer_type();
         g.function(&format!("private @helper{id}"), &[ty; 2], ty, 1);
@@ -155,8 +157,14 @@ impl Generator {
     }
 
     fn compare(&mut self, x: String, ty: Ty) -> String {
-        let (mut pair, predicate) = ([x, self.operand(ty)], self.word("eq ne slt sle sgt sge ult ule ugt uge"));
+        let pair = [x, self.operand(ty)];
+        self.compare_pair(pair, ty)
+    }
+
+    fn compare_pair(&mut self, mut pair: [String; 2], ty: Ty) -> String {
+        let predicate = self.word("eq ne slt sle sgt sge ult ule ugt uge");
         self.rng.shuffle(&mut pair);
+        self.related = Some((pair.clone(), ty));
         let text = match ty {
             INDEX if self.rng.bool() => format!("index.cmp {predicate}({})", list(pair)),
             _ => format!("arith.cmpi {predicate}, {} : {ty}", list(pair)),
@@ -201,6 +209,9 @@ impl Generator {
     fn block(&mut self, sum: String, arguments: &[(String, Ty)], results: &[Ty], depth: u32) -> Vec<String> {
         let (outer, outer_sum) = (self.values.len(), std::mem::replace(&mut self.sum, sum));
         self.values.extend_from_slice(arguments);
+        if let Some((pair, ty)) = self.related.take() {
+            (0..2).for_each(|_| _ = self.compare_pair(pair.clone(), ty));
+        }
         (0..self.rng.u32(1..5 + 3 * depth)).for_each(|_| self.statement(depth));
         let mut yields: Vec<_> = results.iter().map(|&ty| self.operand(ty)).collect();
         for (mut value, mut ty) in self.values.split_off(outer) {
@@ -214,6 +225,7 @@ impl Generator {
                 (self.cast(value, ty, SUM), self.with_literal("mul", &self.sum.clone(), 1_000_003, SUM));
             self.sum = self.binary("add", &scaled, &wide, SUM);
         }
+        self.related = None;
         yields.insert(0, std::mem::replace(&mut self.sum, outer_sum));
         yields
     }
@@ -354,8 +366,10 @@ impl Generator {
             0..4 => {
                 let condition = self.condition();
                 self.line(format!("{defined} = scf.if {condition} -> ({types}) {{"));
+                let related = self.related.clone();
                 self.region(&sum, &[], &state, depth);
                 self.line("else {");
+                self.related = related;
                 self.region(&sum, &[], &state, depth);
             }
             4 | 5 => {
@@ -365,6 +379,7 @@ impl Generator {
                 let range = format!("{sign} {} = {start} to {end} step {step}", inner[3]);
                 self.line(format!("{defined} = scf.for {range} iter_args({initial}) -> ({types}) : {ty} {{"));
                 arguments.push((inner[3].clone(), ty));
+                self.related = Some(([inner[3].clone(), end], ty));
                 self.region(&inner[0], &arguments, &state, depth);
             }
             6 => {
@@ -381,6 +396,7 @@ impl Generator {
                 let (goes_on, values) =
                     (self.binary("and", &wanted, &has_fuel, BOOL), list(state.map(|ty| self.pick(ty))));
                 self.values.truncate(outer);
+                self.related = None;
                 let parameters =
                     list(passed.iter().zip([SUM, state[0], state[1], Int(8)]).map(|(x, ty)| format!("{x}: {ty}")));
                 self.line(format!("scf.condition({goes_on}) {}, {values}, {left} : {types}", inner[0]));
