@@ -70,7 +70,7 @@ fn report(what: &str, [small, large]: [(Duration, f32); 2]) {
 /// Patterns with one root, which differ in the op or the constant below it. Each fires at most once.
 fn rules(count: usize) -> Rules {
     let pattern = |k: usize| {
-        let inner = if k % 2 == 0 { "arith.constant".to_owned() } else { format!("other.op{k}") };
+        let inner = if k.is_multiple_of(2) { "arith.constant".to_owned() } else { format!("other.op{k}") };
         format!(
             "pdl.pattern : benefit(1) {{\n%t = type\n%x = operand\n%k = attribute = {k} : i32
                %inner = operation \"{inner}\" {{\"value\" = %k}} -> (%t : !pdl.type)\n%y = result 0 of %inner

@@ -50,7 +50,13 @@ pub(crate) fn run(
     if arguments.emit == Format::Spv && output.is_none() && io::stdout().is_terminal() {
         return Err(Failure::Usage("SPIR-V is binary. Save it with -o, or read it with --emit spvasm".to_owned()));
     }
-    output.iter().chain(layout).try_for_each(|output| check_distinct(output, [input.file.as_path()].into_iter()))?;
+    output
+        .iter()
+        .chain(layout)
+        .try_for_each(|output| check_distinct(output, input.rules().chain([input.file.as_path()])))?;
+    if output.is_some() && output == layout {
+        return Err(Failure::Usage("-o and --layout name the same file".to_owned()));
+    }
 
     let module = input.load(&options)?;
     let kernels = choice

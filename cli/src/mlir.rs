@@ -111,6 +111,11 @@ pub(crate) struct Input {
 }
 
 impl Input {
+    /// The files of `--pdl`.
+    pub(crate) fn rules(&self) -> impl Iterator<Item = &Path> {
+        self.passes.0.iter().filter_map(|step| if let Step::Rules(path) = step { Some(path.as_path()) } else { None })
+    }
+
     /// The module, after the passes.
     pub(crate) fn load(&self, options: &DeviceOptions) -> Result<Module, Failure> {
         let pass = |step: &Step| match step {

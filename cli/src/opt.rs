@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use vulp::DeviceOptions;
 
 use crate::Failure;
-use crate::mlir::{Input, emit};
+use crate::mlir::{Input, check_distinct, emit};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -31,6 +31,8 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(options: &DeviceOptions, arguments: &Arguments, out: &mut dyn Write) -> Result<(), Failure> {
+    // As with `mlir-opt`, the output may replace the program itself.
+    arguments.output.iter().try_for_each(|output| check_distinct(output, arguments.input.rules()))?;
     let module = arguments.input.load(options)?;
     let text = module.printed().generic(arguments.generic).debug_info(arguments.debug_info).to_string();
     emit(text.as_bytes(), arguments.output.as_deref(), out)

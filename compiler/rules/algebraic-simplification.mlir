@@ -6,6 +6,7 @@
 !v = !pdl.value
 !a = !pdl.attribute
 !t = !pdl.type
+!o = !pdl.operation
 
 pdl.pattern @powf_1 : benefit(1) attributes {vulp.tolerance = 2} {
   %type = type
@@ -27,7 +28,8 @@ pdl.pattern @powf_2 : benefit(1) attributes {vulp.tolerance = 2} {
   %exponent = attribute = 2.0
   apply_native_constraint "equal"(%n, %exponent : !v, !a)
   rewrite %power {
-    %new = operation "arith.mulf"(%x, %x : !v, !v)
+    %flags = apply_native_rewrite "common_fastmath"(%power, %power : !o, !o) : !a
+    %new = operation "arith.mulf"(%x, %x : !v, !v) {"fastmath" = %flags}
     replace %power with %new
   }
 }
@@ -40,9 +42,10 @@ pdl.pattern @powf_3 : benefit(1) attributes {vulp.tolerance = 3} {
   %exponent = attribute = 3.0
   apply_native_constraint "equal"(%n, %exponent : !v, !a)
   rewrite %power {
-    %square_op = operation "arith.mulf"(%x, %x : !v, !v)
+    %flags = apply_native_rewrite "common_fastmath"(%power, %power : !o, !o) : !a
+    %square_op = operation "arith.mulf"(%x, %x : !v, !v) {"fastmath" = %flags}
     %square = result 0 of %square_op
-    %new = operation "arith.mulf"(%x, %square : !v, !v)
+    %new = operation "arith.mulf"(%x, %square : !v, !v) {"fastmath" = %flags}
     replace %power with %new
   }
 }
@@ -54,12 +57,13 @@ pdl.pattern @powf_minus_1 : benefit(1) attributes {vulp.tolerance = 2} {
   %power = operation "math.powf"(%x, %n : !v, !v) -> (%type : !t)
   %exponent = attribute = -1.0
   apply_native_constraint "equal"(%n, %exponent : !v, !a)
+  %unit = attribute = 1
+  %typed = apply_native_constraint "cast"(%unit, %type : !a, !t) : !a
   rewrite %power {
-    %unit = attribute = 1
-    %typed = apply_native_rewrite "cast"(%unit, %type : !a, !t) : !a
+    %flags = apply_native_rewrite "common_fastmath"(%power, %power : !o, !o) : !a
     %one_op = operation "arith.constant" {"value" = %typed}
     %one = result 0 of %one_op
-    %new = operation "arith.divf"(%one, %x : !v, !v)
+    %new = operation "arith.divf"(%one, %x : !v, !v) {"fastmath" = %flags}
     replace %power with %new
   }
 }
@@ -72,7 +76,8 @@ pdl.pattern @powf_half : benefit(1) attributes {vulp.tolerance = 2} {
   %exponent = attribute = 0.5
   apply_native_constraint "equal"(%n, %exponent : !v, !a)
   rewrite %power {
-    %new = operation "math.sqrt"(%x : !v)
+    %flags = apply_native_rewrite "common_fastmath"(%power, %power : !o, !o) : !a
+    %new = operation "math.sqrt"(%x : !v) {"fastmath" = %flags}
     replace %power with %new
   }
 }
@@ -85,7 +90,8 @@ pdl.pattern @powf_minus_half : benefit(1) attributes {vulp.tolerance = 3} {
   %exponent = attribute = -0.5
   apply_native_constraint "equal"(%n, %exponent : !v, !a)
   rewrite %power {
-    %new = operation "math.rsqrt"(%x : !v)
+    %flags = apply_native_rewrite "common_fastmath"(%power, %power : !o, !o) : !a
+    %new = operation "math.rsqrt"(%x : !v) {"fastmath" = %flags}
     replace %power with %new
   }
 }
@@ -98,11 +104,12 @@ pdl.pattern @powf_three_quarters : benefit(1) attributes {vulp.tolerance = 3} {
   %exponent = attribute = 0.75
   apply_native_constraint "equal"(%n, %exponent : !v, !a)
   rewrite %power {
-    %root_op = operation "math.sqrt"(%x : !v)
+    %flags = apply_native_rewrite "common_fastmath"(%power, %power : !o, !o) : !a
+    %root_op = operation "math.sqrt"(%x : !v) {"fastmath" = %flags}
     %root = result 0 of %root_op
-    %fourth_root_op = operation "math.sqrt"(%root : !v)
+    %fourth_root_op = operation "math.sqrt"(%root : !v) {"fastmath" = %flags}
     %fourth_root = result 0 of %fourth_root_op
-    %new = operation "arith.mulf"(%root, %fourth_root : !v, !v)
+    %new = operation "arith.mulf"(%root, %fourth_root : !v, !v) {"fastmath" = %flags}
     replace %power with %new
   }
 }
@@ -144,12 +151,13 @@ pdl.pattern @fpowi_up_to_8 : benefit(1) attributes {vulp.tolerance = 2} {
   apply_native_constraint "less"(%low, %n : !a, !v)
   apply_native_constraint "less"(%n, %high : !v, !a)
   rewrite %power {
+    %flags = apply_native_rewrite "common_fastmath"(%power, %power : !o, !o) : !a
     %one_less = apply_native_rewrite "sub"(%n, %low : !v, !a) : !a
     %fewer_op = operation "arith.constant" {"value" = %one_less}
     %fewer = result 0 of %fewer_op
-    %rest_op = operation "math.fpowi"(%x, %fewer : !v, !v)
+    %rest_op = operation "math.fpowi"(%x, %fewer : !v, !v) {"fastmath" = %flags}
     %rest = result 0 of %rest_op
-    %new = operation "arith.mulf"(%rest, %x : !v, !v)
+    %new = operation "arith.mulf"(%rest, %x : !v, !v) {"fastmath" = %flags}
     replace %power with %new
   }
 }
@@ -165,16 +173,17 @@ pdl.pattern @fpowi_down_to_minus_8 : benefit(1) attributes {vulp.tolerance = 4} 
   apply_native_constraint "less"(%n, %high : !v, !a)
   %negated = apply_native_constraint "neg"(%n : !v) : !a
   apply_native_constraint "less"(%high, %negated : !a, !a)
+  %unit = attribute = 1
+  %typed = apply_native_constraint "cast"(%unit, %type : !a, !t) : !a
   rewrite %power {
-    %unit = attribute = 1
-    %typed = apply_native_rewrite "cast"(%unit, %type : !a, !t) : !a
+    %flags = apply_native_rewrite "common_fastmath"(%power, %power : !o, !o) : !a
     %one_op = operation "arith.constant" {"value" = %typed}
     %one = result 0 of %one_op
     %magnitude_op = operation "arith.constant" {"value" = %negated}
     %magnitude = result 0 of %magnitude_op
-    %inverse_op = operation "math.fpowi"(%x, %magnitude : !v, !v)
+    %inverse_op = operation "math.fpowi"(%x, %magnitude : !v, !v) {"fastmath" = %flags}
     %inverse = result 0 of %inverse_op
-    %new = operation "arith.divf"(%one, %inverse : !v, !v)
+    %new = operation "arith.divf"(%one, %inverse : !v, !v) {"fastmath" = %flags}
     replace %power with %new
   }
 }
@@ -238,9 +247,9 @@ pdl.pattern @ipowi_down_to_minus_8 : benefit(1) {
   apply_native_constraint "less"(%n, %high : !v, !a)
   %negated = apply_native_constraint "neg"(%n : !v) : !a
   apply_native_constraint "less"(%high, %negated : !a, !a)
+  %unit = attribute = 1
+  %typed = apply_native_constraint "cast"(%unit, %type : !a, !t) : !a
   rewrite %power {
-    %unit = attribute = 1
-    %typed = apply_native_rewrite "cast"(%unit, %type : !a, !t) : !a
     %one_op = operation "arith.constant" {"value" = %typed}
     %one = result 0 of %one_op
     %magnitude_op = operation "arith.constant" {"value" = %negated}

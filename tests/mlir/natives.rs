@@ -134,7 +134,7 @@ fn a_rule_that_fails_is_named() {
     let new = |op: &str| format!("{{ %new = operation {op}\nreplace %root with %new }}");
     let cases = [
         (new("\"arith.addf\"(%y, %x : !v, !v)"), "never settle"),
-        ("{}".to_owned(), "never settle"),
+        (new("\"math.coss\"(%x : !v)"), "there is no op `math.coss`"),
         ("{ %more = operation \"t.more\" }".to_owned(), "never settle"),
         (new("\"arith.addi\"(%x, %y : !v, !v)"), "the program is invalid: `arith.addi` needs 2 integers"),
         (new("\"arith.cmpf\"(%x, %y : !v, !v)"), "needs a valid attribute `predicate`"),
@@ -172,6 +172,11 @@ fn check_finds_counterexamples_and_respects_flags() {
     let to_y = "{ replace %root with (%y : !v) }";
     let flagged_sum = "{ %f = attribute = #arith.overflow<nsw>
         %new = operation \"arith.addi\"(%y, %x : !v, !v) {\"overflowFlags\" = %f}\nreplace %root with %new }";
+    let strictly_less = "{ %p = attribute = 2
+        %new = operation \"arith.cmpi\"(%x, %y : !v, !v) {\"predicate\" = %p}\nreplace %root with %new }";
+    let at_most = rule("arith.cmpi", &is("1000"), strictly_less)
+        .replace("%root =", "%sle = attribute = 3\n%root =")
+        .replace("-> (%type", "{\"predicate\" = %sle} -> (%type");
     let cases = [
         (rule("arith.addf", &is("0.0"), TO_X), Some("at %arg0 = -0.0 : ")),
         (rule("arith.addf", &is("-0.0"), TO_X), None),
@@ -181,6 +186,30 @@ fn check_finds_counterexamples_and_respects_flags() {
         (rule("arith.mulf", &(is("2.0") + &flags("fast")), TO_X), Some("and its rewrite gives")),
         (rule("arith.addi", "", "{ %new = operation \"arith.addi\"(%y, %x : !v, !v)\nreplace %root with %new }"), None),
         (rule("arith.addi", "", flagged_sum), Some("its rewrite gives poison")),
+        (rule("arith.addf", &(is("0.0") + &flags("contract")), TO_X), Some("at %arg0 = -0.0 : ")),
+        (rule("arith.addf", &(is("0x3EB0000000000000 : f64") + &flags("fast")), TO_X), Some("and its rewrite gives")),
+        (rule("arith.minimumf", &(is("100.0") + &flags("fast")), TO_X), Some("and its rewrite gives")),
+        (rule("arith.mulf", &(is("0.0") + &flags("contract,nsz")), to_y), Some("inf : ")),
+        (
+            rule(
+                "arith.subi",
+                &is("0"),
+                &format!("{{ {}\nreplace %root with %new }}", r#"%new = operation "arith.remui"(%x, %y : !v, !v)"#),
+            ),
+            Some("its rewrite gives poison"),
+        ),
+        (
+            rule(
+                "arith.addf",
+                "",
+                &flagged_sum
+                    .replace("overflow<nsw>", "fastmath<afn>")
+                    .replace("overflowFlags", "fastmath")
+                    .replace("addi", "addf"),
+            ),
+            Some("adds fast-math flags"),
+        ),
+        (at_most, Some("at %arg0 = 1000")),
         (rule("index.and", &is("4294967295"), TO_X), Some("with a 64-bit index")),
         (
             rule("arith.addf", "", "{ %new = operation \"arith.addi\"(%y, %x : !v, !v)\nreplace %root with %new }"),
@@ -195,6 +224,38 @@ fn check_finds_counterexamples_and_respects_flags() {
         }
     }
     assert_eq!(rules(&rule("t.unknown", "", TO_X)).check(&options()).unwrap()[0].outcome, Outcome::Unchecked);
+}
+
+#[test]
+fn check_tries_the_attributes_that_a_pattern_leaves_open() {
+    let text = |constraint: &str| {
+        format!(
+            r#"!v = !pdl.value
+            pdl.pattern : benefit(1) {{
+              %t = type %x = operand %y = operand %z = operand %one = attribute = 1
+              %root = operation "math.fma"(%x, %y, %z : !v, !v, !v) -> (%t : !pdl.type)
+              apply_native_constraint "equal"(%y, %one : !v, !pdl.attribute)
+              {constraint}
+              rewrite %root {{ %new = operation "arith.addf"(%x, %z : !v, !v) replace %root with %new }}
+            }}"#
+        )
+    };
+    let outcome = |constraint| rules(&text(constraint)).check(&options()).unwrap().remove(0).outcome;
+    assert!(matches!(outcome(""), Outcome::Differs(_)));
+    let to_nearest = r#"%name = attribute = "roundingmode"
+        apply_native_constraint "has_attribute"(%root, %name : !pdl.operation, !pdl.attribute) {isNegated = true}"#;
+    assert!(matches!(outcome(to_nearest), Outcome::Agrees { .. }), "{:?}", outcome(to_nearest));
+}
+
+#[test]
+fn a_long_chain_of_rewrites_settles() {
+    let links = (1..=12_000).map(|k| format!("%{k} = math.absf %{} : f32\n", k - 1)).collect::<String>();
+    let text = format!("func.func @f(%0: f32) -> f32 {{\n{links}return %12000 : f32 }}");
+    let once = r#"pdl.pattern : benefit(1) { %t = type %x = operand
+        %inner = operation "math.absf"(%x : !pdl.value) -> (%t : !pdl.type) %y = result 0 of %inner
+        %root = operation "math.absf"(%y : !pdl.value) -> (%t : !pdl.type)
+        rewrite %root { %new = operation "math.absf"(%x : !pdl.value) replace %root with %new } }"#;
+    assert_eq!(after(&text, rules(once)).matches("math.absf").count(), 1);
 }
 
 #[test]

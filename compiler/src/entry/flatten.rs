@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::memory::Memories;
 use super::{BufferRole, Entry, ScalarRole, Slot, Variant, scalars};
 use crate::ir::{
-    Attr, Builder, Container, Flags, Form, Function, IntPredicate, MAX_OPS, Op, OpKind, Region, Table, Type, Value,
-    Values,
+    Attr, Attribute, Builder, Container, Flags, Form, Function, IntPredicate, MAX_OPS, Op, OpKind, Region, Table, Type,
+    Value, Values,
 };
 use crate::{Error, Result};
 
@@ -181,6 +181,13 @@ impl Flattener<'_> {
             Form::Count => [b.constant(types[0][0], types[0][0].bits().into())].into(),
             Form::Axis => {
                 let number = self.along_axis(b, op);
+                // The passes rely on this promise.
+                if let Some(&Attribute::Number(_, bound)) = op.notes.attributes.get("upper_bound") {
+                    let is_size = matches!(op.kind, OpKind::BlockDim | OpKind::GridDim);
+                    let holds =
+                        b.cmpi_constant(if is_size { IntPredicate::Ule } else { IntPredicate::Ult }, number, bound);
+                    b.assert(holds, "the launch is larger than this op's `upper_bound` allows");
+                }
                 [b.resize(number, types[0][0], false)].into()
             }
             Form::Broadcast | Form::Extract | Form::Insert | Form::FromElements | Form::Reduction => {

@@ -39,7 +39,7 @@ impl Flags {
         self & all == all
     }
 
-    pub fn without(self, others: Self) -> Self {
+    pub const fn without(self, others: Self) -> Self {
         Self(self.0 & !others.0)
     }
 }

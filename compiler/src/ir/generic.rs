@@ -40,7 +40,9 @@ impl Attribute {
 
 /// Attributes, sorted by name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Dictionary(Option<Arc<Vec<(Arc<str>, Attribute)>>>);
+pub struct Dictionary(Option<Arc<Vec<Entry>>>);
+
+type Entry = (Arc<str>, Attribute);
 
 impl Dictionary {
     pub fn entries(&self) -> &[(Arc<str>, Attribute)] {

@@ -151,6 +151,11 @@ impl Type {
         }
     }
 
+    /// The gap between 1 and the next float.
+    pub fn epsilon(self) -> f64 {
+        0.5_f64.powi(self.format().map_or(52, |format| format.fraction_bits.into()))
+    }
+
     pub fn smallest_normal(self) -> f64 {
         self.format().map_or(f64::MIN_POSITIVE, FloatFormat::smallest_normal)
     }

@@ -4,11 +4,11 @@ use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
 use super::instance::{self, any, edges, small};
-use super::poison::assert_no_poison;
+use super::poison::{assert_no_poison, assert_no_rounding};
 use super::{Rules, driver, natives};
 use crate::entry::{Entry, Variant};
 use crate::eval::{self, Argument};
-use crate::ir::{Attribute, Flags, Function, FunctionId, Module, Table, Type, list};
+use crate::ir::{Attr, Attribute, Flags, Function, FunctionId, Module, Op, Table, Type, list};
 use crate::passes::link;
 use crate::{MathLibrary, Result, Target, text};
 
@@ -16,6 +16,9 @@ use crate::{MathLibrary, Result, Target, text};
 const ATTEMPTS: usize = 6000;
 const PROGRAMS: usize = 150;
 const INPUTS: usize = 600;
+
+/// The flags that allow a rewrite to round differently.
+const LOOSE: Flags = Flags::FAST.without(Flags::NNAN).without(Flags::NINF).without(Flags::NSZ);
 
 /// What [`Rules::check`] found for one pattern.
 pub enum Verdict {
@@ -51,10 +54,7 @@ fn check(rules: &Rules, place: usize, library: &dyn MathLibrary) -> Result<Verdi
         let (Ok(entry), function) = (Entry::new(&before, FunctionId(0)), before.function(FunctionId(0))) else {
             continue;
         };
-        let flags = function.walk(&function.body).fold(Flags::NONE, |all, op| all | op.notes.flags);
-        // These flags allow any regrouping, so all that can be checked is the algebra, where it is nearly exact.
-        let is_loose = flags & Flags::FAST.without(Flags::NNAN | Flags::NINF | Flags::NSZ) != Flags::NONE;
-        if (is_loose && !is_tame) || entry.results.is_empty() {
+        if entry.results.is_empty() {
             continue;
         }
         let rewritten = driver::apply_once(rules, place, &before).and_then(|after| {
@@ -66,19 +66,33 @@ fn check(rules: &Rules, place: usize, library: &dyn MathLibrary) -> Result<Verdi
             Err(error) => return Ok(Verdict::Differs(format!("{}\n{}", error.message, body(&before)))),
         };
 
+        let [flags, new_flags] = [&before, &after].map(|module| {
+            let function = module.function(FunctionId(0));
+            function.walk(&function.body).fold(Flags::NONE, |all, op| all | op.notes.flags)
+        });
+        // No one input shows what these allow.
+        if (new_flags & (LOOSE | Flags::NSZ)).without(flags) != Flags::NONE {
+            let bodies = format!("{}to this:\n{}", body(&before), body(&after));
+            return Ok(Verdict::Differs(format!("it adds fast-math flags, in going from this:\n{bodies}")));
+        }
         let has_index = function
             .walk(&function.body)
             .flat_map(|op| op.operands.iter().chain(&op.results))
             .any(|&value| function.ty(value).is_index());
         for wide_index in [false, true].into_iter().take(1 + usize::from(has_index)) {
             let variant = entry.plain_variant(wide_index);
-            let sides = [Side::new(&entry, &variant, library)?, Side::new(&other, &variant, library)?];
+            let sides = [Side::new(&entry, &variant, flags, library)?, Side::new(&other, &variant, flags, library)?];
             let types: Vec<Type> = entry.parameters.iter().map(|parameter| variant.scalar(parameter.element)).collect();
-            let judge = Judge { is_loose, ignores_zero_sign: flags.has(Flags::NSZ), tolerance: pattern.tolerance };
-            for arguments in samples(&types, is_loose, &mut rng) {
-                let Some(left) = sides[0].run(&arguments) else { continue };
-                let (arguments, right): (Vec<Number>, _) =
-                    (types.iter().copied().zip(arguments.iter().copied()).collect(), sides[1].run(&arguments));
+            for (scalars, is_small) in samples(&types, &sides, &mut rng) {
+                let Some(left) = sides[0].run(&sides[0].kernel, &scalars) else { continue };
+                let right = sides[1].run(&sides[1].kernel, &scalars);
+                let arguments: Vec<Number> = types.iter().copied().zip(scalars.iter().copied()).collect();
+                let may_round = sides.iter().any(|side| side.may_round(&scalars));
+                // Where rounding may differ, only small numbers keep the two sides close.
+                if may_round && !(is_small && is_tame) {
+                    continue;
+                }
+                let judge = Judge { flags, may_round, tolerance: pattern.tolerance };
                 inputs += 1;
                 if !right.as_ref().is_some_and(|right| {
                     left.iter().zip(right).all(|(&left, &right)| judge.accepts(&arguments, left, right))
@@ -127,42 +141,67 @@ fn body(module: &Module) -> String {
     text::print(module).lines().filter(|line| line.starts_with(' ')).flat_map(|line| [line, "\n"]).collect()
 }
 
-/// Every choice of edge values, as far as two thirds of the inputs reach, and then random ones.
-fn samples(types: &[Type], is_loose: bool, rng: &mut Rng) -> Vec<Vec<u64>> {
-    let edges: Vec<Vec<u64>> = types.iter().map(|&ty| edges(ty)).collect();
+/// Every choice of edge values, as far as half the inputs reach, and then random ones. Each says whether it is small.
+fn samples(types: &[Type], sides: &[Side], rng: &mut Rng) -> Vec<(Vec<u64>, bool)> {
+    // A rule is most likely to be wrong at its own constants, or next to them.
+    let edges = |&ty: &Type| {
+        let own = sides.iter().flat_map(|side| &side.constants).filter(|constant| constant.0 == ty);
+        let near = own.flat_map(|&(_, bits)| [bits, bits.wrapping_add(1), bits.wrapping_sub(1)]);
+        let mut seen = FxHashSet::default();
+        near.map(|bits| bits & ty.mask()).chain(edges(ty)).filter(|&bits| seen.insert(bits)).collect()
+    };
+    let edges: Vec<Vec<u64>> = types.iter().map(edges).collect();
     let choices = edges.iter().map(Vec::len).fold(1, usize::saturating_mul);
     let digits = |number: usize| {
         let digit = |rest: &mut usize, edges: &Vec<u64>| {
             Some(edges[std::mem::replace(rest, *rest / edges.len()) % edges.len()])
         };
-        edges.iter().scan(number, digit).collect()
+        (edges.iter().scan(number, digit).collect(), false)
     };
-    let mut samples: Vec<Vec<u64>> = (0..if is_loose { 0 } else { choices.min(INPUTS * 2 / 3) }).map(digits).collect();
-    let count = if types.is_empty() { 1 } else { INPUTS };
-    samples
-        .resize_with(count, || types.iter().map(|&ty| if is_loose { small(ty, rng) } else { any(ty, rng) }).collect());
+    let mut samples: Vec<_> = (0..choices.min(INPUTS / 2)).map(digits).collect();
+    samples.resize_with(if types.is_empty() { 1 } else { INPUTS }, || {
+        let style = rng.u8(..3);
+        let scalar = |(&ty, edges): (&Type, &Vec<u64>)| match style {
+            0 => small(ty, rng),
+            1 if rng.bool() => edges[rng.usize(..edges.len())],
+            _ => any(ty, rng),
+        };
+        (types.iter().zip(&edges).map(scalar).collect(), style == 0)
+    });
     samples
 }
 
 /// One side of a pattern, ready for the interpreter.
 struct Side {
     kernel: Function,
+    /// If its flags let it round differently: the same, failing where it rounds at all.
+    unrounded: Option<Function>,
+    constants: Vec<Number>,
     /// The type and the number of elements of each result.
     results: Vec<(Type, usize)>,
 }
 
 impl Side {
-    fn new(entry: &Entry, variant: &Variant, library: &dyn MathLibrary) -> Result<Self> {
-        let kernel = link(&assert_no_poison(&entry.kernel(variant)?)?, &Target::INTERPRETER, library)?;
+    fn new(entry: &Entry, variant: &Variant, flags: Flags, library: &dyn MathLibrary) -> Result<Self> {
+        let (plain, linked) = (entry.kernel(variant)?, |kernel: Function| link(&kernel, &Target::INTERPRETER, library));
+        let kernel = linked(assert_no_poison(&plain)?)?;
+        let unrounded = (flags & LOOSE != Flags::NONE).then(|| linked(assert_no_rounding(&plain)?)).transpose()?;
+        let constant =
+            |op: &Op| if let Attr::Bits(bits) = op.attr { Some((plain.ty(op.results[0]), bits)) } else { None };
+        let constants = plain.walk(&plain.body).filter_map(constant).collect();
         let results = entry
             .results
             .iter()
             .map(|result| (variant.scalar(result.element), result.ty.count().unwrap_or(0) as usize));
-        Ok(Self { kernel, results: results.collect() })
+        Ok(Self { kernel, unrounded, constants, results: results.collect() })
     }
 
-    /// `None` if a flag makes the result poison.
-    fn run(&self, scalars: &[u64]) -> Option<Vec<Number>> {
+    fn may_round(&self, scalars: &[u64]) -> bool {
+        self.unrounded.as_ref().is_some_and(|kernel| self.run(kernel, scalars).is_none())
+    }
+
+    /// `None` if the kernel fails.
+    fn run(&self, kernel: &Function, scalars: &[u64]) -> Option<Vec<Number>> {
         let mut buffers: Vec<Vec<u8>> =
             self.results.iter().map(|(ty, count)| vec![0; count * ty.stored().bytes()]).collect();
         let mut arguments: Vec<_> = buffers
@@ -170,7 +209,7 @@ impl Side {
             .map(|bytes| Argument::Write(bytes))
             .chain(scalars.iter().map(|&bits| Argument::Scalar(bits)))
             .collect();
-        eval::launch(&self.kernel, 1, &mut arguments).ok()?;
+        eval::launch(kernel, 1, &mut arguments).ok()?;
         let numbers = |(&(ty, _), bytes): (&(Type, usize), &Vec<u8>)| {
             Table::from_bytes(ty.stored(), bytes).bits.into_iter().map(move |bits| (ty, bits))
         };
@@ -179,8 +218,9 @@ impl Side {
 }
 
 struct Judge {
-    is_loose: bool,
-    ignores_zero_sign: bool,
+    flags: Flags,
+    /// Whether either side rounded, and the flags let it do so differently.
+    may_round: bool,
     tolerance: Option<u64>,
 }
 
@@ -193,10 +233,13 @@ impl Judge {
         let is_normal = |&(ty, bits): &Number| {
             !ty.is_float() || (ty.float(bits).is_finite() && ty.float(bits).abs() >= ty.smallest_normal())
         };
-        let epsilon = 0.5_f64.powi(ty.format().map_or(52, |format| format.fraction_bits.into()));
+        let is_finite = |&(ty, bits): &Number| !ty.is_float() || ty.float(bits).is_finite();
+        // Regrouping follows the laws of real numbers, which have no infinity.
+        let regroups = (self.flags & LOOSE).without(Flags::CONTRACT) != Flags::NONE;
         (x.is_nan() && y.is_nan())
-            || (self.ignores_zero_sign && x == y)
-            || (self.is_loose && (!x.is_finite() || (x - y).abs() <= 32.0 * epsilon * x.abs().max(1.0)))
+            || (self.flags.has(Flags::NSZ) && x == y)
+            || (regroups && !(x.is_finite() && arguments.iter().all(is_finite)))
+            || (self.may_round && (!x.is_finite() || (x - y).abs() <= 32.0 * ty.epsilon() * x.abs().max(1.0)))
             || self.tolerance.is_some_and(|ulps| {
                 !arguments.iter().chain([&(ty, left)]).all(is_normal) || left.abs_diff(right) <= ulps
             })

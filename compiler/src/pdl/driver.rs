@@ -11,8 +11,12 @@ use super::{Program, Rules, natives, rewrite};
 use crate::ir::{Module, OpKind, Span, list};
 use crate::{Error, Result, text};
 
-/// The most rewrites in a row that may each work on what the one before made.
-const MAX_GENERATIONS: u32 = 10_000;
+/// The most rewrites in a row that may each work on what the one before made, besides one for each op of the program.
+const MAX_GENERATIONS: usize = 10_000;
+
+/// An op that has taken over this many users of others waits for the ops before it. Otherwise, along a chain of
+/// replacements, an ever longer list of users would move at each link.
+const MAX_INHERITED: usize = 64;
 
 /// A pattern that has fired.
 pub struct Firing<'a> {
@@ -26,12 +30,13 @@ pub struct Firing<'a> {
 pub(super) fn apply(rules: &Rules, module: &Module, fired: &mut dyn FnMut(Firing<'_>)) -> Result<Module> {
     natives::check_registered(rules)?;
     let depth = rules.matcher.patterns.iter().map(|(_, predicates)| predicates.depth).max().unwrap_or(0);
-    let (pending, is_pending, generations, history, blame) = Default::default();
+    let (pending, waiting, is_pending, generations, history, blame) = Default::default();
     let mut driver = Driver {
         rules,
         program: Program::new(text::export(module)),
         depth,
         pending,
+        waiting,
         is_pending,
         generations,
         history,
@@ -42,8 +47,7 @@ pub(super) fn apply(rules: &Rules, module: &Module, fired: &mut dyn FnMut(Firing
     loop {
         let before = driver.history.len();
         (0..driver.program.op_count()).for_each(|op| driver.enqueue(op));
-        while let Some(op) = driver.pending.pop() {
-            driver.is_pending[op] = false;
+        while let Some(op) = driver.next() {
             driver.visit(op, fired)?;
         }
         if driver.history.len() == before {
@@ -97,9 +101,11 @@ struct Driver<'a> {
     depth: usize,
     /// Taken from the end, so that as in MLIR a user comes before what it uses.
     pending: Vec<usize>,
+    /// Taken from the start, once no other op is pending.
+    waiting: BTreeSet<usize>,
     is_pending: Vec<bool>,
     /// How many rewrites in a row led to each op.
-    generations: FxHashMap<usize, u32>,
+    generations: FxHashMap<usize, usize>,
     /// The patterns that have fired, in order.
     history: Vec<usize>,
     /// The last pattern to make or change an op at each place.
@@ -111,6 +117,15 @@ fn handle(op: usize) -> Handle {
 }
 
 impl Driver<'_> {
+    fn next(&mut self) -> Option<usize> {
+        while let Some(op) = self.pending.pop_if(|&mut op| self.program.inherited_uses(op) > MAX_INHERITED) {
+            self.waiting.insert(op);
+        }
+        let op = self.pending.pop().or_else(|| self.waiting.pop_first())?;
+        self.is_pending[op] = false;
+        Some(op)
+    }
+
     fn enqueue(&mut self, op: usize) {
         self.is_pending.resize(self.program.op_count(), false);
         if !self.program.is_erased(op) && !std::mem::replace(&mut self.is_pending[op], true) {
@@ -157,12 +172,12 @@ impl Driver<'_> {
         let (pattern, span) = (&rules.matcher.patterns[found.pattern].0, self.program.span(op).clone());
         self.history.push(found.pattern);
         let generation = self.generations.get(&op).map_or(1, |generation| generation + 1);
-        if generation > MAX_GENERATIONS {
-            let recent = titles(rules, &self.history[self.history.len() - MAX_GENERATIONS as usize / 10..]);
+        if generation > MAX_GENERATIONS + self.program.original {
+            let recent = titles(rules, &self.history[self.history.len() - MAX_GENERATIONS / 10..]);
             return Err(Error::invalid(
                 &span,
                 format!(
-                    "the rules never settle: after {MAX_GENERATIONS} rewrites of this op, these still fire: {recent}"
+                    "the rules never settle: after over {MAX_GENERATIONS} rewrites of this op, these still fire: {recent}"
                 ),
             ));
         }

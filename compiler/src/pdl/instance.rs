@@ -205,11 +205,6 @@ impl Maker<'_> {
             return known.as_attribute();
         }
         let attribute = match (name, &self.pattern.definition(variable).node) {
-            ("predicate" | "kind", _) => Attribute::Number(Type::I64, self.rng.u64(..16)),
-            ("roundingmode", _) => Attribute::Number(Type::I32, self.rng.u64(..5)),
-            ("pred", _) => {
-                Attribute::verbatim(format!("#index<cmp_predicate {}>", self.rng.choice(IntPredicate::NAMES)?))
-            }
             ("value", &Node::Any { ty, .. }) => {
                 let ty = self.types(ty.or(result), false, None)?[0];
                 self.number(ty)?
@@ -217,10 +212,22 @@ impl Maker<'_> {
             _ => FLAG_SETS
                 .iter()
                 .find(|set| set.attribute == name)
-                .map_or(Attribute::Unit, |set| set.encode(self.flags())),
+                .map(|set| set.encode(self.flags()))
+                .or_else(|| self.word(name))
+                .unwrap_or(Attribute::Unit),
         };
         self.handles[variable] = Some(Handle(Item::Attribute(attribute.clone())));
         Some(attribute)
+    }
+
+    /// Any value of the attribute `name`, if that is one of a few words.
+    fn word(&mut self, name: &str) -> Option<Attribute> {
+        Some(match name {
+            "predicate" | "kind" => Attribute::Number(Type::I64, self.rng.u64(..16)),
+            "roundingmode" => Attribute::Number(Type::I32, self.rng.u64(..5)),
+            "pred" => Attribute::verbatim(format!("#index<cmp_predicate {}>", self.rng.choice(IntPredicate::NAMES)?)),
+            _ => return None,
+        })
     }
 
     /// None, or some that the pattern mentions.
@@ -243,6 +250,14 @@ impl Maker<'_> {
             .iter()
             .filter(|set| allowed.has(set.all))
             .for_each(|set| attributes.set(set.attribute, set.encode(self.flags())));
+        // A pattern matches whatever the attributes that it does not name may be.
+        let unnamed = match name.as_str() {
+            "arith.cmpi" | "arith.cmpf" => "predicate",
+            "index.cmp" => "pred",
+            _ if OpKind::from_name(&name).is_some_and(OpKind::takes_rounding) && self.rng.bool() => "roundingmode",
+            _ => "",
+        };
+        self.word(unnamed).into_iter().for_each(|word| attributes.set(unnamed, word));
         for (name, attribute) in named {
             attributes.set(name, self.attribute(name, *attribute, types.first().copied())?);
         }

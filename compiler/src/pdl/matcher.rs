@@ -7,6 +7,7 @@ use super::handle::{Handle, Item};
 use super::pattern::Pattern;
 use super::predicates::{Answer, Numbered, Position, PositionId, Predicates, Question, QuestionId, Side, Vocabulary};
 use super::{Program, Rules, natives};
+use crate::ir::Attribute;
 use crate::{Error, Result};
 
 pub(super) struct Matcher {
@@ -20,8 +21,11 @@ pub(super) struct Matcher {
 pub(super) struct Node {
     /// The patterns that need nothing more.
     pub matches: Vec<usize>,
-    /// Every one is asked.
     pub tests: Vec<Test>,
+    /// The tests that are always asked.
+    always: Vec<usize>,
+    /// Those that compare a position with a number by `equal`, under its key: only the ones that can hold are asked.
+    by_number: FxHashMap<PositionId, FxHashMap<u64, Vec<usize>>>,
 }
 
 pub(super) struct Test {
@@ -52,8 +56,32 @@ impl Matcher {
             this.nodes[node].matches.push(this.patterns.len());
             this.patterns.push((pattern, predicates));
         }
+        for Node { tests, always, by_number, .. } in &mut this.nodes {
+            for (place, test) in tests.iter().enumerate() {
+                match compared_number(&this.vocabulary, test.question) {
+                    Some((position, key)) => by_number.entry(position).or_default().entry(key).or_default().push(place),
+                    None => always.push(place),
+                }
+            }
+        }
         Ok(this)
     }
+}
+
+/// What a question compares with a number by `equal`, and that number's key.
+fn compared_number(vocabulary: &Vocabulary, question: QuestionId) -> Option<(PositionId, u64)> {
+    let Question::Native { name, arguments, is_negated: false, .. } = &vocabulary.questions.items[question] else {
+        return None;
+    };
+    let ("equal", &[one, other]) = (&name[..], &arguments[..]) else { return None };
+    [(one, other), (other, one)].into_iter().find_map(|(position, constant)| {
+        match vocabulary.positions.items[constant].0 {
+            Position::Constant(Handle(Item::Attribute(Attribute::Number(ty, bits)))) => {
+                Some((position, natives::key((ty, bits))))
+            }
+            _ => None,
+        }
+    })
 }
 
 /// A pattern, and what each of its variables is.
@@ -62,7 +90,7 @@ pub(super) struct Match {
     pub handles: Vec<Option<Handle>>,
 }
 
-/// The match at `op` with the highest benefit. Of two with the same, the pattern that is written first wins.
+/// The match at `op` with the highest benefit. Of two with the same, the later pattern wins, as in MLIR.
 ///
 /// With `only`, no other pattern counts.
 pub(super) fn best_match(rules: &Rules, program: &Program, op: usize, only: Option<usize>) -> Result<Option<Match>> {
@@ -87,13 +115,22 @@ impl Search<'_> {
     fn visit(&mut self, node: usize) -> Result<()> {
         let (Matcher { patterns, vocabulary, nodes }, only) = (self.matcher, self.only);
         for &pattern in nodes[node].matches.iter().filter(|&&pattern| only.is_none_or(|only| only == pattern)) {
-            let rank = |pattern: usize| (patterns[pattern].0.benefit, usize::MAX - pattern);
+            let rank = |pattern: usize| (patterns[pattern].0.benefit, pattern);
             if self.best.as_ref().is_none_or(|best| rank(pattern) > rank(best.pattern)) {
                 let handles = patterns[pattern].1.places.iter().map(|place| self.at((*place)?)).collect();
                 self.best = Some(Match { pattern, handles });
             }
         }
-        for test in &nodes[node].tests {
+        let Node { tests, always, by_number, .. } = &nodes[node];
+        let mut likely = Vec::new();
+        for (&position, by_key) in by_number {
+            if self.rules.constraints.contains_key("equal") {
+                likely.extend(by_key.values().flatten());
+            } else if let Some(number) = self.at(position).and_then(|handle| self.program.number(&handle)) {
+                likely.extend(by_key.get(&natives::key(number)).into_iter().flatten());
+            }
+        }
+        for test in always.iter().chain(likely).map(|&place| &tests[place]) {
             if let Question::ForEach(user) = vocabulary.questions.items[test.question] {
                 let (Position::User(value, _), _) = vocabulary.positions.items[user] else {
                     unreachable!("it is a user")

@@ -14,7 +14,7 @@ const USED: &[Base] = &[Base::Value, Base::Operation];
 const FLAGGED: &[Base] = &[Base::Operation, Base::Attribute];
 
 /// Each one's name, what its arguments may be, and whether it gives an attribute.
-const NATIVES: [(&str, &[&[Base]], bool); 19] = [
+const NATIVES: [(&str, &[&[Base]], bool); 20] = [
     ("is_constant", &[NUMBER], false),
     ("equal", &[NUMBER, NUMBER], false),
     ("less", &[NUMBER, NUMBER], false),
@@ -23,6 +23,7 @@ const NATIVES: [(&str, &[&[Base]], bool); 19] = [
     ("is_integer", &[TYPED], false),
     ("has_one_use", &[USED], false),
     ("has_fastmath", &[FLAGGED, FLAGGED], false),
+    ("has_attribute", &[&[Base::Operation], &[Base::Attribute]], false),
     ("use_count", &[USED], true),
     ("common_fastmath", &[FLAGGED, FLAGGED], true),
     ("constant_value", &[NUMBER], true),
@@ -98,6 +99,15 @@ fn exact((ty, bits): (Type, u64)) -> Exact {
     if ty.is_float() { Exact::Float(ty.float(bits)) } else { Exact::Integer(ty.signed(bits)) }
 }
 
+/// Numbers that are `equal` have the same key.
+pub(super) fn key(number: (Type, u64)) -> u64 {
+    match exact(number) {
+        Exact::Float(value) if value.is_nan() => u64::MAX,
+        Exact::Float(value) => (value + 0.0).to_bits(),
+        Exact::Integer(value) => (value as f64).to_bits(),
+    }
+}
+
 /// The bits of `number` in `ty`, if it has just that value there.
 fn exactly_in(number: Exact, ty: Type) -> Option<u64> {
     let float = |value: f64| {
@@ -143,6 +153,10 @@ pub(super) fn call(name: &str, program: &Program, arguments: &[Handle]) -> Optio
         "is_integer" => return holds(ty(first)?.is_integer()),
         "has_one_use" => return holds(program.use_count(first) == 1),
         "has_fastmath" => return holds(flags(last) != Flags::NONE && flags(first).has(flags(last))),
+        "has_attribute" => {
+            let Attribute::String(name) = last.as_attribute()? else { return None };
+            return holds(program.attribute(first, &name).is_some());
+        }
         "use_count" => attribute(Type::I64, program.use_count(first) as u64),
         "common_fastmath" => Some(FLAG_SETS[0].encode(flags(first) & flags(last))),
         "constant_value" => program.constant(first).cloned(),

@@ -234,10 +234,10 @@ impl Reader {
                 self.pattern.statements.push(Statement { node, results: Vec::new(), span: operation.span.clone() });
                 Ok(())
             }
-            (None, Some(block)) if arguments.is_empty() => {
+            (None, Some(block)) if arguments.is_empty() && !block.operations.is_empty() => {
                 block.operations.iter().try_for_each(|inner| self.statement(inner, "pdl.rewrite"))
             }
-            _ => Err(needs(operation, "either a region, or the name of a native rewrite and its arguments")),
+            _ => Err(needs(operation, "either a region with ops, or the name of a native rewrite and its arguments")),
         }
     }
 

@@ -15,7 +15,7 @@ pub struct Program {
     values: Vec<ValueInfo>,
     top: Vec<usize>,
     /// How many ops there were at first.
-    original: usize,
+    pub(super) original: usize,
     /// New ops go before this one.
     root: usize,
     /// What has happened since the driver last looked.
@@ -46,6 +46,8 @@ struct ValueInfo {
     ty: Type,
     definer: Option<usize>,
     uses: usize,
+    /// How many it has taken over from values that it replaced.
+    inherited: usize,
     /// Some may have been erased.
     users: Vec<usize>,
 }
@@ -175,7 +177,9 @@ impl Program {
             ));
         }
         for (old, new) in old.into_iter().zip(new).filter(|(old, new)| old != new) {
-            self.values[new.id as usize].uses += std::mem::take(&mut self.values[old.id as usize].uses);
+            let moved = std::mem::take(&mut self.values[old.id as usize].uses);
+            self.values[new.id as usize].uses += moved;
+            self.values[new.id as usize].inherited += moved;
             for user in std::mem::take(&mut self.values[old.id as usize].users) {
                 if !self.nodes[user].is_erased {
                     self.nodes[user]
@@ -247,7 +251,7 @@ impl Program {
     }
 
     fn declare(&mut self, name: &Name) -> &mut ValueInfo {
-        let blank = ValueInfo { ty: name.ty, definer: None, uses: 0, users: Vec::new() };
+        let blank = ValueInfo { ty: name.ty, definer: None, uses: 0, inherited: 0, users: Vec::new() };
         self.values.resize(self.values.len().max(name.id as usize + 1), blank);
         self.values[name.id as usize].ty = name.ty;
         &mut self.values[name.id as usize]
@@ -289,6 +293,10 @@ impl Program {
 
     pub(super) fn parent(&self, op: usize) -> Option<usize> {
         self.nodes[op].parent
+    }
+
+    pub(super) fn inherited_uses(&self, op: usize) -> usize {
+        self.nodes[op].operation.results.iter().map(|result| self.values[result.id as usize].inherited).sum()
     }
 
     pub(super) fn is_erased(&self, op: usize) -> bool {

@@ -69,7 +69,7 @@ pub(super) fn run(
                 };
                 vec![result.ok_or_else(|| {
                     format!(
-                        "`{}` has no such result as {} asks for",
+                        "`{}` has no such result as {} asks for. If it is new, give the types of its results",
                         program.name(&op).unwrap_or_default(),
                         statement.span
                     )

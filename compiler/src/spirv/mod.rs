@@ -1,5 +1,6 @@
 //! Emits SPIR-V 1.3 for a legalised kernel.
 
+mod assembly;
 mod control;
 mod emitter;
 mod instructions;
@@ -11,6 +12,7 @@ mod workgroup;
 use serde::{Deserialize, Serialize};
 use spirv_tools::val::Validator;
 
+pub use assembly::disassemble;
 pub(crate) use instructions::has_builtin;
 pub use layout::{Field, Layout, Source};
 pub use workgroup::check_limits;
@@ -37,12 +39,6 @@ pub fn emit(kernels: &[(&str, &Function)], target: &Target) -> Result<(Vec<u32>,
 }
 
 pub type EntryPoint = (Layout, Vec<String>);
-
-/// A module as text that `spirv-as` reads.
-pub fn disassemble(words: &[u32]) -> String {
-    use rspirv::binary::Disassemble;
-    rspirv::dr::load_words(words).expect("vulp's own modules are well formed").disassemble() + "\n"
-}
 
 /// Runs the installed `spirv-val` on a module.
 pub fn validate(words: &[u32]) -> Result<(), String> {

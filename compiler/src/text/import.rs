@@ -56,6 +56,11 @@ fn definer(operation: &Operation) -> Option<Definer> {
     Definer::ALL.into_iter().find(|definer| definer.name() == operation.name)
 }
 
+/// vulp has every op of these dialects.
+fn is_misspelled(name: &str) -> bool {
+    (name.starts_with("math.") || name.starts_with("index.")) && OpKind::from_name(name).is_none()
+}
+
 fn symbol_name(operation: &Operation) -> Option<Arc<str>> {
     match operation.attributes.get("sym_name").or(operation.properties.get("sym_name")) {
         Some(Attribute::String(name)) if !name.is_empty() => Some(name.clone()),
@@ -171,6 +176,13 @@ impl Importer {
             (false, None) => return fails("has a body whose arguments are not those that it declares"),
             _ => {}
         }
+        let is_triple =
+            |sizes: &Attribute| matches!(sizes, Attribute::DenseArray(Type::I32, sizes) if sizes.len() == 3);
+        for key in ["known_block_size", "gpu.known_block_size", "known_grid_size", "gpu.known_grid_size"] {
+            if !header.attributes.get(key).is_none_or(is_triple) {
+                return fails(&format!("needs three sizes for `{key}`, as in `array<i32: 64, 1, 1>`"));
+            }
+        }
 
         let mut b = Builder::new(name, header.attributes.take(KERNEL).is_some());
         let mut function = if blocks.len() == 1 {
@@ -268,6 +280,9 @@ impl Importer {
                     self.mentions.entry(callee.clone()).and_modify(|count| *count = count.saturating_sub(1));
                 }
                 (kind, attr, notes)
+            }
+            None if is_misspelled(&operation.name) => {
+                return Err(Error::invalid(&span, format!("there is no op `{}`", operation.name)));
             }
             None if operation.successors.is_empty() => {
                 let captured = free_names(&mut operation);

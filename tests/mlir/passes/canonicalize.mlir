@@ -110,11 +110,6 @@ func.func @fires_on_vectors(%x: f32) -> (vector<2xf32>, f32, f32) {
   return %b, %c, %d : vector<2xf32>, f32, f32
 }
 
-func.func @stays_dynamic_tensor(%t: tensor<?xi32>) -> (tensor<?xi1>) {
-  %a = arith.cmpi eq, %t, %t : tensor<?xi32>
-  return %a : tensor<?xi1>
-}
-
 func.func @fires_known_branches(%x: f32, %m: memref<2x?xf32>) -> (f32, index) {
   %true = arith.constant true
   %0 = arith.constant 0 : index

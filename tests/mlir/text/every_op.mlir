@@ -2,7 +2,7 @@
 #flags = #arith.fastmath<nnan, ninf>
 #map = affine_map<(d0)[s0] -> (d0 + s0)>
 !row = vector<4xf32>
-module @outer attributes {gpu.container_module, "odd name" = [1, 2.5 : f32, "é\n\FF", unit, @a::@b, {x = i32}]} {
+module @outer attributes {gpu.container_module, "x.odd name" = [1, 2.5 : f32, "é\n\FF", unit, @a::@b, {x = i32}]} {
   memref.global "private" constant @table : memref<2xf32> = dense<[1.0, -0.0]> {alignment = 64}
   memref.global @blank : memref<2x2xi8> = uninitialized
   func.func private @declared(i32 {a.b}, memref<*xf32>, memref<?xf32, #map, 2>) -> (f32 {c.d = 1}, complex<f32>)

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::{Parser, SQUARE};
 use crate::ir::{Attribute, Dictionary, Size, Span, Type};
-use crate::text::FLAG_SETS;
+use crate::text::enumerations::{AXIS, FLAG_SETS, INDEX_PREDICATE, REDUCTION};
 use crate::text::lexer::{Token, hex_byte, string_bytes, symbol, unquote, word};
 use crate::{Error, Result};
 
@@ -85,8 +85,10 @@ impl<'a> Parser<'a> {
     fn verbatim_since(&mut self, start: Token<'_>) -> Result<Attribute> {
         let text = self.text_since(start).into();
         let written = Attribute::Verbatim(text, self.tokens.eat(":").then(|| self.ty()).transpose()?);
-        // Equal sets of flags must be equal attributes, however they were spelled.
-        Ok(FLAG_SETS.iter().find_map(|set| Some(set.encode(set.decode(&written)?))).unwrap_or(written))
+        // Equal words and sets of flags must be equal attributes, however they were spelled.
+        let word =
+            [INDEX_PREDICATE, AXIS, REDUCTION].iter().find_map(|words| Some(words.encode(words.decode(&written)?)));
+        Ok(word.or_else(|| FLAG_SETS.iter().find_map(|set| Some(set.encode(set.decode(&written)?)))).unwrap_or(written))
     }
 
     /// Gives what an alias stands for. It skips a dialect's own attribute or type, and gives `Unit`.
