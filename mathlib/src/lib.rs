@@ -9,6 +9,7 @@ pub mod fma;
 pub mod fmod;
 mod ipow;
 mod narrow;
+pub mod native;
 pub mod pair;
 pub mod powi;
 pub mod rounded_fma;
@@ -25,7 +26,7 @@ macro_rules! routine {
     ($($path:ident)::+ $(<$ty:ty>)? ($($hole:tt),*)) => {
         ::vulp::__private::trace_function(stringify!($($path)::+), || {
             $($path)::+::trace$(::<$ty>)?($({
-                let $hole = ();
+                let _ = stringify!($hole);
                 ::vulp::__private::parameter()
             }),*)
         })

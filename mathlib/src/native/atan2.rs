@@ -1,0 +1,35 @@
+use vulp::prelude::*;
+
+use super::arithmetic::{round_scaled, times};
+use super::atan::angle;
+use super::coefficients::HALF_PI;
+use crate::pair::{ZERO_EXPONENT, add_f64, power_of_two_f64, unpack_f64};
+
+/// Past this many binades between the coordinates, the angle is the slope itself, or rounds as π/2 or π does.
+const WIDEST_GAP: i32 = 100;
+
+/// The angle of the point (x, y), within 0.85 ulp.
+///
+/// Takes the angle of the significands, set no more than 100 binades apart. If that cuts the gap short and the angle is
+/// tiny, the rest of the gap scales the result.
+#[device]
+pub fn atan2_f64(y: f64, x: f64) -> f64 {
+    let ((rise, y_exponent), (run, x_exponent)) = (coordinate(y), coordinate(x));
+    let gap = if y_exponent == ZERO_EXPONENT { ZERO_EXPONENT } else { y_exponent - x_exponent };
+    let acute = angle(rise * power_of_two_f64(gap.max(-WIDEST_GAP).min(WIDEST_GAP)), run);
+    let (full, exponent) = if x.is_sign_negative() {
+        (add_f64(times(HALF_PI, 2.0), times(acute, -1.0)), 0)
+    } else {
+        (acute, (gap + WIDEST_GAP).max(-1500).min(0))
+    };
+    let result = round_scaled(full, exponent).copysign(y);
+    if x.is_nan() || y.is_nan() { f64::NAN } else { result }
+}
+
+/// |x| as a significand and an exponent. Zero and infinity are powers of two far out of range.
+#[device]
+fn coordinate(x: f64) -> (f64, i32) {
+    let (significand, exponent) = unpack_f64(x);
+    let finite = significand.abs() < 2.0;
+    (if finite && significand != 0.0 { significand.abs() } else { 1.0 }, if finite { exponent } else { -ZERO_EXPONENT })
+}

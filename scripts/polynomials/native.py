@@ -1,0 +1,186 @@
+"""The polynomials, split constants and table of the `native` library."""
+
+from collections.abc import Callable
+
+from mpmath import mp
+
+from .rust import Real, literal, power_of_two, rounded, split
+from .series import Series
+
+ERROR = "relative"
+
+Function = Callable[[Real], Real]
+
+
+def pair(name: str, meaning: str, value: Real, high_bits: int | None = None) -> str:
+    """A constant as the sum of two f64s. The first may well be one of the standard library's constants."""
+    return split(name, meaning, value, "f64", high_bits).replace("\n", "\n#[allow(clippy::approx_constant)]\n")
+
+
+def tail(
+    name: str,
+    formula: str,
+    variable: str,
+    interval: tuple[float, float],
+    function: Function,
+    leading: list[Real],
+    degree: int,
+    scale: Function | None = None,
+) -> str:
+    """P in function(v) = leading[0] + leading[1]·v + … + vⁿ·P(v). Its error is relative to `scale`, or the function."""
+    order = len(leading)
+
+    def ideal(v: Real) -> Real:
+        return (function(v) - sum(c * v**k for k, c in enumerate(leading))) / v**order
+
+    series = Series(name, formula, variable, interval, ideal, lambda v: v**order / (scale or function)(v) if v else v)
+    # A weight that vanishes inside the interval defeats Remez's exchange, and there the interpolant does well.
+    fit = series.interpolant if interval[0] < 0 else series.minimax
+    return series.function(name, "f64", fit(degree), fused=False)
+
+
+def over_root(function: Function) -> Function:
+    """An odd function divided by its argument x, as a function of u = x²."""
+    return lambda u: function(mp.sqrt(u)) / mp.sqrt(u)
+
+
+def exponentials() -> list[str]:
+    """For `exp` and its kin."""
+    # A little past ±(ln 2)/2, because the multiple of ln 2 is chosen from a rounded product.
+    interval = (-0.3466, 0.3466)
+    return [
+        # The high part stays exact when multiplied by an exponent of up to 11 bits.
+        pair("LN_2", "ln 2", mp.log(2), high_bits=53 - 11),
+        tail("exp_tail", "e^r = 1 + r + r²·P(r)", "r", interval, mp.exp, [1, 1], 10),
+        tail("expm1_tail", "e^r − 1 = r + r²/2 + r³·P(r)", "r", interval, mp.expm1, [0, 1, 0.5], 9),
+    ]
+
+
+def logarithms() -> list[str]:
+    """For `log` and its kin."""
+    # For a significand between √½ and √2, u is at most (3 − 2√2)².
+    interval = (0, 0.02944)
+    ratio = over_root(lambda s: 2 * mp.atanh(s))
+    leading = [mp.mpf(2) / n for n in (1, 3, 5)]
+    start = "ln((1 + s)/(1 − s)) = 2s + "
+    precise = start + "`LOG_3`·s³ + `LOG_5`·s⁵ + s⁷·P(u), where u = s²"
+    return [
+        pair("LOG2_E", "1/ln 2", 1 / mp.log(2)),
+        pair("LOG10_E", "1/ln 10", 1 / mp.log(10)),
+        pair("LOG_3", "2/3", leading[1]),
+        pair("LOG_5", "2/5", leading[2]),
+        tail("log_tail", start + "s³·P(u), where u = s²", "u", interval, ratio, leading[:1], 6),
+        tail("log_precise_tail", precise, "u", interval, ratio, leading, 6),
+    ]
+
+
+def half_pi_parts() -> str:
+    """π/2 in parts whose products with a 20-bit integer are exact, but for the last."""
+    rest, parts = mp.pi / 2, []
+    for bits in (33, 33, 33, 53):
+        parts.append(rounded(rest, bits))
+        rest -= parts[-1]
+    return (
+        f"/// π/2, as three parts of 33 bits and the rest: error {power_of_two(abs(rest))}.\n"
+        "pub(super) const HALF_PI_PARTS: (f64, f64, f64, f64) =\n"
+        f"    ({', '.join(literal(part, 'f64') for part in parts)});"
+    )
+
+
+def turn_bits() -> str:
+    """The bits of 1/2π, as far as the largest f64 needs them."""
+    with mp.workprec(1400):
+        words = [int(mp.ldexp(1 / (2 * mp.pi), 32 * i)) % 2**64 for i in range(38)]
+    return "\n".join(
+        [
+            "/// Entry i is the low 64 bits of ⌊2^(32i)/2π⌋, so any 32 bits in a row lie within one entry.",
+            f"pub(super) const TURN_BITS: [u64; {len(words)}] = [",
+            *(f"    0x{word:016x}," for word in words),
+            "];",
+        ]
+    )
+
+
+def circular() -> list[str]:
+    """For `sin`, `cos`, `tan` and their inverses."""
+    interval = (0, 0.617)
+    sin, sixth = over_root(mp.sin), mp.mpf(1) / 6
+    precise = "sin x = x + `SIN_3`·x³ + x⁵·P(u), where u = x²"
+    cos = "cos x = 1 − u/2 + u²·P(u), where u = x²"
+    return [
+        pair("HALF_PI", "π/2", mp.pi / 2),
+        half_pi_parts(),
+        turn_bits(),
+        pair("SIN_3", "−1/6", -sixth),
+        tail("sin_tail", "sin x = x + x³·P(u), where u = x²", "u", interval, sin, [1], 6),
+        tail("sin_precise_tail", precise, "u", interval, sin, [1, -sixth], 5),
+        tail("cos_tail", cos, "u", interval, lambda u: mp.cos(mp.sqrt(u)), [1, -0.5], 5),
+        tail("atan_tail", "atan x = x + x³·P(u), where u = x²", "u", (0, 0.1716), over_root(mp.atan), [1], 11),
+        tail("asin_tail", "asin x = x + x³·P(u), where u = x²", "u", (0, 0.25), over_root(mp.asin), [1], 12),
+    ]
+
+
+def error_functions() -> list[str]:
+    """For `erf` and `erfc`."""
+
+    def factor(t: Real) -> Real:
+        x = 3 * (1 + t) / (1 - t)
+        return (x + 0.5) * mp.exp(x**2) * mp.erfc(x)
+
+    def log_erfc(t: Real) -> Real:
+        return mp.log(mp.erfc(1 + t))
+
+    slope = 2 / mp.sqrt(mp.pi)
+    erf_leading, erfc_leading = [slope, -slope / 3], [factor(mp.zero), mp.diff(factor, 0)]
+    near = "erf x = `ERF_1`·x + `ERF_3`·x³ + x⁵·P(u), where u = x²"
+    far = "erf(1 + t) = 1 − e^(`LOG_ERFC_1` + t·P(t))"
+    erfc = "erfc x = e^(−x²)·(`ERFC_0` + `ERFC_1`·t + t²·P(t))/(x + ½), where t = (x − 3)/(x + 3)"
+    return [
+        pair("ERF_1", "2/√π", erf_leading[0]),
+        pair("ERF_3", "−2/(3√π)", erf_leading[1]),
+        pair("LOG_ERFC_1", "ln erfc 1", log_erfc(0)),
+        pair("ERFC_0", "The value of (x + ½)·e^(x²)·erfc x at 3", erfc_leading[0]),
+        pair("ERFC_1", "Its slope there in (x − 3)/(x + 3)", erfc_leading[1]),
+        tail("erf_near_tail", near, "u", (0, 1), over_root(mp.erf), erf_leading, 11),
+        tail("erf_far_tail", far, "t", (0, 5), log_erfc, [log_erfc(0)], 17, lambda t: 1 / mp.erfc(1 + t) - 1),
+        tail("erfc_tail", erfc, "t", (-0.6, 0.807), factor, erfc_leading, 21),
+    ]
+
+
+def gamma_functions() -> list[str]:
+    """For `lgamma` and `tgamma`."""
+
+    def stirling(u: Real) -> Real:
+        y = 1 / mp.sqrt(u)
+        return y * (mp.loggamma(y) - (y - 0.5) * mp.log(y) + y - mp.log(2 * mp.pi) / 2)
+
+    leading = [0, 1 - mp.euler, (mp.zeta(2) - 1) / 2, (1 - mp.zeta(3)) / 3]
+    sinc_leading = [1, -(mp.pi**2) / 6, mp.pi**4 / 120]
+    near = "ln Γ(2 + f) = `LGAMMA_1`·f + `LGAMMA_2`·f² + `LGAMMA_3`·f³ + f⁴·P(f)"
+    far = "Γ(y) = e^((y − ½)(ln y − 1) + `STIRLING_OFFSET` + P(u)/y), where u = 1/y²"
+    sinc = "sin(πf)/(πf) = 1 + `SINC_2`·u + `SINC_4`·u² + u³·P(u), where u = f²"
+    series = Series("stirling_tail", far, "u", (0, 1 / 64), stirling, mp.sqrt)
+    return [
+        pair("LGAMMA_1", "1 − γ", leading[1]),
+        pair("LGAMMA_2", "(ζ(2) − 1)/2", leading[2]),
+        pair("LGAMMA_3", "(1 − ζ(3))/3", leading[3]),
+        pair("STIRLING_OFFSET", "ln √(2π) − ½", (mp.log(2 * mp.pi) - 1) / 2),
+        pair("SINC_2", "−π²/6", sinc_leading[1]),
+        pair("SINC_4", "π⁴/120", sinc_leading[2]),
+        tail("lgamma_tail", near, "f", (-0.5, 0.5), lambda f: mp.loggamma(2 + f), leading, 17),
+        series.function(series.name, "f64", series.interpolant(6), fused=False),
+        tail("sinc_tail", sinc, "u", (0, 0.25), lambda u: mp.sincpi(mp.sqrt(u)), sinc_leading, 6),
+    ]
+
+
+def items() -> list[str]:
+    """The constants and functions."""
+    cbrt = Series("inverse_cbrt_estimate", "1/∛m = P(m)", "m", (1, 8), lambda m: 1 / mp.cbrt(m), mp.cbrt)
+    return [
+        *exponentials(),
+        *logarithms(),
+        *circular(),
+        cbrt.function(cbrt.name, "f64", cbrt.minimax(4), fused=False),
+        *error_functions(),
+        *gamma_functions(),
+    ]
