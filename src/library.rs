@@ -6,9 +6,10 @@ use std::str::FromStr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
-use vulp_compiler::ir::{Function, Type};
+use vulp_compiler::ir::{Function, OpKind, Type};
 use vulp_compiler::{MathLibrary, Routine, Target};
 use vulp_libclc::Libclc;
+use vulp_mathlib::native;
 
 use crate::cache::{Cache, build_id};
 use crate::{Error, ErrorKind, Result};
@@ -19,7 +20,8 @@ use crate::{Error, ErrorKind, Result};
 pub enum Math {
     /// LLVM's OpenCL library, within OpenCL's limits on every driver. The default where it is installed.
     Libclc,
-    /// vulp's own library, which has `tgamma` and `rsqrt`. The default otherwise.
+    /// vulp's own library: within an ulp, with the same bits on every driver. The default otherwise. It computes in
+    /// f64, so on a device without that it has only `tgamma` and `rsqrt`.
     Native,
     /// The driver's built-ins for f32, as accurate as it cares to be. The rest come from the default library.
     Device,
@@ -77,29 +79,44 @@ impl Library {
         Ok(loaded.libclc.as_mut())
     }
 
-    /// A hash of the libclc that `kernel` takes functions from, if it takes any.
-    pub(crate) fn identity_for(&self, kernel: &Function) -> Result<Option<u128>> {
+    /// What the code for `kernel` depends on: whether the inexact functions are the `native` library's, and a hash of
+    /// the libclc that it takes functions from, if it takes any.
+    pub(crate) fn identity_for(&self, kernel: &Function) -> Result<(bool, Option<u128>)> {
+        let native = self.libclc_path.is_none();
         if !kernel.walk(&kernel.body).any(|op| vulp_libclc::provides(op.kind)) {
-            return Ok(None);
+            return Ok((native, None));
         }
-        let identity = self.libclc(&mut self.loaded()).map(|libclc| libclc.map(|libclc| libclc.identity()));
+        let identity = self.libclc(&mut self.loaded()).map(|libclc| (native, libclc.map(|libclc| libclc.identity())));
         identity.map_err(|message| Error::new(ErrorKind::MathLibrary, message))
     }
 
     fn load(&self, loaded: &mut Loaded, routine: Routine, ty: Type, target: &Target) -> Result<Function, String> {
-        if let Some(own) = vulp_mathlib::routine(routine, ty, target) {
+        let native = match routine {
+            // With `native` chosen, there is no path either.
+            Routine::Op(op) if self.libclc_path.is_none() && target.float64 && target.int64 => native::function(op, ty),
+            _ => None,
+        };
+        if let Some(own) = native.or_else(|| vulp_mathlib::routine(routine, ty, target)) {
             return own.map_err(|error| error.to_string());
         }
         let Routine::Op(op) = routine else { return Err("there is no approximation of this function".to_owned()) };
-        let name = op.c_name().unwrap_or(op.name());
         match self.libclc(loaded)? {
             // Mesa fails to load after another copy of its libLLVM, and a Vulkan device may be opened later.
             Some(libclc) => libclc.routine(op, ty, target, || drop(vulp_runtime::adapters(false))),
-            None if self.chosen == Some(Math::Native) => {
-                Err(format!("the `native` math library has no `{name}`. Choose `libclc`, which has"))
-            }
-            None => Err(format!("`{name}` on {ty} needs libclc, and none was found. {}", vulp_libclc::INSTALL_HINT)),
+            None => Err(self.too_narrow(op, target)),
         }
+    }
+
+    /// Why the `native` library has no `op` for `target`. The compiler's own advice, to use f32, would not help.
+    fn too_narrow(&self, op: OpKind, target: &Target) -> String {
+        let name = op.c_name().unwrap_or(op.name());
+        let lacking = if target.float64 { "64-bit integers (shaderInt64)" } else { "f64 (shaderFloat64)" };
+        let hint = if self.chosen == Some(Math::Native) { "" } else { vulp_libclc::INSTALL_HINT };
+        let message = format!(
+            "the device has no {lacking}, which the `native` math library needs for `{name}`, even in f32. \
+             Use f32 with `libclc`, or choose another device. {hint}"
+        );
+        message.trim_end().to_owned()
     }
 }
 
@@ -117,16 +134,17 @@ impl MathLibrary for Library {
 
 #[cfg(test)]
 mod tests {
-    use vulp_compiler::ir::OpKind;
-
     use super::*;
 
     #[test]
-    fn without_libclc_its_functions_say_what_to_install_and_the_rest_work() {
+    fn without_libclc_the_native_library_serves_a_device_that_has_f64() {
         let library = Library::new(None, None, Cache::new(None));
         assert_eq!(library.math(), Math::Native);
-        let error = library.routine(Routine::Op(OpKind::Sin), Type::F64, &Target::FAULTLESS).unwrap_err();
-        assert!(error.starts_with("`sin` on f64 needs libclc") && error.contains("apt install libclc-22"), "{error}");
-        library.routine(Routine::Op(OpKind::Tgamma), Type::F64, &Target::FAULTLESS).unwrap();
+        library.routine(Routine::Op(OpKind::Sin), Type::F64, &Target::FAULTLESS).unwrap();
+
+        let narrow = Target { float64: false, int64: false, ..Target::FAULTLESS };
+        let error = library.routine(Routine::Op(OpKind::Sin), Type::F32, &narrow).unwrap_err();
+        assert!(error.starts_with("the device has no f64") && error.contains("apt install libclc-22"), "{error}");
+        library.routine(Routine::Op(OpKind::Tgamma), Type::F32, &narrow).unwrap();
     }
 }

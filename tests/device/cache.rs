@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use vulp::DeviceOptions;
+use vulp::{DeviceOptions, Math};
 
 use crate::common::{apply, options};
 
@@ -32,6 +32,19 @@ fn a_second_device_finds_everything_and_a_new_target_compiles_again() {
     assert_eq!(exp_of_one(options().soft_fma(true), cache.path()), std::f64::consts::E);
     assert_eq!(files(cache.path()), first);
     exp_of_one(options().soft_fma(false), cache.path());
+    assert_eq!(files(&cache.path().join("kernels")).len(), 2);
+}
+
+/// `rsqrt` takes nothing from libclc, so its hash is not what tells these kernels apart.
+#[test]
+fn math_libraries_do_not_share_code() {
+    let cache = tempfile::tempdir().unwrap();
+    let rsqrt_of_two = |math| {
+        let device = options().math(math).cache_dir(cache.path()).open().unwrap();
+        apply::<f64, f64>(&device, "rsqrt", &[vec![2.0]])[0]
+    };
+    rsqrt_of_two(Math::Libclc);
+    assert_eq!(rsqrt_of_two(Math::Native), std::f64::consts::FRAC_1_SQRT_2);
     assert_eq!(files(&cache.path().join("kernels")).len(), 2);
 }
 

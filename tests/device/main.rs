@@ -12,6 +12,7 @@ mod integer_ops;
 mod language;
 mod launches;
 mod mlir;
+mod native;
 mod random_programs;
 mod rules;
 mod samples;

@@ -27,6 +27,8 @@ fn a_device_without_f64_says_so_and_runs_f32() {
     assert_eq!(output(&mut run("eval exp2 3 --type f32")), "8.0\n");
     assert_eq!(output(&mut run("eval fma 1.0000001 0.9999999 -1 --type f32")), "-1.4210855e-14\n");
     assert_eq!(output(&mut run("eval tgamma 5 --type f32")), "24.0\n");
+    assert_eq!(output(&mut run("eval tgamma 5 --type f32 --math native")), "24.0\n");
+    assert_fails(&mut run("eval exp2 3 --type f32 --math native"), 1, "no f64 (shaderFloat64), which the `native`");
     assert!(output(&mut run("probe")).contains("fma.f64        unsupported"));
 }
 
@@ -40,17 +42,19 @@ fn a_wrong_choice_names_what_was_chosen() {
         assert_fails(line("devices").env("VULP_LIBCLC", &path), 1, &message);
     }
     assert_fails(&mut line("probe --device abacus"), 1, "no device matches `abacus`. Choose 0 for");
-    assert_fails(&mut line("eval sin 1 --math native"), 1, "the `native` math library has no `sin`");
     assert_fails(line("probe").env("VULP_MATH", "exact"), 2, "VULP_MATH: expected `libclc`");
     assert_fails(line("probe").env("VULP_SOFT_FMA", "yes"), 2, "VULP_SOFT_FMA: expected `1` or `0`, not `yes`");
 }
 
 #[test]
-fn without_llvm_only_an_archive_serves() {
+fn without_llvm_an_archive_or_the_native_library_serves() {
     let (cache, empty) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let mut without = line("eval exp2 3");
     without.env("VULP_LLVM", "libLLVM-absent.so").env("VULP_CACHE_DIR", empty.path());
     assert_fails(&mut without, 1, "no libLLVM was found. Install it");
+
+    let mut native = line("eval exp2 3 --math native");
+    assert_eq!(output(native.env("VULP_LLVM", "libLLVM-absent.so").env("VULP_CACHE_DIR", empty.path())), "8.0\n");
 
     output(line("eval sin 1").env("VULP_CACHE_DIR", cache.path()));
     let mut files = fs::read_dir(cache.path()).unwrap().map(|entry| entry.unwrap().path());

@@ -20,7 +20,7 @@ pub fn pow_f64(x: f64, y: f64) -> f64 {
         let (high, low) = scale_f64(log_precise((base, 0.0), exponent), power);
         let (r, k) = reduce(limited(high, OUT_OF_RANGE));
         round_scaled(exp_reduced((r.0, r.1 + if high.abs() < OUT_OF_RANGE { low } else { 0.0 })), k)
-    } else if (base == 0.0) == y.is_sign_negative() {
+    } else if (base == 0.0) ^ y.is_sign_positive() {
         f64::INFINITY
     } else {
         0.0

@@ -20,6 +20,6 @@ pub fn tan_f64(x: f64) -> f64 {
     let odd = quadrant & 1 == 1;
     let (numerator, denominator) = if odd { (cos, sin) } else { (sin, cos) };
     let (ratio, _) = quotient(numerator, denominator);
-    let result = if odd == (x < 0.0) { ratio } else { -ratio };
+    let result = if odd ^ (x < 0.0) { -ratio } else { ratio };
     if x.abs() < LINEAR_BELOW { x } else { result }
 }
