@@ -9,11 +9,9 @@ use vulp_mathlib::native::function;
 /// `VULP_TEST_SAMPLES` asks for a longer sweep, and `VULP_TEST_FUNCTIONS` for one of just the functions it lists.
 fn check<F: Native>() {
     let count = std::env::var("VULP_TEST_SAMPLES").map_or(10_000, |count| count.parse().unwrap());
-    let chosen = std::env::var("VULP_TEST_FUNCTIONS").ok();
-    for row in FUNCTIONS {
-        if chosen.as_ref().is_some_and(|names| !names.split(',').any(|name| name == row.name)) {
-            continue;
-        }
+    let named = |name: &str| FUNCTIONS.iter().find(|row| row.name == name).expect("no such function");
+    let chosen = std::env::var("VULP_TEST_FUNCTIONS").map(|names| names.split(',').map(named).collect::<Vec<_>>());
+    for row in chosen.unwrap_or_else(|_| FUNCTIONS.iter().collect()) {
         let cases = row.cases::<F>(count);
         let results: Vec<_> = cases.iter().map(|&case| F::on_host(row, case)).collect();
         println!("{} {} {:.3} ulp", std::any::type_name::<F>(), row.name, row.check(&cases, &results));

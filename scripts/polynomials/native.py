@@ -36,7 +36,7 @@ def tail(
     series = Series(name, formula, variable, interval, ideal, lambda v: v**order / (scale or function)(v) if v else v)
     # A weight that vanishes inside the interval defeats Remez's exchange, and there the interpolant does well.
     fit = series.interpolant if interval[0] < 0 else series.minimax
-    return series.function(name, "f64", fit(degree), fused=False)
+    return series.interleaved(fit(degree))
 
 
 def over_root(function: Function) -> Function:
@@ -168,7 +168,7 @@ def gamma_functions() -> list[str]:
         pair("SINC_2", "−π²/6", sinc_leading[1]),
         pair("SINC_4", "π⁴/120", sinc_leading[2]),
         tail("lgamma_tail", near, "f", (-0.5, 0.5), lambda f: mp.loggamma(2 + f), leading, 17),
-        series.function(series.name, "f64", series.interpolant(6), fused=False),
+        series.interleaved(series.interpolant(6)),
         tail("sinc_tail", sinc, "u", (0, 0.25), lambda u: mp.sincpi(mp.sqrt(u)), sinc_leading, 6),
     ]
 
@@ -180,7 +180,7 @@ def items() -> list[str]:
         *exponentials(),
         *logarithms(),
         *circular(),
-        cbrt.function(cbrt.name, "f64", cbrt.minimax(4), fused=False),
+        cbrt.interleaved(cbrt.minimax(4)),
         *error_functions(),
         *gamma_functions(),
     ]

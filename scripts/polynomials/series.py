@@ -24,6 +24,11 @@ def horner(coefficients: list[Real], x: Real) -> Real:
     return value
 
 
+def term(c: Real, kind: str) -> str:
+    """A coefficient as Rust adds it to what comes before."""
+    return f"{'-' if c < 0 else '+'} {literal(abs(c), kind)}"
+
+
 @dataclass(frozen=True)
 class Series:
     """A formula that holds a polynomial P."""
@@ -73,28 +78,46 @@ class Series:
 
     def function(self, name: str, kind: str, exact: list[Real], fused: bool) -> str:
         """P as a device function in Horner form."""
-        start, end = self.interval
         coefficients = [rounded(c, precision(kind)) for c in exact]
+        steps = [
+            f"p.mul_add({self.variable}, {literal(c, kind)})" if fused else f"p * {self.variable} {term(c, kind)}"
+            for c in coefficients[1:]
+        ]
+        body = [f"let mut p: {kind} = {literal(coefficients[0], kind)};", *(f"p = {step};" for step in steps[:-1])]
+        return self.item(name, kind, coefficients, [*body, steps[-1]])
+
+    def interleaved(self, exact: list[Real]) -> str:
+        """P as an f64 device function that sums the odd and the even powers apart, which halves its latency.
+
+        The constant term is added last, so the error is about that of Horner form. The degree must be at least 4.
+        """
+        coefficients = [rounded(c, precision("f64")) for c in exact]
+        v, body = self.variable, []
+        for index, c in enumerate(coefficients[:-1]):
+            chain = "odd" if (len(coefficients) - index) % 2 == 0 else "even"
+            if index >= 4:
+                body.append(f"{chain} = {chain} * square {term(c, 'f64')};")
+            elif index >= 2:
+                binding = f"mut {chain}" if index + 2 < len(coefficients) - 1 else chain
+                body.append(f"let {binding} = {literal(coefficients[index - 2], 'f64')} * square {term(c, 'f64')};")
+        result = f"(even * square + odd * {v}) {term(coefficients[-1], 'f64')}"
+        return self.item(self.name, "f64", coefficients, [f"let square = {v} * {v};", *body, result])
+
+    def item(self, name: str, kind: str, coefficients: list[Real], body: list[str]) -> str:
+        """A device function with these lines, and the error of these coefficients in its comment."""
+        start, end = self.interval
         worst = max(
             abs((horner(coefficients, x) - self.sample(x)) * self.weight(x)) for x in mp.linspace(start, end, SAMPLES)
         )
-        steps = [
-            f"p.mul_add({self.variable}, {literal(c, kind)})"
-            if fused
-            else f"p * {self.variable} {'-' if c < 0 else '+'} {literal(abs(c), kind)}"
-            for c in coefficients[1:]
-        ]
         domain = f"{self.variable} in [{start}, {end}]".replace("-", "−")
         return "\n".join(
             [
                 f"/// P in {self.formula}.",
                 "///",
-                f"/// Degree {len(steps)}, {domain}, error {power_of_two(worst)}.",
+                f"/// Degree {len(coefficients) - 1}, {domain}, error {power_of_two(worst)}.",
                 "#[device]",
                 f"pub(super) fn {name}({self.variable}: {kind}) -> {kind} {{",
-                f"    let mut p: {kind} = {literal(coefficients[0], kind)};",
-                *(f"    p = {step};" for step in steps[:-1]),
-                f"    {steps[-1]}",
+                *(f"    {line}" for line in body),
                 "}",
             ]
         )

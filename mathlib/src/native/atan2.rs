@@ -7,6 +7,8 @@ use crate::pair::{ZERO_EXPONENT, add_f64, power_of_two_f64, unpack_f64};
 
 /// Past this many binades between the coordinates, the angle is the slope itself, or rounds as π/2 or π does.
 const WIDEST_GAP: i32 = 100;
+/// Scaled by 2 to this power, any angle rounds to zero.
+const VANISHING: i32 = -1100;
 
 /// The angle of the point (x, y), within 0.85 ulp.
 ///
@@ -16,11 +18,11 @@ const WIDEST_GAP: i32 = 100;
 pub fn atan2_f64(y: f64, x: f64) -> f64 {
     let ((rise, y_exponent), (run, x_exponent)) = (coordinate(y), coordinate(x));
     let gap = if y_exponent == ZERO_EXPONENT { ZERO_EXPONENT } else { y_exponent - x_exponent };
-    let acute = angle(rise * power_of_two_f64(gap.max(-WIDEST_GAP).min(WIDEST_GAP)), run);
+    let acute = angle(rise * power_of_two_f64(gap.clamp(-WIDEST_GAP, WIDEST_GAP)), run);
     let (full, exponent) = if x.is_sign_negative() {
         (add_f64(times(HALF_PI, 2.0), times(acute, -1.0)), 0)
     } else {
-        (acute, (gap + WIDEST_GAP).max(-1500).min(0))
+        (acute, (gap + WIDEST_GAP).clamp(VANISHING, 0))
     };
     let result = round_scaled(full, exponent).copysign(y);
     if x.is_nan() || y.is_nan() { f64::NAN } else { result }

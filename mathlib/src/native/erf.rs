@@ -7,6 +7,8 @@ use crate::pair::{add_small_f64, one_plus_f64, power_of_two_f64, scale_f64, two_
 
 /// From here on, erf x rounds to 1.
 const SATURATED: f64 = 6.0;
+/// Below this the exponent is kept apart, since x or the low part of the result may be subnormal.
+const TINY: f64 = 1e-250;
 
 /// erf x, within 0.85 ulp.
 ///
@@ -15,9 +17,10 @@ const SATURATED: f64 = 6.0;
 #[device]
 pub fn erf_f64(x: f64) -> f64 {
     let magnitude = if x.abs() < 1.0 {
-        // The exponent is kept apart, since x or the low part of the result may be subnormal.
-        let (significand, exponent) = unpack_f64(x);
-        round_scaled(scale_f64(erf_over_x(x), significand.abs()), exponent.max(-1100))
+        let tiny = x.abs() < TINY;
+        let (significand, exponent) = if tiny { unpack_f64(x) } else { (x, 0) };
+        let product = scale_f64(erf_over_x(x), significand.abs());
+        if tiny { round_scaled(product, exponent.max(-1100)) } else { rounded(product) }
     } else {
         let t = limited(x.abs(), SATURATED) - 1.0;
         let (high, low) = two_sum_f64(LOG_ERFC_1.0, t * erf_far_tail(t));

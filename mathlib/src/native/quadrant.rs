@@ -35,7 +35,9 @@ fn reduce_huge(x: f64) -> ((f64, f64), i32) {
     let start = (x.to_bits() >> 52) as u32 - (1075 - 64);
     let (mut high, mut low, mut carry): (u64, u64, u64) = (0, 0, 0);
     for word in (0..6_u32).rev() {
-        let bits = TURN_BITS[((start >> 5) + word) as usize] << (start & 31) >> 32;
+        // The limit changes nothing, but lets the compiler drop the bounds check.
+        let index = ((start >> 5) + word).min(const { TURN_BITS.len() as u32 - 1 });
+        let bits = TURN_BITS[index as usize] << (start & 31) >> 32;
         let sum = m_low * bits + (carry & WORD);
         carry = m_high * bits + (carry >> 32) + (sum >> 32);
         (high, low) = (sum << 32 | high >> 32, high << 32 | low >> 32);

@@ -11,7 +11,7 @@ const OVERFLOW: f64 = 172.0;
 
 /// Γ(x), within 0.7 ulp, and exact at the integers up to 23: the exponential of ln |Γ(x)|, which is kept in a pair.
 ///
-/// [`crate::tgamma`] has the one that the other libraries use, which relies on the device's division.
+/// [`crate::tgamma::tgamma_f64()`] is the one that the other libraries use, which relies on the device's division.
 #[device]
 pub fn tgamma_f64(x: f64) -> f64 {
     let (significand, _) = unpack_f64(x);
