@@ -81,6 +81,19 @@ fn rules(count: usize) -> Rules {
     Rules::parse(&(0..count).map(pattern).collect::<String>(), "rules").unwrap()
 }
 
+/// Patterns with one root, which a native constraint tells apart.
+fn rules_by_value(count: usize) -> Rules {
+    let pattern = |k: usize| {
+        format!(
+            "pdl.pattern : benefit(1) {{\n%t = type\n%x = operand\n%y = operand\n%k = attribute = {k}
+               %root = operation \"arith.addi\"(%x, %y : !pdl.value, !pdl.value) -> (%t : !pdl.type)
+               apply_native_constraint \"equal\"(%y, %k : !pdl.value, !pdl.attribute)
+               rewrite %root {{\nreplace %root with (%x : !pdl.value)\n}}\n}}\n"
+        )
+    };
+    Rules::parse(&(0..count).map(pattern).collect::<String>(), "rules").unwrap()
+}
+
 fn main() {
     let options = Device::options();
     let passes: [Pass; 1] = ["inline, cse, int-range-optimizations".parse().unwrap()];
@@ -102,6 +115,9 @@ fn main() {
         [("a tenth are roots", program(SHAPES[0].1, 100_000)), ("half are roots", program(sums, 500_000))]
     {
         let module = Module::parse(&text, name).unwrap();
-        report(name, [10, 1000].map(|count| measure(|| module.optimized(&[rules(count).into()], &options).unwrap())));
+        for (kind, rules) in [("shape", rules as fn(usize) -> Rules), ("`equal`", rules_by_value)] {
+            let apply = |count| module.optimized(&[rules(count).into()], &options).unwrap();
+            report(&format!("{name}, by {kind}"), [10, 1000].map(|count| measure(|| apply(count))));
+        }
     }
 }

@@ -73,11 +73,14 @@ fn sine_times_cosine<T: Float>(x: &[T], y: &mut [T]) {
 
 fn assert_reduction_is_shared<T: Float + vulp::Element>() {
     let (x, mut y) = (gpu().zeros::<T>(1).unwrap(), gpu().zeros::<T>(1).unwrap());
-    // Only the reduction of a huge argument multiplies integers.
-    let products = |call| gpu().inspect(call).unwrap().spirv.matches("OpIMul").count();
-    let alone = products(sine(&x, &mut y));
+    // Only the reduction of a huge argument shifts to the right.
+    let shifts = |call| gpu().inspect(call).unwrap().spirv.matches("OpShiftRightLogical").count();
+    let alone = shifts(sine(&x, &mut y));
     assert!(alone > 0);
-    assert_eq!(gpu().inspect(sine_times_cosine(&x, &mut y)).unwrap().spirv.matches("OpIMul").count(), alone);
+    assert_eq!(
+        gpu().inspect(sine_times_cosine(&x, &mut y)).unwrap().spirv.matches("OpShiftRightLogical").count(),
+        alone
+    );
 }
 
 #[test]

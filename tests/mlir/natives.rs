@@ -181,7 +181,7 @@ fn check_finds_counterexamples_and_respects_flags() {
         (rule("arith.addf", &is("0.0"), TO_X), Some("at %arg0 = -0.0 : ")),
         (rule("arith.addf", &is("-0.0"), TO_X), None),
         (rule("arith.addf", &(is("0.0") + &flags("nsz")), TO_X), None),
-        (rule("arith.mulf", &(is("0.0") + &flags("nsz")), to_y), Some("inf : ")),
+        (rule("arith.mulf", &(is("0.0") + &flags("nsz")), to_y), Some("this gives NaN")),
         (rule("arith.mulf", &(is("0.0") + &flags("nnan,nsz")), to_y), None),
         (rule("arith.mulf", &(is("2.0") + &flags("fast")), TO_X), Some("and its rewrite gives")),
         (rule("arith.addi", "", "{ %new = operation \"arith.addi\"(%y, %x : !v, !v)\nreplace %root with %new }"), None),
@@ -189,7 +189,7 @@ fn check_finds_counterexamples_and_respects_flags() {
         (rule("arith.addf", &(is("0.0") + &flags("contract")), TO_X), Some("at %arg0 = -0.0 : ")),
         (rule("arith.addf", &(is("0x3EB0000000000000 : f64") + &flags("fast")), TO_X), Some("and its rewrite gives")),
         (rule("arith.minimumf", &(is("100.0") + &flags("fast")), TO_X), Some("and its rewrite gives")),
-        (rule("arith.mulf", &(is("0.0") + &flags("contract,nsz")), to_y), Some("inf : ")),
+        (rule("arith.mulf", &(is("0.0") + &flags("contract,nsz")), to_y), Some("this gives NaN")),
         (
             rule(
                 "arith.subi",
@@ -245,6 +245,22 @@ fn check_tries_the_attributes_that_a_pattern_leaves_open() {
     let to_nearest = r#"%name = attribute = "roundingmode"
         apply_native_constraint "has_attribute"(%root, %name : !pdl.operation, !pdl.attribute) {isNegated = true}"#;
     assert!(matches!(outcome(to_nearest), Outcome::Agrees { .. }), "{:?}", outcome(to_nearest));
+}
+
+/// MLIR 22 takes any two ranges of types to be equal.
+#[test]
+fn a_repeated_range_of_types_must_be_the_same() {
+    let forward = rules(
+        r#"pdl.pattern : benefit(1) { %types = types %inputs = operands : %types
+          %root = operation "t.forward"(%inputs : !pdl.range<value>) -> (%types : !pdl.range<type>)
+          rewrite %root { replace %root with (%inputs : !pdl.range<value>) } }"#,
+    );
+    for (results, stays) in [("i32, f32", false), ("f32, i32", true)] {
+        let text = format!(
+            r#"func.func @f(%x: i32, %y: f32) {{ %0:2 = "t.forward"(%x, %y) : (i32, f32) -> ({results}) return }}"#
+        );
+        assert_eq!(after(&text, forward.clone()).contains("t.forward"), stays);
+    }
 }
 
 #[test]

@@ -49,6 +49,20 @@ fn a_pipeline_runs_its_passes_in_order_with_their_options() {
     }
 }
 
+/// MLIR 22 fuses these, into an invalid program.
+#[test]
+fn a_sine_is_not_fused_into_a_branch() {
+    let text = "func.func @f(%x: f32, %b: i1) -> f32 {
+        %s = math.sin %x : f32
+        %a = scf.if %b -> f32 {
+          %c = math.cos %x : f32
+          scf.yield %c : f32
+        } else { scf.yield %s : f32 }
+        return %a : f32
+    }";
+    assert_eq!(normal_forms(&after(text, pass("math-sincos-fusion"))), normal_forms(text));
+}
+
 /// MLIR 22 cannot read these.
 #[test]
 fn a_rounding_mode_on_fma_is_kept() {

@@ -90,7 +90,7 @@ fn each_of_mlirs_verifier_rules_is_an_error_at_the_same_op() {
         ],
         vec![ROOT, "rewrite %root {", "%t = type", "%new = operation \"arith.extf\" -> (%t : !pdl.type)", "}"],
         vec![ROOT, "rewrite %root {", "%new = operation \"arith.extf\"", "}"],
-        vec![ROOT, "apply_native_constraint \"c\"(%root : !pdl.operation)"],
+        vec![ROOT, "\"t.end\"(%root) : (!pdl.operation) -> ()"],
         vec![ROOT, "rewrite %root {}"],
         vec!["%t = type : i32", "rewrite with \"w\"(%t : !pdl.type)"],
         vec![ROOT, "%apart = operation \"t.other\"", "rewrite %root with \"w\"(%apart : !pdl.operation)"],

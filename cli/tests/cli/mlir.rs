@@ -203,6 +203,42 @@ fn check_rules_prints_a_counterexample_and_fails() {
 }
 
 #[test]
+fn assembly_keeps_the_bits_of_every_kind_of_float() {
+    let folder = Folder::new();
+    let f32s = ["0x7F800000", "0xFF800000", "0x7FC00001", "0x00000001", "0x807FFFFF", "0x80000000", "0.1", "3.0e38"];
+    let f64s = ["0x7FF0000000000000", "0xFFF8000000000001", "0x0000000000000003", "0.1", "1.0e-300"];
+    for (ty, bits) in f32s.map(|bits| ("f32", bits)).into_iter().chain(f64s.map(|bits| ("f64", bits))) {
+        let body = format!("%c = arith.constant {bits} : {ty}\n%y = arith.select %b, %x, %c : {ty}\nreturn %y : {ty}");
+        folder.write("in.mlir", format!("func.func @f(%b: i1, %x: {ty}) -> {ty} {{ {body} }}").as_bytes());
+        folder.output("compile in.mlir -o out.spv");
+        folder.output("compile in.mlir --emit spvasm -o out.spvasm");
+        folder.tool("spirv-as --target-env vulkan1.1 --preserve-numeric-ids out.spvasm -o again.spv");
+        assert!(folder.read("again.spv")[20..] == folder.read("out.spv")[20..], "{bits}");
+    }
+}
+
+#[test]
+fn an_output_never_replaces_rules_or_another_output() {
+    let folder = Folder::new();
+    for (line, reason) in [
+        ("opt scalar.mlir --pdl rules.mlir -o rules.mlir", "would replace the input"),
+        ("compile scalar.mlir -o out --layout out", "the same file"),
+    ] {
+        assert_fails(&mut folder.vulp(line), 2, reason);
+    }
+    assert_eq!(folder.read("rules.mlir"), FILES[3].1.as_bytes());
+}
+
+#[test]
+fn a_launch_past_an_upper_bound_fails() {
+    let folder = Folder::new();
+    let body = "%i = gpu.thread_id x upper_bound 2\nmemref.store %i, %m[%i] : memref<?xindex>\nreturn";
+    folder.write("in.mlir", format!("func.func @f(%m: memref<?xindex>) {{ {body} }}").as_bytes());
+    assert_eq!(folder.output("run in.mlir zeros:index:3 --threads 2"), "0 1 0");
+    assert_fails(&mut folder.vulp("run in.mlir zeros:index:3 --threads 3"), 1, "`upper_bound`");
+}
+
+#[test]
 fn compile_needs_no_driver_and_its_three_forms_are_valid() {
     let folder = Folder::new();
     for (file, device) in [("tensors.mlir", ""), ("kernel.mlir", ""), ("tensors.mlir", " --device 0")] {

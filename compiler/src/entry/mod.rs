@@ -67,7 +67,7 @@ impl Slot {
                     "a vector must have a fixed size of at most {MAX_LANES} elements, unlike `{element}`"
                 ));
             }
-            if !shaped.attributes.iter().all(|attribute| is_plain(attribute)) {
+            if !shaped.attributes.iter().all(|attribute| is_memory_space(attribute)) {
                 return Err(format!("vulp compiles only the default layout and encoding, which `{ty}` does not have"));
             }
             shape.extend(
@@ -91,12 +91,9 @@ impl Slot {
     }
 }
 
-/// Whether a type's attribute is a memory space, or the layout that it would have anyway.
-fn is_plain(attribute: &str) -> bool {
-    let map = attribute.strip_prefix("affine_map<").and_then(|map| map.strip_suffix('>')?.split_once("->"));
+fn is_memory_space(attribute: &str) -> bool {
     attribute.parse::<u64>().is_ok()
         || ["#gpu.address_space<", "#spirv.storage_class<"].iter().any(|space| attribute.starts_with(space))
-        || map.is_some_and(|(from, to)| from.replace(' ', "") == to.replace(' ', ""))
 }
 
 /// The functions of a module that have bodies.

@@ -59,6 +59,18 @@ fn from_word(kind: OpKind, words: &Enumeration, place: usize, result: Type) -> O
     })
 }
 
+/// Whether it casts between types that MLIR allows and a kernel cannot have: `si32` and the like, or memrefs.
+fn is_uninterpreted_cast(operation: &Operation) -> bool {
+    let ([from], [to]) = (&operation.operands[..], &operation.results[..]) else { return false };
+    match (operation.name.as_str(), from.ty, to.ty) {
+        ("index.casts" | "index.castu", Type::Index, Type::Opaque(other))
+        | ("index.casts" | "index.castu", Type::Opaque(other), Type::Index) => {
+            other.starts_with("si") || other.starts_with("ui")
+        }
+        (name, from, to) => name == "arith.bitcast" && from.is_memref() && to.is_memref(),
+    }
+}
+
 /// `None` for an op that vulp does not interpret.
 pub(super) fn read(
     operation: &Operation,
@@ -69,6 +81,9 @@ pub(super) fn read(
     else {
         return Ok(None);
     };
+    if is_uninterpreted_cast(operation) {
+        return Ok(None);
+    }
     let mut attributes = operation.attributes.clone();
     let wrong = |attribute: &str| Error::invalid(span, format!("`{name}` needs a valid attribute `{attribute}`"));
     if kind == OpKind::Alloca

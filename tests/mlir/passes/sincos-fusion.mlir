@@ -18,12 +18,3 @@ func.func @stays_other_flags(%x: f32) -> (f32, f32) {
   %c = math.cos %x : f32
   return %s, %c : f32, f32
 }
-
-func.func @stays_other_block(%x: f32, %b: i1) -> (f32) {
-  %s = math.sin %x : f32
-  %a = scf.if %b -> f32 {
-    %c = math.cos %x : f32
-    scf.yield %c : f32
-  } else { scf.yield %s : f32 }
-  return %a : f32
-}

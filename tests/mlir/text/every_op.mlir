@@ -84,11 +84,12 @@ module @outer attributes {gpu.container_module, "x.odd name" = [1, 2.5 : f32, "Ã
     %4 = call @jumps(%c) {no_inline} : (i1) -> i1
     %5 = "other.op"(%c) <{property = 1}> ({
     ^bb0(%a: !other.type<"x>", [1]>):
+      "other.jump"(%0)[^bb1] : (i8) -> ()
+    ^bb1(%b: i8):
+      "other.yield"(%b) : (i8) -> ()
+    }, {
       %early = "other.graph"(%late, %n) : (i8, i8) -> i8
       %late = arith.addi %early, %0 : i8
-      "other.jump"(%late)[^bb1] : (i8) -> ()
-    ^bb1(%b: i8):
-      "scf.yield"(%b) : (i8) -> ()
     }, {}) {set = affine_set<(d0) : (d0 >= 0)>, nested = #other.attribute<#map> : i32} : (i1) -> tuple<si8, none>
     return
   }
@@ -97,4 +98,14 @@ module @outer attributes {gpu.container_module, "x.odd name" = [1, 2.5 : f32, "Ã
   ^next(%d: i1):
     return %d : i1
   }
+}
+
+func.func @spelled_otherwise(%i: index, %plain: memref<4xf32, affine_map<(d0)->(d0)>>, %strided: memref<4xf32,strided<[1],offset:?>>) -> (ui8, index) {
+  %byte = index.castu %i : index to ui8
+  %signed = index.casts %i : index to si32
+  %back = index.casts %signed : si32 to index
+  %x = memref.load %plain[%i] : memref<4xf32>
+  memref.store %x, %strided[%i] : memref<4xf32, strided<[1], offset: ?>>
+  %bits = arith.bitcast %plain : memref<4xf32> to memref<4xi32>
+  return %byte, %back : ui8, index
 }

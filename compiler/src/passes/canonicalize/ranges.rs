@@ -123,7 +123,9 @@ impl Ranges {
                     .position(|predicate| self.holds(f, predicate, x, y))?;
                 Some(Bounds::each(e.ty, |_, ty| Range::exactly(ty, verdict as u64)))
             }
-            (OpKind::Select, &[_, x, y], _) => Some(self.usable(f, x).join(self.usable(f, y))),
+            (OpKind::Select, &[condition, x, y], _) => {
+                Some(self.arm(f, x, condition, true).join(self.arm(f, y, condition, false)))
+            }
             (OpKind::SizeOf, ..) => Some(Bounds::each(e.ty, |_, ty| Range::exactly(ty, ty.bits().into()))),
             (OpKind::GlobalId, ..) => up_to(0, u64::MAX).filter(|_| e.ty == Type::I32),
             (OpKind::Dim, ..) => up_to(0, if f.is_kernel { i32::MAX as u64 } else { u64::MAX }),
@@ -150,6 +152,19 @@ impl Ranges {
             }
             _ => None,
         }
+    }
+
+    /// What `value` can be where `condition` has that `outcome`. This bounds a `clamp` that is written with selects.
+    fn arm(&self, f: &Function, value: Value, condition: Value, outcome: bool) -> Bounds {
+        let own = self.usable(f, value);
+        let (predicate, other) =
+            match f.definition(condition).filter(|_| self.chains).map(|op| (&op.attr, &op.operands[..])) {
+                Some((&Attr::Int(predicate), &[x, y])) if x == value => (predicate, self.of(f, y)),
+                Some((&Attr::Int(predicate), &[x, y])) if y == value => (predicate.swapped(), self.of(f, x)),
+                _ => return own,
+            };
+        let predicate = if outcome { predicate } else { predicate.negated() };
+        Bounds::each(f.ty(value), |width, ty| own.0[width].such_that(predicate, other.0[width], ty))
     }
 
     fn holds(&self, f: &Function, predicate: IntPredicate, x: Value, y: Value) -> bool {

@@ -10,6 +10,18 @@ fn has_signedness(name: &str) -> bool {
     name.strip_prefix(['s', 'u']).and_then(Type::from_name).is_some_and(|ty| ty.is_integer() && ty != Type::Index)
 }
 
+fn squeezed(text: &str) -> String {
+    text.split_whitespace().collect()
+}
+
+/// Whether `layout` is the one that a memref of this shape would have anyway.
+fn is_identity(layout: &str, shape: &Option<Vec<Size>>) -> bool {
+    let layout = squeezed(layout);
+    let map = layout.strip_prefix("affine_map<").and_then(|map| map.strip_suffix('>')?.split_once("->"));
+    let rank = |dimensions: &str| if dimensions == "()" { 0 } else { dimensions.split(',').count() };
+    map.is_some_and(|(from, to)| from == to && Some(rank(from)) == shape.as_ref().map(Vec::len))
+}
+
 impl Parser<'_> {
     pub(super) fn ty(&mut self) -> Result<Type> {
         let token = self.tokens.peek();
@@ -70,6 +82,10 @@ impl Parser<'_> {
                 Attribute::Number(_, 0) if container == Container::MemRef => {}
                 Attribute::Number(Type::I64, space) if container == Container::MemRef => {
                     attributes.push(space.to_string())
+                }
+                Attribute::Verbatim(map, None) if container == Container::MemRef && is_identity(&map, &shape) => {}
+                Attribute::Verbatim(layout, None) if layout.starts_with("strided") && !layout.contains('/') => {
+                    attributes.push(squeezed(&layout).replace(',', ", ").replace(':', ": "))
                 }
                 other => attributes.push(attribute(&other)),
             }
