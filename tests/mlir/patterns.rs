@@ -124,7 +124,8 @@ fn each_of_mlirs_verifier_rules_is_an_error_at_the_same_op() {
         let mlirs = mlirs.lines().find(|line| line.contains("note: see a disconnected")).unwrap_or(&mlirs);
         assert_eq!(line(&ours), line(mlirs), "{ours}\n{mlirs}");
     }
-    let foreign = "pdl.pattern : benefit(1) {\n%root = operation\n\"t.op\"() : () -> ()\nrewrite %root with \"w\"\n}";
+    let foreign =
+        "pdl.pattern : benefit(1) {\n%root = operation \"t.root\"\n\"t.op\"() : () -> ()\nrewrite %root with \"w\"\n}";
     try_mlir_opt(foreign, &[]).unwrap_err();
     assert!(
         Module::parse(foreign, "rules")

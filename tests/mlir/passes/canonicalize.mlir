@@ -47,7 +47,7 @@ func.func @fires_comparison_of_a_bound(%x: index) -> (i1, i1, i1) {
   %high = index.maxu %x, %9
   %a = index.cmp slt(%low, %9)
   %b = index.cmp ult(%high, %1)
-  %c = index.cmp ne(%1, %high)
+  %c = index.cmp ugt(%high, %1)
   return %a, %b, %c : i1, i1, i1
 }
 

@@ -10,9 +10,9 @@ func.func @fires_8_bits_in_a_tensor(%x: tensor<?xf8E4M3FN>, %y: tensor<?xf8E4M3F
   return %a : tensor<?xf8E4M3FN>
 }
 
-func.func @fires_other_results(%x: f16, %n: i8) -> (i1, f16) {
+func.func @fires_other_results(%x: f16, %y: f16, %n: i8) -> (i1, f16) {
   %a = math.isnan %x : f16
-  %b = math.fpowi %x, %n : f16, i8
+  %b = math.fpowi %y, %n : f16, i8
   return %a, %b : i1, f16
 }
 

@@ -93,6 +93,10 @@ module @outer attributes {gpu.container_module, "x.odd name" = [1, 2.5 : f32, "Ã
     }, {}) {set = affine_set<(d0) : (d0 >= 0)>, nested = #other.attribute<#map> : i32} : (i1) -> tuple<si8, none>
     return
   }
+  func.func @caller(%c: i1, %i: index, %n: i8) {
+    call @"control flow"(%c, %i, %n) {no_inline} : (i1, index, i8) -> ()
+    return
+  }
   func.func @jumps(%c: i1) -> i1 {
     "cf.br"(%c)[^next] : (i1) -> ()
   ^next(%d: i1):

@@ -90,7 +90,10 @@ impl Simplifier<'_> {
         if e.kind.is_commutative() && is_constant(e.operands[0]) && !is_constant(e.operands[1]) {
             return self.emit(b, Expression { operands: &[e.operands[1], e.operands[0]], ..e });
         }
-        let bounds = self.ranges.infer(b, e);
+        // What the folder has left of an op on constants is undefined. Ranges would give it vulp's own result.
+        let is_undefined =
+            self.aim != Aim::Device && !e.operands.is_empty() && e.operands.iter().copied().all(is_constant);
+        let bounds = self.ranges.infer(b, e).filter(|_| !is_undefined);
         if let Some(bits) = bounds.and_then(|bounds| bounds.constant(e.ty)).filter(|_| e.ty.has_constants()) {
             return b.constant(e.ty, bits);
         }
