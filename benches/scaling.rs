@@ -64,7 +64,13 @@ fn measure<T>(work: impl Fn() -> T) -> (Duration, f32) {
 
 fn report(what: &str, [small, large]: [(Duration, f32); 2]) {
     let ratio = large.0.as_secs_f64() / small.0.as_secs_f64();
-    println!("{what:32}{:>8.0?}{:>8.0?}{ratio:>6.1}×{:>7.0} MB{:>5.0} MB", small.0, large.0, small.1, large.1);
+    println!(
+        "{what:32}{:>5} ms{:>6} ms{ratio:>6.1}×{:>7.0} MB{:>5.0} MB",
+        small.0.as_millis(),
+        large.0.as_millis(),
+        small.1,
+        large.1
+    );
 }
 
 /// Patterns with one root, which differ in the op or the constant below it. Each fires at most once.

@@ -64,7 +64,8 @@ impl Builder {
     /// The same, but for the parameters.
     pub fn without_parameters(model: &Function) -> Self {
         let mut b = Self::new(&model.name, model.is_kernel);
-        b.function.ops.reserve(model.op_count());
+        b.function.ops.reserve(model.op_count() * 9 / 8);
+        b.function.values.reserve(model.value_count() * 9 / 8);
         b.function.group_size = model.group_size;
         b.function.header = model.header.clone();
         b.function.body.notes = model.body.notes.clone();
@@ -145,9 +146,18 @@ impl Builder {
 
     fn create(&mut self, kind: OpKind, operands: &[Value], attr: Attr, types: &[Type], regions: Vec<Region>) -> OpId {
         let id = OpId(self.function.ops.len() as u32);
-        let results = types.iter().map(|&ty| self.value(ty, Some(id))).collect();
+        let mut results = Values::new();
+        types.iter().for_each(|&ty| results.push(self.value(ty, Some(id))));
         let (span, notes) = (self.span.clone(), self.spelling(kind, operands, types).into());
-        self.function.ops.push(Op { kind, operands: operands.into(), results, attr, regions, span, notes });
+        self.function.ops.push(Op {
+            kind,
+            operands: Values::from_slice(operands),
+            results,
+            attr,
+            regions,
+            span,
+            notes,
+        });
         id
     }
 
@@ -174,12 +184,14 @@ impl Builder {
     ) -> Values {
         let id = self.create(kind, operands, attr, types, regions);
         self.current().push(id);
-        self.op(id).results.clone()
+        Values::from_slice(&self.op(id).results)
     }
 
     /// Appends an op with one result and no regions.
     pub fn single(&mut self, kind: OpKind, operands: &[Value], attr: Attr, ty: Type) -> Value {
-        self.push(kind, operands, attr, &[ty], Vec::new())[0]
+        let id = self.create(kind, operands, attr, &[ty], Vec::new());
+        self.current().push(id);
+        self.op(id).results[0]
     }
 
     /// A constant with the low bits of `bits`.

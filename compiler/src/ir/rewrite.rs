@@ -37,7 +37,9 @@ impl<'a> Copier<'a> {
     }
 
     pub(crate) fn get_all(&self, values: &[Value]) -> Values {
-        values.iter().map(|&value| self.get(value)).collect()
+        let mut copies = Values::from_slice(values);
+        copies.iter_mut().for_each(|value| *value = self.get(*value));
+        copies
     }
 
     pub(crate) fn bind(&mut self, originals: &[Value], copies: &[Value]) {
@@ -93,15 +95,21 @@ impl<'a> Copier<'a> {
         op: &Op,
         operands: &[Value],
     ) -> Result<Values> {
-        let regions = op.regions.iter().map(|region| self.region(rule, b, region)).collect::<Result<_>>()?;
+        let mut regions = Vec::with_capacity(op.regions.len());
+        for region in &op.regions {
+            regions.push(self.region(rule, b, region)?);
+        }
         Ok(self.with_regions(b, op, operands, regions))
     }
 
     /// Copies `op` around regions that are copied already.
     pub(crate) fn with_regions(&self, b: &mut Builder, op: &Op, operands: &[Value], regions: Vec<Region>) -> Values {
-        let types = self.source.types(&op.results);
         self.locate(b, op);
-        let results = b.push(op.kind, operands, op.attr.clone(), &types, regions);
+        // Most ops have one result, and every pass copies them, so they are spared a list of types.
+        let results = match op.results[..] {
+            [result] => b.push(op.kind, operands, op.attr.clone(), &[self.source.ty(result)], regions),
+            _ => b.push(op.kind, operands, op.attr.clone(), &self.source.types(&op.results), regions),
+        };
         b.annotate(op.notes.clone());
         results
     }

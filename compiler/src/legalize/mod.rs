@@ -33,12 +33,16 @@ const STAGES: [&[Rule]; 2] =
 
 pub(crate) fn legalize(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
     let function = short_types::widen(&apply(function, &[derived::expand], target)?, target, library)?;
-    let with_routines = expand(&function, |b, op, operands, ty| {
-        // `OpFRem` may be computed as `x - y * trunc(x / y)`.
-        let in_software =
-            matches!(op.kind, OpKind::RemF | OpKind::IPowI) || (op.kind == OpKind::Fma && target.soft_fma(ty));
-        in_software.then(|| call_routine(b, Routine::Op(op.kind), operands, ty, target, library)).transpose()
-    })?;
+    // `OpFRem` may be computed as `x - y * trunc(x / y)`.
+    let in_software = |op: &Op| {
+        matches!(op.kind, OpKind::RemF | OpKind::IPowI)
+            || (op.kind == OpKind::Fma && target.soft_fma(function.ty(op.results[0])))
+    };
+    let call = |b: &mut Builder, op: &Op, operands: &[Value], ty| {
+        in_software(op).then(|| call_routine(b, Routine::Op(op.kind), operands, ty, target, library)).transpose()
+    };
+    let with_routines =
+        if function.walk(&function.body).any(in_software) { expand(&function, call)? } else { function };
     STAGES.iter().try_fold(with_routines, |function, rules| apply(&function, rules, target))
 }
 

@@ -70,7 +70,7 @@ impl Rewrite for Cse {
 
         let mut expression = Expression {
             kind: op.kind,
-            operands: operands.into(),
+            operands: Values::from_slice(operands),
             attr: op.attr.clone(),
             notes: op.notes.clone(),
             ty: op.results.first().map(|&result| source.ty(result)),
@@ -88,7 +88,7 @@ impl Rewrite for Cse {
             return Ok(results.clone());
         }
         let results = copier.with_regions(b, op, operands, regions);
-        self.known.insert(expression, (results.clone(), b.scope()));
+        self.known.insert(expression, (Values::from_slice(&results), b.scope()));
         Ok(results)
     }
 }

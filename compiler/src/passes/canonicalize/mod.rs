@@ -64,7 +64,8 @@ struct Expression<'a> {
 
 impl Rewrite for Simplifier<'_> {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
-        let operands: &Values = &operands.iter().map(|&operand| self.decided(b, operand)).collect();
+        let operands = &mut Values::from_slice(operands)[..];
+        operands.iter_mut().for_each(|operand| *operand = self.decided(b, *operand));
         match (op.kind, &op.results[..]) {
             (OpKind::If, _) => self.branch(copier, b, op, operands[0]),
             (OpKind::Switch, _) => self.switch(copier, b, op, operands[0]),
@@ -73,7 +74,7 @@ impl Rewrite for Simplifier<'_> {
             (OpKind::Assert, _) if b.constant_bits(operands[0]) == Some(1) => Ok(Values::new()),
             (_, &[result]) if copier.source.is_speculatable(op) => {
                 let (attr, notes, ty) = (&op.attr, &op.notes, copier.source.ty(result));
-                Ok([self.emit(b, Expression { kind: op.kind, operands, attr, notes, ty })][..].into())
+                Ok(Values::from_slice(&[self.emit(b, Expression { kind: op.kind, operands, attr, notes, ty })]))
             }
             (kind, _) => self.folder.pair(b, kind, operands).map_or_else(|| copier.keep(self, b, op, operands), Ok),
         }
