@@ -144,11 +144,7 @@ impl Simplifier<'_> {
                 if predicate == Ne && constant == Some(0) && b.ty(narrow).lane() == Type::I1 {
                     return Some(narrow);
                 }
-                // A device compares no `i1`s.
-                let is_alike = |other: &Value| {
-                    b.ty(*other) == b.ty(narrow) && (self.aim != Aim::Device || b.ty(narrow) != Type::I1)
-                };
-                (predicate, [narrow, source(y, kind).filter(is_alike)?])
+                (predicate, [narrow, source(y, kind).filter(|&other| b.ty(other) == b.ty(narrow))?])
             }
             _ => return None,
         };
