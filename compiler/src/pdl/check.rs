@@ -85,8 +85,6 @@ fn check(rules: &Rules, place: usize, library: &dyn MathLibrary) -> Result<Verdi
             let types: Vec<Type> = entry.parameters.iter().map(|parameter| variant.scalar(parameter.element)).collect();
             for (scalars, is_small) in samples(&types, &sides, &mut rng) {
                 let Some(left) = sides[0].run(&sides[0].kernel, &scalars) else { continue };
-                let right = sides[1].run(&sides[1].kernel, &scalars);
-                let arguments: Vec<Number> = types.iter().copied().zip(scalars.iter().copied()).collect();
                 let may_round = sides.iter().any(|side| side.may_round(&scalars));
                 // Where rounding may differ, only small numbers keep the two sides close.
                 if may_round && !(is_small && is_tame) {
@@ -94,26 +92,15 @@ fn check(rules: &Rules, place: usize, library: &dyn MathLibrary) -> Result<Verdi
                 }
                 let judge = Judge { flags, may_round, tolerance: pattern.tolerance };
                 inputs += 1;
-                if !right.as_ref().is_some_and(|right| {
-                    left.iter().zip(right).all(|(&left, &right)| judge.accepts(&arguments, left, right))
-                }) {
-                    let given: Vec<_> = arguments
-                        .iter()
-                        .enumerate()
-                        .map(|(place, &number)| format!("%arg{place} = {}", show(number)))
-                        .collect();
-                    let width = if has_index {
-                        format!(", with a {}-bit index", variant.scalar(Type::Index).bits())
-                    } else {
-                        String::new()
-                    };
-                    let [left, right] = [Some(left), right]
-                        .map(|side| side.map_or("poison".to_owned(), |side| list(side.into_iter().map(show))));
-                    let at = if given.is_empty() { "always".to_owned() } else { format!("at {}", list(given)) };
-                    return Ok(Verdict::Differs(format!(
-                        "{at}{width}, this gives {left}:\n{}and its rewrite gives {right}:\n{}",
-                        body(&before),
-                        body(&after)
+                let arguments: Vec<Number> = types.iter().copied().zip(scalars.iter().copied()).collect();
+                let right = sides[1].run(&sides[1].kernel, &scalars);
+                let accepts = |(&left, &right)| judge.accepts(&arguments, left, right);
+                if !right.as_ref().is_some_and(|right| left.iter().zip(right).all(accepts)) {
+                    let index_bits = has_index.then(|| variant.scalar(Type::Index).bits());
+                    return Ok(Verdict::Differs(counterexample(
+                        &arguments,
+                        index_bits,
+                        [(&before, Some(left)), (&after, right)],
                     )));
                 }
             }
@@ -127,6 +114,18 @@ fn check(rules: &Rules, place: usize, library: &dyn MathLibrary) -> Result<Verdi
 }
 
 type Number = (Type, u64);
+
+/// Each side is its program and its results, which are `None` for poison.
+fn counterexample(arguments: &[Number], index_bits: Option<u32>, sides: [(&Module, Option<Vec<Number>>); 2]) -> String {
+    let given = arguments.iter().enumerate().map(|(place, &number)| format!("%arg{place} = {}", show(number)));
+    let at = if arguments.is_empty() { "always".to_owned() } else { format!("at {}", list(given)) };
+    let width = index_bits.map(|bits| format!(", with a {bits}-bit index")).unwrap_or_default();
+    let [left, right] = sides.map(|(module, results)| {
+        let results = results.map_or("poison".to_owned(), |results| list(results.into_iter().map(show)));
+        format!("{results}:\n{}", body(module))
+    });
+    format!("{at}{width}, this gives {left}and its rewrite gives {right}")
+}
 
 fn show((ty, bits): Number) -> String {
     if ty.is_float() && !ty.float(bits).is_finite() {
