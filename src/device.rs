@@ -12,7 +12,7 @@ use crate::cache::Cache;
 use crate::call::{Callee, Kernel, KernelId};
 use crate::library::Library;
 use crate::mlir::Grid;
-use crate::{Buffer, Call, DeviceInfo, DeviceOptions, Element, Error, Math, ProbeReport, Result, probe};
+use crate::{Buffer, Call, DeviceInfo, DeviceOptions, Element, Error, Float64, Math, ProbeReport, Result, probe};
 
 /// An open device, on which buffers live and kernels run.
 ///
@@ -62,6 +62,11 @@ impl Device {
     /// The math library that its kernels use.
     pub fn math(&self) -> Math {
         self.0.library.math()
+    }
+
+    /// How its kernels compute with `f64`.
+    pub fn float64(&self) -> Float64 {
+        self.0.options.float64.unwrap_or(Float64::default_for(self.0.info.float64))
     }
 
     /// What its driver computes wrongly. The probes run on first use, and their verdicts are cached.

@@ -34,9 +34,9 @@ pub struct DeviceInfo {
     pub driver: String,
     /// What sort of hardware it is.
     pub kind: DeviceKind,
-    /// Whether kernels can use `f64`.
+    /// Whether it has `f64` of its own. Otherwise that is [emulated](crate::Float64).
     pub float64: bool,
-    /// Whether kernels can use 64-bit integers.
+    /// Whether it has 64-bit integers of its own. Otherwise they are emulated, but for their atomics.
     pub int64: bool,
     /// Whether [`Device::time`](crate::Device::time) works.
     pub timestamps: bool,

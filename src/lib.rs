@@ -35,9 +35,11 @@ mod cache;
 mod call;
 mod device;
 mod error;
+mod float64;
 mod info;
 mod library;
 mod listing;
+pub mod math;
 pub mod mlir;
 mod operation;
 mod options;
@@ -54,6 +56,7 @@ pub use crate::buffer::Buffer;
 pub use crate::call::Call;
 pub use crate::device::Device;
 pub use crate::error::{Error, ErrorKind};
+pub use crate::float64::Float64;
 pub use crate::info::{DeviceInfo, DeviceKind, devices};
 pub use crate::library::Math;
 pub use crate::listing::Listing;
@@ -71,5 +74,5 @@ pub mod prelude {
 type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/language.md"), include_str!("../docs/runtime.md"), include_str!("../docs/mlir.md"), include_str!("../docs/pdl.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/language.md"), include_str!("../docs/runtime.md"), include_str!("../docs/math.md"), include_str!("../docs/mlir.md"), include_str!("../docs/pdl.md"))]
 struct Manual;

@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 use vulp_compiler::ir::{Function, OpKind, Type};
 use vulp_compiler::{MathLibrary, Routine, Target};
 use vulp_libclc::Libclc;
-use vulp_mathlib::native;
 
 use crate::cache::{Cache, build_id};
 use crate::{Error, ErrorKind, Result};
@@ -20,8 +19,8 @@ use crate::{Error, ErrorKind, Result};
 pub enum Math {
     /// LLVM's OpenCL library, within OpenCL's limits on every driver. The default where it is installed.
     Libclc,
-    /// vulp's own library: within an ulp, with the same bits on every driver. The default otherwise. It computes in
-    /// f64, so on a device without that it has only `tgamma` and `rsqrt`.
+    /// vulp's own library: within an ulp in f64 and correctly rounded in f32, with the same bits on every driver. The
+    /// default otherwise.
     Native,
     /// The driver's built-ins for f32, as accurate as it cares to be. The rest come from the default library.
     Device,
@@ -91,32 +90,39 @@ impl Library {
     }
 
     fn load(&self, loaded: &mut Loaded, routine: Routine, ty: Type, target: &Target) -> Result<Function, String> {
-        let native = match routine {
-            // With `native` chosen, there is no path either.
-            Routine::Op(op) if self.libclc_path.is_none() && target.float64 && target.int64 => native::function(op, ty),
-            _ => None,
+        let (routine, ty) = match routine {
+            Routine::Op(op) if op.is_inexact() => self.source(op, ty, target),
+            _ => (routine, ty),
         };
-        if let Some(own) = native.or_else(|| vulp_mathlib::routine(routine, ty, target)) {
+        if let Some(own) = vulp_mathlib::routine(routine, ty, target) {
             return own.map_err(|error| error.to_string());
         }
-        let Routine::Op(op) = routine else { return Err("there is no approximation of this function".to_owned()) };
-        match self.libclc(loaded)? {
+        match (routine, self.libclc(loaded)?) {
             // Mesa fails to load after another copy of its libLLVM, and a Vulkan device may be opened later.
-            Some(libclc) => libclc.routine(op, ty, target, || drop(vulp_runtime::adapters(false))),
-            None => Err(self.too_narrow(op, target)),
+            (Routine::Op(op), Some(libclc)) => libclc.routine(op, ty, target, || drop(vulp_runtime::adapters(false))),
+            (Routine::Native(op), _) => Err(format!("`{}` does not take {ty}", op.name())),
+            _ => Err("there is no approximation of this function".to_owned()),
         }
     }
 
-    /// Why the `native` library has no `op` for `target`. The compiler's own advice, to use f32, would not help.
-    fn too_narrow(&self, op: OpKind, target: &Target) -> String {
-        let name = op.c_name().unwrap_or(op.name());
-        let lacking = if target.float64 { "64-bit integers (shaderInt64)" } else { "f64 (shaderFloat64)" };
-        let hint = if self.chosen == Some(Math::Native) { "" } else { vulp_libclc::INSTALL_HINT };
-        let message = format!(
-            "the device has no {lacking}, which the `native` math library needs for `{name}`, even in f32. \
-             Use f32 with `libclc`, or choose another device. {hint}"
-        );
-        message.trim_end().to_owned()
+    /// The routine that computes the inexact `op` on `ty`, and the type to ask for.
+    fn source(&self, op: OpKind, ty: Type, target: &Target) -> (Routine, Type) {
+        // These two have a shorter form, which needs no f64 in f32.
+        let has_plain_form = matches!(op, OpKind::Tgamma | OpKind::Rsqrt);
+        // With `native` chosen, there is no path either.
+        let is_native = match self.libclc_path {
+            None => target.takes_64_bits() || !has_plain_form || self.chosen == Some(Math::Native),
+            // libclc's f64 code is full of FMAs and divisions, which are slow to emulate.
+            Some(_) => {
+                !(has_plain_form || vulp_libclc::provides(op))
+                    || (ty == Type::F64 && target.emulates && !target.float64)
+            }
+        };
+        if is_native {
+            (Routine::Native(op), ty)
+        } else {
+            (Routine::Op(op), if ty.is_short() { Type::F32 } else { ty })
+        }
     }
 }
 
@@ -129,22 +135,5 @@ impl MathLibrary for Library {
         let routine = Arc::new(self.load(&mut loaded, routine, ty, target)?);
         loaded.routines.insert(key, routine.clone());
         Ok(routine)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn without_libclc_the_native_library_serves_a_device_that_has_f64() {
-        let library = Library::new(None, None, Cache::new(None));
-        assert_eq!(library.math(), Math::Native);
-        library.routine(Routine::Op(OpKind::Sin), Type::F64, &Target::FAULTLESS).unwrap();
-
-        let narrow = Target { float64: false, int64: false, ..Target::FAULTLESS };
-        let error = library.routine(Routine::Op(OpKind::Sin), Type::F32, &narrow).unwrap_err();
-        assert!(error.starts_with("the device has no f64") && error.contains("apt install libclc-22"), "{error}");
-        library.routine(Routine::Op(OpKind::Tgamma), Type::F32, &narrow).unwrap();
     }
 }

@@ -35,7 +35,10 @@ impl Operation {
 
     /// Its C library name if it has one, and otherwise its full name.
     pub fn name(&self) -> &str {
-        self.op.c_name().unwrap_or(self.op.name())
+        match self.op {
+            OpKind::Fraction | OpKind::Exponent => self.op.name().trim_start_matches("vulp."),
+            op => op.c_name().unwrap_or(op.name()),
+        }
     }
 
     /// How many inputs it takes.
@@ -80,6 +83,10 @@ impl FromStr for Operation {
     fn from_str(name: &str) -> Result<Self> {
         // In the default rounding mode, which is the only one, these are the same function.
         let name = if matches!(name, "rint" | "nearbyint") { "roundeven" } else { name };
+        let halves = [("sincos", "`sin` and `cos`"), ("frexp", "`frexp_fraction` and `frexp_exponent`")];
+        if let Some((_, parts)) = halves.iter().find(|whole| whole.0 == name) {
+            return Err(Error::invalid(format!("`{name}` has two results. They are the operations {parts}")));
+        }
         Self::all().find(|operation| operation.name() == name || operation.op.name() == name).ok_or_else(|| {
             let known: Vec<_> = Self::all().map(|operation| operation.name().to_owned()).collect();
             Error::invalid(format!("there is no operation `{name}`. There are: {}", known.join(", ")))

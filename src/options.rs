@@ -8,7 +8,7 @@ use vulp_compiler::Target;
 use crate::cache::Cache;
 use crate::library::Library;
 use crate::pdl::Rules;
-use crate::{Device, Error, ErrorKind, Math, Result};
+use crate::{Device, DeviceInfo, Error, ErrorKind, Float64, Math, Result};
 
 /// How to open a [`Device`]. Whatever is not set here is taken from the environment variable named beside it.
 ///
@@ -24,6 +24,7 @@ use crate::{Device, Error, ErrorKind, Math, Result};
 pub struct DeviceOptions {
     pub(crate) device: Option<String>,
     pub(crate) math: Option<Math>,
+    pub(crate) float64: Option<Float64>,
     pub(crate) libclc: Option<PathBuf>,
     pub(crate) cache_dir: Option<PathBuf>,
     pub(crate) soft_fma: Option<bool>,
@@ -43,6 +44,11 @@ impl DeviceOptions {
     /// The math library. `VULP_MATH`.
     pub fn math(self, math: Math) -> Self {
         Self { math: Some(math), ..self }
+    }
+
+    /// How kernels compute with `f64`. `VULP_FLOAT64`.
+    pub fn float64(self, mode: Float64) -> Self {
+        Self { float64: Some(mode), ..self }
     }
 
     /// libclc's bitcode, its folder, or an archive that vulp made from it. `VULP_LIBCLC`.
@@ -104,6 +110,15 @@ impl DeviceOptions {
         }
     }
 
+    /// How `device` would compute with `f64`, if it were opened with these options.
+    ///
+    /// # Errors
+    ///
+    /// If a variable has a value that means nothing.
+    pub fn float64_on(&self, device: &DeviceInfo) -> Result<Float64> {
+        Ok(self.clone().with_environment()?.float64.unwrap_or(Float64::default_for(device.float64)))
+    }
+
     /// Opens the device.
     ///
     /// # Errors
@@ -119,8 +134,9 @@ impl DeviceOptions {
         Ok(Library::new(self.math, self.find_libclc()?, Cache::new(self.cache_dir.clone())))
     }
 
-    /// `target`, but for the workarounds and the built-ins that they switch on or off.
+    /// `target`, but for the workarounds, the built-ins and the emulation that they switch on or off.
     pub(crate) fn overrule(&self, target: Target) -> Target {
+        let target = self.float64.into_iter().fold(target, |target, mode| mode.apply(target));
         Target {
             soft_fma_f32: self.soft_fma.unwrap_or(target.soft_fma_f32),
             soft_fma_f64: self.soft_fma.unwrap_or(target.soft_fma_f64),
@@ -141,6 +157,7 @@ impl DeviceOptions {
         Ok(Self {
             device: or_variable(self.device, "VULP_DEVICE", |text| Ok(text.to_owned()))?,
             math: or_variable(self.math, "VULP_MATH", str::parse)?,
+            float64: or_variable(self.float64, "VULP_FLOAT64", str::parse)?,
             libclc: self.libclc.or_else(|| path("VULP_LIBCLC")),
             cache_dir: self
                 .cache_dir

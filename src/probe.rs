@@ -69,7 +69,9 @@ pub(crate) fn report(
         vulp_probes::run(&backend.target(), |op, ty, target, columns| apply(backend, library, op, ty, target, columns))
     };
     let probes = if refresh { slot.replace(run) } else { slot.get_or_make(run) }?;
-    for verdict in probes.iter().filter(|verdict| verdict.status == ProbeStatus::Wrong && !verdict.repaired) {
+    // Vulkan allows a driver to flush subnormals, and most do.
+    let faults = probes.iter().filter(|verdict| !verdict.name.starts_with("subnormal"));
+    for verdict in faults.filter(|verdict| verdict.status == ProbeStatus::Wrong && !verdict.repaired) {
         log::warn!("{} computes {} wrongly, and vulp cannot repair it", info.name, verdict.name);
     }
     Ok(ProbeReport {

@@ -5,12 +5,14 @@ take turns, so a change in the machine's load falls on both. numba-vulkan gets t
 """
 
 import math
+import os
 import statistics
 import subprocess
 import sys
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +21,8 @@ import numpy as np
 
 ROUNDS = 21
 GROUP_SIZES = (64, 256, 1024)
-TARGET_RATIO = 2.0
+# For each of vulp's libraries, the targets for the geometric mean of the ratios and for the least of them.
+TARGETS = {"native": (4.0, 2.0), "libclc": (2.0, 0.0)}
 
 
 @dataclass(frozen=True)
@@ -74,31 +77,45 @@ def peer_timer(function: Function, elements: int) -> Callable[[], float]:
     return lambda: launch(best)
 
 
+class Vulp:
+    """vulp's side, with one of its math libraries, in a process of its own."""
+
+    def __init__(self, program: str, library: str, stack: ExitStack) -> None:
+        environment = {**os.environ, "VULP_MATH": library}
+        process = subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment)
+        stack.enter_context(process)
+        assert process.stdin is not None and process.stdout is not None
+        self.requests, self.answers = process.stdin, process.stdout
+        self.device, self.driver, self.elements = (self.answers.readline().strip() for _ in range(3))
+
+    def time(self, name: str) -> float:
+        print(name, file=self.requests, flush=True)
+        return float(self.answers.readline())
+
+
 def main(vulp_side: str) -> int:
     warnings.simplefilter("ignore", nv.VulkanPerformanceWarning)
-    with subprocess.Popen([vulp_side], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as vulp:
-        requests, answers = vulp.stdin, vulp.stdout
-        assert requests is not None and answers is not None
-
-        def time_vulp(name: str) -> float:
-            print(name, file=requests, flush=True)
-            return float(answers.readline())
-
-        device, driver, elements = answers.readline().strip(), answers.readline().strip(), int(answers.readline())
+    with ExitStack() as stack:
+        sides = [Vulp(vulp_side, library, stack) for library in TARGETS]
+        device, elements = sides[0].device, int(sides[0].elements)
         nv.select_device(device)
-        print(f"{device}, {driver}\n{elements} elements, median of {ROUNDS} launches, ns per element\n")
-        print(f"{'f64':<6}{'vulp':>8}{'numba-vulkan':>14}{'ratio':>8}")
-        ratios = []
+        print(f"{device}, {sides[0].driver}\n{elements} elements, median of {ROUNDS} launches, ns per element\n")
+        print(f"{'f64':<6}{'numba-vulkan':>14}" + "".join(f"{library:>10}{'ratio':>7}" for library in TARGETS))
+        rows = []
         for function in FUNCTIONS:
             time_peer = peer_timer(function, elements)
-            rounds = [(time_vulp(function.name), time_peer()) for _ in range(ROUNDS)]
-            ours, theirs = (statistics.median(times) * 1e9 / elements for times in zip(*rounds, strict=True))
-            ratios.append(theirs / ours)
-            print(f"{function.name:<6}{ours:>8.2f}{theirs:>14.2f}{ratios[-1]:>8.2f}", flush=True)
+            rounds = [(time_peer(), *(side.time(function.name) for side in sides)) for _ in range(ROUNDS)]
+            theirs, *ours = (statistics.median(times) * 1e9 / elements for times in zip(*rounds, strict=True))
+            rows.append([theirs / own for own in ours])
+            print(f"{function.name:<6}{theirs:>14.2f}" + "".join(f"{own:>10.2f}{theirs / own:>7.2f}" for own in ours))
 
-    mean = statistics.geometric_mean(ratios)
-    print(f"\ngeometric mean of the ratios: {mean:.2f} (target: {TARGET_RATIO})")
-    return 0 if mean >= TARGET_RATIO else 1
+    print()
+    status = 0
+    for (library, (for_mean, for_least)), ratios in zip(TARGETS.items(), zip(*rows, strict=True), strict=True):
+        mean = statistics.geometric_mean(ratios)
+        print(f"{library}: geometric mean {mean:.2f} (target {for_mean}), least {min(ratios):.2f} (target {for_least})")
+        status |= mean < for_mean or min(ratios) < for_least
+    return status
 
 
 if __name__ == "__main__":

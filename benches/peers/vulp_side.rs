@@ -1,6 +1,6 @@
 //! vulp's side of a comparison with a peer.
 //!
-//! Prints the device, its driver and the elements in a launch. Then, for each function named on a line of standard input,
+//! `VULP_MATH` chooses the library. It prints the device, its driver and the elements in a launch. Then, for each function named on a line of standard input,
 //! it launches that once, waits, and prints the seconds taken.
 
 #[path = "../workloads.rs"]
@@ -12,7 +12,7 @@ use std::time::Instant;
 use workloads::{ELEMENTS, FUNCTIONS, Workload};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let gpu = vulp::Device::options().math(vulp::Math::Libclc).open()?;
+    let gpu = vulp::Device::options().open()?;
     let mut workloads =
         FUNCTIONS.iter().map(|function| Workload::new(&gpu, function)).collect::<Result<Vec<_>, _>>()?;
     println!("{}\n{}\n{ELEMENTS}", gpu.info().name, gpu.info().driver);

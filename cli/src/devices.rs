@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use serde::Serialize;
-use vulp::{DeviceInfo, DeviceOptions};
+use vulp::{DeviceInfo, DeviceOptions, Float64};
 
 use crate::{Failure, print_json};
 
@@ -19,23 +19,31 @@ struct Listed {
     index: usize,
     #[serde(flatten)]
     info: DeviceInfo,
+    float64_mode: Float64,
 }
 
 pub(crate) fn run(options: &DeviceOptions, json: bool, out: &mut impl Write) -> Result<(), Failure> {
-    let devices: Vec<_> =
-        vulp::devices()?.into_iter().enumerate().map(|(index, info)| Listed { index, info }).collect();
+    let list = |(index, info)| options.float64_on(&info).map(|float64_mode| Listed { index, info, float64_mode });
+    let devices: Vec<_> = vulp::devices()?.into_iter().enumerate().map(list).collect::<Result<_, _>>()?;
     let libclc = options.find_libclc()?.map(|path| path.display().to_string());
     if json {
         return print_json(&Listing { version: 1, devices, libclc }, out);
     }
 
     let yes_or_no = |present| if present { "yes" } else { "no" };
-    for Listed { index, info } in devices {
+    for Listed { index, info, float64_mode } in devices {
         writeln!(out, "{index}: {}", info.name)?;
         writeln!(out, "   kind:     {}", format!("{:?}", info.kind).to_lowercase())?;
         writeln!(out, "   driver:   {}", info.driver)?;
         let [f64, i64, timestamps] = [info.float64, info.int64, info.timestamps].map(yes_or_no);
         writeln!(out, "   features: f64 {f64}, i64 {i64}, timestamps {timestamps}")?;
+        let meaning = match float64_mode {
+            Float64::Hardware if !info.float64 => ", which it lacks, so a kernel with f64 is an error",
+            Float64::Emulated => ", exactly, in integers. `--float64 double-float` and `--float64 f32` are faster",
+            Float64::DoubleFloat => ", about 48 bits with the range of f32",
+            _ => "",
+        };
+        writeln!(out, "   f64 mode: {float64_mode}{meaning}")?;
         let (total, each) = (info.memory_bytes >> 20, info.max_buffer_bytes >> 20);
         let unified = if info.unified_memory { ", shared with the host" } else { "" };
         writeln!(out, "   memory:   {total} MiB{unified}; a kernel takes buffers of up to {each} MiB")?;

@@ -1,5 +1,7 @@
 //! The `vulp` command: arguments in, text out. The work is the library's.
 
+#[cfg(feature = "accuracy")]
+mod accuracy;
 mod array;
 mod check_rules;
 mod compile;
@@ -19,7 +21,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use vulp::{Device, DeviceOptions, Math};
+use vulp::{Device, DeviceOptions, Float64, Math};
 
 use crate::failure::Failure;
 
@@ -34,6 +36,10 @@ struct Cli {
     /// The math library: libclc, native or device [env: VULP_MATH]
     #[arg(long, global = true)]
     math: Option<Math>,
+
+    /// How to compute with f64: hardware, emulated, double-float or f32 [env: VULP_FLOAT64]
+    #[arg(long, global = true, value_name = "MODE")]
+    float64: Option<Float64>,
 
     #[command(subcommand)]
     command: Command,
@@ -58,6 +64,9 @@ enum Command {
     },
     /// Apply one operation to arrays on the device
     Eval(eval::Arguments),
+    /// Measure the math functions' error in ulp, against MPFR and CORE-MATH
+    #[cfg(feature = "accuracy")]
+    Accuracy(accuracy::Arguments),
     /// Run a kernel or function of an MLIR file
     Run(run::Arguments),
     /// Run passes on an MLIR file, in the order given, and print it
@@ -74,6 +83,7 @@ enum Command {
 impl Cli {
     fn options(&self) -> DeviceOptions {
         let options = self.device.iter().fold(Device::options(), DeviceOptions::device);
+        let options = self.float64.into_iter().fold(options, DeviceOptions::float64);
         self.math.into_iter().fold(options, DeviceOptions::math)
     }
 
@@ -83,6 +93,8 @@ impl Cli {
             Command::Devices { json } => devices::run(&options, json, out),
             Command::Probe { refresh, json } => probe::run(options.refresh_probes(refresh), json, out),
             Command::Eval(arguments) => eval::run(options, &arguments, out),
+            #[cfg(feature = "accuracy")]
+            Command::Accuracy(arguments) => accuracy::run(options, self.math.is_some(), &arguments, out),
             Command::Run(arguments) => run::run(options, &arguments, out),
             Command::CheckRules { file } => check_rules::run(&options, &file, out),
             Command::Opt(arguments) => opt::run(&options, &arguments, out),

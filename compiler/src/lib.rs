@@ -4,11 +4,13 @@
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
+mod emulate;
 pub mod entry;
 mod error;
 pub mod eval;
 pub mod ir;
 mod legalize;
+mod library;
 pub mod passes;
 pub mod pdl;
 mod pipeline;
@@ -17,5 +19,6 @@ mod target;
 pub mod text;
 
 pub use error::{Error, ErrorKind, Result};
-pub use pipeline::{compile, lower};
-pub use target::{LaunchShape, MathLibrary, Routine, Target};
+pub use library::{MathLibrary, Routine};
+pub use pipeline::{compile, linked, lower};
+pub use target::{LaunchShape, Precision, Target};

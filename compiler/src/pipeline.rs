@@ -1,10 +1,13 @@
 //! The order of the passes.
 
-use crate::ir::Function;
-use crate::legalize::{hide_sources, hide_zeros, legalize};
+use std::borrow::Cow;
+
+use crate::emulate::{reduce_precision, roll, soften, split_words};
+use crate::ir::{Function, Type};
+use crate::legalize::{guard_integers, hide_sources, hide_zeros, legalize};
 use crate::passes::{assume_covered, contract, cse, dce, link, merge_branches, narrow_ids, simplify, sink};
 use crate::spirv::{self, CompiledKernel};
-use crate::{LaunchShape, MathLibrary, Result, Target};
+use crate::{LaunchShape, MathLibrary, Precision, Result, Target};
 
 /// Compiles a kernel that is verified and makes no calls.
 pub fn compile(
@@ -20,14 +23,36 @@ pub fn compile(
 
 /// The IR that [`compile`] turns into SPIR-V, op for op.
 pub fn lower(kernel: &Function, shape: LaunchShape, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
-    let kernel = if shape.wide { optimize(kernel)? } else { optimize(&narrow_ids(kernel)?)? };
+    let kernel = at_precision(kernel, target, library)?;
+    let kernel = if shape.wide { optimize(&kernel)? } else { optimize(&narrow_ids(&kernel)?)? };
     // Once more, so that a repeated `sin` is linked once and a dead one needs no library.
     let kernel = optimize(&assume_covered(&kernel, shape.covered)?)?;
     let kernel = simplify(&link(&hide_sources(&contract(kernel)?)?, target, library)?)?;
     let kernel = optimize(&legalize(&kernel, target, library)?)?;
     // `sin` and `cos` of one value branch alike. Once their branches are one, they share the reduction in it.
     let kernel = merge_branches(&kernel)?.map_or(Ok(kernel), |merged| optimize(&merged))?;
-    hide_zeros(&sink(&kernel)?)
+    let kernel = sink(&kernel)?;
+    // Hiding an f64 takes an `i64`.
+    let is_wide = |&value: &_| matches!(kernel.ty(value), Type::F64 | Type::I64);
+    let has_wide = || kernel.walk(&kernel.body).flat_map(|op| &op.operands).any(is_wide);
+    if !target.emulates || (target.float64 && target.int64) || !has_wide() {
+        return hide_zeros(&kernel);
+    }
+    let kernel = if target.float64 { kernel } else { roll(kernel)? };
+    let kernel = hide_zeros(&optimize(&guard_integers(&soften(&kernel, target, library)?, target)?)?)?;
+    if target.int64 { Ok(kernel) } else { optimize(&split_words(&kernel, target)?) }
+}
+
+/// The IR that the interpreter runs: a kernel as it is written, with the math library's bodies.
+pub fn linked(kernel: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
+    link(&*at_precision(kernel, target, library)?, target, library)
+}
+
+fn at_precision<'a>(kernel: &'a Function, target: &Target, library: &dyn MathLibrary) -> Result<Cow<'a, Function>> {
+    if target.precision == Precision::Full {
+        return Ok(Cow::Borrowed(kernel));
+    }
+    reduce_precision(kernel, target, library).map(Cow::Owned)
 }
 
 fn optimize(function: &Function) -> Result<Function> {

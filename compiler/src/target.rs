@@ -1,14 +1,18 @@
-//! What the compiler is told about the world outside it.
+//! What the compiler is told about a device and a launch.
 
-use std::sync::Arc;
-
-use crate::ir::{Function, OpKind, Type};
+use crate::ir::Type;
 
 /// A device's features, limits and faults.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     pub float64: bool,
     pub int64: bool,
+    /// Whether to emulate those two types where it lacks them. Otherwise that is an error.
+    pub emulates: bool,
+    /// How much of an f64 a kernel's own code computes with.
+    pub precision: Precision,
+    /// Whether f64 is so much slower than f32 that pairs of f32 are worth trying first.
+    pub slow_float64: bool,
     /// Atomics on 64-bit integers, in buffers and in a workgroup's memory.
     pub int64_atomics: bool,
     /// Whether a module may ask for `SignedZeroInfNanPreserve`.
@@ -36,6 +40,17 @@ pub struct Target {
     pub soft_rounding: bool,
     /// The driver's f32 square root is not correctly rounded.
     pub wide_sqrt: bool,
+    /// The driver takes subnormals for zero.
+    pub flushes_f32: bool,
+    pub flushes_f64: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Precision {
+    Full,
+    /// The sum of two f32s.
+    DoubleFloat,
+    Single,
 }
 
 impl Target {
@@ -43,6 +58,9 @@ impl Target {
     pub const FAULTLESS: Self = Self {
         float64: true,
         int64: true,
+        emulates: false,
+        precision: Precision::Full,
+        slow_float64: false,
         int64_atomics: true,
         preserves_specials_f32: true,
         preserves_specials_f64: true,
@@ -59,12 +77,23 @@ impl Target {
         soft_fma_f64: false,
         soft_rounding: false,
         wide_sqrt: false,
+        flushes_f32: false,
+        flushes_f64: false,
     };
 
     pub const INTERPRETER: Self = Self { has_builtins: false, ..Self::FAULTLESS };
 
     pub fn soft_fma(&self, ty: Type) -> bool {
-        if ty == Type::F64 { self.soft_fma_f64 } else { self.soft_fma_f32 }
+        if ty == Type::F64 { self.soft_fma_f64 || !self.float64 } else { self.soft_fma_f32 }
+    }
+
+    pub fn flushes(&self, ty: Type) -> bool {
+        if ty == Type::F64 { self.flushes_f64 && self.float64 } else { self.flushes_f32 }
+    }
+
+    /// Whether a kernel can have f64 and 64-bit integers, be they emulated.
+    pub fn takes_64_bits(&self) -> bool {
+        self.emulates || (self.float64 && self.int64)
     }
 }
 
@@ -85,31 +114,4 @@ impl LaunchShape {
         let covers = (0..u64::BITS).zip(buffer_lengths).map(|(bit, length)| u64::from(length >= invocations) << bit);
         Self { wide: invocations > Self::NARROW_INVOCATIONS, covered: covers.sum() }
     }
-}
-
-/// What a [`MathLibrary`] can be asked for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Routine {
-    /// An op that no instruction computes well enough: an inexact function, `arith.remf`, `math.ipowi`, `math.fpowi`
-    /// with an exponent as wide as its base, and `math.fma` where the driver's is not fused.
-    ///
-    /// For a 16-bit float, `arith.extf` takes its bits in an `i32` to an f32, and `arith.truncf` does the reverse. Its
-    /// `math.fma` takes three f32s to an f64 that is rounded to odd.
-    Op(OpKind),
-    /// `fma`, with a fourth operand that is a [`Rounding`](crate::ir::Rounding), or [`Self::TO_ODD`].
-    RoundedFma,
-    /// The magnitude of a float that is not NaN, as the bits of a narrower one. The other operands are that format's
-    /// bits of fraction, bias and largest magnitude, and a rounding.
-    Narrow,
-    /// A short polynomial for an f32 function, which needs no loop or table.
-    Approximation(OpKind),
-}
-
-impl Routine {
-    pub const TO_ODD: u64 = 5;
-}
-
-pub trait MathLibrary {
-    /// A function without calls that computes `routine` on `ty`, or what the user must do to get one.
-    fn routine(&self, routine: Routine, ty: Type, target: &Target) -> Result<Arc<Function>, String>;
 }

@@ -5,6 +5,9 @@ use vulp_compiler::ir::{Attr, OpKind, Type};
 use crate::Float;
 use crate::trace::{Val, build};
 
+/// Declares the twin of the function `$name`.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! twin {
     ($name:ident, $($trace:tt)*) => {
         #[doc(hidden)]
@@ -34,6 +37,12 @@ pub fn global_id() -> usize {
 twin!(global_id, () -> Val<usize> {
     build([], |b, []| b.single(OpKind::GlobalId, &[], Attr::None, Type::I64))
 });
+
+/// An inexact op that the `native` library must compute. It is for the twins in `vulp::math`.
+#[track_caller]
+pub fn native<T: Float, const N: usize>(kind: OpKind, operands: [Val<T>; N]) -> Val<T> {
+    build(operands.map(Val::id), |b, operands| b.single(kind, &operands, Attr::Native, T::IR_TYPE))
+}
 
 macro_rules! functions {
     ($($(#[$doc:meta])* $name:ident $kind:ident $host:expr;)*) => {$(

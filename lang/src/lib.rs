@@ -24,6 +24,7 @@ pub mod prelude {
 /// What the macros' output calls.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::functions::native;
     pub use crate::trace::*;
     pub use crate::types::{Data, Scalar};
 }

@@ -1,38 +1,12 @@
 //! Repairs the results that libclc gets wrong. Inside a guard, the function that it guards is libclc's own.
 
-use std::f64::consts::FRAC_2_SQRT_PI;
-
 use vulp::prelude::*;
-use vulp_compiler::Result;
-use vulp_compiler::ir::{Function, OpKind, Type, expand};
+use vulp_compiler::ir::{Attr, Function, OpKind, Type, expand};
+use vulp_compiler::{Result, Target};
 use vulp_mathlib::pair::{scale_f32, scale_f64};
-use vulp_mathlib::routine;
+use vulp_mathlib::{routine, unfuse};
 
-macro_rules! keeping_zero {
-    ($($guard:ident($x:ident) = $libclc:expr;)*) => {$(
-        /// libclc gives +0 for −0.
-        #[device]
-        fn $guard($x: f64) -> f64 {
-            let result = $libclc;
-            if $x == 0.0 { $x } else { result }
-        }
-    )*};
-}
-
-keeping_zero! {
-    sin_f64(x) = x.sin();
-    tan_f64(x) = x.tan();
-    asin_f64(x) = x.asin();
-    atan_f64(x) = x.atan();
-    expm1_f64(x) = x.exp_m1();
-}
-
-/// libclc gives +0 for −0. And it adds 0.128·x to a tiny x, a product that an unfused device may flush to zero.
-#[device]
-fn erf_f64(x: f64) -> f64 {
-    let result = erf(x);
-    if x.abs() < 1e-300 { x * FRAC_2_SQRT_PI } else { result }
-}
+use crate::subnormals;
 
 /// 2^64. Any larger exponent is an even integer too, and takes every base but ±1 out of range.
 const SATURATING_EXPONENT: f64 = 18_446_744_073_709_551_616.0;
@@ -75,12 +49,6 @@ lgamma_guard!(lgamma_f64, f64, scale_f64);
 
 fn guard(op: OpKind, ty: Type) -> Option<Result<Function>> {
     Some(match (op, ty) {
-        (OpKind::Sin, Type::F64) => routine!(sin_f64(_)),
-        (OpKind::Tan, Type::F64) => routine!(tan_f64(_)),
-        (OpKind::Asin, Type::F64) => routine!(asin_f64(_)),
-        (OpKind::Atan, Type::F64) => routine!(atan_f64(_)),
-        (OpKind::ExpM1, Type::F64) => routine!(expm1_f64(_)),
-        (OpKind::Erf, Type::F64) => routine!(erf_f64(_)),
         (OpKind::Pow, Type::F64) => routine!(pow_f64(_, _)),
         (OpKind::Lgamma, Type::F64) => routine!(lgamma_f64(_)),
         (OpKind::Lgamma, Type::F32) => routine!(lgamma_f32(_)),
@@ -88,8 +56,12 @@ fn guard(op: OpKind, ty: Type) -> Option<Result<Function>> {
     })
 }
 
-/// `libclc`, which computes `op`, inside its guard if it has one.
-pub(crate) fn repair(libclc: Function, op: OpKind, ty: Type) -> Result<Function> {
-    let Some(guard) = guard(op, ty) else { return Ok(libclc) };
-    expand(&guard?, |b, inner, operands, _| (inner.kind == op).then(|| Ok(b.inline(&libclc, operands)?[0])).transpose())
+/// `libclc`, which computes `op`, inside the guards that it needs on `target`.
+pub(crate) fn repair(libclc: Function, op: OpKind, ty: Type, target: &Target) -> Result<Function> {
+    let mut guards = guard(op, ty).into_iter().chain(subnormals::guard(op, ty, target));
+    guards.try_fold(libclc, |guarded, guard| {
+        expand(&unfuse(guard?, target)?, |b, inner, operands, _| {
+            (inner.kind == op && inner.attr != Attr::Native).then(|| Ok(b.inline(&guarded, operands)?[0])).transpose()
+        })
+    })
 }

@@ -11,6 +11,7 @@ mod guards;
 mod import;
 mod llvm;
 mod locate;
+mod subnormals;
 mod unfused;
 
 use std::fs;
@@ -46,7 +47,9 @@ fn symbol(op: OpKind, ty: Type) -> Option<String> {
 ///
 /// libclc's `tgamma` is over 100 ulp off. Its `rsqrt` is `1 / sqrt(x)`, which its build for Vulkan leaves out.
 pub fn provides(op: OpKind) -> bool {
-    op.is_inexact() && !matches!(op, OpKind::Tgamma | OpKind::Rsqrt)
+    use OpKind::*;
+    matches!(op, Sin | Cos | Tan | Asin | Acos | Atan | Atan2 | Sinh | Cosh | Tanh | Asinh | Acosh | Atanh)
+        || matches!(op, Exp | Exp2 | ExpM1 | Log | Log2 | Log10 | Log1p | Pow | Hypot | Cbrt | Erf | Erfc | Lgamma)
 }
 
 impl Libclc {
@@ -81,8 +84,11 @@ impl Libclc {
         let failed = |reason: String| format!("cannot take `{symbol}` from {}: {reason}", self.path.display());
         let module = text::parse(&entry.map_err(failed)?, &symbol).map_err(|error| failed(error.to_string()))?;
         let function = module.functions.into_iter().next().ok_or_else(|| failed("its entry is empty".to_owned()))?;
-        let function = if ty == Type::F64 && target.soft_fma_f64 { unfused::relax(&function) } else { Ok(function) };
-        function.and_then(|function| guards::repair(function, op, ty)).map_err(|error| failed(error.to_string()))
+        let function =
+            if ty == Type::F64 && target.soft_fma_f64 { unfused::relax(function, target) } else { Ok(function) };
+        function
+            .and_then(|function| guards::repair(function, op, ty, target))
+            .map_err(|error| failed(error.to_string()))
     }
 
     fn import(&mut self) -> Result<&mut Archive> {

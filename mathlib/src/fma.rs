@@ -3,8 +3,8 @@
 use vulp::prelude::*;
 
 use crate::pair::{
-    fast_two_sum_f32, fast_two_sum_f64, pack_f32, pack_f64, power_of_two_f32, power_of_two_f64, two_product_f32,
-    two_product_f64, two_sum_f32, two_sum_f64, unpack_f32, unpack_f64,
+    dekker_product_f32, dekker_product_f64, fast_two_sum_f32, fast_two_sum_f64, pack_f32, pack_f64, power_of_two_f32,
+    power_of_two_f64, two_sum_f32, two_sum_f64, unpack_f32, unpack_f64,
 };
 
 /// Exponents that need no scaling: a product stays below 2^1022, and its last bit is at least 2^−1022.
@@ -27,7 +27,7 @@ pub fn fma_f64(a: f64, b: f64, c: f64) -> f64 {
     let moderate = is_moderate_f64(a) && is_moderate_f64(b) && is_moderate_f64(c);
     let (a, b, c, exponent) = if moderate { (a, b, c, 0) } else { rescale_f64(a, b, c) };
 
-    let (product, product_error) = two_product_f64(a, b);
+    let (product, product_error) = dekker_product_f64(a, b);
     let (sum, sum_error) = two_sum_f64(product, c);
     let tail = odd_sum_f64(sum_error, product_error);
     let (high, low) = fast_two_sum_f64(sum, tail);
@@ -51,7 +51,7 @@ pub fn fma_f32(a: f32, b: f32, c: f32) -> f32 {
     let moderate = is_moderate_f32(a) && is_moderate_f32(b) && is_moderate_f32(c);
     let (a, b, c, exponent) = if moderate { (a, b, c, 0) } else { rescale_f32(a, b, c) };
 
-    let (product, product_error) = two_product_f32(a, b);
+    let (product, product_error) = dekker_product_f32(a, b);
     let (sum, sum_error) = two_sum_f32(product, c);
     let tail = odd_sum_f32(sum_error, product_error);
     let (high, low) = fast_two_sum_f32(sum, tail);

@@ -13,13 +13,9 @@ const DIGIT_BITS_F64: i32 = 53 - 5;
 const DIGIT_BITS_F32: i32 = 24 - 5;
 
 macro_rules! remainder {
-    ($name:ident, $float:ty, $digit_bits:ident:
+    ($name:ident, $long_division:ident, $float:ty, $digit_bits:ident:
      $unpack:ident $pack:ident $power_of_two:ident $nearest:ident $two_product:ident) => {
         /// x % y, exact for all inputs, whether or not the device flushes subnormals.
-        ///
-        /// Long division of the significands, with each digit estimated from a reciprocal and its multiple of the
-        /// divisor subtracted without error. A digit that is one too large leaves a negative remainder, which the next
-        /// digit absorbs.
         ///
         /// Takes one trip if the exponents are within a digit, and at most 44 in f64 and 15 in f32.
         #[device]
@@ -34,10 +30,19 @@ macro_rules! remainder {
                 return x;
             }
 
-            let divisor = y_significand.abs();
+            let remainder = $long_division(x_significand.abs(), x_exponent - y_exponent, y_significand.abs());
+            $pack(remainder.copysign(x_significand), 0.0, y_exponent)
+        }
+
+        /// significand·2^exponent % divisor, for two significands and an exponent of −2 or more.
+        ///
+        /// Each digit is estimated from a reciprocal, and its multiple of the divisor is subtracted without error. A
+        /// digit that is one too large leaves a negative remainder, which the next digit absorbs. So the result does
+        /// not depend on how the device divides.
+        #[device]
+        pub(crate) fn $long_division(significand: $float, exponent: i32, divisor: $float) -> $float {
             let inverse = 1.0 / divisor;
-            let mut remainder = x_significand.abs();
-            let mut bits_left = x_exponent - y_exponent;
+            let (mut remainder, mut bits_left) = (significand, exponent);
             loop {
                 let dividend = remainder * $power_of_two(bits_left.min($digit_bits));
                 let (digit, _) = $nearest(dividend * inverse);
@@ -49,14 +54,11 @@ macro_rules! remainder {
                     break;
                 }
             }
-            if remainder < 0.0 {
-                remainder += divisor;
-            }
-            $pack(remainder.copysign(x_significand), 0.0, y_exponent)
+            if remainder < 0.0 { remainder + divisor } else { remainder }
         }
     };
 }
 
-remainder!(fmod_f64, f64, DIGIT_BITS_F64: unpack_f64 pack_f64 power_of_two_f64 nearest_f64 two_product_f64);
+remainder!(fmod_f64, long_division_f64, f64, DIGIT_BITS_F64: unpack_f64 pack_f64 power_of_two_f64 nearest_f64 two_product_f64);
 // It uses 32-bit types only.
-remainder!(fmod_f32, f32, DIGIT_BITS_F32: unpack_f32 pack_f32 power_of_two_f32 nearest_f32 two_product_f32);
+remainder!(fmod_f32, long_division_f32, f32, DIGIT_BITS_F32: unpack_f32 pack_f32 power_of_two_f32 nearest_f32 two_product_f32);

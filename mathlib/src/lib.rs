@@ -5,20 +5,26 @@
 extern crate vulp_lang as vulp;
 
 pub mod approximations;
+mod double_float;
 pub mod fma;
 pub mod fmod;
 mod ipow;
+pub mod math;
 mod narrow;
 pub mod native;
 pub mod pair;
 pub mod powi;
 pub mod rounded_fma;
 mod short_float;
+pub mod soft;
 pub mod tgamma;
+mod unfuse;
 
 use vulp::prelude::*;
 use vulp_compiler::ir::{Function, OpKind, Type};
 use vulp_compiler::{Result, Routine, Target};
+
+pub use crate::unfuse::unfuse;
 
 /// Traces a device function of scalars, with a `_` for each parameter: `routine!(fmod_f64(_, _))`.
 #[macro_export]
@@ -39,16 +45,28 @@ fn reciprocal_root<T: Float>(x: T) -> T {
     T::ONE / x.sqrt()
 }
 
+/// The same on a device that takes a subnormal for zero.
+#[device]
+fn reciprocal_root_of_any<T: Float>(x: T) -> T {
+    let is_small = x.abs() < T::MIN_POSITIVE;
+    let result = reciprocal_root(if is_small { math::ldexp(x, 64) } else { x });
+    if is_small { result * T::from_f64(const { (1u64 << 32) as f64 }) } else { result }
+}
+
 /// The body that this library has for `routine` on `ty`, if any.
 pub fn routine(routine: Routine, ty: Type, target: &Target) -> Option<Result<Function>> {
-    Some(match (routine, ty) {
-        (Routine::Op(op), _) => return for_op(op, ty, target),
+    let body = match (routine, ty) {
+        (Routine::Op(op), _) => for_op(op, ty, target)?,
+        (Routine::Native(op), _) => return native::function(op, ty, target),
+        (Routine::Soft(op), _) => return soft::function(op, ty),
+        (Routine::DoubleFloat(op), _) => double_float::function(op)?,
         (Routine::Approximation(op), _) => return approximations::approximation(op),
         (Routine::RoundedFma, Type::F64) => routine!(rounded_fma::rounded_fma_f64(_, _, _, _)),
         (Routine::RoundedFma, _) => routine!(rounded_fma::rounded_fma_f32(_, _, _, _)),
         (Routine::Narrow, Type::F64) => routine!(narrow::narrow_f64(_, _, _, _, _)),
         (Routine::Narrow, _) => routine!(narrow::narrow_f32(_, _, _, _, _)),
-    })
+    };
+    Some(body.and_then(|body| unfuse(body, target)))
 }
 
 fn for_op(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function>> {
@@ -69,6 +87,8 @@ fn for_op(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function>> {
         (OpKind::Fma, _) => routine!(fma::fma_f32(_, _, _)),
         (OpKind::RemF, Type::F64) => routine!(fmod::fmod_f64(_, _)),
         (OpKind::RemF, _) => routine!(fmod::fmod_f32(_, _)),
+        (OpKind::Rsqrt, Type::F64) if target.flushes(ty) => routine!(reciprocal_root_of_any<f64>(_)),
+        (OpKind::Rsqrt, _) if target.flushes(ty) => routine!(reciprocal_root_of_any<f32>(_)),
         (OpKind::Rsqrt, Type::F64) => routine!(reciprocal_root<f64>(_)),
         (OpKind::Rsqrt, _) => routine!(reciprocal_root<f32>(_)),
         (OpKind::Tgamma, Type::F64) => routine!(tgamma::tgamma_f64(_)),

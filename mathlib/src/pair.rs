@@ -46,9 +46,18 @@ fn halves_f64(x: f64) -> (f64, f64) {
     (high, x - high)
 }
 
-/// a·b rounded, and exactly what the rounding lost (Dekker's product).
+/// a·b rounded, and exactly what the rounding lost.
+///
+/// Where FMA is done in software, [`unfuse`](crate::unfuse) makes this Dekker's product, which gives the same.
 #[device]
 pub fn two_product_f64(a: f64, b: f64) -> (f64, f64) {
+    let product = a * b;
+    (product, a.mul_add(b, -product))
+}
+
+/// [`two_product_f64`] with no FMA.
+#[device]
+pub fn dekker_product_f64(a: f64, b: f64) -> (f64, f64) {
     let (a_high, a_low) = halves_f64(a);
     let (b_high, b_low) = halves_f64(b);
     let product = a * b;
@@ -188,6 +197,13 @@ fn halves_f32(x: f32) -> (f32, f32) {
 /// [`two_product_f64`] for f32.
 #[device]
 pub fn two_product_f32(a: f32, b: f32) -> (f32, f32) {
+    let product = a * b;
+    (product, a.mul_add(b, -product))
+}
+
+/// [`two_product_f32`] with no FMA.
+#[device]
+pub fn dekker_product_f32(a: f32, b: f32) -> (f32, f32) {
     let (a_high, a_low) = halves_f32(a);
     let (b_high, b_low) = halves_f32(b);
     let product = a * b;
@@ -225,6 +241,13 @@ pub fn scale_f32(a: (f32, f32), b: f32) -> (f32, f32) {
     let (a_high, a_low) = a;
     let (high, low) = two_product_f32(a_high, b);
     (high, low + a_low * b)
+}
+
+/// The product of two pairs, to about 44 bits.
+#[device]
+pub fn multiply_f32(a: (f32, f32), b: (f32, f32)) -> (f32, f32) {
+    let (high, low) = two_product_f32(a.0, b.0);
+    (high, low + (a.0 * b.1 + a.1 * b.0))
 }
 
 /// [`divide_f64`] for f32, to about 40 bits.

@@ -14,6 +14,7 @@ use self::coefficients::{
     log_tail_f64, log_tail_short, rgamma_tail_f32, rgamma_tail_f64, sinc_tail_f64, sinc_tail_short, stirling_tail_f64,
     stirling_tail_short,
 };
+use crate::native::{narrow, widen};
 use crate::pair::{
     add_f32, add_f64, add_small_f32, add_small_f64, divide_f32, divide_f64, fast_two_sum_f64, multiply_f64,
     nearest_f32, nearest_f64, one_plus_f32, one_plus_f64, pack_f32, pack_f64, power_of_two_f32, power_of_two_f64,
@@ -63,19 +64,19 @@ pub fn tgamma_f64(x: f64) -> f64 {
 /// Γ(x), within 0.51 ulp, and exact at the integers up to 14.
 ///
 /// Stirling's formula in plain f64, with short polynomials and no loop. Arguments below 4 in magnitude are stepped up
-/// by four, and negative ones reflected. A device that flushes subnormals in conversions flushes x and the result.
+/// by four, and negative ones reflected.
 #[device]
 pub fn tgamma_f32(x: f32) -> f32 {
     let floor = x.floor();
     if x.is_nan() || (x <= -1.0 && x == floor) {
         return f32::NAN;
     }
-    if x >= OVERFLOW_F32 || x == 0.0 {
+    if x >= OVERFLOW_F32 || widen(x) == 0.0 {
         return f32::INFINITY.copysign(x);
     }
 
     // Γ(|x|) = Γ(y)/steps. The clamp changes only results that round to zero, whose sign comes from the sine.
-    let x = x as f64;
+    let x = widen(x);
     let magnitude = x.abs().min(1.0 - UNDERFLOW_F32 as f64);
     let (y, steps) = if magnitude < STIRLING_FROM_SHORT {
         // The four steps from |x| to |x| + 3, with the outer and the inner factors paired.
@@ -96,7 +97,7 @@ pub fn tgamma_f32(x: f32) -> f32 {
     } else {
         (gamma, steps)
     };
-    (numerator / denominator) as f32
+    narrow(numerator / denominator)
 }
 
 /// Γ(x) in 32-bit types only, within 0.7 ulp whether or not the device flushes subnormals, and exact at the integers

@@ -7,7 +7,7 @@ pub(crate) struct Probe {
     pub name: &'static str,
     pub op: OpKind,
     pub ty: Type,
-    /// The operands of each case. No operand or result is NaN or subnormal.
+    /// The operands of each case. No result is NaN.
     pub cases: fn() -> Vec<Vec<f64>>,
     pub workaround: &'static str,
     /// Leaves a target alone if it cannot run the workaround.
@@ -16,7 +16,7 @@ pub(crate) struct Probe {
 }
 
 /// Probes that share a workaround are neighbours.
-pub(crate) const PROBES: [Probe; 5] = [
+pub(crate) const PROBES: [Probe; 7] = [
     Probe {
         name: "fma.f32",
         op: OpKind::Fma,
@@ -63,7 +63,29 @@ pub(crate) const PROBES: [Probe; 5] = [
         enable: |target| target.wide_sqrt = target.float64,
         is_enabled: |target| target.wide_sqrt,
     },
+    Probe {
+        name: "subnormal.f32",
+        op: OpKind::MulF,
+        ty: Type::F32,
+        cases: || across_the_least_normal(f32::MIN_POSITIVE.into()),
+        workaround: "",
+        enable: |target| target.flushes_f32 = true,
+        is_enabled: |_| false,
+    },
+    Probe {
+        name: "subnormal.f64",
+        op: OpKind::MulF,
+        ty: Type::F64,
+        cases: || across_the_least_normal(f64::MIN_POSITIVE),
+        workaround: "",
+        enable: |target| target.flushes_f64 = true,
+        is_enabled: |_| false,
+    },
 ];
+
+fn across_the_least_normal(least: f64) -> Vec<Vec<f64>> {
+    vec![vec![least, 0.5], vec![least / 4.0, 8.0], vec![-least / 8.0, 0.5]]
+}
 
 /// (1 + kε)(1 − kε) − 1 is −k²ε², all of which is lost if the product is rounded.
 fn lost_by_rounding_twice(epsilon: f64) -> Vec<Vec<f64>> {

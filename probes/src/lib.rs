@@ -50,8 +50,7 @@ pub fn run<E>(
 ) -> Result<Vec<Verdict>, E> {
     let mut judge = |probe: &Probe| {
         let verdict = |status| Verdict { name: probe.name.to_owned(), status, workaround: None, repaired: false };
-        // Legalised f64 code works on the bits.
-        if probe.ty == Type::F64 && !(device.float64 && device.int64) {
+        if probe.ty == Type::F64 && !device.float64 {
             return Ok(verdict(ProbeStatus::Unsupported));
         }
         let cases = (probe.cases)();
@@ -67,7 +66,7 @@ pub fn run<E>(
         }
         let mut helped = device.clone();
         (probe.enable)(&mut helped);
-        if helped == *device {
+        if helped == *device || probe.workaround.is_empty() {
             return Ok(verdict(ProbeStatus::Wrong));
         }
         Ok(Verdict {

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from mpmath import mp
 
-from .rust import Real, literal, power_of_two, rounded, split
-from .series import Series
+from .rust import Real, literal, parts, rounded, split
+from .series import TINY, Series
 
 ERROR = "relative"
 
@@ -51,6 +51,7 @@ def exponentials() -> list[str]:
     return [
         # The high part stays exact when multiplied by an exponent of up to 11 bits.
         pair("LN_2", "ln 2", mp.log(2), high_bits=53 - 11),
+        pair("LN_10", "ln 10", mp.log(10)),
         tail("exp_tail", "e^r = 1 + r + r²·P(r)", "r", interval, mp.exp, [1, 1], 10),
         tail("expm1_tail", "e^r − 1 = r + r²/2 + r³·P(r)", "r", interval, mp.expm1, [0, 1, 0.5], 9),
     ]
@@ -72,19 +73,6 @@ def logarithms() -> list[str]:
         tail("log_tail", start + "s³·P(u), where u = s²", "u", interval, ratio, leading[:1], 6),
         tail("log_precise_tail", precise, "u", interval, ratio, leading, 6),
     ]
-
-
-def half_pi_parts() -> str:
-    """π/2 in parts whose products with a 20-bit integer are exact, but for the last."""
-    rest, parts = mp.pi / 2, []
-    for bits in (33, 33, 33, 53):
-        parts.append(rounded(rest, bits))
-        rest -= parts[-1]
-    return (
-        f"/// π/2, as three parts of 33 bits and the rest: error {power_of_two(abs(rest))}.\n"
-        "pub(super) const HALF_PI_PARTS: (f64, f64, f64, f64) =\n"
-        f"    ({', '.join(literal(part, 'f64') for part in parts)});"
-    )
 
 
 def turn_bits() -> str:
@@ -109,7 +97,8 @@ def circular() -> list[str]:
     cos = "cos x = 1 − u/2 + u²·P(u), where u = x²"
     return [
         pair("HALF_PI", "π/2", mp.pi / 2),
-        half_pi_parts(),
+        # All but the last stay exact when multiplied by a 20-bit integer.
+        parts("HALF_PI_PARTS", "π/2", mp.pi / 2, "f64", [33, 33, 33, 53]),
         turn_bits(),
         pair("SIN_3", "−1/6", -sixth),
         tail("sin_tail", "sin x = x + x³·P(u), where u = x²", "u", interval, sin, [1], 6),
@@ -144,6 +133,51 @@ def error_functions() -> list[str]:
         tail("erf_near_tail", near, "u", (0, 1), over_root(mp.erf), erf_leading, 11),
         tail("erf_far_tail", far, "t", (0, 5), log_erfc, [log_erfc(0)], 17, lambda t: 1 / mp.erfc(1 + t) - 1),
         tail("erfc_tail", erfc, "t", (-0.6, 0.807), factor, erfc_leading, 21),
+    ]
+
+
+def inverse_error_functions() -> list[str]:
+    """First estimates for `erfinv` and its kin, which a step of Newton's method completes."""
+
+    def central(u: Real) -> Real:
+        with mp.workprec(100):
+            return mp.erfinv(mp.sqrt(u)) / mp.sqrt(u)
+
+    def outer(t: Real) -> Real:
+        with mp.workprec(100):
+            return t**2 * mp.findroot(lambda x: mp.log(mp.erfc(x)) + t**-4, t**-2)
+
+    def slope(u: Real) -> Real:
+        return mp.sqrt(mp.pi) / 2 * mp.exp(u)
+
+    def estimate(
+        name: str, formula: str, variable: str, interval: tuple[float, float], f: Function, degree: int
+    ) -> str:
+        series = Series(name, formula, variable, interval, f, lambda v: 1 / f(v or TINY))
+        return series.interleaved(series.interpolant(degree))
+
+    return [
+        pair("SQRT_2", "√2", mp.sqrt(2)),
+        estimate("erfinv_estimate", "erfinv y = y·P(u), where u = y²", "u", (0, 0.506), central, 11),
+        estimate("erfinv_slope", "1/erf′ x = P(u), where u = x²", "u", (0, 0.563), slope, 6),
+        estimate("erfcinv_estimate", "erfcinv q = P(t)/t², where t⁴ = −1/ln q", "t", (0.19, 0.95), outer, 13),
+    ]
+
+
+def pair_table(name: str, meaning: str, values: list[Real]) -> str:
+    """Constants as the sums of two f64s."""
+    rows = (
+        f"    ({literal(rounded(v, 53), 'f64')}, {literal(rounded(v - rounded(v, 53), 53), 'f64')})," for v in values
+    )
+    return "\n".join([f"/// {meaning}.", f"pub(super) const {name}: [(f64, f64); {len(values)}] = [", *rows, "];"])
+
+
+def tie_breakers() -> list[str]:
+    """Taylor series to 106 bits, which tell which way a tie of f32 `pow` or `atan2` goes."""
+    return [
+        pair("LN_2_FULL", "ln 2", mp.log(2)),
+        pair_table("LOG_SERIES", "Entry k is 2/(2k + 1)", [mp.mpf(2) / (2 * k + 1) for k in range(21)]),
+        pair_table("INVERSE_FACTORIALS", "Entry n is 1/n!", [1 / mp.factorial(n) for n in range(44)]),
     ]
 
 
@@ -182,5 +216,7 @@ def items() -> list[str]:
         *circular(),
         cbrt.interleaved(cbrt.minimax(4)),
         *error_functions(),
+        *inverse_error_functions(),
         *gamma_functions(),
+        *tie_breakers(),
     ]

@@ -42,3 +42,17 @@ def split(name: str, meaning: str, value: Real, kind: str, high_bits: int | None
         f"/// {meaning}, as {bits} bits and the rest: error {power_of_two(abs(value - high - low))}.\n"
         f"pub(super) const {name}: ({kind}, {kind}) = ({literal(high, kind)}, {literal(low, kind)});"
     )
+
+
+def parts(name: str, meaning: str, value: Real, kind: str, widths: list[int]) -> str:
+    """A constant as the sum of floats with these numbers of bits."""
+    terms = []
+    for bits in widths:
+        terms.append(rounded(value, bits))
+        value -= terms[-1]
+    return (
+        f"/// {meaning}, in parts of {', '.join(map(str, widths))} bits: error {power_of_two(abs(value))}.\n"
+        "#[allow(clippy::approx_constant)]\n#[rustfmt::skip]\n"
+        f"pub(super) const {name}: ({', '.join(kind for _ in terms)}) =\n"
+        f"    ({', '.join(literal(term, kind) for term in terms)});"
+    )

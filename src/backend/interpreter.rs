@@ -4,11 +4,10 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::thread::{self, ThreadId};
 
-use vulp_compiler::Target;
 use vulp_compiler::eval::{self, Argument};
 use vulp_compiler::ir::Function;
-use vulp_compiler::passes::link;
 use vulp_compiler::spirv::check_limits;
+use vulp_compiler::{Target, linked};
 
 use crate::library::Library;
 use crate::{Error, ErrorKind, Result};
@@ -48,7 +47,7 @@ impl Interpreter {
 
     pub(super) fn prepare(&self, kernel: &Function, target: &Target, library: &Library) -> Result<Program> {
         check_limits(kernel, target).map_err(|error| Error::compiling(&kernel.name, error))?;
-        let kernel = link(kernel, target, library).map_err(|error| Error::compiling(&kernel.name, error))?;
+        let kernel = linked(kernel, target, library).map_err(|error| Error::compiling(&kernel.name, error))?;
         Ok(Program { kernel, interpreter: self.clone() })
     }
 

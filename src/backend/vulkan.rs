@@ -54,6 +54,9 @@ impl Vulkan {
         Target {
             float64: info.float64,
             int64: info.int64,
+            emulates: true,
+            // Most GPUs run f64 at 1/32 or 1/64 of their f32 rate.
+            slow_float64: info.kind != vulp_runtime::DeviceKind::Software,
             int64_atomics: info.int64_atomics,
             max_group_size: info.max_group_size,
             max_shared_bytes: info.max_shared_bytes,

@@ -10,7 +10,7 @@ use crate::samples;
 /// A driver may flush a subnormal result, so those cases are left out.
 fn check<T: Float, R: Element + Debug>(device: &Device, name: &str, arity: usize, right: fn(&[T]) -> Option<R>) {
     let (rows, right): (Vec<_>, Vec<_>) =
-        samples::rows::<T>(name, arity).into_iter().filter_map(|row| right(&row).map(|right| (row, right))).unzip();
+        samples::rows::<T>(arity).into_iter().filter_map(|row| right(&row).map(|right| (row, right))).unzip();
     let got = apply::<T, R>(device, name, &samples::columns(&rows));
     assert_same(&got, &right, |k| format!("{name}{:?} on {device:?}", rows[k]));
 }

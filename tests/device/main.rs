@@ -8,6 +8,7 @@ mod common;
 mod control_flow;
 mod exact;
 mod failures;
+mod float64;
 mod integer_ops;
 mod language;
 mod launches;

@@ -1,63 +1,133 @@
 //! The `native` library is within its limits on the driver, where it gives the bits of the host and the interpreter.
 
-#[path = "../../mathlib/tests/common/mod.rs"]
-mod reference;
+use std::sync::LazyLock;
 
-use vulp::{Device, Element, Math};
+use vulp::prelude::*;
+use vulp::{Float64, Math, math};
+use vulp_accuracy::{FloatType, Function, Inputs, Subject};
+use xxhash_rust::xxh3::xxh3_64;
 
-use self::reference::native_cases::{FUNCTIONS, Native, Row};
-use crate::common::{apply, options};
+use crate::accuracy::check_limits;
+use crate::common::{assert_same, both, options};
 use crate::samples;
 
-/// The interpreter is slow, so it takes one case in this many.
-const INTERPRETER_STRIDE: usize = 7;
-/// MPFR is slow too, and the host's tests put all the cases to it.
-const MPFR_CASES: usize = 5_000;
+/// The interpreter is slow, so the hash covers about this many of a function's cases.
+const HASHED: usize = 1500;
 
-/// The results on `device`, which must be the host's.
-fn run<T: Native + Element>(device: &Device, row: &Row, cases: &[[T; 2]]) -> Vec<T> {
-    let columns: Vec<Vec<T>> = (0..row.arity).map(|place| cases.iter().map(|case| case[place]).collect()).collect();
-    let results: Vec<T> = apply(device, row.name, &columns);
-    for (&case, &got) in cases.iter().zip(&results) {
-        let on_host = T::on_host(row, case);
-        assert!(got.same(on_host), "{} gave {got:e} on {device:?}, and {on_host:e} on the host", row.describe(case));
-    }
-    results
+/// Shared, so that each function is compiled once.
+static DRIVER: LazyLock<Device> = LazyLock::new(|| options().math(Math::Native).open().unwrap());
+
+fn results(subject: Subject<'_>, function: Function, ty: FloatType, cases: &[[f64; 2]]) -> Vec<u64> {
+    let results = subject.apply(function, ty, cases).unwrap();
+    results.into_iter().map(|x| if x.is_nan() { f64::NAN } else { x }.to_bits()).collect()
 }
 
-fn check<T: Native + Element>() {
-    let [driver, interpreter] =
-        [options(), options().device("interp")].map(|options| options.math(Math::Native).open().unwrap());
-    for row in FUNCTIONS {
-        let cases = row.cases::<T>(samples::count());
-        let results = run(&driver, row, &cases);
-        let stride = cases.len().div_ceil(MPFR_CASES);
-        let (some_cases, some_results): (Vec<_>, Vec<_>) = cases.iter().copied().zip(results).step_by(stride).unzip();
-        row.check(&some_cases, &some_results);
-        run(&interpreter, row, &some_cases.into_iter().step_by(INTERPRETER_STRIDE).collect::<Vec<_>>());
+fn cases(function: Function, ty: FloatType) -> Vec<[f64; 2]> {
+    Inputs::Samples(samples::count()).blocks(function, ty).unwrap().flatten().collect()
+}
+
+fn check_against_host(device: &Device, function: Function, ty: FloatType, cases: &[[f64; 2]]) {
+    let [got, right] = [Subject::Device(device), Subject::Host].map(|subject| results(subject, function, ty, cases));
+    let wrong = (0..cases.len()).find(|&k| got[k] != right[k]);
+    let describe = |k: usize| (cases[k], f64::from_bits(got[k]), f64::from_bits(right[k]));
+    assert_eq!(wrong.map(describe), None, "{function:?} in {ty}, on {device:?} and on the host");
+}
+
+/// Every driver's run compares its hash with the host's, so all of them have the one hash.
+fn check(ty: FloatType) {
+    let interpreter = options().device("interp").math(Math::Native).open().unwrap();
+    for function in Function::all() {
+        let cases = cases(function, ty);
+        check_against_host(&DRIVER, function, ty, &cases);
+
+        let fixed: Vec<_> = cases.iter().copied().step_by(cases.len().div_ceil(HASHED)).collect();
+        let hash = |subject| xxh3_64(bytemuck::cast_slice(&results(subject, function, ty, &fixed)));
+        let [driver, interpreted, host] =
+            [Subject::Device(&DRIVER), Subject::Device(&interpreter), Subject::Host].map(hash);
+        println!("{} {ty} {host:016x}", function.name());
+        assert_eq!([driver, interpreted], [host; 2], "{function:?} in {ty}");
     }
+    check_limits(&DRIVER, Function::all(), ty, Inputs::Samples(samples::count() / 20));
 }
 
 #[test]
-fn f64_functions_give_the_same_bits_everywhere() {
-    check::<f64>();
+fn f64_functions_have_one_hash_everywhere() {
+    check(FloatType::F64);
 }
 
 #[test]
-fn f32_functions_give_the_same_bits_everywhere() {
-    check::<f32>();
+fn f32_functions_have_one_hash_everywhere() {
+    check(FloatType::F32);
+}
+
+/// Where f64 is emulated each function takes seconds to compile, so a few stand for the rest unless a sweep is asked for.
+#[test]
+fn short_floats_are_correctly_rounded() {
+    let tries_all = DRIVER.info().float64 || std::env::var_os("VULP_TEST_SAMPLES").is_some();
+    let chosen = || Function::all().filter(|function| tries_all || ["exp", "nextafter"].contains(&function.name()));
+    for ty in [FloatType::F16, FloatType::Bf16] {
+        check_limits(&DRIVER, chosen().filter(|function| function.arity() == 1), ty, Inputs::Exhaustive);
+        check_limits(&DRIVER, chosen().filter(|function| function.arity() == 2), ty, Inputs::Samples(2000));
+    }
+}
+
+/// Emulating f64 selects the path in pairs, which a software driver does not take otherwise.
+#[test]
+fn the_path_in_pairs_gives_the_same_bits() {
+    let emulating = options().math(Math::Native).float64(Float64::Emulated).open().unwrap();
+    let device = if DRIVER.float64() == Float64::Emulated { &DRIVER } else { &emulating };
+    for function in ["sin", "cos", "exp", "log", "tanh", "erf"].into_iter().flat_map(Function::named) {
+        check_against_host(device, function, FloatType::F32, &cases(function, FloatType::F32));
+    }
+    let interpreter = options().device("interp").math(Math::Native).float64(Float64::Emulated).open().unwrap();
+    check_limits(&interpreter, Function::named("tanh"), FloatType::Bf16, Inputs::Exhaustive);
+    check_limits(&interpreter, Function::named("log"), FloatType::F16, Inputs::Exhaustive);
+}
+
+#[test]
+fn a_hard_case_is_rounded_as_mpfr_rounds_it() {
+    for bits in vulp_mathlib::native::hard_cases::LOG {
+        let x = f64::from(f32::from_bits(bits));
+        let got = Subject::Device(&DRIVER).apply(Function::named("log")[0], FloatType::F32, &[[x; 2]]).unwrap();
+        assert_eq!(got, [f64::from(rug::Float::with_val(100, x).ln().to_f32())]);
+    }
 }
 
 #[test]
 fn constants_fold_to_the_same_bits() {
-    #[vulp::kernel]
+    #[kernel]
     fn folded(out: &mut [f64]) {
         (out[0], out[1], out[2]) = (1e22_f64.sin(), 0.3_f64.powf(7.7), (-740.0_f64).exp());
     }
 
-    use vulp_mathlib::native::{exp_f64, pow_f64, sin_f64};
-    let device = options().math(Math::Native).open().unwrap();
-    let mut out = device.zeros(3).unwrap();
-    device.launch(1, folded(&mut out)).unwrap();
-    assert_eq!(out.to_vec().unwrap(), [sin_f64(1e22), pow_f64(0.3, 7.7), exp_f64(-740.0)]);
+    let mut out = DRIVER.zeros(3).unwrap();
+    DRIVER.launch(1, folded(&mut out)).unwrap();
+    assert_eq!(out.to_vec().unwrap(), [math::sin(1e22), math::pow(0.3, 7.7), math::exp(-740.0)]);
+}
+
+#[test]
+fn functions_called_by_name_are_native_whichever_library_is_chosen() {
+    #[device]
+    fn mixture<T: Float>(x: T) -> T {
+        let ((sin, cos), (fraction, exponent)) = (math::sincos(x), math::frexp(x));
+        math::ldexp(sin * cos + fraction, exponent % 5)
+    }
+
+    #[kernel]
+    fn map<T: Float>(x: &mut [T]) {
+        x[global_id()] = mixture(x[global_id()]);
+    }
+
+    fn check<T: Float>(device: &Device) {
+        let arguments: Vec<T> = (1..300).map(|k| T::from_f64(f64::from(k).powi(5) / 1000.0)).collect();
+        let mut buffer = device.upload(&arguments).unwrap();
+        device.launch(arguments.len(), map(&mut buffer)).unwrap();
+        let right: Vec<T> = arguments.iter().map(|&x| mixture(x)).collect();
+        assert_same(&buffer.to_vec().unwrap(), &right, |k| format!("{} on {device:?}", arguments[k]));
+    }
+
+    both().iter().for_each(check::<f64>);
+    // Rules take a kernel through MLIR's generic form, where the choice must survive.
+    let rules = vulp::pdl::Rules::open("compiler/rules/uplift-to-fma.mlir").unwrap();
+    check::<f32>(&options().math(Math::Device).rules(rules).open().unwrap());
 }

@@ -10,7 +10,7 @@ pub(crate) fn count() -> usize {
     std::env::var("VULP_TEST_SAMPLES").map_or(20_000, |count| count.parse().unwrap())
 }
 
-pub(crate) fn precision<T: Float>() -> u32 {
+fn precision<T: Float>() -> u32 {
     1 + (-T::EPSILON.to_f64().log2()) as u32
 }
 
@@ -69,23 +69,13 @@ fn argument<T: Float>(rng: &mut Rng) -> f64 {
     if rng.bool() { magnitude } else { -magnitude }
 }
 
-fn arguments<T: Float>(rng: &mut Rng, name: &str, arity: usize) -> Vec<f64> {
-    let (x, top) = (argument::<T>(rng), largest_exponent::<T>());
-    match (name, arity, rng.u8(0..3)) {
-        // An exponent that puts the result anywhere in range, or at either end.
-        ("pow", _, 0 | 1) => {
-            let power = if rng.bool() {
-                (rng.f64() * 2.0 - 1.0) * f64::from(top)
-            } else {
-                [1 - top, top][rng.usize(..2)].into()
-            };
-            let y = (power + rng.f64() * 4.0 - 2.0) / T::from_f64(x).to_f64().abs().log2();
-            vec![x, if x < 0.0 { y.round() } else { y }]
-        }
-        (_, 2, 0) => vec![x, x * in_binades(rng, -4, 4).copysign(rng.f64() - 0.5)],
-        (_, 2, 1) => vec![x, x * in_binades(rng, -70, 70).copysign(rng.f64() - 0.5)],
+fn arguments<T: Float>(rng: &mut Rng, arity: usize) -> Vec<f64> {
+    let x = argument::<T>(rng);
+    match (arity, rng.u8(0..3)) {
+        (2, 0) => vec![x, x * in_binades(rng, -4, 4).copysign(rng.f64() - 0.5)],
+        (2, 1) => vec![x, x * in_binades(rng, -70, 70).copysign(rng.f64() - 0.5)],
         // An addend that cancels the product.
-        (_, 3, 0 | 1) => {
+        (3, 0 | 1) => {
             let y = argument::<T>(rng);
             vec![x, y, near::<T>(rng, -x * y)]
         }
@@ -94,14 +84,13 @@ fn arguments<T: Float>(rng: &mut Rng, name: &str, arity: usize) -> Vec<f64> {
 }
 
 /// Every combination of special values, then random cases. Each row is one call's arguments.
-pub(crate) fn rows<T: Float>(name: &str, arity: usize) -> Vec<Vec<T>> {
+pub(crate) fn rows<T: Float>(arity: usize) -> Vec<Vec<T>> {
     let extend = |rows: Vec<Vec<T>>, _| {
         rows.iter().flat_map(|row| specials().into_iter().map(move |value| [&row[..], &[value]].concat())).collect()
     };
     let mut rows = (0..arity).fold(vec![Vec::new()], extend);
     let mut rng = Rng::with_seed(0x5eed);
-    let random =
-        std::iter::repeat_with(|| arguments::<T>(&mut rng, name, arity).into_iter().map(T::from_f64).collect());
+    let random = std::iter::repeat_with(|| arguments::<T>(&mut rng, arity).into_iter().map(T::from_f64).collect());
     rows.extend(random.filter(|row: &Vec<T>| row.iter().all(|x| x.is_normal())).take(count()));
     rows
 }

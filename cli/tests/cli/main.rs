@@ -1,5 +1,7 @@
 //! The command, run as a user would run it, on whichever driver the environment selects.
 
+#[cfg(feature = "accuracy")]
+mod accuracy;
 mod eval;
 mod mlir;
 mod reports;

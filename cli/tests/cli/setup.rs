@@ -21,15 +21,17 @@ fn no_driver_says_what_to_install_and_leaves_the_interpreter() {
 
 #[test]
 #[ignore = "needs VULP_TEST_SWIFTSHADER, the path of SwiftShader's manifest"]
-fn a_device_without_f64_says_so_and_runs_f32() {
+fn a_device_without_f64_emulates_it_unless_told_not_to() {
     let run = |text| with_driver(text, std::env::var_os("VULP_TEST_SWIFTSHADER").unwrap());
-    assert_fails(&mut run("eval exp 1"), 1, "the device has no f64 (shaderFloat64). Use f32, or choose another device");
-    assert_eq!(output(&mut run("eval exp2 3 --type f32")), "8.0\n");
+    assert!(output(&mut run("devices")).contains("f64 mode: emulated, exactly"));
+    assert!(output(&mut run("devices --json --float64 f32")).contains(r#""float64_mode": "f32""#));
+    assert_eq!(output(&mut run("eval arith.divf 1 3")), format!("{:?}\n", 1.0 / 3.0));
+    assert_eq!(output(&mut run("eval arith.divf 1 3 --float64 f32")), format!("{:?}\n", f64::from(1_f32 / 3.0)));
+    let lacking = "the device has no f64 (shaderFloat64). Use f32, or choose another device";
+    assert_fails(&mut run("eval exp 1 --float64 hardware"), 1, lacking);
+    assert_eq!(output(&mut run("eval exp2 3 --type f32 --float64 hardware")), "8.0\n");
     assert_eq!(output(&mut run("eval fma 1.0000001 0.9999999 -1 --type f32")), "-1.4210855e-14\n");
-    assert_eq!(output(&mut run("eval tgamma 5 --type f32")), "24.0\n");
-    assert_eq!(output(&mut run("eval tgamma 5 --type f32 --math native")), "24.0\n");
-    assert_fails(&mut run("eval exp2 3 --type f32 --math native"), 1, "no f64 (shaderFloat64), which the `native`");
-    assert!(output(&mut run("probe")).contains("fma.f64        unsupported"));
+    assert!(output(&mut run("probe")).lines().any(|row| row.starts_with("fma.f64") && row.contains("unsupported")));
 }
 
 #[test]
@@ -43,6 +45,7 @@ fn a_wrong_choice_names_what_was_chosen() {
     }
     assert_fails(&mut line("probe --device abacus"), 1, "no device matches `abacus`. Choose 0 for");
     assert_fails(line("probe").env("VULP_MATH", "exact"), 2, "VULP_MATH: expected `libclc`");
+    assert_fails(line("devices").env("VULP_FLOAT64", "soft"), 2, "VULP_FLOAT64: expected `hardware`");
     assert_fails(line("probe").env("VULP_SOFT_FMA", "yes"), 2, "VULP_SOFT_FMA: expected `1` or `0`, not `yes`");
 }
 

@@ -17,6 +17,12 @@ pub fn evaluate(kind: OpKind, attr: &Attr, operands: &[u64], from: Type, to: Typ
         // The math library has `fma` in the other directions.
         (_, &Attr::Rounding(rounding)) if rounding != Rounding::NearestEven => return None,
         _ if kind == OpKind::SizeOf => to.bits().into(),
+        (Form::Words, _) => match kind {
+            OpKind::LowWord => a,
+            OpKind::HighWord => a >> 32,
+            OpKind::FromWords => a | b << 32,
+            _ => (a * b) >> 32,
+        },
         (Form::Select, _) => [c, b][usize::from(a != 0)],
         (Form::Convert(_), _) => convert(kind, a, from, to)?,
         (Form::Uniform(_, Class::Float) | Form::Test, _) => float(kind, [a, b, c], from)?,

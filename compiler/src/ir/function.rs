@@ -98,6 +98,8 @@ pub enum Attr {
     /// An `scf.for` that compares its counter as unsigned.
     Unsigned,
     Rounding(Rounding),
+    /// An inexact op that the `native` library must compute, whichever library is chosen.
+    Native,
     /// The op by which a reduction or an atomic combines two values. `None` keeps the second.
     Combine(Option<OpKind>),
     /// 0 for x, 1 for y, 2 for z.

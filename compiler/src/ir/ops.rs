@@ -61,6 +61,8 @@ pub enum Form {
     Pair(usize, Class),
     /// Two integers, to their sum and an `i1`.
     Carry,
+    /// Takes an `i64` apart into 32-bit words, joins two, or multiplies two.
+    Words,
     /// An `i32` or `i64` from nothing.
     Query,
     /// An `index` from nothing.
@@ -172,6 +174,13 @@ op_table! {
     MulSIExtended "arith.mulsi_extended" Pair(2, Int);
     MulUIExtended "arith.mului_extended" Pair(2, Int);
     SizeOf "index.sizeof" Count;
+    /// With loads, stores and bitcasts, these three are all that a device without `i64` does with one.
+    LowWord "vulp.low_word" Words;
+    HighWord "vulp.high_word" Words;
+    /// The low word comes first.
+    FromWords "vulp.from_words" Words;
+    /// The high word of an unsigned product.
+    MulHigh "vulp.mul_high" Words;
 
     AddF "arith.addf" Uniform(2, Float);
     SubF "arith.subf" Uniform(2, Float);
@@ -246,6 +255,20 @@ op_table! {
     Erfc "math.erfc" Inexact(1), c "erfc";
     Lgamma "vulp.lgamma" Inexact(1), c "lgamma";
     Tgamma "vulp.tgamma" Inexact(1), c "tgamma";
+    Exp10 "vulp.exp10" Inexact(1), c "exp10";
+    SinPi "vulp.sinpi" Inexact(1), c "sinpi";
+    CosPi "vulp.cospi" Inexact(1), c "cospi";
+    ErfInv "vulp.erfinv" Inexact(1), c "erfinv";
+    ErfcInv "vulp.erfcinv" Inexact(1), c "erfcinv";
+    NormCdf "vulp.normcdf" Inexact(1), c "normcdf";
+    NormCdfInv "vulp.normcdfinv" Inexact(1), c "normcdfinv";
+    /// These five are exact, but it is the math library that computes them. The first two are the parts of `frexp`.
+    Fraction "vulp.frexp_fraction" Inexact(1);
+    Exponent "vulp.frexp_exponent" Inexact(1);
+    /// The exponent is a float, and is truncated.
+    Ldexp "vulp.ldexp" Inexact(2), c "ldexp";
+    NextAfter "vulp.nextafter" Inexact(2), c "nextafter";
+    Remainder "vulp.remainder" Inexact(2), c "remainder";
     FPowI "math.fpowi" Power;
     SinCos "math.sincos" Pair(1, Float);
 

@@ -85,6 +85,15 @@ impl Verifier<'_> {
             Broadcast | Extract | Insert | FromElements | Reduction => on_vectors(op, operands, results),
             GetGlobal | Dim | Alloca | Load | Store | Atomic | CompareExchange => on_memory(op, operands, results),
             If | For | While | Switch => self.control(op, operands, results),
+            Words => {
+                use Type::{I32, I64};
+                let (takes, gives, expected) = match op.kind {
+                    OpKind::FromWords => (&[I32, I32][..], I64, "two `i32`s and an `i64`"),
+                    OpKind::MulHigh => (&[I32, I32][..], I32, "three `i32`s"),
+                    _ => (&[I64][..], I32, "an `i64` and an `i32`"),
+                };
+                require(operands == takes && results == [gives], expected)
+            }
             Query => {
                 require(matches!((operands, results), ([], [Type::I32 | Type::I64])), "an `i32` or `i64` result alone")
             }

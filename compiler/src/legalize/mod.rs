@@ -46,6 +46,11 @@ pub(crate) fn legalize(function: &Function, target: &Target, library: &dyn MathL
     STAGES.iter().try_fold(with_routines, |function, rules| apply(&function, rules, target))
 }
 
+/// Legalises what was added to a kernel that was legal, if that is integer arithmetic.
+pub(crate) fn guard_integers(function: &Function, target: &Target) -> Result<Function> {
+    apply(function, &[integers::guard], target)
+}
+
 fn apply(function: &Function, rules: &[Rule], target: &Target) -> Result<Function> {
     expand(function, |b, op, operands, ty| {
         let site = Site { op, operands, ty, target };

@@ -13,7 +13,7 @@ pub(super) fn repair(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
         return None;
     }
     let (x, ty) = (site.operands[0], site.ty);
-    let soft = site.target.soft_rounding && ty == Type::F64;
+    let soft = (site.target.soft_rounding || !site.target.float64) && ty == Type::F64;
     let rounded = match kind {
         // Vulkan's `Round` may send a half either way.
         Round => {

@@ -1,4 +1,4 @@
-//! Replaces each inexact op with the math library's body for it. A short float takes the one for f32.
+//! Replaces each inexact op with the math library's body for it. A short float is widened to f32 for it.
 
 use crate::ir::{Attr, Builder, Flags, Function, Op, OpKind, Rounding, Type, Value, Values, expand};
 use crate::spirv::has_builtin;
@@ -45,11 +45,12 @@ fn body(
         let sum = call_routine(b, Routine::RoundedFma, &operands, computed, target, library)?;
         return Ok(if ty.is_short() { b.single(OpKind::TruncF, &[sum], op.attr.clone(), ty) } else { sum });
     }
-    let result = if target.has_builtins && has_builtin(op.kind, computed) && (target.device_math || may_approximate(op))
-    {
+    let (is_native, is_built_in) = (op.attr == Attr::Native, target.has_builtins && has_builtin(op.kind, computed));
+    let result = if is_built_in && !is_native && (target.device_math || may_approximate(op)) {
         b.apply(op.kind, &operands)
     } else {
-        call_routine(b, Routine::Op(op.kind), &operands, computed, target, library)?
+        let routine = if is_native { Routine::Native(op.kind) } else { Routine::Op(op.kind) };
+        call_routine(b, routine, &operands, if op.kind.is_inexact() { ty } else { computed }, target, library)?
     };
     Ok(b.convert(OpKind::TruncF, result, ty))
 }

@@ -44,11 +44,14 @@ impl Plan {
 /// which they were made, which in a copy is their order in the function.
 fn can_follow(f: &Function, leader: OpId, branch: &Op) -> bool {
     let inner = || branch.regions.iter().flat_map(|region| f.walk(region));
-    let own: FxHashSet<Value> = inner().flat_map(|op| op.results.iter().copied()).collect();
+    let defined = |op: &'_ Op| {
+        op.regions.iter().flat_map(|region| &region.arguments).chain(&op.results).copied().collect::<Vec<_>>()
+    };
+    let own: FxHashSet<Value> = inner().flat_map(defined).collect();
     let is_ready =
         |value: &Value| own.contains(value) || f.definition_id(*value).is_none_or(|id| id.index() < leader.index());
     let yields = inner().chain([branch]).flat_map(|op| &op.regions).flat_map(|region| &region.yields);
-    inner().all(|op| op.kind == OpKind::If || f.is_speculatable(op))
+    inner().all(|op| matches!(op.kind, OpKind::If | OpKind::For) || f.is_speculatable(op))
         && inner().flat_map(|op| &op.operands).chain(yields).all(is_ready)
 }
 

@@ -71,7 +71,7 @@ impl<'a> Emitter<'a> {
             (Type::F64, self.target.float64, "f64 (shaderFloat64). Use f32"),
             (Type::I64, self.target.int64, "64-bit integers (shaderInt64). Use 32-bit ones"),
         ];
-        for (ty, _, feature) in features.into_iter().filter(|(_, present, _)| !present) {
+        for (ty, _, feature) in features.into_iter().filter(|(_, present, _)| !present && !self.target.emulates) {
             let needs = |op: &&Op| op.operands.iter().chain(&op.results).any(|&value| kernel.ty(value) == ty);
             let mut users = kernel.walk(&kernel.body).filter(needs);
             if let Some(first) = users.next() {
@@ -122,6 +122,9 @@ impl<'a> Emitter<'a> {
         let no_instruction = || Error::invalid(&op.span, format!("`{}` has no SPIR-V instruction", op.kind.name()));
         let ty = self.kernel.ty(*op.results.first().ok_or_else(no_instruction)?);
         Ok(match op.kind {
+            OpKind::GlobalId if self.module.is_in_words(ty) => {
+                self.module.add_word(self.fields[&(Source::FirstId, ty)], self.position)
+            }
             OpKind::GlobalId => {
                 let position = instructions::resize(self.module, self.position, Type::I32, ty);
                 self.module.value(spirv::Op::IAdd, ty, &[self.fields[&(Source::FirstId, ty)], position])

@@ -25,7 +25,8 @@ pub(super) fn emit(module: &mut Module, op: &Op, operands: &[Word], from: Type, 
         (_, &Attr::Int(predicate)) => return Some(module.value(int_comparison(predicate), to, operands)),
         (_, &Attr::Float(predicate)) => return Some(module.value(float_comparison(predicate)?, to, operands)),
         (Select, _) => return Some(module.value(Core::Select, to, operands)),
-        (Bitcast, _) if from == to => return Some(operands[0]),
+        (LowWord | HighWord | FromWords | MulHigh, _) => return Some(module.on_words(op.kind, operands)),
+        (Bitcast, _) if module.ty(from) == module.ty(to) => return Some(operands[0]),
         (Bitcast, _) => return Some(module.value(Core::Bitcast, to, operands)),
         (ExtUI | ExtSI, _) if from == Type::I1 => {
             let [set, clear] = [if op.kind == ExtSI { to.mask() } else { 1 }, 0].map(|bits| module.constant(to, bits));

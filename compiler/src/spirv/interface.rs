@@ -60,7 +60,7 @@ impl Emitter<'_> {
 
     /// The built-in variable, and the position read from it.
     pub(super) fn invocation_position(&mut self) -> (Word, Word) {
-        let (triple, x) = (self.module.triple(), self.module.word(0));
+        let (triple, x) = (self.module.words(3), self.module.word(0));
         let variable = self.variable(StorageClass::Input, triple);
         self.module.decorate(variable, Decoration::BuiltIn, Some(Operand::BuiltIn(BuiltIn::GlobalInvocationId)));
         let pointer = self.module.access(StorageClass::Input, Type::I32, &[variable, x]);

@@ -7,6 +7,7 @@ mod instructions;
 mod interface;
 mod layout;
 mod module;
+mod words;
 mod workgroup;
 
 use serde::{Deserialize, Serialize};
@@ -32,7 +33,7 @@ pub struct CompiledKernel {
 /// A module with an entry point of the given name for each kernel. Each comes back with its layout, and the message
 /// for each of its status codes.
 pub fn emit(kernels: &[(&str, &Function)], target: &Target) -> Result<(Vec<u32>, Vec<EntryPoint>)> {
-    let mut module = module::Module::new();
+    let mut module = module::Module::new(target);
     let emit = |&(name, kernel): &(&str, &Function)| emitter::Emitter::new(&mut module, kernel, target).run(name);
     let entries = kernels.iter().map(emit).collect::<Result<_>>()?;
     Ok((module.finish(target), entries))

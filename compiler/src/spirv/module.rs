@@ -14,9 +14,12 @@ use crate::ir::Type;
 pub(super) struct Module {
     builder: dr::Builder,
     glsl: Word,
+    has_float64: bool,
+    has_int64: bool,
     scalars: FxHashMap<Type, Word>,
     pointers: FxHashMap<(StorageClass, Word), Word>,
     constants: FxHashMap<(Word, u64), Word>,
+    two_results: Option<Word>,
     /// The last is the one being filled.
     blocks: Vec<dr::Block>,
     entry_points: Vec<Word>,
@@ -33,14 +36,27 @@ pub(super) fn narrowed(ty: Type) -> Type {
 }
 
 impl Module {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(target: &Target) -> Self {
         let mut builder = dr::Builder::new();
         builder.set_version(1, 3);
         builder.capability(Capability::Shader);
         builder.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
         let glsl = builder.ext_inst_import("GLSL.std.450");
-        let (scalars, pointers, constants, blocks, entry_points) = Default::default();
-        Self { builder, glsl, scalars, pointers, constants, blocks, entry_points, uses_int64_atomics: false }
+        let (scalars, pointers, constants, two_results, blocks, entry_points) = Default::default();
+        let (has_float64, has_int64, uses_int64_atomics) = (target.float64, target.int64, false);
+        Self {
+            builder,
+            glsl,
+            has_float64,
+            has_int64,
+            scalars,
+            pointers,
+            constants,
+            two_results,
+            blocks,
+            entry_points,
+            uses_int64_atomics,
+        }
     }
 
     pub(super) fn id(&mut self) -> Word {
@@ -62,8 +78,21 @@ impl Module {
         self.builder.member_decorate(id, member, decoration, literal.map(Operand::LiteralBit32));
     }
 
+    /// The type that holds a `ty`. Where the device has no f64, that is its bits.
+    fn held(&self, ty: Type) -> Type {
+        if ty == Type::F64 && !self.has_float64 { Type::I64 } else { narrowed(ty) }
+    }
+
+    /// Whether a `ty` is held as a vector of two words, the low one first.
+    pub(super) fn is_in_words(&self, ty: Type) -> bool {
+        self.held(ty) == Type::I64 && !self.has_int64
+    }
+
     pub(super) fn ty(&mut self, ty: Type) -> Word {
-        let ty = narrowed(ty);
+        if self.is_in_words(ty) {
+            return self.words(2);
+        }
+        let ty = self.held(ty);
         *self.scalars.entry(ty).or_insert_with(|| match ty {
             Type::I1 => self.builder.type_bool(),
             Type::F32 | Type::F64 => self.builder.type_float(ty.bits(), None),
@@ -71,10 +100,10 @@ impl Module {
         })
     }
 
-    /// A vector of three words.
-    pub(super) fn triple(&mut self) -> Word {
+    /// A vector of this many words.
+    pub(super) fn words(&mut self, count: u32) -> Word {
         let word = self.ty(Type::I32);
-        self.builder.type_vector(word, 3)
+        self.builder.type_vector(word, count)
     }
 
     pub(super) fn pointer(&mut self, class: StorageClass, pointee: Word) -> Word {
@@ -84,6 +113,10 @@ impl Module {
     pub(super) fn constant(&mut self, ty: Type, bits: u64) -> Word {
         let ty = narrowed(ty);
         let id = self.ty(ty);
+        if self.is_in_words(ty) {
+            let words = [self.word(bits as u32), self.word((bits >> 32) as u32)];
+            return *self.constants.entry((id, bits)).or_insert_with(|| self.builder.constant_composite(id, words));
+        }
         *self.constants.entry((id, bits)).or_insert_with(|| match ty.bits() {
             1 if bits == 0 => self.builder.constant_false(id),
             1 => self.builder.constant_true(id),
@@ -137,6 +170,15 @@ impl Module {
         let pointee = self.ty(ty);
         let pointer = self.pointer(class, pointee);
         self.instruction(Op::AccessChain, pointer, ids(path))
+    }
+
+    /// A structure of two words, which is what a sum with its carry and an extended product give.
+    pub(super) fn two_results(&mut self) -> Word {
+        let word = self.ty(Type::I32);
+        *self.two_results.get_or_insert_with(|| {
+            let id = self.builder.id();
+            self.builder.type_struct_id(Some(id), [word, word])
+        })
     }
 
     /// Adds a variable of the current function.

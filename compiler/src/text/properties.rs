@@ -40,6 +40,7 @@ fn property(kind: OpKind, flags: Flags) -> Option<Property> {
         Form::Extract | Form::Insert => Property::Named("static_position"),
         Form::Switch => Property::Named("cases"),
         Form::For => Property::Named("unsignedCmp"),
+        Form::Inexact(_) => Property::Named("vulp.native"),
         Form::Assert => Property::Named("msg"),
         Form::Call => Property::Named("callee"),
         Form::GetGlobal => Property::Named("name"),
@@ -114,6 +115,7 @@ pub(super) fn read(
         },
         Some(Property::Named(key)) => match (kind, attributes.take(key)) {
             (OpKind::For, unsigned) => unsigned.map_or(Attr::None, |_| Attr::Unsigned),
+            (_, native) if kind.is_inexact() => native.map_or(Attr::None, |_| Attr::Native),
             (OpKind::Constant, Some(value)) if value.ty() == Some(result) => match value {
                 Attribute::Number(_, bits) => Attr::Bits(bits),
                 Attribute::Dense(_, bits) => Attr::elements(bits),
@@ -173,7 +175,7 @@ pub(super) fn write(function: &Function, op: &Op, symbol: impl FnOnce() -> Arc<s
                 Attr::Integers(items) => Some(Attribute::DenseArray(Type::I64, items.clone())),
                 Attr::Message(message) => Some(Attribute::String(message.clone())),
                 Attr::Callee(_) | Attr::Table(_) => Some(Attribute::Symbol(symbol())),
-                Attr::Unsigned => Some(Attribute::Unit),
+                Attr::Unsigned | Attr::Native => Some(Attribute::Unit),
                 _ => None,
             },
         ),

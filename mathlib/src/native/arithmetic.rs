@@ -9,6 +9,9 @@ use crate::pair::{add_f64, fast_two_sum_f64, multiply_f64, power_of_two_f64, two
 /// Below this an odd function x + c·x³ + … with |c| ≤ ⅓ rounds to x.
 pub(super) const LINEAR_BELOW: f64 = 1.0 / (1u64 << 27) as f64;
 
+/// Below this a linear function keeps the exponent apart, since x or the low part of the result may be subnormal.
+pub(super) const TINY: f64 = 1e-250;
+
 const ONE_BITS: u64 = 1f64.to_bits();
 /// A float's bits are nearly its logarithm, so subtracting them from this gives its reciprocal within 5.2%.
 const RECIPROCAL_SEED: u64 = 0x7fde6 << 44;

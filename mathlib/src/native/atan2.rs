@@ -1,9 +1,10 @@
 use vulp::prelude::*;
 
-use super::arithmetic::{round_scaled, times};
+use super::arithmetic::{round_scaled, rounded, times};
 use super::atan::angle;
-use super::coefficients::HALF_PI;
-use crate::pair::{ZERO_EXPONENT, add_f64, power_of_two_f64, unpack_f64};
+use super::coefficients::{HALF_PI, INVERSE_FACTORIALS};
+use super::single::{break_tie, is_tie, narrow, narrow_to_odd, widen};
+use crate::pair::{ZERO_EXPONENT, add_f64, power_of_two_f64, scale_f64, unpack_f64};
 
 /// Past this many binades between the coordinates, the angle is the slope itself, or rounds as π/2 or π does.
 const WIDEST_GAP: i32 = 100;
@@ -34,4 +35,30 @@ fn coordinate(x: f64) -> (f64, i32) {
     let (significand, exponent) = unpack_f64(x);
     let finite = significand.abs() < 2.0;
     (if finite && significand != 0.0 { significand.abs() } else { 1.0 }, if finite { exponent } else { -ZERO_EXPONENT })
+}
+
+/// The angle of the point (x, y), correctly rounded.
+///
+/// If the f64 result is a tie t between two f32s, the sign of |y|·cos t − x·sin t tells which side the point is on. Its
+/// Taylor series gives that to 100 bits.
+#[device]
+pub fn atan2_f32(y: f32, x: f32) -> f32 {
+    let (y, x) = (widen(y), widen(x));
+    let mut result = atan2_f64(y, x);
+    if is_tie(result) {
+        let mut excess = (0.0, 0.0);
+        for n in (0..INVERSE_FACTORIALS.len()).rev() {
+            let coordinate = if n & 1 == 0 { y.abs() } else { -x };
+            let term = scale_f64(INVERSE_FACTORIALS[n], if n & 2 == 0 { coordinate } else { -coordinate });
+            excess = add_f64(term, scale_f64(excess, result.abs()));
+        }
+        result = break_tie(result, rounded(excess));
+    }
+    narrow(result)
+}
+
+/// For a shorter float. A tiny slope may be one of its ties, and the angle is then a little less.
+#[device]
+pub(super) fn atan2_short(y: f32, x: f32) -> f32 {
+    narrow_to_odd(atan2_f64(widen(y), widen(x)) * (1.0 - f64::EPSILON))
 }

@@ -1,14 +1,12 @@
 use vulp::prelude::*;
 
-use super::arithmetic::{horner_step, limited, round_scaled, rounded, times};
+use super::arithmetic::{TINY, horner_step, limited, round_scaled, rounded, times};
 use super::coefficients::{ERF_1, ERF_3, LOG_ERFC_1, erf_far_tail, erf_near_tail};
 use super::exp::{exp_reduced, reduce};
 use crate::pair::{add_small_f64, one_plus_f64, power_of_two_f64, scale_f64, two_product_f64, two_sum_f64, unpack_f64};
 
 /// From here on, erf x rounds to 1.
 const SATURATED: f64 = 6.0;
-/// Below this the exponent is kept apart, since x or the low part of the result may be subnormal.
-const TINY: f64 = 1e-250;
 
 /// erf x, within 0.85 ulp.
 ///
@@ -19,7 +17,7 @@ pub fn erf_f64(x: f64) -> f64 {
     let magnitude = if x.abs() < 1.0 {
         let tiny = x.abs() < TINY;
         let (significand, exponent) = if tiny { unpack_f64(x) } else { (x, 0) };
-        let product = scale_f64(erf_over_x(x), significand.abs());
+        let product = scale_f64(erf_over_x(two_product_f64(x, x)), significand.abs());
         if tiny { round_scaled(product, exponent.max(-1100)) } else { rounded(product) }
     } else {
         let t = limited(x.abs(), SATURATED) - 1.0;
@@ -31,9 +29,8 @@ pub fn erf_f64(x: f64) -> f64 {
     if x.is_nan() { x } else { magnitude.copysign(x) }
 }
 
-/// (erf x)/x, for |x| ≤ 1.
+/// (erf x)/x, for u = x² ≤ 1.
 #[device]
-pub(super) fn erf_over_x(x: f64) -> (f64, f64) {
-    let u = two_product_f64(x, x);
+pub(super) fn erf_over_x(u: (f64, f64)) -> (f64, f64) {
     horner_step(ERF_1, u, add_small_f64(ERF_3, u.0 * erf_near_tail(u.0)))
 }

@@ -2,9 +2,12 @@ use std::f64::consts::FRAC_1_SQRT_2;
 
 use vulp::prelude::*;
 
-use super::arithmetic::{horner_step, normalized, quotient, rounded, times};
-use super::coefficients::{LN_2, LOG_3, LOG_5, log_precise_tail, log_tail};
-use crate::pair::{add_f64, add_small_f64, fast_two_sum_f64, multiply_f64, power_of_two_f64, two_sum_f64, unpack_f64};
+use super::arithmetic::{horner_step, normalized, quotient, reciprocal, rounded, times};
+use super::coefficients::{LN_2, LN_2_FULL, LOG_3, LOG_5, LOG_SERIES, log_precise_tail, log_tail};
+use crate::pair::{
+    add_f64, add_small_f64, fast_two_sum_f64, multiply_f64, power_of_two_f64, scale_f64, two_product_f64, two_sum_f64,
+    unpack_f64,
+};
 
 const SQRT_HALF_BITS: u64 = FRAC_1_SQRT_2.to_bits();
 
@@ -71,4 +74,18 @@ fn series(s: (f64, f64), exponent: i32) -> (f64, f64) {
     let (whole, u) = (times(LN_2, exponent as f64), s.0 * s.0);
     let (high, low) = fast_two_sum_f64(whole.0, 2.0 * s.0);
     (high, (low + (whole.1 + 2.0 * s.1)) + s.0 * u * log_tail(u))
+}
+
+/// ln x to 102 bits, for a positive normal x of up to 50 bits. It is for rare cases, so the series is a loop.
+#[device]
+pub(super) fn log_of_short(x: f64) -> (f64, f64) {
+    let (m, exponent) = near_one(x);
+    let (high, _) = quotient((m - 1.0, 0.0), (m + 1.0, 0.0));
+    let product = two_product_f64(high, m + 1.0);
+    let s = (high, ((m - 1.0 - product.0) - product.1) * reciprocal(m + 1.0));
+    let (u, mut series) = (multiply_f64(s, s), (0.0, 0.0));
+    for k in (0..LOG_SERIES.len()).rev() {
+        series = horner_step(LOG_SERIES[k], u, series);
+    }
+    normalized(horner_step(scale_f64(LN_2_FULL, exponent as f64), s, series))
 }

@@ -1,4 +1,7 @@
 //! Takes an f32 to f64 and back. Subnormals go through their bits, because a device may flush them in conversions.
+//!
+//! An f64 function that is within an ulp cannot be on the wrong side of a tie between two f32s, since the tie is an f64
+//! itself. So rounding its result is correct unless that result is the tie.
 
 use vulp::prelude::*;
 
@@ -7,17 +10,52 @@ use crate::pair::nearest_f64;
 const SIGN: u32 = 1 << 31;
 const LEAST_NORMAL: f64 = f32::MIN_POSITIVE as f64;
 const LEAST_SUBNORMAL: f64 = f32::from_bits(1) as f64;
+/// How many more bits of fraction an f64 has.
+const EXTRA_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
 
 #[device]
-pub(super) fn widen(x: f32) -> f64 {
+pub(crate) fn widen(x: f32) -> f64 {
     let (sign, magnitude) = (x.to_bits() & SIGN, x.to_bits() & !SIGN);
     let subnormal = (magnitude as i32 as f64 * LEAST_SUBNORMAL).to_bits() | (sign as u64) << 32;
     if magnitude < 1 << 23 { f64::from_bits(subnormal) } else { x as f64 }
 }
 
 #[device]
-pub(super) fn narrow(x: f64) -> f32 {
+pub(crate) fn narrow(x: f64) -> f32 {
     let (_, count) = nearest_f64(x.abs() * const { 1.0 / LEAST_SUBNORMAL });
     let subnormal = count as u32 | (x.to_bits() >> 32) as u32 & SIGN;
     if x.abs() < LEAST_NORMAL { f32::from_bits(subnormal) } else { x as f32 }
+}
+
+/// Truncates, and sets the last bit if anything was lost. That rounds to a shorter float as x itself would.
+#[device]
+pub(super) fn narrow_to_odd(x: f64) -> f32 {
+    let nearest = narrow(x);
+    let (kept, whole) = (widen(nearest).abs(), x.abs());
+    f32::from_bits((nearest.to_bits() - (kept > whole) as u32) | (kept > whole || kept < whole) as u32)
+}
+
+/// The f32 nearest a function's value, given its f64 result and its [hard cases](super::hard_cases).
+#[device]
+pub(super) fn narrow_minding<const N: usize>(result: f64, argument: f32, hard_cases: [u32; N]) -> f32 {
+    let mut is_hard = false;
+    for k in 0..N {
+        is_hard |= argument.to_bits() == hard_cases[k];
+    }
+    let odd = f64::from_bits((result.to_bits() >> EXTRA_BITS | 1) << EXTRA_BITS);
+    narrow(if is_hard { odd } else { result })
+}
+
+/// Whether x is half way between two f32s.
+#[device]
+pub(super) fn is_tie(x: f64) -> bool {
+    let field = (x.to_bits() >> 52) as i32 & 0x7ff;
+    let place = EXTRA_BITS as i32 - 1 + (1023 - 126 - field).max(0);
+    (x.to_bits() | 1 << 52).trailing_zeros() as i32 == place && x.is_finite()
+}
+
+/// The next f64 from a `tie`, away from zero if `excess` is positive and toward it if negative.
+#[device]
+pub(super) fn break_tie(tie: f64, excess: f64) -> f64 {
+    f64::from_bits(tie.to_bits() + (excess > 0.0) as u64 - (excess < 0.0) as u64)
 }

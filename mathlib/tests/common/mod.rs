@@ -3,7 +3,6 @@
 #![allow(dead_code, reason = "each test file uses a part")]
 
 pub(crate) mod fma_cases;
-pub(crate) mod native_cases;
 
 use std::fmt::LowerExp;
 use std::ops::{Add, Mul, Neg, Rem};

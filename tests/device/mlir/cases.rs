@@ -5,12 +5,13 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 use rug::Float as Big;
 use rug::float::Round;
 use rug::ops::Pow;
+use vulp_accuracy::Function;
 use vulp_compiler::ir::OpKind;
 
 use super::batch::{Batch, Case};
 use super::numbers::Ty::{self, Index, Int};
 use super::numbers::{Binary, EXTREMES, F32, F64, FLOATS, INTEGERS, ROUNDINGS, maximum, minimum};
-use crate::accuracy::{FUNCTIONS, LGAMMA_CROSSINGS};
+use crate::accuracy::limit;
 
 const INDICES: [Ty; 2] = [Index(32), Index(64)];
 const INT_PREDICATES: &str = "eq ne slt sle sgt sge ult ule ugt uge";
@@ -143,29 +144,31 @@ pub(super) fn exact_floats(ty: Ty) -> Vec<Batch> {
 
 pub(super) fn inexact_floats(ty: Ty) -> Vec<Batch> {
     // A shorter float is computed in f32, whose error can only tip the rounding.
-    let limit = |ulp: f64| if ty == F32 || ty == F64 { ulp as u64 } else { 1 };
+    let in_type = |ulp: f64| if ty == F32 || ty == F64 { ulp as u64 } else { 1 };
     let (mut unary, mut binary) = (Vec::new(), Vec::new());
-    for (name, ulp, reference) in FUNCTIONS {
-        let op = OpKind::ALL.iter().find(|op| op.c_name() == Some(name)).unwrap();
+    // vulp has `nextafter` for the four types that the accuracy tests cover, and its value depends on the type.
+    for function in Function::all().filter(|function| function.name() != "nextafter") {
+        let name = function.name();
+        let op =
+            OpKind::ALL.iter().find(|op| op.c_name() == Some(name) || op.name() == format!("vulp.{name}")).unwrap();
         let (cases, operands, types) = match op.elementwise().unwrap().0 {
             1 => (&mut unary, "%a", "$A"),
             _ => (&mut binary, "%a, %b", "$A, $A"),
         };
-        let mut case = Case::new(format!("\"{}\"({operands}) : ({types}) -> $A", op.name()), ty).within(limit(ulp));
+        let mut case =
+            Case::new(format!("\"{}\"({operands}) : ({types}) -> $A", op.name()), ty).within(in_type(limit(function)));
         // The C library has no `rsqrt`, and its `cbrt` is further off than the limit. APFloat loses the NaN of the
         // float that has no sign.
         if op.name().starts_with("vulp.") || matches!(name, "rsqrt" | "cbrt") || ty.sign_bit() == 0 {
-            let right = move |row: &[u64]| reference(big(ty, row[0]), &big(ty, row[row.len() - 1]));
+            let right = move |row: &[u64]| function.exact(big(ty, row[0]), &big(ty, row[row.len() - 1]));
             case = case.judged_by(move |row| ty.round(&right(row), ROUNDINGS[0]));
         }
         if let Some(results) = [("sin", "%r, %cosine"), ("cos", "%sine, %r")].iter().find(|part| part.0 == name) {
             cases.push(Case { text: format!("{} = math.sincos %a : $A", results.1), ..case.clone() });
         }
         cases.push(case.judged_if(move |row| match (name, ty.value(row[0])) {
-            ("lgamma", x) => !LGAMMA_CROSSINGS.contains(&x),
-            // libclc's f32 functions flush a subnormal result, even in the interpreter.
-            ("exp", x) => ty == F64 || !F32.is_tiny(F32.nearest(x.exp()), 1),
-            ("exp2", x) => ty == F64 || !F32.is_tiny(F32.nearest(x.exp2()), 1),
+            // It crosses zero there.
+            ("lgamma", x) => !(-11.0..-2.0).contains(&x),
             // The C library tells a signalling NaN from a quiet one, and MLIR does not.
             ("pow", _) => !row.iter().any(|&bits| ty.is_signalling(bits)),
             _ => true,

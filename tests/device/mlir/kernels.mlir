@@ -217,7 +217,14 @@ module attributes {gpu.container_module} {
     %y = "vulp.muladd"(%x, %two, %three) : (f32, f32, f32) -> f32
     %new = arith.fptosi %y : f32 to i32
     %one = arith.constant 1 : i32
-    %expected = arith.addi %one, %zero : i32
+    %wide = "vulp.from_words"(%zero, %one) : (i32, i32) -> i64
+    %low = "vulp.low_word"(%wide) : (i64) -> i32
+    %high = "vulp.high_word"(%wide) : (i64) -> i32
+    %carry = "vulp.mul_high"(%id, %high) : (i32, i32) -> i32
+    %none = arith.addi %low, %carry : i32
+    %nought = arith.bitcast %none : i32 to f32
+    %least = "vulp.nextafter"(%nought, %two) : (f32, f32) -> f32
+    %expected = arith.bitcast %least : f32 to i32
     %old = "vulp.compare_exchange"(%new, %flags, %i, %expected) : (i32, memref<?xi32>, index, i32) -> i32
     return
   }

@@ -1,9 +1,11 @@
 //! Wrong results that have been reported against other compilers for GPUs.
 
+use vulp_accuracy::Function;
+
 use super::batch::{Batch, Case, Row, Shape};
 use super::numbers::Ty::{self, Int};
 use super::numbers::{BF16, F32, F64};
-use crate::accuracy::FUNCTIONS;
+use crate::accuracy::limit;
 use crate::common::both;
 
 /// The op, its type, its operands, the right result, and the function whose limit applies if it need not be exact.
@@ -51,7 +53,7 @@ fn check(batch: &Batch, rows: &[Row], right: u64) {
 fn each_has_its_right_result() {
     for (op, ty, operands, right, function) in REPORTS {
         let bits = |&x: &f64| if ty.is_float() { ty.nearest(x) } else { x as i64 as u64 & ty.mask() };
-        let ulp = function.map_or(0.0, |name| FUNCTIONS.iter().find(|function| function.0 == name).unwrap().1);
+        let ulp = function.map_or(0.0, |name| limit(Function::named(name)[0]));
         let case = Case::new(format!("{op} {} : $A", ["%a", "%a, %b"][operands.len() - 1]), ty).within(ulp as u64);
         check(
             &Batch::new(&vec![ty; operands.len()], [case]),

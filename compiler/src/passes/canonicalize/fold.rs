@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Expression;
 use crate::eval::{self, Argument, evaluate, is_undefined};
-use crate::ir::{Attr, Builder, Function, MAX_OPS, Notes, OpKind, Type, Value, Values};
+use crate::ir::{Attr, Builder, Form, Function, MAX_OPS, Notes, OpKind, Type, Value, Values};
 use crate::passes::link::{link, needs_library};
 use crate::{MathLibrary, Target};
 
@@ -38,7 +38,7 @@ impl<'a> Folder<'a> {
                 return Some(b.constant(e.ty, bits));
             }
             // Whether it is fused is the target's choice.
-            (kind, _) if !kind.is_lanewise() || kind == OpKind::MulAdd => return None,
+            (kind, _) if !(kind.is_lanewise() || kind.form() == Form::Words) || kind == OpKind::MulAdd => return None,
             _ => {}
         }
         self.lanewise(b, e.operands, e.ty, |this, bits, types| this.lane(e.kind, e.attr, bits, types, e.ty.lane()))

@@ -1,0 +1,93 @@
+//! The float types. A value of any of them is held as the f64 that it equals.
+
+use std::fmt;
+
+use half::{bf16, f16};
+
+/// A type in which functions can be measured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FloatType {
+    /// IEEE 754's binary16.
+    F16,
+    /// The top half of an f32.
+    Bf16,
+    /// IEEE 754's binary32.
+    F32,
+    /// IEEE 754's binary64.
+    F64,
+}
+
+impl FloatType {
+    /// Every type, the shortest first.
+    pub const ALL: &[Self] = &[Self::F16, Self::Bf16, Self::F32, Self::F64];
+
+    #[inline]
+    pub(crate) fn bits(self) -> u32 {
+        match self {
+            Self::F16 | Self::Bf16 => 16,
+            Self::F32 => 32,
+            Self::F64 => 64,
+        }
+    }
+
+    pub(crate) fn fraction_bits(self) -> i32 {
+        match self {
+            Self::F16 => 10,
+            Self::Bf16 => 7,
+            Self::F32 => 23,
+            Self::F64 => 52,
+        }
+    }
+
+    /// The exponent of the largest float, and the bias of the exponent field.
+    pub(crate) fn max_exponent(self) -> i32 {
+        (1 << (self.bits() as i32 - self.fraction_bits() - 2)) - 1
+    }
+
+    /// The exponent of the smallest subnormal.
+    pub(crate) fn min_exponent(self) -> i32 {
+        1 - self.max_exponent() - self.fraction_bits()
+    }
+
+    /// The float with the low bits of `bits`.
+    #[inline]
+    pub(crate) fn value(self, bits: u64) -> f64 {
+        match self {
+            Self::F16 => f16::from_bits(bits as u16).into(),
+            Self::Bf16 => bf16::from_bits(bits as u16).into(),
+            Self::F32 => f32::from_bits(bits as u32).into(),
+            Self::F64 => f64::from_bits(bits),
+        }
+    }
+
+    /// The bits of `x`, or of a float next to it.
+    pub(crate) fn bits_near(self, x: f64) -> u64 {
+        match self {
+            Self::F16 => f16::from_f64(x).to_bits().into(),
+            Self::Bf16 => bf16::from_f64(x).to_bits().into(),
+            Self::F32 => (x as f32).to_bits().into(),
+            Self::F64 => x.to_bits(),
+        }
+    }
+
+    pub(crate) fn near(self, x: f64) -> f64 {
+        self.value(self.bits_near(x))
+    }
+
+    /// (1 + fraction·ulp)·2^exponent, with the exponent clamped to the type's range and a subnormal truncated.
+    pub(crate) fn compose(self, exponent: i32, fraction: u64) -> f64 {
+        let field = exponent.clamp(self.min_exponent(), self.max_exponent()) + self.max_exponent();
+        self.value(if field > 0 {
+            ((field as u64) << self.fraction_bits()) | fraction
+        } else {
+            ((1 << self.fraction_bits()) | fraction) >> (1 - field)
+        })
+    }
+}
+
+impl fmt::Display for FloatType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}

@@ -1,0 +1,192 @@
+//! Each function's references and limits.
+
+use std::f64::consts::SQRT_2;
+use std::fmt;
+
+use core_math as cm;
+use rug::Float as Exact;
+use rug::ops::Pow;
+use vulp::{Math, math};
+
+use self::Kind::{Added, Standard};
+use self::Quick::Derived;
+use crate::{FloatType, inverses};
+
+/// A math function. One of a single argument ignores the second of a pair.
+#[derive(Clone, Copy)]
+pub struct Function(pub(crate) &'static Row);
+
+pub(crate) struct Row {
+    name: &'static str,
+    arity: usize,
+    kind: Kind,
+    pub host_f64: fn(f64, f64) -> f64,
+    pub host_f32: fn(f32, f32) -> f32,
+    /// To the precision of its first argument.
+    exact: fn(Exact, &Exact) -> Exact,
+    pub quick: Quick,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    /// `libclc` has it, and is held to this limit. That is OpenCL's, but for the gamma functions.
+    Standard(f64),
+    /// Every library takes it from `native`.
+    Added,
+    Exact,
+}
+
+/// References that are quick enough for every f32.
+#[derive(Clone, Copy)]
+pub(crate) enum Quick {
+    /// CORE-MATH's correctly rounded functions.
+    Rounded(fn(f32, f32) -> f32, fn(f64, f64) -> f64),
+    /// A formula in CORE-MATH's f64 functions, which may also use the result that is being judged.
+    Derived(fn(f64, f64, f64) -> f64),
+}
+
+macro_rules! row {
+    ($name:ident($($x:ident),+), $kind:expr, $exact:expr, $single:ident) => {
+        row!($name($($x),+), $kind, $exact => Quick::Rounded(row!(@ ($($x),+) cm::$single($($x),+)), row!(@ ($($x),+) cm::$name($($x),+))))
+    };
+    ($name:ident($($x:ident),+), $kind:expr, $exact:expr => $quick:expr) => {
+        row!(stringify!($name), ($($x),+) math::$name($($x),+), $kind, $exact => $quick)
+    };
+    ($name:expr, ($($x:ident),+) $host:expr, $kind:expr, $exact:expr => $quick:expr) => {
+        Row {
+            name: $name,
+            arity: [$(stringify!($x)),+].len(),
+            kind: $kind,
+            host_f64: row!(@ ($($x),+) $host),
+            host_f32: row!(@ ($($x),+) $host),
+            exact: row!(@ ($($x),+) $exact),
+            quick: $quick,
+        }
+    };
+    (@ ($x:ident) $body:expr) => { |$x, _| $body };
+    (@ ($x:ident, $y:ident) $body:expr) => { |$x, $y| $body };
+}
+
+static ROWS: [Row; 40] = [
+    row!(sin(x), Standard(4.0), x.sin(), sinf),
+    row!(cos(x), Standard(4.0), x.cos(), cosf),
+    row!(tan(x), Standard(5.0), x.tan(), tanf),
+    row!(asin(x), Standard(4.0), x.asin(), asinf),
+    row!(acos(x), Standard(4.0), x.acos(), acosf),
+    row!(atan(x), Standard(5.0), x.atan(), atanf),
+    row!(atan2(y, x), Standard(6.0), y.atan2(x), atan2f),
+    row!(sinh(x), Standard(4.0), x.sinh(), sinhf),
+    row!(cosh(x), Standard(4.0), x.cosh(), coshf),
+    row!(tanh(x), Standard(5.0), x.tanh(), tanhf),
+    row!(asinh(x), Standard(4.0), x.asinh(), asinhf),
+    row!(acosh(x), Standard(4.0), x.acosh(), acoshf),
+    row!(atanh(x), Standard(5.0), x.atanh(), atanhf),
+    row!(exp(x), Standard(3.0), x.exp(), expf),
+    row!(exp2(x), Standard(3.0), x.exp2(), exp2f),
+    row!(expm1(x), Standard(3.0), x.exp_m1(), expm1f),
+    row!(log(x), Standard(3.0), x.ln(), logf),
+    row!(log2(x), Standard(3.0), x.log2(), log2f),
+    row!(log10(x), Standard(3.0), x.log10(), log10f),
+    row!(log1p(x), Standard(2.0), x.ln_1p(), log1pf),
+    row!(pow(x, y), Standard(16.0), x.pow(y), powf),
+    row!(hypot(x, y), Standard(4.0), x.hypot(y), hypotf),
+    row!(cbrt(x), Standard(2.0), x.cbrt(), cbrtf),
+    // MPFR's own gives +∞ for −0, where IEEE 754 has −∞.
+    row!(rsqrt(x), Standard(2.0), x.sqrt().recip(), rsqrtf),
+    row!(erf(x), Standard(16.0), x.erf(), erff),
+    row!(erfc(x), Standard(16.0), x.erfc(), erfcf),
+    row!(lgamma(x), Standard(16.0), x.ln_abs_gamma().0, lgammaf),
+    row!(tgamma(x), Standard(7.0), x.gamma(), tgammaf),
+    row!(exp10(x), Added, x.exp10(), exp10f),
+    row!(sinpi(x), Added, x.sin_pi(), sinpif),
+    row!(cospi(x), Added, x.cos_pi(), cospif),
+    row!(erfinv(x), Added, inverses::erfinv(x) => Derived(|x, _, got| inverses::quick_erfinv(x, got))),
+    row!(erfcinv(x), Added, inverses::erfcinv(x) => Derived(|x, _, got| inverses::quick_erfcinv(x, got))),
+    row!(normcdf(x), Added, normcdf(x) => Derived(|x, _, _| 0.5 * cm::erfc(-x / SQRT_2))),
+    row!(normcdfinv(x), Added, normcdfinv(x) => Derived(|x, _, got| -SQRT_2 * inverses::quick_erfcinv(2.0 * x, -got / SQRT_2) + 0.0)),
+    row!("frexp_fraction", (x) math::frexp(x).0, Kind::Exact, fraction(x) => Derived(|x, _, _| libm::frexp(x).0)),
+    row!("frexp_exponent", (x) math::frexp(x).1 as _, Kind::Exact, exponent(x) => Derived(|x, _, _| libm::frexp(x).1.into())),
+    row!("ldexp", (x, n) if n.is_nan() { n } else { math::ldexp(x, n as i32) }, Kind::Exact, ldexp(x, n) => Derived(quick_ldexp)),
+    // The judge steps through the type's own floats for this one.
+    row!(nextafter(x, y), Kind::Exact, x.min(y) => Derived(|x, _, _| x)),
+    row!(remainder(x, y), Kind::Exact, x.remainder(y) => Derived(|x, y, _| libm::remainder(x, y))),
+];
+
+fn normcdf(x: Exact) -> Exact {
+    let root = Exact::with_val(x.prec(), 2).sqrt();
+    (-x / root).erfc() / 2
+}
+
+fn normcdfinv(p: Exact) -> Exact {
+    let root = Exact::with_val(p.prec(), 2).sqrt();
+    // Not a negation, which would give −0 for ½.
+    Exact::new(p.prec()) - inverses::erfcinv(p * 2) * root
+}
+
+fn fraction(x: Exact) -> Exact {
+    let exponent = x.get_exp().unwrap_or(0);
+    x >> exponent
+}
+
+fn exponent(x: Exact) -> Exact {
+    Exact::with_val(x.prec(), x.get_exp().unwrap_or(0))
+}
+
+fn ldexp(x: Exact, n: &Exact) -> Exact {
+    if n.is_nan() { n.clone() } else { x << n.to_f64().clamp(-1e6, 1e6) as i32 }
+}
+
+fn quick_ldexp(x: f64, n: f64, _: f64) -> f64 {
+    if n.is_nan() { n } else { libm::ldexp(x, n as i32) }
+}
+
+impl Function {
+    /// Every function.
+    pub fn all() -> impl Iterator<Item = Self> {
+        ROWS.iter().map(Self)
+    }
+
+    /// The function with this C name, if there is one. `sincos` and `frexp` give one for each of their results.
+    pub fn named(name: &str) -> Vec<Self> {
+        let names = match name {
+            "sincos" => &["sin", "cos"][..],
+            "frexp" => &["frexp_fraction", "frexp_exponent"],
+            _ => &[name],
+        };
+        Self::all().filter(|function| names.contains(&function.name())).collect()
+    }
+
+    /// Its name.
+    pub fn name(self) -> &'static str {
+        self.0.name
+    }
+
+    /// How many arguments it takes.
+    pub fn arity(self) -> usize {
+        self.0.arity
+    }
+
+    /// The most error in ulp that `library` may have, if it makes a promise. 0.5 means correctly rounded.
+    pub fn limit(self, library: Math, ty: FloatType) -> Option<f64> {
+        match (self.0.kind, library, ty) {
+            (Kind::Exact, ..) => Some(0.5),
+            (Added, ..) | (_, Math::Native, FloatType::F64) => Some(1.0),
+            (_, Math::Native, _) => Some(0.5),
+            (Standard(limit), _, FloatType::F64) | (Standard(limit), Math::Libclc, FloatType::F32) => Some(limit),
+            (_, Math::Libclc, _) => Some(1.0),
+            _ => None,
+        }
+    }
+
+    /// Its value by MPFR, to the precision of `x`. That of `nextafter` depends on the type, and is not this.
+    #[doc(hidden)]
+    pub fn exact(self, x: Exact, y: &Exact) -> Exact {
+        (self.0.exact)(x, y)
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Function").field(&self.name()).finish()
+    }
+}

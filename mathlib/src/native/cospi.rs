@@ -1,0 +1,10 @@
+use vulp::prelude::*;
+
+use super::sinpi::sin_of_half_turns;
+
+/// cos πx, within 0.9 ulp: the sine, a quadrant on. Half way between integers it is +0.
+#[device]
+pub fn cospi_f64(x: f64) -> f64 {
+    let result = sin_of_half_turns(x.abs(), 1);
+    if result == 0.0 { result.abs() } else { result }
+}

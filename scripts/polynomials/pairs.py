@@ -1,0 +1,65 @@
+"""The polynomials and split constants of the `native` library's path in pairs of f32."""
+
+from collections.abc import Callable
+
+from mpmath import mp
+
+from .rust import Real, literal, parts, power_of_two, rounded
+from .series import SAMPLES, Series, horner
+
+ERROR = "relative"
+
+
+def fitted(interval: tuple[float, float], function: Callable[[Real], Real], degree: int) -> tuple[str, Real]:
+    """A polynomial's coefficients as pairs, from the constant term up, and its error."""
+    series = Series("", "", "", interval, function, function)
+    pairs = [(rounded(c, 24), rounded(c - rounded(c, 24), 24)) for c in series.interpolant(degree)]
+    sums = [high + low for high, low in pairs]
+    worst = max(abs(horner(sums, x) / series.sample(x) - 1) for x in mp.linspace(*interval, SAMPLES // 4))
+    rows = (f"({literal(high, 'f32')}, {literal(low, 'f32')})," for high, low in reversed(pairs))
+    return "\n".join(["[", *(f"    {row}" for row in rows), "]"]), worst
+
+
+def constant(name: str, meaning: str, ty: str, value: str, error: Real) -> str:
+    """A constant that holds coefficients."""
+    return (
+        f"/// {meaning}: error {power_of_two(error)}.\n"
+        f"#[allow(clippy::approx_constant)]\npub(super) const {name}: {ty} = {value};"
+    )
+
+
+def polynomial(
+    name: str, formula: str, interval: tuple[float, float], function: Callable[[Real], Real], degree: int
+) -> str:
+    """One polynomial P, in `formula`."""
+    meaning = f"P in {formula}, on [{interval[0]}, {interval[1]}]".replace("-", "−")
+    return constant(name, meaning, f"[(f32, f32); {degree + 1}]", *fitted(interval, function, degree))
+
+
+def erf_pieces(count: int, degree: int) -> str:
+    """(erf x)/x around each multiple of ½."""
+
+    def piece(center: Real) -> tuple[str, Real]:
+        return fitted((-0.25, 0.25), lambda t: mp.erf(center + t) / (center + t), degree)
+
+    pieces = [piece(mp.mpf(k) / 2) for k in range(count)]
+    value = "[\n" + "".join("    " + text.replace("\n", "\n    ") + ",\n" for text, _ in pieces) + "]"
+    meaning = "Entry k is P in erf x = x·P(x − k/2), within ¼ of k/2"
+    return constant("ERF", meaning, f"[[(f32, f32); {degree + 1}]; {count}]", value, max(e for _, e in pieces))
+
+
+def items() -> list[str]:
+    """The constants."""
+    circle = (0, 0.64)
+    return [
+        # The first two stay exact when multiplied by an exponent of up to 8 bits.
+        parts("LN_2", "ln 2", mp.log(2), "f32", [16, 16, 24]),
+        parts("HALF_PI", "π/2", mp.pi / 2, "f32", [24, 24, 24]),
+        polynomial("EXPM1", "e^r − 1 = r·P(r)", (-0.347, 0.347), lambda r: mp.expm1(r) / r, 8),
+        polynomial(
+            "LOG", "ln((1 + s)/(1 − s)) = s·P(s²)", (0, 0.02944), lambda u: 2 * mp.atanh(mp.sqrt(u)) / mp.sqrt(u), 5
+        ),
+        polynomial("SIN", "sin r = r·P(r²)", circle, lambda u: mp.sinc(mp.sqrt(u)), 5),
+        polynomial("COS", "cos r = P(r²)", circle, lambda u: mp.cos(mp.sqrt(u)), 5),
+        erf_pieces(9, 10),
+    ]
