@@ -21,4 +21,4 @@ pub mod text;
 pub use error::{Error, ErrorKind, Result};
 pub use library::{MathLibrary, Routine};
 pub use pipeline::{compile, linked, lower};
-pub use target::{LaunchShape, Precision, Target};
+pub use target::{LaunchShape, Precision, Reach, Target};

@@ -1,5 +1,7 @@
 //! What the compiler is told about a device and a launch.
 
+use serde::{Deserialize, Serialize};
+
 use crate::ir::Type;
 
 /// A device's features, limits and faults.
@@ -21,6 +23,11 @@ pub struct Target {
     /// Whether a module may ask for `RoundingModeRTE`.
     pub rounds_to_nearest_f32: bool,
     pub rounds_to_nearest_f64: bool,
+    /// Whether a module may ask for `DenormPreserve`.
+    pub preserves_subnormals_f32: bool,
+    pub preserves_subnormals_f64: bool,
+    /// Whether a failure stores its invocation and its values too, and not only its code.
+    pub explains_failures: bool,
     pub group_size: u32,
     pub max_push_constant_bytes: u32,
     /// The limits on a kernel that has a size of workgroup, or memory for it, of its own.
@@ -66,6 +73,9 @@ impl Target {
         preserves_specials_f64: true,
         rounds_to_nearest_f32: true,
         rounds_to_nearest_f64: true,
+        preserves_subnormals_f32: false,
+        preserves_subnormals_f64: false,
+        explains_failures: false,
         group_size: 128,
         max_push_constant_bytes: 128,
         max_group_size: 1024,
@@ -113,5 +123,32 @@ impl LaunchShape {
     pub fn new(invocations: u64, buffer_lengths: impl IntoIterator<Item = u64>) -> Self {
         let covers = (0..u64::BITS).zip(buffer_lengths).map(|(bit, length)| u64::from(length >= invocations) << bit);
         Self { wide: invocations > Self::NARROW_INVOCATIONS, covered: covers.sum() }
+    }
+}
+
+/// How a kernel reaches its buffers. By default each is one binding, which starts at its first element.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Reach {
+    /// Bindings may start before their buffers do, as they must for a slice at an offset that Vulkan cannot bind.
+    pub shifted: bool,
+    /// Bit `k` is set if buffer `k` is too large for one binding. The last bit stands for all later buffers too.
+    pub far: u64,
+    /// How many bindings each far buffer is cut into, or 0 if it is reached by its device address.
+    pub windows: u32,
+    /// Each of those holds two to the power of this many bytes.
+    pub window_bits: u32,
+}
+
+impl Reach {
+    pub fn bit(buffer: usize) -> u64 {
+        1 << buffer.min(63)
+    }
+
+    pub fn is_far(self, buffer: usize) -> bool {
+        self.far & Self::bit(buffer) != 0
+    }
+
+    pub fn is_addressed(self, buffer: usize) -> bool {
+        self.is_far(buffer) && self.windows == 0
     }
 }

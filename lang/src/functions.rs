@@ -3,7 +3,7 @@
 use vulp_compiler::ir::{Attr, OpKind, Type};
 
 use crate::Float;
-use crate::trace::{Val, build};
+use crate::trace::{Val, build, grid};
 
 /// Declares the twin of the function `$name`.
 #[doc(hidden)]
@@ -37,6 +37,39 @@ pub fn global_id() -> usize {
 twin!(global_id, () -> Val<usize> {
     build([], |b, []| b.single(OpKind::GlobalId, &[], Attr::None, Type::I64))
 });
+
+/// This invocation's `(x, y)` in the grid given to `Device::launch_grid`. In a 3-D grid, `y` counts on through the layers.
+///
+/// # Panics
+///
+/// On the host.
+pub fn global_id_2d() -> (usize, usize) {
+    panic!("`global_id_2d()` has a value only in a kernel, not on the host")
+}
+
+twin!(global_id_2d, () -> Val<(usize, usize)> { grid::coordinates(2) });
+
+/// This invocation's `(x, y, z)` in the grid given to `Device::launch_grid`.
+///
+/// # Panics
+///
+/// On the host.
+pub fn global_id_3d() -> (usize, usize, usize) {
+    panic!("`global_id_3d()` has a value only in a kernel, not on the host")
+}
+
+twin!(global_id_3d, () -> Val<(usize, usize, usize)> { grid::coordinates(3) });
+
+/// The launch's width, height and depth. A side that the launch did not give is 1.
+///
+/// # Panics
+///
+/// On the host.
+pub fn grid_size() -> (usize, usize, usize) {
+    panic!("`grid_size()` has a value only in a kernel, not on the host")
+}
+
+twin!(grid_size, () -> Val<(usize, usize, usize)> { grid::sides() });
 
 /// An inexact op that the `native` library must compute. It is for the twins in `vulp::math`.
 #[track_caller]

@@ -11,6 +11,7 @@ mod trace;
 mod types;
 
 pub use float::Float;
+pub use functions::{global_id_2d, global_id_3d, grid_size};
 pub use types::Element;
 
 /// What kernels are written with.

@@ -282,15 +282,24 @@ fn size_along(b: &mut Builder, sizes: &[Value], axis: Value) -> Value {
 /// whether they are.
 fn checked_position(b: &mut Builder, indices: &[Value], sizes: &[Value], lanes: u64) -> (Value, Value) {
     let (zero, mut inside) = (b.constant(Type::I32, 0), b.constant(Type::I1, 1));
-    let mut position = zero;
-    for (&index, &size) in indices.iter().zip(sizes) {
+    // The first dimension that is exceeded, with its index and size.
+    let (mut position, mut culprit) = (zero, None::<[Value; 3]>);
+    for (dimension, (&index, &size)) in (0..).zip(indices.iter().zip(sizes)) {
+        let own = [b.constant(Type::I32, dimension), index, size];
+        culprit = Some(culprit.map_or(own, |earlier| [0, 1, 2].map(|k| b.select(inside, own[k], earlier[k]))));
         let bound = b.resize(size, b.ty(index), false);
         let fits = b.cmpi(IntPredicate::Ult, index, bound);
         inside = b.apply(AndI, &[inside, fits]);
         let parts = [b.apply(MulI, &[position, size]), b.resize(index, Type::I32, false)];
         position = b.apply(AddI, &parts);
     }
-    b.assert(inside, "index out of bounds");
+    let about = |[dimension, index, size]: [Value; 3]| {
+        [("dimension", dimension, false), ("index", index, true), ("size", size, false)]
+    };
+    match culprit.map(about) {
+        Some(values) => b.assert_about(inside, "index out of bounds", &values[usize::from(indices.len() == 1)..]),
+        None => b.assert(inside, "index out of bounds"),
+    }
     let position = b.with_constant(MulI, position, lanes);
     (b.select(inside, position, zero), inside)
 }

@@ -9,23 +9,22 @@ use smallvec::SmallVec;
 
 use super::evaluate;
 use super::memory::{Argument, Arrays, Memory};
-use crate::ir::{Attr, Function, Op, OpId, OpKind, Region, Span, Value};
+use crate::ir::{Attr, Function, Op, OpId, OpKind, Region, Span, Value, describe, failed_at};
 
 /// Why an invocation stopped.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
     pub message: String,
     pub span: Span,
+    pub invocation: u64,
+    /// Each reported value, with its name.
+    pub values: Vec<String>,
 }
 
 impl Failure {
-    pub(crate) fn at(op: &Op, message: &str) -> Self {
-        Self { message: message.to_owned(), span: op.span.clone() }
-    }
-
-    /// The message for a user who launched `kernel`.
-    pub fn describe(&self, kernel: &str) -> String {
-        format!("kernel `{kernel}` failed at {}: {}", self.span, self.message)
+    /// The message for a user who launched `kernel` over `grid`.
+    pub fn describe(&self, kernel: &str, grid: [u64; 3]) -> String {
+        describe(&failed_at(kernel, &self.span), self.invocation, grid, &self.values, &self.message)
     }
 }
 
@@ -59,7 +58,7 @@ fn run_group(group: &mut [Invocation<'_>], memory: &mut Memory<'_, '_>) -> Resul
             let stop = invocation.resume(memory)?;
             if let Some(barrier) = first.or(stop).filter(|_| stop != first) {
                 let message = "only some invocations of a workgroup reach this barrier";
-                return Err(Failure::at(invocation.function.op(barrier), message));
+                return Err(invocation.failure(invocation.function.op(barrier), message));
             }
         }
         if first.is_none() {
@@ -94,6 +93,13 @@ impl<'a> Invocation<'a> {
         self.id = id;
         self.frames.clear();
         self.enter(None, &self.function.body, &memory.parameters().collect::<Bits>());
+    }
+
+    fn failure(&self, op: &Op, message: &str) -> Failure {
+        let captions = if let Attr::Report(report) = &op.attr { &report.captions[..] } else { &[] };
+        let bits = op.operands.iter().skip(1).map(|value| self.values[value.index()]);
+        let values = captions.iter().zip(bits).map(|(caption, bits)| caption.with(bits)).collect();
+        Failure { message: message.to_owned(), span: op.span.clone(), invocation: self.id, values }
     }
 
     fn get(&self, values: &[Value]) -> Bits {
@@ -168,14 +174,14 @@ impl<'a> Invocation<'a> {
         use OpKind::*;
         let function = self.function;
         match (op.kind, &op.attr) {
-            (Assert, Attr::Message(message)) if operands[0] == 0 => Err(Failure::at(op, message)),
+            (Assert, attr) if operands[0] == 0 => Err(self.failure(op, attr.cause().map_or("", |cause| cause))),
             (Assert | GetGlobal | Alloca | OpaqueZero, _) => Ok(0),
             (GlobalId, _) => Ok(self.id),
             (Dim | Load | Store | AtomicRmw | CompareExchange, _) => {
-                memory.access(function, op, operands, &mut self.arrays).map_err(|message| Failure::at(op, message))
+                memory.access(function, op, operands, &mut self.arrays).map_err(|message| self.failure(op, message))
             }
             (kind, attr) => {
-                let unlinked = || Failure::at(op, &format!("`{}` was neither lowered nor linked", kind.name()));
+                let unlinked = || self.failure(op, &format!("`{}` was neither lowered nor linked", kind.name()));
                 let to = function.ty(*op.results.first().ok_or_else(unlinked)?);
                 let from = op.operands.last().map_or(to, |&operand| function.ty(operand));
                 evaluate(kind, attr, operands, from, to).ok_or_else(unlinked)

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Attr, Flags, FloatPredicate, Form, Function, IntPredicate, MAX_DEPTH, MAX_OPS, Notes, Op, OpId, OpKind, Region,
-    Span, Table, Type, Value, Values,
+    Attr, Caption, Flags, FloatPredicate, Form, Function, IntPredicate, MAX_DEPTH, MAX_OPS, Notation, Notes, Op, OpId,
+    OpKind, Region, Report, Span, Table, Type, Value, Values,
 };
 use crate::{Error, Result};
 
@@ -67,6 +67,7 @@ impl Builder {
         b.function.ops.reserve(model.op_count() * 9 / 8);
         b.function.values.reserve(model.value_count() * 9 / 8);
         b.function.group_size = model.group_size;
+        b.function.reach = model.reach;
         b.function.header = model.header.clone();
         b.function.body.notes = model.body.notes.clone();
         b
@@ -315,12 +316,31 @@ impl Builder {
         self.push(OpKind::Assert, &[condition], Attr::Message(message.into()), &[], Vec::new());
     }
 
+    /// An assertion that reports up to [`MAX_REPORTED`](super::MAX_REPORTED) scalars, each with its name and whether
+    /// it is a signed integer.
+    pub fn assert_about(&mut self, condition: Value, cause: &str, values: &[(&str, Value, bool)]) {
+        let (mut operands, mut captions) = (vec![condition], Vec::new());
+        for &(name, value, signed) in values {
+            let (notation, value) = match self.ty(value) {
+                Type::I1 => (Notation::Bool, value),
+                Type::F64 => (Notation::F64, value),
+                ty if ty.is_float() => (Notation::F32, self.convert(OpKind::ExtF, value, Type::F32)),
+                ty => (if signed { Notation::Signed(ty.bits()) } else { Notation::Unsigned }, value),
+            };
+            let bits = if self.ty(value).is_float() { self.bits_of(value) } else { value };
+            operands.push(self.resize(bits, if self.ty(bits).bits() > 32 { Type::I64 } else { Type::I32 }, false));
+            captions.push(Caption { name: name.to_owned(), notation });
+        }
+        let report = Attr::Report(Arc::new(Report { cause: cause.into(), captions }));
+        self.push(OpKind::Assert, &operands, report, &[], Vec::new());
+    }
+
     /// Asserts that the `i64` `position` is below the `i32` `length`. Returns it as an `i32` that is safe to load at
     /// either way.
     pub fn checked_position(&mut self, position: Value, length: Value) -> Value {
-        let length = self.resize(length, Type::I64, false);
-        let inside = self.cmpi(IntPredicate::Ult, position, length);
-        self.assert(inside, "index out of bounds");
+        let bound = self.resize(length, Type::I64, false);
+        let inside = self.cmpi(IntPredicate::Ult, position, bound);
+        self.assert_about(inside, "index out of bounds", &[("index", position, false), ("length", length, false)]);
         let (position, first) = (self.resize(position, Type::I32, false), self.constant(Type::I32, 0));
         self.select(inside, position, first)
     }

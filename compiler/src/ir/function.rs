@@ -7,8 +7,9 @@ use smallvec::SmallVec;
 
 use super::{
     Attribute, Dictionary, Element, Flags, FloatPredicate, Foreign, FunctionId, Header, IntPredicate, Notes, OpKind,
-    Rounding, Signature, Type,
+    Report, Rounding, Signature, Type,
 };
+use crate::Reach;
 
 /// An SSA value of one function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -94,6 +95,8 @@ pub enum Attr {
     Float(FloatPredicate),
     Table(Arc<Table>),
     Message(Arc<str>),
+    /// The message of an assertion that reports values too.
+    Report(Arc<Report>),
     Callee(FunctionId),
     /// An `scf.for` that compares its counter as unsigned.
     Unsigned,
@@ -117,6 +120,15 @@ impl Attr {
         match *elements {
             [first, ref rest @ ..] if rest.iter().all(|&bits| bits == first) => Self::Bits(first),
             _ => Self::Elements(elements),
+        }
+    }
+
+    /// What an assertion says when it fails.
+    pub fn cause(&self) -> Option<&Arc<str>> {
+        match self {
+            Self::Message(cause) => Some(cause),
+            Self::Report(report) => Some(&report.cause),
+            _ => None,
         }
     }
 
@@ -184,6 +196,8 @@ pub struct Function {
     pub is_kernel: bool,
     /// How many invocations a kernel's workgroups must have, if it depends on that.
     pub group_size: Option<u32>,
+    /// How a kernel's buffers are bound. Only the emitter reads it.
+    pub reach: Reach,
     /// Only a function that was read from text has one.
     pub header: Option<Arc<Header>>,
     pub body: Region,

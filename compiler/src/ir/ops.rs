@@ -304,7 +304,8 @@ op_table! {
     AtomicRmw "memref.atomic_rmw" Atomic;
     /// Stores its first operand if the element equals its last.
     CompareExchange "vulp.compare_exchange" CompareExchange;
-    /// Fails the launch. From then on the invocation stores nothing and leaves its loops.
+    /// Fails the launch. From then on the invocation stores nothing and leaves its loops. Operands after the
+    /// condition are values to [report](super::Report).
     Assert "cf.assert" Assert;
     Call "func.call" Call;
     If "scf.if" If;

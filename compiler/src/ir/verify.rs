@@ -108,7 +108,13 @@ impl Verifier<'_> {
                 };
                 require(fits, "a value of its type")
             }
-            Assert => require(matches!((operands, results), ([Type::I1], [])), "an `i1`"),
+            Assert => {
+                let reported = if let Attr::Report(report) = &op.attr { report.captions.len() } else { 0 };
+                let fit = |values: &[Type]| {
+                    values.len() == reported && values.iter().all(|ty| matches!(ty, Type::I32 | Type::I64))
+                };
+                require(matches!((operands, results), ([Type::I1, values @ ..], []) if fit(values)), "an `i1`")
+            }
             Call => {
                 let callee = if let Attr::Callee(id) = op.attr { self.module.functions.get(id.index()) } else { None };
                 let fits = |callee: &Function| {

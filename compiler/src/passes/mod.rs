@@ -13,6 +13,7 @@ mod link;
 mod merge_branches;
 mod named;
 mod patterns;
+mod plain_assertions;
 mod polynomial_approximation;
 mod sincos_fusion;
 mod sink;
@@ -27,6 +28,7 @@ pub use link::link;
 pub(crate) use merge_branches::merge_branches;
 pub use named::Pass;
 pub(crate) use patterns::contract;
+pub use plain_assertions::plain_assertions;
 pub use sink::sink;
 
 use crate::ir::{Op, OpKind};

@@ -1,13 +1,12 @@
-//! Walks a kernel, and tracks whether the invocation has failed.
+//! Walks a kernel.
 
 use rspirv::spirv::{self, Word};
 use rustc_hash::FxHashMap;
 
 use super::layout::{Placement, Source};
-use super::module::{Module, ids};
-use super::{EntryPoint, check_limits, instructions};
-use crate::eval::Failure;
-use crate::ir::{Attr, Function, Op, OpKind, Region, Type, Value};
+use super::module::Module;
+use super::{EntryPoint, Fault, check_limits, instructions};
+use crate::ir::{Function, Op, OpKind, Region, Type, Value};
 use crate::{Error, Result, Target};
 
 pub(super) struct Emitter<'a> {
@@ -20,11 +19,15 @@ pub(super) struct Emitter<'a> {
     pub fields: FxHashMap<(Source, Type), Word>,
     /// The variable of each binding that has been used.
     pub bindings: FxHashMap<u32, Word>,
+    /// The block that holds an element of each buffer that is reached by its address.
+    pub addressed_blocks: FxHashMap<u32, Word>,
     /// The invocation's place in its dispatch.
-    position: Word,
+    pub position: Word,
     /// The variable for the invocation's first failure, once it may have had one.
-    status: Option<Word>,
-    faults: Vec<String>,
+    pub status: Option<Word>,
+    /// The variables for the words of that failure's values.
+    pub evidence: Vec<Word>,
+    pub faults: Vec<Fault>,
 }
 
 impl<'a> Emitter<'a> {
@@ -37,8 +40,10 @@ impl<'a> Emitter<'a> {
             values: vec![0; kernel.value_count()],
             fields: FxHashMap::default(),
             bindings: FxHashMap::default(),
+            addressed_blocks: FxHashMap::default(),
             position: 0,
             status: None,
+            evidence: Vec::new(),
             faults: Vec::new(),
         }
     }
@@ -96,18 +101,18 @@ impl<'a> Emitter<'a> {
     pub(super) fn ops(&mut self, region: &Region) -> Result<Vec<Word>> {
         for op in self.kernel.ops_in(region) {
             let operands = self.get(&op.operands);
-            let results = match (op.kind, &op.attr) {
+            let results = match (op.kind, op.attr.cause()) {
                 (OpKind::If, _) => self.branch(op, operands[0])?,
                 (OpKind::For | OpKind::While, _) => self.repeat(op, &operands)?,
-                (OpKind::Store, _) => self.store(op, &operands).map(|()| Vec::new())?,
+                (OpKind::Store, _) => self.store_if_sound(op, &operands).map(|()| Vec::new())?,
                 (OpKind::AtomicRmw | OpKind::CompareExchange, _) => vec![self.atomic(op, &operands)?],
                 (OpKind::Alloca, _) => vec![self.allocate(op.results[0])],
                 (OpKind::Barrier, _) => {
                     self.barrier();
                     continue;
                 }
-                (OpKind::Assert, Attr::Message(message)) => {
-                    self.assert(op, operands[0], message);
+                (OpKind::Assert, Some(cause)) => {
+                    self.assert(op, operands[0], cause);
                     continue;
                 }
                 (OpKind::GetGlobal, _) => continue,
@@ -133,10 +138,7 @@ impl<'a> Emitter<'a> {
                 instructions::resize(self.module, self.fields[&(Source::Zero, Type::I32)], Type::I32, ty)
             }
             OpKind::Dim => self.length(op.operands[0]),
-            OpKind::Load => {
-                let pointer = self.element(op.operands[0], operands[1]);
-                self.module.value(spirv::Op::Load, ty, &[pointer])
-            }
+            OpKind::Load => self.load(op.operands[0], operands[1], ty),
             _ => {
                 let from = op.operands.last().map_or(ty, |&operand| self.kernel.ty(operand));
                 instructions::emit(self.module, op, operands, from, ty).ok_or_else(no_instruction)?
@@ -144,56 +146,14 @@ impl<'a> Emitter<'a> {
         })
     }
 
-    fn store(&mut self, op: &Op, operands: &[Word]) -> Result<()> {
+    fn store_if_sound(&mut self, op: &Op, operands: &[Word]) -> Result<()> {
         let store = |this: &mut Self| {
-            let pointer = this.element(op.operands[1], operands[2]);
-            this.module.statement(spirv::Op::Store, ids(&[pointer, operands[0]]));
+            this.store(op.operands[1], operands[2], operands[0]);
             Ok(())
         };
         match self.still_sound() {
             Some(sound) => self.only_if(sound, store),
             None => store(self),
         }
-    }
-
-    /// From here on the invocation may have failed.
-    pub(super) fn status_variable(&mut self) -> Word {
-        if let Some(variable) = self.status {
-            return variable;
-        }
-        let (word, zero) = (self.module.ty(Type::I32), self.module.word(0));
-        *self.status.insert(self.module.local(word, Some(zero)))
-    }
-
-    /// The status, and whether it is still clear.
-    fn load_status(&mut self, variable: Word) -> (Word, Word) {
-        let (code, zero) = (self.module.value(spirv::Op::Load, Type::I32, &[variable]), self.module.word(0));
-        (code, self.module.value(spirv::Op::IEqual, Type::I1, &[code, zero]))
-    }
-
-    /// Whether the invocation has not failed, or `None` if it cannot have.
-    pub(super) fn still_sound(&mut self) -> Option<Word> {
-        self.status.map(|variable| self.load_status(variable).1)
-    }
-
-    /// Sets a flag, and does not branch: that keeps a check cheap and leaves control flow as it was.
-    pub(super) fn assert(&mut self, op: &Op, holds: Word, message: &str) {
-        self.faults.push(Failure::at(op, message).describe(&self.kernel.name));
-        let (variable, this) = (self.status_variable(), self.module.word(self.faults.len() as u32));
-        let (code, clear) = self.load_status(variable);
-        let first = self.module.value(spirv::Op::Select, Type::I32, &[clear, this, code]);
-        let code = self.module.value(spirv::Op::Select, Type::I32, &[holds, code, first]);
-        self.module.statement(spirv::Op::Store, ids(&[variable, code]));
-    }
-
-    fn report_failure(&mut self) -> Result<()> {
-        let Some(variable) = self.status else { return Ok(()) };
-        let (code, clear) = self.load_status(variable);
-        let failed = self.module.value(spirv::Op::LogicalNot, Type::I1, &[clear]);
-        self.only_if(failed, |this| {
-            let pointer = this.status_word();
-            this.relaxed_atomic(spirv::Op::AtomicUMax, Type::I32, pointer, spirv::Scope::Device, &[code]);
-            Ok(())
-        })
     }
 }

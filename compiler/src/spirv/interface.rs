@@ -8,8 +8,8 @@ use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
 use super::emitter::Emitter;
 use super::layout::{Source, stride};
 use super::module::ids;
-use super::workgroup::is_shared;
-use crate::ir::{Element, OpKind, Table, Type, Value};
+use super::status::STATUS_WORDS;
+use crate::ir::{Element, Table, Type, Value};
 
 impl Emitter<'_> {
     pub(super) fn variable(&mut self, class: StorageClass, ty: Word) -> Word {
@@ -30,7 +30,7 @@ impl Emitter<'_> {
         block
     }
 
-    fn array(&mut self, element: Element, length: Option<u32>, class: StorageClass) -> Word {
+    pub(super) fn array(&mut self, element: Element, length: Option<u32>, class: StorageClass) -> Word {
         let ty = self.module.ty(element.ty());
         let array = match length.map(|length| self.module.word(length)) {
             Some(length) => self.module.global(Op::TypeArray, None, ids(&[ty, length])),
@@ -45,7 +45,7 @@ impl Emitter<'_> {
     }
 
     /// The buffer at `binding`. It is declared on first use, so an unused f64 buffer needs no feature.
-    fn binding(&mut self, binding: u32, class: StorageClass, block: impl FnOnce(&mut Self) -> Word) -> Word {
+    pub(super) fn binding(&mut self, binding: u32, class: StorageClass, block: impl FnOnce(&mut Self) -> Word) -> Word {
         if let Some(&variable) = self.bindings.get(&binding) {
             return variable;
         }
@@ -98,48 +98,26 @@ impl Emitter<'_> {
         }
     }
 
-    fn buffer_number(&self, buffer: Value) -> u32 {
-        let number = self.placement.buffers.iter().position(|&other| other == buffer);
-        number.expect("a memref that is no table is a parameter") as u32
-    }
-
     pub(super) fn length(&mut self, memref: Value) -> Word {
-        match self.kernel.ty(memref).count() {
-            Some(length) => self.module.word(length as u32),
-            None => self.fields[&(Source::Length(self.buffer_number(memref)), Type::I32)],
+        match (self.kernel.ty(memref).count(), self.placement.buffer_number(memref)) {
+            (None, Some(buffer)) => self.fields[&(Source::Length(buffer), Type::I32)],
+            (length, _) => self.module.word(length.unwrap_or(0) as u32),
         }
     }
 
-    /// A pointer to an element of an array, table or buffer.
-    pub(super) fn element(&mut self, memref: Value, index: Word) -> Word {
-        let ty = self.kernel.ty(memref);
-        if self.kernel.operands_of(memref, OpKind::Alloca).is_some() {
-            let class = if is_shared(ty) { StorageClass::Workgroup } else { StorageClass::Function };
-            return self.module.access(class, ty.stored().ty(), &[self.get(&[memref])[0], index]);
+    /// A block for a buffer parameter, with `member` in it.
+    pub(super) fn buffer_block(&mut self, buffer: u32, member: Word) -> Word {
+        let writes = self.placement.layout.writes[buffer as usize];
+        let block = self.block(&[(member, 0)], !writes);
+        // Or a barrier would not show one invocation's stores to another.
+        if writes && self.placement.has_barrier {
+            self.module.decorate_member(block, 0, Decoration::Coherent, None);
         }
-        let (class, variable, member) = match self.kernel.table(memref) {
-            Some(table) => self.table_member(table),
-            None => {
-                let (number, class) = (self.buffer_number(memref), StorageClass::StorageBuffer);
-                let variable = self.binding(number, class, |this| {
-                    let (array, writes) =
-                        (this.array(ty.stored(), None, class), this.placement.layout.writes[number as usize]);
-                    let block = this.block(&[(array, 0)], !writes);
-                    // Or a barrier would not show one invocation's stores to another.
-                    if writes && this.placement.has_barrier {
-                        this.module.decorate_member(block, 0, Decoration::Coherent, None);
-                    }
-                    block
-                });
-                (class, variable, 0)
-            }
-        };
-        let member = self.module.word(member);
-        self.module.access(class, ty.stored().ty(), &[variable, member, index])
+        block
     }
 
     /// The variable that holds `table`, and which member of it the table is.
-    fn table_member(&mut self, table: &Table) -> (StorageClass, Word, u32) {
+    pub(super) fn table_member(&mut self, table: &Table) -> (StorageClass, Word, u32) {
         let member = self.placement.tables.iter().take_while(|(other, _)| **other != *table).count();
         let is_uniform = self.placement.layout.tables_are_uniform;
         let class = if is_uniform { StorageClass::Uniform } else { StorageClass::StorageBuffer };
@@ -154,12 +132,13 @@ impl Emitter<'_> {
         (class, variable, member as u32)
     }
 
-    /// A pointer to the word in which a dispatch reports its failure.
-    pub(super) fn status_word(&mut self) -> Word {
-        let (word, first) = (self.module.ty(Type::I32), self.module.word(0));
+    /// A pointer to a word of the status, in which a dispatch reports its failure.
+    pub(super) fn status_word(&mut self, place: u32) -> Word {
+        let (word, member) = (self.module.ty(Type::I32), self.module.word(place));
+        let words = if self.target.explains_failures { STATUS_WORDS as u32 } else { 1 };
         let variable = self.binding(self.placement.status_binding(), StorageClass::StorageBuffer, |this| {
-            this.block(&[(word, 0)], false)
+            this.block(&(0..words).map(|place| (word, 4 * place)).collect::<Vec<_>>(), false)
         });
-        self.module.access(StorageClass::StorageBuffer, Type::I32, &[variable, first])
+        self.module.access(StorageClass::StorageBuffer, Type::I32, &[variable, member])
     }
 }

@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Target;
 use crate::ir::{Attr, Element, Function, OpKind, Table, Type, Value};
+use crate::{Reach, Target};
 
-/// The bindings of set 0 are, in order: the buffer parameters; the tables, if any; the fields, if they are not push
-/// constants; and a status word, if the kernel can fail.
+/// The bindings of set 0 are, in order: the buffer parameters; the later windows of each that has several; the tables,
+/// if any; the fields, if they are not push constants; and the status, if the kernel can fail.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Layout {
     pub group_size: u32,
     /// Whether the kernel may write each buffer parameter.
     pub writes: Vec<bool>,
+    pub reach: Reach,
     /// The contents of the buffer that holds the kernel's tables.
     pub tables: Vec<u8>,
     /// Whether that is a uniform buffer. Every other binding is a storage buffer.
@@ -40,6 +41,13 @@ pub enum Source {
     Zero,
     /// The length of this buffer parameter, counting buffers only.
     Length(u32),
+    /// How many bytes of this buffer's binding come before its first element.
+    Lead(u32),
+    /// A half of this buffer's device address.
+    Address {
+        buffer: u32,
+        high: bool,
+    },
     /// This scalar parameter, counting scalars only.
     Scalar(u32),
 }
@@ -93,6 +101,14 @@ impl Placement {
         let mut table_bytes = Vec::new();
         let tables = tables.into_iter().map(|table| append(&mut table_bytes, table, tables_are_uniform)).collect();
 
+        let reach = kernel.reach;
+        for (buffer, _) in (0..).zip(&buffers).filter(|(_, buffer)| used[buffer.index()]) {
+            if reach.is_addressed(buffer as usize) {
+                fields.extend([false, true].map(|high| (Source::Address { buffer, high }, Type::I32)));
+            } else if reach.shifted {
+                fields.push((Source::Lead(buffer), Type::I32));
+            }
+        }
         let used_scalars = (0..).zip(&scalars).filter(|(_, scalar)| used[scalar.index()]);
         fields.extend(used_scalars.map(|(k, &scalar)| (Source::Scalar(k), kernel.ty(scalar).stored().ty())));
 
@@ -107,6 +123,7 @@ impl Placement {
         let layout = Layout {
             group_size: kernel.group_size.unwrap_or(target.group_size),
             writes: buffers.iter().map(|&buffer| kernel.may_write(buffer)).collect(),
+            reach,
             tables: table_bytes,
             tables_are_uniform,
             fields: fields.iter().map(place).collect(),
@@ -118,8 +135,24 @@ impl Placement {
         Self { layout, buffers, scalars, tables, field_types, has_barrier }
     }
 
+    /// `None` for a table or an array.
+    pub(super) fn buffer_number(&self, memref: Value) -> Option<u32> {
+        self.buffers.iter().position(|&buffer| buffer == memref).map(|number| number as u32)
+    }
+
+    /// Where the later windows of `buffer` start.
+    fn later_windows(&self, buffer: usize) -> u32 {
+        let reach = self.layout.reach;
+        let earlier = (0..buffer).filter(|&other| reach.is_far(other)).count() as u32;
+        self.buffers.len() as u32 + earlier * reach.windows.saturating_sub(1)
+    }
+
+    pub(super) fn window_binding(&self, buffer: u32, window: u32) -> u32 {
+        if window == 0 { buffer } else { self.later_windows(buffer as usize) + window - 1 }
+    }
+
     pub(super) fn tables_binding(&self) -> u32 {
-        self.buffers.len() as u32
+        self.later_windows(self.buffers.len())
     }
 
     pub(super) fn fields_binding(&self) -> u32 {

@@ -2,11 +2,13 @@
 
 mod assembly;
 mod control;
+mod elements;
 mod emitter;
 mod instructions;
 mod interface;
 mod layout;
 mod module;
+mod status;
 mod words;
 mod workgroup;
 
@@ -16,6 +18,7 @@ use spirv_tools::val::Validator;
 pub use assembly::disassemble;
 pub(crate) use instructions::has_builtin;
 pub use layout::{Field, Layout, Source};
+pub use status::{Fault, STATUS_WORDS};
 pub use workgroup::check_limits;
 
 use crate::ir::Function;
@@ -26,12 +29,12 @@ use crate::{Result, Target};
 pub struct CompiledKernel {
     pub words: Vec<u32>,
     pub layout: Layout,
-    /// The message for each status code, from 1 up.
-    pub faults: Vec<String>,
+    /// What each status code means, from 1 up.
+    pub faults: Vec<Fault>,
 }
 
-/// A module with an entry point of the given name for each kernel. Each comes back with its layout, and the message
-/// for each of its status codes.
+/// A module with an entry point of the given name for each kernel. Each comes back with its layout, and the meaning
+/// of each of its status codes.
 pub fn emit(kernels: &[(&str, &Function)], target: &Target) -> Result<(Vec<u32>, Vec<EntryPoint>)> {
     let mut module = module::Module::new(target);
     let emit = |&(name, kernel): &(&str, &Function)| emitter::Emitter::new(&mut module, kernel, target).run(name);
@@ -39,7 +42,7 @@ pub fn emit(kernels: &[(&str, &Function)], target: &Target) -> Result<(Vec<u32>,
     Ok((module.finish(target), entries))
 }
 
-pub type EntryPoint = (Layout, Vec<String>);
+pub type EntryPoint = (Layout, Vec<Fault>);
 
 /// Runs the installed `spirv-val` on a module.
 pub fn validate(words: &[u32]) -> Result<(), String> {

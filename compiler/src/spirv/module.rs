@@ -24,6 +24,7 @@ pub(super) struct Module {
     blocks: Vec<dr::Block>,
     entry_points: Vec<Word>,
     pub uses_int64_atomics: bool,
+    pub uses_addresses: bool,
 }
 
 pub(super) fn ids(ids: &[Word]) -> Vec<Operand> {
@@ -56,6 +57,7 @@ impl Module {
             blocks,
             entry_points,
             uses_int64_atomics,
+            uses_addresses: false,
         }
     }
 
@@ -216,6 +218,11 @@ impl Module {
         if self.uses_int64_atomics {
             self.builder.capability(Capability::Int64Atomics);
         }
+        if self.uses_addresses {
+            self.builder.capability(Capability::PhysicalStorageBufferAddresses);
+            self.builder.extension("SPV_KHR_physical_storage_buffer");
+            self.builder.memory_model(AddressingModel::PhysicalStorageBuffer64, MemoryModel::GLSL450);
+        }
         for (ty, capability) in [(Type::I64, Capability::Int64), (Type::F64, Capability::Float64)] {
             if self.scalars.contains_key(&ty) {
                 self.builder.capability(capability);
@@ -231,6 +238,11 @@ impl Module {
                 Capability::RoundingModeRTE,
                 ExecutionMode::RoundingModeRTE,
                 [target.rounds_to_nearest_f32, target.rounds_to_nearest_f64],
+            ),
+            (
+                Capability::DenormPreserve,
+                ExecutionMode::DenormPreserve,
+                [target.preserves_subnormals_f32, target.preserves_subnormals_f64],
             ),
         ];
         let mut any = false;

@@ -31,7 +31,7 @@ impl Module {
         self.on_words(OpKind::FromWords, &[low, high])
     }
 
-    fn both_results(&mut self, op: Core, operands: &[Word]) -> [Word; 2] {
+    pub(super) fn both_results(&mut self, op: Core, operands: &[Word]) -> [Word; 2] {
         let ty = self.two_results();
         let both = self.instruction(op, ty, ids(operands));
         [0, 1].map(|place| self.part(both, place))

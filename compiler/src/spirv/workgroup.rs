@@ -3,6 +3,7 @@
 use rspirv::dr::Operand;
 use rspirv::spirv::{self, MemorySemantics, Scope, StorageClass, Word};
 
+use super::elements::Pointer;
 use super::emitter::Emitter;
 use super::module::ids;
 use crate::ir::{Attr, Function, Op, OpKind, Shaped, Type, Value};
@@ -92,18 +93,19 @@ impl Emitter<'_> {
         let (memref, ty) = (op.operands[1], self.kernel.ty(op.results[0]));
         self.module.uses_int64_atomics |= ty == Type::I64;
         let scope = if is_shared(self.kernel.ty(memref)) { Scope::Workgroup } else { Scope::Device };
-        let (pointer, values) = (self.element(memref, operands[2]), [&operands[..1], &operands[3..]].concat());
-        let Some(sound) = self.still_sound() else {
-            return Ok(self.relaxed_atomic(instruction, ty, pointer, scope, &values));
+        let values = [&operands[..1], &operands[3..]].concat();
+        let update = |this: &mut Self| {
+            let act = |this: &mut Self, at: Pointer| Some(this.relaxed_atomic(instruction, ty, at.id, scope, &values));
+            this.at_element(memref, operands[2], act).expect("an atomic has a result")
         };
+        let Some(sound) = self.still_sound() else { return Ok(update(self)) };
 
         // After a failure it does nothing, and an exchange seems to succeed.
         let ([then, merge], before) = ([(); 2].map(|()| self.module.id()), self.module.current_block().1);
         self.select_block(sound, then, merge, merge);
         self.module.begin(then);
-        let old = self.relaxed_atomic(instruction, ty, pointer, scope, &values);
-        self.jump(merge);
+        let (old, from) = (update(self), self.jump(merge));
         self.module.begin(merge);
-        Ok(self.module.value(spirv::Op::Phi, ty, &[old, then, values[values.len() - 1], before]))
+        Ok(self.module.value(spirv::Op::Phi, ty, &[old, from, values[values.len() - 1], before]))
     }
 }

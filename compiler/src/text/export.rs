@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::import::{GROUP_SIZE, KERNEL, terminator};
-use super::properties;
 use super::syntax::GLOBAL;
+use super::{properties, reports};
 use crate::ir::{
     Attr, Attribute, Block, Container, Dictionary, Foreign, Function, Header, Module, Name, Op, OpKind, Operation,
     Region, RegionNotes, Shaped, Size, Table, Type, Value,
@@ -105,7 +105,12 @@ impl Exporter<'_> {
         let none = RegionNotes::default();
         let notes = region.notes.as_deref().unwrap_or(&none);
         let spans = notes.arguments.iter().cloned().chain(std::iter::repeat_with(Default::default));
-        let mut operations: Vec<_> = names.function.ops_in(region).map(|op| self.operation(names, op)).collect();
+        let mut operations = Vec::with_capacity(region.ops.len() + 1);
+        for op in names.function.ops_in(region) {
+            let mut operation = self.operation(names, op);
+            operations.extend(reports::split(&mut operation, &op.attr));
+            operations.push(operation);
+        }
         operations.extend(terminator.map(|name| Operation {
             name: name.to_owned(),
             operands: names.of(&region.yields),

@@ -225,7 +225,7 @@ impl Importer {
             last.name == terminator && last.results.is_empty() && last.regions.is_empty() && last.successors.is_empty()
         };
         let last = block.operations.pop_if(is_terminator);
-        block.operations.into_iter().try_for_each(|operation| self.operation(b, operation))?;
+        super::reports::join(block.operations).into_iter().try_for_each(|operation| self.operation(b, operation))?;
         let last =
             last.ok_or_else(|| Error::invalid(owner, format!("a region of this op must end in `{terminator}`")))?;
         let yields = self.get(&last.operands, &last.span)?;

@@ -14,6 +14,7 @@ mod lexer;
 mod parse;
 mod print;
 mod properties;
+mod reports;
 mod syntax;
 
 pub(crate) use enumerations::FLAG_SETS;

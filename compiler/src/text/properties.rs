@@ -9,6 +9,7 @@ use super::enumerations::{
     combiner,
 };
 use super::handles::SEGMENTS;
+use super::reports::{self, CAPTIONS};
 use crate::ir::{
     Attr, Attribute, Class, Definer, Dictionary, Flags, FloatPredicate, Form, Function, FunctionId, IntPredicate,
     Notes, Op, OpKind, Operation, Rounding, Table, Type,
@@ -124,7 +125,10 @@ pub(super) fn read(
             (OpKind::Extract | OpKind::Insert | OpKind::Switch, Some(Attribute::DenseArray(Type::I64, items))) => {
                 Attr::Integers(items)
             }
-            (OpKind::Assert, Some(Attribute::String(message))) => Attr::Message(message),
+            (OpKind::Assert, Some(Attribute::String(cause))) => match attributes.take(CAPTIONS) {
+                None => Attr::Message(cause),
+                Some(captions) => reports::read(cause, &captions).ok_or_else(|| wrong(CAPTIONS))?,
+            },
             (OpKind::Call | OpKind::GetGlobal, Some(Attribute::Symbol(symbol))) => match (kind, symbols.get(&symbol)) {
                 (OpKind::Call, Some(&Symbol::Function(id, Definer::Func))) => Attr::Callee(id),
                 (OpKind::GetGlobal, Some(Symbol::Table(table))) => Attr::Table(table.clone()),
@@ -173,7 +177,7 @@ pub(super) fn write(function: &Function, op: &Op, symbol: impl FnOnce() -> Arc<s
                 Attr::Elements(bits) => Some(Attribute::Dense(result, bits.clone())),
                 Attr::Opaque(value) => Some((**value).clone()),
                 Attr::Integers(items) => Some(Attribute::DenseArray(Type::I64, items.clone())),
-                Attr::Message(message) => Some(Attribute::String(message.clone())),
+                Attr::Message(_) | Attr::Report(_) => op.attr.cause().cloned().map(Attribute::String),
                 Attr::Callee(_) | Attr::Table(_) => Some(Attribute::Symbol(symbol())),
                 Attr::Unsigned | Attr::Native => Some(Attribute::Unit),
                 _ => None,

@@ -1,13 +1,14 @@
 //! The macros that kernels have: assertions and panics.
 
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprLit, Lit, Macro, Result, Token};
 
+use crate::expression::comparison;
 use crate::signature::unsupported;
-use crate::twin::{Traced, Twin, tracer};
+use crate::twin::{Traced, Twin, hidden, tracer};
 
 impl Twin {
     pub(crate) fn macro_call(&mut self, call: &Macro) -> Result<Traced> {
@@ -33,6 +34,10 @@ impl Twin {
         if name != full_name {
             // Kernels are release builds. The condition is never run, but it still helps to infer types.
             let unit = tracer(span, "unit", &[]);
+            let condition = match condition {
+                Condition::Comparison(left, right, function) => tracer(span, function, &[&left, &right]),
+                Condition::Other(condition) => condition,
+            };
             return Ok(quote!({ let _ = || -> ::vulp::__private::Val<bool> { #condition }; #unit }).into());
         }
 
@@ -41,27 +46,50 @@ impl Twin {
             [Expr::Lit(ExprLit { lit: Lit::Str(text), .. })] if !text.value().contains('{') => quote!(#text),
             [first, ..] => return unsupported(first, "formatted messages; use a plain string"),
         };
-        let check = tracer(span, "check", &[&condition, &message]);
+        let check = match condition {
+            Condition::Comparison(left, right, function) => {
+                // Through a closure, so that the comparison has the assertion's place.
+                let [a, b] = ["left", "right"].map(|name| hidden(name).into_token_stream());
+                let compare = tracer(span, function, &[&a, &b]);
+                tracer(span, "check_comparison", &[&left, &right, &quote!(|#a, #b| #compare), &message])
+            }
+            Condition::Other(condition) => tracer(span, "check", &[&condition, &message]),
+        };
         Ok(if operands.is_empty() { Traced::diverging(span, check) } else { check.into() })
     }
 
     /// What must hold, and the message if it does not.
-    fn condition(&mut self, name: &str, operands: &[&Expr], span: Span) -> Result<(TokenStream, TokenStream)> {
+    fn condition(&mut self, name: &str, operands: &[&Expr], span: Span) -> Result<(Condition, TokenStream)> {
         let failed = |text: TokenStream| quote!(concat!("assertion failed: ", stringify!(#text)));
+        let mut compared = |left, right, function| -> Result<_> {
+            Ok(Condition::Comparison(self.value(left)?, self.value(right)?, function))
+        };
         Ok(match *operands {
-            [condition] => (self.value(condition)?, failed(quote!(#condition))),
+            [condition] => {
+                let traced = if let Expr::Binary(binary) = condition
+                    && let Some(function) = comparison(&binary.op)
+                {
+                    compared(&binary.left, &binary.right, function)?
+                } else {
+                    Condition::Other(self.value(condition)?)
+                };
+                (traced, failed(quote!(#condition)))
+            }
             [left, right] => {
                 let (function, operator) =
                     if name == "assert_eq" { ("equal", quote!(==)) } else { ("not_equal", quote!(!=)) };
-                (
-                    tracer(span, function, &[&self.value(left)?, &self.value(right)?]),
-                    failed(quote!(#left #operator #right)),
-                )
+                (compared(left, right, function)?, failed(quote!(#left #operator #right)))
             }
             _ => {
                 let message = if name == "panic" { "explicit panic" } else { "entered unreachable code" };
-                (tracer(span, "literal", &[&quote!(false)]), quote!(#message))
+                (Condition::Other(tracer(span, "literal", &[&quote!(false)])), quote!(#message))
             }
         })
     }
+}
+
+enum Condition {
+    /// Both sides, which a failure reports, and the tracer's function that compares them.
+    Comparison(TokenStream, TokenStream, &'static str),
+    Other(TokenStream),
 }

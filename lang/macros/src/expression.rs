@@ -183,18 +183,12 @@ impl Twin {
 
         let (left, right) = (self.value(&binary.left)?, self.value(&binary.right)?);
         let constant = |value: bool| [quote!(||), tracer(span, "literal", &[&quote!(#value)])].into_iter().collect();
-        let comparison = match operator {
-            BinOp::And(_) => return Ok(tracer(span, "branch", &[&left, &quote!(|| #right), &constant(false)])),
-            BinOp::Or(_) => return Ok(tracer(span, "branch", &[&left, &constant(true), &quote!(|| #right)])),
-            BinOp::Eq(_) => "equal",
-            BinOp::Ne(_) => "not_equal",
-            BinOp::Lt(_) => "less",
-            BinOp::Le(_) => "less_or_equal",
-            BinOp::Gt(_) => "greater",
-            BinOp::Ge(_) => "greater_or_equal",
-            _ => return Ok(quote_spanned!(span=> (#left) #operator (#right))),
-        };
-        Ok(tracer(span, comparison, &[&left, &right]))
+        Ok(match (operator, comparison(operator)) {
+            (BinOp::And(_), _) => tracer(span, "branch", &[&left, &quote!(|| #right), &constant(false)]),
+            (BinOp::Or(_), _) => tracer(span, "branch", &[&left, &constant(true), &quote!(|| #right)]),
+            (_, Some(comparison)) => tracer(span, comparison, &[&left, &right]),
+            _ => quote_spanned!(span=> (#left) #operator (#right)),
+        })
     }
 
     fn call(&mut self, call: &ExprCall) -> Result<TokenStream> {
@@ -228,6 +222,19 @@ fn owning_type(path: &Path) -> Option<TokenStream> {
         _ if is_primitive || name.starts_with(char::is_uppercase) => Some(quote!(#leading_colon #(#owner)::*)),
         _ => None,
     }
+}
+
+/// The tracer's function for an operator that compares.
+pub(crate) fn comparison(operator: &BinOp) -> Option<&'static str> {
+    Some(match operator {
+        BinOp::Eq(_) => "equal",
+        BinOp::Ne(_) => "not_equal",
+        BinOp::Lt(_) => "less",
+        BinOp::Le(_) => "less_or_equal",
+        BinOp::Gt(_) => "greater",
+        BinOp::Ge(_) => "greater_or_equal",
+        _ => return None,
+    })
 }
 
 /// `+` for `+=`, and so on.

@@ -4,7 +4,7 @@ use vulp_compiler::ir::{Label, Type};
 
 use super::tracer::{here, with};
 use super::{Val, literal, never, read, unassigned, unit, write};
-use crate::types::Data;
+use crate::types::{Data, Scalar};
 
 /// The end of an enclosing block whose value is a `T`.
 #[derive(Clone, Copy)]
@@ -95,5 +95,27 @@ pub fn check(condition: Val<bool>, message: &str) -> Val<()> {
         let condition = tracer.scalar(condition.id());
         tracer.flow.assert(condition, message);
     });
+    unit()
+}
+
+/// The same, for a condition on two values, which the failure reports under their `names`.
+#[track_caller]
+pub(super) fn check_about<T: Scalar>(condition: Val<bool>, message: &str, names: [&str; 2], values: [Val<T>; 2]) {
+    here(|tracer| {
+        let condition = tracer.scalar(condition.id());
+        let values = [0, 1].map(|place| (names[place], tracer.scalar(values[place].id()), T::IS_SIGNED));
+        tracer.flow.assert_about(condition, message, &values);
+    });
+}
+
+/// Fails the launch unless `compare` holds of `left` and `right`.
+#[track_caller]
+pub fn check_comparison<T: Scalar>(
+    left: Val<T>,
+    right: Val<T>,
+    compare: fn(Val<T>, Val<T>) -> Val<bool>,
+    message: &str,
+) -> Val<()> {
+    check_about(compare(left, right), message, ["left", "right"], [left, right]);
     unit()
 }

@@ -2,10 +2,9 @@
 
 use vulp_compiler::ir::OpKind;
 
+use super::control::check_about;
 use super::operators::by_type;
-use super::{
-    Val, build, check, equal, greater, less, less_or_equal, literal, not_equal, read, tuple, unit, variable, write,
-};
+use super::{Val, build, equal, greater, less, less_or_equal, literal, not_equal, read, tuple, unit, variable, write};
 use super::{node::Node, repeat_while, tracer::with};
 use crate::Float;
 use crate::types::{Integer, Number, Scalar};
@@ -55,7 +54,8 @@ impl<T: Number> Val<T> {
         max(self, other: Self) -> Self { self.binary(by_type::<T, _>(OpKind::MaxNumF, OpKind::MaxSI, OpKind::MaxUI), other) }
 
         clamp(self, min: Self, max: Self) -> Self {
-            check(less_or_equal(min, max), "`clamp` was given min > max, or a NaN for one of them");
+            let message = "`clamp` was given min > max, or a NaN for one of them";
+            check_about(less_or_equal(min, max), message, ["min", "max"], [min, max]);
             select(less(self, min), min, select(greater(self, max), max, self))
         }
 

@@ -3,6 +3,7 @@
 //! Whatever makes an op is `#[track_caller]`, which gives the op the line of the user's expression.
 
 mod control;
+pub(crate) mod grid;
 mod methods;
 mod node;
 mod operators;

@@ -71,12 +71,17 @@ fn checked(b: &mut Flow, kind: OpKind, [x, y]: [Value; 2]) -> Value {
         _ => return b.apply(kind, &[x, y]),
     };
     let nonzero = b.cmpi_constant(IntPredicate::Ne, y, 0);
-    b.assert(nonzero, by_zero);
-    if matches!(kind, DivSI | RemSI) {
-        let smallest = b.ty(x).sign_bit();
-        let reasons = [b.cmpi_constant(IntPredicate::Ne, x, smallest), b.cmpi_constant(IntPredicate::Ne, y, u64::MAX)];
+    let signed = matches!(kind, DivSI | RemSI);
+    let ty = b.ty(y);
+    let (zero, minus_one) = (b.constant(ty, 0), b.constant(ty, u64::MAX));
+    // A value that the failure implies is given as a constant, which costs the kernel nothing.
+    let values = |x, y| [("dividend", x, signed), ("divisor", y, signed)];
+    b.assert_about(nonzero, by_zero, &values(x, zero));
+    if signed {
+        let smallest = b.constant(ty, ty.sign_bit());
+        let reasons = [b.cmpi(IntPredicate::Ne, x, smallest), b.cmpi(IntPredicate::Ne, y, minus_one)];
         let fits = b.apply(OrI, &reasons);
-        b.assert(fits, overflow);
+        b.assert_about(fits, overflow, &values(smallest, minus_one));
     }
     b.apply(kind, &[x, y])
 }

@@ -13,6 +13,8 @@ use crate::types::{Data, Element, Scalar};
 pub(super) struct Tracer {
     pub flow: Flow,
     nodes: Vec<Node>,
+    /// The parameters for the sides of the launch's grid, once the kernel has asked for them.
+    sides: Option<[Value; 3]>,
     /// Set once a limit is passed. Calls are skipped from then on, so that tracing ends soon.
     error: Option<Error>,
 }
@@ -37,6 +39,13 @@ impl Tracer {
 
     pub(super) fn scalar(&mut self, id: NodeId) -> Value {
         self.node(id).scalar(&mut self.flow)
+    }
+
+    /// The grid's width, height and depth. They are the kernel's last parameters, since the twin declares its own
+    /// before its body runs.
+    pub(super) fn sides(&mut self) -> [Value; 3] {
+        let sides = *self.sides.get_or_insert_with(|| [(); 3].map(|()| self.flow.parameter(Type::I32)));
+        sides.map(|side| self.flow.resize(side, Type::I64, false))
     }
 
     pub(super) fn is_within_limits(&mut self) -> bool {
@@ -80,7 +89,8 @@ pub(crate) fn build<T: Scalar, const N: usize>(
 }
 
 fn trace(name: &str, is_kernel: bool, body: impl FnOnce() -> Option<NodeId>) -> Result<Function> {
-    let outer = TRACER.replace(Some(Tracer { flow: Flow::new(name, is_kernel), nodes: Vec::new(), error: None }));
+    let outer =
+        TRACER.replace(Some(Tracer { flow: Flow::new(name, is_kernel), nodes: Vec::new(), sides: None, error: None }));
     let result = body();
     let mut tracer = TRACER.replace(outer).expect("the tracer was set above");
     let results: Vec<_> = result

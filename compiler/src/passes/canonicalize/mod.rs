@@ -72,6 +72,15 @@ impl Rewrite for Simplifier<'_> {
             (OpKind::For, _) => self.counted_loop(copier, b, op, operands),
             (OpKind::While, _) => self.while_loop(copier, b, op, operands),
             (OpKind::Assert, _) if b.constant_bits(operands[0]) == Some(1) => Ok(Values::new()),
+            (OpKind::Assert, _) if self.aim == Aim::Device => {
+                // A reported value is extended with zeros anyway.
+                for value in &mut operands[1..] {
+                    if narrowing::is_widened(b, *value) {
+                        *value = self.low_halves(b, &[*value])[0];
+                    }
+                }
+                copier.keep(self, b, op, operands)
+            }
             (_, &[result]) if copier.source.is_speculatable(op) => {
                 let (attr, notes, ty) = (&op.attr, &op.notes, copier.source.ty(result));
                 Ok(Values::from_slice(&[self.emit(b, Expression { kind: op.kind, operands, attr, notes, ty })]))

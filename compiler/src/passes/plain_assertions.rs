@@ -1,0 +1,18 @@
+//! Drops the values that assertions report, for a module whose status is one word.
+
+use crate::Result;
+use crate::ir::{Attr, Builder, Copier, Function, Op, Rewrite, Value, Values, rewrite};
+
+pub fn plain_assertions(function: &Function) -> Result<Function> {
+    rewrite(function, &mut Plain)
+}
+
+struct Plain;
+
+impl Rewrite for Plain {
+    fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
+        let Attr::Report(report) = &op.attr else { return copier.keep(self, b, op, operands) };
+        b.assert(operands[0], &report.cause);
+        Ok(Values::new())
+    }
+}
