@@ -18,26 +18,48 @@ pub(crate) struct RawBuffer {
     pub device: Device,
     pub memory: Memory,
     pub len: usize,
+    /// Whether it is a slice of another buffer.
+    pub is_part: bool,
 }
 
 /// The compiler takes every length to fit an `i32`.
 const MAX_LEN: usize = i32::MAX as usize;
 
+pub(crate) fn check_len(device: &Device, len: usize, element_bytes: usize) -> Result<()> {
+    if len <= MAX_LEN {
+        return Ok(());
+    }
+    let (bytes, info) = (len as u128 * element_bytes as u128, device.info());
+    let sizes = format!("That is {bytes} bytes, and {} allows {} in one buffer", info.name, info.max_buffer_bytes);
+    let sizes = if bytes > info.max_buffer_bytes.into() { format!(". {sizes}") } else { String::new() };
+    Err(Error::new(ErrorKind::Unsupported, format!("a buffer can have {MAX_LEN} elements, not {len}{sizes}")))
+}
+
 impl RawBuffer {
     /// A buffer whose contents are unspecified.
     pub(crate) fn allocate(device: &Device, len: usize, element_bytes: usize) -> Result<Self> {
-        if len > MAX_LEN {
-            return Err(Error::new(ErrorKind::Unsupported, format!("a buffer can have {MAX_LEN} elements, not {len}")));
-        }
-        Ok(Self { device: device.clone(), memory: device.backend().allocate(len as u64 * element_bytes as u64)?, len })
+        check_len(device, len, element_bytes)?;
+        let memory = device.backend().allocate(len as u64 * element_bytes as u64)?;
+        Ok(Self { device: device.clone(), memory, len, is_part: false })
     }
 }
 
 impl<T: Element> Buffer<T> {
     const ELEMENT_BYTES: u64 = size_of::<T::Stored>() as u64;
 
+    pub(crate) fn new(device: &Device, memory: Memory, len: usize, is_part: bool) -> Self {
+        Self { raw: RawBuffer { device: device.clone(), memory, len, is_part }, element: PhantomData }
+    }
+
     pub(crate) fn allocate(device: &Device, len: usize) -> Result<Self> {
         Ok(Self { raw: RawBuffer::allocate(device, len, size_of::<T::Stored>())?, element: PhantomData })
+    }
+
+    /// Another name for some of its elements.
+    pub(crate) fn part(&self, range: impl RangeBounds<usize>) -> Result<Self> {
+        let bytes = self.bytes_of(range)?;
+        let len = ((bytes.end - bytes.start) / Self::ELEMENT_BYTES) as usize;
+        Ok(Self::new(&self.raw.device, self.raw.memory.slice(bytes), len, true))
     }
 
     /// How many elements it has.

@@ -17,7 +17,7 @@ pub struct Call<'a> {
     pub(crate) callee: Callee,
     pub(crate) buffers: SmallVec<[&'a RawBuffer; 8]>,
     /// The bits of each scalar argument. A tuple or array is its scalars in order.
-    pub(crate) scalars: SmallVec<[u64; 16]>,
+    pub(crate) scalars: SmallVec<[u64; 20]>,
 }
 
 pub(crate) enum Callee {

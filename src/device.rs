@@ -1,18 +1,17 @@
 use std::fmt;
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 use vulp_compiler::ir::Function;
-use vulp_compiler::{LaunchShape, Target, passes};
+use vulp_compiler::{LaunchShape, Reach, Target, passes};
 
 use crate::backend::{Backend, Program};
 use crate::buffer::RawBuffer;
 use crate::cache::Cache;
-use crate::call::{Callee, Kernel, KernelId};
+use crate::call::{Kernel, KernelId};
 use crate::library::Library;
-use crate::mlir::Grid;
-use crate::{Buffer, Call, DeviceInfo, DeviceOptions, Element, Error, Float64, Math, ProbeReport, Result, probe};
+use crate::{Buffer, DeviceInfo, DeviceOptions, Element, Error, Float64, Math, ProbeReport, Result, probe};
 
 /// An open device, on which buffers live and kernels run.
 ///
@@ -20,14 +19,18 @@ use crate::{Buffer, Call, DeviceInfo, DeviceOptions, Element, Error, Float64, Ma
 #[derive(Clone)]
 pub struct Device(Arc<Shared>);
 
+/// A service that keeps loading new kernels starts afresh at this many. Those in use come back from the cache on disk.
+const MAX_PROGRAMS: usize = 4096;
+
 struct Shared {
-    programs: RwLock<FxHashMap<(KernelId, LaunchShape), Arc<Program>>>,
+    programs: RwLock<FxHashMap<(KernelId, LaunchShape, Reach), Arc<Program>>>,
     backend: Backend,
     info: DeviceInfo,
     options: DeviceOptions,
     library: Library,
     cache: Cache,
-    probes: OnceLock<Result<ProbeReport>>,
+    probes: OnceLock<ProbeReport>,
+    probing: Mutex<()>,
 }
 
 impl Device {
@@ -47,11 +50,14 @@ impl Device {
         DeviceOptions::default()
     }
 
-    pub(crate) fn new(options: DeviceOptions) -> Result<Self> {
-        let (cache, library) = (Cache::new(options.cache_dir.clone()), options.library()?);
-        let (backend, info) = Backend::open(&options)?;
-        let (programs, probes) = Default::default();
-        Ok(Self(Arc::new(Shared { programs, backend, info, options, library, cache, probes })))
+    pub(crate) fn new(
+        options: DeviceOptions,
+        open: impl FnOnce(&DeviceOptions) -> Result<(Backend, DeviceInfo)>,
+    ) -> Result<Self> {
+        let (cache, library) = (options.cache(), options.library()?);
+        let (backend, info) = open(&options)?;
+        let (programs, probes, probing) = Default::default();
+        Ok(Self(Arc::new(Shared { programs, backend, info, options, library, cache, probes, probing })))
     }
 
     /// Its name, features and limits.
@@ -76,10 +82,13 @@ impl Device {
     /// If the probes cannot run.
     pub fn probes(&self) -> Result<&ProbeReport> {
         let Shared { backend, info, options, library, cache, probes, .. } = &*self.0;
-        probes
-            .get_or_init(|| probe::report(backend, info, library, cache, options.refresh_probes))
-            .as_ref()
-            .map_err(Error::clone)
+        // An error is not kept, since memory may be found by the next try.
+        let _one_at_a_time = self.0.probing.lock().unwrap_or_else(PoisonError::into_inner);
+        match probes.get() {
+            Some(report) => Ok(report),
+            None => probe::report(backend, info, library, cache, options.refresh_probes)
+                .map(|new| probes.get_or_init(|| new)),
+        }
     }
 
     /// The names of the workarounds that its kernels are compiled with: the probes' choice, unless it was overruled.
@@ -113,52 +122,36 @@ impl Device {
         Ok(buffer)
     }
 
-    /// Queues `invocations` runs of a kernel, and returns without waiting. They see `global_id()` count from 0.
-    ///
-    /// # Errors
-    ///
-    /// If the kernel cannot be compiled for this device, or a buffer is another device's or too large to bind. A
-    /// failure of the kernel itself, such as an index out of bounds, comes from whatever waits for it:
-    /// [`sync`](Self::sync) or [`Buffer::to_vec`].
-    pub fn launch(&self, invocations: usize, call: Call<'_>) -> Result<()> {
-        self.launch_over(Grid::Threads(invocations), call)
-    }
-
-    /// Queues this many workgroups along x, y and z of [a kernel from MLIR text](crate::mlir::Kernel).
-    ///
-    /// # Errors
-    ///
-    /// If it is any other kind of kernel, or as [`launch`](Self::launch).
-    pub fn launch_groups(&self, groups: [usize; 3], call: Call<'_>) -> Result<()> {
-        self.launch_over(Grid::Groups(groups), call)
-    }
-
-    fn launch_over(&self, grid: Grid, Call { callee, buffers, mut scalars }: Call<'_>) -> Result<()> {
-        buffers.iter().try_for_each(|buffer| self.check_owns(buffer))?;
-        let (kernel, invocations) = match (callee, grid) {
-            (Callee::Mlir(bound), _) => {
-                bound.over(grid, &mut scalars).map(|(prepared, count)| (Kernel::Mlir(prepared), count))?
-            }
-            (Callee::Plain(kernel), Grid::Threads(invocations)) => (kernel, invocations as u64),
-            (Callee::Plain(kernel), _) => {
-                return Err(Error::invalid(format!(
-                    "kernel `{}` has no workgroups of its own; use `launch`",
-                    kernel.name()
-                )));
-            }
-        };
-        let buffers = buffers.iter().map(|buffer| (&buffer.memory, buffer.len as u64));
-        let shape = LaunchShape::new(invocations, buffers.clone().map(|(_, len)| len));
-        self.program(&kernel, shape).map_err(|error| kernel.explain(error))?.launch(invocations, buffers, &scalars)
-    }
-
     /// Waits for everything queued so far.
     ///
     /// # Errors
     ///
     /// If a launch failed and has not been reported yet. The device stays usable.
     pub fn sync(&self) -> Result<()> {
-        self.0.backend.sync()
+        self.sync_timeout(Duration::MAX)
+    }
+
+    /// Like [`sync`](Self::sync), but waits no longer than `limit`. The interpreter never has work to wait for.
+    ///
+    /// # Errors
+    ///
+    /// [`TimedOut`](crate::ErrorKind::TimedOut), with the names of the kernels in flight, if they have not finished.
+    /// They run on, and can be waited for again. Otherwise as `sync`.
+    pub fn sync_timeout(&self, limit: Duration) -> Result<()> {
+        self.0.backend.sync(limit)
+    }
+
+    /// Starts everything queued so far, and gives a future of what [`sync`](Self::sync) would return here and now.
+    ///
+    /// It works with any executor. Dropping it cancels nothing, and leaves any failure to the next wait.
+    pub fn sync_async(&self) -> impl Future<Output = Result<()>> + Send + use<> {
+        self.0.backend.completion()
+    }
+
+    /// Whether the driver has lost the device, or work that was queued on it. Every launch, transfer and wait then
+    /// returns the error that said so, and the way on is to open a device again.
+    pub fn is_lost(&self) -> bool {
+        self.0.backend.context().is_some_and(vulp_runtime::Context::is_lost)
     }
 
     /// Waits for what `work` queues, and returns how long that took by the device's own clock.
@@ -170,6 +163,12 @@ impl Device {
     /// If `work` or a launch fails, or the device has no [timestamps](DeviceInfo::timestamps).
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
         self.0.backend.time(work)
+    }
+
+    /// For vulp's own tests, which inject faults.
+    #[doc(hidden)]
+    pub fn __context(&self) -> Option<&vulp_runtime::Context> {
+        self.0.backend.context()
     }
 
     pub(crate) fn backend(&self) -> &Backend {
@@ -200,15 +199,21 @@ impl Device {
         rules.apply_to(passes::canonical(&function).map_err(|error| Error::compiling(kernel.name(), error))?)
     }
 
-    fn program(&self, kernel: &Kernel, shape: LaunchShape) -> Result<Arc<Program>> {
+    pub(crate) fn program(&self, kernel: &Kernel, shape: LaunchShape, reach: Reach) -> Result<Arc<Program>> {
         let Shared { programs, backend, library, cache, .. } = &*self.0;
-        let key = (kernel.id(), shape);
+        let key = (kernel.id(), shape, reach);
         if let Some(program) = programs.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
             return Ok(program.clone());
         }
         // No lock is held while compiling, so other kernels keep launching. Two threads may do it twice.
-        let program = Arc::new(backend.prepare(&self.rewritten(kernel)?, shape, &self.target()?, library, cache)?);
-        Ok(programs.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(program).clone())
+        let mut function = self.rewritten(kernel)?;
+        function.reach = reach;
+        let program = Arc::new(backend.prepare(&function, shape, &self.target()?, library, cache)?);
+        let mut programs = programs.write().unwrap_or_else(PoisonError::into_inner);
+        if programs.len() >= MAX_PROGRAMS {
+            programs.clear();
+        }
+        Ok(programs.entry(key).or_insert(program).clone())
     }
 }
 

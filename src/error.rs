@@ -27,8 +27,10 @@ pub enum ErrorKind {
     KernelFailed,
     /// The device or the host is out of memory.
     OutOfMemory,
-    /// The driver failed, or validation found a fault.
+    /// The driver failed or [lost the device](crate::Device::is_lost), or validation found a fault.
     Driver,
+    /// A wait ended before the work did.
+    TimedOut,
 }
 
 impl Error {
@@ -49,6 +51,7 @@ impl Error {
             Limit(_) => ErrorKind::Unsupported,
             InvalidArgument(_) => ErrorKind::InvalidArgument,
             KernelFailed(_) => ErrorKind::KernelFailed,
+            TimedOut(_) => ErrorKind::TimedOut,
             _ => ErrorKind::Driver,
         };
         Self::new(kind, error.to_string())

@@ -66,7 +66,7 @@ impl DeviceInfo {
             timestamps: info.timestamps,
             unified_memory: info.unified_memory,
             memory_bytes: info.memory_bytes,
-            max_buffer_bytes: info.max_binding_bytes,
+            max_buffer_bytes: info.max_buffer_bytes,
         }
     }
 

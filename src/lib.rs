@@ -37,6 +37,7 @@ mod device;
 mod error;
 mod float64;
 mod info;
+mod launch;
 mod library;
 mod listing;
 pub mod math;
@@ -45,11 +46,14 @@ mod operation;
 mod options;
 pub mod pdl;
 mod probe;
+mod recording;
+mod slice;
+pub mod vulkan;
 
 #[doc(hidden)]
 pub use vulp_lang::__private;
-pub use vulp_lang::Element;
 pub use vulp_lang::prelude::{Float, device, erf, erfc, global_id, kernel, lgamma, rsqrt, tgamma};
+pub use vulp_lang::{Element, global_id_2d, global_id_3d, grid_size};
 pub use vulp_probes::{ProbeStatus, Verdict};
 
 pub use crate::buffer::Buffer;
@@ -63,6 +67,8 @@ pub use crate::listing::Listing;
 pub use crate::operation::Operation;
 pub use crate::options::DeviceOptions;
 pub use crate::probe::{ProbeReport, ProbedDevice};
+pub use crate::recording::{Recorder, Recording};
+pub use crate::slice::{Slice, SliceMut};
 
 /// What a program needs to write and launch kernels.
 pub mod prelude {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use vulp_compiler::Target;
 
+use crate::backend::Backend;
 use crate::cache::Cache;
 use crate::library::Library;
 use crate::pdl::Rules;
@@ -27,12 +28,14 @@ pub struct DeviceOptions {
     pub(crate) float64: Option<Float64>,
     pub(crate) libclc: Option<PathBuf>,
     pub(crate) cache_dir: Option<PathBuf>,
+    pub(crate) cache_bytes: Option<u64>,
     pub(crate) soft_fma: Option<bool>,
     pub(crate) soft_rounding: Option<bool>,
     pub(crate) validate: Option<bool>,
     pub(crate) staging: Option<bool>,
     pub(crate) refresh_probes: bool,
     pub(crate) rules: Option<Rules>,
+    switches: vulp_runtime::Options,
 }
 
 impl DeviceOptions {
@@ -59,6 +62,12 @@ impl DeviceOptions {
     /// Where to cache kernels, verdicts and the imported libclc. `VULP_CACHE_DIR`.
     pub fn cache_dir(self, folder: impl Into<PathBuf>) -> Self {
         Self { cache_dir: Some(folder.into()), ..self }
+    }
+
+    /// How much the cache may hold before its least recently used files go. It is 64 MiB by default.
+    /// `VULP_CACHE_BYTES`.
+    pub fn cache_bytes(self, limit: u64) -> Self {
+        Self { cache_bytes: Some(limit), ..self }
     }
 
     /// Whether to compute `fma` in software, whatever the probes find. `VULP_SOFT_FMA`.
@@ -126,12 +135,26 @@ impl DeviceOptions {
     /// If there is no Vulkan driver or no such device, if a variable has a value that means nothing, or as
     /// [`find_libclc`](Self::find_libclc) does.
     pub fn open(self) -> Result<Device> {
-        Device::new(self.with_environment()?)
+        Device::new(self.with_environment()?, Backend::open)
+    }
+
+    /// For vulp's own tests, which make a device seem to have less than it has.
+    #[doc(hidden)]
+    pub fn __switches(self, switches: vulp_runtime::Options) -> Self {
+        Self { switches, ..self }
+    }
+
+    pub(crate) fn switches(&self) -> vulp_runtime::Options {
+        vulp_runtime::Options { force_staging: self.staging == Some(true), ..self.switches }
+    }
+
+    pub(crate) fn cache(&self) -> Cache {
+        self.cache_bytes.into_iter().fold(Cache::new(self.cache_dir.clone()), Cache::with_limit)
     }
 
     /// The math library that they choose. They must have been through `with_environment`.
     pub(crate) fn library(&self) -> Result<Library> {
-        Ok(Library::new(self.math, self.find_libclc()?, Cache::new(self.cache_dir.clone())))
+        Ok(Library::new(self.math, self.find_libclc()?, self.cache()))
     }
 
     /// `target`, but for the workarounds, the built-ins and the emulation that they switch on or off.
@@ -163,6 +186,9 @@ impl DeviceOptions {
                 .cache_dir
                 .or_else(|| path("VULP_CACHE_DIR"))
                 .or_else(|| Some(dirs::cache_dir()?.join("vulp"))),
+            cache_bytes: or_variable(self.cache_bytes, "VULP_CACHE_BYTES", |text| {
+                text.parse().map_err(|_| Error::invalid(format!("expected a number of bytes, not `{text}`")))
+            })?,
             soft_fma: switch(self.soft_fma, "VULP_SOFT_FMA")?,
             soft_rounding: switch(self.soft_rounding, "VULP_SOFT_ROUNDING")?,
             validate: switch(self.validate, "VULP_VALIDATE")?,

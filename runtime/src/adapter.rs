@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::device::Device;
 use crate::error::{Error, failed};
 use crate::info::{Capabilities, DeviceInfo};
-use crate::instance::{INSTALL_A_DRIVER, Instance};
+use crate::instance::{API_VERSION, INSTALL_A_DRIVER, Instance};
 
 /// A device that can be opened.
 #[derive(Clone)]
@@ -25,6 +25,17 @@ pub struct Options {
     pub force_staging: bool,
     /// Allocate descriptor sets even where they could be pushed.
     pub force_descriptor_pools: bool,
+    /// Bind no more than this many bytes, whatever the device allows.
+    pub max_binding_bytes: Option<u64>,
+    /// Do without device addresses.
+    pub no_addresses: bool,
+}
+
+impl Options {
+    pub(crate) fn restrict(self, Capabilities { info, .. }: &mut Capabilities) {
+        info.max_binding_bytes = info.max_binding_bytes.min(self.max_binding_bytes.unwrap_or(u64::MAX));
+        info.addresses &= !self.no_addresses;
+    }
 }
 
 /// Lists the devices with Vulkan 1.1 and a compute queue, in the loader's order. Finding none is an error.
@@ -42,7 +53,7 @@ pub fn adapters(validate: bool) -> Result<Vec<Adapter>, Error> {
     };
     let mut adapters = Vec::new();
     for &physical in &devices {
-        match Capabilities::query(&instance.raw, physical) {
+        match Capabilities::query(&instance.raw, physical, API_VERSION, None) {
             Ok(Some(capabilities)) => adapters.push(Adapter { instance: instance.clone(), capabilities }),
             Ok(None) => {}
             // One broken driver should not hide the others.
@@ -64,7 +75,9 @@ impl Adapter {
 
     /// Opens the device. Each call gives a separate context, with buffers and pipelines of its own.
     pub fn open(&self, options: Options) -> Result<Context, Error> {
-        Context::new(Device::new(self.instance.clone(), self.capabilities.clone(), options)?)
+        let mut capabilities = self.capabilities.clone();
+        options.restrict(&mut capabilities);
+        Context::new(Device::new(self.instance.clone(), capabilities, options)?)
     }
 }
 

@@ -1,28 +1,32 @@
 //! One command buffer, with all that its commands need until they finish. Batches are reused, and keep their capacity.
 
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use ash::vk::{self, AccessFlags, PipelineStageFlags as Stages};
+use ash::vk::{self, AccessFlags, CommandBufferUsageFlags as Usage, PipelineStageFlags as Stages};
 
-use crate::buffer::{Buffer, MIN_BINDING_BYTES, Storage};
+use crate::buffer::{MIN_BINDING_BYTES, Storage};
 use crate::device::Device;
-use crate::error::{Error, failed};
-use crate::failures::{Failures, Identity};
+use crate::error::Error;
+use crate::failures::{Failures, Stamp};
 use crate::memory::{Block, Purpose};
-use crate::pipeline::Program;
+use crate::pipeline::{Program, STATUS_WORDS};
+use crate::recording::Part;
+use crate::watch::Watch;
 
 /// Enough that a submission's cost vanishes among them.
 pub(crate) const MAX_COMMANDS: u32 = 256;
 pub(crate) const MAX_DESCRIPTORS: u32 = 4096;
 pub(crate) const PARAMETER_BYTES: u64 = 64 << 10;
-const STATUS_BYTES: usize = 16;
+const STATUS_BYTES: u64 = 4 * STATUS_WORDS as u64;
 
 /// What a command takes from its batch, beside a place.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Needs {
     pub(crate) descriptors: u32,
     pub(crate) parameter_bytes: u64,
+    pub(crate) status_slots: u32,
+    /// Its share of the longest that a submission may run.
+    pub(crate) load: f32,
 }
 
 /// Shared with the threads that wait on it outside the queue's lock.
@@ -39,103 +43,104 @@ impl Drop for Fence {
     }
 }
 
-/// A command that can make or move a failure.
-enum Event {
-    /// Indexes `programs` and `written`. The nth launch owns the nth status slot.
-    Launch {
-        program: usize,
-        thread: Identity,
-        written: Range<usize>,
-    },
-    Copy {
-        from: Identity,
-        to: Identity,
-    },
+impl Fence {
+    /// Waits for at most this many nanoseconds. The fence must have been submitted.
+    pub(crate) fn wait(&self, nanoseconds: u64) -> Result<(), Error> {
+        let (device, _calling) = (&self.device, self.device.instance.enter());
+        // SAFETY: the fence is neither reset nor destroyed while it is shared.
+        device.call("vkWaitForFences", || unsafe { device.raw.wait_for_fences(&[self.raw], true, nanoseconds) })
+    }
 }
 
 pub(crate) struct Batch {
-    device: Arc<Device>,
+    pub(crate) device: Arc<Device>,
     pub(crate) fence: Arc<Fence>,
     command_pool: vk::CommandPool,
     pub(crate) commands: vk::CommandBuffer,
+    /// A secondary one is a part of a recording. It is begun once, and other batches run it.
+    level: vk::CommandBufferLevel,
     /// Commands recorded.
     pub(crate) length: u32,
     /// A guess at how long they run, in workgroups.
     pub(crate) work: u64,
-    used: Needs,
+    pub(crate) used: Needs,
 
     pub(crate) storages: Vec<Arc<Storage>>,
-    /// The last is the one bound.
-    programs: Vec<Arc<Program>>,
-    events: Vec<Event>,
-    written: Vec<Identity>,
-    status_slots: u64,
+    pub(crate) programs: Vec<Arc<Program>>,
+    /// Whether the last of `programs` is still bound.
+    is_bound: bool,
+    pub(crate) watch: Watch,
     timestamps: Vec<Arc<OnceLock<u64>>>,
 
     // Each of these is made on first use.
     descriptor_pool: vk::DescriptorPool,
     query_pool: vk::QueryPool,
     parameters: Option<Block>,
-    status: Option<Block>,
+    pub(crate) status: Option<Block>,
 }
 
 impl Batch {
-    pub(crate) fn new(device: &Arc<Device>) -> Result<Box<Self>, Error> {
+    pub(crate) fn new(device: &Arc<Device>, level: vk::CommandBufferLevel) -> Result<Box<Self>, Error> {
         // SAFETY: the device is alive.
-        let fence = unsafe { device.raw.create_fence(&vk::FenceCreateInfo::default(), None) }
-            .map_err(failed("vkCreateFence"))?;
+        let fence = device
+            .call("vkCreateFence", || unsafe { device.raw.create_fence(&vk::FenceCreateInfo::default(), None) })?;
         let commands = MAX_COMMANDS as usize;
         let mut batch = Box::new(Self {
             device: device.clone(),
             fence: Arc::new(Fence { device: device.clone(), raw: fence }),
             command_pool: vk::CommandPool::null(),
             commands: vk::CommandBuffer::null(),
+            level,
             length: 0,
             work: 0,
             used: Needs::default(),
             storages: Vec::with_capacity(commands),
             programs: Vec::with_capacity(commands),
-            events: Vec::with_capacity(commands),
-            written: Vec::with_capacity(commands),
-            status_slots: 0,
+            is_bound: false,
+            watch: Watch::with_capacity(commands),
             timestamps: Vec::new(),
             descriptor_pool: vk::DescriptorPool::null(),
             query_pool: vk::QueryPool::null(),
             parameters: None,
             status: None,
         });
-        let create = vk::CommandPoolCreateInfo::default()
-            .flags(vk::CommandPoolCreateFlags::TRANSIENT)
-            .queue_family_index(device.capabilities.queue_family);
+        let mut create = vk::CommandPoolCreateInfo::default().queue_family_index(device.capabilities.queue_family);
+        if level == vk::CommandBufferLevel::PRIMARY {
+            create = create.flags(vk::CommandPoolCreateFlags::TRANSIENT);
+        }
         // SAFETY: the device was opened with this queue family.
         batch.command_pool =
-            unsafe { device.raw.create_command_pool(&create, None) }.map_err(failed("vkCreateCommandPool"))?;
-        let allocate =
-            vk::CommandBufferAllocateInfo::default().command_pool(batch.command_pool).command_buffer_count(1);
+            device.call("vkCreateCommandPool", || unsafe { device.raw.create_command_pool(&create, None) })?;
+        let allocate = vk::CommandBufferAllocateInfo::default()
+            .command_pool(batch.command_pool)
+            .level(level)
+            .command_buffer_count(1);
         // SAFETY: no other thread knows the pool.
         batch.commands =
-            unsafe { device.raw.allocate_command_buffers(&allocate) }.map_err(failed("vkAllocateCommandBuffers"))?[0];
+            device.call("vkAllocateCommandBuffers", || unsafe { device.raw.allocate_command_buffers(&allocate) })?[0];
         Ok(batch)
     }
 
     /// Starts recording. The batch must have finished, and no thread may be waiting on its fence.
     pub(crate) fn begin(&mut self) -> Result<(), Error> {
-        let device = &self.device.raw;
-        let begin = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        let (device, raw) = (&self.device, &self.device.raw);
+        let inheritance = vk::CommandBufferInheritanceInfo::default();
+        let begin = match self.level {
+            vk::CommandBufferLevel::PRIMARY => vk::CommandBufferBeginInfo::default().flags(Usage::ONE_TIME_SUBMIT),
+            _ => vk::CommandBufferBeginInfo::default().flags(Usage::SIMULTANEOUS_USE).inheritance_info(&inheritance),
+        };
         // SAFETY: neither the device nor another thread is using any of these.
         unsafe {
-            device.reset_fences(&[self.fence.raw]).map_err(failed("vkResetFences"))?;
-            device
-                .reset_command_pool(self.command_pool, vk::CommandPoolResetFlags::empty())
-                .map_err(failed("vkResetCommandPool"))?;
+            device.call("vkResetFences", || raw.reset_fences(&[self.fence.raw]))?;
+            device.call("vkResetCommandPool", || raw.reset_command_pool(self.command_pool, Default::default()))?;
             if self.used.descriptors > 0 {
-                device
-                    .reset_descriptor_pool(self.descriptor_pool, vk::DescriptorPoolResetFlags::empty())
-                    .map_err(failed("vkResetDescriptorPool"))?;
+                device.call("vkResetDescriptorPool", || {
+                    raw.reset_descriptor_pool(self.descriptor_pool, Default::default())
+                })?;
             }
-            device.begin_command_buffer(self.commands, &begin).map_err(failed("vkBeginCommandBuffer"))?;
+            device.call("vkBeginCommandBuffer", || raw.begin_command_buffer(self.commands, &begin))?;
         }
-        (self.length, self.work, self.used) = (0, 0, Needs::default());
+        (self.length, self.work, self.used, self.is_bound) = (0, 0, Needs::default(), false);
         Ok(())
     }
 
@@ -143,6 +148,18 @@ impl Batch {
         self.length < MAX_COMMANDS
             && self.used.descriptors + needs.descriptors <= MAX_DESCRIPTORS
             && self.used.parameter_bytes + needs.parameter_bytes <= PARAMETER_BYTES
+            && self.used.status_slots + needs.status_slots <= MAX_COMMANDS
+            && self.used.load + needs.load <= 1.0
+    }
+
+    /// Takes a command's place and load. The command takes the rest of its needs as it is recorded.
+    pub(crate) fn take(&mut self, needs: Needs) {
+        self.length += 1;
+        self.used.load += needs.load;
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.length == MAX_COMMANDS || self.used.load >= 1.0
     }
 
     /// Orders all later commands after all earlier ones, in this batch or another.
@@ -155,24 +172,32 @@ impl Batch {
         self.publish_writes(Stages::COMPUTE_SHADER | Stages::TRANSFER, accesses);
     }
 
+    /// The same, for an application's commands too, whatever they do.
+    pub(crate) fn barrier_for_everything(&mut self) {
+        let anything = AccessFlags::MEMORY_READ | AccessFlags::MEMORY_WRITE;
+        self.order((Stages::ALL_COMMANDS, AccessFlags::MEMORY_WRITE), (Stages::ALL_COMMANDS | Stages::HOST, anything));
+    }
+
     fn publish_writes(&mut self, to_stages: Stages, to_accesses: AccessFlags) {
-        let from_stages = Stages::COMPUTE_SHADER | Stages::TRANSFER;
-        let barrier = [vk::MemoryBarrier::default()
-            .src_access_mask(AccessFlags::SHADER_WRITE | AccessFlags::TRANSFER_WRITE)
-            .dst_access_mask(to_accesses)];
+        let writes = AccessFlags::SHADER_WRITE | AccessFlags::TRANSFER_WRITE;
+        self.order((Stages::COMPUTE_SHADER | Stages::TRANSFER, writes), (to_stages, to_accesses));
+    }
+
+    fn order(&mut self, from: (Stages, AccessFlags), to: (Stages, AccessFlags)) {
+        let barrier = [vk::MemoryBarrier::default().src_access_mask(from.1).dst_access_mask(to.1)];
         let flags = vk::DependencyFlags::empty();
         // SAFETY: the batch is recording.
-        unsafe {
-            self.device.raw.cmd_pipeline_barrier(self.commands, from_stages, to_stages, flags, &barrier, &[], &[])
-        };
+        unsafe { self.device.raw.cmd_pipeline_barrier(self.commands, from.0, to.0, flags, &barrier, &[], &[]) };
     }
 
     /// Stops recording.
     pub(crate) fn end(&mut self) -> Result<(), Error> {
-        // A fence alone does not make the device's writes visible to the host.
-        self.publish_writes(Stages::HOST, AccessFlags::HOST_READ | AccessFlags::HOST_WRITE);
+        if self.level == vk::CommandBufferLevel::PRIMARY {
+            // A fence alone does not make the device's writes visible to the host.
+            self.publish_writes(Stages::HOST, AccessFlags::HOST_READ | AccessFlags::HOST_WRITE);
+        }
         // SAFETY: the batch is recording.
-        unsafe { self.device.raw.end_command_buffer(self.commands) }.map_err(failed("vkEndCommandBuffer"))
+        self.device.call("vkEndCommandBuffer", || unsafe { self.device.raw.end_command_buffer(self.commands) })
     }
 
     /// Records a copy of a nonempty region that lies within both blocks and does not overlap itself.
@@ -182,7 +207,8 @@ impl Batch {
     }
 
     pub(crate) fn bind(&mut self, program: &Arc<Program>) {
-        if !self.programs.last().is_some_and(|bound| Arc::ptr_eq(bound, program)) {
+        if !(self.is_bound && self.programs.last().is_some_and(|bound| Arc::ptr_eq(bound, program))) {
+            self.is_bound = true;
             self.programs.push(program.clone());
             // SAFETY: the batch is recording, and now keeps the pipeline alive.
             unsafe { self.device.raw.cmd_bind_pipeline(self.commands, vk::PipelineBindPoint::COMPUTE, program.raw) };
@@ -198,8 +224,9 @@ impl Batch {
             ];
             let create = vk::DescriptorPoolCreateInfo::default().max_sets(MAX_COMMANDS).pool_sizes(&sizes);
             // SAFETY: the device is alive.
-            self.descriptor_pool =
-                unsafe { device.create_descriptor_pool(&create, None) }.map_err(failed("vkCreateDescriptorPool"))?;
+            self.descriptor_pool = self
+                .device
+                .call("vkCreateDescriptorPool", || unsafe { device.create_descriptor_pool(&create, None) })?;
         }
         self.used.descriptors += program.layout.bindings() as u32;
         let layouts = [program.set_layout];
@@ -207,9 +234,9 @@ impl Batch {
             vk::DescriptorSetAllocateInfo::default().descriptor_pool(self.descriptor_pool).set_layouts(&layouts);
         let mut set = vk::DescriptorSet::null();
         // SAFETY: one layout gives one set, and only this batch uses the pool. ash's wrapper would allocate a `Vec`.
-        unsafe { (device.fp_v1_0().allocate_descriptor_sets)(device.handle(), &allocate, &mut set) }
-            .result_with_success(set)
-            .map_err(failed("vkAllocateDescriptorSets"))
+        self.device.call("vkAllocateDescriptorSets", || unsafe {
+            (device.fp_v1_0().allocate_descriptor_sets)(device.handle(), &allocate, &mut set).result_with_success(set)
+        })
     }
 
     /// Copies parameters into the `room` bytes that `has_room` found for them.
@@ -225,35 +252,35 @@ impl Batch {
     }
 
     fn status_stride(&self) -> u64 {
-        self.device.capabilities.binding_alignment.max(STATUS_BYTES as u64)
+        self.device.capabilities.binding_alignment.max(STATUS_BYTES)
     }
 
-    /// Gives this thread's launch of the bound program a status slot. It is in host memory, so success costs no copy.
-    pub(crate) fn watch_launch<'a>(
-        &mut self,
-        written: impl Iterator<Item = &'a Buffer>,
-    ) -> Result<vk::DescriptorBufferInfo, Error> {
+    /// Takes this many zeroed status slots. They are in host memory, so success costs no copy.
+    pub(crate) fn status_slots(&mut self, count: u32) -> Result<vk::DescriptorBufferInfo, Error> {
         let stride = self.status_stride();
         let block = match &mut self.status {
             Some(block) => block,
             none => none.insert(Block::new(&self.device, stride * u64::from(MAX_COMMANDS), Purpose::Download)?),
         };
-        let offset = self.status_slots * stride;
-        self.status_slots += 1;
-        block.mapped()[offset as usize..][..STATUS_BYTES].fill(0);
-
-        let start = self.written.len();
-        self.written.extend(written.map(|buffer| buffer.identity.clone()));
-        self.events.push(Event::Launch {
-            program: self.programs.len() - 1,
-            thread: Identity::this_thread(),
-            written: start..self.written.len(),
-        });
-        Ok(block.binding(offset, STATUS_BYTES as u64))
+        let (offset, bytes) =
+            (u64::from(self.used.status_slots) * stride, u64::from(count - 1) * stride + STATUS_BYTES);
+        self.used.status_slots += count;
+        block.mapped()[offset as usize..][..bytes as usize].fill(0);
+        Ok(block.binding(offset, bytes))
     }
 
-    pub(crate) fn watch_copy(&mut self, from: &Buffer, to: &Buffer) {
-        self.events.push(Event::Copy { from: from.identity.clone(), to: to.identity.clone() });
+    /// Runs a part of a recording, and keeps it alive.
+    pub(crate) fn execute(&mut self, part: &Arc<Part>, stamp: Stamp) {
+        self.watch.replay(part, stamp);
+        self.is_bound = false;
+        // SAFETY: the batch is recording, and the part has ended and may be pending several times at once.
+        unsafe { self.device.raw.cmd_execute_commands(self.commands, &[part.batch.commands]) };
+    }
+
+    /// The names of its kernels, some more than once.
+    pub(crate) fn kernels(&self) -> impl Iterator<Item = &str> {
+        let replayed = self.watch.parts().flat_map(|part| &part.batch.programs);
+        self.programs.iter().chain(replayed).map(|program| &program.layout.name[..])
     }
 
     /// Records a timestamp. The cell is filled when the batch is retired.
@@ -264,7 +291,7 @@ impl Batch {
                 vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(MAX_COMMANDS);
             // SAFETY: the device is alive.
             self.query_pool =
-                unsafe { device.create_query_pool(&create, None) }.map_err(failed("vkCreateQueryPool"))?;
+                self.device.call("vkCreateQueryPool", || unsafe { device.create_query_pool(&create, None) })?;
         }
         let query = self.timestamps.len() as u32;
         // SAFETY: the batch is recording, its queue has timestamps, and the pool has a query for every command.
@@ -281,19 +308,8 @@ impl Batch {
     pub(crate) fn retire(&mut self, failures: &mut Failures) -> Result<(), Error> {
         let stride = self.status_stride() as usize;
         let mut slots = self.status.as_mut().map(Block::mapped).unwrap_or_default().chunks_exact(stride);
-        for event in self.events.drain(..) {
-            match event {
-                Event::Launch { program, thread, written } => {
-                    let code = slots.next().and_then(<[u8]>::first_chunk).map_or(0, |word| u32::from_ne_bytes(*word));
-                    if code != 0 {
-                        failures.add(self.programs[program].layout.fault(code), &thread, &self.written[written]);
-                    }
-                }
-                Event::Copy { from, to } => failures.spread(&from, &to),
-            }
-        }
-        self.status_slots = 0;
-        self.written.clear();
+        self.watch.collect(&self.programs, &mut slots, None, failures);
+        self.watch.clear();
         self.programs.clear();
         self.storages.clear();
         self.collect_timestamps()
@@ -306,8 +322,9 @@ impl Batch {
         let mut values = vec![0u64; self.timestamps.len()];
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
         // SAFETY: the finished batch wrote these queries, and `values` has 64 bits for each.
-        unsafe { self.device.raw.get_query_pool_results(self.query_pool, 0, &mut values, flags) }
-            .map_err(failed("vkGetQueryPoolResults"))?;
+        self.device.call("vkGetQueryPoolResults", || unsafe {
+            self.device.raw.get_query_pool_results(self.query_pool, 0, &mut values, flags)
+        })?;
         for (cell, value) in self.timestamps.drain(..).zip(values) {
             cell.get_or_init(|| value);
         }

@@ -1,7 +1,10 @@
 //! Users' buffers: allocating them, and keeping memory flat when they are dropped with work in flight.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::{Arc, Weak};
+
+use ash::vk;
 
 use crate::context::Context;
 use crate::device::Device;
@@ -11,18 +14,30 @@ use crate::hazards::Usage;
 use crate::lock;
 use crate::memory::{Block, Purpose};
 
-/// No binding is smaller, so a kernel may clamp a bad index to 0 and load from there even if the buffer is empty.
+/// No block is smaller, so a kernel may clamp a bad index to 0 and load from there even if the buffer is empty.
 pub(crate) const MIN_BINDING_BYTES: u64 = 16;
 
 /// Bounds the search for an orphan to reuse.
 const MAX_ORPHANS: usize = 1024;
 
-/// Bytes in device memory. It may be dropped while queued work still uses it.
+/// Bytes in device memory: a whole allocation, or a slice of one. Clones are the same bytes.
+///
+/// It may be dropped while queued work still uses it.
+#[derive(Clone)]
 pub struct Buffer {
-    pub(crate) storage: Arc<Storage>,
-    /// Apart from the storage, whose next buffer must not inherit this one's failures.
-    pub(crate) identity: Identity,
+    owner: Arc<Owner>,
+    /// Where it starts in its block.
+    pub(crate) offset: u64,
     bytes: u64,
+}
+
+/// What a buffer shares with its slices.
+struct Owner {
+    storage: Arc<Storage>,
+    /// Apart from the storage, whose next buffer must not inherit this one's failures.
+    identity: Identity,
+    /// Where the whole buffer starts in its block.
+    start: u64,
 }
 
 /// The part of a buffer that batches keep alive.
@@ -32,14 +47,79 @@ pub(crate) struct Storage {
 }
 
 impl Buffer {
+    fn new(storage: Arc<Storage>, offset: u64, bytes: u64) -> Self {
+        Self { owner: Arc::new(Owner { storage, identity: Identity::default(), start: offset }), offset, bytes }
+    }
+
+    /// The rest of a block, from `offset` on.
+    pub(crate) fn over(block: Block, offset: u64) -> Self {
+        let bytes = block.bytes - offset;
+        Self::new(Arc::new(Storage { block, usage: Usage::default() }), offset, bytes)
+    }
+
     /// The size that was asked for.
     pub fn bytes(&self) -> u64 {
         self.bytes
     }
 
+    /// As much of `range` as it holds. Work on a slice is ordered, and fails, as if it were on the whole buffer.
+    pub fn slice(&self, range: Range<u64>) -> Self {
+        let start = range.start.min(self.bytes);
+        Self {
+            owner: self.owner.clone(),
+            offset: self.offset + start,
+            bytes: range.end.clamp(start, self.bytes) - start,
+        }
+    }
+
+    /// Whether the two have a byte in common.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.owner, &other.owner)
+            && self.offset.max(other.offset) < (self.offset + self.bytes).min(other.offset + other.bytes)
+    }
+
+    /// How many bytes before its start its binding starts, since that must be aligned.
+    pub fn lead(&self) -> u64 {
+        // The alignment is a power of two.
+        if self.bytes == 0 { 0 } else { self.offset & (self.block().device.capabilities.binding_alignment - 1) }
+    }
+
+    /// Its device address. A buffer that is too large to bind has one, unless it was adopted or the device
+    /// [has none](crate::DeviceInfo::addresses).
+    pub fn address(&self) -> Option<u64> {
+        self.block().address.map(|address| address + if self.bytes == 0 { 0 } else { self.offset })
+    }
+
+    /// The Vulkan buffer that it is a range of.
+    pub fn handle(&self) -> vk::DescriptorBufferInfo {
+        self.block().binding(self.offset, self.bytes)
+    }
+
+    /// An empty buffer still has an element 0 to load.
+    pub(crate) fn binding(&self) -> vk::DescriptorBufferInfo {
+        let (block, lead) = (self.block(), self.lead());
+        if self.bytes > 0 {
+            return block.binding(self.offset - lead, lead + self.bytes);
+        }
+        let start = self.owner.start & !(block.device.capabilities.binding_alignment - 1);
+        block.binding(start, MIN_BINDING_BYTES.min(block.bytes - start))
+    }
+
+    pub(crate) fn storage(&self) -> &Arc<Storage> {
+        &self.owner.storage
+    }
+
+    pub(crate) fn block(&self) -> &Block {
+        &self.owner.storage.block
+    }
+
+    pub(crate) fn identity(&self) -> &Identity {
+        &self.owner.identity
+    }
+
     /// Checks that the buffer belongs to `device` and holds the range.
     pub(crate) fn check_range(&self, device: &Device, offset: u64, bytes: u64) -> Result<(), Error> {
-        device.check_owns(&self.storage.block.device, "buffer")?;
+        device.check_owns(&self.block().device, "buffer")?;
         if offset.checked_add(bytes).is_some_and(|end| end <= self.bytes) {
             return Ok(());
         }
@@ -50,9 +130,9 @@ impl Buffer {
     }
 }
 
-impl Drop for Buffer {
+impl Drop for Owner {
     fn drop(&mut self) {
-        if Arc::strong_count(&self.storage) > 1 {
+        if Arc::strong_count(&self.storage) > 1 && self.storage.block.is_owned {
             let block = &self.storage.block;
             lock(&block.device.orphans).0.push((block.bytes, Arc::downgrade(&self.storage)));
         }
@@ -87,22 +167,21 @@ impl Orphans {
 impl Context {
     /// Allocates a buffer with unspecified contents. `bytes` is a multiple of 4, and may be 0.
     ///
-    /// At least 16 bytes are backed and bound, so a kernel may read element 0 of an empty buffer. This waits for queued
+    /// An empty buffer is bound to 16 bytes, so a kernel may read its element 0. This waits for queued
     /// work only when dropped buffers which that work still uses hold much memory.
     pub fn allocate(&self, bytes: u64) -> Result<Buffer, Error> {
         let _calling = self.enter();
-        let capabilities = &self.device().capabilities;
-        let info = &capabilities.info;
-        if bytes > capabilities.max_allocation_bytes {
+        let info = self.info();
+        if bytes > info.max_buffer_bytes {
             return Err(Error::OutOfMemory(format!(
                 "cannot allocate {bytes} bytes: {} has {} bytes of memory, and allows {} in one buffer",
-                info.name, info.memory_bytes, capabilities.max_allocation_bytes,
+                info.name, info.memory_bytes, info.max_buffer_bytes,
             )));
         }
         if !bytes.is_multiple_of(4) {
             return Err(Error::InvalidArgument(format!("a buffer's size must be a multiple of 4, but is {bytes}")));
         }
-        Ok(Buffer { storage: self.find_storage(bytes.max(MIN_BINDING_BYTES))?, identity: Identity::default(), bytes })
+        Ok(Buffer::new(self.find_storage(bytes.max(MIN_BINDING_BYTES))?, 0, bytes))
     }
 
     fn find_storage(&self, bytes: u64) -> Result<Arc<Storage>, Error> {
@@ -122,7 +201,8 @@ impl Context {
             }
             match Block::new(device, bytes, Purpose::Storage) {
                 Err(Error::OutOfMemory(_)) if any && self.wait_for_oldest()? => {}
-                block => return Ok(Arc::new(Storage { block: block?, usage: Usage::default() })),
+                Err(error) => return Err(self.queue().blame(error)),
+                Ok(block) => return Ok(Arc::new(Storage { block, usage: Usage::default() })),
             }
         }
     }

@@ -2,10 +2,13 @@
 
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
 
 use crate::batch::Needs;
+use crate::completion::Waiter;
 use crate::device::Device;
-use crate::error::{Error, failed};
+use crate::error::Error;
+use crate::failures::Identity;
 use crate::info::DeviceInfo;
 use crate::lock;
 use crate::queue::Queue;
@@ -19,6 +22,7 @@ use crate::validation::Calling;
 pub struct Context(Arc<Shared>);
 
 struct Shared {
+    waiter: Waiter,
     device: Arc<Device>,
     /// Dropped before `staging`, because its `drop` waits for the copies that use the rings.
     queue: Mutex<Queue>,
@@ -29,7 +33,8 @@ impl Context {
     pub(crate) fn new(device: Device) -> Result<Self, Error> {
         let device = Arc::new(device);
         let _calling = device.instance.enter();
-        Ok(Self(Arc::new(Shared { queue: Mutex::new(Queue::new(&device)?), device, staging: Staging::default() })))
+        let (queue, (waiter, staging)) = (Mutex::new(Queue::new(&device)?), Default::default());
+        Ok(Self(Arc::new(Shared { waiter, device, queue, staging })))
     }
 
     /// The device's identity, features and limits.
@@ -42,16 +47,32 @@ impl Context {
     /// Returns and consumes the kernel failures that this thread launched. Another thread's failure is returned by the
     /// first `sync` to see it, and then stays pending for its owner and for other threads that read its buffers.
     pub fn sync(&self) -> Result<(), Error> {
+        self.sync_within(Duration::MAX)
+    }
+
+    /// The same, but gives [`Error::TimedOut`] if the work has not finished after `limit`.
+    pub fn sync_within(&self, limit: Duration) -> Result<(), Error> {
         let _calling = self.enter();
         let queue = self.queue();
         let newest = queue.newest();
-        self.sync_through(queue, newest)
+        let mut queue = self.wait_within(queue, newest, limit)?;
+        self.report(&mut queue, &Identity::this_thread())
     }
 
-    pub(crate) fn sync_through<'a>(&'a self, queue: MutexGuard<'a, Queue>, batch: u64) -> Result<(), Error> {
-        let mut queue = self.wait(queue, batch)?;
+    /// What `sync` returns to `thread` once it has waited.
+    pub(crate) fn report(&self, queue: &mut Queue, thread: &Identity) -> Result<(), Error> {
         self.device().instance.check_validation()?;
-        queue.failures.report_sync()
+        queue.failures.report_sync(thread)
+    }
+
+    /// Whether work has been lost, after which every call that needs the queue returns the error that lost it.
+    pub fn is_lost(&self) -> bool {
+        self.queue().check_unbroken().is_err()
+    }
+
+    /// How many batches it has submitted.
+    pub fn submissions(&self) -> u64 {
+        self.queue().submitted
     }
 
     /// Every public method that reaches Vulkan starts with this.
@@ -61,6 +82,10 @@ impl Context {
 
     pub(crate) fn device(&self) -> &Arc<Device> {
         &self.0.device
+    }
+
+    pub(crate) fn waiter(&self) -> &Waiter {
+        &self.0.waiter
     }
 
     pub(crate) fn staging(&self) -> &Staging {
@@ -78,25 +103,30 @@ impl Context {
             let oldest = queue.oldest().unwrap_or(0);
             queue = self.wait(queue, oldest)?;
         }
-        queue.open.length += 1;
+        queue.open.take(needs);
         Ok(queue)
     }
 
     /// Waits until `batch` has finished and been retired. The lock is released meanwhile.
-    pub(crate) fn wait<'a>(
+    pub(crate) fn wait<'a>(&'a self, queue: MutexGuard<'a, Queue>, batch: u64) -> Result<MutexGuard<'a, Queue>, Error> {
+        self.wait_within(queue, batch, Duration::MAX)
+    }
+
+    fn wait_within<'a>(
         &'a self,
         mut queue: MutexGuard<'a, Queue>,
         batch: u64,
+        limit: Duration,
     ) -> Result<MutexGuard<'a, Queue>, Error> {
         let Some(fence) = queue.fence_of(batch)? else { return Ok(queue) };
         drop(queue);
-        // SAFETY: the fence was submitted, and is neither reset nor destroyed while this thread holds it.
-        let waited = unsafe { self.device().raw.wait_for_fences(&[fence.raw], true, u64::MAX) };
+        let mut outcome = fence.wait(limit.as_nanos().try_into().unwrap_or(u64::MAX));
         drop(fence);
+        if let Err(Error::TimedOut(message)) = &mut outcome {
+            *message = format!("{} did not finish its work within {limit:?}", self.info().name);
+        }
         let mut queue = self.queue();
-        waited.map_err(|code| queue.break_with(failed("vkWaitForFences")(code)))?;
-        queue.retire_through(batch)?;
-        Ok(queue)
+        queue.waited(batch, outcome).map(|()| queue)
     }
 
     /// Waits for the oldest unfinished batch, and says whether there was one.

@@ -11,17 +11,21 @@ use crate::adapter::Options;
 use crate::buffer::Orphans;
 use crate::error::{Error, failed};
 use crate::info::Capabilities;
+use crate::injection::Injector;
 use crate::instance::Instance;
-use crate::memory::Preferences;
+use crate::memory::{MAX_HOST_POOL_BYTES, MAX_POOL_BYTES, Preferences};
 
 pub(crate) struct Device {
     pub(crate) raw: ash::Device,
+    /// The context's lock guards it.
+    pub(crate) queue: vk::Queue,
     pub(crate) capabilities: Capabilities,
     pub(crate) options: Options,
     pub(crate) push_descriptors: Option<khr::push_descriptor::Device>,
     pub(crate) allocator: ManuallyDrop<Mutex<Allocator>>,
     pub(crate) memory_preferences: Preferences,
     pub(crate) orphans: Mutex<Orphans>,
+    pub(crate) injector: Injector,
     pub(crate) instance: Arc<Instance>,
 }
 
@@ -43,38 +47,56 @@ impl Device {
         if info.int64_atomics {
             create = create.push_next(&mut atomics);
         }
+        let mut addresses = vk::PhysicalDeviceBufferDeviceAddressFeatures::default().buffer_device_address(true);
+        if info.addresses {
+            create = create.push_next(&mut addresses);
+        }
         let _alone = instance.enter_alone();
         // SAFETY: the device reported this queue family and these features and extensions.
         let raw = unsafe { instance.raw.create_device(capabilities.physical, &create, None) }
             .map_err(failed("vkCreateDevice"))?;
 
+        // SAFETY: the device was opened with one queue of this family.
+        let queue = unsafe { raw.get_device_queue(capabilities.queue_family, 0) };
+        Self::around(instance.clone(), capabilities, options, raw.clone(), queue).inspect_err(|_| {
+            // SAFETY: nothing has been made from the device.
+            unsafe { raw.destroy_device(None) }
+        })
+    }
+
+    /// `raw` must have all that `capabilities` says enabled.
+    pub(crate) fn around(
+        instance: Arc<Instance>,
+        capabilities: Capabilities,
+        options: Options,
+        raw: ash::Device,
+        queue: vk::Queue,
+    ) -> Result<Self, Error> {
         // Pools start small, so that a small program takes little, and double as more are needed.
         let sizes = AllocationSizes::new(64 << 20, 32 << 20)
-            .with_max_device_memblock_size(256 << 20)
-            .with_max_host_memblock_size(128 << 20);
+            .with_max_device_memblock_size(MAX_POOL_BYTES)
+            .with_max_host_memblock_size(MAX_HOST_POOL_BYTES);
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: instance.raw.clone(),
             device: raw.clone(),
             physical_device: capabilities.physical,
             debug_settings: Default::default(),
-            buffer_device_address: false,
+            buffer_device_address: capabilities.info.addresses,
             allocation_sizes: sizes,
         })
-        .map_err(|cause| {
-            // SAFETY: nothing has been made from the device.
-            unsafe { raw.destroy_device(None) };
-            Error::Vulkan(format!("the memory allocator could not start: {cause}"))
-        })?;
+        .map_err(|cause| Error::Vulkan(format!("the memory allocator could not start: {cause}")))?;
 
         let push = capabilities.extensions.contains(&khr::push_descriptor::NAME) && !options.force_descriptor_pools;
         Ok(Self {
             push_descriptors: push.then(|| khr::push_descriptor::Device::new(&instance.raw, &raw)),
             memory_preferences: Preferences::new(&capabilities.memory),
             raw,
+            queue,
             capabilities,
             options,
             allocator: ManuallyDrop::new(Mutex::new(allocator)),
             orphans: Mutex::default(),
+            injector: Injector::default(),
             instance,
         })
     }
@@ -95,7 +117,9 @@ impl Drop for Device {
         // first, and it is not used again.
         unsafe {
             ManuallyDrop::drop(&mut self.allocator);
-            self.raw.destroy_device(None);
+            if self.instance.is_owned {
+                self.raw.destroy_device(None);
+            }
         }
     }
 }

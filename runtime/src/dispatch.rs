@@ -2,12 +2,90 @@
 
 use ash::vk;
 
-use crate::batch::Needs;
+use crate::batch::{Batch, Needs};
 use crate::buffer::{Buffer, MIN_BINDING_BYTES};
 use crate::context::Context;
+use crate::device::Device;
 use crate::error::Error;
+use crate::failures::Stamp;
 use crate::hazards::Access;
-use crate::pipeline::{Layout, Pipeline, Program};
+use crate::pipeline::{Layout, Pipeline};
+
+/// Some workgroups of a pipeline, with their arguments, which must match its [`Layout`].
+#[derive(Clone, Copy, Debug)]
+pub struct Dispatch<'a> {
+    /// What runs.
+    pub pipeline: &'a Pipeline,
+    /// Each is bound from [`Buffer::lead`] bytes before its start.
+    pub buffers: &'a [&'a Buffer],
+    /// The push constants, or the contents of the buffer that stands for them.
+    pub parameters: &'a [u8],
+    /// How many workgroups run, which may be none.
+    pub groups: u32,
+    /// Kept on the host, for [`Layout::explain`].
+    pub notes: &'a [u64],
+    /// Whether it belongs to the same launch as this thread's last dispatch. A launch fails only once.
+    pub continues: bool,
+}
+
+impl<'a> Dispatch<'a> {
+    pub(crate) fn accesses(&self) -> impl Iterator<Item = (&'a Buffer, Access)> + Clone {
+        let access = |&writes: &bool| if writes { Access::Write } else { Access::Read };
+        self.buffers.iter().copied().zip(self.pipeline.0.layout.writes.iter().map(access))
+    }
+
+    /// Checks it against its layout and the device's limits, and gives what it takes from a batch.
+    pub(crate) fn check(&self, device: &Device) -> Result<Needs, Error> {
+        let Self { pipeline: Pipeline(program), buffers, parameters, groups, .. } = *self;
+        let (info, layout) = (&device.capabilities.info, &program.layout);
+        let name = &layout.name;
+        device.check_owns(&program.device, "pipeline")?;
+        for (what, expected, given) in [
+            ("buffers", layout.writes.len(), buffers.len()),
+            ("bytes of parameters", layout.parameter_bytes as usize, parameters.len()),
+        ] {
+            if given != expected {
+                return Err(Error::InvalidArgument(format!(
+                    "kernel `{name}` takes {expected} {what}, but got {given}"
+                )));
+            }
+        }
+        if groups > info.max_groups {
+            return Err(Error::Limit(format!(
+                "kernel `{name}` was launched with {groups} workgroups, but {} allows {}",
+                info.name, info.max_groups
+            )));
+        }
+        for (index, buffer) in buffers.iter().enumerate() {
+            device.check_owns(&buffer.block().device, "buffer")?;
+            let limit = if layout.uniform == Some(index as u32) {
+                info.max_uniform_bytes.into()
+            } else {
+                info.max_binding_bytes
+            };
+            let bytes = buffer.binding().range;
+            if bytes > limit {
+                return Err(Error::Limit(format!(
+                    "buffer {index} of kernel `{name}` has {bytes} bytes, but {} binds at most {limit}",
+                    info.name,
+                )));
+            }
+        }
+
+        let mut needs = Needs { status_slots: layout.explain.is_some().into(), ..Needs::default() };
+        if layout.groups_per_submission > 0 {
+            needs.load = (groups as f32 / layout.groups_per_submission as f32).min(1.0);
+        }
+        if !program.pushes_descriptors {
+            needs.descriptors = layout.bindings() as u32;
+        }
+        if layout.parameters_in_buffer {
+            let bytes = MIN_BINDING_BYTES.max(parameters.len() as u64);
+            needs.parameter_bytes = bytes.next_multiple_of(device.capabilities.binding_alignment);
+        }
+        Ok(needs)
+    }
+}
 
 /// One dispatch's descriptors, kept between dispatches so that they allocate nothing.
 #[derive(Default)]
@@ -33,10 +111,7 @@ impl Descriptors {
 }
 
 impl Context {
-    /// Queues `groups` workgroups of a pipeline, which may be none, and returns without waiting for them.
-    ///
-    /// `buffers` and `parameters` must match the pipeline's [`Layout`]. Large launches start at once;
-    /// small ones start when enough have gathered or someone waits.
+    /// Queues a launch of one dispatch, with no notes.
     pub fn dispatch(
         &self,
         pipeline: &Pipeline,
@@ -44,52 +119,62 @@ impl Context {
         parameters: &[u8],
         groups: u32,
     ) -> Result<(), Error> {
+        self.enqueue(&Dispatch { pipeline, buffers, parameters, groups, notes: &[], continues: false })
+    }
+
+    /// Queues a dispatch, and returns without waiting for it.
+    ///
+    /// Large ones start at once; small ones start when enough have gathered or someone waits.
+    pub fn enqueue(&self, dispatch: &Dispatch<'_>) -> Result<(), Error> {
         let _calling = self.enter();
-        let (device, program) = (self.device(), &pipeline.0);
-        let layout = &program.layout;
-        self.check_dispatch(program, buffers, parameters, groups)?;
-        if groups == 0 {
+        let needs = dispatch.check(self.device())?;
+        if dispatch.groups == 0 {
             return Ok(());
         }
-        let mut needs = Needs::default();
-        if !program.pushes_descriptors {
-            needs.descriptors = layout.bindings() as u32;
-        }
-        if layout.parameters_in_buffer {
-            let bytes = MIN_BINDING_BYTES.max(parameters.len() as u64);
-            needs.parameter_bytes = bytes.next_multiple_of(device.capabilities.binding_alignment);
-        }
-        let arguments = buffers.iter().copied().zip(layout.writes.iter().copied());
-
         let queue = &mut *self.record(needs)?;
-        queue.access(
-            arguments.clone().map(|(buffer, writes)| (buffer, if writes { Access::Write } else { Access::Read })),
-        );
-        let (batch, descriptors) = (&mut queue.open, &mut queue.descriptors);
-        batch.bind(program);
+        queue.access(dispatch.accesses());
+        let stamp = || Stamp::current(!dispatch.continues);
+        queue.open.dispatch(dispatch, needs, stamp, &mut queue.descriptors).map_err(|error| queue.blame(error))?;
+        queue.recorded(dispatch.groups.into())
+    }
+}
+
+impl Batch {
+    /// Records a dispatch that has been checked, and for which there is room. The caller keeps its buffers alive.
+    pub(crate) fn dispatch(
+        &mut self,
+        dispatch: &Dispatch<'_>,
+        needs: Needs,
+        stamp: impl FnOnce() -> Stamp,
+        descriptors: &mut Descriptors,
+    ) -> Result<(), Error> {
+        let Dispatch { pipeline: Pipeline(program), buffers, parameters, groups, notes, .. } = *dispatch;
+        let (device, layout) = (&program.device, &program.layout);
+        self.bind(program);
 
         descriptors.buffers.clear();
-        let blocks = buffers.iter().map(|buffer| &buffer.storage.block);
-        descriptors.buffers.extend(blocks.map(|block| block.binding(0, block.bytes)));
+        descriptors.buffers.extend(buffers.iter().map(|buffer| buffer.binding()));
         if layout.parameters_in_buffer {
-            descriptors.buffers.push(batch.store_parameters(parameters, needs.parameter_bytes)?);
+            descriptors.buffers.push(self.store_parameters(parameters, needs.parameter_bytes)?);
         }
-        if !layout.faults.is_empty() {
-            let written = arguments.filter_map(|(buffer, writes)| writes.then_some(buffer));
-            descriptors.buffers.push(batch.watch_launch(written)?);
+        if layout.explain.is_some() {
+            descriptors.buffers.push(self.status_slots(1)?);
+            let written =
+                dispatch.accesses().filter_map(|(buffer, access)| (access == Access::Write).then_some(buffer));
+            self.watch.dispatch(self.programs.len() - 1, stamp(), written, notes);
         }
 
-        let (commands, pipeline_layout) = (batch.commands, program.pipeline_layout);
+        let (commands, pipeline_layout) = (self.commands, program.pipeline_layout);
         let compute = vk::PipelineBindPoint::COMPUTE;
         match &device.push_descriptors {
             _ if descriptors.buffers.is_empty() => {}
             Some(extension) if program.pushes_descriptors => {
                 let writes = descriptors.writes(layout, vk::DescriptorSet::null());
-                // SAFETY: the batch is recording and keeps the buffers alive, and the writes match the set's layout.
+                // SAFETY: the batch is recording, the buffers outlive it, and the writes match the set's layout.
                 unsafe { extension.cmd_push_descriptor_set(commands, compute, pipeline_layout, 0, writes) };
             }
             _ => {
-                let set = batch.allocate_set(program)?;
+                let set = self.allocate_set(program)?;
                 // SAFETY: as above, and no command uses the new set yet.
                 unsafe {
                     device.raw.update_descriptor_sets(descriptors.writes(layout, set), &[]);
@@ -103,50 +188,6 @@ impl Context {
                 device.raw.cmd_push_constants(commands, pipeline_layout, vk::ShaderStageFlags::COMPUTE, 0, parameters);
             }
             device.raw.cmd_dispatch(commands, groups, 1, 1);
-        }
-        queue.recorded(groups.into())
-    }
-
-    fn check_dispatch(
-        &self,
-        program: &Program,
-        buffers: &[&Buffer],
-        parameters: &[u8],
-        groups: u32,
-    ) -> Result<(), Error> {
-        let (device, info, layout) = (self.device(), self.info(), &program.layout);
-        let name = &layout.name;
-        device.check_owns(&program.device, "pipeline")?;
-        for (what, expected, given) in [
-            ("buffers", layout.writes.len(), buffers.len()),
-            ("bytes of parameters", layout.parameter_bytes as usize, parameters.len()),
-        ] {
-            if given != expected {
-                return Err(Error::InvalidArgument(format!(
-                    "kernel `{name}` takes {expected} {what}, but got {given}"
-                )));
-            }
-        }
-        if groups > info.max_groups {
-            return Err(Error::Limit(format!(
-                "kernel `{name}` was launched with {groups} workgroups, but {} allows {}",
-                info.name, info.max_groups
-            )));
-        }
-        for (index, buffer) in buffers.iter().enumerate() {
-            device.check_owns(&buffer.storage.block.device, "buffer")?;
-            let limit = if layout.uniform == Some(index as u32) {
-                info.max_uniform_bytes.into()
-            } else {
-                info.max_binding_bytes
-            };
-            if buffer.bytes() > limit {
-                return Err(Error::Limit(format!(
-                    "buffer {index} of kernel `{name}` has {} bytes, but {} binds at most {limit}",
-                    buffer.bytes(),
-                    info.name,
-                )));
-            }
         }
         Ok(())
     }

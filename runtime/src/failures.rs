@@ -1,5 +1,6 @@
 //! Kernel failures that have finished but not been reported, and who is to hear of each.
 
+use std::cell::Cell;
 use std::sync::{Arc, Weak};
 
 use crate::error::Error;
@@ -23,6 +24,31 @@ impl Identity {
     }
 }
 
+/// Tells a launch from the others: its thread, and its number among that thread's launches that can fail.
+#[derive(Clone)]
+pub(crate) struct Stamp {
+    pub(crate) thread: Identity,
+    pub(crate) serial: u64,
+}
+
+impl Stamp {
+    /// The stamp of this thread's last launch. The next `count` are the caller's to give out.
+    pub(crate) fn reserve(count: u64) -> Self {
+        thread_local!(static LAUNCHES: Cell<u64> = const { Cell::new(0) });
+        Self { thread: Identity::this_thread(), serial: LAUNCHES.replace(LAUNCHES.get() + count) }
+    }
+
+    /// The stamp of this thread's next launch if `is_new`, and otherwise of its last.
+    pub(crate) fn current(is_new: bool) -> Self {
+        let last = Self::reserve(is_new.into());
+        Self { serial: last.serial + u64::from(is_new), ..last }
+    }
+
+    pub(crate) fn later(&self, launches: u64) -> Self {
+        Self { thread: self.thread.clone(), serial: self.serial + launches }
+    }
+}
+
 /// Names an identity without keeping it alive.
 struct Mention(Weak<()>);
 
@@ -41,6 +67,8 @@ struct Failure {
     /// More than 1 once other launches have been folded in.
     launches: u64,
     owner: Mention,
+    /// That of the last launch in it.
+    serial: u64,
     buffers: Vec<Mention>,
     /// The other thread whose `sync` has returned this.
     told: Option<Mention>,
@@ -53,6 +81,7 @@ impl Failure {
 
     fn absorb(&mut self, other: Failure) {
         self.launches += other.launches;
+        self.serial = other.serial;
         self.told = None;
         self.buffers.extend(other.buffers);
         self.buffers.retain(|buffer| !buffer.is_gone());
@@ -66,9 +95,13 @@ impl Failure {
 pub(crate) struct Failures(Vec<Failure>);
 
 impl Failures {
-    pub(crate) fn add(&mut self, message: String, thread: &Identity, written: &[Identity]) {
+    pub(crate) fn add(&mut self, message: String, &Stamp { ref thread, serial }: &Stamp, written: &[Identity]) {
+        // A long launch may fail in several of its dispatches.
+        if self.0.iter().rfind(|failure| failure.owner.is(thread)).is_some_and(|last| last.serial == serial) {
+            return;
+        }
         let buffers = written.iter().map(Identity::mention).collect();
-        let failure = Failure { message, launches: 1, owner: thread.mention(), buffers, told: None };
+        let failure = Failure { message, launches: 1, owner: thread.mention(), serial, buffers, told: None };
         let pending = &mut self.0;
         if pending.len() >= MAX_SEPARATE {
             // Threads that have exited share one entry.
@@ -118,15 +151,11 @@ impl Failures {
         report.into_result()
     }
 
-    /// Consumes this thread's failures, and mentions those of other threads that no `sync` has returned yet.
-    pub(crate) fn report_sync(&mut self) -> Result<(), Error> {
-        if self.0.is_empty() {
-            return Ok(());
-        }
-        let thread = Identity::this_thread();
+    /// Consumes the failures of `thread`, and mentions those of other threads that no `sync` has returned yet.
+    pub(crate) fn report_sync(&mut self, thread: &Identity) -> Result<(), Error> {
         let mut report = Report::default();
         // Its own come first, since their messages get no other chance.
-        for failure in self.0.extract_if(.., |failure| failure.owner.is(&thread)) {
+        for failure in self.0.extract_if(.., |failure| failure.owner.is(thread)) {
             report.add(&failure.message, failure.launches);
         }
         for failure in self.0.iter_mut().filter(|failure| failure.told.is_none()) {
@@ -181,13 +210,16 @@ mod tests {
     fn the_list_stays_bounded_and_loses_no_count() {
         let mut failures = Failures::default();
         let (living, kept) = (Identity::default(), Identity::default());
-        for _ in 0..5000 {
-            failures.add("bad".into(), &living, &[Identity::default(), kept.clone()]);
-            failures.add("bad".into(), &Identity::default(), &[Identity::default()]);
+        for serial in 0..5000 {
+            failures.add("bad".into(), &Stamp { thread: living.clone(), serial }, &[Identity::default(), kept.clone()]);
+            failures.add("bad".into(), &Stamp { thread: Identity::default(), serial }, &[Identity::default()]);
         }
         assert!(failures.0.len() <= MAX_SEPARATE + 3);
         assert!(failures.0.iter().all(|failure| failure.buffers.len() <= 2));
-        assert_eq!(failures.report_sync().unwrap_err().to_string(), "bad (and 9999 more failed launches)");
+        assert_eq!(
+            failures.report_sync(&Identity::default()).unwrap_err().to_string(),
+            "bad (and 9999 more failed launches)"
+        );
     }
 
     #[test]
@@ -195,8 +227,8 @@ mod tests {
         let mut failures = Failures::default();
         let owner = Identity::default();
         let buffers: Vec<_> = (0..2 * MAX_SEPARATE).map(|_| Identity::default()).collect();
-        for buffer in buffers.chunks(1) {
-            failures.add("bad".into(), &owner, buffer);
+        for (serial, buffer) in (0..).zip(buffers.chunks(1)) {
+            failures.add("bad".into(), &Stamp { thread: owner.clone(), serial }, buffer);
         }
         assert!(failures.report_read(&Identity::default()).is_ok());
         for buffer in buffers.iter().rev() {

@@ -52,6 +52,13 @@ pub struct DeviceInfo {
     pub rounds_to_nearest_f32: bool,
     /// Modules may set `RoundingModeRTE` for 64 bits, whatever they set for other widths.
     pub rounds_to_nearest_f64: bool,
+    /// Modules may set `DenormPreserve` for 32 bits, whatever they set for other widths.
+    pub preserves_subnormals_f32: bool,
+    /// Modules may set `DenormPreserve` for 64 bits, whatever they set for other widths.
+    pub preserves_subnormals_f64: bool,
+    /// Modules may use `PhysicalStorageBufferAddresses`, and buffers too large to bind have an
+    /// [address](crate::Buffer::address).
+    pub addresses: bool,
     /// [`Context::timestamp`](crate::Context::timestamp) works.
     pub timestamps: bool,
     /// The host reaches the device's memory directly.
@@ -70,6 +77,8 @@ pub struct DeviceInfo {
     pub max_buffer_bindings: u32,
     /// The largest buffer that a dispatch may bind.
     pub max_binding_bytes: u64,
+    /// The largest buffer that can be allocated.
+    pub max_buffer_bytes: u64,
     /// The largest buffer that can be bound as a uniform buffer.
     pub max_uniform_bytes: u32,
     /// The size of the largest device-local heap.
@@ -80,6 +89,8 @@ pub struct DeviceInfo {
 #[derive(Clone)]
 pub(crate) struct Capabilities {
     pub(crate) physical: vk::PhysicalDevice,
+    /// The lower of the device's and the instance's.
+    pub(crate) api_version: u32,
     pub(crate) info: DeviceInfo,
     /// The optional extensions that the device has and we use.
     pub(crate) extensions: Vec<&'static CStr>,
@@ -88,13 +99,17 @@ pub(crate) struct Capabilities {
     pub(crate) timestamp_bits: u32,
     pub(crate) nanoseconds_per_tick: f64,
     pub(crate) max_push_descriptors: u32,
-    pub(crate) max_allocation_bytes: u64,
     pub(crate) binding_alignment: u64,
 }
 
 impl Capabilities {
-    /// Gives `None` for a device older than Vulkan 1.1 or without a compute queue.
-    pub(crate) fn query(instance: &ash::Instance, physical: vk::PhysicalDevice) -> Result<Option<Self>, Error> {
+    /// Gives `None` for a device older than Vulkan 1.1, or without a compute queue in the `wanted` family, if any.
+    pub(crate) fn query(
+        instance: &ash::Instance,
+        physical: vk::PhysicalDevice,
+        instance_version: u32,
+        wanted: Option<u32>,
+    ) -> Result<Option<Self>, Error> {
         // SAFETY: `physical` came from this instance, and these only read.
         let (core, features, families, memory, available) = unsafe {
             (
@@ -108,8 +123,10 @@ impl Capabilities {
         let family = (0u32..)
             .zip(families)
             .filter(|(_, family)| family.queue_flags.contains(vk::QueueFlags::COMPUTE))
+            .filter(|&(index, _)| wanted.is_none_or(|wanted| wanted == index))
             .min_by_key(|(_, family)| family.timestamp_valid_bits == 0);
-        let Some((queue_family, family)) = family.filter(|_| core.api_version >= vk::API_VERSION_1_1) else {
+        let api_version = core.api_version.min(instance_version);
+        let Some((queue_family, family)) = family.filter(|_| api_version >= vk::API_VERSION_1_1) else {
             return Ok(None);
         };
         let available = available.map_err(failed("vkEnumerateDeviceExtensionProperties"))?;
@@ -127,13 +144,13 @@ impl Capabilities {
             .push_next(&mut ids)
             .push_next(&mut subgroup)
             .push_next(&mut allocations);
-        if core.api_version >= vk::API_VERSION_1_2 || has(khr::driver_properties::NAME) {
+        if api_version >= vk::API_VERSION_1_2 || has(khr::driver_properties::NAME) {
             chain = chain.push_next(&mut driver);
         }
-        if core.api_version >= vk::API_VERSION_1_2 || has(khr::shader_float_controls::NAME) {
+        if api_version >= vk::API_VERSION_1_2 || has(khr::shader_float_controls::NAME) {
             chain = chain.push_next(&mut floats);
         }
-        if core.api_version >= vk::API_VERSION_1_3 || has(khr::maintenance4::NAME) {
+        if api_version >= vk::API_VERSION_1_3 || has(khr::maintenance4::NAME) {
             chain = chain.push_next(&mut buffers);
         }
         if has(khr::push_descriptor::NAME) {
@@ -143,19 +160,31 @@ impl Capabilities {
         unsafe { instance.get_physical_device_properties2(physical, &mut chain) };
 
         let mut atomics = vk::PhysicalDeviceShaderAtomicInt64Features::default();
-        if has(khr::shader_atomic_int64::NAME) {
-            let mut chain = vk::PhysicalDeviceFeatures2::default().push_next(&mut atomics);
-            // SAFETY: as above.
-            unsafe { instance.get_physical_device_features2(physical, &mut chain) };
+        let mut addresses = vk::PhysicalDeviceBufferDeviceAddressFeatures::default();
+        let mut chain = vk::PhysicalDeviceFeatures2::default();
+        if api_version >= vk::API_VERSION_1_2 || has(khr::shader_atomic_int64::NAME) {
+            chain = chain.push_next(&mut atomics);
         }
+        if api_version >= vk::API_VERSION_1_2 {
+            chain = chain.push_next(&mut addresses);
+        }
+        // SAFETY: as above.
+        unsafe { instance.get_physical_device_features2(physical, &mut chain) };
 
         let name = text(core.device_name_as_c_str());
         let driver = describe_driver(&core, &driver);
         let kind = kind(core.device_type);
         let memory = MemoryTypes::new(memory, kind);
         let limits = &core.limits;
-        let float64 = features.shader_float64 == vk::TRUE;
-        let (rounds_to_nearest_f32, rounds_to_nearest_f64) = rounds_to_nearest(&floats);
+        let (float64, int64) = (features.shader_float64 == vk::TRUE, features.shader_int64 == vk::TRUE);
+        let [rounds_to_nearest_f32, rounds_to_nearest_f64] = independent_modes(
+            floats.rounding_mode_independence,
+            [floats.shader_rounding_mode_rte_float32, floats.shader_rounding_mode_rte_float64],
+        );
+        let [preserves_subnormals_f32, preserves_subnormals_f64] = independent_modes(
+            floats.denorm_behavior_independence,
+            [floats.shader_denorm_preserve_float32, floats.shader_denorm_preserve_float64],
+        );
         let info = DeviceInfo {
             build_id: format!(
                 "{:04x}:{:04x} {:08x} {:032x} {:032x} {name} {driver}",
@@ -170,12 +199,16 @@ impl Capabilities {
             kind,
             api_version: version(core.api_version),
             float64,
-            int64: features.shader_int64 == vk::TRUE,
-            int64_atomics: [atomics.shader_buffer_int64_atomics, atomics.shader_shared_int64_atomics] == [vk::TRUE; 2],
+            int64,
+            int64_atomics: int64
+                && [atomics.shader_buffer_int64_atomics, atomics.shader_shared_int64_atomics] == [vk::TRUE; 2],
             preserves_specials_f32: floats.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE,
             preserves_specials_f64: float64 && floats.shader_signed_zero_inf_nan_preserve_float64 == vk::TRUE,
             rounds_to_nearest_f32,
             rounds_to_nearest_f64: float64 && rounds_to_nearest_f64,
+            preserves_subnormals_f32,
+            preserves_subnormals_f64: float64 && preserves_subnormals_f64,
+            addresses: addresses.buffer_device_address == vk::TRUE,
             timestamps: family.timestamp_valid_bits > 0 && limits.timestamp_period > 0.0,
             unified_memory: memory.unified(),
             subgroup_size: subgroup.subgroup_size,
@@ -188,10 +221,14 @@ impl Capabilities {
                 .min(limits.max_descriptor_set_storage_buffers)
                 .min(limits.max_per_stage_resources),
             max_binding_bytes: limits.max_storage_buffer_range.into(),
+            max_buffer_bytes: allocations
+                .max_memory_allocation_size
+                .min(buffers.max_buffer_size)
+                .min(memory.largest_buffer()),
             max_uniform_bytes: limits.max_uniform_buffer_range,
             memory_bytes: memory.device_bytes(),
         };
-        let wanted = [
+        let used = [
             khr::portability_subset::NAME,
             khr::push_descriptor::NAME,
             khr::shader_float_controls::NAME,
@@ -199,27 +236,27 @@ impl Capabilities {
         ];
         Ok(Some(Self {
             physical,
+            api_version,
             info,
-            extensions: wanted.into_iter().filter(|name| has(name)).collect(),
+            extensions: used.into_iter().filter(|name| has(name)).collect(),
             memory,
             queue_family,
             timestamp_bits: family.timestamp_valid_bits,
             nanoseconds_per_tick: limits.timestamp_period.into(),
             max_push_descriptors: push.max_push_descriptors,
-            max_allocation_bytes: allocations.max_memory_allocation_size.min(buffers.max_buffer_size),
             binding_alignment: limits.min_storage_buffer_offset_alignment.max(1),
         }))
     }
 }
 
-/// For f32 and f64. Modules set no mode for f16, so a width whose mode is tied to that of f16 cannot have one.
-fn rounds_to_nearest(floats: &vk::PhysicalDeviceFloatControlsProperties) -> (bool, bool) {
-    let single = floats.shader_rounding_mode_rte_float32 == vk::TRUE;
-    let double = floats.shader_rounding_mode_rte_float64 == vk::TRUE;
-    match floats.rounding_mode_independence {
-        vk::ShaderFloatControlsIndependence::ALL => (single, double),
-        vk::ShaderFloatControlsIndependence::TYPE_32_ONLY => (single, false),
-        _ => (false, false),
+/// Whether a float mode that is `offered` for f32 and f64 can be set for each alone. Modules set no mode for f16, so a
+/// width whose mode is tied to that of f16 cannot have one.
+fn independent_modes(independence: vk::ShaderFloatControlsIndependence, offered: [vk::Bool32; 2]) -> [bool; 2] {
+    let [single, double] = offered.map(|offered| offered == vk::TRUE);
+    match independence {
+        vk::ShaderFloatControlsIndependence::ALL => [single, double],
+        vk::ShaderFloatControlsIndependence::TYPE_32_ONLY => [single, false],
+        _ => [false, false],
     }
 }
 
@@ -247,4 +284,19 @@ fn version(packed: u32) -> String {
 
 fn text(field: Result<&CStr, FromBytesUntilNulError>) -> String {
     field.unwrap_or_default().to_string_lossy().into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use vk::ShaderFloatControlsIndependence as Independence;
+
+    use super::*;
+
+    #[test]
+    fn a_mode_that_is_tied_to_f16_is_not_used() {
+        let both = [Independence::ALL, Independence::TYPE_32_ONLY, Independence::NONE];
+        let usable = both.map(|independence| independent_modes(independence, [vk::TRUE; 2]));
+        assert_eq!(usable, [[true, true], [true, false], [false, false]]);
+        assert_eq!(independent_modes(Independence::ALL, [vk::FALSE, vk::TRUE]), [false, true]);
+    }
 }

@@ -11,12 +11,17 @@ use crate::validation::{self, Calling, Messenger};
 pub(crate) const INSTALL_A_DRIVER: &str =
     "install your GPU vendor's Vulkan driver, or Mesa's (Debian: mesa-vulkan-drivers), which can also run on the CPU";
 
+/// The highest version that we use; older devices still work.
+pub(crate) const API_VERSION: u32 = vk::API_VERSION_1_3;
+
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
 pub(crate) struct Instance {
     pub(crate) raw: ash::Instance,
     messenger: Option<Messenger>,
     validate: bool,
+    /// Otherwise it is an application's, and so is its device.
+    pub(crate) is_owned: bool,
 }
 
 impl Instance {
@@ -40,8 +45,7 @@ impl Instance {
             extensions.extend([ext::debug_utils::NAME.as_ptr(), ext::validation_features::NAME.as_ptr()]);
         }
 
-        // The highest version that we use; older devices still work.
-        let application = vk::ApplicationInfo::default().engine_name(c"vulp").api_version(vk::API_VERSION_1_3);
+        let application = vk::ApplicationInfo::default().engine_name(c"vulp").api_version(API_VERSION);
         let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
         let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
         let mut create = vk::InstanceCreateInfo::default()
@@ -67,9 +71,13 @@ impl Instance {
 
         let messenger = validate.then(|| Messenger::new(entry, &raw)).transpose();
         drop(exclusive);
-        let mut instance = Self { raw, messenger: None, validate };
+        let mut instance = Self { raw, messenger: None, validate, is_owned: true };
         instance.messenger = messenger?;
         Ok(instance)
+    }
+
+    pub(crate) fn borrowed(raw: ash::Instance) -> Self {
+        Self { raw, messenger: None, validate: false, is_owned: false }
     }
 
     /// See [`validation::shared`].
@@ -92,8 +100,10 @@ impl Drop for Instance {
     fn drop(&mut self) {
         let _alone = self.enter_alone();
         self.messenger = None;
-        // SAFETY: every device holds this instance alive, so none is left.
-        unsafe { self.raw.destroy_instance(None) };
+        if self.is_owned {
+            // SAFETY: every device holds this instance alive, so none is left.
+            unsafe { self.raw.destroy_instance(None) };
+        }
     }
 }
 

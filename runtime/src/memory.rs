@@ -7,12 +7,16 @@ use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
 use gpu_allocator::{AllocationError, MemoryLocation};
 
 use crate::device::Device;
-use crate::error::{Error, failed};
+use crate::error::Error;
 use crate::info::DeviceKind;
 use crate::lock;
 
 /// The host only touches coherent memory, which every device has, so nothing needs flushing or invalidating.
 const MAPPABLE: Flags = Flags::from_raw(Flags::HOST_VISIBLE.as_raw() | Flags::HOST_COHERENT.as_raw());
+
+/// The largest pools, of memory that the host cannot map and of memory that it can.
+pub(crate) const MAX_POOL_BYTES: u64 = 256 << 20;
+pub(crate) const MAX_HOST_POOL_BYTES: u64 = 128 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Purpose {
@@ -40,6 +44,22 @@ impl MemoryTypes {
     pub(crate) fn device_bytes(&self) -> u64 {
         let local = self.usable().filter(|(_, flags, _)| flags.contains(Flags::DEVICE_LOCAL));
         local.map(|(_, _, heap_bytes)| heap_bytes).max().unwrap_or(0)
+    }
+
+    pub(crate) fn largest_buffer(&self) -> u64 {
+        self.ranked(Purpose::Storage).into_iter().map(|index| self.heap_bytes(index)).max().unwrap_or(0)
+    }
+
+    fn heap_bytes(&self, index: u32) -> u64 {
+        self.properties.memory_heaps[self.properties.memory_types[index as usize].heap_index as usize].size
+    }
+
+    /// Whether memory of a type can hold `bytes` in a pool, and whether it can hold them alone. Asking for more than a
+    /// heap has is not a failure but invalid.
+    fn holds(&self, index: u32, bytes: u64) -> [bool; 2] {
+        let is_mapped = self.properties.memory_types[index as usize].property_flags.contains(Flags::HOST_VISIBLE);
+        let pool = if is_mapped { MAX_HOST_POOL_BYTES } else { MAX_POOL_BYTES };
+        [bytes.max(pool), bytes].map(|size| size <= self.heap_bytes(index))
     }
 
     /// A discrete GPU may let the host map all its memory too, but across a bus, where the copy engine is faster.
@@ -99,41 +119,67 @@ pub(crate) struct Block {
     /// Locked so that host threads never race on the mapping.
     allocation: RwLock<Allocation>,
     flags: Flags,
+    /// Its device address, if it is too large to bind and the device has those.
+    pub(crate) address: Option<u64>,
+    /// Otherwise it is an application's.
+    pub(crate) is_owned: bool,
 }
 
 impl Block {
     pub(crate) fn new(device: &Arc<Device>, bytes: u64, purpose: Purpose) -> Result<Self, Error> {
         use vk::BufferUsageFlags as Usage;
-        let create = vk::BufferCreateInfo::default()
-            .size(bytes)
-            .usage(Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
+        let (info, mut usage) =
+            (&device.capabilities.info, Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
+        if purpose == Purpose::Storage {
+            // Tables may be uniform, and an application may draw from a buffer that it is handed.
+            usage |= Usage::UNIFORM_BUFFER | Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER | Usage::INDIRECT_BUFFER;
+        }
+        let is_addressed = purpose == Purpose::Storage && info.addresses && bytes > info.max_binding_bytes;
+        if is_addressed {
+            usage |= Usage::SHADER_DEVICE_ADDRESS;
+        }
+        let create = vk::BufferCreateInfo::default().size(bytes).usage(usage);
         // SAFETY: callers pass a size above zero and within the device's limit.
-        let raw = unsafe { device.raw.create_buffer(&create, None) }.map_err(failed("vkCreateBuffer"))?;
-        let mut block =
-            Self { device: device.clone(), raw, bytes, allocation: RwLock::default(), flags: Flags::empty() };
+        let raw = device.call("vkCreateBuffer", || unsafe { device.raw.create_buffer(&create, None) })?;
+        let mut block = Self::borrowed(device, raw, bytes);
+        block.is_owned = true;
 
         let allocation = block.find_memory(purpose)?;
         // SAFETY: the allocation meets this buffer's requirements, and nothing else is bound there.
-        let bound = unsafe { device.raw.bind_buffer_memory(raw, allocation.memory(), allocation.offset()) };
+        let bound = device.call("vkBindBufferMemory", || unsafe {
+            device.raw.bind_buffer_memory(raw, allocation.memory(), allocation.offset())
+        });
         block.flags = allocation.memory_properties();
         block.allocation = RwLock::new(allocation);
-        bound.map_err(failed("vkBindBufferMemory"))?;
+        bound?;
+        let which = vk::BufferDeviceAddressInfo::default().buffer(raw);
+        // SAFETY: the feature is enabled, and the buffer has the usage and memory that was allocated for it.
+        block.address = is_addressed.then(|| unsafe { device.raw.get_buffer_device_address(&which) });
         Ok(block)
+    }
+
+    /// The first `bytes` of an application's buffer, which the host cannot map.
+    pub(crate) fn borrowed(device: &Arc<Device>, raw: vk::Buffer, bytes: u64) -> Self {
+        let (allocation, flags) = (RwLock::default(), Flags::empty());
+        Self { device: device.clone(), raw, bytes, allocation, flags, address: None, is_owned: false }
     }
 
     fn find_memory(&self, purpose: Purpose) -> Result<Allocation, Error> {
         let device = &self.device;
         // SAFETY: the buffer is alive.
         let requirements = unsafe { device.raw.get_buffer_memory_requirements(self.raw) };
-        let types = device.memory_preferences.0[purpose as usize].iter().map(|index| 1 << index);
+        let has_memory = device.injector.check("vkAllocateMemory").is_ok();
+        let types = device.memory_preferences.0[purpose as usize].iter().filter(|_| has_memory);
         let mut allocator = lock(&device.allocator);
         let mut cause = AllocationError::NoCompatibleMemoryTypeFound;
-        for bit in types.filter(|bit| requirements.memory_type_bits & bit != 0) {
+        for &index in types.filter(|&index| requirements.memory_type_bits >> index & 1 == 1) {
             // A heap with no room for another pool may still have room for this buffer alone.
-            for scheme in [AllocationScheme::GpuAllocatorManaged, AllocationScheme::DedicatedBuffer(self.raw)] {
+            let schemes = [AllocationScheme::GpuAllocatorManaged, AllocationScheme::DedicatedBuffer(self.raw)];
+            let fits = device.capabilities.memory.holds(index, requirements.size);
+            for (scheme, _) in schemes.into_iter().zip(fits).filter(|&(_, fits)| fits) {
                 match allocator.allocate(&AllocationCreateDesc {
                     name: "",
-                    requirements: requirements.memory_type_bits(bit),
+                    requirements: requirements.memory_type_bits(1 << index),
                     location: MemoryLocation::Unknown,
                     linear: true,
                     allocation_scheme: scheme,
@@ -190,6 +236,9 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
+        if !self.is_owned {
+            return;
+        }
         let _calling = self.device.instance.enter();
         // SAFETY: owners keep a block until the work that uses it has finished.
         unsafe { self.device.raw.destroy_buffer(self.raw, None) };
@@ -234,6 +283,14 @@ mod tests {
         assert_eq!(gpu.ranked(Purpose::Upload), [2, 3, 4]);
         assert_eq!(gpu.ranked(Purpose::Parameters), [4, 2, 3]);
         assert_eq!(gpu.ranked(Purpose::Download), [3, 2, 4]);
+    }
+
+    #[test]
+    fn no_heap_is_asked_for_more_than_it_has() {
+        let gpu = device(DeviceKind::Discrete, &[8192, 214, 64], &[(0, "L"), (1, "LM"), (2, "LM")]);
+        assert_eq!([0, 1, 2].map(|index| gpu.holds(index, 1 << 20)), [[true; 2], [true; 2], [false, true]]);
+        assert_eq!([0, 1, 2].map(|index| gpu.holds(index, 1 << 30)), [[true; 2], [false; 2], [false; 2]]);
+        assert_eq!(gpu.largest_buffer(), 8 << 30);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Compute pipelines and the layout of their arguments.
 
 use std::fmt;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use ash::vk;
@@ -8,7 +9,7 @@ use ash::vk;
 use crate::batch::PARAMETER_BYTES;
 use crate::context::Context;
 use crate::device::Device;
-use crate::error::{Error, failed};
+use crate::error::Error;
 use crate::info::DeviceInfo;
 use crate::validation;
 
@@ -18,8 +19,8 @@ const SPIRV_HEADER_WORDS: usize = 5;
 /// How a module takes its arguments.
 ///
 /// Set 0 holds storage buffers: the dispatch's buffers, then the parameters if they are in a buffer, then the status
-/// slot if there are faults.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// slot if the kernel can fail.
+#[derive(Clone, Default)]
 pub struct Layout {
     /// The kernel's name, for messages.
     pub name: String,
@@ -31,16 +32,21 @@ pub struct Layout {
     pub parameter_bytes: u32,
     /// The parameters are a read-only storage buffer, of at most 64 KiB, and not push constants.
     pub parameters_in_buffer: bool,
-    /// Complete messages for the ways in which the kernel can fail.
-    ///
-    /// Each dispatch gets a status slot of 16 zero bytes. To fail with `faults[code - 1]`, the kernel leaves the `u32`
-    /// `code` in its first word.
-    pub faults: Vec<String>,
+    /// A submission holds at most this many workgroups of the kernel, or one dispatch. 0 sets no limit.
+    pub groups_per_submission: u32,
+    /// For a kernel that can fail. Each dispatch then gets a status slot of zeros, and fails by setting its first word.
+    pub explain: Option<Explain>,
 }
+
+/// The size of a status slot.
+pub const STATUS_WORDS: usize = 8;
+
+/// Makes the message for a failed dispatch from its status and its [notes](crate::Dispatch::notes).
+pub type Explain = Arc<dyn Fn(&[u32; STATUS_WORDS], &[u64]) -> String + Send + Sync + RefUnwindSafe>;
 
 impl Layout {
     pub(crate) fn bindings(&self) -> usize {
-        self.writes.len() + usize::from(self.parameters_in_buffer) + usize::from(!self.faults.is_empty())
+        self.writes.len() + usize::from(self.parameters_in_buffer) + usize::from(self.explain.is_some())
     }
 
     pub(crate) fn descriptor_type(&self, binding: u32) -> vk::DescriptorType {
@@ -53,12 +59,6 @@ impl Layout {
 
     pub(crate) fn pushes_constants(&self) -> bool {
         !self.parameters_in_buffer && self.parameter_bytes > 0
-    }
-
-    /// The message for a nonzero status code.
-    pub(crate) fn fault(&self, code: u32) -> String {
-        let known = self.faults.get(code as usize - 1).cloned();
-        known.unwrap_or_else(|| format!("kernel `{}` failed with the unknown code {code}", self.name))
     }
 
     fn check(&self, info: &DeviceInfo) -> Result<(), Error> {
@@ -133,8 +133,9 @@ impl Program {
             create = create.flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR);
         }
         // SAFETY: the number of bindings is within the device's limits.
-        program.set_layout = unsafe { device.raw.create_descriptor_set_layout(&create, None) }
-            .map_err(failed("vkCreateDescriptorSetLayout"))?;
+        program.set_layout = device.call("vkCreateDescriptorSetLayout", || unsafe {
+            device.raw.create_descriptor_set_layout(&create, None)
+        })?;
 
         let sets = [program.set_layout];
         let constants = [vk::PushConstantRange::default()
@@ -146,27 +147,28 @@ impl Program {
         }
         // SAFETY: the set layout is alive, and the range is within the device's limit.
         program.pipeline_layout =
-            unsafe { device.raw.create_pipeline_layout(&create, None) }.map_err(failed("vkCreatePipelineLayout"))?;
+            device.call("vkCreatePipelineLayout", || unsafe { device.raw.create_pipeline_layout(&create, None) })?;
         Ok(program)
     }
 
     fn compile(&mut self, words: &[u32]) -> Result<(), Error> {
-        let device = &self.device.raw;
+        let device = &self.device;
         // SAFETY: the caller vouches for the module.
-        let module = unsafe { device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None) }
-            .map_err(failed("vkCreateShaderModule"))?;
+        let module = device.call("vkCreateShaderModule", || unsafe {
+            device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None)
+        })?;
         let stage = vk::PipelineShaderStageCreateInfo::default()
             .stage(vk::ShaderStageFlags::COMPUTE)
             .module(module)
             .name(c"main");
         let create = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.pipeline_layout)];
-        // SAFETY: the caller vouches that the module matches the layout. A pipeline does not need its module once made.
-        let made = unsafe {
-            let made = device.create_compute_pipelines(vk::PipelineCache::null(), &create, None);
-            device.destroy_shader_module(module, None);
-            made
-        };
-        self.raw = made.map_err(|(_, code)| failed("vkCreateComputePipelines")(code))?[0];
+        // SAFETY: the caller vouches that the module matches the layout.
+        let made = device.call("vkCreateComputePipelines", || unsafe {
+            device.raw.create_compute_pipelines(vk::PipelineCache::null(), &create, None).map_err(|(_, code)| code)
+        });
+        // SAFETY: a pipeline does not need its module once made.
+        unsafe { device.raw.destroy_shader_module(module, None) };
+        self.raw = made?[0];
         Ok(())
     }
 }
@@ -194,9 +196,14 @@ impl Context {
             return Err(Error::InvalidArgument(format!("the code of kernel `{}` is not SPIR-V", layout.name)));
         }
         layout.check(self.info())?;
-        let mut program = Program::new(device, layout)?;
+        let name = layout.name.clone();
+        let blame = |mut error: Error| {
+            *error.message_mut() += &format!(" for kernel `{name}`");
+            self.queue().blame(error)
+        };
+        let mut program = Program::new(device, layout).map_err(blame)?;
 
-        let compiled = validation::rejecting(|| program.compile(words));
+        let compiled = validation::rejecting(|| program.compile(words)).map_err(blame);
         device.instance.check_validation().and(compiled)?;
         Ok(Pipeline(Arc::new(program)))
     }

@@ -2,13 +2,13 @@
 //!
 //! Batches are numbered from 1, and finish in order.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ash::vk;
 
-use crate::batch::{Batch, Fence, MAX_COMMANDS, Needs};
+use crate::batch::{Batch, Fence, Needs};
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::dispatch::Descriptors;
@@ -26,9 +26,11 @@ const SMALL_WORK: u64 = 256;
 /// A submission costs the host some microseconds, so a stream of middling launches gets one only this often.
 const EARLY_INTERVAL: Duration = Duration::from_micros(100);
 
+/// An error names no more kernels than this.
+const MAX_NAMED: usize = 8;
+
 pub(crate) struct Queue {
     device: Arc<Device>,
-    raw: vk::Queue,
     /// Batch number `submitted + 1`.
     pub(crate) open: Box<Batch>,
     recording: bool,
@@ -36,9 +38,11 @@ pub(crate) struct Queue {
     in_flight: VecDeque<Box<Batch>>,
     #[expect(clippy::vec_box, reason = "batches are large, and move between the lists")]
     spare: Vec<Box<Batch>>,
-    submitted: u64,
+    pub(crate) submitted: u64,
     finished: u64,
     epoch: u64,
+    /// The first batch after an application's last submission, which may have used any buffer.
+    pub(crate) after_foreign_work: u64,
     /// When an early submission was last considered, unless someone has waited since.
     last_early: Option<Instant>,
     /// Set once work may have been lost, after which no result can be trusted.
@@ -51,15 +55,14 @@ impl Queue {
     pub(crate) fn new(device: &Arc<Device>) -> Result<Self, Error> {
         Ok(Self {
             device: device.clone(),
-            // SAFETY: the device was opened with one queue of this family.
-            raw: unsafe { device.raw.get_device_queue(device.capabilities.queue_family, 0) },
-            open: Batch::new(device)?,
+            open: Batch::new(device, vk::CommandBufferLevel::PRIMARY)?,
             recording: false,
             in_flight: VecDeque::with_capacity(MAX_IN_FLIGHT),
             spare: Vec::with_capacity(MAX_IN_FLIGHT),
             submitted: 0,
             finished: 0,
             epoch: 1,
+            after_foreign_work: 0,
             last_early: None,
             broken: None,
             failures: Failures::default(),
@@ -81,12 +84,31 @@ impl Queue {
         batch <= self.finished
     }
 
+    /// The batch that must finish before the host may make `access` to `buffer`.
+    pub(crate) fn blocking_batch(&self, buffer: &Buffer, access: Access) -> u64 {
+        buffer.storage().usage.blocking_batch(access).max(self.after_foreign_work)
+    }
+
+    /// Adds to an error the names of the kernels that are queued and not known to have finished, oldest first.
+    pub(crate) fn blame(&self, mut error: Error) -> Error {
+        let mut seen = HashSet::new();
+        let kernels = self.in_flight.iter().chain([&self.open]).flat_map(|batch| batch.kernels());
+        let names: Vec<_> = kernels.filter(|&name| seen.insert(name)).map(|name| format!("`{name}`")).collect();
+        *error.message_mut() += &match names.split_at(names.len().min(MAX_NAMED)) {
+            ([], _) => String::new(),
+            (named, []) => format!(". Kernels in flight: {}", named.join(", ")),
+            (named, rest) => format!(". Kernels in flight: {} and {} more", named.join(", "), rest.len()),
+        };
+        error
+    }
+
     pub(crate) fn check_unbroken(&self) -> Result<(), Error> {
         self.broken.clone().map_or(Ok(()), Err)
     }
 
     /// Remembers an error that lost work, so that every later call returns it.
     pub(crate) fn break_with(&mut self, error: Error) -> Error {
+        let error = self.blame(error);
         self.broken.get_or_insert(error).clone()
     }
 
@@ -107,7 +129,7 @@ impl Queue {
             // Seeing the last fence and then submitting orders everything, as a barrier would.
             self.epoch += 1;
         }
-        self.open.begin()?;
+        self.open.begin().map_err(|error| self.blame(error))?;
         self.recording = true;
         Ok(true)
     }
@@ -115,12 +137,12 @@ impl Queue {
     /// Announces the buffers of the next command: orders it after what it conflicts with, and keeps them alive.
     pub(crate) fn access<'a>(&mut self, buffers: impl IntoIterator<Item = (&'a Buffer, Access), IntoIter: Clone>) {
         let buffers = buffers.into_iter();
-        if buffers.clone().any(|(buffer, access)| buffer.storage.usage.conflicts(access, self.epoch)) {
+        if buffers.clone().any(|(buffer, access)| buffer.storage().usage.conflicts(access, self.epoch)) {
             self.barrier();
         }
         for (buffer, access) in buffers {
-            if buffer.storage.usage.note(access, self.epoch, self.submitted + 1) {
-                self.open.storages.push(buffer.storage.clone());
+            if buffer.storage().usage.note(access, self.epoch, self.submitted + 1) {
+                self.open.storages.push(buffer.storage().clone());
             }
         }
     }
@@ -133,7 +155,7 @@ impl Queue {
     /// Ends a command of about `work` workgroups, and submits if the device should not wait for more.
     pub(crate) fn recorded(&mut self, work: u64) -> Result<(), Error> {
         self.open.work += work;
-        if self.open.length == MAX_COMMANDS || self.is_worth_submitting()? { self.submit() } else { Ok(()) }
+        if self.open.is_full() || self.is_worth_submitting()? { self.submit() } else { Ok(()) }
     }
 
     fn is_worth_submitting(&mut self) -> Result<bool, Error> {
@@ -162,15 +184,16 @@ impl Queue {
         // A slow waiter may still hold a retired batch's fence, which must not be reset under it.
         let next = match self.spare.iter_mut().rposition(|batch| Arc::get_mut(&mut batch.fence).is_some()) {
             Some(index) => self.spare.remove(index),
-            None => Batch::new(&self.device)?,
+            None => Batch::new(&self.device, vk::CommandBufferLevel::PRIMARY).map_err(|error| self.blame(error))?,
         };
         let commands = [self.open.commands];
         let submit = [vk::SubmitInfo::default().command_buffers(&commands)];
         let submitted = self.open.end().and_then(|()| {
             // SAFETY: `&mut self` guards the queue. The batch has ended, its fence is reset, and it stays in
             // `in_flight` with all that it uses until the fence signals.
-            unsafe { self.device.raw.queue_submit(self.raw, &submit, self.open.fence.raw) }
-                .map_err(failed("vkQueueSubmit"))
+            self.device.call("vkQueueSubmit", || unsafe {
+                self.device.raw.queue_submit(self.device.queue, &submit, self.open.fence.raw)
+            })
         });
         submitted.map_err(|error| self.break_with(error))?;
         self.in_flight.push_back(std::mem::replace(&mut self.open, next));
@@ -197,17 +220,28 @@ impl Queue {
         self.check_unbroken()?;
         while let Some(batch) = self.in_flight.front() {
             // SAFETY: the fence is alive.
-            match unsafe { self.device.raw.get_fence_status(batch.fence.raw) } {
+            match self.device.call("vkGetFenceStatus", || unsafe { self.device.raw.get_fence_status(batch.fence.raw) })
+            {
                 Ok(true) => self.retire_through(self.finished + 1)?,
                 Ok(false) => break,
-                Err(code) => return Err(self.break_with(failed("vkGetFenceStatus")(code))),
+                Err(error) => return Err(self.break_with(error)),
             }
         }
         Ok(())
     }
 
+    /// Takes note of how a wait for `batch` ended.
+    pub(crate) fn waited(&mut self, batch: u64, outcome: Result<(), Error>) -> Result<(), Error> {
+        self.check_unbroken()?;
+        match outcome {
+            Ok(()) => self.retire_through(batch),
+            Err(late @ Error::TimedOut(_)) => Err(self.blame(late)),
+            Err(error) => Err(self.break_with(error)),
+        }
+    }
+
     /// Retires every batch up to `last`, whose fence has been seen to signal.
-    pub(crate) fn retire_through(&mut self, last: u64) -> Result<(), Error> {
+    fn retire_through(&mut self, last: u64) -> Result<(), Error> {
         while self.finished < last
             && let Some(mut batch) = self.in_flight.pop_front()
         {
@@ -225,7 +259,7 @@ impl Drop for Queue {
         let _calling = self.device.instance.enter();
         let submitted = self.submit();
         // SAFETY: `&mut self` guards the queue.
-        let idle = unsafe { self.device.raw.queue_wait_idle(self.raw) }.map_err(failed("vkQueueWaitIdle"));
+        let idle = unsafe { self.device.raw.queue_wait_idle(self.device.queue) }.map_err(failed("vkQueueWaitIdle"));
         let finished = submitted.and(idle).and_then(|()| self.retire_through(self.submitted));
         if let Err(error) = finished.and_then(|()| self.failures.report_unheard()) {
             log::error!("while closing the device: {error}");

@@ -46,13 +46,14 @@ impl Context {
         match ring {
             Some(ring) => Ok(ring),
             None => {
-                let block = Block::new(self.device(), start(SEGMENTS), purpose)?;
+                let block =
+                    Block::new(self.device(), start(SEGMENTS), purpose).map_err(|error| self.queue().blame(error))?;
                 Ok(ring.insert(Ring { block, batches: [0; SEGMENTS], segment: 0, taken: 0 }))
             }
         }
     }
 
-    /// Queues a write to a checked range. Waits only when the ring is full.
+    /// Queues a write to a checked range of the buffer's block. Waits only when the ring is full.
     pub(crate) fn upload(&self, buffer: &Buffer, offset: u64, data: &[u8]) -> Result<(), Error> {
         let mut guard = lock(&self.staging().upload);
         let ring = self.ring(&mut guard, Purpose::Upload)?;
@@ -75,17 +76,19 @@ impl Context {
 
             let mut queue = self.record(Needs::default())?;
             queue.access([(buffer, Access::Write)]);
-            queue.open.copy(&ring.block, &buffer.storage.block, region);
+            queue.open.copy(&ring.block, buffer.block(), region);
             ring.batches[ring.segment] = queue.newest();
             queue.recorded(work(region.size))?;
         }
         Ok(())
     }
 
-    /// Reads a checked range, after all work queued so far.
+    /// Reads a checked range of the buffer's block, after all work queued so far.
     pub(crate) fn download(&self, buffer: &Buffer, offset: u64, out: &mut [u8]) -> Result<(), Error> {
         let mut guard = lock(&self.staging().download);
         let ring = self.ring(&mut guard, Purpose::Download)?;
+        // A download that ended in an error may have left copies into the ring behind.
+        drop(self.wait(self.queue(), ring.batches.into_iter().max().unwrap_or(0))?);
         let bytes = out.len();
         let pieces = bytes.div_ceil(SEGMENT_BYTES);
         let mut requested = 0;
@@ -100,7 +103,7 @@ impl Context {
                 };
                 let mut queue = self.record(Needs::default())?;
                 queue.access([(buffer, Access::Read)]);
-                queue.open.copy(&buffer.storage.block, &ring.block, region);
+                queue.open.copy(buffer.block(), &ring.block, region);
                 ring.batches[segment] = queue.newest();
                 queue.submit()?;
                 requested += 1;

@@ -8,6 +8,7 @@ use crate::batch::Needs;
 use crate::context::Context;
 use crate::device::Device;
 use crate::error::Error;
+use crate::failures::Identity;
 
 /// A point in a context's stream of work. It may be dropped before the device gets there.
 pub struct Timestamp {
@@ -33,7 +34,7 @@ impl Context {
         let mut queue = self.record(Needs::default())?;
         // Otherwise later work could start beside earlier work, before the clock is read.
         queue.barrier();
-        let ticks = queue.open.write_timestamp()?;
+        let ticks = queue.open.write_timestamp().map_err(|error| queue.blame(error))?;
         let position = (queue.newest(), queue.open.length);
         queue.recorded(0)?;
         Ok(Timestamp { device: self.device().clone(), position, ticks })
@@ -48,7 +49,7 @@ impl Context {
         if from.position > to.position {
             return Err(Error::InvalidArgument("the first timestamp was queued after the second".into()));
         }
-        self.sync_through(self.queue(), to.position.0)?;
+        self.report(&mut *self.wait(self.queue(), to.position.0)?, &Identity::this_thread())?;
         let (Some(&from), Some(&to)) = (from.ticks.get(), to.ticks.get()) else {
             return Err(Error::Vulkan("vkGetQueryPoolResults gave no timestamp".into()));
         };

@@ -24,7 +24,7 @@ impl Context {
         if data.is_empty() {
             return Ok(());
         }
-        let block = &buffer.storage.block;
+        let (block, offset) = (buffer.block(), buffer.offset + offset);
         if self.may_map() && block.host_can_write() && self.is_idle(buffer)? {
             block.write(offset, data);
             return Ok(());
@@ -38,7 +38,7 @@ impl Context {
     pub fn fill(&self, buffer: &Buffer, offset: u64, bytes: u64, pattern: &[u8]) -> Result<(), Error> {
         let _calling = self.enter();
         buffer.check_range(self.device(), offset, bytes)?;
-        let length = pattern.len();
+        let (length, offset) = (pattern.len(), buffer.offset + offset);
         let ((&[word] | &[word, _], []), true) = (pattern.as_chunks::<4>(), offset.is_multiple_of(4)) else {
             return Err(Error::InvalidArgument(format!(
                 "a fill needs a pattern of 4 or 8 bytes and an offset that is a multiple of 4, not {length} and {offset}"
@@ -50,7 +50,7 @@ impl Context {
         if bytes == 0 {
             return Ok(());
         }
-        let (device, block) = (&self.device().raw, &buffer.storage.block);
+        let (device, block) = (&self.device().raw, buffer.block());
         let mut queue = self.record(Needs::default())?;
         queue.access([(buffer, Access::Write)]);
         if pattern.ends_with(&word) {
@@ -79,7 +79,7 @@ impl Context {
         let _calling = self.enter();
         from.check_range(self.device(), from_offset, bytes)?;
         to.check_range(self.device(), to_offset, bytes)?;
-        if std::ptr::eq(from, to) && from_offset.abs_diff(to_offset) < bytes {
+        if from.slice(from_offset..from_offset + bytes).overlaps(&to.slice(to_offset..to_offset + bytes)) {
             return Err(Error::InvalidArgument(format!(
                 "cannot copy {bytes} bytes from offset {from_offset} to offset {to_offset} of one buffer: they overlap"
             )));
@@ -89,9 +89,10 @@ impl Context {
         }
         let mut queue = self.record(Needs::default())?;
         queue.access([(from, Access::Read), (to, Access::Write)]);
-        let region = vk::BufferCopy { src_offset: from_offset, dst_offset: to_offset, size: bytes };
-        queue.open.copy(&from.storage.block, &to.storage.block, region);
-        queue.open.watch_copy(from, to);
+        let region =
+            vk::BufferCopy { src_offset: from.offset + from_offset, dst_offset: to.offset + to_offset, size: bytes };
+        queue.open.copy(from.block(), to.block(), region);
+        queue.open.watch.copy(from, to);
         queue.recorded(work(bytes))
     }
 
@@ -102,7 +103,7 @@ impl Context {
     pub fn read(&self, buffer: &Buffer, offset: u64, out: &mut [u8]) -> Result<(), Error> {
         let _calling = self.enter();
         buffer.check_range(self.device(), offset, out.len() as u64)?;
-        let block = &buffer.storage.block;
+        let (block, offset) = (buffer.block(), buffer.offset + offset);
         if out.is_empty() {
             self.wait_for_writes(buffer)?;
         } else if self.may_map() && block.host_reads_quickly() {
@@ -114,7 +115,7 @@ impl Context {
         let mut queue = self.queue();
         queue.poll()?;
         self.device().instance.check_validation()?;
-        queue.failures.report_read(&buffer.identity)
+        queue.failures.report_read(buffer.identity())
     }
 
     fn may_map(&self) -> bool {
@@ -123,7 +124,8 @@ impl Context {
 
     fn is_idle(&self, buffer: &Buffer) -> Result<bool, Error> {
         let mut queue = self.queue();
-        let last_use = buffer.storage.usage.blocking_batch(Access::Write);
+        queue.check_unbroken()?;
+        let last_use = queue.blocking_batch(buffer, Access::Write);
         if !queue.has_finished(last_use) {
             queue.poll()?;
         }
@@ -132,6 +134,7 @@ impl Context {
 
     fn wait_for_writes(&self, buffer: &Buffer) -> Result<(), Error> {
         let queue = self.queue();
-        self.wait(queue, buffer.storage.usage.blocking_batch(Access::Read)).map(drop)
+        let last_write = queue.blocking_batch(buffer, Access::Read);
+        self.wait(queue, last_write).map(drop)
     }
 }

@@ -1,7 +1,7 @@
 //! Runs kernels in the compiler's interpreter, unoptimised. A launch runs at once; its failure waits, as on a GPU.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread::{self, ThreadId};
 
 use vulp_compiler::eval::{self, Argument};
@@ -16,10 +16,8 @@ use crate::{Error, ErrorKind, Result};
 struct Failure {
     error: Error,
     thread: ThreadId,
-    written: Vec<Bytes>,
+    written: Vec<Weak<Mutex<Vec<u8>>>>,
 }
-
-type Bytes = Arc<RwLock<Vec<u8>>>;
 
 #[derive(Clone, Default)]
 pub(crate) struct Interpreter {
@@ -27,28 +25,44 @@ pub(crate) struct Interpreter {
     failures: Arc<Mutex<Vec<Failure>>>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Memory {
-    bytes: Bytes,
+    whole: Arc<Mutex<Vec<u8>>>,
+    range: Range<usize>,
     interpreter: Interpreter,
 }
 
+#[derive(Clone)]
 pub(crate) struct Program {
-    kernel: Function,
+    kernel: Arc<Function>,
+    pub writes: Vec<bool>,
     interpreter: Interpreter,
+}
+
+/// A program with its arguments.
+pub(crate) struct Launch {
+    pub program: Program,
+    pub grid: [u64; 3],
+    pub memories: Vec<Memory>,
+    pub scalars: Vec<u64>,
+}
+
+fn zeros(size: u64) -> Result<Vec<u8>> {
+    let bytes = usize::try_from(size).ok().and_then(|size| bytemuck::allocation::try_zeroed_vec(size).ok());
+    bytes.ok_or_else(|| Error::new(ErrorKind::OutOfMemory, format!("the host has no room for {size} bytes")))
 }
 
 impl Interpreter {
     pub(super) fn allocate(&self, size: u64) -> Result<Memory> {
-        let bytes = usize::try_from(size).ok().and_then(|size| bytemuck::allocation::try_zeroed_vec(size).ok());
-        let bytes = bytes
-            .ok_or_else(|| Error::new(ErrorKind::OutOfMemory, format!("the host has no room for {size} bytes")))?;
-        Ok(Memory { bytes: Arc::new(RwLock::new(bytes)), interpreter: self.clone() })
+        Ok(Memory { whole: Arc::new(Mutex::new(zeros(size)?)), range: 0..size as usize, interpreter: self.clone() })
     }
 
     pub(super) fn prepare(&self, kernel: &Function, target: &Target, library: &Library) -> Result<Program> {
         check_limits(kernel, target).map_err(|error| Error::compiling(&kernel.name, error))?;
         let kernel = linked(kernel, target, library).map_err(|error| Error::compiling(&kernel.name, error))?;
-        Ok(Program { kernel, interpreter: self.clone() })
+        let buffers = kernel.body.arguments.iter().filter(|&&parameter| !kernel.ty(parameter).is_scalar());
+        let writes = buffers.map(|&buffer| kernel.may_write(buffer)).collect();
+        Ok(Program { kernel: Arc::new(kernel), writes, interpreter: self.clone() })
     }
 
     pub(super) fn sync(&self) -> Result<()> {
@@ -66,59 +80,69 @@ impl Interpreter {
 }
 
 impl Memory {
-    pub(super) fn bytes(&self) -> RwLockReadGuard<'_, Vec<u8>> {
-        self.bytes.read().unwrap_or_else(PoisonError::into_inner)
+    fn with<R>(&self, action: impl FnOnce(&mut [u8]) -> R) -> R {
+        action(&mut self.whole.lock().unwrap_or_else(PoisonError::into_inner)[self.range.clone()])
     }
 
-    fn bytes_mut(&self) -> RwLockWriteGuard<'_, Vec<u8>> {
-        self.bytes.write().unwrap_or_else(PoisonError::into_inner)
+    pub(super) fn slice(&self, range: Range<u64>) -> Self {
+        let start = self.range.start;
+        Self { range: start + range.start as usize..start + range.end as usize, ..self.clone() }
+    }
+
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.whole, &other.whole)
+            && self.range.start.max(other.range.start) < self.range.end.min(other.range.end)
+    }
+
+    pub(super) fn to_vec(&self) -> Result<Vec<u8>> {
+        let mut copy = zeros(self.range.len() as u64)?;
+        self.with(|bytes| copy.copy_from_slice(bytes));
+        Ok(copy)
     }
 
     pub(super) fn read(&self, offset: usize, out: &mut [u8]) -> Result<()> {
-        let wrote_it = |failure: &Failure| failure.written.iter().any(|bytes| Arc::ptr_eq(bytes, &self.bytes));
+        let wrote_it =
+            |failure: &Failure| failure.written.iter().any(|whole| whole.as_ptr() == Arc::as_ptr(&self.whole));
         self.interpreter.report(|failure| failure.thread == thread::current().id() || wrote_it(failure))?;
-        out.copy_from_slice(&self.bytes()[offset..][..out.len()]);
+        self.with(|bytes| out.copy_from_slice(&bytes[offset..][..out.len()]));
         Ok(())
     }
 
     pub(super) fn fill(&self, range: Range<usize>, pattern: &[u8]) {
-        self.bytes_mut()[range].chunks_exact_mut(pattern.len().max(1)).for_each(|chunk| chunk.copy_from_slice(pattern));
+        self.with(|bytes| {
+            bytes[range].chunks_exact_mut(pattern.len().max(1)).for_each(|chunk| chunk.copy_from_slice(pattern))
+        });
     }
 }
 
-enum Held<'a> {
-    Scalar(u64),
-    Read(RwLockReadGuard<'a, Vec<u8>>),
-    Write(RwLockWriteGuard<'a, Vec<u8>>),
-}
-
-impl Program {
-    pub(super) fn launch(&self, invocations: u64, memories: &[&Memory], scalars: &[u64]) {
-        let (kernel, mut memories, mut scalars) = (&self.kernel, memories.iter(), scalars.iter());
-        let mut written = Vec::new();
-        let hold = |&parameter| match kernel.ty(parameter).is_scalar() {
-            true => scalars.next().map(|&bits| Held::Scalar(bits)),
-            false if kernel.may_write(parameter) => memories.next().map(|memory| {
-                written.push(memory.bytes.clone());
-                Held::Write(memory.bytes_mut())
-            }),
-            false => memories.next().map(|memory| Held::Read(memory.bytes())),
+impl Launch {
+    /// The kernel works on copies, so that it holds no lock and may take two parts of one buffer.
+    pub(super) fn run(&self) -> Result<()> {
+        let Program { kernel, writes, interpreter } = &self.program;
+        let mut copies: Vec<_> = self.memories.iter().map(Memory::to_vec).collect::<Result<_>>()?;
+        let (mut buffers, mut scalars) = (copies.iter_mut().zip(writes), self.scalars.iter());
+        let argument = |&parameter| match kernel.ty(parameter).is_scalar() {
+            true => scalars.next().map(|&bits| Argument::Scalar(bits & kernel.ty(parameter).mask())),
+            false => buffers
+                .next()
+                .map(|(bytes, &writes)| if writes { Argument::Write(bytes) } else { Argument::Read(bytes) }),
         };
-        let mut held: Vec<Held<'_>> = kernel.body.arguments.iter().filter_map(hold).collect();
-        let arguments = held.iter_mut().map(|held| match held {
-            Held::Scalar(bits) => Argument::Scalar(*bits),
-            Held::Read(bytes) => Argument::Read(bytes),
-            Held::Write(bytes) => Argument::Write(bytes),
-        });
-        let Err(failure) = eval::launch(kernel, invocations, &mut arguments.collect::<Vec<_>>()) else { return };
+        let mut arguments: Vec<_> = kernel.body.arguments.iter().filter_map(argument).collect();
+        let outcome = eval::launch(kernel, self.grid.iter().product(), &mut arguments);
+        let written =
+            || self.memories.iter().zip(&copies).zip(writes).filter(|(_, writes)| **writes).map(|pair| pair.0);
+        written().for_each(|(memory, copy)| memory.with(|bytes| bytes.copy_from_slice(copy)));
+        let Err(failure) = outcome else { return Ok(()) };
 
-        let (mut failures, thread) = (self.interpreter.failures(), thread::current().id());
+        let (mut failures, thread) = (interpreter.failures(), thread::current().id());
+        let written = written().map(|(memory, _)| Arc::downgrade(&memory.whole));
         match failures.iter_mut().find(|earlier| earlier.thread == thread) {
-            Some(earlier) => earlier.written.append(&mut written),
+            Some(earlier) => earlier.written.extend(written),
             None => {
-                let error = Error::new(ErrorKind::KernelFailed, failure.describe(&kernel.name));
-                failures.push(Failure { error, thread, written });
+                let error = Error::new(ErrorKind::KernelFailed, failure.describe(&kernel.name, self.grid));
+                failures.push(Failure { error, thread, written: written.collect() });
             }
         }
+        Ok(())
     }
 }

@@ -1,15 +1,18 @@
 //! The two ways to run a kernel: on a Vulkan device, and in the interpreter.
 
+mod dispatch;
 mod interpreter;
+mod tape;
 mod vulkan;
 
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use vulp_compiler::ir::Function;
-use vulp_compiler::{LaunchShape, Target};
+use vulp_compiler::{LaunchShape, Reach, Target};
 use vulp_runtime::Context;
 
+pub(crate) use self::tape::{Sequence, Tape};
 use crate::cache::Cache;
 use crate::info::INTERPRETER;
 use crate::library::Library;
@@ -28,7 +31,7 @@ pub(crate) enum Memory {
 
 /// A kernel that is ready to launch.
 pub(crate) enum Program {
-    Vulkan(vulkan::Program),
+    Vulkan(dispatch::Program),
     Interpreted(interpreter::Program),
 }
 
@@ -37,7 +40,23 @@ impl Backend {
         if options.device.as_deref() == Some(INTERPRETER) {
             return Ok((Self::Interpreter(interpreter::Interpreter::default()), DeviceInfo::interpreter()));
         }
-        vulkan::Vulkan::open(options).map(|(vulkan, info)| (Self::Vulkan(vulkan), info))
+        Ok(Self::on(vulkan::Vulkan::open(options)?, options))
+    }
+
+    pub(crate) fn on(context: Context, options: &DeviceOptions) -> (Self, DeviceInfo) {
+        let info = DeviceInfo::of(context.info());
+        (Self::Vulkan(vulkan::Vulkan::new(context, options)), info)
+    }
+
+    /// `None` for the interpreter.
+    pub(crate) fn context(&self) -> Option<&Context> {
+        if let Self::Vulkan(vulkan) = self { Some(&vulkan.context) } else { None }
+    }
+
+    /// How a kernel must be compiled to take these buffers.
+    pub(crate) fn reach<'a>(&self, memories: impl Iterator<Item = &'a Memory> + Clone) -> Reach {
+        let buffers = memories.filter_map(Memory::on_device);
+        self.context().map(|context| dispatch::reach(buffers, context.info())).unwrap_or_default()
     }
 
     /// The device's features and limits, with no workarounds.
@@ -79,17 +98,27 @@ impl Backend {
         }
     }
 
-    pub(crate) fn sync(&self) -> Result<()> {
+    pub(crate) fn sync(&self, limit: Duration) -> Result<()> {
         match self {
-            Self::Vulkan(vulkan) => vulkan.context.sync().map_err(Error::runtime),
+            Self::Vulkan(vulkan) => vulkan.context.sync_within(limit).map_err(Error::runtime),
             Self::Interpreter(interpreter) => interpreter.sync(),
+        }
+    }
+
+    pub(crate) fn completion(&self) -> impl Future<Output = Result<()>> + Send + use<> {
+        let pending = self.context().map(Context::completion).ok_or_else(|| self.sync(Duration::MAX));
+        async move {
+            match pending {
+                Ok(completion) => completion.await.map_err(Error::runtime),
+                Err(finished) => finished,
+            }
         }
     }
 
     pub(crate) fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
         let Self::Vulkan(vulkan::Vulkan { context, .. }) = self else {
             let start = Instant::now();
-            return work().and_then(|()| self.sync()).map(|()| start.elapsed());
+            return work().and_then(|()| self.sync(Duration::MAX)).map(|()| start.elapsed());
         };
         let start = context.timestamp().map_err(Error::runtime)?;
         work()?;
@@ -98,6 +127,26 @@ impl Backend {
 }
 
 impl Memory {
+    fn on_device(&self) -> Option<&vulp_runtime::Buffer> {
+        if let Self::Vulkan(_, buffer) = self { Some(buffer) } else { None }
+    }
+
+    /// The same bytes, and not a copy.
+    pub(crate) fn slice(&self, range: Range<u64>) -> Self {
+        match self {
+            Self::Vulkan(context, buffer) => Self::Vulkan(context.clone(), buffer.slice(range)),
+            Self::Host(memory) => Self::Host(memory.slice(range)),
+        }
+    }
+
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Vulkan(_, own), Self::Vulkan(_, other)) => own.overlaps(other),
+            (Self::Host(own), Self::Host(other)) => own.overlaps(other),
+            _ => false,
+        }
+    }
+
     pub(crate) fn read(&self, offset: u64, out: &mut [u8]) -> Result<()> {
         match self {
             Self::Vulkan(context, buffer) => context.read(buffer, offset, out).map_err(Error::runtime),
@@ -127,13 +176,21 @@ impl Memory {
             (Self::Vulkan(context, to), Self::Vulkan(_, from)) => {
                 context.copy(from, range.start, to, offset, range.end - range.start).map_err(Error::runtime)
             }
-            (_, Self::Host(from)) => self.write(offset, &from.bytes()[range.start as usize..range.end as usize]),
+            (_, Self::Host(from)) => self.write(offset, &from.slice(range).to_vec()?),
             (Self::Host(_), Self::Vulkan(..)) => unreachable!("both buffers belong to one device"),
         }
     }
 }
 
 impl Program {
+    /// Whether it may write each of its buffers.
+    pub(crate) fn writes(&self) -> &[bool] {
+        match self {
+            Self::Vulkan(program) => &program.writes,
+            Self::Interpreted(program) => &program.writes,
+        }
+    }
+
     /// `buffers` are each buffer argument and its length in elements.
     pub(crate) fn launch<'a>(
         &self,
@@ -141,20 +198,32 @@ impl Program {
         buffers: impl Iterator<Item = (&'a Memory, u64)>,
         scalars: &[u64],
     ) -> Result<()> {
+        self.launch_grid([invocations, 1, 1], buffers, scalars, None)
+    }
+
+    /// The same over a grid. With a `tape`, the launch is recorded and not run.
+    pub(crate) fn launch_grid<'a>(
+        &self,
+        grid: [u64; 3],
+        buffers: impl Iterator<Item = (&'a Memory, u64)>,
+        scalars: &[u64],
+        tape: Option<&mut Tape>,
+    ) -> Result<()> {
         match self {
             Self::Vulkan(program) => {
-                let buffers = buffers.filter_map(|(memory, len)| match memory {
-                    Memory::Vulkan(_, buffer) => Some((buffer, len)),
-                    Memory::Host(_) => None,
-                });
-                program.launch(invocations, buffers, scalars)
+                let buffers = buffers.filter_map(|(memory, len)| Some((memory.on_device()?, len)));
+                let recorder = if let Some(Tape::Vulkan(_, recorder)) = tape { Some(recorder) } else { None };
+                program.launch(grid, buffers, scalars, recorder)
             }
             Self::Interpreted(program) => {
                 let memories = buffers.filter_map(|(memory, _)| match memory {
-                    Memory::Host(memory) => Some(memory),
+                    Memory::Host(memory) => Some(memory.clone()),
                     Memory::Vulkan(..) => None,
                 });
-                program.launch(invocations, &memories.collect::<Vec<_>>(), scalars);
+                let (program, memories, scalars) = (program.clone(), memories.collect(), scalars.into());
+                let launch = interpreter::Launch { program, grid, memories, scalars };
+                let Some(Tape::Interpreted(launches)) = tape else { return launch.run() };
+                launches.push(launch);
                 Ok(())
             }
         }

@@ -1,15 +1,29 @@
 //! A cache on disk that processes share. Whatever is wrong with it costs only time.
 
+#[cfg(test)]
+mod tests;
+mod trim;
+
 use std::fs;
 use std::hash::Hash;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
 use crate::Result;
+
+/// Some thousands of kernels, which take milliseconds to list.
+const DEFAULT_LIMIT: u64 = 64 << 20;
+
+const SECTIONS: [&str; 2] = ["kernels", "probes"];
+
+/// A file's time says when it was last used, to within this. Most hits then write nothing.
+const RECENT: Duration = Duration::from_secs(3600);
 
 /// A hash of the sources that this vulp was built from.
 pub(crate) fn build_id() -> u64 {
@@ -19,10 +33,14 @@ pub(crate) fn build_id() -> u64 {
 #[derive(Clone)]
 pub(crate) struct Cache {
     folder: Option<PathBuf>,
+    limit: u64,
+    /// How much more may be written before the folder is measured again.
+    allowance: Arc<Mutex<u64>>,
 }
 
 /// Where one value is kept. The file is a checksum, and then the value in postcard's encoding.
 pub(crate) struct Slot {
+    cache: Cache,
     path: Option<PathBuf>,
     /// Seeds the checksum, so that a file under the wrong name is refused too.
     seed: u64,
@@ -30,7 +48,19 @@ pub(crate) struct Slot {
 
 impl Cache {
     pub(crate) fn new(folder: Option<PathBuf>) -> Self {
-        Self { folder }
+        Self { folder, limit: DEFAULT_LIMIT, allowance: Arc::default() }
+    }
+
+    pub(crate) fn with_limit(self, limit: u64) -> Self {
+        Self { limit, ..self }
+    }
+
+    fn grew(&self, bytes: u64) {
+        let Some(folder) = self.folder() else { return };
+        let mut allowance = self.allowance.lock().unwrap_or_else(PoisonError::into_inner);
+        // Other processes write too, so none may count on all that is free.
+        let measure = || self.limit.saturating_sub(trim::trim(folder, &SECTIONS, self.limit)).min(self.limit / 16);
+        *allowance = allowance.checked_sub(trim::room_for(bytes)).unwrap_or_else(measure);
     }
 
     pub(crate) fn folder(&self) -> Option<&Path> {
@@ -39,10 +69,12 @@ impl Cache {
 
     /// `key` must hold everything that the value depends on, other than vulp's own code.
     pub(crate) fn slot(&self, section: &str, key: impl Hash) -> Slot {
+        debug_assert!(SECTIONS.contains(&section), "only those are trimmed");
         let mut hasher = Xxh3::with_seed(build_id());
         key.hash(&mut hasher);
         let hash = hasher.digest128();
-        Slot { path: self.folder().map(|folder| folder.join(section).join(format!("{hash:032x}"))), seed: hash as u64 }
+        let path = self.folder().map(|folder| folder.join(section).join(format!("{hash:032x}")));
+        Slot { cache: self.clone(), path, seed: hash as u64 }
     }
 }
 
@@ -63,19 +95,30 @@ impl Slot {
     }
 
     fn load<T: DeserializeOwned>(&self) -> Option<T> {
-        let bytes = fs::read(self.path.as_ref()?).ok()?;
+        let path = self.path.as_ref()?;
+        // Opening a pipe would block, and reading a huge file would take the host's memory.
+        let metadata =
+            fs::metadata(path).ok().filter(|metadata| metadata.is_file() && metadata.len() <= self.cache.limit)?;
+        let bytes = fs::read(path).ok()?;
         let (checksum, payload) = bytes.split_first_chunk()?;
-        (u64::from_le_bytes(*checksum) == xxh3_64_with_seed(payload, self.seed))
-            .then(|| postcard::from_bytes(payload).ok())?
+        if u64::from_le_bytes(*checksum) != xxh3_64_with_seed(payload, self.seed) {
+            return None;
+        }
+        if metadata.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > RECENT)) {
+            _ = fs::File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
+        }
+        postcard::from_bytes(payload).ok()
     }
 
     /// Another process sees the whole file or none.
     fn store(&self, path: &Path, value: &impl Serialize) -> Result<(), Box<dyn std::error::Error>> {
         let (folder, payload) = (path.parent().unwrap_or(path), postcard::to_stdvec(value)?);
+        let bytes = [&xxh3_64_with_seed(&payload, self.seed).to_le_bytes(), &payload[..]].concat();
         fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&[&xxh3_64_with_seed(&payload, self.seed).to_le_bytes(), &payload[..]].concat())?;
+        let mut file = tempfile::NamedTempFile::with_prefix_in(trim::UNFINISHED, folder)?;
+        file.write_all(&bytes)?;
         file.persist(path)?;
+        self.cache.grew(bytes.len() as u64);
         Ok(())
     }
 }

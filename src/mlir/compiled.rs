@@ -5,8 +5,8 @@ use std::fmt;
 use serde::Serialize;
 use vulp_compiler::entry::{BufferRole, ScalarRole};
 use vulp_compiler::ir::{Function, Type};
-use vulp_compiler::spirv::{self, EntryPoint, Source};
-use vulp_compiler::{LaunchShape, Target, lower, text};
+use vulp_compiler::spirv::{self, EntryPoint, Fault, Source};
+use vulp_compiler::{LaunchShape, Target, lower, passes, text};
 
 use super::Kernel;
 use crate::library::Library;
@@ -73,7 +73,8 @@ impl Compiled {
     ///
     /// If the device lacks something that a kernel needs, or the math library does.
     pub fn for_device(device: &Device, kernels: &[Kernel]) -> Result<Self> {
-        Self::new(kernels, &device.target()?, device.library())
+        // The layout promises a status of one word.
+        Self::new(kernels, &Target { explains_failures: false, ..device.target()? }, device.library())
     }
 
     /// Compiles with no device. The result is right on a driver whose `fma` is not fused or whose f64 roundings are
@@ -108,7 +109,8 @@ impl Compiled {
         }
         let lower = |kernel: &Kernel| {
             let shape = LaunchShape { wide: kernel.wide_index, covered: 0 };
-            let function = lower(&kernel.shared.prepare(&kernel.variant())?.function, shape, target, library);
+            let function = passes::plain_assertions(&kernel.shared.prepare(&kernel.variant())?.function);
+            let function = function.and_then(|function| lower(&function, shape, target, library));
             let mut function = function.map_err(|error| kernel.shared.source.error(error))?;
             kernel.name().clone_into(&mut function.name);
             Ok(function)
@@ -165,6 +167,7 @@ fn describe((kernel, (layout, failures)): (&Kernel, EntryPoint)) -> KernelLayout
         Source::Count => Scalar::Invocations,
         Source::Zero => Scalar::Zero,
         Source::Length(binding) => Scalar::Length { binding },
+        Source::Lead(_) | Source::Address { .. } => unreachable!("each buffer of such a module is one binding"),
         Source::Scalar(place) => match roles[place as usize] {
             ScalarRole::Parameter(number) => Scalar::Parameter { number },
             ScalarRole::Size(parameter, dimension) => Scalar::Size { parameter, dimension },
@@ -182,7 +185,7 @@ fn describe((kernel, (layout, failures)): (&Kernel, EntryPoint)) -> KernelLayout
         group_size: layout.group_size,
         bindings,
         fields: fields.collect(),
-        failures,
+        failures: failures.iter().map(Fault::summary).collect(),
     }
 }
 

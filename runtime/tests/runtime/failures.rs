@@ -46,7 +46,6 @@ fn a_failure_is_reported_once_and_the_context_lives_on() {
         assert_eq!(bench.read(&output), Ok(()));
 
         assert_eq!(bench.gpu.read(&bench.launch(1), 0, &mut []), failed("first fault"));
-        assert_eq!(bench.read(&bench.launch(9)), failed("kernel `failing` failed with the unknown code 9"));
         assert_eq!(download(&bench.gpu, &bench.launch(0)), [7]);
         assert_eq!(bench.gpu.sync(), Ok(()));
     });

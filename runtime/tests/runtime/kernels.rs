@@ -1,9 +1,11 @@
 //! Small kernels on `u32` words, with one invocation in each workgroup.
 
+use std::sync::Arc;
+
 use spirv_tools::TargetEnv;
 use spirv_tools::assembler::{self, Assembler};
 use spirv_tools::val::{self, Validator};
-use vulp_runtime::{Context, Layout, Pipeline};
+use vulp_runtime::{Context, Explain, Layout, Pipeline};
 
 /// Wraps `body`, which sees the invocation `%i`, the bindings `%b0`, `%b1`, … and the push constant `%k`.
 fn module(bindings: usize, pushes: bool, body: &str) -> Vec<u32> {
@@ -72,7 +74,8 @@ pub(crate) struct Kernel {
 
 impl Kernel {
     fn new(name: &str, layout: Layout, body: &str) -> Self {
-        let bindings = layout.writes.len() + usize::from(layout.parameters_in_buffer) + layout.faults.len().min(1);
+        let bindings =
+            layout.writes.len() + usize::from(layout.parameters_in_buffer) + usize::from(layout.explain.is_some());
         let words = module(bindings, layout.parameter_bytes > 0 && !layout.parameters_in_buffer, body);
         Self { words, layout: Layout { name: name.into(), ..layout } }
     }
@@ -113,7 +116,7 @@ pub(crate) fn spilled(words: u32) -> Kernel {
         writes: vec![true],
         parameter_bytes: 4 * words,
         parameters_in_buffer: true,
-        faults: vec!["never".into()],
+        explain: Some(Arc::new(|_, _| "never".into())),
         ..Layout::default()
     };
     Kernel::new("spilled", layout, &body)
@@ -126,8 +129,13 @@ pub(crate) fn failing() -> Kernel {
         + &load("%old", 2, "%zero")
         + "%code = OpIAdd %u32 %old %k\n"
         + &store("%code", 2, "%zero");
-    let faults = vec!["first fault".into(), "second fault".into()];
-    Kernel::new("failing", Layout { writes: vec![false, true], parameter_bytes: 4, faults, ..Layout::default() }, &body)
+    let explain: Explain = Arc::new(|status, _| ["first fault", "second fault"][status[0] as usize - 1].into());
+    let explain = Some(explain);
+    Kernel::new(
+        "failing",
+        Layout { writes: vec![false, true], parameter_bytes: 4, explain, ..Layout::default() },
+        &body,
+    )
 }
 
 /// Takes nothing and does nothing.

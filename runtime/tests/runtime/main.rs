@@ -20,7 +20,7 @@ fn in_every_mode(test: impl Fn(Context)) {
     // Hears of the validation errors that the test left, those of closing its context included.
     let witness = adapter.open(Options::default()).unwrap();
     for (force_staging, force_descriptor_pools) in [(false, false), (true, false), (false, true), (true, true)] {
-        let options = Options { force_staging, force_descriptor_pools };
+        let options = Options { force_staging, force_descriptor_pools, ..Options::default() };
         println!("{options:?}");
         test(adapter.open(options).unwrap());
         witness.sync().unwrap();

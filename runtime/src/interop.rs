@@ -1,0 +1,140 @@
+//! Working beside an application's own Vulkan code: on its device, or on ours.
+
+use std::ffi::CString;
+use std::sync::Arc;
+
+use ash::{khr, vk};
+
+use crate::adapter::Options;
+use crate::batch::Needs;
+use crate::buffer::Buffer;
+use crate::context::Context;
+use crate::device::Device;
+use crate::error::Error;
+use crate::info::Capabilities;
+use crate::instance::Instance;
+use crate::memory::Block;
+
+/// A device, with the queue that a context submits to.
+#[derive(Clone)]
+#[expect(missing_docs, reason = "these are Vulkan's names")]
+pub struct Handles {
+    pub instance: ash::Instance,
+    pub physical_device: vk::PhysicalDevice,
+    pub device: ash::Device,
+    pub queue_family: u32,
+    pub queue: vk::Queue,
+}
+
+/// What an application asked for when it made its instance and its device.
+#[derive(Clone, Debug, Default)]
+#[expect(missing_docs, reason = "these are Vulkan's names")]
+pub struct Enabled {
+    pub api_version: u32,
+    pub extensions: Vec<CString>,
+    pub float64: bool,
+    pub int64: bool,
+    /// Both in buffers and in workgroup memory.
+    pub int64_atomics: bool,
+    pub buffer_device_address: bool,
+}
+
+impl Capabilities {
+    /// Forgets what the device has but the application did not enable.
+    fn keep_only(&mut self, enabled: &Enabled) {
+        self.extensions.retain(|&name| enabled.extensions.iter().any(|other| **other == *name));
+        let controls =
+            self.api_version >= vk::API_VERSION_1_2 || self.extensions.contains(&khr::shader_float_controls::NAME);
+        let info = &mut self.info;
+        info.float64 &= enabled.float64;
+        info.int64 &= enabled.int64;
+        info.int64_atomics &= enabled.int64_atomics && info.int64;
+        info.addresses &= enabled.buffer_device_address;
+        for (single, double) in [
+            (&mut info.preserves_specials_f32, &mut info.preserves_specials_f64),
+            (&mut info.preserves_subnormals_f32, &mut info.preserves_subnormals_f64),
+            (&mut info.rounds_to_nearest_f32, &mut info.rounds_to_nearest_f64),
+        ] {
+            *single &= controls;
+            *double &= controls && info.float64;
+        }
+        // What probes find depends on these.
+        if !(controls && info.float64 && info.int64) {
+            info.build_id += &format!(" {:?}", [controls, info.float64, info.int64]);
+        }
+    }
+}
+
+impl Context {
+    /// A context on an application's device, which it never destroys.
+    ///
+    /// # Safety
+    ///
+    /// The handles must belong together, have been made as `enabled` says, and outlive the context and all that is
+    /// made from it. Nothing else may use the queue during a call to the context, or while it is dropped.
+    pub unsafe fn adopt(handles: Handles, enabled: &Enabled, options: Options) -> Result<Self, Error> {
+        let Handles { instance, physical_device, device, queue_family, queue } = handles;
+        let Some(mut capabilities) =
+            Capabilities::query(&instance, physical_device, enabled.api_version, Some(queue_family))?
+        else {
+            return Err(Error::InvalidArgument(format!(
+                "a device to adopt needs Vulkan 1.1, in its instance too, and its queue family {queue_family} needs compute"
+            )));
+        };
+        capabilities.keep_only(enabled);
+        options.restrict(&mut capabilities);
+        Self::new(Device::around(Arc::new(Instance::borrowed(instance)), capabilities, options, device, queue)?)
+    }
+
+    /// The context's own handles, which live as long as it does. Only [`submit`](Self::submit) may use the queue.
+    pub fn handles(&self) -> Handles {
+        let device = self.device();
+        Handles {
+            instance: device.instance.raw.clone(),
+            physical_device: device.capabilities.physical,
+            device: device.raw.clone(),
+            queue_family: device.capabilities.queue_family,
+            queue: device.queue,
+        }
+    }
+
+    /// A buffer over `bytes` bytes of an application's, from `offset` on. Dropping it destroys nothing.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must be a buffer of this device that holds the range, with memory bound and with the usages
+    /// `STORAGE_BUFFER`, `TRANSFER_SRC` and `TRANSFER_DST`. It must outlive the work that is queued on it, and no
+    /// other buffer of this context may overlap the range.
+    pub unsafe fn adopt_buffer(&self, raw: vk::Buffer, offset: u64, bytes: u64) -> Result<Buffer, Error> {
+        let end = offset.checked_add(bytes).filter(|_| bytes > 0 && (offset | bytes).is_multiple_of(4));
+        let Some(end) = end.filter(|_| raw != vk::Buffer::null()) else {
+            return Err(Error::InvalidArgument(format!(
+                "cannot adopt {bytes} bytes at offset {offset} of {raw:?}: a range is whole words of a buffer, and not empty"
+            )));
+        };
+        Ok(Buffer::over(Block::borrowed(self.device(), raw, end), offset))
+    }
+
+    /// Submits an application's work to the context's queue, after all that is queued and before all that follows.
+    ///
+    /// # Safety
+    ///
+    /// As for `vkQueueSubmit`.
+    pub unsafe fn submit(&self, submits: &[vk::SubmitInfo<'_>], fence: vk::Fence) -> Result<(), Error> {
+        let _calling = self.enter();
+        let device = self.device();
+        let mut queue = self.record(Needs::default())?;
+        queue.open.barrier_for_everything();
+        queue.submit()?;
+        // SAFETY: the lock guards the queue, and the caller vouches for the rest.
+        match device.call("vkQueueSubmit", || unsafe { device.raw.queue_submit(device.queue, submits, fence) }) {
+            Err(lost @ Error::DeviceLost(_)) => return Err(queue.break_with(lost)),
+            submitted => submitted?,
+        }
+        drop(queue);
+        let mut queue = self.record(Needs::default())?;
+        queue.open.barrier_for_everything();
+        queue.after_foreign_work = queue.newest();
+        queue.recorded(0)
+    }
+}

@@ -1,0 +1,146 @@
+//! Turns a launch into dispatches, and its buffers into bindings.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use vulp_compiler::Reach;
+use vulp_compiler::ir::{Function, OpKind};
+use vulp_compiler::spirv::{Fault, Field, Source};
+use vulp_runtime::{Buffer, Context, DeviceInfo, DeviceKind, Dispatch, Explain, Pipeline, Recorder};
+
+use crate::{Error, Result};
+
+/// A desktop resets a GPU whose submission runs for two seconds or so. One may take this many invocations times words
+/// of code, which is some tens of milliseconds on an integrated GPU.
+const SUBMISSION_COST: u64 = 1 << 34;
+const DISCRETE_SPEEDUP: u64 = 8;
+/// A guess, since only the kernel knows how long its loops run.
+const LOOP_COST: u64 = 16;
+/// Fewer invocations would leave most of a GPU idle.
+const MIN_DISPATCH: u64 = 1 << 16;
+/// A position within a dispatch must fit 31 bits.
+const MAX_DISPATCH: u64 = 1 << 30;
+
+/// The most workgroups in one dispatch, and in one submission, of a kernel that compiles to `words` words.
+pub(super) fn max_groups(kernel: &Function, words: usize, group_size: u64, device: &DeviceInfo) -> u32 {
+    let loops = kernel.contains(OpKind::For) || kernel.contains(OpKind::While);
+    let budget = SUBMISSION_COST * if device.kind == DeviceKind::Discrete { DISCRETE_SPEEDUP } else { 1 };
+    let invocations = budget / (words as u64 * if loops { LOOP_COST } else { 1 });
+    device.max_groups.min((invocations.clamp(MIN_DISPATCH, MAX_DISPATCH) / group_size) as u32)
+}
+
+/// How a kernel must be compiled to take these buffers.
+pub(super) fn reach<'a>(buffers: impl Iterator<Item = &'a Buffer> + Clone, device: &DeviceInfo) -> Reach {
+    let mut reach = Reach::default();
+    for (place, buffer) in buffers.clone().enumerate() {
+        reach.shifted |= buffer.lead() > 0;
+        if buffer.lead() + buffer.bytes() > device.max_binding_bytes {
+            reach.far |= Reach::bit(place);
+        }
+    }
+    let far = buffers.enumerate().filter(move |&(place, _)| reach.is_far(place)).map(|(_, buffer)| buffer);
+    if reach.far != 0 && far.clone().any(|buffer| buffer.address().is_none()) {
+        reach.window_bits = device.max_binding_bytes.ilog2();
+        let longest = far.map(|buffer| buffer.lead() + buffer.bytes()).max().unwrap_or(0);
+        reach.windows = longest.div_ceil(1 << reach.window_bits) as u32;
+    }
+    reach
+}
+
+/// A dispatch's notes are its first invocation, the grid's sides, and then the buffers' lengths.
+const LENGTHS: usize = 4;
+
+pub(super) fn explainer(kernel: &str, faults: Vec<Fault>) -> Option<Explain> {
+    let name = kernel.to_owned();
+    (!faults.is_empty()).then(|| -> Explain {
+        Arc::new(move |status, notes| match faults.get(status[0] as usize - 1) {
+            Some(fault) => fault.describe(status, notes[0], [notes[1], notes[2], notes[3]], &notes[LENGTHS..]),
+            None => format!("kernel `{name}` failed with the unknown code {}", status[0]),
+        })
+    })
+}
+
+pub(crate) struct Program {
+    pub context: Context,
+    pub pipeline: Pipeline,
+    pub tables: Option<Arc<Buffer>>,
+    pub fields: Vec<Field>,
+    pub writes: Vec<bool>,
+    pub reach: Reach,
+    pub group_size: u64,
+    /// The most invocations in one dispatch.
+    pub dispatch_size: u64,
+}
+
+impl Program {
+    pub(super) fn launch<'a>(
+        &self,
+        grid: [u64; 3],
+        arguments: impl Iterator<Item = (&'a Buffer, u64)>,
+        scalars: &[u64],
+        mut recorder: Option<&mut Recorder>,
+    ) -> Result<()> {
+        let mut buffers = SmallVec::<[&Buffer; 12]>::new();
+        let mut notes = SmallVec::<[u64; 16]>::from_slice(&[0, grid[0], grid[1], grid[2]]);
+        for (buffer, length) in arguments {
+            buffers.push(buffer);
+            notes.push(length);
+        }
+        let windows = (self.reach.far != 0).then(|| self.windows(&buffers));
+        let mut bound: SmallVec<[&Buffer; 12]> =
+            windows.as_ref().map_or_else(|| SmallVec::from_slice(&buffers), |windows| windows.iter().collect());
+        bound.extend(self.tables.as_deref());
+
+        let (mut first, invocations) = (0, grid.iter().product::<u64>());
+        while first < invocations {
+            let count = (invocations - first).min(self.dispatch_size);
+            let mut parameters = SmallVec::<[u8; 256]>::new();
+            for field in &self.fields {
+                let bits = match field.source {
+                    Source::FirstId => first,
+                    Source::Count => count,
+                    Source::Zero => 0,
+                    Source::Length(buffer) => notes[LENGTHS + buffer as usize],
+                    Source::Lead(buffer) => buffers[buffer as usize].lead(),
+                    Source::Address { buffer, high } => {
+                        let address = buffers[buffer as usize].address().expect("`reach` chose windows otherwise");
+                        address >> (32 * u32::from(high))
+                    }
+                    Source::Scalar(scalar) => scalars[scalar as usize],
+                };
+                parameters.resize(field.offset as usize, 0);
+                parameters.extend_from_slice(&bits.to_le_bytes()[..field.bytes as usize]);
+            }
+            notes[0] = first;
+            let dispatch = Dispatch {
+                pipeline: &self.pipeline,
+                buffers: &bound,
+                parameters: &parameters,
+                groups: count.div_ceil(self.group_size) as u32,
+                notes: &notes,
+                continues: first > 0,
+            };
+            match &mut recorder {
+                Some(recorder) => recorder.dispatch(&dispatch),
+                None => self.context.enqueue(&dispatch),
+            }
+            .map_err(Error::runtime)?;
+            first += count;
+        }
+        Ok(())
+    }
+
+    /// What to bind when some buffers are too large. One that is reached by its address has an empty binding, through
+    /// which the runtime still orders its uses.
+    fn windows(&self, buffers: &[&Buffer]) -> SmallVec<[Buffer; 12]> {
+        let Reach { windows, window_bits, .. } = self.reach;
+        let window = |buffer: &Buffer, number: u32| {
+            let start = |number: u32| (u64::from(number.min(windows)) << window_bits).saturating_sub(buffer.lead());
+            buffer.slice(start(number)..start(number + 1))
+        };
+        let numbered = buffers.iter().enumerate().map(|(place, &buffer)| (buffer, self.reach.is_far(place)));
+        let firsts = numbered.clone().map(|(buffer, is_far)| if is_far { window(buffer, 0) } else { buffer.clone() });
+        let far = numbered.filter(|&(_, is_far)| is_far);
+        firsts.chain(far.flat_map(|(buffer, _)| (1..windows).map(move |number| window(buffer, number)))).collect()
+    }
+}

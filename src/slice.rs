@@ -1,0 +1,66 @@
+//! Parts of buffers, as arguments.
+
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut, RangeBounds};
+
+use crate::{Buffer, Element, Result};
+
+/// A part of a buffer, from [`Buffer::slice`]. It dereferences to a [`Buffer`] whose indices count from its start.
+#[derive(Debug)]
+pub struct Slice<'a, T: Element>(Buffer<T>, PhantomData<&'a Buffer<T>>);
+
+/// A part of a buffer that can be written, from [`Buffer::slice_mut`] or [`Buffer::split_at_mut`].
+#[derive(Debug)]
+pub struct SliceMut<'a, T: Element>(Buffer<T>, PhantomData<&'a mut Buffer<T>>);
+
+impl<T: Element> Buffer<T> {
+    /// The elements in `range`, which may start anywhere. Nothing is copied.
+    ///
+    /// # Errors
+    ///
+    /// If `range` is not inside the buffer.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Slice<'_, T>> {
+        Ok(Slice(self.part(range)?, PhantomData))
+    }
+
+    /// Like [`slice`](Self::slice), for a kernel's `&mut [T]`.
+    ///
+    /// # Errors
+    ///
+    /// If `range` is not inside the buffer.
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<SliceMut<'_, T>> {
+        Ok(SliceMut(self.part(range)?, PhantomData))
+    }
+
+    /// The elements before `middle`, and the rest. One launch may take both.
+    ///
+    /// # Errors
+    ///
+    /// If `middle` is past the end.
+    pub fn split_at_mut(&mut self, middle: usize) -> Result<(SliceMut<'_, T>, SliceMut<'_, T>)> {
+        Ok((SliceMut(self.part(..middle)?, PhantomData), SliceMut(self.part(middle..)?, PhantomData)))
+    }
+}
+
+impl<T: Element> Deref for Slice<'_, T> {
+    type Target = Buffer<T>;
+
+    fn deref(&self) -> &Buffer<T> {
+        &self.0
+    }
+}
+
+impl<T: Element> Deref for SliceMut<'_, T> {
+    type Target = Buffer<T>;
+
+    fn deref(&self) -> &Buffer<T> {
+        &self.0
+    }
+}
+
+/// `mem::swap` can take the part out from under the borrow, so launches check parts for overlap themselves.
+impl<T: Element> DerefMut for SliceMut<'_, T> {
+    fn deref_mut(&mut self) -> &mut Buffer<T> {
+        &mut self.0
+    }
+}

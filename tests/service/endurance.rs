@@ -1,0 +1,104 @@
+//! Memory stays flat. `VULP_TEST_SAMPLES` sets the number of launches.
+
+#![expect(unsafe_code, reason = "an allocator counts this thread's calls")]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use vulp::prelude::*;
+
+use crate::{affine, affine_on_host, alone, counting, gather, options};
+
+struct Counting;
+
+thread_local! {
+    /// How often this thread has allocated, and how many bytes it holds.
+    static HEAP: Cell<(u64, isize)> = const { Cell::new((0, 0)) };
+}
+
+// SAFETY: it passes every call on to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        HEAP.set((HEAP.get().0 + 1, HEAP.get().1 + layout.size() as isize));
+        // SAFETY: as above.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        HEAP.set((HEAP.get().0, HEAP.get().1 - layout.size() as isize));
+        // SAFETY: as above.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// It has the driver's memory, and on a software driver the device's.
+#[cfg(target_os = "linux")]
+fn resident_kib() -> isize {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    status.split("VmRSS:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
+}
+
+/// Each round is four launches, and makes and drops two buffers of a size that keeps changing.
+fn churn(device: &Device, rounds: usize) {
+    let (places, mut sizes) = (device.upload(&counting(64)).unwrap(), fastrand::Rng::with_seed(1));
+    let (mut right, mut state, mut spare) =
+        (counting(64), device.upload(&counting(64)).unwrap(), device.zeros(64).unwrap());
+    let step = device.record(|recorder| recorder.launch(64, gather(&spare, &places, &mut state))).unwrap();
+    for round in 0..rounds as u32 {
+        let (mut first, mut second) = (device.zeros(sizes.usize(67..4000)).unwrap(), device.upload(&[0; 64]).unwrap());
+        device.launch(64, affine(&state, round, &mut first.slice_mut(3..).unwrap())).unwrap();
+        device.launch(64, gather(&first.slice(3..).unwrap(), &places, &mut second)).unwrap();
+        device.launch(64, affine(&second, 1, &mut spare)).and(step.replay()).unwrap();
+        right = affine_on_host(&affine_on_host(&right, round), 1);
+        if round % 997 == 0 {
+            device.launch(1, gather(&first.slice(..0).unwrap(), &places, &mut second)).unwrap();
+            assert_eq!(second.to_vec().unwrap_err().kind(), vulp::ErrorKind::KernelFailed);
+        }
+    }
+    assert_eq!(state.to_vec().unwrap(), right);
+    device.sync().unwrap();
+}
+
+fn launches() -> usize {
+    std::env::var("VULP_TEST_SAMPLES").map_or(20_000, |samples| samples.parse().unwrap())
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn launches_with_buffers_made_and_dropped_leave_memory_flat() {
+    // The validation layer has a memory of its own.
+    let (_alone, device) = (alone(), options().validate(false).open().unwrap());
+    churn(&device, 2000);
+    let (heap, resident) = (HEAP.get().1, resident_kib());
+    churn(&device, launches() / 4);
+    let grown = ((HEAP.get().1 - heap) / 1024, resident_kib() - resident);
+    println!("{} launches: the heap grew by {} KiB, and the process by {} KiB", launches(), grown.0, grown.1);
+    // Up to 16 batches come into use as the device falls behind, with what they keep alive.
+    assert!(grown.0 < 1024 && grown.1 < 16 << 10, "{grown:?}");
+}
+
+#[test]
+fn the_validation_layer_finds_no_hazard_in_them() {
+    let _alone = alone();
+    churn(&options().open().unwrap(), launches() / 4);
+}
+
+#[test]
+fn a_warm_launch_and_a_replay_allocate_nothing() {
+    let (_alone, device) = (alone(), options().validate(false).open().unwrap());
+    let (from, mut to) = (device.upload(&counting(9)).unwrap(), device.zeros(9).unwrap());
+    let step = device.record(|recorder| recorder.launch(9, gather(&from, &from, &mut to))).unwrap();
+    let mut allocations = || {
+        let before = HEAP.get().0;
+        for _ in 0..50 {
+            device.launch(9, gather(&from, &from, &mut to)).and(step.replay()).unwrap();
+            device.launch_grid([4, 2], affine(&from, 0, &mut to.slice_mut(1..).unwrap())).unwrap();
+        }
+        device.sync().unwrap();
+        HEAP.get().0 - before
+    };
+    assert_eq!([(); 5].map(|()| allocations())[3..], [0, 0]);
+}
