@@ -86,6 +86,7 @@ impl DeviceOptions {
     /// # Safety
     ///
     /// - The handles belong together, and were made as `enabled` says.
+    /// - If the device has `vulkanMemoryModel` enabled, it has `vulkanMemoryModelDeviceScope` too.
     /// - They outlive the `Device` and everything that is made from it.
     /// - The application does not use the queue while another thread calls or drops any of those.
     pub unsafe fn adopt(self, handles: Handles, enabled: &Enabled) -> Result<Device> {
@@ -152,7 +153,8 @@ impl Device {
     /// Submits an application's command buffers to vulp's queue, with barriers on both sides.
     ///
     /// They see all that was queued before, and later launches and reads see what they write. Other threads may use
-    /// the device meanwhile. [`sync`](Self::sync) waits for them too.
+    /// the device meanwhile. [`sync`](Self::sync) waits for them too. With no `submits`, it only places the barriers,
+    /// which suits an application that submits to the queue itself.
     ///
     /// # Errors
     ///

@@ -124,6 +124,17 @@ fn modules_are_valid_for_every_kind_of_target() {
 }
 
 #[test]
+fn subnormals_are_preserved_in_each_width_that_the_target_allows() {
+    let source = "func.func @f(%x: f32) -> f64 { %y = arith.extf %x : f32 to f64\n return %y : f64 }";
+    for widths @ [preserves_subnormals_f32, preserves_subnormals_f64] in [[false; 2], [true, false], [true; 2]] {
+        let target = Target { preserves_subnormals_f32, preserves_subnormals_f64, ..Target::FAULTLESS };
+        let words = compile_text(source, &target).unwrap().words;
+        spirv::validate(&words).unwrap();
+        assert_eq!([32, 64].map(|bits| spirv::disassemble(&words).contains(&format!("DenormPreserve {bits}"))), widths);
+    }
+}
+
+#[test]
 fn deep_nesting_is_refused() {
     let nested =
         |depth| format!("func.func @f(%c: i1) {{ {} {} return }}", "scf.if %c { ".repeat(depth), "}".repeat(depth));

@@ -58,6 +58,7 @@ impl Buffer {
     }
 
     /// The size that was asked for.
+    #[inline]
     pub fn bytes(&self) -> u64 {
         self.bytes
     }
@@ -79,9 +80,14 @@ impl Buffer {
     }
 
     /// How many bytes before its start its binding starts, since that must be aligned.
+    #[inline]
     pub fn lead(&self) -> u64 {
         // The alignment is a power of two.
-        if self.bytes == 0 { 0 } else { self.offset & (self.block().device.capabilities.binding_alignment - 1) }
+        if self.offset == 0 || self.bytes == 0 {
+            0
+        } else {
+            self.offset & (self.block().device.capabilities.binding_alignment - 1)
+        }
     }
 
     /// Its device address. A buffer that is too large to bind has one, unless it was adopted or the device

@@ -219,7 +219,8 @@ impl Capabilities {
             max_buffer_bindings: MAX_DESCRIPTORS
                 .min(limits.max_per_stage_descriptor_storage_buffers)
                 .min(limits.max_descriptor_set_storage_buffers)
-                .min(limits.max_per_stage_resources),
+                .min(limits.max_per_stage_resources)
+                .min(allocations.max_per_set_descriptors),
             max_binding_bytes: limits.max_storage_buffer_range.into(),
             max_buffer_bytes: allocations
                 .max_memory_allocation_size

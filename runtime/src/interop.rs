@@ -112,6 +112,9 @@ impl Context {
                 "cannot adopt {bytes} bytes at offset {offset} of {raw:?}: a range is whole words of a buffer, and not empty"
             )));
         };
+        // The application may have written it in work that it submitted itself.
+        let _calling = self.enter();
+        self.follow_foreign_work()?;
         Ok(Buffer::over(Block::borrowed(self.device(), raw, end), offset))
     }
 
@@ -132,6 +135,11 @@ impl Context {
             submitted => submitted?,
         }
         drop(queue);
+        self.follow_foreign_work()
+    }
+
+    /// Orders all later work, and the host's accesses, after whatever has been submitted to the queue by anyone.
+    fn follow_foreign_work(&self) -> Result<(), Error> {
         let mut queue = self.record(Needs::default())?;
         queue.open.barrier_for_everything();
         queue.after_foreign_work = queue.newest();

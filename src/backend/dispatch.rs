@@ -8,7 +8,7 @@ use vulp_compiler::ir::{Function, OpKind};
 use vulp_compiler::spirv::{Fault, Field, Source};
 use vulp_runtime::{Buffer, Context, DeviceInfo, DeviceKind, Dispatch, Explain, Pipeline, Recorder};
 
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// A desktop resets a GPU whose submission runs for two seconds or so. One may take this many invocations times words
 /// of code, which is some tens of milliseconds on an integrated GPU.
@@ -45,6 +45,22 @@ pub(super) fn reach<'a>(buffers: impl Iterator<Item = &'a Buffer> + Clone, devic
         reach.windows = longest.div_ceil(1 << reach.window_bits) as u32;
     }
     reach
+}
+
+/// Refuses a kernel whose large buffers alone take more bindings than there are, before time goes into compiling it.
+pub(super) fn check_windows(kernel: &Function, device: &DeviceInfo) -> Result<()> {
+    let Reach { far, windows, window_bits, .. } = kernel.reach;
+    let needed = u64::from(far.count_ones()) * u64::from(windows);
+    if needed <= device.max_buffer_bindings.into() {
+        return Ok(());
+    }
+    let (name, bytes, allowed) = (&kernel.name, 1_u64 << window_bits, device.max_buffer_bindings);
+    let message = format!(
+        "kernel `{name}` needs {needed} bindings of {bytes} bytes for its large buffers, but {} allows {allowed}. \
+         Pass slices of them",
+        device.name
+    );
+    Err(Error::new(ErrorKind::Unsupported, message))
 }
 
 /// A dispatch's notes are its first invocation, the grid's sides, and then the buffers' lengths.

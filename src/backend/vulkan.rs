@@ -75,6 +75,7 @@ impl Vulkan {
         library: &Library,
         cache: &Cache,
     ) -> Result<Program> {
+        dispatch::check_windows(kernel, self.context.info())?;
         let compile = || {
             vulp_compiler::compile(kernel, shape, target, library)
                 .map_err(|error| Error::compiling(&kernel.name, error))

@@ -90,10 +90,11 @@ fn workload(device: &Device) -> Result<(), Error> {
 fn whichever_call_runs_out_of_memory_the_result_is_right_or_an_error() {
     let _alone = alone();
     let switches = Options { force_descriptor_pools: true, ..Options::default() };
-    let open = || options().force_staging(true).__switches(switches).open().unwrap();
-    open().probes().unwrap();
+    // Opening a validated device takes most of the time, so only some rounds do.
+    let open = |validate| options().validate(validate).force_staging(true).__switches(switches).open().unwrap();
+    open(true).probes().unwrap();
     for after in 0.. {
-        let device = open();
+        let device = open(after % 8 == 0);
         let context = device.__context().unwrap();
         context.inject(Some(Injection { call: None, after, result: vk::Result::ERROR_OUT_OF_DEVICE_MEMORY }));
         let outcome = workload(&device);

@@ -81,7 +81,10 @@ fn too_many_windows_are_an_error() {
     let [_, device] = cramped();
     let (from, mut to) = (device.zeros(3_000_000).unwrap(), device.zeros(1).unwrap());
     let error = device.launch(1, affine(&from, 0, &mut to)).unwrap_err();
-    assert!(error.kind() == ErrorKind::Unsupported && error.to_string().starts_with("kernel `affine`"), "{error}");
+    assert!(
+        error.kind() == ErrorKind::Unsupported && error.to_string().contains("5860 bindings of 2048 bytes"),
+        "{error}"
+    );
 }
 
 /// It is past what Mesa binds. `VULP_TEST_SAMPLES` over a million makes it as large as the device allows.

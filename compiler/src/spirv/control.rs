@@ -6,6 +6,7 @@ use rspirv::spirv::{self, LoopControl, SelectionControl, Word};
 use super::emitter::Emitter;
 use super::layout::Source;
 use super::module::ids;
+use super::steering::OpKey;
 use crate::Result;
 use crate::ir::{Attr, Op, OpKind, Type, Value};
 
@@ -85,8 +86,7 @@ impl Emitter<'_> {
         let wanted = self.module.value(spirv::Op::Select, Type::I32, &[more, one, none]);
         let unfinished = self.module.value(spirv::Op::IAdd, Type::I32, &[wanted, zero]);
         // After a failure the state is garbage, and the loop might never end. But the others would wait at a barrier.
-        let waits = self.placement.has_barrier
-            && op.regions.iter().flat_map(|region| kernel.walk(region)).any(|op| op.kind == OpKind::Barrier);
+        let waits = self.steering.contains(&(op as OpKey));
         let proceed = match self.still_sound().filter(|_| !waits) {
             Some(sound) => self.module.value(spirv::Op::LogicalAnd, Type::I1, &[more, sound]),
             None => more,

@@ -1,10 +1,11 @@
 //! Walks a kernel.
 
 use rspirv::spirv::{self, Word};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{Placement, Source};
 use super::module::Module;
+use super::steering::{OpKey, steering_ops};
 use super::{EntryPoint, Fault, check_limits, instructions};
 use crate::ir::{Function, Op, OpKind, Region, Type, Value};
 use crate::{Error, Result, Target};
@@ -14,6 +15,7 @@ pub(super) struct Emitter<'a> {
     pub target: &'a Target,
     pub module: &'a mut Module,
     pub placement: Placement,
+    pub steering: FxHashSet<OpKey>,
     /// The id of each value.
     values: Vec<Word>,
     pub fields: FxHashMap<(Source, Type), Word>,
@@ -37,6 +39,7 @@ impl<'a> Emitter<'a> {
             target,
             module,
             placement: Placement::of(kernel, target),
+            steering: steering_ops(kernel),
             values: vec![0; kernel.value_count()],
             fields: FxHashMap::default(),
             bindings: FxHashMap::default(),

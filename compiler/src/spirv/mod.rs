@@ -9,6 +9,7 @@ mod interface;
 mod layout;
 mod module;
 mod status;
+mod steering;
 mod words;
 mod workgroup;
 

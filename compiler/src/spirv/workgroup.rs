@@ -15,12 +15,17 @@ pub(super) fn is_shared(memref: Type) -> bool {
 
 /// Refuses a kernel whose workgroups ask for more than `target` has.
 pub fn check_limits(kernel: &Function, target: &Target) -> Result<()> {
-    let mut shared = 0;
+    let (mut shared, mut wide_arrays, mut odd_arrays) = (0, 0, 0);
     for op in kernel.walk(&kernel.body) {
         let ty = op.results.first().map(|&result| kernel.ty(result));
         if let Some(ty) = ty.filter(|&ty| op.kind == OpKind::Alloca && is_shared(ty)) {
-            shared += ty.count().unwrap_or(0) * ty.stored().bytes() as u64;
+            let bytes = ty.count().unwrap_or(0) * ty.stored().bytes() as u64;
+            shared += bytes;
+            wide_arrays += u64::from(ty.stored().bytes() == 8);
+            odd_arrays += u64::from(!bytes.is_multiple_of(8));
         }
+        // Padding counts too, and the driver may lay the arrays out in any order.
+        let shared = shared + 4 * wide_arrays.min(odd_arrays);
         let problem = if shared > target.max_shared_bytes.into() {
             format!("a workgroup's memory takes {shared} bytes, but the device allows {}", target.max_shared_bytes)
         } else if matches!(op.kind, OpKind::AtomicRmw | OpKind::CompareExchange)

@@ -1,0 +1,98 @@
+//! Finds the loops that an invocation must finish even after it has failed.
+//!
+//! Every invocation of a workgroup must reach each barrier, or a GPU may hang. So none may leave a loop that holds a
+//! barrier, or one whose results decide whether a barrier is reached.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{Function, Op, OpKind, Value};
+
+/// Tells the ops of one function apart.
+pub(super) type OpKey = *const Op;
+
+/// What decides which of an op's regions run, and how often.
+fn controls(op: &Op) -> &[Value] {
+    match op.kind {
+        OpKind::If => &op.operands,
+        OpKind::For => &op.operands[..3],
+        OpKind::While => &op.regions[0].yields[..1],
+        _ => &[],
+    }
+}
+
+/// The values that flow into `value`, which is a result of `op` or an argument of one of its regions.
+fn sources(op: &Op, value: Value) -> Vec<Value> {
+    let place = |values: &[Value]| values.iter().position(|&other| other == value);
+    let (result, regions) = (place(&op.results), &op.regions);
+    match op.kind {
+        OpKind::If => result.into_iter().flat_map(|k| regions.iter().map(move |arm| arm.yields[k])).collect(),
+        OpKind::For => {
+            let state = result.or(place(&regions[0].arguments[1..]));
+            state.into_iter().flat_map(|k| [op.operands[3 + k], regions[0].yields[k]]).collect()
+        }
+        OpKind::While => match place(&regions[0].arguments) {
+            Some(k) => vec![op.operands[k], regions[1].yields[k]],
+            None => result.or(place(&regions[1].arguments)).map(|k| regions[0].yields[1 + k]).into_iter().collect(),
+        },
+        _ => op.operands.to_vec(),
+    }
+}
+
+/// The ops on which reaching a barrier depends. It does not follow values through memory.
+pub(super) fn steering_ops(kernel: &Function) -> FxHashSet<OpKey> {
+    let (mut steering, mut pending, mut owners) = (FxHashSet::default(), Vec::<Value>::new(), FxHashMap::default());
+    if !kernel.contains(OpKind::Barrier) {
+        return steering;
+    }
+    for op in kernel.walk(&kernel.body) {
+        owners.extend(op.regions.iter().flat_map(|region| &region.arguments).map(|&argument| (argument, op)));
+        if op.regions.iter().flat_map(|region| kernel.walk(region)).any(|op| op.kind == OpKind::Barrier) {
+            steering.insert(op as OpKey);
+            pending.extend(controls(op));
+        }
+    }
+    let mut seen = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        if let Some(op) = kernel.definition(value).or(owners.get(&value).copied()).filter(|_| seen.insert(value)) {
+            steering.insert(op as OpKey);
+            pending.extend(controls(op).iter().copied().chain(sources(op, value)));
+        }
+    }
+    steering
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_loop_steers_if_it_holds_a_barrier_or_decides_how_often_one_is_reached() {
+        let text = "func.func @f(%n: i32, %one: i32) -> i32 {
+            %rounds = scf.for %i = %one to %n step %one iter_args(%r = %one) -> i32 : i32 {
+                %twice = arith.addi %r, %r : i32
+                scf.yield %twice : i32
+            }
+            %end:2 = scf.while (%left = %rounds, %sum = %one) : (i32, i32) -> (i32, i32) {
+                %more = arith.cmpi sgt, %left, %one : i32
+                scf.condition(%more) %left, %sum : i32, i32
+            } do {
+            ^bb0(%left: i32, %sum: i32):
+                %data = scf.for %j = %one to %left step %one iter_args(%s = %sum) -> i32 : i32 {
+                    %next = arith.addi %s, %j : i32
+                    scf.yield %next : i32
+                }
+                gpu.barrier
+                %less = scf.for %k = %one to %n step %one iter_args(%l = %left) -> i32 : i32 {
+                    %next = arith.subi %l, %one : i32
+                    scf.yield %next : i32
+                }
+                scf.yield %less, %data : i32, i32
+            }
+            return %end#1 : i32
+        }";
+        let function = crate::text::parse(text, "loops.mlir").unwrap().functions.remove(0);
+        let steering = steering_ops(&function);
+        let loops = function.walk(&function.body).filter(|op| !op.regions.is_empty());
+        assert_eq!(Vec::from_iter(loops.map(|op| steering.contains(&(op as OpKey)))), [true, true, false, true]);
+    }
+}
