@@ -18,8 +18,15 @@ pub(crate) struct RawBuffer {
     pub device: Device,
     pub memory: Memory,
     pub len: usize,
-    /// Whether it is a slice of another buffer.
-    pub is_part: bool,
+    pub origin: Origin,
+}
+
+pub(crate) enum Origin {
+    Whole,
+    /// A slice of another buffer.
+    Part,
+    /// A slice whose range was wrong. Every use of it gives this.
+    Outside(Box<Error>),
 }
 
 /// The compiler takes every length to fit an `i32`.
@@ -40,15 +47,19 @@ impl RawBuffer {
     pub(crate) fn allocate(device: &Device, len: usize, element_bytes: usize) -> Result<Self> {
         check_len(device, len, element_bytes)?;
         let memory = device.backend().allocate(len as u64 * element_bytes as u64)?;
-        Ok(Self { device: device.clone(), memory, len, is_part: false })
+        Ok(Self { device: device.clone(), memory, len, origin: Origin::Whole })
+    }
+
+    pub(crate) fn check_inside(&self) -> Result<()> {
+        if let Origin::Outside(error) = &self.origin { Err((**error).clone()) } else { Ok(()) }
     }
 }
 
 impl<T: Element> Buffer<T> {
     const ELEMENT_BYTES: u64 = size_of::<T::Stored>() as u64;
 
-    pub(crate) fn new(device: &Device, memory: Memory, len: usize, is_part: bool) -> Self {
-        Self { raw: RawBuffer { device: device.clone(), memory, len, is_part }, element: PhantomData }
+    pub(crate) fn new(device: &Device, memory: Memory, len: usize, origin: Origin) -> Self {
+        Self { raw: RawBuffer { device: device.clone(), memory, len, origin }, element: PhantomData }
     }
 
     pub(crate) fn allocate(device: &Device, len: usize) -> Result<Self> {
@@ -56,10 +67,13 @@ impl<T: Element> Buffer<T> {
     }
 
     /// Another name for some of its elements.
-    pub(crate) fn part(&self, range: impl RangeBounds<usize>) -> Result<Self> {
-        let bytes = self.bytes_of(range)?;
+    pub(crate) fn part(&self, range: impl RangeBounds<usize>) -> Self {
+        let (bytes, origin) = match self.bytes_of(range) {
+            Ok(bytes) => (bytes, Origin::Part),
+            Err(error) => (0..0, Origin::Outside(Box::new(error))),
+        };
         let len = ((bytes.end - bytes.start) / Self::ELEMENT_BYTES) as usize;
-        Ok(Self::new(&self.raw.device, self.raw.memory.slice(bytes), len, true))
+        Self::new(&self.raw.device, self.raw.memory.slice(bytes), len, origin)
     }
 
     /// How many elements it has.
@@ -128,6 +142,7 @@ impl<T: Element> Buffer<T> {
     }
 
     fn bytes_of(&self, range: impl RangeBounds<usize>) -> Result<Range<u64>> {
+        self.raw.check_inside()?;
         let start = match range.start_bound() {
             Bound::Included(&start) => start,
             Bound::Excluded(&before) => before.saturating_add(1),

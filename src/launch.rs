@@ -3,7 +3,7 @@
 use vulp_compiler::LaunchShape;
 
 use crate::backend::{Program, Tape};
-use crate::buffer::RawBuffer;
+use crate::buffer::{Origin, RawBuffer};
 use crate::call::{Callee, Kernel};
 use crate::mlir::Grid;
 use crate::{Call, Device, Error, ErrorKind, Result};
@@ -27,7 +27,8 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// If the kernel cannot be compiled for this device, or a buffer is another device's. A failure of the kernel
+    /// If the kernel cannot be compiled for this device, a buffer is another device's, or a slice is not
+    /// inside its buffer. A failure of the kernel
     /// itself, such as an index out of bounds, comes from whatever waits for it: [`sync`](Self::sync) or
     /// [`Buffer::to_vec`](crate::Buffer::to_vec).
     pub fn launch(&self, invocations: usize, call: Call<'_>) -> Result<()> {
@@ -60,7 +61,7 @@ impl Device {
     /// Queues the launch, or adds it to `tape`.
     pub(crate) fn launch_over(&self, extent: Extent, call: Call<'_>, tape: Option<&mut Tape>) -> Result<()> {
         let Call { callee, buffers, mut scalars } = call;
-        buffers.iter().try_for_each(|buffer| self.check_owns(buffer))?;
+        buffers.iter().try_for_each(|buffer| self.check_owns(buffer).and_then(|()| buffer.check_inside()))?;
         let (kernel, grid) = match (callee, extent) {
             (Callee::Mlir(bound), _) => {
                 let grid = match extent {
@@ -93,7 +94,7 @@ impl Device {
         let shape = LaunchShape::new(grid.iter().product(), arguments.clone().map(|(_, len)| len));
         let reach = self.backend().reach(buffers.iter().map(|buffer| &buffer.memory));
         let program = self.program(&kernel, shape, reach).map_err(|error| kernel.explain(error))?;
-        if buffers.iter().any(|buffer| buffer.is_part) {
+        if buffers.iter().any(|buffer| matches!(buffer.origin, Origin::Part)) {
             check_apart(&kernel, &program, &buffers)?;
         }
         program.launch_grid(grid, arguments, &scalars, tape)

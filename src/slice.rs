@@ -1,9 +1,11 @@
 //! Parts of buffers, as arguments.
+//!
+//! Taking one gives no `Result`, since rustc would not coerce `&buffer.slice(1..)?` to a `&Buffer`.
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, RangeBounds};
 
-use crate::{Buffer, Element, Result};
+use crate::{Buffer, Element};
 
 /// A part of a buffer, from [`Buffer::slice`]. It dereferences to a [`Buffer`] whose indices count from its start.
 #[derive(Debug)]
@@ -16,29 +18,20 @@ pub struct SliceMut<'a, T: Element>(Buffer<T>, PhantomData<&'a mut Buffer<T>>);
 impl<T: Element> Buffer<T> {
     /// The elements in `range`, which may start anywhere. Nothing is copied.
     ///
-    /// # Errors
-    ///
-    /// If `range` is not inside the buffer.
-    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Slice<'_, T>> {
-        Ok(Slice(self.part(range)?, PhantomData))
+    /// If `range` is not inside the buffer, the part has no elements, and whatever launch or transfer takes it returns
+    /// an error that says so.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Slice<'_, T> {
+        Slice(self.part(range), PhantomData)
     }
 
     /// Like [`slice`](Self::slice), for a kernel's `&mut [T]`.
-    ///
-    /// # Errors
-    ///
-    /// If `range` is not inside the buffer.
-    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<SliceMut<'_, T>> {
-        Ok(SliceMut(self.part(range)?, PhantomData))
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> SliceMut<'_, T> {
+        SliceMut(self.part(range), PhantomData)
     }
 
-    /// The elements before `middle`, and the rest. One launch may take both.
-    ///
-    /// # Errors
-    ///
-    /// If `middle` is past the end.
-    pub fn split_at_mut(&mut self, middle: usize) -> Result<(SliceMut<'_, T>, SliceMut<'_, T>)> {
-        Ok((SliceMut(self.part(..middle)?, PhantomData), SliceMut(self.part(middle..)?, PhantomData)))
+    /// The [parts](Self::slice) before `middle` and from it on. One launch may take both.
+    pub fn split_at_mut(&mut self, middle: usize) -> (SliceMut<'_, T>, SliceMut<'_, T>) {
+        (SliceMut(self.part(..middle), PhantomData), SliceMut(self.part(middle..), PhantomData))
     }
 }
 

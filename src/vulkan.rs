@@ -17,7 +17,7 @@ use vulp_runtime::Context;
 pub use vulp_runtime::ash;
 
 use crate::backend::{Backend, Memory};
-use crate::buffer::check_len;
+use crate::buffer::{Origin, check_len};
 use crate::{Buffer, Device, DeviceOptions, Element, Error, ErrorKind, Result};
 
 /// A Vulkan device, and the queue that vulp submits to.
@@ -147,7 +147,7 @@ impl Device {
         }
         // SAFETY: the caller promises the same.
         let adopted = unsafe { context.adopt_buffer(buffer, offset, len as u64 * size as u64) };
-        Ok(Buffer::new(self, Memory::Vulkan(context.clone(), adopted.map_err(Error::runtime)?), len, false))
+        Ok(Buffer::new(self, Memory::Vulkan(context.clone(), adopted.map_err(Error::runtime)?), len, Origin::Whole))
     }
 
     /// Submits an application's command buffers to vulp's queue, with barriers on both sides.
@@ -176,8 +176,9 @@ impl<T: Element> Buffer<T> {
     ///
     /// # Errors
     ///
-    /// If it is the interpreter's.
+    /// If it is the interpreter's, or a slice that is not inside its buffer.
     pub fn handle(&self) -> Result<vk::DescriptorBufferInfo> {
+        self.raw.check_inside()?;
         match &self.raw.memory {
             Memory::Vulkan(_, buffer) => Ok(buffer.handle()),
             Memory::Host(_) => Err(Error::new(ErrorKind::Unsupported, "the interpreter has no Vulkan buffers")),

@@ -144,6 +144,9 @@ impl Kernel {
             // The narrowest Rust integer that holds the bits.
             let holder = Type::int(ty.bits().max(8).next_power_of_two());
             let is_own = argument.ty == ty || (argument.ty == holder && matches!(ty, Type::F8(_) | Type::Int(_)));
+            if let Content::Buffer { raw, .. } = argument.content {
+                raw.check_inside()?;
+            }
             let (shape, bits) = match argument.content {
                 Content::Scalar { .. } if is_result || slot.container.is_some() => {
                     return Err(wrong("needs a buffer here"));

@@ -42,19 +42,22 @@ fn resident_kib() -> isize {
 }
 
 /// Each round is four launches, and makes and drops two buffers of a size that keeps changing.
-fn churn(device: &Device, rounds: usize) {
+fn churn(device: &Device, rounds: usize, rounds_per_wait: u32) {
     let (places, mut sizes) = (device.upload(&counting(64)).unwrap(), fastrand::Rng::with_seed(1));
     let (mut right, mut state, mut spare) =
         (counting(64), device.upload(&counting(64)).unwrap(), device.zeros(64).unwrap());
     let step = device.record(|recorder| recorder.launch(64, gather(&spare, &places, &mut state))).unwrap();
     for round in 0..rounds as u32 {
         let (mut first, mut second) = (device.zeros(sizes.usize(67..4000)).unwrap(), device.upload(&[0; 64]).unwrap());
-        device.launch(64, affine(&state, round, &mut first.slice_mut(3..).unwrap())).unwrap();
-        device.launch(64, gather(&first.slice(3..).unwrap(), &places, &mut second)).unwrap();
+        device.launch(64, affine(&state, round, &mut first.slice_mut(3..))).unwrap();
+        device.launch(64, gather(&first.slice(3..), &places, &mut second)).unwrap();
         device.launch(64, affine(&second, 1, &mut spare)).and(step.replay()).unwrap();
         right = affine_on_host(&affine_on_host(&right, round), 1);
+        if round % rounds_per_wait == 0 {
+            device.sync().unwrap();
+        }
         if round % 997 == 0 {
-            device.launch(1, gather(&first.slice(..0).unwrap(), &places, &mut second)).unwrap();
+            device.launch(1, gather(&first.slice(..0), &places, &mut second)).unwrap();
             assert_eq!(second.to_vec().unwrap_err().kind(), vulp::ErrorKind::KernelFailed);
         }
     }
@@ -71,19 +74,20 @@ fn launches() -> usize {
 fn launches_with_buffers_made_and_dropped_leave_memory_flat() {
     // The validation layer has a memory of its own.
     let (_alone, device) = (alone(), options().validate(false).open().unwrap());
-    churn(&device, 2000);
+    // How much is in flight otherwise depends on how far the device falls behind, up to some 20 MiB.
+    let rounds_per_wait = 100;
+    churn(&device, 2000, rounds_per_wait);
     let (heap, resident) = (HEAP.get().1, resident_kib());
-    churn(&device, launches() / 4);
+    churn(&device, launches() / 4, rounds_per_wait);
     let grown = ((HEAP.get().1 - heap) / 1024, resident_kib() - resident);
     println!("{} launches: the heap grew by {} KiB, and the process by {} KiB", launches(), grown.0, grown.1);
-    // Up to 16 batches come into use as the device falls behind, with what they keep alive.
-    assert!(grown.0 < 1024 && grown.1 < 16 << 10, "{grown:?}");
+    assert!(grown.0 < 256 && grown.1 < 4096, "{grown:?}");
 }
 
 #[test]
 fn the_validation_layer_finds_no_hazard_in_them() {
     let _alone = alone();
-    churn(&options().open().unwrap(), launches() / 4);
+    churn(&options().open().unwrap(), launches() / 4, u32::MAX);
 }
 
 #[test]
@@ -95,7 +99,7 @@ fn a_warm_launch_and_a_replay_allocate_nothing() {
         let before = HEAP.get().0;
         for _ in 0..50 {
             device.launch(9, gather(&from, &from, &mut to)).and(step.replay()).unwrap();
-            device.launch_grid([4, 2], affine(&from, 0, &mut to.slice_mut(1..).unwrap())).unwrap();
+            device.launch_grid([4, 2], affine(&from, 0, &mut to.slice_mut(1..))).unwrap();
         }
         device.sync().unwrap();
         HEAP.get().0 - before

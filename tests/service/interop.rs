@@ -35,7 +35,7 @@ fn an_applications_commands_run_in_order_on_our_buffers() {
     let [from, mut middle, copied, mut to] =
         [counting(len), vec![0; len], vec![0; len], vec![0; len]].map(|values| device.upload(&values).unwrap());
     device.launch(len, affine(&from, 1, &mut middle)).unwrap();
-    let (source, target) = (middle.slice(3..).unwrap().handle().unwrap(), copied.handle().unwrap());
+    let (source, target) = (middle.slice(3..).handle().unwrap(), copied.handle().unwrap());
     let region = vk::BufferCopy { src_offset: source.offset, dst_offset: target.offset, size: source.range };
     let right = [&affine_on_host(&counting(len), 1)[3..], &[0; 3]].concat();
     // SAFETY: both buffers outlive the call, and hold the region.
@@ -88,7 +88,7 @@ fn kernels_run_on_an_applications_device_and_buffer() {
             device.launch(899, affine(&from, 1, &mut ours)).and(device.launch(899, affine(&ours, 2, &mut to))).unwrap();
             let right = affine_on_host(&affine_on_host(&counting(900)[1..], 1), 2);
             assert_eq!(to.to_vec().unwrap(), right);
-            device.launch(1, gather(&from.slice(..0).unwrap(), &from, &mut ours)).unwrap();
+            device.launch(1, gather(&from.slice(..0), &from, &mut ours)).unwrap();
             assert_eq!(details(device.sync()), "invocation 0, index 1, length 0: index out of bounds");
             assert_eq!(mapped.read()[..], [counting(1101), right].concat());
 

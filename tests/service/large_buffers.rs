@@ -26,15 +26,15 @@ fn every_element_is_reached_from_any_start() {
         let from = device.upload(&values).unwrap();
         for (start, target, len) in [(0, 0, len), (3, 65, len), (99, 1, 1001), (1, 0, 1000), (2099, 7, 1000)] {
             let (mut to, mut right) = (device.zeros(3100).unwrap(), vec![0; 3100]);
-            let part = from.slice(start..start + len).unwrap();
-            device.launch(len, affine(&part, 5, &mut to.slice_mut(target..).unwrap())).unwrap();
+            let part = from.slice(start..start + len);
+            device.launch(len, affine(&part, 5, &mut to.slice_mut(target..))).unwrap();
             right[target..][..len].copy_from_slice(&affine_on_host(&values[start..][..len], 5));
             assert_eq!(to.to_vec().unwrap(), right, "{start} {target} {len}");
         }
 
         let wide = Vec::from_iter((0..1500).map(|k| k * 0x1_0000_0003_u64));
         let (wide_from, mut to) = (device.upload(&wide).unwrap(), device.zeros(1499).unwrap());
-        device.launch(1499, copy(&wide_from.slice(1..).unwrap(), &mut to)).unwrap();
+        device.launch(1499, copy(&wide_from.slice(1..), &mut to)).unwrap();
         assert_eq!(to.to_vec().unwrap(), wide[1..]);
 
         let (places, mut to) = (device.upload(&[3099, 512, 511, 3100]).unwrap(), device.zeros(4).unwrap());

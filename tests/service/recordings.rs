@@ -84,7 +84,7 @@ fn grids_slices_and_long_arguments_are_recorded() -> Result<(), Error> {
     let (_alone, steps) = (alone(), std::array::from_fn(|x| x as u32 + 1));
     for device in devices() {
         let mut table = device.zeros(141)?;
-        let mut part = table.slice_mut(1..)?;
+        let mut part = table.slice_mut(1..);
         let recording = device.record(|recorder| recorder.launch_grid([70, 2], by_column(steps, &mut part)))?;
         recording.replay().and(recording.replay()).and(device.record(|_| Ok(()))?.replay())?;
         assert_eq!(table.to_vec()?, [&[0; 71][..], &steps.map(|step| 2 * step)].concat());

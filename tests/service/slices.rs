@@ -1,6 +1,5 @@
 //! Parts of buffers, as arguments and in transfers.
 
-use vulp::ErrorKind;
 use vulp_kernels::copy;
 
 use crate::{affine, affine_on_host, alone, both, counting, details, gather, options};
@@ -16,13 +15,13 @@ fn a_slice_may_start_at_any_element() {
         for start in 0..70 {
             let (source, target) = (start..start + 9, 130 - start..139 - start);
             let (mut to, mut right) = (device.zeros(150).unwrap(), vec![0; 150]);
-            let (part, mut other) = (from.slice(source.clone()).unwrap(), to.slice_mut(target.clone()).unwrap());
+            let (part, mut other) = (from.slice(source.clone()), to.slice_mut(target.clone()));
             device.launch(9, affine(&part, 1, &mut other)).unwrap();
             right[target.clone()].copy_from_slice(&affine_on_host(&values[source.clone()], 1));
             assert_eq!(to.to_vec().unwrap(), right, "from {start}");
 
             let (mut to, mut right) = (device.zeros(150).unwrap(), vec![0; 150]);
-            let (part, mut other) = (wide_from.slice(source.clone()).unwrap(), to.slice_mut(target.clone()).unwrap());
+            let (part, mut other) = (wide_from.slice(source.clone()), to.slice_mut(target.clone()));
             device.launch(9, copy(&part, &mut other)).unwrap();
             right[target].copy_from_slice(&wide[source]);
             assert_eq!(to.to_vec().unwrap(), right, "from {start}");
@@ -36,16 +35,34 @@ fn a_kernel_cannot_reach_past_a_slice() {
     for device in both() {
         let (from, mut to) = (device.upload(&counting(10)).unwrap(), device.upload(&[99; 6]).unwrap());
         let places = device.upload(&[2, 3]).unwrap();
-        let (part, mut target) = (from.slice(5..8).unwrap(), to.slice_mut(1..3).unwrap());
+        let (part, mut target) = (from.slice(5..8), to.slice_mut(1..3));
         device.launch(2, gather(&part, &places, &mut target)).unwrap();
         assert_eq!(details(to.to_vec()), "invocation 1, index 3, length 3: index out of bounds");
-        device.launch(2, affine(&from, 0, &mut to.slice_mut(3..4).unwrap())).unwrap();
+        device.launch(2, affine(&from, 0, &mut to.slice_mut(3..4))).unwrap();
         assert_eq!(details(device.sync()), "invocation 1, index 1, length 1: index out of bounds");
-        device.launch(1, gather(&from.slice(10..).unwrap(), &places, &mut to)).unwrap();
+        device.launch(1, gather(&from.slice(10..), &places, &mut to)).unwrap();
         assert_eq!(details(device.sync()), "invocation 0, index 2, length 0: index out of bounds");
         assert_eq!(to.to_vec().unwrap(), [99, 7, 99, 0, 99, 99]);
-        assert_eq!(from.slice(4..11).unwrap_err().kind(), ErrorKind::InvalidArgument);
-        assert_eq!(to.split_at_mut(7).unwrap_err().kind(), ErrorKind::InvalidArgument);
+    }
+}
+
+#[test]
+fn every_use_of_a_slice_outside_its_buffer_is_an_error() {
+    let _alone = alone();
+    for device in both() {
+        let (mut buffer, mut other) = (device.upload(&counting(10)).unwrap(), device.zeros(10).unwrap());
+        let refusals = [
+            device.launch(0, affine(&buffer.slice(4..11), 0, &mut other)),
+            device.launch(1, affine(&other, 0, &mut buffer.slice_mut(4..11).split_at_mut(0).1)),
+            buffer.slice(4..11).to_vec().map(drop),
+            buffer.slice(4..11).handle().map(drop),
+            buffer.slice_mut(4..11).fill(.., 1),
+            buffer.slice_mut(4..11).write(0, &[]),
+            buffer.slice_mut(4..11).copy_from(0, &other, ..0),
+            other.copy_from(0, &buffer.slice(4..11), ..),
+        ];
+        let right = "the range 4..11 is not inside a buffer of 10 elements";
+        assert_eq!(refusals.map(|refusal| refusal.unwrap_err().to_string()), [right; 8]);
     }
 }
 
@@ -54,13 +71,13 @@ fn slices_nest_split_and_take_transfers() -> Result<(), vulp::Error> {
     let _alone = alone();
     for device in both().into_iter().chain([options().force_staging(true).open()?]) {
         let mut buffer = device.upload(&counting(12))?;
-        let mut inner = buffer.slice_mut(1..11)?;
-        let (mut left, mut right) = inner.split_at_mut(5)?;
+        let mut inner = buffer.slice_mut(1..11);
+        let (mut left, mut right) = inner.split_at_mut(5);
         device.launch(3, affine(&left, 100, &mut right))?;
         left.fill(..2, 50)?;
         left.write(4, &[60])?;
         right.copy_from(3, &left, 3..)?;
-        assert_eq!(right.slice(1..)?.read(1..3)?, [109, 4]);
+        assert_eq!(right.slice(1..).read(1..3)?, [109, 4]);
         assert_eq!(buffer.to_vec()?, [0, 50, 50, 3, 4, 60, 103, 106, 109, 4, 60, 11]);
     }
     Ok(())
@@ -71,7 +88,7 @@ fn a_slice_that_escapes_its_borrow_cannot_alias() {
     let _alone = alone();
     for device in both() {
         let (mut whole, mut escaped) = (device.upload(&counting(8)).unwrap(), device.zeros(0).unwrap());
-        std::mem::swap(&mut *whole.slice_mut(2..).unwrap(), &mut escaped);
+        std::mem::swap(&mut *whole.slice_mut(2..), &mut escaped);
         let error = device.launch(4, affine(&whole, 0, &mut escaped)).unwrap_err();
         assert_eq!(error.to_string(), "kernel `affine` writes buffer 1, which overlaps buffer 0");
     }

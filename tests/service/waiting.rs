@@ -47,7 +47,7 @@ fn a_future_gives_what_sync_would_wherever_it_is_polled() {
         assert_eq!(thread::spawn(|| block_on(sound)).join().unwrap(), Ok(()));
         assert_eq!(to.to_vec().unwrap(), affine_on_host(&counting(100_000), 1));
 
-        device.launch(3, gather(&from.slice(..2).unwrap(), &from, &mut to)).unwrap();
+        device.launch(3, gather(&from.slice(..2), &from, &mut to)).unwrap();
         let failed = device.sync_async();
         let outcome = thread::spawn(|| block_on(failed)).join().unwrap();
         assert_eq!(details(outcome), "invocation 2, index 2, length 2: index out of bounds");
@@ -83,7 +83,7 @@ fn a_slice_or_a_recording_on_the_wrong_device_is_an_error() {
     let (_alone, [own, other]) = (alone(), [gpu(), gpu()]);
     let (foreign, mut to) = (other.upload(&[1, 2]).unwrap(), own.zeros(1).unwrap());
     let refusals = [
-        own.launch(1, affine(&foreign.slice(1..).unwrap(), 0, &mut to)),
+        own.launch(1, affine(&foreign.slice(1..), 0, &mut to)),
         own.record(|recorder| recorder.launch(1, affine(&foreign, 0, &mut to))).map(drop),
     ];
     assert_eq!(refusals.map(|refusal| refusal.unwrap_err().kind()), [ErrorKind::InvalidArgument; 2]);
