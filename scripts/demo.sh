@@ -4,10 +4,11 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/packages.sh
 
-install_packages gcc libc6-dev libvulkan1 libclc-22 libllvm22
-cargo build --release --locked
-if ! cargo run --release --locked --quiet --bin vulp -- devices >/dev/null 2>&1; then
+install_packages gcc libc6-dev libvulkan1 libclc-22 libllvm22 libmpfr-dev
+cargo=(--release --locked --features vulp-cli/system-mpfr)
+cargo build "${cargo[@]}"
+if ! cargo run "${cargo[@]}" --quiet --bin vulp -- devices >/dev/null 2>&1; then
     echo "No Vulkan driver was found. Mesa's serve AMD and Intel GPUs, and include lavapipe, which runs on the CPU." >&2
     install_packages mesa-vulkan-drivers
 fi
-cargo run --release --locked --example kepler
+cargo run "${cargo[@]}" --example kepler

@@ -70,7 +70,8 @@ impl Device {
         self.0.library.math()
     }
 
-    /// How its kernels compute with `f64`.
+    /// How its kernels compute with `f64`. Under [`strict`](DeviceOptions::strict), hardware that flushes subnormals is
+    /// not used either.
     pub fn float64(&self) -> Float64 {
         self.0.options.float64.unwrap_or(Float64::default_for(self.0.info.float64))
     }

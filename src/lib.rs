@@ -54,7 +54,7 @@ pub mod vulkan;
 pub use vulp_lang::__private;
 pub use vulp_lang::prelude::{Float, device, erf, erfc, global_id, kernel, lgamma, rsqrt, tgamma};
 pub use vulp_lang::{Element, global_id_2d, global_id_3d, grid_size};
-pub use vulp_probes::{ProbeStatus, Verdict};
+pub use vulp_probes::{ProbeExample, ProbeStatus, Verdict};
 
 pub use crate::buffer::Buffer;
 pub use crate::call::Call;

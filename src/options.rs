@@ -26,6 +26,7 @@ pub struct DeviceOptions {
     pub(crate) device: Option<String>,
     pub(crate) math: Option<Math>,
     pub(crate) float64: Option<Float64>,
+    strict: Option<bool>,
     pub(crate) libclc: Option<PathBuf>,
     pub(crate) cache_dir: Option<PathBuf>,
     pub(crate) cache_bytes: Option<u64>,
@@ -52,6 +53,12 @@ impl DeviceOptions {
     /// How kernels compute with `f64`. `VULP_FLOAT64`.
     pub fn float64(self, mode: Float64) -> Self {
         Self { float64: Some(mode), ..self }
+    }
+
+    /// Whether all arithmetic must be IEEE-exact, subnormals included, in software where the device's is not. Fast-math
+    /// flags are then ignored, and the math library is [`Math::Native`] unless another is chosen. `VULP_STRICT`.
+    pub fn strict(self, on: bool) -> Self {
+        Self { strict: Some(on), ..self }
     }
 
     /// libclc's bitcode, its folder, or an archive that vulp made from it. `VULP_LIBCLC`.
@@ -160,6 +167,7 @@ impl DeviceOptions {
     /// `target`, but for the workarounds, the built-ins and the emulation that they switch on or off.
     pub(crate) fn overrule(&self, target: Target) -> Target {
         let target = self.float64.into_iter().fold(target, |target, mode| mode.apply(target));
+        let target = if self.strict == Some(true) { target.strictly() } else { target };
         Target {
             soft_fma_f32: self.soft_fma.unwrap_or(target.soft_fma_f32),
             soft_fma_f64: self.soft_fma.unwrap_or(target.soft_fma_f64),
@@ -177,10 +185,18 @@ impl DeviceOptions {
                 _ => Err(Error::invalid(format!("expected `1` or `0`, not `{text}`"))),
             })
         };
+        let (strict, float64) =
+            (switch(self.strict, "VULP_STRICT")?, or_variable(self.float64, "VULP_FLOAT64", str::parse)?);
+        if let (Some(true), Some(mode @ (Float64::DoubleFloat | Float64::F32))) = (strict, float64) {
+            return Err(Error::invalid(format!(
+                "`strict` makes f64 exact, so it cannot go with the f64 mode `{mode}`"
+            )));
+        }
         Ok(Self {
             device: or_variable(self.device, "VULP_DEVICE", |text| Ok(text.to_owned()))?,
-            math: or_variable(self.math, "VULP_MATH", str::parse)?,
-            float64: or_variable(self.float64, "VULP_FLOAT64", str::parse)?,
+            math: or_variable(self.math, "VULP_MATH", str::parse)?.or((strict == Some(true)).then_some(Math::Native)),
+            float64,
+            strict,
             libclc: self.libclc.or_else(|| path("VULP_LIBCLC")),
             cache_dir: self
                 .cache_dir

@@ -41,6 +41,10 @@ struct Cli {
     #[arg(long, global = true, value_name = "MODE")]
     float64: Option<Float64>,
 
+    /// Make all arithmetic IEEE-exact, subnormals included, in software where it must be [env: VULP_STRICT]
+    #[arg(long, global = true)]
+    strict: bool,
+
     #[command(subcommand)]
     command: Command,
 }
@@ -54,14 +58,7 @@ enum Command {
         json: bool,
     },
     /// Show what the driver computes wrongly, and the workarounds
-    Probe {
-        /// Run the probes even if their verdicts are cached
-        #[arg(long)]
-        refresh: bool,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    Probe(probe::Arguments),
     /// Apply one operation to arrays on the device
     Eval(eval::Arguments),
     /// Measure the math functions' error in ulp, against MPFR and CORE-MATH
@@ -84,6 +81,7 @@ impl Cli {
     fn options(&self) -> DeviceOptions {
         let options = self.device.iter().fold(Device::options(), DeviceOptions::device);
         let options = self.float64.into_iter().fold(options, DeviceOptions::float64);
+        let options = if self.strict { options.strict(true) } else { options };
         self.math.into_iter().fold(options, DeviceOptions::math)
     }
 
@@ -91,7 +89,7 @@ impl Cli {
         let options = self.options();
         match self.command {
             Command::Devices { json } => devices::run(&options, json, out),
-            Command::Probe { refresh, json } => probe::run(options.refresh_probes(refresh), json, out),
+            Command::Probe(arguments) => probe::run(options, &arguments, out),
             Command::Eval(arguments) => eval::run(options, &arguments, out),
             #[cfg(feature = "accuracy")]
             Command::Accuracy(arguments) => accuracy::run(options, self.math.is_some(), &arguments, out),

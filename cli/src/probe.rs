@@ -1,29 +1,77 @@
 //! `vulp probe`.
 
+use std::fs;
 use std::io::Write;
+use std::path::{Path, PathBuf};
 
-use vulp::{DeviceOptions, ProbeStatus};
+use vulp::{Device, DeviceOptions, ProbeStatus};
 
 use crate::{Failure, print_json};
 
-pub(crate) fn run(options: DeviceOptions, json: bool, out: &mut impl Write) -> Result<(), Failure> {
-    let device = options.open()?;
-    let report = device.probes()?;
-    if json {
-        return print_json(report, out);
-    }
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Run the probes even if their verdicts are cached
+    #[arg(long)]
+    refresh: bool,
 
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    /// Save one probe as a small SPIR-V module with its inputs, for a driver's bug tracker
+    #[arg(long, value_name = "NAME", conflicts_with = "json")]
+    reproduce: Option<String>,
+
+    /// The folder to save it in [default: probe-NAME]
+    #[arg(short, value_name = "DIR", requires = "reproduce")]
+    output: Option<PathBuf>,
+}
+
+pub(crate) fn run(options: DeviceOptions, arguments: &Arguments, out: &mut impl Write) -> Result<(), Failure> {
+    let device = options.refresh_probes(arguments.refresh).open()?;
+    match &arguments.reproduce {
+        Some(name) => {
+            reproduce(&device, name, arguments.output.as_deref().unwrap_or(Path::new(&format!("probe-{name}"))), out)
+        }
+        None if arguments.json => print_json(device.probes()?, out),
+        None => print_table(&device, out),
+    }
+}
+
+fn print_table(device: &Device, out: &mut impl Write) -> Result<(), Failure> {
+    let report = device.probes()?;
     writeln!(out, "{}, {}\n", report.device.name, report.device.driver)?;
-    writeln!(out, "{:<15}{:<13}workaround", "probe", "driver")?;
+    writeln!(out, "{:<15}{:<13}what was tested", "probe", "driver")?;
     for verdict in &report.probes {
-        let workaround = match (&verdict.workaround, verdict.repaired) {
-            (Some(name), true) => format!("{name}, which repairs it"),
-            (Some(name), false) => format!("{name}, which does NOT repair it"),
-            (None, _) if verdict.status == ProbeStatus::Wrong => "none that this device can run".to_owned(),
-            (None, _) => "-".to_owned(),
-        };
-        writeln!(out, "{:<15}{:<13}{workaround}", verdict.name, format!("{:?}", verdict.status).to_lowercase())?;
+        let status = format!("{:?}", verdict.status).to_lowercase();
+        writeln!(out, "{:<15}{status:<13}{}", verdict.name, verdict.tests().unwrap_or_default())?;
+        let mut detail = |title: &str, text: &str| writeln!(out, "{:<17}{title:<11}{text}", "");
+        if let (Some(example), Some(name), Some(remedy)) = (&verdict.example, &verdict.workaround, verdict.remedy()) {
+            detail("case", &example.formula)?;
+            detail("expected", &example.expected)?;
+            detail("got", &example.got)?;
+            let outcome = if verdict.repaired { "which repairs it" } else { "which does NOT repair it" };
+            detail("vulp", &format!("{remedy} ({name}), {outcome}"))?;
+        }
+    }
+    if report.probes.iter().any(|verdict| verdict.status == ProbeStatus::Unsupported) {
+        writeln!(out, "\nThe device has no f64 of its own to test. The f64 mode is `{}`.", device.float64())?;
     }
     let in_use = device.workarounds()?.join(", ");
     Ok(writeln!(out, "\nworkarounds in use: {}", if in_use.is_empty() { "none" } else { &in_use })?)
+}
+
+fn reproduce(device: &Device, name: &str, folder: &Path, out: &mut impl Write) -> Result<(), Failure> {
+    let files = device.reproduce_probe(name)?;
+    let unwritable = |path: &Path, error| Failure::Work(format!("cannot write {}: {error}", path.display()));
+    if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
+        return Err(Failure::Work(format!("{} is not empty. Choose another folder with -o", folder.display())));
+    }
+    fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
+    for (name, bytes) in files {
+        let path = folder.join(name);
+        fs::write(&path, bytes).map_err(|error| unwritable(&path, error))?;
+        writeln!(out, "{}", path.display())?;
+    }
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::emulate::{reduce_precision, roll, soften, split_words};
-use crate::ir::{Function, Type};
+use crate::ir::{Flags, Function, OpKind, Type, expand};
 use crate::legalize::{guard_integers, hide_sources, hide_zeros, legalize};
 use crate::passes::{assume_covered, contract, cse, dce, link, merge_branches, narrow_ids, simplify, sink};
 use crate::spirv::{self, CompiledKernel};
@@ -49,10 +49,20 @@ pub fn linked(kernel: &Function, target: &Target, library: &dyn MathLibrary) -> 
 }
 
 fn at_precision<'a>(kernel: &'a Function, target: &Target, library: &dyn MathLibrary) -> Result<Cow<'a, Function>> {
-    if target.precision == Precision::Full {
-        return Ok(Cow::Borrowed(kernel));
+    match target.precision {
+        Precision::Full if target.strict => as_written(kernel).map(Cow::Owned),
+        Precision::Full => Ok(Cow::Borrowed(kernel)),
+        _ => reduce_precision(kernel, target, library).map(Cow::Owned),
     }
-    reduce_precision(kernel, target, library).map(Cow::Owned)
+}
+
+/// Takes away every licence to round in some other way.
+fn as_written(kernel: &Function) -> Result<Function> {
+    expand(kernel, |b, op, operands, ty| {
+        let (is_loose, is_either) = (op.notes.flags & Flags::FAST != Flags::NONE, op.kind == OpKind::MulAdd);
+        Ok((is_loose || is_either)
+            .then(|| b.single(if is_either { OpKind::Fma } else { op.kind }, operands, op.attr.clone(), ty)))
+    })
 }
 
 fn optimize(function: &Function) -> Result<Function> {

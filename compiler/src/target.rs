@@ -39,14 +39,23 @@ pub struct Target {
     pub has_builtins: bool,
     /// Leave f32 functions to the driver's built-ins, where it has one.
     pub device_math: bool,
+    /// Set by [`Self::strictly`].
+    pub strict: bool,
 
     /// The driver's `Fma` rounds twice.
     pub soft_fma_f32: bool,
     pub soft_fma_f64: bool,
     /// The driver's f64 `Trunc` or `RoundEven` is wrong.
     pub soft_rounding: bool,
-    /// The driver's f32 square root is not correctly rounded.
-    pub wide_sqrt: bool,
+    /// The driver's square root or division is not correctly rounded.
+    pub wide_sqrt_f32: bool,
+    pub wide_sqrt_f64: bool,
+    pub wide_division_f32: bool,
+    pub wide_division_f64: bool,
+    /// Two rules that hold on every driver, and are off only to probe it: no `OpSRem`, and no trust in the sign of a
+    /// rounding.
+    pub soft_remainder: bool,
+    pub copies_signs: bool,
     /// The driver takes subnormals for zero.
     pub flushes_f32: bool,
     pub flushes_f64: bool,
@@ -83,10 +92,16 @@ impl Target {
         uniform_table_bytes: 0,
         has_builtins: true,
         device_math: false,
+        strict: false,
         soft_fma_f32: false,
         soft_fma_f64: false,
         soft_rounding: false,
-        wide_sqrt: false,
+        wide_sqrt_f32: false,
+        wide_sqrt_f64: false,
+        wide_division_f32: false,
+        wide_division_f64: false,
+        soft_remainder: true,
+        copies_signs: true,
         flushes_f32: false,
         flushes_f64: false,
     };
@@ -95,6 +110,16 @@ impl Target {
 
     pub fn soft_fma(&self, ty: Type) -> bool {
         if ty == Type::F64 { self.soft_fma_f64 || !self.float64 } else { self.soft_fma_f32 }
+    }
+
+    /// The same device, with subnormals kept in software where it flushes them, and with fast-math flags ignored.
+    pub fn strictly(self) -> Self {
+        Self { strict: true, emulates: true, float64: self.float64 && !self.flushes_f64, ..self }
+    }
+
+    /// Whether f32 arithmetic is done in f64, to keep its subnormals.
+    pub fn soft_f32(&self) -> bool {
+        self.strict && self.flushes_f32
     }
 
     pub fn flushes(&self, ty: Type) -> bool {

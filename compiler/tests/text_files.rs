@@ -41,7 +41,7 @@ fn run_pass(pass: &str, module: &Module, id: FunctionId) -> Result<Function> {
         "dce" => dce(function),
         "sink" => sink(function),
         "link" => link(function, &Target { soft_fma_f32: true, ..Target::FAULTLESS }, &TinyLibrary),
-        "lower" => lower(function, COVERED, &Target { wide_sqrt: true, ..Target::FAULTLESS }, &TinyLibrary),
+        "lower" => lower(function, COVERED, &Target::FAULTLESS, &TinyLibrary),
         _ => panic!("there is no pass `{pass}`"),
     }
 }
@@ -113,7 +113,7 @@ fn modules_are_valid_for_every_kind_of_target() {
     let targets = [
         Target::FAULTLESS,
         Target { max_push_constant_bytes: 4, uniform_table_bytes: 1024, device_math: true, ..Target::FAULTLESS },
-        Target { preserves_specials_f32: false, rounds_to_nearest_f64: false, wide_sqrt: true, ..Target::FAULTLESS },
+        Target { preserves_specials_f32: false, rounds_to_nearest_f64: false, ..Target::FAULTLESS },
     ];
     for target in targets {
         let mut words = compile_text(&source, &target).unwrap().words;

@@ -77,7 +77,7 @@ pub fn fma_f32_in_f64(a: f32, b: f32, c: f32) -> f32 {
 
 /// Whether x is zero or has a moderate exponent. Reads bits, because a compare may take a subnormal for zero.
 #[device]
-fn is_moderate_f64(x: f64) -> bool {
+pub(crate) fn is_moderate_f64(x: f64) -> bool {
     let (least, most) = MODERATE_F64;
     let magnitude = x.to_bits() & (u64::MAX >> 1);
     // Zero wraps round to pass the lower bound.
@@ -86,7 +86,7 @@ fn is_moderate_f64(x: f64) -> bool {
 }
 
 #[device]
-fn is_moderate_f32(x: f32) -> bool {
+pub(crate) fn is_moderate_f32(x: f32) -> bool {
     let (least, most) = MODERATE_F32;
     let magnitude = x.to_bits() & (u32::MAX >> 1);
     magnitude.wrapping_sub(1) >= power_of_two_f32(least).to_bits() - 1

@@ -5,6 +5,7 @@
 extern crate vulp_lang as vulp;
 
 pub mod approximations;
+pub mod division;
 mod double_float;
 pub mod fma;
 pub mod fmod;
@@ -85,6 +86,10 @@ fn for_op(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function>> {
         (OpKind::Fma, Type::F64) => routine!(fma::fma_f64(_, _, _)),
         (OpKind::Fma, _) if wide => routine!(fma::fma_f32_in_f64(_, _, _)),
         (OpKind::Fma, _) => routine!(fma::fma_f32(_, _, _)),
+        (OpKind::DivF, Type::F64) => routine!(division::divide_f64(_, _)),
+        (OpKind::DivF, _) => routine!(division::divide_f32(_, _)),
+        (OpKind::Sqrt, Type::F64) => routine!(division::sqrt_f64(_)),
+        (OpKind::Sqrt, _) => routine!(division::sqrt_f32(_)),
         (OpKind::RemF, Type::F64) => routine!(fmod::fmod_f64(_, _)),
         (OpKind::RemF, _) => routine!(fmod::fmod_f32(_, _)),
         (OpKind::Rsqrt, Type::F64) if target.flushes(ty) => routine!(reciprocal_root_of_any<f64>(_)),

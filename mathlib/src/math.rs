@@ -102,7 +102,7 @@ functions! {
     scale(x, n) Ldexp ldexp_f64 ldexp_f32;
 }
 
-/// The sine and the cosine. A kernel reduces the angle once for both.
+/// The sine and the cosine. In a kernel they share the reduction of the angle, unless that is past 2^20.
 pub fn sincos<T: Float>(x: T) -> (T, T) {
     (sin(x), cos(x))
 }

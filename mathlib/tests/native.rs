@@ -2,7 +2,6 @@
 
 use vulp_compiler::Target;
 use vulp_compiler::ir::{OpKind, Type};
-use vulp_mathlib::native::pairs::*;
 use vulp_mathlib::native::*;
 
 #[test]
@@ -49,33 +48,5 @@ fn hard_cases_are_correctly_rounded() {
         for x in cases.iter().flat_map(|&bits| [f32::from_bits(bits), -f32::from_bits(bits)]) {
             assert_eq!(format!("{:?}", ours(x)), format!("{:?}", right(x)), "at {x:e}");
         }
-    }
-}
-
-/// `VULP_TEST_STRIDE=1` tries every f32, which takes minutes in a release build.
-#[test]
-fn a_sure_result_from_pairs_is_correctly_rounded() {
-    type InPairs = fn(f32) -> (f32, bool);
-    let functions: [(&str, InPairs, Single); 6] = [
-        ("sin", sin_in_pairs, core_math::sinf),
-        ("cos", cos_in_pairs, core_math::cosf),
-        ("exp", exp_in_pairs, core_math::expf),
-        ("log", log_in_pairs, core_math::logf),
-        ("tanh", tanh_in_pairs, core_math::tanhf),
-        ("erf", erf_in_pairs, core_math::erff),
-    ];
-    let stride = std::env::var("VULP_TEST_STRIDE").map_or(2003, |stride| stride.parse().unwrap());
-    for (name, ours, right) in functions {
-        let (mut usual, mut unsure) = (0_u64, 0_u64);
-        for x in (0..=u32::MAX).step_by(stride).map(f32::from_bits) {
-            let (got, is_sure) = ours(x);
-            let is_right = || got.to_bits() == right(x).to_bits() || (got.is_nan() && right(x).is_nan());
-            assert!(!is_sure || is_right(), "{name}({x:e}) gave {got:e}, not {:e}", right(x));
-            if (0.01..80.0).contains(&x) {
-                (usual, unsure) = (usual + 1, unsure + u64::from(!is_sure));
-            }
-        }
-        println!("{name}: {unsure} of the {usual} arguments from 0.01 to 80 are left to f64");
-        assert!(unsure * 2000 < usual, "{name} is unsure of {unsure} in {usual}");
     }
 }

@@ -1,104 +1,156 @@
 //! The probes. Each is an exactly defined op, inputs that drivers get wrong, and a workaround.
 
 use vulp_compiler::Target;
-use vulp_compiler::ir::{OpKind, Type};
+use vulp_compiler::eval::evaluate;
+use vulp_compiler::ir::Type::{F32, F64, I32};
+use vulp_compiler::ir::{Attr, OpKind, Type};
 
-pub(crate) struct Probe {
+use crate::workarounds::*;
+
+/// One question for a driver.
+pub struct Probe {
     pub name: &'static str,
+    /// What a right driver does.
+    pub tests: &'static str,
     pub op: OpKind,
     pub ty: Type,
     /// The operands of each case. No result is NaN.
-    pub cases: fn() -> Vec<Vec<f64>>,
-    pub workaround: &'static str,
-    /// Leaves a target alone if it cannot run the workaround.
-    pub enable: fn(&mut Target),
-    pub is_enabled: fn(&Target) -> bool,
+    cases: fn(Type) -> Vec<Vec<f64>>,
+    pub(crate) workaround: &'static Workaround,
 }
 
-/// Probes that share a workaround are neighbours.
-pub(crate) const PROBES: [Probe; 7] = [
-    Probe {
-        name: "fma.f32",
-        op: OpKind::Fma,
-        ty: Type::F32,
-        cases: || lost_by_rounding_twice(f32::EPSILON.into()),
-        workaround: "soft-fma",
-        enable: |target| target.soft_fma_f32 = true,
-        is_enabled: |target| target.soft_fma_f32,
-    },
-    Probe {
-        name: "fma.f64",
-        op: OpKind::Fma,
-        ty: Type::F64,
-        cases: || lost_by_rounding_twice(f64::EPSILON),
-        workaround: "soft-fma",
-        enable: |target| target.soft_fma_f64 = true,
-        is_enabled: |target| target.soft_fma_f64,
-    },
-    Probe {
-        name: "trunc.f64",
-        op: OpKind::Trunc,
-        ty: Type::F64,
-        cases: hard_to_round,
-        workaround: "soft-rounding",
-        enable: |target| target.soft_rounding = true,
-        is_enabled: |target| target.soft_rounding,
-    },
-    Probe {
-        name: "roundeven.f64",
-        op: OpKind::RoundEven,
-        ty: Type::F64,
-        cases: hard_to_round,
-        workaround: "soft-rounding",
-        enable: |target| target.soft_rounding = true,
-        is_enabled: |target| target.soft_rounding,
-    },
-    Probe {
-        name: "sqrt.f32",
-        op: OpKind::Sqrt,
-        ty: Type::F32,
-        // Drivers that get it wrong do so for about one input in ten.
-        cases: || (0..1024).map(|k| vec![1.0 + f64::from(k) * 0.002_931]).collect(),
-        workaround: "wide-sqrt",
-        enable: |target| target.wide_sqrt = target.float64,
-        is_enabled: |target| target.wide_sqrt,
-    },
-    Probe {
-        name: "subnormal.f32",
-        op: OpKind::MulF,
-        ty: Type::F32,
-        cases: || across_the_least_normal(f32::MIN_POSITIVE.into()),
-        workaround: "",
-        enable: |target| target.flushes_f32 = true,
-        is_enabled: |_| false,
-    },
-    Probe {
-        name: "subnormal.f64",
-        op: OpKind::MulF,
-        ty: Type::F64,
-        cases: || across_the_least_normal(f64::MIN_POSITIVE),
-        workaround: "",
-        enable: |target| target.flushes_f64 = true,
-        is_enabled: |_| false,
-    },
-];
+const FUSED: &str = "a·b + c rounds once";
+const ROOT: &str = "√x is correctly rounded";
+const QUOTIENT: &str = "a / b is correctly rounded";
+const SUBNORMAL: &str = "subnormals are kept";
+const SIGN: &str = "a rounding to zero keeps its sign";
 
-fn across_the_least_normal(least: f64) -> Vec<Vec<f64>> {
-    vec![vec![least, 0.5], vec![least / 4.0, 8.0], vec![-least / 8.0, 0.5]]
+macro_rules! probes {
+    ($($name:literal, $tests:expr, $op:ident, $ty:ident, $cases:ident, $workaround:ident;)*) => {
+        /// A repair may need those before it. Probes that share a workaround are neighbours.
+        pub const PROBES: &[Probe] =
+            &[$(Probe { name: $name, tests: $tests, op: OpKind::$op, ty: $ty, cases: $cases, workaround: &$workaround }),*];
+    };
+}
+
+probes! {
+    "fma.f32", FUSED, Fma, F32, lost_by_rounding_twice, SOFT_FMA;
+    "fma.f64", FUSED, Fma, F64, lost_by_rounding_twice, SOFT_FMA;
+    "trunc.f64", "trunc drops any fraction", Trunc, F64, hard_to_round, SOFT_ROUNDING;
+    "roundeven.f64", "halves round to even", RoundEven, F64, hard_to_round, SOFT_ROUNDING;
+    "sqrt.f32", ROOT, Sqrt, F32, radicands, WIDE_SQRT;
+    "sqrt.f64", ROOT, Sqrt, F64, radicands, WIDE_SQRT;
+    "div.f32", QUOTIENT, DivF, F32, fractions, WIDE_DIVISION;
+    "div.f64", QUOTIENT, DivF, F64, fractions, WIDE_DIVISION;
+    "rem.i32", "a % b has the sign of a", RemSI, I32, of_either_sign, SOFT_REMAINDER;
+    "sign.trunc.f32", SIGN, Trunc, F32, just_below_zero, COPY_SIGN;
+    "sign.trunc.f64", SIGN, Trunc, F64, just_below_zero, COPY_SIGN;
+    "sign.ceil.f32", SIGN, Ceil, F32, just_below_zero, COPY_SIGN;
+    "sign.ceil.f64", SIGN, Ceil, F64, just_below_zero, COPY_SIGN;
+    "subnormal.f32", SUBNORMAL, MulF, F32, across_the_least_normal, STRICT;
+    "subnormal.f64", SUBNORMAL, MulF, F64, across_the_least_normal, STRICT;
+}
+
+/// Some faults show only in vectorised code, so each probe fills at least this many invocations.
+const INVOCATIONS: usize = 256;
+
+impl Probe {
+    /// The bits of each invocation's operands.
+    pub fn rows(&self) -> Vec<Vec<u64>> {
+        let (ty, cases) = (self.ty, (self.cases)(self.ty));
+        let bits = |&x: &f64| if ty.is_float() { ty.float_bits(x) } else { x as i64 as u64 & ty.mask() };
+        cases.iter().cycle().take(cases.len().max(INVOCATIONS)).map(|case| case.iter().map(bits).collect()).collect()
+    }
+
+    /// The same, an operand at a time.
+    pub fn columns(&self) -> Vec<Vec<u64>> {
+        let rows = self.rows();
+        (0..rows[0].len()).map(|place| rows.iter().map(|row| row[place]).collect()).collect()
+    }
+
+    /// The bits of each invocation's right result.
+    pub fn expected(&self) -> Vec<u64> {
+        let right = |row: &Vec<u64>| evaluate(self.op, &Attr::None, row, self.ty, self.ty);
+        self.rows().iter().map(|row| right(row).expect("a probe's op is exactly defined")).collect()
+    }
+
+    pub fn runs_on(&self, device: &Target) -> bool {
+        self.ty != F64 || device.float64
+    }
+
+    /// `device`, with no help for this op.
+    pub fn bare(&self, device: &Target) -> Target {
+        let mut bare = device.clone();
+        *(self.workaround.switch)(&mut bare, self.ty) = false;
+        bare
+    }
+
+    /// A number of its type, in the shortest form that reads back exactly.
+    pub fn show(&self, bits: u64) -> String {
+        match self.ty {
+            F32 => format!("{:?}", f32::from_bits(bits as u32)),
+            F64 => format!("{:?}", f64::from_bits(bits)),
+            ty => ty.signed(bits).to_string(),
+        }
+    }
+
+    /// Its op on these operands, as a reader would write it.
+    pub fn formula(&self, row: &[u64]) -> String {
+        let operands: Vec<_> = row.iter().map(|&bits| self.show(bits)).collect();
+        match self.op {
+            OpKind::MulF => operands.join(" * "),
+            OpKind::DivF => operands.join(" / "),
+            OpKind::RemSI => operands.join(" % "),
+            op => format!("{}({})", op.c_name().unwrap_or(op.name()), operands.join(", ")),
+        }
+    }
 }
 
 /// (1 + kε)(1 − kε) − 1 is −k²ε², all of which is lost if the product is rounded.
-fn lost_by_rounding_twice(epsilon: f64) -> Vec<Vec<f64>> {
+fn lost_by_rounding_twice(ty: Type) -> Vec<Vec<f64>> {
     let case = |k: i32| {
-        let (step, sign) = (f64::from(k) * epsilon, if k % 2 == 0 { -1.0 } else { 1.0 });
+        let (step, sign) = (f64::from(k) * ty.epsilon(), if k % 2 == 0 { -1.0 } else { 1.0 });
         vec![1.0 + step, sign * (1.0 - step), -sign]
     };
     (1..=7).map(case).collect()
 }
 
 /// Halves, their neighbours, and fractions too large for an f32 or an `i32`.
-fn hard_to_round() -> Vec<Vec<f64>> {
+fn hard_to_round(_: Type) -> Vec<Vec<f64>> {
     let halves = [0.5, 1.5, 2.5, 3.5, 16_777_216.5, 16_777_217.5, 4_294_967_297.5, 4_503_599_627_370_495.5_f64];
-    let magnitudes = halves.into_iter().flat_map(|half| [half.next_down(), half, half.next_up()]).chain([1e300]);
+    let magnitudes = halves.into_iter().flat_map(|half| [half, half.next_down(), half.next_up()]).chain([1e300]);
     magnitudes.flat_map(|magnitude| [vec![magnitude], vec![-magnitude]]).collect()
+}
+
+/// Spread evenly from 1 to 4. Drivers that get a root or a quotient wrong do so for about one input in ten.
+fn spread() -> impl Iterator<Item = f64> {
+    (1..=1024).map(|k| 1.0 + f64::from(k) * 0.002_929)
+}
+
+/// The floats next to 1 and 4, whose roots are all but ties, come last.
+fn radicands(ty: Type) -> Vec<Vec<f64>> {
+    let near_ties = (1..16).flat_map(|k| [1.0 + f64::from(k) * ty.epsilon(), 4.0 - 2.0 * f64::from(k) * ty.epsilon()]);
+    [2.0].into_iter().chain(spread()).chain(near_ties).map(|x| vec![x]).collect()
+}
+
+/// With quotients that are all but ties, and divisors whose reciprocals are subnormal.
+fn fractions(ty: Type) -> Vec<Vec<f64>> {
+    let usual = spread().map(|x| vec![x, -1.0 - (x * 1009.0).fract()]);
+    let near_ties = (1..16).map(|k| vec![1.0, 2.0 - f64::from(k) * ty.epsilon()]);
+    let huge = spread().take(8).map(|x| vec![x * 1024.0, 3.0 / ty.smallest_normal()]);
+    [vec![1.0, 3.0]].into_iter().chain(usual).chain(near_ties).chain(huge).collect()
+}
+
+fn of_either_sign(_: Type) -> Vec<Vec<f64>> {
+    let dividends = [-7.0, 7.0, -8.0, -1.0, f64::from(i32::MIN), f64::from(i32::MAX)];
+    dividends.into_iter().flat_map(|a| [3.0, -3.0, 2.0, -4.0, 1000.0].map(|b| vec![a, b])).collect()
+}
+
+fn just_below_zero(_: Type) -> Vec<Vec<f64>> {
+    [-0.5, -0.0, -0.9375, -1e-20].map(|x| vec![x]).into()
+}
+
+fn across_the_least_normal(ty: Type) -> Vec<Vec<f64>> {
+    let least = ty.smallest_normal();
+    vec![vec![least, 0.5], vec![least / 4.0, 8.0], vec![-least / 8.0, 0.5]]
 }

@@ -5,89 +5,93 @@
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
 mod catalog;
+mod verdict;
+mod workarounds;
 
 use serde::{Deserialize, Serialize};
 use vulp_compiler::Target;
-use vulp_compiler::eval::evaluate;
-use vulp_compiler::ir::{Attr, OpKind, Type};
 
-use crate::catalog::{PROBES, Probe};
+pub use crate::catalog::{PROBES, Probe};
+pub use crate::verdict::{ProbeExample, ProbeStatus, Verdict};
+use crate::workarounds::Policy;
 
-/// What a driver does with an operation when vulp does not help it.
+/// What one probe saw. It is all that must be cached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum ProbeStatus {
-    /// Every result was right.
-    Ok,
-    /// Some result was wrong.
-    Wrong,
-    /// The device lacks the type.
+pub enum Outcome {
     Unsupported,
+    Right,
+    Wrong { row: usize, got: u64, is_repaired: bool },
 }
 
-/// The outcome of one probe.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Verdict {
-    /// The operation and its type, such as `fma.f64`.
-    pub name: String,
-    /// What the driver does without workarounds.
-    pub status: ProbeStatus,
-    /// The workaround for a wrong result, such as `soft-fma`.
-    pub workaround: Option<String>,
-    /// Whether the probe was run again with that workaround, and was then right.
-    pub repaired: bool,
+pub fn find(name: &str) -> Option<&'static Probe> {
+    PROBES.iter().find(|probe| probe.name == name)
 }
 
-/// Some faults show only in vectorised code, so each probe fills at least this many invocations.
-const INVOCATIONS: usize = 256;
-
-/// Runs every probe. `apply` must apply an op to columns of operands on the device, compiled for the target given.
+/// Runs every probe. `apply` must give a probe's results on the device, compiled for the target given.
 pub fn run<E>(
     device: &Target,
-    mut apply: impl FnMut(OpKind, Type, &Target, &[Vec<u64>]) -> Result<Vec<u64>, E>,
-) -> Result<Vec<Verdict>, E> {
-    let mut judge = |probe: &Probe| {
-        let verdict = |status| Verdict { name: probe.name.to_owned(), status, workaround: None, repaired: false };
-        if probe.ty == Type::F64 && !device.float64 {
-            return Ok(verdict(ProbeStatus::Unsupported));
+    mut apply: impl FnMut(&Probe, &Target) -> Result<Vec<u64>, E>,
+) -> Result<Vec<Outcome>, E> {
+    let mut helped = device.clone();
+    let judge = |probe: &Probe| {
+        if !probe.runs_on(device) {
+            return Ok(Outcome::Unsupported);
         }
-        let cases = (probe.cases)();
-        let cases = cases.iter().cycle().take(cases.len().max(INVOCATIONS));
-        let rows: Vec<Vec<u64>> = cases.map(|case| case.iter().map(|&x| probe.ty.float_bits(x)).collect()).collect();
-        let columns: Vec<Vec<u64>> = (0..rows[0].len()).map(|k| rows.iter().map(|row| row[k]).collect()).collect();
-        let right = || rows.iter().map(|row| evaluate(probe.op, &Attr::None, row, probe.ty, probe.ty));
-        let mut is_right =
-            |target: &Target| Ok(apply(probe.op, probe.ty, target, &columns)?.into_iter().map(Some).eq(right()));
-
-        if is_right(device)? {
-            return Ok(verdict(ProbeStatus::Ok));
-        }
-        let mut helped = device.clone();
-        (probe.enable)(&mut helped);
-        if helped == *device || probe.workaround.is_empty() {
-            return Ok(verdict(ProbeStatus::Wrong));
-        }
-        Ok(Verdict {
-            workaround: Some(probe.workaround.to_owned()),
-            repaired: is_right(&helped)?,
-            ..verdict(ProbeStatus::Wrong)
-        })
+        let (got, right) = (apply(probe, &probe.bare(device))?, probe.expected());
+        let Some(row) = (0..right.len()).find(|&row| got[row] != right[row]) else { return Ok(Outcome::Right) };
+        *(probe.workaround.switch)(&mut helped, probe.ty) = true;
+        let repairing =
+            if probe.workaround.policy == Policy::WhenStrict { helped.clone().strictly() } else { helped.clone() };
+        Ok(Outcome::Wrong { row, got: got[row], is_repaired: apply(probe, &repairing)? == right })
     };
-    PROBES.iter().map(&mut judge).collect()
+    PROBES.iter().map(judge).collect()
+}
+
+/// The verdicts for what [`run`] gave.
+pub fn verdicts(outcomes: &[Outcome]) -> Vec<Verdict> {
+    let verdict = |(probe, &outcome): (&Probe, &Outcome)| {
+        let plain =
+            |status| Verdict { name: probe.name.to_owned(), status, workaround: None, repaired: false, example: None };
+        match outcome {
+            Outcome::Unsupported => plain(ProbeStatus::Unsupported),
+            Outcome::Right => plain(ProbeStatus::Ok),
+            Outcome::Wrong { row, got, is_repaired } => Verdict {
+                workaround: Some(probe.workaround.name.to_owned()),
+                repaired: is_repaired,
+                example: Some(ProbeExample {
+                    formula: probe.formula(&probe.rows()[row]),
+                    expected: probe.show(probe.expected()[row]),
+                    got: probe.show(got),
+                }),
+                ..plain(ProbeStatus::Wrong)
+            },
+        }
+    };
+    PROBES.iter().zip(outcomes).map(verdict).collect()
 }
 
 /// Switches on the workaround of each probe that was wrong.
 pub fn enable_workarounds(verdicts: &[Verdict], target: &mut Target) {
-    let was_wrong = |probe: &&Probe| verdicts.iter().any(|v| v.name == probe.name && v.status == ProbeStatus::Wrong);
-    PROBES.iter().filter(was_wrong).for_each(|probe| (probe.enable)(target));
+    let wrong = verdicts.iter().filter(|verdict| verdict.status == ProbeStatus::Wrong);
+    wrong
+        .filter_map(|verdict| find(&verdict.name))
+        .for_each(|probe| *(probe.workaround.switch)(target, probe.ty) = true);
 }
 
-/// The names of the workarounds that `target` has on.
+/// `target`, as if every probe were wrong.
+pub fn with_every_workaround(mut target: Target) -> Target {
+    PROBES.iter().for_each(|probe| *(probe.workaround.switch)(&mut target, probe.ty) = true);
+    target
+}
+
+/// The names of the workarounds that `target` has on, but for those that every target has.
 pub fn workarounds_in(target: &Target) -> Vec<&'static str> {
-    let mut names: Vec<_> =
-        PROBES.iter().filter(|probe| (probe.is_enabled)(target)).map(|probe| probe.workaround).collect();
+    let is_on = |probe: &&Probe| match probe.workaround.policy {
+        Policy::WhenWrong => *(probe.workaround.switch)(&mut target.clone(), probe.ty),
+        Policy::Always => false,
+        Policy::WhenStrict => target.strict,
+    };
+    let mut names: Vec<_> = PROBES.iter().filter(is_on).map(|probe| probe.workaround.name).collect();
     names.dedup();
     names
 }
@@ -98,47 +102,42 @@ mod tests {
 
     /// A device whose f32 square root is an ulp high now and then, unless `fixed` says otherwise.
     fn probe_loose_device(device: &Target, fixed: fn(&Target) -> bool) -> Vec<Verdict> {
-        let apply = |op, ty, target: &Target, columns: &[Vec<u64>]| {
-            let result = |row: usize| {
-                let operands: Vec<u64> = columns.iter().map(|column| column[row]).collect();
-                let loose = op == OpKind::Sqrt && !fixed(target) && row % 100 == 99;
-                evaluate(op, &Attr::None, &operands, ty, ty).map(|bits| bits + u64::from(loose)).ok_or(())
-            };
-            (0..columns[0].len()).map(result).collect()
+        let apply = |probe: &Probe, target: &Target| {
+            let mut results = probe.expected();
+            results[99] += u64::from(probe.name == "sqrt.f32" && !fixed(target));
+            Ok::<_, ()>(results)
         };
-        run(device, apply).unwrap()
+        verdicts(&run(device, apply).unwrap())
     }
 
-    fn find<'a>(verdicts: &'a [Verdict], name: &str) -> &'a Verdict {
+    fn named<'a>(verdicts: &'a [Verdict], name: &str) -> &'a Verdict {
         verdicts.iter().find(|verdict| verdict.name == name).unwrap()
     }
 
     #[test]
     fn a_fault_switches_on_its_workaround_and_no_other() {
-        let verdicts = probe_loose_device(&Target::FAULTLESS, |target| target.wide_sqrt);
-        let sqrt = find(&verdicts, "sqrt.f32");
+        let verdicts = probe_loose_device(&Target::FAULTLESS, |target| target.wide_sqrt_f32);
+        let sqrt = named(&verdicts, "sqrt.f32");
         assert_eq!(
             (sqrt.status, sqrt.workaround.as_deref(), sqrt.repaired),
             (ProbeStatus::Wrong, Some("wide-sqrt"), true)
         );
-        assert_eq!(find(&verdicts, "fma.f64").status, ProbeStatus::Ok);
+        assert_eq!(named(&verdicts, "fma.f64").status, ProbeStatus::Ok);
 
         let mut target = Target::FAULTLESS;
         enable_workarounds(&verdicts, &mut target);
-        assert_eq!(target, Target { wide_sqrt: true, ..Target::FAULTLESS });
+        assert_eq!(target, Target { wide_sqrt_f32: true, ..Target::FAULTLESS });
         assert_eq!(workarounds_in(&target), ["wide-sqrt"]);
     }
 
     #[test]
     fn a_repair_is_checked_and_not_assumed() {
-        assert!(!find(&probe_loose_device(&Target::FAULTLESS, |_| false), "sqrt.f32").repaired);
+        assert!(!named(&probe_loose_device(&Target::FAULTLESS, |_| false), "sqrt.f32").repaired);
     }
 
     #[test]
-    fn without_f64_its_probes_are_unsupported_and_nothing_depends_on_it() {
-        let verdicts = probe_loose_device(&Target { float64: false, ..Target::FAULTLESS }, |target| target.wide_sqrt);
-        assert_eq!(find(&verdicts, "trunc.f64").status, ProbeStatus::Unsupported);
-        let sqrt = find(&verdicts, "sqrt.f32");
-        assert_eq!((sqrt.status, &sqrt.workaround, sqrt.repaired), (ProbeStatus::Wrong, &None, false));
+    fn without_f64_its_probes_are_unsupported() {
+        let verdicts = probe_loose_device(&Target { float64: false, ..Target::FAULTLESS }, |_| true);
+        assert_eq!(named(&verdicts, "trunc.f64").status, ProbeStatus::Unsupported);
     }
 }

@@ -77,8 +77,8 @@ impl Compiled {
         Self::new(kernels, &Target { explains_failures: false, ..device.target()? }, device.library())
     }
 
-    /// Compiles with no device. The result is right on a driver whose `fma` is not fused or whose f64 roundings are
-    /// wrong, unless `options` turn those workarounds off. It has 64-bit types only if a kernel needs them.
+    /// Compiles with no device. The result has the workaround of every probe, but for those that `options` turn
+    /// off. It has 64-bit types only if a kernel needs them.
     ///
     /// # Errors
     ///
@@ -86,13 +86,9 @@ impl Compiled {
     pub fn portable(options: &DeviceOptions, kernels: &[Kernel]) -> Result<Self> {
         let options = options.clone().with_environment()?;
         let library = options.library()?;
-        let cautious = Target { soft_fma_f32: true, soft_fma_f64: true, soft_rounding: true, ..Target::FAULTLESS };
+        let cautious = vulp_probes::with_every_workaround(Target::FAULTLESS);
         let attempt = |(int64, float64)| {
-            Self::new(
-                kernels,
-                &options.overrule(Target { int64, float64, wide_sqrt: float64, ..cautious.clone() }),
-                &library,
-            )
+            Self::new(kernels, &options.overrule(Target { int64, float64, ..cautious.clone() }), &library)
         };
         let lacks_a_type =
             |outcome: &Result<Self>| outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unsupported);

@@ -58,7 +58,7 @@ fn libclc_is_within_its_limits_without_a_fused_multiply_add() {
 }
 
 #[test]
-fn the_driver_gives_the_interpreters_bits() {
+fn the_driver_gives_the_interpreters_bits_from_libclc() {
     let device = options().soft_fma(true).open().unwrap();
     let interpreter = options().device("interp").soft_fma(true).open().unwrap();
     let mut rng = fastrand::Rng::with_seed(7);

@@ -9,8 +9,8 @@ use vulp::{DeviceOptions, Math};
 use crate::common::{apply, options};
 
 /// Uses a probe, libclc and a kernel.
-fn exp_of_one(options: DeviceOptions, cache: &Path) -> f64 {
-    apply::<f64, f64>(&options.cache_dir(cache).open().unwrap(), "exp", &[vec![1.0]])[0]
+fn exp_of_one(options: DeviceOptions, cache: &Path) -> f32 {
+    apply::<f32, f32>(&options.cache_dir(cache).open().unwrap(), "exp", &[vec![1.0]])[0]
 }
 
 fn files(folder: &Path) -> Vec<(PathBuf, SystemTime)> {
@@ -25,11 +25,11 @@ fn files(folder: &Path) -> Vec<(PathBuf, SystemTime)> {
 #[test]
 fn a_second_device_finds_everything_and_a_new_target_compiles_again() {
     let cache = tempfile::tempdir().unwrap();
-    assert_eq!(exp_of_one(options().soft_fma(true), cache.path()), std::f64::consts::E);
+    assert_eq!(exp_of_one(options().soft_fma(true), cache.path()), std::f32::consts::E);
     let first = files(cache.path());
     assert_eq!(first.len(), 3, "{first:?}");
 
-    assert_eq!(exp_of_one(options().soft_fma(true), cache.path()), std::f64::consts::E);
+    assert_eq!(exp_of_one(options().soft_fma(true), cache.path()), std::f32::consts::E);
     assert_eq!(files(cache.path()), first);
     exp_of_one(options().soft_fma(false), cache.path());
     assert_eq!(files(&cache.path().join("kernels")).len(), 2);
@@ -65,7 +65,7 @@ fn damaged_files_are_replaced() {
             damage(&mut bytes);
             fs::write(path, bytes).unwrap();
         }
-        assert_eq!(exp_of_one(options(), cache.path()), std::f64::consts::E);
+        assert_eq!(exp_of_one(options(), cache.path()), std::f32::consts::E);
         assert!(contents() == sound);
     }
 }
@@ -73,7 +73,7 @@ fn damaged_files_are_replaced() {
 #[test]
 fn a_cache_that_cannot_be_written_is_done_without() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    assert_eq!(exp_of_one(options(), &file.path().join("cache")), std::f64::consts::E);
+    assert_eq!(exp_of_one(options(), &file.path().join("cache")), std::f32::consts::E);
 }
 
 #[test]

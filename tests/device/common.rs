@@ -1,8 +1,10 @@
 use std::fmt::Debug;
 use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use vulp::{Device, DeviceOptions, Element, Operation};
+use vulp_compiler::ir::{Function, Type};
+use vulp_compiler::{MathLibrary, Routine, Target};
 
 /// Validated, and apart from the user's own cache.
 pub(crate) fn options() -> DeviceOptions {
@@ -21,6 +23,15 @@ pub(crate) fn interpreter() -> Device {
 
 pub(crate) fn both() -> [Device; 2] {
     [gpu().clone(), interpreter()]
+}
+
+/// vulp's own routines, for tests that drive the compiler themselves.
+pub(crate) struct Mathlib;
+
+impl MathLibrary for Mathlib {
+    fn routine(&self, routine: Routine, ty: Type, target: &Target) -> Result<Arc<Function>, String> {
+        Ok(vulp_mathlib::routine(routine, ty, target).unwrap().unwrap().into())
+    }
 }
 
 /// Applies the operation `name` to columns of operands.

@@ -4,10 +4,10 @@ use vulp::__private::trace_kernel;
 use vulp::prelude::*;
 use vulp::{Float64, Math};
 use vulp_compiler::eval::{self, Argument};
-use vulp_compiler::ir::{Function, Type, verify};
-use vulp_compiler::{LaunchShape, MathLibrary, Routine, Target, spirv};
+use vulp_compiler::ir::verify;
+use vulp_compiler::{LaunchShape, Target, spirv};
 
-use crate::common::{apply, assert_same, gpu, options};
+use crate::common::{Mathlib, apply, assert_same, gpu, options};
 use crate::samples;
 
 const RESULTS: usize = 12;
@@ -70,14 +70,6 @@ fn emulation_gives_the_hosts_bits() {
     let mut out = device.zeros(count * RESULTS).unwrap();
     device.launch(count, map(&a, &b, &mut out)).unwrap();
     check(&out.to_vec().unwrap(), &columns);
-}
-
-struct Mathlib;
-
-impl MathLibrary for Mathlib {
-    fn routine(&self, routine: Routine, ty: Type, target: &Target) -> Result<std::sync::Arc<Function>, String> {
-        Ok(vulp_mathlib::routine(routine, ty, target).unwrap().unwrap().into())
-    }
 }
 
 /// No driver here has f64 without 64-bit integers, so the interpreter runs what would be emitted.

@@ -14,6 +14,7 @@ mod language;
 mod launches;
 mod mlir;
 mod native;
+mod probes;
 mod random_programs;
 mod rules;
 mod samples;

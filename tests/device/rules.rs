@@ -86,7 +86,10 @@ fn assert_reduction_is_shared<T: Float + vulp::Element>() {
 #[test]
 fn sine_and_cosine_share_their_argument_reduction() {
     assert_reduction_is_shared::<f32>();
-    assert_reduction_is_shared::<f64>();
+    // Emulated arithmetic shifts too.
+    if gpu().info().float64 {
+        assert_reduction_is_shared::<f64>();
+    }
 }
 
 #[kernel]

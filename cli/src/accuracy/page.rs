@@ -126,7 +126,7 @@ fn plot(svg: &mut String, libraries: &[&Measurement]) -> Result<(), Box<dyn std:
     }
     let mut legend = chart.configure_series_labels();
     legend
-        .position(SeriesLabelPosition::UpperLeft)
+        .position(SeriesLabelPosition::Coordinate(40, 4))
         .background_style(WHITE.mix(0.85))
         .label_font(("sans-serif", 14))
         .draw()?;

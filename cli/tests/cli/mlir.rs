@@ -150,7 +150,11 @@ fn mistakes_are_named() {
         ("run kernel.mlir 1 zeros:i32:1x2", 2, "--threads or --groups"),
         ("run kernel.mlir 1 zeros:f32:1x2 --threads 2", 2, "holds f32"),
         ("run kernel.mlir 1 zeros:i32:1x2 --threads 2 --group-size 8", 2, "asks for workgroups of [2, 1, 1]"),
-        ("run kernel.mlir 1 zeros:i32:1x2 --threads 3", 1, "kernel.mlir:8:14: index out of bounds"),
+        (
+            "run kernel.mlir 1 zeros:i32:1x2 --threads 3",
+            1,
+            "kernel.mlir:8:14: invocation 2, dimension 1, index 2, size 2: index out of bounds",
+        ),
         ("run foreign.mlir", 1, "foreign.mlir:2:3: vulp cannot compile `other.op`"),
         ("compile foreign.mlir -o out.spv", 1, "^^^^^^^^^^"),
         ("compile scalar.mlir -o scalar.mlir", 2, "would replace the input"),

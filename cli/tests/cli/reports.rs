@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{line, output};
+use crate::{assert_fails, line, output};
 
 fn json_of(text: &str) -> Value {
     serde_json::from_str(&output(&mut line(text))).unwrap()
@@ -34,17 +34,58 @@ fn each_wrong_result_is_found_and_repaired() {
     let report = json_of("probe --refresh --json");
     assert_eq!((&report["version"], &report), (&json!(1), &json_of("probe --json")));
     let table = output(&mut line("probe"));
+    let has_float64 = json_of("devices --json")["devices"][0]["float64"] == true;
     for (place, (name, workaround, case, right)) in cases.into_iter().enumerate() {
         let mut command = line(&format!("eval {case}"));
         assert_eq!(output(&mut command), right);
         let verdict = match output(command.env("VULP_SOFT_FMA", "0").env("VULP_SOFT_ROUNDING", "0")) == right {
+            true if place > 0 && !has_float64 => {
+                json!({"name": name, "status": "unsupported", "workaround": null, "repaired": false})
+            }
             true => json!({"name": name, "status": "ok", "workaround": null, "repaired": false}),
             false => json!({"name": name, "status": "wrong", "workaround": workaround, "repaired": true}),
         };
-        assert_eq!(report["probes"][place], verdict);
+        let mut found = report["probes"][place].clone();
+        let example = found.as_object_mut().unwrap().remove("example");
+        assert_eq!((found, example.is_some()), (verdict.clone(), verdict["status"] == "wrong"));
+        for part in
+            example.iter().flat_map(|example| ["formula", "expected", "got"].map(|key| example[key].as_str().unwrap()))
+        {
+            assert!(table.lines().any(|row| row.ends_with(&format!(" {part}"))), "{part} is not in\n{table}");
+        }
         let row = table.lines().find(|row| row.starts_with(name)).unwrap();
         assert_eq!(row.split_whitespace().nth(1), verdict["status"].as_str());
     }
+}
+
+#[test]
+fn strict_keeps_subnormals() {
+    assert_eq!(output(&mut line("eval arith.mulf 1e-310,-5e-324 0.5,3 --strict")), "5e-311\n-1.5e-323\n");
+    assert_eq!(output(line("eval arith.addf 1e-45 2e-45 --type f32").env("VULP_STRICT", "1")), "3e-45\n");
+    assert!(output(&mut line("probe --strict")).ends_with("strict\n"));
+}
+
+#[test]
+fn a_probe_is_saved_with_all_that_it_takes_to_run_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let save = |text| {
+        let mut command = line(text);
+        command.current_dir(&folder);
+        command
+    };
+    assert_eq!(output(&mut save("probe --reproduce fma.f32")).lines().count(), 8);
+    let read = |name: &str| std::fs::read(folder.path().join("probe-fma.f32").join(name)).unwrap();
+    output(std::process::Command::new("spirv-val").arg(folder.path().join("probe-fma.f32/shader.spv")));
+
+    let floats = |name| bytemuck::pod_collect_to_vec::<u8, f32>(&read(name));
+    let [a, b, c, expected, got] = ["input0.bin", "input1.bin", "input2.bin", "expected.bin", "got.bin"].map(floats);
+    assert_eq!(expected, (0..a.len()).map(|k| a[k].mul_add(b[k], c[k])).collect::<Vec<_>>());
+    assert_eq!(got != expected, json_of("probe --json")["probes"][0]["status"] == "wrong");
+    let assembly = String::from_utf8(read("shader.spvasm")).unwrap();
+    assert!(assembly.matches(" Fma ").count() == 1 && assembly.lines().count() < 120, "{assembly}");
+
+    assert_fails(&mut save("probe --reproduce fma.f32"), 1, "probe-fma.f32 is not empty");
+    assert_fails(&mut save("probe --reproduce fma"), 2, "there is no probe `fma`. There are: fma.f32,");
 }
 
 #[test]

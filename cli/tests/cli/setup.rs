@@ -52,14 +52,14 @@ fn a_wrong_choice_names_what_was_chosen() {
 #[test]
 fn without_llvm_an_archive_or_the_native_library_serves() {
     let (cache, empty) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    let mut without = line("eval exp2 3");
+    let mut without = line("eval exp2 3 --type f32");
     without.env("VULP_LLVM", "libLLVM-absent.so").env("VULP_CACHE_DIR", empty.path());
     assert_fails(&mut without, 1, "no libLLVM was found. Install it");
 
     let mut native = line("eval exp2 3 --math native");
     assert_eq!(output(native.env("VULP_LLVM", "libLLVM-absent.so").env("VULP_CACHE_DIR", empty.path())), "8.0\n");
 
-    output(line("eval sin 1").env("VULP_CACHE_DIR", cache.path()));
+    output(line("eval sin 1 --type f32").env("VULP_CACHE_DIR", cache.path()));
     let mut files = fs::read_dir(cache.path()).unwrap().map(|entry| entry.unwrap().path());
     assert_eq!(output(without.env("VULP_LIBCLC", files.find(|path| path.is_file()).unwrap())), "8.0\n");
 }

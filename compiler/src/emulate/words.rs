@@ -139,7 +139,8 @@ fn scalar(b: &mut Builder, op: &Op, operands: &[Value], to: Type) -> Option<Valu
         return None;
     }
     let zero = b.constant(I32, 0);
-    let wide: Vec<Words> = operands.iter().filter_map(|&x| (b.ty(x) == I64).then(|| words(b, x))).collect();
+    let whole: Values = operands.iter().copied().filter(|&x| b.ty(x) == I64).collect();
+    let wide: Vec<Words> = whole.into_iter().map(|x| words(b, x)).collect();
     let result = match (op.kind, &wide[..], &op.attr) {
         (CmpI, &[x, y], &Attr::Int(predicate)) => return Some(compare(b, predicate, x, y)),
         (TruncI | IndexCastUI, &[[low, _]], _) => return Some(b.convert(op.kind, low, to)),

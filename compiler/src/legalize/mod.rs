@@ -9,7 +9,7 @@ mod integers;
 mod opaque;
 mod rounding;
 mod short_types;
-mod sqrt;
+mod subnormals;
 
 pub(crate) use opaque::{hide_sources, hide_zeros};
 
@@ -28,22 +28,50 @@ struct Site<'a> {
 type Rule = fn(&mut Builder, &Site<'_>) -> Option<Value>;
 
 /// The rules of one stage may emit ops that need a later one.
-const STAGES: [&[Rule]; 2] =
-    [&[rounding::repair, sqrt::repair, conversions::guard, integers::guard], &[floats::expand_to_bits]];
+const STAGES: [&[Rule]; 2] = [&[rounding::repair, conversions::guard, integers::guard], &[floats::expand_to_bits]];
 
 pub(crate) fn legalize(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
     let function = short_types::widen(&apply(function, &[derived::expand], target)?, target, library)?;
     // `OpFRem` may be computed as `x - y * trunc(x / y)`.
-    let in_software = |op: &Op| {
-        matches!(op.kind, OpKind::RemF | OpKind::IPowI)
-            || (op.kind == OpKind::Fma && target.soft_fma(function.ty(op.results[0])))
+    let is_missing = |kind, ty| {
+        matches!(kind, OpKind::RemF | OpKind::IPowI)
+            || (kind == OpKind::Fma && (target.soft_fma(ty) || (ty == Type::F32 && target.soft_f32())))
     };
-    let call = |b: &mut Builder, op: &Op, operands: &[Value], ty| {
-        in_software(op).then(|| call_routine(b, Routine::Op(op.kind), operands, ty, target, library)).transpose()
-    };
-    let with_routines =
-        if function.walk(&function.body).any(in_software) { expand(&function, call)? } else { function };
-    STAGES.iter().try_fold(with_routines, |function, rules| apply(&function, rules, target))
+    let mut function = with_routines(function, is_missing, target, library)?;
+    if target.soft_f32() {
+        function = subnormals::keep(&function, target, library)?;
+    }
+    let function = with_routines(function, |kind, ty| is_inexact_on(target, kind, ty), target, library)?;
+    STAGES.iter().try_fold(function, |function, rules| apply(&function, rules, target))
+}
+
+/// Whether the driver's `kind` is a few ulp off, and that is to be repaired.
+fn is_inexact_on(target: &Target, kind: OpKind, ty: Type) -> bool {
+    match (kind, ty) {
+        (OpKind::Sqrt, Type::F32) => target.wide_sqrt_f32 && !target.device_math,
+        (OpKind::DivF, Type::F32) => target.wide_division_f32 && !target.device_math,
+        (OpKind::Sqrt, _) => target.wide_sqrt_f64 && target.float64,
+        (OpKind::DivF, _) => target.wide_division_f64 && target.float64,
+        _ => false,
+    }
+}
+
+/// Replaces the ops that `is_chosen` picks, by their kind and type, with the library's routines.
+fn with_routines(
+    function: Function,
+    is_chosen: impl Fn(OpKind, Type) -> bool,
+    target: &Target,
+    library: &dyn MathLibrary,
+) -> Result<Function> {
+    if !function
+        .walk(&function.body)
+        .any(|op| op.results.first().is_some_and(|&result| is_chosen(op.kind, function.ty(result))))
+    {
+        return Ok(function);
+    }
+    expand(&function, |b, op, operands, ty| {
+        is_chosen(op.kind, ty).then(|| call_routine(b, Routine::Op(op.kind), operands, ty, target, library)).transpose()
+    })
 }
 
 /// Legalises what was added to a kernel that was legal, if that is integer arithmetic.

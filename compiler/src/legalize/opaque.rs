@@ -1,28 +1,29 @@
 //! Keeps floats from the driver's optimiser, by mixing in a zero word that arrives at launch.
 //!
-//! Mesa 22 folds arithmetic on a float zero wrongly, in every mode: `inf * 0` gives 0. And every Mesa merges a
-//! conversion from an integer with a narrowing after it, which drops a rounding.
+//! Mesa 22 folds arithmetic on a float zero wrongly, in every mode: `inf * 0` gives 0. It drops an `abs` after
+//! a square root, which may be −0. And every Mesa merges a conversion from an integer with a narrowing after it, which
+//! drops a rounding.
 
 use crate::Result;
 use crate::ir::{Attr, Builder, Copier, Function, Op, OpKind, Rewrite, Value, Values, rewrite};
 
-/// Hides the floats from which a driver could work a zero out: those made from integers, and constants that control
-/// flow picks or carries. This is for the user's own code. The math library's is tested as it is.
+/// Hides the floats from which a driver could work a zero out: those made from integers, roots, and constants that
+/// control flow picks or carries. This is for the user's own code. The math library's is tested as it is.
 pub(crate) fn hide_sources(function: &Function) -> Result<Function> {
     let hides = |kind, _| matches!(kind, OpKind::Select | OpKind::If | OpKind::For | OpKind::While);
-    rewrite(function, &mut Hider { hides, hides_conversions: true })
+    rewrite(function, &mut Hider { hides, hides_results: true })
 }
 
 /// Hides the literal zeros that may reach arithmetic.
 pub(crate) fn hide_zeros(function: &Function) -> Result<Function> {
     let hides = |kind, constant| constant == 0.0 && !matches!(kind, OpKind::CmpF | OpKind::Store);
-    rewrite(function, &mut Hider { hides, hides_conversions: false })
+    rewrite(function, &mut Hider { hides, hides_results: false })
 }
 
 struct Hider {
     /// Whether to hide a constant that an op of this kind takes, or that its regions yield.
     hides: fn(OpKind, f64) -> bool,
-    hides_conversions: bool,
+    hides_results: bool,
 }
 
 /// A float with the same bits, which the driver cannot know.
@@ -57,8 +58,8 @@ impl Rewrite for Hider {
             })?);
         }
         let mut results = copier.with_regions(b, op, &operands, regions);
-        let converts = matches!(op.kind, OpKind::SIToFP | OpKind::UIToFP | OpKind::Bitcast);
-        if self.hides_conversions && converts && b.ty(results[0]).is_float() {
+        let tells_too_much = matches!(op.kind, OpKind::SIToFP | OpKind::UIToFP | OpKind::Bitcast | OpKind::Sqrt);
+        if self.hides_results && tells_too_much && b.ty(results[0]).is_float() {
             results[0] = hide(b, results[0]);
         }
         Ok(results)

@@ -40,5 +40,5 @@ pub(super) fn repair(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
         }
         _ => b.apply(kind, &[x]),
     };
-    Some(b.apply(CopySign, &[rounded, x]))
+    Some(if site.target.copies_signs { b.apply(CopySign, &[rounded, x]) } else { rounded })
 }

@@ -13,6 +13,9 @@ use crate::ir::{Attr, Op, OpKind, Type, Value};
 const CUT_SHORT: &str = "the driver ended this loop early (Mesa 22's lavapipe allows an invocation 65,535 iterations \
                          in all). Spread the work over more invocations, or use a newer driver";
 
+/// A loop of no more trips than this need not be left after a failure.
+const SHORT_LOOP: u64 = 64;
+
 impl Emitter<'_> {
     pub(super) fn jump(&mut self, label: Word) -> Word {
         self.module.statement(spirv::Op::Branch, ids(&[label]));
@@ -87,7 +90,10 @@ impl Emitter<'_> {
         let unfinished = self.module.value(spirv::Op::IAdd, Type::I32, &[wanted, zero]);
         // After a failure the state is garbage, and the loop might never end. But the others would wait at a barrier.
         let waits = self.steering.contains(&(op as OpKey));
-        let proceed = match self.still_sound().filter(|_| !waits) {
+        let is_short = counted
+            && op.operands[..3].iter().all(|&bound| kernel.constant_bits(bound).is_some_and(|bits| bits <= SHORT_LOOP))
+            && kernel.constant_bits(op.operands[2]) != Some(0);
+        let proceed = match (!waits && !is_short).then(|| self.still_sound()).flatten() {
             Some(sound) => self.module.value(spirv::Op::LogicalAnd, Type::I1, &[more, sound]),
             None => more,
         };

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::layout::{Placement, Source};
 use super::module::Module;
 use super::steering::{OpKey, steering_ops};
+use super::workgroup::is_shared;
 use super::{EntryPoint, Fault, check_limits, instructions};
 use crate::ir::{Function, Op, OpKind, Region, Type, Value};
 use crate::{Error, Result, Target};
@@ -154,7 +155,11 @@ impl<'a> Emitter<'a> {
             this.store(op.operands[1], operands[2], operands[0]);
             Ok(())
         };
-        match self.still_sound() {
+        // What a failed invocation keeps to itself does no harm.
+        let memref = op.operands[1];
+        let is_private =
+            self.kernel.operands_of(memref, OpKind::Alloca).is_some() && !is_shared(self.kernel.ty(memref));
+        match (!is_private).then(|| self.still_sound()).flatten() {
             Some(sound) => self.only_if(sound, store),
             None => store(self),
         }

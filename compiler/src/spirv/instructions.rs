@@ -78,6 +78,7 @@ fn core(kind: OpKind, to: Type) -> Option<Core> {
         DivSI => Core::SDiv,
         DivUI => Core::UDiv,
         RemUI => Core::UMod,
+        RemSI => Core::SRem,
         ShlI => Core::ShiftLeftLogical,
         ShrSI => Core::ShiftRightArithmetic,
         ShrUI => Core::ShiftRightLogical,

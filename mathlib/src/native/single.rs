@@ -32,7 +32,7 @@ pub(crate) fn narrow(x: f64) -> f32 {
 pub(super) fn narrow_to_odd(x: f64) -> f32 {
     let nearest = narrow(x);
     let (kept, whole) = (widen(nearest).abs(), x.abs());
-    f32::from_bits((nearest.to_bits() - (kept > whole) as u32) | (kept > whole || kept < whole) as u32)
+    f32::from_bits((nearest.to_bits() - (kept > whole) as u32) | (kept != whole) as u32)
 }
 
 /// The f32 nearest a function's value, given its f64 result and its [hard cases](super::hard_cases).

@@ -1,8 +1,7 @@
 //! IEEE 754 binary64 in integers, rounding to nearest, and what else a device without 64-bit types lacks.
 //!
 //! An f64 is passed as its bits. The compiler does comparisons and signs itself, and splits the integers into words.
-//! A kernel holds a copy of a routine for each use, so they are written to be short, and without branches: a
-//! driver's time to compile grows faster with those.
+//! A kernel holds a copy of a routine for each use, so they are written to be short.
 
 mod arithmetic;
 mod conversions;

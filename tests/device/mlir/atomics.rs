@@ -98,7 +98,7 @@ fn check(ty: Ty, is_shared: bool) {
     let kernel = parse(&text(ty, &kinds, is_shared)).main_kernel().unwrap().use_64bit_index(ty == Index(64));
     // Every NaN alike.
     let plain = |bits: u64| if ty.is_float() && ty.value(bits).is_nan() { u64::MAX } else { bits & ty.mask() };
-    // Those of 64 bits cannot be emulated, and the command's tests check that they are refused.
+    // Those of 64 bits cannot be emulated.
     for device in both().into_iter().filter(|device| device.info().int64 || ty.bits() <= 32) {
         let mut arguments = [&starts, &operands, &operands]
             .map(|bits| ty.array(&[(bits.len() / width) as u64, width as u64], bits.clone()));

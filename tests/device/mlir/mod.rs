@@ -11,6 +11,7 @@ mod ops;
 mod random;
 mod reported;
 mod runner;
+mod strict;
 
 use vulp::mlir::Module;
 

@@ -1,10 +1,13 @@
 //! Runs the probes on a device, or recalls their verdicts.
 
+mod reproduce;
+
 use std::env;
 
 use serde::{Deserialize, Serialize};
-use vulp_compiler::ir::{OpKind, Table, Type};
+use vulp_compiler::ir::{Function, Table};
 use vulp_compiler::{LaunchShape, Target};
+use vulp_probes::Probe;
 
 use crate::backend::Backend;
 use crate::cache::Cache;
@@ -64,14 +67,10 @@ pub(crate) fn report(
     cache: &Cache,
     refresh: bool,
 ) -> Result<ProbeReport> {
-    let slot = cache.slot("probes", (backend.build_id(), circumstances()));
-    let run = || {
-        vulp_probes::run(&backend.target(), |op, ty, target, columns| apply(backend, library, op, ty, target, columns))
-    };
-    let probes = if refresh { slot.replace(run) } else { slot.get_or_make(run) }?;
-    // Vulkan allows a driver to flush subnormals, and most do.
-    let faults = probes.iter().filter(|verdict| !verdict.name.starts_with("subnormal"));
-    for verdict in faults.filter(|verdict| verdict.status == ProbeStatus::Wrong && !verdict.repaired) {
+    let slot = cache.slot("probes", (backend.build_id(), backend.target(), circumstances()));
+    let run = || vulp_probes::run(&backend.target(), |probe, target| apply(backend, library, probe, target));
+    let probes = vulp_probes::verdicts(&if refresh { slot.replace(run) } else { slot.get_or_make(run) }?);
+    for verdict in probes.iter().filter(|verdict| verdict.status == ProbeStatus::Wrong && !verdict.repaired) {
         log::warn!("{} computes {} wrongly, and vulp cannot repair it", info.name, verdict.name);
     }
     Ok(ProbeReport {
@@ -81,26 +80,24 @@ pub(crate) fn report(
     })
 }
 
-fn apply(
-    backend: &Backend,
-    library: &Library,
-    op: OpKind,
-    ty: Type,
-    target: &Target,
-    columns: &[Vec<u64>],
-) -> Result<Vec<u64>> {
-    let (element, count) = (ty.stored(), columns[0].len() as u64);
-    let mut bytes = vec![0; columns[0].len() * element.bytes()];
-    let mut memories = Vec::new();
-    for column in columns {
-        memories.push(backend.allocate(bytes.len() as u64)?);
-        memories[memories.len() - 1].write(0, &Table { element, bits: column.clone() }.bytes().collect::<Vec<_>>())?;
-    }
-    memories.push(backend.allocate(bytes.len() as u64)?);
+/// Every buffer covers the launch, so the kernel has no bounds check.
+fn kernel_of(probe: &Probe) -> Result<(Function, LaunchShape)> {
+    Ok((Kernel::Elementwise(probe.op, probe.ty).build()?, LaunchShape { wide: false, covered: u64::MAX }))
+}
 
-    let shape = LaunchShape::new(count, memories.iter().map(|_| count));
-    let program = backend.prepare(&Kernel::Elementwise(op, ty).build()?, shape, target, library, &Cache::new(None))?;
+fn bytes_of(probe: &Probe, bits: Vec<u64>) -> Vec<u8> {
+    Table { element: probe.ty.stored(), bits }.bytes().collect()
+}
+
+fn apply(backend: &Backend, library: &Library, probe: &Probe, target: &Target) -> Result<Vec<u64>> {
+    let (element, columns) = (probe.ty.stored(), probe.columns());
+    let (count, mut bytes) = (columns[0].len() as u64, vec![0; columns[0].len() * element.bytes()]);
+    let memories = (0..=columns.len()).map(|_| backend.allocate(bytes.len() as u64)).collect::<Result<Vec<_>>>()?;
+    memories.iter().zip(columns).try_for_each(|(memory, column)| memory.write(0, &bytes_of(probe, column)))?;
+
+    let (kernel, shape) = kernel_of(probe)?;
+    let program = backend.prepare(&kernel, shape, target, library, &Cache::new(None))?;
     program.launch(count, memories.iter().map(|memory| (memory, count)), &[])?;
-    memories[columns.len()].read(0, &mut bytes)?;
+    memories[memories.len() - 1].read(0, &mut bytes)?;
     Ok(Table::from_bytes(element, &bytes).bits)
 }

@@ -1,0 +1,71 @@
+//! What vulp does about each fault.
+
+use vulp_compiler::Target;
+use vulp_compiler::ir::Type;
+
+pub(crate) struct Workaround {
+    pub name: &'static str,
+    /// For a reader who is new to vulp.
+    pub does: &'static str,
+    pub policy: Policy,
+    /// The field of a target that says it is on for a type.
+    pub switch: fn(&mut Target, Type) -> &mut bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Policy {
+    WhenWrong,
+    /// It costs nothing, so it is off only for its probe.
+    Always,
+    /// Its switch only notes the fault. The repair is slow, and waits for [`Target::strictly`].
+    WhenStrict,
+}
+
+pub(crate) const SOFT_FMA: Workaround = Workaround {
+    name: "soft-fma",
+    does: "computes `fma` in software",
+    policy: Policy::WhenWrong,
+    switch: |target, ty| if ty == Type::F64 { &mut target.soft_fma_f64 } else { &mut target.soft_fma_f32 },
+};
+
+pub(crate) const SOFT_ROUNDING: Workaround = Workaround {
+    name: "soft-rounding",
+    does: "builds the roundings from `floor`",
+    policy: Policy::WhenWrong,
+    switch: |target, _| &mut target.soft_rounding,
+};
+
+pub(crate) const WIDE_SQRT: Workaround = Workaround {
+    name: "wide-sqrt",
+    does: "corrects each root by its exact remainder",
+    policy: Policy::WhenWrong,
+    switch: |target, ty| if ty == Type::F64 { &mut target.wide_sqrt_f64 } else { &mut target.wide_sqrt_f32 },
+};
+
+pub(crate) const WIDE_DIVISION: Workaround = Workaround {
+    name: "wide-division",
+    does: "corrects each quotient by its exact remainder",
+    policy: Policy::WhenWrong,
+    switch: |target, ty| if ty == Type::F64 { &mut target.wide_division_f64 } else { &mut target.wide_division_f32 },
+};
+
+pub(crate) const SOFT_REMAINDER: Workaround = Workaround {
+    name: "soft-remainder",
+    does: "always computes a − (a / b)·b",
+    policy: Policy::Always,
+    switch: |target, _| &mut target.soft_remainder,
+};
+
+pub(crate) const COPY_SIGN: Workaround = Workaround {
+    name: "copy-sign",
+    does: "always copies the argument's sign to a rounding",
+    policy: Policy::Always,
+    switch: |target, _| &mut target.copies_signs,
+};
+
+pub(crate) const STRICT: Workaround = Workaround {
+    name: "strict",
+    does: "keeps subnormals in math functions, and in all arithmetic under `--strict`",
+    policy: Policy::WhenStrict,
+    switch: |target, ty| if ty == Type::F64 { &mut target.flushes_f64 } else { &mut target.flushes_f32 },
+};

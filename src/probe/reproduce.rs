@@ -1,0 +1,77 @@
+//! One probe as files that a driver's makers can run without vulp.
+
+use std::fmt::Write;
+
+use vulp_compiler::spirv::{self, CompiledKernel, Source};
+use vulp_probes::{PROBES, Probe};
+
+use super::{apply, bytes_of, kernel_of};
+use crate::{Device, Error, ErrorKind, Result};
+
+/// How many of the wrong results the notes list.
+const LISTED: usize = 8;
+
+impl Device {
+    /// Runs the probe `name` without its workaround, and gives the names and contents of files for a bug report: the
+    /// SPIR-V module, its inputs, the right and the actual output, and a `README.txt` that says how to run it.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such probe, or the device cannot run it.
+    pub fn reproduce_probe(&self, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
+        let probe = vulp_probes::find(name).ok_or_else(|| {
+            let known: Vec<_> = PROBES.iter().map(|probe| probe.name).collect();
+            Error::invalid(format!("there is no probe `{name}`. There are: {}", known.join(", ")))
+        })?;
+        let target = probe.bare(&self.backend().target());
+        if !probe.runs_on(&target) {
+            return Err(Error::new(ErrorKind::Unsupported, format!("`{name}` needs f64, which the device lacks")));
+        }
+        let (kernel, shape) = kernel_of(probe)?;
+        let compiled = vulp_compiler::compile(&kernel, shape, &target, self.library());
+        let compiled = compiled.map_err(|error| Error::compiling(name, error))?;
+        let got = apply(self.backend(), self.library(), probe, &target)?;
+
+        let mut files = vec![
+            ("README.txt".to_owned(), self.notes(probe, &compiled, &got).into_bytes()),
+            ("shader.spv".to_owned(), bytemuck::cast_slice(&compiled.words).to_vec()),
+            ("shader.spvasm".to_owned(), spirv::disassemble(&compiled.words).into_bytes()),
+        ];
+        let inputs =
+            probe.columns().into_iter().enumerate().map(|(place, column)| (format!("input{place}.bin"), column));
+        let outputs = [("expected.bin".to_owned(), probe.expected()), ("got.bin".to_owned(), got)];
+        files.extend(inputs.chain(outputs).map(|(name, bits)| (name, bytes_of(probe, bits))));
+        Ok(files)
+    }
+
+    fn notes(&self, probe: &Probe, compiled: &CompiledKernel, got: &[u64]) -> String {
+        let (info, rows, expected, layout) = (self.info(), probe.rows(), probe.expected(), &compiled.layout);
+        let (count, output) = (rows.len(), rows[0].len());
+        let value = |source| if source == Source::Count { count } else { 0 };
+        let constants: Vec<_> = layout.fields.iter().map(|field| value(field.source).to_string()).collect();
+        let wrong: Vec<_> = (0..count).filter(|&row| got[row] != expected[row]).collect();
+        let mut notes = format!(
+            "Probe:  {}, which tests that {}\nDevice: {}\nDriver: {}\n\n\
+             shader.spv is a compute shader for Vulkan 1.1, with the entry point `main`. Each invocation applies one\n\
+             operation to its own element of each input. Every .bin file holds {count} little-endian values of type {}.\n\n\
+             1. In set 0, bind inputN.bin as storage buffer N, and one more of the same size as buffer {output}.\n\
+             2. Push these 32-bit constants: {}.\n\
+             3. Dispatch ({}, 1, 1) workgroups.\n\n\
+             Buffer {output} should then equal expected.bin. This device gave got.bin, in which {} elements differ.\n",
+            probe.name,
+            probe.tests,
+            info.name,
+            info.driver,
+            probe.ty,
+            constants.join(", "),
+            count.div_ceil(layout.group_size as usize),
+            wrong.len(),
+        );
+        for &row in wrong.iter().take(LISTED) {
+            let (formula, [expected, got]) =
+                (probe.formula(&rows[row]), [expected[row], got[row]].map(|bits| probe.show(bits)));
+            _ = writeln!(notes, "  element {row}: {formula} should be {expected}, but is {got}");
+        }
+        notes + "\nVulkan allows some of what vulp probes for, such as an inexact division or a flushed subnormal.\n"
+    }
+}

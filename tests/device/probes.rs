@@ -1,0 +1,145 @@
+//! The probes on this driver, and on this driver with faults that it does not have put into the emitted code.
+
+use vulp::ProbeStatus;
+use vulp_compiler::eval::evaluate;
+use vulp_compiler::ir::{Attr, Builder, FloatPredicate, OpKind, Table, Type, Value, elementwise_kernel, expand};
+use vulp_compiler::spirv::{self, Source};
+use vulp_compiler::{LaunchShape, Target};
+use vulp_probes::{PROBES, enable_workarounds, verdicts};
+
+use crate::common::{Mathlib, gpu};
+
+#[test]
+fn every_probe_passes_once_its_workaround_is_on() {
+    let report = gpu().probes().unwrap();
+    assert_eq!(report.probes.len(), PROBES.len());
+    for verdict in &report.probes {
+        let lacks_type = verdict.name.ends_with("f64") && !gpu().info().float64;
+        assert_eq!(verdict.status == ProbeStatus::Unsupported, lacks_type, "{verdict:?}");
+        assert_eq!(verdict.status == ProbeStatus::Wrong, verdict.repaired, "{verdict:?}");
+    }
+}
+
+/// What a faulty driver gives for an instruction.
+type Fault = fn(&mut Builder, OpKind, &[Value]) -> Option<Value>;
+
+/// From two ulp low to one high, by bits of the result itself.
+fn inexact(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Option<Value> {
+    let right = matches!(kind, OpKind::Sqrt | OpKind::DivF).then(|| b.apply(kind, operands))?;
+    let (ty, bits) = (b.ty(right), b.bits_of(right));
+    let noise = b.with_constant(OpKind::AndI, bits, 3);
+    let noise = b.with_constant(OpKind::SubI, noise, 2);
+    let moved = b.apply(OpKind::AddI, &[bits, noise]);
+    let (moved, size) = (b.convert(OpKind::Bitcast, moved, ty), b.apply(OpKind::AbsF, &[right]));
+    let within = [(FloatPredicate::OGT, 4.0 * ty.smallest_normal()), (FloatPredicate::OLT, 1.0 / ty.smallest_normal())];
+    let within = within.map(|(predicate, bound)| b.cmpf_constant(predicate, size, bound));
+    let is_ordinary = b.apply(OpKind::AndI, &within);
+    Some(b.select(is_ordinary, moved, right))
+}
+
+fn unsigned_remainder(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Option<Value> {
+    (kind == OpKind::RemSI).then(|| b.apply(OpKind::RemUI, operands))
+}
+
+fn positive_zero(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Option<Value> {
+    let right = matches!(kind, OpKind::Trunc | OpKind::Ceil).then(|| b.apply(kind, operands))?;
+    let (is_zero, bits) = (b.cmpf_constant(FloatPredicate::OEQ, right, 0.0), b.bits_of(right));
+    let zero = b.constant(b.ty(bits), 0);
+    let bits = b.select(is_zero, zero, bits);
+    Some(b.convert(OpKind::Bitcast, bits, b.ty(right)))
+}
+
+/// Applies `op` to columns of operands on the driver, with `fault` in what is emitted for `target`.
+fn run(op: OpKind, ty: Type, columns: &[Vec<u64>], target: &Target, fault: Fault) -> Vec<u64> {
+    let (context, count) = (gpu().__context().unwrap(), columns[0].len() as u64);
+    let shape = LaunchShape { wide: false, covered: u64::MAX };
+    let lowered = vulp_compiler::lower(&elementwise_kernel(op, ty).unwrap(), shape, target, &Mathlib).unwrap();
+    let faulty = expand(&lowered, |b, op, operands, _| Ok(fault(b, op.kind, operands))).unwrap();
+    let (words, mut entries) = spirv::emit(&[("main", &faulty)], target).unwrap();
+    spirv::validate(&words).unwrap();
+
+    let (layout, element) = (entries.remove(0).0, ty.stored());
+    let upload = |bits: &Vec<u64>| {
+        let buffer = context.allocate(count * element.bytes() as u64).unwrap();
+        context.write(&buffer, 0, &Table { element, bits: bits.clone() }.bytes().collect::<Vec<_>>()).unwrap();
+        buffer
+    };
+    let buffers: Vec<_> = columns.iter().chain(&columns[..1]).map(upload).collect();
+    let fields = layout
+        .fields
+        .iter()
+        .flat_map(|field| if field.source == Source::Count { count as u32 } else { 0 }.to_le_bytes());
+    let bindings =
+        vulp_runtime::Layout { writes: layout.writes, parameter_bytes: layout.field_bytes, ..Default::default() };
+    let (pipeline, groups) = (context.pipeline(&words, bindings).unwrap(), (count as u32).div_ceil(layout.group_size));
+    context.dispatch(&pipeline, &buffers.iter().collect::<Vec<_>>(), &fields.collect::<Vec<_>>(), groups).unwrap();
+    let mut bytes = vec![0; count as usize * element.bytes()];
+    context.read(&buffers[columns.len()], 0, &mut bytes).unwrap();
+    Table::from_bytes(element, &bytes).bits
+}
+
+/// The probes whose names start with one of `names` must find `fault`, and their repairs must hold on other inputs.
+fn check(fault: Fault, names: &[&str]) {
+    let info = gpu().__context().unwrap().info();
+    let mut target = Target {
+        float64: info.float64,
+        int64: info.int64,
+        emulates: true,
+        preserves_specials_f32: info.preserves_specials_f32,
+        preserves_specials_f64: info.preserves_specials_f64,
+        rounds_to_nearest_f32: info.rounds_to_nearest_f32,
+        rounds_to_nearest_f64: info.rounds_to_nearest_f64,
+        ..Target::FAULTLESS
+    };
+    let apply = |probe: &vulp_probes::Probe, target: &Target| {
+        Ok::<_, ()>(run(probe.op, probe.ty, &probe.columns(), target, fault))
+    };
+    let found = verdicts(&vulp_probes::run(&target, apply).unwrap());
+    enable_workarounds(&found, &mut target);
+
+    let concerned =
+        PROBES.iter().zip(&found).filter(|(probe, _)| names.iter().any(|name| probe.name.starts_with(name)));
+    let concerned: Vec<_> = concerned.filter(|(probe, _)| probe.runs_on(&target)).collect();
+    assert!(concerned.len() >= names.len());
+    for (probe, verdict) in concerned {
+        assert_eq!((verdict.status, verdict.repaired), (ProbeStatus::Wrong, true), "{verdict:?}");
+
+        let (ty, mut rng) = (probe.ty, fastrand::Rng::with_seed(9));
+        // Any bits at all, short significands, which make exact results and near ties, and small numbers.
+        let mut operand = |_| match rng.u8(..4) {
+            0 => rng.u64(..) & ty.mask(),
+            1 => rng.u64(..) << rng.u32(..ty.bits()) & ty.mask(),
+            2 => !(rng.u64(..) << rng.u32(..ty.bits())) & ty.mask(),
+            _ if ty.is_float() => ty.float_bits(rng.f64() * 6.0 - 2.0),
+            _ => rng.i64(-20..20) as u64 & ty.mask(),
+        };
+        let columns: Vec<Vec<u64>> = probe.columns().iter().map(|_| (0..100_000).map(&mut operand).collect()).collect();
+        for (row, got) in run(probe.op, ty, &columns, &target, fault).into_iter().enumerate() {
+            let operands: Vec<_> = columns.iter().map(|column| column[row]).collect();
+            // The repaired quotient and root take subnormals. A rounding leaves them to the driver.
+            let may_flush = probe.name.starts_with("sign") && ty.float(operands[0]).abs() < ty.smallest_normal();
+            let right = evaluate(probe.op, &Attr::None, &operands, ty, ty).unwrap();
+            assert!(
+                may_flush || probe.show(got) == probe.show(right),
+                "{} gave {}",
+                probe.formula(&operands),
+                probe.show(got)
+            );
+        }
+    }
+}
+
+#[test]
+fn an_inexact_root_or_quotient_is_found_and_repaired() {
+    check(inexact, &["sqrt", "div"]);
+}
+
+#[test]
+fn a_wrong_signed_remainder_is_found_and_repaired() {
+    check(unsigned_remainder, &["rem"]);
+}
+
+#[test]
+fn a_lost_sign_is_found_and_repaired() {
+    check(positive_zero, &["sign.trunc", "sign.ceil"]);
+}
