@@ -1,4 +1,4 @@
-//! Copy, six f64 functions, the cost of a launch and the time to compile.
+//! Copy, six f64 functions, the modes of f64, the cost of a launch and the time to compile.
 
 mod workloads;
 
@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use vulp::__private::{buffer_parameter, trace_kernel};
+use vulp::Float64;
 use vulp::prelude::*;
 use vulp_compiler::ir::{Function, OpKind, Type};
 use vulp_compiler::{LaunchShape, MathLibrary, Routine, Target};
@@ -35,6 +36,34 @@ fn elementwise(c: &mut Criterion) {
     for function in &FUNCTIONS {
         let mut workload = Workload::new(&gpu, function).unwrap();
         group.bench_function(function.name, |b| b.iter(|| workload.run().unwrap()));
+    }
+}
+
+/// Each of an element's trips is a product and a sum.
+const TRIPS: u64 = 50;
+
+#[kernel]
+fn chain(factor: f64, x: &mut [f64]) {
+    let mut y = x[global_id()];
+    for _ in 0..TRIPS {
+        y = y * factor + 0.1;
+    }
+    x[global_id()] = y;
+}
+
+fn float64_modes(c: &mut Criterion) {
+    const LENGTH: usize = 1 << 14;
+
+    let mut group = c.benchmark_group("float64");
+    group.throughput(Throughput::Elements(2 * TRIPS * LENGTH as u64));
+    for mode in [Float64::Emulated, Float64::DoubleFloat, Float64::F32] {
+        let gpu = Device::options().float64(mode).open().unwrap();
+        let mut x = gpu.upload(&[1.0; LENGTH]).unwrap();
+        gpu.launch(LENGTH, chain(0.3, &mut x)).unwrap();
+        assert!(x.to_vec().unwrap().iter().all(|x| (x - 0.1 / 0.7).abs() < 1e-7));
+        group.bench_function(mode.to_string(), |b| {
+            b.iter(|| gpu.launch(LENGTH, chain(0.3, &mut x)).and_then(|()| gpu.sync()).unwrap())
+        });
     }
 }
 
@@ -119,6 +148,6 @@ fn compile(c: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(30).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(2));
-    targets = elementwise, launch, compile
+    targets = elementwise, float64_modes, launch, compile
 }
 criterion_main!(benches);

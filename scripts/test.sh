@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Installs what the tests need, and runs them on Mesa 22, Mesa 26 and Mesa 26 without FMA.
+# Installs what the tests need, and runs them on Mesa 22, Mesa 26, Mesa 26 without FMA, and SwiftShader.
 #
-# Where it cannot get Mesa 26 it says so and tests the rest. With --all, whatever it cannot get is a failure.
+# Where it cannot get a driver it says so and tests the rest. With --all, whatever it cannot get is a failure.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/drivers.sh
@@ -41,7 +41,7 @@ fetch_swiftshader() {
 # Checks that a driver is what it is named for, by its version and its verdict on `fma.f64`.
 is_driver() {
     local report
-    report=$(VULP_CACHE_DIR=$TOOLS/cache on_driver "$1" cargo run --locked --quiet --bin vulp -- probe --device 0)
+    report=$(VULP_CACHE_DIR=$TOOLS/cache on_driver "$1" "${CARGO_TARGET_DIR:-target}/debug/vulp" probe --device 0)
     grep -q "Mesa $2\." <<<"$report" && grep -Eq "^fma.f64 +$3" <<<"$report"
 }
 
@@ -54,12 +54,20 @@ install_mesa_22
 install_packages gcc libc6-dev vulkan-validationlayers spirv-tools mlir-22-tools llvm-22 libmpfr-dev libgmp-dev
 [ -d "${VULP_CORPUS:-}" ] || { missing "other projects' MLIR files, in the folder that VULP_CORPUS names" && skips+=(--skip corpus::); }
 fetch_clspv || { missing "libclc's build for Vulkan" && skips+=(--skip libclcs_build_for_vulkan); }
-fetch_swiftshader || { missing "a device without f64" && skips+=(--skip a_device_without_f64); }
+fetch_swiftshader || { missing "SwiftShader, a device without f64" && skips+=(--skip a_device_without_f64); }
+cargo test --locked --workspace --no-run
 is_driver "$MESA_22" 22 wrong || { missing "Mesa 22; this system's own lavapipe took its place" && skips+=(--skip an_llvm_older); }
 run_tests "the system's lavapipe" "$MESA_22"
 
 # The other tests use no driver.
-on_drivers=(--test device --test runtime --test cli)
+on_drivers=(--test device --test service --test runtime --test cli)
+if [ -f "$VULP_TEST_SWIFTSHADER" ]; then
+    # With f64 emulated, the first take its functions from `native`, which has tests of its own. The others put dozens
+    # of those in one kernel, or run 2^32 invocations, and each would take minutes.
+    slow=(f64_functions_are_within without_a_fused the_driver_gives_the_interpreters_bits_from_libclc libclcs_build
+        each_method_is the_preludes_functions inexact_ops the_driver_takes_vectors ids_count_on_past)
+    (skips+=("${slow[@]/#/--skip=}") && run_tests SwiftShader "$VULP_TEST_SWIFTSHADER" "${on_drivers[@]}")
+fi
 if install_mesa_26; then
     is_driver "$MESA_26" 26 ok || missing "a fused multiply-add, which this CPU lacks"
     run_tests "Mesa 26" "$MESA_26" "${on_drivers[@]}"
