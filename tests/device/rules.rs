@@ -73,20 +73,19 @@ fn sine_times_cosine<T: Float>(x: &[T], y: &mut [T]) {
 
 fn assert_reduction_is_shared<T: Float + vulp::Element>() {
     let (x, mut y) = (gpu().zeros::<T>(1).unwrap(), gpu().zeros::<T>(1).unwrap());
-    // Only the reduction of a huge argument shifts to the right.
-    let shifts = |call| gpu().inspect(call).unwrap().spirv.matches("OpShiftRightLogical").count();
-    let alone = shifts(sine(&x, &mut y));
+    // Only the reduction of a huge argument shifts to the right. Without f64 a software FMA does too, but it multiplies
+    // no integers.
+    let mark = if gpu().info().float64 { "OpShiftRightLogical" } else { "OpIMul" };
+    let count = |spirv: String| spirv.matches(mark).count();
+    let alone = count(gpu().inspect(sine(&x, &mut y)).unwrap().spirv);
     assert!(alone > 0);
-    assert_eq!(
-        gpu().inspect(sine_times_cosine(&x, &mut y)).unwrap().spirv.matches("OpShiftRightLogical").count(),
-        alone
-    );
+    assert_eq!(count(gpu().inspect(sine_times_cosine(&x, &mut y)).unwrap().spirv), alone);
 }
 
 #[test]
 fn sine_and_cosine_share_their_argument_reduction() {
     assert_reduction_is_shared::<f32>();
-    // Emulated arithmetic shifts too.
+    // Emulated arithmetic does both.
     if gpu().info().float64 {
         assert_reduction_is_shared::<f64>();
     }
