@@ -4,6 +4,8 @@ use std::fmt;
 
 use half::{bf16, f16};
 
+use crate::patterns::Patterns;
+
 /// A type in which functions can be measured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -47,7 +49,7 @@ impl FloatType {
 
     /// The exponent of the smallest subnormal.
     pub(crate) fn min_exponent(self) -> i32 {
-        1 - self.max_exponent() - self.fraction_bits()
+        self.patterns().min_exponent()
     }
 
     /// The float with the low bits of `bits`.
@@ -75,14 +77,13 @@ impl FloatType {
         self.value(self.bits_near(x))
     }
 
-    /// (1 + fraction·ulp)·2^exponent, with the exponent clamped to the type's range and a subnormal truncated.
+    pub(crate) fn patterns(self) -> Patterns {
+        Patterns { fraction_bits: self.fraction_bits(), max_exponent: self.max_exponent() }
+    }
+
+    /// See [`Patterns::compose`].
     pub(crate) fn compose(self, exponent: i32, fraction: u64) -> f64 {
-        let field = exponent.clamp(self.min_exponent(), self.max_exponent()) + self.max_exponent();
-        self.value(if field > 0 {
-            ((field as u64) << self.fraction_bits()) | fraction
-        } else {
-            ((1 << self.fraction_bits()) | fraction) >> (1 - field)
-        })
+        self.value(self.patterns().compose(exponent, fraction))
     }
 }
 

@@ -18,6 +18,7 @@ mod functions;
 mod inverses;
 mod judge;
 mod measurement;
+mod patterns;
 mod samples;
 mod subject;
 mod sweep;

@@ -22,10 +22,7 @@ pub(crate) fn samples(function: Function, ty: FloatType, count: usize) -> impl I
 
 /// Special values, and the ends and middle of the binades where something changes, in both signs.
 fn specials(ty: FloatType) -> Vec<f64> {
-    let (least, most, width) = (ty.min_exponent(), ty.max_exponent(), ty.fraction_bits());
-    let exponents = [least, least + 1, -most, 1 - most, least / 2, -width - 1, -1, 0, 1, width, most / 2 + 1, most];
-    let fractions = [0, 1, 1 << (width - 1), (1 << width) - 1];
-    let finite = exponents.into_iter().flat_map(|e| fractions.map(|fraction| ty.compose(e, fraction)));
+    let finite = ty.patterns().edges().map(|bits| ty.value(bits));
     let others = [0.0, 0.25, 2.5, 10.0, 6e-21, 1e22, 1e30, 1e100, f64::INFINITY, f64::NAN, ty.value(u64::MAX)];
     finite.chain(others).flat_map(|x| [x, -x]).collect()
 }
@@ -92,18 +89,11 @@ struct Sampler {
 }
 
 impl Sampler {
-    /// A float of either sign. Most have long runs of zeros or ones, which is what makes ties and long carries.
+    /// A float of either sign.
     fn in_binades(&mut self, low: i32, high: i32) -> f64 {
         let Self { ty, rng } = self;
-        let [i, j] = [(); 2].map(|()| rng.i32(0..=ty.fraction_bits()));
-        let fraction = match rng.u8(0..6) {
-            0 => rng.u64(..) << i,
-            1 => (1 << i) | (1 << j),
-            2 => (u64::MAX << i) ^ (u64::MAX << j),
-            3 => !(rng.u64(..) & ((1 << i) - 1)),
-            _ => rng.u64(..),
-        };
-        ty.compose(rng.i32(low..=high), fraction & ((1 << ty.fraction_bits()) - 1)).copysign(rng.f64() - 0.5)
+        let fraction = ty.patterns().fraction(rng);
+        ty.compose(rng.i32(low..=high), fraction).copysign(rng.f64() - 0.5)
     }
 
     fn uniform(&mut self, width: f64) -> f64 {

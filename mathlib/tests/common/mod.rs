@@ -3,6 +3,8 @@
 #![allow(dead_code, reason = "each test file uses a part")]
 
 pub(crate) mod fma_cases;
+#[path = "../../../accuracy/src/patterns.rs"]
+mod patterns;
 
 use std::fmt::LowerExp;
 use std::ops::{Add, Mul, Neg, Rem};
@@ -10,6 +12,8 @@ use std::ops::{Add, Mul, Neg, Rem};
 use fastrand::Rng;
 use vulp_compiler::eval::{Argument, call};
 use vulp_compiler::ir::Function;
+
+use self::patterns::Patterns;
 
 /// Fails if `routine` has a value of more than 32 bits.
 pub(crate) fn assert_narrow(routine: &Function) {
@@ -26,8 +30,8 @@ pub(crate) trait Float:
     const FRACTION_BITS: i32;
     /// The exponent of the largest float, and the bias of the exponent field.
     const MAX_EXPONENT: i32;
-    /// The exponent of the smallest subnormal.
-    const MIN_EXPONENT: i32 = 1 - Self::MAX_EXPONENT - Self::FRACTION_BITS;
+    const PATTERNS: Patterns = Patterns { fraction_bits: Self::FRACTION_BITS, max_exponent: Self::MAX_EXPONENT };
+    const MIN_EXPONENT: i32 = Self::PATTERNS.min_exponent();
     /// Enough precision for a reference to measure errors against.
     const REFERENCE_BITS: u32 = Self::FRACTION_BITS as u32 + 24;
 
@@ -75,28 +79,13 @@ pub(crate) trait Float:
         Self::with_bits(self.bits().wrapping_add_signed(steps))
     }
 
-    /// (1 + fraction·ulp)·2^exponent, with the exponent clamped to the type's range and a subnormal truncated.
     fn compose(exponent: i32, fraction: u64) -> Self {
-        let field = exponent.clamp(Self::MIN_EXPONENT, Self::MAX_EXPONENT) + Self::MAX_EXPONENT;
-        Self::with_bits(if field > 0 {
-            ((field as u64) << Self::FRACTION_BITS) | fraction
-        } else {
-            ((1 << Self::FRACTION_BITS) | fraction) >> (1 - field)
-        })
+        Self::with_bits(Self::PATTERNS.compose(exponent, fraction))
     }
 
-    /// A float of either sign. Most have long runs of zeros or ones, which is what makes ties and long carries.
+    /// A float of either sign.
     fn random(rng: &mut Rng, exponent: i32) -> Self {
-        let mut position = || rng.i32(0..=Self::FRACTION_BITS);
-        let (i, j) = (position(), position());
-        let fraction = match rng.u8(0..6) {
-            0 => rng.u64(..) << i,
-            1 => (1 << i) | (1 << j),
-            2 => (u64::MAX << i) ^ (u64::MAX << j),
-            3 => !(rng.u64(..) & ((1 << i) - 1)),
-            _ => rng.u64(..),
-        };
-        let x = Self::compose(exponent, fraction & ((1 << Self::FRACTION_BITS) - 1));
+        let x = Self::compose(exponent, Self::PATTERNS.fraction(rng));
         if rng.bool() { x } else { -x }
     }
 
@@ -106,10 +95,7 @@ pub(crate) trait Float:
 
     /// Special values, and the ends and middle of the binades where something changes, in both signs.
     fn edges() -> Vec<Self> {
-        let (least, most, width) = (Self::MIN_EXPONENT, Self::MAX_EXPONENT, Self::FRACTION_BITS);
-        let exponents = [least, least + 1, -most, 1 - most, least / 2, -width - 1, -1, 0, 1, width, most / 2 + 1, most];
-        let fractions = [0, 1, 1 << (width - 1), (1 << width) - 1];
-        let finite = exponents.into_iter().flat_map(|e| fractions.map(|fraction| Self::compose(e, fraction)));
+        let finite = Self::PATTERNS.edges().map(Self::with_bits);
         finite.chain([0.0, f64::INFINITY, f64::NAN].map(Self::round_from)).flat_map(|x| [x, -x]).collect()
     }
 }
