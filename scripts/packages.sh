@@ -1,12 +1,14 @@
 # Sourced by the other scripts.
 
 # Installs those of the Debian packages named that are missing.
-install_packages() {
+install_packages() (
     local package missing=() sudo=()
     if ! command -v apt-get >/dev/null; then
         echo "This is not Debian, so nothing is installed. These packages, or their like, are needed: $*" >&2
         return
     fi
+    # Jobs take turns, since apt fails if another is running.
+    exec 9</etc/apt && flock 9
     for package in "$@"; do
         [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
     done
@@ -15,6 +17,11 @@ install_packages() {
     [ "$(id -u)" = 0 ] || sudo=(sudo)
     "${sudo[@]}" apt-get update -qq
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+)
+
+# What building the tests takes.
+install_build_tools() {
+    install_packages gcc libc6-dev libmpfr-dev libgmp-dev
 }
 
 # Makes the Python environment $1, with the packages that follow, unless it is there already.

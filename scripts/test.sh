@@ -5,6 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/drivers.sh
+source scripts/jobs.sh
 
 case "$*" in
     "" | --all) insist=$* ;;
@@ -45,39 +46,49 @@ is_driver() {
     grep -q "Mesa $2\." <<<"$report" && grep -Eq "^fma.f64 +$3" <<<"$report"
 }
 
-run_tests() {
-    echo "== $1" >&2
-    VULP_VALIDATE=1 VULP_CACHE_DIR=$TOOLS/cache on_driver "$2" cargo test --locked --workspace "${@:3}" -- --include-ignored "${skips[@]}"
+# `avx` would leave FMA on, on CPUs without AVX-512 at least.
+without_fma() {
+    GALLIUM_OVERRIDE_CPU_CAPS=sse4.1 "$@"
 }
 
+# With validation on, a test that opens a device waits for every other, so one driver's tests use about one core.
+start_tests() {
+    VULP_VALIDATE=1 VULP_CACHE_DIR=$TOOLS/cache start_job "$1" on_driver "$2" cargo test --locked --workspace "${@:3}"
+}
+
+install_build_tools
+start_job "the build" cargo test --locked --workspace --no-run
 install_mesa_22
-install_packages gcc libc6-dev vulkan-validationlayers spirv-tools mlir-22-tools llvm-22 libmpfr-dev libgmp-dev
+install_packages vulkan-validationlayers spirv-tools mlir-22-tools llvm-22
 [ -d "${VULP_CORPUS:-}" ] || { missing "other projects' MLIR files, in the folder that VULP_CORPUS names" && skips+=(--skip corpus::); }
 fetch_clspv || { missing "libclc's build for Vulkan" && skips+=(--skip libclcs_build_for_vulkan); }
 fetch_swiftshader || { missing "SwiftShader, a device without f64" && skips+=(--skip a_device_without_f64); }
-cargo test --locked --workspace --no-run
-is_driver "$MESA_22" 22 wrong || { missing "Mesa 22; this system's own lavapipe took its place" && skips+=(--skip an_llvm_older); }
-run_tests "the system's lavapipe" "$MESA_22"
+install_mesa_26 || missing "Mesa 26, with FMA or without"
+finish_jobs
 
-# The other tests use no driver.
-on_drivers=(--test device --test service --test runtime --test cli)
+is_driver "$MESA_22" 22 wrong || { missing "Mesa 22; this system's own lavapipe took its place" && skips+=(--skip an_llvm_older); }
+if [ -f "$MESA_26" ]; then
+    is_driver "$MESA_26" 26 ok || missing "a fused multiply-add, which this CPU lacks"
+    without_fma is_driver "$MESA_26" 26 wrong || missing "Mesa 26 without FMA, which cannot be switched off on this CPU"
+fi
+start_tests "the system's lavapipe" "$MESA_22" -- --include-ignored "${skips[@]}"
+
+# The other targets use no driver, and nor do these tests.
+driverless=(random::passes_keep random::simplifying_for every_pass_keeps_the_meaning a_trip_through_mlir_opt
+    exact::in_the_interpreter a_device_gets_no_type_that_it_lacks)
+on_drivers=(--test device --test service --test runtime --test cli -- --include-ignored "${skips[@]}" "${driverless[@]/#/--skip=}")
 if [ -f "$VULP_TEST_SWIFTSHADER" ]; then
     # With f64 emulated, the first take its functions from `native`, which has tests of its own. The others put dozens
     # of those in one kernel, or run 2^32 invocations, and each would take minutes.
     slow=(f64_functions_are_within without_a_fused the_driver_gives_the_interpreters_bits_from_libclc libclcs_build
         each_method_is the_preludes_functions inexact_ops the_driver_takes_vectors ids_count_on_past)
-    (skips+=("${slow[@]/#/--skip=}") && run_tests SwiftShader "$VULP_TEST_SWIFTSHADER" "${on_drivers[@]}")
+    start_tests SwiftShader "$VULP_TEST_SWIFTSHADER" "${on_drivers[@]}" "${slow[@]/#/--skip=}"
 fi
-if install_mesa_26; then
-    is_driver "$MESA_26" 26 ok || missing "a fused multiply-add, which this CPU lacks"
-    run_tests "Mesa 26" "$MESA_26" "${on_drivers[@]}"
-    # `avx` would leave FMA on, on CPUs without AVX-512 at least.
-    export GALLIUM_OVERRIDE_CPU_CAPS=sse4.1
-    is_driver "$MESA_26" 26 wrong || missing "Mesa 26 without FMA, which cannot be switched off on this CPU"
-    run_tests "Mesa 26 without FMA" "$MESA_26" "${on_drivers[@]}"
-else
-    missing "Mesa 26, with FMA or without"
+if [ -f "$MESA_26" ]; then
+    start_tests "Mesa 26" "$MESA_26" "${on_drivers[@]}"
+    without_fma start_tests "Mesa 26 without FMA" "$MESA_26" "${on_drivers[@]}"
 fi
+finish_jobs
 
 for what in "${untested[@]}"; do echo "NOT TESTED: $what" >&2; done
 echo "All tests that ran passed." >&2
