@@ -107,18 +107,12 @@ impl Library {
 
     /// The routine that computes the inexact `op` on `ty`, and the type to ask for.
     fn source(&self, op: OpKind, ty: Type, target: &Target) -> (Routine, Type) {
-        // These two have a shorter form, which needs no f64 in f32.
-        let has_plain_form = matches!(op, OpKind::Tgamma | OpKind::Rsqrt);
+        // libclc's `tgamma` and `rsqrt` are replaced by plain forms, which need no f64 in f32.
+        let is_libclcs = vulp_libclc::provides(op) || matches!(op, OpKind::Tgamma | OpKind::Rsqrt);
+        // libclc's f64 code is full of FMAs and divisions, which are slow to emulate.
+        let is_emulated = ty == Type::F64 && target.emulates && !target.float64;
         // With `native` chosen, there is no path either.
-        let is_native = match self.libclc_path {
-            None => target.takes_64_bits() || !has_plain_form || self.chosen == Some(Math::Native),
-            // libclc's f64 code is full of FMAs and divisions, which are slow to emulate.
-            Some(_) => {
-                !(has_plain_form || vulp_libclc::provides(op))
-                    || (ty == Type::F64 && target.emulates && !target.float64)
-            }
-        };
-        if is_native {
+        if self.libclc_path.is_none() || !is_libclcs || is_emulated {
             (Routine::Native(op), ty)
         } else {
             (Routine::Op(op), if ty.is_short() { Type::F32 } else { ty })
@@ -135,5 +129,25 @@ impl MathLibrary for Library {
         let routine = Arc::new(self.load(&mut loaded, routine, ty, target)?);
         loaded.routines.insert(key, routine.clone());
         Ok(routine)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn without_libclc_every_function_is_native_whatever_the_target() {
+        let library = Library::new(None, None, Cache::new(None));
+        assert_eq!(library.math(), Math::Native);
+
+        let narrow = Target { float64: false, int64: false, ..Target::FAULTLESS };
+        for target in [Target::FAULTLESS, narrow] {
+            for (op, ty) in [(OpKind::Sin, Type::F64), (OpKind::Tgamma, Type::F32), (OpKind::Rsqrt, Type::F32)] {
+                let [default, native] = [Routine::Op(op), Routine::Native(op)]
+                    .map(|routine| library.routine(routine, ty, &target).unwrap());
+                assert_eq!(default.name, native.name);
+            }
+        }
     }
 }
