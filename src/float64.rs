@@ -22,10 +22,6 @@ pub enum Float64 {
 }
 
 impl Float64 {
-    pub(crate) fn default_for(has_float64: bool) -> Self {
-        if has_float64 { Self::Hardware } else { Self::Emulated }
-    }
-
     pub(crate) fn apply(self, target: Target) -> Target {
         match self {
             Self::Hardware => Target { emulates: target.emulates && target.float64, ..target },

@@ -132,7 +132,7 @@ impl DeviceOptions {
     ///
     /// If a variable has a value that means nothing.
     pub fn float64_on(&self, device: &DeviceInfo) -> Result<Float64> {
-        Ok(self.clone().with_environment()?.float64.unwrap_or(Float64::default_for(device.float64)))
+        Ok(self.clone().with_environment()?.float64_mode(device))
     }
 
     /// Opens the device.
@@ -157,6 +157,11 @@ impl DeviceOptions {
 
     pub(crate) fn cache(&self) -> Cache {
         self.cache_bytes.into_iter().fold(Cache::new(self.cache_dir.clone()), Cache::with_limit)
+    }
+
+    /// They must have been through `with_environment`.
+    pub(crate) fn float64_mode(&self, device: &DeviceInfo) -> Float64 {
+        self.float64.unwrap_or(if device.float64 { Float64::Hardware } else { Float64::Emulated })
     }
 
     /// The math library that they choose. They must have been through `with_environment`.
