@@ -5,7 +5,7 @@
 use crate::ir::OpKind::{self, *};
 use crate::ir::Type::{F32, F64, I32, I64};
 use crate::ir::{
-    Attr, Builder, Copier, FloatPredicate, Form, Function, IntPredicate, Op, Region, Rewrite, Type, Value, Values,
+    Attr, Builder, Copier, FloatPredicate, Form, Function, IntPredicate, Op, Rewrite, Type, Value, Values,
 };
 use crate::passes::call_routine;
 use crate::{MathLibrary, Precision, Result, Routine, Target};
@@ -31,16 +31,8 @@ impl Rewrite for Reducer<'_> {
         let (takes, gives) = (source.types(&op.operands), source.types(&op.results));
         let has_float64 = takes.contains(&F64) || gives.contains(&F64);
         if !op.regions.is_empty() || op.kind == Select || (has_float64 && self.is_single() && suits_f32(op)) {
-            let copy = |region: &Region| {
-                b.region(&self.held(&source.types(&region.arguments)), |b, inside| {
-                    copier.splice(self, b, region, inside)
-                })
-            };
-            let regions = op.regions.iter().map(copy).collect::<Result<_>>()?;
-            copier.locate(b, op);
-            let results = b.push(op.kind, operands, op.attr.clone(), &self.held(&gives), regions);
-            b.annotate(op.notes.clone());
-            return Ok(results);
+            let held = if self.is_single() { F32 } else { I64 };
+            return copier.retype(self, b, op, operands, |ty| if ty == F64 { held } else { ty });
         }
         if has_float64
             && !self.is_single()
@@ -62,11 +54,6 @@ fn suits_f32(op: &Op) -> bool {
 impl Reducer<'_> {
     fn is_single(&self) -> bool {
         self.target.precision == Precision::Single
-    }
-
-    fn held(&self, types: &[Type]) -> Vec<Type> {
-        let held = if self.is_single() { F32 } else { I64 };
-        types.iter().map(|&ty| if ty == F64 { held } else { ty }).collect()
     }
 
     fn call(&self, b: &mut Builder, kind: OpKind, operands: &[Value]) -> Result<Value> {

@@ -7,8 +7,8 @@
 use std::sync::Arc;
 
 use crate::ir::{
-    Attr, Builder, Copier, Element, FloatFormat, FloatPredicate, Form, Function, IntPredicate, Op, OpKind, Region,
-    Rewrite, Rounding, Specials, Table, Type, Value, Values,
+    Attr, Builder, Copier, Element, FloatFormat, FloatPredicate, Form, Function, IntPredicate, Op, OpKind, Rewrite,
+    Rounding, Specials, Table, Type, Value, Values,
 };
 use crate::passes::call_routine;
 use crate::{MathLibrary, Result, Routine, Target};
@@ -35,14 +35,8 @@ impl Rewrite for Widener<'_> {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
         use OpKind::*;
         let source = copier.source;
-        let held_types = |values: &[Value]| source.types(values).into_iter().map(held).collect::<Vec<_>>();
         if !op.regions.is_empty() {
-            let copy = |region: &Region| {
-                b.region(&held_types(&region.arguments), |b, arguments| copier.splice(self, b, region, arguments))
-            };
-            let regions = op.regions.iter().map(copy).collect::<Result<_>>()?;
-            copier.locate(b, op);
-            return Ok(b.push(op.kind, operands, op.attr.clone(), &held_types(&op.results), regions));
+            return copier.retype(self, b, op, operands, held);
         }
         let Some(to) = op.results.first().map(|&result| source.ty(result)) else {
             return copier.keep(self, b, op, operands);
