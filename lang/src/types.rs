@@ -37,6 +37,10 @@ pub trait Data: Copy + Send + Sync + 'static {
     /// Passes the bits of each scalar to `sink`, in order.
     #[doc(hidden)]
     fn flatten(&self, sink: &mut impl FnMut(u64));
+
+    /// The value whose scalars have the bits that `source` gives, in order.
+    #[doc(hidden)]
+    fn unflatten(source: &mut impl FnMut() -> u64) -> Self;
 }
 
 #[diagnostic::on_unimplemented(
@@ -78,6 +82,11 @@ macro_rules! scalar {
             fn flatten(&self, sink: &mut impl FnMut(u64)) {
                 let $x = *self;
                 sink($bits);
+            }
+
+            fn unflatten(source: &mut impl FnMut() -> u64) -> Self {
+                let bytes = source().to_le_bytes();
+                Self::from_stored(vec![bytemuck::pod_read_unaligned(&bytes[..Type::$ir.stored().bytes()])])[0]
             }
         }
 
@@ -164,6 +173,10 @@ impl<T: Data, const N: usize> Data for [T; N] {
     fn flatten(&self, sink: &mut impl FnMut(u64)) {
         self.iter().for_each(|item| item.flatten(sink));
     }
+
+    fn unflatten(source: &mut impl FnMut() -> u64) -> Self {
+        std::array::from_fn(|_| T::unflatten(source))
+    }
 }
 
 /// Calls `$each` with the fields of every size of tuple, as `(0 A) (1 B) …`.
@@ -191,6 +204,11 @@ macro_rules! tuple_data {
 
             fn flatten(&self, _sink: &mut impl FnMut(u64)) {
                 $(self.$place.flatten(_sink);)*
+            }
+
+            #[allow(clippy::unused_unit, reason = "the tuple may have no fields")]
+            fn unflatten(_source: &mut impl FnMut() -> u64) -> Self {
+                ($($ty::unflatten(_source),)*)
             }
         }
     };

@@ -1,4 +1,4 @@
-//! The macros that kernels have: assertions and panics.
+//! Assertions and panics, and the way to the other macros that kernels have.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
@@ -15,6 +15,8 @@ impl Twin {
         let full_name = call.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default();
         let (name, span) = (full_name.trim_start_matches("debug_"), call.path.span());
         let operand_count = match name {
+            "println" => return self.print(call, "\n").map(Traced::from),
+            "print" => return self.print(call, "").map(Traced::from),
             "panic" | "unreachable" => 0,
             "assert" => 1,
             "assert_eq" | "assert_ne" => 2,

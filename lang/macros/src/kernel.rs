@@ -3,6 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
+use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::{GenericParam, Ident, ItemFn, Lifetime, LifetimeParam, Pat, Result, ReturnType, Type, Visibility};
 
@@ -51,7 +52,27 @@ fn launch_parameters(function: &ItemFn) -> Result<Vec<Parameter>> {
     parameters(function).enumerate().map(describe).collect()
 }
 
-pub(crate) fn expand(function: &ItemFn) -> Result<TokenStream> {
+/// The calls to the tracer that stand for the attribute's arguments.
+fn settings(arguments: TokenStream) -> Result<TokenStream> {
+    let mut calls = TokenStream::new();
+    let setting = |argument: syn::meta::ParseNestedMeta<'_>| {
+        let span = argument.path.span();
+        calls.extend(if argument.path.is_ident("group_size") {
+            let size: syn::Expr = argument.value()?.parse()?;
+            quote_spanned!(span=> ::vulp::__private::set_group_size(const { #size });)
+        } else if argument.path.is_ident("fast_math") {
+            quote_spanned!(span=> ::vulp::__private::set_fast_math();)
+        } else {
+            return Err(argument.error("`#[kernel]` takes `group_size = N` and `fast_math`"));
+        });
+        Ok(())
+    };
+    syn::meta::parser(setting).parse2(arguments)?;
+    Ok(calls)
+}
+
+pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenStream> {
+    let settings = settings(arguments)?;
     if let ReturnType::Type(_, ty) = &function.sig.output {
         return unsupported(ty, "a return value; write results to a `&mut [T]` parameter");
     }
@@ -77,6 +98,7 @@ pub(crate) fn expand(function: &ItemFn) -> Result<TokenStream> {
 
         #twin_lints
         fn __twin #generics () #bounds {
+            #settings
             let _: ::vulp::__private::Val<()> = #body;
         }
 
