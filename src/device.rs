@@ -6,11 +6,12 @@ use rustc_hash::FxHashMap;
 use vulp_compiler::ir::Function;
 use vulp_compiler::{LaunchShape, Reach, Target, passes};
 
-use crate::backend::{Backend, Program};
+use crate::backend::Backend;
 use crate::buffer::RawBuffer;
 use crate::cache::Cache;
 use crate::call::{Kernel, KernelId};
 use crate::library::Library;
+use crate::loaded::{Demands, Loaded};
 use crate::{Buffer, DeviceInfo, DeviceOptions, Element, Error, Float64, Math, ProbeReport, Result, probe};
 
 /// An open device, on which buffers live and kernels run.
@@ -23,7 +24,7 @@ pub struct Device(Arc<Shared>);
 const MAX_PROGRAMS: usize = 4096;
 
 struct Shared {
-    programs: RwLock<FxHashMap<(KernelId, LaunchShape, Reach), Arc<Program>>>,
+    programs: RwLock<FxHashMap<(KernelId, LaunchShape, Reach), Arc<Loaded>>>,
     backend: Backend,
     info: DeviceInfo,
     options: DeviceOptions,
@@ -195,26 +196,30 @@ impl Device {
 
     /// The kernel after the rules. The cache's key is this, so it covers them and whatever their closures do.
     pub(crate) fn rewritten(&self, kernel: &Kernel) -> Result<Function> {
-        let function = kernel.build()?;
-        let Some(rules) = &self.0.options.rules else { return Ok(function) };
-        rules.apply_to(passes::canonical(&function).map_err(|error| Error::compiling(kernel.name(), error))?)
+        self.apply_rules(kernel.build()?)
     }
 
-    pub(crate) fn program(&self, kernel: &Kernel, shape: LaunchShape, reach: Reach) -> Result<Arc<Program>> {
+    fn apply_rules(&self, function: Function) -> Result<Function> {
+        let Some(rules) = &self.0.options.rules else { return Ok(function) };
+        rules.apply_to(passes::canonical(&function).map_err(|error| Error::compiling(&function.name, error))?)
+    }
+
+    pub(crate) fn program(&self, kernel: &Kernel, shape: LaunchShape, reach: Reach) -> Result<Arc<Loaded>> {
         let Shared { programs, backend, library, cache, .. } = &*self.0;
         let key = (kernel.id(), shape, reach);
         if let Some(program) = programs.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
             return Ok(program.clone());
         }
         // No lock is held while compiling, so other kernels keep launching. Two threads may do it twice.
-        let mut function = self.rewritten(kernel)?;
+        let function = kernel.build()?;
+        let (demands, mut function) = (Demands::of(kernel, &function), self.apply_rules(function)?);
         function.reach = reach;
-        let program = Arc::new(backend.prepare(&function, shape, &self.target()?, library, cache)?);
+        let program = backend.prepare(&function, shape, &self.target()?, library, cache)?;
         let mut programs = programs.write().unwrap_or_else(PoisonError::into_inner);
         if programs.len() >= MAX_PROGRAMS {
             programs.clear();
         }
-        Ok(programs.entry(key).or_insert(program).clone())
+        Ok(programs.entry(key).or_insert(Arc::new(Loaded { program, demands })).clone())
     }
 }
 

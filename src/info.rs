@@ -1,6 +1,7 @@
 //! Lists devices, and picks one.
 
 use serde::Serialize;
+use vulp_compiler::{Target, eval};
 use vulp_runtime::Adapter;
 
 use crate::{Error, ErrorKind, Result};
@@ -46,6 +47,12 @@ pub struct DeviceInfo {
     pub memory_bytes: u64,
     /// The largest buffer that a kernel can take.
     pub max_buffer_bytes: u64,
+    /// The most invocations in a [workgroup](crate::group).
+    pub max_group_size: usize,
+    /// The most memory that a workgroup can share. An element takes at least four bytes.
+    pub max_shared_bytes: usize,
+    /// How many lanes a [subgroup](crate::subgroup) has.
+    pub subgroup_size: usize,
 }
 
 impl DeviceInfo {
@@ -67,6 +74,9 @@ impl DeviceInfo {
             unified_memory: info.unified_memory,
             memory_bytes: info.memory_bytes,
             max_buffer_bytes: info.max_buffer_bytes,
+            max_group_size: info.max_group_size as usize,
+            max_shared_bytes: info.max_shared_bytes as usize,
+            subgroup_size: info.subgroup_size as usize,
         }
     }
 
@@ -81,6 +91,9 @@ impl DeviceInfo {
             unified_memory: true,
             memory_bytes: isize::MAX as u64,
             max_buffer_bytes: isize::MAX as u64,
+            max_group_size: Target::INTERPRETER.max_group_size as usize,
+            max_shared_bytes: Target::INTERPRETER.max_shared_bytes as usize,
+            subgroup_size: eval::SUBGROUP_SIZE,
         }
     }
 }

@@ -1,10 +1,12 @@
 //! From a call and its size to a program's launch.
 
 use vulp_compiler::LaunchShape;
+use vulp_lang::__private::Printer;
 
 use crate::backend::{Program, Tape};
 use crate::buffer::{Origin, RawBuffer};
 use crate::call::{Callee, Kernel};
+use crate::loaded::{self, Loaded};
 use crate::mlir::Grid;
 use crate::{Call, Device, Error, ErrorKind, Result};
 
@@ -27,10 +29,10 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// If the kernel cannot be compiled for this device, a buffer is another device's, or a slice is not
-    /// inside its buffer. A failure of the kernel
-    /// itself, such as an index out of bounds, comes from whatever waits for it: [`sync`](Self::sync) or
-    /// [`Buffer::to_vec`](crate::Buffer::to_vec).
+    /// If the kernel cannot be compiled for this device, a buffer is another device's, a slice is not inside its
+    /// buffer, every invocation stores to one place, or the kernel needs [whole workgroups](crate::group). A failure of
+    /// the kernel itself, such as an index out of bounds, comes from whatever waits for it: [`sync`](Self::sync),
+    /// [`Buffer::to_vec`](crate::Buffer::to_vec), or this if the kernel prints.
     pub fn launch(&self, invocations: usize, call: Call<'_>) -> Result<()> {
         self.launch_over(Extent::grid([invocations]), call, None)
     }
@@ -83,21 +85,27 @@ impl Device {
                 (kernel, grid)
             }
             (Callee::Plain(kernel), Extent::Groups(_)) => {
-                return Err(Error::invalid(format!(
-                    "kernel `{}` has no workgroups of its own; use `launch`",
-                    kernel.name()
-                )));
+                let name = kernel.name();
+                return Err(Error::invalid(format!("kernel `{name}` is not from text; give `launch` its invocations")));
             }
         };
         let grid = if grid.contains(&0) { [0; 3] } else { grid };
         let arguments = buffers.iter().map(|buffer| (&buffer.memory, buffer.len as u64));
         let shape = LaunchShape::new(grid.iter().product(), arguments.clone().map(|(_, len)| len));
         let reach = self.backend().reach(buffers.iter().map(|buffer| &buffer.memory));
-        let program = self.program(&kernel, shape, reach).map_err(|error| kernel.explain(error))?;
+        let loaded = self.program(&kernel, shape, reach).map_err(|error| kernel.explain(error))?;
+        let Loaded { program, demands } = &*loaded;
+        demands.check(kernel.name(), grid.iter().product())?;
         if buffers.iter().any(|buffer| matches!(buffer.origin, Origin::Part)) {
-            check_apart(&kernel, &program, &buffers)?;
+            check_apart(&kernel, program, &buffers)?;
         }
-        program.launch_grid(grid, arguments, &scalars, tape)
+        let Some(printer) = &demands.printer else { return program.launch_grid(grid, arguments, &scalars, tape) };
+        if tape.is_some() {
+            return Err(Error::invalid(format!("kernel `{}` prints, so it cannot be recorded", kernel.name())));
+        }
+        let log = self.zeros::<u32>(Printer::LOG_WORDS)?;
+        program.launch_grid(grid, arguments.chain([(&log.raw.memory, log.len() as u64)]), &scalars, None)?;
+        loaded::print(kernel.name(), printer, &log)
     }
 }
 

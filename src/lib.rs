@@ -40,6 +40,7 @@ mod info;
 mod launch;
 mod library;
 mod listing;
+mod loaded;
 pub mod math;
 pub mod mlir;
 mod operation;
@@ -53,7 +54,7 @@ pub mod vulkan;
 #[doc(hidden)]
 pub use vulp_lang::__private;
 pub use vulp_lang::prelude::{Float, device, erf, erfc, global_id, kernel, lgamma, rsqrt, tgamma};
-pub use vulp_lang::{Element, global_id_2d, global_id_3d, grid_size};
+pub use vulp_lang::{Element, Number, atomic, global_id_2d, global_id_3d, grid_size, group, subgroup};
 pub use vulp_probes::{ProbeExample, ProbeStatus, Verdict};
 
 pub use crate::buffer::Buffer;

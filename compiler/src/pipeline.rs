@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use crate::emulate::{reduce_precision, roll, soften, split_words};
 use crate::ir::{Flags, Function, OpKind, Type, expand};
-use crate::legalize::{guard_integers, hide_sources, hide_zeros, legalize};
+use crate::legalize::{
+    carry_loop_exits, guard_integers, hide_sources, hide_zeros, legalize, narrow_subgroup_ops, swap_floats,
+};
 use crate::passes::{assume_covered, contract, cse, dce, link, merge_branches, narrow_ids, simplify, sink};
 use crate::spirv::{self, CompiledKernel};
 use crate::{LaunchShape, MathLibrary, Precision, Result, Target};
@@ -24,6 +26,8 @@ pub fn compile(
 /// The IR that [`compile`] turns into SPIR-V, op for op.
 pub fn lower(kernel: &Function, shape: LaunchShape, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
     let kernel = at_precision(kernel, target, library)?;
+    let kernel = swap_floats(&kernel, target)?.map_or(kernel, Cow::Owned);
+    let kernel = narrow_subgroup_ops(&kernel, target)?.map_or(kernel, Cow::Owned);
     let kernel = if shape.wide { optimize(&kernel)? } else { optimize(&narrow_ids(&kernel)?)? };
     // Once more, so that a repeated `sin` is linked once and a dead one needs no library.
     let kernel = optimize(&assume_covered(&kernel, shape.covered)?)?;
@@ -31,7 +35,7 @@ pub fn lower(kernel: &Function, shape: LaunchShape, target: &Target, library: &d
     let kernel = optimize(&legalize(&kernel, target, library)?)?;
     // `sin` and `cos` of one value branch alike. Once their branches are one, they share the reduction in it.
     let kernel = merge_branches(&kernel)?.map_or(Ok(kernel), |merged| optimize(&merged))?;
-    let kernel = sink(&kernel)?;
+    let kernel = carry_loop_exits(sink(&kernel)?)?;
     // Hiding an f64 takes an `i64`.
     let is_wide = |&value: &_| matches!(kernel.ty(value), Type::F64 | Type::I64);
     let has_wide = || kernel.walk(&kernel.body).flat_map(|op| &op.operands).any(is_wide);

@@ -17,6 +17,10 @@ pub struct Target {
     pub slow_float64: bool,
     /// Atomics on 64-bit integers, in buffers and in a workgroup's memory.
     pub int64_atomics: bool,
+    /// Atomic addition of f32s, in both too.
+    pub float_atomics: bool,
+    /// Arithmetic, ballots and shuffles in a subgroup.
+    pub subgroups: bool,
     /// Whether a module may ask for `SignedZeroInfNanPreserve`.
     pub preserves_specials_f32: bool,
     pub preserves_specials_f64: bool,
@@ -70,7 +74,7 @@ pub enum Precision {
 }
 
 impl Target {
-    /// A device with every feature, a desktop GPU's limits and no faults.
+    /// A device with every feature that vulp cannot do without, a desktop GPU's limits and no faults.
     pub const FAULTLESS: Self = Self {
         float64: true,
         int64: true,
@@ -78,6 +82,8 @@ impl Target {
         precision: Precision::Full,
         slow_float64: false,
         int64_atomics: true,
+        float_atomics: false,
+        subgroups: true,
         preserves_specials_f32: true,
         preserves_specials_f64: true,
         rounds_to_nearest_f32: true,

@@ -5,13 +5,18 @@
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
+pub mod atomic;
 mod float;
 mod functions;
+pub mod group;
+mod number;
+pub mod subgroup;
 mod trace;
 mod types;
 
 pub use float::Float;
 pub use functions::{global_id_2d, global_id_3d, grid_size};
+pub use number::Number;
 pub use types::Element;
 
 /// What kernels are written with.

@@ -47,6 +47,12 @@ impl Device {
         if info.int64_atomics {
             create = create.push_next(&mut atomics);
         }
+        let mut float_atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default()
+            .shader_buffer_float32_atomic_add(true)
+            .shader_shared_float32_atomic_add(true);
+        if info.float_atomics {
+            create = create.push_next(&mut float_atomics);
+        }
         let mut addresses = vk::PhysicalDeviceBufferDeviceAddressFeatures::default().buffer_device_address(true);
         if info.addresses {
             create = create.push_next(&mut addresses);

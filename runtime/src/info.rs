@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, FromBytesUntilNulError};
 
-use ash::{khr, vk};
+use ash::{ext, khr, vk};
 
 use crate::batch::MAX_DESCRIPTORS;
 use crate::error::{Error, failed};
@@ -44,6 +44,10 @@ pub struct DeviceInfo {
     pub int64: bool,
     /// Modules may use `Int64Atomics`, in buffers and in workgroup memory.
     pub int64_atomics: bool,
+    /// Modules may use `AtomicFloat32AddEXT`, in both too.
+    pub float_atomics: bool,
+    /// Modules may use `GroupNonUniformArithmetic`, `GroupNonUniformBallot` and `GroupNonUniformShuffle`.
+    pub subgroups: bool,
     /// Modules may set `SignedZeroInfNanPreserve` for 32 bits.
     pub preserves_specials_f32: bool,
     /// Modules may set `SignedZeroInfNanPreserve` for 64 bits.
@@ -160,10 +164,14 @@ impl Capabilities {
         unsafe { instance.get_physical_device_properties2(physical, &mut chain) };
 
         let mut atomics = vk::PhysicalDeviceShaderAtomicInt64Features::default();
+        let mut float_atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
         let mut addresses = vk::PhysicalDeviceBufferDeviceAddressFeatures::default();
         let mut chain = vk::PhysicalDeviceFeatures2::default();
         if api_version >= vk::API_VERSION_1_2 || has(khr::shader_atomic_int64::NAME) {
             chain = chain.push_next(&mut atomics);
+        }
+        if has(ext::shader_atomic_float::NAME) {
+            chain = chain.push_next(&mut float_atomics);
         }
         if api_version >= vk::API_VERSION_1_2 {
             chain = chain.push_next(&mut addresses);
@@ -202,6 +210,14 @@ impl Capabilities {
             int64,
             int64_atomics: int64
                 && [atomics.shader_buffer_int64_atomics, atomics.shader_shared_int64_atomics] == [vk::TRUE; 2],
+            float_atomics: float_atomics.shader_buffer_float32_atomic_add == vk::TRUE
+                && float_atomics.shader_shared_float32_atomic_add == vk::TRUE,
+            subgroups: subgroup.supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
+                && subgroup.supported_operations.contains(
+                    vk::SubgroupFeatureFlags::ARITHMETIC
+                        | vk::SubgroupFeatureFlags::BALLOT
+                        | vk::SubgroupFeatureFlags::SHUFFLE,
+                ),
             preserves_specials_f32: floats.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE,
             preserves_specials_f64: float64 && floats.shader_signed_zero_inf_nan_preserve_float64 == vk::TRUE,
             rounds_to_nearest_f32,
@@ -234,6 +250,7 @@ impl Capabilities {
             khr::push_descriptor::NAME,
             khr::shader_float_controls::NAME,
             khr::shader_atomic_int64::NAME,
+            ext::shader_atomic_float::NAME,
         ];
         Ok(Some(Self {
             physical,

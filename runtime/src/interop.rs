@@ -49,6 +49,8 @@ impl Capabilities {
         info.float64 &= enabled.float64;
         info.int64 &= enabled.int64;
         info.int64_atomics &= enabled.int64_atomics && info.int64;
+        // The extension does not say which of its features are on.
+        info.float_atomics = false;
         info.addresses &= enabled.buffer_device_address;
         for (single, double) in [
             (&mut info.preserves_specials_f32, &mut info.preserves_specials_f64),

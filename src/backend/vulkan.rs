@@ -46,6 +46,8 @@ impl Vulkan {
             // Most GPUs run f64 at 1/32 or 1/64 of their f32 rate.
             slow_float64: info.kind != vulp_runtime::DeviceKind::Software,
             int64_atomics: info.int64_atomics,
+            float_atomics: info.float_atomics,
+            subgroups: info.subgroups,
             max_group_size: info.max_group_size,
             max_shared_bytes: info.max_shared_bytes,
             preserves_specials_f32: info.preserves_specials_f32,

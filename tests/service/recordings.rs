@@ -101,6 +101,6 @@ fn an_ignored_error_still_spoils_the_recording() {
             _ = recorder.launch_groups([1; 3], affine(&from, 0, &mut to));
             Ok(())
         });
-        assert!(outcome.unwrap_err().to_string().contains("has no workgroups of its own"));
+        assert!(outcome.unwrap_err().to_string().contains("is not from text"));
     }
 }

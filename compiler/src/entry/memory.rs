@@ -5,11 +5,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::control::{choose, counted_loop};
+use super::control::choose;
 use super::flatten::{Flattener, Lanes};
 use super::{BufferRole, Entry, Slot, Variant};
 use crate::ir::OpKind::{self, *};
 use crate::ir::{Attr, Attribute, Builder, Element, Function, IntPredicate, Op, Region, Shaped, Type, Value, Values};
+use crate::legalize::update_by_swapping;
+use crate::passes::clear;
 use crate::{Error, Result};
 
 /// The most that an invocation's own arrays may take. Drivers keep them in registers, and spill slowly.
@@ -166,17 +168,6 @@ impl Memories {
         }
         Ok(())
     }
-}
-
-/// Sets every `step`th element of `array` to zero, from `first` on.
-fn clear(b: &mut Builder, array: Value, first: Value, step: u64) -> Result<()> {
-    let (ty, zero) = (b.ty(array), b.constant(b.ty(array).stored().ty(), 0));
-    let bounds = [first, b.constant(Type::I32, ty.count().unwrap_or(0)), b.constant(Type::I32, step)];
-    let store = |b: &mut Builder, position, _: &[Value]| {
-        b.store(zero, array, position);
-        Ok(Values::new())
-    };
-    counted_loop(b, bounds, false, &[], store).map(drop)
 }
 
 impl Flattener<'_> {
@@ -354,18 +345,12 @@ impl Cell {
             return Ok(self.unpacked(b, old));
         }
 
-        // No instruction does this, so it is tried until no other invocation has come between.
-        let guess = b.load(self.array, self.position);
-        let word = b.ty(guess);
-        let attempt = b.region(&[word], |b, expected| {
-            let old = self.unpacked(b, expected[0]);
+        // No instruction does this.
+        let old = update_by_swapping(b, self.array, self.position, |b, old| {
+            let old = self.unpacked(b, old);
             let new = combined(b, old);
-            let new = self.packed(b, new);
-            let found = self.atomic(b, CompareExchange, Attr::None, new, Some(expected[0]));
-            Ok([b.cmpi(IntPredicate::Ne, found, expected[0]), found][..].into())
+            self.packed(b, new)
         })?;
-        let again = b.region(&[word], |_, found| Ok(found.into()))?;
-        let old = b.push(While, &[guess], Attr::None, &[word], vec![attempt, again])[0];
         Ok(self.unpacked(b, old))
     }
 }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::evaluate;
+use super::races::Races;
 use crate::ir::{Attr, Element, Function, Op, OpKind, Shaped, Value};
 
 /// What a parameter is bound to. Buffers are little-endian.
@@ -18,11 +19,12 @@ pub(super) type Arrays = FxHashMap<Value, Vec<u8>>;
 pub(super) struct Memory<'a, 'buffers> {
     arguments: &'a mut [Argument<'buffers>],
     shared: Arrays,
+    pub races: Option<Races<'a>>,
 }
 
 impl<'a, 'buffers> Memory<'a, 'buffers> {
-    pub(super) fn new(arguments: &'a mut [Argument<'buffers>]) -> Self {
-        Self { arguments, shared: Arrays::default() }
+    pub(super) fn new(arguments: &'a mut [Argument<'buffers>], races: Option<Races<'a>>) -> Self {
+        Self { arguments, shared: Arrays::default(), races }
     }
 
     /// Each scalar's bits, and each buffer's place.
@@ -32,7 +34,7 @@ impl<'a, 'buffers> Memory<'a, 'buffers> {
             .map(|(place, argument)| if let Argument::Scalar(bits) = argument { *bits } else { place })
     }
 
-    /// Runs an op on a memref. `own` are the invocation's arrays.
+    /// Runs an op on a memref, and returns what the element held, or the length. `own` are the invocation's arrays.
     pub(super) fn access(
         &mut self,
         function: &Function,

@@ -1,9 +1,13 @@
 //! What each op means. Constant folding and the interpreter share [`evaluate`], so they cannot disagree.
 
-mod interpreter;
+mod group;
+mod invocation;
 mod memory;
+mod races;
 mod scalar;
 
-pub use interpreter::{Failure, call, launch};
+pub use group::{SUBGROUP_SIZE, launch};
+pub use invocation::{Failure, call};
 pub use memory::Argument;
+pub(crate) use scalar::identity;
 pub use scalar::{evaluate, is_undefined};

@@ -168,3 +168,19 @@ fn convert(kind: OpKind, bits: u64, from: Type, to: Type) -> Option<u64> {
         _ => return None,
     })
 }
+
+/// What a subgroup's reduction by `kind` starts from.
+pub(crate) fn identity(kind: OpKind, ty: Type) -> u64 {
+    use OpKind::*;
+    match kind {
+        MulI => 1,
+        AndI | MinUI => ty.mask(),
+        MinSI => ty.mask() >> 1,
+        MaxSI => ty.sign_bit(),
+        MulF => ty.float_bits(1.0),
+        MinNumF | MaxNumF => ty.float_bits(f64::NAN),
+        MinimumF => ty.float_bits(f64::INFINITY),
+        MaximumF => ty.float_bits(f64::NEG_INFINITY),
+        _ => 0,
+    }
+}

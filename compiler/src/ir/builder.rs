@@ -67,6 +67,7 @@ impl Builder {
         b.function.ops.reserve(model.op_count() * 9 / 8);
         b.function.values.reserve(model.value_count() * 9 / 8);
         b.function.group_size = model.group_size;
+        b.function.prints = model.prints;
         b.function.reach = model.reach;
         b.function.header = model.header.clone();
         b.function.body.notes = model.body.notes.clone();

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{
@@ -196,6 +197,8 @@ pub struct Function {
     pub is_kernel: bool,
     /// How many invocations a kernel's workgroups must have, if it depends on that.
     pub group_size: Option<u32>,
+    /// Whether a kernel's last buffer is the log of its `println!`s, which the launch must add.
+    pub prints: bool,
     /// How a kernel's buffers are bound. Only the emitter reads it.
     pub reach: Reach,
     /// Only a function that was read from text has one.
@@ -298,6 +301,11 @@ impl Function {
     /// Whether anything in the function may store to `memref`.
     pub fn may_write(&self, memref: Value) -> bool {
         self.walk(&self.body).any(|op| op.kind.has_effects() && op.operands.contains(&memref))
+    }
+
+    /// The memrefs that are compared and swapped. Every load from one is atomic.
+    pub(crate) fn swapped_memrefs(&self) -> FxHashSet<Value> {
+        self.walk(&self.body).filter(|op| op.kind == OpKind::CompareExchange).map(|op| op.operands[1]).collect()
     }
 
     pub fn contains(&self, kind: OpKind) -> bool {

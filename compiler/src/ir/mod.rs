@@ -1,6 +1,7 @@
 //! Typed SSA with regions for control flow. Ops and their text are MLIR's wherever MLIR has them.
 
 mod builder;
+mod dependence;
 mod elementwise;
 mod flags;
 mod float_format;

@@ -78,6 +78,8 @@ pub enum Form {
     Atomic,
     CompareExchange,
     Barrier,
+    /// Concerns the lanes of a subgroup that run it together.
+    Subgroup,
     Switch,
     /// Nothing is known of its shape.
     Any,
@@ -288,6 +290,19 @@ op_table! {
     /// Makes the workgroup's earlier stores visible to all of it.
     Barrier "gpu.barrier" Barrier;
 
+    /// These four are `i32`s. The last two count within the workgroup.
+    SubgroupSize "vulp.subgroup_size" Subgroup;
+    LaneId "vulp.lane_id" Subgroup;
+    SubgroupId "vulp.subgroup_id" Subgroup;
+    SubgroupCount "vulp.subgroup_count" Subgroup;
+    /// Combines the operands of the active lanes, in any order. A scan takes only the lanes before its own.
+    SubgroupReduce "vulp.subgroup_reduce" Subgroup;
+    SubgroupScan "vulp.subgroup_scan" Subgroup;
+    /// The first operand of the lane that the second names, or anything if that lane is not active.
+    SubgroupShuffle "vulp.subgroup_shuffle" Subgroup;
+    /// A bit for each active lane whose first operand is true. The second operand, modulo 4, picks 32 of the lanes.
+    SubgroupBallot "vulp.subgroup_ballot" Subgroup;
+
     /// The invocation's place in the launch. As an `i32`, it is below 2^31.
     GlobalId "vulp.global_id" Query;
     /// Zero, passed in at launch so that the driver cannot fold it.
@@ -329,6 +344,8 @@ impl OpKind {
     pub fn has_effects(self) -> bool {
         use OpKind::*;
         matches!(self, Store | AtomicRmw | CompareExchange | Barrier | Assert | Call | Foreign | Define)
+            // Other lanes need this one to take part.
+            || matches!(self, SubgroupReduce | SubgroupScan | SubgroupShuffle | SubgroupBallot)
     }
 
     /// Whether each element of its results depends only on that element of its operands.

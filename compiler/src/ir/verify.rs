@@ -99,6 +99,7 @@ impl Verifier<'_> {
             }
             Count | Axis => require(matches!((operands, results), ([], [Type::Index])), "an `index` result alone"),
             Barrier => require(operands.is_empty() && results.is_empty(), "no operands or results"),
+            Subgroup => on_subgroup(op, operands, results),
             Constant => {
                 let fits = match (operands, results, &op.attr) {
                     ([], [ty], Attr::Bits(_)) => ty.has_constants(),
@@ -255,6 +256,19 @@ fn on_vectors(op: &Op, operands: &[Type], results: &[Type]) -> Verdict {
                     && (start.is_empty() || start == [*ty]) && combines(op, *ty)),
             "a vector of one dimension, whose elements its kind can combine",
         ),
+    }
+}
+
+fn on_subgroup(op: &Op, operands: &[Type], results: &[Type]) -> Verdict {
+    use Type::{I1, I32};
+    let keeps = |ty: &Type| ty.is_scalar() && ty.is_computable() && !ty.is_index() && results == [*ty];
+    match op.kind {
+        OpKind::SubgroupReduce | OpKind::SubgroupScan => {
+            require(matches!(operands, [ty] if keeps(ty) && combines(op, *ty)), "a number that its kind can combine")
+        }
+        OpKind::SubgroupShuffle => require(matches!(operands, [ty, I32] if keeps(ty)), "a number and an `i32`"),
+        OpKind::SubgroupBallot => require(operands == [I1, I32] && results == [I32], "an `i1` and two `i32`s"),
+        _ => require(operands.is_empty() && results == [I32], "an `i32` result alone"),
     }
 }
 

@@ -2,16 +2,22 @@
 //!
 //! Afterwards an op meets only operands for which its SPIR-V instruction is defined and, on this target, right.
 
+mod atomics;
 mod conversions;
 mod derived;
 mod floats;
 mod integers;
+mod loop_exits;
 mod opaque;
 mod rounding;
 mod short_types;
+mod subgroups;
 mod subnormals;
 
+pub(crate) use atomics::{swap_floats, update_by_swapping};
+pub(crate) use loop_exits::carry_loop_exits;
 pub(crate) use opaque::{hide_sources, hide_zeros};
+pub(crate) use subgroups::narrow_subgroup_ops;
 
 use crate::ir::{Builder, Function, Op, OpKind, Type, Value, expand};
 use crate::passes::call_routine;

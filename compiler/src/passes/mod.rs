@@ -3,10 +3,12 @@
 //! [`Pass`] has those that users can ask for by name.
 
 mod canonicalize;
+mod clear_shared;
 mod cse;
 mod dce;
 mod expand_ops;
 mod extend_to_supported_types;
+mod fast_math;
 mod inline;
 mod launch_shape;
 mod link;
@@ -15,12 +17,16 @@ mod named;
 mod patterns;
 mod plain_assertions;
 mod polynomial_approximation;
+mod racing_store;
 mod sincos_fusion;
 mod sink;
 
 pub use canonicalize::{canonical, simplify};
+pub(crate) use clear_shared::clear;
+pub use clear_shared::clear_shared;
 pub use cse::cse;
 pub use dce::dce;
+pub use fast_math::fast_math;
 pub use inline::inline;
 pub(crate) use launch_shape::{assume_covered, narrow_ids};
 pub(crate) use link::call_routine;
@@ -29,6 +35,7 @@ pub(crate) use merge_branches::merge_branches;
 pub use named::Pass;
 pub(crate) use patterns::contract;
 pub use plain_assertions::plain_assertions;
+pub use racing_store::racing_store;
 pub use sink::sink;
 
 use crate::ir::{Op, OpKind};

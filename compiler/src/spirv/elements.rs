@@ -1,7 +1,7 @@
 //! Reaches an element of an array, a table or a buffer, in whichever way the kernel's [`Reach`](crate::Reach) says.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{MemoryAccess, Op as Core, SelectionControl, StorageClass, Word};
+use rspirv::spirv::{Capability, MemoryAccess, Op as Core, SelectionControl, StorageClass, Word};
 
 use super::emitter::Emitter;
 use super::layout::Source;
@@ -26,8 +26,11 @@ impl Pointer {
 
 impl Emitter<'_> {
     pub(super) fn load(&mut self, memref: Value, index: Word, ty: Type) -> Word {
-        let ty = self.module.ty(ty);
-        let load = |this: &mut Self, at: Pointer| Some(this.module.instruction(Core::Load, ty, at.operands(None)));
+        let (is_atomic, id) = (self.swapped.contains(&memref), self.module.ty(ty));
+        let load = |this: &mut Self, at: Pointer| match is_atomic {
+            true => Some(this.relaxed_atomic(Core::AtomicLoad, ty, at.id, this.scope_of(memref), &[])),
+            false => Some(this.module.instruction(Core::Load, id, at.operands(None))),
+        };
         self.at_element(memref, index, load).expect("a load has a result")
     }
 
@@ -130,7 +133,7 @@ impl Emitter<'_> {
             self.buffer_block(buffer, scalar)
         });
         self.addressed_blocks.insert(buffer, block);
-        self.module.uses_addresses = true;
+        self.module.require(Capability::PhysicalStorageBufferAddresses);
         let (pointer, member) = (self.module.pointer(class, block), self.module.word(0));
         let cell = self.module.instruction(Core::Bitcast, pointer, ids(&[address]));
         Pointer { id: self.module.access(class, element.ty(), &[cell, member]), alignment: Some(bytes) }

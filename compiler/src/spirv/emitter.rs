@@ -1,6 +1,6 @@
 //! Walks a kernel.
 
-use rspirv::spirv::{self, Word};
+use rspirv::spirv::{self, BuiltIn, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{Placement, Source};
@@ -8,7 +8,7 @@ use super::module::Module;
 use super::steering::{OpKey, steering_ops};
 use super::workgroup::is_shared;
 use super::{EntryPoint, Fault, check_limits, instructions};
-use crate::ir::{Function, Op, OpKind, Region, Type, Value};
+use crate::ir::{Form, Function, Op, OpKind, Region, Type, Value};
 use crate::{Error, Result, Target};
 
 pub(super) struct Emitter<'a> {
@@ -17,6 +17,8 @@ pub(super) struct Emitter<'a> {
     pub module: &'a mut Module,
     pub placement: Placement,
     pub steering: FxHashSet<OpKey>,
+    pub swapped: FxHashSet<Value>,
+    pub inputs: Vec<(BuiltIn, Word)>,
     /// The id of each value.
     values: Vec<Word>,
     pub fields: FxHashMap<(Source, Type), Word>,
@@ -41,6 +43,8 @@ impl<'a> Emitter<'a> {
             module,
             placement: Placement::of(kernel, target),
             steering: steering_ops(kernel),
+            swapped: kernel.swapped_memrefs(),
+            inputs: Vec::new(),
             values: vec![0; kernel.value_count()],
             fields: FxHashMap::default(),
             bindings: FxHashMap::default(),
@@ -57,8 +61,7 @@ impl<'a> Emitter<'a> {
         check_limits(self.kernel, self.target)?;
         let entry = self.module.id();
         self.module.begin(entry);
-        let builtin;
-        (builtin, self.position) = self.invocation_position();
+        self.position = self.invocation_position();
         self.load_fields();
         let body = |this: &mut Self| this.ops(&this.kernel.body).and_then(|_| this.report_failure());
         // A kernel with barriers is launched in whole workgroups.
@@ -70,7 +73,8 @@ impl<'a> Emitter<'a> {
             self.only_if(inside, body)?;
         }
         self.module.statement(spirv::Op::Return, Vec::new());
-        self.module.end_function(name, &[builtin], self.placement.layout.group_size);
+        let inputs: Vec<_> = self.inputs.iter().map(|input| input.1).collect();
+        self.module.end_function(name, &inputs, self.placement.layout.group_size);
         Ok((self.placement.layout, self.faults))
     }
 
@@ -143,6 +147,7 @@ impl<'a> Emitter<'a> {
             }
             OpKind::Dim => self.length(op.operands[0]),
             OpKind::Load => self.load(op.operands[0], operands[1], ty),
+            kind if kind.form() == Form::Subgroup => self.on_subgroup(op, operands, ty).ok_or_else(no_instruction)?,
             _ => {
                 let from = op.operands.last().map_or(ty, |&operand| self.kernel.ty(operand));
                 instructions::emit(self.module, op, operands, from, ty).ok_or_else(no_instruction)?

@@ -58,13 +58,28 @@ impl Emitter<'_> {
         variable
     }
 
-    /// The built-in variable, and the position read from it.
-    pub(super) fn invocation_position(&mut self) -> (Word, Word) {
+    /// An entry point may have only one variable for each built-in.
+    fn input(&mut self, built_in: BuiltIn, ty: Word) -> Word {
+        if let Some(&(_, variable)) = self.inputs.iter().find(|input| input.0 == built_in) {
+            return variable;
+        }
+        let variable = self.variable(StorageClass::Input, ty);
+        self.module.decorate(variable, Decoration::BuiltIn, Some(Operand::BuiltIn(built_in)));
+        self.inputs.push((built_in, variable));
+        variable
+    }
+
+    pub(super) fn built_in(&mut self, built_in: BuiltIn) -> Word {
+        let word = self.module.ty(Type::I32);
+        let variable = self.input(built_in, word);
+        self.module.value(Op::Load, Type::I32, &[variable])
+    }
+
+    pub(super) fn invocation_position(&mut self) -> Word {
         let (triple, x) = (self.module.words(3), self.module.word(0));
-        let variable = self.variable(StorageClass::Input, triple);
-        self.module.decorate(variable, Decoration::BuiltIn, Some(Operand::BuiltIn(BuiltIn::GlobalInvocationId)));
+        let variable = self.input(BuiltIn::GlobalInvocationId, triple);
         let pointer = self.module.access(StorageClass::Input, Type::I32, &[variable, x]);
-        (variable, self.module.value(Op::Load, Type::I32, &[pointer]))
+        self.module.value(Op::Load, Type::I32, &[pointer])
     }
 
     pub(super) fn load_fields(&mut self) {

@@ -10,6 +10,7 @@ mod layout;
 mod module;
 mod status;
 mod steering;
+mod subgroup;
 mod words;
 mod workgroup;
 

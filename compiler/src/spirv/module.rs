@@ -23,8 +23,8 @@ pub(super) struct Module {
     /// The last is the one being filled.
     blocks: Vec<dr::Block>,
     entry_points: Vec<Word>,
-    pub uses_int64_atomics: bool,
-    pub uses_addresses: bool,
+    /// The optional capabilities that its instructions need.
+    required: Vec<Capability>,
 }
 
 pub(super) fn ids(ids: &[Word]) -> Vec<Operand> {
@@ -43,8 +43,8 @@ impl Module {
         builder.capability(Capability::Shader);
         builder.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
         let glsl = builder.ext_inst_import("GLSL.std.450");
-        let (scalars, pointers, constants, two_results, blocks, entry_points) = Default::default();
-        let (has_float64, has_int64, uses_int64_atomics) = (target.float64, target.int64, false);
+        let (scalars, pointers, constants, two_results, blocks, entry_points, required) = Default::default();
+        let (has_float64, has_int64) = (target.float64, target.int64);
         Self {
             builder,
             glsl,
@@ -56,8 +56,13 @@ impl Module {
             two_results,
             blocks,
             entry_points,
-            uses_int64_atomics,
-            uses_addresses: false,
+            required,
+        }
+    }
+
+    pub(super) fn require(&mut self, capability: Capability) {
+        if !self.required.contains(&capability) {
+            self.required.push(capability);
         }
     }
 
@@ -215,11 +220,11 @@ impl Module {
     }
 
     fn declare_features(&mut self, target: &Target) {
-        if self.uses_int64_atomics {
-            self.builder.capability(Capability::Int64Atomics);
+        self.required.iter().for_each(|&capability| self.builder.capability(capability));
+        if self.required.contains(&Capability::AtomicFloat32AddEXT) {
+            self.builder.extension("SPV_EXT_shader_atomic_float_add");
         }
-        if self.uses_addresses {
-            self.builder.capability(Capability::PhysicalStorageBufferAddresses);
+        if self.required.contains(&Capability::PhysicalStorageBufferAddresses) {
             self.builder.extension("SPV_KHR_physical_storage_buffer");
             self.builder.memory_model(AddressingModel::PhysicalStorageBuffer64, MemoryModel::GLSL450);
         }

@@ -10,34 +10,6 @@ use crate::ir::{Function, Op, OpKind, Value};
 /// Tells the ops of one function apart.
 pub(super) type OpKey = *const Op;
 
-/// What decides which of an op's regions run, and how often.
-fn controls(op: &Op) -> &[Value] {
-    match op.kind {
-        OpKind::If => &op.operands,
-        OpKind::For => &op.operands[..3],
-        OpKind::While => &op.regions[0].yields[..1],
-        _ => &[],
-    }
-}
-
-/// The values that flow into `value`, which is a result of `op` or an argument of one of its regions.
-fn sources(op: &Op, value: Value) -> Vec<Value> {
-    let place = |values: &[Value]| values.iter().position(|&other| other == value);
-    let (result, regions) = (place(&op.results), &op.regions);
-    match op.kind {
-        OpKind::If => result.into_iter().flat_map(|k| regions.iter().map(move |arm| arm.yields[k])).collect(),
-        OpKind::For => {
-            let state = result.or(place(&regions[0].arguments[1..]));
-            state.into_iter().flat_map(|k| [op.operands[3 + k], regions[0].yields[k]]).collect()
-        }
-        OpKind::While => match place(&regions[0].arguments) {
-            Some(k) => vec![op.operands[k], regions[1].yields[k]],
-            None => result.or(place(&regions[1].arguments)).map(|k| regions[0].yields[1 + k]).into_iter().collect(),
-        },
-        _ => op.operands.to_vec(),
-    }
-}
-
 /// The ops on which reaching a barrier depends. It does not follow values through memory.
 pub(super) fn steering_ops(kernel: &Function) -> FxHashSet<OpKey> {
     let (mut steering, mut pending, mut owners) = (FxHashSet::default(), Vec::<Value>::new(), FxHashMap::default());
@@ -48,14 +20,14 @@ pub(super) fn steering_ops(kernel: &Function) -> FxHashSet<OpKey> {
         owners.extend(op.regions.iter().flat_map(|region| &region.arguments).map(|&argument| (argument, op)));
         if op.regions.iter().flat_map(|region| kernel.walk(region)).any(|op| op.kind == OpKind::Barrier) {
             steering.insert(op as OpKey);
-            pending.extend(controls(op));
+            pending.extend(op.controls());
         }
     }
     let mut seen = FxHashSet::default();
     while let Some(value) = pending.pop() {
         if let Some(op) = kernel.definition(value).or(owners.get(&value).copied()).filter(|_| seen.insert(value)) {
             steering.insert(op as OpKey);
-            pending.extend(controls(op).iter().copied().chain(sources(op, value)));
+            pending.extend(op.controls().iter().copied().chain(op.sources(value)));
         }
     }
     steering

@@ -1,12 +1,12 @@
 //! What invocations do together: arrays, barriers and atomics.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{self, MemorySemantics, Scope, StorageClass, Word};
+use rspirv::spirv::{self, Capability, MemorySemantics, Scope, StorageClass, Word};
 
 use super::elements::Pointer;
 use super::emitter::Emitter;
 use super::module::ids;
-use crate::ir::{Attr, Function, Op, OpKind, Shaped, Type, Value};
+use crate::ir::{Attr, Form, Function, Op, OpKind, Shaped, Type, Value};
 use crate::{Error, Result, Target};
 
 pub(super) fn is_shared(memref: Type) -> bool {
@@ -33,6 +33,8 @@ pub fn check_limits(kernel: &Function, target: &Target) -> Result<()> {
             && !target.int64_atomics
         {
             "the device has no 64-bit atomics (shaderBufferInt64Atomics and shaderSharedInt64Atomics)".to_owned()
+        } else if op.kind.form() == Form::Subgroup && !target.subgroups {
+            "the device lacks arithmetic, ballots or shuffles in a subgroup".to_owned()
         } else {
             continue;
         };
@@ -65,6 +67,11 @@ impl Emitter<'_> {
         self.module.statement(spirv::Op::ControlBarrier, vec![group.clone(), group, Operand::IdMemorySemantics(order)]);
     }
 
+    /// Which invocations can reach `memref`.
+    pub(super) fn scope_of(&self, memref: Value) -> Scope {
+        if is_shared(self.kernel.ty(memref)) { Scope::Workgroup } else { Scope::Device }
+    }
+
     pub(super) fn relaxed_atomic(
         &mut self,
         op: spirv::Op,
@@ -75,7 +82,7 @@ impl Emitter<'_> {
     ) -> Word {
         let (scope, relaxed) = (self.module.word(scope as u32), Operand::IdMemorySemantics(self.module.word(0)));
         // An exchange has one order for when it succeeds and one for when it fails.
-        let orders = vec![relaxed; values.len()];
+        let orders = vec![relaxed; values.len().max(1)];
         let (ty, place) = (self.module.ty(ty), vec![Operand::IdRef(pointer), Operand::IdScope(scope)]);
         self.module.instruction(op, ty, [place, orders, ids(values)].concat())
     }
@@ -86,6 +93,10 @@ impl Emitter<'_> {
             Attr::None => spirv::Op::AtomicCompareExchange,
             Attr::Combine(None) => spirv::Op::AtomicExchange,
             Attr::Combine(Some(AddI)) => spirv::Op::AtomicIAdd,
+            Attr::Combine(Some(AddF)) => {
+                self.module.require(Capability::AtomicFloat32AddEXT);
+                spirv::Op::AtomicFAddEXT
+            }
             Attr::Combine(Some(AndI)) => spirv::Op::AtomicAnd,
             Attr::Combine(Some(OrI)) => spirv::Op::AtomicOr,
             Attr::Combine(Some(XorI)) => spirv::Op::AtomicXor,
@@ -96,9 +107,10 @@ impl Emitter<'_> {
             _ => return Err(Error::invalid(&op.span, "this atomic has no SPIR-V instruction")),
         };
         let (memref, ty) = (op.operands[1], self.kernel.ty(op.results[0]));
-        self.module.uses_int64_atomics |= ty == Type::I64;
-        let scope = if is_shared(self.kernel.ty(memref)) { Scope::Workgroup } else { Scope::Device };
-        let values = [&operands[..1], &operands[3..]].concat();
+        if ty == Type::I64 {
+            self.module.require(Capability::Int64Atomics);
+        }
+        let (scope, values) = (self.scope_of(memref), [&operands[..1], &operands[3..]].concat());
         let update = |this: &mut Self| {
             let act = |this: &mut Self, at: Pointer| Some(this.relaxed_atomic(instruction, ty, at.id, scope, &values));
             this.at_element(memref, operands[2], act).expect("an atomic has a result")

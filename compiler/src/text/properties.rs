@@ -36,6 +36,7 @@ fn property(kind: OpKind, flags: Flags) -> Option<Property> {
         Form::Axis => Property::Word(&AXIS),
         Form::Atomic => Property::Word(&ATOMIC),
         Form::Reduction => Property::Word(&REDUCTION),
+        _ if matches!(kind, OpKind::SubgroupReduce | OpKind::SubgroupScan) => Property::Word(&REDUCTION),
         _ if kind.takes_rounding() => Property::Word(&ROUNDING),
         Form::Constant => Property::Named("value"),
         Form::Extract | Form::Insert => Property::Named("static_position"),
@@ -56,7 +57,7 @@ fn from_word(kind: OpKind, words: &Enumeration, place: usize, result: Type) -> O
             Attr::Float(FloatPredicate::all().find(|known| known.name() == words.words[place])?)
         }
         Form::Axis => Attr::Axis(place),
-        Form::Atomic | Form::Reduction => Attr::Combine(combiner(words.words[place], result)),
+        Form::Atomic | Form::Reduction | Form::Subgroup => Attr::Combine(combiner(words.words[place], result)),
         _ => Attr::Rounding(Rounding::ALL[place]),
     })
 }

@@ -23,7 +23,7 @@ impl Twin {
             _ => {
                 return unsupported(
                     &call.path,
-                    &format!("`{full_name}!`; their only macros are assertions and panics"),
+                    &format!("`{full_name}!`; their only macros are assertions, panics and `println!`"),
                 );
             }
         };

@@ -10,7 +10,7 @@ use super::{Val, build};
 use crate::types::{Integer, Number, Scalar};
 
 /// Picks the op for a float, a signed integer or an unsigned one.
-pub(super) fn by_type<T: Scalar, K>(float: K, signed: K, unsigned: K) -> K {
+pub(crate) fn by_type<T: Scalar, K>(float: K, signed: K, unsigned: K) -> K {
     match (T::IR_TYPE.is_float(), T::IS_SIGNED) {
         (true, _) => float,
         (false, true) => signed,
@@ -22,6 +22,11 @@ impl<T: Scalar> Val<T> {
     pub(super) fn from_small(value: u8) -> Self {
         let bits = if T::IR_TYPE.is_float() { T::IR_TYPE.float_bits(value.into()) } else { value.into() };
         with(|tracer| tracer.add(Node::Constant(T::IR_TYPE, bits)))
+    }
+
+    #[allow(clippy::should_implement_trait, reason = "it is the twin of `Default::default`")]
+    pub fn default() -> Self {
+        Self::from_small(0)
     }
 
     #[track_caller]

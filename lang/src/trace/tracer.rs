@@ -4,10 +4,11 @@ use std::cell::RefCell;
 use std::panic::Location;
 
 use vulp_compiler::ir::{Flow, Function, Span, Type, Value};
+use vulp_compiler::passes::{clear_shared, fast_math};
 use vulp_compiler::{Error, Result};
 
-use super::Val;
 use super::node::Node;
+use super::{Printer, Val};
 use crate::types::{Data, Element, Scalar};
 
 pub(super) struct Tracer {
@@ -15,6 +16,12 @@ pub(super) struct Tracer {
     nodes: Vec<Node>,
     /// The parameters for the sides of the launch's grid, once the kernel has asked for them.
     sides: Option<[Value; 3]>,
+    /// Set once the kernel has said, or has come to depend on it.
+    pub group_size: Option<u32>,
+    fast_math: bool,
+    pub printer: Printer,
+    /// The buffer that the kernel prints to, which comes after its own.
+    pub log: Option<Value>,
     /// Set once a limit is passed. Calls are skipped from then on, so that tracing ends soon.
     error: Option<Error>,
 }
@@ -46,6 +53,11 @@ impl Tracer {
     pub(super) fn sides(&mut self) -> [Value; 3] {
         let sides = *self.sides.get_or_insert_with(|| [(); 3].map(|()| self.flow.parameter(Type::I32)));
         sides.map(|side| self.flow.resize(side, Type::I64, false))
+    }
+
+    /// Makes the trace fail, at the current place.
+    pub(super) fn refuse(&mut self, why: String) {
+        self.error.get_or_insert(Error::invalid(&self.flow.span, why));
     }
 
     pub(super) fn is_within_limits(&mut self) -> bool {
@@ -88,11 +100,20 @@ pub(crate) fn build<T: Scalar, const N: usize>(
     })
 }
 
+/// For `#[kernel(fast_math)]`.
+pub fn set_fast_math() {
+    with(|tracer| tracer.fast_math = true);
+}
+
+/// Runs `body` under a new tracer, and returns that too.
+fn run<R>(flow: Flow, body: impl FnOnce() -> R) -> (R, Tracer) {
+    let (nodes, sides, group_size, fast_math, printer, log, error) = Default::default();
+    let outer = TRACER.replace(Some(Tracer { flow, nodes, sides, group_size, fast_math, printer, log, error }));
+    (body(), TRACER.replace(outer).expect("the tracer was set above"))
+}
+
 fn trace(name: &str, is_kernel: bool, body: impl FnOnce() -> Option<NodeId>) -> Result<Function> {
-    let outer =
-        TRACER.replace(Some(Tracer { flow: Flow::new(name, is_kernel), nodes: Vec::new(), sides: None, error: None }));
-    let result = body();
-    let mut tracer = TRACER.replace(outer).expect("the tracer was set above");
+    let (result, mut tracer) = run(Flow::new(name, is_kernel), body);
     let results: Vec<_> = result
         .into_iter()
         .map(|id| {
@@ -103,7 +124,14 @@ fn trace(name: &str, is_kernel: bool, body: impl FnOnce() -> Option<NodeId>) -> 
             variable
         })
         .collect();
-    tracer.error.map_or_else(|| tracer.flow.finish(&results), Err)
+    let mut function = tracer.error.map_or_else(|| tracer.flow.finish(&results), Err)?;
+    (function.group_size, function.prints) = (tracer.group_size, tracer.log.is_some());
+    clear_shared(if tracer.fast_math { fast_math(&function)? } else { function })
+}
+
+/// What turns the log of a kernel that prints into text.
+pub fn printer_of(twin: fn()) -> Printer {
+    run(Flow::new("", true), twin).1.printer
 }
 
 /// Builds a kernel from its twin, which declares its own parameters.

@@ -1,0 +1,33 @@
+//! What a value depends on, through branches and loops but not through memory.
+
+use super::{Op, OpKind, Value};
+
+impl Op {
+    /// What decides which of its regions run, and how often.
+    pub(crate) fn controls(&self) -> &[Value] {
+        match self.kind {
+            OpKind::If => &self.operands,
+            OpKind::For => &self.operands[..3],
+            OpKind::While => &self.regions[0].yields[..1],
+            _ => &[],
+        }
+    }
+
+    /// The values that flow into `value`, which is one of its results or an argument of one of its regions.
+    pub(crate) fn sources(&self, value: Value) -> Vec<Value> {
+        let place = |values: &[Value]| values.iter().position(|&other| other == value);
+        let (result, regions) = (place(&self.results), &self.regions);
+        match self.kind {
+            OpKind::If => result.into_iter().flat_map(|k| regions.iter().map(move |arm| arm.yields[k])).collect(),
+            OpKind::For => {
+                let state = result.or(place(&regions[0].arguments[1..]));
+                state.into_iter().flat_map(|k| [self.operands[3 + k], regions[0].yields[k]]).collect()
+            }
+            OpKind::While => match place(&regions[0].arguments) {
+                Some(k) => vec![self.operands[k], regions[1].yields[k]],
+                None => result.or(place(&regions[1].arguments)).map(|k| regions[0].yields[1 + k]).into_iter().collect(),
+            },
+            _ => self.operands.to_vec(),
+        }
+    }
+}

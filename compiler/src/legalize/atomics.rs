@@ -1,0 +1,94 @@
+//! Does the atomics on floats that the device lacks, by compare-and-swap.
+//!
+//! Only integers can be compared and swapped, so memory that such an op works on becomes memory of integers.
+
+use rustc_hash::FxHashSet;
+
+use crate::ir::OpKind::*;
+use crate::ir::{Attr, Builder, Copier, Function, IntPredicate, Op, Rewrite, Shaped, Type, Value, Values};
+use crate::{Result, Target};
+
+/// `None` if the device has them all.
+pub(crate) fn swap_floats(kernel: &Function, target: &Target) -> Result<Option<Function>> {
+    let is_missing = |op: &&Op| {
+        let ty = kernel.ty(op.results[0]);
+        // The instruction may flush subnormals.
+        let is_native =
+            ty == Type::F32 && op.attr == Attr::Combine(Some(AddF)) && target.float_atomics && !target.strict;
+        ty.is_float() && !is_native
+    };
+    let missing = kernel.walk(&kernel.body).filter(|op| op.kind == AtomicRmw).filter(is_missing);
+    let mut retyper = Retyper(missing.map(|op| op.operands[1]).collect());
+    if retyper.0.is_empty() {
+        return Ok(None);
+    }
+    let mut b = Builder::without_parameters(kernel);
+    let parameters: Values = kernel.body.arguments.iter().map(|&old| b.parameter(retyper.ty(kernel, old))).collect();
+    Copier::new(kernel).splice(&mut retyper, &mut b, &kernel.body, &parameters)?;
+    Ok(Some(b.finish(&[])))
+}
+
+/// The memrefs that become integers.
+struct Retyper(FxHashSet<Value>);
+
+impl Retyper {
+    fn ty(&self, kernel: &Function, value: Value) -> Type {
+        let ty = kernel.ty(value);
+        if !self.0.contains(&value) {
+            return ty;
+        }
+        let (word, is_shared) = (ty.stored().ty().as_int().stored(), ty.shaped().is_some_and(Shaped::is_shared));
+        ty.count().map_or(Type::buffer(word), |count| Type::array(word, count, is_shared))
+    }
+}
+
+impl Rewrite for Retyper {
+    fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
+        let source = copier.source;
+        let result = match (op.kind, operands) {
+            (Alloca, _) => b.single(Alloca, operands, Attr::None, self.ty(source, op.results[0])),
+            (Load, &[memref, index]) if self.0.contains(&op.operands[0]) => {
+                let bits = b.load(memref, index);
+                b.convert(Bitcast, bits, source.ty(op.results[0]))
+            }
+            (Store, &[value, memref, index]) if self.0.contains(&op.operands[1]) => {
+                let bits = b.bits_of(value);
+                return copier.keep(self, b, op, &[bits, memref, index]);
+            }
+            (AtomicRmw, &[value, memref, index]) if self.0.contains(&op.operands[1]) => {
+                let (ty, bits) = (b.ty(value), b.bits_of(value));
+                let old = match op.attr {
+                    Attr::Combine(Some(kind)) => update_by_swapping(b, memref, index, |b, old| {
+                        let old = b.convert(Bitcast, old, ty);
+                        let new = b.apply(kind, &[old, value]);
+                        b.bits_of(new)
+                    })?,
+                    _ => b.single(AtomicRmw, &[bits, memref, index], Attr::Combine(None), b.ty(bits)),
+                };
+                b.convert(Bitcast, old, ty)
+            }
+            _ => return copier.keep(self, b, op, operands),
+        };
+        Ok([result][..].into())
+    }
+}
+
+/// Replaces an integer in memory with what `update` makes of it, trying until no other invocation has come between.
+/// Returns what it held.
+pub(crate) fn update_by_swapping(
+    b: &mut Builder,
+    memref: Value,
+    position: Value,
+    update: impl FnOnce(&mut Builder, Value) -> Value,
+) -> Result<Value> {
+    let index = b.convert(IndexCastUI, position, Type::Index);
+    let guess = b.load(memref, index);
+    let word = b.ty(guess);
+    let attempt = b.region(&[word], |b, expected| {
+        let new = update(b, expected[0]);
+        let found = b.single(CompareExchange, &[new, memref, index, expected[0]], Attr::None, word);
+        Ok([b.cmpi(IntPredicate::Ne, found, expected[0]), found][..].into())
+    })?;
+    let again = b.region(&[word], |_, found| Ok(found.into()))?;
+    Ok(b.push(While, &[guess], Attr::None, &[word], vec![attempt, again])[0])
+}

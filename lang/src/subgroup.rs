@@ -1,0 +1,145 @@
+//! Subgroups: the few invocations that a device runs in step, and that pass values around with no memory or barrier.
+//!
+//! The device chooses their size, and which of a workgroup's invocations are together. Each function takes in the
+//! lanes that are *active*: those that are a part of the launch, and that make this call together. The host is a
+//! subgroup of one.
+
+use vulp_compiler::ir::OpKind::{self, *};
+use vulp_compiler::ir::{Attr, IntPredicate, Type};
+
+use crate::trace::{Val, build, by_type};
+use crate::{Element, Number, twin};
+
+#[track_caller]
+fn query(kind: OpKind) -> Val<usize> {
+    build::<u32, 0>([], |b, []| b.single(kind, &[], Attr::None, Type::I32)).cast_to()
+}
+
+#[track_caller]
+fn combine<T: Element>(over: OpKind, by: OpKind, value: Val<T>) -> Val<T> {
+    build([value.id()], |b, value| b.single(over, &value, Attr::Combine(Some(by)), T::IR_TYPE))
+}
+
+/// How many lanes a subgroup has, active or not: a power of two, and at most 128.
+pub fn size() -> usize {
+    1
+}
+
+twin!(size, () -> Val<usize> { query(SubgroupSize) });
+
+/// Which lane this is, below [`size()`].
+pub fn lane() -> usize {
+    0
+}
+
+twin!(lane, () -> Val<usize> { query(LaneId) });
+
+/// Which of its workgroup's subgroups this is, below [`count()`].
+pub fn id() -> usize {
+    0
+}
+
+twin!(id, () -> Val<usize> { query(SubgroupId) });
+
+/// How many subgroups a workgroup has.
+pub fn count() -> usize {
+    1
+}
+
+twin!(count, () -> Val<usize> { query(SubgroupCount) });
+
+macro_rules! reductions {
+    ($($(#[$doc:meta])* $name:ident: $float:ident $signed:ident $unsigned:ident;)*) => {$(
+        $(#[$doc])*
+        pub fn $name<T: Number>(value: T) -> T {
+            value
+        }
+
+        twin!($name, <T: Number>(value: Val<T>) -> Val<T> {
+            combine(SubgroupReduce, by_type::<T, _>($float, $signed, $unsigned), value)
+        });
+    )*};
+}
+
+reductions! {
+    /// The sum of the active lanes' values. Integers wrap, and floats are added in the device's own order.
+    sum: AddF AddI AddI;
+    /// Their product, likewise.
+    product: MulF MulI MulI;
+    /// The smallest. It skips a NaN, and puts −0 below +0.
+    min: MinNumF MinSI MinUI;
+    /// The largest, likewise.
+    max: MaxNumF MaxSI MaxUI;
+}
+
+/// The [`sum()`] over the active lanes before this one.
+pub fn exclusive_sum<T: Number>(value: T) -> T {
+    let _ = value;
+    T::default()
+}
+
+twin!(exclusive_sum, <T: Number>(value: Val<T>) -> Val<T> {
+    combine(SubgroupScan, by_type::<T, _>(AddF, AddI, AddI), value)
+});
+
+/// Whether `holds` is true in every active lane.
+pub fn all(holds: bool) -> bool {
+    holds
+}
+
+twin!(all, (holds: Val<bool>) -> Val<bool> { combine(SubgroupReduce, AndI, holds) });
+
+/// Whether it is true in any.
+pub fn any(holds: bool) -> bool {
+    holds
+}
+
+twin!(any, (holds: Val<bool>) -> Val<bool> { combine(SubgroupReduce, OrI, holds) });
+
+/// Whether this is the first active lane.
+pub fn elect() -> bool {
+    true
+}
+
+twin!(elect, () -> Val<bool> {
+    let own = lane::trace().cast_to::<u32>();
+    crate::trace::equal(own, min::trace(own))
+});
+
+/// The active lanes in which `holds` is true. Lane `k` is bit `k % 32` of word `k / 32`.
+pub fn ballot(holds: bool) -> [u32; 4] {
+    [holds.into(), 0, 0, 0]
+}
+
+twin!(ballot, (holds: Val<bool>) -> Val<[u32; 4]> {
+    let mut words = [crate::trace::literal(0); 4];
+    for (place, word) in (0..).zip(&mut words) {
+        *word = build([holds.id()], |b, [holds]| {
+            let place = b.constant(Type::I32, place);
+            b.single(SubgroupBallot, &[holds, place], Attr::None, Type::I32)
+        });
+    }
+    crate::trace::array(words)
+});
+
+const INACTIVE: &str = "the lane to read from is not active";
+
+/// The value that `lane` gives.
+///
+/// # Panics
+///
+/// If that lane is not active. In a kernel, the launch fails.
+pub fn shuffle<T: Element>(value: T, lane: usize) -> T {
+    assert!(lane == 0, "{INACTIVE}");
+    value
+}
+
+twin!(shuffle, <T: Element>(value: Val<T>, lane: Val<usize>) -> Val<T> {
+    build([value.id(), lane.id(), size::trace().id()], |b, [value, lane, size]| {
+        let (exists, number) = (b.cmpi(IntPredicate::Ult, lane, size), b.resize(lane, Type::I32, false));
+        let is_active = b.is_lane_active(number);
+        let is_active = b.apply(AndI, &[exists, is_active]);
+        b.assert_about(is_active, INACTIVE, &[("lane", lane, false)]);
+        b.single(SubgroupShuffle, &[value, number], Attr::None, T::IR_TYPE)
+    })
+});

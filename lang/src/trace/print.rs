@@ -1,0 +1,89 @@
+//! `println!` in a kernel: the log that the kernel writes, and the text that the host makes of it.
+//!
+//! The log is a buffer of words. The first counts those that are taken. Each record after it is the number of its
+//! format, from 1, and then the invocation's id and each scalar as two words, the low one first.
+
+use std::sync::Arc;
+
+use vulp_compiler::ir::{Attr, Element, Flow, IntPredicate, OpKind, Type, Value};
+
+use super::node::Node;
+use super::tracer::{Tracer, here};
+use super::{Val, unit};
+use crate::types::{Data, Shape};
+
+/// How many words of records a launch can log.
+const CAPACITY: usize = 1 << 20;
+
+/// Makes the text of one `println!` from the bits of its scalars.
+type Format = Arc<dyn Fn(&mut dyn FnMut() -> u64) -> String + Send + Sync>;
+
+/// The formats of a kernel.
+#[derive(Clone, Default)]
+pub struct Printer(Vec<Format>);
+
+impl Printer {
+    /// How many words the log must have, all zeros at first.
+    pub const LOG_WORDS: usize = 1 + CAPACITY;
+
+    /// The text of `log`, in the order of the invocations, and whether that is all that was printed.
+    pub fn text(&self, log: &[u32]) -> (String, bool) {
+        let (mut words, mut records) = (log[1..].iter().map(|&word| u64::from(word)), Vec::new());
+        while let Some(format) = words.next().and_then(|number| self.0.get((number as usize).checked_sub(1)?)) {
+            let mut scalar = || words.next().unwrap_or(0) | words.next().unwrap_or(0) << 32;
+            records.push((scalar(), format(&mut scalar)));
+        }
+        records.sort_by_key(|record| record.0);
+        (records.into_iter().map(|record| record.1).collect(), log[0] as usize <= CAPACITY)
+    }
+}
+
+#[track_caller]
+pub fn print<T: Data>(values: Val<T>, format: fn(T) -> String) -> Val<()> {
+    here(|tracer| {
+        tracer.printer.0.push(Arc::new(move |mut bits| format(T::unflatten(&mut bits))));
+        let mut scalars = vec![tracer.flow.single(OpKind::GlobalId, &[], Attr::None, Type::I64)];
+        let values = tracer.node(values.id());
+        push_scalars(&mut tracer.flow, &values, &T::shape(), &mut scalars);
+        append(tracer, &scalars);
+    });
+    unit()
+}
+
+fn push_scalars(flow: &mut Flow, node: &Node, shape: &Shape, scalars: &mut Vec<Value>) {
+    match shape {
+        Shape::Scalar(_) => scalars.push(node.scalar(flow)),
+        Shape::Group(parts) => {
+            parts.iter().enumerate().for_each(|(place, part)| push_scalars(flow, &node.part(place), part, scalars))
+        }
+    }
+}
+
+fn append(tracer: &mut Tracer, scalars: &[Value]) {
+    let b = &mut tracer.flow;
+    let log = *tracer.log.get_or_insert_with(|| b.parameter(Type::buffer(Element::I32)));
+    let mut words = vec![b.constant(Type::I32, tracer.printer.0.len() as u64)];
+    for &scalar in scalars {
+        let packed = b.pack(scalar);
+        let bits = b.bits_of(packed);
+        let high =
+            if b.ty(bits) == Type::I64 { b.with_constant(OpKind::ShrUI, bits, 32) } else { b.constant(Type::I32, 0) };
+        words.extend([bits, high].map(|half| b.resize(half, Type::I32, false)));
+    }
+    let update_count = |b: &mut Flow, kind, word: usize| {
+        let operands = [b.constant(Type::I32, word as u64), log, b.constant(Type::Index, 0)];
+        b.single(OpKind::AtomicRmw, &operands, Attr::Combine(Some(kind)), Type::I32)
+    };
+    let start = update_count(b, OpKind::AddI, words.len());
+    let end = b.with_constant(OpKind::AddI, start, words.len() as u64);
+    let fits = b.cmpi_constant(IntPredicate::Ule, end, CAPACITY as u64);
+    b.open();
+    for (place, &word) in (1..).zip(&words) {
+        let position = b.with_constant(OpKind::AddI, start, place);
+        b.store(word, log, position);
+    }
+    b.open();
+    // So that the count never wraps.
+    update_count(b, OpKind::MinUI, CAPACITY + 1);
+    b.close_if(fits);
+}
