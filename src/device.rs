@@ -12,6 +12,7 @@ use crate::cache::Cache;
 use crate::call::{Kernel, KernelId};
 use crate::library::Library;
 use crate::loaded::{Demands, Loaded};
+use crate::tuning::Tunings;
 use crate::{Buffer, DeviceInfo, DeviceOptions, Element, Error, Float64, Math, ProbeReport, Result, probe};
 
 /// An open device, on which buffers live and kernels run.
@@ -32,6 +33,7 @@ struct Shared {
     cache: Cache,
     probes: OnceLock<ProbeReport>,
     probing: Mutex<()>,
+    tunings: Tunings,
 }
 
 impl Device {
@@ -57,8 +59,8 @@ impl Device {
     ) -> Result<Self> {
         let (cache, library) = (options.cache(), options.library()?);
         let (backend, info) = open(&options)?;
-        let (programs, probes, probing) = Default::default();
-        Ok(Self(Arc::new(Shared { programs, backend, info, options, library, cache, probes, probing })))
+        let (programs, probes, probing, tunings) = Default::default();
+        Ok(Self(Arc::new(Shared { programs, backend, info, options, library, cache, probes, probing, tunings })))
     }
 
     /// Its name, features and limits.
@@ -182,6 +184,14 @@ impl Device {
             return Ok(());
         }
         Err(Error::invalid("a buffer is used with a `Device` that did not make it. Share one by cloning it"))
+    }
+
+    pub(crate) fn cache(&self) -> &Cache {
+        &self.0.cache
+    }
+
+    pub(crate) fn tunings(&self) -> &Tunings {
+        &self.0.tunings
     }
 
     pub(crate) fn library(&self) -> &Library {

@@ -49,6 +49,7 @@ pub mod pdl;
 mod probe;
 mod recording;
 mod slice;
+mod tuning;
 pub mod vulkan;
 
 #[doc(hidden)]

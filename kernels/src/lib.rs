@@ -1,6 +1,8 @@
 //! Ready-made kernels. They use only what `vulp` offers to every program.
 //!
-//! Each handles one element in each invocation, so launch it with the length of its output.
+//! Most are functions that take the device and queue their own launches. They return an error if a launch does, or if a
+//! buffer has the wrong length. [`copy`], [`saxpy`] and those of [`random`] are plain kernels: launch one with the
+//! length of its output.
 //!
 //! ```
 //! use vulp::Device;
@@ -9,13 +11,33 @@
 //! let (x, mut y) = (gpu.upload(&[1.0, 2.0])?, gpu.upload(&[10.0, 20.0])?);
 //! gpu.launch(y.len(), vulp_kernels::saxpy(3.0, &x, &mut y))?;
 //! assert_eq!(y.to_vec()?, [13.0, 26.0]);
+//! assert_eq!(vulp_kernels::dot(&gpu, &x, &y)?, 65.0);
 //! # Ok::<(), vulp::Error>(())
 //! ```
 
 #![warn(missing_docs)]
 
+mod histogram;
+mod matmul;
+mod normalize;
+pub mod random;
+mod reduce;
+mod scan;
+mod shape;
+mod transpose;
+mod tree;
+
 use vulp::Element;
 use vulp::prelude::*;
+
+pub use crate::histogram::histogram;
+pub use crate::matmul::matmul;
+pub use crate::normalize::{layer_norm, softmax};
+pub use crate::reduce::{argmax, argmin, dot, max, min, sum};
+pub use crate::scan::{exclusive_scan, inclusive_scan};
+pub use crate::transpose::transpose;
+
+type Result<T> = std::result::Result<T, vulp::Error>;
 
 /// `to[i] = from[i]`.
 #[kernel]

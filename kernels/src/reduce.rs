@@ -1,0 +1,85 @@
+//! From a buffer to one value on the host. Each of these waits for the device.
+
+use vulp::Number;
+use vulp::prelude::*;
+
+use crate::Result;
+use crate::shape::check_len;
+use crate::tree::{DOT, FAN, Pass, SUM, first_of, fold_rows};
+
+/// The sum of `x`, or zero if it is empty. Integers wrap.
+///
+/// Floats are added pairwise, in a tree that only the length decides. So the error grows with the logarithm of the
+/// length, and the bits are the same on every run and every device, flushed subnormals aside.
+pub fn sum<T: Number>(gpu: &Device, x: &Buffer<T>) -> Result<T> {
+    total::<T, SUM>(gpu, x, x)
+}
+
+/// The [`sum`] of the rounded products `x[i] * y[i]`.
+pub fn dot<T: Number>(gpu: &Device, x: &Buffer<T>, y: &Buffer<T>) -> Result<T> {
+    check_len("dot", "y", y.len(), &[x.len()])?;
+    total::<T, DOT>(gpu, x, y)
+}
+
+fn total<T: Number, const FOLD: u8>(gpu: &Device, x: &Buffer<T>, y: &Buffer<T>) -> Result<T> {
+    // Reading an empty slice reports a range that was wrong.
+    let totals = if x.is_empty() { x.to_vec()? } else { fold_rows::<T, FOLD>(gpu, x, y, 1)?.to_vec()? };
+    Ok(totals.first().copied().unwrap_or_default())
+}
+
+/// The element at [`argmin`].
+pub fn min<T: Number>(gpu: &Device, x: &Buffer<T>) -> Result<Option<T>> {
+    argmin(gpu, x)?.map(|at| Ok(x.read(at..=at)?[0])).transpose()
+}
+
+/// The element at [`argmax`].
+pub fn max<T: Number>(gpu: &Device, x: &Buffer<T>) -> Result<Option<T>> {
+    argmax(gpu, x)?.map(|at| Ok(x.read(at..=at)?[0])).transpose()
+}
+
+/// The index of the first NaN, or else of the first of the smallest elements. `None` if there are no elements.
+pub fn argmin<T: Number>(gpu: &Device, x: &Buffer<T>) -> Result<Option<usize>> {
+    best::<T, false>(gpu, x)
+}
+
+/// The index of the first NaN, or else of the first of the largest elements. `None` if there are no elements.
+pub fn argmax<T: Number>(gpu: &Device, x: &Buffer<T>) -> Result<Option<usize>> {
+    best::<T, true>(gpu, x)
+}
+
+#[device]
+#[allow(clippy::eq_op, reason = "only a NaN differs from itself, and integers have no `is_nan`")]
+fn beats<T: Number, const LARGEST: bool>(a: T, b: T) -> bool {
+    (if LARGEST { a > b } else { a < b }) || (a != a && b == b)
+}
+
+/// `candidates` are indices into `x`. The first pass has none, and takes all of `x`.
+#[kernel]
+fn pick_pass<T: Number, const LARGEST: bool>(x: &[T], candidates: &[u32], line: u16, picked: &mut [u32]) {
+    let (first, line) = (first_of(global_id(), line as usize), line as usize);
+    let count = if candidates.is_empty() { x.len() } else { candidates.len() };
+    let (mut best, mut best_at) = (T::default(), 0);
+    for k in 0..FAN {
+        let place = (first + k * line).min(count - 1);
+        let at = if candidates.is_empty() { place as u32 } else { candidates[place] };
+        let value = x[at as usize];
+        if k == 0 || beats::<T, LARGEST>(value, best) || (at < best_at && !beats::<T, LARGEST>(best, value)) {
+            (best, best_at) = (value, at);
+        }
+    }
+    picked[global_id()] = best_at;
+}
+
+fn best<T: Number, const LARGEST: bool>(gpu: &Device, x: &Buffer<T>) -> Result<Option<usize>> {
+    if x.is_empty() {
+        return x.to_vec().map(|_| None);
+    }
+    let (mut candidates, mut count) = (gpu.zeros(0)?, x.len());
+    while candidates.len() != 1 {
+        let Pass { line, outputs } = Pass::over(count);
+        let mut picked = gpu.zeros(outputs)?;
+        gpu.launch(outputs, pick_pass::<T, LARGEST>(x, &candidates, line as u16, &mut picked))?;
+        (candidates, count) = (picked, outputs);
+    }
+    Ok(Some(candidates.to_vec()?[0] as usize))
+}

@@ -1,0 +1,26 @@
+//! Checks that buffers have the lengths that their shapes imply.
+
+use vulp::{Error, ErrorKind};
+
+use crate::Result;
+
+pub(crate) fn invalid<T>(message: String) -> Result<T> {
+    Err(Error::new(ErrorKind::InvalidArgument, message))
+}
+
+/// `len` is the length of the buffer that `function` calls `name`.
+pub(crate) fn check_len(function: &str, name: &str, len: usize, shape: &[usize]) -> Result<()> {
+    if shape.iter().try_fold(1_usize, |count, &side| count.checked_mul(side)) == Some(len) {
+        return Ok(());
+    }
+    let shape: Vec<_> = shape.iter().map(usize::to_string).collect();
+    invalid(format!("`{function}` needs {} elements in `{name}`, which has {len}", shape.join(" × ")))
+}
+
+/// How many rows of `columns` make up `len` elements.
+pub(crate) fn rows(function: &str, len: usize, columns: usize) -> Result<usize> {
+    if !len.is_multiple_of(columns) {
+        return invalid(format!("`{function}` cannot cut {len} elements into rows of {columns}"));
+    }
+    Ok(len.checked_div(columns).unwrap_or(0))
+}

@@ -1,0 +1,67 @@
+use vulp::Number;
+use vulp_kernels::{argmax, argmin, dot, max, min, sum};
+
+use crate::{GPU, cases, seeded, short_cases};
+
+/// The tree as the manual describes it.
+fn by_the_tree<T: Number>(x: &[T]) -> T {
+    let line = x.len().div_ceil(16).min(256);
+    let column = |block: &[T], column: usize| {
+        let mut terms: [T; 16] = std::array::from_fn(|k| block.get(column + k * line).copied().unwrap_or_default());
+        for count in [8, 4, 2, 1] {
+            (0..count).for_each(|k| terms[k] = terms[2 * k] + terms[2 * k + 1]);
+        }
+        terms[0]
+    };
+    match *x {
+        [] => T::default(),
+        [only] => only,
+        _ => by_the_tree(&Vec::from_iter(
+            x.chunks(16 * line).flat_map(|block| (0..line.min(block.len())).map(|k| column(block, k))),
+        )),
+    }
+}
+
+#[test]
+fn a_float_sum_has_the_bits_of_its_tree_and_a_small_error() {
+    for (gpu, len) in cases() {
+        let x = seeded(len, |rng| rng.f32() + 0.5);
+        let (on_device, exact) = (gpu.upload(&x).unwrap(), x.iter().map(|&x| f64::from(x)).sum::<f64>());
+        let total = sum(gpu, &on_device).unwrap();
+        assert_eq!(total, by_the_tree(&x), "{len}");
+        assert!((f64::from(total) - exact).abs() <= 2.0 * f64::from(f32::EPSILON) * exact, "{len}");
+        let products = Vec::from_iter(x.iter().skip(1).zip(&x).map(|(a, b)| a * b));
+        let (later, earlier) = (on_device.slice(len.min(1)..), on_device.slice(..products.len()));
+        assert_eq!(dot(gpu, &later, &earlier).unwrap(), by_the_tree(&products), "{len}");
+    }
+}
+
+#[test]
+fn sums_of_other_types() {
+    for (gpu, len) in short_cases() {
+        let (wide, narrow) = (seeded(len, |rng| rng.f64() - 0.5), seeded(len, |rng| rng.i16(..)));
+        assert_eq!(sum(gpu, &gpu.upload(&wide).unwrap()).unwrap(), by_the_tree(&wide));
+        assert_eq!(sum(gpu, &gpu.upload(&narrow).unwrap()).unwrap(), narrow.into_iter().fold(0, i16::wrapping_add));
+    }
+}
+
+#[test]
+fn the_first_of_the_extremes_is_found() {
+    for (gpu, len) in cases() {
+        // Each value comes about eight times.
+        let x = seeded(len, |rng| rng.i32(-(len as i32) / 16..=len as i32 / 16));
+        let (on_device, least, most) = (gpu.upload(&x).unwrap(), x.iter().min().copied(), x.iter().max().copied());
+        assert_eq!(argmax(gpu, &on_device).unwrap(), x.iter().position(|&x| Some(x) == most), "{len}");
+        assert_eq!(argmin(gpu, &on_device).unwrap(), x.iter().position(|&x| Some(x) == least), "{len}");
+        assert_eq!((min(gpu, &on_device).unwrap(), max(gpu, &on_device).unwrap()), (least, most));
+    }
+}
+
+#[test]
+fn a_nan_is_the_extreme() {
+    let mut x = seeded(5003, |rng| rng.f32());
+    (x[7], x[4100], x[300]) = (f32::INFINITY, f32::NAN, f32::NAN);
+    let x = GPU.upload(&x).unwrap();
+    assert_eq!(argmax(&GPU, &x).unwrap(), Some(300));
+    assert!(max(&GPU, &x).unwrap().unwrap().is_nan());
+}

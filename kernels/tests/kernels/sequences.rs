@@ -1,0 +1,52 @@
+//! Scans, sorts and histograms.
+
+use vulp_kernels::{exclusive_scan, histogram, inclusive_scan};
+
+use crate::{GPU, INTERPRETER, assert_all, cases, seeded};
+
+#[test]
+fn scans_of_integers_are_exact() {
+    for (gpu, len) in cases() {
+        let x = seeded(len, |rng| rng.u32(..));
+        let running = || x.iter().scan(0, |sum: &mut u32, &x| Some(std::mem::replace(sum, sum.wrapping_add(x))));
+        let (on_device, mut sums) = (gpu.upload(&x).unwrap(), gpu.zeros(len).unwrap());
+        exclusive_scan(gpu, &on_device, &mut sums).unwrap();
+        assert_all(&sums.to_vec().unwrap(), running());
+        inclusive_scan(gpu, &on_device, &mut sums).unwrap();
+        assert_all(&sums.to_vec().unwrap(), running().zip(&x).map(|(sum, &x)| sum.wrapping_add(x)));
+    }
+}
+
+#[test]
+fn a_scan_of_floats_has_the_same_bits_at_any_length_and_on_any_device() {
+    let x = seeded(70_001, |rng| rng.f32());
+    let [long, short] = [(&*GPU, x.len()), (&*INTERPRETER, 4099)].map(|(gpu, len)| {
+        let mut sums = gpu.zeros(len).unwrap();
+        inclusive_scan(gpu, &gpu.upload(&x[..len]).unwrap(), &mut sums).unwrap();
+        sums.to_vec().unwrap()
+    });
+    assert_all(&long[..short.len()], short);
+    let mut exact = 0.0;
+    for (&x, sum) in x.iter().zip(long) {
+        exact += f64::from(x);
+        assert!((f64::from(sum) - exact).abs() <= 4.0 * f64::from(f32::EPSILON) * exact);
+    }
+}
+
+#[test]
+fn a_histogram_counts_between_its_edges() {
+    for (gpu, len) in cases() {
+        // Bins of two, and either few of them or more than a workgroup counts itself.
+        let bins = if len == 65_537 { 1500 } else { 5 };
+        let (x, mut right) = (seeded(len, |rng| rng.i32(-2..2 * bins + 3)), vec![0; bins as usize]);
+        x.iter().filter(|x| (0..=2 * bins).contains(x)).for_each(|x| right[(x / 2).min(bins - 1) as usize] += 1);
+        let (edges, mut counts) =
+            (Vec::from_iter((0..=bins).map(|k| 2 * k)), gpu.upload(&vec![9; right.len()]).unwrap());
+        histogram(gpu, &gpu.upload(&x).unwrap(), &edges, &mut counts).unwrap();
+        assert_all(&counts.to_vec().unwrap(), right);
+    }
+    let x = GPU.upload(&[f32::NAN, -0.0, 0.1, 0.099_999_994, f32::INFINITY, -1.0]).unwrap();
+    let mut counts = GPU.zeros(3).unwrap();
+    histogram(&GPU, &x, &[0.0, 0.1, 0.1, f32::INFINITY], &mut counts).unwrap();
+    assert_eq!(counts.to_vec().unwrap(), [2, 0, 2]);
+}

@@ -1,0 +1,63 @@
+//! Times the ways to do a piece of work, once for each device.
+
+use std::hash::{Hash, Hasher};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::{Device, Error, ErrorKind, Result};
+
+/// The place of the fastest choice, by the hash of the question.
+#[derive(Default)]
+pub(crate) struct Tunings(Mutex<FxHashMap<u64, usize>>);
+
+/// The first run compiles, and the best of the others counts.
+const RUNS: usize = 3;
+
+impl Device {
+    /// The one of `choices` with which `run` is fastest, such as a size of tile.
+    ///
+    /// The first time that a device meets a `key`, it calls `run` a few times with each choice, and waits. It passes over
+    /// those that are [past its limits](ErrorKind::Unsupported). The answer is cached, on disk too, so `key` must tell
+    /// this work from all other, and no result may depend on whether `run` is called.
+    ///
+    /// # Errors
+    ///
+    /// If `run` fails in another way, or no choice is left.
+    pub fn tune<C: Copy + Hash>(
+        &self,
+        key: impl Hash,
+        choices: &[C],
+        mut run: impl FnMut(C) -> Result<()>,
+    ) -> Result<C> {
+        let mut hasher = Xxh3::new();
+        (key, choices).hash(&mut hasher);
+        let (question, known) = (hasher.finish(), || self.tunings().0.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(&place) = known().get(&question) {
+            return Ok(choices[place]);
+        }
+        let slot = self.cache().slot("tunings", (question, self.backend().build_id(), self.target()?));
+        let place = slot.get_or_make(|| self.fastest(choices, &mut run))?;
+        known().insert(question, place);
+        Ok(choices[place])
+    }
+
+    fn fastest<C: Copy>(&self, choices: &[C], run: &mut impl FnMut(C) -> Result<()>) -> Result<usize> {
+        let (mut fastest, mut shortest) = (Err(Error::invalid("there is nothing to choose from")), Duration::MAX);
+        for (place, &choice) in choices.iter().enumerate() {
+            let time = |_| {
+                let start = Instant::now();
+                run(choice).and_then(|()| self.sync()).map(|()| start.elapsed())
+            };
+            match (0..RUNS).map(time).try_fold(Duration::MAX, |best, time| time.map(|time| best.min(time))) {
+                Ok(time) if time < shortest => (fastest, shortest) = (Ok(place), time),
+                Ok(_) => {}
+                Err(error) if error.kind() == ErrorKind::Unsupported => fastest = fastest.or(Err(error)),
+                Err(error) => return Err(error),
+            }
+        }
+        fastest
+    }
+}
