@@ -76,7 +76,7 @@ impl Device {
     /// How its kernels compute with `f64`. Under [`strict`](DeviceOptions::strict), hardware that flushes subnormals is
     /// not used either.
     pub fn float64(&self) -> Float64 {
-        self.0.options.float64.unwrap_or(Float64::default_for(self.0.info.float64))
+        self.0.options.float64_mode(&self.0.info)
     }
 
     /// What its driver computes wrongly. The probes run on first use, and their verdicts are cached.

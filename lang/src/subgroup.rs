@@ -140,6 +140,8 @@ twin!(shuffle, <T: Element>(value: Val<T>, lane: Val<usize>) -> Val<T> {
         let is_active = b.is_lane_active(number);
         let is_active = b.apply(AndI, &[exists, is_active]);
         b.assert_about(is_active, INACTIVE, &[("lane", lane, false)]);
-        b.single(SubgroupShuffle, &[value, number], Attr::None, T::IR_TYPE)
+        // A failed invocation runs on, and an inactive lane gives poison, which would get past a bounds check.
+        let moved = b.single(SubgroupShuffle, &[value, number], Attr::None, T::IR_TYPE);
+        b.select(is_active, moved, value)
     })
 });

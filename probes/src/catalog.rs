@@ -106,13 +106,14 @@ impl Probe {
     }
 }
 
-/// (1 + kε)(1 − kε) − 1 is −k²ε², all of which is lost if the product is rounded.
+/// (1 + kε)(1 − kε) − 1 is −k²ε², all of which is lost if the product is rounded. Vulkan also lets `Fma` ignore
+/// infinities and the sign of zero, in every mode.
 fn lost_by_rounding_twice(ty: Type) -> Vec<Vec<f64>> {
     let case = |k: i32| {
         let (step, sign) = (f64::from(k) * ty.epsilon(), if k % 2 == 0 { -1.0 } else { 1.0 });
         vec![1.0 + step, sign * (1.0 - step), -sign]
     };
-    (1..=7).map(case).collect()
+    (1..=7).map(case).chain([vec![-0.0, 1.0, -0.0], vec![f64::INFINITY, -2.0, 1.0]]).collect()
 }
 
 /// Halves, their neighbours, and fractions too large for an f32 or an `i32`.
@@ -127,10 +128,11 @@ fn spread() -> impl Iterator<Item = f64> {
     (1..=1024).map(|k| 1.0 + f64::from(k) * 0.002_929)
 }
 
-/// The floats next to 1 and 4, whose roots are all but ties, come last.
+/// The floats next to 1 and 4, whose roots are all but ties, come next. The last are those that Vulkan lets `Sqrt`
+/// ignore in every mode.
 fn radicands(ty: Type) -> Vec<Vec<f64>> {
     let near_ties = (1..16).flat_map(|k| [1.0 + f64::from(k) * ty.epsilon(), 4.0 - 2.0 * f64::from(k) * ty.epsilon()]);
-    [2.0].into_iter().chain(spread()).chain(near_ties).map(|x| vec![x]).collect()
+    [2.0].into_iter().chain(spread()).chain(near_ties).chain([0.0, -0.0, f64::INFINITY]).map(|x| vec![x]).collect()
 }
 
 /// With quotients that are all but ties, and divisors whose reciprocals are subnormal.
@@ -141,6 +143,7 @@ fn fractions(ty: Type) -> Vec<Vec<f64>> {
     [vec![1.0, 3.0]].into_iter().chain(usual).chain(near_ties).chain(huge).collect()
 }
 
+/// Vulkan gives these no result, but only 0 and an overflow, which are left out, would be undefined behaviour.
 fn of_either_sign(_: Type) -> Vec<Vec<f64>> {
     let dividends = [-7.0, 7.0, -8.0, -1.0, f64::from(i32::MIN), f64::from(i32::MAX)];
     dividends.into_iter().flat_map(|a| [3.0, -3.0, 2.0, -4.0, 1000.0].map(|b| vec![a, b])).collect()

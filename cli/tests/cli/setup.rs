@@ -27,8 +27,10 @@ fn a_device_without_f64_emulates_it_unless_told_not_to() {
     assert!(output(&mut run("devices --json --float64 f32")).contains(r#""float64_mode": "f32""#));
     assert_eq!(output(&mut run("eval arith.divf 1 3")), format!("{:?}\n", 1.0 / 3.0));
     assert_eq!(output(&mut run("eval arith.divf 1 3 --float64 f32")), format!("{:?}\n", f64::from(1_f32 / 3.0)));
-    let lacking = "the device has no f64 (shaderFloat64). Use f32, or choose another device";
-    assert_fails(&mut run("eval exp 1 --float64 hardware"), 1, lacking);
+    assert_fails(&mut run("eval exp 1 --float64 hardware"), 1, "the device has no f64 (shaderFloat64)");
+    let advice = "`native` math functions use even for f32. Choose the f64 mode `emulated`";
+    assert_fails(&mut run("eval cbrt 8 --type f32 --math native --float64 hardware"), 1, advice);
+    assert_eq!(output(&mut run("eval cbrt 8 --type f32 --math native --float64 emulated")), "2.0\n");
     assert_eq!(output(&mut run("eval exp2 3 --type f32 --float64 hardware")), "8.0\n");
     assert_eq!(output(&mut run("eval fma 1.0000001 0.9999999 -1 --type f32")), "-1.4210855e-14\n");
     assert!(output(&mut run("probe")).lines().any(|row| row.starts_with("fma.f64") && row.contains("unsupported")));

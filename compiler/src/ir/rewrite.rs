@@ -102,6 +102,26 @@ impl<'a> Copier<'a> {
         Ok(self.with_regions(b, op, operands, regions))
     }
 
+    /// Like [`keep`](Self::keep), for a rule that holds each value in the type that `held` gives.
+    pub(crate) fn retype(
+        &mut self,
+        rule: &mut impl Rewrite,
+        b: &mut Builder,
+        op: &Op,
+        operands: &[Value],
+        held: impl Fn(Type) -> Type,
+    ) -> Result<Values> {
+        let source = self.source;
+        let types = |values: &[Value]| values.iter().map(|&value| held(source.ty(value))).collect::<Vec<_>>();
+        let copy =
+            |region: &Region| b.region(&types(&region.arguments), |b, inside| self.splice(rule, b, region, inside));
+        let regions = op.regions.iter().map(copy).collect::<Result<_>>()?;
+        self.locate(b, op);
+        let results = b.push(op.kind, operands, op.attr.clone(), &types(&op.results), regions);
+        b.annotate(op.notes.clone());
+        Ok(results)
+    }
+
     /// Copies `op` around regions that are copied already.
     pub(crate) fn with_regions(&self, b: &mut Builder, op: &Op, operands: &[Value], regions: Vec<Region>) -> Values {
         self.locate(b, op);

@@ -61,6 +61,8 @@ fn lane_by_lane(b: &mut Builder, kind: OpKind, value: Value, is_scan: bool) -> R
             let is_earlier = b.cmpi(IntPredicate::Ult, lane, own);
             counts = b.apply(AndI, &[counts, is_earlier]);
         }
+        // An inactive lane gives poison, on which an emulated sum must not branch.
+        let other = b.select(counts, other, value);
         let combined = b.apply(kind, &[so_far, other]);
         Ok([b.select(counts, combined, so_far)][..].into())
     })?;

@@ -26,7 +26,7 @@ impl Pointer {
 
 impl Emitter<'_> {
     pub(super) fn load(&mut self, memref: Value, index: Word, ty: Type) -> Word {
-        let (is_atomic, id) = (self.swapped.contains(&memref), self.module.ty(ty));
+        let (is_atomic, id) = (self.swapped.contains(&memref) && !self.is_private(memref), self.module.ty(ty));
         let load = |this: &mut Self, at: Pointer| match is_atomic {
             true => Some(this.relaxed_atomic(Core::AtomicLoad, ty, at.id, this.scope_of(memref), &[])),
             false => Some(this.module.instruction(Core::Load, id, at.operands(None))),
@@ -135,6 +135,7 @@ impl Emitter<'_> {
         self.addressed_blocks.insert(buffer, block);
         self.module.require(Capability::PhysicalStorageBufferAddresses);
         let (pointer, member) = (self.module.pointer(class, block), self.module.word(0));
+        // The extension allows this cast from a vector, which the core has only from SPIR-V 1.5.
         let cell = self.module.instruction(Core::Bitcast, pointer, ids(&[address]));
         Pointer { id: self.module.access(class, element.ty(), &[cell, member]), alignment: Some(bytes) }
     }

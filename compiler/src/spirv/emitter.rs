@@ -4,9 +4,9 @@ use rspirv::spirv::{self, BuiltIn, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{Placement, Source};
+use super::limits::check_name;
 use super::module::Module;
 use super::steering::{OpKey, steering_ops};
-use super::workgroup::is_shared;
 use super::{EntryPoint, Fault, check_limits, instructions};
 use crate::ir::{Form, Function, Op, OpKind, Region, Type, Value};
 use crate::{Error, Result, Target};
@@ -57,6 +57,7 @@ impl<'a> Emitter<'a> {
     }
 
     pub(super) fn run(mut self, name: &str) -> Result<EntryPoint> {
+        check_name(name).map_err(|why| Error::invalid(&self.kernel.span(), why))?;
         self.check_types()?;
         check_limits(self.kernel, self.target)?;
         let entry = self.module.id();
@@ -81,8 +82,8 @@ impl<'a> Emitter<'a> {
     fn check_types(&self) -> Result<()> {
         let kernel = self.kernel;
         let features = [
-            (Type::F64, self.target.float64, "f64 (shaderFloat64). Use f32"),
-            (Type::I64, self.target.int64, "64-bit integers (shaderInt64). Use 32-bit ones"),
+            (Type::F64, self.target.float64, "f64 (shaderFloat64), which `native` math functions use even for f32"),
+            (Type::I64, self.target.int64, "64-bit integers (shaderInt64)"),
         ];
         for (ty, _, feature) in features.into_iter().filter(|(_, present, _)| !present && !self.target.emulates) {
             let needs = |op: &&Op| op.operands.iter().chain(&op.results).any(|&value| kernel.ty(value) == ty);
@@ -90,7 +91,9 @@ impl<'a> Emitter<'a> {
             if let Some(first) = users.next() {
                 // A constant is shared, so its place says little.
                 let user = [first].into_iter().chain(users).find(|op| op.kind != OpKind::Constant).unwrap_or(first);
-                let message = format!("the device has no {feature}, or choose another device from `vulp devices`");
+                let message = format!(
+                    "the device has no {feature}. Choose the f64 mode `emulated`, or another device from `vulp devices`"
+                );
                 return Err(Error::unsupported(&user.span, message));
             }
         }
@@ -161,10 +164,7 @@ impl<'a> Emitter<'a> {
             Ok(())
         };
         // What a failed invocation keeps to itself does no harm.
-        let memref = op.operands[1];
-        let is_private =
-            self.kernel.operands_of(memref, OpKind::Alloca).is_some() && !is_shared(self.kernel.ty(memref));
-        match (!is_private).then(|| self.still_sound()).flatten() {
+        match (!self.is_private(op.operands[1])).then(|| self.still_sound()).flatten() {
             Some(sound) => self.only_if(sound, store),
             None => store(self),
         }

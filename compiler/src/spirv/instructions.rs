@@ -38,7 +38,7 @@ pub(super) fn emit(module: &mut Module, op: &Op, operands: &[Word], from: Type, 
             module.value(Core::IEqual, to, &[lowest, one])
         }
         (ExtUI | TruncI | IndexCastUI, _) => resize(module, operands[0], from, to),
-        // Both instructions give −1 for 0.
+        // Both instructions give −1 for 0. Like `OpBitCount`, they get only words, which legalisation sees to.
         (Ctlz, _) => {
             let (highest, top) = (module.extended(Glsl::FindUMsb, to, operands), module.word(31));
             module.value(Core::ISub, to, &[top, highest])
@@ -52,6 +52,8 @@ pub(super) fn emit(module: &mut Module, op: &Op, operands: &[Word], from: Type, 
             None => module.extended(extended(kind)?, to, operands),
         },
     };
+    // SPIR-V defines this for arithmetic alone. But Vulkan lets a driver rearrange any float operation that lacks it, and
+    // Mesa 26 does drop conversions.
     if from.is_float() || to.is_float() {
         module.decorate(id, Decoration::NoContraction, None);
     }

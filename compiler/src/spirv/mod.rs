@@ -7,6 +7,7 @@ mod emitter;
 mod instructions;
 mod interface;
 mod layout;
+mod limits;
 mod module;
 mod status;
 mod steering;
@@ -24,7 +25,7 @@ pub use status::{Fault, STATUS_WORDS};
 pub use workgroup::check_limits;
 
 use crate::ir::Function;
-use crate::{Result, Target};
+use crate::{Error, Result, Target};
 
 /// A module, and all that a launch must know about it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,7 +42,8 @@ pub fn emit(kernels: &[(&str, &Function)], target: &Target) -> Result<(Vec<u32>,
     let mut module = module::Module::new(target);
     let emit = |&(name, kernel): &(&str, &Function)| emitter::Emitter::new(&mut module, kernel, target).run(name);
     let entries = kernels.iter().map(emit).collect::<Result<_>>()?;
-    Ok((module.finish(target), entries))
+    let words = module.finish(target).map_err(|why| Error::invalid(&kernels[0].1.span(), why))?;
+    Ok((words, entries))
 }
 
 pub type EntryPoint = (Layout, Vec<Fault>);

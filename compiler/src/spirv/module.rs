@@ -8,6 +8,7 @@ use rspirv::spirv::{
 };
 use rustc_hash::FxHashMap;
 
+use super::limits::check_module;
 use crate::Target;
 use crate::ir::Type;
 
@@ -103,6 +104,7 @@ impl Module {
         *self.scalars.entry(ty).or_insert_with(|| match ty {
             Type::I1 => self.builder.type_bool(),
             Type::F32 | Type::F64 => self.builder.type_float(ty.bits(), None),
+            // Signed instructions take unsigned types, but `OpUDiv`, `OpIAddCarry` and others take no signed one.
             _ => self.builder.type_int(ty.bits(), 0),
         })
     }
@@ -188,7 +190,7 @@ impl Module {
         })
     }
 
-    /// Adds a variable of the current function.
+    /// Adds a variable of the current function. Those must come first in its first block.
     pub(super) fn local(&mut self, ty: Word, initial: Option<Word>) -> Word {
         let (pointer, variable) = (self.pointer(StorageClass::Function, ty), self.id());
         let operands =
@@ -214,9 +216,10 @@ impl Module {
         });
     }
 
-    pub(super) fn finish(mut self, target: &Target) -> Vec<u32> {
+    pub(super) fn finish(mut self, target: &Target) -> Result<Vec<u32>, String> {
         self.declare_features(target);
-        self.builder.module().assemble()
+        let module = self.builder.module();
+        check_module(&module).map(|()| module.assemble())
     }
 
     fn declare_features(&mut self, target: &Target) {

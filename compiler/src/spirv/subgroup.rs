@@ -26,6 +26,7 @@ impl Emitter<'_> {
                 let (words, last) = (self.module.words(4), self.module.word(3));
                 let votes =
                     self.module.instruction(Core::GroupNonUniformBallot, words, vec![scope, IdRef(operands[0])]);
+                // Extracting past the end of a vector is undefined.
                 let word = self.module.value(Core::BitwiseAnd, Type::I32, &[operands[1], last]);
                 self.module.value(Core::VectorExtractDynamic, Type::I32, &[votes, word])
             }

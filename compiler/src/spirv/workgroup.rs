@@ -55,6 +55,7 @@ impl Emitter<'_> {
     pub(super) fn allocate(&mut self, memref: Value) -> Word {
         let ty = self.kernel.ty(memref);
         let parts = [self.module.ty(ty.stored().ty()), self.module.word(ty.count().unwrap_or(1) as u32)];
+        // It gets no stride, since Vulkan forbids an explicit layout in these storage classes.
         let array = self.module.global(spirv::Op::TypeArray, None, ids(&parts));
         if is_shared(ty) { self.variable(StorageClass::Workgroup, array) } else { self.module.local(array, None) }
     }
@@ -65,6 +66,10 @@ impl Emitter<'_> {
         let (group, order) =
             (Operand::IdScope(self.module.word(Scope::Workgroup as u32)), self.module.word(order.bits()));
         self.module.statement(spirv::Op::ControlBarrier, vec![group.clone(), group, Operand::IdMemorySemantics(order)]);
+    }
+
+    pub(super) fn is_private(&self, memref: Value) -> bool {
+        self.kernel.operands_of(memref, OpKind::Alloca).is_some() && !is_shared(self.kernel.ty(memref))
     }
 
     /// Which invocations can reach `memref`.
@@ -107,6 +112,14 @@ impl Emitter<'_> {
             _ => return Err(Error::invalid(&op.span, "this atomic has no SPIR-V instruction")),
         };
         let (memref, ty) = (op.operands[1], self.kernel.ty(op.results[0]));
+        // No atomic instruction may reach an invocation's own array, and none is needed.
+        if op.kind == CompareExchange && self.is_private(memref) {
+            let old = self.load(memref, operands[2], ty);
+            let is_expected = self.module.value(spirv::Op::IEqual, Type::I1, &[old, operands[3]]);
+            let new = self.module.value(spirv::Op::Select, ty, &[is_expected, operands[0], old]);
+            self.store(memref, operands[2], new);
+            return Ok(old);
+        }
         if ty == Type::I64 {
             self.module.require(Capability::Int64Atomics);
         }

@@ -12,6 +12,7 @@ mod random;
 mod reported;
 mod runner;
 mod strict;
+mod validity;
 
 use vulp::mlir::Module;
 
