@@ -2,14 +2,19 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
+use vulp_lang::__private::Storage;
+
 use crate::backend::Memory;
-use crate::{Device, Element, Error, ErrorKind, Result};
+use crate::{Data, Device, Error, ErrorKind, Result};
 
 /// An array of `T` in a device's memory, from [`Device::upload`] or [`Device::zeros`].
 ///
+/// `T` is a scalar, a `#[device]` struct or enum, or a tuple or array of those.
+///
 /// Its methods take effect in order with launches. It may be dropped while a launch still uses it.
-pub struct Buffer<T: Element> {
+pub struct Buffer<T: Data> {
     pub(crate) raw: RawBuffer,
+    storage: Storage,
     element: PhantomData<T>,
 }
 
@@ -17,6 +22,7 @@ pub struct Buffer<T: Element> {
 pub(crate) struct RawBuffer {
     pub device: Device,
     pub memory: Memory,
+    /// In words, of which a scalar takes one.
     pub len: usize,
     pub origin: Origin,
 }
@@ -55,15 +61,25 @@ impl RawBuffer {
     }
 }
 
-impl<T: Element> Buffer<T> {
-    const ELEMENT_BYTES: u64 = size_of::<T::Stored>() as u64;
-
+impl<T: Data> Buffer<T> {
     pub(crate) fn new(device: &Device, memory: Memory, len: usize, origin: Origin) -> Self {
-        Self { raw: RawBuffer { device: device.clone(), memory, len, origin }, element: PhantomData }
+        let storage = Storage::of::<T>();
+        let raw = RawBuffer { device: device.clone(), memory, len: len * storage.stride, origin };
+        Self { raw, storage, element: PhantomData }
     }
 
     pub(crate) fn allocate(device: &Device, len: usize) -> Result<Self> {
-        Ok(Self { raw: RawBuffer::allocate(device, len, size_of::<T::Stored>())?, element: PhantomData })
+        let storage @ Storage { word, stride } = Storage::of::<T>();
+        if stride > 1 && len > MAX_LEN / stride {
+            let (name, most) = (std::any::type_name::<T>(), MAX_LEN / stride);
+            let message = format!("a buffer of `{name}` can have {most} elements, not {len}");
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        Ok(Self { raw: RawBuffer::allocate(device, len * stride, word.bytes())?, storage, element: PhantomData })
+    }
+
+    pub(crate) fn element_bytes(&self) -> u64 {
+        self.storage.element_bytes() as u64
     }
 
     /// Another name for some of its elements.
@@ -72,13 +88,13 @@ impl<T: Element> Buffer<T> {
             Ok(bytes) => (bytes, Origin::Part),
             Err(error) => (0..0, Origin::Outside(Box::new(error))),
         };
-        let len = ((bytes.end - bytes.start) / Self::ELEMENT_BYTES) as usize;
+        let len = ((bytes.end - bytes.start) / self.element_bytes()) as usize;
         Self::new(&self.raw.device, self.raw.memory.slice(bytes), len, origin)
     }
 
     /// How many elements it has.
     pub fn len(&self) -> usize {
-        self.raw.len
+        self.raw.len / self.storage.stride
     }
 
     /// Whether it has none.
@@ -102,11 +118,9 @@ impl<T: Element> Buffer<T> {
     /// As `to_vec`, or if `range` is not inside the buffer.
     pub fn read(&self, range: impl RangeBounds<usize>) -> Result<Vec<T>> {
         let bytes = self.bytes_of(range)?;
-        let count = ((bytes.end - bytes.start) / Self::ELEMENT_BYTES) as usize;
-        let mut stored = bytemuck::allocation::try_zeroed_vec(count)
-            .map_err(|()| Error::new(ErrorKind::OutOfMemory, format!("the host has no room for {count} elements")))?;
-        self.raw.memory.read(bytes.start, bytemuck::cast_slice_mut(&mut stored))?;
-        Ok(T::from_stored(stored))
+        let count = ((bytes.end - bytes.start) / self.element_bytes()) as usize;
+        T::__decode(count, |stored| self.raw.memory.read(bytes.start, stored))
+            .ok_or_else(|| Error::new(ErrorKind::OutOfMemory, format!("the host has no room for {count} elements")))?
     }
 
     /// Overwrites the elements from `start` on with `values`.
@@ -116,7 +130,7 @@ impl<T: Element> Buffer<T> {
     /// If they do not fit.
     pub fn write(&mut self, start: usize, values: &[T]) -> Result<()> {
         let bytes = self.bytes_of(start..start.saturating_add(values.len()))?;
-        self.raw.memory.write(bytes.start, bytemuck::cast_slice(&T::into_stored(values)))
+        self.raw.memory.write(bytes.start, &T::__encode(values))
     }
 
     /// Sets every element in `range` to `value`.
@@ -125,7 +139,22 @@ impl<T: Element> Buffer<T> {
     ///
     /// If `range` is not inside the buffer.
     pub fn fill(&mut self, range: impl RangeBounds<usize>, value: T) -> Result<()> {
-        self.raw.memory.fill(self.bytes_of(range)?, bytemuck::cast_slice(&T::into_stored(&[value])))
+        let (bytes, memory, values) = (self.bytes_of(range)?, &self.raw.memory, [value]);
+        let pattern = T::__encode(&values);
+        if pattern.len() <= 8 {
+            return memory.fill(bytes, &pattern);
+        } else if bytes.is_empty() {
+            return Ok(());
+        }
+        // A device repeats only short patterns, so write one element and double it.
+        memory.write(bytes.start, &pattern)?;
+        let mut end = bytes.start + pattern.len() as u64;
+        while end < bytes.end {
+            let size = (end - bytes.start).min(bytes.end - end);
+            memory.copy_from(end, memory, bytes.start..bytes.start + size)?;
+            end += size;
+        }
+        Ok(())
     }
 
     /// Overwrites the elements from `start` on with the part `range` of `source`, on the device.
@@ -137,7 +166,7 @@ impl<T: Element> Buffer<T> {
         self.raw.device.check_owns(&source.raw)?;
         let from = source.bytes_of(range)?;
         let to =
-            self.bytes_of(start..start.saturating_add(((from.end - from.start) / Self::ELEMENT_BYTES) as usize))?;
+            self.bytes_of(start..start.saturating_add(((from.end - from.start) / self.element_bytes()) as usize))?;
         self.raw.memory.copy_from(to.start, &source.raw.memory, from)
     }
 
@@ -159,11 +188,11 @@ impl<T: Element> Buffer<T> {
                 self.len()
             )));
         }
-        Ok(start as u64 * Self::ELEMENT_BYTES..end as u64 * Self::ELEMENT_BYTES)
+        Ok(start as u64 * self.element_bytes()..end as u64 * self.element_bytes())
     }
 }
 
-impl<T: Element> fmt::Debug for Buffer<T> {
+impl<T: Data> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Buffer<{}> of {} elements", std::any::type_name::<T>(), self.len())
     }

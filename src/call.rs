@@ -7,7 +7,7 @@ use vulp_lang::__private::{Data, trace_kernel};
 
 use crate::buffer::RawBuffer;
 use crate::mlir::{Bound, Prepared};
-use crate::{Buffer, Element, Error, Result};
+use crate::{Buffer, Error, Result};
 
 /// A kernel with its arguments, for [`Device::launch`](crate::Device::launch).
 ///
@@ -88,7 +88,7 @@ impl<'a> Call<'a> {
 
     #[doc(hidden)]
     #[inline]
-    pub fn __buffer<T: Element>(mut self, buffer: &'a Buffer<T>) -> Self {
+    pub fn __buffer<T: Data>(mut self, buffer: &'a Buffer<T>) -> Self {
         self.buffers.push(&buffer.raw);
         self
     }

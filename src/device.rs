@@ -13,7 +13,7 @@ use crate::call::{Kernel, KernelId};
 use crate::library::Library;
 use crate::loaded::{Demands, Loaded};
 use crate::tuning::Tunings;
-use crate::{Buffer, DeviceInfo, DeviceOptions, Element, Error, Float64, Math, ProbeReport, Result, probe};
+use crate::{Buffer, Data, DeviceInfo, DeviceOptions, Error, Float64, Math, ProbeReport, Result, probe};
 
 /// An open device, on which buffers live and kernels run.
 ///
@@ -109,7 +109,7 @@ impl Device {
     /// # Errors
     ///
     /// If the device has no room for it.
-    pub fn upload<T: Element>(&self, values: &[T]) -> Result<Buffer<T>> {
+    pub fn upload<T: Data>(&self, values: &[T]) -> Result<Buffer<T>> {
         let mut buffer = Buffer::allocate(self, values.len())?;
         buffer.write(0, values)?;
         Ok(buffer)
@@ -120,9 +120,9 @@ impl Device {
     /// # Errors
     ///
     /// If the device has no room for it.
-    pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+    pub fn zeros<T: Data>(&self, len: usize) -> Result<Buffer<T>> {
         let buffer = Buffer::<T>::allocate(self, len)?;
-        buffer.raw.memory.fill(0..len as u64 * size_of::<T::Stored>() as u64, &[0; 4])?;
+        buffer.raw.memory.fill(0..len as u64 * buffer.element_bytes(), &[0; 4])?;
         Ok(buffer)
     }
 

@@ -41,6 +41,7 @@ mod launch;
 mod library;
 mod listing;
 mod loaded;
+mod map;
 pub mod math;
 pub mod mlir;
 mod operation;
@@ -55,7 +56,9 @@ pub mod vulkan;
 #[doc(hidden)]
 pub use vulp_lang::__private;
 pub use vulp_lang::prelude::{Float, device, erf, erfc, global_id, kernel, lgamma, rsqrt, tgamma};
-pub use vulp_lang::{Element, Number, atomic, global_id_2d, global_id_3d, grid_size, group, subgroup};
+pub use vulp_lang::{
+    Complex, Data, Element, Number, Vector, atomic, global_id_2d, global_id_3d, grid_size, group, map, subgroup,
+};
 pub use vulp_probes::{ProbeExample, ProbeStatus, Verdict};
 
 pub use crate::buffer::Buffer;
@@ -66,6 +69,8 @@ pub use crate::float64::Float64;
 pub use crate::info::{DeviceInfo, DeviceKind, devices};
 pub use crate::library::Math;
 pub use crate::listing::Listing;
+#[doc(hidden)]
+pub use crate::map::{Arguments as __Arguments, map as __map, map_into as __map_into};
 pub use crate::operation::Operation;
 pub use crate::options::DeviceOptions;
 pub use crate::probe::{ProbeReport, ProbedDevice};
@@ -82,5 +87,5 @@ pub mod prelude {
 type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/language.md"), include_str!("../docs/runtime.md"), include_str!("../docs/math.md"), include_str!("../docs/mlir.md"), include_str!("../docs/pdl.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/language.md"), include_str!("../docs/types.md"), include_str!("../docs/runtime.md"), include_str!("../docs/math.md"), include_str!("../docs/mlir.md"), include_str!("../docs/pdl.md"))]
 struct Manual;

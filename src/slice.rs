@@ -5,17 +5,17 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, RangeBounds};
 
-use crate::{Buffer, Element};
+use crate::{Buffer, Data};
 
 /// A part of a buffer, from [`Buffer::slice`]. It dereferences to a [`Buffer`] whose indices count from its start.
 #[derive(Debug)]
-pub struct Slice<'a, T: Element>(Buffer<T>, PhantomData<&'a Buffer<T>>);
+pub struct Slice<'a, T: Data>(Buffer<T>, PhantomData<&'a Buffer<T>>);
 
 /// A part of a buffer that can be written, from [`Buffer::slice_mut`] or [`Buffer::split_at_mut`].
 #[derive(Debug)]
-pub struct SliceMut<'a, T: Element>(Buffer<T>, PhantomData<&'a mut Buffer<T>>);
+pub struct SliceMut<'a, T: Data>(Buffer<T>, PhantomData<&'a mut Buffer<T>>);
 
-impl<T: Element> Buffer<T> {
+impl<T: Data> Buffer<T> {
     /// The elements in `range`, which may start anywhere. Nothing is copied.
     ///
     /// If `range` is not inside the buffer, the part has no elements, and whatever launch or transfer takes it returns
@@ -35,7 +35,7 @@ impl<T: Element> Buffer<T> {
     }
 }
 
-impl<T: Element> Deref for Slice<'_, T> {
+impl<T: Data> Deref for Slice<'_, T> {
     type Target = Buffer<T>;
 
     fn deref(&self) -> &Buffer<T> {
@@ -43,7 +43,7 @@ impl<T: Element> Deref for Slice<'_, T> {
     }
 }
 
-impl<T: Element> Deref for SliceMut<'_, T> {
+impl<T: Data> Deref for SliceMut<'_, T> {
     type Target = Buffer<T>;
 
     fn deref(&self) -> &Buffer<T> {
@@ -52,7 +52,7 @@ impl<T: Element> Deref for SliceMut<'_, T> {
 }
 
 /// `mem::swap` can take the part out from under the borrow, so launches check parts for overlap themselves.
-impl<T: Element> DerefMut for SliceMut<'_, T> {
+impl<T: Data> DerefMut for SliceMut<'_, T> {
     fn deref_mut(&mut self) -> &mut Buffer<T> {
         &mut self.0
     }

@@ -18,7 +18,7 @@ pub use vulp_runtime::ash;
 
 use crate::backend::{Backend, Memory};
 use crate::buffer::{Origin, check_len};
-use crate::{Buffer, Device, DeviceOptions, Element, Error, ErrorKind, Result};
+use crate::{Buffer, Data, Device, DeviceOptions, Element, Error, ErrorKind, Result};
 
 /// A Vulkan device, and the queue that vulp submits to.
 #[derive(Clone)]
@@ -169,7 +169,7 @@ impl Device {
     }
 }
 
-impl<T: Element> Buffer<T> {
+impl<T: Data> Buffer<T> {
     /// The Vulkan buffer that holds it, which is valid while it lives, and its range there, which may be empty.
     ///
     /// One that vulp made can be a storage, uniform, vertex, index or indirect buffer, and either end of a transfer.

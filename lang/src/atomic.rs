@@ -6,7 +6,7 @@ use vulp_compiler::eval::evaluate;
 use vulp_compiler::ir::Attr;
 use vulp_compiler::ir::OpKind::{self, *};
 
-use crate::trace::{Val, by_type, group};
+use crate::trace::{IntoSlice, Val, by_type, group};
 use crate::types::Data;
 use crate::{Float, Number, twin};
 
@@ -49,8 +49,8 @@ macro_rules! updates {
             update(&mut slice[index], by_type::<T, _>($float, $signed, $unsigned), value)
         }
 
-        twin!($name, <T: $bound>(slice: Val<[T]>, index: Val<usize>, value: Val<T>) -> Val<T> {
-            group::update(slice, index, Some(by_type::<T, _>($float, $signed, $unsigned)), value)
+        twin!($name, <T: $bound>(slice: impl IntoSlice<Item = T>, index: Val<usize>, value: Val<T>) -> Val<T> {
+            group::update(slice.into_slice(), index, Some(by_type::<T, _>($float, $signed, $unsigned)), value)
         });
     )*};
 }
@@ -75,8 +75,8 @@ pub fn swap<T: Atomic>(slice: &mut [T], index: usize, value: T) -> T {
     std::mem::replace(&mut slice[index], value)
 }
 
-twin!(swap, <T: Atomic>(slice: Val<[T]>, index: Val<usize>, value: Val<T>) -> Val<T> {
-    group::update(slice, index, None, value)
+twin!(swap, <T: Atomic>(slice: impl IntoSlice<Item = T>, index: Val<usize>, value: Val<T>) -> Val<T> {
+    group::update(slice.into_slice(), index, None, value)
 });
 
 /// Stores `new` if the element equals `current`. It did if the result equals `current`.
@@ -84,6 +84,6 @@ pub fn compare_exchange<T: AtomicInteger>(slice: &mut [T], index: usize, current
     swap(slice, index, if slice[index] == current { new } else { slice[index] })
 }
 
-twin!(compare_exchange, <T: AtomicInteger>(slice: Val<[T]>, index: Val<usize>, current: Val<T>, new: Val<T>) -> Val<T> {
-    group::compare_exchange(slice, index, current, new)
+twin!(compare_exchange, <T: AtomicInteger>(slice: impl IntoSlice<Item = T>, index: Val<usize>, current: Val<T>, new: Val<T>) -> Val<T> {
+    group::compare_exchange(slice.into_slice(), index, current, new)
 });

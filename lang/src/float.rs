@@ -3,7 +3,7 @@
 use std::fmt::{Debug, Display};
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign};
 
-use crate::types::{Integer, Number};
+use crate::types::{Integer, Signed};
 
 macro_rules! float_trait {
     (
@@ -15,7 +15,7 @@ macro_rules! float_trait {
         /// Each method means what the inherent one of the same name means. Write a literal as `T::from_f64(0.5)`. The
         /// trait cannot be implemented outside vulp.
         pub trait Float:
-            Number + Debug + Display + Default + PartialOrd + Neg<Output = Self>
+            Signed + Debug + Display + Default + PartialOrd + Neg<Output = Self>
             + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Rem<Output = Self>
             + AddAssign + SubAssign + MulAssign + DivAssign + RemAssign
         {

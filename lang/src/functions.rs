@@ -21,6 +21,10 @@ macro_rules! twin {
             #[doc(hidden)]
             #[track_caller]
             pub fn trace $($trace)*
+
+            #[doc(hidden)]
+            #[track_caller]
+            pub fn __call $($trace)*
         }
     };
 }

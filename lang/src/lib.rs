@@ -5,19 +5,27 @@
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
+extern crate self as vulp;
+
 pub mod atomic;
+mod complex;
 mod float;
 mod functions;
 pub mod group;
+mod layout;
 mod number;
 pub mod subgroup;
 mod trace;
 mod types;
+mod vector;
 
+pub use complex::Complex;
 pub use float::Float;
 pub use functions::{global_id_2d, global_id_3d, grid_size};
 pub use number::Number;
-pub use types::Element;
+pub use types::{Data, Element};
+pub use vector::Vector;
+pub use vulp_macros::map;
 
 /// What kernels are written with.
 pub mod prelude {
@@ -31,6 +39,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::functions::native;
+    pub use crate::layout::Storage;
     pub use crate::trace::*;
-    pub use crate::types::{Data, Scalar};
+    pub use crate::types::{Data, Scalar, Shape};
 }

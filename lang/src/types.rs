@@ -5,13 +5,15 @@ use std::borrow::Cow;
 use bytemuck::Pod;
 use vulp_compiler::ir::Type;
 
-/// A type that a `Buffer` can hold: `f32`, `f64`, an integer of up to 64 bits, or `bool`. With the feature `half`, also
-/// that crate's `f16` and `bf16`.
+use crate::layout;
+
+/// A scalar: `f32`, `f64`, an integer of up to 64 bits, or `bool`. With the feature `half`, also that crate's `f16` and
+/// `bf16`.
 ///
 /// It cannot be implemented outside vulp.
 #[diagnostic::on_unimplemented(
-    message = "a buffer cannot hold `{Self}`",
-    note = "buffers hold floats, integers of up to 64 bits, and bool"
+    message = "`{Self}` is not a scalar that kernels support",
+    note = "they support floats, integers of up to 64 bits, and bool"
 )]
 pub trait Element: Scalar {}
 
@@ -24,30 +26,58 @@ pub enum Shape {
     Group(Vec<Shape>),
 }
 
-/// A value made of scalars, as opposed to a slice.
+/// A type that kernels compute with and buffers hold: an [`Element`], a `#[device]` struct or enum, or a tuple or array
+/// of such types.
+///
+/// Only `#[device]` can implement it.
+// Each method has `Self: Sized`, so that a `#[device]` trait, which extends this one, can be `dyn` on the host.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used as a value in a kernel",
-    note = "values are floats, integers of up to 64 bits, `bool`, and tuples and arrays of them",
-    note = "a slice can be indexed and passed to a function, but not returned, chosen by an `if` or bound with `mut`"
+    note = "values are numbers, `bool`, structs and enums with `#[device]`, and tuples and arrays of them",
+    note = "a slice or reference can be passed on, but not returned, chosen by an `if` or bound with `mut`"
 )]
-pub trait Data: Copy + Send + Sync + 'static {
+pub trait Data: Send + Sync + 'static {
     #[doc(hidden)]
-    fn shape() -> Shape;
+    fn shape() -> Shape
+    where
+        Self: Sized;
 
     /// Passes the bits of each scalar to `sink`, in order.
     #[doc(hidden)]
-    fn flatten(&self, sink: &mut impl FnMut(u64));
+    fn flatten(&self, sink: &mut impl FnMut(u64))
+    where
+        Self: Sized;
 
     /// The value whose scalars have the bits that `source` gives, in order.
     #[doc(hidden)]
-    fn unflatten(source: &mut impl FnMut() -> u64) -> Self;
+    fn unflatten(source: &mut impl FnMut() -> u64) -> Self
+    where
+        Self: Sized;
+
+    /// The bytes that a buffer of `values` holds.
+    #[doc(hidden)]
+    fn __encode(values: &[Self]) -> Cow<'_, [u8]>
+    where
+        Self: Sized,
+    {
+        layout::encode(values).into()
+    }
+
+    /// `count` values, from the bytes that `read` fills in. `None` if the host has no room for them.
+    #[doc(hidden)]
+    fn __decode<E>(count: usize, read: impl FnOnce(&mut [u8]) -> Result<(), E>) -> Option<Result<Vec<Self>, E>>
+    where
+        Self: Sized,
+    {
+        layout::decode(count, read)
+    }
 }
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a scalar that kernels support",
     note = "they support floats, integers of up to 64 bits, and bool"
 )]
-pub trait Scalar: Data {
+pub trait Scalar: Data + Copy {
     #[doc(hidden)]
     const IR_TYPE: Type;
     #[doc(hidden)]
@@ -56,12 +86,6 @@ pub trait Scalar: Data {
     /// How a buffer holds it.
     #[doc(hidden)]
     type Stored: Pod;
-
-    #[doc(hidden)]
-    fn into_stored(values: &[Self]) -> Cow<'_, [Self::Stored]>;
-
-    #[doc(hidden)]
-    fn from_stored(stored: Vec<Self::Stored>) -> Vec<Self>;
 }
 
 #[diagnostic::on_unimplemented(message = "kernels cannot do arithmetic on `{Self}`")]
@@ -72,72 +96,85 @@ pub trait Integer: Number {
     type Unsigned: Integer;
 }
 
+/// Has `abs` and `signum` on the host.
+pub trait Signed: Number {}
+
+pub trait Unsigned: Integer {}
+
+/// `$x` is the value in `$bits`, and its bits in `$value`. A buffer holds it as it is, or else as a `$stored`.
 macro_rules! scalar {
-    ($ty:ty, $ir:ident, $signed:literal, |$x:ident| $bits:expr, $($storage:tt)*) => {
+    ($ty:ty, $ir:ident, $signed:literal, |$x:ident| $bits:expr, $value:expr $(, as $stored:ty)?) => {
         impl Data for $ty {
             fn shape() -> Shape {
                 Shape::Scalar(Type::$ir)
             }
 
+            #[inline]
             fn flatten(&self, sink: &mut impl FnMut(u64)) {
                 let $x = *self;
                 sink($bits);
             }
 
+            #[inline]
             fn unflatten(source: &mut impl FnMut() -> u64) -> Self {
-                let bytes = source().to_le_bytes();
-                Self::from_stored(vec![bytemuck::pod_read_unaligned(&bytes[..Type::$ir.stored().bytes()])])[0]
+                let $x = source();
+                $value
             }
+
+            scalar!(@bytes $($stored)?);
         }
 
         impl Scalar for $ty {
             const IR_TYPE: Type = Type::$ir;
             const IS_SIGNED: bool = $signed;
-            scalar!(@$($storage)*);
+            type Stored = scalar!(@first $($stored,)? Self);
         }
     };
-    (@as is) => {
-        type Stored = Self;
-
-        fn into_stored(values: &[Self]) -> Cow<'_, [Self]> {
-            Cow::Borrowed(values)
+    (@first $first:ty $(, $rest:ty)?) => { $first };
+    (@bytes) => {
+        fn __encode(values: &[Self]) -> Cow<'_, [u8]> {
+            Cow::Borrowed(bytemuck::cast_slice(values))
         }
 
-        fn from_stored(stored: Vec<Self>) -> Vec<Self> {
-            stored
+        fn __decode<E>(count: usize, read: impl FnOnce(&mut [u8]) -> Result<(), E>) -> Option<Result<Vec<Self>, E>> {
+            let mut values = bytemuck::allocation::try_zeroed_vec(count).ok()?;
+            Some(read(bytemuck::cast_slice_mut(&mut values)).map(|()| values))
         }
     };
-    (@as $stored:ty, $back:expr) => {
-        type Stored = $stored;
-
-        fn into_stored(values: &[Self]) -> Cow<'_, [$stored]> {
-            let mut stored = Vec::with_capacity(values.len());
-            values.iter().for_each(|value| value.flatten(&mut |bits| stored.push(bits as $stored)));
-            stored.into()
+    (@bytes $stored:ty) => {
+        fn __encode(values: &[Self]) -> Cow<'_, [u8]> {
+            let mut bytes = vec![0; values.len() * size_of::<$stored>()];
+            for (value, stored) in values.iter().zip(bytes.chunks_exact_mut(size_of::<$stored>())) {
+                value.flatten(&mut |bits| stored.copy_from_slice(&(bits as $stored).to_le_bytes()));
+            }
+            bytes.into()
         }
 
-        fn from_stored(stored: Vec<$stored>) -> Vec<Self> {
-            stored.into_iter().map($back).collect()
+        fn __decode<E>(count: usize, read: impl FnOnce(&mut [u8]) -> Result<(), E>) -> Option<Result<Vec<Self>, E>> {
+            let convert = |stored: $stored| Self::unflatten(&mut || stored.into());
+            Some(<$stored>::__decode(count, read)?.map(|stored| stored.into_iter().map(convert).collect()))
         }
     };
 }
 
-scalar!(f32, F32, true, |x| x.to_bits().into(), as is);
-scalar!(f64, F64, true, |x| x.to_bits(), as is);
-scalar!(i32, I32, true, |x| (x as u32).into(), as is);
-scalar!(u32, I32, false, |x| x.into(), as is);
-scalar!(i64, I64, true, |x| x as u64, as is);
-scalar!(u64, I64, false, |x| x, as is);
-scalar!(isize, I64, true, |x| x as u64, as i64, |x| x as isize);
-scalar!(usize, I64, false, |x| x as u64, as u64, |x| x as usize);
-scalar!(i8, I8, true, |x| (x as u8).into(), as u32, |x| x as i8);
-scalar!(u8, I8, false, |x| x.into(), as u32, |x| x as u8);
-scalar!(i16, I16, true, |x| (x as u16).into(), as u32, |x| x as i16);
-scalar!(u16, I16, false, |x| x.into(), as u32, |x| x as u16);
-scalar!(bool, I1, false, |x| x.into(), as u32, |x| x != 0);
+scalar!(f32, F32, true, |x| x.to_bits().into(), f32::from_bits(x as u32));
+scalar!(f64, F64, true, |x| x.to_bits(), f64::from_bits(x));
+scalar!(i32, I32, true, |x| (x as u32).into(), x as i32);
+scalar!(u32, I32, false, |x| x.into(), x as u32);
+scalar!(i64, I64, true, |x| x as u64, x as i64);
+scalar!(u64, I64, false, |x| x, x);
+scalar!(isize, I64, true, |x| x as u64, x as isize, as u64);
+scalar!(usize, I64, false, |x| x as u64, x as usize, as u64);
+scalar!(i8, I8, true, |x| (x as u8).into(), x as i8, as u32);
+scalar!(u8, I8, false, |x| x.into(), x as u8, as u32);
+scalar!(i16, I16, true, |x| (x as u16).into(), x as i16, as u32);
+scalar!(u16, I16, false, |x| x.into(), x as u16, as u32);
+scalar!(bool, I1, false, |x| x.into(), x as u32 != 0, as u32);
 
 impl Number for f32 {}
 impl Number for f64 {}
+impl Signed for f32 {}
+impl Signed for f64 {}
 
 #[cfg(feature = "half")]
 mod short_floats {
@@ -145,25 +182,31 @@ mod short_floats {
 
     use super::*;
 
-    scalar!(f16, F16, true, |x| x.to_bits().into(), as u32, |x| f16::from_bits(x as u16));
-    scalar!(bf16, BF16, true, |x| x.to_bits().into(), as u32, |x| bf16::from_bits(x as u16));
+    scalar!(f16, F16, true, |x| x.to_bits().into(), f16::from_bits(x as u16), as u32);
+    scalar!(bf16, BF16, true, |x| x.to_bits().into(), bf16::from_bits(x as u16), as u32);
 
     impl Number for f16 {}
     impl Number for bf16 {}
 }
 
 macro_rules! integers {
-    ($($ty:ty => $unsigned:ty),*) => {$(
-        impl Number for $ty {}
+    ($($signed:ty, $unsigned:ty;)*) => {$(
+        impl Number for $signed {}
+        impl Number for $unsigned {}
+        impl Signed for $signed {}
+        impl Unsigned for $unsigned {}
 
-        impl Integer for $ty {
+        impl Integer for $signed {
+            type Unsigned = $unsigned;
+        }
+
+        impl Integer for $unsigned {
             type Unsigned = $unsigned;
         }
     )*};
 }
 
-integers!(i8 => u8, u8 => u8, i16 => u16, u16 => u16);
-integers!(i32 => u32, u32 => u32, i64 => u64, u64 => u64, isize => usize, usize => usize);
+integers!(i8, u8; i16, u16; i32, u32; i64, u64; isize, usize;);
 
 impl<T: Data, const N: usize> Data for [T; N] {
     fn shape() -> Shape {

@@ -1,14 +1,6 @@
 use vulp::prelude::*;
 
 #[kernel]
-fn matches(y: &mut [u32]) {
-    y[0] = match y[1] {
-        0 => 1,
-        _ => 2,
-    };
-}
-
-#[kernel]
 fn closure(y: &mut [u32]) {
     let double = |x: u32| x * 2;
     y[0] = double(y[1]);
@@ -16,14 +8,14 @@ fn closure(y: &mut [u32]) {
 
 #[kernel]
 fn iterator(x: &[u32], y: &mut [u32]) {
-    for value in x.iter() {
+    for value in x.iter().filter(|&&x| x > 0) {
         y[0] += value;
     }
 }
 
 #[kernel]
 fn prints(y: &mut [u32]) {
-    println!("{}", y[0]);
+    dbg!(y[0]);
 }
 
 #[kernel]
@@ -40,8 +32,9 @@ fn conditional(y: &mut [u32]) {
 }
 
 #[device]
-fn out_parameter(result: &mut f64) {
-    *result = 1.0;
+fn by_ref(mut pair: (u32, u32)) {
+    let (ref mut first, _) = pair;
+    *first = 1;
 }
 
 #[device]
@@ -50,8 +43,8 @@ fn factorial(n: u32) -> u32 {
 }
 
 #[device]
-fn tail(x: &[u32]) -> usize {
-    x[1..].len()
+fn tail(x: &[u32]) -> &[u32] {
+    &x[1..]
 }
 
 fn main() {}

@@ -176,3 +176,24 @@ fn kernels_compute_with_them_as_the_host_does() {
         if -sum < a { sum } else { f16::from_f32(f32::from(b)) }
     });
 }
+
+macro_rules! methods_agree {
+    ($ty:ident) => {{
+        let (least, infinity) = ($ty::MIN_POSITIVE.to_bits(), $ty::INFINITY.to_bits());
+        let bits = [0, 0x8000, least - 1, least, 0x3c01, 0xc500, infinity - 1, infinity | 0x8000, infinity + 1];
+        agrees_with_host!(bits, [-3, 100], |bits: u16, n: i8| -> ([bool; 6], [$ty; 5], u16) {
+            let (x, y) = ($ty::from_bits(bits), $ty::from(n));
+            let tests =
+                [x.is_nan(), x.is_infinite(), x.is_finite(), x.is_normal(), x.is_sign_negative(), x.is_sign_positive()];
+            let pair = $ty::ONE + vulp::Vector([y, y.copysign(x)]) * $ty::from_f64(y.to_f64() * 0.25);
+            let flipped = if x.is_nan() { 0 } else { x.copysign(y).to_bits() };
+            (tests, [x.signum(), pair[0], pair.y(), y.clamp($ty::ZERO, $ty::PI), y.max($ty::NAN).min($ty::E)], flipped)
+        });
+    }};
+}
+
+#[test]
+fn they_have_the_methods_that_they_have_on_the_host() {
+    methods_agree!(f16);
+    methods_agree!(bf16);
+}

@@ -64,7 +64,7 @@ impl Twin {
     fn condition(&mut self, name: &str, operands: &[&Expr], span: Span) -> Result<(Condition, TokenStream)> {
         let failed = |text: TokenStream| quote!(concat!("assertion failed: ", stringify!(#text)));
         let mut compared = |left, right, function| -> Result<_> {
-            Ok(Condition::Comparison(self.value(left)?, self.value(right)?, function))
+            Ok(Condition::Comparison(self.operand(left)?, self.operand(right)?, function))
         };
         Ok(match *operands {
             [condition] => {

@@ -1,23 +1,23 @@
 //! `if`, loops, labelled blocks and jumps. Each part becomes a closure that the tracer calls once.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::quote;
 use syn::spanned::Spanned;
-use syn::{
-    Block, Expr, ExprBlock, ExprForLoop, ExprIf, ExprLoop, ExprWhile, Ident, Label, Lifetime, RangeLimits, Result,
-};
+use syn::{Block, Expr, ExprBlock, ExprIf, ExprLoop, ExprWhile, Ident, Label, Lifetime, Result, Stmt, Token};
 
-use crate::expression::bare;
-use crate::signature::unsupported;
+use crate::matching::has_let;
 use crate::twin::{JumpTarget, Traced, Twin, hidden, tracer};
 
 /// Gives `code` the unit type, for a construct whose value nothing else decides.
-fn diverging(span: Span, code: TokenStream) -> Traced {
+pub(crate) fn diverging(span: Span, code: TokenStream) -> Traced {
     Traced::diverging(span, quote!(let _: ::vulp::__private::Val<()> = #code))
 }
 
 impl Twin {
     pub(crate) fn branch(&mut self, branch: &ExprIf) -> Result<Traced> {
+        if has_let(&branch.cond) {
+            return self.branch_with_let(branch);
+        }
         let span = branch.if_token.span;
         let (condition, then) = (self.value(&branch.cond)?, self.block(&branch.then_branch)?);
         let otherwise = match &branch.else_branch {
@@ -30,7 +30,7 @@ impl Twin {
     }
 
     /// Translates what `inside` gives with a new jump target in scope, and returns the target.
-    fn with_target<T>(
+    pub(crate) fn with_target<T>(
         &mut self,
         label: Option<&Label>,
         is_loop: bool,
@@ -43,7 +43,7 @@ impl Twin {
     }
 
     /// One round of the innermost loop, as a block that `continue` leaves.
-    fn round(&mut self, body: &Block) -> Result<TokenStream> {
+    pub(crate) fn round(&mut self, body: &Block) -> Result<TokenStream> {
         let next = self.targets.last().and_then(|target| target.next.clone());
         let code = self.block(body)?.code;
         Ok(tracer(body.span(), "block", &[&quote!(|#next| #code)]))
@@ -69,50 +69,20 @@ impl Twin {
 
     pub(crate) fn while_loop(&mut self, repeat: &ExprWhile) -> Result<Traced> {
         let span = repeat.while_token.span;
+        if has_let(&repeat.cond) {
+            let ExprWhile { label, cond, body, .. } = repeat;
+            let (condition, body, stop) = (cond.clone(), body.clone(), syn::parse_quote_spanned!(span=> { break }));
+            let (if_token, else_branch) = (Token![if](span), Some((Token![else](span), stop)));
+            let round = ExprIf { attrs: Vec::new(), if_token, cond: condition, then_branch: body, else_branch };
+            let mut repeat: ExprLoop = syn::parse_quote_spanned!(span=> #label loop {});
+            repeat.body.stmts.push(Stmt::Expr(Expr::If(round), None));
+            return self.endless_loop(&repeat);
+        }
         let ((condition, round), JumpTarget { exit, .. }) = self.with_target(repeat.label.as_ref(), true, |this| {
             Ok((this.value(&repeat.cond)?, this.round(&repeat.body)?))
         })?;
         let repeat = tracer(span, "repeat_while", &[&quote!(|| #condition), &quote!(|| #round)]);
         Ok(tracer(span, "block", &[&quote!(|#exit| #repeat)]).into())
-    }
-
-    pub(crate) fn for_loop(&mut self, repeat: &ExprForLoop) -> Result<Traced> {
-        let span = repeat.for_token.span;
-        let (function, values) = self.range(&repeat.expr)?;
-        let names: Vec<_> = values.iter().map(|_| self.temporary("range").into_token_stream()).collect();
-        let (counter, outer) = (self.temporary("counter"), self.locals.len());
-        let binding = self.bind(&repeat.pat, Some(quote!(#counter)))?;
-        let (round, JumpTarget { exit, .. }) =
-            self.with_target(repeat.label.as_ref(), true, |this| this.round(&repeat.body))?;
-        self.locals.truncate(outer);
-
-        let body = quote!(|#counter| { #binding #round });
-        let count = tracer(span, function, &names.iter().chain([&body]).collect::<Vec<_>>());
-        let block = tracer(span, "block", &[&quote!(|#exit| #count)]);
-        Ok(quote!({ #(let #names = #values;)* #block }).into())
-    }
-
-    /// The tracer's function for a `for` over `values`, and its arguments before the body.
-    fn range(&mut self, values: &Expr) -> Result<(&'static str, Vec<TokenStream>)> {
-        match bare(values) {
-            Expr::Range(syn::ExprRange { start: Some(start), end: Some(end), limits, .. }) => {
-                let function = if matches!(limits, RangeLimits::Closed(_)) { "count_inclusive" } else { "count" };
-                Ok((function, vec![self.value(start)?, self.value(end)?]))
-            }
-            Expr::MethodCall(call) if call.method == "rev" || call.method == "step_by" => {
-                let (method, span) = (&call.method, call.method.span());
-                let progression = match self.range(&call.receiver)? {
-                    ("progress", values) => quote!(#(#values)*),
-                    (function, bounds) => {
-                        let is_inclusive = function == "count_inclusive";
-                        quote_spanned!(span=> ::vulp::__private::Progression::new(#(#bounds,)* #is_inclusive))
-                    }
-                };
-                let arguments = self.values(&call.args)?;
-                Ok(("progress", vec![quote_spanned!(span=> #progression.#method(#(#arguments),*))]))
-            }
-            _ => unsupported(values, "`for` over anything but `a..b` or `a..=b`, with `rev` and `step_by`"),
-        }
     }
 
     fn target(&mut self, label: Option<&Lifetime>, keyword: Span) -> Result<&mut JumpTarget> {

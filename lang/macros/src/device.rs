@@ -1,15 +1,16 @@
-//! `#[device]`: the function as it is, and a type of the same name whose `trace` is its twin.
+//! `#[device]` on a free function: the function as it is, and a type of the same name whose `trace` is its twin.
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{ItemFn, Result, ReturnType};
+use syn::{ItemFn, Result};
 
-use crate::signature::{original_lints, parameters, traced, twin_lints, unsupported};
-use crate::twin::{Twin, hidden};
+use crate::bounds;
+use crate::signature::{TwinSignature, original_lints, twin_lints, unsupported};
+use crate::twin::Twin;
 
 pub(crate) fn expand(function: &ItemFn) -> Result<TokenStream> {
     let mut twin = Twin::default();
-    let body = twin.function(function, &argument_names(function))?;
+    let body = twin.function(function, &TwinSignature::of(function)?.names)?;
     if let Some(itself) = twin.callees.iter().find(|callee| callee.is_ident(&function.sig.ident)) {
         return unsupported(itself, "recursion; use a loop");
     }
@@ -22,21 +23,11 @@ pub(crate) fn stand_in(function: &ItemFn) -> TokenStream {
     twin.unwrap_or_else(|| quote!(#function))
 }
 
-fn argument_names(function: &ItemFn) -> Vec<TokenStream> {
-    (0..parameters(function).count())
-        .map(|place| hidden(&format!("argument{place}")))
-        .map(|name| quote!(#name))
-        .collect()
-}
-
+/// `__call` serves a call by a capitalised name, which may be a tuple struct's. That could have a `trace` of its own.
 fn with_twin(function: &ItemFn, body: TokenStream, recursion_check: TokenStream) -> Result<TokenStream> {
-    let (visibility, name, generics) = (&function.vis, &function.sig.ident, &function.sig.generics);
-    let (names, bounds) = (argument_names(function), &generics.where_clause);
-    let types = parameters(function).map(|parameter| traced(&parameter.ty)).collect::<Result<Vec<_>>>()?;
-    let result = match &function.sig.output {
-        ReturnType::Type(_, ty) => traced(ty)?,
-        ReturnType::Default => quote!(::vulp::__private::Val<()>),
-    };
+    let (visibility, name, generics) = (&function.vis, &function.sig.ident, &bounds::for_function(&function.sig));
+    let (bounds, generic_arguments) = (&generics.where_clause, bounds::arguments(generics));
+    let TwinSignature { names, parameters, result } = TwinSignature::of(function)?;
     let allowed = function.attrs.iter().filter(|attribute| attribute.path().is_ident("allow"));
     let (original_lints, twin_lints) = (original_lints(), twin_lints());
     Ok(quote! {
@@ -56,8 +47,13 @@ fn with_twin(function: &ItemFn, body: TokenStream, recursion_check: TokenStream)
                 #visibility const KERNELS_CANNOT_RECURSE: () = { #recursion_check };
 
                 #[doc(hidden)]
-                #visibility fn trace #generics (#(#names: #types),*) -> #result #bounds {
+                #visibility fn trace #generics (#parameters) -> #result #bounds {
                     #body
+                }
+
+                #[doc(hidden)]
+                #visibility fn __call #generics (#parameters) -> #result #bounds {
+                    Self::trace::<#(#generic_arguments),*>(#(#names),*)
                 }
             }
             #name::KERNELS_CANNOT_RECURSE

@@ -1,19 +1,30 @@
-//! The attributes `#[kernel]` and `#[device]`.
+//! The attributes `#[kernel]` and `#[device]`, and `map!`.
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
 mod assertion;
+mod bounds;
+mod call;
 mod control;
+mod data;
 mod device;
 mod expression;
+mod iteration;
 mod kernel;
+mod map;
+mod matching;
+mod methods;
+mod operators;
+mod pattern;
+mod place;
 mod print;
 mod signature;
 mod statement;
 mod twin;
 
 use proc_macro::TokenStream;
-use syn::{Error, ItemFn, Result};
+use quote::ToTokens;
+use syn::{Error, Item, ItemFn, Result};
 
 /// Makes a function a kernel.
 ///
@@ -26,28 +37,63 @@ use syn::{Error, ItemFn, Result};
 /// | `fast_math` | Its float arithmetic may be reordered, fused and approximated, and meets no NaN or infinity. |
 #[proc_macro_attribute]
 pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    expand(item, |function| kernel::expand(arguments.into(), function), kernel::stand_in)
+    let mut function = syn::parse_macro_input!(item as ItemFn);
+    function.sig.generics = bounds::for_function(&function.sig);
+    let expanded = signature::check(&function).and_then(|()| kernel::expand(arguments.into(), &function));
+    or_stand_in(expanded, || kernel::stand_in(&function))
 }
 
-/// Lets kernels call a function. It stays an ordinary function on the host.
+/// Lets kernels use a function, struct, fieldless enum, trait or `impl`. It stays ordinary Rust on the host.
 ///
-/// The function's name is also taken in the type namespace, so a module or type beside it cannot have the same one.
+/// A function's name is also taken in the type namespace, so a module or type beside it cannot have the same one. On a
+/// struct, write this above `#[derive(PartialEq)]`, or kernels will not see that.
 #[proc_macro_attribute]
 pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let expand_device = |function: &ItemFn| match arguments.into_iter().next() {
-        Some(argument) => Err(Error::new(argument.span().into(), "this attribute takes no arguments")),
-        None => device::expand(function),
+    let item = syn::parse_macro_input!(item as Item);
+    let expanded = match (arguments.into_iter().next(), &item) {
+        (Some(argument), _) => Err(Error::new(argument.span().into(), "this attribute takes no arguments")),
+        (_, Item::Fn(function)) => signature::check(function).and_then(|()| device::expand(function)),
+        (_, Item::Struct(structure)) => data::structure(structure),
+        (_, Item::Enum(enumeration)) => data::enumeration(enumeration),
+        (_, Item::Trait(declaration)) => methods::declaration(declaration),
+        (_, Item::Impl(block)) => methods::implementation(block),
+        _ => Err(Error::new_spanned(&item, "`#[device]` is for functions, structs, enums, traits and `impl`s")),
     };
-    expand(item, expand_device, device::stand_in)
+    or_stand_in(expanded, || match &item {
+        Item::Fn(function) => device::stand_in(function),
+        _ => item.to_token_stream(),
+    })
 }
 
-/// After an error, `stand_in` keeps the function's users from reporting more.
-fn expand(
-    item: TokenStream,
-    expand: impl FnOnce(&ItemFn) -> Result<proc_macro2::TokenStream>,
-    stand_in: fn(&ItemFn) -> proc_macro2::TokenStream,
+/// Applies a `#[device]` function to each element of some buffers, in one launch.
+///
+/// | Form | Gives |
+/// | --- | --- |
+/// | `map!(f(&x, 0.25))` | A new buffer, as a `Result<Buffer<_>, Error>` |
+/// | `map!(f(&x, 0.25) => &mut y)` | `Result<(), Error>`, and overwrites `y` |
+/// | `map!(f(_, &x) => &mut y)` | The same, with `y`'s own element for the `_` |
+///
+/// An argument is a borrowed buffer or slice of one, or else a value, which each element gets.
+///
+/// # Errors
+///
+/// If there is no buffer, if their lengths differ, or as `Device::launch`.
+#[proc_macro]
+pub fn map(input: TokenStream) -> TokenStream {
+    or_stand_in(map::expand(input.into()), proc_macro2::TokenStream::new)
+}
+
+/// For vulp itself: lets kernels call the public functions of an `impl Val<T>` as `T`'s methods.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn methods(_: TokenStream, item: TokenStream) -> TokenStream {
+    or_stand_in(methods::built_in(&syn::parse_macro_input!(item)), proc_macro2::TokenStream::new)
+}
+
+/// After an error, `stand_in` keeps the item's users from reporting more.
+fn or_stand_in(
+    expanded: Result<proc_macro2::TokenStream>,
+    stand_in: impl FnOnce() -> proc_macro2::TokenStream,
 ) -> TokenStream {
-    let function = syn::parse_macro_input!(item as ItemFn);
-    let expanded = signature::check(&function).and_then(|()| expand(&function));
-    expanded.unwrap_or_else(|error| [error.into_compile_error(), stand_in(&function)].into_iter().collect()).into()
+    expanded.unwrap_or_else(|error| [error.into_compile_error(), stand_in()].into_iter().collect()).into()
 }

@@ -35,14 +35,14 @@ impl Twin {
             }
             let name = self.temporary("printed");
             formatted.push(quote!(#key #name));
-            logged.push((name, self.value(value)?));
+            logged.push((name, self.operand(value)?));
         }
         for captured in captured_names(&text.value()) {
             if let Some(local) = self.locals.iter().rev().find(|local| *local == captured).cloned()
                 && !given.iter().any(|name| name == captured)
             {
                 given.push(captured.to_owned());
-                logged.push((local.clone(), self.value(&syn::parse_quote!(#local))?));
+                logged.push((local.clone(), self.operand(&syn::parse_quote!(#local))?));
             }
         }
 

@@ -3,7 +3,7 @@
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, FnArg, ItemFn, PatType, Result, Type, TypeReference};
+use syn::{Error, FnArg, ItemFn, PatType, Result, ReturnType, Type, TypeReference};
 
 pub(crate) fn unsupported<T>(place: impl ToTokens, what: &str) -> Result<T> {
     Err(Error::new_spanned(place, format!("kernels do not support {what}")))
@@ -13,7 +13,7 @@ pub(crate) fn unsupported<T>(place: impl ToTokens, what: &str) -> Result<T> {
 pub(crate) fn check(function: &ItemFn) -> Result<()> {
     let signature = &function.sig;
     if let Some(receiver) = signature.receiver() {
-        return unsupported(receiver, "methods; write a free function");
+        return unsupported(receiver, "`#[device]` on one method; put it on the `impl` or the trait");
     }
     let qualifiers = signature.to_token_stream().into_iter().take_while(|token| token.to_string() != "fn");
     if let Some(qualifier) = qualifiers.into_iter().find(|token| token.to_string() != "const") {
@@ -23,12 +23,12 @@ pub(crate) fn check(function: &ItemFn) -> Result<()> {
 }
 
 /// The twin drops attributes, so it would run code that the original leaves out.
-fn refuse_cfg(tokens: TokenStream) -> Result<()> {
+pub(crate) fn refuse_cfg(tokens: TokenStream) -> Result<()> {
     let mut after_hash = false;
     for token in tokens {
         if let TokenTree::Group(group) = &token {
             if after_hash && group.stream().into_iter().next().is_some_and(|name| name.to_string().starts_with("cfg")) {
-                return unsupported(group, "`#[cfg]` inside a function; put it on the whole function");
+                return unsupported(group, "`#[cfg]` inside a function or type; put it on the whole item");
             }
             refuse_cfg(group.stream())?;
         }
@@ -49,24 +49,67 @@ pub(crate) fn bare(ty: &Type) -> &Type {
     }
 }
 
-/// The element type of a reference to a slice or an array.
+/// The element type of a kernel's parameter.
 pub(crate) fn borrowed_element(reference: &TypeReference) -> Result<&Type> {
     match bare(&reference.elem) {
         Type::Slice(slice) => Ok(&slice.elem),
-        Type::Array(array) => Ok(&array.elem),
-        _ => unsupported(reference, "references, except to slices and arrays; pass by value, and return a tuple"),
+        _ => unsupported(reference, "this reference as a kernel's parameter; take a slice, or a value"),
     }
+}
+
+/// The `T` of a `&[T]`.
+pub(crate) fn slice_element(ty: &Type) -> Option<&Type> {
+    if let Type::Reference(reference) = bare(ty) { borrowed_element(reference).ok() } else { None }
+}
+
+/// What the twin has a `Val` of, for a value of type `ty`.
+fn traced_inner(ty: &Type) -> Result<TokenStream> {
+    Ok(match bare(ty) {
+        Type::Reference(reference) => match (bare(&reference.elem), traced_inner(&reference.elem)?) {
+            (Type::Slice(_) | Type::Reference(_), inner) => inner,
+            (_, inner) => quote_spanned!(ty.span()=> ::vulp::__private::Ref<#inner>),
+        },
+        Type::Tuple(tuple) => {
+            let fields = tuple.elems.iter().map(traced_inner).collect::<Result<Vec<_>>>()?;
+            quote_spanned!(ty.span()=> (#(#fields,)*))
+        }
+        Type::ImplTrait(_) => return unsupported(ty, "`impl Trait`; name a type parameter, as in `<T: Float>`"),
+        Type::TraitObject(_) => return unsupported(ty, "`dyn Trait`; name a type parameter, as in `<T: Float>`"),
+        Type::Never(_) => return unsupported(ty, "functions that never return"),
+        ty => quote!(#ty),
+    })
 }
 
 /// The twin's type for a value of type `ty`.
 pub(crate) fn traced(ty: &Type) -> Result<TokenStream> {
-    let inner = match bare(ty) {
-        Type::Reference(reference) => borrowed_element(reference).map(|element| quote!([#element]))?,
-        Type::ImplTrait(_) => return unsupported(ty, "`impl Trait`; name a type parameter, as in `<T: Float>`"),
-        Type::Never(_) => return unsupported(ty, "functions that never return"),
-        ty => quote!(#ty),
-    };
-    Ok(quote_spanned!(ty.span()=> ::vulp::__private::Val<#inner>))
+    traced_inner(ty).map(|inner| quote_spanned!(ty.span()=> ::vulp::__private::Val<#inner>))
+}
+
+/// The parameters and the result of `function`'s twin, as they follow its name and generics.
+pub(crate) struct TwinSignature {
+    pub names: Vec<TokenStream>,
+    pub parameters: TokenStream,
+    pub result: TokenStream,
+}
+
+impl TwinSignature {
+    pub(crate) fn of(function: &ItemFn) -> Result<Self> {
+        let name = |place| crate::twin::hidden(&format!("argument{place}")).into_token_stream();
+        let names: Vec<_> = (0..parameters(function).count()).map(name).collect();
+        let ty = |parameter: &PatType| match slice_element(&parameter.ty) {
+            Some(element) => Ok(quote_spanned!(element.span()=> impl ::vulp::__private::IntoSlice<Item = #element>)),
+            None => traced(&parameter.ty),
+        };
+        let types = parameters(function).map(ty).collect::<Result<Vec<_>>>()?;
+        let result = match &function.sig.output {
+            ReturnType::Type(_, ty) if matches!(bare(ty), Type::Reference(_)) => {
+                return unsupported(ty, "returning a reference; return a value, or an index");
+            }
+            ReturnType::Type(_, ty) => traced(ty)?,
+            ReturnType::Default => quote!(::vulp::__private::Val<()>),
+        };
+        Ok(Self { parameters: quote!(#(#names: #types),*), names, result })
+    }
 }
 
 /// For the original function. Clippy would suggest iterators and methods that kernels lack.
@@ -84,7 +127,8 @@ pub(crate) fn original_lints() -> TokenStream {
 pub(crate) fn twin_lints() -> TokenStream {
     quote! {
         #[allow(
-            unused, unreachable_pub, nonstandard_style, missing_debug_implementations,
+            unused, unreachable_pub, nonstandard_style, missing_debug_implementations, private_bounds,
+            private_interfaces,
             clippy::all, clippy::pedantic, clippy::nursery
         )]
     }

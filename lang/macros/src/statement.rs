@@ -1,11 +1,12 @@
-//! Blocks, `let` and patterns.
+//! Blocks and `let`.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::spanned::Spanned;
-use syn::{Block, Item, Local, Pat, Result, Stmt};
+use syn::{Block, Expr, ExprTuple, Item, Local, Pat, PatTuple, Result, Stmt};
 
-use crate::signature::{traced, unsupported};
+use crate::expression::bare;
+use crate::pattern::is_rest;
+use crate::signature::unsupported;
 use crate::twin::{Traced, Twin, tracer};
 
 impl Twin {
@@ -20,7 +21,7 @@ impl Twin {
                     continue;
                 }
                 Stmt::Expr(expression, semicolon) => (self.expression(expression)?, semicolon.is_none()),
-                Stmt::Macro(call) => (self.macro_call(&call.mac)?, call.semi_token.is_none()),
+                Stmt::Macro(call) => (self.any_macro(&call.mac)?, call.semi_token.is_none()),
             };
             diverges |= traced.diverges;
             if has_value && place + 1 == block.stmts.len() {
@@ -48,63 +49,37 @@ impl Twin {
 
     fn local(&mut self, local: &Local) -> Result<Traced> {
         let Some(init) = &local.init else {
-            return self.bind(&local.pat, None).map(Traced::from);
+            return self.bind(&local.pat, None, false).map(Traced::from);
         };
-        if let Some((keyword, _)) = &init.diverge {
-            return unsupported(keyword, "`let … else`");
+        if let (Pat::Tuple(patterns), Expr::Tuple(values), None) = (&local.pat, bare(&init.expr), &init.diverge)
+            && patterns.elems.len() == values.elems.len()
+            && !patterns.elems.iter().any(is_rest)
+        {
+            return self.each_of(patterns, values).map(Traced::from);
         }
-        let Traced { code, diverges } = self.expression(&init.expr)?;
-        Ok(Traced { code: self.bind(&local.pat, Some(code))?, diverges })
-    }
-
-    /// Statements that declare the variables of `pattern`, and give them `value` if there is one yet.
-    pub(crate) fn bind(&mut self, pattern: &Pat, value: Option<TokenStream>) -> Result<TokenStream> {
-        let assigned = value.is_some();
-        let value = value.unwrap_or_else(|| tracer(pattern.span(), "unassigned", &[]));
-        self.bind_place(pattern, value, assigned)
-    }
-
-    fn bind_place(&mut self, pattern: &Pat, value: TokenStream, assigned: bool) -> Result<TokenStream> {
-        let span = pattern.span();
-        let parts = match pattern {
-            Pat::Ident(binding) if binding.by_ref.is_none() && binding.subpat.is_none() => {
-                let name = &binding.ident;
-                let value =
-                    if assigned && binding.mutability.is_some() { tracer(span, "variable", &[&value]) } else { value };
-                self.locals.push(name.clone());
-                return Ok(quote_spanned!(span=> let #name: ::vulp::__private::Val<_> = #value;));
-            }
-            Pat::Wild(_) => return Ok(quote!(let _ = #value;)),
-            Pat::Paren(inner) => return self.bind_place(&inner.pat, value, assigned),
-            Pat::Type(typed) => {
-                let (name, ty) = (self.temporary("typed"), traced(&typed.ty)?);
-                let rest = self.bind_place(&typed.pat, quote!(#name), assigned)?;
-                return Ok(quote!(let #name: #ty = #value; #rest));
-            }
-            Pat::Tuple(tuple) => &tuple.elems,
-            Pat::Slice(array) => &array.elems,
-            _ => return unsupported(pattern, "this pattern; use names, `_`, tuples and arrays"),
+        let (Traced { code, diverges }, may_borrow) = (self.expression(&init.expr)?, self.may_borrow(&init.expr));
+        let Some((keyword, otherwise)) = &init.diverge else {
+            return Ok(Traced { code: self.bind(&local.pat, Some(code), may_borrow)?, diverges });
         };
 
-        let whole = self.temporary("whole");
-        let mut code = quote!(let #whole = #value;);
-        if let Pat::Tuple(_) = pattern {
-            let holes = parts.iter().map(|_| quote!(_));
-            code.extend(quote_spanned!(span=> let _: ::vulp::__private::Val<(#(#holes,)*)> = #whole;));
+        // The `else` is written first, where it cannot see the new variables.
+        let (otherwise, name) = (self.value(otherwise)?, self.temporary("otherwise"));
+        let (bindings, test) = self.bind_if_fits(&local.pat, code, may_borrow)?;
+        let branch = tracer(keyword.span, "branch", &[&test, &quote!(::vulp::__private::unit), &quote!(#name)]);
+        Ok(Traced { code: quote!(let #name = || #otherwise; #bindings #branch), diverges })
+    }
+
+    /// `let (a, b) = (x, y)` without the tuple, which could not hold a slice.
+    fn each_of(&mut self, patterns: &PatTuple, values: &ExprTuple) -> Result<TokenStream> {
+        let (mut code, mut parts) = (TokenStream::new(), Vec::new());
+        for value in &values.elems {
+            let (name, traced) = (self.temporary("part"), self.value(value)?);
+            code.extend(quote!(let #name = #traced;));
+            parts.push((quote!(#name), self.may_borrow(value)));
         }
-        for (place, part) in parts.iter().enumerate() {
-            let value = part_of(&quote!(#whole), place, matches!(pattern, Pat::Tuple(_)), part.span());
-            code.extend(self.bind_place(part, value, assigned)?);
+        for (pattern, (value, may_borrow)) in patterns.elems.iter().zip(parts) {
+            code.extend(self.bind(pattern, Some(value), may_borrow)?);
         }
         Ok(code)
-    }
-}
-
-/// The place of a tuple's field or an array's element.
-pub(crate) fn part_of(whole: &TokenStream, place: usize, is_tuple: bool, span: proc_macro2::Span) -> TokenStream {
-    if is_tuple {
-        quote_spanned!(span=> ::vulp::__private::field::<#place, _>(#whole))
-    } else {
-        tracer(span, "index", &[whole, &tracer(span, "literal", &[&quote!(#place)])])
     }
 }

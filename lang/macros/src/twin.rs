@@ -1,10 +1,11 @@
 //! The state of one function's translation into its twin.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Ident, ItemFn, Lifetime, Path, Result};
 
+use crate::pattern::{coerced, holds_reference};
 use crate::signature::parameters;
 
 /// The twin's code for an expression, and whether Rust knows that its end is never reached.
@@ -39,6 +40,8 @@ pub(crate) struct JumpTarget {
 pub(crate) struct Twin {
     /// The variables in scope. Any other path is a constant.
     pub locals: Vec<Ident>,
+    /// Whether each of those may be a reference, or a tuple that holds one.
+    borrows: Vec<bool>,
     pub targets: Vec<JumpTarget>,
     /// The device functions that it calls.
     pub callees: Vec<Path>,
@@ -49,6 +52,15 @@ pub(crate) struct Twin {
 
 pub(crate) fn hidden(name: &str) -> Ident {
     Ident::new(&format!("__{name}"), Span::mixed_site())
+}
+
+/// The name of a method's twin.
+pub(crate) fn twin_name(method: &Ident) -> Ident {
+    format_ident!("{}_in_kernel", method, span = method.span())
+}
+
+pub(crate) fn is_capitalised(name: &Ident) -> bool {
+    name.to_string().starts_with(char::is_uppercase)
 }
 
 /// A call to the tracer, which takes `span` for the place of the ops that it makes.
@@ -63,13 +75,26 @@ impl Twin {
         hidden(&format!("{name}{}", self.temporaries))
     }
 
+    pub(crate) fn declare(&mut self, name: &Ident, may_borrow: bool) {
+        self.borrows.resize(self.locals.len(), false);
+        self.borrows.push(may_borrow);
+        self.locals.push(name.clone());
+    }
+
+    /// `None` if there is no such variable.
+    pub(crate) fn local_may_borrow(&self, name: &Ident) -> Option<bool> {
+        self.locals.iter().rposition(|local| local == name).map(|place| self.borrows[place])
+    }
+
     /// The body of `function`, given the code for each of its arguments.
     pub(crate) fn function(&mut self, function: &ItemFn, arguments: &[TokenStream]) -> Result<TokenStream> {
-        let bind =
-            |(parameter, argument): (&syn::PatType, &TokenStream)| self.bind(&parameter.pat, Some(argument.clone()));
+        let bind = |(parameter, argument): (&syn::PatType, &TokenStream)| {
+            self.bind(&parameter.pat, Some(coerced(&parameter.ty, argument.clone())), holds_reference(&parameter.ty))
+        };
         let bindings = parameters(function).zip(arguments).map(bind).collect::<Result<Vec<_>>>()?;
         let (body, exit) = (self.block(&function.block)?.code, hidden("return"));
-        Ok(tracer(function.sig.ident.span(), "function", &[&quote!(|#exit| { #(#bindings)* #body })]))
+        let body = tracer(function.sig.ident.span(), "function", &[&quote!(|#exit| { #(#bindings)* #body })]);
+        Ok(quote!({ use ::vulp::__private::implicit::*; #body }))
     }
 
     /// Code that mentions a constant of each callee. A function that reaches itself makes those a cycle.

@@ -2,16 +2,24 @@
 
 use vulp_compiler::ir::{Label, Type};
 
+use super::ops::Equal;
 use super::tracer::{here, with};
 use super::{Val, literal, never, read, unassigned, unit, write};
 use crate::types::{Data, Scalar};
 
 /// The end of an enclosing block whose value is a `T`.
-#[derive(Clone, Copy)]
 pub struct Exit<T> {
     label: Label,
     result: Val<T>,
 }
+
+impl<T> Clone for Exit<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Exit<T> {}
 
 fn open() {
     with(|tracer| tracer.flow.open());
@@ -110,12 +118,12 @@ pub(super) fn check_about<T: Scalar>(condition: Val<bool>, message: &str, names:
 
 /// Fails the launch unless `compare` holds of `left` and `right`.
 #[track_caller]
-pub fn check_comparison<T: Scalar>(
+pub fn check_comparison<T: Equal>(
     left: Val<T>,
     right: Val<T>,
     compare: fn(Val<T>, Val<T>) -> Val<bool>,
     message: &str,
 ) -> Val<()> {
-    check_about(compare(left, right), message, ["left", "right"], [left, right]);
+    T::__check(compare(left, right), message, [left, right]);
     unit()
 }

@@ -63,7 +63,14 @@ fn known(function: &Function, value: Value, depth: u32) -> Option<u64> {
 #[track_caller]
 fn atomically<T: Scalar>(place: Val<T>, kind: OpKind, attr: Attr, operands: &[Val<T>]) -> Option<Val<T>> {
     here(|tracer| {
-        let Node::Element(memref, position, ty) = tracer.node(place.id()) else { return None };
+        let place = match tracer.node(place.id()) {
+            Node::Record(record) => record.as_element(&mut tracer.flow).or_else(|| {
+                tracer.refuse("in a buffer whose scalars differ in type, atomics take only 32-bit integers".to_owned());
+                None
+            })?,
+            place => place,
+        };
+        let Node::Element(memref, position, ty) = place else { return None };
         let mut operands: Vec<Value> = operands.iter().map(|operand| tracer.scalar(operand.id())).collect();
         operands.splice(1..1, [memref, tracer.flow.convert(OpKind::IndexCastUI, position, Type::Index)]);
         let old = tracer.flow.single(kind, &operands, attr, ty);

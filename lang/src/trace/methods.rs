@@ -4,52 +4,39 @@ use vulp_compiler::ir::OpKind;
 
 use super::control::check_about;
 use super::operators::by_type;
-use super::{Val, build, equal, greater, less, less_or_equal, literal, not_equal, read, tuple, unit, variable, write};
+use super::{
+    Methods, Val, build, equal, greater, less, less_or_equal, literal, not_equal, read, tuple, unit, variable, write,
+};
 use super::{node::Node, repeat_while, tracer::with};
 use crate::Float;
-use crate::types::{Integer, Number, Scalar};
+use crate::types::{Integer, Number, Scalar, Signed, Unsigned};
 
 #[track_caller]
-fn select<T: Scalar>(condition: Val<bool>, then: Val<T>, otherwise: Val<T>) -> Val<T> {
+pub(super) fn select<T: Scalar>(condition: Val<bool>, then: Val<T>, otherwise: Val<T>) -> Val<T> {
     build([condition.id(), then.id(), otherwise.id()], |b, [condition, x, y]| b.select(condition, x, y))
 }
 
-/// Defines methods that take `self` by value and give their ops the caller's place.
+/// Defines methods that kernels can call. They take `self` by value, and give their ops the caller's place.
 macro_rules! methods {
-    ($($name:ident($this:ident $(, $argument:ident: $ty:ty)*) -> $result:ty $body:block)*) => {$(
-        #[track_caller]
-        pub fn $name($this $(, $argument: $ty)*) -> $result $body
-    )*};
+    (impl<$t:ident: $bound:ident $(+ $more:ident)*> {
+        $($name:ident($($parameters:tt)*) -> $result:ty $body:block)*
+    }) => {
+        #[vulp_macros::methods]
+        impl<$t: $bound $(+ $more)*> Val<$t> {$(
+            #[track_caller]
+            pub fn $name($($parameters)*) -> $result $body
+        )*}
+    };
 }
 
 macro_rules! unary_ops {
     ($result:ty: $($name:ident $kind:ident),*) => {
-        methods!($($name(self) -> $result { self.unary(OpKind::$kind) })*);
+        methods!(impl<T: Float> { $($name(self) -> $result { self.unary(OpKind::$kind) })* });
     };
 }
 
-#[allow(clippy::should_implement_trait, reason = "these stand for the standard library's methods of the same names")]
-impl<T: Scalar> Val<T> {
-    #[track_caller]
-    pub fn from<U: Scalar>(value: Val<U>) -> Self
-    where
-        T: From<U>,
-    {
-        value.cast_to()
-    }
-
-    #[track_caller]
-    pub fn into<U: Scalar>(self) -> Val<U>
-    where
-        T: Into<U>,
-    {
-        self.cast_to()
-    }
-}
-
-impl<T: Number> Val<T> {
-    methods! {
-        abs(self) -> Self { self.unary(by_type::<T, _>(OpKind::AbsF, OpKind::AbsI, OpKind::AbsI)) }
+methods! {
+    impl<T: Number> {
         min(self, other: Self) -> Self { self.binary(by_type::<T, _>(OpKind::MinNumF, OpKind::MinSI, OpKind::MinUI), other) }
         max(self, other: Self) -> Self { self.binary(by_type::<T, _>(OpKind::MaxNumF, OpKind::MaxSI, OpKind::MaxUI), other) }
 
@@ -57,14 +44,6 @@ impl<T: Number> Val<T> {
             let message = "`clamp` was given min > max, or a NaN for one of them";
             check_about(less_or_equal(min, max), message, ["min", "max"], [min, max]);
             select(less(self, min), min, select(greater(self, max), max, self))
-        }
-
-        signum(self) -> Self {
-            let (zero, one) = (Self::from_small(0), Self::from_small(1));
-            if T::IR_TYPE.is_float() {
-                return select(self.unary(OpKind::IsNan), self, one.binary(OpKind::CopySign, self));
-            }
-            greater(self, zero).cast_to::<T>() - less(self, zero).cast_to()
         }
 
         rem_euclid(self, divisor: Self) -> Self {
@@ -78,15 +57,32 @@ impl<T: Number> Val<T> {
             select(less(self % divisor, zero), select(greater(divisor, zero), quotient - one, quotient + one), quotient)
         }
     }
+}
 
-    /// For `f16` and `bf16`, which have no `as`.
+/// The host has these only on some types, so kernels reach them through [`Methods`] for those, and otherwise through
+/// [`NumberMethods`](super::dispatch::NumberMethods).
+impl<T: Number> Val<T> {
     #[track_caller]
-    pub fn from_f32(value: Val<f32>) -> Self {
+    pub fn abs(self) -> Self {
+        if T::IS_SIGNED { self.unary(if T::IR_TYPE.is_float() { OpKind::AbsF } else { OpKind::AbsI }) } else { self }
+    }
+
+    #[track_caller]
+    pub fn signum(self) -> Self {
+        let (zero, one) = (Self::from_small(0), Self::from_small(1));
+        if T::IR_TYPE.is_float() {
+            return select(self.unary(OpKind::IsNan), self, one.binary(OpKind::CopySign, self));
+        }
+        greater(self, zero).cast_to::<T>() - less(self, zero).cast_to()
+    }
+
+    #[track_caller]
+    pub fn from_f64(value: Val<f64>) -> Self {
         value.cast_to()
     }
 
     #[track_caller]
-    pub fn to_f32(self) -> Val<f32> {
+    pub fn to_f64(self) -> Val<f64> {
         self.cast_to()
     }
 
@@ -119,14 +115,26 @@ impl<T: Number> Val<T> {
     }
 }
 
-impl<T: Float> Val<T> {
-    unary_ops!(Self: sin Sin, cos Cos, tan Tan, asin Asin, acos Acos, atan Atan);
-    unary_ops!(Self: sinh Sinh, cosh Cosh, tanh Tanh, asinh Asinh, acosh Acosh, atanh Atanh);
-    unary_ops!(Self: exp Exp, exp2 Exp2, exp_m1 ExpM1, ln Log, log2 Log2, log10 Log10, ln_1p Log1p, sqrt Sqrt, cbrt Cbrt);
-    unary_ops!(Self: floor Floor, ceil Ceil, trunc Trunc, round Round, round_ties_even RoundEven);
-    unary_ops!(Val<bool>: is_nan IsNan, is_infinite IsInf, is_finite IsFinite);
+impl<T: Signed> Methods<T> {
+    #[track_caller]
+    pub fn abs_in_kernel(&self, x: Val<T>) -> Val<T> {
+        x.abs()
+    }
 
-    methods! {
+    #[track_caller]
+    pub fn signum_in_kernel(&self, x: Val<T>) -> Val<T> {
+        x.signum()
+    }
+}
+
+unary_ops!(Self: sin Sin, cos Cos, tan Tan, asin Asin, acos Acos, atan Atan);
+unary_ops!(Self: sinh Sinh, cosh Cosh, tanh Tanh, asinh Asinh, acosh Acosh, atanh Atanh);
+unary_ops!(Self: exp Exp, exp2 Exp2, exp_m1 ExpM1, ln Log, log2 Log2, log10 Log10, ln_1p Log1p, sqrt Sqrt, cbrt Cbrt);
+unary_ops!(Self: floor Floor, ceil Ceil, trunc Trunc, round Round, round_ties_even RoundEven);
+unary_ops!(Val<bool>: is_nan IsNan, is_infinite IsInf, is_finite IsFinite);
+
+methods! {
+    impl<T: Float> {
         atan2(self, x: Self) -> Self { self.binary(OpKind::Atan2, x) }
         powf(self, exponent: Self) -> Self { self.binary(OpKind::Pow, exponent) }
         hypot(self, other: Self) -> Self { self.binary(OpKind::Hypot, other) }
@@ -137,7 +145,6 @@ impl<T: Float> Val<T> {
         fract(self) -> Self { self - self.trunc() }
         to_degrees(self) -> Self { self * literal(T::ONE.to_degrees()) }
         to_radians(self) -> Self { self * literal(T::ONE.to_radians()) }
-        to_f64(self) -> Val<f64> { self.cast_to() }
         to_bits(self) -> Val<T::Bits> { build([self.id()], |b, [value]| b.bits_of(value)) }
         is_normal(self) -> Val<bool> { self.unary(OpKind::IsNormal) }
         is_sign_negative(self) -> Val<bool> { !self.is_sign_positive() }
@@ -151,31 +158,21 @@ impl<T: Float> Val<T> {
             let power = self.power(exponent.unsigned_abs(), exponent.known().map(|bits| (bits as i32).unsigned_abs()));
             select(less(exponent, literal(0)), power.recip(), power)
         }
-    }
 
-    #[track_caller]
-    pub fn from_f64(value: Val<f64>) -> Self {
-        value.cast_to()
-    }
-
-    #[track_caller]
-    pub fn from_bits(bits: Val<T::Bits>) -> Self {
-        build([bits.id()], |b, [bits]| b.convert(OpKind::Bitcast, bits, T::IR_TYPE))
+        from_bits(bits: Val<T::Bits>) -> Self { build([bits.id()], |b, [bits]| b.convert(OpKind::Bitcast, bits, T::IR_TYPE)) }
     }
 }
 
-impl<T: Integer> Val<T> {
-    methods! {
+methods! {
+    impl<T: Integer> {
         wrapping_add(self, other: Self) -> Self { self + other }
         wrapping_sub(self, other: Self) -> Self { self - other }
         wrapping_mul(self, other: Self) -> Self { self * other }
         wrapping_neg(self) -> Self { -self }
-        wrapping_abs(self) -> Self { self.abs() }
         wrapping_shl(self, count: Val<u32>) -> Self { self << count }
         wrapping_shr(self, count: Val<u32>) -> Self { self >> count }
         wrapping_pow(self, exponent: Val<u32>) -> Self { self.pow(exponent) }
         pow(self, exponent: Val<u32>) -> Self { self.power(exponent, exponent.known().map(|bits| bits as u32)) }
-        unsigned_abs(self) -> Val<T::Unsigned> { self.abs().cast_to() }
         abs_diff(self, other: Self) -> Val<T::Unsigned> { (self.max(other) - self.min(other)).cast_to() }
         leading_zeros(self) -> Val<u32> { self.unary::<T>(OpKind::Ctlz).cast_to() }
         trailing_zeros(self) -> Val<u32> { self.unary::<T>(OpKind::Cttz).cast_to() }
@@ -183,17 +180,30 @@ impl<T: Integer> Val<T> {
         count_zeros(self) -> Val<u32> { (!self).count_ones() }
         rotate_right(self, count: Val<u32>) -> Self { self.rotate_left(-count) }
         rotate_left(self, count: Val<u32>) -> Self { self << count | self.binary(OpKind::ShrUI, (-count).cast_to()) }
+        saturating_add(self, other: Self) -> Self { self.saturate(self + other, less(other, Self::from_small(0))) }
+        saturating_sub(self, other: Self) -> Self { self.saturate(self - other, greater(other, Self::from_small(0))) }
+    }
+}
+
+methods! {
+    impl<T: Integer + Signed> {
+        wrapping_abs(self) -> Self { self.abs() }
+        unsigned_abs(self) -> Val<T::Unsigned> { self.abs().cast_to() }
+    }
+}
+
+methods! {
+    impl<T: Unsigned> {
         div_ceil(self, divisor: Self) -> Self { self / divisor + not_equal(self % divisor, Self::from_small(0)).cast_to() }
 
         is_multiple_of(self, divisor: Self) -> Val<bool> {
             let zero = Self::from_small(0);
             equal(select(equal(divisor, zero), self, self.binary(OpKind::RemUI, divisor)), zero)
         }
-
-        saturating_add(self, other: Self) -> Self { self.saturate(self + other, less(other, Self::from_small(0))) }
-        saturating_sub(self, other: Self) -> Self { self.saturate(self - other, greater(other, Self::from_small(0))) }
     }
+}
 
+impl<T: Integer> Val<T> {
     /// `moved` is `self` after a step that should have gone `down`, or else not down. If it did otherwise, it wrapped.
     #[track_caller]
     fn saturate(self, moved: Self, down: Val<bool>) -> Self {

@@ -3,22 +3,39 @@
 //! Whatever makes an op is `#[track_caller]`, which gives the op the line of the user's expression.
 
 mod control;
+mod dispatch;
 pub(crate) mod grid;
 pub(crate) mod group;
+mod items;
 mod methods;
 mod node;
 mod operators;
+pub mod ops;
+mod pattern;
 mod print;
 mod range;
+mod record;
+mod reference;
+mod sequence;
+#[cfg(feature = "half")]
+mod short_floats;
+mod structure;
 mod tracer;
 mod value;
 
 pub use control::*;
+pub use dispatch::*;
 pub use group::set_group_size;
-pub(crate) use operators::by_type;
-pub use operators::{equal, greater, greater_or_equal, less, less_or_equal, not_equal};
+pub use items::*;
+pub use operators::*;
+pub use ops::{equal, not_equal};
+pub use pattern::*;
 pub use print::{Printer, print};
 pub use range::*;
+pub use record::buffer_parameter;
+pub use reference::*;
+pub use sequence::*;
+pub use structure::*;
 pub(crate) use tracer::build;
-pub use tracer::{buffer_parameter, parameter, printer_of, set_fast_math, trace_function, trace_kernel};
+pub use tracer::{parameter, printer_of, set_fast_math, trace_function, trace_kernel};
 pub use value::*;

@@ -24,11 +24,6 @@ impl<T: Scalar> Val<T> {
         with(|tracer| tracer.add(Node::Constant(T::IR_TYPE, bits)))
     }
 
-    #[allow(clippy::should_implement_trait, reason = "it is the twin of `Default::default`")]
-    pub fn default() -> Self {
-        Self::from_small(0)
-    }
-
     #[track_caller]
     pub(super) fn unary<R: Scalar>(self, kind: OpKind) -> Val<R> {
         build([self.id()], |b, operands| b.apply(kind, &operands))
@@ -38,11 +33,25 @@ impl<T: Scalar> Val<T> {
     pub(super) fn binary(self, kind: OpKind, other: Self) -> Self {
         build([self.id(), other.id()], |b, operands| b.apply(kind, &operands))
     }
+}
 
+#[diagnostic::on_unimplemented(message = "kernels can use `as` only on scalars and `#[device]` enums, not `{Self}`")]
+pub trait Cast: Sized {
+    #[track_caller]
+    fn cast<U: Scalar>(value: Val<Self>) -> Val<U>;
+}
+
+impl<T: Scalar> Cast for T {
+    fn cast<U: Scalar>(value: Val<T>) -> Val<U> {
+        build([value.id()], |b, [value]| cast(b, value, T::IS_SIGNED, U::IR_TYPE, U::IS_SIGNED))
+    }
+}
+
+impl<T: Cast> Val<T> {
     /// `self as U`.
     #[track_caller]
     pub fn cast_to<U: Scalar>(self) -> Val<U> {
-        build([self.id()], |b, [value]| cast(b, value, T::IS_SIGNED, U::IR_TYPE, U::IS_SIGNED))
+        T::cast(self)
     }
 }
 
@@ -172,8 +181,8 @@ macro_rules! comparisons {
 }
 
 comparisons! {
-    equal: OEQ Eq Eq;
-    not_equal: UNE Ne Ne;
+    equal_scalars: OEQ Eq Eq;
+    unequal_scalars: UNE Ne Ne;
     less: OLT Slt Ult;
     less_or_equal: OLE Sle Ule;
     greater: OGT Sgt Ugt;

@@ -2,7 +2,7 @@
 
 use super::node::Node;
 use super::tracer::{here, with};
-use super::{Val, check, less, less_or_equal, literal, not_equal, read, repeat_while, unit, variable, write};
+use super::{Items, Val, check, less, less_or_equal, literal, not_equal, read, repeat_while, unit, variable, write};
 use crate::types::Integer;
 
 /// The values `first + k * stride`, in wrapping arithmetic, for `k` from 0 to `last_step`.
@@ -34,6 +34,14 @@ impl<T: Integer> Progression<T> {
     pub fn step_by(self, step: Val<usize>) -> Self {
         check(not_equal(step, literal(0)), "assertion failed: step != 0");
         Self { stride: self.stride * step.cast_to(), last_step: (self.last_step.cast_to() / step).cast_to(), ..self }
+    }
+
+    /// For the other adapters. One value of 2^64 is left out, which no loop could reach.
+    #[track_caller]
+    pub fn items(self) -> Items<T> {
+        let (last, any) = (self.last_step.cast_to::<usize>(), self.has_any.cast_to::<usize>());
+        let count = if self.is_inclusive { last.saturating_add(any) } else { last + any };
+        Items::of_range(count * any, move |step| self.at(step.cast_to()))
     }
 
     #[track_caller]

@@ -9,7 +9,7 @@ use vulp_compiler::{Error, Result};
 
 use super::node::Node;
 use super::{Printer, Val};
-use crate::types::{Data, Element, Scalar};
+use crate::types::{Data, Scalar};
 
 pub(super) struct Tracer {
     pub flow: Flow,
@@ -152,12 +152,5 @@ pub fn parameter<T: Data>() -> Val<T> {
     with(|tracer| {
         let node = Node::from_shape(&T::shape(), &mut |ty| Node::Scalar(tracer.flow.parameter(ty)));
         tracer.add(node)
-    })
-}
-
-pub fn buffer_parameter<T: Element>() -> Val<[T]> {
-    with(|tracer| {
-        let buffer = tracer.flow.parameter(Type::buffer(T::IR_TYPE.stored()));
-        tracer.add(Node::Buffer(buffer, T::IR_TYPE))
     })
 }

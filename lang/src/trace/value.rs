@@ -1,13 +1,11 @@
-//! Values and places: constants, variables, tuples, arrays and slices.
+//! Values and places: constants, variables, tuples and arrays.
 
 use std::marker::PhantomData;
 use std::rc::Rc;
 
-use vulp_compiler::ir::Type;
-
-use super::equal;
 use super::node::Node;
 use super::tracer::{NodeId, here, with};
+use super::{Member, Ref};
 use crate::types::{Data, Scalar, Shape, for_each_tuple};
 
 /// A `T` in the function being traced, or a place that holds one. A `Val<[T]>` stands for a reference to a slice.
@@ -28,6 +26,11 @@ impl<T: ?Sized> Val<T> {
 
     pub(crate) fn id(self) -> NodeId {
         self.0
+    }
+
+    /// A field or element, which the caller knows to be a `P`.
+    pub(crate) fn part<P>(self, place: usize) -> Val<P> {
+        with(|tracer| tracer.add(tracer.node(self.0).part(place)))
     }
 }
 
@@ -73,7 +76,7 @@ pub fn never<T: Data>() -> Val<T> {
     with(|tracer| tracer.add(zeros(&T::shape())))
 }
 
-fn zeros(shape: &Shape) -> Node {
+pub(super) fn zeros(shape: &Shape) -> Node {
     Node::from_shape(shape, &mut |ty| Node::Constant(ty, 0))
 }
 
@@ -92,7 +95,7 @@ pub fn literal<T: Scalar>(value: T) -> Val<T> {
 /// The types that a `const` or `static` may have.
 #[diagnostic::on_unimplemented(
     message = "a constant of type `{Self}` cannot be used in a kernel",
-    note = "constants can be floats, integers of up to 64 bits, `bool`, and tuples, arrays and slices of them"
+    note = "constants can be numbers, `bool`, structs and enums with `#[device]`, and tuples, arrays and slices of them"
 )]
 pub trait Constant {
     type Traced: ?Sized;
@@ -117,10 +120,10 @@ impl<T: Data> Constant for &[T] {
 }
 
 impl<T: Data, const N: usize> Constant for &[T; N] {
-    type Traced = [T];
+    type Traced = Ref<[T; N]>;
 
-    fn lift(&self) -> Val<[T]> {
-        self.as_slice().lift()
+    fn lift(&self) -> Val<Self::Traced> {
+        Val::new(self.as_slice().lift().0)
     }
 }
 
@@ -163,6 +166,10 @@ macro_rules! tuples {
         impl<$($all),*> Field<$place> for ($($all,)*) {
             type Type = $ty;
         }
+
+        impl<$($all),*> Member<$place> for ($($all,)*) {
+            const PLACE: usize = $place;
+        }
     };
 }
 
@@ -173,7 +180,7 @@ pub fn tuple<T: Tuple>(fields: T) -> Val<T::Joined> {
 }
 
 pub fn field<const PLACE: usize, T: Field<PLACE>>(tuple: Val<T>) -> Val<T::Type> {
-    with(|tracer| tracer.add(tracer.node(tuple.0).part(PLACE)))
+    tuple.part(PLACE)
 }
 
 pub fn array<T: Data, const N: usize>(items: [Val<T>; N]) -> Val<[T; N]> {
@@ -184,53 +191,4 @@ pub fn array<T: Data, const N: usize>(items: [Val<T>; N]) -> Val<[T; N]> {
 pub fn filled<T: Data, const N: usize>(item: Val<T>, _length: [(); N]) -> Val<[T; N]> {
     const { assert!(size_of::<[T; N]>() <= 1 << 15, "a local array in a kernel can have at most 32 KiB") };
     group(&[item.0; N])
-}
-
-#[diagnostic::on_unimplemented(
-    message = "kernels can index and borrow only slices and arrays, not `{Self}`",
-    note = "pass other values by value, and return several as a tuple"
-)]
-pub trait Sequence {
-    type Item: Data;
-}
-
-impl<T: Data> Sequence for [T] {
-    type Item = T;
-}
-
-impl<T: Data, const N: usize> Sequence for [T; N] {
-    type Item = T;
-}
-
-/// The place of an element. The launch fails if there is none.
-#[track_caller]
-pub fn index<S: Sequence + ?Sized>(sequence: Val<S>, index: Val<usize>) -> Val<S::Item> {
-    here(|tracer| {
-        let index = tracer.node(index.0);
-        let element = tracer.node(sequence.0).element(&mut tracer.flow, &index);
-        tracer.add(element.unwrap_or_else(|| zeros(&S::Item::shape())))
-    })
-}
-
-pub fn borrow<S: Sequence + ?Sized>(sequence: Val<S>) -> Val<[S::Item]> {
-    with(|tracer| match tracer.node(sequence.0) {
-        Node::Buffer(..) | Node::Borrowed(_) => Val::new(sequence.0),
-        array => tracer.add(Node::Borrowed(Rc::new(array))),
-    })
-}
-
-impl<S: Sequence + ?Sized> Val<S> {
-    #[track_caller]
-    pub fn len(self) -> Val<usize> {
-        here(|tracer| {
-            let length = tracer.node(self.0).length(&mut tracer.flow);
-            let length = tracer.flow.resize(length, Type::I64, false);
-            tracer.add(Node::Scalar(length))
-        })
-    }
-
-    #[track_caller]
-    pub fn is_empty(self) -> Val<bool> {
-        equal(self.len(), literal(0))
-    }
 }

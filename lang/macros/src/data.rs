@@ -1,0 +1,156 @@
+//! `#[device]` on a struct or a fieldless enum, which makes it `Data`.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Attribute, ConstParam, Fields, GenericParam, Generics, ItemEnum, ItemStruct, Path, Result, Token};
+
+use crate::bounds;
+use crate::pattern::holds_reference;
+use crate::place::member_key;
+use crate::signature::{refuse_cfg, twin_lints, unsupported};
+
+fn derives_equality(attributes: &[Attribute]) -> bool {
+    let derives = attributes.iter().filter(|attribute| attribute.path().is_ident("derive"));
+    derives
+        .flat_map(|derive| derive.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).unwrap_or_default())
+        .any(|path| path.segments.last().is_some_and(|last| last.ident == "PartialEq"))
+}
+
+pub(crate) fn structure(item: &ItemStruct) -> Result<TokenStream> {
+    refuse_cfg(item.fields.to_token_stream())?;
+    if let Some(field) = item.fields.iter().find(|field| holds_reference(&field.ty)) {
+        return unsupported(&field.ty, "a reference in a struct; pass it beside the struct");
+    }
+    let (name, mut generics) = (&item.ident, item.generics.clone());
+    generics.type_params_mut().for_each(|parameter| parameter.bounds.push(bounds::data()));
+    let (parameters, arguments, conditions) = generics.split_for_impl();
+    let (members, types): (Vec<_>, Vec<_>) =
+        (item.fields.members().collect(), item.fields.iter().map(|field| &field.ty).collect());
+    let data: Vec<_> = types.iter().map(|ty| quote_spanned!(ty.span()=> <#ty as ::vulp::__private::Data>)).collect();
+    let (keys, places): (Vec<_>, Vec<_>) = members.iter().map(member_key).zip(0_usize..).unzip();
+
+    let constructor = matches!(item.fields, Fields::Unnamed(_)).then(|| constructor(item, &generics));
+    let equality = derives_equality(&item.attrs).then(|| {
+        // A bound with a binder may be false, so a field that kernels cannot compare matters only if they try.
+        let own = conditions.iter().flat_map(|clause| &clause.predicates);
+        quote! {
+            impl #parameters ::vulp::__private::ops::Equal for #name #arguments
+            where
+                #(#own,)*
+                #(for<'any> #types: ::vulp::__private::ops::Equal,)*
+            {
+                fn __equal(__left: ::vulp::__private::Val<Self>, __right: ::vulp::__private::Val<Self>) -> ::vulp::__private::Val<bool> {
+                    let __so_far = ::vulp::__private::literal(true);
+                    #(let __so_far = ::vulp::__private::ops::and_equal::<Self, #types>(__so_far, __left, __right, #places);)*
+                    __so_far
+                }
+            }
+        }
+    });
+    let lints = twin_lints();
+    let code = quote! {
+        impl #parameters ::vulp::__private::Data for #name #arguments #conditions {
+            fn shape() -> ::vulp::__private::Shape {
+                const { assert!(!::core::mem::needs_drop::<Self>(), "kernels do not support `Drop`") };
+                ::vulp::__private::Shape::Group(::std::vec![#(#data::shape()),*])
+            }
+
+            fn flatten(&self, __sink: &mut impl FnMut(u64)) {
+                #(#data::flatten(&self.#members, __sink);)*
+            }
+
+            fn unflatten(__source: &mut impl FnMut() -> u64) -> Self {
+                Self { #(#members: #data::unflatten(__source)),* }
+            }
+        }
+
+        #(impl #parameters ::vulp::__private::Member<#keys> for #name #arguments #conditions {
+            const PLACE: usize = #places;
+        })*
+
+        #constructor
+        #equality
+    };
+    Ok(quote!(#item #lints const _: () = { #code };))
+}
+
+/// The twin of `Name(a, b)`.
+///
+/// The caller cannot tell a tuple struct from a function, so it puts the `::<…>` on `__call`. That therefore has
+/// generic parameters of its own, which a bound equates with the struct's.
+fn constructor(ItemStruct { ident, fields, .. }: &ItemStruct, generics: &Generics) -> TokenStream {
+    let (parameters, arguments, conditions) = generics.split_for_impl();
+    let (mut declared, mut names, mut held) = (Vec::new(), Vec::new(), Vec::new());
+    for (place, parameter) in generics.params.iter().enumerate() {
+        let name = format_ident!("__P{place}");
+        if let GenericParam::Const(ConstParam { ty, .. }) = parameter {
+            declared.push(quote!(const #name: #ty));
+        } else {
+            declared.push(quote!(#name));
+            held.push(name.clone());
+        }
+        names.push(name);
+    }
+    let (types, keys) = (fields.iter().map(|field| &field.ty), fields.members().map(|member| member_key(&member)));
+    let values: Vec<_> = (0..fields.len()).map(|place| format_ident!("__field{place}")).collect();
+    quote! {
+        pub struct __Arguments<#(#declared),*>(#(#held),*);
+
+        impl #parameters #ident #arguments #conditions {
+            #[doc(hidden)]
+            pub fn __call<#(#declared),*>(#(#values: ::vulp::__private::Val<#types>),*) -> ::vulp::__private::Val<Self>
+            where
+                __Arguments<#(#names),*>: ::vulp::__private::Same<__Arguments #arguments>,
+            {
+                let __whole = ::vulp::__private::never();
+                #(let __whole = ::vulp::__private::with_member::<#keys, Self, _>(__whole, #values);)*
+                __whole
+            }
+        }
+    }
+}
+
+pub(crate) fn enumeration(item: &ItemEnum) -> Result<TokenStream> {
+    refuse_cfg(item.variants.to_token_stream())?;
+    if let Some(variant) = item.variants.iter().find(|variant| !matches!(variant.fields, Fields::Unit)) {
+        return unsupported(&variant.fields, "enums with fields; put a fieldless one in a struct");
+    }
+    let (name, variants): (_, Vec<_>) = (&item.ident, item.variants.iter().map(|variant| &variant.ident).collect());
+    let Some(last) = variants.last() else { return unsupported(name, "an enum without variants") };
+    let (numbers, lints): (Vec<_>, _) = ((0_u64..).take(variants.len()).collect(), twin_lints());
+    Ok(quote! {
+        #item
+
+        #lints
+        const _: () = {
+            impl ::vulp::__private::Data for #name {
+                fn shape() -> ::vulp::__private::Shape {
+                    <u32 as ::vulp::__private::Data>::shape()
+                }
+
+                fn flatten(&self, __sink: &mut impl FnMut(u64)) {
+                    __sink(match self { #(Self::#variants => #numbers),* });
+                }
+
+                fn unflatten(__source: &mut impl FnMut() -> u64) -> Self {
+                    match __source() { #(#numbers => Self::#variants,)* _ => Self::#last }
+                }
+            }
+
+            impl ::vulp::__private::Cast for #name {
+                fn cast<__To: ::vulp::__private::Scalar>(__value: ::vulp::__private::Val<Self>) -> ::vulp::__private::Val<__To> {
+                    ::vulp::__private::discriminant(__value, &[#(Self::#variants as i64),*])
+                }
+            }
+
+            // A bound with a binder may be false.
+            impl ::vulp::__private::ops::Equal for #name where for<'any> #name: ::core::cmp::PartialEq {
+                fn __equal(__left: ::vulp::__private::Val<Self>, __right: ::vulp::__private::Val<Self>) -> ::vulp::__private::Val<bool> {
+                    ::vulp::__private::equal_variants(__left, __right, &[#(Self::#variants),*])
+                }
+            }
+        };
+    })
+}

@@ -1,0 +1,234 @@
+//! `#[device]` on a trait or an `impl`. Each function gets a twin beside it, whose `self` only selects it.
+
+use proc_macro2::{Group, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{
+    Attribute, Block, Error, FnArg, GenericArgument, ImplItem, ImplItemFn, ItemFn, ItemImpl, ItemTrait, PathArguments,
+    ReceiverKind, Result, Signature, TraitItem, Type, Visibility,
+};
+
+use crate::bounds;
+use crate::operators::is_operator;
+use crate::pattern::holds_reference;
+use crate::signature::{self, TwinSignature, bare, original_lints, twin_lints, unsupported};
+use crate::twin::{Twin, hidden, tracer, twin_name};
+
+/// The standard library's traits that have no twin.
+const HOST_TRAITS: [&str; 16] = [
+    "Clone",
+    "Debug",
+    "Deref",
+    "DerefMut",
+    "Display",
+    "Drop",
+    "Hash",
+    "Index",
+    "IndexMut",
+    "Into",
+    "IntoIterator",
+    "Iterator",
+    "Ord",
+    "PartialOrd",
+    "Sum",
+    "TryFrom",
+];
+
+/// A method as a free function, whose first parameter is `__self`.
+struct Method {
+    function: ItemFn,
+    /// The receiver may be a temporary, which has nowhere to be written yet.
+    takes_mutable_self: bool,
+}
+
+impl Method {
+    fn new(attributes: &[Attribute], signature: &Signature, body: Option<&Block>) -> Result<Self> {
+        let mut function: ItemFn = syn::parse_quote!(
+            fn method() {}
+        );
+        let is_kept = |attribute: &&Attribute| ["cfg", "allow"].iter().any(|name| attribute.path().is_ident(name));
+        (function.attrs, function.sig) = (attributes.iter().filter(is_kept).cloned().collect(), signature.clone());
+        function.block.stmts = body.map(|body| body.stmts.clone()).unwrap_or_default();
+        let mut takes_mutable_self = false;
+        if let Some(receiver) = signature.receiver() {
+            let ty: Type = match &receiver.kind {
+                ReceiverKind::Value => syn::parse_quote_spanned!(receiver.span()=> Self),
+                ReceiverKind::Reference(_, _, mutable) => syn::parse_quote_spanned!(receiver.span()=> &#mutable Self),
+                ReceiverKind::Typed(_, ty) => (**ty).clone(),
+                _ => return unsupported(receiver, "this kind of `self`"),
+            };
+            takes_mutable_self = matches!(bare(&ty), Type::Reference(reference) if reference.mutability.is_some());
+            let (mutable, name) = (&receiver.mutability, hidden("self"));
+            function.sig.inputs[0] = syn::parse_quote!(#mutable #name: #ty);
+        }
+        signature::check(&function).map(|()| Self { function, takes_mutable_self })
+    }
+
+    fn of(method: &ImplItemFn) -> Result<Self> {
+        Self::new(&method.attrs, &method.sig, Some(&method.block))
+    }
+
+    /// The twin's body, given the code for its arguments.
+    fn body(&self, mut arguments: Vec<TokenStream>) -> Result<TokenStream> {
+        if self.takes_mutable_self {
+            arguments[0] = tracer(self.function.sig.ident.span(), "writable", &[&arguments[0]]);
+        }
+        Twin::default().function(&self.function, &arguments)
+    }
+
+    fn twin(&self, visibility: &Visibility, has_body: bool) -> Result<TokenStream> {
+        let ItemFn { attrs, sig, .. } = &self.function;
+        let TwinSignature { names, parameters, result } = TwinSignature::of(&self.function)?;
+        let (name, mut generics, lints) = (twin_name(&sig.ident), bounds::for_function(sig), twin_lints());
+        generics.make_where_clause().predicates.push(syn::parse_quote!(Self: Sized));
+        let (conditions, body) = (&generics.where_clause, if has_body { self.body(names)? } else { quote!(;) });
+        Ok(quote! {
+            #[doc(hidden)]
+            #lints
+            #(#attrs)*
+            #visibility fn #name #generics (&self, #parameters) -> #result #conditions #body
+        })
+    }
+}
+
+/// Each `impl` of a `#[device]` trait must have this. Without it, one that overrides a method would keep the default's twin.
+fn marker() -> TokenStream {
+    quote!(#[doc(hidden)] fn __device_attribute_on_this_impl() where Self: Sized)
+}
+
+pub(crate) fn declaration(original: &ItemTrait) -> Result<TokenStream> {
+    let (mut item, marker) = (original.clone(), marker());
+    bounds::add_twins(&mut item.supertraits);
+    item.supertraits.push(bounds::data());
+    let mut twins = quote!(#marker;);
+    let needs: Vec<_> = original.generics.type_params().map(|parameter| &parameter.ident).collect();
+    for member in &mut item.items {
+        match member {
+            TraitItem::Fn(function) => {
+                let mut method = Method::new(&function.attrs, &function.sig, function.default.as_ref())?;
+                let conditions = method.function.sig.generics.make_where_clause();
+                conditions.predicates.extend(
+                    needs
+                        .iter()
+                        .map(|name| -> syn::WherePredicate { syn::parse_quote!(#name: ::vulp::__private::Data) }),
+                );
+                twins.extend(method.twin(&Visibility::Inherited, function.default.is_some())?);
+            }
+            TraitItem::Type(ty) => {
+                bounds::add_twins(&mut ty.bounds);
+                ty.bounds.push(bounds::data());
+            }
+            TraitItem::Const(_) => {}
+            _ => return unsupported(member, "a macro among a trait's items; put the whole trait in the macro"),
+        }
+    }
+    item.items.push(TraitItem::Verbatim(twins));
+    let lints = original_lints();
+    Ok(quote!(#lints #item))
+}
+
+pub(crate) fn implementation(item: &ItemImpl) -> Result<TokenStream> {
+    let mut functions = Vec::new();
+    for member in &item.items {
+        match member {
+            ImplItem::Fn(function) => functions.push(function),
+            ImplItem::Const(_) | ImplItem::Type(_) => {}
+            _ => return unsupported(member, "a macro among an `impl`'s items; put the whole `impl` in the macro"),
+        }
+    }
+    let (ty, name) = (&item.self_ty, item.trait_.as_ref().and_then(|(path, _)| path.segments.last()));
+    if holds_reference(ty) || matches!(bare(ty), Type::Slice(_)) {
+        return unsupported(ty, "an `impl` for a reference or a slice; write it for the value, or as a function");
+    }
+    let generics = bounds::extended(&item.generics, &quote!(#ty, #name));
+    let (parameters, _, conditions) = generics.split_for_impl();
+    let twins = || -> Result<TokenStream> {
+        functions.iter().map(|function| Method::of(function)?.twin(&function.vis, true)).collect()
+    };
+    let (original_lints, lints) = (original_lints(), twin_lints());
+    let Some(name) = name else {
+        let twins = twins()?;
+        return Ok(quote!(#original_lints #item #lints impl #parameters #ty #conditions { #twins }));
+    };
+
+    let text = name.ident.to_string();
+    if is_operator(&text) || text == "From" || text == "PartialEq" {
+        if let PathArguments::AngleBracketed(list) = &name.arguments
+            && let Some(GenericArgument::Type(other)) = list.args.first()
+            && (holds_reference(other) || text == "PartialEq")
+        {
+            return unsupported(
+                other,
+                &format!("`{text}` with this type; write it for values, of one type to compare"),
+            );
+        }
+        let types = item.items.iter().filter(|member| matches!(member, ImplItem::Type(_)));
+        let twins = functions.iter().map(|function| standard_twin(function)).collect::<Result<TokenStream>>()?;
+        let twin = bounds::twin_of(name);
+        return Ok(
+            quote!(#original_lints #item #lints impl #parameters #twin for #ty #conditions { #(#types)* #twins }),
+        );
+    }
+    if text == "Default" {
+        return Ok(item.to_token_stream());
+    }
+    if HOST_TRAITS.contains(&text.as_str()) {
+        return unsupported(name, &format!("`{text}`; without `#[device]`, this `impl` serves the host"));
+    }
+    let (marker, twins) = (marker(), twins()?);
+    let mut whole = ItemImpl { generics: generics.clone(), ..item.clone() };
+    whole.items.push(ImplItem::Verbatim(quote!(#marker {} #twins)));
+    Ok(quote!(#original_lints #whole))
+}
+
+/// A method of an operator's twin trait, of `From`'s or of `PartialEq`'s.
+fn standard_twin(function: &ImplItemFn) -> Result<TokenStream> {
+    let (method, name) = (Method::of(function)?, &function.sig.ident);
+    let TwinSignature { names, parameters, result } = TwinSignature::of(&method.function)?;
+    let attributes = &method.function.attrs;
+    if name == "eq" || name == "ne" {
+        let name = format_ident!("__{}", if name == "eq" { "equal" } else { "not_equal" }, span = name.span());
+        let body = method.body(names.iter().map(|side| tracer(name.span(), "refer", &[side])).collect())?;
+        return Ok(quote!(#(#attributes)* fn #name(#(#names: ::vulp::__private::Val<Self>),*) -> #result #body));
+    }
+    let body = method.body(names)?;
+    Ok(quote!(#(#attributes)* fn #name(#parameters) -> #result #body))
+}
+
+/// Gives `Methods<T>` a method for each public function of an `impl Val<T>`.
+pub(crate) fn built_in(item: &ItemImpl) -> Result<TokenStream> {
+    let Type::Path(ty) = bare(&item.self_ty) else {
+        return Err(Error::new_spanned(&item.self_ty, "expected `Val<T>`"));
+    };
+    let arguments = ty.path.segments.last().map(|last| &last.arguments);
+    let forward = |function: &ImplItemFn| {
+        let Signature { ident, generics, inputs, output, .. } = &function.sig;
+        let types = inputs.iter().map(|input| match input {
+            FnArg::Receiver(_) => quote!(Self),
+            FnArg::Typed(typed) => typed.ty.to_token_stream(),
+        });
+        let names: Vec<_> = (0..inputs.len()).map(|place| format_ident!("argument{place}")).collect();
+        let (conditions, passed) = (&generics.where_clause, bounds::arguments(generics));
+        let (twin, rest) = (twin_name(ident), quote!((&self, #(#names: #types),*) #output #conditions));
+        let rest = with_self_as(rest, &ty.to_token_stream());
+        quote_spanned! {ident.span()=>
+            #[track_caller]
+            pub fn #twin #generics #rest { <#ty>::#ident::<#(#passed),*>(#(#names),*) }
+        }
+    };
+    let forwards = item.items.iter().filter_map(|member| match member {
+        ImplItem::Fn(function) if matches!(function.vis, Visibility::Public(_)) => Some(forward(function)),
+        _ => None,
+    });
+    let (parameters, _, conditions) = item.generics.split_for_impl();
+    Ok(quote!(#item impl #parameters ::vulp::__private::Methods #arguments #conditions { #(#forwards)* }))
+}
+
+fn with_self_as(tokens: TokenStream, ty: &TokenStream) -> TokenStream {
+    let replace = |token| match token {
+        TokenTree::Ident(name) if name == "Self" => ty.clone(),
+        TokenTree::Group(group) => Group::new(group.delimiter(), with_self_as(group.stream(), ty)).into_token_stream(),
+        token => token.into(),
+    };
+    tokens.into_iter().map(replace).collect()
+}

@@ -1,0 +1,119 @@
+//! Unary, binary and assigning operators.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{BinOp, Expr, ExprBinary, ExprUnary, Ident, Result, UnOp};
+
+use crate::expression::{bare, comparison};
+use crate::signature::unsupported;
+use crate::twin::{Twin, tracer};
+
+const BINARY: [&str; 10] = ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
+
+/// Whether it is the name of a trait of `std::ops` that has a twin.
+pub(crate) fn is_operator(name: &str) -> bool {
+    matches!(name, "Neg" | "Not") || BINARY.contains(&name.strip_suffix("Assign").unwrap_or(name))
+}
+
+fn trait_of(operator: &BinOp) -> Option<&'static str> {
+    Some(match operator {
+        BinOp::Add(_) => "Add",
+        BinOp::Sub(_) => "Sub",
+        BinOp::Mul(_) => "Mul",
+        BinOp::Div(_) => "Div",
+        BinOp::Rem(_) => "Rem",
+        BinOp::BitAnd(_) => "BitAnd",
+        BinOp::BitOr(_) => "BitOr",
+        BinOp::BitXor(_) => "BitXor",
+        BinOp::Shl(_) => "Shl",
+        BinOp::Shr(_) => "Shr",
+        BinOp::AddAssign(_) => "AddAssign",
+        BinOp::SubAssign(_) => "SubAssign",
+        BinOp::MulAssign(_) => "MulAssign",
+        BinOp::DivAssign(_) => "DivAssign",
+        BinOp::RemAssign(_) => "RemAssign",
+        BinOp::BitAndAssign(_) => "BitAndAssign",
+        BinOp::BitOrAssign(_) => "BitOrAssign",
+        BinOp::BitXorAssign(_) => "BitXorAssign",
+        BinOp::ShlAssign(_) => "ShlAssign",
+        BinOp::ShrAssign(_) => "ShrAssign",
+        _ => return None,
+    })
+}
+
+/// A call to the twin of the trait `name`.
+fn apply(span: Span, name: &str, operands: &[&TokenStream]) -> TokenStream {
+    let method = Ident::new(&name.to_lowercase().replace("assign", "_assign"), span);
+    let name = Ident::new(name, span);
+    quote_spanned!(span=> ::vulp::__private::ops::#name::#method(#(#operands),*))
+}
+
+/// Whether `expression` is sure to write nothing and to leave nothing.
+fn is_plain(expression: &Expr) -> bool {
+    match bare(expression) {
+        Expr::Lit(_) | Expr::Path(_) => true,
+        Expr::Field(field) => is_plain(&field.base),
+        Expr::Index(index) => is_plain(&index.expr) && is_plain(&index.index),
+        Expr::Unary(unary) => is_plain(&unary.expr),
+        Expr::Cast(cast) => is_plain(&cast.expr),
+        Expr::Binary(binary) => {
+            !trait_of(&binary.op).is_some_and(|name| name.ends_with("Assign"))
+                && is_plain(&binary.left)
+                && is_plain(&binary.right)
+        }
+        _ => false,
+    }
+}
+
+/// Whether finding this place evaluates nothing.
+fn is_fixed(place: &Expr) -> bool {
+    match bare(place) {
+        Expr::Path(_) => true,
+        Expr::Field(field) => is_fixed(&field.base),
+        Expr::Unary(unary) => is_fixed(&unary.expr),
+        _ => false,
+    }
+}
+
+impl Twin {
+    pub(crate) fn unary(&mut self, unary: &ExprUnary) -> Result<TokenStream> {
+        let name = if matches!(unary.op, UnOp::Neg(_)) { "Neg" } else { "Not" };
+        Ok(apply(unary.span(), name, &[&self.operand(&unary.expr)?]))
+    }
+
+    pub(crate) fn binary(&mut self, binary: &ExprBinary) -> Result<TokenStream> {
+        let (operator, span) = (&binary.op, binary.op.span());
+        if let Some(name) = trait_of(operator).filter(|name| name.ends_with("Assign")) {
+            return self.update(binary, name);
+        }
+        let (left, right) = (self.operand(&binary.left)?, self.operand(&binary.right)?);
+        let constant = |value: bool| [quote!(||), tracer(span, "literal", &[&quote!(#value)])].into_iter().collect();
+        Ok(match (operator, comparison(operator), trait_of(operator)) {
+            (BinOp::And(_), ..) => tracer(span, "branch", &[&left, &quote!(|| #right), &constant(false)]),
+            (BinOp::Or(_), ..) => tracer(span, "branch", &[&left, &constant(true), &quote!(|| #right)]),
+            (_, Some(comparison), _) => tracer(span, comparison, &[&left, &right]),
+            (.., Some(name)) => apply(span, name, &[&left, &right]),
+            _ => return unsupported(operator, "this operator"),
+        })
+    }
+
+    /// `left += right`, and the like. Which side Rust evaluates first depends on their types.
+    fn update(&mut self, ExprBinary { left, op, right, .. }: &ExprBinary, name: &str) -> Result<TokenStream> {
+        let (span, place) = (op.span(), self.place(left)?);
+        let (place_name, value_name) = (self.temporary("place"), self.temporary("value"));
+        let (sides, value) = if is_fixed(left) || (is_plain(left) && is_plain(right)) {
+            let value = self.operand(right)?;
+            (quote!(let #value_name = #value; let #place_name = #place;), quote!(#value_name))
+        } else {
+            let value = self.value(right)?;
+            let sides = quote_spanned!(span=> ::vulp::__private::ops::Sides(|| #place, || #value).evaluate());
+            let pointee = tracer(span, "read", &[&quote!(#value_name.pointee())]);
+            let value = if self.may_borrow(right) { pointee } else { quote!(#value_name) };
+            (quote!(let (#place_name, #value_name) = #sides;), value)
+        };
+        let place = tracer(span, "refer", &[&quote!(#place_name)]);
+        let update = apply(span, name, &[&place, &value]);
+        Ok(quote!({ #sides #update }))
+    }
+}

@@ -1,0 +1,230 @@
+//! Patterns. Each becomes statements that declare its variables, and tests that say whether the value fits it.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Expr, Index, Member, Pat, PatIdent, PatRange, RangeLimits, Result, Token, Type};
+
+use crate::place::{field_of, member_of};
+use crate::signature::{bare, slice_element, traced, unsupported};
+use crate::twin::{Twin, hidden, is_capitalised, tracer};
+
+#[derive(Clone, Copy)]
+struct Mode {
+    /// Whether the value may not fit. Only then is a capitalised name taken for a constant.
+    is_refutable: bool,
+    is_assigned: bool,
+    may_borrow: bool,
+}
+
+#[derive(Default)]
+struct Bindings {
+    code: TokenStream,
+    tests: Vec<TokenStream>,
+}
+
+impl Bindings {
+    fn test(&self, span: Span) -> TokenStream {
+        let tests = &self.tests;
+        if tests.is_empty() { tracer(span, "literal", &[&quote!(true)]) } else { quote!((#(#tests)&*)) }
+    }
+}
+
+pub(crate) fn holds_reference(ty: &Type) -> bool {
+    match bare(ty) {
+        Type::Reference(_) => true,
+        Type::Tuple(tuple) => tuple.elems.iter().any(holds_reference),
+        _ => false,
+    }
+}
+
+/// `value`, where Rust expects a `ty`.
+pub(crate) fn coerced(ty: &Type, value: TokenStream) -> TokenStream {
+    match slice_element(ty) {
+        Some(_) => quote_spanned!(ty.span()=> ::vulp::__private::IntoSlice::into_slice(#value)),
+        None => value,
+    }
+}
+
+/// Whether a name in a refutable pattern is a constant or a variant. If this is wrong, the twin does not compile.
+pub(crate) fn is_constant(pattern: &PatIdent) -> bool {
+    is_capitalised(&pattern.ident) && pattern.mutability.is_none() && pattern.subpat.is_none()
+}
+
+impl Twin {
+    /// Statements that declare the variables of `pattern`, and give them `value` if there is one yet.
+    pub(crate) fn bind(&mut self, pattern: &Pat, value: Option<TokenStream>, may_borrow: bool) -> Result<TokenStream> {
+        let (mode, mut bindings) =
+            (Mode { is_refutable: false, is_assigned: value.is_some(), may_borrow }, Bindings::default());
+        let value = value.unwrap_or_else(|| tracer(pattern.span(), "unassigned", &[]));
+        self.destructure(pattern, value, mode, &mut bindings).map(|()| bindings.code)
+    }
+
+    /// The same, and the test of whether `value` fits.
+    pub(crate) fn bind_if_fits(
+        &mut self,
+        pattern: &Pat,
+        value: TokenStream,
+        may_borrow: bool,
+    ) -> Result<(TokenStream, TokenStream)> {
+        let mut bindings = Bindings::default();
+        self.destructure(pattern, value, Mode { is_refutable: true, is_assigned: true, may_borrow }, &mut bindings)?;
+        let test = bindings.test(pattern.span());
+        Ok((bindings.code, test))
+    }
+
+    fn keep(&mut self, value: TokenStream, out: &mut Bindings) -> TokenStream {
+        let name = self.temporary("part");
+        out.code.extend(quote!(let #name = #value;));
+        quote!(#name)
+    }
+
+    fn destructure(&mut self, pattern: &Pat, value: TokenStream, mode: Mode, out: &mut Bindings) -> Result<()> {
+        let span = pattern.span();
+        match pattern {
+            Pat::Ident(name) if !(mode.is_refutable && is_constant(name)) => {
+                return self.variable(name, value, mode, out);
+            }
+            Pat::Wild(_) => {
+                out.code.extend(quote!(let _ = #value;));
+                return Ok(());
+            }
+            Pat::Paren(inner) => return self.destructure(&inner.pat, value, mode, out),
+            Pat::Type(typed) => {
+                let (name, ty, value) = (self.temporary("typed"), traced(&typed.ty)?, coerced(&typed.ty, value));
+                out.code.extend(quote!(let #name: #ty = #value;));
+                let may_borrow = holds_reference(&typed.ty) || (mode.may_borrow && matches!(*typed.ty, Type::Infer(_)));
+                return self.destructure(&typed.pat, quote!(#name), Mode { may_borrow, ..mode }, out);
+            }
+            Pat::Reference(reference) => {
+                let pointee = tracer(span, "read", &[&quote_spanned!(span=> (#value).pointee())]);
+                return self.destructure(&reference.pat, pointee, mode, out);
+            }
+            _ => {}
+        }
+
+        // The other patterns look through a reference, and then lend their parts.
+        let whole = self.keep(value, out);
+        let inner = if mode.may_borrow { self.keep(quote!(#whole.pointee()), out) } else { whole.clone() };
+        let parts = match pattern {
+            Pat::Lit(_) | Pat::Path(_) | Pat::Ident(_) => {
+                let constant = match pattern {
+                    Pat::Lit(literal) => self.value(&Expr::Lit(literal.clone()))?,
+                    _ => tracer(span, "constant", &[&quote_spanned!(span=> &const { #pattern })]),
+                };
+                let test = self.keep(tracer(span, "fits", &[&inner, &constant]), out);
+                out.tests.push(test);
+                return Ok(());
+            }
+            Pat::Range(range) => return self.range(range, &inner, out),
+            Pat::Or(or) => return self.alternatives(&or.cases, &whole, mode, out),
+            Pat::Struct(structure) => {
+                structure.fields.iter().map(|field| (&*field.pat, member_of(&inner, &field.member))).collect()
+            }
+            Pat::Tuple(tuple) if !tuple.elems.iter().any(is_rest) => {
+                let holes = tuple.elems.iter().map(|_| quote!(_));
+                out.code.extend(quote_spanned!(span=> let _: ::vulp::__private::Val<(#(#holes,)*)> = #inner;));
+                tuple
+                    .elems
+                    .iter()
+                    .enumerate()
+                    .map(|(place, part)| (part, field_of(&inner, place, part.span())))
+                    .collect()
+            }
+            Pat::Tuple(tuple) => positional(&tuple.elems, |place| numbered(&inner, &TokenStream::new(), place, span)),
+            Pat::TupleStruct(syn::PatTupleStruct { path, elems, .. }) => {
+                positional(elems, |place| numbered(&inner, &quote!(#path), place, span))
+            }
+            Pat::Slice(array) => positional(&array.elems, |(count, from_end)| {
+                tracer(span, "array_item", &[&inner, &quote!(#count), &quote!(#from_end)])
+            }),
+            _ => return unsupported(pattern, "this pattern"),
+        };
+        if let Pat::Slice(_) = pattern {
+            // Even `[]` and `[..]` must be refused on a slice, whose length they would test.
+            out.code.extend(quote_spanned!(span=> let _ = || ::vulp::__private::array_item(#inner, 0, false);));
+        }
+        parts.into_iter().try_for_each(|(part, place): (&Pat, TokenStream)| {
+            let value = if mode.may_borrow { quote!(#whole.lend(#place)) } else { place };
+            self.destructure(part, value, mode, out)
+        })
+    }
+
+    fn variable(&mut self, pattern: &PatIdent, mut value: TokenStream, mode: Mode, out: &mut Bindings) -> Result<()> {
+        let (span, name) = (pattern.span(), &pattern.ident);
+        if let Some(keyword) = &pattern.by_ref {
+            return unsupported(keyword, "`ref`; borrow what is matched, as in `let (a, b) = &mut pair`");
+        }
+        if let Some((_, inner)) = &pattern.subpat {
+            if is_rest(inner) {
+                return unsupported(pattern, "a name for the rest of an array; index it with a range");
+            }
+            value = self.keep(value, out);
+            self.destructure(inner, value.clone(), mode, out)?;
+        }
+        if mode.is_assigned && pattern.mutability.is_some() {
+            value = tracer(span, "variable", &[&value]);
+        }
+        self.declare(name, mode.may_borrow && pattern.mutability.is_none());
+        out.code.extend(quote_spanned!(span=> let #name: ::vulp::__private::Val<_> = #value;));
+        Ok(())
+    }
+
+    fn range(&mut self, range: &PatRange, value: &TokenStream, out: &mut Bindings) -> Result<()> {
+        let below = if matches!(range.limits, RangeLimits::Closed(_)) { "less_or_equal" } else { "less" };
+        for (bound, comparison) in [(&range.start, "greater_or_equal"), (&range.end, below)] {
+            if let Some(bound) = bound {
+                let bound = self.value(bound)?;
+                let test = self.keep(tracer(range.span(), comparison, &[value, &bound]), out);
+                out.tests.push(test);
+            }
+        }
+        Ok(())
+    }
+
+    fn alternatives(
+        &mut self,
+        cases: &Punctuated<Pat, Token![|]>,
+        value: &TokenStream,
+        mode: Mode,
+        out: &mut Bindings,
+    ) -> Result<()> {
+        let (outer, mut tests) = (self.locals.len(), Vec::new());
+        for case in cases {
+            let mut own = Bindings::default();
+            self.destructure(case, value.clone(), Mode { is_refutable: true, ..mode }, &mut own)?;
+            tests.push(own.test(case.span()));
+            out.code.extend(own.code);
+        }
+        if self.locals.len() > outer {
+            return unsupported(cases, "variables in the alternatives of this pattern; use `match`");
+        }
+        out.tests.push(quote!((#(#tests)|*)));
+        Ok(())
+    }
+}
+
+pub(crate) fn is_rest(pattern: &Pat) -> bool {
+    matches!(pattern, Pat::Rest(_))
+}
+
+/// Each of `parts` but `..`, with the place that `part` makes of how far it is from an end, and whether that is the last.
+fn positional(
+    parts: &Punctuated<Pat, Token![,]>,
+    part: impl Fn((usize, bool)) -> TokenStream,
+) -> Vec<(&Pat, TokenStream)> {
+    let rest = parts.iter().position(is_rest).unwrap_or(parts.len());
+    let position = |place| if place < rest { (place, false) } else { (parts.len() - 1 - place, true) };
+    let named = parts.iter().enumerate().filter(|&(place, _)| place != rest);
+    named.map(|(place, pattern)| (pattern, part(position(place)))).collect()
+}
+
+/// A field of a tuple, or of the tuple struct at `path`.
+fn numbered(whole: &TokenStream, path: &TokenStream, (count, from_end): (usize, bool), span: Span) -> TokenStream {
+    if !from_end {
+        return member_of(whole, &Member::Unnamed(Index { index: count as u32, span }));
+    }
+    let (name, holes) = (hidden("field"), (0..count).map(|_| quote!(_)));
+    tracer(span, "member_from_end", &[whole, &quote!(#count), &quote!(|#path(.., #name, #(#holes),*)| #name)])
+}

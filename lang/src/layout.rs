@@ -1,0 +1,107 @@
+//! How a buffer holds an element: its scalars in order, each in 4 or 8 bytes, with no padding.
+
+use std::rc::Rc;
+
+use vulp_compiler::ir::{Element as Word, Type};
+
+use crate::types::{Data, Shape};
+
+/// A buffer of some type, as the IR and the runtime see it: an array of words.
+#[derive(Clone, Copy)]
+pub struct Storage {
+    /// How each of the element's scalars is stored. If they differ it is `i32`, and a 64-bit one takes two.
+    pub word: Word,
+    /// The words in an element. One that has no scalars still takes a word.
+    pub stride: usize,
+}
+
+impl Storage {
+    pub fn of<T: Data>() -> Self {
+        let (mut word, mut bytes) = (None, 0);
+        each_scalar(&T::shape(), &mut |stored| {
+            word = Some(if word.is_none_or(|word| word == stored) { stored } else { Word::I32 });
+            bytes += stored.bytes();
+        });
+        let word = word.unwrap_or(Word::I32);
+        Self { word, stride: (bytes / word.bytes()).max(1) }
+    }
+
+    pub fn element_bytes(self) -> usize {
+        self.stride * self.word.bytes()
+    }
+}
+
+fn each_scalar(shape: &Shape, visit: &mut impl FnMut(Word)) {
+    match shape {
+        Shape::Scalar(ty) => visit(ty.stored()),
+        Shape::Group(parts) => parts.iter().for_each(|part| each_scalar(part, visit)),
+    }
+}
+
+/// Where the parts of a value are, counted in words.
+pub(crate) struct Layout {
+    pub words: u32,
+    /// `None` for a tuple, struct or array.
+    pub scalar: Option<Type>,
+    /// Each part, after its offset.
+    pub parts: Vec<(u32, Rc<Layout>)>,
+}
+
+impl Layout {
+    pub(crate) fn new(shape: &Shape, word: Word) -> Rc<Self> {
+        let mut layout = Self { words: 0, scalar: None, parts: Vec::new() };
+        match shape {
+            Shape::Scalar(ty) => {
+                (layout.words, layout.scalar) = ((ty.stored().bytes() / word.bytes()) as u32, Some(*ty))
+            }
+            Shape::Group(parts) => {
+                for part in parts.iter().map(|part| Self::new(part, word)) {
+                    let offset = layout.words;
+                    layout.words += part.words;
+                    layout.parts.push((offset, part));
+                }
+            }
+        }
+        Rc::new(layout)
+    }
+
+    pub(crate) fn stride(&self) -> u32 {
+        self.words.max(1)
+    }
+}
+
+/// Whether each of `T`'s scalars takes 8 bytes.
+fn wide_scalars<T: Data>() -> Vec<bool> {
+    let mut wide = Vec::new();
+    each_scalar(&T::shape(), &mut |stored| wide.push(stored.bytes() == 8));
+    wide
+}
+
+pub(crate) fn encode<T: Data>(values: &[T]) -> Vec<u8> {
+    let (wide, size) = (wide_scalars::<T>(), Storage::of::<T>().element_bytes());
+    let mut bytes = Vec::with_capacity(values.len() * size);
+    for value in values {
+        let mut wide = wide.iter();
+        value.flatten(&mut |bits| match wide.next() {
+            Some(true) => bytes.extend_from_slice(&bits.to_le_bytes()),
+            _ => bytes.extend_from_slice(&(bits as u32).to_le_bytes()),
+        });
+    }
+    bytes.resize(values.len() * size, 0);
+    bytes
+}
+
+pub(crate) fn decode<T: Data, E>(
+    count: usize,
+    read: impl FnOnce(&mut [u8]) -> Result<(), E>,
+) -> Option<Result<Vec<T>, E>> {
+    let (wide, size) = (wide_scalars::<T>(), Storage::of::<T>().element_bytes());
+    let value = |words: &[u32]| {
+        let (mut wide, mut words) = (wide.iter(), words.iter().map(|&word| u64::from(word)));
+        T::unflatten(&mut || {
+            let mut next = || words.next().unwrap_or(0);
+            if wide.next() == Some(&true) { next() | next() << 32 } else { next() }
+        })
+    };
+    Some(u32::__decode(count * size / 4, read)?.map(|words| words.chunks_exact(size / 4).map(value).collect()))
+}

@@ -1,0 +1,100 @@
+//! Places in a buffer of structs, tuples or arrays. Only the scalars that a kernel names are loaded and stored.
+
+use std::rc::Rc;
+
+use vulp_compiler::ir::{Flow, OpKind, Type, Value};
+
+use super::Val;
+use super::node::Node;
+use super::tracer::with;
+use crate::layout::{Layout, Storage};
+use crate::types::{Data, Shape};
+
+/// Declares the next parameter, a buffer.
+pub fn buffer_parameter<T: Data>() -> Val<[T]> {
+    with(|tracer| {
+        let word = Storage::of::<T>().word;
+        let buffer = tracer.flow.parameter(Type::buffer(word));
+        tracer.add(match T::shape() {
+            Shape::Scalar(ty) => Node::Buffer(buffer, ty),
+            shape => Node::Records(buffer, Layout::new(&shape, word)),
+        })
+    })
+}
+
+/// The part of `buffer` that starts at the word `start + offset`.
+#[derive(Clone)]
+pub(super) struct Record {
+    buffer: Value,
+    start: Value,
+    offset: u32,
+    /// Whether the element passed its bounds check.
+    inside: Value,
+    layout: Rc<Layout>,
+}
+
+impl Record {
+    pub(super) fn new(flow: &mut Flow, buffer: Value, layout: &Rc<Layout>, position: Value, inside: Value) -> Self {
+        let start = flow.with_constant(OpKind::MulI, position, layout.stride().into());
+        Self { buffer, start, offset: 0, inside, layout: layout.clone() }
+    }
+
+    pub(super) fn part_count(&self) -> Option<usize> {
+        self.layout.scalar.is_none().then(|| self.layout.parts.len())
+    }
+
+    pub(super) fn part(&self, place: usize) -> Self {
+        let (offset, layout) = &self.layout.parts[place];
+        Self { offset: self.offset + offset, layout: layout.clone(), ..*self }
+    }
+
+    /// An array's element, at a position that is inside it.
+    pub(super) fn item(&self, flow: &mut Flow, position: Value) -> Self {
+        let first = self.part(0);
+        let skipped = flow.with_constant(OpKind::MulI, position, first.layout.words.into());
+        Self { start: flow.apply(OpKind::AddI, &[self.start, skipped]), ..first }
+    }
+
+    fn position(&self, flow: &mut Flow, word: u32) -> Value {
+        let position = flow.with_constant(OpKind::AddI, self.start, (self.offset + word).into());
+        let first = flow.constant(Type::I32, 0);
+        flow.select(self.inside, position, first)
+    }
+
+    /// This scalar as an element of the buffer, unless the buffer's words are of another type.
+    pub(super) fn as_element(&self, flow: &mut Flow) -> Option<Node> {
+        let ty = self.layout.scalar.filter(|ty| ty.stored() == flow.ty(self.buffer).stored())?;
+        Some(Node::Element(self.buffer, self.position(flow, 0), ty))
+    }
+
+    pub(super) fn load(&self, flow: &mut Flow) -> Value {
+        let ty = self.layout.scalar.expect("only scalars are operands");
+        let mut word = |word| {
+            let position = self.position(flow, word);
+            flow.load(self.buffer, position)
+        };
+        let bits = if self.layout.words == 2 {
+            let [low, high] = [word(0), word(1)].map(|half| flow.resize(half, Type::I64, false));
+            let high = flow.with_constant(OpKind::ShlI, high, 32);
+            flow.apply(OpKind::OrI, &[high, low])
+        } else {
+            word(0)
+        };
+        let stored = flow.convert(OpKind::Bitcast, bits, ty.stored().ty());
+        flow.unpack(stored, ty)
+    }
+
+    pub(super) fn store(&self, flow: &mut Flow, value: Value) {
+        let (stored, word) = (flow.pack(value), flow.ty(self.buffer).stored().ty());
+        let words = if self.layout.words == 2 {
+            let bits = flow.bits_of(stored);
+            [bits, flow.with_constant(OpKind::ShrUI, bits, 32)].map(|half| flow.resize(half, word, false)).to_vec()
+        } else {
+            vec![flow.convert(OpKind::Bitcast, stored, word)]
+        };
+        for (word, value) in (0..).zip(words) {
+            let position = self.position(flow, word);
+            flow.store(value, self.buffer, position);
+        }
+    }
+}

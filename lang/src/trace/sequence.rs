@@ -1,0 +1,155 @@
+//! Arrays and slices: indexing, sub-slices and their methods.
+
+use std::rc::Rc;
+
+use vulp_compiler::ir::{IntPredicate, OpKind, Type};
+
+use super::control::check_about;
+use super::node::Node;
+use super::tracer::{here, with};
+use super::value::zeros;
+use super::{Ref, Val, count, equal, literal, read, writable, write};
+use crate::types::Data;
+
+#[diagnostic::on_unimplemented(message = "kernels can index and iterate over only slices and arrays, not `{Self}`")]
+pub trait Sequence {
+    type Item: Data;
+
+    fn as_slice(sequence: Val<Self>) -> Val<[Self::Item]> {
+        with(|tracer| match tracer.node(sequence.id()) {
+            Node::Buffer(..) | Node::Records(..) | Node::Window(..) | Node::Borrowed(_) => Val::new(sequence.id()),
+            array => tracer.add(Node::Borrowed(Rc::new(array))),
+        })
+    }
+}
+
+impl<T: Data> Sequence for [T] {
+    type Item = T;
+}
+
+impl<T: Data, const N: usize> Sequence for [T; N] {
+    type Item = T;
+}
+
+/// `&sequence[..]`.
+pub fn borrow<S: Sequence + ?Sized>(sequence: Val<S>) -> Val<[S::Item]> {
+    S::as_slice(sequence)
+}
+
+/// What Rust coerces to a `&[T]`.
+#[diagnostic::on_unimplemented(message = "`{Self}` cannot be passed as a slice in a kernel")]
+pub trait IntoSlice {
+    type Item;
+
+    fn into_slice(self) -> Val<[Self::Item]>;
+}
+
+impl<T> IntoSlice for Val<[T]> {
+    type Item = T;
+
+    fn into_slice(self) -> Self {
+        self
+    }
+}
+
+impl<S: Sequence> IntoSlice for Val<Ref<S>> {
+    type Item = S::Item;
+
+    fn into_slice(self) -> Val<[S::Item]> {
+        borrow(self.pointee())
+    }
+}
+
+/// The place of an element. The launch fails if there is none.
+#[track_caller]
+pub fn index<S: Sequence + ?Sized>(sequence: Val<S>, index: Val<usize>) -> Val<S::Item> {
+    let slice = borrow(sequence);
+    here(|tracer| {
+        let index = tracer.node(index.id());
+        let element = tracer.node(slice.id()).element(&mut tracer.flow, &index);
+        tracer.add(element.unwrap_or_else(|| zeros(&S::Item::shape())))
+    })
+}
+
+/// The same, for an index that is known to be below the length.
+pub(super) fn index_inside<T: Data>(slice: Val<[T]>, index: Val<usize>) -> Val<T> {
+    with(|tracer| {
+        let index = tracer.scalar(index.id());
+        let position = tracer.flow.resize(index, Type::I32, false);
+        let inside = tracer.flow.constant(Type::I1, 1);
+        let element = tracer.node(slice.id()).element_at(&mut tracer.flow, position, &|_| inside);
+        tracer.add(element.unwrap_or_else(|| zeros(&T::shape())))
+    })
+}
+
+/// `sequence[start..end]` or `sequence[start..=end]`. If it is not inside, the launch fails and the result is empty.
+#[track_caller]
+pub fn subslice<S: Sequence + ?Sized>(
+    sequence: Val<S>,
+    start: Option<Val<usize>>,
+    end: Option<Val<usize>>,
+    is_inclusive: bool,
+) -> Val<[S::Item]> {
+    let slice = borrow(sequence);
+    let length = slice.len();
+    let bounds = [start.unwrap_or_else(|| literal(0)), end.unwrap_or(length), length];
+    here(|tracer| {
+        let [start, end, length] = bounds.map(|bound| tracer.scalar(bound.id()));
+        let (whole, b) = (tracer.node(slice.id()), &mut tracer.flow);
+        let after = b.with_constant(OpKind::AddI, end, is_inclusive.into());
+        let fits = b.cmpi(if is_inclusive { IntPredicate::Ult } else { IntPredicate::Ule }, end, length);
+        let is_ordered = b.cmpi(IntPredicate::Ule, start, after);
+        let inside = b.apply(OpKind::AndI, &[fits, is_ordered]);
+        let values = [("start", start, false), ("end", end, false), ("length", length, false)];
+        b.assert_about(inside, "range out of bounds", &values);
+
+        let [start, after] = [start, after].map(|bound| b.resize(bound, Type::I32, false));
+        let (count, none) = (b.apply(OpKind::SubI, &[after, start]), b.constant(Type::I32, 0));
+        let count = b.select(inside, count, none);
+        tracer.add(Node::Window(Rc::new(whole), start, count))
+    })
+}
+
+#[vulp_macros::methods]
+impl<S: Sequence + ?Sized> Val<S> {
+    #[track_caller]
+    pub fn len(self) -> Val<usize> {
+        let slice = borrow(self);
+        here(|tracer| {
+            let length = tracer.node(slice.id()).length(&mut tracer.flow);
+            let length = tracer.flow.resize(length, Type::I64, false);
+            tracer.add(Node::Scalar(length))
+        })
+    }
+
+    #[track_caller]
+    pub fn is_empty(self) -> Val<bool> {
+        equal(self.len(), literal(0))
+    }
+
+    #[track_caller]
+    pub fn swap(sequence: Val<Ref<S>>, a: Val<usize>, b: Val<usize>) -> Val<()> {
+        let sequence = writable(sequence).pointee();
+        let (a, b) = (index(sequence, a), index(sequence, b));
+        let first = read(a);
+        write(a, read(b));
+        write(b, first)
+    }
+
+    #[track_caller]
+    pub fn fill(sequence: Val<Ref<S>>, value: Val<S::Item>) -> Val<()>
+    where
+        S::Item: Copy,
+    {
+        let slice = borrow(writable(sequence).pointee());
+        count(literal(0), slice.len(), |k| write(index_inside(slice, k), value))
+    }
+
+    #[track_caller]
+    pub fn copy_from_slice(sequence: Val<Ref<S>>, source: impl IntoSlice<Item = S::Item>) -> Val<()> {
+        let (to, from) = (borrow(writable(sequence).pointee()), source.into_slice());
+        let (lengths, message) = ([from.len(), to.len()], "`copy_from_slice` was given a slice of another length");
+        check_about(equal(lengths[0], lengths[1]), message, ["source", "destination"], lengths);
+        count(literal(0), lengths[0].min(lengths[1]), |k| write(index_inside(to, k), read(index_inside(from, k))))
+    }
+}

@@ -1,0 +1,166 @@
+//! What [`map!`](crate::map!) expands to: a kernel around a device function's twin.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::marker::PhantomData;
+
+use vulp_lang::__private::{Val, buffer_parameter, index, parameter, read, write};
+
+use crate::{Buffer, Call, Data, Device, Error, Result, Slice, SliceMut, global_id};
+
+/// A buffer's device, and its length unless it is a slice with a wrong range.
+type Input<'a> = (&'a Device, Result<usize>);
+
+fn input<T: Data>(buffer: &Buffer<T>) -> Input<'_> {
+    (&buffer.raw.device, buffer.raw.check_inside().map(|()| buffer.len()))
+}
+
+/// Some arguments, and one more.
+pub struct Arguments<Earlier, Last>(pub Earlier, pub Last);
+
+#[diagnostic::on_unimplemented(
+    message = "`map!` cannot take a `{Self}`",
+    note = "it takes a `&Buffer`, or a value for every element to get"
+)]
+pub trait Argument {
+    type Parameter: Parameter;
+
+    fn bind<'a>(self, call: Call<'a>, buffers: &mut Vec<Input<'a>>) -> Call<'a>
+    where
+        Self: 'a;
+}
+
+/// An argument's type without its lifetime.
+pub trait Parameter: 'static {
+    type Traced;
+
+    /// Declares the kernel's next parameters, and gives this invocation's value.
+    fn trace() -> Self::Traced;
+}
+
+pub struct Broadcast<T>(PhantomData<T>);
+
+pub struct EachOf<T>(PhantomData<T>);
+
+impl<T: Data> Parameter for Broadcast<T> {
+    type Traced = Val<T>;
+
+    fn trace() -> Val<T> {
+        parameter()
+    }
+}
+
+impl<T: Data> Parameter for EachOf<T> {
+    type Traced = Val<T>;
+
+    fn trace() -> Val<T> {
+        read(index(buffer_parameter(), global_id::trace()))
+    }
+}
+
+impl<A: Parameter, B: Parameter> Parameter for (A, B) {
+    type Traced = (A::Traced, B::Traced);
+
+    fn trace() -> Self::Traced {
+        (A::trace(), B::trace())
+    }
+}
+
+impl<T: Data> Argument for T {
+    type Parameter = Broadcast<T>;
+
+    fn bind<'a>(self, call: Call<'a>, _: &mut Vec<Input<'a>>) -> Call<'a>
+    where
+        Self: 'a,
+    {
+        call.__value(self)
+    }
+}
+
+macro_rules! buffers {
+    ($($ty:ty),*) => {$(
+        impl<T: Data> Argument for &$ty {
+            type Parameter = EachOf<T>;
+
+            fn bind<'a>(self, call: Call<'a>, buffers: &mut Vec<Input<'a>>) -> Call<'a> where Self: 'a {
+                buffers.push(input::<T>(self));
+                call.__buffer::<T>(self)
+            }
+        }
+    )*};
+}
+
+buffers!(Buffer<T>, &Buffer<T>, &mut Buffer<T>, Slice<'_, T>, SliceMut<'_, T>);
+
+impl<A: Argument, B: Argument> Argument for Arguments<A, B> {
+    type Parameter = (A::Parameter, B::Parameter);
+
+    fn bind<'a>(self, call: Call<'a>, buffers: &mut Vec<Input<'a>>) -> Call<'a>
+    where
+        Self: 'a,
+    {
+        let call = self.0.bind(call, buffers);
+        self.1.bind(call, buffers)
+    }
+}
+
+thread_local! {
+    /// The closure of the map that this thread is launching. A kernel's twin is a plain `fn()`, which cannot hold it.
+    static FUNCTION: RefCell<Option<Box<dyn Any>>> = const { RefCell::new(None) };
+}
+
+/// `F` takes an invocation's arguments and the place of its result. It captures nothing, so its type says which kernel this is.
+fn twin<P: Parameter, R: Data, F: Fn(P::Traced, Val<R>) -> Val<R> + 'static>() {
+    let arguments = P::trace();
+    let place = index(buffer_parameter(), global_id::trace());
+    FUNCTION.with_borrow(|function| {
+        let function = function.as_ref().and_then(|function| function.downcast_ref::<F>());
+        write(place, function.expect("a launch traces its kernel on the same thread")(arguments, place));
+    });
+}
+
+/// The device and the one length of `buffers`.
+fn extent<'a>(name: &str, buffers: Vec<Input<'a>>) -> Result<(&'a Device, usize)> {
+    let device = buffers.first().map(|buffer| buffer.0);
+    let lengths = buffers.into_iter().map(|buffer| buffer.1).collect::<Result<Vec<_>>>()?;
+    match device {
+        None => Err(Error::invalid(format!("`{name}` is mapped over no buffer, so there is no length for its result"))),
+        Some(device) if lengths.iter().all(|&length| length == lengths[0]) => Ok((device, lengths[0])),
+        Some(_) => Err(Error::invalid(format!("`{name}` is mapped over buffers of unequal lengths: {lengths:?}"))),
+    }
+}
+
+fn launch<'a, R: Data>(call: Call<'a>, output: &'a Buffer<R>, function: impl Any) -> Result<()> {
+    FUNCTION.set(Some(Box::new(function)));
+    output.raw.device.launch(output.len(), call.__buffer(output))
+}
+
+/// Into a new buffer.
+pub fn map<A: Argument, R: Data, F>(name: &'static str, arguments: A, function: F) -> Result<Buffer<R>>
+where
+    F: Fn(<A::Parameter as Parameter>::Traced, Val<R>) -> Val<R> + 'static,
+{
+    let mut buffers = Vec::new();
+    let call = arguments.bind(Call::__new(name, twin::<A::Parameter, R, F>), &mut buffers);
+    let (device, length) = extent(name, buffers)?;
+    let output = Buffer::allocate(device, length)?;
+    launch(call, &output, function)?;
+    Ok(output)
+}
+
+/// Into `output`.
+pub fn map_into<A: Argument, R: Data, F>(
+    name: &'static str,
+    arguments: A,
+    output: &mut Buffer<R>,
+    function: F,
+) -> Result<()>
+where
+    F: Fn(<A::Parameter as Parameter>::Traced, Val<R>) -> Val<R> + 'static,
+{
+    let mut buffers = Vec::new();
+    let call = arguments.bind(Call::__new(name, twin::<A::Parameter, R, F>), &mut buffers);
+    buffers.push(input(output));
+    extent(name, buffers)?;
+    launch(call, output, function)
+}

@@ -1,0 +1,62 @@
+use std::ops::{Deref, Neg};
+
+use vulp::prelude::*;
+
+#[derive(Clone, Copy, PartialEq)]
+#[device]
+struct Wrapper {
+    inner: (f32, f32),
+}
+
+impl Wrapper {
+    fn on_the_host(self) {}
+}
+
+impl Neg for Wrapper {
+    type Output = ();
+
+    fn neg(self) {}
+}
+
+impl Deref for Wrapper {
+    type Target = (f32, f32);
+
+    fn deref(&self) -> &(f32, f32) {
+        &self.inner
+    }
+}
+
+#[device]
+fn method(a: Wrapper) {
+    a.on_the_host()
+}
+
+#[device]
+fn operator(a: Wrapper) {
+    -a
+}
+
+#[device]
+fn derived_first(a: Wrapper) -> bool {
+    a == a
+}
+
+#[device]
+fn through_deref(a: Wrapper) -> f32 {
+    a.0
+}
+
+#[device]
+fn moving_reference(mut a: f32, mut b: f32) {
+    let mut place = &mut a;
+    *place = 1.0;
+    place = &mut b;
+    *place = 2.0;
+}
+
+#[device]
+fn slice_pattern(x: &[f32]) -> bool {
+    matches!(x, [])
+}
+
+fn main() {}
