@@ -7,6 +7,7 @@ use vulp_lang::__private::{Data, trace_kernel};
 
 use crate::buffer::RawBuffer;
 use crate::mlir::{Bound, Prepared};
+use crate::pointwise::Plan;
 use crate::{Buffer, Error, Result};
 
 /// A kernel with its arguments, for [`Device::launch`](crate::Device::launch).
@@ -30,6 +31,7 @@ pub(crate) enum Kernel {
     Rust { name: &'static str, twin: fn() },
     Elementwise(OpKind, Type),
     Mlir(Arc<Prepared>),
+    Pointwise(Box<Plan>),
 }
 
 /// Tells kernels apart within a process, without building their IR.
@@ -45,6 +47,7 @@ impl Kernel {
     pub(crate) fn id(&self) -> KernelId {
         match *self {
             Self::Mlir(ref prepared) => KernelId::Hash(prepared.hash),
+            Self::Pointwise(ref plan) => KernelId::Hash(plan.hash),
             Self::Rust { twin, .. } => KernelId::Address(twin as usize),
             Self::Elementwise(op, ty) => KernelId::Elementwise(op, ty),
         }
@@ -53,6 +56,7 @@ impl Kernel {
     pub(crate) fn name(&self) -> &str {
         match self {
             Self::Mlir(prepared) => &prepared.function.name,
+            Self::Pointwise(_) => Plan::NAME,
             Self::Rust { name, .. } => name,
             Self::Elementwise(op, _) => op.name(),
         }
@@ -66,6 +70,7 @@ impl Kernel {
     pub(crate) fn build(&self) -> Result<Function> {
         match *self {
             Self::Mlir(ref prepared) => Ok(prepared.function.clone()),
+            Self::Pointwise(ref plan) => plan.build(),
             Self::Rust { name, twin } => trace_kernel(name, twin).map_err(|error| Error::compiling(name, error)),
             Self::Elementwise(op, ty) => {
                 elementwise_kernel(op, ty).ok_or_else(|| Error::invalid(format!("`{}` does not take {ty}", op.name())))

@@ -47,6 +47,7 @@ pub mod mlir;
 mod operation;
 mod options;
 pub mod pdl;
+pub mod pointwise;
 mod probe;
 mod recording;
 mod slice;

@@ -4,6 +4,7 @@
 
 extern crate vulp_lang as vulp;
 
+pub mod activations;
 pub mod approximations;
 pub mod division;
 mod double_float;

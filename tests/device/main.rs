@@ -18,6 +18,7 @@ mod map;
 mod matching;
 mod mlir;
 mod native;
+mod pointwise;
 mod printing;
 mod probes;
 mod races;

@@ -75,6 +75,48 @@ fn wrong_usage_is_status_2_and_failed_work_status_1() {
     }
 }
 
+/// The results are PyTorch's, but for the last, where its `1 + erf` has cancelled.
+#[test]
+fn pointwise_operators_go_by_their_aten_names() {
+    let cases = [
+        ("aten.neg 0,-1.5,nan --type bf16", "-0.0 1.5 nan"),
+        ("aten.div.floor -7,7 2 --type i64", "-4 3"),
+        ("aten.div.floor 1,-0,1 0.1,3,-0 --device interp", "9.0 -0.0 -inf"),
+        ("aten.clamp_min -2,3,nan,1 0,0,0,nan --type f16 --device interp", "0.0 3.0 nan nan"),
+        ("aten.lt 1,2 2 --type i32 --device interp", "true false"),
+        ("aten.where true,0,-2.5 1,2,3 9 --type i32 --device interp", "1 9 3"),
+        ("aten.gelu -8 --type bf16 --device interp", "-4.968248e-15"),
+    ];
+    for (case, results) in cases {
+        assert_eq!(output(&mut line(&format!("eval {case}"))), results.replace(' ', "\n") + "\n", "{case}");
+    }
+    let failures = [
+        ("aten.div.trunc 6,7 3,0 --type i32", 1, "invocation 1, dividend 7, divisor 0: integer division by zero"),
+        (
+            "aten.div 6 3 --type i32 --device interp",
+            2,
+            "`aten.div` is unsupported for i32. It takes f16, bf16, f32, f64",
+        ),
+        ("aten.neg 6 --type i8 --device interp", 2, "`aten.neg` is unsupported for i8"),
+        ("aten.clamp 1 2", 2, "`aten.clamp` takes 3 inputs, not 2"),
+        ("aten.where maybe 1 2", 2, "not true, false or a number"),
+        ("aten.where 1,0 1,2,3 2", 1, "must have one shape, but have [2] and [3]"),
+    ];
+    for (case, status, part) in failures {
+        assert_fails(&mut line(&format!("eval {case}")), status, part);
+    }
+    let known: Vec<_> = vulp::pointwise::Operator::all().map(|operator| operator.to_string()).collect();
+    assert_fails(&mut line("eval aten 1"), 2, &known.join(", "));
+}
+
+#[test]
+fn a_comparisons_file_is_a_condition() {
+    let folder = tempfile::tempdir().unwrap();
+    output(line("eval aten.gt 1,5,2 1.5 -o mask.npy --device interp").current_dir(folder.path()));
+    let chosen = output(line("eval aten.where mask.npy 1 -1 --device interp").current_dir(folder.path()));
+    assert_eq!(chosen, "-1.0\n1.0\n1.0\n");
+}
+
 /// A version 1.0 file, laid out by hand as NumPy's format describes it.
 fn write_npy(path: &Path, descr: &str, fortran: &str, shape: &str, data: &[u8]) {
     let header =

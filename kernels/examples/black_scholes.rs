@@ -1,0 +1,61 @@
+//! Prices a million European options by the Black–Scholes formula, and checks each price on the CPU.
+
+use std::error::Error;
+use std::time::Instant;
+
+use vulp::math::normcdf;
+use vulp::prelude::*;
+
+const RATE: f64 = 0.1;
+const VOLATILITY: f64 = 0.2;
+
+/// The prices of the call and the put. Far out of the money, `1 - normcdf(d)` would cancel, and `normcdf(-d)` does not.
+#[device]
+fn prices(spot: f64, strike: f64, years: f64) -> (f64, f64) {
+    let spread = VOLATILITY * years.sqrt();
+    let d1 = ((spot / strike).ln() + RATE * years) / spread + 0.5 * spread;
+    let d2 = d1 - spread;
+    let discounted = strike * (-RATE * years).exp();
+    (spot * normcdf(d1) - discounted * normcdf(d2), discounted * normcdf(-d2) - spot * normcdf(-d1))
+}
+
+#[kernel]
+fn price_all(spot: f64, strikes: &[f64], years: &[f64], calls: &mut [f64], puts: &mut [f64]) {
+    let i = global_id();
+    (calls[i], puts[i]) = prices(spot, strikes[i], years[i]);
+}
+
+/// Prices `side` strikes at each of `side` expiries.
+fn run(side: usize) -> Result<(), Box<dyn Error>> {
+    let (spot, count) = (42.0, side * side);
+    let strikes: Vec<f64> = (0..count).map(|k| 20.0 + 40.0 * (k % side) as f64 / side as f64).collect();
+    let years: Vec<f64> = (0..count).map(|k| 0.5 + 2.0 * (k / side) as f64 / side as f64).collect();
+
+    let gpu = Device::open()?;
+    let (gpu_strikes, gpu_years) = (gpu.upload(&strikes)?, gpu.upload(&years)?);
+    let (mut calls, mut puts) = (gpu.zeros(count)?, gpu.zeros(count)?);
+    let start = Instant::now();
+    gpu.launch(count, price_all(spot, &gpu_strikes, &gpu_years, &mut calls, &mut puts))?;
+    let (calls, puts) = (calls.to_vec()?, puts.to_vec()?);
+    println!("{count} options on {} in {:.1?}, compiling included", gpu.info().name, start.elapsed());
+
+    for k in 0..count {
+        // The host's `ln` and `exp` may differ from the device's in the last bits.
+        let (call, put) = prices(spot, strikes[k], years[k]);
+        if !((calls[k] - call).abs() < 1e-12 && (puts[k] - put).abs() < 1e-12) {
+            return Err(format!("option {k} is {} and {}, but {call} and {put} on the CPU", calls[k], puts[k]).into());
+        }
+    }
+    let k = side / 2;
+    println!("strike {} in {} years: call {:.2}, put {:.2}", strikes[k], years[k], calls[k], puts[k]);
+    Ok(())
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    run(1000)
+}
+
+#[test]
+fn it_agrees_with_the_cpu() {
+    run(30).unwrap();
+}

@@ -1,0 +1,86 @@
+//! Element types and numbers, as values.
+
+use std::fmt;
+
+use vulp_compiler::ir::Type;
+
+use crate::Element;
+
+/// An element's type.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Kind {
+    pub ty: Type,
+    pub is_signed: bool,
+}
+
+impl Kind {
+    pub(super) fn of<T: Element>() -> Self {
+        Self { ty: T::IR_TYPE, is_signed: T::IS_SIGNED }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.ty {
+            Type::I1 => f.write_str("bool"),
+            ty if self.is_signed => ty.fmt(f),
+            ty => write!(f, "u{}", ty.bits()),
+        }
+    }
+}
+
+/// A number with the type that it was written in.
+#[derive(Clone, Copy)]
+pub(super) struct Number {
+    pub kind: Kind,
+    pub bits: u64,
+}
+
+impl Number {
+    pub(super) fn new<T: Element>(value: T) -> Self {
+        let mut bits = 0;
+        value.flatten(&mut |scalar| bits = scalar);
+        Self { kind: Kind::of::<T>(), bits }
+    }
+
+    /// The same number as a `kind`, rounded if that is a float. `None` where PyTorch would promote the other operand
+    /// instead, or the number does not fit.
+    pub(super) fn to(self, kind: Kind) -> Option<Self> {
+        let (from, to) = (self.kind.ty, kind.ty);
+        let bits = match (from.is_float(), to.is_float()) {
+            _ if self.kind == kind => self.bits,
+            (true, true) => to.float_bits(from.float(self.bits)),
+            (true, false) => return None,
+            (false, true) if to == Type::F64 => (self.integer() as f64).to_bits(),
+            (false, true) => to.float_bits(rounded_to_odd(self.integer())),
+            (false, false) => {
+                let bits = self.integer() as u64 & to.mask();
+                (to != Type::I1 && Self { kind, bits }.integer() == self.integer()).then_some(bits)?
+            }
+        };
+        Some(Self { kind, bits })
+    }
+
+    fn integer(self) -> i128 {
+        if self.kind.is_signed { self.kind.ty.signed(self.bits).into() } else { self.bits.into() }
+    }
+}
+
+/// An f64 that rounds to a shorter float as `value` does.
+fn rounded_to_odd(value: i128) -> f64 {
+    let magnitude = value.unsigned_abs();
+    let excess = (u128::BITS - magnitude.leading_zeros()).saturating_sub(f64::MANTISSA_DIGITS);
+    let is_inexact = magnitude.trailing_zeros() < excess;
+    (((magnitude >> excess | u128::from(is_inexact)) << excess) as f64).copysign(value as f64)
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.kind.ty {
+            Type::I1 => (self.bits != 0).fmt(f),
+            Type::F64 => write!(f, "{:?}", f64::from_bits(self.bits)),
+            ty if ty.is_float() => write!(f, "{:?}", ty.float(self.bits) as f32),
+            _ => self.integer().fmt(f),
+        }
+    }
+}
