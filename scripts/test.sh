@@ -76,7 +76,7 @@ start_tests "the system's lavapipe" "$MESA_22" -- --include-ignored "${skips[@]}
 # The other targets use no driver, and nor do these tests.
 driverless=(random::passes_keep random::simplifying_for every_pass_keeps_the_meaning a_trip_through_mlir_opt
     exact::in_the_interpreter a_device_gets_no_type_that_it_lacks)
-on_drivers=(--test device --test service --test runtime --test cli -- --include-ignored "${skips[@]}" "${driverless[@]/#/--skip=}")
+on_drivers=(--test device --test service --test runtime --test cli --test wgsl --test kernels -- --include-ignored "${skips[@]}" "${driverless[@]/#/--skip=}")
 if [ -f "$VULP_TEST_SWIFTSHADER" ]; then
     # With f64 emulated, the first take its functions from `native`, which has tests of its own. The others put dozens
     # of those in one kernel, or run 2^32 invocations, and each would take minutes.

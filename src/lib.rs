@@ -53,6 +53,8 @@ mod recording;
 mod slice;
 mod tuning;
 pub mod vulkan;
+#[cfg(feature = "wgsl")]
+pub mod wgsl;
 
 #[doc(hidden)]
 pub use vulp_lang::__private;
@@ -90,3 +92,7 @@ type Result<T, E = Error> = std::result::Result<T, E>;
 #[cfg(doctest)]
 #[doc = concat!(include_str!("../README.md"), include_str!("../docs/language.md"), include_str!("../docs/types.md"), include_str!("../docs/runtime.md"), include_str!("../docs/math.md"), include_str!("../docs/mlir.md"), include_str!("../docs/pdl.md"))]
 struct Manual;
+
+#[cfg(all(doctest, feature = "wgsl"))]
+#[doc = include_str!("../docs/wgsl.md")]
+struct WgslManual;

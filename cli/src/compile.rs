@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use vulp::DeviceOptions;
 use vulp::mlir::Compiled;
 
-use crate::mlir::{Choice, Input, check_distinct, emit};
+use crate::mlir::{Input, check_distinct, emit};
+use crate::program::Choice;
 use crate::{Failure, print_json};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -58,12 +59,7 @@ pub(crate) fn run(
         return Err(Failure::Usage("-o and --layout name the same file".to_owned()));
     }
 
-    let module = input.load(&options)?;
-    let kernels = choice
-        .kernel
-        .as_ref()
-        .map_or_else(|| module.kernels(), |name| module.kernel(name).map(|kernel| vec![kernel]))?;
-    let kernels = kernels.into_iter().map(|kernel| choice.apply(kernel)).collect::<Result<Vec<_>, _>>()?;
+    let kernels = choice.kernels(&choice.load(input, &options)?)?;
     let compiled = if for_device {
         Compiled::for_device(&options.open()?, &kernels)
     } else {

@@ -3,6 +3,7 @@
 #[cfg(feature = "accuracy")]
 mod accuracy;
 mod array;
+mod bindings;
 mod check_rules;
 mod compile;
 mod devices;
@@ -13,6 +14,7 @@ mod npy;
 mod number;
 mod opt;
 mod probe;
+mod program;
 mod run;
 mod values;
 
@@ -64,11 +66,11 @@ enum Command {
     /// Measure the math functions' error in ulp, against MPFR and CORE-MATH
     #[cfg(feature = "accuracy")]
     Accuracy(accuracy::Arguments),
-    /// Run a kernel or function of an MLIR file
+    /// Run a kernel or function of an MLIR or WGSL file
     Run(run::Arguments),
     /// Run passes on an MLIR file, in the order given, and print it
     Opt(opt::Arguments),
-    /// Compile an MLIR file to SPIR-V, without a device unless --device names one
+    /// Compile an MLIR or WGSL file to SPIR-V, without a device unless --device names one
     Compile(compile::Arguments),
     /// Run both sides of each PDL pattern in the interpreter, and show where they differ
     CheckRules {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use vulp::DeviceOptions;
-use vulp::mlir::{Kernel, Module, Pass};
+use vulp::mlir::{Module, Pass};
 use vulp::pdl::Rules;
 
 use crate::Failure;
@@ -98,7 +98,7 @@ impl clap::FromArgMatches for Passes {
 
 #[derive(clap::Args)]
 pub(crate) struct Input {
-    /// MLIR text, or `-` for standard input
+    /// MLIR text, or `-` for standard input. `run` and `compile` take a .wgsl file too
     #[arg(value_name = "FILE")]
     pub file: PathBuf,
 
@@ -116,8 +116,21 @@ impl Input {
         self.passes.0.iter().filter_map(|step| if let Step::Rules(path) = step { Some(path.as_path()) } else { None })
     }
 
+    pub(crate) fn is_wgsl(&self) -> bool {
+        self.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wgsl"))
+    }
+
+    pub(crate) fn has_passes(&self) -> bool {
+        !self.passes.0.is_empty()
+    }
+
     /// The module, after the passes.
     pub(crate) fn load(&self, options: &DeviceOptions) -> Result<Module, Failure> {
+        if self.is_wgsl() {
+            return Err(Failure::Usage(
+                "this command reads MLIR. `vulp compile --emit mlir` shows what WGSL becomes".to_owned(),
+            ));
+        }
         let pass = |step: &Step| match step {
             Step::Pass(pass) => Ok(pass.clone()),
             Step::Rules(path) if self.pdl_trace => {
@@ -133,28 +146,6 @@ impl Input {
 /// `-` is standard input.
 pub(crate) fn read(file: &Path) -> Result<Module, vulp::Error> {
     if file == Path::new("-") { Module::read(io::stdin().lock(), "<stdin>") } else { Module::open(file) }
-}
-
-/// Which function to launch, and how it is built.
-#[derive(clap::Args)]
-pub(crate) struct Choice {
-    /// The function or kernel, where the file has several
-    #[arg(long, value_name = "NAME")]
-    pub kernel: Option<String>,
-
-    /// Give `index` 64 bits instead of 32
-    #[arg(long = "use-64bit-index")]
-    pub wide_index: bool,
-
-    /// The size of a workgroup, where the kernel names none [default: 64]
-    #[arg(long, value_name = "X[,Y,Z]", value_parser = triple::<u32>)]
-    group_size: Option<[u32; 3]>,
-}
-
-impl Choice {
-    pub(crate) fn apply(&self, kernel: Kernel) -> Result<Kernel, Failure> {
-        Ok(self.group_size.into_iter().try_fold(kernel.use_64bit_index(self.wide_index), Kernel::with_group_size)?)
-    }
 }
 
 /// Up to three counts. The rest are 1.

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use half::f16;
-use npyz::{DType, NpyFile, Order, TypeChar};
+use npyz::{DType, Endianness, NpyFile, NpyHeader, Order, TypeChar};
 
 use crate::Failure;
 use crate::array::Array;
@@ -20,6 +20,36 @@ pub(crate) fn is_file(argument: &str) -> bool {
 /// The array, and its type as Rust names it.
 pub(crate) fn read(path: &str) -> Result<(String, Array<Stored>), Failure> {
     decode(path).map_err(|error| Failure::Work(format!("cannot read {path}: {error}")))
+}
+
+/// The same, as the little-endian bytes of its elements. A NaN keeps its bits, which may be those of another type.
+pub(crate) fn read_bytes(path: &str) -> Result<(String, Array<u8>), Failure> {
+    decode_bytes(path).map_err(|error| Failure::Work(format!("cannot read {path}: {error}")))
+}
+
+fn decode_bytes(path: &str) -> io::Result<(String, Array<u8>)> {
+    let bytes = fs::read(path)?;
+    let mut data = &bytes[..];
+    let header = NpyHeader::from_reader(&mut data)?;
+    let (shape, dtype) = (header.shape().to_vec(), header.dtype());
+    let unknown = || io::Error::other(format!("it holds {}, not floats or integers", dtype.descr()));
+    let DType::Plain(plain) = &dtype else { return Err(unknown()) };
+    let (kind, size) = match (plain.type_char(), plain.size_field()) {
+        (TypeChar::Float, size @ 1..=8) => ('f', size),
+        (TypeChar::Int, size @ 1..=8) => ('i', size),
+        (TypeChar::Uint, size @ 1..=8) => ('u', size),
+        _ => return Err(unknown()),
+    };
+    let data = data.get(..shape.iter().copied().fold(size, u64::saturating_mul) as usize);
+    let data = data.ok_or_else(|| io::Error::other(format!("it is too short for its shape {shape:?}")))?;
+    let mut values = match header.order() {
+        Order::Fortran => in_c_order(&data.chunks(size as usize).collect::<Vec<_>>(), &shape).concat(),
+        Order::C => data.to_vec(),
+    };
+    if plain.endianness() == Endianness::Big {
+        values.chunks_mut(size as usize).for_each(<[u8]>::reverse);
+    }
+    Ok((format!("{kind}{}", 8 * size), Array { shape, values }))
 }
 
 fn decode(path: &str) -> io::Result<(String, Array<Stored>)> {
@@ -54,7 +84,7 @@ fn decode(path: &str) -> io::Result<(String, Array<Stored>)> {
     Ok((ty.to_owned(), Array { shape, values }))
 }
 
-fn in_c_order(fortran: &[Stored], shape: &[u64]) -> Vec<Stored> {
+fn in_c_order<T: Copy>(fortran: &[T], shape: &[u64]) -> Vec<T> {
     // The last index varies fastest in C order, and slowest in Fortran's.
     let source = |place| {
         shape.iter().rev().fold((0, place), |(source, rest), size| (source * size + rest % size, rest / size)).0

@@ -55,6 +55,7 @@ macro_rules! outputs {
 
 // NumPy has no bf16.
 outputs!(bool => bool, i8 => i8, i16 => i16, i32 => i32, i64 => i64, f16 => f16, bf16 => f32, f32 => f32, f64 => f64);
+outputs!(u8 => u8, u16 => u16, u32 => u32, u64 => u64);
 
 /// A type that inputs can have.
 pub(crate) trait Number: Output {

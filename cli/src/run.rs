@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 use vulp::DeviceOptions;
 use vulp::mlir::Grid;
 
-use crate::mlir::{Choice, Input, check_distinct, triple};
-use crate::{Failure, values};
+use crate::mlir::{Input, check_distinct, triple};
+use crate::program::{Choice, Program};
+use crate::{Failure, bindings, values};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     #[command(flatten)]
     input: Input,
 
-    /// One for each parameter: a number, a list such as `1,2,3`, a .npy file, or `zeros:TYPE:SHAPE` such as `zeros:f32:4x8`
+    /// One for each parameter or binding: a number, a list such as `1,2,3`, a .npy file, or `zeros:TYPE:SHAPE` such as `zeros:f32:4x8`
     #[arg(value_name = "ARG")]
     values: Vec<String>,
 
@@ -29,21 +30,32 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "X[,Y,Z]", value_parser = triple::<usize>)]
     groups: Option<[usize; 3]>,
 
-    /// Save memref N as DIR/argN.npy and result N as DIR/resultN.npy, instead of printing them
+    /// Save buffer N as DIR/argN.npy and result N as DIR/resultN.npy, instead of printing them
     #[arg(short, value_name = "DIR")]
     output: Option<PathBuf>,
 }
 
 pub(crate) fn run(options: DeviceOptions, arguments: &Arguments, out: &mut dyn Write) -> Result<(), Failure> {
     let Arguments { input, values, choice, .. } = arguments;
-    let module = input.load(&options)?;
-    let kernel =
-        choice.apply(choice.kernel.as_ref().map_or_else(|| module.main_kernel(), |name| module.kernel(name))?)?;
-    let (name, grid) = (kernel.name(), arguments.threads.map(Grid::Threads).or(arguments.groups.map(Grid::Groups)));
+    let mut program = choice.load(input, &options)?;
+    let mut kernel = choice.kernel(&program)?;
+    // A shader takes the bindings that it uses, or all that its file declares.
+    if let Program::Wgsl(module) = &program {
+        let with_all = module.clone().with_unused_bindings(true);
+        if values.len() != kernel.parameters().len() && values.len() == with_all.bindings(kernel.name())?.len() {
+            program = Program::Wgsl(with_all);
+            kernel = choice.kernel(&program)?;
+        }
+    }
+    let (name, bindings) = match &program {
+        Program::Mlir(_) => (format!("@{}", kernel.name()), Vec::new()),
+        Program::Wgsl(module) => (kernel.name().to_owned(), module.bindings(kernel.name())?),
+    };
+    let grid = arguments.threads.map(Grid::Threads).or(arguments.groups.map(Grid::Groups));
     if values.len() != kernel.parameters().len() {
         let types: Vec<_> = kernel.parameters().map(|parameter| parameter.to_string()).collect();
         return Err(Failure::Usage(format!(
-            "`@{name}({})` takes {} arguments, not {}",
+            "`{name}({})` takes {} arguments, not {}",
             types.join(", "),
             types.len(),
             values.len()
@@ -51,7 +63,7 @@ pub(crate) fn run(options: DeviceOptions, arguments: &Arguments, out: &mut dyn W
     }
     if kernel.needs_grid() && grid.is_none() {
         return Err(Failure::Usage(format!(
-            "`@{name}` is a kernel. Say how many invocations it has with --threads or --groups"
+            "`{name}` is a kernel. Say how many invocations it has with --threads or --groups"
         )));
     }
 
@@ -68,10 +80,18 @@ pub(crate) fn run(options: DeviceOptions, arguments: &Arguments, out: &mut dyn W
     let paths: Option<Vec<_>> = arguments.output.as_ref().map(|folder| names.map(|name| folder.join(name)).collect());
     paths.iter().flatten().try_for_each(|path| check_distinct(path, values.iter().map(Path::new)))?;
 
-    let read = |(place, (text, parameter)): (usize, (&String, _))| {
-        values::read(text.trim_start(), parameter, &format!("argument {place} of `@{name}`"))
-    };
-    let mut arrays = values.iter().zip(kernel.parameters()).enumerate().map(read).collect::<Result<Vec<_>, _>>()?;
+    let (mut arrays, mut forms, mut bindings) = (Vec::new(), Vec::new(), bindings.into_iter());
+    for (place, (text, parameter)) in values.iter().zip(kernel.parameters()).enumerate() {
+        let (text, what) = (text.trim_start(), format!("argument {place} of `{name}`"));
+        let (array, form) = match bindings.next() {
+            Some(binding) => {
+                bindings::read(text, binding, parameter, &what).map(|(array, form)| (array, Some(form)))?
+            }
+            None => (values::read(text, parameter, &what)?, None),
+        };
+        arrays.push(array);
+        forms.extend(form);
+    }
     let results = kernel.run(&options.open()?, &mut arrays, grid)?;
 
     if let Some(folder) = &arguments.output {
@@ -80,6 +100,10 @@ pub(crate) fn run(options: DeviceOptions, arguments: &Arguments, out: &mut dyn W
     }
     let mut outputs = memrefs.iter().map(|&place| &arrays[place]).chain(&results).enumerate();
     outputs.try_for_each(|(place, array)| {
-        values::write(array, choice.wide_index, paths.as_ref().map(|paths| paths[place].as_path()), out)
+        let path = paths.as_ref().map(|paths| paths[place].as_path());
+        match forms.get(place) {
+            Some(form) => bindings::write(array, form, path, out),
+            None => values::write(array, choice.wide_index, path, out),
+        }
     })
 }

@@ -13,18 +13,26 @@ use crate::{Failure, npy};
 /// The most elements that a buffer can have.
 const MAX_ELEMENTS: u64 = i32::MAX as u64;
 
+pub(crate) fn count(shape: &[u64]) -> u64 {
+    shape.iter().copied().fold(1, u64::saturating_mul)
+}
+
+/// The type and shape of an argument that starts with `zeros:`.
+pub(crate) fn zeros_shape(text: &str) -> Option<Result<(&str, Vec<u64>), Failure>> {
+    let rest = text.strip_prefix("zeros:")?;
+    let (name, sizes) = rest.split_once(':').unwrap_or((rest, ""));
+    let shape: Option<Vec<u64>> =
+        sizes.split('x').filter(|_| !sizes.is_empty()).map(|size| size.parse().ok()).collect();
+    let wrong = || Failure::Usage(format!("`{text}` needs a shape such as 4x8, of at most {MAX_ELEMENTS} elements"));
+    Some(shape.filter(|shape| count(shape) <= MAX_ELEMENTS).map(|shape| (name, shape)).ok_or_else(wrong))
+}
+
 /// `what` names the argument in errors.
 pub(crate) fn read(text: &str, parameter: Parameter<'_>, what: &str) -> Result<mlir::Array, Failure> {
     let ty = parameter.element();
     let wrong = |problem: String| format!("{what} is a `{parameter}`, but {problem}");
-    let (shape, bits) = if let Some(rest) = text.strip_prefix("zeros:") {
-        let (name, sizes) = rest.split_once(':').unwrap_or((rest, ""));
-        let shape: Option<Vec<u64>> =
-            sizes.split('x').filter(|_| !sizes.is_empty()).map(|size| size.parse().ok()).collect();
-        let count = |shape: &[u64]| shape.iter().copied().fold(1, u64::saturating_mul);
-        let shape = shape.filter(|shape| count(shape) <= MAX_ELEMENTS).ok_or_else(|| {
-            Failure::Usage(format!("`{text}` needs a shape such as 4x8, of at most {MAX_ELEMENTS} elements"))
-        })?;
+    let (shape, bits) = if let Some(zeros) = zeros_shape(text) {
+        let (name, shape) = zeros?;
         if !accepts(ty, name) {
             return Err(Failure::Usage(wrong(format!("`{text}` holds {name}"))));
         }
@@ -68,7 +76,7 @@ fn accepts(ty: NumberType, name: &str) -> bool {
     }
 }
 
-fn number(text: &str, ty: NumberType) -> Option<u64> {
+pub(crate) fn number(text: &str, ty: NumberType) -> Option<u64> {
     match text {
         "true" | "false" if ty.bits() == 1 => Some((text == "true").into()),
         // Through f64 it would round twice.

@@ -14,7 +14,7 @@ use crate::{Call, Device, Error, Result};
 /// Past this many results, [`Kernel::run`] has them share buffers, since a device binds only so many.
 const MAX_RESULT_BUFFERS: usize = 4;
 
-/// A function of a [`Module`](super::Module), ready to launch on any device.
+/// A function of a [`Module`](super::Module), or a WGSL entry point, ready to launch on any device.
 ///
 /// - A kernel (a `gpu.func`, or any function that asks for its place in a grid) runs over as many invocations as it is
 ///   launched with.
@@ -37,7 +37,7 @@ pub enum Grid {
     Groups([usize; 3]),
 }
 
-/// A parameter of a [`Kernel`]. It displays as its type.
+/// A parameter of a [`Kernel`]. It displays as its type, after its name if it is a WGSL binding.
 #[derive(Clone, Copy, Debug)]
 pub struct Parameter<'a>(&'a Slot);
 
@@ -60,14 +60,18 @@ impl Parameter<'_> {
 
 impl fmt::Display for Parameter<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.ty.fmt(f)
+        self.0.fmt(f)
     }
 }
 
 impl Kernel {
     pub(super) fn new(module: &ir::Module, id: FunctionId, name: &str, source: &Source) -> Result<Self> {
         let entry = Entry::new(module, id).map_err(|error| source.error(error))?;
-        Ok(Self { shared: Arc::new(Shared::new(name, entry, source)), wide_index: false, group: None })
+        Ok(Self::of_entry(entry, name, source))
+    }
+
+    pub(crate) fn of_entry(entry: Entry, name: &str, source: &Source) -> Self {
+        Self { shared: Arc::new(Shared::new(name, entry, source)), wide_index: false, group: None }
     }
 
     /// Its name, without the `@`.
@@ -102,14 +106,14 @@ impl Kernel {
     ///
     /// If a size is 0, its text asks for another, or it needs no grid.
     pub fn with_group_size(self, size: [u32; 3]) -> Result<Self> {
-        let (name, group) = (self.name(), size.map(u64::from));
+        let (name, group) = (&self.shared.label, size.map(u64::from));
         let problem = match self.shared.entry.group_size() {
             _ if !self.needs_grid() => "does not run over a grid".to_owned(),
             _ if group.contains(&0) => format!("cannot have workgroups of {group:?}"),
             Some(own) if own != group => format!("asks for workgroups of {own:?}, not {group:?}"),
             _ => return Ok(Self { group: Some(group), ..self }),
         };
-        Err(Error::invalid(format!("`@{name}` {problem}")))
+        Err(Error::invalid(format!("`{name}` {problem}")))
     }
 
     pub(super) fn variant(&self) -> Variant {
@@ -128,17 +132,17 @@ impl Kernel {
     /// If an argument has the wrong type or shape.
     pub fn call<'a>(&self, arguments: impl IntoIterator<Item = Argument<'a>>) -> Result<Call<'a>> {
         let (arguments, entry): (Vec<_>, _) = (arguments.into_iter().collect(), &self.shared.entry);
-        let (name, parameters, results) = (self.name(), entry.parameters.len(), entry.results.len());
+        let (name, parameters, results) = (&self.shared.label, entry.parameters.len(), entry.results.len());
         if arguments.len() != parameters + results {
             let counts =
                 format!("{parameters} arguments and {results} buffers for its results, not {} in all", arguments.len());
-            return Err(Error::invalid(format!("`@{name}` takes {counts}")));
+            return Err(Error::invalid(format!("`{name}` takes {counts}")));
         }
         let (mut shapes, mut scalars) = (Vec::new(), Vec::new());
         for (place, (argument, slot)) in arguments.iter().zip(entry.parameters.iter().chain(&entry.results)).enumerate()
         {
             let wrong = |needs: &str| {
-                Error::invalid(format!("argument {place} of `@{name}` is {argument:?}, but `{}` {needs}", slot.ty))
+                Error::invalid(format!("argument {place} of `{name}` is {argument:?}, but `{slot}` {needs}"))
             };
             let (ty, is_result) = (self.variant().scalar(slot.element), place >= parameters);
             // The narrowest Rust integer that holds the bits.
@@ -182,7 +186,7 @@ impl Kernel {
         if let Some(place) = (0..results).find(|&place| count(&plan.results[place]) != shapes[parameters + place][0]) {
             let (shape, given) = (&plan.results[place], &arguments[parameters + place]);
             return Err(Error::invalid(format!(
-                "result {place} of `@{name}` has the shape {shape:?}, but is given {given:?}"
+                "result {place} of `{name}` has the shape {shape:?}, but is given {given:?}"
             )));
         }
         let buffers = arguments
@@ -199,10 +203,10 @@ impl Kernel {
     ///
     /// If an argument has the wrong type or shape, or as [`Device::launch`] and [`Device::sync`].
     pub fn run(&self, device: &Device, arguments: &mut [Array], grid: Option<Grid>) -> Result<Vec<Array>> {
-        let (entry, name) = (&self.shared.entry, self.name());
+        let (entry, name) = (&self.shared.entry, &self.shared.label);
         if arguments.len() != entry.parameters.len() {
             return Err(Error::invalid(format!(
-                "`@{name}` takes {} arguments, not {}",
+                "`{name}` takes {} arguments, not {}",
                 entry.parameters.len(),
                 arguments.len()
             )));
@@ -213,17 +217,17 @@ impl Kernel {
             } else {
                 "needs a number of threads or groups"
             };
-            return Err(Error::invalid(format!("`@{name}` {problem}")));
+            return Err(Error::invalid(format!("`{name}` {problem}")));
         }
         let variant = self.variant();
         for (place, (array, slot)) in arguments.iter().zip(&entry.parameters).enumerate() {
             let fits = |&bits: &u64| NumberType(variant.scalar(Type::Index)).from_i128((bits as i64).into()).is_some();
             let problem = match array.element.0 {
-                ty if ty != slot.element => format!("holds `{ty}`, but must be a `{}`", slot.ty),
+                ty if ty != slot.element => format!("holds `{ty}`, but must be a `{slot}`"),
                 Type::Index if !array.bits.iter().all(fits) => "has an `index` that needs 64 bits".to_owned(),
                 _ => continue,
             };
-            return Err(Error::invalid(format!("argument {place} of `@{name}` {problem}")));
+            return Err(Error::invalid(format!("argument {place} of `{name}` {problem}")));
         }
 
         let shapes: Vec<_> = arguments.iter().map(|array| array.shape.clone()).collect();

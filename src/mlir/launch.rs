@@ -19,6 +19,8 @@ use crate::{Call, Error, ErrorKind, Result};
 /// What the clones of a [`Kernel`] share.
 pub(super) struct Shared {
     pub name: String,
+    /// Its name as its language writes it.
+    pub label: String,
     pub entry: Entry,
     pub source: Source,
     variants: Mutex<FxHashMap<Variant, Arc<Prepared>>>,
@@ -40,7 +42,8 @@ impl Prepared {
 
 impl Shared {
     pub(super) fn new(name: &str, entry: Entry, source: &Source) -> Self {
-        Self { name: name.to_owned(), entry, source: source.clone(), variants: Mutex::default() }
+        let label = if entry.is_shader() { name.to_owned() } else { format!("@{name}") };
+        Self { name: name.to_owned(), label, entry, source: source.clone(), variants: Mutex::default() }
     }
 
     pub(super) fn prepare(&self, variant: &Variant) -> Result<Arc<Prepared>> {
@@ -131,7 +134,7 @@ impl Bound {
     /// The variant for `grid` and its number of invocations. Adds the grid's size to `scalars`.
     pub(crate) fn over(mut self, grid: Grid, scalars: &mut impl Extend<u64>) -> Result<(Arc<Prepared>, u64)> {
         let (entry, group, size) = (&self.shared.entry, self.variant.group, self.variant.group_size());
-        let refuse = |problem: String| Err(Error::invalid(format!("`@{}` {problem}", self.shared.name)));
+        let refuse = |problem: String| Err(Error::invalid(format!("`{}` {problem}", self.shared.label)));
         let (groups, invocations) = match grid {
             Grid::Threads(threads) if !entry.is_kernel && threads as u64 == self.invocations => {
                 return Ok((self.shared.prepare(&self.variant)?, self.invocations));
@@ -157,7 +160,10 @@ impl Bound {
         if groups.iter().any(|&count| count > i32::MAX as u64) || invocations == u64::MAX {
             return refuse(format!("cannot have {groups:?} workgroups"));
         }
-        if longest > LaunchShape::NARROW_INVOCATIONS && !self.variant.wide_index {
+        if longest > u32::MAX.into() && entry.is_shader() {
+            return refuse(format!("cannot count {longest} invocations along one axis in a `u32`"));
+        }
+        if longest > LaunchShape::NARROW_INVOCATIONS && !self.variant.wide_index && !entry.is_shader() {
             return refuse(format!("needs a 64-bit `index` to count {longest} threads"));
         }
         scalars.extend(groups);

@@ -1,5 +1,4 @@
 use std::fmt;
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::str::FromStr;
@@ -67,9 +66,12 @@ impl Module {
     ///
     /// If it is malformed or past a limit. The error underlines the place.
     pub fn parse(text: &str, name: &str) -> Result<Self> {
-        let parsed = text::parse(text, name);
-        let source = Source { name: name.into(), text: text.into() };
-        Ok(Self { ir: Arc::new(parsed.map_err(|error| source.error(error))?), source })
+        Self::new(Source { name: name.into(), text: text.into() })
+    }
+
+    fn new(source: Source) -> Result<Self> {
+        let ir = text::parse(&source.text, &source.name).map_err(|error| source.error(error))?;
+        Ok(Self { ir: Arc::new(ir), source })
     }
 
     /// Reads a file.
@@ -78,8 +80,7 @@ impl Module {
     ///
     /// If it cannot be read, or as [`parse`](Self::parse).
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let name = path.as_ref().display().to_string();
-        Self::read(File::open(path).map_err(|error| unreadable(&name, error))?, &name)
+        Self::new(Source::open(path.as_ref(), MAX_TEXT_BYTES)?)
     }
 
     /// Reads a stream to its end. Errors call it `name`.
@@ -88,16 +89,7 @@ impl Module {
     ///
     /// If it cannot be read or is not UTF-8, or as [`parse`](Self::parse).
     pub fn read(reader: impl Read, name: &str) -> Result<Self> {
-        let mut bytes = Vec::new();
-        reader.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, error))?;
-        if bytes.len() > MAX_TEXT_BYTES {
-            return Err(unreadable(name, format!("it is over {} MiB", MAX_TEXT_BYTES >> 20)));
-        }
-        let text = str::from_utf8(&bytes).map_err(|error| {
-            let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
-            unreadable(name, format!("line {line} is not UTF-8. Save it as MLIR text in that encoding"))
-        })?;
-        Self::parse(text, name)
+        Self::new(Source::read(reader, name, MAX_TEXT_BYTES)?)
     }
 
     /// The module after `passes`, in order. Inexact ops are folded by the math library that `options` choose; no device
@@ -197,10 +189,6 @@ impl Module {
             }
         }
     }
-}
-
-fn unreadable(name: &str, reason: impl fmt::Display) -> Error {
-    Error::new(ErrorKind::Compile, format!("cannot read {name}: {reason}"))
 }
 
 impl fmt::Display for Module {

@@ -1,12 +1,16 @@
-//! Shows where in its text an error is.
+//! A program's text, and where in it an error is.
 
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
 use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use vulp_compiler::ir::Span;
 use vulp_compiler::text::token_length;
 
-use crate::Error;
+use crate::{Error, ErrorKind, Result};
 
 /// The most of a line that is shown on either side of the place.
 const CONTEXT_BYTES: usize = 80;
@@ -18,10 +22,33 @@ pub(crate) struct Source {
 }
 
 impl Source {
+    pub(crate) fn open(path: &Path, max_bytes: usize) -> Result<Self> {
+        let name = path.display().to_string();
+        Self::read(File::open(path).map_err(|error| unreadable(&name, error))?, &name, max_bytes)
+    }
+
+    pub(crate) fn read(reader: impl Read, name: &str, max_bytes: usize) -> Result<Self> {
+        let mut bytes = Vec::new();
+        reader.take(max_bytes as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, error))?;
+        if bytes.len() > max_bytes {
+            return Err(unreadable(name, format!("it is over {} MiB", max_bytes >> 20)));
+        }
+        let text = str::from_utf8(&bytes).map_err(|error| {
+            let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+            unreadable(name, format!("line {line} is not UTF-8. Save it as text in that encoding"))
+        })?;
+        Ok(Self { name: name.into(), text: text.into() })
+    }
+
     pub(crate) fn error(&self, error: vulp_compiler::Error) -> Error {
+        self.error_over(error, None)
+    }
+
+    /// Underlines `length` bytes, or else one token.
+    pub(crate) fn error_over(&self, error: vulp_compiler::Error, length: Option<usize>) -> Error {
         let vulp_compiler::Error { message, span, .. } = error.clone();
         let error = Error::from_compiler(error);
-        self.underlined(&message, &span).map_or(error.clone(), |text| Error::new(error.kind(), text))
+        self.underlined(&message, &span, length).map_or(error.clone(), |text| Error::new(error.kind(), text))
     }
 
     /// The same, for an error that has been through a device.
@@ -29,7 +56,7 @@ impl Source {
         error.cause().map_or_else(|| error.clone(), |cause| self.error(cause.clone()))
     }
 
-    fn underlined(&self, message: &str, span: &Span) -> Option<String> {
+    fn underlined(&self, message: &str, span: &Span, length: Option<usize>) -> Option<String> {
         let text = Some(self.text.trim_start_matches('\u{feff}')).filter(|_| span.file.as_ref() == Some(&self.name))?;
         let line = text.split('\n').nth(span.line as usize - 1)?;
         let (before, rest) = line.split_at_checked(span.column as usize - 1)?;
@@ -37,11 +64,16 @@ impl Source {
             |text: &str, at: usize| (0..=at.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
         let before = &before[boundary(before, before.len().saturating_sub(CONTEXT_BYTES))..];
         let rest = rest[..boundary(rest, CONTEXT_BYTES)].trim_end();
-        let (shown, place) = ([before, rest].concat(), before.len()..before.len() + token_length(rest));
+        let length = boundary(rest, length.unwrap_or_else(|| token_length(rest)));
+        let (shown, place) = ([before, rest].concat(), before.len()..before.len() + length);
 
         let snippet =
             Snippet::source(shown).line_start(span.line as usize).annotation(AnnotationKind::Primary.span(place));
         let report = Level::ERROR.no_name().primary_title(format!("{span}: {message}")).element(snippet);
         Some(Renderer::plain().term_width(3 * CONTEXT_BYTES).render(&[report]))
     }
+}
+
+fn unreadable(name: &str, reason: impl fmt::Display) -> Error {
+    Error::new(ErrorKind::Compile, format!("cannot read {name}: {reason}"))
 }

@@ -6,6 +6,7 @@ mod eval;
 mod mlir;
 mod reports;
 mod setup;
+mod wgsl;
 
 use std::ffi::OsStr;
 use std::path::PathBuf;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::memory::Memories;
-use super::{BufferRole, Entry, ScalarRole, Slot, Variant, scalars};
+use super::{BufferRole, Entry, ScalarRole, Slot, Variant, grid, scalars};
 use crate::ir::{
     Attr, Attribute, Builder, Container, Flags, Form, Function, IntPredicate, MAX_OPS, Op, OpKind, Region, Table, Type,
     Value, Values,
@@ -270,34 +270,8 @@ impl Flattener<'_> {
 
     /// An id or a size, as an `i64`.
     fn along_axis(&self, b: &mut Builder, op: &Op) -> Value {
-        use OpKind::*;
-        let (Variant { group, is_line, .. }, Attr::Axis(axis)) = (self.variant, op.attr.clone()) else {
-            unreachable!("it has an axis")
-        };
-        let groups = [0, 1, 2].map(|axis| b.resize(self.scalars[&ScalarRole::Groups(axis)], Type::I64, false));
-        let local = self.local_id(b);
-        let local = b.with_constant(DivUI, local, group[..axis].iter().product());
-        let thread = b.with_constant(RemUI, local, group[axis]);
-        let number = b.with_constant(DivUI, self.id, self.variant.group_size());
-        let block = match is_line {
-            true if axis == 0 => number,
-            true => b.constant(Type::I64, 0),
-            false => {
-                let rest = groups[..axis].iter().fold(number, |rest, &count| b.apply(DivUI, &[rest, count]));
-                b.apply(RemUI, &[rest, groups[axis]])
-            }
-        };
-        match op.kind {
-            ThreadId => thread,
-            BlockId => block,
-            BlockDim => b.constant(Type::I64, group[axis]),
-            GridDim => groups[axis],
-            // In this form, a launch's size can prove that it is in bounds.
-            _ if *is_line && axis == 0 && group[1..] == [1, 1] => self.id,
-            _ => {
-                let first = b.with_constant(MulI, block, group[axis]);
-                b.apply(AddI, &[first, thread])
-            }
-        }
+        let Attr::Axis(axis) = op.attr else { unreachable!("it has an axis") };
+        let groups = [0, 1, 2].map(|axis| self.scalars[&ScalarRole::Groups(axis)]);
+        grid::along_axis(b, op.kind, axis, self.variant, self.id, groups)
     }
 }

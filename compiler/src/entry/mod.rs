@@ -11,14 +11,19 @@
 
 mod control;
 mod flatten;
+mod grid;
 mod interface;
 mod memory;
 mod plan;
 mod scalars;
+mod shader;
 mod vectors;
+
+use std::fmt;
 
 pub use self::interface::{BufferRole, ScalarRole, Variant};
 pub use self::plan::Plan;
+pub use self::shader::Resource;
 use crate::ir::{Attr, Container, Form, Function, FunctionId, Module, Op, OpKind, Size, Span, Type};
 use crate::passes::inline;
 use crate::{Error, Result};
@@ -33,6 +38,8 @@ pub struct Entry {
     pub is_kernel: bool,
     pub has_barrier: bool,
     has_tensors: bool,
+    /// The size of its workgroups, if it is a shader's.
+    shader_group: Option<[u64; 3]>,
 }
 
 /// A parameter or a result.
@@ -46,6 +53,7 @@ pub struct Slot {
     pub shape: Vec<Option<u64>>,
     /// Whether it is a memref that may be stored to.
     pub is_written: bool,
+    pub resource: Option<Resource>,
     /// Tensors with the same number must have one shape.
     family: usize,
 }
@@ -82,12 +90,21 @@ impl Slot {
             return Err(format!("vulp cannot compute with `{element}`"));
         }
         let container = ty.shaped().map(|shaped| shaped.container);
-        Ok(Self { ty, container, element, shape, is_written: false, family: 0 })
+        Ok(Self { ty, container, element, shape, is_written: false, resource: None, family: 0 })
     }
 
     /// How many elements of it one invocation has, unless it is a memref.
     fn lanes(&self) -> u64 {
         if self.container == Some(Container::Vector) { self.shape.iter().flatten().product() } else { 1 }
+    }
+}
+
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.resource {
+            Some(resource) => f.write_str(&resource.declaration),
+            None => self.ty.fmt(f),
+        }
     }
 }
 
@@ -171,7 +188,8 @@ impl Entry {
         let has_tensors = signature.parameters.iter().any(is_tensor)
             || ops().any(|op| function.types(&op.results).iter().any(is_tensor));
 
-        let mut entry = Self { function, parameters, results, is_kernel, has_barrier: false, has_tensors };
+        let mut entry =
+            Self { function, parameters, results, is_kernel, has_barrier: false, has_tensors, shader_group: None };
         entry.find_families();
         let variant = entry.plain_variant(false);
         let kernel = entry.kernel(&variant)?;
@@ -199,13 +217,17 @@ impl Entry {
         &self.function.name
     }
 
+    pub fn is_shader(&self) -> bool {
+        self.shader_group.is_some()
+    }
+
     /// The size of workgroup that its text asks for.
     pub fn group_size(&self) -> Option<[u64; 3]> {
         let lowered = self.function.group_size.map(|size| [size.into(), 1, 1]);
-        lowered.or_else(|| self.function.header.as_ref()?.group_size())
+        self.shader_group.or(lowered).or_else(|| self.function.header.as_ref()?.group_size())
     }
 
     pub fn kernel(&self, variant: &Variant) -> Result<Function> {
-        flatten::kernel(self, variant)
+        if self.is_shader() { shader::kernel(self, variant) } else { flatten::kernel(self, variant) }
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Entry, Slot};
+use super::{Entry, Resource, Slot};
 use crate::ir::{Container, OpKind, Value};
 
 pub struct Plan {
@@ -11,6 +11,10 @@ pub struct Plan {
     /// How often a function that is not a kernel must run.
     pub invocations: u64,
     pub results: Vec<Vec<u64>>,
+}
+
+fn count(shape: &[u64]) -> u64 {
+    shape.iter().copied().fold(1, u64::saturating_mul)
 }
 
 fn fits(shape: &[u64], slot: &Slot) -> bool {
@@ -62,6 +66,16 @@ impl Entry {
         // The shape that a family of tensors has, or the arrays that stand for scalars, and the argument that set it.
         let mut decided = FxHashMap::<Option<usize>, (&[u64], usize)>::default();
         for (place, (&shape, slot)) in shapes.iter().zip(&self.parameters).enumerate() {
+            if let Some(Resource { min_length, .. }) = slot.resource {
+                let length = count(shape);
+                if length < min_length {
+                    return Err(format!(
+                        "argument {place} of `{name}` has {length} elements, but `{slot}` needs at least {min_length}"
+                    ));
+                }
+                mapped.push(false);
+                continue;
+            }
             let can_map = !self.is_kernel && !self.has_tensors && !slot.ty.is_memref();
             let (outer, own) = shape.split_at(if can_map { shape.len().saturating_sub(slot.shape.len()) } else { 0 });
             if !fits(own, slot) {
@@ -90,7 +104,6 @@ impl Entry {
             None => decided.get(&Some(slot.family)).map(|decided| decided.0.to_vec()).unwrap_or_default(),
         };
         let results: Vec<Vec<u64>> = self.results.iter().map(shape).collect();
-        let count = |shape: &[u64]| shape.iter().copied().fold(1, u64::saturating_mul);
         let tensors = results.iter().zip(&self.results).filter(|(_, slot)| slot.container == Some(Container::Tensor));
         let invocations = tensors.map(|(shape, _)| count(shape)).fold(count(outer), u64::max);
         Ok(Plan { mapped, invocations, results })

@@ -1,0 +1,116 @@
+//! What WGSL leaves to each implementation, and the interface for Rust.
+
+use vulp::ErrorKind;
+use vulp::wgsl::Module;
+
+use crate::{both, interpreter, kernel};
+
+#[test]
+fn out_of_bounds_a_load_gives_zero_and_a_store_does_nothing() {
+    let shader = kernel(
+        "struct Guarded { items: array<i32, 2>, guard: i32, counters: array<atomic<i32>, 2>, out: array<i32> }
+         @group(0) @binding(0) var<storage> indices: array<i32>;
+         @group(0) @binding(1) var<storage, read_write> data: Guarded;
+         const TABLE = array(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17);
+         var<workgroup> tile: array<i32, 2>;
+
+         @compute @workgroup_size(4) fn main(@builtin(local_invocation_index) own: u32) {
+             let i = indices[own];
+             var large: array<i32, 17>;
+             var small = vec2(5, 6);
+             large[0] = 7;
+             large[i] += 1;
+             small[i] += 1;
+             tile[i] += 1;
+             data.items[i] += 1;
+             let loaded = indices[i] + TABLE[i] + large[i] + small[i] + small.yx[i] + tile[i] + data.items[i];
+             data.out[own] = 1000 * (large[0] + small.x) + loaded + atomicAdd(&data.counters[i], 1);
+             if own > 0 { data.out[i] = -1; }
+         }",
+    );
+    for device in both() {
+        let indices = device.upload(&[1, 17, -1, 1 << 30]).unwrap();
+        let mut data = device.upload(&[10, 20, 30, 40, 50, 0, 0, 0, 0]).unwrap();
+        device.launch(4, shader.call([(&indices).into(), (&mut data).into()]).unwrap()).unwrap();
+        let first = 12000 + 17 + 2 + 1 + 7 + 5 + 1 + 21 + 50;
+        assert_eq!(data.to_vec().unwrap(), [10, 21, 30, 40, 51, first, 12000, 12000, 12000], "{device:?}");
+    }
+}
+
+#[test]
+fn float_atomics_and_neighbouring_halves_lose_nothing() {
+    let shader = kernel(
+        "enable f16, subgroups;
+         struct Mixed { count: atomic<u32>, sum: atomic<f32>, halves: array<f16> }
+         @group(0) @binding(0) var<storage, read_write> sums: array<atomic<f32>, 2>;
+         @group(0) @binding(1) var<storage, read_write> mixed: Mixed;
+
+         @compute @workgroup_size(8) fn main(@builtin(global_invocation_id) id: vec3u) {
+             atomicAdd(&sums[0], f32(id.x));
+             atomicSub(&mixed.sum, atomicLoad(&sums[1]));
+             atomicMax(&mixed.count, arrayLength(&mixed.halves));
+             mixed.halves[id.x] += f16(1 + id.x % 2);
+         }",
+    );
+    for device in both() {
+        let (mut sums, mut mixed) = (device.upload(&[0.0_f32, 0.25]).unwrap(), device.zeros::<u32>(18).unwrap());
+        device.launch_groups([4, 1, 1], shader.call([(&mut sums).into(), (&mut mixed).into()]).unwrap()).unwrap();
+        assert_eq!(sums.to_vec().unwrap(), [496.0, 0.25]);
+        assert_eq!(mixed.to_vec().unwrap(), [&[32, (-8.0_f32).to_bits()], &[0x4000_3c00; 16][..]].concat());
+    }
+}
+
+const TWO_ENTRY_POINTS: &str = "
+    struct Ray { origin: vec3f, id: u32, reach: f32 }
+    @group(1) @binding(0) var<storage, read_write> rays: array<Ray>;
+    @group(0) @binding(2) var<storage, read_write> out: array<u32>;
+    @group(0) @binding(1) var<uniform> unused: f32;
+    @group(2) @binding(0) var image: texture_2d<f32>;
+    var<immediate> start: u32;
+    override step: u32;
+
+    @compute @workgroup_size(4) fn count(@builtin(global_invocation_id) id: vec3u) { out[id.x] = start + step * id.x; }
+    @compute @workgroup_size(1) fn ids() { out[0] = rays[0].id; }
+    @fragment fn shade() -> @location(0) vec4f { return textureLoad(image, vec2(0), 0); }";
+
+#[test]
+fn an_entry_point_takes_its_own_bindings_and_overrides() {
+    let module = Module::parse(TWO_ENTRY_POINTS, "two.wgsl").unwrap();
+    let names = |module: &Module, entry| Vec::from_iter(module.bindings(entry).unwrap().iter().map(|binding| binding.name().to_owned()));
+    assert_eq!(names(&module, "ids"), ["out", "rays"]);
+    assert_eq!(names(&module.clone().with_unused_bindings(true), "ids"), ["unused", "out", "rays", "start"]);
+
+    let rays = &module.bindings("ids").unwrap()[1];
+    let scalars = [(0, "f32"), (4, "f32"), (8, "f32"), (12, "u32"), (16, "f32"), (32, "f32")];
+    assert_eq!(Vec::from_iter(rays.scalars().take(6)), scalars);
+    assert_eq!((rays.group_and_number(), rays.scalar_types()), (Some((1, 0)), vec!["f32", "u32"]));
+    assert_eq!([0, 5, 7, 10].map(|count| rays.bytes_for(count)), [None, Some(32), None, Some(64)]);
+
+    let (module, device) = (module.with_override("step", 10).unwrap(), interpreter());
+    assert_eq!(Vec::from_iter(module.kernels().unwrap().iter().map(|kernel| kernel.name())), ["count", "ids"]);
+    let (mut out, start) = (device.zeros::<u32>(7).unwrap(), device.upload(&[5_u32]).unwrap());
+    device.launch(6, module.kernel("count").unwrap().call([(&mut out).into(), (&start).into()]).unwrap()).unwrap();
+    assert_eq!(out.to_vec().unwrap(), [5, 15, 25, 35, 45, 55, 0]);
+}
+
+#[test]
+fn wrong_choices_and_arguments_are_refused() {
+    let (module, device) = (Module::parse(TWO_ENTRY_POINTS, "two.wgsl").unwrap(), interpreter());
+    let (ids, mut out) = (module.kernel("ids").unwrap(), device.zeros::<u32>(1).unwrap());
+    let (short, floats) = (device.zeros::<u32>(7).unwrap(), device.zeros::<f64>(8).unwrap());
+    let set = |name, value: f64| module.clone().with_override(name, value).unwrap_err();
+    let refusals = [
+        (module.main_kernel().unwrap_err(), "two.wgsl has several entry points. Name one of: count, ids"),
+        (module.kernel("cuont").unwrap_err(), "has no entry point `cuont`"),
+        (set("steps", 1.0), "there is no override `steps`. The shader has step"),
+        (set("step", 1.5), "the override `step` has the type `u32`, so it cannot be 1.5"),
+        (set("step", -1.0), "cannot be -1.0"),
+        (ids.call([(&mut out).into(), (&short).into()]).unwrap_err(), "has 7 elements, but `rays: array<Ray>` needs at least 8"),
+        (ids.call([(&mut out).into(), (&floats).into()]).unwrap_err(), "`rays: array<Ray>` needs `i32`"),
+        (ids.call([(&out).into(), (&short).into()]).unwrap_err(), "`out: array<u32>` is stored to, and needs `&mut`"),
+        (ids.clone().with_group_size([2, 1, 1]).unwrap_err(), "`ids` asks for workgroups of [1, 1, 1]"),
+    ];
+    for (error, part) in refusals {
+        assert!(error.kind() == ErrorKind::InvalidArgument && error.to_string().contains(part), "{error:?}");
+    }
+}

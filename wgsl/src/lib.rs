@@ -1,0 +1,58 @@
+//! vulp's front end for WGSL. naga reads and validates the text, and this crate turns an entry point into a kernel.
+//!
+//! This crate is a part of `vulp` and has no stable interface of its own.
+
+mod binding;
+mod limits;
+mod lower;
+mod overrides;
+mod read;
+mod shape;
+mod text;
+mod tokens;
+
+use std::collections::BTreeMap;
+
+use naga::valid::ModuleInfo;
+use naga::{Module, ShaderStage};
+use vulp_compiler::entry::Entry;
+
+pub use crate::binding::Binding;
+pub use crate::limits::MAX_TEXT_BYTES;
+use crate::read::Doubles;
+pub use crate::text::Error;
+use crate::text::Text;
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The value of each `override` that is set, by its id if it has one, or else its name.
+pub type Overrides = BTreeMap<String, f64>;
+
+/// WGSL that has been read and validated.
+pub struct Shader {
+    module: Module,
+    info: ModuleInfo,
+    text: Text,
+    doubles: Doubles,
+}
+
+impl Shader {
+    /// Errors call the text `name`.
+    pub fn read(source: &str, name: &str) -> Result<Self> {
+        limits::on_deep_stack(|| read::read(source, name))
+    }
+
+    /// The name of each entry point, and whether it is a compute shader.
+    pub fn entry_points(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.module.entry_points.iter().map(|entry| (&entry.name[..], entry.stage == ShaderStage::Compute))
+    }
+
+    /// The kernel for one of [`entry_points`](Self::entry_points), which takes the buffers of [`bindings`](Self::bindings).
+    pub fn entry(&self, entry: usize, overrides: &Overrides, takes_unused: bool) -> Result<Entry> {
+        let bindings = self.bindings(entry, takes_unused)?;
+        limits::on_deep_stack(|| {
+            let (module, info) = self.specialized(entry, overrides)?;
+            lower::entry(self, &module, &info, &self.module.entry_points[entry].name, &bindings)
+        })
+    }
+}

@@ -1,0 +1,144 @@
+//! The numeric built-in functions that work on each lane alone. Each function here gives `None` for any other built-in.
+
+use std::f64::consts::PI;
+
+use naga::{BinaryOperator, MathFunction as Math, Scalar};
+use vulp_compiler::ir::OpKind::{self, *};
+use vulp_compiler::ir::{Builder, FloatPredicate, Type, Value};
+
+use super::Lanes;
+use super::operators::{binary, for_kind, lanewise};
+
+/// Those that take integers too.
+pub(super) fn on_numbers(b: &mut Builder, function: Math, scalar: Scalar, operands: &[Lanes]) -> Option<Vec<Value>> {
+    let (min, max) = (for_kind(scalar, MinNumF, MinSI, MinUI), for_kind(scalar, MaxNumF, MaxSI, MaxUI));
+    Some(match function {
+        Math::Abs => {
+            lanewise(operands, |x| for_kind(scalar, Some(AbsF), Some(AbsI), None).map_or(x[0], |kind| b.apply(kind, x)))
+        }
+        Math::Min => lanewise(operands, |x| b.apply(min, x)),
+        Math::Max => lanewise(operands, |x| b.apply(max, x)),
+        Math::Clamp => lanewise(operands, |x| {
+            let raised = b.apply(max, &x[..2]);
+            b.apply(min, &[raised, x[2]])
+        }),
+        Math::Sign => lanewise(operands, |x| {
+            let ty = b.ty(x[0]);
+            let [minus_one, zero, one] = [-1_i8, 0, 1]
+                .map(|number| if ty.is_float() { b.float(ty, number.into()) } else { b.constant(ty, number as u64) });
+            let [is_negative, is_positive] =
+                [BinaryOperator::Less, BinaryOperator::Greater].map(|test| binary(b, test, scalar, x[0], zero));
+            let unless_positive = b.select(is_negative, minus_one, x[0]);
+            b.select(is_positive, one, unless_positive)
+        }),
+        _ => return None,
+    })
+}
+
+/// The op that a built-in on floats is, if it is only one.
+fn float_op(function: Math) -> Option<OpKind> {
+    Some(match function {
+        Math::Sin => Sin,
+        Math::Cos => Cos,
+        Math::Tan => Tan,
+        Math::Asin => Asin,
+        Math::Acos => Acos,
+        Math::Atan => Atan,
+        Math::Atan2 => Atan2,
+        Math::Sinh => Sinh,
+        Math::Cosh => Cosh,
+        Math::Tanh => Tanh,
+        Math::Asinh => Asinh,
+        Math::Acosh => Acosh,
+        Math::Atanh => Atanh,
+        Math::Exp => Exp,
+        Math::Exp2 => Exp2,
+        Math::Log => Log,
+        Math::Log2 => Log2,
+        Math::Pow => Pow,
+        Math::Sqrt => Sqrt,
+        Math::InverseSqrt => Rsqrt,
+        Math::Fma => Fma,
+        Math::Ceil => Ceil,
+        Math::Floor => Floor,
+        Math::Trunc => Trunc,
+        Math::Round => RoundEven,
+        _ => return None,
+    })
+}
+
+pub(super) fn with_float(b: &mut Builder, kind: OpKind, x: Value, number: f64) -> Value {
+    let number = b.float(b.ty(x), number);
+    b.apply(kind, &[x, number])
+}
+
+/// `number - x`.
+pub(super) fn subtracted_from(b: &mut Builder, number: f64, x: Value) -> Value {
+    let number = b.float(b.ty(x), number);
+    b.apply(SubF, &[number, x])
+}
+
+/// Between `low` and 1.
+pub(super) fn saturated(b: &mut Builder, x: Value, low: f64) -> Value {
+    let raised = with_float(b, MaxNumF, x, low);
+    with_float(b, MinNumF, raised, 1.0)
+}
+
+/// What is left of `x` when it is rounded by `rounding`.
+fn fraction(b: &mut Builder, x: Value, rounding: OpKind) -> Value {
+    let whole = b.apply(rounding, &[x]);
+    b.apply(SubF, &[x, whole])
+}
+
+/// Those that are more than one op follow the formulas of WGSL's specification.
+pub(super) fn on_floats(b: &mut Builder, function: Math, operands: &[Lanes]) -> Option<Vec<Value>> {
+    let ty = b.ty(operands[0][0]);
+    let mut each = |rule: &dyn Fn(&mut Builder, &[Value]) -> Value| lanewise(operands, |x| rule(b, x));
+    Some(match function {
+        Math::Radians => each(&|b, x| with_float(b, MulF, x[0], PI / 180.0)),
+        Math::Degrees => each(&|b, x| with_float(b, MulF, x[0], 180.0 / PI)),
+        Math::Saturate => each(&|b, x| saturated(b, x[0], 0.0)),
+        Math::Fract => each(&|b, x| fraction(b, x[0], Floor)),
+        Math::Modf => [each(&|b, x| fraction(b, x[0], Trunc)), each(&|b, x| b.apply(Trunc, x))].concat(),
+        Math::Frexp => {
+            let exponent = |b: &mut Builder, x: &[Value]| {
+                let exponent = b.apply(Exponent, x);
+                b.convert(FPToSI, exponent, Type::I32)
+            };
+            [each(&|b, x| b.apply(Fraction, x)), each(&exponent)].concat()
+        }
+        Math::Ldexp => each(&|b, x| {
+            // Past this, every result is zero or infinite. It keeps the exponent finite as an f16.
+            let exponent = b.with_constant(MinSI, x[1], 4096);
+            let exponent = b.with_constant(MaxSI, exponent, -4096_i64 as u64);
+            let exponent = b.convert(SIToFP, exponent, ty);
+            b.apply(Ldexp, &[x[0], exponent])
+        }),
+        Math::Step => each(&|b, x| {
+            let (is_past, [one, zero]) =
+                (b.cmpf(FloatPredicate::OLE, x[0], x[1]), [1.0, 0.0].map(|number| b.float(ty, number)));
+            b.select(is_past, one, zero)
+        }),
+        Math::Mix => each(&|b, x| {
+            let rest = subtracted_from(b, 1.0, x[2]);
+            let terms = [b.apply(MulF, &[x[0], rest]), b.apply(MulF, &x[1..])];
+            b.apply(AddF, &terms)
+        }),
+        Math::SmoothStep => each(&|b, x| {
+            let distances = [x[2], x[1]].map(|end| b.apply(SubF, &[end, x[0]]));
+            let t = b.apply(DivF, &distances);
+            let t = saturated(b, t, 0.0);
+            let twice = b.apply(AddF, &[t, t]);
+            let factors = [b.apply(MulF, &[t, t]), subtracted_from(b, 3.0, twice)];
+            b.apply(MulF, &factors)
+        }),
+        Math::QuantizeToF16 => each(&|b, x| {
+            let half = b.convert(TruncF, x[0], Type::F16);
+            b.convert(ExtF, half, ty)
+        }),
+        _ => {
+            let kind = float_op(function)?;
+            each(&|b, x| b.apply(kind, x))
+        }
+    })
+}
