@@ -59,7 +59,7 @@ start_tests() {
 install_build_tools
 start_job "the build" cargo test --locked --workspace --no-run
 install_mesa_22
-install_packages vulkan-validationlayers spirv-tools mlir-22-tools llvm-22
+install_packages vulkan-validationlayers spirv-tools glslang-tools mlir-22-tools llvm-22
 [ -d "${VULP_CORPUS:-}" ] || { missing "other projects' MLIR files, in the folder that VULP_CORPUS names" && skips+=(--skip corpus::); }
 fetch_clspv || { missing "libclc's build for Vulkan" && skips+=(--skip libclcs_build_for_vulkan); }
 fetch_swiftshader || { missing "SwiftShader, a device without f64" && skips+=(--skip a_device_without_f64); }

@@ -6,6 +6,7 @@ use vulp_compiler::ir::{Function, OpKind, Type, elementwise_kernel};
 use vulp_lang::__private::{Data, trace_kernel};
 
 use crate::buffer::RawBuffer;
+use crate::bundle::signature::Parameter;
 use crate::mlir::{Bound, Prepared};
 use crate::pointwise::Plan;
 use crate::{Buffer, Error, Result};
@@ -25,10 +26,11 @@ pub(crate) enum Callee {
     Plain(Kernel),
     /// Which kernel it is depends on the launch's grid.
     Mlir(Box<Bound>),
+    Bundled(Box<crate::bundle::Bound>),
 }
 
 pub(crate) enum Kernel {
-    Rust { name: &'static str, twin: fn() },
+    Rust { name: &'static str, twin: fn(), parameters: SmallVec<[fn() -> Parameter; 8]> },
     Elementwise(OpKind, Type),
     Mlir(Arc<Prepared>),
     Pointwise(Box<Plan>),
@@ -71,7 +73,7 @@ impl Kernel {
         match *self {
             Self::Mlir(ref prepared) => Ok(prepared.function.clone()),
             Self::Pointwise(ref plan) => plan.build(),
-            Self::Rust { name, twin } => trace_kernel(name, twin).map_err(|error| Error::compiling(name, error)),
+            Self::Rust { name, twin, .. } => trace_kernel(name, twin).map_err(|error| Error::compiling(name, error)),
             Self::Elementwise(op, ty) => {
                 elementwise_kernel(op, ty).ok_or_else(|| Error::invalid(format!("`{}` does not take {ty}", op.name())))
             }
@@ -88,12 +90,21 @@ impl<'a> Call<'a> {
     #[doc(hidden)]
     #[inline]
     pub fn __new(name: &'static str, twin: fn()) -> Self {
-        Self::new(Kernel::Rust { name, twin })
+        Self::new(Kernel::Rust { name, twin, parameters: SmallVec::new() })
+    }
+
+    /// The IR has no signs or short elements, so a [`Definition`](crate::Definition) learns of them here.
+    #[inline]
+    fn note(&mut self, parameter: fn() -> Parameter) {
+        if let Callee::Plain(Kernel::Rust { parameters, .. }) = &mut self.callee {
+            parameters.push(parameter);
+        }
     }
 
     #[doc(hidden)]
     #[inline]
     pub fn __buffer<T: Data>(mut self, buffer: &'a Buffer<T>) -> Self {
+        self.note(Parameter::buffer::<T>);
         self.buffers.push(&buffer.raw);
         self
     }
@@ -101,6 +112,7 @@ impl<'a> Call<'a> {
     #[doc(hidden)]
     #[inline]
     pub fn __value<T: Data>(mut self, value: T) -> Self {
+        self.note(Parameter::value::<T>);
         value.flatten(&mut |bits| self.scalars.push(bits));
         self
     }
@@ -111,6 +123,7 @@ impl fmt::Debug for Call<'_> {
         let name = match &self.callee {
             Callee::Plain(kernel) => kernel.name(),
             Callee::Mlir(bound) => bound.name(),
+            Callee::Bundled(bound) => bound.name(),
         };
         f.debug_struct("Call").field("kernel", &name).finish_non_exhaustive()
     }

@@ -63,6 +63,15 @@ impl Device {
         Ok(Self(Arc::new(Shared { programs, backend, info, options, library, cache, probes, probing, tunings })))
     }
 
+    /// The interpreter, whatever the environment says.
+    pub(crate) fn placeholder() -> Self {
+        let (options, cache) = (Self::options().device(crate::info::INTERPRETER), Cache::new(None));
+        let (backend, info) = Backend::open(&options).expect("the interpreter needs nothing");
+        let (library, (programs, probes, probing, tunings)) =
+            (Library::new(None, None, cache.clone()), Default::default());
+        Self(Arc::new(Shared { programs, backend, info, options, library, cache, probes, probing, tunings }))
+    }
+
     /// Its name, features and limits.
     pub fn info(&self) -> &DeviceInfo {
         &self.0.info
@@ -215,21 +224,31 @@ impl Device {
     }
 
     pub(crate) fn program(&self, kernel: &Kernel, shape: LaunchShape, reach: Reach) -> Result<Arc<Loaded>> {
-        let Shared { programs, backend, library, cache, .. } = &*self.0;
-        let key = (kernel.id(), shape, reach);
+        let Shared { backend, library, cache, .. } = &*self.0;
+        self.remembered((kernel.id(), shape, reach), || {
+            let function = kernel.build()?;
+            let (demands, mut function) = (Demands::of(kernel, &function), self.apply_rules(function)?);
+            function.reach = reach;
+            Ok(Loaded { program: backend.prepare(&function, shape, &self.target()?, library, cache)?, demands })
+        })
+    }
+
+    pub(crate) fn remembered(
+        &self,
+        key: (KernelId, LaunchShape, Reach),
+        make: impl FnOnce() -> Result<Loaded>,
+    ) -> Result<Arc<Loaded>> {
+        let programs = &self.0.programs;
         if let Some(program) = programs.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
             return Ok(program.clone());
         }
         // No lock is held while compiling, so other kernels keep launching. Two threads may do it twice.
-        let function = kernel.build()?;
-        let (demands, mut function) = (Demands::of(kernel, &function), self.apply_rules(function)?);
-        function.reach = reach;
-        let program = backend.prepare(&function, shape, &self.target()?, library, cache)?;
+        let loaded = Arc::new(make()?);
         let mut programs = programs.write().unwrap_or_else(PoisonError::into_inner);
         if programs.len() >= MAX_PROGRAMS {
             programs.clear();
         }
-        Ok(programs.entry(key).or_insert(Arc::new(Loaded { program, demands })).clone())
+        Ok(programs.entry(key).or_insert(loaded).clone())
     }
 }
 

@@ -65,6 +65,7 @@ impl Device {
         let Call { callee, buffers, mut scalars } = call;
         buffers.iter().try_for_each(|buffer| self.check_owns(buffer).and_then(|()| buffer.check_inside()))?;
         let (kernel, grid) = match (callee, extent) {
+            (Callee::Bundled(bound), _) => return bound.launch(self, extent, &buffers, scalars, tape),
             (Callee::Mlir(bound), _) => {
                 let grid = match extent {
                     Extent::Grid([threads, 1, 1]) => Grid::Threads(threads as usize),
@@ -97,7 +98,7 @@ impl Device {
         let Loaded { program, demands } = &*loaded;
         demands.check(kernel.name(), grid.iter().product())?;
         if buffers.iter().any(|buffer| matches!(buffer.origin, Origin::Part)) {
-            check_apart(&kernel, program, &buffers)?;
+            check_apart(kernel.name(), program, &buffers)?;
         }
         let Some(printer) = &demands.printer else { return program.launch_grid(grid, arguments, &scalars, tape) };
         if tape.is_some() {
@@ -128,11 +129,10 @@ fn check_grid(kernel: &Kernel, grid: [u64; 3], scalars: usize) -> Result<()> {
 }
 
 /// The compiler takes it that a buffer which a kernel writes has no other name.
-fn check_apart(kernel: &Kernel, program: &Program, buffers: &[&RawBuffer]) -> Result<()> {
+pub(crate) fn check_apart(name: &str, program: &Program, buffers: &[&RawBuffer]) -> Result<()> {
     for (written, buffer) in buffers.iter().enumerate().filter(|&(place, _)| program.writes()[place]) {
         let overlaps = |&other: &usize| other != written && buffer.memory.overlaps(&buffers[other].memory);
         if let Some(other) = (0..buffers.len()).find(overlaps) {
-            let name = kernel.name();
             return Err(Error::invalid(format!(
                 "kernel `{name}` writes buffer {written}, which overlaps buffer {other}"
             )));

@@ -31,10 +31,14 @@
 
 mod backend;
 mod buffer;
+pub mod bundle;
 mod cache;
 mod call;
+mod definition;
 mod device;
 mod error;
+#[cfg(feature = "export")]
+pub mod export;
 mod float64;
 mod info;
 mod launch;
@@ -66,6 +70,7 @@ pub use vulp_probes::{ProbeExample, ProbeStatus, Verdict};
 
 pub use crate::buffer::Buffer;
 pub use crate::call::Call;
+pub use crate::definition::Definition;
 pub use crate::device::Device;
 pub use crate::error::{Error, ErrorKind};
 pub use crate::float64::Float64;
@@ -89,10 +94,20 @@ pub mod prelude {
 
 type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// The manual's snippets run as tests.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/language.md"), include_str!("../docs/types.md"), include_str!("../docs/runtime.md"), include_str!("../docs/math.md"), include_str!("../docs/mlir.md"), include_str!("../docs/pdl.md"))]
-struct Manual;
+mod manual {
+    macro_rules! pages {
+        ($($page:ident)*) => {$(
+            #[doc = include_str!(concat!("../docs/", stringify!($page), ".md"))]
+            mod $page {}
+        )*};
+    }
 
-#[cfg(all(doctest, feature = "wgsl"))]
-#[doc = include_str!("../docs/wgsl.md")]
-struct WgslManual;
+    #[doc = include_str!("../README.md")]
+    mod readme {}
+
+    pages!(groups kernels language math mlir pdl pointwise runtime shipping types);
+    #[cfg(feature = "wgsl")]
+    pages!(wgsl);
+}

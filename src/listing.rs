@@ -23,11 +23,14 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// If the kernel cannot be compiled for this device.
+    /// If the kernel cannot be compiled for this device, or is from a bundle.
     pub fn inspect(&self, call: Call<'_>) -> Result<Listing> {
         let kernel = match call.callee {
             Callee::Plain(kernel) => kernel,
             Callee::Mlir(bound) => Kernel::Mlir(bound.for_any_grid()?),
+            Callee::Bundled(bound) => {
+                return Err(Error::invalid(format!("kernel `{}` is from a bundle, which holds no MLIR", bound.name())));
+            }
         };
         let failed = |error| kernel.explain(Error::compiling(kernel.name(), error));
         let (canonical, rewritten) = (passes::canonical(&kernel.build()?).map_err(failed)?, self.rewritten(&kernel)?);

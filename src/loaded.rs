@@ -17,8 +17,8 @@ pub(crate) struct Loaded {
 #[derive(Default)]
 pub(crate) struct Demands {
     /// The size of a workgroup, if the launch must be a whole number of them.
-    whole_groups: Option<u64>,
-    racing_store: Option<Span>,
+    pub whole_groups: Option<u64>,
+    pub racing_store: Option<Span>,
     pub printer: Option<Printer>,
 }
 

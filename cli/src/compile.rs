@@ -4,7 +4,9 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use vulp::DeviceOptions;
-use vulp::mlir::Compiled;
+use vulp::bundle::{Bundle, Target};
+use vulp::export::{Language, Shader};
+use vulp::mlir::{Compiled, Kernel};
 
 use crate::mlir::{Input, check_distinct, emit};
 use crate::program::Choice;
@@ -18,6 +20,25 @@ enum Format {
     Spvasm,
     /// The MLIR that it is made from, op for op
     Mlir,
+    /// Variants for several kinds of device, which vulp::bundle launches
+    Bundle,
+    /// One kernel in WebGPU's shading language
+    Wgsl,
+    /// One kernel in Metal's
+    Msl,
+    /// One kernel in Direct3D's
+    Hlsl,
+}
+
+impl Format {
+    fn language(self) -> Option<Language> {
+        match self {
+            Self::Wgsl => Some(Language::Wgsl),
+            Self::Msl => Some(Language::Msl),
+            Self::Hlsl => Some(Language::Hlsl),
+            Self::Spv | Self::Spvasm | Self::Mlir | Self::Bundle => None,
+        }
+    }
 }
 
 #[derive(clap::Args)]
@@ -39,6 +60,33 @@ pub(crate) struct Arguments {
     /// Also save what to bind and pass to each entry point
     #[arg(long, value_name = "OUT.json")]
     layout: Option<PathBuf>,
+
+    /// The kinds of device that a bundle is for, such as gpu,minimal [default: all]
+    #[arg(long = "target", value_name = "NAME,…", value_delimiter = ',')]
+    targets: Vec<Target>,
+}
+
+impl Arguments {
+    fn conflict(&self, for_device: bool) -> Option<&'static str> {
+        let (is_bundle, is_on_screen) =
+            (self.emit == Format::Bundle, self.output.is_none() && io::stdout().is_terminal());
+        let conflicts = [
+            (
+                self.emit == Format::Spv && is_on_screen,
+                "SPIR-V is binary. Save it with -o, or read it with --emit spvasm",
+            ),
+            (is_bundle && is_on_screen, "a bundle is binary. Save it with -o"),
+            (is_bundle && self.layout.is_some(), "a bundle holds its own layout, so it takes no --layout"),
+            (is_bundle && for_device, "a bundle is not for one device. Choose its variants with --target"),
+            (!is_bundle && !self.targets.is_empty(), "--target goes with --emit bundle"),
+            (
+                self.emit.language().is_some() && for_device,
+                "WGSL, MSL and HLSL are for any device, and take no --device",
+            ),
+            (self.output.is_some() && self.output == self.layout, "-o and --layout name the same file"),
+        ];
+        conflicts.into_iter().find_map(|(holds, message)| holds.then_some(message))
+    }
 }
 
 pub(crate) fn run(
@@ -48,31 +96,49 @@ pub(crate) fn run(
     out: &mut dyn Write,
 ) -> Result<(), Failure> {
     let Arguments { input, choice, output, layout, .. } = arguments;
-    if arguments.emit == Format::Spv && output.is_none() && io::stdout().is_terminal() {
-        return Err(Failure::Usage("SPIR-V is binary. Save it with -o, or read it with --emit spvasm".to_owned()));
+    if let Some(conflict) = arguments.conflict(for_device) {
+        return Err(Failure::Usage(conflict.to_owned()));
     }
     output
         .iter()
         .chain(layout)
         .try_for_each(|output| check_distinct(output, input.rules().chain([input.file.as_path()])))?;
-    if output.is_some() && output == layout {
-        return Err(Failure::Usage("-o and --layout name the same file".to_owned()));
-    }
 
-    let kernels = choice.kernels(&choice.load(input, &options)?)?;
+    let program = choice.load(input, &options)?;
+    let kernels = match arguments.emit.language() {
+        Some(_) => vec![choice.kernel(&program)?],
+        None => choice.kernels(&program)?,
+    };
+    let mut json = Vec::new();
+    emit(&compile(options, for_device, arguments, kernels, &mut json)?, output.as_deref(), out)?;
+    layout.iter().try_for_each(|path| emit(&json, Some(path), out))
+}
+
+/// Returns what `--emit` asks for, and writes its layout to `json`.
+fn compile(
+    options: DeviceOptions,
+    for_device: bool,
+    arguments: &Arguments,
+    mut kernels: Vec<Kernel>,
+    json: &mut Vec<u8>,
+) -> Result<Vec<u8>, Failure> {
+    if let Some(language) = arguments.emit.language() {
+        let shader = Shader::new(&options, language, kernels.remove(0))?;
+        return print_json(&shader.layout(), json).map(|()| shader.text().into());
+    }
+    if arguments.emit == Format::Bundle {
+        let targets = if arguments.targets.is_empty() { Target::ALL } else { &arguments.targets };
+        return Ok(Bundle::compile(&options, targets, kernels.into_iter().map(Kernel::into))?.as_bytes().into());
+    }
     let compiled = if for_device {
         Compiled::for_device(&options.open()?, &kernels)
     } else {
         Compiled::portable(&options, &kernels)
     }?;
-
-    let bytes = match arguments.emit {
-        Format::Spv => compiled.spirv().iter().flat_map(|word| word.to_le_bytes()).collect(),
+    print_json(&compiled.layout(), json)?;
+    Ok(match arguments.emit {
         Format::Spvasm => compiled.assembly().into_bytes(),
         Format::Mlir => compiled.mlir().into_bytes(),
-    };
-    emit(&bytes, output.as_deref(), out)?;
-    let Some(path) = layout else { return Ok(()) };
-    let mut json = Vec::new();
-    print_json(&compiled.layout(), &mut json).and_then(|()| emit(&json, Some(path), out))
+        _ => compiled.spirv().iter().flat_map(|word| word.to_le_bytes()).collect(),
+    })
 }

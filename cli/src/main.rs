@@ -3,12 +3,16 @@
 #[cfg(feature = "accuracy")]
 mod accuracy;
 mod array;
+#[cfg(feature = "accuracy")]
+mod bench;
 mod bindings;
 mod check_rules;
 mod compile;
 mod devices;
 mod eval;
 mod failure;
+#[cfg(feature = "accuracy")]
+mod html;
 mod mlir;
 mod npy;
 mod number;
@@ -22,7 +26,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use vulp::{Device, DeviceOptions, Float64, Math};
 
 use crate::failure::Failure;
@@ -66,17 +70,22 @@ enum Command {
     /// Measure the math functions' error in ulp, against MPFR and CORE-MATH
     #[cfg(feature = "accuracy")]
     Accuracy(accuracy::Arguments),
+    /// Time memory, arithmetic, math functions, ready-made kernels, transfers, launches and compiling
+    #[cfg(feature = "accuracy")]
+    Bench(bench::Arguments),
     /// Run a kernel or function of an MLIR or WGSL file
     Run(run::Arguments),
     /// Run passes on an MLIR file, in the order given, and print it
     Opt(opt::Arguments),
-    /// Compile an MLIR or WGSL file to SPIR-V, without a device unless --device names one
+    /// Compile a file to SPIR-V, a bundle, WGSL, MSL or HLSL, without a device unless --device names one
     Compile(compile::Arguments),
     /// Run both sides of each PDL pattern in the interpreter, and show where they differ
     CheckRules {
         #[arg(value_name = "RULES.mlir")]
         file: PathBuf,
     },
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Cli {
@@ -95,10 +104,18 @@ impl Cli {
             Command::Eval(arguments) => eval::run(options, &arguments, out),
             #[cfg(feature = "accuracy")]
             Command::Accuracy(arguments) => accuracy::run(options, self.math.is_some(), &arguments, out),
+            #[cfg(feature = "accuracy")]
+            Command::Bench(arguments) => bench::run(options, self.math, &arguments, out),
             Command::Run(arguments) => run::run(options, &arguments, out),
             Command::CheckRules { file } => check_rules::run(&options, &file, out),
             Command::Opt(arguments) => opt::run(&options, &arguments, out),
             Command::Compile(arguments) => compile::run(options, self.device.is_some(), &arguments, out),
+            Command::Completions { shell } => {
+                // Given `out`, it would panic once the reader has gone.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "vulp", &mut script);
+                Ok(out.write_all(&script)?)
+            }
         }?;
         Ok(out.flush()?)
     }

@@ -19,6 +19,7 @@ mod target;
 pub mod text;
 
 pub use error::{Error, ErrorKind, Result};
+pub use legalize::update_by_swapping;
 pub use library::{MathLibrary, Routine};
 pub use pipeline::{compile, linked, lower};
 pub use target::{LaunchShape, Precision, Reach, Target};

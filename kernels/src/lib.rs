@@ -24,6 +24,7 @@ pub mod random;
 mod reduce;
 mod scan;
 mod shape;
+mod sort;
 mod transpose;
 mod tree;
 
@@ -35,6 +36,7 @@ pub use crate::matmul::matmul;
 pub use crate::normalize::{layer_norm, softmax};
 pub use crate::reduce::{argmax, argmin, dot, max, min, sum};
 pub use crate::scan::{exclusive_scan, inclusive_scan};
+pub use crate::sort::{SortKey, sort, sort_by_key};
 pub use crate::transpose::transpose;
 
 type Result<T> = std::result::Result<T, vulp::Error>;

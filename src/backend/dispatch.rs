@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use vulp_compiler::Reach;
-use vulp_compiler::ir::{Function, OpKind};
+use vulp_compiler::ir::Function;
 use vulp_compiler::spirv::{Fault, Field, Source};
 use vulp_runtime::{Buffer, Context, DeviceInfo, DeviceKind, Dispatch, Explain, Pipeline, Recorder};
 
@@ -22,8 +22,7 @@ const MIN_DISPATCH: u64 = 1 << 16;
 const MAX_DISPATCH: u64 = 1 << 30;
 
 /// The most workgroups in one dispatch, and in one submission, of a kernel that compiles to `words` words.
-pub(super) fn max_groups(kernel: &Function, words: usize, group_size: u64, device: &DeviceInfo) -> u32 {
-    let loops = kernel.contains(OpKind::For) || kernel.contains(OpKind::While);
+pub(super) fn max_groups(loops: bool, words: usize, group_size: u64, device: &DeviceInfo) -> u32 {
     let budget = SUBMISSION_COST * if device.kind == DeviceKind::Discrete { DISCRETE_SPEEDUP } else { 1 };
     let invocations = budget / (words as u64 * if loops { LOOP_COST } else { 1 });
     device.max_groups.min((invocations.clamp(MIN_DISPATCH, MAX_DISPATCH) / group_size) as u32)

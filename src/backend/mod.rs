@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use vulp_compiler::ir::Function;
+use vulp_compiler::spirv::CompiledKernel;
 use vulp_compiler::{LaunchShape, Reach, Target};
 use vulp_runtime::Context;
 
@@ -96,6 +97,12 @@ impl Backend {
             Self::Vulkan(vulkan) => vulkan.prepare(kernel, shape, target, library, cache).map(Program::Vulkan),
             Self::Interpreter(interpreter) => interpreter.prepare(kernel, target, library).map(Program::Interpreted),
         }
+    }
+
+    /// A program from code that is compiled already. `loops` says whether the kernel has loops of its own.
+    pub(crate) fn load(&self, name: &str, kernel: CompiledKernel, loops: bool) -> Result<Program> {
+        let Self::Vulkan(vulkan) = self else { unreachable!("no variant of a bundle is for the interpreter") };
+        vulkan.load(name, kernel, loops).map(Program::Vulkan)
     }
 
     pub(crate) fn sync(&self, limit: Duration) -> Result<()> {

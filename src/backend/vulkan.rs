@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
-use vulp_compiler::ir::Function;
+use vulp_compiler::ir::{Function, OpKind};
 use vulp_compiler::spirv::{self, CompiledKernel};
 use vulp_compiler::{LaunchShape, Target};
 use vulp_runtime::{Buffer, Context};
@@ -83,10 +83,14 @@ impl Vulkan {
                 .map_err(|error| Error::compiling(&kernel.name, error))
         };
         let slot = cache.slot("kernels", (kernel, shape, target, library.identity_for(kernel)?));
-        let CompiledKernel { words, layout, faults } = slot.get_or_make(compile)?;
+        let loops = kernel.contains(OpKind::For) || kernel.contains(OpKind::While);
+        self.load(&kernel.name, slot.get_or_make(compile)?, loops)
+    }
+
+    pub(super) fn load(&self, name: &str, kernel: CompiledKernel, loops: bool) -> Result<Program> {
+        let CompiledKernel { words, layout, faults } = kernel;
         if self.validate {
-            spirv::validate(&words)
-                .map_err(|why| Error::new(ErrorKind::Driver, format!("kernel `{}`: {why}", kernel.name)))?;
+            spirv::validate(&words).map_err(|why| Error::new(ErrorKind::Driver, format!("kernel `{name}`: {why}")))?;
         }
 
         let tables = (!layout.tables.is_empty()).then(|| self.tables(layout.tables)).transpose()?;
@@ -94,15 +98,15 @@ impl Vulkan {
         let far = layout.writes.iter().enumerate().filter(|&(place, _)| reach.is_far(place));
         let mut writes = layout.writes.clone();
         writes.extend(far.flat_map(|(_, &writes)| (1..reach.windows).map(move |_| writes)));
-        let max_groups = dispatch::max_groups(kernel, words.len(), group_size, self.context.info());
+        let max_groups = dispatch::max_groups(loops, words.len(), group_size, self.context.info());
         let bindings = vulp_runtime::Layout {
-            name: kernel.name.clone(),
+            name: name.to_owned(),
             uniform: layout.tables_are_uniform.then_some(writes.len() as u32),
             writes: writes.into_iter().chain(tables.iter().map(|_| false)).collect(),
             parameter_bytes: layout.field_bytes,
             parameters_in_buffer: layout.fields_in_buffer,
             groups_per_submission: max_groups,
-            explain: dispatch::explainer(&kernel.name, faults),
+            explain: dispatch::explainer(name, faults),
         };
         Ok(Program {
             context: self.context.clone(),

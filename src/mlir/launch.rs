@@ -117,8 +117,8 @@ impl Shapes {
 
 /// A kernel that has its arguments, and lacks only a grid.
 pub(crate) struct Bound {
-    shared: Arc<Shared>,
-    variant: Variant,
+    pub(super) shared: Arc<Shared>,
+    pub(super) variant: Variant,
     invocations: u64,
 }
 

@@ -23,6 +23,7 @@
 mod argument;
 mod array;
 mod compiled;
+mod instance;
 mod kernel;
 mod launch;
 mod module;
@@ -31,6 +32,7 @@ mod source;
 pub use self::argument::Argument;
 pub use self::array::{Array, NumberType};
 pub use self::compiled::Compiled;
+pub(crate) use self::instance::Instance;
 pub use self::kernel::{Grid, Kernel, Parameter};
 pub(crate) use self::launch::{Bound, Prepared};
 pub use self::module::{Module, Pass, Printed};

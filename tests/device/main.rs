@@ -3,10 +3,13 @@
 mod accuracy;
 mod arithmetic;
 mod buffers;
+mod bundles;
 mod cache;
 mod common;
 mod control_flow;
 mod exact;
+#[cfg(feature = "export")]
+mod export;
 mod failures;
 mod float64;
 mod groups;

@@ -30,12 +30,27 @@ fn an_error_names_its_cause_and_underlines_it() {
         ("", "let x = sin(1.0lf); n = sin(n);", "bad.wgsl:4:29: wrong type passed", "n"),
         ("", "n = n / 0;", "Division by zero", "n / 0"),
         ("override k: u32;", "n = k;", "bad.wgsl:1:10: the override `k` has no default", "k"),
-        ("@group(0) @binding(0) var t: texture_2d<u32>;", "n = textureLoad(t, vec2(0), 0).x;", "vulp has no textures, so it cannot compile a `texture_2d<u32>`", "var t: texture_2d<u32>;"),
+        (
+            "@group(0) @binding(0) var t: texture_2d<u32>;",
+            "n = textureLoad(t, vec2(0), 0).x;",
+            "vulp has no textures, so it cannot compile a `texture_2d<u32>`",
+            "var t: texture_2d<u32>;",
+        ),
         ("", "subgroupBarrier();", "vulp has no `subgroupBarrier`", "subgroupBarrier"),
-        ("struct S { a: atomic<u64>, b: u32 } var<workgroup> s: S;", "s.b = n;", "64-bit atomics can have only 64-bit scalars", "var"),
+        (
+            "struct S { a: atomic<u64>, b: u32 } var<workgroup> s: S;",
+            "s.b = n;",
+            "64-bit atomics can have only 64-bit scalars",
+            "var",
+        ),
         ("", "var a: array<u32, 500000000>; n = a[n];", "at most 65536 bytes", "var"),
         ("var<workgroup> a: array<u32, 500000000>;", "n = a[n];", "a workgroup's memory takes 2000000000 bytes", "var"),
-        ("@group(0) @binding(0) var<storage> a: array<u32, 500000000>;", "let copy = a; n = copy[n];", "a value can have at most 16384 scalars", "a"),
+        (
+            "@group(0) @binding(0) var<storage> a: array<u32, 500000000>;",
+            "let copy = a; n = copy[n];",
+            "a value can have at most 16384 scalars",
+            "a",
+        ),
     ];
     let is_wrong = |(declarations, body, part, place): (&str, &str, &str, &str)| {
         let error = refusal(&shader(declarations, body));
@@ -59,7 +74,9 @@ fn chain(count: usize, link: impl Fn(usize, usize) -> String) -> String {
 
 #[test]
 fn deep_nesting_and_runaway_growth_are_refused() {
-    let calls = |count, twice| "fn f0() {}".to_owned() + &chain(count, |k, j| format!("fn f{k}() {{ {} }}", format!("f{j}();").repeat(twice)));
+    let calls = |count, twice| {
+        "fn f0() {}".to_owned() + &chain(count, |k, j| format!("fn f{k}() {{ {} }}", format!("f{j}();").repeat(twice)))
+    };
     let cases = [
         (shader("", &format!("n = n{};", " + n".repeat(50_000))), "more than 1024 operators"),
         (shader("", &format!("n = n{};", " + vec2<u32,>(n).x".repeat(5000))), "more than 1024 operators"),
@@ -75,7 +92,13 @@ fn deep_nesting_and_runaway_growth_are_refused() {
         (shader(&calls(9000, 1), ""), "at most 8192 functions"),
         (shader(&chain(60, |k, j| format!("const c{k} = array(c{j}, c{j});")), ""), "when it is written out"),
         (shader(&chain(60, |k, j| format!("struct S{k} {{ a: S{j}, b: S{j} }}")), ""), "when it is written out"),
-        (shader(&("alias A0 = u32;".to_owned() + &chain(100, |k, j| format!("alias A{k} = array<A{j}, 1>;"))), "var a: A100;"), "this type nests more than 64 deep"),
+        (
+            shader(
+                &("alias A0 = u32;".to_owned() + &chain(100, |k, j| format!("alias A{k} = array<A{j}, 1>;"))),
+                "var a: A100;",
+            ),
+            "this type nests more than 64 deep",
+        ),
         (" ".repeat(5 << 20), "the text is over 4 MiB"),
     ];
     for (text, part) in cases {

@@ -43,7 +43,9 @@ fn evaluate<T: Element>(device: &Device, ty: &str, results: &[String], inputs: &
         results.join(", ")
     );
     let (inputs, mut out) = (device.upload(inputs).unwrap(), device.zeros(inputs.len() / 2 * results.len()).unwrap());
-    device.launch(inputs.len() / 2 / lanes, kernel(&text).call([(&inputs).into(), (&mut out).into()]).unwrap()).unwrap();
+    device
+        .launch(inputs.len() / 2 / lanes, kernel(&text).call([(&inputs).into(), (&mut out).into()]).unwrap())
+        .unwrap();
     out.to_vec().unwrap()
 }
 
@@ -54,7 +56,8 @@ fn check<T: Element + Into<f64>>(device: &Device, ty: FloatType, functions: &[(&
     let pair = |(low, high): (f64, f64)| [low + (high - low) * random.f64(), f64::from(random.i8(-20..20)) / 4.0];
     let inputs: Vec<T> = ranges.repeat(40).into_iter().flat_map(pair).map(narrow).collect();
     let references: Vec<_> = functions.iter().map(|(_, name)| Function::named(name)[0]).collect();
-    let call = |((name, _), reference): (&(&str, _), &Function)| format!("{name}({})", ["x", "x, y"][reference.arity() - 1]);
+    let call =
+        |((name, _), reference): (&(&str, _), &Function)| format!("{name}({})", ["x", "x, y"][reference.arity() - 1]);
     let calls: Vec<_> = functions.iter().zip(&references).map(call).collect();
     let outputs = evaluate(device, &ty.to_string(), &calls, &inputs, 1);
 
@@ -71,7 +74,12 @@ fn check<T: Element + Into<f64>>(device: &Device, ty: FloatType, functions: &[(&
                 }
                 None => got == nearest || (got.is_nan() && nearest.is_nan()),
             };
-            assert!(is_right, "{ty} {reference:?}({}, {}) is {got:e}, not {nearest:e}, on {device:?}", x.to_f64(), y.to_f64());
+            assert!(
+                is_right,
+                "{ty} {reference:?}({}, {}) is {got:e}, not {nearest:e}, on {device:?}",
+                x.to_f64(),
+                y.to_f64()
+            );
         }
     }
 }

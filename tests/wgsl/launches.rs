@@ -76,7 +76,9 @@ const TWO_ENTRY_POINTS: &str = "
 #[test]
 fn an_entry_point_takes_its_own_bindings_and_overrides() {
     let module = Module::parse(TWO_ENTRY_POINTS, "two.wgsl").unwrap();
-    let names = |module: &Module, entry| Vec::from_iter(module.bindings(entry).unwrap().iter().map(|binding| binding.name().to_owned()));
+    let names = |module: &Module, entry| {
+        Vec::from_iter(module.bindings(entry).unwrap().iter().map(|binding| binding.name().to_owned()))
+    };
     assert_eq!(names(&module, "ids"), ["out", "rays"]);
     assert_eq!(names(&module.clone().with_unused_bindings(true), "ids"), ["unused", "out", "rays", "start"]);
 
@@ -105,7 +107,10 @@ fn wrong_choices_and_arguments_are_refused() {
         (set("steps", 1.0), "there is no override `steps`. The shader has step"),
         (set("step", 1.5), "the override `step` has the type `u32`, so it cannot be 1.5"),
         (set("step", -1.0), "cannot be -1.0"),
-        (ids.call([(&mut out).into(), (&short).into()]).unwrap_err(), "has 7 elements, but `rays: array<Ray>` needs at least 8"),
+        (
+            ids.call([(&mut out).into(), (&short).into()]).unwrap_err(),
+            "has 7 elements, but `rays: array<Ray>` needs at least 8",
+        ),
         (ids.call([(&mut out).into(), (&floats).into()]).unwrap_err(), "`rays: array<Ray>` needs `i32`"),
         (ids.call([(&out).into(), (&short).into()]).unwrap_err(), "`out: array<u32>` is stored to, and needs `&mut`"),
         (ids.clone().with_group_size([2, 1, 1]).unwrap_err(), "`ids` asks for workgroups of [1, 1, 1]"),

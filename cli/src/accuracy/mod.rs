@@ -3,7 +3,6 @@
 mod page;
 mod report;
 
-use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -12,7 +11,8 @@ use vulp::{Device, DeviceOptions, Math};
 use vulp_accuracy::{Error, FloatType, Function, Inputs, Measurement, Subject, measure};
 
 use self::report::Report;
-use crate::{Failure, print_json};
+pub(crate) use self::report::ulps;
+use crate::{Failure, html, print_json};
 
 /// Steps of the progress bar to a measurement.
 const STEPS: u64 = 1000;
@@ -118,11 +118,7 @@ pub(crate) fn run(
     out: &mut impl Write,
 ) -> Result<(), Failure> {
     let (jobs, devices) = (arguments.jobs()?, arguments.devices(options, is_math_chosen)?);
-    let unwritable = |path: &PathBuf, error| Failure::Work(format!("cannot write {}: {error}", path.display()));
-    // Found out now, and not after a long sweep. An earlier page stays until there is a new one.
-    for path in arguments.html.iter() {
-        File::options().append(true).create(true).open(path).map_err(|error| unwritable(path, error))?;
-    }
+    arguments.html.as_deref().map(html::check_writable).transpose()?;
 
     let subjects: Vec<_> = devices.iter().map(Subject::Device).chain(arguments.host.then_some(Subject::Host)).collect();
     let style =
@@ -139,9 +135,10 @@ pub(crate) fn run(
     drop(bar);
 
     let report = Report::new(devices.first(), &measurements);
-    let saved = arguments.html.iter().try_for_each(|path| {
-        std::fs::write(path, page::render(&report, &measurements)).map_err(|error| unwritable(path, error))
-    });
+    let saved = arguments
+        .html
+        .iter()
+        .try_for_each(|path| html::save(path, "vulp accuracy", &page::render(&report, &measurements)));
     let printed = if arguments.json { print_json(&report, out) } else { report.print(out).map_err(Failure::from) };
     let printed = printed.and_then(|()| Ok(out.flush()?));
     let failed = measurements.iter().filter(|found| !found.is_within_limit());

@@ -1,22 +1,11 @@
-//! One self-contained page, with a plot of error against input for each function and type.
+//! The page, with a plot of error against input for each function and type.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, PreEscaped, html};
 use plotters::prelude::*;
 use vulp::Math;
 use vulp_accuracy::{Band, Measurement};
 
 use super::report::{Report, Row, limit, ulps};
-
-const STYLE: &str = "
-body { font: 15px/1.45 system-ui, sans-serif; margin: 2em; color: #222; background: #fff }
-nav a { margin-right: .7em; display: inline-block }
-section { display: flex; flex-wrap: wrap; gap: 1.5em }
-figure { margin: 0; width: 560px; max-width: 100% }
-svg { max-width: 100%; height: auto }
-table { border-collapse: collapse; width: 100%; font-size: 13px; font-variant-numeric: tabular-nums }
-th, td { text-align: right; padding: .15em .4em; border-bottom: 1px solid #ddd }
-tr > :first-child, tr > :last-child { text-align: left }
-.past { color: #b00020; font-weight: bold }";
 
 /// The axis of errors runs between these powers of two at most. Errors beyond are drawn at its ends.
 const LOWEST: i32 = -3;
@@ -24,36 +13,23 @@ const HIGHEST: i32 = 24;
 /// Coordinates are integers, this many to a unit, since plotters takes chosen ticks only for those.
 const UNIT: i32 = 1000;
 
-pub(super) fn render(report: &Report, measurements: &[Measurement]) -> String {
+pub(super) fn render(report: &Report, measurements: &[Measurement]) -> Markup {
     let rows: Vec<_> = measurements.iter().zip(&report.functions).collect();
     let functions: Vec<_> = rows.chunk_by(|a, b| a.0.function.name() == b.0.function.name()).collect();
     let name = |rows: &[(&Measurement, &Row)]| rows[0].0.function.name();
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width";
-                title { "vulp accuracy" }
-                style { (PreEscaped(STYLE)) }
-            }
-            body {
-                h1 { "vulp accuracy" }
-                p { (report.subject()) }
-                p {
-                    "Each line is the largest error among first arguments of about that magnitude, in units in the last "
-                    "place. Lower is better, and a correctly rounded function stays below the grey line at ½. A wrong "
-                    "zero, infinity or NaN is drawn at the top. Where libraries agree, the first hides the others."
-                }
-                nav { @for rows in &functions { a href={ "#" (name(rows)) } { (name(rows)) } } }
-                @for rows in &functions {
-                    h2 id=(name(rows)) { (name(rows)) }
-                    section { @for libraries in rows.chunk_by(|a, b| a.0.ty == b.0.ty).rev() { (figure(libraries)) } }
-                }
-            }
+    html! {
+        p { (report.subject()) }
+        p {
+            "Each line is the largest error among first arguments of about that magnitude, in units in the last "
+            "place. Lower is better, and a correctly rounded function stays below the grey line at ½. A wrong "
+            "zero, infinity or NaN is drawn at the top. Where libraries agree, the first hides the others."
         }
-    };
-    page.into_string()
+        nav { @for rows in &functions { a href={ "#" (name(rows)) } { (name(rows)) } } }
+        @for rows in &functions {
+            h2 id=(name(rows)) { (name(rows)) }
+            section { @for libraries in rows.chunk_by(|a, b| a.0.ty == b.0.ty).rev() { (figure(libraries)) } }
+        }
+    }
 }
 
 fn figure(libraries: &[(&Measurement, &Row)]) -> Markup {

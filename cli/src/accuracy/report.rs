@@ -65,7 +65,7 @@ impl fmt::Display for Case {
 }
 
 /// An error, in a few characters whatever its size.
-pub(super) fn ulps(error: f64) -> String {
+pub(crate) fn ulps(error: f64) -> String {
     if error < 1e4 { format!("{error:.3}") } else { format!("{error:.1e}") }
 }
 

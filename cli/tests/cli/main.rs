@@ -2,6 +2,9 @@
 
 #[cfg(feature = "accuracy")]
 mod accuracy;
+#[cfg(feature = "accuracy")]
+mod bench;
+mod compile;
 mod eval;
 mod mlir;
 mod reports;

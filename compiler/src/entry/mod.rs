@@ -37,9 +37,9 @@ pub struct Entry {
     /// Whether it runs over a grid that the caller chooses. If not, its arguments say how often it runs.
     pub is_kernel: bool,
     pub has_barrier: bool,
-    has_tensors: bool,
+    pub has_tensors: bool,
     /// The size of its workgroups, if it is a shader's.
-    shader_group: Option<[u64; 3]>,
+    pub shader_group: Option<[u64; 3]>,
 }
 
 /// A parameter or a result.
@@ -55,7 +55,7 @@ pub struct Slot {
     pub is_written: bool,
     pub resource: Option<Resource>,
     /// Tensors with the same number must have one shape.
-    family: usize,
+    pub family: usize,
 }
 
 /// The most elements in a vector, since each becomes a value of its own.

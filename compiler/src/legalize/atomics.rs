@@ -75,7 +75,7 @@ impl Rewrite for Retyper {
 
 /// Replaces an integer in memory with what `update` makes of it, trying until no other invocation has come between.
 /// Returns what it held.
-pub(crate) fn update_by_swapping(
+pub fn update_by_swapping(
     b: &mut Builder,
     memref: Value,
     position: Value,

@@ -14,7 +14,8 @@ mod short_types;
 mod subgroups;
 mod subnormals;
 
-pub(crate) use atomics::{swap_floats, update_by_swapping};
+pub(crate) use atomics::swap_floats;
+pub use atomics::update_by_swapping;
 pub(crate) use loop_exits::carry_loop_exits;
 pub(crate) use opaque::{hide_sources, hide_zeros};
 pub(crate) use subgroups::narrow_subgroup_ops;

@@ -21,7 +21,7 @@ use spirv_tools::val::Validator;
 pub use assembly::disassemble;
 pub(crate) use instructions::has_builtin;
 pub use layout::{Field, Layout, Source};
-pub use status::{Fault, STATUS_WORDS};
+pub use status::{Fault, Origin, STATUS_WORDS};
 pub use workgroup::check_limits;
 
 use crate::ir::Function;

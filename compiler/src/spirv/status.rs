@@ -19,14 +19,14 @@ pub const STATUS_WORDS: usize = HEADER_WORDS + 2 * MAX_REPORTED;
 /// One way in which a kernel can fail.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {
-    start: String,
-    cause: String,
-    values: Vec<(Caption, Origin)>,
+    pub start: String,
+    pub cause: String,
+    pub values: Vec<(Caption, Origin)>,
 }
 
 /// Where the host finds a value. What it knows already costs the kernel nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-enum Origin {
+pub enum Origin {
     Constant(u64),
     /// Of this buffer parameter.
     Length(u32),

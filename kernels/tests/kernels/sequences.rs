@@ -1,8 +1,8 @@
 //! Scans, sorts and histograms.
 
-use vulp_kernels::{exclusive_scan, histogram, inclusive_scan};
+use vulp_kernels::{exclusive_scan, histogram, inclusive_scan, sort, sort_by_key};
 
-use crate::{GPU, INTERPRETER, assert_all, cases, seeded};
+use crate::{GPU, INTERPRETER, assert_all, cases, seeded, short_cases};
 
 #[test]
 fn scans_of_integers_are_exact() {
@@ -31,6 +31,42 @@ fn a_scan_of_floats_has_the_same_bits_at_any_length_and_on_any_device() {
         exact += f64::from(x);
         assert!((f64::from(sum) - exact).abs() <= 4.0 * f64::from(f32::EPSILON) * exact);
     }
+}
+
+#[test]
+fn a_sort_is_stable() {
+    for (gpu, len) in cases() {
+        // Each 4 bits of a key take a pass, so the longest case has short ones.
+        let keys = seeded(len, |rng| rng.i8(..));
+        let (mut sorted, mut places) =
+            (gpu.upload(&keys).unwrap(), gpu.upload(&Vec::from_iter(0..len as u32)).unwrap());
+        sort_by_key(gpu, &mut sorted, &mut places).unwrap();
+        let mut buckets = vec![Vec::new(); 256];
+        (0..).zip(&keys).for_each(|(place, &key)| buckets[(i32::from(key) + 128) as usize].push(place));
+        let right: Vec<u32> = buckets.concat();
+        assert_all(&sorted.to_vec().unwrap(), right.iter().map(|&place| keys[place as usize]));
+        assert_all(&places.to_vec().unwrap(), right);
+    }
+}
+
+#[test]
+fn floats_and_wide_integers_are_sorted_by_all_their_bits() {
+    for (gpu, len) in short_cases().filter(|&(_, len)| len < 5000) {
+        let mut floats = seeded(len, |rng| rng.choice([rng.clone().u32(..), 0, 1 << 31]).map(f32::from_bits).unwrap());
+        let mut keys = gpu.upload(&floats).unwrap();
+        sort(gpu, &mut keys).unwrap();
+        floats.sort_by(f32::total_cmp);
+        let bits = |floats: Vec<f32>| floats.into_iter().map(f32::to_bits);
+        assert_all(&Vec::from_iter(bits(keys.to_vec().unwrap())), bits(floats));
+    }
+    let mut integers = seeded(4099, |rng| rng.i64(..) >> rng.u32(..64));
+    let mut floats = Vec::from_iter(integers.iter().map(|&integer| integer as f64));
+    let mut keys = (GPU.upload(&integers).unwrap(), GPU.upload(&floats).unwrap());
+    sort(&GPU, &mut keys.0).and(sort(&GPU, &mut keys.1)).unwrap();
+    integers.sort_unstable();
+    floats.sort_by(f64::total_cmp);
+    assert_all(&keys.0.to_vec().unwrap(), integers);
+    assert_all(&keys.1.to_vec().unwrap(), floats);
 }
 
 #[test]

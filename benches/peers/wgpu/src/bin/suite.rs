@@ -41,13 +41,13 @@ fn run(gpu: &Gpu, wgsl: &str) -> Result<(Value, usize)> {
         Ok(Buffer { group: group.parse()?, binding: binding.parse()?, bytes: input(words.parse()?) })
     };
     let buffers: Vec<_> = setting(wgsl, "words").map(buffer).collect::<Result<_>>()?;
-    let groups: Vec<u32> = setting(wgsl, "groups").map(|(_, count)| count.parse()).collect::<std::result::Result<_, _>>()?;
-    let overrides: Vec<_> = setting(wgsl, "overrides").map(|(name, value)| Ok((name, value.parse()?))).collect::<Result<_>>()?;
+    let groups: Vec<u32> =
+        setting(wgsl, "groups").map(|(_, count)| count.parse()).collect::<std::result::Result<_, _>>()?;
+    let overrides: Vec<_> =
+        setting(wgsl, "overrides").map(|(name, value)| Ok((name, value.parse()?))).collect::<Result<_>>()?;
     let outputs = gpu.run(&Job { wgsl, overrides: &overrides, buffers: &buffers, groups: groups[..].try_into()? })?;
 
-    let describe = |(buffer, output): (&Buffer, &Vec<u8>)| {
-        json!({"words": output.len() / 4, "changed_to": (buffer.bytes != *output).then(|| lines(output))})
-    };
+    let describe = |(buffer, output): (&Buffer, &Vec<u8>)| json!({"words": output.len() / 4, "changed_to": (buffer.bytes != *output).then(|| lines(output))});
     let record = json!({
         "hash": format!("{:x}", xxhash_rust::xxh3::xxh3_64(wgsl.as_bytes())),
         "groups": groups,

@@ -1,0 +1,148 @@
+//! The workloads that `vulp bench` and the criterion benchmarks time. Each has its result checked as it is prepared.
+//!
+//! This crate is a part of the `vulp` command and has no stable interface of its own.
+
+mod host;
+mod kernels;
+mod math;
+mod rates;
+
+use std::fmt::Debug;
+use std::time::{Duration, Instant};
+
+use vulp::{Device, DeviceKind, DeviceOptions};
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Device(#[from] vulp::Error),
+    #[error(transparent)]
+    Accuracy(#[from] vulp_accuracy::Error),
+    #[error("cannot make a temporary folder: {0}")]
+    Folder(#[from] std::io::Error),
+    #[error("{0}")]
+    WrongResult(String),
+}
+
+/// The device, and the size of the work.
+pub struct Rig {
+    options: DeviceOptions,
+    pub gpu: Device,
+    pub elements: usize,
+}
+
+impl Rig {
+    /// By default a GPU gets more elements than its caches hold, and a CPU few enough to be quick.
+    pub fn new(options: DeviceOptions, elements: Option<usize>) -> Result<Self> {
+        let gpu = options.clone().open()?;
+        let elements = elements.unwrap_or(match gpu.info().kind {
+            DeviceKind::Interpreter => 1 << 12,
+            DeviceKind::Software => 1 << 20,
+            _ => 1 << 25,
+        });
+        Ok(Self { options, gpu, elements })
+    }
+
+    /// A seeded number from `low` to `high` for each element.
+    fn uniform(&self, seed: u64, (low, high): (f64, f64)) -> impl Iterator<Item = f64> + use<> {
+        let mut random = fastrand::Rng::with_seed(seed);
+        (0..self.elements).map(move |_| low + (high - low) * random.f64())
+    }
+
+    fn floats(&self, seed: u64) -> Vec<f32> {
+        self.uniform(seed, (0.0, 1.0)).map(|x| x as f32).collect()
+    }
+}
+
+pub struct Benchmark {
+    /// Words with dots between them, of which the first is its group.
+    pub name: String,
+    prepare: Box<dyn Fn(&Rig) -> Result<Workload>>,
+}
+
+impl Benchmark {
+    fn new(name: impl Into<String>, prepare: impl Fn(&Rig) -> Result<Workload> + 'static) -> Self {
+        Self { name: name.into(), prepare: Box::new(prepare) }
+    }
+
+    pub fn all() -> Vec<Self> {
+        [rates::all(), math::all(), kernels::all(), host::all()].into_iter().flatten().collect()
+    }
+
+    /// Uploads its inputs, compiles it, runs it and checks the result.
+    pub fn prepare(&self, rig: &Rig) -> Result<Workload> {
+        (self.prepare)(rig)
+    }
+}
+
+/// What one run does.
+#[derive(Clone, Copy)]
+pub enum Amount {
+    /// Read and written, together.
+    Bytes(u64),
+    Operations(u64),
+    Elements(u64),
+    Calls(u64),
+}
+
+pub struct Workload {
+    run: Box<dyn FnMut() -> Result<Duration>>,
+    pub amount: Amount,
+    /// Whether the device's timestamps measure it, and not the host's clock.
+    pub is_on_device_clock: bool,
+    /// Of a math function.
+    pub max_ulp: Option<f64>,
+}
+
+impl Workload {
+    fn on_host(amount: Amount, run: impl FnMut() -> Result<Duration> + 'static) -> Self {
+        Self { run: Box::new(run), amount, is_on_device_clock: false, max_ulp: None }
+    }
+
+    /// Runs `work` once, has `check` look at what it left in `state`, and is then ready to time it.
+    fn on_device<S: 'static>(
+        gpu: &Device,
+        amount: Amount,
+        mut state: S,
+        work: impl Fn(&Device, &mut S) -> Result<(), vulp::Error> + 'static,
+        check: impl FnOnce(&S) -> Result<()>,
+    ) -> Result<Self> {
+        work(gpu, &mut state)?;
+        check(&state)?;
+        let (gpu, has_timestamps) = (gpu.clone(), gpu.info().timestamps);
+        let run = move || match has_timestamps {
+            true => Ok(gpu.time(|| work(&gpu, &mut state))?),
+            false => timed(|| work(&gpu, &mut state).and_then(|()| gpu.sync())),
+        };
+        Ok(Self { is_on_device_clock: has_timestamps, ..Self::on_host(amount, run) })
+    }
+
+    /// Runs it once, and waits.
+    pub fn time(&mut self) -> Result<Duration> {
+        (self.run)()
+    }
+}
+
+fn timed<T>(work: impl FnOnce() -> Result<T, vulp::Error>) -> Result<Duration> {
+    let start = Instant::now();
+    work()?;
+    Ok(start.elapsed())
+}
+
+/// Compares as many results as `right` has.
+fn check<T: Copy + Debug, R: Copy + Debug>(
+    got: &[T],
+    right: impl IntoIterator<Item = R>,
+    agrees: impl Fn(T, R) -> bool,
+) -> Result<()> {
+    match right.into_iter().enumerate().find(|&(place, right)| !agrees(got[place], right)) {
+        Some((place, right)) => Err(Error::WrongResult(format!("result {place} is {:?}, not {right:?}", got[place]))),
+        None => Ok(()),
+    }
+}
+
+fn check_equal<T: Copy + Debug + PartialEq>(got: &[T], right: impl IntoIterator<Item = T>) -> Result<()> {
+    check(got, right, |got, right| got == right)
+}

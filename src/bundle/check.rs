@@ -1,0 +1,85 @@
+//! Sees that a manifest agrees with itself, so that a launch can index by it.
+
+use vulp_compiler::spirv::STATUS_WORDS;
+
+use super::format::{Holds, Kernel, Module, Notation, Origin};
+use super::signature::{Launch, Scalar, Signature, Size};
+
+/// The most that a dispatch can pass.
+const MAX_FIELD_BYTES: u32 = 64 << 10;
+
+/// The part of `kernel` that makes no sense, if there is one.
+pub(super) fn flaw(kernel: &Kernel, data: &[u8]) -> Option<&'static str> {
+    let signature = &kernel.signature;
+    let buffers = signature.parameters.iter().filter(|parameter| parameter.is_buffer()).count();
+    let mut forms = kernel.variants.iter().flat_map(|variant| &variant.forms);
+    if !signature.scalars.iter().all(|&scalar| has_source(signature, scalar)) {
+        Some("scalars")
+    } else if !can_launch(signature) {
+        Some("launch")
+    } else if !forms.all(|form| form.module < kernel.modules.len() && form.covered.iter().all(|&k| k < buffers.min(64)))
+    {
+        Some("variants")
+    } else if !kernel.modules.iter().all(|module| is_whole(module, signature, buffers, data)) {
+        Some("modules")
+    } else {
+        None
+    }
+}
+
+fn has_source(signature: &Signature, scalar: Scalar) -> bool {
+    match scalar {
+        Scalar::Parameter { number, part } => {
+            signature.parameters.get(number).is_some_and(|own| !own.is_buffer() && part < own.types.len())
+        }
+        Scalar::Size { parameter, dimension } => {
+            signature.parameters.get(parameter).and_then(|own| own.shape.as_ref()?.get(dimension)).is_some()
+        }
+        Scalar::Groups { axis } | Scalar::Side { axis } => axis < 3,
+    }
+}
+
+fn can_launch(signature: &Signature) -> bool {
+    let is_given = |size: &Size| match size {
+        Size::Fixed(_) => true,
+        Size::Named(_) => signature.parameters.iter().flat_map(|own| own.shape.iter().flatten()).any(|own| own == size),
+        Size::Any => false,
+    };
+    match &signature.launch {
+        &Launch::Invocations { multiple_of, .. } => multiple_of > 0,
+        Launch::Groups { size, .. } => size.iter().all(|side| (1..1 << 16).contains(side)),
+        Launch::Elements { of_largest } => of_largest.iter().flatten().all(is_given),
+    }
+}
+
+fn is_whole(module: &Module, signature: &Signature, buffers: usize, data: &[u8]) -> bool {
+    let mut end = 0;
+    let fields_fit = module.fields.iter().all(|field| {
+        let is_placed = matches!(field.bytes, 4 | 8) && (end..MAX_FIELD_BYTES).contains(&field.offset);
+        end = field.offset.saturating_add(field.bytes);
+        is_placed
+            && match field.holds {
+                Holds::Length { buffer } | Holds::Lead { buffer } => (buffer as usize) < buffers,
+                Holds::Scalar { number } => (number as usize) < signature.scalars.len(),
+                Holds::FirstInvocation | Holds::Invocations | Holds::Zero => true,
+            }
+    });
+    let values_fit = module.failures.iter().flat_map(|failure| &failure.values).all(|value| {
+        !matches!(value.notation, Notation::Signed(0 | 65..))
+            && match value.from {
+                Origin::Constant(_) => true,
+                Origin::Length(buffer) => (buffer as usize) < buffers,
+                Origin::Word(place) => place < STATUS_WORDS,
+                Origin::Pair(place) => place < STATUS_WORDS - 1,
+            }
+    });
+    // Only a `&mut` may be written.
+    let mut own = signature.parameters.iter().filter(|parameter| parameter.is_buffer()).zip(&module.writes);
+    fields_fit
+        && values_fit
+        && module.writes.len() == buffers
+        && own.all(|(parameter, &writes)| parameter.written || !writes)
+        && module.needs.group_size > 0
+        && module.code.of(data).is_some_and(|code| code.len().is_multiple_of(4))
+        && module.tables.of(data).is_some()
+}

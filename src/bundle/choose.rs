@@ -1,0 +1,152 @@
+//! Finds the fastest variant that is safe on a device.
+
+use std::fmt::Write;
+
+use vulp_compiler::Target;
+
+use super::format::{Kernel, Manifest, Needs, Variant};
+use super::module::FEATURES;
+use crate::{Device, Error, ErrorKind, ProbeStatus, Result, Verdict};
+
+/// All that decides whether a variant is safe.
+pub(super) struct Driver<'a> {
+    name: &'a str,
+    /// With the workarounds that the probes and the options ask for.
+    pub target: Target,
+    max_uniform_bytes: u32,
+    verdicts: &'a [Verdict],
+}
+
+impl<'a> Driver<'a> {
+    pub(super) fn of(device: &'a Device) -> Result<Self> {
+        let Some(context) = device.backend().context() else {
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                "a bundle holds only SPIR-V, which the interpreter cannot run",
+            ));
+        };
+        Ok(Self {
+            name: &device.info().name,
+            target: device.target()?,
+            max_uniform_bytes: context.info().max_uniform_bytes,
+            verdicts: &device.probes()?.probes,
+        })
+    }
+
+    pub(super) fn choose<'k>(&self, kernel: &'k Kernel) -> Result<&'k Variant> {
+        let is_cpu = !self.target.slow_float64;
+        let safe = kernel.variants.iter().filter(|variant| self.objection(kernel, variant).is_none());
+        safe.min_by_key(|variant| variant.tuned_for_cpu != is_cpu).ok_or_else(|| {
+            let mut message =
+                format!("the bundle has no variant of kernel `{}` that is safe on {}", kernel.name, self.name);
+            for variant in &kernel.variants {
+                _ = write!(message, "\n  {}: {}", variant.target, self.objection(kernel, variant).unwrap_or_default());
+            }
+            for omission in &kernel.omitted {
+                _ = write!(message, "\n  {}: it was left out, since {}", omission.target, omission.reason);
+            }
+            Error::new(ErrorKind::Unsupported, message)
+        })
+    }
+
+    /// A fault that was unknown when a bundle was made does not stop it: it runs as it always has.
+    pub(super) fn warn_of_later_probes(&self, manifest: &Manifest) {
+        let wrong = self.verdicts.iter().filter(|verdict| verdict.status == ProbeStatus::Wrong);
+        for Verdict { name, .. } in wrong.filter(|verdict| !manifest.probes.contains(&verdict.name)) {
+            log::warn!(
+                "{} fails the probe {name}, which is newer than this bundle from {}",
+                self.name,
+                manifest.made_by
+            );
+        }
+    }
+
+    fn objection(&self, kernel: &Kernel, variant: &Variant) -> Option<String> {
+        if self.target.strict && !variant.strict {
+            return Some("it is not strict, and the device was opened as strict".to_owned());
+        }
+        let lack = variant.forms.iter().find_map(|form| self.lack(&kernel.modules[form.module].needs));
+        // A probe that this release does not have cannot be passed.
+        let is_passed =
+            |name: &str| vulp_probes::find(name).is_some_and(|probe| probe.bare(&self.target) == self.target);
+        let failed = Vec::from_iter(variant.trusts.iter().map(String::as_str).filter(|name| !is_passed(name)));
+        let is_past_repair = |verdict: &&Verdict| {
+            verdict.status == ProbeStatus::Wrong && !verdict.repaired && variant.repairs.contains(&verdict.name)
+        };
+        let unrepaired = || (!failed.is_empty()).then(|| format!("it has no workaround for {}", failed.join(", ")));
+        let useless = |verdict: &Verdict| format!("its workaround for {} does not hold on this driver", verdict.name);
+        lack.or_else(unrepaired).or_else(|| self.verdicts.iter().find(is_past_repair).map(useless))
+    }
+
+    fn lack(&self, needs: &Needs) -> Option<String> {
+        for name in &needs.features {
+            match FEATURES.iter().find(|feature| feature.name == name) {
+                Some(feature) if (feature.is_on)(&self.target) => {}
+                Some(_) => return Some(format!("it needs {name}, which the device lacks or was told not to use")),
+                None => return Some(format!("it needs {name}, which takes a newer vulp")),
+            }
+        }
+        let limits = [
+            (needs.group_size, self.target.max_group_size, "invocations in a workgroup"),
+            (needs.shared_bytes, self.target.max_shared_bytes, "bytes of workgroup memory"),
+            (needs.uniform_bytes, self.max_uniform_bytes, "bytes in a uniform buffer"),
+        ];
+        let (needed, allowed, what) = limits.into_iter().find(|(needed, allowed, _)| needed > allowed)?;
+        Some(format!("it needs {needed} {what}, but the device allows {allowed}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use vulp_probes::{Outcome, PROBES, enable_workarounds, verdicts};
+
+    use super::*;
+    use crate::bundle::{self, Bundle};
+    use crate::mlir::Module;
+
+    /// The choice on a GPU that fails these probes, which no driver at hand does.
+    fn choice(bundle: &Bundle, device: &Target, wrong: &[&str], is_repaired: bool) -> String {
+        let outcome =
+            |name| if wrong.contains(&name) { Outcome::Wrong { row: 0, got: 0, is_repaired } } else { Outcome::Right };
+        let verdicts = verdicts(&Vec::from_iter(PROBES.iter().map(|probe| outcome(probe.name))));
+        let mut target = Target { slow_float64: true, ..device.clone() };
+        enable_workarounds(&verdicts, &mut target);
+        let driver = Driver { name: "a GPU", target, max_uniform_bytes: 16 << 10, verdicts: &verdicts };
+        driver
+            .choose(&bundle.0.manifest.kernels[0])
+            .map_or_else(|error| error.to_string(), |chosen| chosen.target.clone())
+    }
+
+    #[test]
+    fn each_kind_of_gpu_gets_the_first_variant_that_repairs_its_faults() {
+        let text = "func.func @f(%x: f32, %y: f64) -> (f32, f32, f64) {
+            %quotient = arith.divf %x, %x : f32
+            %fused = math.fma %x, %x, %x : f32
+            %root = math.sqrt %y : f64
+            return %quotient, %fused, %root : f32, f32, f64
+        }";
+        let kernel = Module::parse(text, "f.mlir").unwrap().main_kernel().unwrap();
+        let bundle = Bundle::compile(&Device::options(), bundle::Target::ALL, [kernel.into()]).unwrap();
+        let (full, no_float64) = (Target::FAULTLESS, Target { float64: false, ..Target::FAULTLESS });
+        let narrow = Target { int64: false, ..no_float64.clone() };
+        for (device, wrong, expected) in [
+            (&full, &[][..], "faultless"),
+            (&full, &["trunc.f64", "rem.i32"], "faultless"),
+            (&full, &["subnormal.f32"], "gpu"),
+            (&full, &["div.f32", "sqrt.f32"], "gpu"),
+            (&full, &["sqrt.f64"], "loose-gpu"),
+            (&full, &["fma.f32"], "cautious"),
+            (&no_float64, &["div.f32"], "no-float64"),
+            (&narrow, &[], "mobile"),
+            (&narrow, &["fma.f32"], "minimal"),
+        ] {
+            assert_eq!(choice(&bundle, device, wrong, true), expected, "{wrong:?}");
+        }
+
+        let refusal = choice(&bundle, &full, &["div.f32"], false);
+        assert!(refusal.contains("\n  faultless: it has no workaround for div.f32\n"), "{refusal}");
+        assert!(refusal.ends_with("\n  minimal: its workaround for div.f32 does not hold on this driver"), "{refusal}");
+        let refusal = choice(&bundle, &Target { max_group_size: 64, ..full }, &[], true);
+        assert!(refusal.ends_with("it needs 128 invocations in a workgroup, but the device allows 64"), "{refusal}");
+    }
+}

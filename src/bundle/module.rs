@@ -1,0 +1,193 @@
+//! Turns what the compiler emits into a stored module, and a stored module into what a device loads.
+
+use rspirv::binary::Assemble;
+use rspirv::dr::{self, Instruction, Operand};
+use rspirv::spirv::{Capability, ExecutionMode, Op};
+use vulp_compiler::ir::{self, Caption, Span};
+use vulp_compiler::spirv::{self, CompiledKernel, Fault, Layout, Source};
+use vulp_compiler::{Error, Reach, Target};
+
+use super::compile::Data;
+use super::format::{Failure, Field, Holds, Module, Needs, Notation, Origin, Reported};
+
+/// Something that a device may lack.
+pub(super) struct Feature {
+    /// As it is stored.
+    pub name: &'static str,
+    capabilities: &'static [Capability],
+    pub is_on: fn(&Target) -> bool,
+}
+
+pub(super) const FEATURES: &[Feature] = &[
+    Feature { name: "float64", capabilities: &[Capability::Float64], is_on: |target| target.float64 },
+    Feature { name: "int64", capabilities: &[Capability::Int64], is_on: |target| target.int64 },
+    Feature { name: "int64_atomics", capabilities: &[Capability::Int64Atomics], is_on: |target| target.int64_atomics },
+    Feature {
+        name: "float32_atomic_add",
+        capabilities: &[Capability::AtomicFloat32AddEXT],
+        is_on: |target| target.float_atomics,
+    },
+    Feature {
+        name: "subgroups",
+        capabilities: &[
+            Capability::GroupNonUniform,
+            Capability::GroupNonUniformArithmetic,
+            Capability::GroupNonUniformBallot,
+            Capability::GroupNonUniformShuffle,
+        ],
+        is_on: |target| target.subgroups,
+    },
+];
+
+/// The features that a module declares. One that has no stored name is an error, so none is forgotten.
+fn features(words: &[u32]) -> Result<Vec<String>, Error> {
+    let module = dr::load_words(words).expect("the compiler emits SPIR-V");
+    let mut names = Vec::new();
+    for capability in module.capabilities.iter().map(|declared| declared.operands[0].unwrap_capability()) {
+        match FEATURES.iter().find(|feature| feature.capabilities.contains(&capability)) {
+            Some(feature) => names.push(feature.name.to_owned()),
+            None if capability == Capability::Shader => {}
+            None => return Err(Error::unsupported(&Span::default(), format!("a bundle cannot need {capability:?}"))),
+        }
+    }
+    names.sort_unstable();
+    names.dedup();
+    Ok(names)
+}
+
+pub(super) fn stored(kernel: CompiledKernel, shared_bytes: u32, loops: bool, data: &mut Data) -> Result<Module, Error> {
+    let CompiledKernel { words, layout, faults } = kernel;
+    let field = |field: spirv::Field| {
+        let holds = match field.source {
+            Source::FirstId => Holds::FirstInvocation,
+            Source::Count => Holds::Invocations,
+            Source::Zero => Holds::Zero,
+            Source::Length(buffer) => Holds::Length { buffer },
+            Source::Lead(buffer) => Holds::Lead { buffer },
+            Source::Scalar(number) => Holds::Scalar { number },
+            Source::Address { .. } => unreachable!("each buffer of a bundle is one binding"),
+        };
+        Field { offset: field.offset, bytes: field.bytes, holds }
+    };
+    let value = |(Caption { name, notation }, origin)| Reported {
+        name,
+        notation: match notation {
+            ir::Notation::Unsigned => Notation::Unsigned,
+            ir::Notation::Signed(bits) => Notation::Signed(bits),
+            ir::Notation::F32 => Notation::F32,
+            ir::Notation::F64 => Notation::F64,
+            ir::Notation::Bool => Notation::Bool,
+        },
+        from: match origin {
+            spirv::Origin::Constant(bits) => Origin::Constant(bits),
+            spirv::Origin::Length(buffer) => Origin::Length(buffer),
+            spirv::Origin::Word(place) => Origin::Word(place),
+            spirv::Origin::Pair(place) => Origin::Pair(place),
+        },
+    };
+    let failure = |Fault { start, cause, values }| Failure {
+        place: start,
+        cause,
+        values: values.into_iter().map(value).collect(),
+    };
+    let uniform_bytes = if layout.tables_are_uniform { layout.tables.len() as u32 } else { 0 };
+    Ok(Module {
+        needs: Needs { features: features(&words)?, group_size: layout.group_size, shared_bytes, uniform_bytes },
+        code: data.add(&Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()))),
+        tables: data.add(&layout.tables),
+        fields: layout.fields.into_iter().map(field).collect(),
+        fields_in_buffer: layout.fields_in_buffer,
+        writes: layout.writes,
+        loops,
+        failures: faults.into_iter().map(failure).collect(),
+    })
+}
+
+/// `None` if its code is not SPIR-V.
+pub(super) fn loaded(module: &Module, data: &[u8], device: &Target) -> Option<CompiledKernel> {
+    let field = |field: &Field| {
+        let source = match field.holds {
+            Holds::FirstInvocation => Source::FirstId,
+            Holds::Invocations => Source::Count,
+            Holds::Zero => Source::Zero,
+            Holds::Length { buffer } => Source::Length(buffer),
+            Holds::Lead { buffer } => Source::Lead(buffer),
+            Holds::Scalar { number } => Source::Scalar(number),
+        };
+        spirv::Field { source, offset: field.offset, bytes: field.bytes }
+    };
+    let value = |value: &Reported| {
+        let notation = match value.notation {
+            Notation::Unsigned => ir::Notation::Unsigned,
+            Notation::Signed(bits) => ir::Notation::Signed(bits),
+            Notation::F32 => ir::Notation::F32,
+            Notation::F64 => ir::Notation::F64,
+            Notation::Bool => ir::Notation::Bool,
+        };
+        let origin = match value.from {
+            Origin::Constant(bits) => spirv::Origin::Constant(bits),
+            Origin::Length(buffer) => spirv::Origin::Length(buffer),
+            Origin::Word(place) => spirv::Origin::Word(place),
+            Origin::Pair(place) => spirv::Origin::Pair(place),
+        };
+        (Caption { name: value.name.clone(), notation }, origin)
+    };
+    let fault = |Failure { place, cause, values }: &Failure| Fault {
+        start: place.clone(),
+        cause: cause.clone(),
+        values: values.iter().map(value).collect(),
+    };
+    let layout = Layout {
+        group_size: module.needs.group_size,
+        writes: module.writes.clone(),
+        // Only the fields tell a module that takes leads.
+        reach: Reach::default(),
+        tables: module.tables.of(data)?.to_vec(),
+        tables_are_uniform: module.needs.uniform_bytes > 0,
+        fields: module.fields.iter().map(field).collect(),
+        field_bytes: module.fields.last().map_or(0, |last| last.offset + last.bytes),
+        fields_in_buffer: module.fields_in_buffer,
+    };
+    let (words, _) = module.code.of(data)?.as_chunks();
+    let words = with_float_controls(&Vec::from_iter(words.iter().copied().map(u32::from_le_bytes)), device)?;
+    Some(CompiledKernel { words, layout, faults: module.failures.iter().map(fault).collect() })
+}
+
+/// Asks for what `device` offers, as its probes did. That changes no instruction, so it needs no variants.
+fn with_float_controls(words: &[u32], device: &Target) -> Option<Vec<u32>> {
+    let mut module = dr::load_words(words).ok()?;
+    let main = module.entry_points.first()?.operands.get(1)?.clone();
+    let floats = module.types_global_values.iter().filter(|ty| ty.class.opcode == Op::TypeFloat);
+    let widths: Vec<Operand> = floats.filter_map(|ty| ty.operands.first().cloned()).collect();
+    let controls = [
+        (
+            Capability::SignedZeroInfNanPreserve,
+            ExecutionMode::SignedZeroInfNanPreserve,
+            [device.preserves_specials_f32, device.preserves_specials_f64],
+        ),
+        (
+            Capability::RoundingModeRTE,
+            ExecutionMode::RoundingModeRTE,
+            [device.rounds_to_nearest_f32, device.rounds_to_nearest_f64],
+        ),
+        (
+            Capability::DenormPreserve,
+            ExecutionMode::DenormPreserve,
+            [device.preserves_subnormals_f32, device.preserves_subnormals_f64],
+        ),
+    ];
+    let declare = |op, operands: &[Operand]| Instruction::new(op, None, None, operands.into());
+    let own = module.capabilities.len();
+    for (capability, mode, offered) in controls {
+        let offers = [32, 64].map(Operand::LiteralBit32).into_iter().zip(offered);
+        let wanted = Vec::from_iter(offers.filter(|(width, is_offered)| *is_offered && widths.contains(width)));
+        module.capabilities.extend((!wanted.is_empty()).then(|| declare(Op::Capability, &[capability.into()])));
+        let modes =
+            wanted.into_iter().map(|(width, _)| declare(Op::ExecutionMode, &[main.clone(), mode.into(), width]));
+        module.execution_modes.extend(modes);
+    }
+    if module.capabilities.len() > own {
+        module.extensions.push(declare(Op::Extension, &["SPV_KHR_float_controls".into()]));
+    }
+    Some(module.assemble())
+}

@@ -1,0 +1,133 @@
+//! Kernels as WGSL, MSL or HLSL, with the math library inlined. It needs the feature `export`.
+//!
+//! ```
+//! use vulp::export::{Language, Shader};
+//! use vulp::prelude::*;
+//!
+//! #[kernel]
+//! fn wave(t: &[f32], y: &mut [f32]) {
+//!     y[global_id()] = t[global_id()].sin();
+//! }
+//!
+//! let kernel = wave(&Buffer::placeholder(), &mut Buffer::placeholder());
+//! let shader = Shader::new(&Device::options(), Language::Wgsl, kernel)?;
+//! assert!(shader.text().contains("@compute"));
+//! # Ok::<(), vulp::Error>(())
+//! ```
+
+mod layout;
+mod ops;
+mod signs;
+mod translate;
+
+use std::fmt;
+
+use serde::Serialize;
+use vulp_compiler::{LaunchShape, Target, lower, passes, spirv};
+
+use self::layout::Layout;
+use crate::{Definition, DeviceOptions, Error, ErrorKind, Float64, Result};
+
+/// A shading language.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Language {
+    /// WebGPU's.
+    Wgsl,
+    /// Metal's, in version 2.1.
+    Msl,
+    /// Direct3D's, for shader model 5.1 and later.
+    Hlsl,
+}
+
+impl fmt::Display for Language {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Wgsl => "WGSL",
+            Self::Msl => "MSL",
+            Self::Hlsl => "HLSL",
+        })
+    }
+}
+
+/// One kernel in another language.
+#[derive(Clone)]
+pub struct Shader {
+    text: String,
+    layout: Layout,
+}
+
+impl Shader {
+    /// Compiles a kernel with no device, and with every workaround but for those that `options` turn off.
+    ///
+    /// f64 and 64-bit integers are emulated. In WGSL, [`Float64::Hardware`] asks for wgpu's own types instead.
+    ///
+    /// # Errors
+    ///
+    /// If the options are wrong, or the kernel prints or has subgroup operations or 64-bit atomics.
+    pub fn new(options: &DeviceOptions, language: Language, kernel: impl Into<Definition>) -> Result<Self> {
+        let options = options.clone().with_environment()?;
+        let (target, library) = (options.overrule(target(language, options.float64)?), options.library()?);
+        let kernel = kernel.into().resolve(options.rules.as_ref())?;
+        let compile = || {
+            let function = ops::before_lowering(&passes::plain_assertions(&kernel.function)?)?;
+            let function = ops::after_lowering(&lower(&function, LaunchShape::default(), &target, &library)?, &target)?;
+            spirv::emit(&[("main", &function)], &target)
+        };
+        let (words, mut entries) = compile().map_err(|error| kernel.error(error))?;
+        let mut layout = Layout::new(language, &kernel, entries.remove(0));
+        let code =
+            translate::translate(&signs::with_signed_types(&words), language, &mut layout).map_err(|reason| {
+                Error::new(
+                    ErrorKind::Unsupported,
+                    format!("cannot write kernel `{}` in {language}: {reason}", kernel.name),
+                )
+            })?;
+        Ok(Self { text: format!("{layout}\n{code}"), layout })
+    }
+
+    /// The source. It starts with a comment on what to bind and pass.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The name of its compute function.
+    pub fn entry_point(&self) -> &str {
+        &self.layout.entry_point
+    }
+
+    /// What to bind and pass. As JSON, it is what `vulp compile --layout` saves.
+    pub fn layout(&self) -> impl Serialize {
+        &self.layout
+    }
+}
+
+/// Nothing is known of the device, and no language promises a fused `fma` or exact division.
+fn target(language: Language, mode: Option<Float64>) -> Result<Target> {
+    let has_wide_types = mode == Some(Float64::Hardware);
+    if has_wide_types && language != Language::Wgsl {
+        return Err(Error::invalid(format!(
+            "the f64 mode `hardware` is for WGSL only. In {language}, f64 is emulated"
+        )));
+    }
+    Ok(vulp_probes::with_every_workaround(Target {
+        float64: has_wide_types,
+        int64: has_wide_types,
+        emulates: true,
+        slow_float64: true,
+        int64_atomics: false,
+        preserves_specials_f32: false,
+        preserves_specials_f64: false,
+        rounds_to_nearest_f32: false,
+        rounds_to_nearest_f64: false,
+        max_push_constant_bytes: 0,
+        ..Target::FAULTLESS
+    }))
+}
+
+impl fmt::Debug for Shader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Shader").field("bytes", &self.text.len()).finish_non_exhaustive()
+    }
+}

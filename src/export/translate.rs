@@ -1,0 +1,171 @@
+//! From SPIR-V to text, through naga.
+
+use std::error::Error;
+
+use naga::back::{hlsl, msl, wgsl};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use naga::{
+    AddressSpace, Arena, AtomicFunction, BinaryOperator, Block, Expression, Function, Handle, LocalVariable, Module,
+    ResourceBinding, Scalar, Span, Statement, Type, TypeInner,
+};
+
+use super::Language;
+use super::layout::{Holds, Layout};
+
+/// Metal has this many slots for buffers.
+const METAL_SLOTS: u32 = 31;
+
+/// The error with its causes.
+fn reason(error: impl Error) -> String {
+    let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
+    Vec::from_iter(causes.map(ToString::to_string)).join(": ")
+}
+
+/// Drops from `layout` the bindings that the code does not have, and gives it the entry point's name.
+pub(super) fn translate(words: &[u32], language: Language, layout: &mut Layout) -> Result<String, String> {
+    let options = naga::front::spv::Options { adjust_coordinate_space: false, ..Default::default() };
+    let mut module = naga::front::spv::Frontend::new(words.iter().copied(), &options).parse().map_err(reason)?;
+    adapt_globals(&mut module, layout);
+    let word = module.types.insert(Type { name: None, inner: TypeInner::Scalar(Scalar::U32) }, Span::UNDEFINED);
+    for (_, function) in module.functions.iter_mut() {
+        retry_exchanges(&mut function.body, &mut function.expressions, &mut function.local_variables, word);
+        name_results(function);
+    }
+    let has = |scalar| module.types.iter().any(|(_, ty)| ty.inner.scalar() == Some(scalar));
+    let features = [(Scalar::F64, "float64"), (Scalar::U64, "int64")];
+    layout.features = features.into_iter().filter(|feature| has(feature.0)).map(|feature| feature.1).collect();
+
+    let capabilities = Capabilities::FLOAT64 | Capabilities::SHADER_INT64;
+    let info = Validator::new(ValidationFlags::all(), capabilities).validate(&module).map_err(reason)?;
+    let text;
+    (text, layout.entry_point) = match language {
+        Language::Wgsl => {
+            (wgsl::write_string(&module, &info, wgsl::WriterFlags::empty()).map_err(reason)?, "main".into())
+        }
+        Language::Msl => write_msl(&module, &info, layout)?,
+        Language::Hlsl => write_hlsl(&module, &info)?,
+    };
+    Ok(text)
+}
+
+fn adapt_globals(module: &mut Module, layout: &mut Layout) {
+    let mut bound = Vec::new();
+    for (_, global) in module.global_variables.iter_mut() {
+        let Some(own) = layout.bindings.iter().find(|own| global.binding.is_some_and(|at| at.binding == own.binding))
+        else {
+            continue;
+        };
+        bound.push(own.binding);
+        global.name = Some(own.holds.variable());
+        // Only wgpu knows `@coherent`, and each language's barrier does without it.
+        global.memory_decorations = naga::MemoryDecorations::empty();
+        match own.holds {
+            // WebGPU allows only eight storage buffers.
+            Holds::Fields { .. } => global.space = AddressSpace::Uniform,
+            // naga overlooks `NonWritable` on a member.
+            Holds::Parameter { written: false, .. } | Holds::Tables { .. } => {
+                global.space = AddressSpace::Storage { access: naga::StorageAccess::LOAD };
+            }
+            Holds::Parameter { written: true, .. } | Holds::Status => {}
+        }
+    }
+    layout.bindings.retain(|own| bound.contains(&own.binding));
+}
+
+/// A result with no name is written inside its user, and a long chain of those would overflow some stack.
+fn name_results(function: &mut Function) {
+    for (handle, expression) in function.expressions.iter() {
+        if matches!(expression, Expression::Binary { .. } | Expression::Math { .. } | Expression::Select { .. }) {
+            function.named_expressions.insert(handle, "v".to_owned());
+        }
+    }
+}
+
+/// In WGSL and MSL a compare-and-swap may fail though the values are equal, which naga's reader would take for a success.
+fn retry_exchanges(
+    block: &mut Block,
+    values: &mut Arena<Expression>,
+    locals: &mut Arena<LocalVariable>,
+    word: Handle<Type>,
+) {
+    for statement in block.iter_mut() {
+        match statement {
+            Statement::Block(inner) => retry_exchanges(inner, values, locals, word),
+            Statement::If { accept: first, reject: second, .. }
+            | Statement::Loop { body: first, continuing: second, .. } => {
+                [first, second].into_iter().for_each(|inner| retry_exchanges(inner, values, locals, word));
+            }
+            Statement::Atomic {
+                fun: AtomicFunction::Exchange { compare: Some(expected) },
+                result: Some(result),
+                ..
+            } => {
+                // The result's only user takes the old value from it. That user now loads a variable instead.
+                let found =
+                    locals.append(LocalVariable { name: Some("found".into()), ty: word, init: None }, Span::UNDEFINED);
+                let (expected, pointer) = (*expected, *result);
+                let outcome = std::mem::replace(&mut values[pointer], Expression::LocalVariable(found));
+                let user =
+                    values.iter_mut().find(|(_, user)| **user == Expression::AccessIndex { base: pointer, index: 0 });
+                *user.expect("naga's reader extracts the old value").1 = Expression::Load { pointer };
+
+                *result = values.append(outcome, Span::UNDEFINED);
+                let (base, start) = (*result, values.len());
+                let mut add = |expression| values.append(expression, Span::UNDEFINED);
+                let [old, is_exchanged] = [0, 1].map(|index| add(Expression::AccessIndex { base, index }));
+                let differs = add(Expression::Binary { op: BinaryOperator::NotEqual, left: old, right: expected });
+                let condition =
+                    add(Expression::Binary { op: BinaryOperator::LogicalOr, left: is_exchanged, right: differs });
+                let body = Block::from_vec(vec![
+                    statement.clone(),
+                    Statement::Emit(values.range_from(start)),
+                    Statement::Store { pointer, value: old },
+                    Statement::If { condition, accept: Block::from_vec(vec![Statement::Break]), reject: Block::new() },
+                ]);
+                *statement = Statement::Loop { body, continuing: Block::new(), break_if: None };
+            }
+            _ => {}
+        }
+    }
+}
+
+fn write_msl(module: &Module, info: &ModuleInfo, layout: &Layout) -> Result<(String, String), String> {
+    // naga declares a buffer of sizes, which nothing reads.
+    let sizes = layout.bindings.iter().map(|own| own.binding + 1).max().unwrap_or(0);
+    if sizes >= METAL_SLOTS {
+        return Err(format!("it needs {} buffers, but Metal has {METAL_SLOTS} slots", sizes + 1));
+    }
+    let slot = |binding: u32| {
+        let target = msl::BindTarget { buffer: Some(binding as u8), mutable: true, ..Default::default() };
+        (ResourceBinding { group: 0, binding }, target)
+    };
+    let resources = msl::EntryPointResources {
+        resources: layout.bindings.iter().map(|own| slot(own.binding)).collect(),
+        sizes_buffer: Some(sizes as u8),
+        ..Default::default()
+    };
+    let options = msl::Options {
+        lang_version: (2, 1),
+        per_entry_point_map: [("main".to_owned(), resources)].into(),
+        fake_missing_bindings: false,
+        zero_initialize_workgroup_memory: false,
+        force_loop_bounding: false,
+        ..Default::default()
+    };
+    let (text, mut written) = msl::write_string(module, info, &options, &Default::default()).map_err(reason)?;
+    Ok((text, written.entry_point_names.remove(0).map_err(reason)?))
+}
+
+fn write_hlsl(module: &Module, info: &ModuleInfo) -> Result<(String, String), String> {
+    let options = hlsl::Options {
+        shader_model: hlsl::ShaderModel::V5_1,
+        fake_missing_bindings: true,
+        zero_initialize_workgroup_memory: false,
+        force_loop_bounding: false,
+        ..Default::default()
+    };
+    let mut text = String::new();
+    let mut written =
+        hlsl::Writer::new(&mut text, &options, &Default::default()).write(module, info, None).map_err(reason)?;
+    Ok((text, written.entry_point_names.remove(0).map_err(reason)?))
+}

@@ -1,0 +1,228 @@
+//! Exported kernels, compiled again by others: WGSL by naga, as wgpu would, and HLSL by glslang.
+
+use std::process::Command;
+
+use bytemuck::{Pod, cast_slice, pod_collect_to_vec};
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use serde_json::Value;
+use vulp::export::{Language, Shader};
+use vulp::prelude::*;
+use vulp::{Call, DeviceOptions, Float64, Math, atomic, group, subgroup};
+use vulp_runtime::{Dispatch, Layout};
+
+use crate::common::{assert_same, gpu, options};
+
+fn spirv_of(shader: &Shader, language: Language) -> Vec<u32> {
+    if language == Language::Wgsl {
+        let module = naga::front::wgsl::parse_str(shader.text()).unwrap();
+        let wide = Capabilities::FLOAT64 | Capabilities::SHADER_INT64;
+        let needs_more = serde_json::to_value(shader.layout()).unwrap()["features"] != serde_json::json!([]);
+        let capabilities = if needs_more { wide } else { Capabilities::empty() };
+        let info = Validator::new(ValidationFlags::all(), capabilities).validate(&module).unwrap();
+        let zero_initialize_workgroup_memory = naga::back::spv::ZeroInitializeWorkgroupMemoryMode::None;
+        let options = naga::back::spv::Options { zero_initialize_workgroup_memory, ..Default::default() };
+        return naga::back::spv::write_vec(&module, &info, &options, None).unwrap();
+    }
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("in.hlsl"), shader.text()).unwrap();
+    let arguments = ["-D", "-V", "-S", "comp", "-e", shader.entry_point(), "in.hlsl", "-o", "out.spv"];
+    let output = Command::new("glslangValidator").args(arguments).current_dir(&folder).output();
+    let output = output.expect("glslangValidator, from the package glslang-tools");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+    pod_collect_to_vec(&std::fs::read(folder.path().join("out.spv")).unwrap())
+}
+
+fn bytes<T: Pod>(values: &[T]) -> Vec<u8> {
+    cast_slice(values).to_vec()
+}
+
+/// Launches a shader as its layout says, on the bytes of each parameter. Returns its failure, if it has one.
+fn run(shader: &Shader, language: Language, invocations: usize, arguments: &mut [Vec<u8>]) -> Option<String> {
+    let layout = serde_json::to_value(shader.layout()).unwrap();
+    let (number, list) = (|value: &Value| value.as_u64().unwrap() as usize, |name| layout[name].as_array().unwrap());
+    let field = |field: &Value| match field["holds"].as_str().unwrap() {
+        "invocations" => bytes(&[invocations as u32]),
+        "first_invocation" | "zero" => vec![0; 4],
+        "parameter" => arguments[number(&field["number"])].clone(),
+        "length" => {
+            let place = number(&field["parameter"]);
+            let is_wide = list("parameters")[place]["types"][0].as_str().unwrap().ends_with("64");
+            bytes(&[arguments[place].len() as u32 / if is_wide { 8 } else { 4 }])
+        }
+        other => panic!("{other}"),
+    };
+    let contents = |binding: &Value| match binding["holds"].as_str().unwrap() {
+        "parameter" => arguments[number(&binding["number"])].clone(),
+        "tables" => serde_json::from_value(binding["bytes"].clone()).unwrap(),
+        "status" => vec![0; 4],
+        _ => list("fields").iter().fold(vec![0; number(&binding["size"])], |mut all, own| {
+            all[number(&own["offset"])..][..number(&own["bytes"])].copy_from_slice(&field(own));
+            all
+        }),
+    };
+    let (context, bindings) = (gpu().__context().unwrap(), list("bindings"));
+    assert!(bindings.iter().enumerate().all(|(place, own)| own["binding"] == place));
+    let upload = |bytes: Vec<u8>| {
+        let buffer = context.allocate(bytes.len() as u64).unwrap();
+        context.write(&buffer, 0, &bytes).map(|()| buffer).unwrap()
+    };
+    let buffers = Vec::from_iter(bindings.iter().map(contents).map(upload));
+    let uniform = bindings.iter().position(|own| own["holds"] == "fields").map(|place| place as u32);
+    let writes = bindings.iter().map(|own| own["written"] == true || own["holds"] == "status").collect();
+    let pipeline =
+        context.pipeline(&spirv_of(shader, language), Layout { writes, uniform, ..Layout::default() }).unwrap();
+    let (bound, groups) = (Vec::from_iter(&buffers), invocations.div_ceil(number(&layout["group_size"])) as u32);
+    let dispatch =
+        Dispatch { pipeline: &pipeline, buffers: &bound, parameters: &[], groups, notes: &[], continues: false };
+    context.enqueue(&dispatch).unwrap();
+
+    let mut status = [0; 4];
+    for (binding, buffer) in bindings.iter().zip(&buffers) {
+        match binding["holds"].as_str().unwrap() {
+            "parameter" => context.read(buffer, 0, &mut arguments[number(&binding["number"])]).unwrap(),
+            "status" => context.read(buffer, 0, &mut status).unwrap(),
+            _ => {}
+        }
+    }
+    u32::from_le_bytes(status).checked_sub(1).map(|code| list("failures")[code as usize].as_str().unwrap().to_owned())
+}
+
+/// The WGSL and the HLSL. There is no compiler at hand for MSL, so only naga's validator sees that.
+fn shaders(options: &DeviceOptions, export: impl Fn(&dyn Fn(Call<'_>) -> Shader) -> Shader) -> [(Shader, Language); 2] {
+    let shader = |language| export(&|call| Shader::new(options, language, call).unwrap());
+    let metal = shader(Language::Msl);
+    assert!(metal.text().contains(&format!("kernel void {}(", metal.entry_point())));
+    [Language::Wgsl, Language::Hlsl].map(|language| (shader(language), language))
+}
+
+/// Each of these is something that naga's reader would refuse or change.
+#[device]
+fn awkward(a: i32, b: i32, x: f32, y: f32) -> [u32; 10] {
+    #[allow(clippy::neg_cmp_op_on_partial_ord)]
+    let tests = [x != y, !(x < y), !(x >= y), x < f32::INFINITY, a < b];
+    let (mut flags, mut steps) = (0, (a as u32, b as u32));
+    for place in 0..5 {
+        flags |= (tests[place] as u32) << place;
+    }
+    for _ in 0..b & 3 {
+        steps = (steps.1, steps.0);
+    }
+    [
+        flags,
+        (a >> 3) as u32,
+        (a.min(b) ^ a.max(7) ^ b.wrapping_abs()) as u32,
+        (a / 7 - b % 5) as u32,
+        (a as f32).to_bits(),
+        x as i32 as u32,
+        ((a as i64 * b as i64) >> 32) as u32,
+        (if a < 0 { f32::NEG_INFINITY } else { -0.0 }).to_bits(),
+        (a as f32 * 0.3 + 12_582_912.0 - 12_582_912.0).to_bits(),
+        steps.0,
+    ]
+}
+
+#[kernel]
+fn all_awkward(integers: &[i32], floats: &[f32], out: &mut [u32]) {
+    let (i, j) = (global_id() / 6, global_id() % 6);
+    let results = awkward(integers[i], integers[j], floats[i], floats[j]);
+    for place in 0..10 {
+        out[10 * global_id() + place] = results[place];
+    }
+}
+
+#[test]
+fn signs_comparisons_special_constants_and_roundings_survive() {
+    let (integers, floats) =
+        ([i32::MIN, -1001, -1, 2, 77, i32::MAX], [f32::NAN, -3.0e10, -2.5, 0.0, 7.9, f32::INFINITY]);
+    let pairs = (0..36).map(|id| (id / 6, id % 6));
+    let right = Vec::from_iter(pairs.flat_map(|(i, j)| awkward(integers[i], integers[j], floats[i], floats[j])));
+    let export = |of: &dyn Fn(Call<'_>) -> Shader| {
+        of(all_awkward(&Buffer::placeholder(), &Buffer::placeholder(), &mut Buffer::placeholder()))
+    };
+    let mut shaders = Vec::from(shaders(&options(), export));
+    if gpu().info().int64 {
+        let wide = options().float64(Float64::Hardware);
+        shaders.push((export(&|call| Shader::new(&wide, Language::Wgsl, call).unwrap()), Language::Wgsl));
+    }
+    for (shader, language) in shaders {
+        let mut arguments = [bytes(&integers), bytes(&floats), bytes(&[0_u32; 360])];
+        assert_eq!(run(&shader, language, 36, &mut arguments), None);
+        assert_same(&pod_collect_to_vec(&arguments[2]), &right, |place| format!("{language}, result {place}"));
+    }
+}
+
+#[test]
+fn the_math_library_and_emulated_f64_keep_their_accuracy() {
+    #[kernel]
+    fn math(x: &mut [f32], by: f64, y: &mut [f64]) {
+        let i = global_id();
+        x[i] = x[i].sin();
+        y[i] = y[i] * by + 0.1;
+    }
+    let x = Vec::from_iter((0..64).map(|k| 1.37_f32.powi(k - 8) * if k % 3 == 0 { -1.0 } else { 1.0 }));
+    let y = Vec::from_iter(x.iter().map(|&x| f64::from(x).cbrt()));
+    let libclc = options().math(Math::Libclc);
+    for (shader, language) in
+        shaders(&libclc, |of| of(math(&mut Buffer::placeholder(), 0.0, &mut Buffer::placeholder())))
+    {
+        let mut arguments = [bytes(&x), bytes(&[1.0_f64 / 3.0]), bytes(&y)];
+        assert_eq!(run(&shader, language, 64, &mut arguments), None);
+        assert_eq!(
+            pod_collect_to_vec::<_, f64>(&arguments[2]),
+            Vec::from_iter(y.iter().map(|y| y * (1.0 / 3.0) + 0.1))
+        );
+        for (&x, sine) in x.iter().zip(pod_collect_to_vec::<_, f32>(&arguments[0])) {
+            let right = f64::from(x).sin();
+            let limit = 4.0 * f64::from(f32::EPSILON) * right.abs();
+            assert!((f64::from(sine) - right).abs() <= limit, "{language}: sin({x}) = {sine}");
+        }
+    }
+}
+
+#[test]
+fn workgroups_atomics_and_failures_work() {
+    #[kernel(group_size = 16)]
+    fn tally(x: &mut [i32], least: &mut [i32], total: &mut [f32]) {
+        let tile = group::shared::<i32>(16);
+        tile[group::local_id()] = x[global_id()];
+        group::barrier();
+        let value = tile[15 - group::local_id()];
+        x[global_id()] = value;
+        atomic::min(least, 0, value);
+        atomic::add(total, 0, value as f32);
+        assert!(value != 13, "unlucky");
+    }
+    let none = Buffer::placeholder;
+    let x = Vec::from_iter(-19..13);
+    for (shader, language) in shaders(&options(), |of| of(tally(&mut none(), &mut none(), &mut Buffer::placeholder())))
+    {
+        let mut arguments = [bytes(&x), bytes(&[5_i32]), bytes(&[0.5_f32])];
+        assert_eq!(run(&shader, language, 32, &mut arguments), None);
+        let mirrored = Vec::from_iter(x.chunks(16).flat_map(|group| group.iter().rev().copied()));
+        assert_eq!(arguments, [bytes(&mirrored), bytes(&[-19_i32]), bytes(&[-111.5_f32])], "{language}");
+        arguments[0] = bytes(&[13_i32; 16]);
+        assert!(run(&shader, language, 16, &mut arguments).unwrap().ends_with("unlucky"));
+    }
+}
+
+#[test]
+fn what_cannot_be_exported_is_refused_by_name() {
+    #[kernel]
+    fn votes(x: &mut [u64]) {
+        x[global_id()] = subgroup::sum(1);
+    }
+    #[kernel]
+    fn counts(x: &mut [u64]) {
+        atomic::add(x, 0, 1);
+    }
+    #[kernel]
+    fn prints(x: &mut [u64]) {
+        println!("{}", x[0]);
+    }
+    let refusal = |options, call: Call<'_>| Shader::new(&options, Language::Msl, call).unwrap_err().to_string();
+    let x = &mut Buffer::placeholder();
+    assert!(refusal(options(), votes(x)).ends_with("subgroup operations cannot be exported"));
+    assert!(refusal(options(), counts(x)).ends_with("64-bit atomics cannot be exported"));
+    assert!(refusal(options(), prints(x)).contains("kernel `prints` prints"));
+    assert!(refusal(options().float64(Float64::Hardware), votes(x)).contains("is for WGSL only"));
+}
