@@ -8,23 +8,22 @@ use crate::{Amount, Benchmark, Result, Rig, Workload, check, check_equal};
 type Outcome<T> = Result<T, vulp::Error>;
 
 pub(crate) fn all() -> Vec<Benchmark> {
-    let all: [(&str, fn(&Rig) -> Result<Workload>); 11] = [
-        ("sum", |rig| reduction(rig, |gpu, x| sum(gpu, x).map(f64::from), |x| wide(x).sum())),
-        ("dot", |rig| reduction(rig, |gpu, x| dot(gpu, x, x).map(f64::from), |x| wide(x).map(|x| x * x).sum())),
-        ("argmax", |rig| {
+    vec![
+        Benchmark::new("kernels.sum", |rig| reduction(rig, |gpu, x| sum(gpu, x).map(f64::from), |x| wide(x).sum())),
+        Benchmark::new("kernels.dot", |rig| reduction(rig, |gpu, x| dot(gpu, x, x).map(f64::from), |x| wide(x).map(|x| x * x).sum())),
+        Benchmark::new("kernels.argmax", |rig| {
             let first_largest = |x: &[f32]| (0..x.len()).min_by(|&i, &j| x[j].total_cmp(&x[i])).unwrap_or(0) as f64;
             reduction(rig, |gpu, x| Ok(argmax(gpu, x)?.unwrap_or(0) as f64), first_largest)
         }),
-        ("scan", scanning),
-        ("sort", sorting),
-        ("histogram", counting),
-        ("softmax", softening),
-        ("layer_norm", normalizing),
-        ("transpose", transposing),
-        ("matmul", multiplying),
-        ("random", drawing),
-    ];
-    all.map(|(name, prepare)| Benchmark::new(format!("kernels.{name}"), prepare)).into()
+        Benchmark::new("kernels.scan", scanning),
+        Benchmark::new("kernels.sort", sorting),
+        Benchmark::new("kernels.histogram", counting),
+        Benchmark::new("kernels.softmax", softening),
+        Benchmark::new("kernels.layer_norm", normalizing),
+        Benchmark::new("kernels.transpose", transposing),
+        Benchmark::new("kernels.matmul", multiplying),
+        Benchmark::new("kernels.random", drawing),
+    ]
 }
 
 fn wide(x: &[f32]) -> impl Iterator<Item = f64> + Clone {

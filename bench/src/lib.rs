@@ -56,10 +56,12 @@ impl Rig {
     }
 }
 
+type Prepare = dyn Fn(&Rig) -> Result<Workload>;
+
 pub struct Benchmark {
     /// Words with dots between them, of which the first is its group.
     pub name: String,
-    prepare: Box<dyn Fn(&Rig) -> Result<Workload>>,
+    prepare: Box<Prepare>,
 }
 
 impl Benchmark {

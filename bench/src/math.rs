@@ -1,6 +1,6 @@
 //! Each math function in each library.
 
-use vulp::{Device, Element, Math, Operation};
+use vulp::{Device, Math, Number, Operation};
 use vulp_accuracy::{FloatType, Function, Inputs, Subject, measure};
 
 use crate::{Amount, Benchmark, Error, Result, Rig, Workload, check};
@@ -45,7 +45,7 @@ fn ranges(name: &str) -> [(f64, f64); 2] {
     [first, (-10.0, 10.0)]
 }
 
-fn workload<T: Element + Into<f64>>(
+fn workload<T: Number + Into<f64>>(
     rig: &Rig,
     gpu: &Device,
     function: Function,

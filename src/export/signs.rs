@@ -5,15 +5,23 @@
 
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
-use rspirv::spirv::{GlslStd450Op as Glsl, Op, Word};
+use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op, Word};
 use rustc_hash::FxHashMap;
 
 pub(super) fn with_signed_types(words: &[u32]) -> Vec<u32> {
-    let module = dr::load_words(words).expect("the compiler emits SPIR-V");
+    let mut module = dr::load_words(words).expect("the compiler emits SPIR-V");
+    // naga would log a warning for each.
+    let unknown = [Decoration::Restrict, Decoration::NoContraction].map(Operand::Decoration);
+    module.annotations.retain(|annotation| !annotation.operands.iter().any(|operand| unknown.contains(operand)));
     let types = module.all_inst_iter().filter_map(|own| own.result_id.zip(own.result_type)).collect();
     let integers = module.types_global_values.iter().filter(|ty| ty.class.opcode == Op::TypeInt);
     let widths = integers.filter_map(|ty| Some((ty.result_id?, ty.operands[0].unwrap_literal_bit32()))).collect();
-    let mut rewriter = Rewriter { builder: dr::Builder::new_from_module(module), types, widths };
+    let wide_constant = |global: &Instruction| match global.operands[..] {
+        [Operand::LiteralBit64(bits)] => Some((global.result_id?, bits)),
+        _ => None,
+    };
+    let wide_constants = module.types_global_values.iter().filter_map(wide_constant).collect();
+    let mut rewriter = Rewriter { builder: dr::Builder::new_from_module(module), types, widths, wide_constants };
 
     let mut functions = std::mem::take(&mut rewriter.builder.module_mut().functions);
     for block in functions.iter_mut().flat_map(|function| &mut function.blocks) {
@@ -31,6 +39,7 @@ struct Rewriter {
     types: FxHashMap<Word, Word>,
     /// Of each integer type.
     widths: FxHashMap<Word, u32>,
+    wide_constants: FxHashMap<Word, u64>,
 }
 
 fn is_signed(instruction: &Instruction) -> bool {
@@ -49,6 +58,12 @@ impl Rewriter {
         let is_shift = matches!(opcode, Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic);
         for (place, operand) in instruction.operands.iter_mut().enumerate() {
             let Operand::IdRef(value) = operand else { continue };
+            // naga cannot read back a conversion of a 64-bit constant.
+            if let Some(&amount) = self.wide_constants.get(value).filter(|_| is_shift && place == 1) {
+                let word = self.builder.type_int(32, 0);
+                *value = self.builder.constant_bit32(word, amount as u32);
+                continue;
+            }
             let (op, ty) = match self.types.get(value).and_then(|ty| self.widths.get(ty)) {
                 // WGSL shifts by a `u32`.
                 Some(64) if is_shift && place == 1 => (Op::UConvert, self.builder.type_int(32, 0)),

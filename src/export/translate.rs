@@ -29,6 +29,7 @@ pub(super) fn translate(words: &[u32], language: Language, layout: &mut Layout) 
     let word = module.types.insert(Type { name: None, inner: TypeInner::Scalar(Scalar::U32) }, Span::UNDEFINED);
     for (_, function) in module.functions.iter_mut() {
         retry_exchanges(&mut function.body, &mut function.expressions, &mut function.local_variables, word);
+        inline_continuing(&mut function.body, &mut Block::new());
         name_results(function);
     }
     let has = |scalar| module.types.iter().any(|(_, ty)| ty.inner.scalar() == Some(scalar));
@@ -77,6 +78,23 @@ fn name_results(function: &mut Function) {
     for (handle, expression) in function.expressions.iter() {
         if matches!(expression, Expression::Binary { .. } | Expression::Math { .. } | Expression::Select { .. }) {
             function.named_expressions.insert(handle, "v".to_owned());
+        }
+    }
+}
+
+/// Moves each loop's `continuing` to its one `continue`. In HLSL and MSL, naga would load again there what the body had
+/// loaded, so that two variables which swap would both get one value.
+fn inline_continuing(block: &mut Block, pending: &mut Block) {
+    for statement in block.iter_mut() {
+        match statement {
+            Statement::Block(inner) => inline_continuing(inner, pending),
+            Statement::If { accept, reject, .. } => [accept, reject].into_iter().for_each(|arm| inline_continuing(arm, pending)),
+            Statement::Loop { body, continuing, .. } => inline_continuing(body, continuing),
+            Statement::Continue => {
+                pending.push(Statement::Continue, Span::UNDEFINED);
+                *statement = Statement::Block(std::mem::take(pending));
+            }
+            _ => {}
         }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use vulp::bundle::{Bundle, Target};
 use vulp::mlir::Module;
+use vulp::pointwise::Expr;
 use vulp::prelude::*;
 use vulp::{Definition, DeviceOptions, Error, ErrorKind, Float64, Math, atomic, global_id_2d, group, subgroup};
 use xxhash_rust::xxh3::xxh3_64;
@@ -15,12 +16,12 @@ use crate::common::{gpu, interpreter, options};
 const FORMAT_1: &[u8] = include_bytes!("format-1.vulp");
 
 #[kernel]
-pub(crate) fn paint(palette: &[f32], brush: (f32, u8), image: &mut [f32]) {
+fn paint(palette: &[f32], brush: (f32, u8), image: &mut [f32]) {
     let (x, y) = global_id_2d();
     image[global_id()] = palette[x + brush.1 as usize].mul_add(brush.0, y as f32);
 }
 
-pub(crate) const TEXT: &str = r#"
+const TEXT: &str = r#"
     memref.global "private" constant @primes : memref<4xi32> = dense<[2, 3, 5, 7]>
     func.func @lookup(%place: i32, %base: i64) -> i64 {
       %primes = memref.get_global @primes : memref<4xi32>
@@ -140,6 +141,28 @@ fn a_bundle_of_format_1_and_a_new_one_take_grids_slices_tables_and_shapes_and_re
         device.launch_groups([3, 2, 1], call).unwrap();
         assert_eq!(to.to_vec().unwrap(), [3, 6, 4, 7, 5, 8]);
     }
+}
+
+#[test]
+fn struct_buffers_and_pointwise_expressions_can_be_bundled() {
+    #[kernel]
+    fn weigh(pairs: &mut [(u8, f32)]) {
+        pairs[global_id()].1 *= pairs[global_id()].0 as f32;
+    }
+    let (none, mut out) = (Buffer::<f32>::placeholder(), Buffer::<f32>::placeholder());
+    let kernels = [weigh(&mut Buffer::placeholder()).into(), (Expr::from(&none) * 0.0).relu().call(&mut out).unwrap().into()];
+    let bundle = compile(options(), &[Target::Minimal], kernels);
+    let (device, [weigh, layer]) = (gpu(), ["weigh", "pointwise"].map(|name| bundle.kernel(name).unwrap()));
+
+    let mut pairs = device.upload(&[(2_u8, 1.5_f32), (3, -1.0)]).unwrap();
+    device.launch(2, weigh.call([(&mut pairs).into()]).unwrap()).unwrap();
+    assert_eq!(pairs.to_vec().unwrap(), [(2, 3.0), (3, -3.0)]);
+    device.launch(3, weigh.call([(&mut pairs).into()]).unwrap()).unwrap();
+    assert_refused(device.sync(), ErrorKind::KernelFailed, "index 2, length 2");
+
+    let (x, mut y) = (device.upload(&[1.0_f32, -1.0]).unwrap(), device.zeros::<f32>(2).unwrap());
+    device.launch(2, layer.call([(&x).into(), 4.0_f32.into(), (&mut y).into()]).unwrap()).unwrap();
+    assert_eq!(y.to_vec().unwrap(), [4.0, 0.0]);
 }
 
 #[test]
@@ -293,3 +316,4 @@ fn damaged_short_and_newer_bundles_are_refused_with_the_reason() {
         compile(options(), Target::ALL, [painter()]).as_bytes()
     );
 }
+

@@ -24,7 +24,8 @@ fn spirv_of(shader: &Shader, language: Language) -> Vec<u32> {
         return naga::back::spv::write_vec(&module, &info, &options, None).unwrap();
     }
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("in.hlsl"), shader.text()).unwrap();
+    // glslang does not convert the `0` of naga's atomic load to the element's type.
+    std::fs::write(folder.path().join("in.hlsl"), shader.text().replace("+0, 0, _e", "+0, 0u, _e")).unwrap();
     let arguments = ["-D", "-V", "-S", "comp", "-e", shader.entry_point(), "in.hlsl", "-o", "out.spv"];
     let output = Command::new("glslangValidator").args(arguments).current_dir(&folder).output();
     let output = output.expect("glslangValidator, from the package glslang-tools");

@@ -9,6 +9,7 @@ use crate::common::{gpu, interpreter, options};
 const SCALE: f32 = 0.5;
 
 #[device]
+#[allow(clippy::print_literal)]
 fn show(i: usize, x: f64) {
     let width = i + 6;
     print!("{i}: {x:>width$.2} {{x}} {0:e} {SCALE} {name:#x} ", x as f32, name = i as i8 - 1);

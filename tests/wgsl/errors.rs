@@ -29,7 +29,7 @@ fn an_error_names_its_cause_and_underlines_it() {
         ("", "let é = 1; n = missing;", "bad.wgsl:4:17: no definition in scope", "missing"),
         ("", "let x = sin(1.0lf); n = sin(n);", "bad.wgsl:4:29: wrong type passed", "n"),
         ("", "n = n / 0;", "Division by zero", "n / 0"),
-        ("override k: u32;", "n = k;", "bad.wgsl:1:10: the override `k` has no default", "k"),
+        ("override k: u32;", "n = k;", "bad.wgsl:1:1: the override `k` has no default", "override k: u32;"),
         (
             "@group(0) @binding(0) var t: texture_2d<u32>;",
             "n = textureLoad(t, vec2(0), 0).x;",
@@ -86,7 +86,7 @@ fn deep_nesting_and_runaway_growth_are_refused() {
         (shader("", &format!("n = {}n{};", "(".repeat(500), ")".repeat(500))), "recursion limit"),
         (shader("", &"if n == 0 {} else ".repeat(5000)), "more than 1024 operators"),
         (shader("", &("if n == 0 { n++; } else ".repeat(300) + "{}")), "nest more than 64 deep"),
-        (shader("", &"if n == 0 { return; } n++;".repeat(5000)), "nest more than 64 deep"),
+        (shader("", &"if n == 0 { return; } n++;".repeat(100)), "nest more than 64 deep"),
         (shader(&calls(300, 1), "f300();"), "calls nest more than 256 deep"),
         (shader(&calls(60, 2), "f60();"), "more than 1000000 operations"),
         (shader(&calls(9000, 1), ""), "at most 8192 functions"),

@@ -2,6 +2,7 @@
 //!
 //! Where vulp takes more than naga does, the text is patched first. No patch moves anything, so naga's spans hold.
 
+use std::collections::hash_map::Entry;
 use std::fmt::Write;
 
 use naga::front::wgsl::{ParseError, parse_str};
@@ -96,11 +97,11 @@ fn parse(mut source: String, text: &Text) -> Result<(Module, Doubles)> {
                 format!("a text of this length has too many calls on f64. Call `{name}` from one function of your own");
             return Err(text.error(call, message));
         }
-        if !declared.contains_key(&(function, ty)) {
+        if let Entry::Vacant(entry) = declared.entry((function, ty)) {
             let letter = letters.find(|&letter| !source.contains(letter)).ok_or_else(|| malformed(&error, text))?;
             let second = if function.argument_count() == 2 { format!("y: {ty}") } else { String::new() };
             _ = write!(source, "\nfn {letter}(x: {ty}, {second}) -> {ty} {{ return x; }}");
-            declared.insert((function, ty), letter.to_string());
+            entry.insert(letter.to_string());
         }
         let (start, letter) = (call.to_range().unwrap_or_default().start, &declared[&(function, ty)]);
         source.replace_range(start..start + name.len(), &format!("{letter}{}", " ".repeat(name.len() - letter.len())));

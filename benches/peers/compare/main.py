@@ -77,7 +77,7 @@ def best_way(side: Side, job: Job, folder: Path, right: Array) -> Entry | None:
 
 
 def first_launch(side: Side, job: Job, folder: Path) -> float:
-    """In a new process, with no kernel cached by the side or by the driver. vulp keeps the libclc that it has imported."""
+    """In a new process, with no kernel cached by the side or by the driver. vulp keeps its probes and its libclc."""
     shutil.rmtree(folder / "vulp" / "kernels", ignore_errors=True)
     with ExitStack() as stack:
         empty = stack.enter_context(tempfile.TemporaryDirectory())

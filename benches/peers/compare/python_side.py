@@ -38,7 +38,7 @@ class Numba:
         nv = self.nv
         if first.dtype != np.float64:
             return []
-        apply = getattr(math, name.removesuffix(".f64"), math.sin)
+        apply: Any = getattr(math, name.removesuffix(".f64"), math.sin)
 
         def unary(x: Any, _y: Any, out: Any) -> None:
             i = nv.global_id(0)

@@ -48,9 +48,12 @@ fn three_functions(x: &[f64], y: &mut [f64]) {
     y[i] = x[i].sin() * x[i].exp() + x[i].ln();
 }
 
+/// It gets the length of a row too.
+type Work = fn(&Device, &mut [Buffer<f32>; 3], usize) -> Result<(), Error>;
+
 fn load(gpu: &Device, job: &Job) -> Vec<Way> {
     let side = job.side;
-    let floats = |result, work: fn(&Device, &mut [Buffer<f32>; 3], usize) -> Result<(), Error>| {
+    let floats = |result, work: Work| {
         way(gpu, job, result, move |gpu, buffers| finished(gpu, || work(gpu, buffers, side)))
     };
     match job.name.split_once('.').unwrap_or((&job.name, "")) {

@@ -21,8 +21,8 @@ fn folder() -> tempfile::TempDir {
 
 #[test]
 fn a_list_is_laid_out_as_its_struct_and_comes_back_as_a_list() {
-    let mut command = line("run in.wgsl 1.5,2,0 zeros:f32:3 --groups 1 --override scale=4");
-    assert_eq!(output(command.current_dir(&folder())), "1.5\n2\n0\n7.0\n0.0\n6.0\n");
+    let (folder, mut command) = (folder(), line("run in.wgsl 1.5,2,0 zeros:f32:3 --groups 1 --override scale=4"));
+    assert_eq!(output(command.current_dir(&folder)), "1.5\n2\n0\n7.0\n0.0\n6.0\n");
 }
 
 #[test]

@@ -8,6 +8,8 @@
 //!    so it is visible and in scope exactly where the original is.
 //! 3. A `&mut self` method of the traits here, which stand for the standard library's and vulp's.
 
+#![allow(clippy::wrong_self_convention, reason = "the names are those of the originals, and `self` only finds them")]
+
 use std::cell::OnceCell;
 use std::ops::{Deref, DerefMut};
 

@@ -228,4 +228,28 @@ module attributes {gpu.container_module} {
     %old = "vulp.compare_exchange"(%new, %flags, %i, %expected) : (i32, memref<?xi32>, index, i32) -> i32
     return
   }
+
+  // Whatever a subgroup's size, each lane stores its own place in the workgroup.
+  func.func @lanes(%places: memref<?xi32>) {
+    %zero = arith.constant 0 : i32
+    %one = arith.constant 1 : i32
+    %true = arith.constant true
+    %size = "vulp.subgroup_size"() : () -> i32
+    %lane = "vulp.lane_id"() : () -> i32
+    %id = "vulp.subgroup_id"() : () -> i32
+    %count = "vulp.subgroup_count"() : () -> i32
+    %active = "vulp.subgroup_reduce"(%one) {kind = #vector.kind<add>} : (i32) -> i32
+    %before = "vulp.subgroup_scan"(%one) {kind = #vector.kind<add>} : (i32) -> i32
+    %votes = "vulp.subgroup_ballot"(%true, %zero) : (i1, i32) -> i32
+    %first_vote = arith.andi %votes, %one : i32
+    %own = "vulp.subgroup_shuffle"(%before, %lane) : (i32, i32) -> i32
+    %width = arith.minui %size, %active : i32
+    %bounded = arith.remui %id, %count : i32
+    %start = arith.muli %bounded, %width : i32
+    %sum = arith.addi %start, %own : i32
+    %place = arith.muli %sum, %first_vote : i32
+    %i = gpu.global_id x
+    memref.store %place, %places[%i] : memref<?xi32>
+    return
+  }
 }

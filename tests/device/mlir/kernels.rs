@@ -172,3 +172,9 @@ fn other_faults_are_reported() {
         }
     }
 }
+
+#[test]
+fn subgroup_ops() {
+    let right = Vec::from_iter(0..128);
+    check("lanes", Some([128, 1, 1]), Grid::Threads(128), &[Int(32).array(&[128], [0; 128])], &[(0, &right)]);
+}

@@ -119,7 +119,8 @@ pub(super) fn right_results(batches: &[(&Batch, &[Row])]) -> Vec<Vec<Vec<u64>>> 
     let libraries = format!("--shared-libs={},{}", library("c_runner_utils"), library("apfloat_wrappers"));
     let printed = tool(
         "mlir-runner-22",
-        &["-O0", "--entry-point-result=void", &libraries],
+        // Those instructions flush a bf16's subnormals.
+        &["-O0", "--mattr=-avx512bf16,-avxneconvert", "--entry-point-result=void", &libraries],
         &tool("mlir-opt-22", &[&pipeline], &text),
     );
 

@@ -5,7 +5,8 @@
 @group(0) @binding(0) var<storage> words: array<u32>;
 @group(0) @binding(1) var<storage, read_write> out: array<array<u32, 20>>;
 
-const FLOATS = array(0.0f, 0.3, -0.7, 1.5, 2.5, -3.5, 3.9, -3.9, 1000.25, 2147483520.0, 2147483648.0, -2147483904.0, 4294967040.0, 4294967296.0, 1e20, -1e20);
+// None is a tie for the packing functions, which WGSL rounds up and lavapipe to even.
+const FLOATS = array(0.0f, 0.31, -0.7, 1.5, 2.5, -3.5, 3.9, -3.9, 1000.25, 2147483520.0, 2147483648.0, -2147483904.0, 4294967040.0, 4294967296.0, 1e20, -1e20);
 
 @compute @workgroup_size(8)
 fn main(@builtin(global_invocation_id) id: vec3u) {

@@ -22,7 +22,7 @@ fn main(@builtin(local_invocation_id) id: vec3u, @builtin(local_invocation_index
     let offset = 5 * id.x;
     let count = 6 * id.y;
     let bytes = unpack4xI8(a) * 3 - unpack4xI8(b);
-    let tests = vec4u(vec2i(x, y) < vec2(y, x) | vec2(a, 7) >= vec2(b), u32(all(vec2(x <= y, a > b))), u32(!any(vec2(a, b) != vec2(1u))));
+    let tests = vec4u(vec2u((vec2i(x, y) < vec2(y, x)) | (vec2(a, 7) >= vec2(b))), u32(all(vec2(x <= y, a > b))), u32(!any(vec2(a, b) != vec2(1u))));
     out[index] = array(
         u32(x / y),
         u32(x % y),

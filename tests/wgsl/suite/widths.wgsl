@@ -34,7 +34,8 @@ fn main(@builtin(local_invocation_index) i: u32) {
     let x = wide[i].x;
     pairs[i] = Pair(i, x);
     pairs[3].total += 1;
-    wide[i] = vec2(pairs[i].total / i64(edge), (x >> (11 * i)) + x % i64(edge) + i64(u32(edge)) + i64(f32(edge) * 1e10));
+    // No conversion changes both width and sign: on Vulkan, wgpu would extend by the new type's sign.
+    wide[i] = vec2(pairs[i].total / i64(edge), (x >> (11 * i)) + x % i64(edge) + i64(u64(u32(edge))) + i64(f32(edge) * 1e10));
 
     let h = f16(i) * 1.5h - 4;
     halves[i] = vec4(h, h * h, floor(h), f16(edge % 1000));
@@ -47,7 +48,7 @@ fn main(@builtin(local_invocation_index) i: u32) {
         own.halves = vec3(h, 1, 2);
         own.halves[i % 3] *= 2;
         own.real = f64(edge) * 0.5 + f64(own.halves.z);
-        own.pair.x = u64(i32(f64(edge) * 4));
+        own.pair.x = u64(i64(i32(f64(edge) * 4)));
         own.after.y = own.small;
     }
 }

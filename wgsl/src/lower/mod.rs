@@ -126,7 +126,7 @@ impl Lowering<'_> {
 
     fn spend(&mut self, work: u64) -> Result<()> {
         self.work += work;
-        Ok(self.b.check_limits_with(if self.work > MAX_WORK { MAX_OPS } else { 0 })?)
+        Ok(self.b.check_limits_with(if self.work > MAX_WORK { MAX_OPS + 1 } else { 0 })?)
     }
 
     fn shape(&mut self, ty: Handle<naga::Type>) -> Result<Arc<Shape>> {
