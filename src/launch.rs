@@ -92,13 +92,18 @@ impl Device {
         };
         let grid = if grid.contains(&0) { [0; 3] } else { grid };
         let arguments = buffers.iter().map(|buffer| (&buffer.memory, buffer.len as u64));
-        let shape = LaunchShape::new(grid.iter().product(), arguments.clone().map(|(_, len)| len));
+        let invocations = grid.iter().product();
+        let shape = LaunchShape::new(invocations, arguments.clone().map(|(_, len)| len));
         let reach = self.backend().reach(buffers.iter().map(|buffer| &buffer.memory));
         let loaded = self.program(&kernel, shape, reach).map_err(|error| kernel.explain(error))?;
         let Loaded { program, demands } = &*loaded;
-        demands.check(kernel.name(), grid.iter().product())?;
+        demands.check(kernel.name(), invocations)?;
         if buffers.iter().any(|buffer| matches!(buffer.origin, Origin::Part)) {
             check_apart(kernel.name(), program, &buffers)?;
+        }
+        if program.should_coarsen(invocations) {
+            let coarse = self.program(&kernel, LaunchShape { coarse: true, ..shape }, reach)?;
+            return program.launch_coarsely(&coarse.program, invocations, arguments, &scalars, tape);
         }
         let Some(printer) = &demands.printer else { return program.launch_grid(grid, arguments, &scalars, tape) };
         if tape.is_some() {

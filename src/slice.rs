@@ -5,6 +5,7 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, RangeBounds};
 
+use crate::buffer::RawBuffer;
 use crate::{Buffer, Data};
 
 /// A part of a buffer, from [`Buffer::slice`]. It dereferences to a [`Buffer`] whose indices count from its start.
@@ -27,6 +28,24 @@ impl<T: Data> Buffer<T> {
     /// Like [`slice`](Self::slice), for a kernel's `&mut [T]`.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> SliceMut<'_, T> {
         SliceMut(self.part(range), PhantomData)
+    }
+
+    /// Its elements, `N` at a time. Any that are left over are not in it.
+    ///
+    /// A kernel loads or stores such an array with one bounds check, and 16 bytes at a time.
+    pub fn as_chunks<const N: usize>(&self) -> Slice<'_, [T; N]> {
+        Slice(self.chunks(), PhantomData)
+    }
+
+    /// Like [`as_chunks`](Self::as_chunks), for a kernel's `&mut [[T; N]]`.
+    pub fn as_chunks_mut<const N: usize>(&mut self) -> SliceMut<'_, [T; N]> {
+        SliceMut(self.chunks(), PhantomData)
+    }
+
+    fn chunks<const N: usize>(&self) -> Buffer<[T; N]> {
+        const { assert!(N > 0 && size_of::<T>() > 0, "a chunk must hold something") };
+        let (len, RawBuffer { device, memory, origin, .. }) = (self.len() / N, self.part(..self.len() / N * N).raw);
+        Buffer::new(&device, memory, len, origin)
     }
 
     /// The [parts](Self::slice) before `middle` and from it on. One launch may take both.

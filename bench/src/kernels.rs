@@ -10,7 +10,9 @@ type Outcome<T> = Result<T, vulp::Error>;
 pub(crate) fn all() -> Vec<Benchmark> {
     vec![
         Benchmark::new("kernels.sum", |rig| reduction(rig, |gpu, x| sum(gpu, x).map(f64::from), |x| wide(x).sum())),
-        Benchmark::new("kernels.dot", |rig| reduction(rig, |gpu, x| dot(gpu, x, x).map(f64::from), |x| wide(x).map(|x| x * x).sum())),
+        Benchmark::new("kernels.dot", |rig| {
+            reduction(rig, |gpu, x| dot(gpu, x, x).map(f64::from), |x| wide(x).map(|x| x * x).sum())
+        }),
         Benchmark::new("kernels.argmax", |rig| {
             let first_largest = |x: &[f32]| (0..x.len()).min_by(|&i, &j| x[j].total_cmp(&x[i])).unwrap_or(0) as f64;
             reduction(rig, |gpu, x| Ok(argmax(gpu, x)?.unwrap_or(0) as f64), first_largest)

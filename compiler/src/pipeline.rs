@@ -7,7 +7,10 @@ use crate::ir::{Flags, Function, OpKind, Type, expand};
 use crate::legalize::{
     carry_loop_exits, guard_integers, hide_sources, hide_zeros, legalize, narrow_subgroup_ops, swap_floats,
 };
-use crate::passes::{assume_covered, contract, cse, dce, link, merge_branches, narrow_ids, simplify, sink};
+use crate::passes::{
+    assume_covered, coarsen, coarsening, contract, cse, dce, link, merge_branches, narrow_ids, simplify,
+    simplify_and_unroll, sink,
+};
 use crate::spirv::{self, CompiledKernel};
 use crate::{LaunchShape, MathLibrary, Precision, Result, Target};
 
@@ -18,9 +21,12 @@ pub fn compile(
     target: &Target,
     library: &dyn MathLibrary,
 ) -> Result<CompiledKernel> {
-    let (words, mut entries) = spirv::emit(&[("main", &lower(kernel, shape, target, library)?)], target)?;
+    let lowered = lower(kernel, shape, target, library)?;
+    let coarsening = coarsening(&lowered, target);
+    let lowered = if shape.coarse { dce(&cse(&coarsen(&lowered, coarsening)?)?)? } else { lowered };
+    let (words, mut entries) = spirv::emit(&[("main", &lowered)], target)?;
     let (layout, faults) = entries.remove(0);
-    Ok(CompiledKernel { words, layout, faults })
+    Ok(CompiledKernel { words, layout, faults, coarsening })
 }
 
 /// The IR that [`compile`] turns into SPIR-V, op for op.
@@ -30,7 +36,7 @@ pub fn lower(kernel: &Function, shape: LaunchShape, target: &Target, library: &d
     let kernel = narrow_subgroup_ops(&kernel, target)?.map_or(kernel, Cow::Owned);
     let kernel = if shape.wide { optimize(&kernel)? } else { optimize(&narrow_ids(&kernel)?)? };
     // Once more, so that a repeated `sin` is linked once and a dead one needs no library.
-    let kernel = optimize(&assume_covered(&kernel, shape.covered)?)?;
+    let kernel = dce(&cse(&simplify_and_unroll(&assume_covered(&kernel, shape.covered)?)?)?)?;
     let kernel = simplify(&link(&hide_sources(&contract(kernel)?)?, target, library)?)?;
     let kernel = optimize(&legalize(&kernel, target, library)?)?;
     // `sin` and `cos` of one value branch alike. Once their branches are one, they share the reduction in it.

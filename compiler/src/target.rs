@@ -39,6 +39,11 @@ pub struct Target {
     pub max_shared_bytes: u32,
     /// A kernel's tables go in a uniform buffer if they fit in this many bytes.
     pub uniform_table_bytes: u32,
+    /// Whether a buffer may be declared as vectors too, to load and store neighbouring elements at once.
+    pub vector_access: bool,
+    /// The most elements that one invocation of an elementwise kernel takes on, and the most ops that may come to.
+    pub max_coarsening: u32,
+    pub coarse_ops: u32,
     /// Whether it has built-in functions of its own, as a driver does and the interpreter does not.
     pub has_builtins: bool,
     /// Leave f32 functions to the driver's built-ins, where it has one.
@@ -96,6 +101,9 @@ impl Target {
         max_group_size: 1024,
         max_shared_bytes: 48 << 10,
         uniform_table_bytes: 0,
+        vector_access: false,
+        max_coarsening: 1,
+        coarse_ops: 0,
         has_builtins: true,
         device_math: false,
         strict: false,
@@ -145,6 +153,8 @@ pub struct LaunchShape {
     pub wide: bool,
     /// Bit `k` is set if buffer `k` has an element for every invocation.
     pub covered: u64,
+    /// Each invocation stands for as many as [`coarsening`](crate::spirv::CompiledKernel::coarsening) says.
+    pub coarse: bool,
 }
 
 impl LaunchShape {
@@ -153,7 +163,7 @@ impl LaunchShape {
 
     pub fn new(invocations: u64, buffer_lengths: impl IntoIterator<Item = u64>) -> Self {
         let covers = (0..u64::BITS).zip(buffer_lengths).map(|(bit, length)| u64::from(length >= invocations) << bit);
-        Self { wide: invocations > Self::NARROW_INVOCATIONS, covered: covers.sum() }
+        Self { wide: invocations > Self::NARROW_INVOCATIONS, covered: covers.sum(), coarse: false }
     }
 }
 

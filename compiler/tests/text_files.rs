@@ -29,7 +29,7 @@ impl MathLibrary for TinyLibrary {
     }
 }
 
-const COVERED: LaunchShape = LaunchShape { wide: false, covered: 0b11 };
+const COVERED: LaunchShape = LaunchShape { wide: false, covered: 0b11, coarse: false };
 
 fn run_pass(pass: &str, module: &Module, id: FunctionId) -> Result<Function> {
     let function = module.function(id);

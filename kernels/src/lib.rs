@@ -18,12 +18,13 @@
 #![warn(missing_docs)]
 
 mod histogram;
+mod layer_norm;
 mod matmul;
-mod normalize;
 pub mod random;
 mod reduce;
 mod scan;
 mod shape;
+mod softmax;
 mod sort;
 mod transpose;
 mod tree;
@@ -32,10 +33,11 @@ use vulp::Element;
 use vulp::prelude::*;
 
 pub use crate::histogram::histogram;
+pub use crate::layer_norm::layer_norm;
 pub use crate::matmul::matmul;
-pub use crate::normalize::{layer_norm, softmax};
 pub use crate::reduce::{argmax, argmin, dot, max, min, sum};
 pub use crate::scan::{exclusive_scan, inclusive_scan};
+pub use crate::softmax::softmax;
 pub use crate::sort::{SortKey, sort, sort_by_key};
 pub use crate::transpose::transpose;
 

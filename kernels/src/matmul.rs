@@ -1,4 +1,4 @@
-//! A workgroup of `SIDE` × `SIDE` invocations makes a tile of the product, and each of them 4 × 4 of its elements.
+//! Matrix products, by whichever method is fastest on the device. All add in one order.
 
 use std::any::TypeId;
 
@@ -10,6 +10,10 @@ use crate::shape::check_len;
 
 /// How many columns of `a`, and rows of `b`, a workgroup holds at a time.
 const STEP: usize = 8;
+/// The side of a block, and how many terms it takes at a time.
+const BLOCK: usize = 8;
+const DEPTH: usize = 4;
+const STRIP: usize = 32;
 /// One launch adds up this many terms, which bounds how long it runs and how fast the error grows.
 const SLAB: usize = 1024;
 /// A product this small is not worth timing the tiles for.
@@ -32,20 +36,90 @@ pub fn matmul<T: Number>(
     if k == 0 || c.is_empty() {
         return c.fill(.., T::default());
     }
-    let mut multiply = |side, shape| match side {
-        16 => by_slabs::<T, 16>(gpu, a, b, shape, c),
-        _ => by_slabs::<T, 8>(gpu, a, b, shape, c),
+    let mut multiply = |method, shape| match method {
+        Method::Tiles(16) => by_tiles::<T, 16>(gpu, a, b, shape, c),
+        Method::Tiles(_) => by_tiles::<T, 8>(gpu, a, b, shape, c),
+        Method::Blocks => by_blocks(gpu, a, b, shape, c),
     };
     if m.min(n) < SMALL_SIDE {
-        return multiply(8, [m, k, n]);
+        return multiply(Method::Tiles(8), [m, k, n]);
     }
+    let has_blocks = k.is_multiple_of(DEPTH) && n.is_multiple_of(BLOCK);
+    let methods = &[Method::Tiles(8), Method::Tiles(16), Method::Blocks][..2 + usize::from(has_blocks)];
     // A smaller product fits the same buffers.
     let trial = [m.min(1024), k.min(64), n.min(1024)].map(|side| 1 << side.ilog2());
-    let side = gpu.tune(("matmul", TypeId::of::<T>(), trial), &[8, 16], |side| multiply(side, trial))?;
-    multiply(side, [m, k, n])
+    let method = gpu.tune(("matmul", TypeId::of::<T>(), trial), methods, |method| multiply(method, trial))?;
+    multiply(method, [m, k, n])
 }
 
-fn by_slabs<T: Number, const SIDE: usize>(
+#[derive(Clone, Copy, Hash)]
+enum Method {
+    /// A workgroup of this many invocations squared makes a tile through its memory, and each of them 4 × 4 elements.
+    Tiles(usize),
+    /// Each invocation makes a block on its own, from vectors that it leaves to the device's caches.
+    Blocks,
+}
+
+/// The first and the end of the terms of each launch.
+fn slabs(k: usize) -> impl Iterator<Item = (u32, u32)> {
+    (0..k).step_by(SLAB).map(move |start| (start as u32, k.min(start + SLAB) as u32))
+}
+
+fn by_blocks<T: Number>(
+    gpu: &Device,
+    a: &Buffer<T>,
+    b: &Buffer<T>,
+    shape: [usize; 3],
+    c: &mut Buffer<T>,
+) -> Result<()> {
+    let ([m, k, n], a, b, c) = (shape, &a.as_chunks(), &b.as_chunks(), &mut c.as_chunks_mut());
+    let (invocations, shape) = ((n / BLOCK).next_multiple_of(STRIP) * m.div_ceil(BLOCK), shape.map(|side| side as u32));
+    slabs(k).try_for_each(|terms| gpu.launch(invocations, add_to_block(a, b, shape, terms, c)))
+}
+
+/// A workgroup's blocks lie side by side, so all its invocations load the same elements of `a`.
+#[kernel(group_size = STRIP)]
+fn add_to_block<T: Number>(
+    a: &[[T; DEPTH]],
+    b: &[[T; BLOCK]],
+    shape: [u32; 3],
+    terms: (u32, u32),
+    c: &mut [[T; BLOCK]],
+) {
+    let ([m, k, n], (start, end), strip) = (shape, terms, group::id() as u32);
+    let (across, strips) = (n / BLOCK as u32, n.div_ceil((BLOCK * STRIP) as u32));
+    let (own, top) = (strip % strips * STRIP as u32 + group::local_id() as u32, strip / strips * BLOCK as u32);
+    let column = own.min(across - 1);
+    let mut sums = [[T::default(); BLOCK]; BLOCK];
+    for step in start / DEPTH as u32..end / DEPTH as u32 {
+        let mut lines = [[T::default(); BLOCK]; DEPTH];
+        for term in 0..DEPTH {
+            lines[term] = b[((step * DEPTH as u32 + term as u32) * across + column) as usize];
+        }
+        for row in 0..BLOCK {
+            let factors = a[((top + row as u32).min(m - 1) * (k / DEPTH as u32) + step) as usize];
+            for term in 0..DEPTH {
+                for place in 0..BLOCK {
+                    sums[row][place] += factors[term] * lines[term][place];
+                }
+            }
+        }
+    }
+    for row in 0..BLOCK {
+        if own < across && top + (row as u32) < m {
+            let (at, mut line) = (((top + row as u32) * across + column) as usize, sums[row]);
+            if start > 0 {
+                let earlier = c[at];
+                for place in 0..BLOCK {
+                    line[place] += earlier[place];
+                }
+            }
+            c[at] = line;
+        }
+    }
+}
+
+fn by_tiles<T: Number, const SIDE: usize>(
     gpu: &Device,
     a: &Buffer<T>,
     b: &Buffer<T>,
@@ -54,9 +128,8 @@ fn by_slabs<T: Number, const SIDE: usize>(
 ) -> Result<()> {
     let [m, k, n] = shape;
     let invocations = m.div_ceil(4 * SIDE) * n.div_ceil(4 * SIDE) * SIDE * SIDE;
-    (0..k).step_by(SLAB).try_for_each(|start| {
-        let terms = (start as u32, k.min(start + SLAB) as u32);
-        gpu.launch(invocations, add_slab::<T, SIDE>(a, b, shape.map(|side| side as u32), terms, c))
+    slabs(k).try_for_each(|terms| {
+        gpu.launch(invocations, add_to_tile::<T, SIDE>(a, b, shape.map(|side| side as u32), terms, c))
     })
 }
 
@@ -71,7 +144,7 @@ fn four<T: Number>(tile: &[T], first: usize, stride: usize) -> [T; 4] {
 }
 
 #[kernel(group_size = SIDE * SIDE)]
-fn add_slab<T: Number, const SIDE: usize>(a: &[T], b: &[T], shape: [u32; 3], terms: (u32, u32), c: &mut [T]) {
+fn add_to_tile<T: Number, const SIDE: usize>(a: &[T], b: &[T], shape: [u32; 3], terms: (u32, u32), c: &mut [T]) {
     let ([m, k, n], (start, end), tile) = (shape, terms, 4 * SIDE);
     let a_tile = group::shared(tile * STEP);
     let b_tile = group::shared(STEP * tile);
@@ -108,4 +181,15 @@ fn add_slab<T: Number, const SIDE: usize>(a: &[T], b: &[T], shape: [u32; 3], ter
             c[at] = if start == 0 { sum } else { c[at] + sum };
         }
     }
+}
+
+/// A device may never choose this method for the tests that go through [`matmul`].
+#[test]
+fn blocks_give_the_bits_of_tiles() {
+    let cache = tempfile::tempdir().unwrap();
+    let (gpu, shape @ [m, k, n]) = (&Device::options().cache_dir(cache.path()).open().unwrap(), [11, 1036, 264]);
+    let [a, b] = [m * k, k * n].map(|len| gpu.upload(&Vec::from_iter((0..len).map(|x| (x as f32).sin()))).unwrap());
+    let [mut blocks, mut tiles] = [(); 2].map(|()| gpu.zeros(m * n).unwrap());
+    by_blocks(gpu, &a, &b, shape, &mut blocks).and(by_tiles::<f32, 8>(gpu, &a, &b, shape, &mut tiles)).unwrap();
+    assert_eq!(blocks.to_vec().unwrap(), tiles.to_vec().unwrap());
 }

@@ -56,7 +56,7 @@ fn beats<T: Number, const LARGEST: bool>(a: T, b: T) -> bool {
 /// `candidates` are indices into `x`. The first pass has none, and takes all of `x`.
 #[kernel]
 fn pick_pass<T: Number, const LARGEST: bool>(x: &[T], candidates: &[u32], line: u16, picked: &mut [u32]) {
-    let (first, line) = (first_of(global_id(), line as usize), line as usize);
+    let (first, line) = (first_of(global_id() as u32, line as u32) as usize, line as usize);
     let count = if candidates.is_empty() { x.len() } else { candidates.len() };
     let (mut best, mut best_at) = (T::default(), 0);
     for k in 0..FAN {

@@ -34,6 +34,10 @@ macro_rules! float_trait {
             fn from_f64(value: f64) -> Self;
             /// The same value as an `f64`.
             fn to_f64(self) -> f64;
+            /// `value as Self`.
+            fn from_f32(value: f32) -> Self;
+            /// `self as f32`.
+            fn to_f32(self) -> f32;
             /// See [`f64::from_bits`].
             fn from_bits(bits: Self::Bits) -> Self;
             $(
@@ -57,6 +61,16 @@ macro_rules! float_trait {
             #[inline]
             fn from_f64(value: f64) -> Self {
                 value as Self
+            }
+
+            #[inline]
+            fn from_f32(value: f32) -> Self {
+                value as _
+            }
+
+            #[inline]
+            fn to_f32(self) -> f32 {
+                self as _
             }
 
             #[inline]

@@ -83,13 +83,16 @@ pub(crate) struct Program {
     pub writes: Vec<bool>,
     pub reach: Reach,
     pub group_size: u64,
+    pub coarsening: u64,
     /// The most invocations in one dispatch.
     pub dispatch_size: u64,
 }
 
 impl Program {
+    /// Runs the invocations from `first` on.
     pub(super) fn launch<'a>(
         &self,
+        mut first: u64,
         grid: [u64; 3],
         arguments: impl Iterator<Item = (&'a Buffer, u64)>,
         scalars: &[u64],
@@ -106,7 +109,7 @@ impl Program {
             windows.as_ref().map_or_else(|| SmallVec::from_slice(&buffers), |windows| windows.iter().collect());
         bound.extend(self.tables.as_deref());
 
-        let (mut first, invocations) = (0, grid.iter().product::<u64>());
+        let invocations = grid.iter().product::<u64>();
         while first < invocations {
             let count = (invocations - first).min(self.dispatch_size);
             let mut parameters = SmallVec::<[u8; 256]>::new();

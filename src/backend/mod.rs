@@ -198,6 +198,31 @@ impl Program {
         }
     }
 
+    /// Whether it has a coarse form, which is worth compiling for a launch of this size.
+    pub(crate) fn should_coarsen(&self, invocations: u64) -> bool {
+        const WORTHWHILE: u64 = 1 << 16;
+        invocations >= WORTHWHILE && matches!(self, Self::Vulkan(program) if program.coarsening > 1)
+    }
+
+    /// Runs as much as it can through `coarse`, which is its own coarse form, and the few invocations that are left itself.
+    pub(crate) fn launch_coarsely<'a>(
+        &self,
+        coarse: &Self,
+        invocations: u64,
+        buffers: impl Iterator<Item = (&'a Memory, u64)> + Clone,
+        scalars: &[u64],
+        tape: Option<&mut Tape>,
+    ) -> Result<()> {
+        let (Self::Vulkan(fine), Self::Vulkan(coarse)) = (self, coarse) else {
+            unreachable!("only those have two forms")
+        };
+        let buffers = buffers.filter_map(|(memory, len)| Some((memory.on_device()?, len)));
+        let mut recorder = if let Some(Tape::Vulkan(_, recorder)) = tape { Some(recorder) } else { None };
+        let runs = invocations / fine.coarsening;
+        coarse.launch(0, [runs, 1, 1], buffers.clone(), scalars, recorder.as_deref_mut())?;
+        fine.launch(runs * fine.coarsening, [invocations, 1, 1], buffers, scalars, recorder)
+    }
+
     /// `buffers` are each buffer argument and its length in elements.
     pub(crate) fn launch<'a>(
         &self,
@@ -220,7 +245,7 @@ impl Program {
             Self::Vulkan(program) => {
                 let buffers = buffers.filter_map(|(memory, len)| Some((memory.on_device()?, len)));
                 let recorder = if let Some(Tape::Vulkan(_, recorder)) = tape { Some(recorder) } else { None };
-                program.launch(grid, buffers, scalars, recorder)
+                program.launch(0, grid, buffers, scalars, recorder)
             }
             Self::Interpreted(program) => {
                 let memories = buffers.filter_map(|(memory, _)| match memory {

@@ -39,12 +39,13 @@ impl Vulkan {
 
     pub(super) fn target(&self) -> Target {
         let info = self.context.info();
+        let is_cpu = info.kind == vulp_runtime::DeviceKind::Software;
         Target {
             float64: info.float64,
             int64: info.int64,
             emulates: true,
             // Most GPUs run f64 at 1/32 or 1/64 of their f32 rate.
-            slow_float64: info.kind != vulp_runtime::DeviceKind::Software,
+            slow_float64: !is_cpu,
             int64_atomics: info.int64_atomics,
             float_atomics: info.float_atomics,
             subgroups: info.subgroups,
@@ -60,11 +61,11 @@ impl Vulkan {
             group_size: GROUP_SIZE.min(info.max_group_size),
             max_push_constant_bytes: info.max_push_constant_bytes,
             // lavapipe gathers from a uniform buffer faster than from a storage buffer. A GPU serialises such loads.
-            uniform_table_bytes: if info.kind == vulp_runtime::DeviceKind::Software {
-                info.max_uniform_bytes
-            } else {
-                0
-            },
+            uniform_table_bytes: if is_cpu { info.max_uniform_bytes } else { 0 },
+            vector_access: true,
+            // A CPU pays for starting each invocation. A GPU gains only from one vector each, and only if memory bounds it.
+            max_coarsening: if is_cpu { 8 } else { 4 },
+            coarse_ops: if is_cpu { 1024 } else { 128 },
             ..Target::FAULTLESS
         }
     }
@@ -88,7 +89,7 @@ impl Vulkan {
     }
 
     pub(super) fn load(&self, name: &str, kernel: CompiledKernel, loops: bool) -> Result<Program> {
-        let CompiledKernel { words, layout, faults } = kernel;
+        let CompiledKernel { words, layout, faults, coarsening } = kernel;
         if self.validate {
             spirv::validate(&words).map_err(|why| Error::new(ErrorKind::Driver, format!("kernel `{name}`: {why}")))?;
         }
@@ -116,6 +117,7 @@ impl Vulkan {
             writes: layout.writes,
             reach,
             group_size,
+            coarsening: coarsening.into(),
             dispatch_size: u64::from(max_groups) * group_size,
         })
     }

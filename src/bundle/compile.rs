@@ -111,12 +111,12 @@ fn variant(
     for (covered, takes_leads) in [(indexed_by_id(&passes::canonical(function)?), false), (Vec::new(), true)] {
         let mut function = function.clone();
         function.reach = Reach { shifted: takes_leads, ..Reach::default() };
-        let shape = LaunchShape { wide: false, covered: covered.iter().map(|buffer| 1 << buffer).sum() };
+        let shape = LaunchShape { wide: false, covered: covered.iter().map(|buffer| 1 << buffer).sum(), coarse: false };
         let lowered = lower(&function, shape, target, library)?;
         let (words, mut entries) = spirv::emit(&[("main", &lowered)], target)?;
         let (layout, faults) = entries.remove(0);
         let loops = function.contains(OpKind::For) || function.contains(OpKind::While);
-        let compiled = CompiledKernel { words, layout, faults };
+        let compiled = CompiledKernel { words, layout, faults, coarsening: 1 };
         let module = module::stored(compiled, shared_bytes(&lowered, target), loops, data)?;
         let place = modules.iter().position(|other| *other == module).unwrap_or(modules.len());
         modules.extend((place == modules.len()).then_some(module));

@@ -56,7 +56,7 @@ fn features(words: &[u32]) -> Result<Vec<String>, Error> {
 }
 
 pub(super) fn stored(kernel: CompiledKernel, shared_bytes: u32, loops: bool, data: &mut Data) -> Result<Module, Error> {
-    let CompiledKernel { words, layout, faults } = kernel;
+    let CompiledKernel { words, layout, faults, .. } = kernel;
     let field = |field: spirv::Field| {
         let holds = match field.source {
             Source::FirstId => Holds::FirstInvocation,
@@ -150,7 +150,7 @@ pub(super) fn loaded(module: &Module, data: &[u8], device: &Target) -> Option<Co
     };
     let (words, _) = module.code.of(data)?.as_chunks();
     let words = with_float_controls(&Vec::from_iter(words.iter().copied().map(u32::from_le_bytes)), device)?;
-    Some(CompiledKernel { words, layout, faults: module.failures.iter().map(fault).collect() })
+    Some(CompiledKernel { words, layout, faults: module.failures.iter().map(fault).collect(), coarsening: 1 })
 }
 
 /// Asks for what `device` offers, as its probes did. That changes no instruction, so it needs no variants.

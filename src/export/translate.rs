@@ -88,7 +88,9 @@ fn inline_continuing(block: &mut Block, pending: &mut Block) {
     for statement in block.iter_mut() {
         match statement {
             Statement::Block(inner) => inline_continuing(inner, pending),
-            Statement::If { accept, reject, .. } => [accept, reject].into_iter().for_each(|arm| inline_continuing(arm, pending)),
+            Statement::If { accept, reject, .. } => {
+                [accept, reject].into_iter().for_each(|arm| inline_continuing(arm, pending))
+            }
             Statement::Loop { body, continuing, .. } => inline_continuing(body, continuing),
             Statement::Continue => {
                 pending.push(Statement::Continue, Span::UNDEFINED);

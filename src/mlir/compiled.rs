@@ -104,7 +104,7 @@ impl Compiled {
             return Err(Error::invalid(format!("two kernels are named `{}`", pair[0])));
         }
         let lower = |kernel: &Kernel| {
-            let shape = LaunchShape { wide: kernel.wide_index, covered: 0 };
+            let shape = LaunchShape { wide: kernel.wide_index, covered: 0, coarse: false };
             let function = passes::plain_assertions(&kernel.shared.prepare(&kernel.variant())?.function);
             let function = function.and_then(|function| lower(&function, shape, target, library));
             let mut function = function.map_err(|error| kernel.shared.source.error(error))?;

@@ -82,7 +82,10 @@ pub(crate) fn report(
 
 /// Every buffer covers the launch, so the kernel has no bounds check.
 fn kernel_of(probe: &Probe) -> Result<(Function, LaunchShape)> {
-    Ok((Kernel::Elementwise(probe.op, probe.ty).build()?, LaunchShape { wide: false, covered: u64::MAX }))
+    Ok((
+        Kernel::Elementwise(probe.op, probe.ty).build()?,
+        LaunchShape { wide: false, covered: u64::MAX, coarse: false },
+    ))
 }
 
 fn bytes_of(probe: &Probe, bits: Vec<u64>) -> Vec<u8> {

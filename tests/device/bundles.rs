@@ -150,7 +150,8 @@ fn struct_buffers_and_pointwise_expressions_can_be_bundled() {
         pairs[global_id()].1 *= pairs[global_id()].0 as f32;
     }
     let (none, mut out) = (Buffer::<f32>::placeholder(), Buffer::<f32>::placeholder());
-    let kernels = [weigh(&mut Buffer::placeholder()).into(), (Expr::from(&none) * 0.0).relu().call(&mut out).unwrap().into()];
+    let kernels =
+        [weigh(&mut Buffer::placeholder()).into(), (Expr::from(&none) * 0.0).relu().call(&mut out).unwrap().into()];
     let bundle = compile(options(), &[Target::Minimal], kernels);
     let (device, [weigh, layer]) = (gpu(), ["weigh", "pointwise"].map(|name| bundle.kernel(name).unwrap()));
 
@@ -316,4 +317,3 @@ fn damaged_short_and_newer_bundles_are_refused_with_the_reason() {
         compile(options(), Target::ALL, [painter()]).as_bytes()
     );
 }
-

@@ -33,3 +33,4 @@ mod structs;
 mod subgroups;
 mod traits;
 mod vectors;
+mod wide_access;

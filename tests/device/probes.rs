@@ -52,7 +52,7 @@ fn positive_zero(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Option<Va
 /// Applies `op` to columns of operands on the driver, with `fault` in what is emitted for `target`.
 fn run(op: OpKind, ty: Type, columns: &[Vec<u64>], target: &Target, fault: Fault) -> Vec<u64> {
     let (context, count) = (gpu().__context().unwrap(), columns[0].len() as u64);
-    let shape = LaunchShape { wide: false, covered: u64::MAX };
+    let shape = LaunchShape { wide: false, covered: u64::MAX, coarse: false };
     let lowered = vulp_compiler::lower(&elementwise_kernel(op, ty).unwrap(), shape, target, &Mathlib).unwrap();
     let faulty = expand(&lowered, |b, op, operands, _| Ok(fault(b, op.kind, operands))).unwrap();
     let (words, mut entries) = spirv::emit(&[("main", &faulty)], target).unwrap();

@@ -26,19 +26,26 @@ FIRST_LAUNCH_ROUNDS = 5
 TOLERANCE = 1e-3
 
 
+class StoppedError(Exception):
+    pass
+
+
 class Side:
     def __init__(self, name: str, command: list[str], environment: dict[str, str], stack: ExitStack) -> None:
-        self.name, self.command, self.environment = name, command, environment
-        pipe = subprocess.PIPE
-        process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env={**os.environ, **environment})
-        self.process = stack.enter_context(process)
+        self.name, self.command, self.environment, self.stack = name, command, environment, stack
+        self.start()
+
+    def start(self) -> None:
+        pipe, environment = subprocess.PIPE, os.environ | self.environment
+        process = subprocess.Popen(self.command, stdin=pipe, stdout=pipe, text=True, env=environment)
+        self.process = self.stack.enter_context(process)
         self.device = self.answer()
 
     def answer(self) -> str:
         assert self.process.stdout is not None
         line: str = self.process.stdout.readline()
         if not line:
-            raise SystemExit(f"{self.name} has stopped")
+            raise StoppedError(f"{self.name} stopped with status {self.process.wait()}")
         return line.rstrip("\n")
 
     def ask(self, request: str) -> str:
@@ -72,7 +79,14 @@ def best_way(side: Side, job: Job, folder: Path, right: Array) -> Entry | None:
             return None
         return Entry(side, label, job.error(got, right), lambda: side.run(way))
 
-    entries = [found for way, label in enumerate(side.load(job, folder)) if (found := entry(way, label))]
+    try:
+        entries = [found for way, label in enumerate(side.load(job, folder)) if (found := entry(way, label))]
+    except StoppedError as error:
+        if side.name.startswith("vulp"):
+            raise
+        print(f"{job.name:<9}{error}", flush=True)
+        side.start()
+        return None
     return min(entries, key=lambda found: min(found.time() for _ in range(5)), default=None)
 
 

@@ -53,9 +53,8 @@ type Work = fn(&Device, &mut [Buffer<f32>; 3], usize) -> Result<(), Error>;
 
 fn load(gpu: &Device, job: &Job) -> Vec<Way> {
     let side = job.side;
-    let floats = |result, work: Work| {
-        way(gpu, job, result, move |gpu, buffers| finished(gpu, || work(gpu, buffers, side)))
-    };
+    let floats =
+        |result, work: Work| way(gpu, job, result, move |gpu, buffers| finished(gpu, || work(gpu, buffers, side)));
     match job.name.split_once('.').unwrap_or((&job.name, "")) {
         ("copy", _) => floats(2, |gpu, [x, _, out], _| gpu.launch(x.len(), copy(x, out))),
         ("saxpy", _) => floats(1, |gpu, [x, y, _], _| gpu.launch(x.len(), saxpy(FACTOR, x, y))),

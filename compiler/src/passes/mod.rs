@@ -4,6 +4,7 @@
 
 mod canonicalize;
 mod clear_shared;
+mod coarsen;
 mod cse;
 mod dce;
 mod expand_ops;
@@ -21,9 +22,11 @@ mod racing_store;
 mod sincos_fusion;
 mod sink;
 
+pub(crate) use canonicalize::simplify_and_unroll;
 pub use canonicalize::{canonical, simplify};
 pub(crate) use clear_shared::clear;
 pub use clear_shared::clear_shared;
+pub(crate) use coarsen::{coarsen, coarsening};
 pub use cse::cse;
 pub use dce::dce;
 pub use fast_math::fast_math;

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::layout::{Placement, Source};
 use super::limits::check_name;
 use super::module::Module;
+use super::runs::Runs;
 use super::steering::{OpKey, steering_ops};
 use super::{EntryPoint, Fault, check_limits, instructions};
 use crate::ir::{Form, Function, Op, OpKind, Region, Type, Value};
@@ -17,6 +18,7 @@ pub(super) struct Emitter<'a> {
     pub module: &'a mut Module,
     pub placement: Placement,
     pub steering: FxHashSet<OpKey>,
+    pub runs: Runs<'a>,
     pub swapped: FxHashSet<Value>,
     pub inputs: Vec<(BuiltIn, Word)>,
     /// The id of each value.
@@ -24,6 +26,8 @@ pub(super) struct Emitter<'a> {
     pub fields: FxHashMap<(Source, Type), Word>,
     /// The variable of each binding that has been used.
     pub bindings: FxHashMap<u32, Word>,
+    /// The same, for the buffers that are reached as vectors.
+    pub vector_bindings: FxHashMap<u32, Word>,
     /// The block that holds an element of each buffer that is reached by its address.
     pub addressed_blocks: FxHashMap<u32, Word>,
     /// The invocation's place in its dispatch.
@@ -43,11 +47,13 @@ impl<'a> Emitter<'a> {
             module,
             placement: Placement::of(kernel, target),
             steering: steering_ops(kernel),
+            runs: Runs::of(kernel, target),
             swapped: kernel.swapped_memrefs(),
             inputs: Vec::new(),
             values: vec![0; kernel.value_count()],
             fields: FxHashMap::default(),
             bindings: FxHashMap::default(),
+            vector_bindings: FxHashMap::default(),
             addressed_blocks: FxHashMap::default(),
             position: 0,
             status: None,
@@ -62,7 +68,7 @@ impl<'a> Emitter<'a> {
         check_limits(self.kernel, self.target)?;
         let entry = self.module.id();
         self.module.begin(entry);
-        self.position = self.invocation_position();
+        self.position = self.along_x(BuiltIn::GlobalInvocationId);
         self.load_fields();
         let body = |this: &mut Self| this.ops(&this.kernel.body).and_then(|_| this.report_failure());
         // A kernel with barriers is launched in whole workgroups.
@@ -111,6 +117,9 @@ impl<'a> Emitter<'a> {
     /// Emits a region's ops, and returns what it yields.
     pub(super) fn ops(&mut self, region: &Region) -> Result<Vec<Word>> {
         for op in self.kernel.ops_in(region) {
+            if matches!(op.kind, OpKind::Load | OpKind::Store) && self.access_in_run(op)? {
+                continue;
+            }
             let operands = self.get(&op.operands);
             let results = match (op.kind, op.attr.cause()) {
                 (OpKind::If, _) => self.branch(op, operands[0])?,
@@ -145,6 +154,12 @@ impl<'a> Emitter<'a> {
                 let position = instructions::resize(self.module, self.position, Type::I32, ty);
                 self.module.value(spirv::Op::IAdd, ty, &[self.fields[&(Source::FirstId, ty)], position])
             }
+            OpKind::DivUI | OpKind::ShrUI if self.is_group_id(op) => {
+                let divide = if op.kind == OpKind::DivUI { spirv::Op::UDiv } else { spirv::Op::ShiftRightLogical };
+                let first = self.module.value(divide, ty, &[self.fields[&(Source::FirstId, ty)], operands[1]]);
+                let place = self.along_x(BuiltIn::WorkgroupId);
+                self.module.value(spirv::Op::IAdd, ty, &[first, place])
+            }
             OpKind::OpaqueZero => {
                 instructions::resize(self.module, self.fields[&(Source::Zero, Type::I32)], Type::I32, ty)
             }
@@ -158,15 +173,37 @@ impl<'a> Emitter<'a> {
         })
     }
 
+    /// Whether `op` divides the invocation's id by the size of a workgroup. A driver must be shown that the result is the
+    /// same in all lanes, and then loads once for them all. Such a kernel's dispatches start at whole workgroups.
+    fn is_group_id(&self, op: &Op) -> bool {
+        let (kernel, id) = (self.kernel, op.operands[0]);
+        let divisor = kernel.constant_bits(op.operands[1]).and_then(|bits| match op.kind {
+            OpKind::DivUI => Some(bits as u32),
+            _ => 1_u32.checked_shl(bits as u32),
+        });
+        let is_id = kernel.ty(id) == Type::I32 && kernel.operands_of(id, OpKind::GlobalId).is_some();
+        is_id && divisor.is_some() && divisor == kernel.group_size
+    }
+
     fn store_if_sound(&mut self, op: &Op, operands: &[Word]) -> Result<()> {
-        let store = |this: &mut Self| {
-            this.store(op.operands[1], operands[2], operands[0]);
+        let store = |this: &mut Self| this.store(op.operands[1], operands[2], operands[0]);
+        // What a failed invocation keeps to itself does no harm.
+        if self.is_private(op.operands[1]) {
+            store(self);
+            return Ok(());
+        }
+        self.if_sound(store)
+    }
+
+    /// Skips `act` in an invocation that has failed.
+    pub(super) fn if_sound(&mut self, act: impl FnOnce(&mut Self)) -> Result<()> {
+        let act = |this: &mut Self| {
+            act(this);
             Ok(())
         };
-        // What a failed invocation keeps to itself does no harm.
-        match (!self.is_private(op.operands[1])).then(|| self.still_sound()).flatten() {
-            Some(sound) => self.only_if(sound, store),
-            None => store(self),
+        match self.still_sound() {
+            Some(sound) => self.only_if(sound, act),
+            None => act(self),
         }
     }
 }

@@ -50,11 +50,18 @@ impl Emitter<'_> {
             return variable;
         }
         let block = block(self);
+        let variable = self.bind(binding, class, block);
+        self.bindings.insert(binding, variable);
+        variable
+    }
+
+    pub(super) fn bind(&mut self, binding: u32, class: StorageClass, block: Word) -> Word {
         let variable = self.variable(class, block);
         self.module.decorate(variable, Decoration::DescriptorSet, Some(LiteralBit32(0)));
         self.module.decorate(variable, Decoration::Binding, Some(LiteralBit32(binding)));
-        self.module.decorate(variable, Decoration::Restrict, None);
-        self.bindings.insert(binding, variable);
+        let is_shared =
+            self.placement.buffers.get(binding as usize).is_some_and(|&buffer| self.runs.has_two_views(buffer));
+        self.module.decorate(variable, if is_shared { Decoration::Aliased } else { Decoration::Restrict }, None);
         variable
     }
 
@@ -75,9 +82,9 @@ impl Emitter<'_> {
         self.module.value(Op::Load, Type::I32, &[variable])
     }
 
-    pub(super) fn invocation_position(&mut self) -> Word {
+    pub(super) fn along_x(&mut self, built_in: BuiltIn) -> Word {
         let (triple, x) = (self.module.words(3), self.module.word(0));
-        let variable = self.input(BuiltIn::GlobalInvocationId, triple);
+        let variable = self.input(built_in, triple);
         let pointer = self.module.access(StorageClass::Input, Type::I32, &[variable, x]);
         self.module.value(Op::Load, Type::I32, &[pointer])
     }

@@ -9,9 +9,11 @@ mod interface;
 mod layout;
 mod limits;
 mod module;
+mod runs;
 mod status;
 mod steering;
 mod subgroup;
+mod vectors;
 mod words;
 mod workgroup;
 
@@ -34,6 +36,8 @@ pub struct CompiledKernel {
     pub layout: Layout,
     /// What each status code means, from 1 up.
     pub faults: Vec<Fault>,
+    /// How many invocations each one of its [coarse](crate::LaunchShape::coarse) form stands for, or 1 if it has none.
+    pub coarsening: u32,
 }
 
 /// A module with an entry point of the given name for each kernel. Each comes back with its layout, and the meaning

@@ -112,7 +112,11 @@ impl Module {
     /// A vector of this many words.
     pub(super) fn words(&mut self, count: u32) -> Word {
         let word = self.ty(Type::I32);
-        self.builder.type_vector(word, count)
+        self.vector(word, count)
+    }
+
+    pub(super) fn vector(&mut self, scalar: Word, lanes: u32) -> Word {
+        self.builder.type_vector(scalar, lanes)
     }
 
     pub(super) fn pointer(&mut self, class: StorageClass, pointee: Word) -> Word {

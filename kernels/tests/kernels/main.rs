@@ -24,9 +24,9 @@ fn options() -> DeviceOptions {
 static GPU: LazyLock<Device> = LazyLock::new(|| options().open().unwrap());
 static INTERPRETER: LazyLock<Device> = LazyLock::new(|| options().device("interp").open().unwrap());
 
-/// 0, 1, and primes on both sides of the sizes of runs, tiles and blocks.
+/// 0, 1, a power of two, and primes on both sides of the sizes of runs, tiles and blocks.
 fn short_cases() -> impl Iterator<Item = (&'static Device, usize)> {
-    let on_driver = [0, 1, 2, 17, 257, 1021, 4093, 4099, 65_537].map(|len| (&*GPU, len));
+    let on_driver = [0, 1, 2, 17, 257, 1021, 1024, 4093, 4099, 65_537].map(|len| (&*GPU, len));
     on_driver.into_iter().chain([0, 1, 1031].map(|len| (&*INTERPRETER, len)))
 }
 

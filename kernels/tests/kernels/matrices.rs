@@ -26,7 +26,9 @@ fn check_product<T: Number>(gpu: &Device, [m, k, n]: [usize; 3], draw: fn(&mut f
 
 #[test]
 fn products_have_the_bits_of_their_order_whichever_tile_is_chosen() {
-    for shape in [[0, 3, 2], [2, 0, 3], [3, 2, 0], [1, 1, 1], [37, 2053, 5], [131, 13, 257], [4099, 2, 4111]] {
+    for shape in
+        [[0, 3, 2], [2, 0, 3], [3, 2, 0], [1, 1, 1], [37, 2053, 5], [131, 13, 257], [131, 1036, 264], [4099, 2, 4111]]
+    {
         check_product(&GPU, shape, |rng| rng.f32() - 0.5);
     }
     check_product(&GPU, [33, 17, 67], |rng| rng.i32(-1000..1000));

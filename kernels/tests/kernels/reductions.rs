@@ -3,22 +3,28 @@ use vulp_kernels::{argmax, argmin, dot, max, min, sum};
 
 use crate::{GPU, cases, seeded, short_cases};
 
+/// Adds neighbours first. The length is a power of two.
+fn pairwise<T: Number>(x: &[T]) -> T {
+    if let [only] = *x { only } else { pairwise(&x[..x.len() / 2]) + pairwise(&x[x.len() / 2..]) }
+}
+
+fn pass<T: Number>(x: &[T], width: usize) -> Vec<T> {
+    let chunks = Vec::from_iter(x.chunks_exact(width).map(pairwise));
+    let line = chunks.len().div_ceil(16).min(256);
+    let column = |block: &[T], column: usize| {
+        pairwise(&std::array::from_fn::<_, 16, _>(|k| block.get(column + k * line).copied().unwrap_or_default()))
+    };
+    chunks.chunks(16 * line).flat_map(|block| (0..line.min(block.len())).map(|k| column(block, k))).collect()
+}
+
 /// The tree as the manual describes it.
 fn by_the_tree<T: Number>(x: &[T]) -> T {
-    let line = x.len().div_ceil(16).min(256);
-    let column = |block: &[T], column: usize| {
-        let mut terms: [T; 16] = std::array::from_fn(|k| block.get(column + k * line).copied().unwrap_or_default());
-        for count in [8, 4, 2, 1] {
-            (0..count).for_each(|k| terms[k] = terms[2 * k] + terms[2 * k + 1]);
-        }
-        terms[0]
-    };
-    match *x {
-        [] => T::default(),
-        [only] => only,
-        _ => by_the_tree(&Vec::from_iter(
-            x.chunks(16 * line).flat_map(|block| (0..line.min(block.len())).map(|k| column(block, k))),
-        )),
+    match (x.len(), x.len() % 4) {
+        (0, _) => T::default(),
+        (1, _) => x[0],
+        (_, 0) => by_the_tree(&pass(x, 4)),
+        (len @ 4097.., rest) => by_the_tree(&[pass(x, 4), pass(&x[len - rest..], 1)].concat()),
+        _ => by_the_tree(&pass(x, 1)),
     }
 }
 

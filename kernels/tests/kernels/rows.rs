@@ -3,11 +3,15 @@
 use vulp::Device;
 use vulp_kernels::{layer_norm, softmax};
 
-use crate::{GPU, LONG, cases, seeded};
+use crate::{GPU, INTERPRETER, LONG, cases, seeded};
 
 /// Each length as a row: three of them, or one if it is long.
 fn shapes() -> impl Iterator<Item = (&'static Device, usize, usize)> {
-    cases().map(|(gpu, columns)| (gpu, if columns == LONG { 1 } else { 3 }, columns)).chain([(&*GPU, 70_001, 3)])
+    cases().map(|(gpu, columns)| (gpu, if columns == LONG { 1 } else { 3 }, columns)).chain([
+        (&*GPU, 70_001, 3),
+        (&*GPU, 5, 1036),
+        (&*INTERPRETER, 3, 44),
+    ])
 }
 
 const EPSILON: f64 = f32::EPSILON as f64;
@@ -24,6 +28,14 @@ fn softmax_does_not_overflow() {
             assert!(y.iter().zip(exponentials).all(is_close), "{rows} × {columns}");
         }
     }
+}
+
+#[test]
+fn softmax_in_f64_masks_whole_runs() {
+    let x = Vec::from_iter((0..100).map(|k| if k < 70 { f64::NEG_INFINITY } else { f64::from(k) / 7.0 }));
+    let (total, mut y) = (x.iter().map(|x| x.exp()).sum::<f64>(), GPU.zeros(100).unwrap());
+    softmax(&GPU, &GPU.upload(&x).unwrap(), 100, &mut y).unwrap();
+    assert!(x.iter().zip(y.to_vec().unwrap()).all(|(x, y)| (y * total - x.exp()).abs() <= 2e-15 * x.exp()));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //! where that has them.
 
 mod kernels;
+#[allow(dead_code, reason = "launches are compared with wgpu alone")]
 #[path = "../../side.rs"]
 mod side;
 
@@ -137,7 +138,6 @@ fn load(client: &Client, job: &Job) -> Vec<Way> {
 }
 
 fn main() {
-    let client = cubecl::Device::default().client();
-    eprintln!("CubeCL runs on {}", client.name());
+    let client = cubecl::Device::vulkan(Default::default()).unwrap().client();
     side::serve(&client.properties().identity.name, |job| load(&client, job));
 }

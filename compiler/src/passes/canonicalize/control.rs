@@ -3,6 +3,7 @@
 use super::interval::{Range, interval};
 use super::narrowing::is_widened;
 use super::ranges::{Bounds, sized};
+use super::unroll::{is_array_loop, is_short_loop};
 use super::{Aim, Simplifier};
 use crate::Result;
 use crate::ir::{Attr, Builder, Copier, Function, Op, OpKind, Region, Type, Value, Values};
@@ -10,9 +11,6 @@ use crate::passes::cost;
 
 /// Doing both arms of a branch is cheaper than branching up to this much work.
 const SHORT_BRANCH: u32 = 12;
-
-/// The most ops that unrolling one loop may give.
-const SHORT_LOOP: u64 = 256;
 
 impl Simplifier<'_> {
     fn bounds(&self, f: &Function, values: &[Value]) -> Vec<Option<Bounds>> {
@@ -118,8 +116,11 @@ impl Simplifier<'_> {
         if !ty.is_computable() {
             return copier.keep(self, b, op, operands);
         }
-        let unrolls =
-            |&trips: &u64| trips <= 1 || (self.aim == Aim::Device && is_short_loop(copier.source, body, trips));
+        let unrolls = |&trips: &u64| {
+            trips <= 1
+                || (self.aim == Aim::Device && is_short_loop(copier.source, body, trips))
+                || (self.unrolls_arrays && is_array_loop(copier.source, body, trips))
+        };
         if let Some(trips) = trip_count(b, bounds, signed).filter(unrolls) {
             let [start, step] = [bounds[0], bounds[2]].map(|bound| b.constant_bits(bound).unwrap_or(0));
             return (0..trips).try_fold(state.into(), |mut state: Values, trip| {
@@ -170,7 +171,7 @@ impl Simplifier<'_> {
 }
 
 /// How often a loop with these start, end and step runs, if that is known and both widths of `index` agree.
-fn trip_count(f: &Function, bounds: &[Value], signed: bool) -> Option<u64> {
+pub(super) fn trip_count(f: &Function, bounds: &[Value], signed: bool) -> Option<u64> {
     if bounds[0] == bounds[1] {
         return Some(0);
     }
@@ -202,14 +203,4 @@ fn is_short(f: &Function, branch: &Op) -> bool {
         total += cost(op);
         total <= SHORT_BRANCH && is_safe(op)
     })
-}
-
-/// Unrolling turns lookups in a constant array into constants. Only innermost loops qualify, or sizes would multiply.
-fn is_short_loop(f: &Function, body: &Region, trips: u64) -> bool {
-    let mut total = trips;
-    total <= SHORT_LOOP
-        && f.walk(body).all(|op| {
-            total += trips * u64::from(cost(op).min(1));
-            total <= SHORT_LOOP && !matches!(op.kind, OpKind::For | OpKind::While)
-        })
 }

@@ -10,6 +10,7 @@ mod narrowing;
 mod ranges;
 mod selects_and_casts;
 mod shapes;
+mod unroll;
 
 use self::fold::Folder;
 use self::ranges::Ranges;
@@ -35,6 +36,11 @@ pub fn simplify(kernel: &Function) -> Result<Function> {
     sweep(kernel, Aim::Device, None)
 }
 
+/// Also unrolls loops over local arrays. That is for a kernel's own code: the math library rolls such loops on purpose.
+pub(crate) fn simplify_and_unroll(kernel: &Function) -> Result<Function> {
+    rewrite(kernel, &mut Simplifier { unrolls_arrays: true, ..Simplifier::new(Aim::Device, None) })
+}
+
 /// A kernel in the form that users' rules are written for: MLIR's canonical one, with each expression computed once.
 pub fn canonical(kernel: &Function) -> Result<Function> {
     dce(&cse(&sweep(kernel, Aim::Canonical, None)?)?)
@@ -42,12 +48,12 @@ pub fn canonical(kernel: &Function) -> Result<Function> {
 
 /// Inexact ops are folded only if there is a `library` to compute them.
 pub(super) fn sweep(function: &Function, aim: Aim, library: Option<&dyn MathLibrary>) -> Result<Function> {
-    let (folder, ranges) = (Folder::new(library, aim == Aim::Device), Ranges::new(aim >= Aim::Ranges));
-    rewrite(function, &mut Simplifier { aim, folder, ranges })
+    rewrite(function, &mut Simplifier::new(aim, library))
 }
 
 struct Simplifier<'a> {
     aim: Aim,
+    unrolls_arrays: bool,
     folder: Folder<'a>,
     ranges: Ranges,
 }
@@ -90,7 +96,12 @@ impl Rewrite for Simplifier<'_> {
     }
 }
 
-impl Simplifier<'_> {
+impl<'a> Simplifier<'a> {
+    fn new(aim: Aim, library: Option<&'a dyn MathLibrary>) -> Self {
+        let (folder, ranges) = (Folder::new(library, aim == Aim::Device), Ranges::new(aim >= Aim::Ranges));
+        Self { aim, unrolls_arrays: false, folder, ranges }
+    }
+
     /// The simplest value that equals an expression.
     fn emit(&mut self, b: &mut Builder, e: Expression<'_>) -> Value {
         if let Some(constant) = self.folder.fold(b, e) {

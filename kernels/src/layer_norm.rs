@@ -1,33 +1,11 @@
-//! What scales each row of a matrix by the row's own statistics. Those are [sums](crate::sum), so a row may be any length.
+//! Layer norm. A row's mean and variance are [sums](crate::sum), so it may be any length.
 
 use vulp::global_id_2d;
 use vulp::prelude::*;
 
 use crate::Result;
 use crate::shape::{check_len, rows};
-use crate::tree::{DOT, MAX, SUM, fold_rows};
-
-/// Sets each row of `y` to the exponentials of that row of `x`, divided by their sum. A row has `columns` elements.
-///
-/// Nothing overflows. A row with a NaN or +∞ in it, or with nothing but −∞, becomes NaNs.
-pub fn softmax<T: Float>(gpu: &Device, x: &Buffer<T>, columns: usize, y: &mut Buffer<T>) -> Result<()> {
-    check_len("softmax", "y", y.len(), &[x.len()])?;
-    let rows @ 1.. = rows("softmax", x.len(), columns)? else { return Ok(()) };
-    let largest = fold_rows::<T, MAX>(gpu, x, x, rows)?;
-    gpu.launch_grid([columns, rows], exponentiate(x, &largest, y))?;
-    let sums = fold_rows::<T, SUM>(gpu, y, y, rows)?;
-    gpu.launch_grid([columns, rows], divide(&sums, y))
-}
-
-#[kernel]
-fn exponentiate<T: Float>(x: &[T], largest: &[T], y: &mut [T]) {
-    y[global_id()] = (x[global_id()] - largest[global_id_2d().1]).exp();
-}
-
-#[kernel]
-fn divide<T: Float>(sums: &[T], y: &mut [T]) {
-    y[global_id()] /= sums[global_id_2d().1];
-}
+use crate::tree::{DOT, SUM, fold_rows};
 
 /// Sets each row of `y` to `(x - mean) / sqrt(variance + epsilon) * weight + bias`. A row is as long as `weight`.
 ///
