@@ -32,7 +32,7 @@ fn method(a: Wrapper) {
 }
 
 #[device]
-fn operator(a: Wrapper) {
+fn operator(a: Wrapper) -> Wrapper {
     -a
 }
 
