@@ -60,7 +60,7 @@ install_build_tools
 start_job "the build" cargo test --locked --workspace --no-run
 install_mesa_22
 install_packages vulkan-validationlayers spirv-tools glslang-tools mlir-22-tools llvm-22
-[ -d "${VULP_CORPUS:-}" ] || { missing "other projects' MLIR files, in the folder that VULP_CORPUS names" && skips+=(--skip corpus::); }
+[ -d "${VULP_CORPUS:-}" ] || { missing "other projects' MLIR and WGSL files, in the folder that VULP_CORPUS names" && skips+=(--skip corpus::); }
 fetch_clspv || { missing "libclc's build for Vulkan" && skips+=(--skip libclcs_build_for_vulkan); }
 fetch_swiftshader || { missing "SwiftShader, a device without f64" && skips+=(--skip a_device_without_f64); }
 install_mesa_26 || missing "Mesa 26, with FMA or without"

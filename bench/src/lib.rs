@@ -37,6 +37,8 @@ impl Rig {
     /// By default a GPU gets more elements than its caches hold, and a CPU few enough to be quick.
     pub fn new(options: DeviceOptions, elements: Option<usize>) -> Result<Self> {
         let gpu = options.clone().open()?;
+        // Or each device that is opened later would warn again that it is a CPU.
+        let options = if gpu.info().kind == DeviceKind::Software { options.device(&gpu.info().name) } else { options };
         let elements = elements.unwrap_or(match gpu.info().kind {
             DeviceKind::Interpreter => 1 << 12,
             DeviceKind::Software => 1 << 20,

@@ -1,6 +1,7 @@
 //! One command buffer, with all that its commands need until they finish. Batches are reused, and keep their capacity.
 
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use ash::vk::{self, AccessFlags, CommandBufferUsageFlags as Usage, PipelineStageFlags as Stages};
 
@@ -44,6 +45,15 @@ impl Drop for Fence {
 }
 
 impl Fence {
+    /// Looks at the fence until it is signalled, for at most `limit`. Whatever goes wrong is left for `wait` to find.
+    pub(crate) fn spin(&self, limit: Duration) {
+        let (start, _calling) = (Instant::now(), self.device.instance.enter());
+        // SAFETY: as in `wait`.
+        while unsafe { self.device.raw.get_fence_status(self.raw) } == Ok(false) && start.elapsed() < limit {
+            std::thread::yield_now();
+        }
+    }
+
     /// Waits for at most this many nanoseconds. The fence must have been submitted.
     pub(crate) fn wait(&self, nanoseconds: u64) -> Result<(), Error> {
         let (device, _calling) = (&self.device, self.device.instance.enter());
@@ -206,13 +216,16 @@ impl Batch {
         unsafe { self.device.raw.cmd_copy_buffer(self.commands, from.raw, to.raw, &[region]) };
     }
 
-    pub(crate) fn bind(&mut self, program: &Arc<Program>) {
-        if !(self.is_bound && self.programs.last().is_some_and(|bound| Arc::ptr_eq(bound, program))) {
-            self.is_bound = true;
-            self.programs.push(program.clone());
-            // SAFETY: the batch is recording, and now keeps the pipeline alive.
-            unsafe { self.device.raw.cmd_bind_pipeline(self.commands, vk::PipelineBindPoint::COMPUTE, program.raw) };
+    /// Returns whether it was bound already, so that its descriptors and push constants still stand.
+    pub(crate) fn bind(&mut self, program: &Arc<Program>) -> bool {
+        if self.is_bound && self.programs.last().is_some_and(|bound| Arc::ptr_eq(bound, program)) {
+            return true;
         }
+        self.is_bound = true;
+        self.programs.push(program.clone());
+        // SAFETY: the batch is recording, and now keeps the pipeline alive.
+        unsafe { self.device.raw.cmd_bind_pipeline(self.commands, vk::PipelineBindPoint::COMPUTE, program.raw) };
+        false
     }
 
     pub(crate) fn allocate_set(&mut self, program: &Program) -> Result<vk::DescriptorSet, Error> {

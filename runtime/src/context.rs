@@ -29,6 +29,9 @@ struct Shared {
     staging: Staging,
 }
 
+/// How long a wait for little work keeps its thread awake. Waking one takes about as long as such work does.
+const SPIN: Duration = Duration::from_micros(200);
+
 impl Context {
     pub(crate) fn new(device: Device) -> Result<Self, Error> {
         let device = Arc::new(device);
@@ -119,7 +122,11 @@ impl Context {
         limit: Duration,
     ) -> Result<MutexGuard<'a, Queue>, Error> {
         let Some(fence) = queue.fence_of(batch)? else { return Ok(queue) };
+        let spins = queue.is_nearly_done();
         drop(queue);
+        if spins {
+            fence.spin(SPIN.min(limit));
+        }
         let mut outcome = fence.wait(limit.as_nanos().try_into().unwrap_or(u64::MAX));
         drop(fence);
         if let Err(Error::TimedOut(message)) = &mut outcome {

@@ -92,6 +92,9 @@ impl<'a> Dispatch<'a> {
 pub(crate) struct Descriptors {
     buffers: Vec<vk::DescriptorBufferInfo>,
     writes: Vec<vk::WriteDescriptorSet<'static>>,
+    /// What the bound pipeline was last given. The same is not recorded again.
+    bound: Vec<(vk::Buffer, u64, u64)>,
+    pushed: Vec<u8>,
 }
 
 impl Descriptors {
@@ -150,7 +153,10 @@ impl Batch {
     ) -> Result<(), Error> {
         let Dispatch { pipeline: Pipeline(program), buffers, parameters, groups, notes, .. } = *dispatch;
         let (device, layout) = (&program.device, &program.layout);
-        self.bind(program);
+        if !self.bind(program) {
+            descriptors.bound.clear();
+            descriptors.pushed.clear();
+        }
 
         descriptors.buffers.clear();
         descriptors.buffers.extend(buffers.iter().map(|buffer| buffer.binding()));
@@ -166,8 +172,9 @@ impl Batch {
 
         let (commands, pipeline_layout) = (self.commands, program.pipeline_layout);
         let compute = vk::PipelineBindPoint::COMPUTE;
+        let range = |buffer: &vk::DescriptorBufferInfo| (buffer.buffer, buffer.offset, buffer.range);
         match &device.push_descriptors {
-            _ if descriptors.buffers.is_empty() => {}
+            _ if descriptors.buffers.iter().map(range).eq(descriptors.bound.iter().copied()) => {}
             Some(extension) if program.pushes_descriptors => {
                 let writes = descriptors.writes(layout, vk::DescriptorSet::null());
                 // SAFETY: the batch is recording, the buffers outlive it, and the writes match the set's layout.
@@ -182,9 +189,12 @@ impl Batch {
                 }
             }
         }
+        descriptors.bound.clear();
+        descriptors.bound.extend(descriptors.buffers.iter().map(range));
         // SAFETY: the batch is recording, the pipeline and its set are bound, and both sizes have been checked.
         unsafe {
-            if layout.pushes_constants() {
+            if layout.pushes_constants() && descriptors.pushed != parameters {
+                parameters.clone_into(&mut descriptors.pushed);
                 device.raw.cmd_push_constants(commands, pipeline_layout, vk::ShaderStageFlags::COMPUTE, 0, parameters);
             }
             device.raw.cmd_dispatch(commands, groups, 1, 1);

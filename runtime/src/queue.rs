@@ -215,6 +215,11 @@ impl Queue {
         Ok(Some(self.in_flight[(batch - self.finished - 1) as usize].fence.clone()))
     }
 
+    /// Whether so little is in flight that it may finish before a thread that slept would wake.
+    pub(crate) fn is_nearly_done(&self) -> bool {
+        self.in_flight.iter().map(|batch| batch.work).sum::<u64>() < SMALL_WORK
+    }
+
     /// Retires the batches that have finished by now.
     pub(crate) fn poll(&mut self) -> Result<(), Error> {
         self.check_unbroken()?;
