@@ -77,7 +77,9 @@ impl Holds {
 }
 
 impl Layout {
-    pub(super) fn new(language: Language, kernel: &Resolved, (layout, faults): EntryPoint) -> Self {
+    pub(super) fn new(language: Language, kernel: &Resolved, (mut layout, faults): EntryPoint) -> Self {
+        // A struct ends at a multiple of its widest scalar.
+        layout.tables.resize(layout.tables.len().next_multiple_of(8), 0);
         let signature = kernel.signature.clone();
         let buffers = Vec::from_iter((0..signature.parameters.len()).filter(|&k| signature.parameters[k].is_buffer()));
         let parameters =

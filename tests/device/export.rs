@@ -181,6 +181,20 @@ fn the_math_library_and_emulated_f64_keep_their_accuracy() {
 }
 
 #[test]
+fn tables_of_odd_lengths_and_of_both_widths_are_found() {
+    #[kernel]
+    fn look_up(x: &mut [u64]) {
+        let k = x[global_id()] as usize;
+        x[global_id()] = [1_u32, 2, 3][k] as u64 + [10_u32, 20, 30, 40][k] as u64 + [1_u64 << 40, 500, 600][k];
+    }
+    for (shader, language) in shaders(&options(), |of| of(look_up(&mut Buffer::placeholder()))) {
+        let mut arguments = [bytes(&[0_u64, 1, 2])];
+        assert_eq!(run(&shader, language, 3, &mut arguments), None);
+        assert_eq!(arguments[0], bytes(&[(1_u64 << 40) + 11, 522, 633]), "{language}");
+    }
+}
+
+#[test]
 fn workgroups_atomics_and_failures_work() {
     #[kernel(group_size = 16)]
     fn tally(x: &mut [i32], least: &mut [i32], total: &mut [f32]) {

@@ -166,7 +166,9 @@ impl Placement {
 
 /// Returns the table with its offset.
 fn append(bytes: &mut Vec<u8>, table: Arc<Table>, is_uniform: bool) -> (Arc<Table>, u32) {
-    let (offset, stride) = (bytes.len().next_multiple_of(8), stride(table.element, is_uniform));
+    let stride = stride(table.element, is_uniform);
+    // No more padding than WGSL would add, since an exported shader states no offsets.
+    let offset = bytes.len().next_multiple_of(stride);
     bytes.resize(offset, 0);
     bytes.extend(table.bits.iter().flat_map(|&bits| u128::from(bits).to_le_bytes().into_iter().take(stride)));
     (table, offset as u32)
