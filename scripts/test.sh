@@ -53,7 +53,7 @@ without_fma() {
 
 # With validation on, a test that opens a device waits for every other, so one driver's tests use about one core.
 start_tests() {
-    VULP_VALIDATE=1 VULP_CACHE_DIR=$TOOLS/cache start_job "$1" on_driver "$2" cargo test --locked --workspace "${@:3}"
+    VULP_VALIDATE=1 VULP_CACHE_DIR=$TOOLS/cache start_job "$1" on_driver "$2" cargo test --locked --workspace --no-fail-fast "${@:3}"
 }
 
 install_build_tools
