@@ -6,9 +6,9 @@ use vulp_compiler::ir::{Function, OpKind, Type, elementwise_kernel};
 use vulp_lang::__private::{Data, trace_kernel};
 
 use crate::buffer::RawBuffer;
-use crate::bundle::signature::Parameter;
 use crate::mlir::{Bound, Prepared};
 use crate::pointwise::Plan;
+use crate::signature::Parameter;
 use crate::{Buffer, Error, Result};
 
 /// A kernel with its arguments, for [`Device::launch`](crate::Device::launch).
@@ -113,7 +113,7 @@ impl<'a> Call<'a> {
     #[inline]
     pub fn __value<T: Data>(mut self, value: T) -> Self {
         self.note(Parameter::value::<T>);
-        value.flatten(&mut |bits| self.scalars.push(bits));
+        value.__flatten(&mut |bits| self.scalars.push(bits));
         self
     }
 }

@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use vulp_compiler::ir::Function;
 use vulp_compiler::passes;
 
-use crate::bundle::signature::{Launch, Parameter, Scalar, Signature};
 use crate::call::{Callee, Kernel};
 use crate::loaded::Demands;
 use crate::pdl::Rules;
+use crate::signature::{Launch, Parameter, Scalar, Signature};
 use crate::{Buffer, Call, Data, Device, Error, Result, mlir};
 
 /// A kernel to put in a [bundle](crate::bundle) or to export. Make one with `into()`, from an [`mlir::Kernel`] or from

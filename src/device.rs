@@ -82,8 +82,8 @@ impl Device {
         self.0.library.math()
     }
 
-    /// How its kernels compute with `f64`. Under [`strict`](DeviceOptions::strict), hardware that flushes subnormals is
-    /// not used either.
+    /// How its kernels compute with `f64`. It says `Hardware` even where [`strict`](DeviceOptions::strict) emulates f64
+    /// because the driver flushes subnormals.
     pub fn float64(&self) -> Float64 {
         self.0.options.float64_mode(&self.0.info)
     }

@@ -46,12 +46,12 @@ impl Device {
     /// # Errors
     ///
     /// If the grid has 2^64 points, if it has a side of 2^32 and the kernel asks for coordinates, or as
-    /// [`launch`](Self::launch). A kernel from MLIR text takes [`launch_groups`](Self::launch_groups).
+    /// [`launch`](Self::launch). A kernel from MLIR or WGSL takes [`launch_groups`](Self::launch_groups).
     pub fn launch_grid<const SIDES: usize>(&self, sides: [usize; SIDES], call: Call<'_>) -> Result<()> {
         self.launch_over(Extent::grid(sides), call, None)
     }
 
-    /// Queues this many workgroups along x, y and z of [a kernel from MLIR text](crate::mlir::Kernel).
+    /// Queues this many workgroups along x, y and z of [a kernel from MLIR or WGSL](crate::mlir::Kernel), bundled or not.
     ///
     /// # Errors
     ///
@@ -71,7 +71,7 @@ impl Device {
                     Extent::Grid([threads, 1, 1]) => Grid::Threads(threads as usize),
                     Extent::Grid(_) => {
                         let name = bound.name();
-                        return Err(Error::invalid(format!("`@{name}` is from MLIR text; use `launch_groups`")));
+                        return Err(Error::invalid(format!("`@{name}` is from text; use `launch_groups`")));
                     }
                     Extent::Groups(groups) => Grid::Groups(groups),
                 };
@@ -101,7 +101,7 @@ impl Device {
         if buffers.iter().any(|buffer| matches!(buffer.origin, Origin::Part)) {
             check_apart(kernel.name(), program, &buffers)?;
         }
-        if program.should_coarsen(invocations) {
+        if demands.printer.is_none() && program.should_coarsen(invocations) {
             let coarse = self.program(&kernel, LaunchShape { coarse: true, ..shape }, reach)?;
             return program.launch_coarsely(&coarse.program, invocations, arguments, &scalars, tape);
         }

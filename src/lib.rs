@@ -54,6 +54,7 @@ pub mod pdl;
 pub mod pointwise;
 mod probe;
 mod recording;
+mod signature;
 mod slice;
 mod tuning;
 pub mod vulkan;

@@ -68,6 +68,7 @@ pub struct Band {
 impl Band {
     /// A magnitude's place on the axis that bands are evenly spaced on. It is stretched around 1, where functions do
     /// most of their work, and still spans all of f64.
+    #[doc(hidden)]
     pub fn position(magnitude: f64) -> f64 {
         (magnitude.log2() / 2.0).asinh()
     }

@@ -26,6 +26,7 @@ impl Subject<'_> {
     /// # Errors
     ///
     /// If the device fails, or the host has no such type.
+    #[doc(hidden)]
     pub fn apply(self, function: Function, ty: FloatType, arguments: &[[f64; 2]]) -> Result<Vec<f64>, Error> {
         let Self::Device(device) = self else {
             let (row, cases) = (function.0, arguments.par_iter());

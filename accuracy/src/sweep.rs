@@ -47,6 +47,7 @@ impl Inputs {
     /// # Errors
     ///
     /// If there are too many.
+    #[doc(hidden)]
     pub fn blocks(self, function: Function, ty: FloatType) -> Result<impl Iterator<Item = Vec<[f64; 2]>>, Error> {
         let bits = ty.bits() * function.arity() as u32;
         let (mut sampled, all) = match self {

@@ -45,8 +45,8 @@ pub(crate) fn read(text: &str, parameter: Parameter<'_>, what: &str) -> Result<m
         }
         let convert = |(place, value): (usize, Stored)| {
             let bits = match value {
-                Stored::Float(value) => ty.from_f64(value),
-                Stored::Integer(value) => ty.from_i128(value),
+                Stored::Float(value) => ty.bits_of_f64(value),
+                Stored::Integer(value) => ty.bits_of_i128(value),
             };
             bits.ok_or_else(|| Failure::Work(wrong(format!("element {place} of {text} does not fit that"))))
         };
@@ -81,8 +81,8 @@ pub(crate) fn number(text: &str, ty: NumberType) -> Option<u64> {
         "true" | "false" if ty.bits() == 1 => Some((text == "true").into()),
         // Through f64 it would round twice.
         _ if ty.is_float() && ty.bits() == 32 => text.parse::<f32>().ok().map(|value| value.to_bits().into()),
-        _ if ty.is_float() => ty.from_f64(text.parse().ok()?),
-        _ => ty.from_i128(text.parse().ok()?),
+        _ if ty.is_float() => ty.bits_of_f64(text.parse().ok()?),
+        _ => ty.bits_of_i128(text.parse().ok()?),
     }
 }
 

@@ -59,5 +59,6 @@ fn main() -> Result<(), vulp::Error> {
     println!("largest difference: {largest:.1e} rad");
     println!("device time:        {device_time:.1?}");
     println!("CPU time:           {cpu_time:.1?} on one thread");
+    assert!(largest < 1e-12, "the device and the CPU disagree");
     Ok(())
 }

@@ -4,7 +4,7 @@ use vulp::global_id_2d;
 use vulp::prelude::*;
 
 use crate::Result;
-use crate::shape::{check_len, rows};
+use crate::shape::{check_empty, check_len, rows};
 use crate::tree::{DOT, SUM, fold_rows};
 
 /// Sets each row of `y` to `(x - mean) / sqrt(variance + epsilon) * weight + bias`. A row is as long as `weight`.
@@ -21,7 +21,7 @@ pub fn layer_norm<T: Float>(
     let columns = weight.len();
     check_len("layer_norm", "bias", bias.len(), &[columns])?;
     check_len("layer_norm", "y", y.len(), &[x.len()])?;
-    let rows @ 1.. = rows("layer_norm", x.len(), columns)? else { return Ok(()) };
+    let rows @ 1.. = rows("layer_norm", x.len(), columns)? else { return check_empty(&[x, weight, bias, y]) };
     let (count, sums) = (T::from_f64(columns as f64), fold_rows::<T, SUM>(gpu, x, x, rows)?);
     gpu.launch_grid([columns, rows], centre(x, &sums, count, y))?;
     let mut scales = fold_rows::<T, DOT>(gpu, y, y, rows)?;

@@ -6,7 +6,7 @@ use vulp::prelude::*;
 use vulp::{Number, group};
 
 use crate::Result;
-use crate::shape::check_len;
+use crate::shape::{check_empty, check_len};
 
 /// How many columns of `a`, and rows of `b`, a workgroup holds at a time.
 const STEP: usize = 8;
@@ -34,7 +34,7 @@ pub fn matmul<T: Number>(
     check_len("matmul", "b", b.len(), &[k, n])?;
     check_len("matmul", "c", c.len(), &[m, n])?;
     if k == 0 || c.is_empty() {
-        return c.fill(.., T::default());
+        return check_empty(&[a, b]).and_then(|()| c.fill(.., T::default()));
     }
     let mut multiply = |method, shape| match method {
         Method::Tiles(16) => by_tiles::<T, 16>(gpu, a, b, shape, c),

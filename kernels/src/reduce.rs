@@ -4,7 +4,7 @@ use vulp::Number;
 use vulp::prelude::*;
 
 use crate::Result;
-use crate::shape::check_len;
+use crate::shape::{check_empty, check_len};
 use crate::tree::{DOT, FAN, Pass, SUM, first_of, fold_rows};
 
 /// The sum of `x`, or zero if it is empty. Integers wrap.
@@ -22,9 +22,10 @@ pub fn dot<T: Number>(gpu: &Device, x: &Buffer<T>, y: &Buffer<T>) -> Result<T> {
 }
 
 fn total<T: Number, const FOLD: u8>(gpu: &Device, x: &Buffer<T>, y: &Buffer<T>) -> Result<T> {
-    // Reading an empty slice reports a range that was wrong.
-    let totals = if x.is_empty() { x.to_vec()? } else { fold_rows::<T, FOLD>(gpu, x, y, 1)?.to_vec()? };
-    Ok(totals.first().copied().unwrap_or_default())
+    if x.is_empty() {
+        return check_empty(&[x, y]).map(|()| T::default());
+    }
+    Ok(fold_rows::<T, FOLD>(gpu, x, y, 1)?.to_vec()?[0])
 }
 
 /// The element at [`argmin`].
@@ -72,7 +73,7 @@ fn pick_pass<T: Number, const LARGEST: bool>(x: &[T], candidates: &[u32], line: 
 
 fn best<T: Number, const LARGEST: bool>(gpu: &Device, x: &Buffer<T>) -> Result<Option<usize>> {
     if x.is_empty() {
-        return x.to_vec().map(|_| None);
+        return check_empty(&[x]).map(|()| None);
     }
     let (mut candidates, mut count) = (gpu.zeros(0)?, x.len());
     while candidates.len() != 1 {

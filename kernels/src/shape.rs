@@ -1,6 +1,6 @@
 //! Checks that buffers have the lengths that their shapes imply.
 
-use vulp::{Error, ErrorKind};
+use vulp::{Buffer, Data, Error, ErrorKind};
 
 use crate::Result;
 
@@ -15,6 +15,11 @@ pub(crate) fn check_len(function: &str, name: &str, len: usize, shape: &[usize])
     }
     let shape: Vec<_> = shape.iter().map(usize::to_string).collect();
     invalid(format!("`{function}` needs {} elements in `{name}`, which has {len}", shape.join(" × ")))
+}
+
+/// For work that launches nothing. A slice whose range was wrong is empty too, and reading it reports that.
+pub(crate) fn check_empty<T: Data>(buffers: &[&Buffer<T>]) -> Result<()> {
+    buffers.iter().try_for_each(|buffer| buffer.read(..0).map(drop))
 }
 
 /// How many rows of `columns` make up `len` elements.

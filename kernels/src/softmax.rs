@@ -6,7 +6,7 @@ use vulp::global_id_2d;
 use vulp::prelude::*;
 
 use crate::Result;
-use crate::shape::{check_len, rows};
+use crate::shape::{check_empty, check_len, rows};
 use crate::tree::{MAX, SUM, WIDE, combine_all, fold_rows};
 
 /// Sets each row of `y` to the exponentials of that row of `x`, divided by their sum. A row has `columns` elements.
@@ -14,7 +14,7 @@ use crate::tree::{MAX, SUM, WIDE, combine_all, fold_rows};
 /// Nothing overflows. A row with a NaN or +∞ in it, or with nothing but −∞, becomes NaNs.
 pub fn softmax<T: Float>(gpu: &Device, x: &Buffer<T>, columns: usize, y: &mut Buffer<T>) -> Result<()> {
     check_len("softmax", "y", y.len(), &[x.len()])?;
-    let rows @ 1.. = rows("softmax", x.len(), columns)? else { return Ok(()) };
+    let rows @ 1.. = rows("softmax", x.len(), columns)? else { return check_empty(&[x, y]) };
     // An invocation loads all its elements before it computes, and an f64's exponential is long.
     match (columns.is_multiple_of(WIDE), size_of::<T>()) {
         (true, 4) => by_chunks::<T, WIDE, 8>(gpu, x, rows, y),

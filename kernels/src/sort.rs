@@ -13,12 +13,16 @@ const RUN: usize = 128;
 const GROUP: usize = 64;
 
 /// A number that can be sorted. Floats are in the order of `total_cmp`, so −0 is before +0, and NaNs are at the ends.
+///
+/// It cannot be implemented outside vulp.
 #[device]
 pub trait SortKey: Number {
     /// How many low bits of [`rank`](Self::rank) may be set.
+    #[doc(hidden)]
     const BITS: u32;
 
     /// An integer that is in the same order as the numbers.
+    #[doc(hidden)]
     fn rank(self) -> u64;
 }
 
@@ -84,7 +88,7 @@ fn by_digits<K: SortKey, V: Element, const HAS_VALUES: bool>(
     let (mut spare_keys, mut spare_values) = (gpu.zeros(keys.len())?, gpu.zeros(values.len())?);
     let (mut from, mut to) = ((keys, values), (&mut spare_keys, &mut spare_values));
     // The passes are even in number, so the last one writes to the caller's buffers.
-    for shift in (0..K::BITS.min(64).next_multiple_of(2 * DIGIT_BITS)).step_by(DIGIT_BITS as usize) {
+    for shift in (0..K::BITS).step_by(DIGIT_BITS as usize) {
         gpu.launch(runs, count(from.0, shift, &mut counts))?;
         exclusive_scan(gpu, &counts, &mut starts)?;
         gpu.launch(runs, scatter::<K, V, HAS_VALUES>(from.0, from.1, shift, &starts, to.0, to.1))?;

@@ -37,9 +37,9 @@ integers!(i32 u32 i64 u64 isize usize);
 /// Gives the op the meaning that it has in a kernel.
 fn update<T: Atomic>(element: &mut T, kind: OpKind, value: T) -> T {
     let mut operands = Vec::new();
-    (*element, value).flatten(&mut |bits| operands.push(bits));
+    (*element, value).__flatten(&mut |bits| operands.push(bits));
     let new = evaluate(kind, &Attr::None, &operands, T::IR_TYPE, T::IR_TYPE).expect("the op is exact");
-    std::mem::replace(element, T::unflatten(&mut || new))
+    std::mem::replace(element, T::__unflatten(&mut || new))
 }
 
 macro_rules! updates {

@@ -18,7 +18,7 @@ pub struct Storage {
 impl Storage {
     pub fn of<T: Data>() -> Self {
         let (mut word, mut bytes) = (None, 0);
-        each_scalar(&T::shape(), &mut |stored| {
+        each_scalar(&T::__shape(), &mut |stored| {
             word = Some(if word.is_none_or(|word| word == stored) { stored } else { Word::I32 });
             bytes += stored.bytes();
         });
@@ -73,7 +73,7 @@ impl Layout {
 /// Whether each of `T`'s scalars takes 8 bytes.
 fn wide_scalars<T: Data>() -> Vec<bool> {
     let mut wide = Vec::new();
-    each_scalar(&T::shape(), &mut |stored| wide.push(stored.bytes() == 8));
+    each_scalar(&T::__shape(), &mut |stored| wide.push(stored.bytes() == 8));
     wide
 }
 
@@ -82,7 +82,7 @@ pub(crate) fn encode<T: Data>(values: &[T]) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(values.len() * size);
     for value in values {
         let mut wide = wide.iter();
-        value.flatten(&mut |bits| match wide.next() {
+        value.__flatten(&mut |bits| match wide.next() {
             Some(true) => bytes.extend_from_slice(&bits.to_le_bytes()),
             _ => bytes.extend_from_slice(&(bits as u32).to_le_bytes()),
         });
@@ -98,7 +98,7 @@ pub(crate) fn decode<T: Data, E>(
     let (wide, size) = (wide_scalars::<T>(), Storage::of::<T>().element_bytes());
     let value = |words: &[u32]| {
         let (mut wide, mut words) = (wide.iter(), words.iter().map(|&word| u64::from(word)));
-        T::unflatten(&mut || {
+        T::__unflatten(&mut || {
             let mut next = || words.next().unwrap_or(0);
             if wide.next() == Some(&true) { next() | next() << 32 } else { next() }
         })

@@ -38,19 +38,19 @@ pub enum Shape {
 )]
 pub trait Data: Send + Sync + 'static {
     #[doc(hidden)]
-    fn shape() -> Shape
+    fn __shape() -> Shape
     where
         Self: Sized;
 
     /// Passes the bits of each scalar to `sink`, in order.
     #[doc(hidden)]
-    fn flatten(&self, sink: &mut impl FnMut(u64))
+    fn __flatten(&self, sink: &mut impl FnMut(u64))
     where
         Self: Sized;
 
     /// The value whose scalars have the bits that `source` gives, in order.
     #[doc(hidden)]
-    fn unflatten(source: &mut impl FnMut() -> u64) -> Self
+    fn __unflatten(source: &mut impl FnMut() -> u64) -> Self
     where
         Self: Sized;
 
@@ -105,18 +105,18 @@ pub trait Unsigned: Integer {}
 macro_rules! scalar {
     ($ty:ty, $ir:ident, $signed:literal, |$x:ident| $bits:expr, $value:expr $(, as $stored:ty)?) => {
         impl Data for $ty {
-            fn shape() -> Shape {
+            fn __shape() -> Shape {
                 Shape::Scalar(Type::$ir)
             }
 
             #[inline]
-            fn flatten(&self, sink: &mut impl FnMut(u64)) {
+            fn __flatten(&self, sink: &mut impl FnMut(u64)) {
                 let $x = *self;
                 sink($bits);
             }
 
             #[inline]
-            fn unflatten(source: &mut impl FnMut() -> u64) -> Self {
+            fn __unflatten(source: &mut impl FnMut() -> u64) -> Self {
                 let $x = source();
                 $value
             }
@@ -145,13 +145,13 @@ macro_rules! scalar {
         fn __encode(values: &[Self]) -> Cow<'_, [u8]> {
             let mut bytes = vec![0; values.len() * size_of::<$stored>()];
             for (value, stored) in values.iter().zip(bytes.chunks_exact_mut(size_of::<$stored>())) {
-                value.flatten(&mut |bits| stored.copy_from_slice(&(bits as $stored).to_le_bytes()));
+                value.__flatten(&mut |bits| stored.copy_from_slice(&(bits as $stored).to_le_bytes()));
             }
             bytes.into()
         }
 
         fn __decode<E>(count: usize, read: impl FnOnce(&mut [u8]) -> Result<(), E>) -> Option<Result<Vec<Self>, E>> {
-            let convert = |stored: $stored| Self::unflatten(&mut || stored.into());
+            let convert = |stored: $stored| Self::__unflatten(&mut || stored.into());
             Some(<$stored>::__decode(count, read)?.map(|stored| stored.into_iter().map(convert).collect()))
         }
     };
@@ -209,16 +209,16 @@ macro_rules! integers {
 integers!(i8, u8; i16, u16; i32, u32; i64, u64; isize, usize;);
 
 impl<T: Data, const N: usize> Data for [T; N] {
-    fn shape() -> Shape {
-        Shape::Group(vec![T::shape(); N])
+    fn __shape() -> Shape {
+        Shape::Group(vec![T::__shape(); N])
     }
 
-    fn flatten(&self, sink: &mut impl FnMut(u64)) {
-        self.iter().for_each(|item| item.flatten(sink));
+    fn __flatten(&self, sink: &mut impl FnMut(u64)) {
+        self.iter().for_each(|item| item.__flatten(sink));
     }
 
-    fn unflatten(source: &mut impl FnMut() -> u64) -> Self {
-        std::array::from_fn(|_| T::unflatten(source))
+    fn __unflatten(source: &mut impl FnMut() -> u64) -> Self {
+        std::array::from_fn(|_| T::__unflatten(source))
     }
 }
 
@@ -241,17 +241,17 @@ pub(crate) use for_each_tuple;
 macro_rules! tuple_data {
     ($(($place:tt $ty:ident))*) => {
         impl<$($ty: Data),*> Data for ($($ty,)*) {
-            fn shape() -> Shape {
-                Shape::Group(vec![$($ty::shape()),*])
+            fn __shape() -> Shape {
+                Shape::Group(vec![$($ty::__shape()),*])
             }
 
-            fn flatten(&self, _sink: &mut impl FnMut(u64)) {
-                $(self.$place.flatten(_sink);)*
+            fn __flatten(&self, _sink: &mut impl FnMut(u64)) {
+                $(self.$place.__flatten(_sink);)*
             }
 
             #[allow(clippy::unused_unit, reason = "the tuple may have no fields")]
-            fn unflatten(_source: &mut impl FnMut() -> u64) -> Self {
-                ($($ty::unflatten(_source),)*)
+            fn __unflatten(_source: &mut impl FnMut() -> u64) -> Self {
+                ($($ty::__unflatten(_source),)*)
             }
         }
     };

@@ -5,8 +5,8 @@ use std::fmt;
 use smallvec::SmallVec;
 use vulp_lang::__private::Data;
 
-use super::signature::{Parameter, Signature, Size, spelled, types_of};
 use crate::buffer::RawBuffer;
+use crate::signature::{Parameter, Signature, Size, spelled, types_of};
 use crate::{Buffer, Error, Result};
 
 /// An argument of [`Kernel::call`](super::Kernel::call). Make one with `into()`, from a value, a `&Buffer` or a
@@ -34,7 +34,7 @@ impl Argument<'_> {
 impl<T: Data> From<T> for Argument<'_> {
     fn from(value: T) -> Self {
         let mut parts = Vec::new();
-        value.flatten(&mut |bits| parts.push(bits));
+        value.__flatten(&mut |bits| parts.push(bits));
         Self { types: types_of::<T>(), content: Content::Value(parts), shape: None }
     }
 }

@@ -3,7 +3,7 @@
 use vulp_compiler::spirv::STATUS_WORDS;
 
 use super::format::{Holds, Kernel, Module, Notation, Origin};
-use super::signature::{Launch, Scalar, Signature, Size};
+use crate::signature::{Launch, Scalar, Signature, Size};
 
 /// The most that a dispatch can pass.
 const MAX_FIELD_BYTES: u32 = 64 << 10;

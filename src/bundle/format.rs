@@ -9,7 +9,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::signature::Signature;
+use crate::signature::Signature;
 
 const MAGIC: &[u8; 8] = b"VULPBNDL";
 const FORMAT: u32 = 1;

@@ -6,13 +6,13 @@ use vulp_compiler::{LaunchShape, Reach};
 use super::argument::{Argument, Checked, product};
 use super::choose::Driver;
 use super::format::Form;
-use super::signature::{Launch, Scalar};
 use super::{Kernel, module};
 use crate::backend::{Program, Tape};
 use crate::buffer::RawBuffer;
 use crate::call::{Callee, KernelId};
 use crate::launch::{Extent, check_apart};
 use crate::loaded::{Demands, Loaded};
+use crate::signature::{Launch, Scalar};
 use crate::{Call, Device, Error, ErrorKind, Result};
 
 /// A kernel that has its arguments, and lacks only a grid.

@@ -32,7 +32,6 @@ mod compile;
 mod format;
 mod launch;
 mod module;
-pub(crate) mod signature;
 mod targets;
 
 use std::fmt;

@@ -2,7 +2,7 @@
 
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
-use rspirv::spirv::{Capability, ExecutionMode, Op};
+use rspirv::spirv::{Capability, Op};
 use vulp_compiler::ir::{self, Caption, Span};
 use vulp_compiler::spirv::{self, CompiledKernel, Fault, Layout, Source};
 use vulp_compiler::{Error, Reach, Target};
@@ -159,26 +159,9 @@ fn with_float_controls(words: &[u32], device: &Target) -> Option<Vec<u32>> {
     let main = module.entry_points.first()?.operands.get(1)?.clone();
     let floats = module.types_global_values.iter().filter(|ty| ty.class.opcode == Op::TypeFloat);
     let widths: Vec<Operand> = floats.filter_map(|ty| ty.operands.first().cloned()).collect();
-    let controls = [
-        (
-            Capability::SignedZeroInfNanPreserve,
-            ExecutionMode::SignedZeroInfNanPreserve,
-            [device.preserves_specials_f32, device.preserves_specials_f64],
-        ),
-        (
-            Capability::RoundingModeRTE,
-            ExecutionMode::RoundingModeRTE,
-            [device.rounds_to_nearest_f32, device.rounds_to_nearest_f64],
-        ),
-        (
-            Capability::DenormPreserve,
-            ExecutionMode::DenormPreserve,
-            [device.preserves_subnormals_f32, device.preserves_subnormals_f64],
-        ),
-    ];
     let declare = |op, operands: &[Operand]| Instruction::new(op, None, None, operands.into());
     let own = module.capabilities.len();
-    for (capability, mode, offered) in controls {
+    for (capability, mode, offered) in spirv::float_controls(device) {
         let offers = [32, 64].map(Operand::LiteralBit32).into_iter().zip(offered);
         let wanted = Vec::from_iter(offers.filter(|(width, is_offered)| *is_offered && widths.contains(width)));
         module.capabilities.extend((!wanted.is_empty()).then(|| declare(Op::Capability, &[capability.into()])));

@@ -6,8 +6,8 @@ use serde::Serialize;
 use vulp_compiler::spirv::{EntryPoint, Fault, Source};
 
 use super::Language;
-use crate::bundle::signature::{Launch, Parameter, Scalar};
 use crate::definition::Resolved;
+use crate::signature::{Launch, Parameter, Scalar};
 
 /// A uniform buffer's size is a multiple of this.
 const UNIFORM_ALIGNMENT: u32 = 16;

@@ -9,8 +9,8 @@
 //!     y[global_id()] = t[global_id()].sin();
 //! }
 //!
-//! let kernel = wave(&Buffer::placeholder(), &mut Buffer::placeholder());
-//! let shader = Shader::new(&Device::options(), Language::Wgsl, kernel)?;
+//! let (t, mut y) = (Buffer::placeholder(), Buffer::placeholder());
+//! let shader = Shader::new(&Device::options(), Language::Wgsl, wave(&t, &mut y))?;
 //! assert!(shader.text().contains("@compute"));
 //! # Ok::<(), vulp::Error>(())
 //! ```

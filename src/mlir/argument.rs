@@ -31,7 +31,7 @@ impl Argument<'_> {
 impl<T: Element> From<T> for Argument<'_> {
     fn from(value: T) -> Self {
         let mut bits = 0;
-        Data::flatten(&value, &mut |own| bits = own);
+        Data::__flatten(&value, &mut |own| bits = own);
         Self { ty: T::IR_TYPE, content: Content::Scalar { bits, is_signed: T::IS_SIGNED }, shape: None }
     }
 }

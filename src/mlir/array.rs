@@ -23,16 +23,16 @@ impl NumberType {
     }
 
     /// The bits of the float of this type that is nearest to `value`, or of the integer that equals it.
-    pub fn from_f64(self, value: f64) -> Option<u64> {
+    pub fn bits_of_f64(self, value: f64) -> Option<u64> {
         if self.is_float() {
             Some(self.0.float_bits(value))
         } else {
-            self.from_i128(Some(value).filter(|value| value.fract() == 0.0)? as i128)
+            self.bits_of_i128(Some(value).filter(|value| value.fract() == 0.0)? as i128)
         }
     }
 
     /// The bits of `value`, if it fits this integer type when that is read as signed or as unsigned.
-    pub fn from_i128(self, value: i128) -> Option<u64> {
+    pub fn bits_of_i128(self, value: i128) -> Option<u64> {
         let fits = !self.is_float() && (-i128::from(self.0.sign_bit())..=self.0.mask().into()).contains(&value);
         fits.then(|| value as u64 & self.0.mask())
     }

@@ -7,7 +7,7 @@ use vulp_compiler::ir::{Container, Type};
 
 use super::launch::Shared;
 use super::{Bound, Kernel, Prepared};
-use crate::bundle::signature::{Launch, Parameter, Scalar, Signature, Size, signless};
+use crate::signature::{Launch, Parameter, Scalar, Signature, Size, signless};
 use crate::{Error, Result};
 
 pub(crate) struct Instance {

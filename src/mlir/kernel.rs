@@ -157,7 +157,7 @@ impl Kernel {
                 }
                 Content::Scalar { bits, is_signed } if slot.element == Type::Index && argument.ty.is_integer() => {
                     let value = if is_signed { argument.ty.signed(bits).into() } else { bits.into() };
-                    (Vec::new(), NumberType(ty).from_i128(value).ok_or_else(|| wrong("has 32 bits here"))?)
+                    (Vec::new(), NumberType(ty).bits_of_i128(value).ok_or_else(|| wrong("has 32 bits here"))?)
                 }
                 _ if !is_own => return Err(wrong(&format!("needs `{ty}`"))),
                 Content::Scalar { bits, .. } => (Vec::new(), bits & ty.mask()),
@@ -221,7 +221,8 @@ impl Kernel {
         }
         let variant = self.variant();
         for (place, (array, slot)) in arguments.iter().zip(&entry.parameters).enumerate() {
-            let fits = |&bits: &u64| NumberType(variant.scalar(Type::Index)).from_i128((bits as i64).into()).is_some();
+            let fits =
+                |&bits: &u64| NumberType(variant.scalar(Type::Index)).bits_of_i128((bits as i64).into()).is_some();
             let problem = match array.element.0 {
                 ty if ty != slot.element => format!("holds `{ty}`, but must be a `{slot}`"),
                 Type::Index if !array.bits.iter().all(fits) => "has an `index` that needs 64 bits".to_owned(),

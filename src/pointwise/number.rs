@@ -39,7 +39,7 @@ pub(super) struct Number {
 impl Number {
     pub(super) fn new<T: Element>(value: T) -> Self {
         let mut bits = 0;
-        value.flatten(&mut |scalar| bits = scalar);
+        value.__flatten(&mut |scalar| bits = scalar);
         Self { kind: Kind::of::<T>(), bits }
     }
 

@@ -12,8 +12,8 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::expression::{Form, MAX_OPERATORS, Node, too_large};
 use super::{Operator, meaning};
 use crate::buffer::RawBuffer;
-use crate::bundle::signature::Parameter;
 use crate::call::Kernel;
+use crate::signature::Parameter;
 use crate::{Call, Error, Result};
 
 pub(crate) struct Plan {
@@ -97,11 +97,11 @@ impl Plan {
     /// The buffers and numbers in the order in which the expression first has them, and then the output.
     pub(crate) fn parameters(&self) -> Vec<Parameter> {
         let parameter = |step: &Step| match *step {
-            Step::Load(_, ty) => Some(Parameter::of_type(ty, true)),
-            Step::Scalar(_, ty) => Some(Parameter::of_type(ty, false)),
+            Step::Load(_, ty) => Some(Parameter::of_operand(ty, true)),
+            Step::Scalar(_, ty) => Some(Parameter::of_operand(ty, false)),
             Step::LoadOutput(_) | Step::Apply(..) => None,
         };
-        self.steps.iter().filter_map(parameter).chain([Parameter::of_type(self.output, true)]).collect()
+        self.steps.iter().filter_map(parameter).chain([Parameter::of_operand(self.output, true)]).collect()
     }
 
     pub(crate) fn build(&self) -> Result<Function> {

@@ -16,6 +16,7 @@ impl Binding {
     }
 
     /// Whether it is a struct, or an array of them.
+    #[doc(hidden)]
     pub fn has_struct(&self) -> bool {
         self.0.has_struct
     }

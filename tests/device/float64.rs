@@ -109,6 +109,23 @@ fn a_device_gets_no_type_that_it_lacks() {
     }
 }
 
+#[test]
+fn vectors_of_f64_are_valid_whichever_types_a_device_lacks() {
+    fn twin() {
+        use vulp::__private::{buffer_parameter, index, read, write};
+        let (from, to, i) = (buffer_parameter::<[f64; 4]>(), buffer_parameter::<[f64; 4]>(), global_id::trace());
+        write(index(to, i), read(index(from, i)));
+    }
+    for (float64, int64) in [(true, true), (true, false), (false, true), (false, false)] {
+        let target = Target { float64, int64, emulates: true, vector_access: true, ..Target::FAULTLESS };
+        let compiled =
+            vulp_compiler::compile(&trace_kernel("copy", twin).unwrap(), LaunchShape::default(), &target, &Mathlib);
+        let words = compiled.unwrap().words;
+        spirv::validate(&words).unwrap();
+        assert_eq!(spirv::disassemble(&words).contains("ArrayStride 16"), float64 || int64);
+    }
+}
+
 fn in_mode(mode: Float64) -> [Device; 2] {
     [options(), options().device("interp")].map(|options| options.math(Math::Native).float64(mode).open().unwrap())
 }

@@ -40,6 +40,28 @@ fn a_long_elementwise_launch_reaches_each_element_once_and_no_others() {
 }
 
 #[test]
+fn an_id_inside_a_branch_and_a_print_that_never_happens_change_nothing() {
+    const TABLE: [u32; 4] = [7, 1, 9, 3];
+    #[kernel]
+    fn look_up(is_on: bool, y: &mut [u32]) {
+        let value = if is_on { TABLE[global_id() % 4] } else { 0 };
+        y[global_id()] = value;
+    }
+    #[kernel]
+    fn increase(y: &mut [u32]) {
+        let i = global_id();
+        if i >= y.len() {
+            println!("past the end");
+        } else {
+            y[i] += 1;
+        }
+    }
+    let mut y = gpu().zeros(LONG).unwrap();
+    gpu().launch(LONG, look_up(true, &mut y)).and_then(|()| gpu().launch(LONG, increase(&mut y))).unwrap();
+    assert!(y.to_vec().unwrap().into_iter().eq((0..LONG).map(|i| TABLE[i % 4] + 1)));
+}
+
+#[test]
 fn a_long_launch_still_names_the_invocation_that_fails() {
     #[kernel]
     fn invert(x: &mut [u32]) {

@@ -27,7 +27,15 @@ pub(crate) fn coarsening(kernel: &Function, target: &Target) -> u32 {
     };
     let suits = |op: &Op| match op.kind {
         OpKind::Load | OpKind::Store if is_own(op) => true,
-        _ => is_local(op) && op.regions.iter().flat_map(|region| kernel.walk(region)).all(is_local),
+        // Only an id outside all branches is replaced.
+        _ => {
+            is_local(op)
+                && op
+                    .regions
+                    .iter()
+                    .flat_map(|region| kernel.walk(region))
+                    .all(|inner| inner.kind != OpKind::GlobalId && is_local(inner))
+        }
     };
     let size = kernel.walk(&kernel.body).filter(|op| op.kind != OpKind::Constant).count().max(1) as u32;
     let most = (target.coarse_ops / size).min(target.max_coarsening);

@@ -23,6 +23,7 @@ use spirv_tools::val::Validator;
 pub use assembly::disassemble;
 pub(crate) use instructions::has_builtin;
 pub use layout::{Field, Layout, Source};
+pub use module::float_controls;
 pub use status::{Fault, Origin, STATUS_WORDS};
 pub use workgroup::check_limits;
 

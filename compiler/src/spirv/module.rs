@@ -240,25 +240,8 @@ impl Module {
                 self.builder.capability(capability);
             }
         }
-        let controls = [
-            (
-                Capability::SignedZeroInfNanPreserve,
-                ExecutionMode::SignedZeroInfNanPreserve,
-                [target.preserves_specials_f32, target.preserves_specials_f64],
-            ),
-            (
-                Capability::RoundingModeRTE,
-                ExecutionMode::RoundingModeRTE,
-                [target.rounds_to_nearest_f32, target.rounds_to_nearest_f64],
-            ),
-            (
-                Capability::DenormPreserve,
-                ExecutionMode::DenormPreserve,
-                [target.preserves_subnormals_f32, target.preserves_subnormals_f64],
-            ),
-        ];
         let mut any = false;
-        for (capability, mode, offered) in controls {
+        for (capability, mode, offered) in float_controls(target) {
             let types = [Type::F32, Type::F64].into_iter().zip(offered);
             let wanted: Vec<_> = types.filter(|(ty, offered)| *offered && self.scalars.contains_key(ty)).collect();
             for &main in &self.entry_points {
@@ -273,4 +256,25 @@ impl Module {
             self.builder.extension("SPV_KHR_float_controls");
         }
     }
+}
+
+/// Each mode that a module asks for, and whether the device offers it for f32 and for f64.
+pub fn float_controls(target: &Target) -> [(Capability, ExecutionMode, [bool; 2]); 3] {
+    [
+        (
+            Capability::SignedZeroInfNanPreserve,
+            ExecutionMode::SignedZeroInfNanPreserve,
+            [target.preserves_specials_f32, target.preserves_specials_f64],
+        ),
+        (
+            Capability::RoundingModeRTE,
+            ExecutionMode::RoundingModeRTE,
+            [target.rounds_to_nearest_f32, target.rounds_to_nearest_f64],
+        ),
+        (
+            Capability::DenormPreserve,
+            ExecutionMode::DenormPreserve,
+            [target.preserves_subnormals_f32, target.preserves_subnormals_f64],
+        ),
+    ]
 }

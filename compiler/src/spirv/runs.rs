@@ -43,7 +43,9 @@ impl<'a> Runs<'a> {
         let swapped = kernel.swapped_memrefs();
         let has_vectors = |memref: &Value| {
             let ty = kernel.ty(*memref);
-            ty.is_memref() && !swapped.contains(memref) && (ty.stored().ty() != Type::I64 || target.int64)
+            // An emulated scalar may be a vector of words already.
+            let is_scalar = |ty| target.int64 || !(ty == Type::I64 || (ty == Type::F64 && !target.float64));
+            ty.is_memref() && !swapped.contains(memref) && is_scalar(ty.stored().ty())
         };
         let buffers = kernel.body.arguments.iter().copied().filter(has_vectors).collect();
         this.find(kernel, &kernel.body, &buffers, &mut FxHashSet::default());

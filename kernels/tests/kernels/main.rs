@@ -60,6 +60,8 @@ fn a_wrong_length_is_refused_by_name() {
         (argmax(gpu, &x.slice(..7)).map(drop), "the range 0..7 is not inside a buffer of 6 elements"),
         (inclusive_scan(gpu, &x.slice(1..), &mut y), "`inclusive_scan` needs 5 elements in `sums`, which has 6"),
         (softmax(gpu, &x, 4, &mut y), "`softmax` cannot cut 6 elements into rows of 4"),
+        (softmax(gpu, &x.slice(..8), 4, &mut y.slice_mut(..0)), "the range 0..8 is not inside a buffer of 6 elements"),
+        (sort(gpu, &mut y.slice_mut(..8)), "the range 0..8 is not inside a buffer of 6 elements"),
         (softmax(gpu, &x, 0, &mut y), "`softmax` cannot cut 6 elements into rows of 0"),
         (transpose(gpu, &x, [2, 4], &mut y), "`transpose` needs 2 × 4 elements in `x`, which has 6"),
         (matmul(gpu, &x, &x, [2, 3, 2], &mut y), "`matmul` needs 2 × 2 elements in `c`, which has 6"),

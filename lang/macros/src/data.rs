@@ -52,17 +52,17 @@ pub(crate) fn structure(item: &ItemStruct) -> Result<TokenStream> {
     let lints = twin_lints();
     let code = quote! {
         impl #parameters ::vulp::__private::Data for #name #arguments #conditions {
-            fn shape() -> ::vulp::__private::Shape {
+            fn __shape() -> ::vulp::__private::Shape {
                 const { assert!(!::core::mem::needs_drop::<Self>(), "kernels do not support `Drop`") };
-                ::vulp::__private::Shape::Group(::std::vec![#(#data::shape()),*])
+                ::vulp::__private::Shape::Group(::std::vec![#(#data::__shape()),*])
             }
 
-            fn flatten(&self, __sink: &mut impl FnMut(u64)) {
-                #(#data::flatten(&self.#members, __sink);)*
+            fn __flatten(&self, __sink: &mut impl FnMut(u64)) {
+                #(#data::__flatten(&self.#members, __sink);)*
             }
 
-            fn unflatten(__source: &mut impl FnMut() -> u64) -> Self {
-                Self { #(#members: #data::unflatten(__source)),* }
+            fn __unflatten(__source: &mut impl FnMut() -> u64) -> Self {
+                Self { #(#members: #data::__unflatten(__source)),* }
             }
         }
 
@@ -126,15 +126,15 @@ pub(crate) fn enumeration(item: &ItemEnum) -> Result<TokenStream> {
         #lints
         const _: () = {
             impl ::vulp::__private::Data for #name {
-                fn shape() -> ::vulp::__private::Shape {
-                    <u32 as ::vulp::__private::Data>::shape()
+                fn __shape() -> ::vulp::__private::Shape {
+                    <u32 as ::vulp::__private::Data>::__shape()
                 }
 
-                fn flatten(&self, __sink: &mut impl FnMut(u64)) {
+                fn __flatten(&self, __sink: &mut impl FnMut(u64)) {
                     __sink(match self { #(Self::#variants => #numbers),* });
                 }
 
-                fn unflatten(__source: &mut impl FnMut() -> u64) -> Self {
+                fn __unflatten(__source: &mut impl FnMut() -> u64) -> Self {
                     match __source() { #(#numbers => Self::#variants,)* _ => Self::#last }
                 }
             }

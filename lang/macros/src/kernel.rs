@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::Parser;
 use syn::spanned::Spanned;
-use syn::{GenericParam, Ident, ItemFn, Lifetime, LifetimeParam, Pat, Result, ReturnType, Type, Visibility};
+use syn::{Ident, ItemFn, Lifetime, LifetimeParam, Pat, Result, ReturnType, Type, Visibility};
 
 use crate::signature::{bare, borrowed_element, original_lints, parameters, twin_lints, unsupported};
 use crate::twin::{Twin, hidden};
@@ -81,11 +81,7 @@ pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenS
     let body = Twin::default().function(function, &arguments)?;
 
     let generics = &function.sig.generics;
-    let generic_arguments = generics.params.iter().filter_map(|parameter| match parameter {
-        GenericParam::Type(ty) => Some(&ty.ident),
-        GenericParam::Const(constant) => Some(&constant.ident),
-        GenericParam::Lifetime(_) => None,
-    });
+    let generic_arguments = crate::bounds::arguments(generics);
     let mut original = ItemFn { attrs: Vec::new(), vis: Visibility::Inherited, ..function.clone() };
     original.sig.ident = Ident::new("__original", function.sig.ident.span());
     let (name, bounds) = (function.sig.ident.unraw().to_string(), &generics.where_clause);
@@ -115,7 +111,7 @@ pub(crate) fn stand_in(function: &ItemFn) -> TokenStream {
 fn launch_function(function: &ItemFn, parameters: &[Parameter], body: TokenStream) -> TokenStream {
     let (attributes, visibility, name, lifetime) = (&function.attrs, &function.vis, &function.sig.ident, lifetime());
     let mut generics = function.sig.generics.clone();
-    generics.params.insert(0, GenericParam::Lifetime(LifetimeParam::new(lifetime.clone())));
+    generics.params.insert(0, syn::GenericParam::Lifetime(LifetimeParam::new(lifetime.clone())));
     let (declarations, bounds) = (parameters.iter().map(|parameter| &parameter.declaration), &generics.where_clause);
     quote! {
         #(#attributes)*

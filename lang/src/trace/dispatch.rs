@@ -43,7 +43,7 @@ impl<T: Data> DerefMut for Methods<T> {
 
 /// The `self` of a twin.
 pub fn blank<T: Data>() -> T {
-    T::unflatten(&mut || 0)
+    T::__unflatten(&mut || 0)
 }
 
 pub fn methods<T: ?Sized>(_: Val<T>) -> Methods<T> {

@@ -41,10 +41,10 @@ impl Printer {
 #[track_caller]
 pub fn print<T: Data>(values: Val<T>, format: fn(T) -> String) -> Val<()> {
     here(|tracer| {
-        tracer.printer.0.push(Arc::new(move |mut bits| format(T::unflatten(&mut bits))));
+        tracer.printer.0.push(Arc::new(move |mut bits| format(T::__unflatten(&mut bits))));
         let mut scalars = vec![tracer.flow.single(OpKind::GlobalId, &[], Attr::None, Type::I64)];
         let values = tracer.node(values.id());
-        push_scalars(&mut tracer.flow, &values, &T::shape(), &mut scalars);
+        push_scalars(&mut tracer.flow, &values, &T::__shape(), &mut scalars);
         append(tracer, &scalars);
     });
     unit()

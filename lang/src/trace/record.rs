@@ -15,7 +15,7 @@ pub fn buffer_parameter<T: Data>() -> Val<[T]> {
     with(|tracer| {
         let word = Storage::of::<T>().word;
         let buffer = tracer.flow.parameter(Type::buffer(word));
-        tracer.add(match T::shape() {
+        tracer.add(match T::__shape() {
             Shape::Scalar(ty) => Node::Buffer(buffer, ty),
             shape => Node::Records(buffer, Layout::new(&shape, word)),
         })

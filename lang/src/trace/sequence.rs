@@ -67,7 +67,7 @@ pub fn index<S: Sequence + ?Sized>(sequence: Val<S>, index: Val<usize>) -> Val<S
     here(|tracer| {
         let index = tracer.node(index.id());
         let element = tracer.node(slice.id()).element(&mut tracer.flow, &index);
-        tracer.add(element.unwrap_or_else(|| zeros(&S::Item::shape())))
+        tracer.add(element.unwrap_or_else(|| zeros(&S::Item::__shape())))
     })
 }
 
@@ -78,7 +78,7 @@ pub(super) fn index_inside<T: Data>(slice: Val<[T]>, index: Val<usize>) -> Val<T
         let position = tracer.flow.resize(index, Type::I32, false);
         let inside = tracer.flow.constant(Type::I1, 1);
         let element = tracer.node(slice.id()).element_at(&mut tracer.flow, position, &|_| inside);
-        tracer.add(element.unwrap_or_else(|| zeros(&T::shape())))
+        tracer.add(element.unwrap_or_else(|| zeros(&T::__shape())))
     })
 }
 

@@ -64,7 +64,7 @@ pub fn discriminant<E, U: Scalar>(value: Val<E>, discriminants: &[i64]) -> Val<U
         return number(value).cast_to();
     }
     (0..).zip(discriminants).fold(never(), |earlier, (place, &discriminant)| {
-        let discriminant = literal(U::unflatten(&mut || discriminant as u64));
+        let discriminant = literal(U::__unflatten(&mut || discriminant as u64));
         select(equal(number(value), literal(place)), discriminant, earlier)
     })
 }

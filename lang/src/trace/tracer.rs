@@ -150,7 +150,7 @@ pub fn trace_function<T: Scalar>(name: &str, body: impl FnOnce() -> Val<T>) -> R
 /// Declares the next parameter: one in the IR for each scalar of `T`.
 pub fn parameter<T: Data>() -> Val<T> {
     with(|tracer| {
-        let node = Node::from_shape(&T::shape(), &mut |ty| Node::Scalar(tracer.flow.parameter(ty)));
+        let node = Node::from_shape(&T::__shape(), &mut |ty| Node::Scalar(tracer.flow.parameter(ty)));
         tracer.add(node)
     })
 }

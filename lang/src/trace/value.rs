@@ -55,7 +55,7 @@ pub fn write<T: Data>(place: Val<T>, value: Val<T>) -> Val<()> {
 /// A place that has not been written yet.
 pub fn unassigned<T: Data>() -> Val<T> {
     with(|tracer| {
-        let place = Node::variables(&mut tracer.flow, &T::shape());
+        let place = Node::variables(&mut tracer.flow, &T::__shape());
         tracer.add(place)
     })
 }
@@ -73,7 +73,7 @@ pub fn unit() -> Val<()> {
 
 /// Stands for the value of code that is not reached.
 pub fn never<T: Data>() -> Val<T> {
-    with(|tracer| tracer.add(zeros(&T::shape())))
+    with(|tracer| tracer.add(zeros(&T::__shape())))
 }
 
 pub(super) fn zeros(shape: &Shape) -> Node {
@@ -82,9 +82,9 @@ pub(super) fn zeros(shape: &Shape) -> Node {
 
 fn constant_node<T: Data>(value: &T) -> Node {
     let mut bits = Vec::new();
-    value.flatten(&mut |scalar| bits.push(scalar));
+    value.__flatten(&mut |scalar| bits.push(scalar));
     let mut bits = bits.into_iter();
-    Node::from_shape(&T::shape(), &mut |ty| Node::Constant(ty, bits.next().unwrap_or(0)))
+    Node::from_shape(&T::__shape(), &mut |ty| Node::Constant(ty, bits.next().unwrap_or(0)))
 }
 
 /// Unlike [`constant`], this lets the literal's type be inferred from how the result is used.

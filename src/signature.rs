@@ -1,4 +1,4 @@
-//! What a kernel takes, and how often it runs. This is a part of the stored format: see [`super::format`].
+//! What a kernel takes, and how often it runs. This is a part of a bundle: see `bundle/format.rs`.
 
 use std::any::TypeId;
 use std::fmt;
@@ -79,7 +79,7 @@ pub(crate) fn signless(ty: Type) -> String {
 }
 
 /// The names of the scalars of a `T`.
-pub(super) fn types_of<T: Data>() -> Vec<String> {
+pub(crate) fn types_of<T: Data>() -> Vec<String> {
     fn flatten(shape: Shape, names: &mut Vec<String>) {
         match shape {
             Shape::Scalar(ty) => names.push(signless(ty)),
@@ -90,7 +90,7 @@ pub(super) fn types_of<T: Data>() -> Vec<String> {
         ($($ty:ty),*) => { [$(TypeId::of::<$ty>()),*].contains(&TypeId::of::<T>()) };
     }
     let mut names = Vec::new();
-    flatten(T::shape(), &mut names);
+    flatten(T::__shape(), &mut names);
     if among!(i8, i16, i32, i64, isize) {
         names[0] = names[0].replace("int", "i");
     } else if among!(u8, u16, u32, u64, usize) {
@@ -115,12 +115,13 @@ impl Parameter {
     /// The inputs and the output of an [`Operation`](crate::Operation) on `ty`.
     pub(crate) fn of_operation(op: OpKind, ty: Type, buffers: usize) -> Vec<Self> {
         let result = if op.form() == Form::Test { Type::I1 } else { ty };
-        (1..buffers).map(|_| ty).chain([result]).map(|ty| Self::of_type(ty, true)).collect()
+        (1..buffers).map(|_| ty).chain([result]).map(|ty| Self::list(vec![signless(ty)])).collect()
     }
 
-    /// A scalar, or a buffer of them, whose sign is not known.
-    pub(crate) fn of_type(ty: Type, is_buffer: bool) -> Self {
-        Self { shape: is_buffer.then(|| vec![Size::Any]), ..Self::list(vec![signless(ty)]) }
+    /// Of a pointwise expression, whose integers are signed and whose buffers have one length.
+    pub(crate) fn of_operand(ty: Type, is_buffer: bool) -> Self {
+        let shape = is_buffer.then(|| vec![Size::Named("n".to_owned())]);
+        Self { shape, ..Self::list(vec![signless(ty).replace("int", "i")]) }
     }
 
     pub(crate) fn is_buffer(&self) -> bool {
@@ -129,7 +130,7 @@ impl Parameter {
 }
 
 /// One type, or a tuple of several.
-pub(super) fn spelled(types: &[String]) -> String {
+pub(crate) fn spelled(types: &[String]) -> String {
     if let [only] = types { only.clone() } else { format!("({})", types.join(", ")) }
 }
 
