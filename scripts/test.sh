@@ -76,7 +76,8 @@ start_tests "the system's lavapipe" "$MESA_22" -- --include-ignored "${skips[@]}
 # The other targets use no driver, and nor do these tests.
 driverless=(random::passes_keep random::simplifying_for every_pass_keeps_the_meaning a_trip_through_mlir_opt
     exact::in_the_interpreter a_device_gets_no_type_that_it_lacks)
-on_drivers=(--test device --test service --test runtime --test cli --test wgsl --test kernels -- --include-ignored "${skips[@]}" "${driverless[@]/#/--skip=}")
+computing=(--test device --test wgsl --test kernels -- --include-ignored "${skips[@]}" "${driverless[@]/#/--skip=}")
+on_drivers=(--test service --test runtime --test cli "${computing[@]}")
 if [ -f "$VULP_TEST_SWIFTSHADER" ]; then
     # With f64 emulated, the first take its functions from `native`, which has tests of its own. The others put dozens
     # of those in one kernel, or run 2^32 invocations, and each would take minutes.
@@ -86,7 +87,9 @@ if [ -f "$VULP_TEST_SWIFTSHADER" ]; then
 fi
 if [ -f "$MESA_26" ]; then
     start_tests "Mesa 26" "$MESA_26" "${on_drivers[@]}"
-    without_fma start_tests "Mesa 26 without FMA" "$MESA_26" "${on_drivers[@]}"
+    # It differs only in its arithmetic on floats, and other tests there cover the ops that MLIR's lower to.
+    same=(mlir::ops:: mlir::atomics:: arithmetic::integer cache:: ids_count_on_past)
+    without_fma start_tests "Mesa 26 without FMA" "$MESA_26" "${computing[@]}" "${same[@]/#/--skip=}"
 fi
 finish_jobs
 
