@@ -8,8 +8,8 @@ use crate::legalize::{
     carry_loop_exits, guard_integers, hide_sources, hide_zeros, legalize, narrow_subgroup_ops, swap_floats,
 };
 use crate::passes::{
-    assume_covered, coarsen, coarsening, contract, cse, dce, link, merge_branches, narrow_ids, simplify,
-    simplify_and_unroll, sink,
+    assume_covered, coarsen, coarsening, contract, converge_barriers, cse, dce, link, merge_branches, narrow_ids,
+    simplify, simplify_and_unroll, sink, split_atomics,
 };
 use crate::spirv::{self, CompiledKernel};
 use crate::{LaunchShape, MathLibrary, Precision, Result, Target};
@@ -31,7 +31,9 @@ pub fn compile(
 
 /// The IR that [`compile`] turns into SPIR-V, op for op.
 pub fn lower(kernel: &Function, shape: LaunchShape, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
-    let kernel = at_precision(kernel, target, library)?;
+    let kernel = converge_barriers(kernel, target)?.map_or(Cow::Borrowed(kernel), Cow::Owned);
+    let kernel = split_atomics(&kernel, target)?.map_or(kernel, Cow::Owned);
+    let kernel = at_precision(&kernel, target, library)?;
     let kernel = swap_floats(&kernel, target)?.map_or(kernel, Cow::Owned);
     let kernel = narrow_subgroup_ops(&kernel, target)?.map_or(kernel, Cow::Owned);
     let kernel = if shape.wide { optimize(&kernel)? } else { optimize(&narrow_ids(&kernel)?)? };
@@ -55,7 +57,8 @@ pub fn lower(kernel: &Function, shape: LaunchShape, target: &Target, library: &d
 
 /// The IR that the interpreter runs: a kernel as it is written, with the math library's bodies.
 pub fn linked(kernel: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
-    link(&*at_precision(kernel, target, library)?, target, library)
+    let kernel = converge_barriers(kernel, target)?.map_or(Cow::Borrowed(kernel), Cow::Owned);
+    link(&*at_precision(&kernel, target, library)?, target, library)
 }
 
 fn at_precision<'a>(kernel: &'a Function, target: &Target, library: &dyn MathLibrary) -> Result<Cow<'a, Function>> {

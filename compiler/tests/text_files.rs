@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use vulp_compiler::entry::Entry;
 use vulp_compiler::ir::{Function, FunctionId, MAX_DEPTH, Module, OpKind, Type, verify};
-use vulp_compiler::passes::{cse, dce, inline, link, simplify, sink};
+use vulp_compiler::passes::{atomic_updates, converge_barriers, cse, dce, inline, link, simplify, sink};
 use vulp_compiler::{LaunchShape, MathLibrary, Result, Routine, Target, compile, lower, spirv, text};
 
 /// Has only a crude `exp`, which itself needs linking.
@@ -40,6 +40,8 @@ fn run_pass(pass: &str, module: &Module, id: FunctionId) -> Result<Function> {
         "cse" => cse(function),
         "dce" => dce(function),
         "sink" => sink(function),
+        "barriers" => Ok(converge_barriers(function, &Target::FAULTLESS)?.unwrap_or_else(|| function.clone())),
+        "updates" => atomic_updates(function.clone()),
         "link" => link(function, &Target { soft_fma_f32: true, ..Target::FAULTLESS }, &TinyLibrary),
         "lower" => lower(function, COVERED, &Target::FAULTLESS, &TinyLibrary),
         _ => panic!("there is no pass `{pass}`"),

@@ -26,6 +26,7 @@ use serde::Serialize;
 use vulp_compiler::{LaunchShape, Target, lower, passes, spirv};
 
 use self::layout::Layout;
+use crate::signature::Launch;
 use crate::{Definition, DeviceOptions, Error, ErrorKind, Float64, Result};
 
 /// A shading language.
@@ -65,13 +66,20 @@ impl Shader {
     ///
     /// # Errors
     ///
-    /// If the options are wrong, or the kernel prints or has subgroup operations or 64-bit atomics.
+    /// If the options are wrong, or the kernel prints, has subgroup operations, or has 64-bit atomics other than
+    /// additions and bitwise updates whose results it ignores.
     pub fn new(options: &DeviceOptions, language: Language, kernel: impl Into<Definition>) -> Result<Self> {
         let options = options.clone().with_environment()?;
         let (target, library) = (options.overrule(target(language, options.float64)?), options.library()?);
         let kernel = kernel.into().resolve(options.rules.as_ref())?;
         let compile = || {
-            let function = ops::before_lowering(&passes::plain_assertions(&kernel.function)?)?;
+            let mut function = kernel.function.clone();
+            // vulp would refuse to launch this, but it does not launch a shader.
+            if matches!(kernel.signature.launch, Launch::Invocations { races_at: Some(_), .. }) {
+                function = passes::atomic_updates(function)?;
+            }
+            let function = passes::split_atomics(&function, &target)?.unwrap_or(function);
+            let function = ops::before_lowering(&passes::plain_assertions(&function)?)?;
             let function = ops::after_lowering(&lower(&function, LaunchShape::default(), &target, &library)?, &target)?;
             spirv::emit(&[("main", &function)], &target)
         };

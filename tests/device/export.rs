@@ -195,6 +195,34 @@ fn tables_of_odd_lengths_and_of_both_widths_are_found() {
 }
 
 #[test]
+fn shared_updates_and_returns_before_a_barrier_work() {
+    #[kernel(group_size = 16)]
+    fn scatter(at: &[u32], sums: &mut [f64], counts: &mut [u64]) {
+        let tile = group::shared::<u32>(1);
+        if global_id() >= at.len() {
+            return;
+        }
+        tile[0] += at[global_id()] * (global_id() as u32 % 2);
+        group::barrier();
+        sums[at[global_id()] as usize] += tile[0] as f64;
+        counts[0] += 0xffff_ffff;
+    }
+    let at = Vec::from_iter((0..20).map(|i| i % 3_u32));
+    let mut sums = [0.0; 3];
+    for group in at.chunks(16) {
+        let odd: u32 = group.iter().skip(1).step_by(2).sum();
+        group.iter().for_each(|&at| sums[at as usize] += f64::from(odd));
+    }
+    for (shader, language) in shaders(&options(), |of| {
+        of(scatter(&Buffer::placeholder(), &mut Buffer::placeholder(), &mut Buffer::placeholder()))
+    }) {
+        let mut arguments = [bytes(&at), bytes(&[0.0_f64; 3]), bytes(&[0_u64])];
+        assert_eq!(run(&shader, language, 32, &mut arguments), None);
+        assert_eq!(arguments[1..], [bytes(&sums), bytes(&[20 * 0xffff_ffff_u64])], "{language}");
+    }
+}
+
+#[test]
 fn workgroups_atomics_and_failures_work() {
     #[kernel(group_size = 16)]
     fn tally(x: &mut [i32], least: &mut [i32], total: &mut [f32]) {
@@ -228,7 +256,7 @@ fn what_cannot_be_exported_is_refused_by_name() {
     }
     #[kernel]
     fn counts(x: &mut [u64]) {
-        atomic::add(x, 0, 1);
+        x[1 + global_id()] = atomic::add(x, 0, 1);
     }
     #[kernel]
     fn prints(x: &mut [u64]) {

@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod arithmetic;
+mod barriers;
 mod buffers;
 mod bundles;
 mod cache;
@@ -32,5 +33,6 @@ mod short_floats;
 mod structs;
 mod subgroups;
 mod traits;
+mod updates;
 mod vectors;
 mod wide_access;

@@ -1,5 +1,6 @@
 //! WGSL, on whichever driver the environment selects and in the interpreter.
 
+mod barriers;
 mod corpus;
 mod errors;
 mod floats;

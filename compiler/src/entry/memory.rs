@@ -9,7 +9,7 @@ use super::control::choose;
 use super::flatten::{Flattener, Lanes};
 use super::{BufferRole, Entry, Slot, Variant};
 use crate::ir::OpKind::{self, *};
-use crate::ir::{Attr, Attribute, Builder, Element, Function, IntPredicate, Op, Region, Shaped, Type, Value, Values};
+use crate::ir::{Attr, Attribute, Builder, Element, Function, IntPredicate, Op, Region, Type, Value, Values};
 use crate::legalize::update_by_swapping;
 use crate::passes::clear;
 use crate::{Error, Result};
@@ -94,7 +94,7 @@ impl Memories {
                     self.add(source, op.results[0], Memory { array: b.global(table.clone()), space: Space::Table })
                 }
                 _ if op.kind == Alloca => {
-                    let is_shared = source.ty(op.results[0]).shaped().is_some_and(Shaped::is_shared);
+                    let is_shared = source.ty(op.results[0]).is_shared();
                     self.allocate(
                         b,
                         source,

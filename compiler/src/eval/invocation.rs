@@ -162,7 +162,7 @@ impl<'a> Invocation<'a> {
         let (function, op) = (self.function, self.function.op(id));
         match (op.kind, &op.attr) {
             (Assert, attr) if operands[0] == 0 => Err(self.failure(op, attr.cause().map_or("", |cause| cause))),
-            (Assert | GetGlobal | Alloca | OpaqueZero, _) => Ok(0),
+            (Assert | Returned | GetGlobal | Alloca | OpaqueZero, _) => Ok(0),
             (GlobalId, _) => Ok(self.id),
             (Dim | Load | Store | AtomicRmw | CompareExchange, _) => {
                 let old =

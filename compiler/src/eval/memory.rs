@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::evaluate;
 use super::races::Races;
-use crate::ir::{Attr, Element, Function, Op, OpKind, Shaped, Value};
+use crate::ir::{Attr, Element, Function, Op, OpKind, Value};
 
 /// What a parameter is bound to. Buffers are little-endian.
 pub enum Argument<'a> {
@@ -50,7 +50,7 @@ impl<'a, 'buffers> Memory<'a, 'buffers> {
             Some(Attr::Table(table)) if op.kind == OpKind::Dim => Ok(table.bits.len() as u64),
             Some(Attr::Table(table)) => table.bits.get(operands[at + 1] as usize).copied().ok_or(OUTSIDE),
             Some(_) => {
-                let arrays = if ty.shaped().is_some_and(Shaped::is_shared) { &mut self.shared } else { own };
+                let arrays = if ty.is_shared() { &mut self.shared } else { own };
                 let bytes =
                     arrays.entry(memref).or_insert_with(|| vec![0; ty.count().unwrap_or(0) as usize * element.bytes()]);
                 act(op, operands, &mut Argument::Write(bytes), element)

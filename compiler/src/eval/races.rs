@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Function, OpId, OpKind, Shaped, Value};
+use crate::ir::{Function, OpId, OpKind, Value};
 
 #[derive(Clone, Copy)]
 struct Access {
@@ -42,10 +42,10 @@ pub(super) struct Races<'a> {
 
 impl<'a> Races<'a> {
     pub(super) fn new(kernel: &'a Function) -> Self {
-        let is_write = |kind| matches!(kind, OpKind::Store | OpKind::AtomicRmw | OpKind::CompareExchange);
-        let written = kernel.walk(&kernel.body).filter(|op| is_write(op.kind)).map(|op| op.operands[1]);
-        let watched = written
-            .map(|memref| (memref, kernel.ty(memref).shaped().is_some_and(Shaped::is_shared)))
+        let watched = kernel
+            .written_memrefs()
+            .into_iter()
+            .map(|memref| (memref, kernel.ty(memref).is_shared()))
             .filter(|&(memref, is_shared)| is_shared || kernel.definition(memref).is_none())
             .collect();
         let (buffers, shared, swapped) = (Pages::default(), Pages::default(), kernel.swapped_memrefs());

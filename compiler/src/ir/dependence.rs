@@ -1,6 +1,28 @@
 //! What a value depends on, through branches and loops but not through memory.
 
-use super::{Op, OpKind, Value};
+use super::{Function, Op, OpKind, Value};
+
+impl Function {
+    /// Whether each value, by its index, is one of `seeds` or depends on one.
+    ///
+    /// `inputs` gives what a value depends on directly. The value is a result of the op, or an argument of its regions.
+    pub(crate) fn dependents(&self, seeds: &[Value], inputs: impl Fn(&Op, Value) -> Vec<Value>) -> Vec<bool> {
+        let mut users = vec![Vec::new(); self.value_count()];
+        for op in self.walk(&self.body) {
+            let arguments = op.regions.iter().flat_map(|region| &region.arguments);
+            for &value in op.results.iter().chain(arguments) {
+                inputs(op, value).iter().for_each(|input| users[input.index()].push(value));
+            }
+        }
+        let mut depends = vec![false; self.value_count()];
+        let mut pending = seeds.to_vec();
+        while let Some(value) = pending.pop() {
+            depends[value.index()] = true;
+            pending.append(&mut users[value.index()]);
+        }
+        depends
+    }
+}
 
 impl Op {
     /// What decides which of its regions run, and how often.
@@ -11,6 +33,11 @@ impl Op {
             OpKind::While => &self.regions[0].yields[..1],
             _ => &[],
         }
+    }
+
+    /// All that decides `value`: its [sources](Self::sources), and the op's [controls](Self::controls).
+    pub(crate) fn inputs(&self, value: Value) -> Vec<Value> {
+        [&self.sources(value), self.controls()].concat()
     }
 
     /// The values that flow into `value`, which is one of its results or an argument of one of its regions.

@@ -11,7 +11,7 @@ use super::{Builder, Function, IntPredicate, MAX_DEPTH, OpId, OpKind, Span, Type
 use crate::Result;
 
 /// A mutable scalar. It reads as zero until it is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Variable(pub(super) usize);
 
 /// The end of a block. Its variable is true from a jump until that end is reached.

@@ -303,6 +303,12 @@ impl Function {
         self.walk(&self.body).any(|op| op.kind.has_effects() && op.operands.contains(&memref))
     }
 
+    /// The memrefs that it may store to or update.
+    pub(crate) fn written_memrefs(&self) -> FxHashSet<Value> {
+        let writes = |op: &&Op| matches!(op.kind, OpKind::Store | OpKind::AtomicRmw | OpKind::CompareExchange);
+        self.walk(&self.body).filter(writes).map(|op| op.operands[1]).collect()
+    }
+
     /// The memrefs that are compared and swapped. Every load from one is atomic.
     pub(crate) fn swapped_memrefs(&self) -> FxHashSet<Value> {
         self.walk(&self.body).filter(|op| op.kind == OpKind::CompareExchange).map(|op| op.operands[1]).collect()

@@ -78,6 +78,8 @@ pub enum Form {
     Atomic,
     CompareExchange,
     Barrier,
+    /// No operands and no results. It only tells a pass something.
+    Marker,
     /// Concerns the lanes of a subgroup that run it together.
     Subgroup,
     Switch,
@@ -289,6 +291,8 @@ op_table! {
     GpuGlobalId "gpu.global_id" Axis;
     /// Makes the workgroup's earlier stores visible to all of it.
     Barrier "gpu.barrier" Barrier;
+    /// Says that the invocation has returned from the kernel, so that barriers no longer wait for it. It does not jump.
+    Returned "vulp.returned" Marker;
 
     /// These four are `i32`s. The last two count within the workgroup.
     SubgroupSize "vulp.subgroup_size" Subgroup;
@@ -343,7 +347,7 @@ impl OpKind {
     /// Whether it must run even if its results are not needed.
     pub fn has_effects(self) -> bool {
         use OpKind::*;
-        matches!(self, Store | AtomicRmw | CompareExchange | Barrier | Assert | Call | Foreign | Define)
+        matches!(self, Store | AtomicRmw | CompareExchange | Barrier | Returned | Assert | Call | Foreign | Define)
             // Other lanes need this one to take part.
             || matches!(self, SubgroupReduce | SubgroupScan | SubgroupShuffle | SubgroupBallot)
     }

@@ -6,6 +6,8 @@
 use std::collections::BTreeMap;
 use std::vec::IntoIter;
 
+use rustc_hash::FxHashSet;
+
 use super::flow::{Labels, Sequence, Statement};
 use super::{Attr, Builder, Copier, Function, Keep, OpKind, Region, Type, Value, Values, Variable};
 use crate::Result;
@@ -19,16 +21,44 @@ pub(super) fn run(source: &Function, types: &[Type], body: Sequence, results: &[
     for op in source.ops_in(&source.body) {
         copier.visit(&mut Keep, &mut b, op)?;
     }
-    let mut lowering = Lowering { copier, types, current: vec![None; types.len()], overwritten: Vec::new() };
+    let mut returns = FxHashSet::default();
+    // Only a barrier needs to know who has returned.
+    if source.is_kernel && source.ops.iter().any(|op| op.kind == OpKind::Barrier) {
+        find_returns(source, &body, &mut returns);
+    }
+    let mut lowering = Lowering { copier, types, returns, current: vec![None; types.len()], overwritten: Vec::new() };
     lowering.sequence(&mut b, body.statements.into_iter())?;
     let results = lowering.read_all(&mut b, results);
     // Regions yield every variable that they write, needed or not.
     dce(&b.finish(&results))
 }
 
+/// Adds the label of each block after which the function does nothing more, given that `tail` is the last that it runs.
+fn find_returns(source: &Function, tail: &Sequence, returns: &mut FxHashSet<Variable>) {
+    let does_nothing = |statement: &Statement| match statement {
+        Statement::Read(..) | Statement::Write(..) => true,
+        Statement::Jump(label) => returns.contains(&label.0),
+        Statement::Ops(ops) => ops.iter().all(|&id| !source.op(id).kind.has_effects()),
+        _ => false,
+    };
+    match tail.statements.iter().rfind(|statement| !does_nothing(statement)) {
+        Some(Statement::Block(label, body)) => {
+            returns.insert(label.0);
+            find_returns(source, body, returns);
+        }
+        Some(Statement::If(_, then, otherwise)) => {
+            find_returns(source, then, returns);
+            find_returns(source, otherwise, returns);
+        }
+        _ => {}
+    }
+}
+
 struct Lowering<'a> {
     copier: Copier<'a>,
     types: &'a [Type],
+    /// The labels to which a jump ends the kernel.
+    returns: FxHashSet<Variable>,
     current: Vec<Option<Value>>,
     /// What each write replaced, so that a region's writes can be undone when it ends.
     overwritten: Vec<(Variable, Option<Value>)>,
@@ -106,7 +136,12 @@ impl Lowering<'_> {
             }
             Statement::Read(variable, value) => self.copier.bind(&[value], &[self.read(b, variable)]),
             Statement::Write(variable, value) => self.write(variable, self.copier.get(value)),
-            Statement::Jump(label) => self.write_flag(b, label.0, true),
+            Statement::Jump(label) => {
+                if self.returns.contains(&label.0) {
+                    b.push(OpKind::Returned, &[], Attr::None, &[], Vec::new());
+                }
+                self.write_flag(b, label.0, true);
+            }
             Statement::Block(label, body) => {
                 self.write_flag(b, label.0, false);
                 self.sequence(b, body.statements.into_iter())?;

@@ -183,6 +183,11 @@ impl Type {
         !matches!(self.bits(), 0 | 1 | 32 | 64)
     }
 
+    /// Whether it is a memref in a workgroup's memory.
+    pub fn is_shared(self) -> bool {
+        self.shaped().is_some_and(Shaped::is_shared)
+    }
+
     /// Whether it is a single number.
     pub fn is_scalar(self) -> bool {
         !matches!(self, Self::Shaped(_) | Self::Function(_) | Self::Opaque(_))

@@ -98,7 +98,7 @@ impl Verifier<'_> {
                 require(matches!((operands, results), ([], [Type::I32 | Type::I64])), "an `i32` or `i64` result alone")
             }
             Count | Axis => require(matches!((operands, results), ([], [Type::Index])), "an `index` result alone"),
-            Barrier => require(operands.is_empty() && results.is_empty(), "no operands or results"),
+            Barrier | Marker => require(operands.is_empty() && results.is_empty(), "no operands or results"),
             Subgroup => on_subgroup(op, operands, results),
             Constant => {
                 let fits = match (operands, results, &op.attr) {

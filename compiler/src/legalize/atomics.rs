@@ -5,7 +5,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::ir::OpKind::*;
-use crate::ir::{Attr, Builder, Copier, Function, IntPredicate, Op, Rewrite, Shaped, Type, Value, Values};
+use crate::ir::{Attr, Builder, Copier, Function, IntPredicate, Op, Rewrite, Type, Value, Values};
 use crate::{Result, Target};
 
 /// `None` if the device has them all.
@@ -37,7 +37,7 @@ impl Retyper {
         if !self.0.contains(&value) {
             return ty;
         }
-        let (word, is_shared) = (ty.stored().ty().as_int().stored(), ty.shaped().is_some_and(Shaped::is_shared));
+        let (word, is_shared) = (ty.stored().ty().as_int().stored(), ty.is_shared());
         ty.count().map_or(Type::buffer(word), |count| Type::array(word, count, is_shared))
     }
 }

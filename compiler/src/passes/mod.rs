@@ -2,6 +2,7 @@
 //!
 //! [`Pass`] has those that users can ask for by name.
 
+mod barriers;
 mod canonicalize;
 mod clear_shared;
 mod coarsen;
@@ -21,7 +22,10 @@ mod polynomial_approximation;
 mod racing_store;
 mod sincos_fusion;
 mod sink;
+mod split_atomics;
+mod updates;
 
+pub use barriers::converge_barriers;
 pub(crate) use canonicalize::simplify_and_unroll;
 pub use canonicalize::{canonical, simplify};
 pub(crate) use clear_shared::clear;
@@ -40,6 +44,8 @@ pub(crate) use patterns::contract;
 pub use plain_assertions::plain_assertions;
 pub use racing_store::racing_store;
 pub use sink::sink;
+pub use split_atomics::split_atomics;
+pub use updates::atomic_updates;
 
 use crate::ir::{Op, OpKind};
 

@@ -39,22 +39,11 @@ fn varying_values(kernel: &Function) -> Vec<bool> {
     let stores = ops().filter(|op| op.kind == OpKind::Store && kernel.group_size.is_none());
     let changing: FxHashSet<Value> = stores.map(|store| store.operands[1]).collect();
 
-    let (mut users, mut pending) = (vec![Vec::new(); kernel.value_count()], Vec::new());
-    for op in ops() {
-        if op.kind == OpKind::GlobalId
+    let differs = |op: &&Op| {
+        op.kind == OpKind::GlobalId
             || matches!(op.kind.form(), Form::Subgroup | Form::Atomic | Form::CompareExchange)
             || (op.kind == OpKind::Load && changing.contains(&op.operands[0]))
-        {
-            pending.extend(&op.results);
-        }
-        for &value in op.results.iter().chain(op.regions.iter().flat_map(|region| &region.arguments)) {
-            op.sources(value).iter().chain(op.controls()).for_each(|source| users[source.index()].push(value));
-        }
-    }
-    let mut varies = vec![false; kernel.value_count()];
-    while let Some(value) = pending.pop() {
-        varies[Value::index(value)] = true;
-        pending.append(&mut users[value.index()]);
-    }
-    varies
+    };
+    let seeds: Vec<Value> = ops().filter(differs).flat_map(|op| op.results.iter().copied()).collect();
+    kernel.dependents(&seeds, Op::inputs)
 }

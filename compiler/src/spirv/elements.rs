@@ -6,7 +6,6 @@ use rspirv::spirv::{Capability, MemoryAccess, Op as Core, SelectionControl, Stor
 use super::emitter::Emitter;
 use super::layout::Source;
 use super::module::ids;
-use super::workgroup::is_shared;
 use crate::ir::{Element, Type, Value};
 
 #[derive(Clone, Copy)]
@@ -101,7 +100,7 @@ impl Emitter<'_> {
             let member = self.module.word(member);
             return self.module.access(class, ty.stored().ty(), &[variable, member, index]);
         }
-        let class = if is_shared(ty) { StorageClass::Workgroup } else { StorageClass::Function };
+        let class = if ty.is_shared() { StorageClass::Workgroup } else { StorageClass::Function };
         self.module.access(class, ty.stored().ty(), &[self.get(&[memref])[0], index])
     }
 

@@ -6,19 +6,15 @@ use rspirv::spirv::{self, Capability, MemorySemantics, Scope, StorageClass, Word
 use super::elements::Pointer;
 use super::emitter::Emitter;
 use super::module::ids;
-use crate::ir::{Attr, Form, Function, Op, OpKind, Shaped, Type, Value};
+use crate::ir::{Attr, Form, Function, Op, OpKind, Type, Value};
 use crate::{Error, Result, Target};
-
-pub(super) fn is_shared(memref: Type) -> bool {
-    memref.shaped().is_some_and(Shaped::is_shared)
-}
 
 /// Refuses a kernel whose workgroups ask for more than `target` has.
 pub fn check_limits(kernel: &Function, target: &Target) -> Result<()> {
     let (mut shared, mut wide_arrays, mut odd_arrays) = (0, 0, 0);
     for op in kernel.walk(&kernel.body) {
         let ty = op.results.first().map(|&result| kernel.ty(result));
-        if let Some(ty) = ty.filter(|&ty| op.kind == OpKind::Alloca && is_shared(ty)) {
+        if let Some(ty) = ty.filter(|&ty| op.kind == OpKind::Alloca && ty.is_shared()) {
             let bytes = ty.count().unwrap_or(0) * ty.stored().bytes() as u64;
             shared += bytes;
             wide_arrays += u64::from(ty.stored().bytes() == 8);
@@ -57,7 +53,7 @@ impl Emitter<'_> {
         let parts = [self.module.ty(ty.stored().ty()), self.module.word(ty.count().unwrap_or(1) as u32)];
         // It gets no stride, since Vulkan forbids an explicit layout in these storage classes.
         let array = self.module.global(spirv::Op::TypeArray, None, ids(&parts));
-        if is_shared(ty) { self.variable(StorageClass::Workgroup, array) } else { self.module.local(array, None) }
+        if ty.is_shared() { self.variable(StorageClass::Workgroup, array) } else { self.module.local(array, None) }
     }
 
     pub(super) fn barrier(&mut self) {
@@ -69,12 +65,12 @@ impl Emitter<'_> {
     }
 
     pub(super) fn is_private(&self, memref: Value) -> bool {
-        self.kernel.operands_of(memref, OpKind::Alloca).is_some() && !is_shared(self.kernel.ty(memref))
+        self.kernel.operands_of(memref, OpKind::Alloca).is_some() && !self.kernel.ty(memref).is_shared()
     }
 
     /// Which invocations can reach `memref`.
     pub(super) fn scope_of(&self, memref: Value) -> Scope {
-        if is_shared(self.kernel.ty(memref)) { Scope::Workgroup } else { Scope::Device }
+        if self.kernel.ty(memref).is_shared() { Scope::Workgroup } else { Scope::Device }
     }
 
     pub(super) fn relaxed_atomic(

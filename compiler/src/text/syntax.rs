@@ -155,7 +155,7 @@ impl Syntax {
             Form::Select => typed(&operands(3), &[SelectTypes], "UTT", "T"),
             Form::Count => syntax(&[Attributes], "", "I"),
             Form::Axis => syntax(&[Keyword(&AXIS), UpperBound, Attributes], "", "I"),
-            Form::Barrier => syntax(&[Attributes], "", ""),
+            Form::Barrier | Form::Marker => syntax(&[Attributes], "", ""),
             Form::Extract => typed(&[Operand, Position], &[U, Text("from"), T], "TI*", "U"),
             Form::Insert => typed(&[Operand, COMMA, Operand, Position], &[U, Text("into"), T], "UTI*", "T"),
             Form::FromElements => typed(&[Operands], &[T], "E*", "T"),

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::panic::Location;
 
 use vulp_compiler::ir::{Flow, Function, Span, Type, Value};
-use vulp_compiler::passes::{clear_shared, fast_math};
+use vulp_compiler::passes::{atomic_updates, clear_shared, fast_math, racing_store};
 use vulp_compiler::{Error, Result};
 
 use super::node::Node;
@@ -126,7 +126,11 @@ fn trace(name: &str, is_kernel: bool, body: impl FnOnce() -> Option<NodeId>) -> 
         .collect();
     let mut function = tracer.error.map_or_else(|| tracer.flow.finish(&results), Err)?;
     (function.group_size, function.prints) = (tracer.group_size, tracer.log.is_some());
-    clear_shared(if tracer.fast_math { fast_math(&function)? } else { function })
+    let function = clear_shared(function)?;
+    // A kernel in which all store to one place is launched with one invocation, or not at all.
+    let may_collide = is_kernel && racing_store(&function).is_none();
+    let function = if may_collide { atomic_updates(function)? } else { function };
+    if tracer.fast_math { fast_math(&function) } else { Ok(function) }
 }
 
 /// What turns the log of a kernel that prints into text.

@@ -210,6 +210,7 @@ module attributes {gpu.container_module} {
   func.func @lowered(%flags: memref<?xi32>) {
     %id = "vulp.global_id"() : () -> i32
     %zero = "vulp.opaque_zero"() : () -> i32
+    "vulp.returned"() : () -> ()
     %i = index.castu %id : i32 to index
     %x = arith.sitofp %id : i32 to f32
     %two = arith.constant 2.0 : f32
