@@ -3,6 +3,7 @@ use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
 use vulp_lang::__private::Storage;
+use vulp_runtime::Effect;
 
 use crate::backend::Memory;
 use crate::{Data, Device, Error, ErrorKind, Result};
@@ -106,7 +107,10 @@ impl<T: Data> Buffer<T> {
     ///
     /// # Errors
     ///
-    /// If one of those launches failed, or another finished one that this thread made. A failure is reported once.
+    /// If a launch that wrote it failed, or it was computed from a buffer that such a launch wrote. Once this or
+    /// [`Device::sync`] has reported that, its partial contents can be read.
+    ///
+    /// Also if a finished launch of this thread failed and left no buffer to show it, and inside [`Device::record`].
     pub fn to_vec(&self) -> Result<Vec<T>> {
         self.read(..)
     }
@@ -129,8 +133,8 @@ impl<T: Data> Buffer<T> {
     ///
     /// If they do not fit.
     pub fn write(&mut self, start: usize, values: &[T]) -> Result<()> {
-        let bytes = self.bytes_of(start..start.saturating_add(values.len()))?;
-        self.raw.memory.write(bytes.start, &T::__encode(values))
+        let bytes = self.bytes_of(start..start.saturating_add(values.len()));
+        self.queued(bytes.and_then(|bytes| self.raw.memory.write(bytes.start, &T::__encode(values))))
     }
 
     /// Sets every element in `range` to `value`.
@@ -139,22 +143,8 @@ impl<T: Data> Buffer<T> {
     ///
     /// If `range` is not inside the buffer.
     pub fn fill(&mut self, range: impl RangeBounds<usize>, value: T) -> Result<()> {
-        let (bytes, memory, values) = (self.bytes_of(range)?, &self.raw.memory, [value]);
-        let pattern = T::__encode(&values);
-        if pattern.len() <= 8 {
-            return memory.fill(bytes, &pattern);
-        } else if bytes.is_empty() {
-            return Ok(());
-        }
-        // A device repeats only short patterns, so write one element and double it.
-        memory.write(bytes.start, &pattern)?;
-        let mut end = bytes.start + pattern.len() as u64;
-        while end < bytes.end {
-            let size = (end - bytes.start).min(bytes.end - end);
-            memory.copy_from(end, memory, bytes.start..bytes.start + size)?;
-            end += size;
-        }
-        Ok(())
+        let bytes = self.bytes_of(range);
+        self.queued(bytes.and_then(|bytes| self.raw.memory.slice(bytes).fill(&T::__encode(&[value]))))
     }
 
     /// Overwrites the elements from `start` on with the part `range` of `source`, on the device.
@@ -163,11 +153,32 @@ impl<T: Data> Buffer<T> {
     ///
     /// If either part is not inside its buffer, or the buffers are on different devices.
     pub fn copy_from(&mut self, start: usize, source: &Self, range: impl RangeBounds<usize>) -> Result<()> {
-        self.raw.device.check_owns(&source.raw)?;
-        let from = source.bytes_of(range)?;
-        let to =
-            self.bytes_of(start..start.saturating_add(((from.end - from.start) / self.element_bytes()) as usize))?;
-        self.raw.memory.copy_from(to.start, &source.raw.memory, from)
+        let copy = || {
+            self.raw.device.check_owns(&source.raw)?;
+            let from = source.bytes_of(range)?;
+            let count = ((from.end - from.start) / self.element_bytes()) as usize;
+            let to = self.bytes_of(start..start.saturating_add(count))?;
+            self.raw.memory.slice(to).copy_from(&source.raw.memory.slice(from))
+        };
+        self.queued(copy())
+    }
+
+    /// Declares that the launches which follow set every element before they read it. It changes no element.
+    ///
+    /// A launch that failed earlier then no longer makes this buffer, or what is computed from it, an error to read.
+    /// vulp sees this for itself where a kernel only stores to `buffer[global_id()]`. On a slice of a longer buffer it
+    /// does nothing.
+    ///
+    /// # Errors
+    ///
+    /// If it is a slice that is not inside its buffer.
+    pub fn discard(&mut self) -> Result<()> {
+        self.queued(self.raw.check_inside().and_then(|()| self.raw.memory.unmark(Effect::Replace)))
+    }
+
+    /// A recording must not go on without a transfer that was meant for it.
+    fn queued(&self, outcome: Result<()>) -> Result<()> {
+        self.raw.memory.queue().spoil_if_failed(outcome)
     }
 
     fn bytes_of(&self, range: impl RangeBounds<usize>) -> Result<Range<u64>> {

@@ -113,25 +113,40 @@ impl Device {
         Ok(vulp_probes::workarounds_in(&self.target()?))
     }
 
-    /// A buffer with a copy of `values`.
+    /// A buffer with a copy of `values`. Inside [`record`](Self::record) too, it is filled once, and at once.
     ///
     /// # Errors
     ///
     /// If the device has no room for it.
     pub fn upload<T: Data>(&self, values: &[T]) -> Result<Buffer<T>> {
-        let mut buffer = Buffer::allocate(self, values.len())?;
-        buffer.write(0, values)?;
+        let buffer = Buffer::allocate(self, values.len())?;
+        buffer.raw.memory.write_now(0, &T::__encode(values))?;
         Ok(buffer)
     }
 
-    /// A buffer of `len` zeros.
+    /// A buffer of `len` zeros. Inside [`record`](Self::record) too, it is zeroed once, and at once.
     ///
     /// # Errors
     ///
     /// If the device has no room for it.
     pub fn zeros<T: Data>(&self, len: usize) -> Result<Buffer<T>> {
         let buffer = Buffer::<T>::allocate(self, len)?;
-        buffer.raw.memory.fill(0..len as u64 * buffer.element_bytes(), &[0; 4])?;
+        buffer.raw.memory.fill_now(&[0; 4])?;
+        Ok(buffer)
+    }
+
+    /// Like [`zeros`](Self::zeros), for a temporary: inside [`record`](Self::record), each replay zeroes it again.
+    ///
+    /// So a function that takes its temporaries from here does the same in every replay as in a call.
+    ///
+    /// # Errors
+    ///
+    /// If the device has no room for it.
+    pub fn scratch<T: Data>(&self, len: usize) -> Result<Buffer<T>> {
+        let buffer = self.zeros::<T>(len)?;
+        if self.backend().queue().is_recording() {
+            buffer.raw.memory.fill(&[0; 4])?;
+        }
         Ok(buffer)
     }
 
@@ -139,7 +154,8 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// If a launch failed and has not been reported yet. The device stays usable.
+    /// If a launch failed and has not been reported yet, or has reached further buffers since. The device stays usable,
+    /// and this thread can then read what the launch left in its buffers. Also inside [`record`](Self::record).
     pub fn sync(&self) -> Result<()> {
         self.sync_timeout(Duration::MAX)
     }
@@ -173,7 +189,7 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// If `work` or a launch fails, or the device has no [timestamps](DeviceInfo::timestamps).
+    /// If `work` fails, if the device has no [timestamps](DeviceInfo::timestamps), or as [`sync`](Self::sync).
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
         self.0.backend.time(work)
     }

@@ -3,7 +3,7 @@
 use vulp_compiler::LaunchShape;
 use vulp_lang::__private::Printer;
 
-use crate::backend::{Program, Tape};
+use crate::backend::Program;
 use crate::buffer::{Origin, RawBuffer};
 use crate::call::{Callee, Kernel};
 use crate::loaded::{self, Loaded};
@@ -34,7 +34,7 @@ impl Device {
     /// the kernel itself, such as an index out of bounds, comes from whatever waits for it: [`sync`](Self::sync),
     /// [`Buffer::to_vec`](crate::Buffer::to_vec), or this if the kernel prints.
     pub fn launch(&self, invocations: usize, call: Call<'_>) -> Result<()> {
-        self.launch_over(Extent::grid([invocations]), call, None)
+        self.launch_over(Extent::grid([invocations]), call)
     }
 
     /// Queues a run of a kernel for each point of a grid, whose `sides` are `[width, height]` or
@@ -48,7 +48,7 @@ impl Device {
     /// If the grid has 2^64 points, if it has a side of 2^32 and the kernel asks for coordinates, or as
     /// [`launch`](Self::launch). A kernel from MLIR or WGSL takes [`launch_groups`](Self::launch_groups).
     pub fn launch_grid<const SIDES: usize>(&self, sides: [usize; SIDES], call: Call<'_>) -> Result<()> {
-        self.launch_over(Extent::grid(sides), call, None)
+        self.launch_over(Extent::grid(sides), call)
     }
 
     /// Queues this many workgroups along x, y and z of [a kernel from MLIR or WGSL](crate::mlir::Kernel), bundled or not.
@@ -57,15 +57,19 @@ impl Device {
     ///
     /// If it is any other kind of kernel, or as [`launch`](Self::launch).
     pub fn launch_groups(&self, groups: [usize; 3], call: Call<'_>) -> Result<()> {
-        self.launch_over(Extent::Groups(groups), call, None)
+        self.launch_over(Extent::Groups(groups), call)
     }
 
-    /// Queues the launch, or adds it to `tape`.
-    pub(crate) fn launch_over(&self, extent: Extent, call: Call<'_>, tape: Option<&mut Tape>) -> Result<()> {
+    /// Queues the launch, or adds it to the recording that this thread is making.
+    pub(crate) fn launch_over(&self, extent: Extent, call: Call<'_>) -> Result<()> {
+        self.backend().queue().spoil_if_failed(self.try_launch(extent, call))
+    }
+
+    fn try_launch(&self, extent: Extent, call: Call<'_>) -> Result<()> {
         let Call { callee, buffers, mut scalars } = call;
         buffers.iter().try_for_each(|buffer| self.check_owns(buffer).and_then(|()| buffer.check_inside()))?;
         let (kernel, grid) = match (callee, extent) {
-            (Callee::Bundled(bound), _) => return bound.launch(self, extent, &buffers, scalars, tape),
+            (Callee::Bundled(bound), _) => return bound.launch(self, extent, &buffers, scalars),
             (Callee::Mlir(bound), _) => {
                 let grid = match extent {
                     Extent::Grid([threads, 1, 1]) => Grid::Threads(threads as usize),
@@ -103,14 +107,14 @@ impl Device {
         }
         if demands.printer.is_none() && program.should_coarsen(invocations) {
             let coarse = self.program(&kernel, LaunchShape { coarse: true, ..shape }, reach)?;
-            return program.launch_coarsely(&coarse.program, invocations, arguments, &scalars, tape);
+            return program.launch_coarsely(&coarse.program, invocations, arguments, &scalars);
         }
-        let Some(printer) = &demands.printer else { return program.launch_grid(grid, arguments, &scalars, tape) };
-        if tape.is_some() {
+        let Some(printer) = &demands.printer else { return program.launch(grid, arguments, &scalars) };
+        if self.backend().queue().is_recording() {
             return Err(Error::invalid(format!("kernel `{}` prints, so it cannot be recorded", kernel.name())));
         }
         let log = self.zeros::<u32>(Printer::LOG_WORDS)?;
-        program.launch_grid(grid, arguments.chain([(&log.raw.memory, log.len() as u64)]), &scalars, None)?;
+        program.launch(grid, arguments.chain([(&log.raw.memory, log.len() as u64)]), &scalars)?;
         loaded::print(kernel.name(), printer, &log)
     }
 }

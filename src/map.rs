@@ -143,7 +143,9 @@ where
     let mut buffers = Vec::new();
     let call = arguments.bind(Call::__new(name, twin::<A::Parameter, R, F>), &mut buffers);
     let (device, length) = extent(name, buffers)?;
-    let output = Buffer::allocate(device, length)?;
+    // A recorded map's result can be read before the first replay has set it.
+    let is_recorded = device.backend().queue().is_recording();
+    let output = if is_recorded { device.zeros(length) } else { Buffer::allocate(device, length) }?;
     launch(call, &output, function)?;
     Ok(output)
 }
@@ -161,6 +163,6 @@ where
     let mut buffers = Vec::new();
     let call = arguments.bind(Call::__new(name, twin::<A::Parameter, R, F>), &mut buffers);
     buffers.push(input(output));
-    extent(name, buffers)?;
+    output.raw.memory.queue().spoil_if_failed(extent(name, buffers))?;
     launch(call, output, function)
 }

@@ -1,35 +1,40 @@
-//! Launches that are recorded once and replayed.
+//! Work that is recorded once and replayed.
 
 use std::fmt;
 
-use crate::backend::{Sequence, Tape};
+use crate::backend::{CommandList, Sequence};
 use crate::launch::Extent;
-use crate::{Call, Device, Error, Result};
+use crate::{Call, Device, Result};
 
-/// Takes the launches of a [`Recording`], in [`Device::record`].
+/// Adds launches to a [`Recording`], in [`Device::record`]. On the thread that records, the device's own methods do
+/// the same.
 pub struct Recorder {
     device: Device,
-    /// A recording that lacks a launch would compute something else, so the first error spoils it.
-    tape: Result<Tape, Error>,
+    commands: CommandList,
 }
 
-/// Launches with their arguments, from [`Device::record`].
+/// Launches and transfers with their arguments, from [`Device::record`].
 ///
 /// It keeps its buffers alive, and does not borrow them: each replay meets whatever they hold by then. It may be
 /// dropped while a replay still runs.
 pub struct Recording(Sequence);
 
 impl Device {
-    /// Compiles the launches that `launches` makes on its argument, and encodes them for the device. None runs until
-    /// the result is [replayed](Recording::replay).
+    /// Records whatever this thread queues on the device while `work` runs: launches, writes, fills, copies and
+    /// replays. None of it runs until the result is [replayed](Recording::replay). Other threads are not affected.
+    ///
+    /// [`upload`](Self::upload) and [`zeros`](Self::zeros) still happen once. [`scratch`](Self::scratch) is zeroed by
+    /// each replay.
     ///
     /// # Errors
     ///
-    /// If `launches` or any launch in it gives one.
-    pub fn record(&self, launches: impl FnOnce(&mut Recorder) -> Result<()>) -> Result<Recording> {
-        let mut recorder = Recorder { device: self.clone(), tape: Ok(self.backend().tape()) };
-        launches(&mut recorder)?;
-        recorder.tape?.finish().map(Recording)
+    /// If `work` gives one. If a launch or a transfer in it does, even where `work` ignores that. So does whatever
+    /// cannot be recorded: a read, a sync, [`time`](Self::time), [`submit`](Self::submit) or a kernel that prints.
+    pub fn record(&self, work: impl FnOnce(&mut Recorder) -> Result<()>) -> Result<Recording> {
+        let commands = CommandList::new();
+        let mut recorder = Recorder { device: self.clone(), commands: commands.clone() };
+        self.backend().queue().recording(&commands, || work(&mut recorder))?;
+        commands.finish(self.backend()).map(Recording)
     }
 }
 
@@ -62,13 +67,13 @@ impl Recorder {
     }
 
     fn add(&mut self, extent: Extent, call: Call<'_>) -> Result<()> {
-        let tape = self.tape.as_mut().map_err(|error| error.clone())?;
-        self.device.launch_over(extent, call, Some(tape)).inspect_err(|error| self.tape = Err(error.clone()))
+        // It may have been lent to another thread, or be used inside a further recording.
+        self.device.backend().queue().recording(&self.commands, || self.device.launch_over(extent, call))
     }
 }
 
 impl Recording {
-    /// Queues its launches, in order with all other work, and returns without waiting.
+    /// Queues its work, in order with all other, and returns without waiting. Inside [`Device::record`], it is recorded.
     ///
     /// # Errors
     ///

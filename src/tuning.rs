@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
+use vulp_runtime::Stamp;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::{Device, Error, ErrorKind, Result};
@@ -23,6 +24,9 @@ impl Device {
     /// those that are [past its limits](ErrorKind::Unsupported). The answer is cached, on disk too, so `key` must tell
     /// this work from all other, and no result may depend on whether `run` is called.
     ///
+    /// Inside [`record`](Self::record), `run` is not recorded. It runs at once, on what its buffers hold before any
+    /// replay, and those that it writes are then restored.
+    ///
     /// # Errors
     ///
     /// If `run` fails in another way, or no choice is left.
@@ -39,7 +43,7 @@ impl Device {
             return Ok(choices[place]);
         }
         let slot = self.cache().slot("tunings", (question, self.backend().build_id(), self.target()?));
-        let place = slot.get_or_make(|| self.fastest(choices, &mut run))?;
+        let place = slot.get_or_make(|| self.backend().queue().tentatively(|| self.fastest(choices, &mut run)))?;
         known().insert(question, place);
         Ok(choices[place])
     }
@@ -48,8 +52,10 @@ impl Device {
         let (mut fastest, mut shortest) = (Err(Error::invalid("there is nothing to choose from")), Duration::MAX);
         for (place, &choice) in choices.iter().enumerate() {
             let time = |_| {
+                // Earlier failures are left alone, or who hears of them would depend on the cache.
+                let earlier = Stamp::last();
                 let start = Instant::now();
-                run(choice).and_then(|()| self.sync()).map(|()| start.elapsed())
+                run(choice).and_then(|()| self.backend().sync_after(&earlier)).map(|()| start.elapsed())
             };
             match (0..RUNS).map(time).try_fold(Duration::MAX, |best, time| time.map(|time| best.min(time))) {
                 Ok(time) if time < shortest => (fastest, shortest) = (Ok(place), time),

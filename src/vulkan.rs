@@ -158,12 +158,13 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// If `vkQueueSubmit` fails, or on the interpreter.
+    /// If `vkQueueSubmit` fails, inside [`record`](Self::record), or on the interpreter.
     ///
     /// # Safety
     ///
     /// As for `vkQueueSubmit`. A [`Buffer`] that the commands use must be kept until they have finished.
     pub unsafe fn submit(&self, submits: &[vk::SubmitInfo<'_>], fence: vk::Fence) -> Result<()> {
+        self.backend().queue().check_unrecorded("`submit`", "gives its command buffers straight to the queue")?;
         // SAFETY: the caller promises the same.
         unsafe { self.context()?.submit(submits, fence) }.map_err(Error::runtime)
     }

@@ -69,7 +69,7 @@ fn float_rank<const BITS: u32>(bits: u64) -> u64 {
 
 /// Puts `keys` in ascending order. It takes another buffer of their size.
 pub fn sort<K: SortKey>(gpu: &Device, keys: &mut Buffer<K>) -> Result<()> {
-    by_digits::<K, u32, false>(gpu, keys, &mut gpu.zeros(0)?)
+    by_digits::<K, u32, false>(gpu, keys, &mut gpu.scratch(0)?)
 }
 
 /// Sorts `keys`, and moves each of `values` with its key. Equal keys stay in the order that they had.
@@ -84,8 +84,8 @@ fn by_digits<K: SortKey, V: Element, const HAS_VALUES: bool>(
     values: &mut Buffer<V>,
 ) -> Result<()> {
     let runs = keys.len().div_ceil(RUN).next_multiple_of(GROUP);
-    let (mut counts, mut starts) = (gpu.zeros(DIGITS * runs)?, gpu.zeros(DIGITS * runs)?);
-    let (mut spare_keys, mut spare_values) = (gpu.zeros(keys.len())?, gpu.zeros(values.len())?);
+    let (mut counts, mut starts) = (gpu.scratch(DIGITS * runs)?, gpu.scratch(DIGITS * runs)?);
+    let (mut spare_keys, mut spare_values) = (gpu.scratch(keys.len())?, gpu.scratch(values.len())?);
     let (mut from, mut to) = ((keys, values), (&mut spare_keys, &mut spare_values));
     // The passes are even in number, so the last one writes to the caller's buffers.
     for shift in (0..K::BITS).step_by(DIGIT_BITS as usize) {

@@ -8,7 +8,8 @@ use ash::vk::{self, AccessFlags, CommandBufferUsageFlags as Usage, PipelineStage
 use crate::buffer::{MIN_BINDING_BYTES, Storage};
 use crate::device::Device;
 use crate::error::Error;
-use crate::failures::{Failures, Stamp};
+use crate::failures::Failures;
+use crate::identity::Stamp;
 use crate::memory::{Block, Purpose};
 use crate::pipeline::{Program, STATUS_WORDS};
 use crate::recording::Part;

@@ -9,8 +9,8 @@ use ash::vk;
 use crate::context::Context;
 use crate::device::Device;
 use crate::error::Error;
-use crate::failures::Identity;
 use crate::hazards::Usage;
+use crate::identity::Identity;
 use crate::lock;
 use crate::memory::{Block, Purpose};
 
@@ -38,6 +38,8 @@ struct Owner {
     identity: Identity,
     /// Where the whole buffer starts in its block.
     start: u64,
+    /// The size of the whole buffer.
+    bytes: u64,
 }
 
 /// The part of a buffer that batches keep alive.
@@ -48,7 +50,8 @@ pub(crate) struct Storage {
 
 impl Buffer {
     fn new(storage: Arc<Storage>, offset: u64, bytes: u64) -> Self {
-        Self { owner: Arc::new(Owner { storage, identity: Identity::default(), start: offset }), offset, bytes }
+        let owner = Owner { storage, identity: Identity::default(), start: offset, bytes };
+        Self { owner: Arc::new(owner), offset, bytes }
     }
 
     /// The rest of a block, from `offset` on.
@@ -71,6 +74,12 @@ impl Buffer {
             offset: self.offset + start,
             bytes: range.end.clamp(start, self.bytes) - start,
         }
+    }
+
+    /// Whether it is all of its allocation, and not a smaller slice.
+    #[inline]
+    pub fn is_whole(&self) -> bool {
+        self.bytes == self.owner.bytes
     }
 
     /// Whether the two have a byte in common.
@@ -119,7 +128,8 @@ impl Buffer {
         &self.owner.storage.block
     }
 
-    pub(crate) fn identity(&self) -> &Identity {
+    /// What it shares with its slices, and with no other buffer.
+    pub fn identity(&self) -> &Identity {
         &self.owner.identity
     }
 

@@ -10,7 +10,7 @@ use std::thread::{self, JoinHandle};
 use crate::batch::Fence;
 use crate::context::Context;
 use crate::error::Error;
-use crate::failures::Identity;
+use crate::identity::Identity;
 use crate::lock;
 
 #[derive(Default)]

@@ -8,7 +8,7 @@ use crate::batch::Needs;
 use crate::completion::Waiter;
 use crate::device::Device;
 use crate::error::Error;
-use crate::failures::Identity;
+use crate::identity::{Identity, Stamp};
 use crate::info::DeviceInfo;
 use crate::lock;
 use crate::queue::Queue;
@@ -47,8 +47,7 @@ impl Context {
 
     /// Waits for all work queued so far, by any thread.
     ///
-    /// Returns and consumes the kernel failures that this thread launched. Another thread's failure is returned by the
-    /// first `sync` to see it, and then stays pending for its owner and for other threads that read its buffers.
+    /// Reports kernel failures as [`Failures::report_sync`](crate::Failures::report_sync) does.
     pub fn sync(&self) -> Result<(), Error> {
         self.sync_within(Duration::MAX)
     }
@@ -60,6 +59,20 @@ impl Context {
         let newest = queue.newest();
         let mut queue = self.wait_within(queue, newest, limit)?;
         self.report(&mut queue, &Identity::this_thread())
+    }
+
+    /// Waits as `sync` does, but reports only the failures of this thread's launches after `stamp`.
+    pub fn sync_after(&self, stamp: &Stamp) -> Result<(), Error> {
+        let _calling = self.enter();
+        let mut queue = self.wait_for_all(self.queue())?;
+        self.device().instance.check_validation()?;
+        queue.failures.report_after(stamp)
+    }
+
+    /// Tells it from the other contexts that are alive. Clones have the same.
+    #[inline]
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0) as usize
     }
 
     /// What `sync` returns to `thread` once it has waited.
@@ -113,6 +126,11 @@ impl Context {
     /// Waits until `batch` has finished and been retired. The lock is released meanwhile.
     pub(crate) fn wait<'a>(&'a self, queue: MutexGuard<'a, Queue>, batch: u64) -> Result<MutexGuard<'a, Queue>, Error> {
         self.wait_within(queue, batch, Duration::MAX)
+    }
+
+    pub(crate) fn wait_for_all<'a>(&'a self, queue: MutexGuard<'a, Queue>) -> Result<MutexGuard<'a, Queue>, Error> {
+        let newest = queue.newest();
+        self.wait(queue, newest)
     }
 
     fn wait_within<'a>(

@@ -7,8 +7,9 @@ use crate::buffer::{Buffer, MIN_BINDING_BYTES};
 use crate::context::Context;
 use crate::device::Device;
 use crate::error::Error;
-use crate::failures::Stamp;
+use crate::failures::Effect;
 use crate::hazards::Access;
+use crate::identity::Stamp;
 use crate::pipeline::{Layout, Pipeline};
 
 /// Some workgroups of a pipeline, with their arguments, which must match its [`Layout`].
@@ -32,6 +33,19 @@ impl<'a> Dispatch<'a> {
     pub(crate) fn accesses(&self) -> impl Iterator<Item = (&'a Buffer, Access)> + Clone {
         let access = |&writes: &bool| if writes { Access::Write } else { Access::Read };
         self.buffers.iter().copied().zip(self.pipeline.0.layout.writes.iter().map(access))
+    }
+
+    /// `replaced` is as for [`Context::enqueue_replacing`].
+    pub(crate) fn effects(&self, replaced: u64) -> impl Iterator<Item = (&'a Buffer, Effect)> {
+        (0..).zip(self.accesses()).map(move |(index, (buffer, access))| match access {
+            Access::Read => (buffer, Effect::Read),
+            Access::Write if replaced.unbounded_shr(index) & 1 == 1 => (buffer, Effect::Replace),
+            Access::Write => (buffer, Effect::Write),
+        })
+    }
+
+    pub(crate) fn can_fail(&self) -> bool {
+        self.pipeline.0.layout.explain.is_some()
     }
 
     /// Checks it against its layout and the device's limits, and gives what it takes from a batch.
@@ -129,6 +143,11 @@ impl Context {
     ///
     /// Large ones start at once; small ones start when enough have gathered or someone waits.
     pub fn enqueue(&self, dispatch: &Dispatch<'_>) -> Result<(), Error> {
+        self.enqueue_replacing(dispatch, 0)
+    }
+
+    /// The same. `replaced` has a bit for each buffer that its launch [replaces](Effect::Replace).
+    pub fn enqueue_replacing(&self, dispatch: &Dispatch<'_>, replaced: u64) -> Result<(), Error> {
         let _calling = self.enter();
         let needs = dispatch.check(self.device())?;
         if dispatch.groups == 0 {
@@ -136,22 +155,32 @@ impl Context {
         }
         let queue = &mut *self.record(needs)?;
         queue.access(dispatch.accesses());
-        let stamp = || Stamp::current(!dispatch.continues);
-        queue.open.dispatch(dispatch, needs, stamp, &mut queue.descriptors).map_err(|error| queue.blame(error))?;
+        queue.open.dispatch(dispatch, needs, &mut queue.descriptors).map_err(|error| queue.blame(error))?;
+        if dispatch.can_fail() {
+            let stamp = if dispatch.continues { Stamp::last() } else { Stamp::fresh() };
+            queue.open.watch_fallible(dispatch, replaced, stamp);
+            queue.last_fallible = queue.newest();
+        } else {
+            queue.watch(dispatch.effects(replaced));
+        }
         queue.recorded(dispatch.groups.into())
     }
 }
 
 impl Batch {
+    /// Notes the dispatch that was just recorded, which can fail.
+    pub(crate) fn watch_fallible(&mut self, dispatch: &Dispatch<'_>, replaced: u64, stamp: Stamp) {
+        self.watch.fallible(self.programs.len() - 1, stamp, dispatch.effects(replaced), dispatch.notes);
+    }
+
     /// Records a dispatch that has been checked, and for which there is room. The caller keeps its buffers alive.
     pub(crate) fn dispatch(
         &mut self,
         dispatch: &Dispatch<'_>,
         needs: Needs,
-        stamp: impl FnOnce() -> Stamp,
         descriptors: &mut Descriptors,
     ) -> Result<(), Error> {
-        let Dispatch { pipeline: Pipeline(program), buffers, parameters, groups, notes, .. } = *dispatch;
+        let Dispatch { pipeline: Pipeline(program), buffers, parameters, groups, .. } = *dispatch;
         let (device, layout) = (&program.device, &program.layout);
         if !self.bind(program) {
             descriptors.bound.clear();
@@ -163,11 +192,8 @@ impl Batch {
         if layout.parameters_in_buffer {
             descriptors.buffers.push(self.store_parameters(parameters, needs.parameter_bytes)?);
         }
-        if layout.explain.is_some() {
+        if dispatch.can_fail() {
             descriptors.buffers.push(self.status_slots(1)?);
-            let written =
-                dispatch.accesses().filter_map(|(buffer, access)| (access == Access::Write).then_some(buffer));
-            self.watch.dispatch(self.programs.len() - 1, stamp(), written, notes);
         }
 
         let (commands, pipeline_layout) = (self.commands, program.pipeline_layout);
@@ -181,7 +207,8 @@ impl Batch {
                 unsafe { extension.cmd_push_descriptor_set(commands, compute, pipeline_layout, 0, writes) };
             }
             _ => {
-                let set = self.allocate_set(program)?;
+                // A slot that no dispatch owns would shift the failures of those after it.
+                let set = self.allocate_set(program).inspect_err(|_| self.used.status_slots -= needs.status_slots)?;
                 // SAFETY: as above, and no command uses the new set yet.
                 unsafe {
                     device.raw.update_descriptor_sets(descriptors.writes(layout, set), &[]);

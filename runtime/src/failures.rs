@@ -1,64 +1,34 @@
-//! Kernel failures that have finished but not been reported, and who is to hear of each.
+//! Failed launches, the buffers that their results have reached, and who is to hear of each.
+//!
+//! A failure *marks* the buffers that its launch wrote, and a command that takes a marked buffer marks those that it
+//! writes. Reading a marked buffer reports the failure and lifts that one mark. A sync that reports it lifts them all.
+//! Commands are [applied](Failures::apply) in the order in which they ran, once they have finished.
 
-use std::cell::Cell;
-use std::sync::{Arc, Weak};
+use std::collections::HashMap;
 
 use crate::error::Error;
+use crate::hazards::Access;
+use crate::identity::{Identity, Mention, Stamp};
 
 /// Past this, failures are folded into one entry for each living thread.
 const MAX_SEPARATE: usize = 256;
 
-/// Stands for a thread or a buffer. Unlike a number, it lets the pending list forget those that are gone.
-#[derive(Clone, Default)]
-pub(crate) struct Identity(Arc<()>);
-
-impl Identity {
-    pub(crate) fn this_thread() -> Self {
-        thread_local!(static THREAD: Identity = Identity::default());
-        // A thread that is exiting has lost its identity, and counts as a stranger.
-        THREAD.try_with(Self::clone).unwrap_or_default()
-    }
-
-    fn mention(&self) -> Mention {
-        Mention(Arc::downgrade(&self.0))
-    }
+/// What a command does to one of its buffers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// It only reads.
+    Read,
+    /// It writes some of the buffer, and may read it.
+    Write,
+    /// A launch stores all of the buffer, and reads none. That lifts its marks.
+    Replace,
+    /// A transfer sets all of the buffer. That lifts its marks, and leaves their failures to a sync.
+    Overwrite,
 }
 
-/// Tells a launch from the others: its thread, and its number among that thread's launches that can fail.
-#[derive(Clone)]
-pub(crate) struct Stamp {
-    pub(crate) thread: Identity,
-    pub(crate) serial: u64,
-}
-
-impl Stamp {
-    /// The stamp of this thread's last launch. The next `count` are the caller's to give out.
-    pub(crate) fn reserve(count: u64) -> Self {
-        thread_local!(static LAUNCHES: Cell<u64> = const { Cell::new(0) });
-        Self { thread: Identity::this_thread(), serial: LAUNCHES.replace(LAUNCHES.get() + count) }
-    }
-
-    /// The stamp of this thread's next launch if `is_new`, and otherwise of its last.
-    pub(crate) fn current(is_new: bool) -> Self {
-        let last = Self::reserve(is_new.into());
-        Self { serial: last.serial + u64::from(is_new), ..last }
-    }
-
-    pub(crate) fn later(&self, launches: u64) -> Self {
-        Self { thread: self.thread.clone(), serial: self.serial + launches }
-    }
-}
-
-/// Names an identity without keeping it alive.
-struct Mention(Weak<()>);
-
-impl Mention {
-    fn is(&self, identity: &Identity) -> bool {
-        self.0.as_ptr() == Arc::as_ptr(&identity.0)
-    }
-
-    fn is_gone(&self) -> bool {
-        self.0.strong_count() == 0
+impl Effect {
+    pub(crate) fn access(self) -> Access {
+        if self == Self::Read { Access::Read } else { Access::Write }
     }
 }
 
@@ -69,114 +39,203 @@ struct Failure {
     owner: Mention,
     /// That of the last launch in it.
     serial: u64,
-    buffers: Vec<Mention>,
-    /// The other thread whose `sync` has returned this.
+    /// By their addresses. Some may be gone.
+    marked: HashMap<usize, Mention>,
+    /// Whether a read has returned it.
+    is_reported: bool,
+    /// Whether it has marked a further buffer since. A sync then reports it again, and so lifts the marks of
+    /// buffers that the program never reads.
+    has_spread_since: bool,
+    /// Whether a transfer has lifted a mark. The program has then given the results up, and expects its reads to work.
+    is_left_to_sync: bool,
+    /// The other thread whose sync has returned it. For that thread alone, its marks are lifted.
     told: Option<Mention>,
 }
 
 impl Failure {
-    fn reached(&self, buffer: &Identity) -> bool {
-        self.buffers.iter().any(|mention| mention.is(buffer))
+    fn marks(&self, buffer: &Identity) -> bool {
+        self.marked.contains_key(&buffer.address())
     }
 
-    fn absorb(&mut self, other: Failure) {
-        self.launches += other.launches;
-        self.serial = other.serial;
+    fn mark_written(&mut self, buffers: &[(Identity, Effect)]) {
+        if self.marked.len() + buffers.len() > self.marked.capacity() {
+            self.forget_dropped();
+            // Doubling keeps the sweeps rare.
+            self.marked.reserve(self.marked.len() + buffers.len());
+        }
+        let written = buffers.iter().filter(|(_, effect)| *effect != Effect::Read);
+        self.marked.extend(written.map(|(buffer, _)| (buffer.address(), buffer.mention())));
+    }
+
+    fn forget_dropped(&mut self) {
+        self.marked.retain(|_, buffer| !buffer.is_gone());
+    }
+
+    fn marks_any(&self) -> bool {
+        self.marked.values().any(|buffer| !buffer.is_gone())
+    }
+
+    /// Whether reading `buffer` on `thread` reports it.
+    fn concerns(&self, buffer: &Identity, thread: &Identity) -> bool {
+        if self.marks(buffer) {
+            return !self.told.as_ref().is_some_and(|told| told.is(thread));
+        }
+        // With no buffer to show in, it would otherwise be lost to a program that never syncs.
+        self.owner.is(thread) && !self.is_reported && !self.is_left_to_sync && !self.marks_any()
+    }
+
+    fn is_due_at_sync(&self) -> bool {
+        !self.is_reported || self.has_spread_since
+    }
+
+    /// Whether nobody can hear of it any more.
+    fn is_over(&self) -> bool {
+        (self.is_reported || (self.told.is_some() && self.owner.is_gone())) && !self.marks_any()
+    }
+
+    /// Stands for a later failure too, from now on.
+    fn absorb(&mut self, later: Failure) {
+        if self.is_reported || self.told.is_some() {
+            self.message = later.message;
+        }
+        self.launches = if self.is_reported { 1 } else { self.launches + 1 };
+        self.owner = later.owner;
+        self.serial = later.serial;
+        self.is_reported = false;
+        self.is_left_to_sync = false;
         self.told = None;
-        self.buffers.extend(other.buffers);
-        self.buffers.retain(|buffer| !buffer.is_gone());
-        self.buffers.sort_by_key(|buffer| buffer.0.as_ptr());
-        self.buffers.dedup_by_key(|buffer| buffer.0.as_ptr());
     }
 }
 
-/// In the order of launch.
+/// A device's failures, in the order of launch. Dropping it logs those that nobody has heard of.
 #[derive(Default)]
-pub(crate) struct Failures(Vec<Failure>);
+pub struct Failures(Vec<Failure>);
 
 impl Failures {
-    pub(crate) fn add(&mut self, message: String, &Stamp { ref thread, serial }: &Stamp, written: &[Identity]) {
-        // A long launch may fail in several of its dispatches.
-        if self.0.iter().rfind(|failure| failure.owner.is(thread)).is_some_and(|last| last.serial == serial) {
-            return;
-        }
-        let buffers = written.iter().map(Identity::mention).collect();
-        let failure = Failure { message, launches: 1, owner: thread.mention(), serial, buffers, told: None };
-        let pending = &mut self.0;
-        if pending.len() >= MAX_SEPARATE {
-            // Threads that have exited share one entry.
-            for late in pending.split_off(MAX_SEPARATE) {
-                let shared = pending.iter_mut().skip(MAX_SEPARATE).find(|f| f.owner.is_gone() && late.owner.is_gone());
-                match shared {
-                    Some(shared) => shared.absorb(late),
-                    None => pending.push(late),
-                }
-            }
-            if let Some(own) = pending.iter_mut().skip(MAX_SEPARATE).rfind(|f| f.owner.is(thread)) {
-                return own.absorb(failure);
-            }
-        }
-        pending.push(failure);
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
-    /// Notes that a finished copy carried the contents of `from` into `to`.
-    pub(crate) fn spread(&mut self, from: &Identity, to: &Identity) {
+    /// Moves the marks as a command that took these buffers does.
+    pub fn apply(&mut self, buffers: &[(Identity, Effect)]) {
         for failure in &mut self.0 {
-            if failure.reached(from) && !failure.reached(to) {
-                failure.buffers.retain(|buffer| !buffer.is_gone());
-                failure.buffers.push(to.mention());
+            let is_input = |effect| matches!(effect, Effect::Read | Effect::Write);
+            if buffers.iter().any(|(buffer, effect)| is_input(*effect) && failure.marks(buffer)) {
+                let spreads = buffers.iter().any(|(buffer, effect)| *effect != Effect::Read && !failure.marks(buffer));
+                failure.has_spread_since |= spreads && failure.is_reported;
+                failure.mark_written(buffers);
+                continue;
+            }
+            for (buffer, effect) in buffers.iter().filter(|(_, effect)| !is_input(*effect)) {
+                let was_marked = failure.marked.remove(&buffer.address()).is_some();
+                failure.is_left_to_sync |= was_marked && *effect == Effect::Overwrite;
             }
         }
     }
 
-    /// Consumes the failures that this thread launched or that reached `buffer`.
-    pub(crate) fn report_read(&mut self, buffer: &Identity) -> Result<(), Error> {
-        if self.0.is_empty() {
+    /// Notes that a launch which took these buffers has failed. Call it after [`apply`](Self::apply).
+    pub fn add(&mut self, message: String, stamp: &Stamp, buffers: &[(Identity, Effect)]) {
+        let is_own = |failure: &Failure| failure.owner.is(&stamp.thread);
+        // A long launch may fail in several of its dispatches.
+        if let Some(same) = self.0.iter_mut().find(|failure| is_own(failure) && failure.serial == stamp.serial) {
+            return same.mark_written(buffers);
+        }
+        let mut failure = Failure {
+            message,
+            launches: 1,
+            owner: stamp.thread.mention(),
+            serial: stamp.serial,
+            marked: HashMap::new(),
+            is_reported: false,
+            has_spread_since: false,
+            is_left_to_sync: false,
+            told: None,
+        };
+        self.forget_finished();
+        match self.0.iter_mut().skip(MAX_SEPARATE).find(|folded| is_own(folded) || folded.owner.is_gone()) {
+            Some(folded) => {
+                folded.absorb(failure);
+                folded.mark_written(buffers);
+            }
+            None => {
+                failure.mark_written(buffers);
+                self.0.push(failure);
+            }
+        }
+    }
+
+    fn forget_finished(&mut self) {
+        self.0.retain(|failure| !failure.is_over());
+    }
+
+    /// Whether [`report_read`](Self::report_read) has anything to report.
+    pub(crate) fn concern(&self, buffer: &Identity) -> bool {
+        !self.is_empty() && {
+            let thread = Identity::this_thread();
+            self.0.iter().any(|failure| failure.concerns(buffer, &thread))
+        }
+    }
+
+    /// Reports the failures that mark `buffer`, and lifts those marks. Also reports this thread's that mark none.
+    pub fn report_read(&mut self, buffer: &Identity) -> Result<(), Error> {
+        if self.is_empty() {
             return Ok(());
         }
         let thread = Identity::this_thread();
-        let mut report = Report::default();
-        self.0.retain_mut(|failure| {
-            let own = failure.owner.is(&thread);
-            let told = failure.told.as_ref().is_some_and(|told| told.is(&thread));
-            if !own && (told || !failure.reached(buffer)) {
-                return true;
-            }
-            // A folded entry also stands for launches that never touched this buffer, and those stay pending.
-            let stays = !own && failure.launches > 1;
-            report.add(&failure.message, if stays { 1 } else { failure.launches });
-            failure.buffers.retain(|mention| !mention.is(buffer));
-            stays
-        });
-        report.into_result()
+        let mut new = Report::default();
+        let mut repeated = Report::default();
+        for failure in self.0.iter_mut().filter(|failure| failure.concerns(buffer, &thread)) {
+            let report = if failure.is_reported { &mut repeated } else { &mut new };
+            report.add(failure);
+            failure.is_reported = true;
+            failure.marked.remove(&buffer.address());
+        }
+        self.forget_finished();
+        new.into_result().and(repeated.into_result())
     }
 
-    /// Consumes the failures of `thread`, and mentions those of other threads that no `sync` has returned yet.
-    pub(crate) fn report_sync(&mut self, thread: &Identity) -> Result<(), Error> {
+    /// Reports the failures of `thread` and lifts their marks. Also reports those of other threads that no sync has
+    /// returned yet, which stay for their owners.
+    pub fn report_sync(&mut self, thread: &Identity) -> Result<(), Error> {
+        self.forget_finished();
         let mut report = Report::default();
         // Its own come first, since their messages get no other chance.
-        for failure in self.0.extract_if(.., |failure| failure.owner.is(thread)) {
-            report.add(&failure.message, failure.launches);
+        for failure in self.0.extract_if(.., |failure| failure.owner.is(thread) && failure.is_due_at_sync()) {
+            report.add(&failure);
         }
-        for failure in self.0.iter_mut().filter(|failure| failure.told.is_none()) {
-            report.add(&failure.message, failure.launches);
+        for failure in self.0.iter_mut().filter(|failure| failure.told.is_none() && failure.is_due_at_sync()) {
+            report.add(failure);
             failure.told = Some(thread.mention());
         }
-        // Nobody is left to ask about these.
-        self.0.retain(|failure| !(failure.owner.is_gone() && failure.buffers.iter().all(Mention::is_gone)));
+        self.forget_finished();
         report.into_result()
     }
 
-    /// Consumes everything, and reports what nobody has heard.
-    pub(crate) fn report_unheard(&mut self) -> Result<(), Error> {
+    /// Reports the failures of the launches that the thread of `stamp` made after it. It lifts no mark.
+    pub fn report_after(&mut self, stamp: &Stamp) -> Result<(), Error> {
         let mut report = Report::default();
-        for failure in self.0.drain(..).filter(|failure| failure.told.is_none()) {
-            report.add(&failure.message, failure.launches);
+        let is_later = |failure: &Failure| failure.owner.is(&stamp.thread) && failure.serial > stamp.serial;
+        for failure in self.0.iter_mut().filter(|failure| is_later(failure) && !failure.is_reported) {
+            report.add(failure);
+            failure.is_reported = true;
         }
+        self.forget_finished();
         report.into_result()
     }
 }
 
+impl Drop for Failures {
+    fn drop(&mut self) {
+        let mut report = Report::default();
+        let unheard = self.0.iter().filter(|failure| !failure.is_reported && failure.told.is_none());
+        unheard.for_each(|failure| report.add(failure));
+        if let Err(error) = report.into_result() {
+            log::error!("while closing the device: {error}");
+        }
+    }
+}
+
+/// The first of some failures, and their number.
 #[derive(Default)]
 struct Report {
     first: String,
@@ -184,11 +243,11 @@ struct Report {
 }
 
 impl Report {
-    fn add(&mut self, message: &str, launches: u64) {
+    fn add(&mut self, failure: &Failure) {
         if self.launches == 0 {
-            self.first = message.into();
+            self.first.clone_from(&failure.message);
         }
-        self.launches += launches;
+        self.launches += failure.launches;
     }
 
     fn into_result(self) -> Result<(), Error> {
@@ -206,16 +265,22 @@ impl Report {
 mod tests {
     use super::*;
 
+    fn writing(buffer: &Identity) -> [(Identity, Effect); 1] {
+        [(buffer.clone(), Effect::Write)]
+    }
+
     #[test]
     fn the_list_stays_bounded_and_loses_no_count() {
         let mut failures = Failures::default();
-        let (living, kept) = (Identity::default(), Identity::default());
+        let living = Identity::default();
+        let kept = Identity::default();
         for serial in 0..5000 {
-            failures.add("bad".into(), &Stamp { thread: living.clone(), serial }, &[Identity::default(), kept.clone()]);
-            failures.add("bad".into(), &Stamp { thread: Identity::default(), serial }, &[Identity::default()]);
+            failures.add("bad".into(), &Stamp { thread: living.clone(), serial }, &writing(&kept));
+            failures.add("bad".into(), &Stamp { thread: Identity::default(), serial }, &writing(&Identity::default()));
+            failures.apply(&[(kept.clone(), Effect::Read), (Identity::default(), Effect::Write)]);
         }
-        assert!(failures.0.len() <= MAX_SEPARATE + 3);
-        assert!(failures.0.iter().all(|failure| failure.buffers.len() <= 2));
+        assert!(failures.0.len() <= MAX_SEPARATE + 2);
+        assert!(failures.0.iter().all(|failure| failure.marked.capacity() < 32));
         assert_eq!(
             failures.report_sync(&Identity::default()).unwrap_err().to_string(),
             "bad (and 9999 more failed launches)"
@@ -227,13 +292,26 @@ mod tests {
         let mut failures = Failures::default();
         let owner = Identity::default();
         let buffers: Vec<_> = (0..2 * MAX_SEPARATE).map(|_| Identity::default()).collect();
-        for (serial, buffer) in (0..).zip(buffers.chunks(1)) {
-            failures.add("bad".into(), &Stamp { thread: owner.clone(), serial }, buffer);
+        for (serial, buffer) in (0..).zip(&buffers) {
+            failures.add("bad".into(), &Stamp { thread: owner.clone(), serial }, &writing(buffer));
         }
         assert!(failures.report_read(&Identity::default()).is_ok());
         for buffer in buffers.iter().rev() {
-            assert_eq!(failures.report_read(buffer).unwrap_err().to_string(), "bad");
+            assert!(failures.report_read(buffer).unwrap_err().to_string().starts_with("bad"));
             assert!(failures.report_read(buffer).is_ok());
         }
+        assert!(failures.is_empty());
+    }
+
+    #[test]
+    fn a_new_failure_has_its_own_message_however_many_old_ones_still_mark_a_buffer() {
+        let mut failures = Failures::default();
+        let never_read = Identity::default();
+        for number in 0..2 * MAX_SEPARATE {
+            let output = Identity::default();
+            failures.add(number.to_string(), &Stamp::fresh(), &[writing(&never_read), writing(&output)].concat());
+            assert_eq!(failures.report_read(&output).unwrap_err().to_string(), number.to_string());
+        }
+        assert!(failures.0.len() <= MAX_SEPARATE + 1);
     }
 }

@@ -18,6 +18,7 @@ mod dispatch;
 mod error;
 mod failures;
 mod hazards;
+mod identity;
 mod info;
 mod injection;
 mod instance;
@@ -39,12 +40,15 @@ pub use completion::Completion;
 pub use context::Context;
 pub use dispatch::Dispatch;
 pub use error::Error;
+pub use failures::{Effect, Failures};
+pub use identity::{Identity, Stamp};
 pub use info::{DeviceInfo, DeviceKind};
 pub use injection::Injection;
 pub use interop::{Enabled, Handles};
 pub use pipeline::{Explain, Layout, Pipeline, STATUS_WORDS};
 pub use recording::{Recorder, Recording};
 pub use timestamp::Timestamp;
+pub use transfer::Transfer;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -13,7 +13,7 @@ use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::dispatch::Descriptors;
 use crate::error::{Error, failed};
-use crate::failures::Failures;
+use crate::failures::{Effect, Failures};
 use crate::hazards::Access;
 use crate::info::DeviceKind;
 
@@ -48,6 +48,8 @@ pub(crate) struct Queue {
     /// Set once work may have been lost, after which no result can be trusted.
     broken: Option<Error>,
     pub(crate) failures: Failures,
+    /// The last batch that holds a dispatch which can fail.
+    pub(crate) last_fallible: u64,
     pub(crate) descriptors: Descriptors,
 }
 
@@ -66,6 +68,7 @@ impl Queue {
             last_early: None,
             broken: None,
             failures: Failures::default(),
+            last_fallible: 0,
             descriptors: Descriptors::default(),
         })
     }
@@ -144,6 +147,18 @@ impl Queue {
             if buffer.storage().usage.note(access, self.epoch, self.submitted + 1) {
                 self.open.storages.push(buffer.storage().clone());
             }
+        }
+    }
+
+    /// Whether a failure may have marked a buffer by the time that the next command runs.
+    pub(crate) fn may_have_marks(&self) -> bool {
+        !self.has_finished(self.last_fallible) || !self.failures.is_empty()
+    }
+
+    /// Notes what a command that cannot fail does to its buffers, if there may be marks for it to move.
+    pub(crate) fn watch<'a>(&mut self, buffers: impl IntoIterator<Item = (&'a Buffer, Effect)>) {
+        if self.may_have_marks() {
+            self.open.watch.sure(buffers);
         }
     }
 
@@ -266,7 +281,7 @@ impl Drop for Queue {
         // SAFETY: `&mut self` guards the queue.
         let idle = unsafe { self.device.raw.queue_wait_idle(self.device.queue) }.map_err(failed("vkQueueWaitIdle"));
         let finished = submitted.and(idle).and_then(|()| self.retire_through(self.submitted));
-        if let Err(error) = finished.and_then(|()| self.failures.report_unheard()) {
+        if let Err(error) = finished {
             log::error!("while closing the device: {error}");
         }
     }

@@ -1,4 +1,4 @@
-//! Dispatches that are encoded once, in secondary command buffers, and run any number of times.
+//! Dispatches and transfers that are encoded once, in secondary command buffers, and run any number of times.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -11,11 +11,12 @@ use crate::buffer::Buffer;
 use crate::context::Context;
 use crate::dispatch::{Descriptors, Dispatch};
 use crate::error::Error;
-use crate::failures::{Identity, Stamp};
 use crate::hazards::Access;
+use crate::identity::{Identity, Stamp};
 use crate::queue::Queue;
+use crate::transfer::Transfer;
 
-/// As many dispatches as one submission may hold.
+/// As many commands as one submission may hold.
 pub(crate) struct Part {
     pub(crate) batch: Box<Batch>,
     /// One entry for each storage, by its address, with the strongest access to it.
@@ -32,7 +33,7 @@ pub struct Recorder {
     launches: u64,
 }
 
-/// Dispatches for [`Context::replay`]. It keeps their buffers and pipelines alive, and may be dropped in flight.
+/// Commands for [`Context::replay`]. It keeps their buffers and pipelines alive, and may be dropped in flight.
 pub struct Recording {
     parts: Vec<Arc<Part>>,
     launches: u64,
@@ -43,13 +44,46 @@ fn address(buffer: &Buffer) -> usize {
 }
 
 impl Recorder {
-    /// Adds a dispatch, to run after the earlier ones. After an error, the recorder is good only for dropping.
-    pub fn dispatch(&mut self, dispatch: &Dispatch<'_>) -> Result<(), Error> {
+    /// Adds what [`Context::enqueue_replacing`] would queue. After an error, the recorder is good only for dropping.
+    pub fn dispatch(&mut self, dispatch: &Dispatch<'_>, replaced: u64) -> Result<(), Error> {
         let _calling = self.context.enter();
         let needs = dispatch.check(self.context.device())?;
         if dispatch.groups == 0 {
             return Ok(());
         }
+        self.begin_command(needs, dispatch.groups.into(), dispatch.accesses())?;
+        self.launches += u64::from(!dispatch.continues);
+        let batch = &mut self.parts.last_mut().expect("a command has begun").batch;
+        batch.dispatch(dispatch, needs, &mut self.descriptors)?;
+        if dispatch.can_fail() {
+            batch.watch_fallible(dispatch, replaced, Stamp { thread: Identity::default(), serial: self.launches });
+        } else {
+            batch.watch.sure(dispatch.effects(replaced));
+        }
+        Ok(())
+    }
+
+    /// Adds what [`Context::transfer`] would queue.
+    pub fn transfer(&mut self, transfer: &Transfer<'_>) -> Result<(), Error> {
+        let _calling = self.context.enter();
+        transfer.check(self.context.device())?;
+        if transfer.is_empty() {
+            return Ok(());
+        }
+        self.begin_command(Needs::default(), transfer.work(), transfer.accesses())?;
+        let batch = &mut self.parts.last_mut().expect("a command has begun").batch;
+        batch.transfer(transfer);
+        batch.watch.sure(transfer.effects());
+        Ok(())
+    }
+
+    /// Takes a place for a command in the last part, orders it after what it conflicts with, and keeps its buffers.
+    fn begin_command<'a>(
+        &mut self,
+        needs: Needs,
+        work: u64,
+        accesses: impl Iterator<Item = (&'a Buffer, Access)> + Clone,
+    ) -> Result<(), Error> {
         if !self.parts.last().is_some_and(|part| part.batch.has_room(needs)) {
             let mut batch = Batch::new(self.context.device(), vk::CommandBufferLevel::SECONDARY)?;
             batch.begin()?;
@@ -60,20 +94,19 @@ impl Recorder {
         let conflicts = |(buffer, access): (&Buffer, Access)| {
             self.unordered.get(&address(buffer)).is_some_and(|&earlier| earlier.max(access) == Access::Write)
         };
-        if dispatch.accesses().any(conflicts) {
+        if accesses.clone().any(conflicts) {
             part.batch.barrier();
             self.unordered.clear();
         }
-        for (buffer, access) in dispatch.accesses() {
+        for (buffer, access) in accesses {
             let since_barrier = self.unordered.entry(address(buffer)).or_insert(access);
+            *since_barrier = access.max(*since_barrier);
             let (_, overall) = part.buffers.entry(address(buffer)).or_insert_with(|| (buffer.clone(), access));
-            (*since_barrier, *overall) = (access.max(*since_barrier), access.max(*overall));
+            *overall = access.max(*overall);
         }
-        self.launches += u64::from(!dispatch.continues);
         part.batch.take(needs);
-        part.batch.work += u64::from(dispatch.groups);
-        let stamp = || Stamp { thread: Identity::default(), serial: self.launches };
-        part.batch.dispatch(dispatch, needs, stamp, &mut self.descriptors)
+        part.batch.work += work;
+        Ok(())
     }
 
     /// Stops recording.
@@ -91,7 +124,7 @@ impl Context {
         Recorder { context: self.clone(), parts, unordered, descriptors, launches: 0 }
     }
 
-    /// Queues a recording's dispatches, as if this thread had made them again.
+    /// Queues a recording's commands, as if this thread had made them again.
     pub fn replay(&self, recording: &Recording) -> Result<(), Error> {
         let _calling = self.enter();
         let stamp = Stamp::reserve(recording.launches);
@@ -114,6 +147,7 @@ impl Queue {
         self.open.execute(part, stamp);
         // Every replay reports in the part's own slots, so they are moved out and cleared for the next.
         if let (Some(to), Some(from)) = (status, &part.batch.status) {
+            self.last_fallible = self.newest();
             let (device, commands) = (&part.batch.device.raw, self.open.commands);
             let region = vk::BufferCopy { src_offset: 0, dst_offset: to.offset, size: to.range };
             self.barrier();

@@ -11,6 +11,7 @@ use crate::batch::Needs;
 use crate::buffer::Buffer;
 use crate::context::Context;
 use crate::error::Error;
+use crate::failures::Effect;
 use crate::hazards::Access;
 use crate::lock;
 use crate::memory::{Block, Purpose};
@@ -57,6 +58,8 @@ impl Context {
     pub(crate) fn upload(&self, buffer: &Buffer, offset: u64, data: &[u8]) -> Result<(), Error> {
         let mut guard = lock(&self.staging().upload);
         let ring = self.ring(&mut guard, Purpose::Upload)?;
+        let overwrites = buffer.is_whole() && data.len() as u64 == buffer.bytes();
+        let end = offset + data.len() as u64;
         for (dst_offset, piece) in (offset..).step_by(SEGMENT_BYTES).zip(data.chunks(SEGMENT_BYTES)) {
             if ring.taken + piece.len() > SEGMENT_BYTES {
                 let next = (ring.segment + 1) % SEGMENTS;
@@ -77,6 +80,9 @@ impl Context {
             let mut queue = self.record(Needs::default())?;
             queue.access([(buffer, Access::Write)]);
             queue.open.copy(&ring.block, buffer.block(), region);
+            if overwrites && dst_offset + region.size == end {
+                queue.watch([(buffer, Effect::Overwrite)]);
+            }
             ring.batches[ring.segment] = queue.newest();
             queue.recorded(work(region.size))?;
         }

@@ -8,7 +8,7 @@ use crate::batch::Needs;
 use crate::context::Context;
 use crate::device::Device;
 use crate::error::Error;
-use crate::failures::Identity;
+use crate::identity::Identity;
 
 /// A point in a context's stream of work. It may be dropped before the device gets there.
 pub struct Timestamp {

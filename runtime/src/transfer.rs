@@ -2,10 +2,12 @@
 
 use ash::vk;
 
-use crate::batch::Needs;
+use crate::batch::{Batch, Needs};
 use crate::buffer::Buffer;
 use crate::context::Context;
+use crate::device::Device;
 use crate::error::Error;
+use crate::failures::Effect;
 use crate::hazards::Access;
 
 /// How much of an 8-byte pattern travels in the command buffer.
@@ -14,6 +16,107 @@ const SEED_BYTES: usize = 4096;
 /// The number of workgroups that take about as long as moving `bytes`.
 pub(crate) fn work(bytes: u64) -> u64 {
     bytes / 1024
+}
+
+/// A command other than a dispatch. It takes all of each buffer, so pass a [slice](Buffer::slice) for less.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "the variants explain their fields")]
+pub enum Transfer<'a> {
+    /// Repeats a pattern of 4 or 8 bytes, which must divide the size of `to`.
+    Fill { to: &'a Buffer, pattern: &'a [u8] },
+    /// Copies between buffers of one size, which must not overlap.
+    Copy { from: &'a Buffer, to: &'a Buffer },
+    /// Moves no data, but lifts the [marks](crate::Failures) of `to` as a command with this effect does.
+    Unmark { to: &'a Buffer, effect: Effect },
+}
+
+impl<'a> Transfer<'a> {
+    fn destination(&self) -> &'a Buffer {
+        let (Self::Fill { to, .. } | Self::Copy { to, .. } | Self::Unmark { to, .. }) = *self;
+        to
+    }
+
+    /// Whether it does nothing.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.destination().bytes() == 0
+    }
+
+    pub(crate) fn work(&self) -> u64 {
+        if let Self::Unmark { .. } = self { 0 } else { work(self.destination().bytes()) }
+    }
+
+    pub(crate) fn effects(&self) -> impl Iterator<Item = (&'a Buffer, Effect)> + Clone + use<'a> {
+        let to = self.destination();
+        let effect = match *self {
+            _ if !to.is_whole() => Effect::Write,
+            Self::Unmark { effect, .. } => effect,
+            Self::Fill { .. } | Self::Copy { .. } => Effect::Overwrite,
+        };
+        let source = if let Self::Copy { from, .. } = *self { Some((from, Effect::Read)) } else { None };
+        source.into_iter().chain([(to, effect)])
+    }
+
+    pub(crate) fn accesses(&self) -> impl Iterator<Item = (&'a Buffer, Access)> + Clone + use<'a> {
+        self.effects().map(|(buffer, effect)| (buffer, effect.access()))
+    }
+
+    pub(crate) fn check(&self, device: &Device) -> Result<(), Error> {
+        self.effects().try_for_each(|(buffer, _)| device.check_owns(&buffer.block().device, "buffer"))?;
+        let bytes = self.destination().bytes();
+        Err(Error::InvalidArgument(match *self {
+            Self::Fill { to, pattern } if !matches!(pattern.len(), 4 | 8) || !to.offset.is_multiple_of(4) => format!(
+                "a fill needs a pattern of 4 or 8 bytes and an offset that is a multiple of 4, not {} and {}",
+                pattern.len(),
+                to.offset
+            ),
+            Self::Fill { pattern, .. } if !bytes.is_multiple_of(pattern.len() as u64) => {
+                format!("a pattern of {} bytes cannot fill {bytes} bytes", pattern.len())
+            }
+            Self::Copy { from, .. } if from.bytes() != bytes => {
+                format!("cannot copy {} bytes into {bytes}", from.bytes())
+            }
+            Self::Copy { from, to } if from.overlaps(to) => format!(
+                "cannot copy {bytes} bytes from offset {} to offset {} of one buffer: they overlap",
+                from.offset, to.offset
+            ),
+            _ => return Ok(()),
+        }))
+    }
+}
+
+impl Batch {
+    /// Records a transfer that has been checked, and is not empty. The caller keeps its buffers alive.
+    pub(crate) fn transfer(&mut self, transfer: &Transfer<'_>) {
+        match *transfer {
+            Transfer::Fill { to, pattern } => self.fill(to, pattern),
+            Transfer::Copy { from, to } => {
+                let region = vk::BufferCopy { src_offset: from.offset, dst_offset: to.offset, size: to.bytes() };
+                self.copy(from.block(), to.block(), region);
+            }
+            Transfer::Unmark { .. } => {}
+        }
+    }
+
+    fn fill(&mut self, to: &Buffer, pattern: &[u8]) {
+        let block = to.block();
+        let word = std::array::from_fn(|index| pattern[index]);
+        if pattern.ends_with(&word) {
+            let word = u32::from_ne_bytes(word);
+            // SAFETY: the batch is recording, the buffer outlives it, and the range is inside it and aligned.
+            return unsafe { self.device.raw.cmd_fill_buffer(self.commands, block.raw, to.offset, to.bytes(), word) };
+        }
+        // Vulkan repeats only 4 bytes, so write a seed and double it.
+        let seed: [u8; SEED_BYTES] = std::array::from_fn(|index| pattern[index % 8]);
+        let mut done = to.bytes().min(SEED_BYTES as u64);
+        // SAFETY: as above, and the seed is under the limit of 64 KiB.
+        unsafe { self.device.raw.cmd_update_buffer(self.commands, block.raw, to.offset, &seed[..done as usize]) };
+        while done < to.bytes() {
+            let size = done.min(to.bytes() - done);
+            self.barrier();
+            self.copy(block, block, vk::BufferCopy { src_offset: to.offset, dst_offset: to.offset + done, size });
+            done += size;
+        }
+    }
 }
 
 impl Context {
@@ -27,6 +130,10 @@ impl Context {
         let (block, offset) = (buffer.block(), buffer.offset + offset);
         if self.may_map() && block.host_can_write() && self.is_idle(buffer)? {
             block.write(offset, data);
+            if buffer.is_whole() && data.len() as u64 == buffer.bytes() {
+                // Every command that took the buffer has been applied, so this is in order.
+                self.queue().failures.apply(&[(buffer.identity().clone(), Effect::Overwrite)]);
+            }
             return Ok(());
         }
         self.upload(buffer, offset, data)
@@ -36,70 +143,36 @@ impl Context {
     ///
     /// `offset` is a multiple of 4, and `bytes` a multiple of the pattern's length.
     pub fn fill(&self, buffer: &Buffer, offset: u64, bytes: u64, pattern: &[u8]) -> Result<(), Error> {
-        let _calling = self.enter();
         buffer.check_range(self.device(), offset, bytes)?;
-        let (length, offset) = (pattern.len(), buffer.offset + offset);
-        let ((&[word] | &[word, _], []), true) = (pattern.as_chunks::<4>(), offset.is_multiple_of(4)) else {
-            return Err(Error::InvalidArgument(format!(
-                "a fill needs a pattern of 4 or 8 bytes and an offset that is a multiple of 4, not {length} and {offset}"
-            )));
-        };
-        if !bytes.is_multiple_of(length as u64) {
-            return Err(Error::InvalidArgument(format!("a pattern of {length} bytes cannot fill {bytes} bytes")));
-        }
-        if bytes == 0 {
-            return Ok(());
-        }
-        let (device, block) = (&self.device().raw, buffer.block());
-        let mut queue = self.record(Needs::default())?;
-        queue.access([(buffer, Access::Write)]);
-        if pattern.ends_with(&word) {
-            // SAFETY: the batch is recording and keeps the buffer alive, and the range is inside it and aligned.
-            unsafe { device.cmd_fill_buffer(queue.open.commands, block.raw, offset, bytes, u32::from_ne_bytes(word)) };
-        } else {
-            // Vulkan repeats only 4 bytes, so write a seed and double it.
-            let seed: [u8; SEED_BYTES] = std::array::from_fn(|index| pattern[index % 8]);
-            let mut done = bytes.min(SEED_BYTES as u64);
-            // SAFETY: as above, and the seed is under the limit of 64 KiB.
-            unsafe { device.cmd_update_buffer(queue.open.commands, block.raw, offset, &seed[..done as usize]) };
-            while done < bytes {
-                let size = done.min(bytes - done);
-                queue.access([(buffer, Access::Write)]);
-                queue.open.copy(block, block, vk::BufferCopy { src_offset: offset, dst_offset: offset + done, size });
-                done += size;
-            }
-        }
-        queue.recorded(work(bytes))
+        self.transfer(&Transfer::Fill { to: &buffer.slice(offset..offset + bytes), pattern })
     }
 
     /// Queues a copy between two buffers, or between ranges of one that do not overlap.
-    ///
-    /// A kernel failure that reached `from` also reaches `to`.
     pub fn copy(&self, from: &Buffer, from_offset: u64, to: &Buffer, to_offset: u64, bytes: u64) -> Result<(), Error> {
-        let _calling = self.enter();
         from.check_range(self.device(), from_offset, bytes)?;
         to.check_range(self.device(), to_offset, bytes)?;
-        if from.slice(from_offset..from_offset + bytes).overlaps(&to.slice(to_offset..to_offset + bytes)) {
-            return Err(Error::InvalidArgument(format!(
-                "cannot copy {bytes} bytes from offset {from_offset} to offset {to_offset} of one buffer: they overlap"
-            )));
-        }
-        if bytes == 0 {
+        let from = &from.slice(from_offset..from_offset + bytes);
+        self.transfer(&Transfer::Copy { from, to: &to.slice(to_offset..to_offset + bytes) })
+    }
+
+    /// Queues a transfer, and returns without waiting for it.
+    pub fn transfer(&self, transfer: &Transfer<'_>) -> Result<(), Error> {
+        let _calling = self.enter();
+        transfer.check(self.device())?;
+        if transfer.is_empty() || (matches!(transfer, Transfer::Unmark { .. }) && !self.queue().may_have_marks()) {
             return Ok(());
         }
         let mut queue = self.record(Needs::default())?;
-        queue.access([(from, Access::Read), (to, Access::Write)]);
-        let region =
-            vk::BufferCopy { src_offset: from.offset + from_offset, dst_offset: to.offset + to_offset, size: bytes };
-        queue.open.copy(from.block(), to.block(), region);
-        queue.open.watch.copy(from, to);
-        queue.recorded(work(bytes))
+        queue.access(transfer.accesses());
+        queue.open.transfer(transfer);
+        queue.watch(transfer.effects());
+        queue.recorded(transfer.work())
     }
 
     /// Waits for the work that writes `buffer`, and reads from `offset` into `out`, which may be empty.
     ///
-    /// Returns and consumes the finished kernel failures that this thread launched or that reached `buffer`. `out` is
-    /// filled even then.
+    /// Reports kernel failures as [`Failures::report_read`](crate::Failures::report_read) does. `out` is filled even
+    /// then.
     pub fn read(&self, buffer: &Buffer, offset: u64, out: &mut [u8]) -> Result<(), Error> {
         let _calling = self.enter();
         buffer.check_range(self.device(), offset, out.len() as u64)?;
@@ -114,6 +187,10 @@ impl Context {
         }
         let mut queue = self.queue();
         queue.poll()?;
+        if queue.failures.concern(buffer.identity()) {
+            // Work that is queued already must find the marks as they were before this read lifts them.
+            queue = self.wait_for_all(queue)?;
+        }
         self.device().instance.check_validation()?;
         queue.failures.report_read(buffer.identity())
     }

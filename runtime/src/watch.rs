@@ -1,66 +1,68 @@
-//! What a batch remembers of its commands, so that it can tell who is to hear of their failures.
+//! What a batch remembers of its commands, so that it can tell [`Failures`] about them once they have finished.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use crate::buffer::Buffer;
-use crate::failures::{Failures, Identity, Stamp};
+use crate::failures::{Effect, Failures};
+use crate::identity::{Identity, Stamp};
 use crate::pipeline::{Program, STATUS_WORDS};
 use crate::recording::Part;
 
-/// A command that can make or move a failure. Those that own status slots take them in order.
+/// A command that can make a failure or move its marks. Those that own status slots take them in order.
 enum Event {
-    /// Indexes the batch's programs, `written` and `notes`.
-    Dispatch {
-        program: usize,
-        stamp: Stamp,
-        written: Range<usize>,
-        notes: Range<usize>,
-    },
+    /// One that cannot fail. It indexes `buffers`.
+    Sure { buffers: Range<usize> },
+    /// A dispatch that can. It indexes the batch's programs, `buffers` and `notes`.
+    Fallible { program: usize, stamp: Stamp, buffers: Range<usize>, notes: Range<usize> },
     /// The serials of the part's launches count on from the stamp's.
-    Replay {
-        part: Arc<Part>,
-        stamp: Stamp,
-    },
-    Copy {
-        from: Identity,
-        to: Identity,
-    },
+    Replay { part: Arc<Part>, stamp: Stamp },
 }
 
 pub(crate) struct Watch {
     events: Vec<Event>,
-    written: Vec<Identity>,
+    buffers: Vec<(Identity, Effect)>,
     notes: Vec<u64>,
 }
 
 impl Watch {
     pub(crate) fn with_capacity(commands: usize) -> Self {
-        let (events, written) = (Vec::with_capacity(commands), Vec::with_capacity(commands));
-        Self { events, written, notes: Vec::with_capacity(8 * commands) }
+        Self {
+            events: Vec::with_capacity(commands),
+            buffers: Vec::with_capacity(4 * commands),
+            notes: Vec::with_capacity(8 * commands),
+        }
     }
 
-    pub(crate) fn dispatch<'a>(
+    fn keep<'a>(&mut self, buffers: impl IntoIterator<Item = (&'a Buffer, Effect)>) -> Range<usize> {
+        let start = self.buffers.len();
+        self.buffers.extend(buffers.into_iter().map(|(buffer, effect)| (buffer.identity().clone(), effect)));
+        start..self.buffers.len()
+    }
+
+    /// Notes a command that cannot fail.
+    pub(crate) fn sure<'a>(&mut self, buffers: impl IntoIterator<Item = (&'a Buffer, Effect)>) {
+        let buffers = self.keep(buffers);
+        self.events.push(Event::Sure { buffers });
+    }
+
+    /// Notes a dispatch that has taken the next status slot.
+    pub(crate) fn fallible<'a>(
         &mut self,
         program: usize,
         stamp: Stamp,
-        written: impl Iterator<Item = &'a Buffer>,
+        buffers: impl Iterator<Item = (&'a Buffer, Effect)>,
         notes: &[u64],
     ) {
-        let starts = (self.written.len(), self.notes.len());
-        self.written.extend(written.map(|buffer| buffer.identity().clone()));
+        let buffers = self.keep(buffers);
+        let start = self.notes.len();
         self.notes.extend_from_slice(notes);
-        let (written, notes) = (starts.0..self.written.len(), starts.1..self.notes.len());
-        self.events.push(Event::Dispatch { program, stamp, written, notes });
+        self.events.push(Event::Fallible { program, stamp, buffers, notes: start..self.notes.len() });
     }
 
     /// This also keeps the part alive.
     pub(crate) fn replay(&mut self, part: &Arc<Part>, stamp: Stamp) {
         self.events.push(Event::Replay { part: part.clone(), stamp });
-    }
-
-    pub(crate) fn copy(&mut self, from: &Buffer, to: &Buffer) {
-        self.events.push(Event::Copy { from: from.identity().clone(), to: to.identity().clone() });
     }
 
     pub(crate) fn parts(&self) -> impl Iterator<Item = &Part> {
@@ -77,27 +79,30 @@ impl Watch {
     ) {
         for event in &self.events {
             match event {
-                Event::Dispatch { program, stamp, written, notes } => {
+                Event::Sure { buffers } => failures.apply(&self.buffers[buffers.clone()]),
+                Event::Fallible { program, stamp, buffers, notes } => {
+                    let buffers = &self.buffers[buffers.clone()];
+                    failures.apply(buffers);
                     let words = slots.next().unwrap_or_default().as_chunks().0;
                     let (Some(explain), [code, ..]) = (&programs[*program].layout.explain, words) else { continue };
                     if *code != [0; 4] {
                         let status: [u32; STATUS_WORDS] = std::array::from_fn(|place| u32::from_ne_bytes(words[place]));
                         let stamp = replayed.map_or_else(|| stamp.clone(), |replay| replay.later(stamp.serial));
-                        let message = explain(&status, &self.notes[notes.clone()]);
-                        failures.add(message, &stamp, &self.written[written.clone()]);
+                        failures.add(explain(&status, &self.notes[notes.clone()]), &stamp, buffers);
                     }
                 }
                 Event::Replay { part, stamp } => {
-                    part.batch.watch.collect(&part.batch.programs, slots, Some(stamp), failures);
+                    if part.batch.used.status_slots > 0 || !failures.is_empty() {
+                        part.batch.watch.collect(&part.batch.programs, slots, Some(stamp), failures);
+                    }
                 }
-                Event::Copy { from, to } => failures.spread(from, to),
             }
         }
     }
 
     pub(crate) fn clear(&mut self) {
         self.events.clear();
-        self.written.clear();
+        self.buffers.clear();
         self.notes.clear();
     }
 }

@@ -8,6 +8,8 @@ use vulp_compiler::ir::Function;
 use vulp_compiler::spirv::{Fault, Field, Source};
 use vulp_runtime::{Buffer, Context, DeviceInfo, DeviceKind, Dispatch, Explain, Pipeline, Recorder};
 
+use super::Portion;
+use super::outputs::Outputs;
 use crate::{Error, ErrorKind, Result};
 
 /// A desktop resets a GPU whose submission runs for two seconds or so. One may take this many invocations times words
@@ -81,6 +83,7 @@ pub(crate) struct Program {
     pub tables: Option<Arc<Buffer>>,
     pub fields: Vec<Field>,
     pub writes: Vec<bool>,
+    pub outputs: Outputs,
     pub reach: Reach,
     pub group_size: u64,
     pub coarsening: u64,
@@ -89,15 +92,15 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    /// Runs the invocations from `first` on.
+    /// With a `recorder`, the dispatches go there and not to the queue.
     pub(super) fn launch<'a>(
         &self,
-        mut first: u64,
-        grid: [u64; 3],
+        portion: Portion,
         arguments: impl Iterator<Item = (&'a Buffer, u64)>,
         scalars: &[u64],
         mut recorder: Option<&mut Recorder>,
     ) -> Result<()> {
+        let Portion { grid, mut first, mut replaced } = portion;
         let mut buffers = SmallVec::<[&Buffer; 12]>::new();
         let mut notes = SmallVec::<[u64; 16]>::from_slice(&[0, grid[0], grid[1], grid[2]]);
         for (buffer, length) in arguments {
@@ -139,11 +142,13 @@ impl Program {
                 continues: first > 0,
             };
             match &mut recorder {
-                Some(recorder) => recorder.dispatch(&dispatch),
-                None => self.context.enqueue(&dispatch),
+                Some(recorder) => recorder.dispatch(&dispatch, replaced),
+                None => self.context.enqueue_replacing(&dispatch, replaced),
             }
             .map_err(Error::runtime)?;
             first += count;
+            // A later dispatch must not lift the mark of a failure in this one.
+            replaced = 0;
         }
         Ok(())
     }

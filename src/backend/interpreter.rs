@@ -1,50 +1,44 @@
 //! Runs kernels in the compiler's interpreter, unoptimised. A launch runs at once; its failure waits, as on a GPU.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
-use std::thread::{self, ThreadId};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use vulp_compiler::eval::{self, Argument};
 use vulp_compiler::ir::Function;
 use vulp_compiler::spirv::check_limits;
 use vulp_compiler::{Target, linked};
+use vulp_runtime::{Effect, Failures, Identity, Stamp};
 
+use super::Portion;
+use super::outputs::Outputs;
 use crate::library::Library;
 use crate::{Error, ErrorKind, Result};
 
-/// A launch that failed, and has not been reported.
-struct Failure {
-    error: Error,
-    thread: ThreadId,
-    written: Vec<Weak<Mutex<Vec<u8>>>>,
-}
-
 #[derive(Clone, Default)]
 pub(crate) struct Interpreter {
-    /// At most one for each thread.
-    failures: Arc<Mutex<Vec<Failure>>>,
+    /// Held while a buffer changes or is read, so that its bytes and its marks agree for every thread.
+    failures: Arc<Mutex<Failures>>,
+}
+
+/// What a buffer shares with its slices.
+struct Allocation {
+    bytes: Mutex<Vec<u8>>,
+    size: usize,
+    identity: Identity,
 }
 
 #[derive(Clone)]
 pub(crate) struct Memory {
-    whole: Arc<Mutex<Vec<u8>>>,
-    range: Range<usize>,
-    interpreter: Interpreter,
+    whole: Arc<Allocation>,
+    pub range: Range<usize>,
+    pub interpreter: Interpreter,
 }
 
-#[derive(Clone)]
 pub(crate) struct Program {
-    kernel: Arc<Function>,
+    kernel: Function,
     pub writes: Vec<bool>,
-    interpreter: Interpreter,
-}
-
-/// A program with its arguments.
-pub(crate) struct Launch {
-    pub program: Program,
-    pub grid: [u64; 3],
-    pub memories: Vec<Memory>,
-    pub scalars: Vec<u64>,
+    pub outputs: Outputs,
+    pub interpreter: Interpreter,
 }
 
 fn zeros(size: u64) -> Result<Vec<u8>> {
@@ -54,34 +48,54 @@ fn zeros(size: u64) -> Result<Vec<u8>> {
 
 impl Interpreter {
     pub(super) fn allocate(&self, size: u64) -> Result<Memory> {
-        Ok(Memory { whole: Arc::new(Mutex::new(zeros(size)?)), range: 0..size as usize, interpreter: self.clone() })
+        let bytes = Mutex::new(zeros(size)?);
+        let whole = Arc::new(Allocation { bytes, size: size as usize, identity: Identity::default() });
+        Ok(Memory { whole, range: 0..size as usize, interpreter: self.clone() })
+    }
+
+    /// Tells it from the other devices that are open.
+    pub(super) fn address(&self) -> usize {
+        Arc::as_ptr(&self.failures) as usize
     }
 
     pub(super) fn prepare(&self, kernel: &Function, target: &Target, library: &Library) -> Result<Program> {
         check_limits(kernel, target).map_err(|error| Error::compiling(&kernel.name, error))?;
+        let outputs = Outputs::of(kernel);
         let kernel = linked(kernel, target, library).map_err(|error| Error::compiling(&kernel.name, error))?;
         let buffers = kernel.body.arguments.iter().filter(|&&parameter| !kernel.ty(parameter).is_scalar());
         let writes = buffers.map(|&buffer| kernel.may_write(buffer)).collect();
-        Ok(Program { kernel: Arc::new(kernel), writes, interpreter: self.clone() })
+        Ok(Program { kernel, writes, outputs, interpreter: self.clone() })
     }
 
     pub(super) fn sync(&self) -> Result<()> {
-        self.report(|_| true)
+        self.failures().report_sync(&Identity::this_thread()).map_err(Error::runtime)
     }
 
-    fn failures(&self) -> MutexGuard<'_, Vec<Failure>> {
+    pub(super) fn sync_after(&self, stamp: &Stamp) -> Result<()> {
+        self.failures().report_after(stamp).map_err(Error::runtime)
+    }
+
+    fn failures(&self) -> MutexGuard<'_, Failures> {
         self.failures.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn report(&self, concerns: impl Fn(&Failure) -> bool) -> Result<()> {
-        let mut failures = self.failures();
-        failures.iter().position(concerns).map_or(Ok(()), |place| Err(failures.remove(place).error))
     }
 }
 
 impl Memory {
     fn with<R>(&self, action: impl FnOnce(&mut [u8]) -> R) -> R {
-        action(&mut self.whole.lock().unwrap_or_else(PoisonError::into_inner)[self.range.clone()])
+        action(&mut self.whole.bytes.lock().unwrap_or_else(PoisonError::into_inner)[self.range.clone()])
+    }
+
+    pub(super) fn identity(&self) -> &Identity {
+        &self.whole.identity
+    }
+
+    pub(super) fn is_whole(&self) -> bool {
+        self.range.len() == self.whole.size
+    }
+
+    /// What setting all its bytes does to its buffer, given what that would do to a whole one.
+    fn being_set(&self, effect: Effect) -> (Identity, Effect) {
+        (self.identity().clone(), if self.is_whole() { effect } else { Effect::Write })
     }
 
     pub(super) fn slice(&self, range: Range<u64>) -> Self {
@@ -89,59 +103,83 @@ impl Memory {
         Self { range: start + range.start as usize..start + range.end as usize, ..self.clone() }
     }
 
-    pub(super) fn overlaps(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.whole, &other.whole)
-            && self.range.start.max(other.range.start) < self.range.end.min(other.range.end)
-    }
-
-    pub(super) fn to_vec(&self) -> Result<Vec<u8>> {
+    fn to_vec(&self) -> Result<Vec<u8>> {
         let mut copy = zeros(self.range.len() as u64)?;
         self.with(|bytes| copy.copy_from_slice(bytes));
         Ok(copy)
     }
 
     pub(super) fn read(&self, offset: usize, out: &mut [u8]) -> Result<()> {
-        let wrote_it =
-            |failure: &Failure| failure.written.iter().any(|whole| whole.as_ptr() == Arc::as_ptr(&self.whole));
-        self.interpreter.report(|failure| failure.thread == thread::current().id() || wrote_it(failure))?;
+        let mut failures = self.interpreter.failures();
         self.with(|bytes| out.copy_from_slice(&bytes[offset..][..out.len()]));
+        failures.report_read(self.identity()).map_err(Error::runtime)
+    }
+
+    pub(super) fn fill(&self, pattern: &[u8]) {
+        if self.range.is_empty() {
+            return;
+        }
+        let mut failures = self.interpreter.failures();
+        self.with(|bytes| bytes.chunks_exact_mut(pattern.len()).for_each(|chunk| chunk.copy_from_slice(pattern)));
+        failures.apply(&[self.being_set(Effect::Overwrite)]);
+    }
+
+    pub(super) fn copy_from(&self, from: &Self) -> Result<()> {
+        if self.range.is_empty() {
+            return Ok(());
+        }
+        let mut failures = self.interpreter.failures();
+        let copy = from.to_vec()?;
+        self.with(|bytes| bytes.copy_from_slice(&copy));
+        failures.apply(&[(from.identity().clone(), Effect::Read), self.being_set(Effect::Overwrite)]);
         Ok(())
     }
 
-    pub(super) fn fill(&self, range: Range<usize>, pattern: &[u8]) {
-        self.with(|bytes| {
-            bytes[range].chunks_exact_mut(pattern.len().max(1)).for_each(|chunk| chunk.copy_from_slice(pattern))
-        });
+    pub(super) fn unmark(&self, effect: Effect) {
+        if !self.range.is_empty() {
+            self.interpreter.failures().apply(&[self.being_set(effect)]);
+        }
     }
 }
 
-impl Launch {
+impl Program {
     /// The kernel works on copies, so that it holds no lock and may take two parts of one buffer.
-    pub(super) fn run(&self) -> Result<()> {
-        let Program { kernel, writes, interpreter } = &self.program;
-        let mut copies: Vec<_> = self.memories.iter().map(Memory::to_vec).collect::<Result<_>>()?;
-        let (mut buffers, mut scalars) = (copies.iter_mut().zip(writes), self.scalars.iter());
+    pub(super) fn launch(&self, portion: Portion, memories: &[&Memory], scalars: &[u64]) -> Result<()> {
+        let Self { kernel, writes, interpreter, .. } = self;
+        // It has no coarse form, so a portion is all of its launch.
+        let Portion { grid, replaced, .. } = portion;
+        let invocations = grid.iter().product();
+        if invocations == 0 {
+            return Ok(());
+        }
+        let mut copies: Vec<_> = memories.iter().map(|memory| memory.to_vec()).collect::<Result<_>>()?;
+        let mut unbound = copies.iter_mut().zip(writes);
+        let mut scalars = scalars.iter();
         let argument = |&parameter| match kernel.ty(parameter).is_scalar() {
             true => scalars.next().map(|&bits| Argument::Scalar(bits & kernel.ty(parameter).mask())),
-            false => buffers
+            false => unbound
                 .next()
                 .map(|(bytes, &writes)| if writes { Argument::Write(bytes) } else { Argument::Read(bytes) }),
         };
         let mut arguments: Vec<_> = kernel.body.arguments.iter().filter_map(argument).collect();
-        let outcome = eval::launch(kernel, self.grid.iter().product(), &mut arguments);
-        let written =
-            || self.memories.iter().zip(&copies).zip(writes).filter(|(_, writes)| **writes).map(|pair| pair.0);
-        written().for_each(|(memory, copy)| memory.with(|bytes| bytes.copy_from_slice(copy)));
-        let Err(failure) = outcome else { return Ok(()) };
+        let outcome = eval::launch(kernel, invocations, &mut arguments);
 
-        let (mut failures, thread) = (interpreter.failures(), thread::current().id());
-        let written = written().map(|(memory, _)| Arc::downgrade(&memory.whole));
-        match failures.iter_mut().find(|earlier| earlier.thread == thread) {
-            Some(earlier) => earlier.written.extend(written),
-            None => {
-                let error = Error::new(ErrorKind::KernelFailed, failure.describe(&kernel.name, self.grid));
-                failures.push(Failure { error, thread, written: written.collect() });
+        let mut failures = interpreter.failures();
+        let mut effects = Vec::new();
+        for (place, (memory, &is_written)) in memories.iter().zip(writes).enumerate() {
+            let effect = match is_written {
+                true if replaced.unbounded_shr(place as u32) & 1 == 1 => Effect::Replace,
+                true => Effect::Write,
+                false => Effect::Read,
+            };
+            effects.push((memory.identity().clone(), effect));
+            if is_written {
+                memory.with(|bytes| bytes.copy_from_slice(&copies[place]));
             }
+        }
+        failures.apply(&effects);
+        if let Err(failure) = outcome {
+            failures.add(failure.describe(&kernel.name, grid), &Stamp::fresh(), &effects);
         }
         Ok(())
     }

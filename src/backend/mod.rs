@@ -1,19 +1,28 @@
 //! The two ways to run a kernel: on a Vulkan device, and in the interpreter.
 
+mod capture;
+mod command;
 mod dispatch;
 mod interpreter;
-mod tape;
+mod memory;
+mod outputs;
+mod trial;
 mod vulkan;
 
-use std::ops::Range;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use vulp_compiler::ir::Function;
 use vulp_compiler::spirv::CompiledKernel;
 use vulp_compiler::{LaunchShape, Reach, Target};
-use vulp_runtime::Context;
+use vulp_runtime::{Context, Stamp};
 
-pub(crate) use self::tape::{Sequence, Tape};
+pub(crate) use self::capture::CommandList;
+use self::capture::Queue;
+use self::command::Command;
+pub(crate) use self::command::Sequence;
+pub(crate) use self::memory::Memory;
+use self::outputs::Outputs;
 use crate::cache::Cache;
 use crate::info::INTERPRETER;
 use crate::library::Library;
@@ -24,17 +33,24 @@ pub(crate) enum Backend {
     Interpreter(interpreter::Interpreter),
 }
 
-/// Callers see to it that ranges lie inside, and that all memories and programs of one call share a backend.
-pub(crate) enum Memory {
-    Vulkan(Context, vulp_runtime::Buffer),
-    Host(interpreter::Memory),
+/// A kernel that is ready to launch.
+#[derive(Clone)]
+pub(crate) enum Program {
+    Vulkan(Arc<dispatch::Program>),
+    Interpreted(Arc<interpreter::Program>),
 }
 
-/// A kernel that is ready to launch.
-pub(crate) enum Program {
-    Vulkan(dispatch::Program),
-    Interpreted(interpreter::Program),
+/// The invocations of a launch that one program runs. That is all of them, unless the launch is coarsened.
+#[derive(Clone, Copy)]
+struct Portion {
+    grid: [u64; 3],
+    /// It runs the grid's invocations from this one on.
+    first: u64,
+    /// A bit for each buffer that the launch [replaces](outputs), if this is its first portion.
+    replaced: u64,
 }
+
+const WAITS: &str = "waits for work that only a replay runs";
 
 impl Backend {
     pub(crate) fn open(options: &DeviceOptions) -> Result<(Self, DeviceInfo)> {
@@ -54,9 +70,16 @@ impl Backend {
         if let Self::Vulkan(vulkan) = self { Some(&vulkan.context) } else { None }
     }
 
+    pub(crate) fn queue(&self) -> Queue {
+        match self {
+            Self::Vulkan(vulkan) => Queue(vulkan.context.address()),
+            Self::Interpreter(interpreter) => Queue(interpreter.address()),
+        }
+    }
+
     /// How a kernel must be compiled to take these buffers.
     pub(crate) fn reach<'a>(&self, memories: impl Iterator<Item = &'a Memory> + Clone) -> Reach {
-        let buffers = memories.filter_map(Memory::on_device);
+        let buffers = memories.map(Memory::on_device);
         self.context().map(|context| dispatch::reach(buffers, context.info())).unwrap_or_default()
     }
 
@@ -77,12 +100,14 @@ impl Backend {
     }
 
     pub(crate) fn allocate(&self, bytes: u64) -> Result<Memory> {
-        match self {
+        let memory = match self {
             Self::Vulkan(vulkan) => {
-                Ok(Memory::Vulkan(vulkan.context.clone(), vulkan.context.allocate(bytes).map_err(Error::runtime)?))
+                Memory::Vulkan(vulkan.context.clone(), vulkan.context.allocate(bytes).map_err(Error::runtime)?)
             }
-            Self::Interpreter(interpreter) => interpreter.allocate(bytes).map(Memory::Host),
-        }
+            Self::Interpreter(interpreter) => Memory::Host(interpreter.allocate(bytes)?),
+        };
+        self.queue().allocated(&memory);
+        Ok(memory)
     }
 
     pub(crate) fn prepare(
@@ -93,27 +118,39 @@ impl Backend {
         library: &Library,
         cache: &Cache,
     ) -> Result<Program> {
-        match self {
-            Self::Vulkan(vulkan) => vulkan.prepare(kernel, shape, target, library, cache).map(Program::Vulkan),
-            Self::Interpreter(interpreter) => interpreter.prepare(kernel, target, library).map(Program::Interpreted),
-        }
+        Ok(match self {
+            Self::Vulkan(vulkan) => Program::Vulkan(vulkan.prepare(kernel, shape, target, library, cache)?.into()),
+            Self::Interpreter(interpreter) => {
+                Program::Interpreted(interpreter.prepare(kernel, target, library)?.into())
+            }
+        })
     }
 
     /// A program from code that is compiled already. `loops` says whether the kernel has loops of its own.
     pub(crate) fn load(&self, name: &str, kernel: CompiledKernel, loops: bool) -> Result<Program> {
         let Self::Vulkan(vulkan) = self else { unreachable!("no variant of a bundle is for the interpreter") };
-        vulkan.load(name, kernel, loops).map(Program::Vulkan)
+        Ok(Program::Vulkan(vulkan.load(name, kernel, loops, Outputs::default())?.into()))
     }
 
     pub(crate) fn sync(&self, limit: Duration) -> Result<()> {
+        self.queue().check_unrecorded("`sync`", WAITS)?;
         match self {
             Self::Vulkan(vulkan) => vulkan.context.sync_within(limit).map_err(Error::runtime),
             Self::Interpreter(interpreter) => interpreter.sync(),
         }
     }
 
+    /// Waits for everything, but reports only the failures of this thread's launches after `stamp`.
+    pub(crate) fn sync_after(&self, stamp: &Stamp) -> Result<()> {
+        match self {
+            Self::Vulkan(vulkan) => vulkan.context.sync_after(stamp).map_err(Error::runtime),
+            Self::Interpreter(interpreter) => interpreter.sync_after(stamp),
+        }
+    }
+
     pub(crate) fn completion(&self) -> impl Future<Output = Result<()>> + Send + use<> {
-        let pending = self.context().map(Context::completion).ok_or_else(|| self.sync(Duration::MAX));
+        let context = self.context().filter(|_| !self.queue().is_recording());
+        let pending = context.map(Context::completion).ok_or_else(|| self.sync(Duration::MAX));
         async move {
             match pending {
                 Ok(completion) => completion.await.map_err(Error::runtime),
@@ -123,6 +160,7 @@ impl Backend {
     }
 
     pub(crate) fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        self.queue().check_unrecorded("`time`", WAITS)?;
         let Self::Vulkan(vulkan::Vulkan { context, .. }) = self else {
             let start = Instant::now();
             return work().and_then(|()| self.sync(Duration::MAX)).map(|()| start.elapsed());
@@ -130,62 +168,6 @@ impl Backend {
         let start = context.timestamp().map_err(Error::runtime)?;
         work()?;
         context.timestamp().and_then(|end| context.elapsed(&start, &end)).map_err(Error::runtime)
-    }
-}
-
-impl Memory {
-    fn on_device(&self) -> Option<&vulp_runtime::Buffer> {
-        if let Self::Vulkan(_, buffer) = self { Some(buffer) } else { None }
-    }
-
-    /// The same bytes, and not a copy.
-    pub(crate) fn slice(&self, range: Range<u64>) -> Self {
-        match self {
-            Self::Vulkan(context, buffer) => Self::Vulkan(context.clone(), buffer.slice(range)),
-            Self::Host(memory) => Self::Host(memory.slice(range)),
-        }
-    }
-
-    pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Vulkan(_, own), Self::Vulkan(_, other)) => own.overlaps(other),
-            (Self::Host(own), Self::Host(other)) => own.overlaps(other),
-            _ => false,
-        }
-    }
-
-    pub(crate) fn read(&self, offset: u64, out: &mut [u8]) -> Result<()> {
-        match self {
-            Self::Vulkan(context, buffer) => context.read(buffer, offset, out).map_err(Error::runtime),
-            Self::Host(memory) => memory.read(offset as usize, out),
-        }
-    }
-
-    pub(crate) fn write(&self, offset: u64, data: &[u8]) -> Result<()> {
-        match self {
-            Self::Vulkan(context, buffer) => context.write(buffer, offset, data).map_err(Error::runtime),
-            Self::Host(_) => self.fill(offset..offset + data.len() as u64, data),
-        }
-    }
-
-    pub(crate) fn fill(&self, range: Range<u64>, pattern: &[u8]) -> Result<()> {
-        match self {
-            Self::Vulkan(context, buffer) => {
-                context.fill(buffer, range.start, range.end - range.start, pattern).map_err(Error::runtime)?
-            }
-            Self::Host(memory) => memory.fill(range.start as usize..range.end as usize, pattern),
-        }
-        Ok(())
-    }
-
-    pub(crate) fn copy_from(&self, offset: u64, source: &Self, range: Range<u64>) -> Result<()> {
-        match (self, source) {
-            (Self::Vulkan(context, to), Self::Vulkan(_, from)) => {
-                context.copy(from, range.start, to, offset, range.end - range.start).map_err(Error::runtime)
-            }
-            (_, Self::Host(from)) => self.write(offset, &from.slice(range).to_vec()?),
-            (Self::Host(_), Self::Vulkan(..)) => unreachable!("both buffers belong to one device"),
-        }
     }
 }
 
@@ -211,52 +193,63 @@ impl Program {
         invocations: u64,
         buffers: impl Iterator<Item = (&'a Memory, u64)> + Clone,
         scalars: &[u64],
-        tape: Option<&mut Tape>,
     ) -> Result<()> {
-        let (Self::Vulkan(fine), Self::Vulkan(coarse)) = (self, coarse) else {
-            unreachable!("only those have two forms")
-        };
-        let buffers = buffers.filter_map(|(memory, len)| Some((memory.on_device()?, len)));
-        let mut recorder = if let Some(Tape::Vulkan(_, recorder)) = tape { Some(recorder) } else { None };
+        let Self::Vulkan(fine) = self else { unreachable!("only those have two forms") };
         let runs = invocations / fine.coarsening;
-        coarse.launch(0, [runs, 1, 1], buffers.clone(), scalars, recorder.as_deref_mut())?;
-        fine.launch(runs * fine.coarsening, [invocations, 1, 1], buffers, scalars, recorder)
+        let replaced = self.replaced(invocations, buffers.clone());
+        coarse.launch_portion(Portion { grid: [runs, 1, 1], first: 0, replaced }, buffers.clone(), scalars)?;
+        let rest = Portion { grid: [invocations, 1, 1], first: runs * fine.coarsening, replaced: 0 };
+        self.launch_portion(rest, buffers, scalars)
     }
 
     /// `buffers` are each buffer argument and its length in elements.
     pub(crate) fn launch<'a>(
         &self,
-        invocations: u64,
+        grid: [u64; 3],
+        buffers: impl Iterator<Item = (&'a Memory, u64)> + Clone,
+        scalars: &[u64],
+    ) -> Result<()> {
+        let replaced = self.replaced(grid.iter().product(), buffers.clone());
+        self.launch_portion(Portion { grid, first: 0, replaced }, buffers, scalars)
+    }
+
+    fn replaced<'a>(&self, invocations: u64, buffers: impl Iterator<Item = (&'a Memory, u64)> + Clone) -> u64 {
+        let outputs = match self {
+            Self::Vulkan(program) => &program.outputs,
+            Self::Interpreted(program) => &program.outputs,
+        };
+        let whole_len = |place| buffers.clone().nth(place).and_then(|(memory, len)| memory.is_whole().then_some(len));
+        outputs.replaced(invocations, whole_len)
+    }
+
+    fn launch_portion<'a>(
+        &self,
+        portion: Portion,
         buffers: impl Iterator<Item = (&'a Memory, u64)>,
         scalars: &[u64],
     ) -> Result<()> {
-        self.launch_grid([invocations, 1, 1], buffers, scalars, None)
+        let queue = match self {
+            Self::Vulkan(program) => Queue(program.context.address()),
+            Self::Interpreted(program) => Queue(program.interpreter.address()),
+        };
+        let Some(capture) = queue.capture() else { return self.launch_now(portion, buffers, scalars) };
+        let buffers = buffers.map(|(memory, len)| (memory.clone(), len)).collect();
+        capture.take(Command::Launch { program: self.clone(), portion, buffers, scalars: scalars.into() })
     }
 
-    /// The same over a grid. With a `tape`, the launch is recorded and not run.
-    pub(crate) fn launch_grid<'a>(
+    /// Queues it, whether or not this thread is recording.
+    fn launch_now<'a>(
         &self,
-        grid: [u64; 3],
+        portion: Portion,
         buffers: impl Iterator<Item = (&'a Memory, u64)>,
         scalars: &[u64],
-        tape: Option<&mut Tape>,
     ) -> Result<()> {
         match self {
             Self::Vulkan(program) => {
-                let buffers = buffers.filter_map(|(memory, len)| Some((memory.on_device()?, len)));
-                let recorder = if let Some(Tape::Vulkan(_, recorder)) = tape { Some(recorder) } else { None };
-                program.launch(0, grid, buffers, scalars, recorder)
+                program.launch(portion, buffers.map(|(memory, len)| (memory.on_device(), len)), scalars, None)
             }
             Self::Interpreted(program) => {
-                let memories = buffers.filter_map(|(memory, _)| match memory {
-                    Memory::Host(memory) => Some(memory.clone()),
-                    Memory::Vulkan(..) => None,
-                });
-                let (program, memories, scalars) = (program.clone(), memories.collect(), scalars.into());
-                let launch = interpreter::Launch { program, grid, memories, scalars };
-                let Some(Tape::Interpreted(launches)) = tape else { return launch.run() };
-                launches.push(launch);
-                Ok(())
+                program.launch(portion, &Vec::from_iter(buffers.map(|(memory, _)| memory.on_host())), scalars)
             }
         }
     }

@@ -9,6 +9,7 @@ use vulp_compiler::{LaunchShape, Target};
 use vulp_runtime::{Buffer, Context};
 
 use super::dispatch::{self, Program};
+use super::outputs::Outputs;
 use crate::cache::Cache;
 use crate::library::Library;
 use crate::{DeviceOptions, Error, ErrorKind, Result, info};
@@ -85,10 +86,10 @@ impl Vulkan {
         };
         let slot = cache.slot("kernels", (kernel, shape, target, library.identity_for(kernel)?));
         let loops = kernel.contains(OpKind::For) || kernel.contains(OpKind::While);
-        self.load(&kernel.name, slot.get_or_make(compile)?, loops)
+        self.load(&kernel.name, slot.get_or_make(compile)?, loops, Outputs::of(kernel))
     }
 
-    pub(super) fn load(&self, name: &str, kernel: CompiledKernel, loops: bool) -> Result<Program> {
+    pub(super) fn load(&self, name: &str, kernel: CompiledKernel, loops: bool, outputs: Outputs) -> Result<Program> {
         let CompiledKernel { words, layout, faults, coarsening } = kernel;
         if self.validate {
             spirv::validate(&words).map_err(|why| Error::new(ErrorKind::Driver, format!("kernel `{name}`: {why}")))?;
@@ -115,6 +116,7 @@ impl Vulkan {
             tables,
             fields: layout.fields,
             writes: layout.writes,
+            outputs,
             reach,
             group_size,
             coarsening: coarsening.into(),

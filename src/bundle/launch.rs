@@ -7,7 +7,7 @@ use super::argument::{Argument, Checked, product};
 use super::choose::Driver;
 use super::format::Form;
 use super::{Kernel, module};
-use crate::backend::{Program, Tape};
+use crate::backend::Program;
 use crate::buffer::RawBuffer;
 use crate::call::{Callee, KernelId};
 use crate::launch::{Extent, check_apart};
@@ -49,7 +49,6 @@ impl Bound {
         extent: Extent,
         buffers: &[&RawBuffer],
         mut scalars: SmallVec<[u64; 20]>,
-        tape: Option<&mut Tape>,
     ) -> Result<()> {
         let name = self.name();
         let (grid, groups) =
@@ -70,7 +69,7 @@ impl Bound {
         let load = || self.load(device, shape, reach).map(|program| Loaded { program, demands: Demands::default() });
         let loaded = device.remembered(key, load)?;
         check_apart(name, &loaded.program, buffers)?;
-        loaded.program.launch_grid(grid, arguments, &scalars, tape)
+        loaded.program.launch(grid, arguments, &scalars)
     }
 
     /// The invocations and the workgroups along each axis.

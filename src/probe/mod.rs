@@ -92,7 +92,12 @@ fn bytes_of(probe: &Probe, bits: Vec<u64>) -> Vec<u8> {
     Table { element: probe.ty.stored(), bits }.bytes().collect()
 }
 
+/// The first launch on a device runs the probes, and it may be inside a recording.
 fn apply(backend: &Backend, library: &Library, probe: &Probe, target: &Target) -> Result<Vec<u64>> {
+    backend.queue().unrecorded(|| launch_and_read(backend, library, probe, target))
+}
+
+fn launch_and_read(backend: &Backend, library: &Library, probe: &Probe, target: &Target) -> Result<Vec<u64>> {
     let (element, columns) = (probe.ty.stored(), probe.columns());
     let (count, mut bytes) = (columns[0].len() as u64, vec![0; columns[0].len() * element.bytes()]);
     let memories = (0..=columns.len()).map(|_| backend.allocate(bytes.len() as u64)).collect::<Result<Vec<_>>>()?;
@@ -100,7 +105,7 @@ fn apply(backend: &Backend, library: &Library, probe: &Probe, target: &Target) -
 
     let (kernel, shape) = kernel_of(probe)?;
     let program = backend.prepare(&kernel, shape, target, library, &Cache::new(None))?;
-    program.launch(count, memories.iter().map(|memory| (memory, count)), &[])?;
+    program.launch([count, 1, 1], memories.iter().map(|memory| (memory, count)), &[])?;
     memories[memories.len() - 1].read(0, &mut bytes)?;
     Ok(Table::from_bytes(element, &bytes).bits)
 }

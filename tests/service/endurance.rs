@@ -6,6 +6,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use vulp::prelude::*;
+use vulp_runtime::Stamp;
 
 use crate::{affine, affine_on_host, alone, counting, gather, options};
 
@@ -86,6 +87,33 @@ fn launches_with_buffers_made_and_dropped_leave_memory_flat() {
     println!("{} launches: the heap grew by {} KiB, and the process by {} KiB", launches(), grown.0, grown.1);
     // Mesa 26 settles some 4 MiB above where it starts.
     assert!(grown.0 < 256 && grown.1 < 8192, "{grown:?}");
+}
+
+#[test]
+fn failures_that_nobody_asks_about_leave_memory_flat() {
+    let _alone = alone();
+    for device in [options().validate(false), options().device("interp")].map(|options| options.open().unwrap()) {
+        let outside = device.upload(&[9]).unwrap();
+        let mut kept = device.zeros(1).unwrap();
+        let mut fail = |rounds| {
+            for round in 0..rounds {
+                device.launch(1, gather(&outside, &outside, &mut kept)).unwrap();
+                device.launch(1, affine(&kept, 0, &mut device.zeros(1).unwrap())).unwrap();
+                device.launch(1, gather(&outside, &outside, &mut device.zeros(2).unwrap())).unwrap();
+                if round % 100 == 99 {
+                    // This waits for the device, and reports nothing.
+                    device.__context().inspect(|context| context.sync_after(&Stamp::last()).unwrap());
+                }
+            }
+            HEAP.get().1
+        };
+        let rounds = (launches() / 10).next_multiple_of(100);
+        let before = fail(1000);
+        let grown = (fail(rounds) - before) / 1024;
+        assert!(grown < 256, "{grown} KiB on {device:?}");
+        let count = format!("(and {} more failed launches)", 2 * (1000 + rounds) - 1);
+        assert!(device.sync().unwrap_err().to_string().ends_with(&count));
+    }
 }
 
 #[test]

@@ -80,7 +80,11 @@ fn workload(device: &Device) -> Result<(), Error> {
     let values = counting(9);
     let (from, mut middle, mut to) = (device.upload(&values)?, device.zeros(9)?, device.zeros(9)?);
     device.time(|| device.launch(9, gather(&from, &from, &mut middle)))?;
-    device.record(|recorder| recorder.launch(9, gather(&middle, &from, &mut to)))?.replay()?;
+    let step = device.record(|recorder| {
+        to.write(1, &[7])?;
+        recorder.launch(9, gather(&middle, &from, &mut to))
+    })?;
+    step.replay()?;
     device.launch(9, affine(&to, 2, &mut middle))?;
     assert_eq!(middle.to_vec()?, affine_on_host(&values, 2));
     Ok(())

@@ -1,11 +1,13 @@
 //! What a long-running program needs of the runtime, on whichever driver the environment selects, under `spirv-val`
 //! and the validation layer.
 
+mod capture;
 mod endurance;
 mod faults;
 mod grids;
 mod interop;
 mod large_buffers;
+mod marks;
 mod recordings;
 mod reports;
 mod slices;
@@ -16,6 +18,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use vulp::prelude::*;
 use vulp::{DeviceOptions, Error};
+use vulp_runtime::Options;
 
 /// Each test starts with this. Some measure the process's memory, and others make Vulkan devices behind vulp's back,
 /// which the validation layer does not survive beside other calls.
@@ -34,6 +37,16 @@ fn gpu() -> Device {
 
 fn both() -> [Device; 2] {
     [gpu(), options().device("interp").open().unwrap()]
+}
+
+/// The same, and the driver again on the paths that a discrete GPU without push descriptors takes.
+fn devices() -> impl Iterator<Item = Device> {
+    let pooled = options().__switches(Options { force_descriptor_pools: true, ..Options::default() });
+    both().into_iter().chain([pooled.force_staging(true).open().unwrap()])
+}
+
+fn elsewhere<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| scope.spawn(work).join().unwrap())
 }
 
 fn counting(len: usize) -> Vec<u32> {

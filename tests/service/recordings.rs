@@ -2,14 +2,8 @@
 
 use vulp::prelude::*;
 use vulp::{Error, global_id_2d};
-use vulp_runtime::Options;
 
-use crate::{affine, affine_on_host, alone, both, counting, details, gather, options};
-
-fn devices() -> impl Iterator<Item = Device> {
-    let pooled = options().__switches(Options { force_descriptor_pools: true, ..Options::default() });
-    both().into_iter().chain([pooled.force_staging(true).open().unwrap()])
-}
+use crate::{affine, affine_on_host, alone, both, counting, details, devices, gather};
 
 #[test]
 fn a_replay_runs_in_order_on_what_its_buffers_hold_by_then() -> Result<(), Error> {
