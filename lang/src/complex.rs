@@ -104,7 +104,7 @@ impl<T: Float> Complex<T> {
         } else {
             T::ONE
         };
-        let scaled = self * (scale * scale);
+        let scaled = self.scaled(scale * scale);
         let major = ((scaled.re.abs() + scaled.abs()) * T::from_f64(0.5)).sqrt() / scale;
         let minor = self.im / (major + major);
         if self.re < T::ZERO { Self::new(minor.abs(), major.copysign(self.im)) } else { Self::new(major, minor) }
@@ -112,6 +112,11 @@ impl<T: Float> Complex<T> {
 
     fn larger_part(self) -> T {
         self.re.abs().max(self.im.abs())
+    }
+
+    /// Its product with a power of two. A device that flushes subnormals keeps them in a quotient.
+    fn scaled(self, factor: T) -> Self {
+        if factor == T::ONE { self } else { self / factor.recip() }
     }
 
     /// The power of two that keeps the sums in a division from overflowing, and its products from underflowing.
@@ -160,8 +165,10 @@ impl<T: Float> Div for Complex<T> {
     type Output = Self;
 
     fn div(self, divisor: Self) -> Self {
-        let (up, down) = (self.safe_scale(), divisor.safe_scale());
-        let (Self { re: a, im: b }, Self { re: c, im: d }) = (self * up, divisor * down);
+        let up = self.safe_scale();
+        let down = divisor.safe_scale();
+        let Self { re: a, im: b } = self.scaled(up);
+        let Self { re: c, im: d } = divisor.scaled(down);
         // Multiplying both by −i makes the divisor's real part the larger.
         let (a, b, c, d) = if d.abs() > c.abs() { (b, -a, d, -c) } else { (a, b, c, d) };
         let ratio = d / c;
@@ -171,7 +178,7 @@ impl<T: Float> Div for Complex<T> {
         } else {
             (b * ratio, a * ratio)
         };
-        Self::new(a + b_part, b - a_part) / (c + d * ratio) * (down / up)
+        (Self::new(a + b_part, b - a_part) / (c + d * ratio)).scaled(down / up)
     }
 }
 

@@ -1,8 +1,10 @@
 //! The trait that makes a kernel generic over `f32` and `f64`.
 
 use std::fmt::{Debug, Display};
+use std::marker::PhantomData;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign};
 
+use crate::trace::{AnyFloat, ByValue, Called, Unbeaten, Val};
 use crate::types::{Integer, Signed};
 
 macro_rules! float_trait {
@@ -14,6 +16,7 @@ macro_rules! float_trait {
         ///
         /// Each method means what the inherent one of the same name means. Write a literal as `T::from_f64(0.5)`. The
         /// trait cannot be implemented outside vulp.
+        #[vulp_macros::twins]
         pub trait Float:
             Signed + Debug + Display + Default + PartialOrd + Neg<Output = Self>
             + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Rem<Output = Self>
@@ -44,6 +47,24 @@ macro_rules! float_trait {
                 #[doc = concat!("See [`f64::", stringify!($method), "`].")]
                 fn $method(self, $($argument: $ty),*) -> $result;
             )*
+
+            #[doc(hidden)]
+            fn __float_methods() -> AnyFloat<Self> {
+                AnyFloat(PhantomData)
+            }
+
+            // No float has these two as inherent methods, so their selectors are in scope only where this trait is.
+            #[doc(hidden)]
+            #[track_caller]
+            fn to_f32_in_kernel(self, value: Val<Self>) -> Called<f32, (), Unbeaten<ByValue>> {
+                Called::new(value.to_f32())
+            }
+
+            #[doc(hidden)]
+            #[track_caller]
+            fn to_f64_in_kernel(self, value: Val<Self>) -> Called<f64, (), Unbeaten<ByValue>> {
+                Called::new(value.to_f64())
+            }
         }
 
         float_trait!(@impl f32 u32; $($constant)*; $($method($($argument: $ty),*) -> $result;)*);

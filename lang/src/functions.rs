@@ -9,7 +9,10 @@ use crate::trace::{Val, build, grid};
 #[doc(hidden)]
 #[macro_export]
 macro_rules! twin {
-    ($name:ident, $($trace:tt)*) => {
+    (
+        $name:ident,
+        $(<$($t:ident: $bound:path),+>)? ($($parameter:ident: $ty:ty),*) -> Val<$result:ty> $body:block
+    ) => {
         #[doc(hidden)]
         #[allow(non_camel_case_types)]
         pub struct $name {}
@@ -20,11 +23,17 @@ macro_rules! twin {
 
             #[doc(hidden)]
             #[track_caller]
-            pub fn trace $($trace)*
+            pub fn trace $(<$($t: $bound),+>)? ($($parameter: $ty),*) -> Val<$result> $body
 
             #[doc(hidden)]
             #[track_caller]
-            pub fn __call $($trace)*
+            pub fn __call $(<$($t: $bound),+>)? (
+                host: impl Sized,
+                $($parameter: $ty),*
+            ) -> $crate::__private::Called<$result, (), (), impl Sized> {
+                let result = Self::trace $(::<$($t),+>)? ($($parameter),*);
+                $crate::__private::Called::instead_of(host, $name $(::<$($t),+>)?, result)
+            }
         }
     };
 }

@@ -54,8 +54,8 @@ twin!(shared, <T: Element>(len: Val<usize>) -> Val<[T]> { group::shared(len) });
 
 /// Waits for the rest of the workgroup. Afterwards each invocation sees what the others stored before it.
 ///
-/// All of a workgroup's invocations must reach it together, or none. A device may hang otherwise, and the interpreter
-/// reports it.
+/// An invocation that has returned from the kernel counts as arrived. The others must all reach it together, or none of
+/// them. The launch fails otherwise.
 pub fn barrier() {
     only_in_kernels("barrier")
 }

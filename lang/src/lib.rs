@@ -38,6 +38,7 @@ pub mod prelude {
 /// What the macros' output calls.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::float::Float;
     pub use crate::functions::native;
     pub use crate::layout::Storage;
     pub use crate::trace::*;

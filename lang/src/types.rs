@@ -6,6 +6,7 @@ use bytemuck::Pod;
 use vulp_compiler::ir::Type;
 
 use crate::layout;
+use crate::trace::{NotFloat, Parameter};
 
 /// A scalar: `f32`, `f64`, an integer of up to 64 bits, or `bool`. With the feature `half`, also that crate's `f16` and
 /// `bf16`.
@@ -36,7 +37,7 @@ pub enum Shape {
     note = "values are numbers, `bool`, structs and enums with `#[device]`, and tuples and arrays of them",
     note = "a slice or reference can be passed on, but not returned, chosen by an `if` or bound with `mut`"
 )]
-pub trait Data: Send + Sync + 'static {
+pub trait Data: Parameter + Send + Sync + 'static {
     #[doc(hidden)]
     fn __shape() -> Shape
     where
@@ -53,6 +54,15 @@ pub trait Data: Send + Sync + 'static {
     fn __unflatten(source: &mut impl FnMut() -> u64) -> Self
     where
         Self: Sized;
+
+    /// The value whose scalars are zeros.
+    #[doc(hidden)]
+    fn __blank() -> Box<Self>
+    where
+        Self: Sized,
+    {
+        Box::new(Self::__unflatten(&mut || 0))
+    }
 
     /// The bytes that a buffer of `values` holds.
     #[doc(hidden)]
@@ -100,6 +110,11 @@ pub trait Integer: Number {
 pub trait Signed: Number {}
 
 pub trait Unsigned: Integer {}
+
+/// Has `div_euclid` and `rem_euclid` on the host.
+pub trait Euclidean: Number {}
+
+impl<T: crate::Float> Euclidean for T {}
 
 /// `$x` is the value in `$bits`, and its bits in `$value`. A buffer holds it as it is, or else as a `$stored`.
 macro_rules! scalar {
@@ -187,6 +202,8 @@ mod short_floats {
 
     impl Number for f16 {}
     impl Number for bf16 {}
+    impl NotFloat for f16 {}
+    impl NotFloat for bf16 {}
 }
 
 macro_rules! integers {
@@ -195,6 +212,10 @@ macro_rules! integers {
         impl Number for $unsigned {}
         impl Signed for $signed {}
         impl Unsigned for $unsigned {}
+        impl Euclidean for $signed {}
+        impl Euclidean for $unsigned {}
+        impl NotFloat for $signed {}
+        impl NotFloat for $unsigned {}
 
         impl Integer for $signed {
             type Unsigned = $unsigned;
@@ -219,6 +240,12 @@ impl<T: Data, const N: usize> Data for [T; N] {
 
     fn __unflatten(source: &mut impl FnMut() -> u64) -> Self {
         std::array::from_fn(|_| T::__unflatten(source))
+    }
+
+    /// A table may be too large for the stack.
+    fn __blank() -> Box<Self> {
+        let items: Box<[T]> = (0..N).map(|_| T::__unflatten(&mut || 0)).collect();
+        items.try_into().ok().expect("there are `N` items")
     }
 }
 

@@ -47,14 +47,29 @@ impl<T: Copy + Default + Add<Output = T> + Mul<Output = T>, const N: usize> Vect
 
 #[device]
 impl<T: Float, const N: usize> Vector<T, N> {
-    /// The root of [`length_squared`](Self::length_squared), so it overflows and underflows where that does.
+    /// The root of the sum of the squares. It is right even where [`length_squared`](Self::length_squared) overflows or
+    /// underflows.
     pub fn length(self) -> T {
-        self.length_squared().sqrt()
+        let square = self.length_squared();
+        if is_well_in_range(square) {
+            return square.sqrt();
+        }
+        // A device that flushes subnormals keeps them in quotients, but not in products.
+        let unit = unit_for(square);
+        (self / unit).length_squared().sqrt() / unit.recip()
     }
 
-    /// `self / self.length()`. A zero vector gives NaNs.
+    /// The vector of length 1 in this direction. A zero vector gives NaNs.
     pub fn normalize(self) -> Self {
-        self / self.length()
+        let square = self.length_squared();
+        if is_well_in_range(square) {
+            return self / square.sqrt();
+        }
+        let unit = unit_for(square);
+        let length = (self / unit).length_squared().sqrt();
+        // The quotient that grows comes first, so that a small element does not underflow on the way.
+        let (lesser, greater) = if unit < length { (unit, length) } else { (length, unit) };
+        self / lesser / greater
     }
 
     /// The magnitude of each element.
@@ -80,6 +95,19 @@ impl<T: Float, const N: usize> Vector<T, N> {
         }
         self
     }
+}
+
+/// Whether a sum of squares is finite, and so large that a term which underflowed does not count.
+#[device]
+fn is_well_in_range<T: Float>(square: T) -> bool {
+    square >= T::MIN_POSITIVE / (T::EPSILON * T::EPSILON) && square <= T::MAX
+}
+
+/// For any other sum of squares, a power of two to measure the vector in.
+#[device]
+fn unit_for<T: Float>(square: T) -> T {
+    let tiny = T::MIN_POSITIVE / T::EPSILON;
+    if square < T::ONE { tiny } else { tiny.recip() }
 }
 
 #[device]
@@ -219,6 +247,7 @@ impl<T, const N: usize> DerefMut for Vector<T, N> {
 /// The twin of `Deref`.
 impl<T: Data, const N: usize> Sequence for Vector<T, N> {
     type Item = T;
+    type Whole = Self;
 
     fn as_slice(vector: Val<Self>) -> Val<[T]> {
         borrow(vector.part::<[T; N]>(0))

@@ -21,6 +21,7 @@ mod launches;
 mod map;
 mod matching;
 mod mlir;
+mod names;
 mod native;
 mod pointwise;
 mod printing;

@@ -246,7 +246,7 @@ fn an_update_out_of_bounds_still_fails() {
 macro_rules! is_atomic {
     (|$i:ident, $n:ident, $y:ident: $ty:ty| $body:block) => {{
         #[kernel]
-        #[allow(unused_variables, clippy::all)]
+        #[allow(unused_braces, unused_variables, clippy::all)]
         fn update($n: usize, $y: &mut [$ty]) {
             let $i = global_id();
             $body

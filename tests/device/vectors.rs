@@ -32,6 +32,62 @@ fn vectors_compute_element_by_element() {
 }
 
 #[device]
+fn length_and_direction<T: Float>(vector: Vector<T, 3>) -> [T; 4] {
+    let direction = vector.normalize();
+    [vector.length(), direction.x(), direction.y(), direction.z()]
+}
+
+/// Each result is within 3 ulp of its own size, or a step among the subnormals.
+fn check_lengths<T: Float>() {
+    let least = T::MIN_POSITIVE * T::EPSILON;
+    let root = T::MIN_POSITIVE.sqrt();
+    let sizes = [least, T::MIN_POSITIVE, root * T::EPSILON, root, root / T::EPSILON, T::ONE, root.recip(), T::MAX];
+    let mut rng = fastrand::Rng::with_seed(4);
+    let mut pick = || sizes[rng.usize(..sizes.len())] * T::from_f64(rng.f64() - 0.5) + least;
+    let vectors = Vec::from_iter((0..1000).map(|_| Vector([pick(), pick(), pick()])));
+    let on_devices = both().map(|device| {
+        let vectors = device.upload(&vectors).unwrap();
+        vulp::map!(length_and_direction(&vectors)).unwrap().to_vec().unwrap()
+    });
+    for (k, &vector) in vectors.iter().enumerate() {
+        let [x, y, z] = vector.0.map(|element| Big::with_val(256, element.to_f64()));
+        let length = x.clone().hypot(&y).hypot(&z);
+        let right = [length.clone(), x / &length, y / &length, z / &length];
+        for got in [on_devices[0][k], on_devices[1][k], length_and_direction(vector)] {
+            for (got, right) in got.into_iter().zip(&right) {
+                let allowed = right.clone().abs() * 3 * T::EPSILON.to_f64() + least.to_f64();
+                assert!((right.clone() - got.to_f64()).abs() <= allowed, "{got:?} for {vector:?} is not {right:.17}");
+            }
+        }
+    }
+}
+
+#[test]
+fn lengths_and_directions_hold_where_the_squares_are_out_of_range() {
+    check_lengths::<f32>();
+    check_lengths::<f64>();
+    let specials = [[0.0, -0.0, 0.0], [1.0, f32::NAN, 0.0], [1.0, f32::NEG_INFINITY, 0.0]].map(Vector);
+    assert_eq!(
+        format!("{:?}", specials.map(length_and_direction)),
+        "[[0.0, NaN, NaN, NaN], [NaN, NaN, NaN, NaN], [inf, 0.0, NaN, 0.0]]"
+    );
+    agrees_with_host!(specials, [0], |a: Vector<f32, 3>, b: u8| -> [f32; 4] { length_and_direction(a) });
+}
+
+#[test]
+fn complex_quotients_and_roots_take_subnormals() {
+    let least = f32::from_bits(1);
+    let tiny = Complex::new(6.0 * least, 8.0 * least);
+    assert_eq!(tiny / Complex::new(3.0 * least, 4.0 * least), Complex::new(2.0, 0.0));
+    assert_eq!(tiny / Complex::new(0.0, 2.0), Complex::new(4.0 * least, -3.0 * least));
+    let divisors = [Complex::new(3.0 * least, 4.0 * least), Complex::new(0.0, 2.0)];
+    assert_eq!(Complex::new(-8.0 * least, 0.0).sqrt(), Complex::new(0.0, 2.0_f32.powi(-73)));
+    agrees_with_host!([tiny], divisors, |z: Complex<f32>, w: Complex<f32>| -> [Complex<f32>; 2] {
+        [z / w, Complex::new(-z.im, 0.0).sqrt()]
+    });
+}
+
+#[device]
 fn functions<T: Float>(z: Complex<T>, w: Complex<T>) -> [Complex<T>; 5] {
     [z / w, Complex::from(z.abs()), z.sqrt(), z.ln(), w.exp()]
 }

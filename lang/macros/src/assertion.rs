@@ -7,26 +7,33 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprLit, Lit, Macro, Result, Token};
 
 use crate::expression::comparison;
+use crate::proof;
 use crate::signature::unsupported;
 use crate::twin::{Traced, Twin, hidden, tracer};
 
 impl Twin {
     pub(crate) fn macro_call(&mut self, call: &Macro) -> Result<Traced> {
-        let full_name = call.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default();
-        let (name, span) = (full_name.trim_start_matches("debug_"), call.path.span());
-        let operand_count = match name {
-            "println" => return self.print(call, "\n").map(Traced::from),
-            "print" => return self.print(call, "").map(Traced::from),
-            "panic" | "unreachable" => 0,
-            "assert" => 1,
-            "assert_eq" | "assert_ne" => 2,
+        let name = call.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default();
+        let standard = |arguments| proof::standard_macro(&call.path, &arguments);
+        let (traced, proof) = match name.as_str() {
+            "println" => (self.print(call, "\n")?.into(), standard(quote!())),
+            "print" => (self.print(call, "")?.into(), standard(quote!(""))),
+            "panic" | "unreachable" => (self.assertion(call, &name, 0)?, proof::never_returns(call)),
+            "assert" | "debug_assert" => (self.assertion(call, &name, 1)?, standard(quote!(true))),
+            "assert_eq" | "assert_ne" | "debug_assert_eq" | "debug_assert_ne" => {
+                (self.assertion(call, &name, 2)?, standard(quote!((), ())))
+            }
             _ => {
-                return unsupported(
-                    &call.path,
-                    &format!("`{full_name}!`; their only macros are assertions, panics and `println!`"),
-                );
+                let what = format!("`{name}!`; their only macros are assertions, panics and `println!`");
+                return unsupported(&call.path, &what);
             }
         };
+        Ok(traced.after(&proof))
+    }
+
+    fn assertion(&mut self, call: &Macro, full_name: &str, operand_count: usize) -> Result<Traced> {
+        let name = full_name.trim_start_matches("debug_");
+        let span = call.path.span();
         let arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
         let arguments: Vec<&Expr> = arguments.iter().collect();
         let Some((operands, message)) = arguments.split_at_checked(operand_count) else {
@@ -40,7 +47,9 @@ impl Twin {
                 Condition::Comparison(left, right, function) => tracer(span, function, &[&left, &right]),
                 Condition::Other(condition) => condition,
             };
-            return Ok(quote!({ let _ = || -> ::vulp::__private::Val<bool> { #condition }; #unit }).into());
+            return Ok(
+                quote!({ let _ = || -> ::vulp::__private::Val<::core::primitive::bool> { #condition }; #unit }).into()
+            );
         }
 
         let message = match message {
@@ -62,7 +71,7 @@ impl Twin {
 
     /// What must hold, and the message if it does not.
     fn condition(&mut self, name: &str, operands: &[&Expr], span: Span) -> Result<(Condition, TokenStream)> {
-        let failed = |text: TokenStream| quote!(concat!("assertion failed: ", stringify!(#text)));
+        let failed = |text: TokenStream| quote!(::core::concat!("assertion failed: ", ::core::stringify!(#text)));
         let mut compared = |left, right, function| -> Result<_> {
             Ok(Condition::Comparison(self.operand(left)?, self.operand(right)?, function))
         };

@@ -9,13 +9,15 @@ use syn::{Attribute, ConstParam, Fields, GenericParam, Generics, ItemEnum, ItemS
 use crate::bounds;
 use crate::pattern::holds_reference;
 use crate::place::member_key;
+use crate::proof;
 use crate::signature::{refuse_cfg, twin_lints, unsupported};
 
-fn derives_equality(attributes: &[Attribute]) -> bool {
+/// The path of `PartialEq`, if it is derived.
+fn derived_equality(attributes: &[Attribute]) -> Option<Path> {
     let derives = attributes.iter().filter(|attribute| attribute.path().is_ident("derive"));
     derives
         .flat_map(|derive| derive.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).unwrap_or_default())
-        .any(|path| path.segments.last().is_some_and(|last| last.ident == "PartialEq"))
+        .find(|path| path.segments.last().is_some_and(|last| last.ident == "PartialEq"))
 }
 
 pub(crate) fn structure(item: &ItemStruct) -> Result<TokenStream> {
@@ -32,16 +34,19 @@ pub(crate) fn structure(item: &ItemStruct) -> Result<TokenStream> {
     let (keys, places): (Vec<_>, Vec<_>) = members.iter().map(member_key).zip(0_usize..).unzip();
 
     let constructor = matches!(item.fields, Fields::Unnamed(_)).then(|| constructor(item, &generics));
-    let equality = derives_equality(&item.attrs).then(|| {
+    let equality = derived_equality(&item.attrs).map(|derive| {
+        let proof = proof::standard_derive(&derive);
         // A bound with a binder may be false, so a field that kernels cannot compare matters only if they try.
         let own = conditions.iter().flat_map(|clause| &clause.predicates);
         quote! {
+            #proof
+
             impl #parameters ::vulp::__private::ops::Equal for #name #arguments
             where
                 #(#own,)*
                 #(for<'any> #types: ::vulp::__private::ops::Equal,)*
             {
-                fn __equal(__left: ::vulp::__private::Val<Self>, __right: ::vulp::__private::Val<Self>) -> ::vulp::__private::Val<bool> {
+                fn __equal(__left: ::vulp::__private::Val<Self>, __right: ::vulp::__private::Val<Self>) -> ::vulp::__private::Val<::core::primitive::bool> {
                     let __so_far = ::vulp::__private::literal(true);
                     #(let __so_far = ::vulp::__private::ops::and_equal::<Self, #types>(__so_far, __left, __right, #places);)*
                     __so_far
@@ -53,22 +58,24 @@ pub(crate) fn structure(item: &ItemStruct) -> Result<TokenStream> {
     let code = quote! {
         impl #parameters ::vulp::__private::Data for #name #arguments #conditions {
             fn __shape() -> ::vulp::__private::Shape {
-                const { assert!(!::core::mem::needs_drop::<Self>(), "kernels do not support `Drop`") };
+                const { ::core::assert!(!::core::mem::needs_drop::<Self>(), "kernels do not support `Drop`") };
                 ::vulp::__private::Shape::Group(::std::vec![#(#data::__shape()),*])
             }
 
-            fn __flatten(&self, __sink: &mut impl FnMut(u64)) {
+            fn __flatten(&self, __sink: &mut impl ::core::ops::FnMut(::core::primitive::u64)) {
                 #(#data::__flatten(&self.#members, __sink);)*
             }
 
-            fn __unflatten(__source: &mut impl FnMut() -> u64) -> Self {
+            fn __unflatten(__source: &mut impl ::core::ops::FnMut() -> ::core::primitive::u64) -> Self {
                 Self { #(#members: #data::__unflatten(__source)),* }
             }
         }
 
         #(impl #parameters ::vulp::__private::Member<#keys> for #name #arguments #conditions {
-            const PLACE: usize = #places;
+            const PLACE: ::core::primitive::usize = #places;
         })*
+
+        impl #parameters ::vulp::__private::NotFloat for #name #arguments #conditions {}
 
         #constructor
         #equality
@@ -100,13 +107,14 @@ fn constructor(ItemStruct { ident, fields, .. }: &ItemStruct, generics: &Generic
 
         impl #parameters #ident #arguments #conditions {
             #[doc(hidden)]
-            pub fn __call<#(#declared),*>(#(#values: ::vulp::__private::Val<#types>),*) -> ::vulp::__private::Val<Self>
+            pub fn __call<#(#declared),*>(__host: impl ::core::marker::Sized, #(#values: ::vulp::__private::Val<#types>),*)
+                -> ::vulp::__private::Called<Self, (), (), impl ::core::marker::Sized>
             where
                 __Arguments<#(#names),*>: ::vulp::__private::Same<__Arguments #arguments>,
             {
                 let __whole = ::vulp::__private::never();
                 #(let __whole = ::vulp::__private::with_member::<#keys, Self, _>(__whole, #values);)*
-                __whole
+                ::vulp::__private::Called::instead_of(__host, Self, __whole)
             }
         }
     }
@@ -127,27 +135,27 @@ pub(crate) fn enumeration(item: &ItemEnum) -> Result<TokenStream> {
         const _: () = {
             impl ::vulp::__private::Data for #name {
                 fn __shape() -> ::vulp::__private::Shape {
-                    <u32 as ::vulp::__private::Data>::__shape()
+                    <::core::primitive::u32 as ::vulp::__private::Data>::__shape()
                 }
 
-                fn __flatten(&self, __sink: &mut impl FnMut(u64)) {
+                fn __flatten(&self, __sink: &mut impl ::core::ops::FnMut(::core::primitive::u64)) {
                     __sink(match self { #(Self::#variants => #numbers),* });
                 }
 
-                fn __unflatten(__source: &mut impl FnMut() -> u64) -> Self {
+                fn __unflatten(__source: &mut impl ::core::ops::FnMut() -> ::core::primitive::u64) -> Self {
                     match __source() { #(#numbers => Self::#variants,)* _ => Self::#last }
                 }
             }
 
             impl ::vulp::__private::Cast for #name {
                 fn cast<__To: ::vulp::__private::Scalar>(__value: ::vulp::__private::Val<Self>) -> ::vulp::__private::Val<__To> {
-                    ::vulp::__private::discriminant(__value, &[#(Self::#variants as i64),*])
+                    ::vulp::__private::discriminant(__value, &[#(Self::#variants as ::core::primitive::i64),*])
                 }
             }
 
             // A bound with a binder may be false.
             impl ::vulp::__private::ops::Equal for #name where for<'any> #name: ::core::cmp::PartialEq {
-                fn __equal(__left: ::vulp::__private::Val<Self>, __right: ::vulp::__private::Val<Self>) -> ::vulp::__private::Val<bool> {
+                fn __equal(__left: ::vulp::__private::Val<Self>, __right: ::vulp::__private::Val<Self>) -> ::vulp::__private::Val<::core::primitive::bool> {
                     ::vulp::__private::equal_variants(__left, __right, &[#(Self::#variants),*])
                 }
             }

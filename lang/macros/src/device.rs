@@ -23,11 +23,12 @@ pub(crate) fn stand_in(function: &ItemFn) -> TokenStream {
     twin.unwrap_or_else(|| quote!(#function))
 }
 
-/// `__call` serves a call by a capitalised name, which may be a tuple struct's. That could have a `trace` of its own.
+/// Twins call `__call`, as they do for a tuple struct. It is given what the name means to the host, which is another
+/// function where one without `#[device]` shadows this one and leaves the type in view.
 fn with_twin(function: &ItemFn, body: TokenStream, recursion_check: TokenStream) -> Result<TokenStream> {
     let (visibility, name, generics) = (&function.vis, &function.sig.ident, &bounds::for_function(&function.sig));
     let (bounds, generic_arguments) = (&generics.where_clause, bounds::arguments(generics));
-    let TwinSignature { names, parameters, result } = TwinSignature::of(function)?;
+    let TwinSignature { names, parameters, result, returned } = TwinSignature::of(function)?;
     let allowed = function.attrs.iter().filter(|attribute| attribute.path().is_ident("allow"));
     let (original_lints, twin_lints) = (original_lints(), twin_lints());
     Ok(quote! {
@@ -52,8 +53,12 @@ fn with_twin(function: &ItemFn, body: TokenStream, recursion_check: TokenStream)
                 }
 
                 #[doc(hidden)]
-                #visibility fn __call #generics (#parameters) -> #result #bounds {
-                    Self::trace::<#(#generic_arguments),*>(#(#names),*)
+                #visibility fn __call #generics (__host: impl ::core::marker::Sized, #parameters)
+                    -> ::vulp::__private::Called<#returned, (), (), impl ::core::marker::Sized>
+                #bounds
+                {
+                    let __result = Self::trace::<#(#generic_arguments),*>(#(#names),*);
+                    ::vulp::__private::Called::instead_of(__host, #name::<#(#generic_arguments),*>, __result)
                 }
             }
             #name::KERNELS_CANNOT_RECURSE

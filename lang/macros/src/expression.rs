@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{BinOp, Block, Expr, ExprBlock, ExprCast, ExprStruct, FieldValue, Lit, Result, Stmt, Token, UnOp};
+use syn::{BinOp, Expr, ExprStruct, FieldValue, Lit, Result, Stmt, Token, UnOp};
 
 use crate::place::member_key;
 use crate::signature::unsupported;
@@ -20,22 +20,13 @@ pub(crate) fn bare(expression: &Expr) -> &Expr {
 }
 
 /// A literal, perhaps under `-` or `!`. It is left whole, since its type and range depend on what is next to it.
-fn is_literal(expression: &Expr) -> bool {
+pub(crate) fn is_literal(expression: &Expr) -> bool {
     match bare(expression) {
         Expr::Lit(literal) => matches!(literal.lit, Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_)),
         Expr::Block(block) => matches!(&block.block.stmts[..], [Stmt::Expr(value, None)] if is_literal(value)),
         Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
         _ => false,
     }
-}
-
-/// Turns `{ …; value } as T` into `{ …; value as T }`, since a literal there takes its type from the cast.
-fn cast_inside(cast: &ExprCast) -> Option<Block> {
-    let Expr::Block(ExprBlock { label: None, block, .. }) = bare(&cast.expr) else { return None };
-    let mut block = block.clone();
-    let Some(Stmt::Expr(value, None)) = block.stmts.last_mut() else { return None };
-    *value = Expr::Cast(ExprCast { expr: Box::new(value.clone()), ..cast.clone() });
-    Some(block)
 }
 
 fn describe_unsupported(expression: &Expr) -> &'static str {
@@ -63,14 +54,9 @@ impl Twin {
         let span = expression.span();
         let code = match expression {
             _ if is_literal(expression) => tracer(span, "literal", &[&quote!(#expression)]),
-            Expr::Cast(cast) if is_literal(&cast.expr) => tracer(span, "literal", &[&quote!(#expression)]),
-            Expr::Cast(cast) => {
-                if let Some(block) = cast_inside(cast) {
-                    return self.block(&block);
-                }
-                let (value, ty) = (self.value(&cast.expr)?, &cast.ty);
-                quote_spanned!(ty.span()=> (#value).cast_to::<#ty>())
-            }
+            Expr::Cast(cast) => self.cast(cast)?,
+            // A cast has put the twin's code in the place of a literal.
+            Expr::Verbatim(code) => code.clone(),
             Expr::Path(path) if self.local_name(path).is_none() => {
                 tracer(span, "constant", &[&quote_spanned!(span=> &#path)])
             }
@@ -80,6 +66,10 @@ impl Twin {
                 tracer(span, "read", &[&self.place(expression)?])
             }
             Expr::Reference(reference) => self.reference(&reference.expr, reference.mutability.is_some())?,
+            // Without fields, it may be a variant.
+            Expr::Struct(literal) if literal.fields.is_empty() && literal.rest.is_none() => {
+                tracer(span, "constant", &[&quote_spanned!(span=> &#literal)])
+            }
             Expr::Struct(literal) => self.structure(literal)?,
             Expr::Binary(binary) => self.binary(binary)?,
             Expr::Assign(assign) => {

@@ -1,11 +1,17 @@
 //! `for`. What it goes over is told by its syntax, since an iterator is not a value in a kernel.
+//!
+//! The adapters need no proof that they are the host's. Rust tries `Iterator`'s methods first, since they take `self` by
+//! value, and another trait's of the same kind would be ambiguous.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprForLoop, ExprRange, RangeLimits, Result};
+use syn::{Expr, ExprForLoop, ExprRange, Ident, RangeLimits, Result};
 
+use crate::borrow::Borrow;
 use crate::expression::bare;
+use crate::place::reference_to;
+use crate::proof;
 use crate::signature::unsupported;
 use crate::twin::{JumpTarget, Traced, Twin, tracer};
 
@@ -58,7 +64,8 @@ impl Twin {
         };
         let names: Vec<_> = values.iter().map(|_| self.temporary("range").into_token_stream()).collect();
         let (item, outer) = (self.temporary("item"), self.locals.len());
-        let binding = self.bind(&repeat.pat, Some(quote!(#item)), function == "iterate")?;
+        let borrow = if function == "iterate" { self.item_borrow(&repeat.expr) } else { Borrow::None };
+        let binding = self.bind(&repeat.pat, Some(quote!(#item)), borrow)?;
         let (round, JumpTarget { exit, .. }) =
             self.with_target(repeat.label.as_ref(), true, |this| this.round(&repeat.body))?;
         self.locals.truncate(outer);
@@ -67,6 +74,34 @@ impl Twin {
         let count = tracer(span, function, &names.iter().chain([&body]).collect::<Vec<_>>());
         let block = tracer(span, "block", &[&quote!(|#exit| #count)]);
         Ok(quote!({ #(let #names = #values;)* #block }).into())
+    }
+
+    /// Which references the items of `values` may be.
+    fn item_borrow(&self, values: &Expr) -> Borrow {
+        match bare(values) {
+            Expr::MethodCall(call) if is_iterator(values) => match call.method.to_string().as_str() {
+                "iter" => Borrow::Shared,
+                "iter_mut" => Borrow::Mutable,
+                "zip" => {
+                    let others = call.args.iter().map(|other| self.item_borrow(other));
+                    others.fold(self.item_borrow(&call.receiver), Borrow::or)
+                }
+                _ => self.item_borrow(&call.receiver),
+            },
+            Expr::Range(_) => Borrow::None,
+            _ if self.may_borrow(values) => self.borrow(values),
+            // `into_iter` borrows a slice that is not behind a reference.
+            _ => Borrow::Shared,
+        }
+    }
+
+    /// `sequence.iter()` or `sequence.iter_mut()`, as the reference that it goes over.
+    fn iterated(&mut self, sequence: &Expr, method: &Ident) -> Result<TokenStream> {
+        let place = self.dereferenced(sequence)?;
+        let name = self.temporary("sequence");
+        let proof = proof::iteration(method, &name);
+        let reference = reference_to(sequence.span(), quote!(#name), method == "iter_mut");
+        Ok(quote!({ let #name = #place; #proof #reference }))
     }
 
     fn source(&mut self, values: &Expr) -> Result<Source> {
@@ -86,7 +121,7 @@ impl Twin {
         let adapt =
             |source: TokenStream, arguments: &[TokenStream]| quote_spanned!(span=> #source.#method(#(#arguments),*));
         Ok(match method.to_string().as_str() {
-            "iter" | "iter_mut" => items(self.reference(receiver, method == "iter_mut")?),
+            "iter" | "iter_mut" => items(self.iterated(receiver, method)?),
             "into_iter" => self.source(receiver)?,
             "rev" | "step_by" => match (self.source(receiver)?.adaptable(), self.values(&call.args)?) {
                 (Source::Progression(values), arguments) => Source::Progression(adapt(values, &arguments)),

@@ -3,8 +3,11 @@
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
 mod assertion;
+mod borrow;
 mod bounds;
+mod built_in;
 mod call;
+mod cast;
 mod control;
 mod data;
 mod device;
@@ -18,6 +21,8 @@ mod operators;
 mod pattern;
 mod place;
 mod print;
+mod proof;
+mod selector;
 mod signature;
 mod statement;
 mod twin;
@@ -83,11 +88,20 @@ pub fn map(input: TokenStream) -> TokenStream {
     or_stand_in(map::expand(input.into()), proc_macro2::TokenStream::new)
 }
 
-/// For vulp itself: lets kernels call the public functions of an `impl Val<T>` as `T`'s methods.
+/// For vulp itself: lets kernels call the functions of an `impl` on `Val<T>`s as the inherent methods of `T`.
+///
+/// It takes the name and the parameter `T` of a trait to put their selectors in, and then their `Origin`.
 #[doc(hidden)]
 #[proc_macro_attribute]
-pub fn methods(_: TokenStream, item: TokenStream) -> TokenStream {
-    or_stand_in(methods::built_in(&syn::parse_macro_input!(item)), proc_macro2::TokenStream::new)
+pub fn methods(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    or_stand_in(built_in::selectors(arguments.into(), &syn::parse_macro_input!(item)), proc_macro2::TokenStream::new)
+}
+
+/// For vulp itself: lets kernels call a trait's functions as `<T as Trait>::f(x)`, where `Val<T>` has them.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn twins(_: TokenStream, item: TokenStream) -> TokenStream {
+    built_in::twins(syn::parse_macro_input!(item)).into()
 }
 
 /// After an error, `stand_in` keeps the item's users from reporting more.

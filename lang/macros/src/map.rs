@@ -8,6 +8,7 @@ use syn::{Error, Expr, ExprCall, Result, Token};
 
 use crate::call::call_by_path;
 use crate::expression::bare;
+use crate::signature::twin_lints;
 use crate::twin::hidden;
 
 pub(crate) fn expand(input: TokenStream) -> Result<TokenStream> {
@@ -38,7 +39,9 @@ pub(crate) fn expand(input: TokenStream) -> Result<TokenStream> {
     }
     let name = function.path.segments.last().map(|last| last.ident.to_string());
     let call = call_by_path(function, &traced).0;
-    let twin = quote!(|#names, #old| { #[allow(unused_imports)] use ::vulp::__private::implicit::*; #call });
+    let lints = twin_lints();
+    let result = hidden("result");
+    let twin = quote!(|#names, #old| { #lints let #result = { use ::vulp::__private::implicit::*; #call }; #result });
     Ok(match output {
         Some(output) => quote!(::vulp::__map_into(#name, #values, #output, #twin)),
         None => quote!(::vulp::__map(#name, #values, #twin)),

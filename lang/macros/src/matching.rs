@@ -1,14 +1,18 @@
 //! `match`, `matches!` and `if let`.
 
+use std::collections::HashSet;
+
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::spanned::Spanned;
-use syn::{BinOp, Block, Expr, ExprIf, ExprMatch, Ident, Macro, Pat, Result, Token};
+use syn::{BinOp, Block, Expr, ExprIf, ExprLit, ExprMatch, Ident, Lit, Macro, Pat, Result, Token};
 
 use crate::control::diverging;
 use crate::expression::bare;
-use crate::pattern::is_constant;
+use crate::operators::is_plain;
+use crate::pattern::{Fit, is_constant};
+use crate::proof;
 use crate::signature::unsupported;
 use crate::twin::{Traced, Twin, tracer};
 
@@ -47,17 +51,34 @@ fn binds(pattern: &mut Pat) -> bool {
     matches!(pattern, Pat::Ident(name) if !is_constant(name)) || children(pattern).into_iter().any(binds)
 }
 
-/// The first `a | b` in `pattern` that declares variables.
-fn binding_choice(pattern: &mut Pat) -> Option<&mut Pat> {
-    if matches!(pattern, Pat::Or(_)) && binds(pattern) {
-        return Some(pattern);
-    }
-    children(pattern).into_iter().find_map(binding_choice)
+/// Whether `pattern` is, or has in it, an `a | b` of which `holds` is true.
+fn has_choice(pattern: &mut Pat, holds: fn(&mut Pat) -> bool) -> bool {
+    first_choice(pattern, holds).is_some()
 }
 
-/// Adds `pattern` to `found`, as several patterns without such choices, in the order that Rust tries them.
-fn spell_out(mut pattern: Pat, found: &mut Vec<Pat>) -> Result<()> {
-    let Some(Pat::Or(choice)) = binding_choice(&mut pattern).cloned() else {
+/// The first such `a | b`.
+fn first_choice(pattern: &mut Pat, holds: fn(&mut Pat) -> bool) -> Option<&mut Pat> {
+    if matches!(pattern, Pat::Or(_)) && holds(pattern) {
+        return Some(pattern);
+    }
+    children(pattern).into_iter().find_map(|child| first_choice(child, holds))
+}
+
+/// Whether a value may fit two of the alternatives of `choice`. It cannot if they are different integers.
+fn may_overlap(choice: &mut Pat) -> bool {
+    let mut seen = HashSet::new();
+    !children(choice).into_iter().all(|case| match case {
+        Pat::Lit(ExprLit { lit: Lit::Int(integer), .. }) => {
+            integer.base10_parse::<i128>().is_ok_and(|value| seen.insert(value))
+        }
+        _ => false,
+    })
+}
+
+/// Adds `pattern` to `found`, as several patterns without the choices that `splits` picks, in the order that Rust tries
+/// them.
+fn spell_out(mut pattern: Pat, splits: fn(&mut Pat) -> bool, found: &mut Vec<Pat>) -> Result<()> {
+    let Some(Pat::Or(choice)) = first_choice(&mut pattern, splits).cloned() else {
         found.push(pattern);
         return Ok(());
     };
@@ -66,8 +87,8 @@ fn spell_out(mut pattern: Pat, found: &mut Vec<Pat>) -> Result<()> {
             return unsupported(case, &format!("more than {MAX_ALTERNATIVES} ways to bind the variables of one arm"));
         }
         let mut chosen = pattern.clone();
-        *binding_choice(&mut chosen).expect("it was found above") = case;
-        spell_out(chosen, found)?;
+        *first_choice(&mut chosen, splits).expect("it was found above") = case;
+        spell_out(chosen, splits, found)?;
     }
     Ok(())
 }
@@ -86,12 +107,14 @@ impl Twin {
         };
         let (value, pattern, guard) = call.parse_body_with(parse)?;
         let choice = quote_spanned!(call.path.span()=> match (#value) { #pattern #(if #guard)* => true, _ => false });
-        self.choose(&syn::parse2(choice)?)
+        let proof = proof::standard_macro(&call.path, &quote!((), ()));
+        Ok(self.choose(&syn::parse2(choice)?)?.after(&proof))
     }
 
     pub(crate) fn choose(&mut self, choice: &ExprMatch) -> Result<Traced> {
-        let (span, value, may_borrow) =
-            (choice.match_token.span, self.value(&choice.expr)?, self.may_borrow(&choice.expr));
+        let span = choice.match_token.span;
+        let value = self.value(&choice.expr)?;
+        let borrow = self.borrow(&choice.expr);
         if choice.arms.is_empty() {
             return unsupported(choice, "a `match` without arms");
         }
@@ -101,14 +124,24 @@ impl Twin {
                 Pat::Guard(guarded) => (&*guarded.pat, Some(&guarded.guard)),
                 pattern => (pattern, None),
             };
+            // Rust runs a guard once for each way that the pattern fits, which shows only if the guard has effects.
+            let mut pattern = pattern.clone();
+            let repeats = guard.is_some_and(|guard| !is_plain(guard)) && has_choice(&mut pattern, may_overlap);
+            // Where the ways bind different values, the guard must also see those in Rust's order.
+            let splits_all = repeats && has_choice(&mut pattern, binds);
             let mut patterns = Vec::new();
-            spell_out(pattern.clone(), &mut patterns)?;
+            spell_out(pattern, if splits_all { may_overlap } else { binds }, &mut patterns)?;
             for pattern in &patterns {
                 let outer = self.locals.len();
-                let (bindings, mut test) = self.bind_if_fits(pattern, name.to_token_stream(), may_borrow)?;
+                let Fit { bindings, mut test, ways } = self.bind_if_fits(pattern, name.to_token_stream(), borrow)?;
                 if let Some(guard) = guard {
-                    let (guard, no) = (self.value(guard)?, tracer(span, "literal", &[&quote!(false)]));
-                    test = tracer(span, "branch", &[&test, &quote!(|| #guard), &quote!(|| #no)]);
+                    let guard = self.value(guard)?;
+                    test = if repeats && !splits_all {
+                        tracer(span, "guarded", &[&ways, &quote!(|| #guard)])
+                    } else {
+                        let no = tracer(span, "literal", &[&quote!(false)]);
+                        tracer(span, "branch", &[&test, &quote!(|| #guard), &quote!(|| #no)])
+                    };
                 }
                 let Traced { code, diverges: leaves } = self.expression(&arm.body)?;
                 self.locals.truncate(outer);
@@ -146,7 +179,8 @@ impl Twin {
         let (bindings, test) = match condition {
             Expr::Let(binding) => {
                 let value = self.value(&binding.expr)?;
-                self.bind_if_fits(&binding.pat, value, self.may_borrow(&binding.expr))?
+                let fit = self.bind_if_fits(&binding.pat, value, self.borrow(&binding.expr))?;
+                (fit.bindings, fit.test)
             }
             _ => (TokenStream::new(), self.value(condition)?),
         };

@@ -1,18 +1,21 @@
-//! `#[device]` on a trait or an `impl`. Each function gets a twin beside it, whose `self` only selects it.
+//! `#[device]` on a trait or an `impl`. Each function gets a twin beside it, and the selectors that find the twin.
 
-use proc_macro2::{Group, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Block, Error, FnArg, GenericArgument, ImplItem, ImplItemFn, ItemFn, ItemImpl, ItemTrait, PathArguments,
+    Attribute, Block, GenericArgument, Generics, ImplItem, ImplItemFn, ItemFn, ItemImpl, ItemTrait, PathArguments,
     ReceiverKind, Result, Signature, TraitItem, Type, Visibility,
 };
 
+use crate::borrow::Borrow;
 use crate::bounds;
 use crate::operators::is_operator;
 use crate::pattern::holds_reference;
+use crate::proof;
+use crate::selector::{Owner, selectors, twin_name};
 use crate::signature::{self, TwinSignature, bare, original_lints, twin_lints, unsupported};
-use crate::twin::{Twin, hidden, tracer, twin_name};
+use crate::twin::{Twin, hidden, tracer};
 
 /// The standard library's traits that have no twin.
 const HOST_TRAITS: [&str; 16] = [
@@ -37,8 +40,8 @@ const HOST_TRAITS: [&str; 16] = [
 /// A method as a free function, whose first parameter is `__self`.
 struct Method {
     function: ItemFn,
-    /// The receiver may be a temporary, which has nowhere to be written yet.
-    takes_mutable_self: bool,
+    /// How it takes `self`, if it does.
+    receiver: Option<Borrow>,
 }
 
 impl Method {
@@ -49,7 +52,7 @@ impl Method {
         let is_kept = |attribute: &&Attribute| ["cfg", "allow"].iter().any(|name| attribute.path().is_ident(name));
         (function.attrs, function.sig) = (attributes.iter().filter(is_kept).cloned().collect(), signature.clone());
         function.block.stmts = body.map(|body| body.stmts.clone()).unwrap_or_default();
-        let mut takes_mutable_self = false;
+        let mut borrow = None;
         if let Some(receiver) = signature.receiver() {
             let ty: Type = match &receiver.kind {
                 ReceiverKind::Value => syn::parse_quote_spanned!(receiver.span()=> Self),
@@ -57,11 +60,11 @@ impl Method {
                 ReceiverKind::Typed(_, ty) => (**ty).clone(),
                 _ => return unsupported(receiver, "this kind of `self`"),
             };
-            takes_mutable_self = matches!(bare(&ty), Type::Reference(reference) if reference.mutability.is_some());
+            borrow = Some(Borrow::of(&ty));
             let (mutable, name) = (&receiver.mutability, hidden("self"));
             function.sig.inputs[0] = syn::parse_quote!(#mutable #name: #ty);
         }
-        signature::check(&function).map(|()| Self { function, takes_mutable_self })
+        signature::check(&function).map(|()| Self { function, receiver: borrow })
     }
 
     fn of(method: &ImplItemFn) -> Result<Self> {
@@ -70,30 +73,51 @@ impl Method {
 
     /// The twin's body, given the code for its arguments.
     fn body(&self, mut arguments: Vec<TokenStream>) -> Result<TokenStream> {
-        if self.takes_mutable_self {
+        // The receiver may be a temporary, which has nowhere to be written yet.
+        if self.receiver == Some(Borrow::Mutable) {
             arguments[0] = tracer(self.function.sig.ident.span(), "writable", &[&arguments[0]]);
         }
         Twin::default().function(&self.function, &arguments)
     }
 
+    fn twin_generics(&self) -> Generics {
+        let mut generics = bounds::for_function(&self.function.sig);
+        generics.make_where_clause().predicates.push(syn::parse_quote!(Self: ::core::marker::Sized));
+        generics
+    }
+
     fn twin(&self, visibility: &Visibility, has_body: bool) -> Result<TokenStream> {
         let ItemFn { attrs, sig, .. } = &self.function;
-        let TwinSignature { names, parameters, result } = TwinSignature::of(&self.function)?;
-        let (name, mut generics, lints) = (twin_name(&sig.ident), bounds::for_function(sig), twin_lints());
-        generics.make_where_clause().predicates.push(syn::parse_quote!(Self: Sized));
-        let (conditions, body) = (&generics.where_clause, if has_body { self.body(names)? } else { quote!(;) });
+        let TwinSignature { names, parameters, result, .. } = TwinSignature::of(&self.function)?;
+        let name = twin_name(&sig.ident);
+        let generics = self.twin_generics();
+        let conditions = &generics.where_clause;
+        let lints = twin_lints();
+        let body = if has_body { self.body(names)? } else { quote!(;) };
         Ok(quote! {
             #[doc(hidden)]
             #lints
             #(#attrs)*
-            #visibility fn #name #generics (&self, #parameters) -> #result #conditions #body
+            #visibility fn #name #generics (#parameters) -> #result #conditions #body
         })
     }
+
+    fn selectors(&self, owner: &Owner<'_>) -> Result<TokenStream> {
+        selectors(&self.function, &self.twin_generics(), self.receiver, owner)
+    }
+}
+
+/// Whether the user has deprecated an item, which then cannot take the mark as well.
+fn is_deprecated(attributes: &[Attribute]) -> bool {
+    let is_conditional = |attribute: &Attribute| {
+        attribute.path().is_ident("cfg_attr") && attribute.to_token_stream().to_string().contains("deprecated")
+    };
+    attributes.iter().any(|attribute| attribute.path().is_ident("deprecated") || is_conditional(attribute))
 }
 
 /// Each `impl` of a `#[device]` trait must have this. Without it, one that overrides a method would keep the default's twin.
 fn marker() -> TokenStream {
-    quote!(#[doc(hidden)] fn __device_attribute_on_this_impl() where Self: Sized)
+    quote!(#[doc(hidden)] fn __device_attribute_on_this_impl() where Self: ::core::marker::Sized)
 }
 
 pub(crate) fn declaration(original: &ItemTrait) -> Result<TokenStream> {
@@ -102,6 +126,9 @@ pub(crate) fn declaration(original: &ItemTrait) -> Result<TokenStream> {
     item.supertraits.push(bounds::data());
     let mut twins = quote!(#marker;);
     let needs: Vec<_> = original.generics.type_params().map(|parameter| &parameter.ident).collect();
+    let name = &original.ident;
+    let arguments = original.generics.split_for_impl().1;
+    let name = &quote!(#name #arguments);
     for member in &mut item.items {
         match member {
             TraitItem::Fn(function) => {
@@ -113,6 +140,9 @@ pub(crate) fn declaration(original: &ItemTrait) -> Result<TokenStream> {
                         .map(|name| -> syn::WherePredicate { syn::parse_quote!(#name: ::vulp::__private::Data) }),
                 );
                 twins.extend(method.twin(&Visibility::Inherited, function.default.is_some())?);
+                let is_marked = !is_deprecated(&original.attrs) && !is_deprecated(&function.attrs);
+                twins.extend(method.selectors(&Owner::Trait { name, is_marked })?);
+                function.attrs.extend(is_marked.then(proof::mark));
             }
             TraitItem::Type(ty) => {
                 bounds::add_twins(&mut ty.bounds);
@@ -136,7 +166,9 @@ pub(crate) fn implementation(item: &ItemImpl) -> Result<TokenStream> {
             _ => return unsupported(member, "a macro among an `impl`'s items; put the whole `impl` in the macro"),
         }
     }
-    let (ty, name) = (&item.self_ty, item.trait_.as_ref().and_then(|(path, _)| path.segments.last()));
+    let ty = &item.self_ty;
+    let path = item.trait_.as_ref().map(|(path, _)| path);
+    let name = path.and_then(|path| path.segments.last());
     if holds_reference(ty) || matches!(bare(ty), Type::Slice(_)) {
         return unsupported(ty, "an `impl` for a reference or a slice; write it for the value, or as a function");
     }
@@ -146,8 +178,11 @@ pub(crate) fn implementation(item: &ItemImpl) -> Result<TokenStream> {
         functions.iter().map(|function| Method::of(function)?.twin(&function.vis, true)).collect()
     };
     let (original_lints, lints) = (original_lints(), twin_lints());
-    let Some(name) = name else {
-        let twins = twins()?;
+    let Some((path, name)) = path.zip(name) else {
+        let mut twins = twins()?;
+        for function in &functions {
+            twins.extend(Method::of(function)?.selectors(&Owner::Impl(&function.vis))?);
+        }
         return Ok(quote!(#original_lints #item #lints impl #parameters #ty #conditions { #twins }));
     };
 
@@ -163,7 +198,8 @@ pub(crate) fn implementation(item: &ItemImpl) -> Result<TokenStream> {
             );
         }
         let types = item.items.iter().filter(|member| matches!(member, ImplItem::Type(_)));
-        let twins = functions.iter().map(|function| standard_twin(function)).collect::<Result<TokenStream>>()?;
+        let twin = |function: &&ImplItemFn| standard_twin(function, &proof::standard_trait(path, &function.sig.ident));
+        let twins = functions.iter().map(twin).collect::<Result<TokenStream>>()?;
         let twin = bounds::twin_of(name);
         return Ok(
             quote!(#original_lints #item #lints impl #parameters #twin for #ty #conditions { #(#types)* #twins }),
@@ -182,53 +218,17 @@ pub(crate) fn implementation(item: &ItemImpl) -> Result<TokenStream> {
 }
 
 /// A method of an operator's twin trait, of `From`'s or of `PartialEq`'s.
-fn standard_twin(function: &ImplItemFn) -> Result<TokenStream> {
+fn standard_twin(function: &ImplItemFn, proof: &TokenStream) -> Result<TokenStream> {
     let (method, name) = (Method::of(function)?, &function.sig.ident);
-    let TwinSignature { names, parameters, result } = TwinSignature::of(&method.function)?;
+    let TwinSignature { names, parameters, result, .. } = TwinSignature::of(&method.function)?;
     let attributes = &method.function.attrs;
     if name == "eq" || name == "ne" {
         let name = format_ident!("__{}", if name == "eq" { "equal" } else { "not_equal" }, span = name.span());
         let body = method.body(names.iter().map(|side| tracer(name.span(), "refer", &[side])).collect())?;
-        return Ok(quote!(#(#attributes)* fn #name(#(#names: ::vulp::__private::Val<Self>),*) -> #result #body));
+        return Ok(
+            quote!(#(#attributes)* fn #name(#(#names: ::vulp::__private::Val<Self>),*) -> #result { #proof #body }),
+        );
     }
     let body = method.body(names)?;
-    Ok(quote!(#(#attributes)* fn #name(#parameters) -> #result #body))
-}
-
-/// Gives `Methods<T>` a method for each public function of an `impl Val<T>`.
-pub(crate) fn built_in(item: &ItemImpl) -> Result<TokenStream> {
-    let Type::Path(ty) = bare(&item.self_ty) else {
-        return Err(Error::new_spanned(&item.self_ty, "expected `Val<T>`"));
-    };
-    let arguments = ty.path.segments.last().map(|last| &last.arguments);
-    let forward = |function: &ImplItemFn| {
-        let Signature { ident, generics, inputs, output, .. } = &function.sig;
-        let types = inputs.iter().map(|input| match input {
-            FnArg::Receiver(_) => quote!(Self),
-            FnArg::Typed(typed) => typed.ty.to_token_stream(),
-        });
-        let names: Vec<_> = (0..inputs.len()).map(|place| format_ident!("argument{place}")).collect();
-        let (conditions, passed) = (&generics.where_clause, bounds::arguments(generics));
-        let (twin, rest) = (twin_name(ident), quote!((&self, #(#names: #types),*) #output #conditions));
-        let rest = with_self_as(rest, &ty.to_token_stream());
-        quote_spanned! {ident.span()=>
-            #[track_caller]
-            pub fn #twin #generics #rest { <#ty>::#ident::<#(#passed),*>(#(#names),*) }
-        }
-    };
-    let forwards = item.items.iter().filter_map(|member| match member {
-        ImplItem::Fn(function) if matches!(function.vis, Visibility::Public(_)) => Some(forward(function)),
-        _ => None,
-    });
-    let (parameters, _, conditions) = item.generics.split_for_impl();
-    Ok(quote!(#item impl #parameters ::vulp::__private::Methods #arguments #conditions { #(#forwards)* }))
-}
-
-fn with_self_as(tokens: TokenStream, ty: &TokenStream) -> TokenStream {
-    let replace = |token| match token {
-        TokenTree::Ident(name) if name == "Self" => ty.clone(),
-        TokenTree::Group(group) => Group::new(group.delimiter(), with_self_as(group.stream(), ty)).into_token_stream(),
-        token => token.into(),
-    };
-    tokens.into_iter().map(replace).collect()
+    Ok(quote!(#(#attributes)* fn #name(#parameters) -> #result { #proof #body }))
 }

@@ -1,7 +1,7 @@
 //! Unary, binary and assigning operators.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprBinary, ExprUnary, Ident, Result, UnOp};
 
@@ -50,7 +50,7 @@ fn apply(span: Span, name: &str, operands: &[&TokenStream]) -> TokenStream {
 }
 
 /// Whether `expression` is sure to write nothing and to leave nothing.
-fn is_plain(expression: &Expr) -> bool {
+pub(crate) fn is_plain(expression: &Expr) -> bool {
     match bare(expression) {
         Expr::Lit(_) | Expr::Path(_) => true,
         Expr::Field(field) => is_plain(&field.base),
@@ -79,21 +79,51 @@ fn is_fixed(place: &Expr) -> bool {
 impl Twin {
     pub(crate) fn unary(&mut self, unary: &ExprUnary) -> Result<TokenStream> {
         let name = if matches!(unary.op, UnOp::Neg(_)) { "Neg" } else { "Not" };
-        Ok(apply(unary.span(), name, &[&self.operand(&unary.expr)?]))
+        self.arithmetic(unary.span(), name, &[&unary.expr])
+    }
+
+    fn may_be_borrowed_operand(&self, operand: &Expr) -> bool {
+        self.may_borrow(operand) && !self.is_constant(operand)
+    }
+
+    /// The operator of the trait `name`. Only those of scalars are sure to mean the same on references as on values.
+    fn arithmetic(&mut self, span: Span, name: &str, operands: &[&Expr]) -> Result<TokenStream> {
+        if !operands.iter().any(|operand| self.may_be_borrowed_operand(operand)) {
+            let values = operands.iter().map(|operand| self.value(operand)).collect::<Result<Vec<_>>>()?;
+            return Ok(apply(span, name, &values.iter().collect::<Vec<_>>()));
+        }
+        let values: Vec<_> = operands.iter().map(|_| self.temporary("operand").into_token_stream()).collect();
+        let mut code = TokenStream::new();
+        let mut proofs = TokenStream::new();
+        for ((operand, value), other) in operands.iter().zip(&values).zip(values.iter().rev()) {
+            let traced = if self.may_be_borrowed_operand(operand) {
+                let reference = self.temporary("reference");
+                let place = self.place(operand)?;
+                code.extend(quote!(let #reference = #place;));
+                proofs.extend(quote_spanned!(span=> #reference.beside(#other);));
+                tracer(operand.span(), "read", &[&quote_spanned!(span=> #reference.pointee())])
+            } else {
+                self.value(operand)?
+            };
+            code.extend(quote!(let #value = #traced;));
+        }
+        let result = apply(span, name, &values.iter().collect::<Vec<_>>());
+        Ok(quote!({ #code if false { #proofs } #result }))
     }
 
     pub(crate) fn binary(&mut self, binary: &ExprBinary) -> Result<TokenStream> {
         let (operator, span) = (&binary.op, binary.op.span());
-        if let Some(name) = trait_of(operator).filter(|name| name.ends_with("Assign")) {
-            return self.update(binary, name);
+        match trait_of(operator) {
+            Some(name) if name.ends_with("Assign") => return self.update(binary, name),
+            Some(name) => return self.arithmetic(span, name, &[&binary.left, &binary.right]),
+            None => {}
         }
         let (left, right) = (self.operand(&binary.left)?, self.operand(&binary.right)?);
         let constant = |value: bool| [quote!(||), tracer(span, "literal", &[&quote!(#value)])].into_iter().collect();
-        Ok(match (operator, comparison(operator), trait_of(operator)) {
-            (BinOp::And(_), ..) => tracer(span, "branch", &[&left, &quote!(|| #right), &constant(false)]),
-            (BinOp::Or(_), ..) => tracer(span, "branch", &[&left, &constant(true), &quote!(|| #right)]),
-            (_, Some(comparison), _) => tracer(span, comparison, &[&left, &right]),
-            (.., Some(name)) => apply(span, name, &[&left, &right]),
+        Ok(match (operator, comparison(operator)) {
+            (BinOp::And(_), _) => tracer(span, "branch", &[&left, &quote!(|| #right), &constant(false)]),
+            (BinOp::Or(_), _) => tracer(span, "branch", &[&left, &constant(true), &quote!(|| #right)]),
+            (_, Some(comparison)) => tracer(span, comparison, &[&left, &right]),
             _ => return unsupported(operator, "this operator"),
         })
     }
@@ -102,16 +132,18 @@ impl Twin {
     fn update(&mut self, ExprBinary { left, op, right, .. }: &ExprBinary, name: &str) -> Result<TokenStream> {
         let (span, place) = (op.span(), self.place(left)?);
         let (place_name, value_name) = (self.temporary("place"), self.temporary("value"));
-        let (sides, value) = if is_fixed(left) || (is_plain(left) && is_plain(right)) {
-            let value = self.operand(right)?;
-            (quote!(let #value_name = #value; let #place_name = #place;), quote!(#value_name))
+        let value = self.value(right)?;
+        let mut sides = if is_fixed(left) || (is_plain(left) && is_plain(right)) {
+            quote!(let #value_name = #value; let #place_name = #place;)
         } else {
-            let value = self.value(right)?;
             let sides = quote_spanned!(span=> ::vulp::__private::ops::Sides(|| #place, || #value).evaluate());
-            let pointee = tracer(span, "read", &[&quote!(#value_name.pointee())]);
-            let value = if self.may_borrow(right) { pointee } else { quote!(#value_name) };
-            (quote!(let (#place_name, #value_name) = #sides;), value)
+            quote!(let (#place_name, #value_name) = #sides;)
         };
+        let mut value = quote!(#value_name);
+        if self.may_be_borrowed_operand(right) {
+            sides.extend(quote_spanned!(span=> if false { #value_name.beside(#place_name); }));
+            value = tracer(span, "read", &[&quote!(#value_name.pointee())]);
+        }
         let place = tracer(span, "refer", &[&quote!(#place_name)]);
         let update = apply(span, name, &[&place, &value]);
         Ok(quote!({ #sides #update }))

@@ -6,8 +6,9 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Expr, Index, Member, Pat, PatIdent, PatRange, RangeLimits, Result, Token, Type};
 
+use crate::borrow::Borrow;
 use crate::place::{field_of, member_of};
-use crate::signature::{bare, slice_element, traced, unsupported};
+use crate::signature::{slice_element, traced, unsupported};
 use crate::twin::{Twin, hidden, is_capitalised, tracer};
 
 #[derive(Clone, Copy)]
@@ -15,13 +16,24 @@ struct Mode {
     /// Whether the value may not fit. Only then is a capitalised name taken for a constant.
     is_refutable: bool,
     is_assigned: bool,
-    may_borrow: bool,
+    borrow: Borrow,
 }
 
 #[derive(Default)]
 struct Bindings {
     code: TokenStream,
     tests: Vec<TokenStream>,
+    /// For each `a | b`, in how many ways the value fits it.
+    choices: Vec<TokenStream>,
+}
+
+/// The code for a pattern that may not fit.
+pub(crate) struct Fit {
+    /// Statements that declare its variables, and whatever the other two use.
+    pub bindings: TokenStream,
+    pub test: TokenStream,
+    /// In how many ways the value fits.
+    pub ways: TokenStream,
 }
 
 impl Bindings {
@@ -29,14 +41,16 @@ impl Bindings {
         let tests = &self.tests;
         if tests.is_empty() { tracer(span, "literal", &[&quote!(true)]) } else { quote!((#(#tests)&*)) }
     }
+
+    fn ways(&self, span: Span) -> TokenStream {
+        let test = self.test(span);
+        let choices = &self.choices;
+        quote_spanned!(span=> (#test.cast_to::<::core::primitive::u32>() #(* #choices)*))
+    }
 }
 
 pub(crate) fn holds_reference(ty: &Type) -> bool {
-    match bare(ty) {
-        Type::Reference(_) => true,
-        Type::Tuple(tuple) => tuple.elems.iter().any(holds_reference),
-        _ => false,
-    }
+    Borrow::of(ty).is_possible()
 }
 
 /// `value`, where Rust expects a `ty`.
@@ -54,24 +68,19 @@ pub(crate) fn is_constant(pattern: &PatIdent) -> bool {
 
 impl Twin {
     /// Statements that declare the variables of `pattern`, and give them `value` if there is one yet.
-    pub(crate) fn bind(&mut self, pattern: &Pat, value: Option<TokenStream>, may_borrow: bool) -> Result<TokenStream> {
+    pub(crate) fn bind(&mut self, pattern: &Pat, value: Option<TokenStream>, borrow: Borrow) -> Result<TokenStream> {
         let (mode, mut bindings) =
-            (Mode { is_refutable: false, is_assigned: value.is_some(), may_borrow }, Bindings::default());
+            (Mode { is_refutable: false, is_assigned: value.is_some(), borrow }, Bindings::default());
         let value = value.unwrap_or_else(|| tracer(pattern.span(), "unassigned", &[]));
         self.destructure(pattern, value, mode, &mut bindings).map(|()| bindings.code)
     }
 
     /// The same, and the test of whether `value` fits.
-    pub(crate) fn bind_if_fits(
-        &mut self,
-        pattern: &Pat,
-        value: TokenStream,
-        may_borrow: bool,
-    ) -> Result<(TokenStream, TokenStream)> {
+    pub(crate) fn bind_if_fits(&mut self, pattern: &Pat, value: TokenStream, borrow: Borrow) -> Result<Fit> {
         let mut bindings = Bindings::default();
-        self.destructure(pattern, value, Mode { is_refutable: true, is_assigned: true, may_borrow }, &mut bindings)?;
-        let test = bindings.test(pattern.span());
-        Ok((bindings.code, test))
+        self.destructure(pattern, value, Mode { is_refutable: true, is_assigned: true, borrow }, &mut bindings)?;
+        let span = pattern.span();
+        Ok(Fit { test: bindings.test(span), ways: bindings.ways(span), bindings: bindings.code })
     }
 
     fn keep(&mut self, value: TokenStream, out: &mut Bindings) -> TokenStream {
@@ -94,8 +103,8 @@ impl Twin {
             Pat::Type(typed) => {
                 let (name, ty, value) = (self.temporary("typed"), traced(&typed.ty)?, coerced(&typed.ty, value));
                 out.code.extend(quote!(let #name: #ty = #value;));
-                let may_borrow = holds_reference(&typed.ty) || (mode.may_borrow && matches!(*typed.ty, Type::Infer(_)));
-                return self.destructure(&typed.pat, quote!(#name), Mode { may_borrow, ..mode }, out);
+                let borrow = if matches!(*typed.ty, Type::Infer(_)) { mode.borrow } else { Borrow::of(&typed.ty) };
+                return self.destructure(&typed.pat, quote!(#name), Mode { borrow, ..mode }, out);
             }
             Pat::Reference(reference) => {
                 let pointee = tracer(span, "read", &[&quote_spanned!(span=> (#value).pointee())]);
@@ -106,7 +115,7 @@ impl Twin {
 
         // The other patterns look through a reference, and then lend their parts.
         let whole = self.keep(value, out);
-        let inner = if mode.may_borrow { self.keep(quote!(#whole.pointee()), out) } else { whole.clone() };
+        let inner = if mode.borrow.is_possible() { self.keep(quote!(#whole.pointee()), out) } else { whole.clone() };
         let parts = match pattern {
             Pat::Lit(_) | Pat::Path(_) | Pat::Ident(_) => {
                 let constant = match pattern {
@@ -119,6 +128,14 @@ impl Twin {
             }
             Pat::Range(range) => return self.range(range, &inner, out),
             Pat::Or(or) => return self.alternatives(&or.cases, &whole, mode, out),
+            // Without fields, it may be a variant.
+            Pat::Struct(structure) if structure.fields.is_empty() => {
+                let host = hidden("host");
+                let on_host = quote_spanned!(span=> |#host| match #host { #pattern => true, _ => false });
+                let test = self.keep(tracer(span, "fits_name", &[&inner, &on_host]), out);
+                out.tests.push(test);
+                return Ok(());
+            }
             Pat::Struct(structure) => {
                 structure.fields.iter().map(|field| (&*field.pat, member_of(&inner, &field.member))).collect()
             }
@@ -146,7 +163,7 @@ impl Twin {
             out.code.extend(quote_spanned!(span=> let _ = || ::vulp::__private::array_item(#inner, 0, false);));
         }
         parts.into_iter().try_for_each(|(part, place): (&Pat, TokenStream)| {
-            let value = if mode.may_borrow { quote!(#whole.lend(#place)) } else { place };
+            let value = if mode.borrow.is_possible() { quote!(#whole.lend(#place)) } else { place };
             self.destructure(part, value, mode, out)
         })
     }
@@ -166,7 +183,7 @@ impl Twin {
         if mode.is_assigned && pattern.mutability.is_some() {
             value = tracer(span, "variable", &[&value]);
         }
-        self.declare(name, mode.may_borrow && pattern.mutability.is_none());
+        self.declare(name, if pattern.mutability.is_none() { mode.borrow } else { Borrow::None });
         out.code.extend(quote_spanned!(span=> let #name: ::vulp::__private::Val<_> = #value;));
         Ok(())
     }
@@ -190,17 +207,21 @@ impl Twin {
         mode: Mode,
         out: &mut Bindings,
     ) -> Result<()> {
-        let (outer, mut tests) = (self.locals.len(), Vec::new());
+        let outer = self.locals.len();
+        let mut tests = Vec::new();
+        let mut ways = Vec::new();
         for case in cases {
             let mut own = Bindings::default();
             self.destructure(case, value.clone(), Mode { is_refutable: true, ..mode }, &mut own)?;
             tests.push(own.test(case.span()));
+            ways.push(own.ways(case.span()));
             out.code.extend(own.code);
         }
         if self.locals.len() > outer {
             return unsupported(cases, "variables in the alternatives of this pattern; use `match`");
         }
         out.tests.push(quote!((#(#tests)|*)));
+        out.choices.push(quote!((#(#ways)+*)));
         Ok(())
     }
 }

@@ -4,11 +4,11 @@ use proc_macro2::{Literal, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprPath, ExprRange, Ident, Member, RangeLimits, Result, Stmt, UnOp};
+use syn::{Expr, ExprPath, ExprRange, Ident, Member, RangeLimits, Result, UnOp};
 
 use crate::expression::bare;
 use crate::signature::unsupported;
-use crate::twin::{Twin, hidden, is_capitalised, tracer};
+use crate::twin::{Twin, hidden, tracer};
 
 /// Stands for a field in the tracer's `Member`: its number, or the FNV-1a hash of its name.
 pub(crate) fn member_key(member: &Member) -> Literal {
@@ -30,6 +30,11 @@ pub(crate) fn field_of(whole: &TokenStream, place: usize, span: Span) -> TokenSt
     quote_spanned!(span=> ::vulp::__private::field::<#place, _>(#whole))
 }
 
+/// `&place` or `&mut place`.
+pub(crate) fn reference_to(span: Span, place: TokenStream, is_mutable: bool) -> TokenStream {
+    tracer(span, "reference", &[&if is_mutable { tracer(span, "writable", &[&place]) } else { place }])
+}
+
 impl Twin {
     /// The twin's name for a variable. A twin's own `self` is not the receiver.
     pub(crate) fn local_name(&self, path: &ExprPath) -> Option<Ident> {
@@ -37,28 +42,7 @@ impl Twin {
         Some(if name == "self" { hidden("self") } else { name.clone() }).filter(|name| self.locals.contains(name))
     }
 
-    /// Whether the syntax leaves it open that `expression` is a reference, or a tuple that holds one.
-    ///
-    /// Only then does the twin dereference it where Rust would. That is harmless for any other type that rustc knows
-    /// by then, but would settle one that it has yet to infer.
-    pub(crate) fn may_borrow(&self, expression: &Expr) -> bool {
-        match bare(expression) {
-            Expr::Reference(_) | Expr::Const(_) => true,
-            Expr::Path(path) => match self.local_name(path) {
-                Some(name) => self.local_may_borrow(&name) == Some(true),
-                None => path.path.segments.last().is_some_and(|last| is_capitalised(&last.ident)),
-            },
-            Expr::Field(field) => matches!(field.member, Member::Unnamed(_)) && self.may_borrow(&field.base),
-            Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)) && self.may_borrow(&unary.expr),
-            Expr::Tuple(tuple) => tuple.elems.iter().any(|field| !self.is_constant(field) && self.may_borrow(field)),
-            Expr::Block(block) => {
-                matches!(block.block.stmts.last(), Some(Stmt::Expr(value, None)) if self.may_borrow(value))
-            }
-            _ => false,
-        }
-    }
-
-    fn is_constant(&self, expression: &Expr) -> bool {
+    pub(crate) fn is_constant(&self, expression: &Expr) -> bool {
         matches!(bare(expression), Expr::Path(path) if self.local_name(path).is_none())
     }
 
@@ -77,8 +61,7 @@ impl Twin {
     }
 
     pub(crate) fn reference(&mut self, expression: &Expr, is_mutable: bool) -> Result<TokenStream> {
-        let (span, place) = (expression.span(), self.dereferenced(expression)?);
-        Ok(tracer(span, "reference", &[&if is_mutable { tracer(span, "writable", &[&place]) } else { place }]))
+        Ok(reference_to(expression.span(), self.dereferenced(expression)?, is_mutable))
     }
 
     /// The place that `expression` names, without reading it.

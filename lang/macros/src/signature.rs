@@ -90,6 +90,8 @@ pub(crate) struct TwinSignature {
     pub names: Vec<TokenStream>,
     pub parameters: TokenStream,
     pub result: TokenStream,
+    /// What the result is a `Val` of.
+    pub returned: TokenStream,
 }
 
 impl TwinSignature {
@@ -101,14 +103,15 @@ impl TwinSignature {
             None => traced(&parameter.ty),
         };
         let types = parameters(function).map(ty).collect::<Result<Vec<_>>>()?;
-        let result = match &function.sig.output {
+        let returned = match &function.sig.output {
             ReturnType::Type(_, ty) if matches!(bare(ty), Type::Reference(_)) => {
                 return unsupported(ty, "returning a reference; return a value, or an index");
             }
-            ReturnType::Type(_, ty) => traced(ty)?,
-            ReturnType::Default => quote!(::vulp::__private::Val<()>),
+            ReturnType::Type(_, ty) => traced_inner(ty)?,
+            ReturnType::Default => quote!(()),
         };
-        Ok(Self { parameters: quote!(#(#names: #types),*), names, result })
+        let result = quote_spanned!(returned.span()=> ::vulp::__private::Val<#returned>);
+        Ok(Self { parameters: quote!(#(#names: #types),*), names, result, returned })
     }
 }
 
@@ -128,7 +131,7 @@ pub(crate) fn twin_lints() -> TokenStream {
     quote! {
         #[allow(
             unused, unreachable_pub, nonstandard_style, missing_debug_implementations, private_bounds,
-            private_interfaces,
+            private_interfaces, deprecated, deprecated_in_future,
             clippy::all, clippy::pedantic, clippy::nursery
         )]
     }

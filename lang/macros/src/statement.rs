@@ -4,8 +4,9 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, ExprTuple, Item, Local, Pat, PatTuple, Result, Stmt};
 
+use crate::borrow::Borrow;
 use crate::expression::bare;
-use crate::pattern::is_rest;
+use crate::pattern::{Fit, is_rest};
 use crate::signature::unsupported;
 use crate::twin::{Traced, Twin, tracer};
 
@@ -49,7 +50,7 @@ impl Twin {
 
     fn local(&mut self, local: &Local) -> Result<Traced> {
         let Some(init) = &local.init else {
-            return self.bind(&local.pat, None, false).map(Traced::from);
+            return self.bind(&local.pat, None, Borrow::None).map(Traced::from);
         };
         if let (Pat::Tuple(patterns), Expr::Tuple(values), None) = (&local.pat, bare(&init.expr), &init.diverge)
             && patterns.elems.len() == values.elems.len()
@@ -57,14 +58,14 @@ impl Twin {
         {
             return self.each_of(patterns, values).map(Traced::from);
         }
-        let (Traced { code, diverges }, may_borrow) = (self.expression(&init.expr)?, self.may_borrow(&init.expr));
+        let (Traced { code, diverges }, borrow) = (self.expression(&init.expr)?, self.borrow(&init.expr));
         let Some((keyword, otherwise)) = &init.diverge else {
-            return Ok(Traced { code: self.bind(&local.pat, Some(code), may_borrow)?, diverges });
+            return Ok(Traced { code: self.bind(&local.pat, Some(code), borrow)?, diverges });
         };
 
         // The `else` is written first, where it cannot see the new variables.
         let (otherwise, name) = (self.value(otherwise)?, self.temporary("otherwise"));
-        let (bindings, test) = self.bind_if_fits(&local.pat, code, may_borrow)?;
+        let Fit { bindings, test, .. } = self.bind_if_fits(&local.pat, code, borrow)?;
         let branch = tracer(keyword.span, "branch", &[&test, &quote!(::vulp::__private::unit), &quote!(#name)]);
         Ok(Traced { code: quote!(let #name = || #otherwise; #bindings #branch), diverges })
     }
@@ -75,10 +76,10 @@ impl Twin {
         for value in &values.elems {
             let (name, traced) = (self.temporary("part"), self.value(value)?);
             code.extend(quote!(let #name = #traced;));
-            parts.push((quote!(#name), self.may_borrow(value)));
+            parts.push((quote!(#name), self.borrow(value)));
         }
-        for (pattern, (value, may_borrow)) in patterns.elems.iter().zip(parts) {
-            code.extend(self.bind(pattern, Some(value), may_borrow)?);
+        for (pattern, (value, borrow)) in patterns.elems.iter().zip(parts) {
+            code.extend(self.bind(pattern, Some(value), borrow)?);
         }
         Ok(code)
     }

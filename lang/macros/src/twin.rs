@@ -1,11 +1,12 @@
 //! The state of one function's translation into its twin.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Ident, ItemFn, Lifetime, Path, Result};
 
-use crate::pattern::{coerced, holds_reference};
+use crate::borrow::Borrow;
+use crate::pattern::coerced;
 use crate::signature::parameters;
 
 /// The twin's code for an expression, and whether Rust knows that its end is never reached.
@@ -21,6 +22,12 @@ impl From<TokenStream> for Traced {
 }
 
 impl Traced {
+    /// The same code, with `statements` before it.
+    pub(crate) fn after(self, statements: &TokenStream) -> Self {
+        let code = self.code;
+        Self { code: quote!({ #statements; #code }), ..self }
+    }
+
     /// Runs `action`, and then stops tracing the enclosing closure. To rustc this diverges, as the original does.
     pub(crate) fn diverging(span: Span, action: TokenStream) -> Self {
         Self { code: quote_spanned!(span=> { #action; return ::vulp::__private::never(); }), diverges: true }
@@ -40,23 +47,20 @@ pub(crate) struct JumpTarget {
 pub(crate) struct Twin {
     /// The variables in scope. Any other path is a constant.
     pub locals: Vec<Ident>,
-    /// Whether each of those may be a reference, or a tuple that holds one.
-    borrows: Vec<bool>,
+    /// Which references each of those may be.
+    borrows: Vec<Borrow>,
     pub targets: Vec<JumpTarget>,
     /// The device functions that it calls.
     pub callees: Vec<Path>,
     /// Whether the body has a `use`, without which `callees` may not resolve.
     pub has_imports: bool,
+    /// The names of the methods that it calls.
+    pub probed: Vec<Ident>,
     temporaries: usize,
 }
 
 pub(crate) fn hidden(name: &str) -> Ident {
     Ident::new(&format!("__{name}"), Span::mixed_site())
-}
-
-/// The name of a method's twin.
-pub(crate) fn twin_name(method: &Ident) -> Ident {
-    format_ident!("{}_in_kernel", method, span = method.span())
 }
 
 pub(crate) fn is_capitalised(name: &Ident) -> bool {
@@ -75,26 +79,26 @@ impl Twin {
         hidden(&format!("{name}{}", self.temporaries))
     }
 
-    pub(crate) fn declare(&mut self, name: &Ident, may_borrow: bool) {
-        self.borrows.resize(self.locals.len(), false);
-        self.borrows.push(may_borrow);
+    pub(crate) fn declare(&mut self, name: &Ident, borrow: Borrow) {
+        self.borrows.resize(self.locals.len(), Borrow::None);
+        self.borrows.push(borrow);
         self.locals.push(name.clone());
     }
 
-    /// `None` if there is no such variable.
-    pub(crate) fn local_may_borrow(&self, name: &Ident) -> Option<bool> {
-        self.locals.iter().rposition(|local| local == name).map(|place| self.borrows[place])
+    pub(crate) fn local_borrow(&self, name: &Ident) -> Borrow {
+        self.locals.iter().rposition(|local| local == name).map_or(Borrow::None, |place| self.borrows[place])
     }
 
     /// The body of `function`, given the code for each of its arguments.
     pub(crate) fn function(&mut self, function: &ItemFn, arguments: &[TokenStream]) -> Result<TokenStream> {
         let bind = |(parameter, argument): (&syn::PatType, &TokenStream)| {
-            self.bind(&parameter.pat, Some(coerced(&parameter.ty, argument.clone())), holds_reference(&parameter.ty))
+            self.bind(&parameter.pat, Some(coerced(&parameter.ty, argument.clone())), Borrow::of(&parameter.ty))
         };
         let bindings = parameters(function).zip(arguments).map(bind).collect::<Result<Vec<_>>>()?;
         let (body, exit) = (self.block(&function.block)?.code, hidden("return"));
         let body = tracer(function.sig.ident.span(), "function", &[&quote!(|#exit| { #(#bindings)* #body })]);
-        Ok(quote!({ use ::vulp::__private::implicit::*; #body }))
+        let probes = self.probes();
+        Ok(quote!({ use ::vulp::__private::implicit::*; #probes #body }))
     }
 
     /// Code that mentions a constant of each callee. A function that reaches itself makes those a cycle.

@@ -1,36 +1,82 @@
-//! How a twin finds a method or an associated function.
+//! How a twin finds a method or an associated function. [`proof`](super::proof) then shows that it is the host's.
 //!
-//! `x.f(a)` becomes `methods(x).f_in_kernel(receiver(x), a)`, and `T::f(a)` becomes `T::__methods().f_in_kernel(a)`.
-//! Rust's own search then takes the first of these, in the order that it does for the original:
+//! `#[device]` gives a function `f` of an `impl` or a trait two *selectors*, which call its twin. They sit beside `f`,
+//! so they are visible and in scope exactly where it is, and Rust's own search chooses among them.
 //!
-//! 1. A method of [`Methods<T>`]. Those stand for the inherent methods of numbers and slices.
-//! 2. A `&self` method of `T`, to which that dereferences. `#[device]` puts one beside each method of an `impl` or trait,
-//!    so it is visible and in scope exactly where the original is.
-//! 3. A `&mut self` method of the traits here, which stand for the standard library's and vulp's.
-
-#![allow(clippy::wrong_self_convention, reason = "the names are those of the originals, and `self` only finds them")]
+//! - `x.f(a)` calls `f_in_kernel` on a blank value of `x`'s type, or on a reference to one. That selector takes `self`
+//!   as `f` does, since Rust tries `self`, `&self` and `&mut self` in an order that depends on the receiver.
+//! - `T::f(a)` calls `f_in_kernel_by_path` on a [`Methods<T>`]. Rust prefers an inherent function there whatever its
+//!   `self`, so these selectors all take `&self`.
+//!
+//! Only the standard library can give a number an inherent method. So the selectors of those are on a [`Holder`] of the
+//! number, which the search reaches just before the number itself.
 
 use std::cell::OnceCell;
+use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use super::{Ref, Val, constant, ops, read, refer};
-use crate::types::{Data, Number};
+use super::{Ref, Val, read, refer};
+use crate::Float;
+use crate::types::Data;
 
 /// The traits that a twin needs in scope.
 pub mod implicit {
-    pub use super::super::NotBorrowed as _;
+    pub use super::super::methods::{
+        EuclideanMethods as _, FloatFunctions as _, FloatMethods as _, IntegerMethods as _, OrderMethods as _,
+        SignMethods as _, SignedMethods as _, UnsignedMethods as _,
+    };
     pub use super::super::ops::LeftFirst as _;
-    pub use super::{NumberMethods as _, Owner as _, ValueMethods as _};
+    #[cfg(feature = "half")]
+    pub use super::super::short_floats::ShortFloatMethods as _;
+    pub use super::super::standard::{CloneMethods as _, IntoMethods as _, OrdMethods as _, StandardFunctions as _};
+    pub use super::super::{NotBorrowed as _, SliceMethods as _};
+    pub use super::{NotFloat as _, Owner as _};
 }
 
-/// It holds a `T` of zeros, which is there only to have methods called on it.
+/// A type that has a value of zeros, which is there only to have selectors called on it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used as a value in a kernel",
+    note = "values are numbers, `bool`, structs and enums with `#[device]`, and tuples and arrays of them"
+)]
+pub trait Blank: 'static {
+    fn blank() -> Box<Self>;
+}
+
+impl<T: Data> Blank for T {
+    fn blank() -> Box<T> {
+        T::__blank()
+    }
+}
+
+impl<T: Data> Blank for [T] {
+    fn blank() -> Box<[T]> {
+        Box::default()
+    }
+}
+
+/// What stands just before a `Held` in Rust's search for a method.
+pub trait Holder {
+    type Held;
+}
+
+macro_rules! holders {
+    ($($holder:ty),*) => {$(
+        impl<T> Holder for $holder {
+            type Held = T;
+        }
+    )*};
+}
+
+holders!(&T, &mut T, Box<T>, Methods<T>);
+
+/// The receiver of `T`'s selectors, for a call by path.
 pub struct Methods<T: ?Sized>(OnceCell<Box<T>>);
 
 impl<T: Data> Deref for Methods<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        self.0.get_or_init(|| Box::new(blank()))
+        self.0.get_or_init(T::__blank)
     }
 }
 
@@ -41,15 +87,6 @@ impl<T: Data> DerefMut for Methods<T> {
     }
 }
 
-/// The `self` of a twin.
-pub fn blank<T: Data>() -> T {
-    T::__unflatten(&mut || 0)
-}
-
-pub fn methods<T: ?Sized>(_: Val<T>) -> Methods<T> {
-    T::__methods()
-}
-
 /// A trait, so that `Vector::__methods()` can leave out the type's arguments as `Vector::splat(x)` does.
 pub trait Owner {
     fn __methods() -> Methods<Self> {
@@ -58,6 +95,78 @@ pub trait Owner {
 }
 
 impl<T: ?Sized> Owner for T {}
+
+/// The receiver of the selectors for `Float::f(x)`. It does not dereference, so `T` can be inferred from the call.
+pub struct AnyFloat<T>(pub(crate) PhantomData<T>);
+
+impl<T: Float> Holder for AnyFloat<T> {
+    type Held = T;
+}
+
+/// The macros cannot tell whether `Float` in a path is vulp's trait or a type, so both have `__float_methods`.
+pub trait NotFloat {
+    fn __float_methods() -> Methods<Self> {
+        Self::__methods()
+    }
+}
+
+/// How a method takes `self`, or what its receiver is.
+pub trait Mode {
+    type Of<T: ?Sized + 'static>: ?Sized;
+}
+
+/// The mode of a receiver.
+pub trait ReceiverMode: Mode {
+    type Selecting<'a, T: Blank + ?Sized>;
+
+    fn selecting<T: Blank + ?Sized>(room: &mut Option<Box<T>>) -> Self::Selecting<'_, T>;
+}
+
+pub struct ByValue;
+pub struct ByReference;
+pub struct ByMutable;
+/// A reference whose syntax does not tell whether it is mutable.
+pub struct ByEither;
+
+macro_rules! modes {
+    ($($mode:ident: $of:ty, $selecting:ty, |$room:tt| $make:expr;)*) => {$(
+        impl Mode for $mode {
+            type Of<T: ?Sized + 'static> = $of;
+        }
+
+        impl ReceiverMode for $mode {
+            type Selecting<'a, T: Blank + ?Sized> = $selecting;
+
+            fn selecting<T: Blank + ?Sized>($room: &mut Option<Box<T>>) -> Self::Selecting<'_, T> {
+                $make
+            }
+        }
+    )*};
+}
+
+modes! {
+    ByValue: T, Box<T>, |_| T::blank();
+    ByReference: &'static T, &'a T, |room| room.insert(T::blank());
+    ByMutable: &'static mut T, &'a mut T, |room| room.insert(T::blank());
+    ByEither: &'static mut T, &'a mut T, |room| room.insert(T::blank());
+}
+
+/// The receiver of a method call: a `T` in the mode `M`.
+pub struct Subject<T: ?Sized, M>(Option<Box<T>>, PhantomData<M>);
+
+pub fn subject<T: ?Sized, M>(_: Val<T>) -> Subject<T, M> {
+    Subject(None, PhantomData)
+}
+
+impl<T: ?Sized, M: ReceiverMode> Subject<T, M> {
+    /// What to call a selector on.
+    pub fn selecting(&mut self) -> M::Selecting<'_, T>
+    where
+        T: Blank,
+    {
+        M::selecting(&mut self.0)
+    }
+}
 
 /// Rust's auto-ref.
 pub trait Receiver<As: ?Sized> {
@@ -81,65 +190,4 @@ impl<T: ?Sized> Receiver<Ref<T>> for T {
 #[track_caller]
 pub fn receiver<T: Receiver<As> + ?Sized, As: ?Sized>(place: Val<T>) -> Val<As> {
     T::pass(place)
-}
-
-macro_rules! number_methods {
-    ($($name:ident($x:ident: $from:ty) -> $to:ty $body:block)*) => {
-        pub trait NumberMethods: Number {$(
-            #[track_caller]
-            fn $name(&mut self, $x: Val<$from>) -> Val<$to> $body
-        )*}
-    };
-}
-
-number_methods! {
-    abs_in_kernel(x: Self) -> Self { x.abs() }
-    signum_in_kernel(x: Self) -> Self { x.signum() }
-    from_f32_in_kernel(x: f32) -> Self { x.cast_to() }
-    from_f64_in_kernel(x: f64) -> Self { x.cast_to() }
-    to_f32_in_kernel(x: Self) -> f32 { x.cast_to() }
-    to_f64_in_kernel(x: Self) -> f64 { x.cast_to() }
-}
-
-impl<T: Number> NumberMethods for T {}
-
-pub trait ValueMethods: Data + Sized {
-    #[track_caller]
-    fn from_in_kernel<U>(&mut self, value: Val<U>) -> Val<Self>
-    where
-        Self: ops::From<U> + From<U>,
-    {
-        ops::From::from(value)
-    }
-
-    #[track_caller]
-    fn into_in_kernel<U: ops::From<Self>>(&mut self, value: Val<Self>) -> Val<U>
-    where
-        Self: Into<U>,
-    {
-        ops::From::from(value)
-    }
-
-    /// Any other `clone` may do more than copy.
-    #[track_caller]
-    fn clone_in_kernel(&mut self, value: Val<Ref<Self>>) -> Val<Self>
-    where
-        Self: Copy,
-    {
-        read(value.pointee())
-    }
-
-    fn default_in_kernel(&mut self) -> Val<Self>
-    where
-        Self: Default,
-    {
-        default()
-    }
-}
-
-impl<T: Data> ValueMethods for T {}
-
-/// `Default::default()`. It has no arguments, so the host computes it.
-pub fn default<T: Data + Default>() -> Val<T> {
-    constant(&T::default())
 }

@@ -4,24 +4,27 @@ use vulp_compiler::ir::OpKind;
 
 use super::control::check_about;
 use super::operators::by_type;
+use super::ops::Primitive;
 use super::{
-    Methods, Val, build, equal, greater, less, less_or_equal, literal, not_equal, read, tuple, unit, variable, write,
+    OfNumber, Val, build, equal, greater, less, less_or_equal, literal, not_equal, read, tuple, unit, variable, write,
 };
 use super::{node::Node, repeat_while, tracer::with};
 use crate::Float;
-use crate::types::{Integer, Number, Scalar, Signed, Unsigned};
+use crate::types::{Euclidean, Integer, Number, Scalar, Signed, Unsigned};
 
 #[track_caller]
 pub(super) fn select<T: Scalar>(condition: Val<bool>, then: Val<T>, otherwise: Val<T>) -> Val<T> {
     build([condition.id(), then.id(), otherwise.id()], |b, [condition, x, y]| b.select(condition, x, y))
 }
 
-/// Defines methods that kernels can call. They take `self` by value, and give their ops the caller's place.
+/// Defines methods of `Val`, and a trait of their selectors, for the types that have those methods on the host.
+///
+/// They take `self` by value, and give their ops the caller's place.
 macro_rules! methods {
-    (impl<$t:ident: $bound:ident $(+ $more:ident)*> {
+    (trait $selectors:ident<$($on_host:ident)and+>; impl<$t:ident: $bound:ident $(+ $more:ident)*> {
         $($name:ident($($parameters:tt)*) -> $result:ty $body:block)*
     }) => {
-        #[vulp_macros::methods]
+        #[vulp_macros::methods($selectors<$t: $($on_host +)+>, OfNumber<$t>)]
         impl<$t: $bound $(+ $more)*> Val<$t> {$(
             #[track_caller]
             pub fn $name($($parameters)*) -> $result $body
@@ -30,12 +33,17 @@ macro_rules! methods {
 }
 
 macro_rules! unary_ops {
-    ($result:ty: $($name:ident $kind:ident),*) => {
-        methods!(impl<T: Float> { $($name(self) -> $result { self.unary(OpKind::$kind) })* });
+    ($($result:ty: $($name:ident $kind:ident),*;)*) => {
+        methods! {
+            trait FloatFunctions<Float>;
+            impl<T: Float> { $($($name(self) -> $result { self.unary(OpKind::$kind) })*)* }
+        }
     };
 }
 
+// Integers have these from `Ord`.
 methods! {
+    trait OrderMethods<Float>;
     impl<T: Number> {
         min(self, other: Self) -> Self { self.binary(by_type::<T, _>(OpKind::MinNumF, OpKind::MinSI, OpKind::MinUI), other) }
         max(self, other: Self) -> Self { self.binary(by_type::<T, _>(OpKind::MaxNumF, OpKind::MaxSI, OpKind::MaxUI), other) }
@@ -45,7 +53,12 @@ methods! {
             check_about(less_or_equal(min, max), message, ["min", "max"], [min, max]);
             select(less(self, min), min, select(greater(self, max), max, self))
         }
+    }
+}
 
+methods! {
+    trait EuclideanMethods<Euclidean>;
+    impl<T: Number> {
         rem_euclid(self, divisor: Self) -> Self {
             let remainder = self % divisor;
             select(less(remainder, Self::from_small(0)), remainder + divisor.abs(), remainder)
@@ -59,21 +72,32 @@ methods! {
     }
 }
 
-/// The host has these only on some types, so kernels reach them through [`Methods`] for those, and otherwise through
-/// [`NumberMethods`](super::dispatch::NumberMethods).
+methods! {
+    trait SignMethods<Signed>;
+    impl<T: Number> {
+        abs(self) -> Self {
+            if T::IS_SIGNED { self.unary(if T::IR_TYPE.is_float() { OpKind::AbsF } else { OpKind::AbsI }) } else { self }
+        }
+
+        signum(self) -> Self {
+            let (zero, one) = (Self::from_small(0), Self::from_small(1));
+            if T::IR_TYPE.is_float() {
+                return select(self.unary(OpKind::IsNan), self, one.binary(OpKind::CopySign, self));
+            }
+            greater(self, zero).cast_to::<T>() - less(self, zero).cast_to()
+        }
+    }
+}
+
 impl<T: Number> Val<T> {
     #[track_caller]
-    pub fn abs(self) -> Self {
-        if T::IS_SIGNED { self.unary(if T::IR_TYPE.is_float() { OpKind::AbsF } else { OpKind::AbsI }) } else { self }
+    pub fn from_f32(value: Val<f32>) -> Self {
+        value.cast_to()
     }
 
     #[track_caller]
-    pub fn signum(self) -> Self {
-        let (zero, one) = (Self::from_small(0), Self::from_small(1));
-        if T::IR_TYPE.is_float() {
-            return select(self.unary(OpKind::IsNan), self, one.binary(OpKind::CopySign, self));
-        }
-        greater(self, zero).cast_to::<T>() - less(self, zero).cast_to()
+    pub fn to_f32(self) -> Val<f32> {
+        self.cast_to()
     }
 
     #[track_caller]
@@ -115,25 +139,16 @@ impl<T: Number> Val<T> {
     }
 }
 
-impl<T: Signed> Methods<T> {
-    #[track_caller]
-    pub fn abs_in_kernel(&self, x: Val<T>) -> Val<T> {
-        x.abs()
-    }
-
-    #[track_caller]
-    pub fn signum_in_kernel(&self, x: Val<T>) -> Val<T> {
-        x.signum()
-    }
+unary_ops! {
+    Self: sin Sin, cos Cos, tan Tan, asin Asin, acos Acos, atan Atan;
+    Self: sinh Sinh, cosh Cosh, tanh Tanh, asinh Asinh, acosh Acosh, atanh Atanh;
+    Self: exp Exp, exp2 Exp2, exp_m1 ExpM1, ln Log, log2 Log2, log10 Log10, ln_1p Log1p, sqrt Sqrt, cbrt Cbrt;
+    Self: floor Floor, ceil Ceil, trunc Trunc, round Round, round_ties_even RoundEven;
+    Val<bool>: is_nan IsNan, is_infinite IsInf, is_finite IsFinite;
 }
 
-unary_ops!(Self: sin Sin, cos Cos, tan Tan, asin Asin, acos Acos, atan Atan);
-unary_ops!(Self: sinh Sinh, cosh Cosh, tanh Tanh, asinh Asinh, acosh Acosh, atanh Atanh);
-unary_ops!(Self: exp Exp, exp2 Exp2, exp_m1 ExpM1, ln Log, log2 Log2, log10 Log10, ln_1p Log1p, sqrt Sqrt, cbrt Cbrt);
-unary_ops!(Self: floor Floor, ceil Ceil, trunc Trunc, round Round, round_ties_even RoundEven);
-unary_ops!(Val<bool>: is_nan IsNan, is_infinite IsInf, is_finite IsFinite);
-
 methods! {
+    trait FloatMethods<Float>;
     impl<T: Float> {
         atan2(self, x: Self) -> Self { self.binary(OpKind::Atan2, x) }
         powf(self, exponent: Self) -> Self { self.binary(OpKind::Pow, exponent) }
@@ -164,6 +179,7 @@ methods! {
 }
 
 methods! {
+    trait IntegerMethods<Integer and Primitive>;
     impl<T: Integer> {
         wrapping_add(self, other: Self) -> Self { self + other }
         wrapping_sub(self, other: Self) -> Self { self - other }
@@ -186,6 +202,7 @@ methods! {
 }
 
 methods! {
+    trait SignedMethods<Integer and Signed>;
     impl<T: Integer + Signed> {
         wrapping_abs(self) -> Self { self.abs() }
         unsigned_abs(self) -> Val<T::Unsigned> { self.abs().cast_to() }
@@ -193,6 +210,7 @@ methods! {
 }
 
 methods! {
+    trait UnsignedMethods<Unsigned>;
     impl<T: Unsigned> {
         div_ceil(self, divisor: Self) -> Self { self / divisor + not_equal(self % divisor, Self::from_small(0)).cast_to() }
 

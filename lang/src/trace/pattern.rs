@@ -5,8 +5,8 @@ use vulp_compiler::ir::{FloatPredicate, Flow, IntPredicate, OpKind, Type, Value}
 use super::methods::select;
 use super::node::Node;
 use super::tracer::here;
-use super::{Val, branch, equal, less, literal};
-use crate::types::Data;
+use super::{Val, branch, constant, equal, less, literal, read, repeat_while, variable, write};
+use crate::types::{Data, Shape};
 
 /// Whether `value` fits a pattern that is a literal or a constant.
 #[track_caller]
@@ -16,6 +16,17 @@ pub fn fits<T: Data>(value: Val<T>, constant: Val<T>) -> Val<bool> {
         let same = same(&mut tracer.flow, &value, &constant);
         tracer.add(Node::Scalar(same))
     })
+}
+
+/// Whether `value` fits `Name {}` or `Name { .. }`, as `pattern` tells on the host. It may name a struct or a variant.
+#[track_caller]
+pub fn fits_name<T: Data>(value: Val<T>, pattern: fn(&T) -> bool) -> Val<bool> {
+    if let Shape::Group(_) = T::__shape() {
+        return literal(true);
+    }
+    let mut variants = (0..).map(|number| T::__unflatten(&mut || number));
+    let variant = variants.find(pattern).expect("the pattern names a variant");
+    fits(value, constant(&variant))
 }
 
 fn same(b: &mut Flow, left: &Node, right: &Node) -> Value {
@@ -50,6 +61,19 @@ impl<T, const N: usize> Array for [T; N] {
 /// The element of an array that has `count` others before it, or else after it.
 pub fn array_item<A: Array>(array: Val<A>, count: usize, from_end: bool) -> Val<A::Item> {
     array.part(if from_end { A::LENGTH - 1 - count } else { count })
+}
+
+/// Runs a guard up to `ways` times, until it holds. Rust runs it once for each way that the pattern fits.
+#[track_caller]
+pub fn guarded(ways: Val<u32>, guard: impl FnOnce() -> Val<bool>) -> Val<bool> {
+    let ways_left = variable(ways);
+    let holds = variable(literal(false));
+    let goes_on = || less(literal(0), read(ways_left)) & !read(holds);
+    repeat_while(goes_on, || {
+        write(holds, guard());
+        write(ways_left, read(ways_left) - literal(1))
+    });
+    read(holds)
 }
 
 /// A match of more arms is a tree, since a chain nests a level deeper for each.

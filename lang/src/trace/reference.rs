@@ -3,9 +3,10 @@
 use std::marker::PhantomData;
 use std::rc::Rc;
 
-use super::Val;
 use super::node::Node;
 use super::tracer::with;
+use super::{ByValue, Subject, Val, subject};
+use crate::types::Scalar;
 
 /// Stands for `&T` or `&mut T`. It is not `Data`, so nothing can copy what it refers to by mistake.
 pub struct Ref<T: ?Sized>(PhantomData<fn(&T)>);
@@ -63,10 +64,31 @@ impl<T: ?Sized> Val<Ref<T>> {
     pub fn lend<P>(self, part: Val<P>) -> Val<Ref<P>> {
         refer(part)
     }
+
+    /// `self` as the receiver of a method. The syntax says that a reference there has the mode `M`.
+    pub fn as_subject<M>(self) -> Subject<T, M> {
+        subject(self.pointee())
+    }
+
+    /// Compiles only if an operator on `self` and `_other` is the standard library's, which looks through references.
+    pub fn beside<U: OperandByReference>(self, _other: Val<U>)
+    where
+        T: OperandByReference,
+    {
+    }
 }
 
+#[diagnostic::on_unimplemented(
+    message = "kernels cannot use an operator on `{Self}` with a reference on either side",
+    note = "the host would call an `impl` for references, which cannot have `#[device]`; write `*a + *b`"
+)]
+pub trait OperandByReference {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Scalar> OperandByReference for T {}
+
 /// The same methods for what is not a reference. Inherent ones come first, which makes this Rust's auto-deref.
-pub trait NotBorrowed: Sized {
+pub trait NotBorrowed<T: ?Sized>: Sized {
     fn pointee(self) -> Self {
         self
     }
@@ -74,6 +96,14 @@ pub trait NotBorrowed: Sized {
     fn lend<P>(self, part: Val<P>) -> Val<P> {
         part
     }
+
+    fn as_subject<M>(self) -> Subject<T, ByValue>;
+
+    fn beside<U>(self, _other: Val<U>) {}
 }
 
-impl<T: ?Sized> NotBorrowed for Val<T> {}
+impl<T: ?Sized> NotBorrowed<T> for Val<T> {
+    fn as_subject<M>(self) -> Subject<T, ByValue> {
+        subject(self)
+    }
+}

@@ -8,12 +8,15 @@ use super::control::check_about;
 use super::node::Node;
 use super::tracer::{here, with};
 use super::value::zeros;
+use super::{ByMutable, ByReference, ByValue, Called, Methods, OfSlice, Skip, Unbeaten};
 use super::{Ref, Val, count, equal, literal, read, writable, write};
 use crate::types::Data;
 
 #[diagnostic::on_unimplemented(message = "kernels can index and iterate over only slices and arrays, not `{Self}`")]
 pub trait Sequence {
     type Item: Data;
+    /// What Rust looks for a method on, before it looks on the slice.
+    type Whole;
 
     fn as_slice(sequence: Val<Self>) -> Val<[Self::Item]> {
         with(|tracer| match tracer.node(sequence.id()) {
@@ -25,10 +28,12 @@ pub trait Sequence {
 
 impl<T: Data> Sequence for [T] {
     type Item = T;
+    type Whole = Skip;
 }
 
 impl<T: Data, const N: usize> Sequence for [T; N] {
     type Item = T;
+    type Whole = Self;
 }
 
 /// `&sequence[..]`.
@@ -110,7 +115,6 @@ pub fn subslice<S: Sequence + ?Sized>(
     })
 }
 
-#[vulp_macros::methods]
 impl<S: Sequence + ?Sized> Val<S> {
     #[track_caller]
     pub fn len(self) -> Val<usize> {
@@ -126,30 +130,76 @@ impl<S: Sequence + ?Sized> Val<S> {
     pub fn is_empty(self) -> Val<bool> {
         equal(self.len(), literal(0))
     }
+}
+
+/// The selectors for slices, which Rust's search reaches from an array or a vector `S` too.
+pub trait SliceMethods {
+    #[track_caller]
+    fn len_in_kernel<S: Sequence + ?Sized>(&self, sequence: Val<Ref<S>>) -> Called<usize, (), OfSlice<S, ByMutable>> {
+        Called::new(sequence.pointee().len())
+    }
 
     #[track_caller]
-    pub fn swap(sequence: Val<Ref<S>>, a: Val<usize>, b: Val<usize>) -> Val<()> {
+    fn is_empty_in_kernel<S: Sequence + ?Sized>(
+        &self,
+        sequence: Val<Ref<S>>,
+    ) -> Called<bool, (), OfSlice<S, ByMutable>> {
+        Called::new(sequence.pointee().is_empty())
+    }
+
+    #[track_caller]
+    fn swap_in_kernel<S: Sequence + ?Sized>(
+        &self,
+        sequence: Val<Ref<S>>,
+        a: Val<usize>,
+        b: Val<usize>,
+    ) -> Changed<S, (usize, usize)> {
         let sequence = writable(sequence).pointee();
         let (a, b) = (index(sequence, a), index(sequence, b));
         let first = read(a);
         write(a, read(b));
-        write(b, first)
+        Called::new(write(b, first))
     }
 
     #[track_caller]
-    pub fn fill(sequence: Val<Ref<S>>, value: Val<S::Item>) -> Val<()>
+    fn fill_in_kernel<S: Sequence + ?Sized>(&self, sequence: Val<Ref<S>>, value: Val<S::Item>) -> Changed<S, (S::Item,)>
     where
         S::Item: Copy,
     {
         let slice = borrow(writable(sequence).pointee());
-        count(literal(0), slice.len(), |k| write(index_inside(slice, k), value))
+        Called::new(count(literal(0), slice.len(), |k| write(index_inside(slice, k), value)))
     }
 
     #[track_caller]
-    pub fn copy_from_slice(sequence: Val<Ref<S>>, source: impl IntoSlice<Item = S::Item>) -> Val<()> {
+    fn copy_from_slice_in_kernel<S: Sequence + ?Sized>(
+        &self,
+        sequence: Val<Ref<S>>,
+        source: impl IntoSlice<Item = S::Item>,
+    ) -> Changed<S, (&'static [S::Item],)> {
         let (to, from) = (borrow(writable(sequence).pointee()), source.into_slice());
         let (lengths, message) = ([from.len(), to.len()], "`copy_from_slice` was given a slice of another length");
         check_about(equal(lengths[0], lengths[1]), message, ["source", "destination"], lengths);
-        count(literal(0), lengths[0].min(lengths[1]), |k| write(index_inside(to, k), read(index_inside(from, k))))
+        let copy = |k| write(index_inside(to, k), read(index_inside(from, k)));
+        Called::new(count(literal(0), lengths[0].min(lengths[1]), copy))
+    }
+}
+
+impl<T> SliceMethods for [T] {}
+
+/// A call that changes the slice of `S`, with the further arguments `A`.
+type Changed<S, A> = Called<(), A, OfSlice<S, ByReference>>;
+
+/// A call of a function of `[T]` by its path.
+type Asked<T, R> = Called<R, (&'static [T],), Unbeaten<ByValue>>;
+
+impl<T: Data> Methods<[T]> {
+    #[track_caller]
+    pub fn len_in_kernel_by_path(&self, _host: impl Sized, slice: impl IntoSlice<Item = T>) -> Asked<T, usize> {
+        Called::new(slice.into_slice().len())
+    }
+
+    #[track_caller]
+    pub fn is_empty_in_kernel_by_path(&self, _host: impl Sized, slice: impl IntoSlice<Item = T>) -> Asked<T, bool> {
+        Called::new(slice.into_slice().is_empty())
     }
 }

@@ -92,6 +92,24 @@ pub fn literal<T: Scalar>(value: T) -> Val<T> {
     with(|tracer| tracer.add(constant_node(&value)))
 }
 
+/// The types that a literal of type `L` may have, when it is cast to `Self`. `K` is `u8` for an integer, and `f32` for a float.
+pub trait CastOfLiteral<K, L> {}
+
+macro_rules! casts_of_literals {
+    ($own:ty, $other:ty: $($ty:ty)*) => {$(
+        impl CastOfLiteral<$own, $ty> for $ty {}
+        impl<L> CastOfLiteral<$other, L> for $ty {}
+    )*};
+}
+
+casts_of_literals!(u8, f32: i8 u8 i16 u16 i32 u32 i64 u64 isize usize);
+casts_of_literals!(f32, u8: f32 f64);
+
+/// A literal that is then cast to `T`. It has that type itself, if both are integers or both are floats.
+pub fn literal_for_cast<K, T: CastOfLiteral<K, L>, L: Scalar>(_cast: PhantomData<T>, value: L) -> Val<L> {
+    literal(value)
+}
+
 /// The types that a `const` or `static` may have.
 #[diagnostic::on_unimplemented(
     message = "a constant of type `{Self}` cannot be used in a kernel",

@@ -1,0 +1,109 @@
+//! Selectors: the functions by which Rust's own search finds a method's twin. See the tracer's module `dispatch`.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::{Generics, Ident, ItemFn, Result, Type, Visibility};
+
+use crate::borrow::Borrow;
+use crate::bounds;
+use crate::signature::{TwinSignature, bare, parameters, twin_lints};
+
+pub(crate) fn twin_name(function: &Ident) -> Ident {
+    format_ident!("__twin_of_{}", function, span = function.span())
+}
+
+pub(crate) fn method_selector(function: &Ident) -> Ident {
+    format_ident!("{}_in_kernel", function, span = function.span())
+}
+
+pub(crate) fn path_selector(function: &Ident) -> Ident {
+    format_ident!("{}_in_kernel_by_path", function, span = function.span())
+}
+
+/// `ty` with every lifetime `'static`, so that a selector can return it.
+fn unborrowed(ty: &Type) -> TokenStream {
+    match bare(ty) {
+        Type::Reference(reference) => {
+            let mutability = &reference.mutability;
+            let pointee = unborrowed(&reference.elem);
+            quote!(&'static #mutability #pointee)
+        }
+        Type::Tuple(tuple) => {
+            let fields = tuple.elems.iter().map(unborrowed);
+            quote!((#(#fields,)*))
+        }
+        ty => quote!(#ty),
+    }
+}
+
+/// Where a function is declared.
+pub(crate) enum Owner<'a> {
+    Impl(&'a Visibility),
+    /// `name` has the trait's generic arguments.
+    Trait {
+        name: &'a TokenStream,
+        is_marked: bool,
+    },
+}
+
+/// The selectors of `function`, whose twin has `generics`. If it has a `receiver`, that is its first parameter.
+pub(crate) fn selectors(
+    function: &ItemFn,
+    generics: &Generics,
+    receiver: Option<Borrow>,
+    owner: &Owner<'_>,
+) -> Result<TokenStream> {
+    let name = &function.sig.ident;
+    let TwinSignature { names, parameters: declared, returned, .. } = TwinSignature::of(function)?;
+    let host_types: Vec<_> = parameters(function).map(|parameter| unborrowed(&parameter.ty)).collect();
+    let passed = bounds::arguments(generics);
+    let conditions = &generics.where_clause;
+    let (visibility, path, origin) = match owner {
+        Owner::Impl(visibility) => (Some(visibility), quote!(Self), quote!(Unbeaten)),
+        Owner::Trait { name, is_marked: true } => (None, quote!(<Self as #name>), quote!(OfTrait)),
+        Owner::Trait { name, is_marked: false } => (None, quote!(<Self as #name>), quote!(Unbeaten)),
+    };
+    let twin = twin_name(name);
+    let result = quote!(#path::#twin::<#(#passed),*>(#(#names),*));
+    let mode = receiver.unwrap_or(Borrow::None).mode();
+    let origin = quote!(::vulp::__private::#origin<#mode>);
+    let lints = twin_lints();
+    let attributes = &function.attrs;
+    let start = quote!(#[doc(hidden)] #lints #(#attributes)* #visibility fn);
+
+    // A trait's function cannot return the proof, since generic callers would not see through its `impl Sized`.
+    let (proof, called) = match owner {
+        Owner::Impl(_) => {
+            (quote!(impl ::core::marker::Sized), quote!(instead_of(__host, Self::#name::<#(#passed),*>, #result)))
+        }
+        Owner::Trait { .. } => (quote!(()), quote!(new(#result))),
+    };
+    let selector = path_selector(name);
+    let mut code = quote! {
+        #start #selector #generics (&self, __host: impl ::core::marker::Sized, #declared)
+            -> ::vulp::__private::Called<#returned, (#(#host_types,)*), #origin, #proof>
+        #conditions
+        {
+            ::vulp::__private::Called::#called
+        }
+    };
+
+    if let Some(receiver) = receiver {
+        let selector = method_selector(name);
+        let further_types = &host_types[1..];
+        let receiver = match receiver {
+            Borrow::None => quote!(self),
+            Borrow::Mutable => quote!(&mut self),
+            Borrow::Shared | Borrow::Either => quote!(&self),
+        };
+        code.extend(quote! {
+            #start #selector #generics (#receiver, #declared)
+                -> ::vulp::__private::Called<#returned, (#(#further_types,)*), #origin>
+            #conditions
+            {
+                ::vulp::__private::Called::new(#result)
+            }
+        });
+    }
+    Ok(code)
+}

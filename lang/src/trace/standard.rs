@@ -1,0 +1,115 @@
+//! The selectors for the standard library's traits, and for the conversions of [`Float`].
+
+#![allow(clippy::wrong_self_convention, reason = "the names are those of the originals, and `self` only selects")]
+
+use std::marker::PhantomData;
+
+use super::{AnyFloat, ByReference, ByValue, Called, OfPrelude, Ref, Unbeaten, Val, constant, ops, read};
+use crate::Float;
+use crate::types::{Data, Number};
+
+pub trait CloneMethods: Data + Clone {
+    /// Any other `clone` may do more than copy.
+    #[track_caller]
+    fn clone_in_kernel(&self, value: Val<Ref<Self>>) -> Called<Self, (), OfPrelude<ByReference>>
+    where
+        Self: Copy,
+    {
+        Called::new(read(value.pointee()))
+    }
+}
+
+impl<T: Data + Clone> CloneMethods for T {}
+
+pub trait IntoMethods: Data + Sized {
+    #[track_caller]
+    fn into_in_kernel<U: ops::From<Self>>(self, value: Val<Self>) -> Called<U, (), OfPrelude<ByValue>> {
+        Called::new(ops::From::from(value))
+    }
+}
+
+impl<T: Data> IntoMethods for T {}
+
+pub trait OrdMethods: Number + Ord {
+    #[track_caller]
+    fn min_in_kernel(self, a: Val<Self>, b: Val<Self>) -> Called<Self, (Self,), Unbeaten<ByValue>> {
+        Called::new(a.min(b))
+    }
+
+    #[track_caller]
+    fn max_in_kernel(self, a: Val<Self>, b: Val<Self>) -> Called<Self, (Self,), Unbeaten<ByValue>> {
+        Called::new(a.max(b))
+    }
+
+    #[track_caller]
+    fn clamp_in_kernel(
+        self,
+        x: Val<Self>,
+        min: Val<Self>,
+        max: Val<Self>,
+    ) -> Called<Self, (Self, Self), Unbeaten<ByValue>> {
+        Called::new(x.clamp(min, max))
+    }
+}
+
+impl<T: Number + Ord> OrdMethods for T {}
+
+/// Each row is a selector, its parameters with their types on the host, its bounds, the original, and the twin's body.
+macro_rules! standard_functions {
+    ($(
+        $name:ident $(<$other:ident>)? ($($parameter:ident: $traced:ty as $host:ty),*) -> $result:ty,
+        [$($bounds:tt)*], $original:expr, $body:expr;
+    )*) => {
+        /// The selectors for calls by path. They take `&mut self`, so that any function with `#[device]` comes first.
+        pub trait StandardFunctions<T> {$(
+            #[track_caller]
+            fn $name<H $(, $other)?>(
+                &mut self,
+                host: H,
+                $($parameter: Val<$traced>),*
+            ) -> Called<$result, ($($host,)*), Unbeaten<ByValue>, impl Sized + use<Self, T, H $(, $other)?>>
+            where
+                $($bounds)*
+            {
+                Called::instead_of(host, $original, $body)
+            }
+        )*}
+    };
+}
+
+standard_functions! {
+    from_in_kernel_by_path<U>(value: U as U) -> T,
+    [T: ops::From<U> + From<U>], <T as From<U>>::from, ops::From::from(value);
+
+    into_in_kernel_by_path<U>(value: T as T) -> U,
+    [T: Into<U>, U: ops::From<T>], <T as Into<U>>::into, ops::From::from(value);
+
+    clone_in_kernel_by_path(value: Ref<T> as &'static T) -> T,
+    [T: Data + Copy], <T as Clone>::clone, read(value.pointee());
+
+    // It has no arguments, so the host computes it.
+    default_in_kernel_by_path() -> T,
+    [T: Data + Default], <T as Default>::default, constant(&T::default());
+
+    min_in_kernel_by_path(a: T as T, b: T as T) -> T, [T: Number + Ord], <T as Ord>::min, a.min(b);
+    max_in_kernel_by_path(a: T as T, b: T as T) -> T, [T: Number + Ord], <T as Ord>::max, a.max(b);
+
+    clamp_in_kernel_by_path(x: T as T, min: T as T, max: T as T) -> T,
+    [T: Number + Ord], <T as Ord>::clamp, x.clamp(min, max);
+
+    from_f32_in_kernel_by_path(x: f32 as f32) -> T, [T: Float], <T as Float>::from_f32, x.cast_to();
+    from_f64_in_kernel_by_path(x: f64 as f64) -> T, [T: Float], <T as Float>::from_f64, x.cast_to();
+    to_f32_in_kernel_by_path(x: T as T) -> f32, [T: Float], <T as Float>::to_f32, x.cast_to();
+    to_f64_in_kernel_by_path(x: T as T) -> f64, [T: Float], <T as Float>::to_f64, x.cast_to();
+}
+
+/// The receiver of the selectors for a path that names the trait, such as `From::from`.
+pub struct AnyType<T>(PhantomData<T>);
+
+pub fn any_type<T>() -> AnyType<T> {
+    AnyType(PhantomData)
+}
+
+impl<T: Data> StandardFunctions<T> for T {}
+impl<T> StandardFunctions<T> for AnyFloat<T> {}
+impl<T> StandardFunctions<T> for AnyType<T> {}

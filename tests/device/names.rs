@@ -1,0 +1,200 @@
+//! A kernel calls what the host calls, whatever a name looks like. What cannot is in `lang/tests/compile_errors/`.
+
+use vulp::prelude::*;
+
+use crate::common::agrees_with_host;
+
+#[test]
+fn an_alias_may_be_called_float_or_number() {
+    type Float = f32;
+    type Number = f64;
+    agrees_with_host!([200, 7], [100, 3], |value: u8, gain: u8| -> (u8, u8, f32) {
+        let single = Float::from(value) * Float::from(gain) / Float::from(255_u8);
+        let double = Number::from(value) * Number::from(gain) / Number::from(255_u8);
+        (single as u8, double as u8, Float::sqrt(Float::from(value)))
+    });
+}
+
+#[test]
+fn a_struct_may_be_called_float() {
+    #[device]
+    struct Float(u32);
+
+    #[device]
+    impl Float {
+        fn abs(self) -> u32 {
+            self.0 + 1
+        }
+    }
+    agrees_with_host!([4], [0], |a: u32, b: u32| -> u32 { Float::abs(Float(a)) });
+}
+
+#[test]
+fn paths_through_the_standard_traits_are_theirs() {
+    agrees_with_host!([-3, 9], [4], |a: i32, b: i32| -> (i32, i64, f64, f32, u8) {
+        let wide: i64 = Into::into(Ord::max(a, b));
+        (Clone::clone(&a), wide, From::from(a), Float::abs(a as f32), Default::default())
+    });
+}
+
+#[test]
+fn a_traits_method_on_an_array_comes_before_the_slices() {
+    #[device]
+    trait BitSet {
+        fn len(&self) -> usize;
+    }
+
+    #[device]
+    impl BitSet for [u32; 2] {
+        fn len(&self) -> usize {
+            (self[0].count_ones() + self[1].count_ones()) as usize
+        }
+    }
+    agrees_with_host!([255], [0, 3], |a: u32, b: u32| -> [usize; 3] {
+        let words = [a, b];
+        [words.len(), words[..].len(), [a, b, a].len()]
+    });
+}
+
+#[test]
+fn a_bounds_method_comes_before_a_built_in_one() {
+    #[device]
+    trait Max: vulp::Number {
+        fn max(self, other: Self) -> Self;
+    }
+
+    #[device]
+    impl Max for f32 {
+        fn max(self, other: f32) -> f32 {
+            if self > other || self.is_nan() { self } else { other }
+        }
+    }
+
+    #[device]
+    fn relu<T: Max>(x: T) -> T {
+        x.max(T::default())
+    }
+    assert!(relu(f32::NAN).is_nan());
+    agrees_with_host!([f32::NAN, -1.0, 2.0], [0.0], |a: f32, b: f32| -> [f32; 3] {
+        [relu(a), a.max(b), <f32 as Max>::max(a, b)]
+    });
+}
+
+#[test]
+fn the_way_that_a_method_takes_self_decides() {
+    #[device]
+    #[derive(Clone, Copy)]
+    struct Counter(u32);
+
+    #[device]
+    impl Counter {
+        fn size(&self) -> u32 {
+            self.0 + 100
+        }
+
+        fn step(&mut self) -> u32 {
+            self.0 += 1;
+            self.0
+        }
+    }
+
+    #[device]
+    trait Measured: Sized {
+        fn size(self) -> u32 {
+            1
+        }
+
+        fn step(&self) -> u32 {
+            2
+        }
+    }
+
+    #[device]
+    impl Measured for Counter {}
+
+    agrees_with_host!([5], [0], |a: u32, b: u32| -> [u32; 6] {
+        let mut counter = Counter(a);
+        let by_value = [counter.size(), counter.step()];
+        let borrowed = &counter;
+        let size = borrowed.size();
+        let lent = &mut counter;
+        let step = lent.step();
+        [by_value[0], by_value[1], size, step, Counter::size(&counter), counter.0]
+    });
+}
+
+#[test]
+fn an_inherent_function_comes_before_a_derived_one() {
+    #[device]
+    #[derive(Clone, Copy, Default)]
+    struct Gain(u32);
+
+    #[device]
+    #[allow(clippy::should_implement_trait)]
+    impl Gain {
+        fn default() -> Self {
+            Self(7)
+        }
+
+        fn clone(&self) -> Self {
+            Self(self.0 + 1)
+        }
+    }
+    agrees_with_host!([5], [0], |a: u32, b: u32| -> [u32; 4] {
+        let gain = Gain(a);
+        [Gain::default().0, <Gain as Default>::default().0, gain.clone().0, Clone::clone(&gain).0]
+    });
+}
+
+#[test]
+fn a_variant_in_braces_is_not_a_struct() {
+    #[device]
+    #[derive(Clone, Copy)]
+    enum Side {
+        Left,
+        Right,
+    }
+    agrees_with_host!([false, true], [0], |a: bool, b: u32| -> u32 {
+        let side = if a { Side::Right {} } else { Side::Left {} };
+        match side {
+            Side::Left { .. } => 1,
+            Side::Right {} => 2,
+        }
+    });
+}
+
+#[test]
+fn a_guard_runs_once_for_each_way_that_its_pattern_fits() {
+    #[device]
+    fn count_to(calls: &mut u32, last: u32) -> bool {
+        *calls += 1;
+        *calls == last
+    }
+    agrees_with_host!([0, 1, 2], [0, 1, 2, 3], |a: u32, last: u32| -> [u32; 4] {
+        let mut plain = 0;
+        #[allow(unreachable_patterns)]
+        let arm = match (a, 1) {
+            (1 | 0..=1, _ | 1) if count_to(&mut plain, last) => 1,
+            _ => 2,
+        };
+        let mut binding = 0;
+        let bound = match (a, 9) {
+            (x, _) | (_, x) if count_to(&mut binding, last) => x,
+            _ => 100,
+        };
+        [plain, arm, binding, bound]
+    });
+}
+
+#[test]
+fn a_literal_takes_its_type_from_a_cast_through_blocks() {
+    agrees_with_host!([1], [0], |a: u32, b: u32| -> (u64, u64, u64, f32, i64) {
+        let complement = (!{
+            let _unused = a;
+            0
+        }) as u64;
+        // Rounding through an f64 would give 1.
+        let tie = const { 1.000_000_059_604_644_775_390_625_000_1 } as f32;
+        (complement, const { 5_000_000_000 } as u64, const { !0 } as u8 as u64, tie, { 3_000_000_000 } as i64)
+    });
+}
