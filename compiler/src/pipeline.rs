@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use crate::emulate::{reduce_precision, roll, soften, split_words};
 use crate::ir::{Flags, Function, OpKind, Type, expand};
 use crate::legalize::{
-    carry_loop_exits, guard_integers, hide_sources, hide_zeros, legalize, narrow_subgroup_ops, swap_floats,
+    bypass_branch_runs, carry_loop_exits, guard_integers, guard_subnormals, hide_sources, hide_zeros, legalize,
+    narrow_subgroup_ops, swap_floats,
 };
 use crate::passes::{
     assume_covered, coarsen, coarsening, contract, converge_barriers, cse, dce, link, merge_branches, narrow_ids,
@@ -39,11 +40,17 @@ pub fn lower(kernel: &Function, shape: LaunchShape, target: &Target, library: &d
     let kernel = if shape.wide { optimize(&kernel)? } else { optimize(&narrow_ids(&kernel)?)? };
     // Once more, so that a repeated `sin` is linked once and a dead one needs no library.
     let kernel = dce(&cse(&simplify_and_unroll(&assume_covered(&kernel, shape.covered)?)?)?)?;
-    let kernel = simplify(&link(&hide_sources(&contract(kernel)?)?, target, library)?)?;
+    let kernel = guard_subnormals(hide_sources(&contract(kernel)?)?, target, library)?;
+    let kernel = simplify(&link(&kernel, target, library)?)?;
     let kernel = optimize(&legalize(&kernel, target, library)?)?;
     // `sin` and `cos` of one value branch alike. Once their branches are one, they share the reduction in it.
     let kernel = merge_branches(&kernel)?.map_or(Ok(kernel), |merged| optimize(&merged))?;
     let kernel = carry_loop_exits(sink(&kernel)?)?;
+    bypass_branch_runs(in_device_types(kernel, target, library)?, target)
+}
+
+/// Hides the zeros of a legal kernel, and emulates the types that the device lacks.
+fn in_device_types(kernel: Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
     // Hiding an f64 takes an `i64`.
     let is_wide = |&value: &_| matches!(kernel.ty(value), Type::F64 | Type::I64);
     let has_wide = || kernel.walk(&kernel.body).flat_map(|op| &op.operands).any(is_wide);

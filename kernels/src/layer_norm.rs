@@ -1,15 +1,19 @@
 //! Layer norm. A row's mean and variance are [sums](crate::sum), so it may be any length.
+//!
+//! Each row is scaled by a power of two, so that nothing overflows, and its mean is found in two parts, so that a large
+//! one does not swamp the differences from it.
 
-use vulp::global_id_2d;
 use vulp::prelude::*;
+use vulp::{global_id_2d, math};
 
 use crate::Result;
 use crate::shape::{check_empty, check_len, rows};
-use crate::tree::{DOT, SUM, fold_rows};
+use crate::tree::{DEVIATIONS, Frame, MAGNITUDE, SQUARES, deviation, fold_in_frames, fold_rows};
 
 /// Sets each row of `y` to `(x - mean) / sqrt(variance + epsilon) * weight + bias`. A row is as long as `weight`.
 ///
-/// The variance is the mean square of `x - mean`, so a large mean does not cancel it.
+/// The mean may be far larger than the differences from it, and their squares need not fit a `T`. A constant row
+/// becomes `bias`, unless `epsilon` is 0. A row with a NaN or an infinity in it becomes NaNs.
 pub fn layer_norm<T: Float>(
     gpu: &Device,
     x: &Buffer<T>,
@@ -21,26 +25,56 @@ pub fn layer_norm<T: Float>(
     let columns = weight.len();
     check_len("layer_norm", "bias", bias.len(), &[columns])?;
     check_len("layer_norm", "y", y.len(), &[x.len()])?;
-    let rows @ 1.. = rows("layer_norm", x.len(), columns)? else { return check_empty(&[x, weight, bias, y]) };
-    let (count, sums) = (T::from_f64(columns as f64), fold_rows::<T, SUM>(gpu, x, x, rows)?);
-    gpu.launch_grid([columns, rows], centre(x, &sums, count, y))?;
-    let mut scales = fold_rows::<T, DOT>(gpu, y, y, rows)?;
-    gpu.launch(rows, scale_from_squares(count, epsilon, &mut scales))?;
-    gpu.launch_grid([columns, rows], rescale(&scales, weight, bias, y))
+    let rows @ 1.. = rows("layer_norm", x.len(), columns)? else { return check_empty(gpu, &[x, weight, bias, y]) };
+    let count = T::from_f64(columns as f64);
+    let mut frames = gpu.scratch(rows)?;
+    y.discard()?;
+
+    let largest = fold_rows::<T, T, MAGNITUDE>(gpu, x, x, rows)?;
+    gpu.launch(rows, centre_on_first(x, columns, &largest, epsilon.abs().sqrt(), &mut frames))?;
+    let sums = fold_in_frames::<T, DEVIATIONS>(gpu, x, &frames)?;
+    gpu.launch(rows, centre_on_mean(&sums, count, &mut frames))?;
+    let sums = fold_in_frames::<T, DEVIATIONS>(gpu, x, &frames)?;
+    gpu.launch(rows, refine_mean(&sums, count, &mut frames))?;
+    let mut factors = fold_in_frames::<T, SQUARES>(gpu, x, &frames)?;
+    gpu.launch(rows, factor_from_squares(&frames, count, epsilon, &mut factors))?;
+    gpu.launch_grid([columns, rows], normalize(x, &frames, &factors, weight, bias, y))
+}
+
+/// Scales both a row and the root of epsilon to 4 at most. Differences from the first element are all exactly zero in a
+/// constant row.
+#[kernel]
+fn centre_on_first<T: Float>(x: &[T], columns: usize, largest: &[T], root_of_epsilon: T, frames: &mut [Frame<T>]) {
+    let row = global_id();
+    // Within these bounds the scale is a normal number, which no device flushes.
+    let size = largest[row].max(root_of_epsilon).max(T::MIN_POSITIVE).min(T::MAX / T::from_f64(4.0));
+    let scale = math::ldexp(T::ONE, -math::frexp(size).1);
+    frames[row] = Frame { scale, centre: x[row * columns] * scale, correction: T::ZERO };
 }
 
 #[kernel]
-fn centre<T: Float>(x: &[T], sums: &[T], count: T, y: &mut [T]) {
-    y[global_id()] = x[global_id()] - sums[global_id_2d().1] / count;
+fn centre_on_mean<T: Float>(sums: &[T], count: T, frames: &mut [Frame<T>]) {
+    let row = global_id();
+    frames[row].centre += sums[row] / count;
 }
 
 #[kernel]
-fn scale_from_squares<T: Float>(count: T, epsilon: T, scales: &mut [T]) {
-    scales[global_id()] = (scales[global_id()] / count + epsilon).sqrt().recip();
+fn refine_mean<T: Float>(sums: &[T], count: T, frames: &mut [Frame<T>]) {
+    frames[global_id()].correction = sums[global_id()] / count;
+}
+
+/// Turns each row's sum of squares into what its deviations are multiplied by.
+#[kernel]
+fn factor_from_squares<T: Float>(frames: &[Frame<T>], count: T, epsilon: T, factors: &mut [T]) {
+    let row = global_id();
+    let scaled = epsilon * frames[row].scale * frames[row].scale;
+    // An epsilon that has underflowed must still keep a constant row from 0 / 0.
+    let scaled = if epsilon > T::ZERO { scaled.max(T::MIN_POSITIVE) } else { scaled };
+    factors[row] = (factors[row] / count + scaled).sqrt().recip();
 }
 
 #[kernel]
-fn rescale<T: Float>(scales: &[T], weight: &[T], bias: &[T], y: &mut [T]) {
+fn normalize<T: Float>(x: &[T], frames: &[Frame<T>], factors: &[T], weight: &[T], bias: &[T], y: &mut [T]) {
     let (column, row) = global_id_2d();
-    y[global_id()] = y[global_id()] * scales[row] * weight[column] + bias[column];
+    y[global_id()] = deviation(x[global_id()], frames[row]) * factors[row] * weight[column] + bias[column];
 }

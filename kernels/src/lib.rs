@@ -1,4 +1,4 @@
-//! Ready-made kernels. They use only what `vulp` offers to every program.
+//! Ready-made kernels.
 //!
 //! Most are functions that take the device and queue their own launches. They return an error if a launch does, or if a
 //! buffer has the wrong length. [`copy`], [`saxpy`] and those of [`random`] are plain kernels: launch one with the
@@ -17,6 +17,7 @@
 
 #![warn(missing_docs)]
 
+mod accumulator;
 mod histogram;
 mod layer_norm;
 mod matmul;

@@ -6,6 +6,7 @@ use vulp::prelude::*;
 use vulp::{Number, group};
 
 use crate::Result;
+use crate::accumulator::{convert, convert_all, is_short_float};
 use crate::shape::{check_empty, check_len};
 
 /// How many columns of `a`, and rows of `b`, a workgroup holds at a time.
@@ -23,6 +24,8 @@ const SMALL_SIDE: usize = 128;
 ///
 /// Products are rounded, and are added in order in runs of 1,024, whose sums are then added in order. So the bits are
 /// the same on every device, flushed subnormals aside. Integers wrap.
+///
+/// `f16` and `bf16` are multiplied and added in `f32`, in a buffer of the size of `c`, and then rounded once.
 pub fn matmul<T: Number>(
     gpu: &Device,
     a: &Buffer<T>,
@@ -34,22 +37,53 @@ pub fn matmul<T: Number>(
     check_len("matmul", "b", b.len(), &[k, n])?;
     check_len("matmul", "c", c.len(), &[m, n])?;
     if k == 0 || c.is_empty() {
-        return check_empty(&[a, b]).and_then(|()| c.fill(.., T::default()));
+        return check_empty(gpu, &[a, b]).and_then(|()| c.fill(.., T::default()));
     }
-    let mut multiply = |method, shape| match method {
-        Method::Tiles(16) => by_tiles::<T, 16>(gpu, a, b, shape, c),
-        Method::Tiles(_) => by_tiles::<T, 8>(gpu, a, b, shape, c),
-        Method::Blocks => by_blocks(gpu, a, b, shape, c),
-    };
+    c.discard()?;
+    if const { !is_short_float::<T>() } {
+        return multiply(gpu, fastest::<T, T>(gpu, [m, k, n])?, a, b, [m, k, n], c);
+    }
+    let mut sums = gpu.scratch::<f32>(c.len())?;
+    multiply(gpu, fastest::<T, f32>(gpu, [m, k, n])?, a, b, [m, k, n], &mut sums)?;
+    gpu.launch(c.len(), round_sums(&sums, c))
+}
+
+#[kernel]
+fn round_sums<T: Number>(sums: &[f32], c: &mut [T]) {
+    c[global_id()] = convert::<f32, T>(sums[global_id()]);
+}
+
+fn fastest<T: Number, A: Number>(gpu: &Device, [m, k, n]: [usize; 3]) -> Result<Method> {
     if m.min(n) < SMALL_SIDE {
-        return multiply(Method::Tiles(8), [m, k, n]);
+        return Ok(Method::Tiles(8));
     }
     let has_blocks = k.is_multiple_of(DEPTH) && n.is_multiple_of(BLOCK);
     let methods = &[Method::Tiles(8), Method::Tiles(16), Method::Blocks][..2 + usize::from(has_blocks)];
-    // A smaller product fits the same buffers.
-    let trial = [m.min(1024), k.min(64), n.min(1024)].map(|side| 1 << side.ilog2());
-    let method = gpu.tune(("matmul", TypeId::of::<T>(), trial), methods, |method| multiply(method, trial))?;
-    multiply(method, [m, k, n])
+    let trial @ [m, k, n] = [m.min(1024), k.min(64), n.min(1024)].map(|side| 1 << side.ilog2());
+    // Trials run at once, even inside a recording, so they have buffers of their own.
+    let mut scratch = None;
+    gpu.tune(("matmul", TypeId::of::<T>(), trial), methods, |method| {
+        let (a, b, c) = match &mut scratch {
+            Some(buffers) => buffers,
+            none => none.insert((gpu.zeros::<T>(m * k)?, gpu.zeros::<T>(k * n)?, gpu.zeros::<A>(m * n)?)),
+        };
+        multiply(gpu, method, a, b, trial, c)
+    })
+}
+
+fn multiply<T: Number, A: Number>(
+    gpu: &Device,
+    method: Method,
+    a: &Buffer<T>,
+    b: &Buffer<T>,
+    shape: [usize; 3],
+    c: &mut Buffer<A>,
+) -> Result<()> {
+    match method {
+        Method::Tiles(16) => by_tiles::<T, A, 16>(gpu, a, b, shape, c),
+        Method::Tiles(_) => by_tiles::<T, A, 8>(gpu, a, b, shape, c),
+        Method::Blocks => by_blocks(gpu, a, b, shape, c),
+    }
 }
 
 #[derive(Clone, Copy, Hash)]
@@ -65,12 +99,12 @@ fn slabs(k: usize) -> impl Iterator<Item = (u32, u32)> {
     (0..k).step_by(SLAB).map(move |start| (start as u32, k.min(start + SLAB) as u32))
 }
 
-fn by_blocks<T: Number>(
+fn by_blocks<T: Number, A: Number>(
     gpu: &Device,
     a: &Buffer<T>,
     b: &Buffer<T>,
     shape: [usize; 3],
-    c: &mut Buffer<T>,
+    c: &mut Buffer<A>,
 ) -> Result<()> {
     let ([m, k, n], a, b, c) = (shape, &a.as_chunks(), &b.as_chunks(), &mut c.as_chunks_mut());
     let (invocations, shape) = ((n / BLOCK).next_multiple_of(STRIP) * m.div_ceil(BLOCK), shape.map(|side| side as u32));
@@ -79,25 +113,27 @@ fn by_blocks<T: Number>(
 
 /// A workgroup's blocks lie side by side, so all its invocations load the same elements of `a`.
 #[kernel(group_size = STRIP)]
-fn add_to_block<T: Number>(
+fn add_to_block<T: Number, A: Number>(
     a: &[[T; DEPTH]],
     b: &[[T; BLOCK]],
     shape: [u32; 3],
     terms: (u32, u32),
-    c: &mut [[T; BLOCK]],
+    c: &mut [[A; BLOCK]],
 ) {
     let ([m, k, n], (start, end), strip) = (shape, terms, group::id() as u32);
     let (across, strips) = (n / BLOCK as u32, n.div_ceil((BLOCK * STRIP) as u32));
     let (own, top) = (strip % strips * STRIP as u32 + group::local_id() as u32, strip / strips * BLOCK as u32);
     let column = own.min(across - 1);
-    let mut sums = [[T::default(); BLOCK]; BLOCK];
+    let mut sums = [[A::default(); BLOCK]; BLOCK];
     for step in start / DEPTH as u32..end / DEPTH as u32 {
-        let mut lines = [[T::default(); BLOCK]; DEPTH];
+        let mut lines = [[A::default(); BLOCK]; DEPTH];
         for term in 0..DEPTH {
-            lines[term] = b[((step * DEPTH as u32 + term as u32) * across + column) as usize];
+            lines[term] =
+                convert_all::<T, A, BLOCK>(b[((step * DEPTH as u32 + term as u32) * across + column) as usize]);
         }
         for row in 0..BLOCK {
-            let factors = a[((top + row as u32).min(m - 1) * (k / DEPTH as u32) + step) as usize];
+            let at = (top + row as u32).min(m - 1) * (k / DEPTH as u32) + step;
+            let factors = convert_all::<T, A, DEPTH>(a[at as usize]);
             for term in 0..DEPTH {
                 for place in 0..BLOCK {
                     sums[row][place] += factors[term] * lines[term][place];
@@ -119,17 +155,17 @@ fn add_to_block<T: Number>(
     }
 }
 
-fn by_tiles<T: Number, const SIDE: usize>(
+fn by_tiles<T: Number, A: Number, const SIDE: usize>(
     gpu: &Device,
     a: &Buffer<T>,
     b: &Buffer<T>,
     shape: [usize; 3],
-    c: &mut Buffer<T>,
+    c: &mut Buffer<A>,
 ) -> Result<()> {
     let [m, k, n] = shape;
     let invocations = m.div_ceil(4 * SIDE) * n.div_ceil(4 * SIDE) * SIDE * SIDE;
     slabs(k).try_for_each(|terms| {
-        gpu.launch(invocations, add_to_tile::<T, SIDE>(a, b, shape.map(|side| side as u32), terms, c))
+        gpu.launch(invocations, add_to_tile::<T, A, SIDE>(a, b, shape.map(|side| side as u32), terms, c))
     })
 }
 
@@ -144,7 +180,13 @@ fn four<T: Number>(tile: &[T], first: usize, stride: usize) -> [T; 4] {
 }
 
 #[kernel(group_size = SIDE * SIDE)]
-fn add_to_tile<T: Number, const SIDE: usize>(a: &[T], b: &[T], shape: [u32; 3], terms: (u32, u32), c: &mut [T]) {
+fn add_to_tile<T: Number, A: Number, const SIDE: usize>(
+    a: &[T],
+    b: &[T],
+    shape: [u32; 3],
+    terms: (u32, u32),
+    c: &mut [A],
+) {
     let ([m, k, n], (start, end), tile) = (shape, terms, 4 * SIDE);
     let a_tile = group::shared(tile * STEP);
     let b_tile = group::shared(STEP * tile);
@@ -152,14 +194,16 @@ fn add_to_tile<T: Number, const SIDE: usize>(a: &[T], b: &[T], shape: [u32; 3], 
     let (top, left) = (group::id() as u32 / across * tile as u32, group::id() as u32 % across * tile as u32);
     let (x, y) = (group::local_id() % SIDE, group::local_id() / SIDE);
 
-    let mut sums = [[T::default(); 4]; 4];
+    let mut sums = [[A::default(); 4]; 4];
     for first in (start..end).step_by(STEP) {
         for round in 0..4 * STEP / SIDE {
             let place = round * SIDE * SIDE + group::local_id();
             let (row, term) = (top + (place / STEP) as u32, first + (place % STEP) as u32);
-            a_tile[place] = if row < m && term < end { a[(row * k + term) as usize] } else { T::default() };
+            let element = if row < m && term < end { a[(row * k + term) as usize] } else { T::default() };
+            a_tile[place] = convert::<T, A>(element);
             let (term, column) = (first + (place / tile) as u32, left + (place % tile) as u32);
-            b_tile[place] = if column < n && term < end { b[(term * n + column) as usize] } else { T::default() };
+            let element = if column < n && term < end { b[(term * n + column) as usize] } else { T::default() };
+            b_tile[place] = convert::<T, A>(element);
         }
         group::barrier();
         for term in 0..STEP {
@@ -183,13 +227,21 @@ fn add_to_tile<T: Number, const SIDE: usize>(a: &[T], b: &[T], shape: [u32; 3], 
     }
 }
 
-/// A device may never choose this method for the tests that go through [`matmul`].
+/// A device may never choose a method for the tests that go through [`matmul`].
 #[test]
-fn blocks_give_the_bits_of_tiles() {
+fn the_methods_give_the_same_bits() {
+    fn check<T: Number>(gpu: &Device, shape @ [m, k, n]: [usize; 3], of: fn(f32) -> T) {
+        let [a, b] =
+            [m * k, k * n].map(|len| gpu.upload(&Vec::from_iter((0..len).map(|x| of((x as f32).sin())))).unwrap());
+        let [tiles, blocks] = [Method::Tiles(8), Method::Blocks].map(|method| {
+            let mut c = gpu.zeros::<f32>(m * n).unwrap();
+            multiply(gpu, method, &a, &b, shape, &mut c).unwrap();
+            c.to_vec().unwrap()
+        });
+        assert_eq!(blocks, tiles);
+    }
     let cache = tempfile::tempdir().unwrap();
-    let (gpu, shape @ [m, k, n]) = (&Device::options().cache_dir(cache.path()).open().unwrap(), [11, 1036, 264]);
-    let [a, b] = [m * k, k * n].map(|len| gpu.upload(&Vec::from_iter((0..len).map(|x| (x as f32).sin()))).unwrap());
-    let [mut blocks, mut tiles] = [(); 2].map(|()| gpu.zeros(m * n).unwrap());
-    by_blocks(gpu, &a, &b, shape, &mut blocks).and(by_tiles::<f32, 8>(gpu, &a, &b, shape, &mut tiles)).unwrap();
-    assert_eq!(blocks.to_vec().unwrap(), tiles.to_vec().unwrap());
+    let gpu = Device::options().cache_dir(cache.path()).open().unwrap();
+    check(&gpu, [11, 1036, 264], |x| x);
+    check(&gpu, [11, 1036, 8], half::bf16::from_f32);
 }

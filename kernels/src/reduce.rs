@@ -4,18 +4,20 @@ use vulp::Number;
 use vulp::prelude::*;
 
 use crate::Result;
+use crate::accumulator::{convert, is_short_float};
 use crate::shape::{check_empty, check_len};
 use crate::tree::{DOT, FAN, Pass, SUM, first_of, fold_rows};
 
 /// The sum of `x`, or zero if it is empty. Integers wrap.
 ///
 /// Floats are added pairwise, in a tree that only the length decides. So the error grows with the logarithm of the
-/// length, and the bits are the same on every run and every device, flushed subnormals aside.
+/// length, and the bits are the same on every run and every device, flushed subnormals aside. `f16` and `bf16` are added
+/// in `f32`, and the total is rounded once.
 pub fn sum<T: Number>(gpu: &Device, x: &Buffer<T>) -> Result<T> {
     total::<T, SUM>(gpu, x, x)
 }
 
-/// The [`sum`] of the rounded products `x[i] * y[i]`.
+/// The [`sum`] of the products `x[i] * y[i]`, each rounded to the type that it is added in.
 pub fn dot<T: Number>(gpu: &Device, x: &Buffer<T>, y: &Buffer<T>) -> Result<T> {
     check_len("dot", "y", y.len(), &[x.len()])?;
     total::<T, DOT>(gpu, x, y)
@@ -23,9 +25,12 @@ pub fn dot<T: Number>(gpu: &Device, x: &Buffer<T>, y: &Buffer<T>) -> Result<T> {
 
 fn total<T: Number, const FOLD: u8>(gpu: &Device, x: &Buffer<T>, y: &Buffer<T>) -> Result<T> {
     if x.is_empty() {
-        return check_empty(&[x, y]).map(|()| T::default());
+        return check_empty(gpu, &[x, y]).map(|()| T::default());
     }
-    Ok(fold_rows::<T, FOLD>(gpu, x, y, 1)?.to_vec()?[0])
+    if const { is_short_float::<T>() } {
+        return Ok(convert(fold_rows::<T, f32, FOLD>(gpu, x, y, 1)?.to_vec()?[0]));
+    }
+    Ok(fold_rows::<T, T, FOLD>(gpu, x, y, 1)?.to_vec()?[0])
 }
 
 /// The element at [`argmin`].
@@ -73,7 +78,7 @@ fn pick_pass<T: Number, const LARGEST: bool>(x: &[T], candidates: &[u32], line: 
 
 fn best<T: Number, const LARGEST: bool>(gpu: &Device, x: &Buffer<T>) -> Result<Option<usize>> {
     if x.is_empty() {
-        return check_empty(&[x]).map(|()| None);
+        return check_empty(gpu, &[x]).map(|()| None);
     }
     let (mut candidates, mut count) = (gpu.zeros(0)?, x.len());
     while candidates.len() != 1 {

@@ -4,11 +4,14 @@ use vulp::Number;
 use vulp::prelude::*;
 
 use crate::Result;
+use crate::accumulator::{convert, is_short_float};
 use crate::shape::check_len;
 
 const RUN: usize = 32;
 
 /// Sets `sums[i]` to the sum of `x[..=i]`. Integers wrap, and floats are added in an order that only `i` decides.
+///
+/// `f16` and `bf16` are added in `f32`, and each sum is rounded once.
 pub fn inclusive_scan<T: Number>(gpu: &Device, x: &Buffer<T>, sums: &mut Buffer<T>) -> Result<()> {
     check_len("inclusive_scan", "sums", sums.len(), &[x.len()])?;
     scan(gpu, x, true, sums)
@@ -21,13 +24,19 @@ pub fn exclusive_scan<T: Number>(gpu: &Device, x: &Buffer<T>, sums: &mut Buffer<
 }
 
 fn scan<T: Number>(gpu: &Device, x: &Buffer<T>, is_inclusive: bool, sums: &mut Buffer<T>) -> Result<()> {
+    sums.discard()?;
+    let by_runs = if const { is_short_float::<T>() } { by_runs::<T, f32> } else { by_runs::<T, T> };
+    by_runs(gpu, x, is_inclusive, sums)
+}
+
+fn by_runs<T: Number, A: Number>(gpu: &Device, x: &Buffer<T>, is_inclusive: bool, sums: &mut Buffer<T>) -> Result<()> {
     let (runs, whole_runs) = (x.len().div_ceil(RUN), x.len() / RUN);
-    let mut starts = gpu.zeros(runs)?;
+    let mut starts = gpu.scratch::<A>(runs)?;
     if runs > 1 {
-        let mut totals = gpu.zeros(runs)?;
+        let mut totals = gpu.scratch::<A>(runs)?;
         // The last run's total starts nothing.
         gpu.launch(runs - 1, total_runs(&x.as_chunks(), &mut totals))?;
-        scan(gpu, &totals, false, &mut starts)?;
+        by_runs::<A, A>(gpu, &totals, false, &mut starts)?;
     }
     if whole_runs > 0 {
         gpu.launch(whole_runs, scan_runs(&x.as_chunks(), &starts, is_inclusive, &mut sums.as_chunks_mut()))?;
@@ -36,25 +45,25 @@ fn scan<T: Number>(gpu: &Device, x: &Buffer<T>, is_inclusive: bool, sums: &mut B
 }
 
 #[kernel]
-fn total_runs<T: Number>(x: &[[T; RUN]], totals: &mut [T]) {
-    let mut total = T::default();
+fn total_runs<T: Number, A: Number>(x: &[[T; RUN]], totals: &mut [A]) {
+    let mut total = A::default();
     for term in x[global_id()] {
-        total += term;
+        total += convert::<T, A>(term);
     }
     totals[global_id()] = total;
 }
 
 /// Adds `term` to `so_far`, and returns its element of the scan.
 #[device]
-fn step<T: Number>(start: T, so_far: &mut T, term: T, is_inclusive: bool) -> T {
+fn step<T: Number, A: Number>(start: A, so_far: &mut A, term: T, is_inclusive: bool) -> T {
     let before = *so_far;
-    *so_far += term;
-    start + if is_inclusive { *so_far } else { before }
+    *so_far += convert::<T, A>(term);
+    convert::<A, T>(start + if is_inclusive { *so_far } else { before })
 }
 
 #[kernel]
-fn scan_runs<T: Number>(x: &[[T; RUN]], starts: &[T], is_inclusive: bool, sums: &mut [[T; RUN]]) {
-    let (mut run, start, mut so_far) = (x[global_id()], starts[global_id()], T::default());
+fn scan_runs<T: Number, A: Number>(x: &[[T; RUN]], starts: &[A], is_inclusive: bool, sums: &mut [[T; RUN]]) {
+    let (mut run, start, mut so_far) = (x[global_id()], starts[global_id()], A::default());
     for k in 0..RUN {
         run[k] = step(start, &mut so_far, run[k], is_inclusive);
     }
@@ -62,8 +71,8 @@ fn scan_runs<T: Number>(x: &[[T; RUN]], starts: &[T], is_inclusive: bool, sums: 
 }
 
 #[kernel]
-fn scan_last_run<T: Number>(x: &[T], starts: &[T], is_inclusive: bool, sums: &mut [T]) {
-    let (run, mut so_far) = (x.len() / RUN, T::default());
+fn scan_last_run<T: Number, A: Number>(x: &[T], starts: &[A], is_inclusive: bool, sums: &mut [T]) {
+    let (run, mut so_far) = (x.len() / RUN, A::default());
     for at in run * RUN..x.len() {
         sums[at] = step(starts[run], &mut so_far, x[at], is_inclusive);
     }

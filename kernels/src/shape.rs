@@ -1,6 +1,6 @@
 //! Checks that buffers have the lengths that their shapes imply.
 
-use vulp::{Buffer, Data, Error, ErrorKind};
+use vulp::{Buffer, Data, Device, Error, ErrorKind};
 
 use crate::Result;
 
@@ -17,9 +17,10 @@ pub(crate) fn check_len(function: &str, name: &str, len: usize, shape: &[usize])
     invalid(format!("`{function}` needs {} elements in `{name}`, which has {len}", shape.join(" × ")))
 }
 
-/// For work that launches nothing. A slice whose range was wrong is empty too, and reading it reports that.
-pub(crate) fn check_empty<T: Data>(buffers: &[&Buffer<T>]) -> Result<()> {
-    buffers.iter().try_for_each(|buffer| buffer.read(..0).map(drop))
+/// For work that launches nothing. A slice whose range was wrong is empty too, and copying from it reports that.
+pub(crate) fn check_empty<T: Data>(gpu: &Device, buffers: &[&Buffer<T>]) -> Result<()> {
+    let mut nowhere = gpu.zeros(0)?;
+    buffers.iter().try_for_each(|buffer| nowhere.copy_from(0, buffer, ..0))
 }
 
 /// How many rows of `columns` make up `len` elements.

@@ -14,7 +14,8 @@ use crate::tree::{MAX, SUM, WIDE, combine_all, fold_rows};
 /// Nothing overflows. A row with a NaN or +∞ in it, or with nothing but −∞, becomes NaNs.
 pub fn softmax<T: Float>(gpu: &Device, x: &Buffer<T>, columns: usize, y: &mut Buffer<T>) -> Result<()> {
     check_len("softmax", "y", y.len(), &[x.len()])?;
-    let rows @ 1.. = rows("softmax", x.len(), columns)? else { return check_empty(&[x, y]) };
+    let rows @ 1.. = rows("softmax", x.len(), columns)? else { return check_empty(gpu, &[x, y]) };
+    y.discard()?;
     // An invocation loads all its elements before it computes, and an f64's exponential is long.
     match (columns.is_multiple_of(WIDE), size_of::<T>()) {
         (true, 4) => by_chunks::<T, WIDE, 8>(gpu, x, rows, y),
@@ -33,11 +34,12 @@ fn by_chunks<T: Float, const W: usize, const N: usize>(
     let (x, chunks) = (&x.as_chunks(), x.len() / rows / W);
     let outputs = chunks.div_ceil(N);
     let (grid, chunks) = ([outputs, rows], chunks as u32);
-    let (mut tops, mut sums) = (gpu.zeros(rows * outputs)?, gpu.zeros(rows * outputs)?);
+    let mut tops = gpu.scratch(rows * outputs)?;
+    let mut sums = gpu.scratch(rows * outputs)?;
     gpu.launch_grid(grid, sum_parts::<T, W, N>(x, chunks, &mut tops, &mut sums))?;
-    let largest = fold_rows::<T, MAX>(gpu, &tops, &tops, rows)?;
+    let largest = fold_rows::<T, T, MAX>(gpu, &tops, &tops, rows)?;
     gpu.launch_grid(grid, rescale_parts(&tops, &largest, &mut sums))?;
-    let totals = fold_rows::<T, SUM>(gpu, &sums, &sums, rows)?;
+    let totals = fold_rows::<T, T, SUM>(gpu, &sums, &sums, rows)?;
     gpu.launch_grid(grid, divide::<T, W, N>(x, &largest, &totals, chunks, &mut y.as_chunks_mut()))
 }
 
@@ -117,11 +119,13 @@ fn divide<T: Float, const W: usize, const N: usize>(
     y: &mut [[T; W]],
 ) {
     let (own, first, end) = load::<T, W, N>(x, chunks);
-    let (top, total) = (largest[global_id_2d().1], totals[global_id_2d().1]);
+    let top = largest[global_id_2d().1];
+    // The exponentials are products, which a device may flush. Between two sums, a quotient is not guarded against that.
+    let total = totals[global_id_2d().1] + T::ZERO;
     for k in 0..N {
         let (at, mut chunk) = (first + k as u32, decayed(own[k], top));
         for place in 0..W {
-            chunk[place] /= total;
+            chunk[place] = chunk[place] / total + T::ZERO;
         }
         if at < end {
             y[at as usize] = chunk;

@@ -11,6 +11,7 @@ const GROUP: usize = 128;
 pub fn transpose<T: Element>(gpu: &Device, x: &Buffer<T>, shape: [usize; 2], transposed: &mut Buffer<T>) -> Result<()> {
     check_len("transpose", "x", x.len(), &shape)?;
     check_len("transpose", "transposed", transposed.len(), &shape)?;
+    transposed.discard()?;
     let [rows, columns] = shape;
     // Most of each tile would be empty.
     if rows.min(columns) < TILE / 2 {

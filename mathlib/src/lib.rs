@@ -19,6 +19,7 @@ pub mod powi;
 pub mod rounded_fma;
 mod short_float;
 pub mod soft;
+mod subnormal;
 pub mod tgamma;
 mod unfuse;
 
@@ -61,6 +62,7 @@ pub fn routine(routine: Routine, ty: Type, target: &Target) -> Option<Result<Fun
         (Routine::Op(op), _) => for_op(op, ty, target)?,
         (Routine::Native(op), _) => return native::function(op, ty, target),
         (Routine::Soft(op), _) => return soft::function(op, ty),
+        (Routine::Subnormal(op), _) => return subnormal::function(op, ty),
         (Routine::DoubleFloat(op), _) => double_float::function(op)?,
         (Routine::Approximation(op), _) => return approximations::approximation(op),
         (Routine::RoundedFma, Type::F64) => routine!(rounded_fma::rounded_fma_f64(_, _, _, _)),

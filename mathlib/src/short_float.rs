@@ -54,7 +54,9 @@ pub(crate) fn bf16_to_f32(bits: u32) -> f32 {
 /// Correctly rounded.
 #[device]
 pub(crate) fn f32_to_bf16(x: f32) -> u32 {
-    if x.is_nan() { x.to_bits() >> 16 | 1 << 6 } else { round_off(x.to_bits(), 16) }
+    // Outside the `if`, so that this needs no branch.
+    let rounded = round_off(x.to_bits(), 16);
+    if x.is_nan() { x.to_bits() >> 16 | 1 << 6 } else { rounded }
 }
 
 /// a·b + c, truncated, with its last bit set if anything was lost. It then rounds to fewer bits as the exact sum would.

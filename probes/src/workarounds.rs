@@ -17,7 +17,7 @@ pub(crate) enum Policy {
     WhenWrong,
     /// It costs nothing, so it is off only for its probe.
     Always,
-    /// Its switch only notes the fault. The repair is slow, and waits for [`Target::strictly`].
+    /// Its switch turns on the cheap guards. The whole repair is slow, and waits for [`Target::strictly`].
     WhenStrict,
 }
 
@@ -65,7 +65,7 @@ pub(crate) const COPY_SIGN: Workaround = Workaround {
 
 pub(crate) const STRICT: Workaround = Workaround {
     name: "strict",
-    does: "keeps subnormals in math functions, and in all arithmetic under `--strict`",
+    does: "keeps subnormals in all but sums and products, and in those too under `--strict`",
     policy: Policy::WhenStrict,
     switch: |target, ty| if ty == Type::F64 { &mut target.flushes_f64 } else { &mut target.flushes_f32 },
 };

@@ -7,7 +7,7 @@ use crate::{Error, Result};
 
 /// A kind of device. It displays as, and parses from, a name such as `loose-gpu`.
 ///
-/// All but the first guard the math functions against a driver that flushes subnormals.
+/// All but the first guard the math functions and the exact operations against a driver that flushes subnormals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Target {

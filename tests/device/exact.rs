@@ -5,18 +5,21 @@ use std::fmt::Debug;
 use vulp::{Device, Element, Float};
 
 use crate::common::{apply, assert_same, gpu, interpreter, options};
-use crate::samples;
+use crate::{samples, subnormals};
 
-/// A driver may flush a subnormal result, so those cases are left out.
+/// Cases for which `right` has no result are left out.
 fn check<T: Float, R: Element + Debug>(device: &Device, name: &str, arity: usize, right: fn(&[T]) -> Option<R>) {
-    let (rows, right): (Vec<_>, Vec<_>) =
-        samples::rows::<T>(arity).into_iter().filter_map(|row| right(&row).map(|right| (row, right))).unzip();
+    let tiny = subnormals::pairs::<T>(samples::count() / 2).into_iter().map(|[a, b]| [a, b, b.abs()][..arity].to_vec());
+    let rows = samples::rows::<T>(arity).into_iter().chain(tiny);
+    let (rows, right): (Vec<_>, Vec<_>) = rows.filter_map(|row| right(&row).map(|right| (row, right))).unzip();
     let got = apply::<T, R>(device, name, &samples::columns(&rows));
     assert_same(&got, &right, |k| format!("{name}{:?} on {device:?}", rows[k]));
 }
 
-fn unless_tiny<T: Float>(value: T) -> Option<T> {
-    (value == T::ZERO || value.is_nan() || value.abs() > T::MIN_POSITIVE).then_some(value)
+/// A driver may flush the operands and the result of a sum or a product.
+fn unless_tiny<T: Float>(operands: &[T], value: T) -> Option<T> {
+    let has_subnormal = operands.iter().any(|&x| x != T::ZERO && x.abs() < T::MIN_POSITIVE);
+    (!has_subnormal && (value == T::ZERO || value.is_nan() || value.abs() > T::MIN_POSITIVE)).then_some(value)
 }
 
 /// The standard library leaves the order of −0 and +0 open. Here −0 is the smaller.
@@ -51,11 +54,11 @@ fn check_all<T: Float>(device: &Device) {
     check::<T, T>(device, "math.clampf", 3, |x| Some(propagating(propagating(x[0], x[2])?[0], x[1])?[1]));
     check::<T, bool>(device, "isnormal", 1, |x| Some(x[0].is_normal()));
     check::<T, T>(device, "fmod", 2, |x| Some(x[0] % x[1]));
-    check::<T, T>(device, "arith.addf", 2, |x| unless_tiny(x[0] + x[1]));
-    check::<T, T>(device, "arith.subf", 2, |x| unless_tiny(x[0] - x[1]));
-    check::<T, T>(device, "arith.mulf", 2, |x| unless_tiny(x[0] * x[1]));
-    check::<T, T>(device, "arith.divf", 2, |x| unless_tiny(x[0] / x[1]));
-    check::<T, T>(device, "fma", 3, |x| unless_tiny(x[0].mul_add(x[1], x[2])));
+    check::<T, T>(device, "arith.addf", 2, |x| unless_tiny(x, x[0] + x[1]));
+    check::<T, T>(device, "arith.subf", 2, |x| unless_tiny(x, x[0] - x[1]));
+    check::<T, T>(device, "arith.mulf", 2, |x| unless_tiny(x, x[0] * x[1]));
+    check::<T, T>(device, "arith.divf", 2, |x| Some(x[0] / x[1]));
+    check::<T, T>(device, "fma", 3, |x| unless_tiny(x, x[0].mul_add(x[1], x[2])));
     check::<T, bool>(device, "isnan", 1, |x| Some(x[0].is_nan()));
     check::<T, bool>(device, "isinf", 1, |x| Some(x[0].is_infinite()));
     check::<T, bool>(device, "isfinite", 1, |x| Some(x[0].is_finite()));

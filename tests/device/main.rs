@@ -3,6 +3,7 @@
 mod accuracy;
 mod arithmetic;
 mod barriers;
+mod branch_runs;
 mod buffers;
 mod bundles;
 mod cache;
@@ -33,6 +34,7 @@ mod samples;
 mod short_floats;
 mod structs;
 mod subgroups;
+mod subnormals;
 mod traits;
 mod updates;
 mod vectors;

@@ -116,15 +116,8 @@ fn check(fault: Fault, names: &[&str]) {
         let columns: Vec<Vec<u64>> = probe.columns().iter().map(|_| (0..100_000).map(&mut operand).collect()).collect();
         for (row, got) in run(probe.op, ty, &columns, &target, fault).into_iter().enumerate() {
             let operands: Vec<_> = columns.iter().map(|column| column[row]).collect();
-            // The repaired quotient and root take subnormals. A rounding leaves them to the driver.
-            let may_flush = probe.name.starts_with("sign") && ty.float(operands[0]).abs() < ty.smallest_normal();
             let right = evaluate(probe.op, &Attr::None, &operands, ty, ty).unwrap();
-            assert!(
-                may_flush || probe.show(got) == probe.show(right),
-                "{} gave {}",
-                probe.formula(&operands),
-                probe.show(got)
-            );
+            assert!(probe.show(got) == probe.show(right), "{} gave {}", probe.formula(&operands), probe.show(got));
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::common::{agrees_with_host, apply, assert_same, both};
 
 trait Short: Element + Debug + Into<f64> {
     const PRECISION: u32;
-    /// The smallest magnitude that no driver flushes.
+    /// The smallest magnitude that no driver flushes in a sum or a product.
     const SMALLEST: f64;
 
     /// Every value, from +0 up and then from −0 down.
@@ -66,8 +66,10 @@ fn nearest<T: Short>(all: &[T], x: &Big) -> T {
 type Reference = fn(&[Big]) -> Big;
 
 fn check_exact<T: Short>() {
-    let ops: [(&str, usize, Reference); 9] = [
+    let ops: [(&str, usize, Reference); 11] = [
         ("sqrt", 1, |x| x[0].clone().sqrt()),
+        ("floor", 1, |x| x[0].clone().floor()),
+        ("ceil", 1, |x| x[0].clone().ceil()),
         ("roundeven", 1, |x| x[0].clone().round_even()),
         ("arith.negf", 1, |x| -x[0].clone()),
         ("arith.addf", 2, |x| x[0].clone() + &x[1]),
@@ -79,13 +81,15 @@ fn check_exact<T: Short>() {
     ];
     let (all, mut rng) = (T::all(), fastrand::Rng::with_seed(5));
     for (name, arity, reference) in ops {
+        let is_sum_or_product = matches!(name, "arith.addf" | "arith.subf" | "arith.mulf" | "fma");
         // Clearing low bits makes ties, zeros and infinities common.
         let mut pick = || all[rng.usize(..all.len()) & usize::MAX << [0, 0, 4, T::PRECISION - 1][rng.usize(..4)]];
         let case = |_| {
             let row: Vec<T> = (0..arity).map(|_| pick()).collect();
             let operands: Vec<Big> = row.iter().map(|&x| big(x)).collect();
             let exact = reference(&operands);
-            (!operands.iter().chain([&exact]).any(may_flush::<T>)).then(|| (row, nearest(&all, &exact)))
+            let is_flushed = is_sum_or_product && operands.iter().chain([&exact]).any(may_flush::<T>);
+            (!is_flushed).then(|| (row, nearest(&all, &exact)))
         };
         let (rows, right): (Vec<_>, Vec<_>) = (0..crate::samples::count()).filter_map(case).unzip();
         for device in both() {
@@ -141,8 +145,11 @@ fn check_conversions<T: Short>() {
     let around = |tie: i64| [tie - 1, tie, tie + 1, 3 * tie, -tie - 1];
     let integers: Vec<i64> = (0..50).map(tie).flat_map(around).chain([0, i64::MIN, i64::MAX]).collect();
     let scaled = |scale: f64| integers.iter().map(move |&integer| integer as f64 * scale);
-    let floats: Vec<f64> =
-        [1.0, 2f64.powi(-45), 2f64.powi(-70), 1e300].into_iter().flat_map(scaled).chain([f64::NAN, -0.0]).collect();
+    let floats: Vec<f64> = [1.0, 2f64.powi(-45), 2f64.powi(-70), 2f64.powi(-170), 1e300]
+        .into_iter()
+        .flat_map(scaled)
+        .chain([f64::NAN, -0.0])
+        .collect();
     let narrow: Vec<u32> = integers.iter().map(|&integer| integer as u32).collect();
     for device in both() {
         let right: Vec<T> = integers.iter().map(|&integer| nearest(&all, &Big::with_val(64, integer))).collect();
@@ -155,6 +162,8 @@ fn check_conversions<T: Short>() {
         let right: Vec<i8> = all.iter().map(|&x| x.into() as i8).collect();
         assert_same(&convert(&device, &all), &right, |k| format!("{:?}", all[k]));
         let right: Vec<f32> = all.iter().map(|&x| x.into() as f32).collect();
+        assert_same(&convert(&device, &all), &right, |k| format!("{:?}", all[k]));
+        let right: Vec<f64> = all.iter().map(|&x| x.into()).collect();
         assert_same(&convert(&device, &all), &right, |k| format!("{:?}", all[k]));
     }
 }

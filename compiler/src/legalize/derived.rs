@@ -7,11 +7,8 @@ pub(super) fn expand(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
     use OpKind::*;
     Some(match (site.op.kind, site.operands) {
         (kind @ (CeilDivSI | CeilDivUI | FloorDivSI), &[x, y]) => rounded_quotient(b, kind, x, y),
-        (MinimumF, &[x, y]) => unless_nan(b, MinNumF, x, y),
-        (MaximumF, &[x, y]) => unless_nan(b, MaxNumF, x, y),
-        (ClampF, &[x, min, max]) => {
-            let capped = unless_nan(b, MinNumF, x, max);
-            unless_nan(b, MaxNumF, capped, min)
+        (kind @ (MinimumF | MaximumF | ClampF), operands) => {
+            propagating_nan(b, kind, operands, |b, kind, x, y| b.apply(kind, &[x, y]))
         }
         (IsNormal, &[x]) if matches!(b.ty(x), Type::F8(_)) => {
             let (wide, smallest) = (b.convert(ExtF, x, Type::F32), b.ty(x).smallest_normal());
@@ -51,8 +48,25 @@ fn rounded_quotient(b: &mut Builder, kind: OpKind, x: Value, y: Value) -> Value 
     b.apply(if kind == FloorDivSI { SubI } else { AddI }, &[quotient, step])
 }
 
-fn unless_nan(b: &mut Builder, kind: OpKind, x: Value, y: Value) -> Value {
-    let (unordered, nan) = (b.cmpf(FloatPredicate::UNO, x, y), b.float(b.ty(x), f64::NAN));
-    let number = b.apply(kind, &[x, y]);
-    b.select(unordered, nan, number)
+/// `arith.minimumf`, `arith.maximumf` or `math.clampf`. `extremum` builds the forms that skip a NaN.
+pub(super) fn propagating_nan(
+    b: &mut Builder,
+    kind: OpKind,
+    operands: &[Value],
+    extremum: fn(&mut Builder, OpKind, Value, Value) -> Value,
+) -> Value {
+    let mut unless_nan = |kind, x, y| {
+        let unordered = b.cmpf(FloatPredicate::UNO, x, y);
+        let nan = b.float(b.ty(x), f64::NAN);
+        let number = extremum(b, kind, x, y);
+        b.select(unordered, nan, number)
+    };
+    match kind {
+        OpKind::MinimumF => unless_nan(OpKind::MinNumF, operands[0], operands[1]),
+        OpKind::MaximumF => unless_nan(OpKind::MaxNumF, operands[0], operands[1]),
+        _ => {
+            let capped = unless_nan(OpKind::MinNumF, operands[0], operands[2]);
+            unless_nan(OpKind::MaxNumF, capped, operands[1])
+        }
+    }
 }

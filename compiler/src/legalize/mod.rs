@@ -3,6 +3,7 @@
 //! Afterwards an op meets only operands for which its SPIR-V instruction is defined and, on this target, right.
 
 mod atomics;
+mod branch_runs;
 mod conversions;
 mod derived;
 mod floats;
@@ -16,9 +17,11 @@ mod subnormals;
 
 pub(crate) use atomics::swap_floats;
 pub use atomics::update_by_swapping;
+pub(crate) use branch_runs::bypass_branch_runs;
 pub(crate) use loop_exits::carry_loop_exits;
 pub(crate) use opaque::{hide_sources, hide_zeros};
 pub(crate) use subgroups::narrow_subgroup_ops;
+pub(crate) use subnormals::guard_subnormals;
 
 use crate::ir::{Builder, Function, Op, OpKind, Type, Value, expand};
 use crate::passes::call_routine;
@@ -46,7 +49,7 @@ pub(crate) fn legalize(function: &Function, target: &Target, library: &dyn MathL
     };
     let mut function = with_routines(function, is_missing, target, library)?;
     if target.soft_f32() {
-        function = subnormals::keep(&function, target, library)?;
+        function = subnormals::strict::keep(&function, target, library)?;
     }
     let function = with_routines(function, |kind, ty| is_inexact_on(target, kind, ty), target, library)?;
     STAGES.iter().try_fold(function, |function, rules| apply(&function, rules, target))

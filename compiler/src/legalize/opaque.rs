@@ -36,6 +36,13 @@ fn hide(b: &mut Builder, value: Value) -> Value {
     b.convert(OpKind::Bitcast, bits, ty)
 }
 
+/// The bits that [`hide`] made `value` from, if it did.
+pub(super) fn hidden_bits(f: &Function, value: Value) -> Option<Value> {
+    let mixed = f.operands_of(value, OpKind::Bitcast)?[0];
+    let parts = f.operands_of(mixed, OpKind::OrI)?;
+    f.operands_of(parts[0], OpKind::OpaqueZero).map(|_| parts[1])
+}
+
 impl Hider {
     fn prepare(&self, b: &mut Builder, user: OpKind, values: &[Value]) -> Values {
         let prepare = |&value: &Value| {

@@ -6,6 +6,7 @@
 
 use std::sync::Arc;
 
+use super::subnormals::is_flushed;
 use crate::ir::{
     Attr, Builder, Copier, Element, FloatFormat, FloatPredicate, Form, Function, IntPredicate, Op, OpKind, Rewrite,
     Rounding, Specials, Table, Type, Value, Values,
@@ -69,7 +70,9 @@ impl Widener<'_> {
         let wide: Values =
             operands.iter().map(|&operand| self.widened(b, operand, from, signed)).collect::<Result<_>>()?;
         let rounding = if let Attr::Rounding(rounding) = op.attr { rounding } else { Rounding::NearestEven };
-        let has_own_routine = matches!(to, Type::F16 | Type::BF16) && rounding == Rounding::NearestEven;
+        // An f64 would reach that routine through the device's f32, in which a bf16's subnormals are subnormal too.
+        let may_flush = op.kind == TruncF && from == Type::F64 && self.target.float64 && is_flushed(self.target, to);
+        let has_own_routine = matches!(to, Type::F16 | Type::BF16) && rounding == Rounding::NearestEven && !may_flush;
 
         let result = match op.kind.form() {
             _ if op.kind == TruncF && !has_own_routine => wide[0],

@@ -3,10 +3,12 @@
 
 mod matrices;
 mod random;
+mod recordings;
 mod reductions;
 mod rows;
 mod sequences;
 mod tuning;
+mod types;
 
 use std::fmt::Debug;
 use std::path::Path;

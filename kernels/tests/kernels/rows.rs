@@ -1,6 +1,6 @@
 //! Softmax and layer norm, against the same formulas in f64.
 
-use vulp::Device;
+use vulp::{Device, Float};
 use vulp_kernels::{layer_norm, softmax};
 
 use crate::{GPU, INTERPRETER, LONG, cases, seeded};
@@ -64,4 +64,67 @@ fn layer_norm_keeps_a_small_variance_beside_a_large_mean() {
             assert!((0..columns).all(|k| (f64::from(y[k]) - right(k)).abs() < limit), "{rows} × {columns}");
         }
     }
+}
+
+/// Checks one row for each of `rows`, whose elements are `unit` times these integers. So the reference is exact up to
+/// its last root and quotient.
+fn check_layer_norm<T: Float>(gpu: &Device, rows: &[Vec<i64>], unit: f64, epsilon: f64) {
+    let columns = rows[0].len();
+    let x = Vec::from_iter(rows.concat().into_iter().map(|whole| T::from_f64(whole as f64 * unit)));
+    let [weight, bias] = [T::ONE, T::ZERO].map(|value| gpu.upload(&vec![value; columns]).unwrap());
+    let mut y = gpu.zeros(x.len()).unwrap();
+    layer_norm(gpu, &gpu.upload(&x).unwrap(), &weight, &bias, T::from_f64(epsilon), &mut y).unwrap();
+    for (place, (row, y)) in rows.iter().zip(y.to_vec().unwrap().chunks(columns)).enumerate() {
+        let count = columns as i128;
+        // Both are `count` times too large, and so are integers.
+        let total: i128 = row.iter().map(|&whole| i128::from(whole)).sum();
+        let deviations = Vec::from_iter(row.iter().map(|&whole| i128::from(whole) * count - total));
+        let variance = deviations.iter().map(|deviation| deviation * deviation).sum::<i128>() as f64 / count as f64;
+        let spread = (variance + epsilon / unit / unit * (count * count) as f64).sqrt();
+        for (&deviation, &y) in deviations.iter().zip(y) {
+            let right = if variance == 0.0 { 0.0 } else { deviation as f64 / spread };
+            let size = if variance == 0.0 { 0.0 } else { right.abs().max(variance.sqrt() / spread) };
+            let is_close = (y.to_f64() - right).abs() <= 4.0 * T::EPSILON.to_f64() * size;
+            assert!(is_close, "{y} is not {right}, in row {place} of {columns} in units of {unit:e}, on {gpu:?}");
+        }
+    }
+}
+
+fn check_hard_rows<T: Float>(gpu: &Device, columns: usize) {
+    // The last of the integers that are all floats.
+    let top = (2.0 / T::EPSILON.to_f64()) as i64 - 1;
+    let with_first = |first: i64, rest: Vec<i64>| [&[first], &rest[1..]].concat();
+    let rows = [
+        seeded(columns, |rng| top - rng.i64(0..8)),
+        with_first(top, vec![top - 1; columns]),
+        with_first(top, seeded(columns, |rng| rng.i64(-9..9))),
+        seeded(columns, |rng| rng.i64(-1000..1000) * (top / 1000 / 64)),
+        with_first(-top, vec![top; columns]),
+    ];
+    let constant = [vec![top / 3; columns], vec![-top; columns], vec![0; columns]];
+    let huge = T::MAX.to_f64() / top as f64;
+    for unit in [1.0 / 1024.0, huge] {
+        check_layer_norm::<T>(gpu, &rows, unit, 1.0 / 65_536.0);
+        check_layer_norm::<T>(gpu, &constant, unit, 1.0 / 65_536.0);
+    }
+    // Here the squares underflow.
+    check_layer_norm::<T>(gpu, &rows, T::MIN_POSITIVE.to_f64(), 0.0);
+}
+
+#[test]
+fn layer_norm_is_right_for_a_large_mean_a_constant_row_and_squares_out_of_range() {
+    for (gpu, columns) in [(&*GPU, 768), (&*GPU, 37), (&*INTERPRETER, 12)] {
+        check_hard_rows::<f32>(gpu, columns);
+    }
+    check_hard_rows::<f64>(&GPU, 37);
+    check_hard_rows::<f64>(&INTERPRETER, 12);
+}
+
+#[test]
+fn layer_norm_spreads_a_nan_or_an_infinity_over_its_row() {
+    let x = GPU.upload(&[1.0, f32::NAN, 2.0, 1.0, 2.0, f32::INFINITY, 7.0, 7.0, 7.0]).unwrap();
+    let weight = GPU.upload(&[2.0, 3.0, 4.0]).unwrap();
+    let mut y = GPU.zeros(9).unwrap();
+    layer_norm(&GPU, &x, &weight, &weight, 1e-5, &mut y).unwrap();
+    assert_eq!(format!("{:?}", y.to_vec().unwrap()), "[NaN, NaN, NaN, NaN, NaN, NaN, 2.0, 3.0, 4.0]");
 }

@@ -33,7 +33,7 @@ macro_rules! activations {
                 } else if x.is_nan() {
                     x
                 } else {
-                    upper
+                    may_flush(upper)
                 }
             }
 
@@ -67,7 +67,13 @@ macro_rules! activations {
             /// |x|, or `limit` if x is larger or NaN.
             #[device]
             fn magnitude(x: $float, limit: $float) -> $float {
-                if x.abs() < limit { x.abs() } else { limit }
+                may_flush(if x.abs() < limit { x.abs() } else { limit })
+            }
+
+            /// x, which is not −0, as a sum. Those may lose a subnormal, so a quotient next to it needs no guard.
+            #[device]
+            fn may_flush(x: $float) -> $float {
+                x + 0.0
             }
 
             /// (p, k) with e^−v = (1 + p)·2^k, for a pair v ≥ 0.

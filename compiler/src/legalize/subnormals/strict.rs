@@ -1,15 +1,16 @@
-//! Keeps f32 subnormals on a device that flushes them. Each op is done in f64, where they are normal numbers, between
+//! Keeps f32 subnormals in all arithmetic, under `strict`. Each op is done in f64, where they are normal numbers, between
 //! conversions that work on the bits.
 //!
 //! f64 has over twice the precision, so rounding a sum, product, quotient or root twice does no harm.
 
+use super::change_sign;
 use crate::ir::OpKind::{self, *};
 use crate::ir::Type::{F32, F64};
 use crate::ir::{Builder, Function, Type, Value, Values, expand};
 use crate::passes::call_routine;
 use crate::{MathLibrary, Result, Routine, Target};
 
-pub(super) fn keep(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
+pub(in crate::legalize) fn keep(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
     let convert = |b: &mut Builder, kind: OpKind, x: Value, to: Type| {
         let bits = b.bits_of(x);
         call_routine(b, Routine::Soft(kind), &[bits], F64, target, library).map(|bits| b.convert(Bitcast, bits, to))
@@ -18,15 +19,7 @@ pub(super) fn keep(function: &Function, target: &Target, library: &dyn MathLibra
         let takes_f32 = operands.first().is_some_and(|&x| b.ty(x) == F32);
         Ok(Some(match op.kind {
             ExtF | TruncF => convert(b, op.kind, operands[0], to)?,
-            NegF | AbsF if takes_f32 => {
-                let (bits, sign) = (b.bits_of(operands[0]), F32.sign_bit());
-                let bits = if op.kind == NegF {
-                    b.with_constant(XorI, bits, sign)
-                } else {
-                    b.with_constant(AndI, bits, !sign)
-                };
-                b.convert(Bitcast, bits, F32)
-            }
+            NegF | AbsF if takes_f32 => change_sign(b, op.kind, operands[0]),
             AddF | SubF | MulF | DivF | Sqrt | CmpF | MinNumF | MaxNumF | Floor | Ceil if takes_f32 => {
                 let wide: Values = operands.iter().map(|&x| convert(b, ExtF, x, F64)).collect::<Result<_>>()?;
                 let result = b.single(op.kind, &wide, op.attr.clone(), if to == F32 { F64 } else { to });

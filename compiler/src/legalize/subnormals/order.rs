@@ -1,0 +1,76 @@
+//! Comparisons, minima and maxima that tell subnormals from each other and from zero.
+//!
+//! Flushing never turns an order round. It only makes ties. So the device's `<=` rules out NaN, and the bits do the rest.
+
+use std::cmp::Ordering;
+
+use crate::ir::OpKind::{self, *};
+use crate::ir::{Attr, Builder, FloatPredicate, IntPredicate, Value};
+
+pub(super) fn compare(b: &mut Builder, predicate: FloatPredicate, x: Value, y: Value) -> Value {
+    // A test that holds for NaN is the opposite of one that does not.
+    let is_negated = predicate.holds(None);
+    let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater];
+    let (rough, exact) = match orders.map(|order| predicate.holds(Some(order)) != is_negated) {
+        [true, false, false] => (FloatPredicate::OLE, is_less(b, x, y)),
+        [false, false, true] => (FloatPredicate::OGE, is_less(b, y, x)),
+        [true, true, false] => (FloatPredicate::OLE, is_not_less(b, y, x)),
+        [false, true, true] => (FloatPredicate::OGE, is_not_less(b, x, y)),
+        [false, true, false] => (FloatPredicate::OEQ, is_equal(b, x, y)),
+        [true, false, true] => {
+            let equal = is_equal(b, x, y);
+            (FloatPredicate::ORD, b.not(equal))
+        }
+        _ => return b.cmpf(predicate, x, y),
+    };
+    let rough = b.cmpf(rough, x, y);
+    let holds = b.apply(AndI, &[rough, exact]);
+    if is_negated { b.not(holds) } else { holds }
+}
+
+/// `arith.minnumf` or `arith.maxnumf`.
+pub(super) fn extremum(b: &mut Builder, kind: OpKind, x: Value, y: Value) -> Value {
+    let (rough, on_bits) = match kind {
+        MinNumF => (FloatPredicate::OLE, IntPredicate::Slt),
+        _ => (FloatPredicate::OGE, IntPredicate::Sgt),
+    };
+    let bits = [x, y].map(|value| b.bits_of(value));
+    // Floats are in the order of their bits, with −0 below +0, unless both are negative.
+    let signs = b.apply(AndI, &bits);
+    let is_reversed = b.cmpi_constant(IntPredicate::Slt, signs, 0);
+    let bits_win = b.cmpi(on_bits, bits[0], bits[1]);
+    let exact = b.apply(XorI, &[bits_win, is_reversed]);
+    let rough = b.cmpf(rough, x, y);
+    let wins = b.apply(AndI, &[rough, exact]);
+    let is_unopposed = b.apply(IsNan, &[y]);
+    let takes_x = b.apply(OrI, &[wins, is_unopposed]);
+    b.select(takes_x, x, y)
+}
+
+/// x < y, for numbers. Then y is above zero and x is less as a signed integer, or x is below zero and y is less as an
+/// unsigned one.
+fn is_less(b: &mut Builder, x: Value, y: Value) -> Value {
+    let minus_zero = b.ty(x).sign_bit();
+    let [x, y] = [x, y].map(|value| b.bits_of(value));
+    let x_or_zero = b.with_constant(MaxSI, x, 0);
+    let y_or_zero = b.with_constant(MaxUI, y, minus_zero);
+    let reasons = [b.cmpi(IntPredicate::Sgt, y, x_or_zero), b.cmpi(IntPredicate::Ugt, x, y_or_zero)];
+    b.apply(OrI, &reasons)
+}
+
+fn is_not_less(b: &mut Builder, x: Value, y: Value) -> Value {
+    let less = is_less(b, x, y);
+    b.not(less)
+}
+
+/// x = y, for numbers: their bits are the same, or both are zeros.
+fn is_equal(b: &mut Builder, x: Value, y: Value) -> Value {
+    let sign = b.ty(x).sign_bit();
+    let bits = [x, y].map(|value| b.bits_of(value));
+    let either = b.apply(OrI, &bits);
+    let magnitudes = b.with_constant(AndI, either, !sign);
+    // LLVM would turn a comparison with a literal zero back into one of floats.
+    let zero = b.single(OpaqueZero, &[], Attr::None, b.ty(either));
+    let reasons = [b.cmpi(IntPredicate::Eq, bits[0], bits[1]), b.cmpi(IntPredicate::Eq, magnitudes, zero)];
+    b.apply(OrI, &reasons)
+}
