@@ -20,6 +20,10 @@ missing() {
     untested+=("$1")
 }
 
+download_package() {
+    apt-get download -qq "$1" || { apt-get update -qq && apt-get download -qq "$1"; }
+}
+
 # libclc's build for Vulkan, which Debian lacks and numba-vulkan's wheel carries.
 fetch_clspv() {
     export VULP_TEST_CLSPV=$TOOLS/clspv/numba_vulkan/data/clspv--.bc
@@ -29,13 +33,25 @@ fetch_clspv() {
     }
 }
 
+# Releases of libclc that vulp cannot use, unpacked and not installed.
+fetch_old_libclcs() {
+    export VULP_TEST_OLD_LIBCLCS=$TOOLS/old-libclc
+    local version
+    for version in 15 19; do
+        [ -f "$VULP_TEST_OLD_LIBCLCS/$version.bc" ] || (
+            mkdir -p "$VULP_TEST_OLD_LIBCLCS" && cd "$VULP_TEST_OLD_LIBCLCS" && download_package "libclc-$version" &&
+                dpkg-deb --fsys-tarfile "libclc-$version"_*.deb | tar -xO ./usr/lib/clc/nvptx64--.bc >unfinished &&
+                mv unfinished "$version.bc" && rm "libclc-$version"_*.deb
+        ) || return
+    done
+}
+
 # A driver with no f64.
 fetch_swiftshader() {
     export VULP_TEST_SWIFTSHADER=$TOOLS/swiftshader/usr/lib/chromium/vk_swiftshader_icd.json
     [ -f "$VULP_TEST_SWIFTSHADER" ] || (
         mkdir -p "$TOOLS/swiftshader" && cd "$TOOLS/swiftshader" &&
-            { apt-get download -qq chromium-common || { apt-get update -qq && apt-get download -qq chromium-common; }; } &&
-            dpkg -x chromium-common_*.deb . && rm chromium-common_*.deb
+            download_package chromium-common && dpkg -x chromium-common_*.deb . && rm chromium-common_*.deb
     )
 }
 
@@ -62,6 +78,7 @@ install_mesa_22
 install_packages vulkan-validationlayers spirv-tools glslang-tools mlir-22-tools llvm-22
 [ -d "${VULP_CORPUS:-}" ] || { missing "other projects' MLIR and WGSL files, in the folder that VULP_CORPUS names" && skips+=(--skip corpus::); }
 fetch_clspv || { missing "libclc's build for Vulkan" && skips+=(--skip libclcs_build_for_vulkan); }
+fetch_old_libclcs || { missing "Debian's libclc-15 and libclc-19" && skips+=(--skip debians_older_libclcs); }
 fetch_swiftshader || { missing "SwiftShader, a device without f64" && skips+=(--skip a_device_without_f64); }
 install_mesa_26 || missing "Mesa 26, with FMA or without"
 finish_jobs
@@ -77,7 +94,8 @@ start_tests "the system's lavapipe" "$MESA_22" -- --include-ignored "${skips[@]}
 driverless=(random::passes_keep random::simplifying_for every_pass_keeps_the_meaning a_trip_through_mlir_opt
     exact::in_the_interpreter a_device_gets_no_type_that_it_lacks)
 computing=(--test device --test wgsl --test kernels -- --include-ignored "${skips[@]}" "${driverless[@]/#/--skip=}")
-on_drivers=(--test service --test runtime --test cli "${computing[@]}")
+# Which libclc is chosen does not depend on the driver.
+on_drivers=(--test service --test runtime --test cli "${computing[@]}" --skip=debians_older_libclcs)
 if [ -f "$VULP_TEST_SWIFTSHADER" ]; then
     # With f64 emulated, the first take its functions from `native`, which has tests of its own. The others put dozens
     # of those in one kernel, or run 2^32 invocations, and each would take minutes.

@@ -1,14 +1,13 @@
 //! Decides where each math function comes from.
 
 use std::fmt;
-use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
-use vulp_compiler::ir::{Function, OpKind, Type};
+use vulp_compiler::ir::{Attr, Function, OpKind, Type};
 use vulp_compiler::{MathLibrary, Routine, Target};
-use vulp_libclc::Libclc;
+use vulp_libclc::{Candidates, Choice, Libclc};
 
 use crate::cache::{Cache, build_id};
 use crate::{Error, ErrorKind, Result};
@@ -17,7 +16,7 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Math {
-    /// LLVM's OpenCL library, within OpenCL's limits on every driver. The default where it is installed.
+    /// LLVM's OpenCL library, within OpenCL's limits on every driver. The default where vulp can use it.
     Libclc,
     /// vulp's own library: within an ulp in f64 and correctly rounded in f32, with the same bits on every driver. The
     /// default otherwise.
@@ -47,76 +46,94 @@ impl FromStr for Math {
 
 pub(crate) struct Library {
     chosen: Option<Math>,
-    libclc_path: Option<PathBuf>,
+    /// `None` if no libclc was found, or `native` was chosen.
+    candidates: Option<Candidates>,
     cache: Cache,
     loaded: Mutex<Loaded>,
 }
 
 #[derive(Default)]
 struct Loaded {
-    libclc: Option<Libclc>,
+    /// Made when it is first needed, so that a program with no math function never reads libclc.
+    choice: Option<Choice>,
     routines: FxHashMap<(Routine, Type, Target), Arc<Function>>,
 }
 
+/// Mesa fails to load after another copy of its libLLVM, and a Vulkan device may be opened later.
+fn load_drivers() {
+    drop(vulp_runtime::adapters(false));
+}
+
+/// Whether the code for `op` depends on whether libclc is in use. With it, `tgamma` and `rsqrt` take plain forms, which
+/// need no f64 in f32.
+fn depends_on_libclc(op: OpKind) -> bool {
+    vulp_libclc::provides(op) || matches!(op, OpKind::Tgamma | OpKind::Rsqrt)
+}
+
 impl Library {
-    pub(crate) fn new(chosen: Option<Math>, libclc_path: Option<PathBuf>, cache: Cache) -> Self {
-        Self { chosen, libclc_path, cache, loaded: Mutex::default() }
+    pub(crate) fn new(chosen: Option<Math>, candidates: Option<Candidates>, cache: Cache) -> Self {
+        Self { chosen, candidates, cache, loaded: Mutex::default() }
     }
 
     pub(crate) fn math(&self) -> Math {
-        self.chosen.unwrap_or(if self.libclc_path.is_some() { Math::Libclc } else { Math::Native })
+        self.chosen.unwrap_or_else(|| match self.libclc(&mut self.loaded()) {
+            Ok(None) => Math::Native,
+            // Only one that was asked for can be an error.
+            Ok(Some(_)) | Err(_) => Math::Libclc,
+        })
     }
 
     fn loaded(&self) -> MutexGuard<'_, Loaded> {
         self.loaded.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The libclc in use, if any.
     fn libclc<'a>(&self, loaded: &'a mut Loaded) -> Result<Option<&'a mut Libclc>, String> {
-        if let (None, Some(path)) = (&loaded.libclc, &self.libclc_path) {
-            loaded.libclc = Some(Libclc::open(path, self.cache.folder(), build_id())?);
+        if let (None, Some(candidates)) = (&loaded.choice, &self.candidates) {
+            loaded.choice = Some(candidates.choose(self.cache.folder(), build_id(), load_drivers)?);
         }
-        Ok(loaded.libclc.as_mut())
+        Ok(loaded.choice.as_mut().and_then(|choice| choice.libclc.as_mut()))
     }
 
-    /// What the code for `kernel` depends on: whether the inexact functions are the `native` library's, and a hash of
-    /// the libclc that it takes functions from, if it takes any.
-    pub(crate) fn identity_for(&self, kernel: &Function) -> Result<(bool, Option<u128>)> {
-        let native = self.libclc_path.is_none();
-        if !kernel.walk(&kernel.body).any(|op| vulp_libclc::provides(op.kind)) {
-            return Ok((native, None));
+    /// Which libclc is in use, and why others are not.
+    pub(crate) fn into_choice(self) -> Result<Choice> {
+        let mut loaded = self.loaded();
+        self.libclc(&mut loaded).map_err(|message| Error::new(ErrorKind::MathLibrary, message))?;
+        Ok(loaded.choice.take().unwrap_or_default())
+    }
+
+    /// What the code for `kernel` depends on: a hash of the libclc in use, if that makes a difference to it.
+    pub(crate) fn identity_for(&self, kernel: &Function) -> Result<Option<u128>> {
+        if !kernel.walk(&kernel.body).any(|op| depends_on_libclc(op.kind) && op.attr != Attr::Native) {
+            return Ok(None);
         }
-        let identity = self.libclc(&mut self.loaded()).map(|libclc| (native, libclc.map(|libclc| libclc.identity())));
+        let identity = self.libclc(&mut self.loaded()).map(|libclc| libclc.map(|libclc| libclc.identity()));
         identity.map_err(|message| Error::new(ErrorKind::MathLibrary, message))
     }
 
     fn load(&self, loaded: &mut Loaded, routine: Routine, ty: Type, target: &Target) -> Result<Function, String> {
         let (routine, ty) = match routine {
-            Routine::Op(op) if op.is_inexact() => self.source(op, ty, target),
+            Routine::Op(op) if op.is_inexact() => self.source(loaded, op, ty, target)?,
             _ => (routine, ty),
         };
         if let Some(own) = vulp_mathlib::routine(routine, ty, target) {
             return own.map_err(|error| error.to_string());
         }
         match (routine, self.libclc(loaded)?) {
-            // Mesa fails to load after another copy of its libLLVM, and a Vulkan device may be opened later.
-            (Routine::Op(op), Some(libclc)) => libclc.routine(op, ty, target, || drop(vulp_runtime::adapters(false))),
+            (Routine::Op(op), Some(libclc)) => libclc.routine(op, ty, target, load_drivers),
             (Routine::Native(op), _) => Err(format!("`{}` does not take {ty}", op.name())),
             _ => Err("there is no approximation of this function".to_owned()),
         }
     }
 
     /// The routine that computes the inexact `op` on `ty`, and the type to ask for.
-    fn source(&self, op: OpKind, ty: Type, target: &Target) -> (Routine, Type) {
-        // libclc's `tgamma` and `rsqrt` are replaced by plain forms, which need no f64 in f32.
-        let is_libclcs = vulp_libclc::provides(op) || matches!(op, OpKind::Tgamma | OpKind::Rsqrt);
+    fn source(&self, loaded: &mut Loaded, op: OpKind, ty: Type, target: &Target) -> Result<(Routine, Type), String> {
         // libclc's f64 code is full of FMAs and divisions, which are slow to emulate.
         let is_emulated = ty == Type::F64 && target.emulates && !target.float64;
-        // With `native` chosen, there is no path either.
-        if self.libclc_path.is_none() || !is_libclcs || is_emulated {
-            (Routine::Native(op), ty)
-        } else {
-            (Routine::Op(op), if ty.is_short() { Type::F32 } else { ty })
+        if !depends_on_libclc(op) || is_emulated || self.libclc(loaded)?.is_none() {
+            return Ok((Routine::Native(op), ty));
         }
+        Ok((Routine::Op(op), if ty.is_short() { Type::F32 } else { ty }))
     }
 }
 
@@ -149,5 +166,21 @@ mod tests {
                 assert_eq!(default.name, native.name);
             }
         }
+    }
+
+    /// A cached kernel's key leaves libclc out unless the kernel itself has such an op.
+    #[test]
+    fn no_other_routine_depends_on_libclc() {
+        let others = OpKind::ALL.iter().filter(|&&op| !depends_on_libclc(op));
+        let routines = others.flat_map(|&op| [Routine::Op(op), Routine::Soft(op), Routine::DoubleFloat(op)]);
+        let routines = routines.chain(OpKind::ALL.iter().map(|&op| Routine::Native(op)));
+        let mut checked = 0;
+        for (routine, ty) in routines.flat_map(|routine| [(routine, Type::F32), (routine, Type::F64)]) {
+            let Some(Ok(body)) = vulp_mathlib::routine(routine, ty, &Target::FAULTLESS) else { continue };
+            let depends = body.walk(&body.body).any(|op| depends_on_libclc(op.kind) && op.attr != Attr::Native);
+            assert!(!depends, "{routine:?} on {ty}");
+            checked += 1;
+        }
+        assert!(checked > 70, "{checked}");
     }
 }

@@ -4,6 +4,7 @@ use std::env;
 use std::path::PathBuf;
 
 use vulp_compiler::Target;
+use vulp_libclc::Candidates;
 
 use crate::backend::Backend;
 use crate::cache::Cache;
@@ -111,19 +112,24 @@ impl DeviceOptions {
 
     /// The libclc that a device opened with these options would use, if it would use one.
     ///
+    /// One that was only found must give vulp all its functions. With a cold cache, finding that out imports them.
+    ///
     /// # Errors
     ///
     /// If the path chosen holds no libclc, or [`Math::Libclc`] is chosen and none is installed.
     pub fn find_libclc(&self) -> Result<Option<PathBuf>> {
-        let Self { libclc, math, .. } = self.clone().with_environment()?;
-        let failed = |message| Error::new(ErrorKind::MathLibrary, message);
-        match (vulp_libclc::locate(libclc.as_deref()).map_err(failed)?, math) {
-            (None, Some(Math::Libclc)) => {
-                Err(failed(format!("libclc was asked for, but none was found. {}", vulp_libclc::INSTALL_HINT)))
-            }
-            (_, Some(Math::Native)) => Ok(None),
-            (found, _) => Ok(found),
-        }
+        let choice = self.clone().with_environment()?.library()?.into_choice()?;
+        Ok(choice.libclc.map(|libclc| libclc.path().to_owned()))
+    }
+
+    /// Each libclc that was tried and cannot be used, with the reason. If one was asked for and none can be used,
+    /// [`find_libclc`](Self::find_libclc) still gives the first, and a kernel that needs what it lacks is an error.
+    ///
+    /// # Errors
+    ///
+    /// As `find_libclc`.
+    pub fn unusable_libclcs(&self) -> Result<Vec<(PathBuf, String)>> {
+        Ok(self.clone().with_environment()?.library()?.into_choice()?.unusable)
     }
 
     /// How `device` would compute with `f64`, if it were opened with these options.
@@ -166,7 +172,14 @@ impl DeviceOptions {
 
     /// The math library that they choose. They must have been through `with_environment`.
     pub(crate) fn library(&self) -> Result<Library> {
-        Ok(Library::new(self.math, self.find_libclc()?, self.cache()))
+        let failed = |message| Error::new(ErrorKind::MathLibrary, message);
+        let paths = vulp_libclc::locate(self.libclc.as_deref()).map_err(failed)?;
+        let is_required = self.libclc.is_some() || self.math == Some(Math::Libclc);
+        if is_required && paths.is_empty() {
+            return Err(failed(format!("libclc was asked for, but none was found. {}", vulp_libclc::INSTALL_HINT)));
+        }
+        let is_wanted = !paths.is_empty() && self.math != Some(Math::Native);
+        Ok(Library::new(self.math, is_wanted.then_some(Candidates { paths, is_required }), self.cache()))
     }
 
     /// `target`, but for the workarounds, the built-ins and the emulation that they switch on or off.

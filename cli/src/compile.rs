@@ -8,7 +8,8 @@ use vulp::bundle::{Bundle, Target};
 use vulp::export::{Language, Shader};
 use vulp::mlir::{Compiled, Kernel};
 
-use crate::mlir::{Input, check_distinct, emit};
+use crate::mlir::{Input, emit};
+use crate::output::check_distinct;
 use crate::program::Choice;
 use crate::{Failure, print_json};
 
@@ -111,7 +112,11 @@ pub(crate) fn run(
     };
     let mut json = Vec::new();
     emit(&compile(options, for_device, arguments, kernels, &mut json)?, output.as_deref(), out)?;
-    layout.iter().try_for_each(|path| emit(&json, Some(path), out))
+    let Some(layout) = layout else { return Ok(()) };
+    // Only once the output exists can another path to it be recognised.
+    check_distinct(layout, output.as_deref().into_iter())
+        .map_err(|_| Failure::Usage("-o and --layout name the same file".to_owned()))?;
+    emit(&json, Some(layout), out)
 }
 
 /// Returns what `--emit` asks for, and writes its layout to `json`.

@@ -12,6 +12,13 @@ struct Listing {
     version: u32,
     devices: Vec<Listed>,
     libclc: Option<String>,
+    unusable_libclc: Vec<Unusable>,
+}
+
+#[derive(Serialize)]
+struct Unusable {
+    path: String,
+    reason: String,
 }
 
 #[derive(Serialize)]
@@ -26,8 +33,17 @@ pub(crate) fn run(options: &DeviceOptions, json: bool, out: &mut impl Write) -> 
     let list = |(index, info)| options.float64_on(&info).map(|float64_mode| Listed { index, info, float64_mode });
     let devices: Vec<_> = vulp::devices()?.into_iter().enumerate().map(list).collect::<Result<_, _>>()?;
     let libclc = options.find_libclc()?.map(|path| path.display().to_string());
+    let mut unusable_libclc = Vec::new();
+    for (path, reason) in options.unusable_libclcs()? {
+        let path = path.display().to_string();
+        // It is in use only because it was asked for.
+        if libclc.as_ref() == Some(&path) {
+            return Err(Failure::Work(reason));
+        }
+        unusable_libclc.push(Unusable { path, reason });
+    }
     if json {
-        return print_json(&Listing { version: 1, devices, libclc }, out);
+        return print_json(&Listing { version: 1, devices, libclc, unusable_libclc }, out);
     }
 
     let yes_or_no = |present| if present { "yes" } else { "no" };
@@ -48,6 +64,10 @@ pub(crate) fn run(options: &DeviceOptions, json: bool, out: &mut impl Write) -> 
         let unified = if info.unified_memory { ", shared with the host" } else { "" };
         writeln!(out, "   memory:   {total} MiB{unified}; a kernel takes buffers of up to {each} MiB")?;
     }
-    let none = "none in use. On Debian, `apt install libclc-22 libllvm22` installs it";
-    Ok(writeln!(out, "libclc: {}", libclc.as_deref().unwrap_or(none))?)
+    let none = "none in use, so the math library is `native`. On Debian, `apt install libclc-22 libllvm22` installs it";
+    writeln!(out, "libclc: {}", libclc.as_deref().unwrap_or(none))?;
+    for Unusable { reason, .. } in unusable_libclc {
+        writeln!(out, "   passed over: {reason}")?;
+    }
+    Ok(())
 }

@@ -2,7 +2,6 @@
 
 #[cfg(feature = "accuracy")]
 mod accuracy;
-mod array;
 #[cfg(feature = "accuracy")]
 mod bench;
 mod bindings;
@@ -13,13 +12,16 @@ mod eval;
 mod failure;
 #[cfg(feature = "accuracy")]
 mod html;
+mod long_double;
 mod mlir;
 mod npy;
 mod number;
 mod opt;
+mod output;
 mod probe;
 mod program;
 mod run;
+mod value;
 mod values;
 
 use std::io::{self, BufWriter, Write};

@@ -165,13 +165,3 @@ pub(crate) fn emit(bytes: &[u8], path: Option<&Path>, out: &mut dyn Write) -> Re
         None => Ok(out.write_all(bytes)?),
     }
 }
-
-/// Refuses an output that would replace an input.
-pub(crate) fn check_distinct<'a>(output: &Path, mut inputs: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
-    match inputs.find(|input| same_file::is_same_file(input, output).unwrap_or(false)) {
-        Some(input) => {
-            Err(Failure::Usage(format!("the output {} would replace the input {}", output.display(), input.display())))
-        }
-        None => Ok(()),
-    }
-}

@@ -1,93 +1,155 @@
-//! Reads `.npy` files.
+//! Reads `.npy` files. A file is held once, as it is, and each element is converted when it is asked for.
 
 use std::path::Path;
-use std::{fs, io};
+use std::{fmt, fs, io};
 
-use half::f16;
-use npyz::{DType, Endianness, NpyFile, NpyHeader, Order, TypeChar};
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use crate::Failure;
-use crate::array::Array;
-use crate::number::Stored;
+use crate::number::{ElementType, little_endian};
+use crate::value::Value;
+use crate::{Failure, long_double};
 
 /// Whether an argument names a file, and is not a list of numbers.
 pub(crate) fn is_file(argument: &str) -> bool {
     let is_list =
         argument.split(',').all(|item| matches!(item.trim(), "true" | "false") || item.trim().parse::<f64>().is_ok());
-    !is_list && (argument.to_lowercase().ends_with(".npy") || Path::new(argument).exists())
+    let has_extension = [".npy", ".npz"].iter().any(|extension| argument.to_lowercase().ends_with(extension));
+    !is_list && (has_extension || Path::new(argument).exists())
 }
 
-/// The array, and its type as Rust names it.
-pub(crate) fn read(path: &str) -> Result<(String, Array<Stored>), Failure> {
-    decode(path).map_err(|error| Failure::Work(format!("cannot read {path}: {error}")))
+/// How many elements a shape has. It saturates.
+pub(crate) fn count(shape: &[u64]) -> u64 {
+    shape.iter().copied().fold(1, u64::saturating_mul)
 }
 
-/// The same, as the little-endian bytes of its elements. A NaN keeps its bits, which may be those of another type.
-pub(crate) fn read_bytes(path: &str) -> Result<(String, Array<u8>), Failure> {
-    decode_bytes(path).map_err(|error| Failure::Work(format!("cannot read {path}: {error}")))
+/// The type of a file's elements.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dtype {
+    Element(ElementType),
+    /// No device has it, so it is only ever converted.
+    LongDouble,
 }
 
-fn decode_bytes(path: &str) -> io::Result<(String, Array<u8>)> {
-    let bytes = fs::read(path)?;
-    let mut data = &bytes[..];
-    let header = NpyHeader::from_reader(&mut data)?;
-    let (shape, dtype) = (header.shape().to_vec(), header.dtype());
-    let unknown = || io::Error::other(format!("it holds {}, not floats or integers", dtype.descr()));
-    let DType::Plain(plain) = &dtype else { return Err(unknown()) };
-    let (kind, size) = match (plain.type_char(), plain.size_field()) {
-        (TypeChar::Float, size @ 1..=8) => ('f', size),
-        (TypeChar::Int, size @ 1..=8) => ('i', size),
-        (TypeChar::Uint, size @ 1..=8) => ('u', size),
-        _ => return Err(unknown()),
-    };
-    let data = data.get(..shape.iter().copied().fold(size, u64::saturating_mul) as usize);
-    let data = data.ok_or_else(|| io::Error::other(format!("it is too short for its shape {shape:?}")))?;
-    let mut values = match header.order() {
-        Order::Fortran => in_c_order(&data.chunks(size as usize).collect::<Vec<_>>(), &shape).concat(),
-        Order::C => data.to_vec(),
-    };
-    if plain.endianness() == Endianness::Big {
-        values.chunks_mut(size as usize).for_each(<[u8]>::reverse);
-    }
-    Ok((format!("{kind}{}", 8 * size), Array { shape, values }))
-}
-
-fn decode(path: &str) -> io::Result<(String, Array<Stored>)> {
-    let bytes = fs::read(path)?;
-    let file = NpyFile::new(&bytes[..])?;
-    let (shape, order, dtype) = (file.shape().to_vec(), file.order(), file.dtype());
-    if shape.iter().fold(1_u64, |count, &size| count.saturating_mul(size)) > bytes.len() as u64 {
-        return Err(io::Error::other(format!("it is too short for its shape {shape:?}")));
-    }
-    macro_rules! all {
-        ($ty:ident, $widen:ident) => {
-            (stringify!($ty), file.into_vec::<$ty>()?.into_iter().map(|x| Stored::$widen(x.into())).collect::<Vec<_>>())
+impl Dtype {
+    fn of(dtype: &DType) -> io::Result<Self> {
+        let DType::Plain(plain) = dtype else {
+            return Err(io::Error::other(
+                "it holds records. Save their fields as the columns of one array, or their bytes with `.view(np.uint8)`",
+            ));
         };
+        let bits = plain.size_field().saturating_mul(8);
+        let element = match plain.type_char() {
+            TypeChar::Float if bits == 128 => return Ok(Self::LongDouble),
+            TypeChar::Float => ElementType::named(&format!("f{bits}")),
+            TypeChar::Int => ElementType::named(&format!("i{bits}")),
+            TypeChar::Uint => ElementType::named(&format!("u{bits}")),
+            TypeChar::Bool => Some(ElementType::Bool),
+            _ => None,
+        };
+        let unknown = || io::Error::other(format!("it holds {}, not floats, integers or bools", dtype.descr()));
+        element.map(Self::Element).ok_or_else(unknown)
     }
-    let kind = if let DType::Plain(plain) = &dtype { Some((plain.type_char(), plain.size_field())) } else { None };
-    let (ty, values) = match kind {
-        Some((TypeChar::Float, 2)) => all!(f16, Float),
-        Some((TypeChar::Float, 4)) => all!(f32, Float),
-        Some((TypeChar::Float, 8)) => all!(f64, Float),
-        Some((TypeChar::Int, 1)) => all!(i8, Integer),
-        Some((TypeChar::Int, 2)) => all!(i16, Integer),
-        Some((TypeChar::Int, 4)) => all!(i32, Integer),
-        Some((TypeChar::Int, 8)) => all!(i64, Integer),
-        Some((TypeChar::Uint, 1)) => all!(u8, Integer),
-        Some((TypeChar::Uint, 2)) => all!(u16, Integer),
-        Some((TypeChar::Uint, 4)) => all!(u32, Integer),
-        Some((TypeChar::Uint, 8)) => all!(u64, Integer),
-        Some((TypeChar::Bool, 1)) => all!(bool, Integer),
-        _ => return Err(io::Error::other(format!("it holds {}, not floats, integers or bools", dtype.descr()))),
-    };
-    let values = if order == Order::Fortran { in_c_order(&values, &shape) } else { values };
-    Ok((ty.to_owned(), Array { shape, values }))
+
+    fn bytes(self) -> usize {
+        match self {
+            Self::Element(ty) => ty.bytes(),
+            Self::LongDouble => long_double::BYTES,
+        }
+    }
 }
 
-fn in_c_order<T: Copy>(fortran: &[T], shape: &[u64]) -> Vec<T> {
-    // The last index varies fastest in C order, and slowest in Fortran's.
-    let source = |place| {
-        shape.iter().rev().fold((0, place), |(source, rest), size| (source * size + rest % size, rest / size)).0
-    };
-    (0..fortran.len() as u64).map(|place| fortran[source(place) as usize]).collect()
+impl fmt::Display for Dtype {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Element(ty) => ty.fmt(f),
+            Self::LongDouble => f.write_str("longdouble"),
+        }
+    }
+}
+
+/// An array from a file. An index counts its elements in C order, whichever order the file has.
+pub(crate) struct File {
+    pub dtype: Dtype,
+    pub shape: Vec<u64>,
+    order: Order,
+    /// Little-endian.
+    data: Vec<u8>,
+}
+
+impl File {
+    pub(crate) fn read(path: &str) -> Result<Self, Failure> {
+        fs::read(path).and_then(Self::decode).map_err(|error| Failure::Work(format!("cannot read {path}: {error}")))
+    }
+
+    fn decode(mut data: Vec<u8>) -> io::Result<Self> {
+        if data.starts_with(b"PK") {
+            return Err(io::Error::other(
+                "it is a .npz, which is a zip archive of several arrays. Unzip it, or save one array with `np.save`",
+            ));
+        }
+        if !data.starts_with(b"\x93NUMPY") {
+            return Err(io::Error::other("it is not a .npy file, such as `np.save` writes"));
+        }
+        let mut rest = &data[..];
+        let header = NpyHeader::from_reader(&mut rest)?;
+        let dtype = Dtype::of(&header.dtype())?;
+        let shape = header.shape().to_vec();
+        let length = count(&shape).saturating_mul(dtype.bytes() as u64);
+        if length > rest.len() as u64 {
+            return Err(io::Error::other(format!("it is too short for its shape {shape:?}")));
+        }
+        data.drain(..data.len() - rest.len());
+        data.truncate(length as usize);
+        if matches!(header.dtype(), DType::Plain(plain) if plain.endianness() == Endianness::Big) {
+            data.chunks_mut(dtype.bytes()).for_each(<[u8]>::reverse);
+        }
+        if dtype == Dtype::LongDouble && !long_double::are_x86s(data.as_chunks().0) {
+            return Err(io::Error::other(
+                "its longdouble is not in x86's 80-bit format. Save it with `.astype(np.float64)`",
+            ));
+        }
+        Ok(Self { dtype, shape, order: header.order(), data })
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.data.len() / self.dtype.bytes()
+    }
+
+    /// The little-endian bytes of an element.
+    pub(crate) fn bytes(&self, index: usize) -> &[u8] {
+        let size = self.dtype.bytes();
+        &self.data[self.position(index) * size..][..size]
+    }
+
+    pub(crate) fn value(&self, index: usize) -> Value {
+        let bytes = self.bytes(index);
+        match self.dtype {
+            Dtype::Element(ty) => ty.value_of(little_endian(bytes)),
+            Dtype::LongDouble => long_double::decode(&bytes.as_chunks().0[0]),
+        }
+    }
+
+    /// The bits of an element as a `ty`, if it [fits](ElementType::bits_of). In its own type, a NaN keeps its bits.
+    pub(crate) fn bits(&self, index: usize, ty: ElementType) -> Option<u64> {
+        if self.dtype == Dtype::Element(ty) {
+            Some(little_endian(self.bytes(index)))
+        } else {
+            ty.bits_of(self.value(index))
+        }
+    }
+
+    /// Which of the file's elements it is.
+    fn position(&self, index: usize) -> usize {
+        if self.order == Order::C {
+            return index;
+        }
+        // The last axis varies fastest in C order, and slowest in Fortran's.
+        let mut position = 0;
+        let mut rest = index;
+        for &size in self.shape.iter().rev() {
+            position = position * size as usize + rest % size as usize;
+            rest /= size as usize;
+        }
+        position
+    }
 }

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use vulp::DeviceOptions;
 
 use crate::Failure;
-use crate::mlir::{Input, check_distinct, emit};
+use crate::mlir::{Input, emit};
+use crate::output::check_distinct;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {

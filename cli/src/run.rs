@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use vulp::DeviceOptions;
 use vulp::mlir::Grid;
 
-use crate::mlir::{Input, check_distinct, triple};
+use crate::mlir::{Input, triple};
+use crate::number::ElementType;
+use crate::output::check_distinct;
 use crate::program::{Choice, Program};
 use crate::{Failure, bindings, values};
 
@@ -27,12 +29,24 @@ pub(crate) struct Arguments {
     threads: Option<usize>,
 
     /// Run a kernel with this many workgroups
-    #[arg(long, value_name = "X[,Y,Z]", value_parser = triple::<usize>)]
+    #[arg(long, value_name = "X[,Y,Z]", value_parser = group_counts)]
     groups: Option<[usize; 3]>,
 
     /// Save buffer N as DIR/argN.npy and result N as DIR/resultN.npy, instead of printing them
     #[arg(short, value_name = "DIR")]
     output: Option<PathBuf>,
+}
+
+fn group_counts(text: &str) -> Result<[usize; 3], String> {
+    let counts = triple(text)?;
+    if counts.contains(&0) { Err("a count of 0 would run nothing. An unused axis is 1".to_owned()) } else { Ok(counts) }
+}
+
+/// How an array was given, which is how it is printed or saved.
+enum Form {
+    Binding(bindings::Form),
+    /// With its type, if that was unsigned.
+    Plain(Option<ElementType>),
 }
 
 pub(crate) fn run(options: DeviceOptions, arguments: &Arguments, out: &mut dyn Write) -> Result<(), Failure> {
@@ -78,32 +92,43 @@ pub(crate) fn run(options: DeviceOptions, arguments: &Arguments, out: &mut dyn W
         .map(|place| format!("arg{place}.npy"))
         .chain((0..kernel.result_count()).map(|place| format!("result{place}.npy")));
     let paths: Option<Vec<_>> = arguments.output.as_ref().map(|folder| names.map(|name| folder.join(name)).collect());
-    paths.iter().flatten().try_for_each(|path| check_distinct(path, values.iter().map(Path::new)))?;
+    let check_paths = || {
+        let files = values.iter().map(|text| Path::new(text.trim_start())).chain(input.rules());
+        let files: Vec<_> = files.chain([input.file.as_path()]).collect();
+        paths.iter().flatten().try_for_each(|path| check_distinct(path, files.iter().copied()))
+    };
+    check_paths()?;
 
-    let (mut arrays, mut forms, mut bindings) = (Vec::new(), Vec::new(), bindings.into_iter());
+    let mut arrays = Vec::new();
+    let mut forms = Vec::new();
+    let mut bindings = bindings.into_iter();
     for (place, (text, parameter)) in values.iter().zip(kernel.parameters()).enumerate() {
-        let (text, what) = (text.trim_start(), format!("argument {place} of `{name}`"));
+        let text = text.trim_start();
+        let what = format!("argument {place} of `{name}`");
         let (array, form) = match bindings.next() {
             Some(binding) => {
-                bindings::read(text, binding, parameter, &what).map(|(array, form)| (array, Some(form)))?
+                bindings::read(text, binding, parameter, &what).map(|(array, form)| (array, Form::Binding(form)))?
             }
-            None => (values::read(text, parameter, &what)?, None),
+            None => values::read(text, parameter, &what).map(|(array, unsigned)| (array, Form::Plain(unsigned)))?,
         };
         arrays.push(array);
-        forms.extend(form);
+        forms.push(form);
     }
     let results = kernel.run(&options.open()?, &mut arrays, grid)?;
 
     if let Some(folder) = &arguments.output {
         std::fs::create_dir_all(folder)
             .map_err(|error| Failure::Work(format!("cannot create {}: {error}", folder.display())))?;
+        // A path such as `new/..` leads somewhere only now.
+        check_paths()?;
     }
-    let mut outputs = memrefs.iter().map(|&place| &arrays[place]).chain(&results).enumerate();
-    outputs.try_for_each(|(place, array)| {
+    let outputs = memrefs.iter().map(|&place| (&arrays[place], &forms[place]));
+    let outputs = outputs.chain(results.iter().map(|result| (result, &Form::Plain(None))));
+    outputs.enumerate().try_for_each(|(place, (array, form))| {
         let path = paths.as_ref().map(|paths| paths[place].as_path());
-        match forms.get(place) {
-            Some(form) => bindings::write(array, form, path, out),
-            None => values::write(array, choice.wide_index, path, out),
+        match form {
+            Form::Binding(form) => bindings::write(array, form, path, out),
+            Form::Plain(unsigned) => values::write(array, *unsigned, choice.wide_index, path, out),
         }
     })
 }

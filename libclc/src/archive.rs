@@ -85,6 +85,11 @@ impl Archive {
         Ok(Self { source, index: postcard::from_bytes(&index).map_err(|_| damaged())?, texts_start })
     }
 
+    /// Whether the index lists `name` as imported. Its text is not read.
+    pub(crate) fn lists(&self, name: &str) -> bool {
+        self.index.get(name).is_some_and(|entry| entry.imported)
+    }
+
     /// A function's text, or why it could not be imported. The outer error means that the archive is damaged.
     pub(crate) fn entry(&mut self, name: &str) -> Result<Result<String>> {
         let mut read = || {

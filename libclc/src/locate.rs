@@ -1,4 +1,4 @@
-//! Finds libclc.
+//! Finds the files that may be libclc. Whether one can be used is for [`Libclc::check`](crate::Libclc::check) to say.
 
 use std::path::{Path, PathBuf};
 
@@ -13,30 +13,37 @@ const NAMES: [&str; 5] = ["libclc.vulp", "nvptx64--.bc", "clspv--.bc", "spirv-un
 
 const SYSTEM_FOLDERS: [&str; 4] = ["/usr/share/clc", "/usr/lib/clc", "/usr/lib64/clc", "/usr/local/share/clc"];
 
-fn find_in(folder: &Path) -> Option<PathBuf> {
-    NAMES.iter().map(|name| folder.join(name)).find(|path| path.is_file())
+fn find_in(folder: &Path) -> Vec<PathBuf> {
+    NAMES.iter().map(|name| folder.join(name)).filter(|path| path.is_file()).collect()
 }
 
-/// The libclc at `chosen`, a file or its folder. With none chosen: the one beside the executable, or the system's.
-pub fn locate(chosen: Option<&Path>) -> Result<Option<PathBuf>> {
+/// The libclcs at `chosen`, a file or its folder, best first. With none chosen: those beside the executable, and then
+/// the system's.
+pub fn locate(chosen: Option<&Path>) -> Result<Vec<PathBuf>> {
     let Some(chosen) = chosen else {
-        let beside = std::env::current_exe().ok().and_then(|executable| find_in(executable.parent()?));
-        return Ok(beside.or_else(|| SYSTEM_FOLDERS.iter().find_map(|folder| find_in(folder.as_ref()))));
+        let executable = std::env::current_exe().ok();
+        let beside = executable.as_deref().and_then(Path::parent);
+        return Ok(beside.into_iter().chain(SYSTEM_FOLDERS.map(Path::new)).flat_map(find_in).collect());
     };
-    let file = if chosen.is_file() { Some(chosen.to_owned()) } else { find_in(chosen) };
-    let found = file.filter(|file| has_known_magic(file)).ok_or_else(|| {
-        let (chosen, names) = (chosen.display(), NAMES.join(", "));
-        format!("there is no libclc at {chosen}: VULP_LIBCLC must name its bitcode, or a folder with one of {names}")
-    });
-    found.map(Some)
+    let mut files = if chosen.is_file() { vec![chosen.to_owned()] } else { find_in(chosen) };
+    files.retain(|file| has_known_magic(file));
+    if files.is_empty() {
+        return Err(format!(
+            "there is no libclc at {}: VULP_LIBCLC must name its bitcode, or a folder with one of {}",
+            chosen.display(),
+            NAMES.join(", ")
+        ));
+    }
+    Ok(files)
 }
 
 fn has_known_magic(file: &Path) -> bool {
     let mut start = [0; 16];
     let read = std::fs::File::open(file).and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start));
+    read.is_ok() && (is_bitcode(&start) || crate::Archive::is_one(&start))
+}
+
+pub(crate) fn is_bitcode(start: &[u8]) -> bool {
     // The second is bitcode in its wrapper.
-    read.is_ok()
-        && (start.starts_with(b"BC\xC0\xDE")
-            || start.starts_with(b"\xDE\xC0\x17\x0B")
-            || crate::Archive::is_one(&start))
+    start.starts_with(b"BC\xC0\xDE") || start.starts_with(b"\xDE\xC0\x17\x0B")
 }

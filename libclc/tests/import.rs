@@ -116,7 +116,7 @@ fn cut_off_bitcode_is_an_error() {
 fn the_archive_is_used_without_llvm_and_refused_if_newer() {
     let (folder, cache) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let bitcode = assemble(folder.path(), DOUBLE);
-    assert_eq!(locate(Some(folder.path())).unwrap().as_ref(), Some(&bitcode));
+    assert_eq!(locate(Some(folder.path())).unwrap(), std::slice::from_ref(&bitcode));
     cos(&mut Libclc::open(&bitcode, Some(cache.path()), 0).unwrap()).unwrap();
 
     let archive = fs::read_dir(cache.path()).unwrap().next().unwrap().unwrap().path();

@@ -116,6 +116,11 @@ impl Kernel {
         Err(Error::invalid(format!("`{name}` {problem}")))
     }
 
+    /// An `index` is read back as signed, and so are sizes and loop bounds. So 2^31 needs 64 bits.
+    fn fits_index(&self, value: i128) -> bool {
+        if self.wide_index { i64::try_from(value).is_ok() } else { i32::try_from(value).is_ok() }
+    }
+
     pub(super) fn variant(&self) -> Variant {
         let plain = self.shared.entry.plain_variant(self.wide_index);
         Variant { group: self.group.unwrap_or(plain.group), ..plain }
@@ -155,9 +160,14 @@ impl Kernel {
                 Content::Scalar { .. } if is_result || slot.container.is_some() => {
                     return Err(wrong("needs a buffer here"));
                 }
-                Content::Scalar { bits, is_signed } if slot.element == Type::Index && argument.ty.is_integer() => {
-                    let value = if is_signed { argument.ty.signed(bits).into() } else { bits.into() };
-                    (Vec::new(), NumberType(ty).bits_of_i128(value).ok_or_else(|| wrong("has 32 bits here"))?)
+                Content::Scalar { bits, is_signed }
+                    if slot.element == Type::Index && argument.ty.is_integer() && !is_own =>
+                {
+                    let value: i128 = if is_signed { argument.ty.signed(bits).into() } else { bits.into() };
+                    if !self.fits_index(value) {
+                        return Err(wrong("has 32 bits here, with its sign"));
+                    }
+                    (Vec::new(), value as u64 & ty.mask())
                 }
                 _ if !is_own => return Err(wrong(&format!("needs `{ty}`"))),
                 Content::Scalar { bits, .. } => (Vec::new(), bits & ty.mask()),
@@ -221,8 +231,7 @@ impl Kernel {
         }
         let variant = self.variant();
         for (place, (array, slot)) in arguments.iter().zip(&entry.parameters).enumerate() {
-            let fits =
-                |&bits: &u64| NumberType(variant.scalar(Type::Index)).bits_of_i128((bits as i64).into()).is_some();
+            let fits = |&bits: &u64| self.fits_index((bits as i64).into());
             let problem = match array.element.0 {
                 ty if ty != slot.element => format!("holds `{ty}`, but must be a `{slot}`"),
                 Type::Index if !array.bits.iter().all(fits) => "has an `index` that needs 64 bits".to_owned(),

@@ -35,6 +35,24 @@ impl Binding {
     pub fn bytes_for(&self, scalars: u64) -> Option<u64> {
         self.0.bytes_for(scalars)
     }
+
+    /// The fewest bytes that its buffer can have.
+    #[doc(hidden)]
+    pub fn least_bytes(&self) -> u64 {
+        self.0.least_bytes()
+    }
+
+    /// Whether it can be just `bytes` long. With `may_exceed`, one of a fixed size can also be longer than its type.
+    #[doc(hidden)]
+    pub fn can_have_bytes(&self, bytes: u64, may_exceed: bool) -> bool {
+        self.0.can_have_bytes(bytes, may_exceed)
+    }
+
+    /// The scalars and the bytes in one element of the array or matrix that it is, then in one element of that.
+    #[doc(hidden)]
+    pub fn strides(&self) -> Vec<(u64, u64)> {
+        self.0.strides()
+    }
 }
 
 impl fmt::Debug for Binding {

@@ -17,6 +17,8 @@ pub struct Binding {
     pub place: Option<(u32, u32)>,
     pub has_struct: bool,
     type_name: String,
+    /// Its size in bytes, with the padding at its end.
+    span: u64,
     pub(crate) shape: Arc<Shape>,
 }
 
@@ -52,6 +54,41 @@ impl Binding {
             _ => return None,
         };
         bytes.checked_add(size.bytes)?.checked_next_multiple_of(self.element_bytes())
+    }
+
+    /// The fewest bytes that it can have.
+    pub fn least_bytes(&self) -> u64 {
+        self.shape.size.bytes
+    }
+
+    /// Whether it can be just `bytes` long, with no part of an element left over. With `may_exceed`, one of a fixed
+    /// size can also be longer than its type.
+    pub fn can_have_bytes(&self, bytes: u64, may_exceed: bool) -> bool {
+        let Some(more) = bytes.checked_sub(self.least_bytes()) else { return false };
+        match self.shape.open_stride() {
+            Some(stride) => more.is_multiple_of(stride.bytes) || bytes == self.span,
+            None => may_exceed || bytes <= self.span,
+        }
+    }
+
+    /// The scalars and the bytes in one element of the array or matrix that it is, then in one element of that, and so
+    /// on. A struct counts as its only member, or as the array of no fixed length that it ends with.
+    pub fn strides(&self) -> Vec<(u64, u64)> {
+        let mut strides = Vec::new();
+        let mut shape = &self.shape;
+        loop {
+            shape = match &shape.parts {
+                Parts::List { item, count: Some(_), .. } if matches!(item.parts, Parts::Leaf(_)) => return strides,
+                Parts::List { item, stride, .. } => {
+                    strides.push((stride.lanes, stride.bytes));
+                    item
+                }
+                Parts::Struct(members) if members.len() == 1 || shape.open_stride().is_some() => {
+                    &members[members.len() - 1].1
+                }
+                Parts::Struct(_) | Parts::Leaf(_) => return strides,
+            };
+        }
     }
 
     fn element_bytes(&self) -> u64 {
@@ -106,6 +143,7 @@ impl Shader {
                 place: variable.binding.map(|ResourceBinding { group, binding }| (group, binding)),
                 has_struct: holds_struct(&shape),
                 type_name: module.to_ctx().type_to_string(variable.ty),
+                span: module.types[variable.ty].inner.size(module.to_ctx()).into(),
                 shape,
             };
             found.push((binding, is_unused));

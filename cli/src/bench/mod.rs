@@ -82,7 +82,7 @@ pub(crate) fn run(
     arguments: &Arguments,
     out: &mut impl Write,
 ) -> Result<(), Failure> {
-    let has_libclc = options.clone().math(Math::Device).find_libclc()?.is_some();
+    let has_libclc = math.is_none() && options.clone().math(Math::Device).find_libclc()?.is_some();
     let chosen =
         arguments.chosen(|library| math.map_or(has_libclc || library != Math::Libclc, |own| own == library))?;
     if arguments.list {

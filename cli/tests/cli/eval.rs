@@ -1,6 +1,3 @@
-use std::fs;
-use std::path::Path;
-
 use crate::{assert_fails, line, output};
 
 #[test]
@@ -115,61 +112,4 @@ fn a_comparisons_file_is_a_condition() {
     output(line("eval aten.gt 1,5,2 1.5 -o mask.npy --device interp").current_dir(folder.path()));
     let chosen = output(line("eval aten.where mask.npy 1 -1 --device interp").current_dir(folder.path()));
     assert_eq!(chosen, "-1.0\n1.0\n1.0\n");
-}
-
-/// A version 1.0 file, laid out by hand as NumPy's format describes it.
-fn write_npy(path: &Path, descr: &str, fortran: &str, shape: &str, data: &[u8]) {
-    let header =
-        format!("{:<117}\n", format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}, }}"));
-    fs::write(path, [b"\x93NUMPY\x01\x00\x76\x00", header.as_bytes(), data].concat()).unwrap();
-}
-
-#[test]
-fn npy_files_keep_their_type_and_shape_in_any_order() {
-    let folder = tempfile::tempdir().unwrap();
-    let run = |text: &str| {
-        let mut command = line(text);
-        command.current_dir(folder.path());
-        command
-    };
-    let path = |name| folder.path().join(name);
-    write_npy(
-        &path("c.npy"),
-        "<f4",
-        "False",
-        "(2, 3)",
-        [1.0, 2.0, 3.0, 4.0, 5.0, 6.0].map(f32::to_le_bytes).as_flattened(),
-    );
-    write_npy(
-        &path("f.npy"),
-        ">f4",
-        "True",
-        "(2, 3)",
-        [10.0, 40.0, 20.0, 50.0, 30.0, 60.0].map(f32::to_be_bytes).as_flattened(),
-    );
-    assert_eq!(output(&mut run("eval arith.addf c.npy f.npy")), "11.0\n22.0\n33.0\n44.0\n55.0\n66.0\n");
-
-    assert_eq!(output(&mut run("eval arith.mulf c.npy 0.5 -o out.npy")), "");
-    let saved = fs::read(path("out.npy")).unwrap();
-    let header = String::from_utf8_lossy(&saved).replace(' ', "");
-    assert!(header.contains("'descr':'<f4'") && header.contains("'shape':(2,3"), "{header}");
-    assert!(saved.ends_with([0.5, 1.0, 1.5, 2.0, 2.5, 3.0].map(f32::to_le_bytes).as_flattened()));
-
-    // 1.5 and 4 in f16.
-    write_npy(&path("half.npy"), "<f2", "False", "(2,)", &[0, 0x3e, 0, 0x44]);
-    output(&mut run("eval arith.addf half.npy half.npy -o out.npy"));
-    assert!(fs::read(path("out.npy")).unwrap().ends_with(&[0, 0x42, 0, 0x48]));
-
-    write_npy(&path("i.npy"), "<i8", "False", "()", &(1_i64 << 40).to_le_bytes());
-    write_npy(&path("none.npy"), "<f8", "False", "(0,)", &[]);
-    write_npy(&path("short.npy"), "<f8", "False", "(1000000000000,)", &[0; 8]);
-    write_npy(&path("huge.npy"), "<f8", "False", "(4294967296, 4294967296)", &[0; 8]);
-    write_npy(&path("complex.npy"), "<c8", "False", "(1,)", &[0; 8]);
-    assert_eq!(output(&mut run("eval log2 i.npy --type f64")), "40.0\n");
-    assert_eq!(output(&mut run("eval sin none.npy")), "");
-    assert_fails(&mut run("eval math.absi i.npy --type i32"), 1, "element 0 of i.npy is not exactly a value of i32");
-    assert_fails(&mut run("eval pow c.npy i.npy"), 1, "c.npy holds f32 but i.npy holds i64");
-    assert_fails(&mut run("eval sin short.npy"), 1, "too short for its shape");
-    assert_fails(&mut run("eval sin huge.npy"), 1, "too short for its shape");
-    assert_fails(&mut run("eval sin complex.npy"), 1, "it holds '<c8'");
 }

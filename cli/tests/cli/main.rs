@@ -4,9 +4,13 @@
 mod accuracy;
 #[cfg(feature = "accuracy")]
 mod bench;
+mod bindings;
 mod compile;
 mod eval;
+mod folder;
+mod libclc;
 mod mlir;
+mod npy;
 mod reports;
 mod setup;
 mod wgsl;
@@ -16,7 +20,12 @@ use std::path::PathBuf;
 use std::process::Command;
 
 fn vulp<S: AsRef<OsStr>>(arguments: impl IntoIterator<Item = S>) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_vulp"));
+    program(env!("CARGO_BIN_EXE_vulp"), arguments)
+}
+
+/// A copy of the command at `path`.
+fn program<S: AsRef<OsStr>>(path: impl AsRef<OsStr>, arguments: impl IntoIterator<Item = S>) -> Command {
+    let mut command = Command::new(path);
     let cache = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("cache");
     command.args(arguments).env("VULP_VALIDATE", "1").env("VULP_CACHE_DIR", cache);
     command

@@ -1,11 +1,9 @@
 //! `opt`, `run`, `compile` and `check-rules`.
 
 use std::fs;
-use std::process::Command;
 
-use tempfile::TempDir;
-
-use crate::{assert_fails, line, output};
+use crate::folder::Folder;
+use crate::{assert_fails, output};
 
 const FILES: [(&str, &str); 5] = [
     (
@@ -57,44 +55,15 @@ const FILES: [(&str, &str); 5] = [
     ("foreign.mlir", "func.func @f() {\n  \"other.op\"() : () -> ()\n  return\n}"),
 ];
 
-struct Folder(TempDir);
-
-impl Folder {
-    fn new() -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        FILES.iter().for_each(|(name, text)| folder.write(name, text.as_bytes()));
-        folder
-    }
-
-    fn write(&self, name: &str, bytes: &[u8]) {
-        fs::write(self.0.path().join(name), bytes).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
-
-    fn vulp(&self, text: &str) -> Command {
-        let mut command = line(text);
-        command.current_dir(self.0.path());
-        command
-    }
-
-    /// Its lines, with spaces between.
-    #[track_caller]
-    fn output(&self, text: &str) -> String {
-        output(&mut self.vulp(text)).lines().collect::<Vec<_>>().join(" ")
-    }
-
-    fn tool(&self, text: &str) {
-        let mut words = text.split(' ');
-        output(Command::new(words.next().unwrap()).args(words).current_dir(self.0.path()));
-    }
+fn folder() -> Folder {
+    let folder = Folder::new();
+    FILES.iter().for_each(|(name, text)| folder.write(name, text.as_bytes()));
+    folder
 }
 
 #[test]
 fn run_takes_numbers_lists_and_zeros() {
-    let folder = Folder::new();
+    let folder = folder();
     assert_eq!(folder.output("run scalar.mlir -inf 65537"), "-inf 131073 false");
     assert_eq!(
         folder.output("run scalar.mlir -1.5,nan 65537 --use-64bit-index --device interp"),
@@ -103,15 +72,12 @@ fn run_takes_numbers_lists_and_zeros() {
     assert_eq!(folder.output("run kernel.mlir -1 zeros:i32:2x4 --groups 2,2"), "0 -1 -2 -3 -1 -2 -3 -4");
     assert_eq!(folder.output("run kernel.mlir 5 zeros:i32:1x4 --threads 3"), "0 5 10 0");
     let mut from_input = folder.vulp("run - 2 3");
-    assert_eq!(
-        output(from_input.stdin(fs::File::open(folder.0.path().join("scalar.mlir")).unwrap())),
-        "2.0\n9\nfalse\n"
-    );
+    assert_eq!(output(from_input.stdin(fs::File::open(folder.path("scalar.mlir")).unwrap())), "2.0\n9\nfalse\n");
 }
 
 #[test]
 fn run_reads_every_version_and_order_of_npy_and_changes_no_input() {
-    let folder = Folder::new();
+    let folder = folder();
     let header = format!("{:<115}\n", "{'descr': '>f8', 'fortran_order': True, 'shape': (2, 3), }");
     let data = [1.0, 16.0, 4.0, 25.0, 9.0, 36.0].map(f64::to_be_bytes);
     for version in [2, 3] {
@@ -132,9 +98,61 @@ fn run_reads_every_version_and_order_of_npy_and_changes_no_input() {
         2,
         "would replace the input out/arg1.npy",
     );
+    assert_fails(&mut folder.vulp("run kernel.mlir 7 out/arg1.npy --threads 2 -o new/../out"), 2, "would replace");
     assert_eq!(folder.output("run kernel.mlir 7 out/arg1.npy --threads 2"), "0 7");
     assert_eq!(folder.read("out/arg1.npy"), saved);
     assert_fails(&mut folder.vulp("run tensors.mlir t.npy --kernel sine"), 1, "is a `f32`, but t.npy holds f64");
+}
+
+#[test]
+fn an_index_must_fit_with_its_sign() {
+    let folder = folder();
+    folder.write("same.mlir", b"func.func @f(%n: index) -> index { return %n : index }");
+    assert_eq!(folder.output("run same.mlir 2147483647,-2147483648"), "2147483647 -2147483648");
+    for index in ["2147483648", "4294967295", "-2147483649"] {
+        assert_fails(&mut folder.vulp(&format!("run same.mlir {index}")), 2, "needs 64 bits");
+        assert_eq!(folder.output(&format!("run same.mlir {index} --use-64bit-index")), index);
+    }
+    folder.save("u32.npy", "<u4", &[1], 3_000_000_000_u32.to_le_bytes());
+    folder.save("u64.npy", "<u8", &[1], u64::MAX.to_le_bytes());
+    assert_fails(&mut folder.vulp("run same.mlir u32.npy"), 2, "needs 64 bits");
+    assert_eq!(folder.output("run same.mlir u32.npy --use-64bit-index"), "3000000000");
+    for width in ["", " --use-64bit-index"] {
+        assert_fails(&mut folder.vulp(&format!("run same.mlir {}{width}", u64::MAX)), 2, "not a value of index");
+        assert_fails(
+            &mut folder.vulp(&format!("run same.mlir u64.npy{width}")),
+            1,
+            "element 0 of u64.npy does not fit",
+        );
+    }
+
+    let kernel = vulp::mlir::Module::open(folder.path("same.mlir")).unwrap().main_kernel().unwrap();
+    let mut out = vulp::Buffer::<i32>::placeholder();
+    let refusal = kernel.call([3_000_000_000_usize.into(), (&mut out).into()]).unwrap_err();
+    assert!(refusal.to_string().contains("has 32 bits here"), "{refusal}");
+}
+
+#[test]
+fn a_memref_comes_back_with_the_sign_and_the_bits_that_it_was_given() {
+    let folder = folder();
+    folder.write("keep.mlir", b"func.func @f(%a: memref<?xi8>, %b: memref<?xf32>) { return }");
+    let signalling = 0x7F80_0001_u32.to_le_bytes();
+    folder.save("a.npy", "|u1", &[2], [200, 7]);
+    folder.save("b.npy", "<f4", &[1], signalling);
+    assert_eq!(folder.output("run keep.mlir a.npy b.npy"), "200 7 nan");
+    folder.output("run keep.mlir a.npy b.npy -o out");
+    folder.assert_saved("out/arg0.npy", "|u1", &[2], [200, 7]);
+    folder.assert_saved("out/arg1.npy", "<f4", &[1], signalling);
+}
+
+#[test]
+fn a_number_past_the_range_of_a_small_float_is_refused() {
+    let folder = folder();
+    folder.write("same.mlir", b"func.func @f(%x: f8E4M3FN) -> f8E4M3FN { return %x : f8E4M3FN }");
+    assert_eq!(folder.output("run same.mlir 448,0.3,nan"), "448.0 0.3125 nan");
+    folder.save("x.npy", "<f8", &[2], [1.0, 500.0].map(f64::to_le_bytes).as_flattened());
+    assert_fails(&mut folder.vulp("run same.mlir x.npy"), 1, "element 1 of x.npy does not fit");
+    assert_fails(&mut folder.vulp("run same.mlir inf"), 2, "is not a value of f8E4M3FN");
 }
 
 #[test]
@@ -143,6 +161,9 @@ fn mistakes_are_named() {
         ("run scalar.mlir 1", 2, "`@f(f32, index)` takes 2 arguments, not 1"),
         ("run scalar.mlir 1 0.5", 2, "\"0.5\" is not a value of index"),
         ("run scalar.mlir 1 5000000000", 2, "needs 64 bits"),
+        ("run scalar.mlir 1e39 1", 2, "\"1e39\" is not a value of f32"),
+        ("run kernel.mlir 1 zeros:i32:1x2 --groups 0", 2, "a count of 0 would run nothing"),
+        ("run kernel.mlir 1 zeros:i32:1x2 --groups 1,1,0", 2, "a count of 0 would run nothing"),
         ("run scalar.mlir 1,2 1,2,3", 2, "must have one shape"),
         ("run scalar.mlir 1 1 --threads 4", 2, "not over a grid"),
         ("run tensors.mlir 1", 2, "has several functions. Name one of: root, sine"),
@@ -162,7 +183,7 @@ fn mistakes_are_named() {
         ("opt scalar.mlir --math-expand-ops=ops=sin", 2, "`sin` is not one of"),
         ("opt scalar.mlir --pdl scalar.mlir", 1, "there is no `pdl.pattern`"),
     ];
-    let folder = Folder::new();
+    let folder = folder();
     for (command, status, part) in cases {
         assert_fails(&mut folder.vulp(command), status, part);
     }
@@ -170,7 +191,7 @@ fn mistakes_are_named() {
 
 #[test]
 fn opt_runs_passes_and_rules_in_the_order_given() {
-    let folder = Folder::new();
+    let folder = folder();
     folder.write("tan.mlir", b"func.func @f(%x: f32) -> f32 {\n%t = math.tan %x : f32\nreturn %t : f32\n}");
     assert!(folder.output("opt tan.mlir --math-expand-ops=ops=tan -math-sincos-fusion").contains("math.sincos"));
     assert!(folder.output("opt --math-sincos-fusion tan.mlir --math-expand-ops --cse --cse").contains("math.cos"));
@@ -195,7 +216,7 @@ fn opt_runs_passes_and_rules_in_the_order_given() {
 
 #[test]
 fn check_rules_prints_a_counterexample_and_fails() {
-    let folder = Folder::new();
+    let folder = folder();
     let checked = folder.vulp("check-rules rules.mlir").output().unwrap();
     let report = String::from_utf8_lossy(&checked.stdout);
     assert!(
@@ -208,7 +229,7 @@ fn check_rules_prints_a_counterexample_and_fails() {
 
 #[test]
 fn assembly_keeps_the_bits_of_every_kind_of_float() {
-    let folder = Folder::new();
+    let folder = folder();
     let f32s = ["0x7F800000", "0xFF800000", "0x7FC00001", "0x00000001", "0x807FFFFF", "0x80000000", "0.1", "3.0e38"];
     let f64s = ["0x7FF0000000000000", "0xFFF8000000000001", "0x0000000000000003", "0.1", "1.0e-300"];
     for (ty, bits) in f32s.map(|bits| ("f32", bits)).into_iter().chain(f64s.map(|bits| ("f64", bits))) {
@@ -223,10 +244,11 @@ fn assembly_keeps_the_bits_of_every_kind_of_float() {
 
 #[test]
 fn an_output_never_replaces_rules_or_another_output() {
-    let folder = Folder::new();
+    let folder = folder();
     for (line, reason) in [
         ("opt scalar.mlir --pdl rules.mlir -o rules.mlir", "would replace the input"),
         ("compile scalar.mlir -o out --layout out", "the same file"),
+        ("compile scalar.mlir -o out --layout ./out", "the same file"),
     ] {
         assert_fails(&mut folder.vulp(line), 2, reason);
     }
@@ -235,7 +257,7 @@ fn an_output_never_replaces_rules_or_another_output() {
 
 #[test]
 fn a_launch_past_an_upper_bound_fails() {
-    let folder = Folder::new();
+    let folder = folder();
     let body = "%i = gpu.thread_id x upper_bound 2\nmemref.store %i, %m[%i] : memref<?xindex>\nreturn";
     folder.write("in.mlir", format!("func.func @f(%m: memref<?xindex>) {{ {body} }}").as_bytes());
     assert_eq!(folder.output("run in.mlir zeros:index:3 --threads 2"), "0 1 0");
@@ -244,7 +266,7 @@ fn a_launch_past_an_upper_bound_fails() {
 
 #[test]
 fn compile_needs_no_driver_and_its_three_forms_are_valid() {
-    let folder = Folder::new();
+    let folder = folder();
     for (file, device) in [("tensors.mlir", ""), ("kernel.mlir", ""), ("tensors.mlir", " --device 0")] {
         for (form, name) in [("spv", "out.spv"), ("spvasm", "out.spvasm"), ("mlir", "out.mlir")] {
             let mut command = folder.vulp(&format!("compile {file} --emit {form} -o {name} --layout out.json{device}"));

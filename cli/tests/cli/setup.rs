@@ -54,7 +54,7 @@ fn a_wrong_choice_names_what_was_chosen() {
 #[test]
 fn without_llvm_an_archive_or_the_native_library_serves() {
     let (cache, empty) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    let mut without = line("eval exp2 3 --type f32");
+    let mut without = line("eval exp2 3 --type f32 --math libclc");
     without.env("VULP_LLVM", "libLLVM-absent.so").env("VULP_CACHE_DIR", empty.path());
     assert_fails(&mut without, 1, "no libLLVM was found. Install it");
 
@@ -70,7 +70,7 @@ fn without_llvm_an_archive_or_the_native_library_serves() {
 #[ignore = "needs libLLVM 15, which Debian 12's Mesa brings"]
 fn an_llvm_older_than_the_bitcode_is_named() {
     let cache = tempfile::tempdir().unwrap();
-    let mut command = line("eval sin 1 --device interp");
+    let mut command = line("eval sin 1 --device interp --math libclc");
     command.env("VULP_LLVM", "libLLVM-15.so.1").env("VULP_CACHE_DIR", cache.path());
     assert_fails(&mut command, 1, "libLLVM-15.so.1 refuses it");
     assert_fails(&mut command, 1, "newer than that LLVM");

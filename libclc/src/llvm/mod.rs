@@ -3,10 +3,12 @@
 #![allow(unsafe_code)]
 
 mod api;
+mod installed;
 mod reader;
 
 use std::rc::Rc;
 
+pub(crate) use self::installed::installed;
 use crate::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,33 +75,34 @@ pub(crate) struct Function {
     pub blocks: Vec<Block>,
 }
 
-/// The version that libclc's packages come with first, then newer ones, then older ones.
-const VERSIONS: [u32; 12] = [22, 23, 24, 25, 26, 21, 20, 19, 18, 17, 16, 15];
+pub(crate) const NOT_FOUND: &str =
+    "no libLLVM was found. Install it (on Debian: `apt install libllvm22`), or set VULP_LLVM to its path";
 
-fn library_names() -> Vec<String> {
-    if let Some(chosen) = std::env::var("VULP_LLVM").ok().filter(|name| !name.is_empty()) {
-        return vec![chosen];
-    }
-    let versioned = VERSIONS.iter().flat_map(|v| [format!("libLLVM.so.{v}.1"), format!("libLLVM-{v}.so.1")]);
-    versioned.chain(["libLLVM.so", "libLLVM.dylib", "LLVM-C.dll"].map(String::from)).collect()
+/// Why no libLLVM read a file.
+pub(crate) struct Refusal {
+    pub reason: String,
+    /// Whether each of them loaded and gave its answer, so that asking them again would change nothing.
+    pub is_final: bool,
 }
 
-/// Each of `symbols` with its calls inlined, or why it cannot be had.
-pub(crate) fn read(bitcode: &[u8], symbols: &[String]) -> Result<Vec<Result<Function>>> {
-    let mut refusal = None;
-    for (name, api) in library_names().into_iter().filter_map(|name| api::Api::load(&name).map(|api| (name, api))) {
+/// Each of `symbols` with its calls inlined, or why it cannot be had, from the first of `libraries` that reads `bitcode`.
+pub(crate) fn read(
+    libraries: &[String],
+    bitcode: &[u8],
+    symbols: &[String],
+) -> std::result::Result<Vec<Result<Function>>, Refusal> {
+    let mut refusals = Vec::new();
+    for name in libraries {
+        let Some(api) = api::Api::load(name) else { continue };
         match api.and_then(|api| reader::read(&api, bitcode, symbols)) {
             Ok(functions) => return Ok(functions),
-            Err(reason) => refusal = refusal.or(Some(format!("{name} refuses it ({reason})"))),
+            Err(reason) => refusals.push(format!("{name} refuses it ({reason})")),
         }
     }
-    Err(match refusal {
-        Some(refusal) => format!(
-            "{refusal}. Either the file is damaged, or it is newer than that LLVM: install the libLLVM of libclc's \
-             version (on Debian: `apt install libllvm22`)"
-        ),
-        None => {
-            "no libLLVM was found. Install it (on Debian: `apt install libllvm22`), or set VULP_LLVM to its path".into()
-        }
-    })
+    let Some(refusal) = refusals.first() else { return Err(Refusal { reason: NOT_FOUND.to_owned(), is_final: false }) };
+    let reason = format!(
+        "{refusal}. Either the file is damaged, or it is newer than that LLVM, or that LLVM is too old for vulp: \
+         install a later one (on Debian: `apt install libllvm22`)"
+    );
+    Err(Refusal { reason, is_final: refusals.len() == libraries.len() })
 }
