@@ -1,6 +1,7 @@
 //! `vulp devices`.
 
 use std::io::Write;
+use std::path::PathBuf;
 
 use serde::Serialize;
 use vulp::{DeviceInfo, DeviceOptions, Float64};
@@ -33,19 +34,19 @@ pub(crate) fn run(options: &DeviceOptions, json: bool, out: &mut impl Write) -> 
     let list = |(index, info)| options.float64_on(&info).map(|float64_mode| Listed { index, info, float64_mode });
     let devices: Vec<_> = vulp::devices()?.into_iter().enumerate().map(list).collect::<Result<_, _>>()?;
     let libclc = options.find_libclc()?.map(|path| path.display().to_string());
-    let mut unusable_libclc = Vec::new();
-    for (path, reason) in options.unusable_libclcs()? {
-        let path = path.display().to_string();
-        // It is in use only because it was asked for.
-        if libclc.as_ref() == Some(&path) {
-            return Err(Failure::Work(reason));
-        }
-        unusable_libclc.push(Unusable { path, reason });
-    }
-    if json {
-        return print_json(&Listing { version: 1, devices, libclc, unusable_libclc }, out);
-    }
+    let unusable = |(path, reason): (PathBuf, String)| Unusable { path: path.display().to_string(), reason };
+    let unusable_libclc = Vec::from_iter(options.unusable_libclcs()?.into_iter().map(unusable));
+    let listing = Listing { version: 1, devices, libclc, unusable_libclc };
+    if json { print_json(&listing, out) } else { print(&listing, out) }?;
 
+    // One that cannot be used is in use only if it was asked for.
+    match listing.unusable_libclc.into_iter().find(|unusable| listing.libclc.as_ref() == Some(&unusable.path)) {
+        Some(unusable) => Err(Failure::Work(unusable.reason)),
+        None => Ok(()),
+    }
+}
+
+fn print(Listing { devices, libclc, unusable_libclc, .. }: &Listing, out: &mut impl Write) -> Result<(), Failure> {
     let yes_or_no = |present| if present { "yes" } else { "no" };
     for Listed { index, info, float64_mode } in devices {
         writeln!(out, "{index}: {}", info.name)?;
@@ -66,8 +67,8 @@ pub(crate) fn run(options: &DeviceOptions, json: bool, out: &mut impl Write) -> 
     }
     let none = "none in use, so the math library is `native`. On Debian, `apt install libclc-22 libllvm22` installs it";
     writeln!(out, "libclc: {}", libclc.as_deref().unwrap_or(none))?;
-    for Unusable { reason, .. } in unusable_libclc {
-        writeln!(out, "   passed over: {reason}")?;
+    for unusable in unusable_libclc.iter().filter(|unusable| libclc.as_ref() != Some(&unusable.path)) {
+        writeln!(out, "   passed over: {}", unusable.reason)?;
     }
     Ok(())
 }

@@ -79,7 +79,7 @@ impl ElementType {
         }
     }
 
-    /// The bits of a number that is written out. A float is rounded as IEEE 754 says, to infinity if it is too large.
+    /// The bits of a number that is written out. A float is rounded, but not to infinity.
     pub(crate) fn parse(self, text: &str) -> Option<u64> {
         let value = match self {
             // Through f64 it would round twice.
@@ -88,8 +88,15 @@ impl ElementType {
             _ if self.is_float() => Value::Float(text.parse().ok()?),
             _ => Value::Integer(text.parse().ok()?),
         };
-        with_type!(self, T => T::nearest(value).map(T::raw))
+        let bits = with_type!(self, T => T::nearest(value)?.raw());
+        let overflows = is_written_finite(text) && matches!(self.value_of(bits), Value::Float(x) if x.is_infinite());
+        (!overflows).then_some(bits)
     }
+}
+
+/// Whether an item of a list is a finite number, however large.
+pub(crate) fn is_written_finite(item: &str) -> bool {
+    item.contains(|character: char| character.is_ascii_digit())
 }
 
 impl fmt::Display for ElementType {

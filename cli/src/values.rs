@@ -6,7 +6,7 @@ use std::path::Path;
 use vulp::mlir::{self, NumberType, Parameter};
 
 use crate::npy::{self, Dtype, count};
-use crate::number::{ElementType, little_endian};
+use crate::number::{ElementType, is_written_finite, little_endian};
 use crate::value::Value;
 use crate::{Failure, output};
 
@@ -21,11 +21,6 @@ pub(crate) fn zeros_shape(text: &str) -> Option<Result<(&str, Vec<u64>), Failure
         sizes.split('x').filter(|_| !sizes.is_empty()).map(|size| size.parse().ok()).collect();
     let wrong = || Failure::Usage(format!("`{text}` needs a shape such as 4x8, of at most {MAX_ELEMENTS} elements"));
     Some(shape.filter(|shape| count(shape) <= MAX_ELEMENTS).map(|shape| (name, shape)).ok_or_else(wrong))
-}
-
-/// Whether an item of a list is a finite number, however large.
-pub(crate) fn is_written_finite(item: &str) -> bool {
-    item.contains(|character: char| character.is_ascii_digit())
 }
 
 /// The argument, and the type that it was given in if that is unsigned. MLIR's integers have no sign of their own.

@@ -150,7 +150,7 @@ impl Libclc {
             return Err(format!("the libclc archive {} is damaged; copy it again", self.path.display()));
         }
         if self.libraries.is_empty() {
-            return Err(unreadable(&self.path, llvm::NOT_FOUND));
+            return Err(unreadable(&self.path, llvm::not_found()));
         }
         let bitcode = fs::read(&self.path).map_err(|error| unreadable(&self.path, error))?;
         let symbols = symbols();

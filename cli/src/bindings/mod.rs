@@ -12,7 +12,7 @@ use self::reading::{Misfit, Reading};
 use crate::npy::{self, Dtype, count};
 use crate::number::{ElementType, little_endian};
 use crate::value::Value;
-use crate::values::{is_written_finite, zeros_shape};
+use crate::values::zeros_shape;
 use crate::{Failure, output};
 
 /// How an argument was given.
@@ -117,7 +117,11 @@ fn read_file(path: &str, file: npy::File, binding: Binding) -> Result<(Vec<u8>, 
     let reading = reading.map_err(|misfit| misfit.explain(&binding, path, file.dtype, &file.shape))?;
     let bytes = match reading {
         Reading::Scalars => laid_out(&binding, file.count() as u64, |index, ty| {
-            file.bits(index, ty).ok_or_else(|| format!("element {index} of {path} is not a value of {ty}"))
+            let value = file.value(index);
+            let is_kept = |&bits: &u64| !matches!(value, Value::Integer(_)) || ty.value_of(bits).is_same_as(value);
+            file.bits(index, ty)
+                .filter(is_kept)
+                .ok_or_else(|| format!("element {index} of {path} is not a value of {ty}"))
         })?,
         Reading::Bytes(_) => (0..file.count()).flat_map(|index| file.bytes(index)).copied().collect(),
     };
@@ -129,18 +133,20 @@ fn read_list(list: &str, binding: Binding) -> Result<(Vec<u8>, Form), String> {
     let count = items.len() as u64;
     let bytes = laid_out(&binding, count, |index, ty| {
         let item = items[index];
-        let overflows =
-            |bits| is_written_finite(item) && matches!(ty.value_of(bits), Value::Float(x) if x.is_infinite());
-        let bits = ty.parse(item).filter(|&bits| !overflows(bits));
-        bits.ok_or_else(|| format!("{item:?} is not a value of {ty} or a .npy file"))
+        ty.parse(item).ok_or_else(|| format!("{item:?} is not a value of {ty} or a .npy file"))
     })?;
     // It is saved with a row for each element, wherever a flat file could be taken for bytes.
-    let is_plain = matches!(scalar_types(&binding)[..], [only] if bytes.len() == items.len() * only.bytes());
+    let is_plain = is_plain(&binding, count);
     let shape = match binding.strides().first() {
         Some(&(scalars, _)) if !is_plain && count.is_multiple_of(scalars) => vec![count / scalars, scalars],
         _ => vec![count],
     };
     Ok((bytes, Form { binding, reading: Reading::Scalars, dtype: None, shape }))
+}
+
+/// Whether `count` scalars have one type and no padding, so that they are their own bytes.
+fn is_plain(binding: &Binding, count: u64) -> bool {
+    matches!(scalar_types(binding)[..], [only] if binding.bytes_for(count) == Some(count * only.bytes() as u64))
 }
 
 /// Saves `array` at `path`, or without one prints it.
@@ -161,7 +167,12 @@ pub(crate) fn write(array: &Array, form: &Form, path: Option<&Path>, out: &mut d
     let given = if let Some(Dtype::Element(given)) = form.dtype { Some(given) } else { None };
     let own = Some(scalar_types(&form.binding)).filter(|own| own.len() == 1).map(|own| own[0]);
     let mut types = given.into_iter().chain(own).chain([ElementType::F64, ElementType::I64, ElementType::U64]);
-    let Some(saved) = types.find(|&saved| scalars().all(|scalar| exactly(scalar, saved).is_some())) else {
+    let reads_back = |saved| {
+        let reading = reading::decide(&form.binding, Dtype::Element(saved), &form.shape);
+        matches!(reading, Ok(Reading::Scalars)) || is_plain(&form.binding, count(&form.shape))
+    };
+    let holds_all = |saved| scalars().all(|scalar| exactly(scalar, saved).is_some());
+    let Some(saved) = types.find(|&saved| reads_back(saved) && holds_all(saved)) else {
         let problem = "no one type holds all its scalars exactly. Give the binding's bytes as u8";
         return Err(Failure::Work(format!("cannot write {}: {problem}", path.display())));
     };

@@ -33,7 +33,7 @@ pub(super) fn decide(binding: &Binding, dtype: Dtype, shape: &[u64]) -> Result<R
         Dtype::Element(ElementType::U32) if binding.has_struct() => return array.as_words(),
         _ => {}
     }
-    if let Some(reading) = array.as_dense().or_else(|| array.by_last_axis()) {
+    if let Some(reading) = array.as_dense().or_else(|| array.by_last_axis()).or_else(|| array.by_last_axes(shape)) {
         return Ok(reading);
     }
     let has_rows = !binding.strides().is_empty();
@@ -45,8 +45,8 @@ pub(super) fn decide(binding: &Binding, dtype: Dtype, shape: &[u64]) -> Result<R
         (true, Some(_)) if !has_rows && array.is_flat => Ok(Reading::Scalars),
         (true, Some(ty)) => Err(Misfit::Both(ty)),
         (true, None) => Ok(Reading::Scalars),
-        (false, Some(ty)) => Ok(Reading::Bytes(ty)),
-        (false, None) => Err(Misfit::Neither),
+        (false, Some(ty)) if array.may_have_padding(ty) => Ok(Reading::Bytes(ty)),
+        (false, _) => Err(Misfit::Neither),
     }
 }
 
@@ -111,6 +111,28 @@ impl<'a> Array<'a> {
         })
     }
 
+    /// An element may take several axes, as a struct of two vectors does in (n, 2, 3) or (n, 2, 4).
+    fn by_last_axes(&self, shape: &[u64]) -> Option<Reading> {
+        let &(scalars, bytes) = self.binding.strides().first()?;
+        (1..shape.len()).map(|axis| count(&shape[axis..])).find_map(|in_element| {
+            if in_element == scalars && self.fits_as_scalars() {
+                return Some(Reading::Scalars);
+            }
+            let ty = self.type_as_bytes().filter(|&ty| self.may_have_padding(ty))?;
+            (in_element.saturating_mul(ty.bytes() as u64) == bytes).then_some(Reading::Bytes(ty))
+        })
+    }
+
+    /// Whether it can be the bytes of a binding that is padded. Rows of three lack that, as does an odd excess.
+    fn may_have_padding(&self, ty: ElementType) -> bool {
+        let bytes = self.count.saturating_mul(ty.bytes() as u64);
+        let has_odd_rows = !self.is_flat && !self.last_axis.is_multiple_of(2);
+        let has_odd_excess = !self.binding.can_have_bytes(bytes, false) && !bytes.is_multiple_of(16);
+        let mut scalars = self.binding.scalars().zip(0..self.count);
+        let is_padded = scalars.any(|((offset, _), index)| offset != index * ty.bytes() as u64);
+        !(is_padded && (has_odd_rows || has_odd_excess))
+    }
+
     /// `u32`s for a struct are its words, unless they plainly lack its padding.
     fn as_words(&self) -> Result<Reading, Misfit> {
         let strides = self.binding.strides();
@@ -145,6 +167,7 @@ impl Misfit {
         };
         let problem = match self {
             Self::Both(_) => "could be its scalars or its bytes".to_owned(),
+            Self::Neither if count(shape) == 0 => return format!("{name} is empty"),
             Self::UnpaddedWords => {
                 return format!(
                     "{name} has u32s with no padding. Give the scalars as floats, or the words with their padding"
@@ -154,6 +177,6 @@ impl Misfit {
                 format!("holds {dtype} in the shape {shape:?}, which is neither its scalars nor its bytes")
             }
         };
-        format!("{name} {problem}. Give it {rows}, or give the bytes as {as_bytes}")
+        format!("{name} {problem}. Give it {rows}, or give the scalars in another type, or the bytes as {as_bytes}")
     }
 }

@@ -13,6 +13,9 @@ const STRUCTS: &str = "
     struct Pair { weight: f32, ids: vec2u }
     struct Edge { kind: u32, ends: vec2u }
     struct Scale { by: f32, count: u32 }
+    struct Segment { from_: vec3f, to: vec3f }
+    struct Triangle { a: vec3f, b: vec3f, c: vec3f }
+    struct Cells { count: u32, items: array<vec3u> }
     struct Wrapped { items: array<vec3f> }
     struct Counted { count: u32, items: array<f32> }";
 
@@ -53,7 +56,7 @@ fn rows_of_three_are_points_in_any_type_and_order() {
 #[test]
 fn the_last_axis_decides_and_the_form_comes_back() {
     // Each body zeroes one scalar, and the case has its place in the file.
-    let cases: [(&str, &str, &[u64], u16); 16] = [
+    let cases: [(&str, &str, &[u64], u16); 18] = [
         ("array<vec3f>", "x[1].y", &[4, 3], 4),
         ("array<vec3f>", "x[1].y", &[3, 4], 5),
         ("array<vec3f>", "x[1].y", &[6], 4),
@@ -68,6 +71,8 @@ fn the_last_axis_decides_and_the_form_comes_back() {
         ("array<f32>", "x[5]", &[4, 3], 5),
         ("array<Body>", "x[1].id", &[3, 4], 7),
         ("array<Pair>", "x[1].ids.x", &[4, 3], 4),
+        ("array<Segment>", "x[1].to.x", &[4, 2, 3], 9),
+        ("array<Segment>", "x[1].to.x", &[3, 2, 4], 12),
         ("Scale", "x.count", &[2], 1),
         ("Counted", "x.count", &[3, 1], 0),
     ];
@@ -106,7 +111,7 @@ fn floats_for_a_struct_are_numbers_and_its_words_and_bytes_are_bits() {
 
 #[test]
 fn an_array_that_fits_both_ways_or_neither_is_refused() {
-    let cases: [(&str, &str, &[u64], Vec<u8>, &str); 13] = [
+    let cases: [(&str, &str, &[u64], Vec<u8>, &str); 17] = [
         ("array<vec3f>", "<f4", &[12], floats(1..=12), "could be its scalars or its bytes. Give it a last axis of 3"),
         ("array<vec3f>", "<f4", &[12, 1], floats(1..=12), "could be its scalars or its bytes"),
         ("array<Body>", "<f4", &[8], floats(1..=8), "could be its scalars or its bytes"),
@@ -115,6 +120,10 @@ fn an_array_that_fits_both_ways_or_neither_is_refused() {
         ("array<vec3f>", "<f4", &[7], floats(1..=7), "which is neither"),
         ("array<vec3f>", "<f8", &[3, 4], vec![0; 96], "or of 4 in f32 for its padding too"),
         ("array<vec4f>", "<f4", &[4, 3], floats(1..=12), "which is neither"),
+        ("Triangle", "<f4", &[4, 3], floats(1..=12), "which is neither"),
+        ("array<vec3f, 2>", "<f4", &[9], floats(1..=9), "which is neither"),
+        ("array<vec3f>", "<f4", &[0, 3], Vec::new(), "x.npy is empty"),
+        ("array<f32>", "<i8", &[1], bytes([16_777_217_i64]), "element 0 of x.npy is not a value of f32"),
         ("Scale", "<f4", &[4], floats(1..=4), "one axis with its 2 scalars"),
         ("array<Pair>", "<u4", &[4, 3], bytes(1..=12_u32), "u32s with no padding"),
         ("array<Scale>", "<f4", &[1, 2], bytes([1_f32, 2.5]), "element 1 of x.npy is not a value of u32"),
@@ -139,6 +148,13 @@ fn zeros_and_lists_go_by_the_same_rows() {
     folder.output("run in.wgsl 0,0,0,0,0,0 --groups 1 -o out");
     folder.assert_saved("out/arg0.npy", "<f4", &[2, 3], last_of(6, 5));
     assert_fails(&mut folder.vulp("run in.wgsl 0,0,1e39 --groups 1"), 2, "\"1e39\" is not a value of f32");
+}
+
+#[test]
+fn a_list_is_saved_in_a_type_that_reads_back_as_scalars() {
+    let folder = shader("Cells", "x.items[0].x += 100;");
+    folder.output("run in.wgsl 3,1,2,3,4,5,6,7,8,9 --groups 1 -o out");
+    assert_eq!(folder.output("run in.wgsl out/arg0.npy --groups 1"), "3 201 2 3 4 5 6 7 8 9");
 }
 
 #[test]

@@ -53,6 +53,7 @@ fn faults_of_other_stacks_are_absent() {
 
 #[test]
 fn wrong_usage_is_status_2_and_failed_work_status_1() {
+    assert_fails(&mut line("eval aten.neg 70000 --type f16"), 2, "not a value of f16");
     let cases = [
         ("eval sine 1", 2, "there is no operation `sine`"),
         ("eval pow 1", 2, "`pow` takes 2 inputs, not 1"),

@@ -68,9 +68,12 @@ fn without_llvm_the_default_is_native_with_any_cache() {
     assert!(text.contains("the math library is `native`") && text.contains("no libLLVM was found"), "{text}");
 
     let path = listing["unusable_libclc"][0]["path"].as_str().unwrap();
-    for text in ["eval sin 1 --device interp", "devices"] {
-        assert_fails(machine.vulp(text, NO_LLVM).env("VULP_LIBCLC", path), 1, "no libLLVM was found");
-        assert_fails(machine.vulp(text, NO_LLVM).env("VULP_MATH", "libclc"), 1, "no libLLVM was found");
+    for (variable, value) in [("VULP_LIBCLC", path), ("VULP_MATH", "libclc")] {
+        assert_fails(machine.vulp(SINE, NO_LLVM).env(variable, value), 1, "no libLLVM was found");
+        let devices = machine.vulp("devices", NO_LLVM).env(variable, value).output().unwrap();
+        assert_eq!(devices.status.code(), Some(1));
+        assert!(devices.stdout.starts_with(b"0: "));
+        assert!(String::from_utf8_lossy(&devices.stderr).contains("no libLLVM was found"));
     }
 }
 

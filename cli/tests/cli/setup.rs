@@ -56,7 +56,7 @@ fn without_llvm_an_archive_or_the_native_library_serves() {
     let (cache, empty) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let mut without = line("eval exp2 3 --type f32 --math libclc");
     without.env("VULP_LLVM", "libLLVM-absent.so").env("VULP_CACHE_DIR", empty.path());
-    assert_fails(&mut without, 1, "no libLLVM was found. Install it");
+    assert_fails(&mut without, 1, "no libLLVM was found at");
 
     let mut native = line("eval exp2 3 --math native");
     assert_eq!(output(native.env("VULP_LLVM", "libLLVM-absent.so").env("VULP_CACHE_DIR", empty.path())), "8.0\n");

@@ -75,8 +75,15 @@ pub(crate) struct Function {
     pub blocks: Vec<Block>,
 }
 
-pub(crate) const NOT_FOUND: &str =
-    "no libLLVM was found. Install it (on Debian: `apt install libllvm22`), or set VULP_LLVM to its path";
+/// What to say where there is no libLLVM.
+pub(crate) fn not_found() -> String {
+    match installed::chosen() {
+        Some(name) => format!("no libLLVM was found at {name}, which VULP_LLVM names"),
+        None => {
+            "no libLLVM was found. Install it (on Debian: `apt install libllvm22`), or set VULP_LLVM to its path".into()
+        }
+    }
+}
 
 /// Why no libLLVM read a file.
 pub(crate) struct Refusal {
@@ -99,7 +106,7 @@ pub(crate) fn read(
             Err(reason) => refusals.push(format!("{name} refuses it ({reason})")),
         }
     }
-    let Some(refusal) = refusals.first() else { return Err(Refusal { reason: NOT_FOUND.to_owned(), is_final: false }) };
+    let Some(refusal) = refusals.first() else { return Err(Refusal { reason: not_found(), is_final: false }) };
     let reason = format!(
         "{refusal}. Either the file is damaged, or it is newer than that LLVM, or that LLVM is too old for vulp: \
          install a later one (on Debian: `apt install libllvm22`)"
