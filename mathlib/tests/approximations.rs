@@ -165,28 +165,33 @@ fn ulps(got: f32, reference: f64) -> f64 {
     (f64::from(got) - reference).abs() / (binade * f64::from(f32::EPSILON))
 }
 
-/// Prints the largest errors over every float from 2^−14 to 2^21 in magnitude, and every 61st of the others:
-/// `cargo test -p vulp-mathlib --test approximations -- --ignored --nocapture`.
-#[test]
-#[ignore = "takes minutes"]
-fn a_dense_sweep_is_within_the_limits() {
-    let mut within = true;
-    let mut report = |op: OpKind, worst: f64, limit: f64| {
-        println!("{}: {worst:.3} ulp", op.name());
-        within &= worst <= limit;
-    };
-    let (small, large) = (f32::compose(-14, 0).to_bits(), f32::compose(21, 0).to_bits());
-    let magnitudes = (0..small).step_by(61).chain(small..large).chain((large..1 << 31).step_by(61)).map(f32::from_bits);
-    for Row(op, limit, function, _, reference) in LIMITS {
-        let error = |x: f32| match function(x) {
-            got if !is_out_of_range(op, x) => ulps(got, reference(x.into())),
-            got if got.abs() <= 1.0 => 0.0,
-            _ => f64::INFINITY,
+mod measurement {
+    use super::*;
+
+    /// Prints the largest errors over every float from 2^−14 to 2^21 in magnitude, and every 61st of the others:
+    /// `cargo test -p vulp-mathlib --test approximations -- --ignored --nocapture`.
+    #[test]
+    #[ignore = "takes minutes"]
+    fn a_dense_sweep_is_within_the_limits() {
+        let mut within = true;
+        let mut report = |op: OpKind, worst: f64, limit: f64| {
+            println!("{}: {worst:.3} ulp", op.name());
+            within &= worst <= limit;
         };
-        report(op, magnitudes.clone().map(|x| error(x).max(error(-x))).fold(0.0, f64::max), limit);
+        let (small, large) = (f32::compose(-14, 0).to_bits(), f32::compose(21, 0).to_bits());
+        let magnitudes =
+            (0..small).step_by(61).chain(small..large).chain((large..1 << 31).step_by(61)).map(f32::from_bits);
+        for Row(op, limit, function, _, reference) in LIMITS {
+            let error = |x: f32| match function(x) {
+                got if !is_out_of_range(op, x) => ulps(got, reference(x.into())),
+                got if got.abs() <= 1.0 => 0.0,
+                _ => f64::INFINITY,
+            };
+            report(op, magnitudes.clone().map(|x| error(x).max(error(-x))).fold(0.0, f64::max), limit);
+        }
+        let rng = &mut Rng::with_seed(7);
+        let error = |(y, x): (f32, f32)| ulps(atan2_f32(y, x), f64::from(y).atan2(x.into()));
+        report(OpKind::Atan2, (0..400_000_000).map(|_| point(rng)).map(error).fold(0.0, f64::max), ATAN2_LIMIT);
+        assert!(within);
     }
-    let rng = &mut Rng::with_seed(7);
-    let error = |(y, x): (f32, f32)| ulps(atan2_f32(y, x), f64::from(y).atan2(x.into()));
-    report(OpKind::Atan2, (0..400_000_000).map(|_| point(rng)).map(error).fold(0.0, f64::max), ATAN2_LIMIT);
-    assert!(within);
 }

@@ -41,33 +41,10 @@ fn f32_functions_are_within_their_limits() {
 }
 
 #[test]
-fn f64_functions_are_within_their_limits() {
-    check_limits(gpu(), standard(), FloatType::F64, sampled());
-}
-
-#[test]
 fn every_inexact_op_has_a_limit() {
     let inexact = OpKind::ALL.iter().filter(|op| op.is_inexact());
     let names: Vec<_> = inexact.map(|op| op.c_name().unwrap_or(op.name().trim_start_matches("vulp."))).collect();
     assert_eq!(names, Function::all().map(Function::name).collect::<Vec<_>>());
-}
-
-#[test]
-fn libclc_is_within_its_limits_without_a_fused_multiply_add() {
-    check_limits(&options().soft_fma(true).soft_rounding(true).open().unwrap(), standard(), FloatType::F64, sampled());
-}
-
-#[test]
-fn the_driver_gives_the_interpreters_bits_from_libclc() {
-    let device = options().soft_fma(true).open().unwrap();
-    let interpreter = options().device("interp").soft_fma(true).open().unwrap();
-    let mut rng = fastrand::Rng::with_seed(7);
-    let columns = [(); 2].map(|()| (0..500).map(|_| (rng.f64() - 0.3) * 3.0).collect::<Vec<f64>>());
-    for function in standard() {
-        let (name, columns) = (function.name(), &columns[..function.arity()]);
-        let [got, right] = [&device, &interpreter].map(|device| apply::<f64, f64>(device, name, columns));
-        assert_same(&got, &right, |k| format!("{name} of {}", columns[0][k]));
-    }
 }
 
 #[test]
@@ -121,10 +98,47 @@ fn device_math_uses_built_ins_for_f32_only() {
     assert!(erf.largest <= 16.0 && erf.wrong_special_count == 0, "{erf:?}");
 }
 
-#[test]
-#[ignore = "needs VULP_TEST_CLSPV, the path of libclc's `clspv--.bc`"]
-fn libclcs_build_for_vulkan_serves_as_well() {
-    let device = options().libclc(std::env::var_os("VULP_TEST_CLSPV").unwrap()).open().unwrap();
-    check_limits(&device, standard(), FloatType::F32, sampled());
-    check_limits(&device, standard(), FloatType::F64, sampled());
+/// With f64 emulated, the functions come from `native`, which has tests of its own.
+mod needs_f64 {
+    use super::*;
+
+    #[test]
+    fn f64_functions_are_within_their_limits() {
+        check_limits(gpu(), standard(), FloatType::F64, sampled());
+    }
+
+    #[test]
+    fn libclc_is_within_its_limits_without_a_fused_multiply_add() {
+        check_limits(
+            &options().soft_fma(true).soft_rounding(true).open().unwrap(),
+            standard(),
+            FloatType::F64,
+            sampled(),
+        );
+    }
+
+    #[test]
+    fn the_driver_gives_the_interpreters_bits_from_libclc() {
+        let device = options().soft_fma(true).open().unwrap();
+        let interpreter = options().device("interp").soft_fma(true).open().unwrap();
+        let mut rng = fastrand::Rng::with_seed(7);
+        let columns = [(); 2].map(|()| (0..500).map(|_| (rng.f64() - 0.3) * 3.0).collect::<Vec<f64>>());
+        for function in standard() {
+            let (name, columns) = (function.name(), &columns[..function.arity()]);
+            let [got, right] = [&device, &interpreter].map(|device| apply::<f64, f64>(device, name, columns));
+            assert_same(&got, &right, |k| format!("{name} of {}", columns[0][k]));
+        }
+    }
+}
+
+mod needs_clspv {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs VULP_TEST_CLSPV, the path of libclc's `clspv--.bc`"]
+    fn libclcs_build_for_vulkan_serves_as_well() {
+        let device = options().libclc(std::env::var_os("VULP_TEST_CLSPV").unwrap()).open().unwrap();
+        check_limits(&device, standard(), FloatType::F32, sampled());
+        check_limits(&device, standard(), FloatType::F64, sampled());
+    }
 }

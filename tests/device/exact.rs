@@ -79,12 +79,6 @@ fn with_every_workaround_forced_on() {
 }
 
 #[test]
-fn in_the_interpreter() {
-    check_all::<f32>(&interpreter());
-    check_all::<f64>(&interpreter());
-}
-
-#[test]
 fn every_nan_payload_is_a_nan() {
     let nans: Vec<f32> =
         (0..23).flat_map(|bit| [0x7f80_0000, 0xff80_0000].map(|top| f32::from_bits(top | 1 << bit))).collect();
@@ -101,4 +95,14 @@ fn software_fma_and_remainder_are_exact_on_subnormals_too() {
     let (fused, remainders): (Vec<_>, Vec<_>) = rows.iter().map(|x| (x[0].mul_add(x[1], x[2]), x[0] % x[1])).unzip();
     assert_same(&apply(&device, "fma", &columns), &fused, |k| format!("fma{:?}", rows[k]));
     assert_same(&apply(&device, "fmod", &columns[..2]), &remainders, |k| format!("fmod{:?}", rows[k]));
+}
+
+mod no_driver {
+    use super::*;
+
+    #[test]
+    fn in_the_interpreter() {
+        check_all::<f32>(&interpreter());
+        check_all::<f64>(&interpreter());
+    }
 }

@@ -72,43 +72,6 @@ fn emulation_gives_the_hosts_bits() {
     check(&out.to_vec().unwrap(), &columns);
 }
 
-/// No driver here has f64 without 64-bit integers, so the interpreter runs what would be emitted.
-#[test]
-fn a_device_gets_no_type_that_it_lacks() {
-    fn twin() {
-        use vulp::__private::{buffer_parameter, index, literal, read, write};
-        let (a, b, out) = (buffer_parameter::<f64>(), buffer_parameter::<f64>(), buffer_parameter::<f64>());
-        let i = global_id::trace();
-        let results = everything::trace(read(index(a, i)), read(index(b, i)));
-        (0..RESULTS)
-            .for_each(|k| _ = write(index(out, i * literal(RESULTS) + literal(k)), read(index(results, literal(k)))));
-    }
-
-    let (kernel, columns) = (trace_kernel("map", twin).unwrap(), operands(2000));
-    for (float64, int64) in [(true, false), (false, false), (false, true)] {
-        let (target, shape) = (
-            Target { float64, int64, emulates: true, ..Target::FAULTLESS },
-            LaunchShape { wide: true, ..LaunchShape::default() },
-        );
-        let lowered = vulp_compiler::lower(&kernel, shape, &target, &Mathlib).unwrap();
-        verify(&lowered.clone().into()).unwrap();
-        let words = spirv::emit(&[("main", &lowered)], &target).unwrap().0;
-        spirv::validate(&words).unwrap();
-        let text = spirv::disassemble(&words);
-        assert_eq!([text.contains("OpCapability Float64"), text.contains("OpCapability Int64")], [float64, int64]);
-
-        let mut out = vec![0.0; columns[0].len() * RESULTS];
-        let [a, b] = columns.each_ref().map(|column| Argument::Read(bytemuck::cast_slice(column)));
-        eval::launch(
-            &lowered,
-            columns[0].len() as u64,
-            &mut [a, b, Argument::Write(bytemuck::cast_slice_mut(&mut out))],
-        )
-        .unwrap();
-        check(&out, &columns);
-    }
-}
-
 #[test]
 fn vectors_of_f64_are_valid_whichever_types_a_device_lacks() {
     fn twin() {
@@ -230,4 +193,46 @@ fn reduced_values_pass_through_parameters_loops_and_tables() {
 #[test]
 fn the_default_is_the_hardware_if_there_is_any() {
     assert_eq!(gpu().float64(), if gpu().info().float64 { Float64::Hardware } else { Float64::Emulated });
+}
+
+mod no_driver {
+    use super::*;
+
+    /// No driver here has f64 without 64-bit integers, so the interpreter runs what would be emitted.
+    #[test]
+    fn a_device_gets_no_type_that_it_lacks() {
+        fn twin() {
+            use vulp::__private::{buffer_parameter, index, literal, read, write};
+            let (a, b, out) = (buffer_parameter::<f64>(), buffer_parameter::<f64>(), buffer_parameter::<f64>());
+            let i = global_id::trace();
+            let results = everything::trace(read(index(a, i)), read(index(b, i)));
+            (0..RESULTS).for_each(|k| {
+                _ = write(index(out, i * literal(RESULTS) + literal(k)), read(index(results, literal(k))))
+            });
+        }
+
+        let (kernel, columns) = (trace_kernel("map", twin).unwrap(), operands(2000));
+        for (float64, int64) in [(true, false), (false, false), (false, true)] {
+            let (target, shape) = (
+                Target { float64, int64, emulates: true, ..Target::FAULTLESS },
+                LaunchShape { wide: true, ..LaunchShape::default() },
+            );
+            let lowered = vulp_compiler::lower(&kernel, shape, &target, &Mathlib).unwrap();
+            verify(&lowered.clone().into()).unwrap();
+            let words = spirv::emit(&[("main", &lowered)], &target).unwrap().0;
+            spirv::validate(&words).unwrap();
+            let text = spirv::disassemble(&words);
+            assert_eq!([text.contains("OpCapability Float64"), text.contains("OpCapability Int64")], [float64, int64]);
+
+            let mut out = vec![0.0; columns[0].len() * RESULTS];
+            let [a, b] = columns.each_ref().map(|column| Argument::Read(bytemuck::cast_slice(column)));
+            eval::launch(
+                &lowered,
+                columns[0].len() as u64,
+                &mut [a, b, Argument::Write(bytemuck::cast_slice_mut(&mut out))],
+            )
+            .unwrap();
+            check(&out, &columns);
+        }
+    }
 }

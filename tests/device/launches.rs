@@ -30,21 +30,6 @@ fn a_launch_may_need_more_groups_than_one_dispatch_has() {
 }
 
 #[test]
-fn ids_count_on_past_32_bits() {
-    #[kernel]
-    fn last_ids(first: usize, ids: &mut [usize]) {
-        let id = global_id();
-        if id >= first {
-            ids[id - first] = id;
-        }
-    }
-
-    let (first, mut ids) = ((1 << 32) - 2, gpu().zeros(5).unwrap());
-    gpu().launch(first + 4, last_ids(first, &mut ids)).unwrap();
-    assert_eq!(ids.to_vec().unwrap(), [first, first + 1, first + 2, first + 3, 0]);
-}
-
-#[test]
 fn queued_launches_see_each_others_results() {
     let (mut x, mut y) = (gpu().upload(&[1.0; 300]).unwrap(), gpu().zeros(300).unwrap());
     let (mut right_x, mut right_y) = (1.0_f64, 0.0);
@@ -75,5 +60,25 @@ fn timing_waits_for_the_work() {
         let mut counts = device.zeros(10_000).unwrap();
         assert!(device.time(|| device.launch(10_000, count_up(&mut counts))).unwrap() > Duration::ZERO);
         assert_eq!(counts.to_vec().unwrap(), [1; 10_000]);
+    }
+}
+
+/// With 64-bit integers emulated too, this takes over a minute.
+mod needs_f64 {
+    use super::*;
+
+    #[test]
+    fn ids_count_on_past_32_bits() {
+        #[kernel]
+        fn last_ids(first: usize, ids: &mut [usize]) {
+            let id = global_id();
+            if id >= first {
+                ids[id - first] = id;
+            }
+        }
+
+        let (first, mut ids) = ((1 << 32) - 2, gpu().zeros(5).unwrap());
+        gpu().launch(first + 4, last_ids(first, &mut ids)).unwrap();
+        assert_eq!(ids.to_vec().unwrap(), [first, first + 1, first + 2, first + 3, 0]);
     }
 }

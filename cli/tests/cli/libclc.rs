@@ -157,18 +157,22 @@ fn libllvm_is_loaded_only_for_a_math_function_with_a_cold_cache() {
     assert_eq!(["eval sqrt 2 --device interp", SINE, SINE].map(loads_llvm), [false, true, false]);
 }
 
-#[test]
-#[ignore = "needs VULP_TEST_OLD_LIBCLCS, a folder with the `nvptx64--.bc` of libclc 15 and 19 as 15.bc and 19.bc"]
-fn debians_older_libclcs_are_passed_over() {
-    let folder = std::env::var_os("VULP_TEST_OLD_LIBCLCS").unwrap();
-    let machine = Machine::new();
-    for name in ["15.bc", "19.bc"] {
-        let old = Path::new(&folder).join(name);
-        fs::copy(&old, machine.0.path("nvptx64--.bc")).unwrap();
-        machine.assert_sine("", LIBCLC);
-        assert!(output(&mut machine.vulp("devices", "")).contains("passed over: cannot take `_Z3sind`"));
-        // Debian 12's Mesa brings only this one, which reads none of them.
-        machine.assert_sine("libLLVM-15.so.1", NATIVE);
-        assert_fails(machine.vulp(SINE, "").env("VULP_LIBCLC", &old), 1, "cannot take `_Z3sind`");
+mod needs_old_libclcs {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs VULP_TEST_OLD_LIBCLCS, a folder with the `nvptx64--.bc` of libclc 15 and 19 as 15.bc and 19.bc"]
+    fn debians_older_libclcs_are_passed_over() {
+        let folder = std::env::var_os("VULP_TEST_OLD_LIBCLCS").unwrap();
+        let machine = Machine::new();
+        for name in ["15.bc", "19.bc"] {
+            let old = Path::new(&folder).join(name);
+            fs::copy(&old, machine.0.path("nvptx64--.bc")).unwrap();
+            machine.assert_sine("", LIBCLC);
+            assert!(output(&mut machine.vulp("devices", "")).contains("passed over: cannot take `_Z3sind`"));
+            // Debian 12's Mesa brings only this one, which reads none of them.
+            machine.assert_sine("libLLVM-15.so.1", NATIVE);
+            assert_fails(machine.vulp(SINE, "").env("VULP_LIBCLC", &old), 1, "cannot take `_Z3sind`");
+        }
     }
 }

@@ -20,23 +20,6 @@ fn no_driver_says_what_to_install_and_leaves_the_interpreter() {
 }
 
 #[test]
-#[ignore = "needs VULP_TEST_SWIFTSHADER, the path of SwiftShader's manifest"]
-fn a_device_without_f64_emulates_it_unless_told_not_to() {
-    let run = |text| with_driver(text, std::env::var_os("VULP_TEST_SWIFTSHADER").unwrap());
-    assert!(output(&mut run("devices")).contains("f64 mode: emulated, exactly"));
-    assert!(output(&mut run("devices --json --float64 f32")).contains(r#""float64_mode": "f32""#));
-    assert_eq!(output(&mut run("eval arith.divf 1 3")), format!("{:?}\n", 1.0 / 3.0));
-    assert_eq!(output(&mut run("eval arith.divf 1 3 --float64 f32")), format!("{:?}\n", f64::from(1_f32 / 3.0)));
-    assert_fails(&mut run("eval exp 1 --float64 hardware"), 1, "the device has no f64 (shaderFloat64)");
-    let advice = "`native` math functions use even for f32. Choose the f64 mode `emulated`";
-    assert_fails(&mut run("eval cbrt 8 --type f32 --math native --float64 hardware"), 1, advice);
-    assert_eq!(output(&mut run("eval cbrt 8 --type f32 --math native --float64 emulated")), "2.0\n");
-    assert_eq!(output(&mut run("eval exp2 3 --type f32 --float64 hardware")), "8.0\n");
-    assert_eq!(output(&mut run("eval fma 1.0000001 0.9999999 -1 --type f32")), "-1.4210855e-14\n");
-    assert!(output(&mut run("probe")).lines().any(|row| row.starts_with("fma.f64") && row.contains("unsupported")));
-}
-
-#[test]
 fn a_wrong_choice_names_what_was_chosen() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("notes.txt"), "These are notes, and not bitcode.").unwrap();
@@ -67,16 +50,6 @@ fn without_llvm_an_archive_or_the_native_library_serves() {
 }
 
 #[test]
-#[ignore = "needs libLLVM 15, which Debian 12's Mesa brings"]
-fn an_llvm_older_than_the_bitcode_is_named() {
-    let cache = tempfile::tempdir().unwrap();
-    let mut command = line("eval sin 1 --device interp --math libclc");
-    command.env("VULP_LLVM", "libLLVM-15.so.1").env("VULP_CACHE_DIR", cache.path());
-    assert_fails(&mut command, 1, "libLLVM-15.so.1 refuses it");
-    assert_fails(&mut command, 1, "newer than that LLVM");
-}
-
-#[test]
 fn processes_fill_one_cold_cache_at_once() {
     let cache = tempfile::tempdir().unwrap();
     let start = || {
@@ -86,4 +59,39 @@ fn processes_fill_one_cold_cache_at_once() {
         assert_eq!(process.wait_with_output().unwrap().stdout, b"1024.0\n");
     }
     assert_eq!(fs::read_dir(cache.path().join("kernels")).unwrap().count(), 1);
+}
+
+mod needs_swiftshader {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs VULP_TEST_SWIFTSHADER, the path of SwiftShader's manifest"]
+    fn a_device_without_f64_emulates_it_unless_told_not_to() {
+        let run = |text| with_driver(text, std::env::var_os("VULP_TEST_SWIFTSHADER").unwrap());
+        assert!(output(&mut run("devices")).contains("f64 mode: emulated, exactly"));
+        assert!(output(&mut run("devices --json --float64 f32")).contains(r#""float64_mode": "f32""#));
+        assert_eq!(output(&mut run("eval arith.divf 1 3")), format!("{:?}\n", 1.0 / 3.0));
+        assert_eq!(output(&mut run("eval arith.divf 1 3 --float64 f32")), format!("{:?}\n", f64::from(1_f32 / 3.0)));
+        assert_fails(&mut run("eval exp 1 --float64 hardware"), 1, "the device has no f64 (shaderFloat64)");
+        let advice = "`native` math functions use even for f32. Choose the f64 mode `emulated`";
+        assert_fails(&mut run("eval cbrt 8 --type f32 --math native --float64 hardware"), 1, advice);
+        assert_eq!(output(&mut run("eval cbrt 8 --type f32 --math native --float64 emulated")), "2.0\n");
+        assert_eq!(output(&mut run("eval exp2 3 --type f32 --float64 hardware")), "8.0\n");
+        assert_eq!(output(&mut run("eval fma 1.0000001 0.9999999 -1 --type f32")), "-1.4210855e-14\n");
+        assert!(output(&mut run("probe")).lines().any(|row| row.starts_with("fma.f64") && row.contains("unsupported")));
+    }
+}
+
+mod needs_llvm_15 {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs libLLVM 15, which Debian 12's Mesa brings"]
+    fn an_llvm_older_than_the_bitcode_is_named() {
+        let cache = tempfile::tempdir().unwrap();
+        let mut command = line("eval sin 1 --device interp --math libclc");
+        command.env("VULP_LLVM", "libLLVM-15.so.1").env("VULP_CACHE_DIR", cache.path());
+        assert_fails(&mut command, 1, "libLLVM-15.so.1 refuses it");
+        assert_fails(&mut command, 1, "newer than that LLVM");
+    }
 }

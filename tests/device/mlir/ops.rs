@@ -136,7 +136,7 @@ macro_rules! families {
             check(&$types.into_iter().flat_map($batches).collect::<Vec<_>>(), Kind::$kind);
         })*
 
-        fn all_batches() -> Vec<Batch> {
+        pub(super) fn all_batches() -> Vec<Batch> {
             std::iter::empty()$(.chain($types.into_iter().flat_map($batches)))*.collect()
         }
     };
@@ -147,8 +147,6 @@ families! {
     the_index_dialect: Scalar, cases::index_dialect, [Index(32), Index(64)];
     exact_ops_on_f32_and_f64: Elementwise, cases::exact_floats, [F32, F64];
     exact_ops_on_short_floats: Elementwise, cases::exact_floats, FLOATS[2..].to_vec();
-    inexact_ops_on_f32_and_f64: Elementwise, cases::inexact_floats, [F32, F64];
-    inexact_ops_on_short_floats: Elementwise, cases::inexact_floats, FLOATS[2..].to_vec();
     floats_to_integer_powers: Elementwise, cases::integer_powers, FLOATS;
     conversions_of_integers: Elementwise, cases::conversions, ALL_INTEGERS;
     conversions_of_floats: Elementwise, cases::conversions, FLOATS;
@@ -157,24 +155,10 @@ families! {
     branches_and_loops: Scalar, cases::control_flow, [Int(8), Int(32), Int(48), Int(64), Index(32), Index(64)];
 }
 
-/// A driver is handed scalars whatever the shape, so a few types stand for the rest.
-#[test]
-fn the_driver_takes_vectors_and_tensors() {
-    let batches =
-        [cases::integers(Int(8)), cases::exact_floats(F16), cases::conversions(BF16), cases::inexact_floats(F32)];
-    assert_none(batches.iter().flatten().flat_map(|batch| {
-        let rows = &batch.rows()[..FEW_ROWS];
-        let right = batch.run(&interpreter(), rows, Shape::SCALAR);
-        [0, 2, 3]
-            .into_iter()
-            .flat_map(|k| against_interpreter(batch, gpu(), rows, SHAPES[k], &right))
-            .collect::<Vec<_>>()
-    }));
-}
-
 #[test]
 fn every_op_has_a_case() {
-    let cases = all_batches().into_iter().flat_map(|batch| batch.cases).map(|case| case.text + "\n");
+    let batches = all_batches().into_iter().chain(needs_f64::all_batches());
+    let cases = batches.flat_map(|batch| batch.cases).map(|case| case.text + "\n");
     let text: String = cases.chain([include_str!("kernels.mlir").to_owned()]).collect();
     let words: BTreeSet<_> = text.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)).collect();
     // These two stand for text that cannot run.
@@ -185,4 +169,29 @@ fn every_op_has_a_case() {
     let count = |dialect: &str| names.iter().filter(|name| name.starts_with(dialect)).count();
     assert_eq!((count("math."), count("index.")), (46, 26));
     assert_none(names.iter().filter(|name| !words.contains(**name)).map(|name| format!("`{name}` has no case")));
+}
+
+/// With f64 emulated, a kernel with dozens of inexact functions takes minutes to compile.
+mod needs_f64 {
+    use super::*;
+
+    families! {
+        inexact_ops_on_f32_and_f64: Elementwise, cases::inexact_floats, [F32, F64];
+        inexact_ops_on_short_floats: Elementwise, cases::inexact_floats, FLOATS[2..].to_vec();
+    }
+
+    /// A driver is handed scalars whatever the shape, so a few types stand for the rest.
+    #[test]
+    fn the_driver_takes_vectors_and_tensors() {
+        let batches =
+            [cases::integers(Int(8)), cases::exact_floats(F16), cases::conversions(BF16), cases::inexact_floats(F32)];
+        assert_none(batches.iter().flatten().flat_map(|batch| {
+            let rows = &batch.rows()[..FEW_ROWS];
+            let right = batch.run(&interpreter(), rows, Shape::SCALAR);
+            [0, 2, 3]
+                .into_iter()
+                .flat_map(|k| against_interpreter(batch, gpu(), rows, SHAPES[k], &right))
+                .collect::<Vec<_>>()
+        }));
+    }
 }

@@ -46,55 +46,59 @@ fn assert_agree(got: &[u64], right: &[u64], what: &str, text: &str, seed: u64, w
 }
 
 #[test]
-fn passes_keep_the_result() {
-    let interpreter = interpreter();
-    for seed in 0..samples::count() as u64 / 500 {
-        let text = program(seed, seed % 8 == 0);
-        let module = parse(&text);
-        let right = [false, true].map(|wide| (wide, run(&interpreter, &module, seed, wide)));
-        for passes in PIPELINES {
-            // Reading it again verifies it.
-            let after = parse(&optimized(&module, passes).to_string());
-            for (wide, right) in &right {
-                assert_agree(&run(&interpreter, &after, seed, *wide), right, passes, &text, seed, *wide);
-            }
-        }
-    }
-}
-
-/// The driver's test covers this too, but at a far higher cost for each seed.
-#[test]
-fn simplifying_for_a_device_keeps_the_result() {
-    for seed in 0..samples::count() as u64 / 200 {
-        let text = program(seed, false);
-        let module = text::parse(&text, "test.mlir").unwrap();
-        let entry = Entry::new(&module, candidates(&module)[0]).unwrap();
-        let columns =
-            inputs(seed).map(|array| array.bits().iter().flat_map(|bits| bits.to_le_bytes()).collect::<Vec<_>>());
-        let interpret = |kernel: &Function| {
-            let mut sums = vec![0; ROWS as usize];
-            let [a, b, c] = columns.each_ref().map(|column| Argument::Read(column));
-            let outcome =
-                eval::launch(kernel, ROWS, &mut [a, b, c, Argument::Write(bytemuck::cast_slice_mut(&mut sums))]);
-            outcome.map(|()| sums).unwrap_or_else(|failure| panic!("seed {seed}: {failure:?}"))
-        };
-        for wide in [false, true] {
-            let mut kernel = entry.kernel(&Variant { mapped: vec![true; 3], ..entry.plain_variant(wide) }).unwrap();
-            let right: Vec<u64> = interpret(&kernel);
-            for _ in 0..2 {
-                kernel = passes::dce(&passes::cse(&passes::simplify(&kernel).unwrap()).unwrap()).unwrap();
-            }
-            assert_agree(&interpret(&kernel), &right, "simplifying", &text, seed, wide);
-        }
-    }
-}
-
-#[test]
 fn the_driver_gives_the_interpreters_result() {
     let interpreter = interpreter();
     for seed in 0..samples::count() as u64 / 1000 {
         let (text, wide) = (program(seed, false), seed % 2 == 1);
         let [got, right] = [gpu(), &interpreter].map(|device| run(device, &parse(&text), seed, wide));
         assert_agree(&got, &right, "the driver", &text, seed, wide);
+    }
+}
+
+mod no_driver {
+    use super::*;
+
+    #[test]
+    fn passes_keep_the_result() {
+        let interpreter = interpreter();
+        for seed in 0..samples::count() as u64 / 500 {
+            let text = program(seed, seed % 8 == 0);
+            let module = parse(&text);
+            let right = [false, true].map(|wide| (wide, run(&interpreter, &module, seed, wide)));
+            for passes in PIPELINES {
+                // Reading it again verifies it.
+                let after = parse(&optimized(&module, passes).to_string());
+                for (wide, right) in &right {
+                    assert_agree(&run(&interpreter, &after, seed, *wide), right, passes, &text, seed, *wide);
+                }
+            }
+        }
+    }
+
+    /// The driver's test covers this too, but at a far higher cost for each seed.
+    #[test]
+    fn simplifying_for_a_device_keeps_the_result() {
+        for seed in 0..samples::count() as u64 / 200 {
+            let text = program(seed, false);
+            let module = text::parse(&text, "test.mlir").unwrap();
+            let entry = Entry::new(&module, candidates(&module)[0]).unwrap();
+            let columns =
+                inputs(seed).map(|array| array.bits().iter().flat_map(|bits| bits.to_le_bytes()).collect::<Vec<_>>());
+            let interpret = |kernel: &Function| {
+                let mut sums = vec![0; ROWS as usize];
+                let [a, b, c] = columns.each_ref().map(|column| Argument::Read(column));
+                let outcome =
+                    eval::launch(kernel, ROWS, &mut [a, b, c, Argument::Write(bytemuck::cast_slice_mut(&mut sums))]);
+                outcome.map(|()| sums).unwrap_or_else(|failure| panic!("seed {seed}: {failure:?}"))
+            };
+            for wide in [false, true] {
+                let mut kernel = entry.kernel(&Variant { mapped: vec![true; 3], ..entry.plain_variant(wide) }).unwrap();
+                let right: Vec<u64> = interpret(&kernel);
+                for _ in 0..2 {
+                    kernel = passes::dce(&passes::cse(&passes::simplify(&kernel).unwrap()).unwrap()).unwrap();
+                }
+                assert_agree(&interpret(&kernel), &right, "simplifying", &text, seed, wide);
+            }
+        }
     }
 }

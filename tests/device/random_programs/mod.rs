@@ -46,19 +46,6 @@ fn interpret(kernel: &Function, input: &[u64]) -> Vec<u64> {
 }
 
 #[test]
-fn every_pass_keeps_the_meaning() {
-    for seed in 0..samples::count() as u64 / 50 {
-        let (input, right) = select(seed);
-        let mut kernel = trace_kernel("random", twin).unwrap();
-        assert_eq!(interpret(&kernel, &input), right, "seed {seed}, as traced");
-        for (step, pass) in [sink, simplify, cse, dce, simplify, sink, dce].into_iter().enumerate() {
-            kernel = pass(&kernel).unwrap();
-            assert_eq!(interpret(&kernel, &input), right, "seed {seed}, after step {step}");
-        }
-    }
-}
-
-#[test]
 fn the_driver_agrees() {
     for seed in 0..samples::count() as u64 / 500 {
         // A device knows a kernel by its twin, so each program needs a new one.
@@ -69,23 +56,40 @@ fn the_driver_agrees() {
     }
 }
 
-#[test]
-fn the_text_survives_a_trip_through_mlir_opt() {
-    let seeds = 0..25;
-    let traced = |seed| {
-        select(seed);
-        trace_kernel(&format!("random{seed}"), twin).unwrap()
-    };
-    let mut file = tempfile::NamedTempFile::new().unwrap();
-    file.write_all(text::print(&seeds.clone().map(traced).collect::<Module>()).as_bytes()).unwrap();
+mod no_driver {
+    use super::*;
 
-    let output = Command::new("mlir-opt-22").arg("--allow-unregistered-dialect").arg(file.path()).output();
-    let output = output.expect("mlir-opt-22, from the package mlir-22-tools, is installed");
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let module = text::parse(&String::from_utf8(output.stdout).unwrap(), "mlir-opt's output").unwrap();
-    assert_eq!(entry::functions(&module).count(), seeds.clone().count());
-    for (seed, kernel) in seeds.zip(&module.functions) {
-        let (input, right) = select(seed);
-        assert_eq!(interpret(kernel, &input), right, "seed {seed}");
+    #[test]
+    fn every_pass_keeps_the_meaning() {
+        for seed in 0..samples::count() as u64 / 50 {
+            let (input, right) = select(seed);
+            let mut kernel = trace_kernel("random", twin).unwrap();
+            assert_eq!(interpret(&kernel, &input), right, "seed {seed}, as traced");
+            for (step, pass) in [sink, simplify, cse, dce, simplify, sink, dce].into_iter().enumerate() {
+                kernel = pass(&kernel).unwrap();
+                assert_eq!(interpret(&kernel, &input), right, "seed {seed}, after step {step}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_text_survives_a_trip_through_mlir_opt() {
+        let seeds = 0..25;
+        let traced = |seed| {
+            select(seed);
+            trace_kernel(&format!("random{seed}"), twin).unwrap()
+        };
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        file.write_all(text::print(&seeds.clone().map(traced).collect::<Module>()).as_bytes()).unwrap();
+
+        let output = Command::new("mlir-opt-22").arg("--allow-unregistered-dialect").arg(file.path()).output();
+        let output = output.expect("mlir-opt-22, from the package mlir-22-tools, is installed");
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let module = text::parse(&String::from_utf8(output.stdout).unwrap(), "mlir-opt's output").unwrap();
+        assert_eq!(entry::functions(&module).count(), seeds.clone().count());
+        for (seed, kernel) in seeds.zip(&module.functions) {
+            let (input, right) = select(seed);
+            assert_eq!(interpret(kernel, &input), right, "seed {seed}");
+        }
     }
 }

@@ -201,83 +201,6 @@ fn functions_come_from_other_crates_under_any_name() {
 }
 
 #[test]
-fn the_preludes_functions_work_on_the_host_and_the_device() {
-    #[device]
-    fn special(x: f64) -> [f64; 6] {
-        [erf(x), erfc(x), tgamma(x), lgamma(x), rsqrt(x), f64::from(erf(x as f32))]
-    }
-
-    #[kernel]
-    fn store(x: f64, out: &mut [f64]) {
-        out[global_id()] = special(x)[global_id()];
-    }
-
-    // erf(1/2), its complement, √π, ln √π and √2.
-    let erf = 0.520_499_877_813_046_5;
-    let right = [erf, 1.0 - erf, 1.772_453_850_905_516, 0.572_364_942_924_700_1, std::f64::consts::SQRT_2, erf];
-    let on_device = both().map(|device| {
-        let mut out = device.zeros(6).unwrap();
-        device.launch(6, store(0.5, &mut out)).unwrap();
-        out.to_vec().unwrap()
-    });
-    for results in on_device.iter().chain([&special(0.5).to_vec()]) {
-        for (k, (got, right)) in results.iter().zip(right).enumerate() {
-            assert!((got - right).abs() < if k == 5 { 1e-7 } else { 1e-15 }, "{k}: {got} for {right}");
-        }
-    }
-}
-
-#[test]
-fn each_method_is_the_function_of_its_name() {
-    #[device]
-    fn all(x: f64, y: f64) -> [f64; 27] {
-        let (sin, cos) = x.sin_cos();
-        [
-            x.sin(),
-            x.cos(),
-            x.tan(),
-            x.asin(),
-            x.acos(),
-            x.atan(),
-            x.atan2(y),
-            x.sinh(),
-            x.cosh(),
-            x.tanh(),
-            x.asinh(),
-            y.acosh(),
-            x.atanh(),
-            x.exp(),
-            x.exp2(),
-            x.exp_m1(),
-            x.ln(),
-            x.log2(),
-            x.log10(),
-            x.ln_1p(),
-            x.powf(y),
-            x.hypot(y),
-            x.cbrt(),
-            x.log(y),
-            sin,
-            cos,
-            f64::mul_add(x, y, 1.0),
-        ]
-    }
-
-    #[kernel]
-    fn store(x: f64, y: f64, out: &mut [f64]) {
-        out[global_id()] = all(x, y)[global_id()];
-    }
-
-    for device in both() {
-        let mut out = device.zeros(27).unwrap();
-        device.launch(27, store(0.4, 1.7, &mut out)).unwrap();
-        for (k, (got, right)) in out.to_vec().unwrap().into_iter().zip(all(0.4, 1.7)).enumerate() {
-            assert!((got - right).abs() < 1e-15 * right.abs(), "{k}: {got} for {right}");
-        }
-    }
-}
-
-#[test]
 fn slices_have_lengths_and_can_be_passed_on() {
     #[device]
     fn dot(a: &[f64], b: &[f64], row: usize) -> f64 {
@@ -327,5 +250,87 @@ fn parameters_of_every_type_and_more_than_push_constants_hold() {
         assert_eq!(out.to_vec().unwrap(), [38_000.0, 39_000.0].map(|x| x - 6.5 + (1_u64 << 40) as f64));
         device.launch(1, gather(false, 0, (0, 0.0), 0, many, &mut out)).unwrap();
         assert_eq!(out.read(..1).unwrap(), [-1.0]);
+    }
+}
+
+/// With f64 emulated, a kernel with so many functions takes long to compile.
+mod needs_f64 {
+    use super::*;
+
+    #[test]
+    fn the_preludes_functions_work_on_the_host_and_the_device() {
+        #[device]
+        fn special(x: f64) -> [f64; 6] {
+            [erf(x), erfc(x), tgamma(x), lgamma(x), rsqrt(x), f64::from(erf(x as f32))]
+        }
+
+        #[kernel]
+        fn store(x: f64, out: &mut [f64]) {
+            out[global_id()] = special(x)[global_id()];
+        }
+
+        // erf(1/2), its complement, √π, ln √π and √2.
+        let erf = 0.520_499_877_813_046_5;
+        let right = [erf, 1.0 - erf, 1.772_453_850_905_516, 0.572_364_942_924_700_1, std::f64::consts::SQRT_2, erf];
+        let on_device = both().map(|device| {
+            let mut out = device.zeros(6).unwrap();
+            device.launch(6, store(0.5, &mut out)).unwrap();
+            out.to_vec().unwrap()
+        });
+        for results in on_device.iter().chain([&special(0.5).to_vec()]) {
+            for (k, (got, right)) in results.iter().zip(right).enumerate() {
+                assert!((got - right).abs() < if k == 5 { 1e-7 } else { 1e-15 }, "{k}: {got} for {right}");
+            }
+        }
+    }
+
+    #[test]
+    fn each_method_is_the_function_of_its_name() {
+        #[device]
+        fn all(x: f64, y: f64) -> [f64; 27] {
+            let (sin, cos) = x.sin_cos();
+            [
+                x.sin(),
+                x.cos(),
+                x.tan(),
+                x.asin(),
+                x.acos(),
+                x.atan(),
+                x.atan2(y),
+                x.sinh(),
+                x.cosh(),
+                x.tanh(),
+                x.asinh(),
+                y.acosh(),
+                x.atanh(),
+                x.exp(),
+                x.exp2(),
+                x.exp_m1(),
+                x.ln(),
+                x.log2(),
+                x.log10(),
+                x.ln_1p(),
+                x.powf(y),
+                x.hypot(y),
+                x.cbrt(),
+                x.log(y),
+                sin,
+                cos,
+                f64::mul_add(x, y, 1.0),
+            ]
+        }
+
+        #[kernel]
+        fn store(x: f64, y: f64, out: &mut [f64]) {
+            out[global_id()] = all(x, y)[global_id()];
+        }
+
+        for device in both() {
+            let mut out = device.zeros(27).unwrap();
+            device.launch(27, store(0.4, 1.7, &mut out)).unwrap();
+            for (k, (got, right)) in out.to_vec().unwrap().into_iter().zip(all(0.4, 1.7)).enumerate() {
+                assert!((got - right).abs() < 1e-15 * right.abs(), "{k}: {got} for {right}");
+            }
+        }
     }
 }

@@ -1,0 +1,12 @@
+//! What the kernel language means. Nothing here depends on a driver's faults, so the interpreter and one driver will do.
+
+mod basics;
+mod iteration;
+mod map;
+mod matching;
+mod names;
+mod printing;
+mod races;
+mod rules;
+mod structs;
+mod traits;
