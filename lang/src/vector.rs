@@ -163,14 +163,19 @@ macro_rules! operators {
         #[device]
         impl<T: Copy + $name<Output = T>, const N: usize> $assigning for Vector<T, N> {
             fn $assign(&mut self, other: Self) {
-                *self = *self $op other;
+                // Each element is loaded beside its store, so that a shared one is seen to be updated.
+                for k in 0..N {
+                    self[k] = self[k] $op other[k];
+                }
             }
         }
 
         #[device]
         impl<T: Copy + $name<Output = T>, const N: usize> $assigning<T> for Vector<T, N> {
             fn $assign(&mut self, other: T) {
-                *self = *self $op other;
+                for k in 0..N {
+                    self[k] = self[k] $op other;
+                }
             }
         }
 

@@ -47,6 +47,31 @@ fn an_invocation_that_has_returned_counts_as_arrived() {
     }
 }
 
+#[test]
+fn so_does_one_that_returns_from_an_arm_with_a_barrier_that_it_skips() {
+    #[kernel]
+    fn rotate(len: usize, y: &mut [usize]) {
+        let ids = group::shared::<usize>(128);
+        let own = group::local_id();
+        if own < len {
+            ids[own] = own;
+            group::barrier();
+            y[own] = ids[(own + 1) % len];
+        } else {
+            if len == 0 {
+                group::barrier();
+            }
+            return;
+        }
+        y[own] *= 2;
+    }
+    for device in both() {
+        let mut y = device.zeros(3).unwrap();
+        device.launch(128, rotate(3, &mut y)).unwrap();
+        assert_eq!(y.to_vec().unwrap(), [2, 4, 0]);
+    }
+}
+
 /// In each round the upper half hands its values down and returns.
 #[kernel(group_size = 16)]
 fn fold_and_leave(x: &[u32], sums: &mut [u32]) {

@@ -63,6 +63,97 @@ fn an_index_that_invocations_share_loses_no_update() {
     });
 }
 
+#[device]
+fn hash(i: usize) -> usize {
+    (i as u32).wrapping_mul(0x9e37_79b9) as usize >> 9
+}
+
+#[test]
+fn an_index_that_many_ids_map_to_loses_no_update() {
+    agrees_with_a_loop!(INVOCATIONS, 0, |i, keys, n, y: u32| { y[if i < n { i } else { n - 1 }] += 1 });
+    agrees_with_a_loop!(INVOCATIONS, 0, |i, keys, n, y: u32| { y[i.clamp(3, n)] += 1 });
+    agrees_with_a_loop!(INVOCATIONS, 0, |i, keys, n, y: u32| { y[i.saturating_sub(n)] += 1 });
+    agrees_with_a_loop!(INVOCATIONS, 0, |i, keys, n, y: u32| { y[i.div_ceil(n)] += 1 });
+    agrees_with_a_loop!(INVOCATIONS, 0, |i, keys, n, y: u32| { y[i.abs_diff(2)] += 1 });
+    agrees_with_a_loop!(INVOCATIONS, 0, |i, keys, n, y: u32| { y[i | 3] += 1 });
+    agrees_with_a_loop!(INVOCATIONS, 0, |i, keys, n, y: u32| { y[hash(i) % 4 * 4 + hash(i + 9999) % 4] += 1 });
+    agrees_with_a_loop!(INVOCATIONS, 0, |i, keys, n, y: u32| { y[i / n * 4 + hash(i) % 4] += 1 });
+    agrees_with_a_loop!(INVOCATIONS, 0, |i, keys, n, y: u32| { y[i / n * n + (i % n).div_ceil(2)] += 1 });
+    agrees_with_a_loop!(12, 0, |i, keys, n, y: u32| {
+        let mut k = i;
+        while k >= n {
+            k /= 2;
+        }
+        y[k] += 1;
+    });
+    // Each guard alone would leave one invocation.
+    agrees_with_a_loop!(1, 0, |i, keys, n, y: u32| {
+        if i == 0 {
+            y[0] += 1;
+        }
+        if i == 1 {
+            y[0] += 2;
+        }
+    });
+}
+
+#[test]
+fn every_form_of_loop_over_neighbours_loses_no_update() {
+    agrees_with_a_loop!(INVOCATIONS + 12, 0, |i, keys, n, y: u32| {
+        for k in 0..=n {
+            y[i + k] += 1;
+        }
+    });
+    agrees_with_a_loop!(INVOCATIONS + 12, 0, |i, keys, n, y: u32| {
+        let mut k = 0;
+        while k < n {
+            y[i + k] += 1;
+            k += 1;
+        }
+    });
+    agrees_with_a_loop!(INVOCATIONS, 0, |i, keys, n, y: u32| {
+        for k in 0..n {
+            if y.len() <= i + k {
+                break;
+            }
+            y[i + k] += 1;
+        }
+    });
+    agrees_with_a_loop!(2 * INVOCATIONS + 12, 0, |i, keys, n, y: u32| {
+        for k in 0..n {
+            y[2 * i + k] += 1;
+        }
+    });
+    agrees_with_a_loop!(13 * INVOCATIONS, 0, |i, keys, n, y: u32| {
+        for k in 0..2 * n {
+            y[i * n + k] += 1;
+        }
+    });
+    agrees_with_a_loop!(INVOCATIONS + 2, 0, |i, keys, n, y: u32| {
+        for k in i.saturating_sub(2)..i + 2 {
+            y[k] += 1;
+        }
+    });
+}
+
+#[test]
+fn an_update_may_be_spelled_out() {
+    agrees_with_a_loop!(16, 0, |i, keys, n, y: u32| { y[keys[i] as usize] = y[keys[i] as usize] + keys[0] + 1 });
+    agrees_with_a_loop!(16, 0.0, |i, keys, n, y: f32| {
+        let old = y[keys[i] as usize];
+        let mut total = 0;
+        for key in &keys[..n] {
+            total += key;
+        }
+        y[keys[i] as usize] = 0.5 + old - total as f32;
+    });
+    agrees_with_a_loop!(2, Vector::splat(0), |i, keys, n, y: Vector<u32, 200>| {
+        if i < 40 {
+            y[i / 32] += Vector::splat(1);
+        }
+    });
+}
+
 #[test]
 fn an_element_of_a_neighbour_loses_no_update() {
     agrees_with_a_loop!(INVOCATIONS + 1, 0, |i, keys, n, y: u32| {
@@ -306,6 +397,53 @@ fn an_invocations_own_element_is_updated_plainly() {
             counters[y[i] as usize % 4 * group::size() + group::local_id()] += 1;
             y[i] = counters[group::local_id()];
         }),
+        is_atomic!(|i, n, y: f32| { y[i / n * (n + 2) + i % n] += 1.0 }),
+        is_atomic!(|i, n, y: f32| { y[i + i / 32] += 1.0 }),
+        is_atomic!(|i, n, y: f32| {
+            for j in 0..n {
+                y[i * (n + 1) + j] += 1.0;
+            }
+        }),
+        is_atomic!(|i, n, y: f32| {
+            for k in 2 * i..(2 * i + 2).min(n) {
+                y[k] += 1.0;
+            }
+        }),
+        is_atomic!(|i, n, y: f32| {
+            let mut k = i;
+            while k < y.len() {
+                y[k] += 1.0;
+                k += n;
+            }
+        }),
+        is_atomic!(|row, n, c: f32| {
+            let mut j = 0;
+            while j < n {
+                c[row * n + j] += 1.0;
+                j += 1;
+            }
+        }),
+        is_atomic!(|i, n, y: f32| {
+            let at = if i < n { 2 * i } else { return };
+            y[at] += 1.0;
+        }),
+        is_atomic!(|i, n, y: f32| {
+            if group::local_id() == 0 {
+                y[group::id()] += 1.0;
+            }
+        }),
+        is_atomic!(|i, n, y: f32| {
+            let sums = group::shared::<f32>(128);
+            let own = group::local_id();
+            sums[own] = y[i];
+            for level in 1..8 {
+                group::barrier();
+                if own < 128 >> level {
+                    sums[own] += sums[own + (128 >> level)];
+                }
+            }
+            y[i] = sums[own];
+        }),
     ];
-    assert_eq!(own, [false; 16]);
+    assert_eq!(own, [false; 25]);
 }

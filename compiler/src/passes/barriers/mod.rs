@@ -148,8 +148,11 @@ impl Converger<'_> {
         let conditions = [condition, b.not(condition)];
         let has_barrier = [0, 1].map(|arm| self.divergence.holds_barrier(&op.regions[arm]));
         let mut yields = [Values::new(), Values::new()];
-        // An arm with no barrier goes first, so that whoever returns in it has done so by the other's barriers.
-        let order = if has_barrier[1] { [0, 1] } else { [1, 0] };
+        // An arm that has no barrier or always returns goes first, so that whoever returns in it has done so by the
+        // other's barriers.
+        let returns = [0, 1].map(|arm| copier.source.ops_in(&op.regions[arm]).any(|op| op.kind == OpKind::Returned));
+        let is_else_first = !has_barrier[1] || (has_barrier[0] && returns[1] && !returns[0]);
+        let order = if is_else_first { [1, 0] } else { [0, 1] };
         for arm in order {
             let takes_it = b.apply(OpKind::AndI, &[active, conditions[arm]]);
             let anyone_does = if has_barrier[arm] { self.ballot.any(b, takes_it)? } else { takes_it };

@@ -24,9 +24,9 @@ impl Digit {
         Self { low: self.low.clone(), high: Some(self.low.times(divisor)) }
     }
 
-    /// How many values it has, if that is a constant.
-    pub(super) fn radix(&self) -> Option<u32> {
-        self.high.as_ref()?.over(&self.low)?.size()
+    /// How many values it has, unless it is the top one.
+    pub(super) fn radix(&self) -> Option<Term> {
+        self.high.as_ref()?.over(&self.low)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Finds the stores that are updates: they store what was loaded from the same element, combined with one other value.
+//! Finds the stores that are updates: they store what was loaded from the same element, combined with other values.
 
 use rustc_hash::FxHashMap;
 
@@ -12,14 +12,18 @@ const MAX_STEPS: usize = 8;
 pub(super) struct Update<'a> {
     /// One, or those of the low and the high word of a 64-bit scalar in a buffer of words.
     pub stores: Vec<&'a Op>,
-    /// From the old value to the new. All but at most one are conversions.
+    /// From the old value to the new. Either all are sums and differences, or all but at most one are conversions.
     pub steps: Vec<Step<'a>>,
+    /// The conditions of the branches around it, and which way each went.
+    pub guards: Vec<(Value, bool)>,
+    /// How many barriers come before it, unless it is in a loop.
+    pub phase: Option<usize>,
 }
 
 pub(super) struct Step<'a> {
     pub op: &'a Op,
     /// What the op combines the element with, unless it is a conversion.
-    other: Option<Value>,
+    pub other: Option<Value>,
 }
 
 impl Update<'_> {
@@ -31,14 +35,22 @@ impl Update<'_> {
         self.stores[0].operands[2]
     }
 
-    /// The op that changes the element, and its other operand. `None` if the element is stored as it was.
+    /// The first op that changes the element, and its other operand. `None` if the element is stored as it was.
     pub(super) fn combination(&self) -> Option<(OpKind, Value)> {
         self.steps.iter().find_map(|step| Some((step.op.kind, step.other?)))
     }
 }
 
 pub(super) fn find_updates<'a>(kernel: &'a Function, polynomials: &Polynomials) -> Vec<Update<'a>> {
-    let mut finder = Finder { kernel, polynomials, fresh: FxHashMap::default(), updates: Vec::new() };
+    let mut finder = Finder {
+        kernel,
+        polynomials,
+        fresh: FxHashMap::default(),
+        guards: Vec::new(),
+        barriers: 0,
+        loop_depth: 0,
+        updates: Vec::new(),
+    };
     finder.visit(&kernel.body);
     finder.updates
 }
@@ -51,6 +63,9 @@ struct Finder<'a, 'p> {
     polynomials: &'p Polynomials,
     /// For each memref, the loads whose elements still hold what was loaded, unless there is a race.
     fresh: FxHashMap<Value, Loads>,
+    guards: Vec<(Value, bool)>,
+    barriers: usize,
+    loop_depth: usize,
     updates: Vec<Update<'a>>,
 }
 
@@ -71,12 +86,40 @@ impl<'a> Finder<'a, '_> {
                     self.overwrite(op);
                 }
                 AtomicRmw | CompareExchange => self.overwrite(op),
-                // Others may write after a barrier, and a loop's first store comes after its last.
-                Barrier | For | While => self.fresh.clear(),
+                Barrier => {
+                    // Others may write after it.
+                    self.fresh.clear();
+                    self.barriers += 1;
+                }
+                If => {
+                    for (arm, holds) in op.regions.iter().zip([true, false]) {
+                        self.guards.push((op.operands[0], holds));
+                        self.visit(arm);
+                        self.guards.pop();
+                    }
+                }
+                For | While => self.visit_loop(op),
                 _ => {}
             }
-            op.regions.iter().for_each(|inner| self.visit(inner));
         }
+    }
+
+    fn visit_loop(&mut self, op: &'a Op) {
+        // What it does in one round comes before the loads and stores of the next.
+        for inner in op.regions.iter().flat_map(|region| self.kernel.walk(region)) {
+            match inner.kind {
+                Store | AtomicRmw | CompareExchange => _ = self.fresh.remove(&inner.operands[1]),
+                Barrier => self.fresh.clear(),
+                _ => {}
+            }
+        }
+        self.loop_depth += 1;
+        op.regions.iter().for_each(|region| self.visit(region));
+        self.loop_depth -= 1;
+    }
+
+    fn update(&self, stores: Vec<&'a Op>, steps: Vec<Step<'a>>) -> Update<'a> {
+        Update { stores, steps, guards: self.guards.clone(), phase: (self.loop_depth == 0).then_some(self.barriers) }
     }
 
     fn address(&self, index: Value) -> (Polynomial, i32) {
@@ -101,8 +144,10 @@ impl<'a> Finder<'a, '_> {
 
     fn of_one_word(&self, store: &'a Op) -> Option<Update<'a>> {
         let old = self.old_value(store)?;
-        let steps = self.steps_to(store.operands[0], &|value| value == old, MAX_STEPS, true)?;
-        let update = Update { stores: vec![store], steps };
+        let Some(steps) = self.steps_to(store.operands[0], &|value| value == old, MAX_STEPS, true) else {
+            return Some(self.update(vec![store], self.sums_to(store.operands[0], old, MAX_STEPS)?));
+        };
+        let update = self.update(vec![store], steps);
         // Steps that include conversions are repeated in a loop of compare-and-swap, which needs a word.
         let is_possible = match update.combination() {
             Some(_) => update.steps.len() == 1 || self.kernel.ty(old) == Type::I32,
@@ -138,7 +183,25 @@ impl<'a> Finder<'a, '_> {
         };
         let steps = self.steps_to(new, &is_old, MAX_STEPS, true)?;
         let keeps_width = steps.iter().all(|step| step.other.is_some() || step.op.kind == Bitcast);
-        keeps_width.then(|| Update { stores: vec![low, high], steps })
+        keeps_width.then(|| self.update(vec![low, high], steps))
+    }
+
+    /// At most `budget` sums and differences that make `value` from `old`, as in `y[j] + a - b`.
+    fn sums_to(&self, value: Value, old: Value, budget: usize) -> Option<Vec<Step<'a>>> {
+        if value == old {
+            return Some(Vec::new());
+        }
+        let op = self.kernel.definition(value).filter(|_| budget > 0)?;
+        let through = |own: usize| {
+            let mut steps = self.sums_to(op.operands[own], old, budget - 1)?;
+            steps.push(Step { op, other: Some(op.operands[1 - own]) });
+            Some(steps)
+        };
+        match op.kind {
+            SubI | SubF => through(0),
+            AddI | AddF => through(0).or_else(|| through(1)),
+            _ => None,
+        }
     }
 
     /// At most `budget` steps that make `value` from one that `is_old` picks.

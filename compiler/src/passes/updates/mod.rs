@@ -9,12 +9,14 @@
 //! | `polynomial` | What an index is, as a sum of products |
 //! | `find` | Which stores are updates |
 //! | `sharing` | Whether invocations share an update's element |
+//! | `strides` | Whether an invocation reaches a neighbour's element |
 //! | `digits` | Which parts of the invocation's id a value is |
 
 mod digits;
 mod find;
 mod polynomial;
 mod sharing;
+mod strides;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -56,12 +58,13 @@ pub fn atomic_updates(kernel: Function) -> Result<Function> {
 fn contended_memrefs(kernel: &Function, polynomials: &Polynomials, updates: &[Update<'_>]) -> FxHashSet<Value> {
     let atomics = kernel.walk(&kernel.body).filter(|op| matches!(op.kind, AtomicRmw | CompareExchange));
     let mut contended: FxHashSet<Value> = atomics.map(|op| op.operands[1]).collect();
-    let mut indices = FxHashMap::<Value, Vec<Value>>::default();
+    let mut by_memref = FxHashMap::<Value, Vec<&Update<'_>>>::default();
     for update in updates {
-        indices.entry(update.memref()).or_default().push(update.index());
+        by_memref.entry(update.memref()).or_default().push(update);
     }
     let sharing = Sharing::of(kernel, polynomials);
-    contended.extend(indices.iter().filter(|&(&memref, own)| sharing.is_shared(memref, own)).map(|(memref, _)| memref));
+    contended
+        .extend(by_memref.iter().filter(|&(&memref, own)| sharing.is_shared(memref, own)).map(|(memref, _)| memref));
     contended
 }
 
@@ -90,9 +93,11 @@ fn emit(copier: &Copier<'_>, b: &mut Builder, update: &Update<'_>) -> Result<()>
             let (kind, operand) = without_subtraction(b, kind, operand);
             update_words(b, kind, operand, memref, [index, copier.get(high.operands[2])])
         }
-        (_, [_]) => {
-            let (kind, operand) = without_subtraction(b, kind, operand);
-            b.single(AtomicRmw, &[operand, memref, index], Attr::Combine(Some(kind)), b.ty(operand));
+        (_, steps) if steps.iter().all(|step| step.other.is_some()) => {
+            for (kind, operand) in steps.iter().filter_map(|step| Some((step.op.kind, step.other?))) {
+                let (kind, operand) = without_subtraction(b, kind, copier.get(operand));
+                b.single(AtomicRmw, &[operand, memref, index], Attr::Combine(Some(kind)), b.ty(operand));
+            }
             Ok(())
         }
         // The word holds a short type, or a float in a struct of mixed types.

@@ -19,7 +19,7 @@ const MAX_DEGREE: usize = 6;
 pub(super) enum Factor {
     /// A value that is no sum or product.
     Value(Value),
-    /// How many rounds the loop with this counter has done.
+    /// How many steps this counter of a loop has taken.
     Round(Value),
     /// One, shifted left by this.
     PowerOfTwo(Value),
@@ -121,6 +121,25 @@ impl Polynomial {
         self.plus(&other.times(&Term::constant(-1).into()))
     }
 
+    /// The quotient, if it is whole whatever the factors are. Dividing by a sum gives only a single term.
+    pub(super) fn over(&self, divisor: &Self) -> Option<Self> {
+        if let Some(divisor) = divisor.single_term() {
+            return self.terms().map(|term| term.over(&divisor)).collect();
+        }
+        let quotient = Self::from(self.terms().last()?.over(&divisor.terms().last()?)?);
+        (quotient.times(divisor) == *self).then_some(quotient)
+    }
+
+    /// Whether it is above 0 wherever its factors are.
+    pub(super) fn is_positive(&self) -> bool {
+        !self.0.is_empty() && self.0.values().all(|&coefficient| coefficient > 0)
+    }
+
+    /// Its negation, if that is positive.
+    pub(super) fn abs(self) -> Self {
+        Some(Self::default().minus(&self)).filter(Self::is_positive).unwrap_or(self)
+    }
+
     fn times(&self, other: &Self) -> Self {
         self.terms().flat_map(|left| other.terms().map(move |right| left.times(&right))).collect()
     }
@@ -132,17 +151,54 @@ impl Polynomial {
 
 /// The polynomial of each integer of a kernel, in an invocation that has not failed.
 #[derive(Default)]
-pub(super) struct Polynomials(FxHashMap<Value, Polynomial>);
+pub(super) struct Polynomials {
+    known: FxHashMap<Value, Polynomial>,
+    /// What is added in each round to the variables of loops that count by hand.
+    steps: FxHashMap<Value, Polynomial>,
+}
 
 impl Polynomials {
     pub(super) fn of(kernel: &Function) -> Self {
-        let mut this = Self::default();
-        this.add_region(kernel, &kernel.body, &mut vec![false; kernel.value_count()]);
-        this
+        let with_steps = |steps| {
+            let mut this = Self { known: FxHashMap::default(), steps };
+            this.add_region(kernel, &kernel.body, &mut vec![false; kernel.value_count()]);
+            this
+        };
+        // A variable's step shows only at the end of its loop, so that takes a second pass.
+        let first = with_steps(FxHashMap::default());
+        let variables = kernel.walk(&kernel.body).flat_map(loop_variables);
+        let steps = variables.filter_map(|variable| Some((variable.current, first.step(kernel, variable)?)));
+        let steps: FxHashMap<_, _> = steps.collect();
+        if steps.is_empty() { first } else { with_steps(steps) }
+    }
+
+    /// What is added to a loop's variable, in the rounds that change it.
+    fn step(&self, kernel: &Function, variable: LoopVariable) -> Option<Polynomial> {
+        let mut pending = vec![variable.next];
+        for _ in 0..MAX_TERMS {
+            let value = pending.pop()?;
+            match kernel.definition(value) {
+                Some(op) if op.kind == Select => pending.extend(&op.operands[1..]),
+                Some(op) if op.kind == If => pending.extend(op.sources(value)),
+                _ => {
+                    let step = self.get(value).minus(&Factor::Value(variable.current).into());
+                    let is_own = |term: Term| term.factors.contains(&Factor::Value(variable.current));
+                    if step != Polynomial::default() && !step.terms().any(is_own) {
+                        return Some(step);
+                    }
+                }
+            }
+        }
+        None
+    }
+
+    /// Whether `value` is written in terms of others. A select is so only if it is a bounds check.
+    pub(super) fn is_known(&self, value: Value) -> bool {
+        self.known.contains_key(&value)
     }
 
     pub(super) fn get(&self, value: Value) -> Polynomial {
-        self.0.get(&value).cloned().unwrap_or_else(|| Factor::Value(value).into())
+        self.known.get(&value).cloned().unwrap_or_else(|| Factor::Value(value).into())
     }
 
     /// `asserted` says which conditions have been asserted on the way here.
@@ -155,11 +211,24 @@ impl Polynomials {
             if op.kind == For && is_wide_integer(kernel, op.operands[0]) {
                 let counter = op.regions[0].arguments[0];
                 let distance = self.get(op.operands[2]).times(&Factor::Round(counter).into());
-                self.0.insert(counter, self.get(op.operands[0]).plus(&distance));
+                self.known.insert(counter, self.get(op.operands[0]).plus(&distance));
             }
-            op.regions.iter().for_each(|inner| self.add_region(kernel, inner, asserted));
+            for variable in loop_variables(op) {
+                let Some(step) = self.steps.get(&variable.current) else { continue };
+                let distance = step.times(&Factor::Round(variable.current).into());
+                self.known.insert(variable.current, self.get(variable.initial).plus(&distance));
+            }
+            for (place, inner) in op.regions.iter().enumerate() {
+                if op.kind == While && place == 1 {
+                    // The body takes what the test passes on.
+                    for (&argument, &passed) in inner.arguments.iter().zip(&op.regions[0].yields[1..]) {
+                        self.known.insert(argument, self.get(passed));
+                    }
+                }
+                self.add_region(kernel, inner, asserted);
+            }
             if let Some(polynomial) = self.of_result(kernel, op, asserted).filter(Polynomial::is_small) {
-                self.0.insert(op.results[0], polynomial);
+                self.known.insert(op.results[0], polynomial);
             }
         }
         asserted_here.into_iter().for_each(|condition| asserted[condition.index()] = false);
@@ -180,6 +249,24 @@ impl Polynomials {
             _ => return None,
         })
     }
+}
+
+/// A value that a loop carries from round to round.
+#[derive(Clone, Copy)]
+struct LoopVariable {
+    initial: Value,
+    current: Value,
+    next: Value,
+}
+
+/// Those of `op`, but for a counter.
+fn loop_variables(op: &Op) -> Vec<LoopVariable> {
+    let (initial, current, next) = match op.kind {
+        For => (&op.operands[3..], &op.regions[0].arguments[1..], &op.regions[0].yields),
+        While => (&op.operands[..], &op.regions[0].arguments[..], &op.regions[1].yields),
+        _ => return Vec::new(),
+    };
+    (0..initial.len()).map(|k| LoopVariable { initial: initial[k], current: current[k], next: next[k] }).collect()
 }
 
 /// What a shift by `count` multiplies or divides by.

@@ -8,18 +8,16 @@
 //!
 //! Any other is taken to be the invocation's own, as `c[row * n + j]` is. A mistake toward "shared" costs only time.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::digits::{Digit, find_digits, leaves_a_digit_out};
+use super::find::Update;
 use super::polynomial::{Factor, Polynomial, Polynomials, Term};
+use super::strides::{Axis, Strided};
 use crate::ir::OpKind::*;
-use crate::ir::{Form, Function, Op, Value};
-
-/// How many values a digit or a loop's counter is taken to have, where that is not a constant.
-const ASSUMED_RADIX: u32 = 3;
-
-/// The same for the id as a whole. A larger distance may be the size of the launch, as in `y[i + 1024 * k]`.
-const ASSUMED_INVOCATIONS: u32 = 32;
+use crate::ir::{Attr, Form, Function, IntPredicate, Op, Value};
 
 /// Each update is compared with this many before it, so that the time stays linear.
 const COMPARED_UPDATES: usize = 64;
@@ -34,29 +32,6 @@ pub(super) struct Sharing<'a> {
     digits: FxHashMap<Value, Digit>,
     /// The loop of each region's argument.
     loops: FxHashMap<Value, &'a Op>,
-}
-
-/// An index as a sum of strides, each times a digit or a loop's round, and an offset that is the same in all invocations.
-#[derive(Default)]
-struct Strided {
-    axes: Vec<Axis>,
-    offset: Polynomial,
-}
-
-#[derive(PartialEq)]
-struct Axis {
-    stride: Term,
-    /// `None` for a loop.
-    digit: Option<Digit>,
-    /// How many steps it is known or assumed to have.
-    extent: u32,
-}
-
-impl Axis {
-    /// Whether some number of its steps is just `distance`.
-    fn spans(&self, distance: &Term) -> bool {
-        distance.over(&self.stride).and_then(|steps| steps.size()).is_some_and(|steps| steps < self.extent)
-    }
 }
 
 impl<'a> Sharing<'a> {
@@ -86,20 +61,47 @@ impl<'a> Sharing<'a> {
         Self { kernel, polynomials, varies, is_data, digits, loops }
     }
 
-    /// `indices` are those of all the updates of `memref`.
-    pub(super) fn is_shared(&self, memref: Value, indices: &[Value]) -> bool {
+    /// `updates` are all those of `memref`.
+    pub(super) fn is_shared(&self, memref: Value, updates: &[&Update<'_>]) -> bool {
         let group_size = self.kernel.group_size.filter(|_| self.kernel.ty(memref).is_shared());
-        if group_size.is_some_and(|size| indices.iter().all(|&index| self.is_in_own_column(index, size))) {
+        if group_size.is_some_and(|size| updates.iter().all(|update| self.is_in_own_column(update.index(), size))) {
             return false;
         }
-        if indices.iter().any(|&index| self.is_data[index.index()] || self.loses_the_id(index, group_size)) {
-            return true;
+        let mut in_phase = FxHashMap::<Option<usize>, usize>::default();
+        for update in updates {
+            *in_phase.entry(update.phase).or_default() += 1;
         }
-        let strided: Vec<Strided> = indices.iter().filter_map(|&index| self.strided(index)).collect();
+        // A barrier keeps updates apart only in a workgroup's memory, and a loop may bring any of them together.
+        let has_phases = group_size.is_some() && !in_phase.contains_key(&None);
+        let is_alone = |update: &Update<'_>| updates.len() == 1 || (has_phases && in_phase[&update.phase] == 1);
+        for update in updates {
+            let guards = known_conditions(self.kernel, &update.guards);
+            let pinned = if is_alone(update) { self.pinned_digits(&guards) } else { Vec::new() };
+            if self.is_data[update.index().index()] || self.loses_the_id(update.index(), &guards, pinned, group_size) {
+                return true;
+            }
+        }
+        let strided: Vec<Strided> = updates.iter().filter_map(|update| self.strided(update.index())).collect();
         strided.iter().enumerate().any(|(place, own)| {
             let earlier = &strided[place.saturating_sub(COMPARED_UPDATES)..place];
-            overlaps_itself(own) || earlier.iter().any(|other| overlap(own, other))
+            own.overlaps_itself() || earlier.iter().any(|other| own.overlaps(other))
         })
+    }
+
+    /// The digits that have only one value under `guards`, as in `if local_id() == 0`.
+    fn pinned_digits(&self, guards: &FxHashMap<Value, bool>) -> Vec<&Digit> {
+        let pinned = |(&condition, &holds): (&Value, &bool)| {
+            let test = self.kernel.definition(condition).filter(|test| test.kind == CmpI)?;
+            let bound = self.kernel.constant_bits(test.operands[1])?;
+            let pins = match test.attr {
+                Attr::Int(IntPredicate::Eq) => holds,
+                Attr::Int(IntPredicate::Ne) => !holds,
+                Attr::Int(IntPredicate::Ult) => holds && bound == 1,
+                _ => false,
+            };
+            self.digits.get(&test.operands[0]).filter(|_| pins)
+        };
+        guards.iter().filter_map(pinned).collect()
     }
 
     /// Whether `index` is `anything * size + local_id`, which no other invocation of the workgroup can reach.
@@ -114,14 +116,20 @@ impl<'a> Sharing<'a> {
         })
     }
 
-    /// Whether what `index` keeps of the id is too little to tell invocations apart.
-    fn loses_the_id(&self, index: Value, group_size: Option<u32>) -> bool {
-        let mut digits = Vec::new();
-        // Values such as `hash(i) % n` or `i.min(last)`, which many ids map to.
-        let mut lossy = 0;
+    /// Whether what `index` keeps of the id, with `digits`, is too little to tell invocations apart.
+    ///
+    /// A value that many ids may map to, such as `hash(i) % n` or `i.min(last)`, keeps nothing.
+    fn loses_the_id<'s>(
+        &'s self,
+        index: Value,
+        guards: &FxHashMap<Value, bool>,
+        mut digits: Vec<&'s Digit>,
+        group_size: Option<u32>,
+    ) -> bool {
         let mut seen = FxHashSet::default();
-        let mut pending = vec![index];
-        while let Some(value) = pending.pop() {
+        // Each value, and whether it goes into a variable of a loop.
+        let mut pending = vec![(index, false)];
+        while let Some((value, is_carried)) = pending.pop() {
             if !self.varies[value.index()] || !seen.insert(value) {
                 continue;
             }
@@ -130,78 +138,104 @@ impl<'a> Sharing<'a> {
                 continue;
             }
             let op = self.kernel.definition(value).unwrap_or_else(|| self.loops[&value]);
-            match op.kind {
-                DivUI | DivSI | RemUI | RemSI | CeilDivUI | CeilDivSI | FloorDivSI | ShrUI | ShrSI => lossy += 1,
-                AndI | MinUI | MinSI | MaxUI | MaxSI | AbsI | CmpI | CmpF | Ctlz | Cttz | CtPop => lossy += 1,
-                TruncI if self.kernel.ty(value).bits() < 32 => lossy += 1,
-                Select => pending.extend(&op.operands[1..]),
-                _ => pending.extend(data_inputs(op, value)),
+            let is_carried = is_carried || (matches!(op.kind, For | While) && !self.polynomials.is_known(value));
+            match self.kept_inputs(op, value, guards) {
+                Some(inputs) => pending.extend(inputs.into_iter().map(|input| (input, is_carried))),
+                // As in `while k >= n { k /= 2 }`, where the first round's digits do not last.
+                None if is_carried => return true,
+                None => {}
             }
         }
-        match lossy {
-            0 => leaves_a_digit_out(digits, group_size),
-            // With anything else beside it, the rest may make up for what it loses.
-            _ => lossy == 1 && digits.is_empty(),
+        leaves_a_digit_out(digits, group_size)
+    }
+
+    /// The values that `value` is made from, or `None` if it may be the same where those differ.
+    fn kept_inputs(&self, op: &Op, value: Value, guards: &FxHashMap<Value, bool>) -> Option<Vec<Value>> {
+        let is_digit = |place: usize| self.digits.contains_key(&op.operands[place]);
+        match op.kind {
+            DivUI | DivSI | RemUI | RemSI | CeilDivUI | CeilDivSI | FloorDivSI | ShrUI | ShrSI => None,
+            AndI | MinUI | MinSI | MaxUI | MaxSI | AbsI | CmpI | CmpF | Ctlz | Cttz | CtPop => None,
+            TruncI if self.kernel.ty(value).bits() < 32 => None,
+            OrI if is_digit(0) && self.kernel.constant_bits(op.operands[1]).is_some() => None,
+            Select if self.polynomials.is_known(value) => Some(vec![op.operands[1]]),
+            Select | If => {
+                let arms = if op.kind == Select { op.operands[1..].to_vec() } else { op.sources(value) };
+                let condition = op.operands[0];
+                if let Some(&holds) = guards.get(&condition) {
+                    return Some(vec![arms[usize::from(!holds)]]);
+                }
+                let all_vary = arms.iter().all(|arm| self.varies[arm.index()]);
+                (all_vary && !self.varies[condition.index()]).then_some(arms)
+            }
+            For | While if self.polynomials.is_known(value) => {
+                let terms = Vec::from_iter(self.polynomials.get(value).terms());
+                let factors = terms.iter().flat_map(|term| &term.factors);
+                Some(
+                    factors.filter(|factor| !matches!(factor, Factor::Round(_))).map(|factor| factor.value()).collect(),
+                )
+            }
+            _ => Some(data_inputs(op, value)),
         }
     }
 
     /// `None` if something else in `index` varies too.
     fn strided(&self, index: Value) -> Option<Strided> {
-        let mut strided = Strided::default();
+        let mut offset = Polynomial::default();
+        let mut strides = BTreeMap::<Factor, Polynomial>::new();
         for term in self.polynomials.get(index).terms() {
             let moves = |factor: &&Factor| matches!(factor, Factor::Round(_)) || self.varies[factor.value().index()];
             match term.factors.iter().filter(moves).collect::<Vec<_>>()[..] {
-                [] => strided.offset = strided.offset.plus(&term.into()),
-                [&factor] => strided.axes.push(self.axis(factor, term.over(&factor.into())?)?),
+                [] => offset = offset.plus(&term.into()),
+                [&factor] => {
+                    let stride = strides.entry(factor).or_default();
+                    *stride = stride.plus(&term.over(&factor.into())?.into());
+                }
                 _ => return None,
             }
         }
-        Some(strided)
+        let axis = |(factor, stride)| match factor {
+            Factor::Value(value) => Some(Axis::of_digit(self.digits.get(&value)?, stride)),
+            Factor::Round(counter) => Some(Axis::of_loop(self.rounds(counter), stride)),
+            Factor::PowerOfTwo(_) => None,
+        };
+        Some(Strided { axes: strides.into_iter().map(axis).collect::<Option<_>>()?, offset })
     }
 
-    fn axis(&self, factor: Factor, stride: Term) -> Option<Axis> {
-        match factor {
-            Factor::Value(value) => {
-                let digit = self.digits.get(&value)?;
-                let is_whole_id = digit.high.is_none() && digit.low.size() == Some(1);
-                let assumed = if is_whole_id { ASSUMED_INVOCATIONS } else { ASSUMED_RADIX };
-                Some(Axis { stride, digit: Some(digit.clone()), extent: digit.radix().unwrap_or(assumed) })
-            }
-            Factor::Round(counter) => {
-                let [start, end, step] =
-                    [0, 1, 2].map(|bound| self.polynomials.get(self.loops[&counter].operands[bound]));
-                let rounds = || end.minus(&start).single_term()?.over(&step.single_term()?)?.size();
-                // A loop that may be cut short, as in `2 * i..(2 * i + 2).min(n)`, is only known to have a second round.
-                Some(Axis { stride, digit: None, extent: rounds().unwrap_or(2) })
-            }
-            Factor::PowerOfTwo(_) => None,
+    /// The most rounds that the loop of `counter` has, if its bounds tell.
+    fn rounds(&self, counter: Value) -> Option<Polynomial> {
+        let op = Some(self.loops[&counter]).filter(|op| is_counter(op, counter))?;
+        let [start, step] = [0, 2].map(|bound| self.polynomials.get(op.operands[bound]));
+        // It may be cut short, as in `2 * i..(2 * i + 2).min(n)`.
+        let ends = self.kernel.operands_of(op.operands[1], MinUI).unwrap_or(&op.operands[1..2]);
+        let counts = ends.iter().filter_map(|&end| self.polynomials.get(end).minus(&start).over(&step));
+        counts.min_by_key(|count| count.terms().map(|term| term.factors.len()).sum::<usize>())
+    }
+}
+
+/// The conditions whose values follow from `guards`.
+fn known_conditions(kernel: &Function, guards: &[(Value, bool)]) -> FxHashMap<Value, bool> {
+    let mut known = FxHashMap::default();
+    let mut pending = guards.to_vec();
+    while let Some((condition, holds)) = pending.pop() {
+        let Some(op) = kernel.definition(condition).filter(|_| known.insert(condition, holds).is_none()) else {
+            continue;
+        };
+        match (op.kind, holds) {
+            (AndI, true) | (OrI, false) => pending.extend(op.operands.iter().map(|&operand| (operand, holds))),
+            (XorI, _) if kernel.constant_bits(op.operands[1]) == Some(1) => pending.push((op.operands[0], !holds)),
+            _ => {}
         }
     }
+    known
 }
 
-/// Whether a step along one axis can be made up for along another, as in `y[row + column]`.
-///
-/// With a digit's stride smaller than a loop's, as in `y[i + 4 * k]`, the invocations may be few enough. It says yes anyway.
-fn overlaps_itself(index: &Strided) -> bool {
-    index.axes.iter().enumerate().any(|(place, axis)| {
-        let is_met = |other: &Axis| {
-            (axis.digit.is_some() || other.digit.is_some()) && (axis.spans(&other.stride) || other.spans(&axis.stride))
-        };
-        index.axes[..place].iter().any(is_met)
-    })
-}
-
-/// Whether one invocation's `first` is a neighbour's `second`.
-fn overlap(first: &Strided, second: &Strided) -> bool {
-    let common = || first.axes.iter().filter(|axis| axis.digit.is_some() && second.axes.contains(axis));
-    let distance = first.offset.minus(&second.offset);
-    distance != Polynomial::default() && distance.terms().all(|term| common().any(|axis| axis.spans(&term)))
+fn is_counter(op: &Op, value: Value) -> bool {
+    op.kind == For && op.regions[0].arguments[0] == value
 }
 
 /// The values that `value` is computed from.
 fn data_inputs(op: &Op, value: Value) -> Vec<Value> {
-    let is_counter = op.kind == For && op.regions[0].arguments[0] == value;
-    if is_counter { vec![op.operands[0], op.operands[2]] } else { op.sources(value) }
+    if is_counter(op, value) { vec![op.operands[0], op.operands[2]] } else { op.sources(value) }
 }
 
 /// Those, and for a result also what chose its arm or ended its loop. Inside a loop, its end decides nothing.

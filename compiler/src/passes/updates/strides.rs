@@ -1,0 +1,84 @@
+//! Indices as sums of strides, and whether one invocation's reaches a neighbour's element.
+
+use super::digits::Digit;
+use super::polynomial::{Polynomial, Term};
+
+/// How many values a digit is taken to have at least, where that is not a constant.
+const ASSUMED_RADIX: u32 = 3;
+
+/// The same for the id as a whole. A larger distance may be the size of the launch, as in `y[i + 1024 * k]`.
+const ASSUMED_INVOCATIONS: u32 = 32;
+
+/// The same for a loop's rounds. They pass the stride of `y[2 * i + k]`, but not the row pitch of `y[1024 * i + k]`.
+const ASSUMED_ROUNDS: u32 = 9;
+
+/// An index as a sum of strides, each times a digit or a loop's round, and an offset that is the same in all invocations.
+pub(super) struct Strided {
+    pub axes: Vec<Axis>,
+    pub offset: Polynomial,
+}
+
+#[derive(PartialEq)]
+pub(super) struct Axis {
+    stride: Polynomial,
+    /// `None` for a loop.
+    digit: Option<Digit>,
+    /// How many steps it has, if that is known.
+    extent: Option<Polynomial>,
+    /// How many it is taken to have at least, where that is not a constant.
+    assumed_extent: u32,
+}
+
+impl Axis {
+    pub(super) fn of_digit(digit: &Digit, stride: Polynomial) -> Self {
+        let is_whole_id = digit.high.is_none() && digit.low.size() == Some(1);
+        let assumed_extent = if is_whole_id { ASSUMED_INVOCATIONS } else { ASSUMED_RADIX };
+        Self { stride, digit: Some(digit.clone()), extent: digit.radix().map(Polynomial::from), assumed_extent }
+    }
+
+    pub(super) fn of_loop(rounds: Option<Polynomial>, stride: Polynomial) -> Self {
+        Self { stride, digit: None, extent: rounds, assumed_extent: ASSUMED_ROUNDS }
+    }
+
+    /// Whether some number of its steps is just `distance`.
+    fn spans(&self, distance: &Polynomial) -> bool {
+        let Some(steps) = distance.over(&self.stride).map(Polynomial::abs) else { return false };
+        let constant = |polynomial: &Polynomial| polynomial.single_term().as_ref().and_then(Term::size);
+        match (constant(&steps), &self.extent) {
+            (Some(steps), extent) => steps < extent.as_ref().and_then(constant).unwrap_or(self.assumed_extent),
+            (None, Some(extent)) => extent.minus(&steps).is_positive(),
+            (None, None) => false,
+        }
+    }
+
+    /// Whether both only grow with one digit, as the axes of the padded index `i + i / 32` do.
+    fn grows_with(&self, whole: &Self) -> bool {
+        let (Some(own), Some(other)) = (&self.digit, &whole.digit) else { return false };
+        own.high == other.high && self.stride.is_positive() && whole.stride.is_positive()
+    }
+}
+
+impl Strided {
+    /// Whether a step along one axis can be made up for along another, as in `y[row + column]`.
+    ///
+    /// With a digit's stride smaller than a loop's, as in `y[i + 4 * k]`, the invocations may be few enough. It says yes anyway.
+    pub(super) fn overlaps_itself(&self) -> bool {
+        self.axes.iter().enumerate().any(|(place, axis)| {
+            let is_met = |other: &Axis| {
+                let has_digit = axis.digit.is_some() || other.digit.is_some();
+                has_digit && !axis.grows_with(other) && (axis.spans(&other.stride) || other.spans(&axis.stride))
+            };
+            self.axes[..place].iter().any(is_met)
+        })
+    }
+
+    /// Whether one invocation's `self` is a neighbour's `other`.
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        let is_spanned = |distance: &Polynomial| {
+            self.axes.iter().any(|axis| axis.digit.is_some() && other.axes.contains(axis) && axis.spans(distance))
+        };
+        let distance = self.offset.minus(&other.offset);
+        let is_spanned_in_parts = || distance.terms().all(|term| is_spanned(&term.into()));
+        distance != Polynomial::default() && (is_spanned(&distance) || is_spanned_in_parts())
+    }
+}
