@@ -5,7 +5,7 @@ use quote::quote;
 use syn::{ItemFn, Result};
 
 use crate::bounds;
-use crate::signature::{TwinSignature, original_lints, twin_lints, unsupported};
+use crate::signature::{TwinSignature, allow_deprecated, original_lints, twin_lints, unsupported};
 use crate::twin::Twin;
 
 pub(crate) fn expand(function: &ItemFn) -> Result<TokenStream> {
@@ -30,6 +30,7 @@ fn with_twin(function: &ItemFn, body: TokenStream, recursion_check: TokenStream)
     let (bounds, generic_arguments) = (&generics.where_clause, bounds::arguments(generics));
     let TwinSignature { names, parameters, result, returned } = TwinSignature::of(function)?;
     let allowed = function.attrs.iter().filter(|attribute| attribute.path().is_ident("allow"));
+    let allowed = allowed.cloned().chain(allow_deprecated(&function.attrs));
     let (original_lints, twin_lints) = (original_lints(), twin_lints());
     Ok(quote! {
         #original_lints

@@ -14,7 +14,9 @@ use crate::operators::is_operator;
 use crate::pattern::holds_reference;
 use crate::proof;
 use crate::selector::{Owner, selectors, twin_name};
-use crate::signature::{self, TwinSignature, bare, original_lints, twin_lints, unsupported};
+use crate::signature::{
+    self, TwinSignature, allow_deprecated, bare, is_deprecated, original_lints, twin_lints, unsupported,
+};
 use crate::twin::{Twin, hidden, tracer};
 
 /// The standard library's traits that have no twin.
@@ -51,6 +53,7 @@ impl Method {
         );
         let is_kept = |attribute: &&Attribute| ["cfg", "allow"].iter().any(|name| attribute.path().is_ident(name));
         (function.attrs, function.sig) = (attributes.iter().filter(is_kept).cloned().collect(), signature.clone());
+        function.attrs.extend(allow_deprecated(attributes));
         function.block.stmts = body.map(|body| body.stmts.clone()).unwrap_or_default();
         let mut borrow = None;
         if let Some(receiver) = signature.receiver() {
@@ -107,14 +110,6 @@ impl Method {
     }
 }
 
-/// Whether the user has deprecated an item, which then cannot take the mark as well.
-fn is_deprecated(attributes: &[Attribute]) -> bool {
-    let is_conditional = |attribute: &Attribute| {
-        attribute.path().is_ident("cfg_attr") && attribute.to_token_stream().to_string().contains("deprecated")
-    };
-    attributes.iter().any(|attribute| attribute.path().is_ident("deprecated") || is_conditional(attribute))
-}
-
 /// Each `impl` of a `#[device]` trait must have this. Without it, one that overrides a method would keep the default's twin.
 fn marker() -> TokenStream {
     quote!(#[doc(hidden)] fn __device_attribute_on_this_impl() where Self: ::core::marker::Sized)
@@ -140,6 +135,7 @@ pub(crate) fn declaration(original: &ItemTrait) -> Result<TokenStream> {
                         .map(|name| -> syn::WherePredicate { syn::parse_quote!(#name: ::vulp::__private::Data) }),
                 );
                 twins.extend(method.twin(&Visibility::Inherited, function.default.is_some())?);
+                // An item cannot be deprecated twice.
                 let is_marked = !is_deprecated(&original.attrs) && !is_deprecated(&function.attrs);
                 twins.extend(method.selectors(&Owner::Trait { name, is_marked })?);
                 function.attrs.extend(is_marked.then(proof::mark));

@@ -3,7 +3,7 @@
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, FnArg, ItemFn, PatType, Result, ReturnType, Type, TypeReference};
+use syn::{Attribute, Error, FnArg, ItemFn, PatType, Result, ReturnType, Type, TypeReference};
 
 pub(crate) fn unsupported<T>(place: impl ToTokens, what: &str) -> Result<T> {
     Err(Error::new_spanned(place, format!("kernels do not support {what}")))
@@ -131,8 +131,21 @@ pub(crate) fn twin_lints() -> TokenStream {
     quote! {
         #[allow(
             unused, unreachable_pub, nonstandard_style, missing_debug_implementations, private_bounds,
-            private_interfaces, deprecated, deprecated_in_future,
+            private_interfaces, deprecated_in_future,
             clippy::all, clippy::pedantic, clippy::nursery
         )]
     }
+}
+
+/// Whether the user has deprecated an item.
+pub(crate) fn is_deprecated(attributes: &[Attribute]) -> bool {
+    let is_conditional = |attribute: &Attribute| {
+        attribute.path().is_ident("cfg_attr") && attribute.to_token_stream().to_string().contains("deprecated")
+    };
+    attributes.iter().any(|attribute| attribute.path().is_ident("deprecated") || is_conditional(attribute))
+}
+
+/// Lets a twin name its original, if that is deprecated. A crate may forbid the lint, so no other twin allows it.
+pub(crate) fn allow_deprecated(original: &[Attribute]) -> Option<Attribute> {
+    is_deprecated(original).then(|| syn::parse_quote!(#[allow(deprecated)]))
 }

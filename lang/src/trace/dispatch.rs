@@ -15,6 +15,7 @@ use std::cell::OnceCell;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
+use super::methods::{EuclideanMethods, FloatFunctions, FloatMethods, OrderMethods, SignMethods};
 use super::{Ref, Val, read, refer};
 use crate::Float;
 use crate::types::Data;
@@ -99,9 +100,12 @@ impl<T: ?Sized> Owner for T {}
 /// The receiver of the selectors for `Float::f(x)`. It does not dereference, so `T` can be inferred from the call.
 pub struct AnyFloat<T>(pub(crate) PhantomData<T>);
 
-impl<T: Float> Holder for AnyFloat<T> {
-    type Held = T;
-}
+// It is no `Holder`, or while `T` is open it would have the selectors of `f16` too.
+impl<T: Float> EuclideanMethods<T> for AnyFloat<T> {}
+impl<T: Float> FloatFunctions<T> for AnyFloat<T> {}
+impl<T: Float> FloatMethods<T> for AnyFloat<T> {}
+impl<T: Float> OrderMethods<T> for AnyFloat<T> {}
+impl<T: Float> SignMethods<T> for AnyFloat<T> {}
 
 /// The macros cannot tell whether `Float` in a path is vulp's trait or a type, so both have `__float_methods`.
 pub trait NotFloat {

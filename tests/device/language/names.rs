@@ -38,6 +38,38 @@ fn paths_through_the_standard_traits_are_theirs() {
 }
 
 #[test]
+fn floats_functions_by_its_path_are_not_those_of_f16() {
+    agrees_with_host!([-3.0, 9.0], [4.0], |a: f32, b: f32| -> (f32, f32, bool, f64, f32) {
+        let half: f32 = Float::from_f64(0.5);
+        (Float::max(a, b), Float::signum(a), Float::is_nan(a), Float::to_f64(b), Float::rem_euclid(a, b) * half)
+    });
+}
+
+#[test]
+fn a_crate_may_forbid_deprecated_items_or_have_them() {
+    #[forbid(deprecated)]
+    mod strict {
+        #[vulp::device]
+        pub(super) fn halved(x: u32) -> u32 {
+            x.div_ceil(2)
+        }
+    }
+
+    #[device]
+    #[deprecated]
+    fn old(x: u32) -> u32 {
+        x + 1
+    }
+
+    #[device]
+    #[allow(deprecated)]
+    fn both(x: u32) -> u32 {
+        old(strict::halved(x))
+    }
+    agrees_with_host!([5], [0], |a: u32, b: u32| -> u32 { both(a) });
+}
+
+#[test]
 fn a_traits_method_on_an_array_comes_before_the_slices() {
     #[device]
     trait BitSet {
