@@ -154,7 +154,7 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// If a launch failed and has not been reported yet, or has reached further buffers since. The device stays usable,
+    /// If a launch failed and has not been reported yet, or still marks a buffer. The device stays usable,
     /// and this thread can then read what the launch left in its buffers. Also inside [`record`](Self::record).
     pub fn sync(&self) -> Result<()> {
         self.sync_timeout(Duration::MAX)

@@ -67,8 +67,12 @@ impl Recorder {
     }
 
     fn add(&mut self, extent: Extent, call: Call<'_>) -> Result<()> {
+        let queue = self.device.backend().queue();
+        if queue.is_in_trial() {
+            return self.device.launch_over(extent, call);
+        }
         // It may have been lent to another thread, or be used inside a further recording.
-        self.device.backend().queue().recording(&self.commands, || self.device.launch_over(extent, call))
+        queue.recording(&self.commands, || self.device.launch_over(extent, call))
     }
 }
 

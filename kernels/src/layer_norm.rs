@@ -68,9 +68,9 @@ fn refine_mean<T: Float>(sums: &[T], count: T, frames: &mut [Frame<T>]) {
 fn factor_from_squares<T: Float>(frames: &[Frame<T>], count: T, epsilon: T, factors: &mut [T]) {
     let row = global_id();
     let scaled = epsilon * frames[row].scale * frames[row].scale;
+    let square = factors[row] / count + scaled;
     // An epsilon that has underflowed must still keep a constant row from 0 / 0.
-    let scaled = if epsilon > T::ZERO { scaled.max(T::MIN_POSITIVE) } else { scaled };
-    factors[row] = (factors[row] / count + scaled).sqrt().recip();
+    factors[row] = if square == T::ZERO && epsilon > T::ZERO { T::ZERO } else { square.sqrt().recip() };
 }
 
 #[kernel]

@@ -160,6 +160,9 @@ impl Context {
             let stamp = if dispatch.continues { Stamp::last() } else { Stamp::fresh() };
             queue.open.watch_fallible(dispatch, replaced, stamp);
             queue.last_fallible = queue.newest();
+            if dispatch.effects(replaced).all(|(_, effect)| effect == Effect::Read) {
+                queue.last_check = queue.newest();
+            }
         } else {
             queue.watch(dispatch.effects(replaced));
         }

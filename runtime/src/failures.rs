@@ -43,13 +43,10 @@ struct Failure {
     marked: HashMap<usize, Mention>,
     /// Whether a read has returned it.
     is_reported: bool,
-    /// Whether it has marked a further buffer since. A sync then reports it again, and so lifts the marks of
-    /// buffers that the program never reads.
-    has_spread_since: bool,
     /// Whether a transfer has lifted a mark. The program has then given the results up, and expects its reads to work.
     is_left_to_sync: bool,
-    /// The other thread whose sync has returned it. For that thread alone, its marks are lifted.
-    told: Option<Mention>,
+    /// The other threads whose syncs have returned it. For those alone, its marks are lifted.
+    told: Vec<Mention>,
 }
 
 impl Failure {
@@ -78,24 +75,30 @@ impl Failure {
     /// Whether reading `buffer` on `thread` reports it.
     fn concerns(&self, buffer: &Identity, thread: &Identity) -> bool {
         if self.marks(buffer) {
-            return !self.told.as_ref().is_some_and(|told| told.is(thread));
+            return !self.has_told(thread);
         }
         // With no buffer to show in, it would otherwise be lost to a program that never syncs.
         self.owner.is(thread) && !self.is_reported && !self.is_left_to_sync && !self.marks_any()
     }
 
-    fn is_due_at_sync(&self) -> bool {
-        !self.is_reported || self.has_spread_since
+    fn has_told(&self, thread: &Identity) -> bool {
+        self.told.iter().any(|told| told.is(thread))
+    }
+
+    /// While it marks a buffer, a sync reports it even after a read has. So one sync always clears the way.
+    fn is_due_at_sync(&self, thread: &Identity) -> bool {
+        let is_news = !self.is_reported && (self.owner.is(thread) || self.told.is_empty());
+        !self.has_told(thread) && (is_news || self.marks_any())
     }
 
     /// Whether nobody can hear of it any more.
     fn is_over(&self) -> bool {
-        (self.is_reported || (self.told.is_some() && self.owner.is_gone())) && !self.marks_any()
+        (self.is_reported || (!self.told.is_empty() && self.owner.is_gone())) && !self.marks_any()
     }
 
     /// Stands for a later failure too, from now on.
     fn absorb(&mut self, later: Failure) {
-        if self.is_reported || self.told.is_some() {
+        if self.is_reported || !self.told.is_empty() {
             self.message = later.message;
         }
         self.launches = if self.is_reported { 1 } else { self.launches + 1 };
@@ -103,7 +106,7 @@ impl Failure {
         self.serial = later.serial;
         self.is_reported = false;
         self.is_left_to_sync = false;
-        self.told = None;
+        self.told.clear();
     }
 }
 
@@ -121,8 +124,6 @@ impl Failures {
         for failure in &mut self.0 {
             let is_input = |effect| matches!(effect, Effect::Read | Effect::Write);
             if buffers.iter().any(|(buffer, effect)| is_input(*effect) && failure.marks(buffer)) {
-                let spreads = buffers.iter().any(|(buffer, effect)| *effect != Effect::Read && !failure.marks(buffer));
-                failure.has_spread_since |= spreads && failure.is_reported;
                 failure.mark_written(buffers);
                 continue;
             }
@@ -147,9 +148,8 @@ impl Failures {
             serial: stamp.serial,
             marked: HashMap::new(),
             is_reported: false,
-            has_spread_since: false,
             is_left_to_sync: false,
-            told: None,
+            told: Vec::new(),
         };
         self.forget_finished();
         match self.0.iter_mut().skip(MAX_SEPARATE).find(|folded| is_own(folded) || folded.owner.is_gone()) {
@@ -194,18 +194,19 @@ impl Failures {
         new.into_result().and(repeated.into_result())
     }
 
-    /// Reports the failures of `thread` and lifts their marks. Also reports those of other threads that no sync has
-    /// returned yet, which stay for their owners.
+    /// Reports the failures of `thread` and lifts their marks. Also reports those of other threads, which stay for their
+    /// owners.
     pub fn report_sync(&mut self, thread: &Identity) -> Result<(), Error> {
         self.forget_finished();
         let mut report = Report::default();
         // Its own come first, since their messages get no other chance.
-        for failure in self.0.extract_if(.., |failure| failure.owner.is(thread) && failure.is_due_at_sync()) {
+        for failure in self.0.extract_if(.., |failure| failure.owner.is(thread) && failure.is_due_at_sync(thread)) {
             report.add(&failure);
         }
-        for failure in self.0.iter_mut().filter(|failure| failure.told.is_none() && failure.is_due_at_sync()) {
+        for failure in self.0.iter_mut().filter(|failure| failure.is_due_at_sync(thread)) {
             report.add(failure);
-            failure.told = Some(thread.mention());
+            failure.told.retain(|told| !told.is_gone());
+            failure.told.push(thread.mention());
         }
         self.forget_finished();
         report.into_result()
@@ -227,7 +228,7 @@ impl Failures {
 impl Drop for Failures {
     fn drop(&mut self) {
         let mut report = Report::default();
-        let unheard = self.0.iter().filter(|failure| !failure.is_reported && failure.told.is_none());
+        let unheard = self.0.iter().filter(|failure| !failure.is_reported && failure.told.is_empty());
         unheard.for_each(|failure| report.add(failure));
         if let Err(error) = report.into_result() {
             log::error!("while closing the device: {error}");

@@ -50,6 +50,8 @@ pub(crate) struct Queue {
     pub(crate) failures: Failures,
     /// The last batch that holds a dispatch which can fail.
     pub(crate) last_fallible: u64,
+    /// The same, for one that writes no buffer. Its failure can mark none, so every read waits for it.
+    pub(crate) last_check: u64,
     pub(crate) descriptors: Descriptors,
 }
 
@@ -69,6 +71,7 @@ impl Queue {
             broken: None,
             failures: Failures::default(),
             last_fallible: 0,
+            last_check: 0,
             descriptors: Descriptors::default(),
         })
     }

@@ -211,7 +211,7 @@ impl Context {
 
     fn wait_for_writes(&self, buffer: &Buffer) -> Result<(), Error> {
         let queue = self.queue();
-        let last_write = queue.blocking_batch(buffer, Access::Read);
+        let last_write = queue.blocking_batch(buffer, Access::Read).max(queue.last_check);
         self.wait(queue, last_write).map(drop)
     }
 }

@@ -98,6 +98,10 @@ impl Queue {
         self.scoped(Some(Capture::Recording(list.clone())), work)
     }
 
+    pub(crate) fn is_in_trial(self) -> bool {
+        matches!(self.capture(), Some(Capture::Trial(_)))
+    }
+
     /// Runs what `work` queues, even if this thread is recording.
     pub(crate) fn unrecorded<R>(self, work: impl FnOnce() -> R) -> R {
         if self.capture().is_some() { self.scoped(None, work) } else { work() }

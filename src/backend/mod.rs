@@ -196,7 +196,7 @@ impl Program {
     ) -> Result<()> {
         let Self::Vulkan(fine) = self else { unreachable!("only those have two forms") };
         let runs = invocations / fine.coarsening;
-        let replaced = self.replaced(invocations, buffers.clone());
+        let replaced = self.outputs().replaced(invocations, buffers.clone(), scalars);
         coarse.launch_portion(Portion { grid: [runs, 1, 1], first: 0, replaced }, buffers.clone(), scalars)?;
         let rest = Portion { grid: [invocations, 1, 1], first: runs * fine.coarsening, replaced: 0 };
         self.launch_portion(rest, buffers, scalars)
@@ -209,17 +209,15 @@ impl Program {
         buffers: impl Iterator<Item = (&'a Memory, u64)> + Clone,
         scalars: &[u64],
     ) -> Result<()> {
-        let replaced = self.replaced(grid.iter().product(), buffers.clone());
+        let replaced = self.outputs().replaced(grid.iter().product(), buffers.clone(), scalars);
         self.launch_portion(Portion { grid, first: 0, replaced }, buffers, scalars)
     }
 
-    fn replaced<'a>(&self, invocations: u64, buffers: impl Iterator<Item = (&'a Memory, u64)> + Clone) -> u64 {
-        let outputs = match self {
+    fn outputs(&self) -> &Outputs {
+        match self {
             Self::Vulkan(program) => &program.outputs,
             Self::Interpreted(program) => &program.outputs,
-        };
-        let whole_len = |place| buffers.clone().nth(place).and_then(|(memory, len)| memory.is_whole().then_some(len));
-        outputs.replaced(invocations, whole_len)
+        }
     }
 
     fn launch_portion<'a>(

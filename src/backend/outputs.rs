@@ -3,7 +3,11 @@
 //! It proves the common case, `y[global_id()] = …` with no load from `y`, and misses what it is not sure of. Only a
 //! launch that does not fail need be judged rightly, since one that does marks the buffer anew.
 
+use std::collections::BTreeSet;
+
 use vulp_compiler::ir::{Attr, Function, IntPredicate, Op, OpKind, Region, Value};
+
+use super::Memory;
 
 /// Indices are short expressions, and a limit keeps the search short too.
 const MAX_DEPTH: u32 = 10;
@@ -17,45 +21,67 @@ struct Output {
     buffer: usize,
     /// How many scalars an element has.
     stride: u64,
+    /// An invocation sets its element only if its id is below these.
+    limits: Vec<Limit>,
+}
+
+#[derive(Clone, Copy)]
+enum Limit {
+    /// The length of the buffer at this place.
+    Length(usize),
+    /// The argument at this place among the scalars.
+    Scalar(usize),
 }
 
 impl Outputs {
     pub(super) fn of(kernel: &Function) -> Self {
         let buffers = kernel.body.arguments.iter().filter(|&&parameter| !kernel.ty(parameter).is_scalar());
-        let output = |(buffer, &memref)| Some(Output { buffer, stride: stride_of_output(kernel, memref)? });
-        Self(buffers.take(64).enumerate().filter_map(output).collect())
+        Self(buffers.take(64).enumerate().filter_map(|(buffer, &memref)| Output::of(kernel, buffer, memref)).collect())
     }
 
-    /// A bit for each buffer that so many invocations replace. `whole_len` gives a buffer's length in scalars, unless
-    /// it is a slice of a longer one.
-    pub(super) fn replaced(&self, invocations: u64, whole_len: impl Fn(usize) -> Option<u64>) -> u64 {
-        let is_replaced = |&&Output { buffer, stride }: &&Output| {
-            let fits = |len: u64| len <= invocations.saturating_mul(stride);
+    /// A bit for each buffer that a launch replaces. `buffers` are each one's memory and its length in scalars.
+    pub(super) fn replaced<'a>(
+        &self,
+        invocations: u64,
+        buffers: impl Iterator<Item = (&'a Memory, u64)> + Clone,
+        scalars: &[u64],
+    ) -> u64 {
+        let value = |limit: &Limit| match *limit {
+            Limit::Length(buffer) => buffers.clone().nth(buffer).map_or(0, |(_, len)| len),
+            Limit::Scalar(scalar) => scalars[scalar],
+        };
+        let is_replaced = |output: &&Output| {
+            let Some((memory, len)) = buffers.clone().nth(output.buffer) else { return false };
+            let elements = output.limits.iter().map(value).fold(invocations, u64::min);
             // Most elements are scalars, and a division costs a warm launch time.
-            whole_len(buffer).is_some_and(|len| fits(len) && (stride == 1 || len.is_multiple_of(stride)))
+            let has_whole_elements = output.stride == 1 || len.is_multiple_of(output.stride);
+            memory.is_whole() && has_whole_elements && len <= elements.saturating_mul(output.stride)
         };
         self.0.iter().filter(is_replaced).fold(0, |bits, output| bits | 1 << output.buffer)
     }
 }
 
-fn stride_of_output(kernel: &Function, memref: Value) -> Option<u64> {
-    let mut stride = 0;
-    for op in kernel.walk(&kernel.body) {
-        let is_used = op.operands.contains(&memref) || op.regions.iter().any(|region| region.yields.contains(&memref));
-        match op.kind {
-            OpKind::Store if is_used => stride += 1,
-            OpKind::Dim => {}
-            _ if is_used => return None,
-            _ => {}
+impl Output {
+    fn of(kernel: &Function, buffer: usize, memref: Value) -> Option<Self> {
+        let mut stores = Vec::new();
+        for op in kernel.walk(&kernel.body) {
+            let is_yielded = op.regions.iter().any(|region| region.yields.contains(&memref));
+            let is_used = op.operands.contains(&memref) || is_yielded;
+            match op.kind {
+                OpKind::Store if is_used => stores.push(op),
+                OpKind::Dim => {}
+                _ if is_used => return None,
+                _ => {}
+            }
         }
+        // Each scalar of an element has a store, and the last index's scale says how many there are.
+        let mut search = Search { kernel, memref, stride: 1, limits: Vec::new() };
+        let stride = search.scale_of(stores.last()?.operands[2])?;
+        search.stride = stride;
+        let offsets = search.sure_offsets(&kernel.body);
+        let is_whole = stride > 0 && offsets.range(..stride).count() as u64 == stride;
+        is_whole.then_some(Self { buffer, stride, limits: search.limits })
     }
-    if stride == 0 {
-        return None;
-    }
-    let mut offsets = Vec::new();
-    Search { kernel, memref, stride }.collect_offsets(&kernel.body, &mut offsets);
-    offsets.sort_unstable();
-    offsets.into_iter().eq(0..stride).then_some(stride)
 }
 
 /// Looks at a kernel from the invocations that have an element in `memref`, if each has `stride` scalars.
@@ -63,6 +89,8 @@ struct Search<'a> {
     kernel: &'a Function,
     memref: Value,
     stride: u64,
+    /// What their ids have been taken to be below.
+    limits: Vec<Limit>,
 }
 
 /// `scale * global_id() + offset`.
@@ -76,21 +104,76 @@ const ID: Affine = Affine { scale: 1, offset: 0 };
 
 impl Search<'_> {
     /// Where within its own element each of those invocations is sure to store, in a region that they all run.
-    fn collect_offsets(&self, region: &Region, offsets: &mut Vec<u64>) {
+    fn sure_offsets(&mut self, region: &Region) -> BTreeSet<u64> {
+        let mut offsets = BTreeSet::new();
         for op in self.kernel.ops_in(region) {
             match op.operands[..] {
                 [_, memref, index] if op.kind == OpKind::Store && memref == self.memref => {
                     let own = self.affine(index, MAX_DEPTH).filter(|index| index.scale == self.stride);
                     offsets.extend(own.map(|index| index.offset));
                 }
-                [condition] if op.kind == OpKind::If => {
-                    if let Some(holds) = self.truth(condition, MAX_DEPTH) {
-                        self.collect_offsets(&op.regions[usize::from(!holds)], offsets);
+                [condition] if op.kind == OpKind::If => match self.assume(condition) {
+                    Some(holds) => offsets.extend(self.sure_offsets(&op.regions[usize::from(!holds)])),
+                    None => {
+                        let [then, otherwise] = [0, 1].map(|arm| self.sure_offsets(&op.regions[arm]));
+                        offsets.extend(then.intersection(&otherwise));
                     }
-                }
+                },
                 _ => {}
             }
         }
+        offsets
+    }
+
+    /// What the id is multiplied by in `index`, if its bounds check passes.
+    fn scale_of(&self, index: Value) -> Option<u64> {
+        Some(self.affine_where(index, MAX_DEPTH, &|_, _| Some(true))?.scale)
+    }
+
+    /// The value of a guard on the id, for ids below its limits, which are noted.
+    fn assume(&mut self, guard: Value) -> Option<bool> {
+        let mut limits = Vec::new();
+        let holds = self.below_limits(guard, MAX_DEPTH, &mut limits)?;
+        self.limits.extend(limits);
+        Some(holds)
+    }
+
+    fn below_limits(&self, guard: Value, depth: u32, limits: &mut Vec<Limit>) -> Option<bool> {
+        let depth = depth.checked_sub(1)?;
+        let op = self.kernel.definition(guard)?;
+        let mut operand = |place: usize| self.below_limits(op.operands[place], depth, limits);
+        match (op.kind, &op.attr) {
+            (OpKind::Constant, &Attr::Bits(bits)) => Some(bits != 0),
+            (OpKind::AndI, _) => Some(operand(0)? & operand(1)?),
+            (OpKind::OrI, _) => Some(operand(0)? | operand(1)?),
+            (OpKind::XorI, _) => Some(operand(0)? ^ operand(1)?),
+            (OpKind::If, _) => {
+                let arm = &op.regions[usize::from(!operand(0)?)];
+                let place = op.results.iter().position(|&result| result == guard)?;
+                self.below_limits(arm.yields[place], depth, limits)
+            }
+            _ => {
+                let (holds, bound) = self.comparison_with_id(guard, depth)?;
+                if !self.is_length(bound) {
+                    limits.push(self.limit(bound)?);
+                }
+                Some(holds)
+            }
+        }
+    }
+
+    fn limit(&self, bound: Value) -> Option<Limit> {
+        let place_of = |value: Value| {
+            let is_scalar = self.kernel.ty(value).is_scalar();
+            let mut alike =
+                self.kernel.body.arguments.iter().filter(|&&other| self.kernel.ty(other).is_scalar() == is_scalar);
+            alike.position(|&other| other == value)
+        };
+        if let Some(op) = self.source(bound) {
+            return place_of(*op.operands.first().filter(|_| op.kind == OpKind::Dim)?).map(Limit::Length);
+        }
+        let widened = self.kernel.operands_of(bound, OpKind::ExtUI).map_or(bound, |operands| operands[0]);
+        place_of(widened).map(Limit::Scalar)
     }
 
     /// The op behind a value, past the casts that keep any index.
@@ -106,9 +189,18 @@ impl Search<'_> {
     }
 
     fn affine(&self, value: Value, depth: u32) -> Option<Affine> {
+        let is_inside = |condition, depth| {
+            let (holds, bound) = self.comparison_with_id(condition, depth)?;
+            self.is_length(bound).then_some(holds)
+        };
+        self.affine_where(value, depth, &is_inside)
+    }
+
+    /// `truth` decides the condition of a select, within a depth.
+    fn affine_where(&self, value: Value, depth: u32, truth: &dyn Fn(Value, u32) -> Option<bool>) -> Option<Affine> {
         let depth = depth.checked_sub(1)?;
         let op = self.source(value)?;
-        let operand = |place: usize| self.affine(op.operands[place], depth);
+        let operand = |place: usize| self.affine_where(op.operands[place], depth, truth);
         match (op.kind, &op.attr) {
             (OpKind::GlobalId, _) => Some(ID),
             (OpKind::Constant, &Attr::Bits(offset)) => Some(Affine { scale: 0, offset }),
@@ -124,20 +216,20 @@ impl Search<'_> {
                 let factor = operand(1).filter(|right| right.scale == 0)?.offset;
                 Some(Affine { scale: left.scale.checked_mul(factor)?, offset: left.offset.checked_mul(factor)? })
             }
-            (OpKind::Select, _) => operand(if self.truth(op.operands[0], depth)? { 1 } else { 2 }),
+            (OpKind::Select, _) => operand(if truth(op.operands[0], depth)? { 1 } else { 2 }),
             _ => None,
         }
     }
 
-    /// The value of a comparison of the id with the buffer's length.
-    fn truth(&self, condition: Value, depth: u32) -> Option<bool> {
+    /// If `condition` compares the id with a bound: its value for an id below that, and the bound.
+    fn comparison_with_id(&self, condition: Value, depth: u32) -> Option<(bool, Value)> {
         let test = self.kernel.definition(condition)?;
         let holds = match test.attr {
             Attr::Int(IntPredicate::Ult) => true,
             Attr::Int(IntPredicate::Uge) => false,
             _ => return None,
         };
-        (self.is_length(test.operands[1]) && self.affine(test.operands[0], depth) == Some(ID)).then_some(holds)
+        (self.affine(test.operands[0], depth) == Some(ID)).then_some((holds, test.operands[1]))
     }
 
     /// Whether it is the buffer's length, in scalars or in elements.

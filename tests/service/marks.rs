@@ -72,7 +72,6 @@ fn both_outputs_of_a_launch_are_marked_and_its_input_is_not() {
         device.launch(2, quotients(&x, &mut small, &mut large))?;
         assert_eq!(x.to_vec()?, [2, 0]);
         assert!(details(small.to_vec()).ends_with("divide by zero"));
-        assert_eq!(device.sync(), Ok(()));
         assert!(details(large.to_vec()).ends_with("divide by zero"));
         assert_eq!([small.to_vec()?, large.to_vec()?], [[3, 0], [30, 0]]);
         Ok(())
@@ -160,6 +159,22 @@ fn another_threads_sync_does_not_hide_a_failure_from_the_thread_that_made_it() {
         });
         assert_eq!(details(bad.to_vec()), message(7));
         Ok(())
+    });
+}
+
+#[test]
+fn one_sync_clears_the_way_on_any_thread_even_after_a_read_has_reported() {
+    on_each_device(|device| {
+        let bad = failed(device, 7);
+        assert_eq!(details(sum(device, &bad)), message(7));
+        let recover = || {
+            assert_eq!(details(device.sync()), message(7));
+            assert_eq!(sum(device, &bad), Ok(5));
+            device.sync()
+        };
+        elsewhere(recover)?;
+        elsewhere(recover)?;
+        recover()
     });
 }
 
@@ -270,14 +285,31 @@ fn a_launch_that_replaces_a_whole_buffer_lifts_its_mark() {
         to[to.len() - 1 - global_id()] = 1;
     }
 
+    #[kernel]
+    fn in_either_arm(from: &[u32], count: u32, to: &mut [u32]) {
+        let i = global_id();
+        if i >= count as usize || i >= from.len() {
+            return;
+        }
+        if from[i] > 1 {
+            to[i] = 0;
+            to[0] = 0;
+        } else {
+            to[i] = 1;
+        }
+    }
+
     type Launch = fn(&Device, &Buffer<u32>, &mut Buffer<u32>) -> Result<(), Error>;
-    let replacing: [Launch; 4] = [
+    let replacing: [Launch; 5] = [
+        |device, ones, to| device.launch(64, in_either_arm(ones, 6, to)),
         |device, ones, to| device.launch(6, copy(ones, to)),
         |device, _, to| device.launch(64, guarded(to)),
         |device, ones, to| device.launch(2, copy_triples(&ones.as_chunks(), &mut to.as_chunks_mut())),
         |device, _, to| to.discard().and_then(|()| device.launch(6, backwards(to))),
     ];
-    let keeping: [Launch; 6] = [
+    let keeping: [Launch; 8] = [
+        |device, ones, to| device.launch(64, in_either_arm(ones, 5, to)),
+        |device, ones, to| device.launch(64, in_either_arm(&ones.slice(1..), 6, to)),
         |device, ones, to| device.launch(5, copy(ones, to)),
         |device, ones, to| device.launch(5, copy(ones, &mut to.slice_mut(1..))),
         |device, ones, to| device.launch(6, add(ones, to)),
@@ -320,6 +352,11 @@ fn a_failure_that_marks_no_buffer_comes_from_the_next_read_of_its_thread() {
         assert_eq!(elsewhere(any_read)?, [0, 0]);
         assert_eq!(details(any_read()), "invocation 0: unmet");
 
+        let earlier = device.upload(&[1])?;
+        device.sync()?;
+        device.launch(1, require(false))?;
+        assert_eq!(details(earlier.to_vec()), "invocation 0: unmet");
+
         drop(failed(device, 7));
         // The new buffer may take over the memory of the dropped one.
         assert_eq!(elsewhere(any_read)?, [0, 0]);
@@ -354,6 +391,18 @@ fn each_replay_resets_the_mark_of_a_scratch_buffer() {
         assert_eq!(out.to_vec()?, [3, 4]);
         Ok(())
     });
+}
+
+#[test]
+fn trials_that_launch_through_the_recorder_are_not_recorded() {
+    let cache = tempfile::tempdir().unwrap();
+    let device = crate::options().cache_dir(cache.path()).open().unwrap();
+    let ones = device.upload(&[1]).unwrap();
+    let mut count = device.zeros(1).unwrap();
+    let nothing =
+        device.record(|recorder| device.tune("add", &[1, 2], |_| recorder.launch(1, add(&ones, &mut count))).map(drop));
+    nothing.unwrap().replay().unwrap();
+    assert_eq!(count.to_vec().unwrap(), [0]);
 }
 
 #[test]

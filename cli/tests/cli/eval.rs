@@ -9,7 +9,7 @@ fn lists_in_and_one_result_a_line_out() {
         ("eval fma -2 3,4 -1 --device interp --math libclc", "-7.0 -9.0"),
         ("eval rint 2.5,-0.5,1e300", "2.0 -0.0 1e300"),
         ("eval tgamma 5,-0 --math native", "24.0 -inf"),
-        ("eval fabs 1.0004882812509095,-65520,nan --type f16", "1.0009766 inf nan"),
+        ("eval fabs 1.0004882812509095,-65519.9,nan --type f16", "1.0009766 65504.0 nan"),
         ("eval arith.muli 300 -300,2 --type i16", "-24464 600"),
         ("eval exp2 3 --type f32 --math device", "8.0"),
         ("eval arith.divsi -9223372036854775808,7 -1,0 --type i64", "-9223372036854775808 7"),
@@ -53,7 +53,7 @@ fn faults_of_other_stacks_are_absent() {
 
 #[test]
 fn wrong_usage_is_status_2_and_failed_work_status_1() {
-    assert_fails(&mut line("eval aten.neg 70000 --type f16"), 2, "not a value of f16");
+    assert_fails(&mut line("eval aten.neg -65520 --type f16"), 2, "not a value of f16");
     let cases = [
         ("eval sine 1", 2, "there is no operation `sine`"),
         ("eval pow 1", 2, "`pow` takes 2 inputs, not 1"),
