@@ -21,5 +21,5 @@ pub mod text;
 pub use error::{Error, ErrorKind, Result};
 pub use legalize::update_by_swapping;
 pub use library::{MathLibrary, Routine};
-pub use pipeline::{compile, linked, lower};
+pub use pipeline::{Context, PASSES, Pass, compile, linked, lower};
 pub use target::{LaunchShape, Precision, Reach, Target};

@@ -1,6 +1,7 @@
 //! Text in, expected text out. `VULP_BLESS=1` rewrites the expected files.
 //!
-//! Each file in `passes/` is named for the passes that it runs. Each part of `errors.mlir` gives one error.
+//! Each file in `passes/` is named for the pass that it runs. A first line of `// With: …` says how its device and launch
+//! differ from the plainest. Each part of `errors.mlir` gives one error.
 
 use std::fs;
 use std::path::Path;
@@ -8,43 +9,65 @@ use std::process::Command;
 use std::sync::Arc;
 
 use vulp_compiler::entry::Entry;
-use vulp_compiler::ir::{Function, FunctionId, MAX_DEPTH, Module, OpKind, Type, verify};
-use vulp_compiler::passes::{atomic_updates, converge_barriers, cse, dce, inline, link, simplify, sink};
-use vulp_compiler::{LaunchShape, MathLibrary, Result, Routine, Target, compile, lower, spirv, text};
+use vulp_compiler::ir::{Function, FunctionId, MAX_DEPTH, Module, Type, verify};
+use vulp_compiler::passes::{atomic_updates, clear_shared, dce, fast_math, inline, plain_assertions};
+use vulp_compiler::{
+    Context, LaunchShape, MathLibrary, PASSES, Precision, Result, Routine, Target, compile, lower, spirv, text,
+};
 
-/// Has only a crude `exp`, which itself needs linking.
+/// The stand-ins in `library.mlir`.
 struct TinyLibrary;
 
 impl MathLibrary for TinyLibrary {
-    fn routine(&self, routine: Routine, _: Type, _: &Target) -> Result<Arc<Function>, String> {
-        let exp = r#"func.func @exp(%x: f32) -> f32 {
-            %one = arith.constant 1.0 : f32
-            %y = "vulp.muladd"(%x, %x, %one) : (f32, f32, f32) -> f32
-            return %y : f32
-        }"#;
-        let function = text::parse(exp, "exp").unwrap().functions.remove(0);
-        (routine == Routine::Op(OpKind::Exp))
-            .then(|| Arc::new(function))
-            .ok_or_else(|| format!("this library has no {routine:?}"))
+    fn routine(&self, routine: Routine, ty: Type, _: &Target) -> Result<Arc<Function>, String> {
+        let name = format!("{routine:?}{ty}").replace(['(', ')'], ".");
+        let mut functions = text::parse(include_str!("library.mlir"), "library.mlir").unwrap().functions.into_iter();
+        let function = functions.find(|function| function.name == name);
+        function.map(Arc::new).ok_or_else(|| format!("this library has no {routine:?}"))
     }
 }
 
 const COVERED: LaunchShape = LaunchShape { wide: false, covered: 0b11, coarse: false };
 
-fn run_pass(pass: &str, module: &Module, id: FunctionId) -> Result<Function> {
+fn circumstances(source: &str) -> (LaunchShape, Target) {
+    let mut shape = LaunchShape::default();
+    let mut target = Target { emulates: true, max_coarsening: 4, coarse_ops: 128, ..Target::FAULTLESS };
+    let words = source.lines().next().and_then(|line| line.strip_prefix("// With:")).unwrap_or_default();
+    for word in words.split_whitespace() {
+        match word {
+            "covered" => shape = COVERED,
+            "coarse" => shape.coarse = true,
+            "no-float64" => target.float64 = false,
+            "no-int64" => target.int64 = false,
+            "no-int64-atomics" => target.int64_atomics = false,
+            "single" => target.precision = Precision::Single,
+            "strict" => target.strict = true,
+            "flushes" => target.flushes_f32 = true,
+            "soft-fma" => target.soft_fma_f32 = true,
+            "wide-sqrt" => target.wide_sqrt_f32 = true,
+            _ => panic!("`{word}` means nothing here"),
+        }
+    }
+    (shape, target)
+}
+
+fn run_pass(name: &str, module: &Module, id: FunctionId, context: Context<'_>) -> Result<Function> {
     let function = module.function(id);
-    match pass {
+    match name {
         "print" => Ok(function.clone()),
+        "lower" => lower(function, context.shape, context.target, context.library),
+        // Front ends and outputs run these themselves.
+        "clear-shared" => clear_shared(function.clone()),
+        "fast-math" => fast_math(function),
         "inline" => inline(module, id),
-        "simplify" => dce(&simplify(function)?),
-        "cse" => cse(function),
-        "dce" => dce(function),
-        "sink" => sink(function),
-        "barriers" => Ok(converge_barriers(function, &Target::FAULTLESS)?.unwrap_or_else(|| function.clone())),
+        "plain-assertions" => plain_assertions(function),
         "updates" => atomic_updates(function.clone()),
-        "link" => link(function, &Target { soft_fma_f32: true, ..Target::FAULTLESS }, &TinyLibrary),
-        "lower" => lower(function, COVERED, &Target::FAULTLESS, &TinyLibrary),
-        _ => panic!("there is no pass `{pass}`"),
+        _ => {
+            let pass = PASSES.iter().find(|pass| pass.name == name).expect("the file is named for a pass");
+            let rewritten = pass.run(function, context)?.unwrap_or_else(|| function.clone());
+            // These two leave behind what they fold.
+            if matches!(name, "simplify" | "unroll") { dce(&rewritten) } else { Ok(rewritten) }
+        }
     }
 }
 
@@ -67,16 +90,31 @@ fn inputs() -> Vec<std::path::PathBuf> {
 fn each_pass_gives_its_expected_text() {
     for input in inputs() {
         let pass = input.file_stem().unwrap().to_str().unwrap();
-        let module = text::parse(&fs::read_to_string(&input).unwrap(), pass).unwrap();
-        let run = |id| {
-            if Some(id) == module.root { module.function(id).clone() } else { run_pass(pass, &module, id).unwrap() }
+        let source = fs::read_to_string(&input).unwrap();
+        let module = text::parse(&source, pass).unwrap();
+        let (shape, target) = circumstances(&source);
+        let context = Context { shape, target: &target, library: &TinyLibrary };
+        let run = |id| match module.root {
+            Some(root) if root == id => module.function(id).clone(),
+            _ => run_pass(pass, &module, id, context).unwrap(),
         };
-        let module = Module { functions: module.ids().map(run).collect(), ..module.clone() };
-        verify(&module).unwrap();
-        let printed = text::print(&module);
+        let rewritten = match pass {
+            // It makes a table, which only a new module declares.
+            "roll-float64" => text::parse(&text::print(&run(FunctionId(0)).into()), pass).unwrap(),
+            _ => Module { functions: module.ids().map(run).collect(), ..module.clone() },
+        };
+        verify(&rewritten).unwrap();
+        let printed = text::print(&rewritten);
+        assert!(pass == "print" || printed != text::print(&module), "`{pass}` does nothing to its file");
         check(&input, &printed);
         assert_eq!(text::print(&text::parse(&printed, pass).unwrap()), printed);
     }
+}
+
+#[test]
+fn each_pass_of_the_pipeline_has_a_file() {
+    let has_file = |name: &&str| Path::new("tests/passes").join(name).with_extension("mlir").exists();
+    assert_eq!(Vec::from_iter(PASSES.iter().map(|pass| pass.name).filter(|name| !has_file(name))), [""; 0]);
 }
 
 #[test]

@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::Result;
 use crate::ir::OpKind::*;
 use crate::ir::Type::{F64, I32, I64};
 use crate::ir::{Attr, Builder, Copier, Element, Function, IntPredicate, Op, Region, Table, Type, Value, Values};
+use crate::{Result, Target};
 
 /// A kernel with no more sums and products than this is left as it is, which runs faster.
 const FEW: usize = 48;
@@ -24,15 +24,16 @@ const SLOTS: u64 = 3 * LONGEST_RUN as u64;
 const MULTIPLIES: u64 = 1 << 16;
 const SUBTRACTS: u64 = 1 << 31;
 
-pub(crate) fn roll(function: Function) -> Result<Function> {
-    if function.walk(&function.body).filter(|op| is_rolled(&function, op)).count() <= FEW {
-        return Ok(function);
+pub(crate) fn roll(function: &Function, target: &Target) -> Result<Option<Function>> {
+    let is_emulated = target.emulates && !target.float64;
+    if !is_emulated || function.walk(&function.body).filter(|op| is_rolled(function, op)).count() <= FEW {
+        return Ok(None);
     }
-    let mut b = Builder::like(&function);
+    let mut b = Builder::like(function);
     let slots = b.single(Alloca, &[], Attr::None, Type::array(Element::F64, SLOTS, false));
     let parameters = b.body.arguments.clone();
-    let results = Roller { copier: Copier::new(&function), slots }.region(&mut b, &function.body, &parameters)?;
-    Ok(b.finish(&results))
+    let results = Roller { copier: Copier::new(function), slots }.region(&mut b, &function.body, &parameters)?;
+    Ok(Some(b.finish(&results)))
 }
 
 fn is_rolled(function: &Function, op: &Op) -> bool {

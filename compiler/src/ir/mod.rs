@@ -35,7 +35,7 @@ pub use rewrite::expand;
 pub(crate) use rewrite::{Copier, Keep, Rewrite, rewrite};
 pub use shaped::{Container, Shaped, Signature, Size, list};
 pub use types::{Element, Type};
-pub use verify::verify;
+pub use verify::{verify, verify_kernel};
 
 /// The deepest that regions may nest, after inlining. It bounds the recursion of every pass, and leaves a
 /// margin below 80, past which lavapipe silently computes the wrong thing.

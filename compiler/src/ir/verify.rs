@@ -9,6 +9,11 @@ pub fn verify(module: &Module) -> Result<()> {
     module.functions.iter().try_for_each(|function| verify_function(module, function))
 }
 
+/// The same, for a function that makes no calls.
+pub fn verify_kernel(kernel: &Function) -> Result<()> {
+    verify_function(&Module::default(), kernel)
+}
+
 fn verify_function(module: &Module, function: &Function) -> Result<()> {
     let mut verifier = Verifier { module, function, visible: vec![false; function.value_count()] };
     verifier.region(&function.body, &function.span())?;

@@ -13,16 +13,16 @@ use crate::{Result, Target};
 /// How many times the work may double within a run.
 const MOST_DOUBLINGS: u32 = 12;
 
-pub(crate) fn bypass_branch_runs(kernel: Function, target: &Target) -> Result<Function> {
+pub(crate) fn bypass_branch_runs(kernel: &Function, target: &Target) -> Result<Option<Function>> {
     // No code that has 64-bit integers can reach SwiftShader.
     if target.int64 || !kernel.walk(&kernel.body).any(is_loop) {
-        return Ok(kernel);
+        return Ok(None);
     }
-    let mut b = Builder::like(&kernel);
+    let mut b = Builder::like(kernel);
     let parameters = b.body.arguments.clone();
-    let mut bypasser = Bypasser { copier: Copier::new(&kernel), uses: count_uses(&kernel, &kernel.body.ops) };
+    let mut bypasser = Bypasser { copier: Copier::new(kernel), uses: count_uses(kernel, &kernel.body.ops) };
     let results = bypasser.region(&mut b, &kernel.body, &parameters, false)?;
-    Ok(b.finish(&results))
+    Ok(Some(b.finish(&results)))
 }
 
 fn is_loop(op: &Op) -> bool {

@@ -6,9 +6,9 @@
 use crate::Result;
 use crate::ir::{Attr, Builder, Copier, Function, Op, OpKind, Region, Rewrite, Type, Value, Values, rewrite};
 
-pub(crate) fn carry_loop_exits(kernel: Function) -> Result<Function> {
-    let has_any = kernel.walk(&kernel.body).any(|op| reads_in_condition(&kernel, op));
-    if has_any { rewrite(&kernel, &mut Carrier) } else { Ok(kernel) }
+pub(crate) fn carry_loop_exits(kernel: &Function) -> Result<Option<Function>> {
+    let has_any = kernel.walk(&kernel.body).any(|op| reads_in_condition(kernel, op));
+    has_any.then(|| rewrite(kernel, &mut Carrier)).transpose()
 }
 
 fn reads_in_condition(kernel: &Function, op: &Op) -> bool {

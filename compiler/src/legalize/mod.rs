@@ -20,8 +20,9 @@ pub use atomics::update_by_swapping;
 pub(crate) use branch_runs::bypass_branch_runs;
 pub(crate) use loop_exits::carry_loop_exits;
 pub(crate) use opaque::{hide_sources, hide_zeros};
+pub(crate) use short_types::widen_short_types;
 pub(crate) use subgroups::narrow_subgroup_ops;
-pub(crate) use subnormals::guard_subnormals;
+pub(crate) use subnormals::{guard_subnormals, keep_subnormals};
 
 use crate::ir::{Builder, Function, Op, OpKind, Type, Value, expand};
 use crate::passes::call_routine;
@@ -37,22 +38,38 @@ struct Site<'a> {
 
 type Rule = fn(&mut Builder, &Site<'_>) -> Option<Value>;
 
-/// The rules of one stage may emit ops that need a later one.
-const STAGES: [&[Rule]; 2] = [&[rounding::repair, conversions::guard, integers::guard], &[floats::expand_to_bits]];
+/// Writes the ops that SPIR-V lacks in terms of others, such as `arith.ceildivsi`.
+pub(crate) fn expand_derived(kernel: &Function, target: &Target) -> Result<Function> {
+    apply(kernel, &[derived::expand], target)
+}
 
-pub(crate) fn legalize(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
-    let function = short_types::widen(&apply(function, &[derived::expand], target)?, target, library)?;
+/// Takes from the library the exact ops that the device has no right instruction for.
+pub(crate) fn link_missing(kernel: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Option<Function>> {
     // `OpFRem` may be computed as `x - y * trunc(x / y)`.
     let is_missing = |kind, ty| {
         matches!(kind, OpKind::RemF | OpKind::IPowI)
             || (kind == OpKind::Fma && (target.soft_fma(ty) || (ty == Type::F32 && target.soft_f32())))
     };
-    let mut function = with_routines(function, is_missing, target, library)?;
-    if target.soft_f32() {
-        function = subnormals::strict::keep(&function, target, library)?;
-    }
-    let function = with_routines(function, |kind, ty| is_inexact_on(target, kind, ty), target, library)?;
-    STAGES.iter().try_fold(function, |function, rules| apply(&function, rules, target))
+    with_routines(kernel, is_missing, target, library)
+}
+
+/// Takes from the library the roots and quotients that the device rounds wrongly.
+pub(crate) fn link_corrected(
+    kernel: &Function,
+    target: &Target,
+    library: &dyn MathLibrary,
+) -> Result<Option<Function>> {
+    with_routines(kernel, |kind, ty| is_inexact_on(target, kind, ty), target, library)
+}
+
+/// Keeps from each instruction the operands for which it is undefined or wrong.
+pub(crate) fn guard_operands(kernel: &Function, target: &Target) -> Result<Function> {
+    apply(kernel, &[rounding::repair, conversions::guard, integers::guard], target)
+}
+
+/// Does the ops whose point is a sign or a NaN on the bits. [`guard_operands`] makes some of those.
+pub(crate) fn floats_to_bits(kernel: &Function, target: &Target) -> Result<Function> {
+    apply(kernel, &[floats::expand_to_bits], target)
 }
 
 /// Whether the driver's `kind` is a few ulp off, and that is to be repaired.
@@ -68,20 +85,21 @@ fn is_inexact_on(target: &Target, kind: OpKind, ty: Type) -> bool {
 
 /// Replaces the ops that `is_chosen` picks, by their kind and type, with the library's routines.
 fn with_routines(
-    function: Function,
+    function: &Function,
     is_chosen: impl Fn(OpKind, Type) -> bool,
     target: &Target,
     library: &dyn MathLibrary,
-) -> Result<Function> {
+) -> Result<Option<Function>> {
     if !function
         .walk(&function.body)
         .any(|op| op.results.first().is_some_and(|&result| is_chosen(op.kind, function.ty(result))))
     {
-        return Ok(function);
+        return Ok(None);
     }
-    expand(&function, |b, op, operands, ty| {
+    let linked = expand(function, |b, op, operands, ty| {
         is_chosen(op.kind, ty).then(|| call_routine(b, Routine::Op(op.kind), operands, ty, target, library)).transpose()
-    })
+    })?;
+    Ok(Some(linked))
 }
 
 /// Legalises what was added to a kernel that was legal, if that is integer arithmetic.

@@ -14,7 +14,7 @@ use crate::ir::{
 use crate::passes::call_routine;
 use crate::{MathLibrary, Result, Routine, Target};
 
-pub(super) fn widen(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
+pub(crate) fn widen_short_types(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
     let mut b = Builder::without_parameters(function);
     let parameters: Values =
         function.types(&function.body.arguments).into_iter().map(|ty| b.parameter(held(ty))).collect();

@@ -15,9 +15,9 @@ pub(super) static ALGEBRAIC_SIMPLIFICATION: LazyLock<Rules> = LazyLock::new(|| {
 });
 
 /// The uplift for a kernel, in which the target decides whether fusing pays.
-pub(crate) fn contract(kernel: Function) -> Result<Function> {
+pub(crate) fn contract(kernel: &Function) -> Result<Option<Function>> {
     static RULES: LazyLock<Rules> =
         LazyLock::new(|| Rules::built_in("uplift-to-fma.mlir", &UPLIFT.replace("math.fma", "vulp.muladd")));
     let allows = kernel.walk(&kernel.body).any(|op| op.notes.flags.has(Flags::CONTRACT));
-    if allows { RULES.apply_to(kernel, &mut |_| ()) } else { Ok(kernel) }
+    allows.then(|| RULES.apply_to(kernel.clone(), &mut |_| ())).transpose()
 }

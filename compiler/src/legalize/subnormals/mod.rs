@@ -5,9 +5,10 @@
 
 mod dataflow;
 mod order;
-pub(super) mod strict;
+mod strict;
 
 use self::dataflow::{Dataflow, ends_exact_function};
+pub(crate) use self::strict::keep_subnormals;
 use super::{derived, is_inexact_on};
 use crate::ir::OpKind::{self, *};
 use crate::ir::Type::{F32, F64};
@@ -16,12 +17,16 @@ use crate::passes::call_routine;
 use crate::{MathLibrary, Result, Routine, Target};
 
 /// Guards the ops that a flushed subnormal could make wrong. An op with `afn`, as under fast-math, is left as it is.
-pub(crate) fn guard_subnormals(kernel: Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
+pub(crate) fn guard_subnormals(
+    kernel: &Function,
+    target: &Target,
+    library: &dyn MathLibrary,
+) -> Result<Option<Function>> {
     if target.strict || !(target.flushes(F32) || target.flushes(F64)) {
-        return Ok(kernel);
+        return Ok(None);
     }
-    let guards = Guards { kernel: &kernel, dataflow: Dataflow::of(&kernel), target, library };
-    expand(&kernel, |b, op, operands, to| {
+    let guards = Guards { kernel, dataflow: Dataflow::of(kernel), target, library };
+    let guarded = expand(kernel, |b, op, operands, to| {
         if !guards.is_needed(op) {
             return Ok(None);
         }
@@ -30,7 +35,8 @@ pub(crate) fn guard_subnormals(kernel: Function, target: &Target, library: &dyn 
         let operands: Values = operands.iter().map(widen).collect();
         let result = guards.guarded(b, op, &operands)?;
         Ok(Some(b.convert(TruncF, result, to)))
-    })
+    })?;
+    Ok(Some(guarded))
 }
 
 /// Whether the device would flush the smallest values of `ty`, in the type that they are computed in.

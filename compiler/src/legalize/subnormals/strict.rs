@@ -10,7 +10,7 @@ use crate::ir::{Builder, Function, Type, Value, Values, expand};
 use crate::passes::call_routine;
 use crate::{MathLibrary, Result, Routine, Target};
 
-pub(in crate::legalize) fn keep(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
+pub(crate) fn keep_subnormals(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
     let convert = |b: &mut Builder, kind: OpKind, x: Value, to: Type| {
         let bits = b.bits_of(x);
         call_routine(b, Routine::Soft(kind), &[bits], F64, target, library).map(|bits| b.convert(Bitcast, bits, to))

@@ -1,0 +1,6 @@
+func.func @sources(%c: i1, %n: i32, %x: f32) -> (f32, f32) {
+  %two = arith.constant 2.0 : f32
+  %converted = arith.sitofp %n : i32 to f32
+  %picked = arith.select %c, %two, %x : f32
+  return %converted, %picked : f32, f32
+}
