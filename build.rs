@@ -5,10 +5,12 @@
 use xxhash_rust::xxh3::Xxh3;
 
 /// The code that decides what a kernel compiles to, and what the probes find. A published crate has only `src`, and pins the others' versions.
-const SOURCES: [&str; 9] = [
+const SOURCES: [&str; 11] = [
     "src",
+    "ir/src",
+    "mlir/src",
+    "mlir/rules",
     "compiler/src",
-    "compiler/rules",
     "runtime/src",
     "lang/src",
     "lang/macros/src",

@@ -2,7 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use vulp_compiler::ir::{Function, OpKind, Type, elementwise_kernel};
+use vulp_ir::{Function, OpKind, Type, elementwise_kernel};
 use vulp_lang::__private::{Data, trace_kernel};
 
 use crate::buffer::RawBuffer;

@@ -3,8 +3,7 @@
 use std::fmt;
 use std::sync::LazyLock;
 
-use vulp_compiler::ir::Function;
-use vulp_compiler::passes;
+use vulp_ir::{Function, passes};
 
 use crate::call::{Callee, Kernel};
 use crate::loaded::Demands;
@@ -66,7 +65,7 @@ impl Definition {
 }
 
 impl Resolved {
-    pub(crate) fn error(&self, error: vulp_compiler::Error) -> Error {
+    pub(crate) fn error(&self, error: vulp_ir::Error) -> Error {
         self.kernel.explain(Error::compiling(&self.name, error))
     }
 }

@@ -3,8 +3,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use vulp_compiler::ir::Function;
-use vulp_compiler::{LaunchShape, Reach, Target, passes};
+use vulp_compiler::{LaunchShape, Target};
+use vulp_ir::{Function, Reach, passes};
 
 use crate::backend::Backend;
 use crate::buffer::RawBuffer;

@@ -6,7 +6,7 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     /// What the compiler said, for whoever has the text to underline.
-    cause: Option<Box<vulp_compiler::Error>>,
+    cause: Option<Box<vulp_ir::Error>>,
 }
 
 /// The kinds of [`Error`].
@@ -58,19 +58,19 @@ impl Error {
         Self::new(kind, error.to_string())
     }
 
-    pub(crate) fn compiling(kernel: &str, error: vulp_compiler::Error) -> Self {
+    pub(crate) fn compiling(kernel: &str, error: vulp_ir::Error) -> Self {
         Self { message: format!("cannot compile kernel `{kernel}`: {error}"), ..Self::from_compiler(error) }
     }
 
-    pub(crate) fn cause(&self) -> Option<&vulp_compiler::Error> {
+    pub(crate) fn cause(&self) -> Option<&vulp_ir::Error> {
         self.cause.as_deref()
     }
 
-    pub(crate) fn from_compiler(error: vulp_compiler::Error) -> Self {
+    pub(crate) fn from_compiler(error: vulp_ir::Error) -> Self {
         let kind = match error.kind {
-            vulp_compiler::ErrorKind::Invalid => ErrorKind::Compile,
-            vulp_compiler::ErrorKind::Unsupported => ErrorKind::Unsupported,
-            vulp_compiler::ErrorKind::Library => ErrorKind::MathLibrary,
+            vulp_ir::ErrorKind::Invalid => ErrorKind::Compile,
+            vulp_ir::ErrorKind::Unsupported => ErrorKind::Unsupported,
+            vulp_ir::ErrorKind::Library => ErrorKind::MathLibrary,
         };
         Self { kind, message: error.to_string(), cause: Some(Box::new(error)) }
     }

@@ -1,7 +1,8 @@
 //! Lists devices, and picks one.
 
 use serde::Serialize;
-use vulp_compiler::{Target, eval};
+use vulp_compiler::Target;
+use vulp_ir::eval;
 use vulp_runtime::Adapter;
 
 use crate::{Error, ErrorKind, Result};

@@ -5,8 +5,8 @@ use std::str::FromStr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
-use vulp_compiler::ir::{Attr, Function, OpKind, Type};
 use vulp_compiler::{MathLibrary, Routine, Target};
+use vulp_ir::{Attr, Function, OpKind, Type};
 use vulp_libclc::{Candidates, Choice, Libclc};
 
 use crate::cache::{Cache, build_id};

@@ -1,7 +1,8 @@
 //! A kernel's code, for reading.
 
-use vulp_compiler::ir::Function;
-use vulp_compiler::{LaunchShape, compile, passes, spirv, text};
+use vulp_compiler::{LaunchShape, compile, spirv};
+use vulp_ir::{Function, passes};
+use vulp_mlir::text;
 
 use crate::call::{Callee, Kernel};
 use crate::{Call, Device, Error, Result};

@@ -1,7 +1,7 @@
 //! A compiled kernel, with what its source asks of each launch.
 
-use vulp_compiler::ir::{Function, OpKind, Span};
-use vulp_compiler::passes::racing_store;
+use vulp_ir::passes::racing_store;
+use vulp_ir::{Function, OpKind, Span};
 use vulp_lang::__private::{Printer, printer_of};
 
 use crate::backend::Program;

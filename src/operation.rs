@@ -1,7 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use vulp_compiler::ir::{Form, OpKind, Type};
+use vulp_ir::{Form, OpKind, Type};
 
 use crate::call::Kernel;
 use crate::{Buffer, Call, Element, Error, Result};

@@ -8,9 +8,10 @@ use std::panic::AssertUnwindSafe;
 use std::path::Path;
 use std::sync::Arc;
 
-use vulp_compiler::ir::{self, Function};
-use vulp_compiler::pdl;
-pub use vulp_compiler::pdl::{Handle, Program};
+use vulp_compiler::passes::InterpreterLinker;
+use vulp_ir::Function;
+use vulp_mlir::pdl;
+pub use vulp_mlir::pdl::{Handle, Program};
 
 use crate::mlir::{Module, Source};
 use crate::{DeviceOptions, Error, Result};
@@ -146,7 +147,7 @@ impl Rules {
         let verdicts = self
             .0
             .rules
-            .check(&options.clone().with_environment()?.library()?)
+            .check(&InterpreterLinker(&options.clone().with_environment()?.library()?))
             .map_err(|error| self.0.source.error(error))?;
         let outcome = |verdict| match verdict {
             pdl::Verdict::Agrees { programs, inputs } => Outcome::Agrees { programs, inputs },
@@ -168,7 +169,7 @@ impl Rules {
         }
     }
 
-    pub(crate) fn apply(&self, module: &ir::Module) -> Result<ir::Module> {
+    pub(crate) fn apply(&self, module: &vulp_ir::Module) -> Result<vulp_ir::Module> {
         self.0.rules.apply(module, &mut |firing| self.notify(firing)).map_err(|error| self.0.source.error(error))
     }
 

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use vulp_compiler::ir::{Form, OpKind, Type};
+use vulp_ir::{Form, OpKind, Type};
 use vulp_lang::__private::{Data, Shape};
 
 #[derive(Clone, Serialize, Deserialize)]

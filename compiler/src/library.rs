@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use vulp_ir::{Function, OpKind, Type};
+
 use crate::Target;
-use crate::ir::{Function, OpKind, Type};
 
 /// What a [`MathLibrary`] can be asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,7 +28,7 @@ pub enum Routine {
     /// Arithmetic on pairs of f32, each packed in an `i64`. `arith.truncf` makes a pair from the bits
     /// of an f64, and `arith.extf` does the reverse.
     DoubleFloat(OpKind),
-    /// `fma`, with a fourth operand that is a [`Rounding`](crate::ir::Rounding), or [`Self::TO_ODD`].
+    /// `fma`, with a fourth operand that is a [`Rounding`](vulp_ir::Rounding), or [`Self::TO_ODD`].
     RoundedFma,
     /// The magnitude of a float that is not NaN, as the bits of a narrower one. The other operands are that format's
     /// bits of fraction, bias and largest magnitude, and a rounding.

@@ -1,8 +1,6 @@
 //! What the compiler is told about a device and a launch.
 
-use serde::{Deserialize, Serialize};
-
-use crate::ir::Type;
+use vulp_ir::Type;
 
 /// A device's features, limits and faults.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -164,32 +162,5 @@ impl LaunchShape {
     pub fn new(invocations: u64, buffer_lengths: impl IntoIterator<Item = u64>) -> Self {
         let covers = (0..u64::BITS).zip(buffer_lengths).map(|(bit, length)| u64::from(length >= invocations) << bit);
         Self { wide: invocations > Self::NARROW_INVOCATIONS, covered: covers.sum(), coarse: false }
-    }
-}
-
-/// How a kernel reaches its buffers. By default each is one binding, which starts at its first element.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Reach {
-    /// Bindings may start before their buffers do, as they must for a slice at an offset that Vulkan cannot bind.
-    pub shifted: bool,
-    /// Bit `k` is set if buffer `k` is too large for one binding. The last bit stands for all later buffers too.
-    pub far: u64,
-    /// How many bindings each far buffer is cut into, or 0 if it is reached by its device address.
-    pub windows: u32,
-    /// Each of those holds two to the power of this many bytes.
-    pub window_bits: u32,
-}
-
-impl Reach {
-    pub fn bit(buffer: usize) -> u64 {
-        1 << buffer.min(63)
-    }
-
-    pub fn is_far(self, buffer: usize) -> bool {
-        self.far & Self::bit(buffer) != 0
-    }
-
-    pub fn is_addressed(self, buffer: usize) -> bool {
-        self.is_far(buffer) && self.windows == 0
     }
 }

@@ -8,12 +8,12 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
-use vulp_compiler::entry::Entry;
-use vulp_compiler::ir::{Function, FunctionId, MAX_DEPTH, Module, Type, verify};
-use vulp_compiler::passes::{atomic_updates, clear_shared, dce, fast_math, inline, plain_assertions};
-use vulp_compiler::{
-    Context, LaunchShape, MathLibrary, PASSES, Precision, Result, Routine, Target, compile, lower, spirv, text,
-};
+use vulp_compiler::passes::plain_assertions;
+use vulp_compiler::{Context, LaunchShape, MathLibrary, PASSES, Precision, Routine, Target, compile, lower, spirv};
+use vulp_ir::passes::{atomic_updates, clear_shared, dce, fast_math, inline};
+use vulp_ir::{Function, FunctionId, MAX_DEPTH, Module, Result, Type, verify};
+use vulp_mlir::entry::Entry;
+use vulp_mlir::text;
 
 /// The stand-ins in `library.mlir`.
 struct TinyLibrary;

@@ -4,7 +4,7 @@
 //! Code that accumulates has a parameter `T` for its elements, and `A` for its sums.
 
 use vulp::{Number, device};
-use vulp_compiler::ir::Type;
+use vulp_ir::Type;
 use vulp_lang::__private::Val;
 use vulp_lang::twin;
 

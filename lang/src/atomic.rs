@@ -2,9 +2,9 @@
 //!
 //! Each returns what the element held before. None orders any other access to memory. On the host they are plain updates.
 
-use vulp_compiler::eval::evaluate;
-use vulp_compiler::ir::Attr;
-use vulp_compiler::ir::OpKind::{self, *};
+use vulp_ir::Attr;
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::eval::evaluate;
 
 use crate::trace::{IntoSlice, Val, by_type, group};
 use crate::types::Data;

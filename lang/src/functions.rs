@@ -1,6 +1,6 @@
 //! Free functions that kernels can call. Each has the twin that `#[device]` would give it, written by hand.
 
-use vulp_compiler::ir::{Attr, OpKind, Type};
+use vulp_ir::{Attr, OpKind, Type};
 
 use crate::Float;
 use crate::trace::{Val, build, grid};

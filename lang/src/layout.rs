@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use vulp_compiler::ir::{Element as Word, Type};
+use vulp_ir::{Element as Word, Type};
 
 use crate::types::{Data, Shape};
 

@@ -4,8 +4,8 @@
 //! lanes that are *active*: those that are a part of the launch, and that make this call together. The host is a
 //! subgroup of one.
 
-use vulp_compiler::ir::OpKind::{self, *};
-use vulp_compiler::ir::{Attr, IntPredicate, Type};
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::{Attr, IntPredicate, Type};
 
 use crate::trace::{Val, build, by_type};
 use crate::{Element, Number, twin};

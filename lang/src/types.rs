@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use bytemuck::Pod;
-use vulp_compiler::ir::Type;
+use vulp_ir::Type;
 
 use crate::layout;
 use crate::trace::{NotFloat, Parameter};

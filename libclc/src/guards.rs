@@ -1,8 +1,8 @@
 //! Repairs the results that libclc gets wrong. Inside a guard, the function that it guards is libclc's own.
 
 use vulp::prelude::*;
-use vulp_compiler::ir::{Attr, Function, OpKind, Type, expand};
-use vulp_compiler::{Result, Target};
+use vulp_compiler::Target;
+use vulp_ir::{Attr, Function, OpKind, Result, Type, expand};
 use vulp_mathlib::pair::{scale_f32, scale_f64};
 use vulp_mathlib::{routine, unfuse};
 

@@ -20,8 +20,9 @@ use std::hash::Hash;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
-use vulp_compiler::ir::{Function, OpKind, Type};
-use vulp_compiler::{Target, text};
+use vulp_compiler::Target;
+use vulp_ir::{Function, OpKind, Type};
+use vulp_mlir::text;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::archive::Archive;

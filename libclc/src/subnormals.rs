@@ -7,8 +7,8 @@
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2};
 
 use vulp::prelude::*;
-use vulp_compiler::ir::{Function, OpKind, Type};
-use vulp_compiler::{Result, Target};
+use vulp_compiler::Target;
+use vulp_ir::{Function, OpKind, Result, Type};
 use vulp_mathlib::{math, routine};
 
 /// A power of two that makes any subnormal far from tiny.

@@ -4,8 +4,8 @@
 //! constants so that the products that must be exact are, and relies on fusing in just one idiom: `fma(a, b, -(a * b))`,
 //! for what a product loses. That becomes Dekker's product, and every other `fma` a product and a sum.
 
-use vulp_compiler::ir::{Function, OpKind, expand};
-use vulp_compiler::{Result, Target};
+use vulp_compiler::Target;
+use vulp_ir::{Function, OpKind, Result, expand};
 use vulp_mathlib::unfuse;
 
 pub(crate) fn relax(function: Function, target: &Target) -> Result<Function> {

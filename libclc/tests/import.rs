@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::Command;
 
 use vulp_compiler::Target;
-use vulp_compiler::eval::{self, Argument};
-use vulp_compiler::ir::{Function, OpKind, Type};
+use vulp_ir::eval::{self, Argument};
+use vulp_ir::{Function, OpKind, Type};
 use vulp_libclc::{Libclc, locate};
 
 fn assemble(folder: &Path, source: &str) -> std::path::PathBuf {

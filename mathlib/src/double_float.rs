@@ -4,8 +4,7 @@
 //! about 2^−46 of their values while the smaller part is a normal number, which is from 2^−100 up.
 
 use vulp::prelude::*;
-use vulp_compiler::Result;
-use vulp_compiler::ir::{Function, OpKind};
+use vulp_ir::{Function, OpKind, Result};
 
 use crate::pair::{
     fast_two_sum_f32, multiply_f32, nearest_f32, power_of_two_f32, scale_f32, two_product_f32, two_sum_f32,

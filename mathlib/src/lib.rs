@@ -24,8 +24,8 @@ pub mod tgamma;
 mod unfuse;
 
 use vulp::prelude::*;
-use vulp_compiler::ir::{Function, OpKind, Type};
-use vulp_compiler::{Result, Routine, Target};
+use vulp_compiler::{Routine, Target};
+use vulp_ir::{Function, OpKind, Result, Type};
 
 pub use crate::unfuse::unfuse;
 

@@ -2,7 +2,7 @@
 
 use vulp::__private::{Val, native as traced, tuple};
 use vulp::{Float, twin};
-use vulp_compiler::ir::OpKind;
+use vulp_ir::OpKind;
 
 use crate::native::*;
 

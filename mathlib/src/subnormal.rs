@@ -4,8 +4,7 @@
 //! a float instruction: it is scaled up on its bits, and a result is scaled down in the same way.
 
 use vulp::prelude::*;
-use vulp_compiler::Result;
-use vulp_compiler::ir::{Function, OpKind, Type};
+use vulp_ir::{Function, OpKind, Result, Type};
 
 use crate::routine;
 

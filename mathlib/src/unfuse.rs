@@ -1,8 +1,8 @@
 //! Finds what a product loses without FMA, on a device where that is done in software.
 
 use vulp::prelude::*;
-use vulp_compiler::ir::{Function, OpKind, Type, Value, expand};
-use vulp_compiler::{Result, Target};
+use vulp_compiler::Target;
+use vulp_ir::{Function, OpKind, Result, Type, Value, expand};
 
 use crate::pair::{dekker_product_f32, dekker_product_f64};
 use crate::{routine, soft};

@@ -7,7 +7,7 @@ use std::f64::consts::FRAC_PI_2;
 use common::Float;
 use fastrand::Rng;
 use rug::Float as Exact;
-use vulp_compiler::ir::{Function, OpKind};
+use vulp_ir::{Function, OpKind};
 use vulp_lang::prelude::{erf, erfc};
 use vulp_mathlib::approximations::*;
 

@@ -1,7 +1,7 @@
 //! What the `native` library's bodies may use, and the parts of it that the accuracy sweep seldom reaches.
 
 use vulp_compiler::Target;
-use vulp_compiler::ir::{OpKind, Type};
+use vulp_ir::{OpKind, Type};
 use vulp_mathlib::native::*;
 
 #[test]

@@ -7,7 +7,7 @@ mod common;
 use common::Float;
 use fastrand::Rng;
 use rug::ops::Pow;
-use vulp_compiler::ir::Function;
+use vulp_ir::Function;
 use vulp_mathlib::powi::{powi_f32, powi_f32_narrow, powi_f64};
 use vulp_mathlib::routine;
 

@@ -7,7 +7,7 @@ mod common;
 use common::{Float, fma_cases};
 use rug::Float as Exact;
 use rug::float::Round;
-use vulp_compiler::ir::Function;
+use vulp_ir::Function;
 use vulp_mathlib::rounded_fma::{rounded_fma_f32, rounded_fma_f64};
 use vulp_mathlib::routine;
 

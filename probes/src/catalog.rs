@@ -1,9 +1,9 @@
 //! The probes. Each is an exactly defined op, inputs that drivers get wrong, and a workaround.
 
 use vulp_compiler::Target;
-use vulp_compiler::eval::evaluate;
-use vulp_compiler::ir::Type::{F32, F64, I32};
-use vulp_compiler::ir::{Attr, OpKind, Type};
+use vulp_ir::Type::{F32, F64, I32};
+use vulp_ir::eval::evaluate;
+use vulp_ir::{Attr, OpKind, Type};
 
 use crate::workarounds::*;
 

@@ -1,7 +1,7 @@
 //! What vulp does about each fault.
 
 use vulp_compiler::Target;
-use vulp_compiler::ir::Type;
+use vulp_ir::Type;
 
 pub(crate) struct Workaround {
     pub name: &'static str,

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use vulp_compiler::Reach;
-use vulp_compiler::ir::Function;
 use vulp_compiler::spirv::{Fault, Field, Source};
+use vulp_ir::{Function, Reach};
 use vulp_runtime::{Buffer, Context, DeviceInfo, DeviceKind, Dispatch, Explain, Pipeline, Recorder};
 
 use super::Portion;

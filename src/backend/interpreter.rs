@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use vulp_compiler::eval::{self, Argument};
-use vulp_compiler::ir::Function;
 use vulp_compiler::spirv::check_limits;
 use vulp_compiler::{Target, linked};
+use vulp_ir::Function;
+use vulp_ir::eval::{self, Argument};
 use vulp_runtime::{Effect, Failures, Identity, Stamp};
 
 use super::Portion;

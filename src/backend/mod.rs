@@ -12,9 +12,9 @@ mod vulkan;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use vulp_compiler::ir::Function;
 use vulp_compiler::spirv::CompiledKernel;
-use vulp_compiler::{LaunchShape, Reach, Target};
+use vulp_compiler::{LaunchShape, Target};
+use vulp_ir::{Function, Reach};
 use vulp_runtime::{Context, Stamp};
 
 pub(crate) use self::capture::CommandList;

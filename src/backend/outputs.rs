@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use vulp_compiler::ir::{Attr, Function, IntPredicate, Op, OpKind, Region, Value};
+use vulp_ir::{Attr, Function, IntPredicate, Op, OpKind, Region, Value};
 
 use super::Memory;
 

@@ -3,9 +3,9 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
-use vulp_compiler::ir::{Function, OpKind};
 use vulp_compiler::spirv::{self, CompiledKernel};
 use vulp_compiler::{LaunchShape, Target};
+use vulp_ir::{Function, OpKind};
 use vulp_runtime::{Buffer, Context};
 
 use super::dispatch::{self, Program};

@@ -1,8 +1,8 @@
 //! Compiles a kernel for each target.
 
-use vulp_compiler::ir::{Attr, Function, OpKind, Value};
 use vulp_compiler::spirv::{self, CompiledKernel};
-use vulp_compiler::{LaunchShape, Reach, Target, linked, lower, passes};
+use vulp_compiler::{LaunchShape, Target, linked, lower};
+use vulp_ir::{Attr, Function, OpKind, Reach, Value, passes};
 use vulp_probes::{PROBES, Probe};
 
 use super::format::{self, Blob, Form, Kernel, Manifest, Omission, Variant};
@@ -92,7 +92,7 @@ fn variant(
     library: &Library,
     modules: &mut Vec<format::Module>,
     data: &mut Data,
-) -> vulp_compiler::Result<Variant> {
+) -> vulp_ir::Result<Variant> {
     // Float controls are added at launch, as the device has them.
     let target = &Target {
         preserves_specials_f32: false,

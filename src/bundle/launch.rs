@@ -1,7 +1,8 @@
 //! From a call of a bundled kernel to a program's launch.
 
 use smallvec::SmallVec;
-use vulp_compiler::{LaunchShape, Reach};
+use vulp_compiler::LaunchShape;
+use vulp_ir::Reach;
 
 use super::argument::{Argument, Checked, product};
 use super::choose::Driver;

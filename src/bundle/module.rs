@@ -3,9 +3,9 @@
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{Capability, Op};
-use vulp_compiler::ir::{self, Caption, Span};
+use vulp_compiler::Target;
 use vulp_compiler::spirv::{self, CompiledKernel, Fault, Layout, Source};
-use vulp_compiler::{Error, Reach, Target};
+use vulp_ir::{Caption, Error, Reach, Span};
 
 use super::compile::Data;
 use super::format::{Failure, Field, Holds, Module, Needs, Notation, Origin, Reported};
@@ -72,11 +72,11 @@ pub(super) fn stored(kernel: CompiledKernel, shared_bytes: u32, loops: bool, dat
     let value = |(Caption { name, notation }, origin)| Reported {
         name,
         notation: match notation {
-            ir::Notation::Unsigned => Notation::Unsigned,
-            ir::Notation::Signed(bits) => Notation::Signed(bits),
-            ir::Notation::F32 => Notation::F32,
-            ir::Notation::F64 => Notation::F64,
-            ir::Notation::Bool => Notation::Bool,
+            vulp_ir::Notation::Unsigned => Notation::Unsigned,
+            vulp_ir::Notation::Signed(bits) => Notation::Signed(bits),
+            vulp_ir::Notation::F32 => Notation::F32,
+            vulp_ir::Notation::F64 => Notation::F64,
+            vulp_ir::Notation::Bool => Notation::Bool,
         },
         from: match origin {
             spirv::Origin::Constant(bits) => Origin::Constant(bits),
@@ -118,11 +118,11 @@ pub(super) fn loaded(module: &Module, data: &[u8], device: &Target) -> Option<Co
     };
     let value = |value: &Reported| {
         let notation = match value.notation {
-            Notation::Unsigned => ir::Notation::Unsigned,
-            Notation::Signed(bits) => ir::Notation::Signed(bits),
-            Notation::F32 => ir::Notation::F32,
-            Notation::F64 => ir::Notation::F64,
-            Notation::Bool => ir::Notation::Bool,
+            Notation::Unsigned => vulp_ir::Notation::Unsigned,
+            Notation::Signed(bits) => vulp_ir::Notation::Signed(bits),
+            Notation::F32 => vulp_ir::Notation::F32,
+            Notation::F64 => vulp_ir::Notation::F64,
+            Notation::Bool => vulp_ir::Notation::Bool,
         };
         let origin = match value.from {
             Origin::Constant(bits) => spirv::Origin::Constant(bits),

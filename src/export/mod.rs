@@ -76,7 +76,7 @@ impl Shader {
             let mut function = kernel.function.clone();
             // vulp would refuse to launch this, but it does not launch a shader.
             if matches!(kernel.signature.launch, Launch::Invocations { races_at: Some(_), .. }) {
-                function = passes::atomic_updates(function)?;
+                function = vulp_ir::passes::atomic_updates(function)?;
             }
             let function = passes::split_atomics(&function, &target)?.unwrap_or(function);
             let function = ops::before_lowering(&passes::plain_assertions(&function)?)?;

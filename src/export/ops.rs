@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
-use vulp_compiler::ir::OpKind::*;
-use vulp_compiler::ir::{Attr, Builder, FloatPredicate, Form, Function, Type, Value, expand};
-use vulp_compiler::{Error, Result, Target, update_by_swapping};
+use vulp_compiler::Target;
+use vulp_ir::OpKind::*;
+use vulp_ir::{Attr, Builder, Error, FloatPredicate, Form, Function, Result, Type, Value, expand, update_by_swapping};
 
 pub(super) fn before_lowering(kernel: &Function) -> Result<Function> {
     expand(kernel, |b, op, operands, ty| match (op.kind, &op.attr) {

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use vulp_compiler::ir::Type;
+use vulp_ir::Type;
 use vulp_lang::__private::Data;
 
 use crate::buffer::RawBuffer;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use vulp_compiler::ir::Type;
+use vulp_ir::Type;
 
 use crate::{Error, Result};
 

@@ -3,10 +3,11 @@
 use std::fmt;
 
 use serde::Serialize;
-use vulp_compiler::entry::{BufferRole, ScalarRole};
-use vulp_compiler::ir::{Function, Type};
 use vulp_compiler::spirv::{self, EntryPoint, Fault, Source};
-use vulp_compiler::{LaunchShape, Target, lower, passes, text};
+use vulp_compiler::{LaunchShape, Target, lower, passes};
+use vulp_ir::{Function, Type};
+use vulp_mlir::entry::{BufferRole, ScalarRole};
+use vulp_mlir::text;
 
 use super::Kernel;
 use crate::library::Library;

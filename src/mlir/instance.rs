@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use vulp_compiler::entry::{ScalarRole, Slot, Variant};
-use vulp_compiler::ir::{Container, Type};
+use vulp_ir::{Container, Type};
+use vulp_mlir::entry::{ScalarRole, Slot, Variant};
 
 use super::launch::Shared;
 use super::{Bound, Kernel, Prepared};

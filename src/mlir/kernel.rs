@@ -1,8 +1,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use vulp_compiler::entry::{BufferRole, Entry, Slot, Variant};
-use vulp_compiler::ir::{self, Container, FunctionId, Table, Type};
+use vulp_ir::{Container, FunctionId, Table, Type};
+use vulp_mlir::entry::{BufferRole, Entry, Slot, Variant};
 
 use super::argument::{Argument, Content};
 use super::array::{Array, NumberType, count};
@@ -65,7 +65,7 @@ impl fmt::Display for Parameter<'_> {
 }
 
 impl Kernel {
-    pub(super) fn new(module: &ir::Module, id: FunctionId, name: &str, source: &Source) -> Result<Self> {
+    pub(super) fn new(module: &vulp_ir::Module, id: FunctionId, name: &str, source: &Source) -> Result<Self> {
         let entry = Entry::new(module, id).map_err(|error| source.error(error))?;
         Ok(Self::of_entry(entry, name, source))
     }

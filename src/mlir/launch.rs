@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 use vulp_compiler::LaunchShape;
-use vulp_compiler::entry::{Entry, ScalarRole, Variant};
-use vulp_compiler::ir::{Element, Function};
+use vulp_ir::{Element, Function};
+use vulp_mlir::entry::{Entry, ScalarRole, Variant};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::array::count;

@@ -5,9 +5,10 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use vulp_compiler::ir::{self, Attr, FunctionId, OpKind, list};
-use vulp_compiler::text::{self, MAX_TEXT_BYTES, Style};
-use vulp_compiler::{entry, passes};
+use vulp_compiler::passes::InterpreterLinker;
+use vulp_ir::{Attr, FunctionId, OpKind, list};
+use vulp_mlir::entry;
+use vulp_mlir::text::{self, MAX_TEXT_BYTES, Style};
 
 use super::Kernel;
 use super::source::Source;
@@ -17,7 +18,7 @@ use crate::{DeviceOptions, Error, ErrorKind, Result};
 /// MLIR text that has been read and verified. It displays as MLIR text.
 #[derive(Clone)]
 pub struct Module {
-    ir: Arc<ir::Module>,
+    ir: Arc<vulp_ir::Module>,
     source: Source,
 }
 
@@ -30,7 +31,7 @@ pub struct Pass(Steps);
 
 #[derive(Clone, Debug)]
 enum Steps {
-    Named(Vec<passes::Pass>),
+    Named(Vec<vulp_mlir::Pass>),
     Rules(Rules),
 }
 
@@ -43,7 +44,7 @@ impl From<Rules> for Pass {
 impl Pass {
     /// The name of each pass.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        passes::Pass::NAMES.into_iter()
+        vulp_mlir::Pass::NAMES.into_iter()
     }
 }
 
@@ -52,8 +53,8 @@ impl FromStr for Pass {
 
     fn from_str(text: &str) -> Result<Self> {
         let passes = match text.split_once('=').filter(|(name, _)| !name.contains(['(', '{', ','])) {
-            Some((name, options)) => passes::Pass::new(name, options).map(|pass| vec![pass]),
-            None => passes::Pass::pipeline(text),
+            Some((name, options)) => vulp_mlir::Pass::new(name, options).map(|pass| vec![pass]),
+            None => vulp_mlir::Pass::pipeline(text),
         };
         passes.map(|passes| Self(Steps::Named(passes))).map_err(Error::invalid)
     }
@@ -70,7 +71,7 @@ impl Module {
     }
 
     fn new(source: Source) -> Result<Self> {
-        let ir = text::parse(&source.text, &source.name).map_err(|error| source.error(error))?;
+        let ir = vulp_mlir::parse(&source.text, &source.name).map_err(|error| source.error(error))?;
         Ok(Self { ir: Arc::new(ir), source })
     }
 
@@ -104,7 +105,7 @@ impl Module {
             module.ir = match steps {
                 Steps::Named(passes) => passes
                     .iter()
-                    .try_fold(module.ir, |ir, pass| pass.run(&ir, &library).map(Arc::new))
+                    .try_fold(module.ir, |ir, pass| pass.run(&ir, &InterpreterLinker(&library)).map(Arc::new))
                     .map_err(|error| self.source.error(error))?,
                 Steps::Rules(rules) => Arc::new(rules.apply(&module.ir).map_err(|error| self.source.explain(error))?),
             };
@@ -112,7 +113,7 @@ impl Module {
         Ok(module)
     }
 
-    pub(crate) fn parts(&self) -> (&ir::Module, &Source) {
+    pub(crate) fn parts(&self) -> (&vulp_ir::Module, &Source) {
         (&self.ir, &self.source)
     }
 

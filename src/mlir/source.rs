@@ -7,8 +7,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use vulp_compiler::ir::Span;
-use vulp_compiler::text::token_length;
+use vulp_ir::Span;
+use vulp_mlir::text::token_length;
 
 use crate::{Error, ErrorKind, Result};
 
@@ -40,13 +40,13 @@ impl Source {
         Ok(Self { name: name.into(), text: text.into() })
     }
 
-    pub(crate) fn error(&self, error: vulp_compiler::Error) -> Error {
+    pub(crate) fn error(&self, error: vulp_ir::Error) -> Error {
         self.error_over(error, None)
     }
 
     /// Underlines `length` bytes, or else one token.
-    pub(crate) fn error_over(&self, error: vulp_compiler::Error, length: Option<usize>) -> Error {
-        let vulp_compiler::Error { message, span, .. } = error.clone();
+    pub(crate) fn error_over(&self, error: vulp_ir::Error, length: Option<usize>) -> Error {
+        let vulp_ir::Error { message, span, .. } = error.clone();
         let error = Error::from_compiler(error);
         self.underlined(&message, &span, length).map_or(error.clone(), |text| Error::new(error.kind(), text))
     }

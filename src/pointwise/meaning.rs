@@ -1,7 +1,6 @@
 //! What each operator computes, as IR. Where PyTorch's scalar and vector code differ, this follows the scalar code.
 
-use vulp_compiler::Result;
-use vulp_compiler::ir::{Builder, FloatPredicate, Function, IntPredicate, OpKind, Type, Value};
+use vulp_ir::{Builder, FloatPredicate, Function, IntPredicate, OpKind, Result, Type, Value};
 use vulp_lang::__private::{Scalar, Val, parameter, trace_function};
 use vulp_mathlib::activations::{double, single};
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use vulp_compiler::ir::Type;
+use vulp_ir::Type;
 
 use crate::Element;
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use vulp_compiler::ir::Type;
+use vulp_ir::Type;
 
 use super::number::Kind;
 use crate::{Element, Error, Result};

@@ -6,7 +6,7 @@ use std::ptr;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use vulp_compiler::ir::{Attr, Builder, Function, OpKind, Span, Type, Value};
+use vulp_ir::{Attr, Builder, Function, OpKind, Span, Type, Value};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::expression::{Form, MAX_OPERATORS, Node, too_large};

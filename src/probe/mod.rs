@@ -5,8 +5,8 @@ mod reproduce;
 use std::env;
 
 use serde::{Deserialize, Serialize};
-use vulp_compiler::ir::{Function, Table};
 use vulp_compiler::{LaunchShape, Target};
+use vulp_ir::{Function, Table};
 use vulp_probes::Probe;
 
 use crate::backend::Backend;

@@ -2,7 +2,8 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use vulp_compiler::ir::list;
+use vulp_ir::list;
+use vulp_mlir::entry::Entry;
 use vulp_wgsl::{MAX_TEXT_BYTES, Overrides, Shader};
 
 use super::{Binding, Kernel};
@@ -69,7 +70,7 @@ impl Module {
     /// If there is none, it is not a compute shader, it lacks the value of an `override`, or it has something that vulp
     /// cannot compile.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let entry = self.shader.entry(self.find(name)?, &self.overrides, self.takes_unused);
+        let entry = self.shader.entry(self.find(name)?, &self.overrides, self.takes_unused).map(Entry::of_shader);
         Ok(Kernel::of_entry(entry.map_err(|error| explain(&self.source, error))?, name, &self.source))
     }
 

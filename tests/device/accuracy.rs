@@ -2,7 +2,7 @@
 
 use vulp::{Device, Math, ProbeStatus};
 use vulp_accuracy::{FloatType, Function, Inputs, Subject, measure};
-use vulp_compiler::ir::OpKind;
+use vulp_ir::OpKind;
 
 use crate::common::{apply, assert_same, gpu, interpreter, options};
 use crate::samples;

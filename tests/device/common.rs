@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 use vulp::{Device, DeviceOptions, Element, Operation};
-use vulp_compiler::ir::{Function, Type};
 use vulp_compiler::{MathLibrary, Routine, Target};
+use vulp_ir::{Function, Type};
 
 /// Validated, and apart from the user's own cache.
 pub(crate) fn options() -> DeviceOptions {

@@ -3,9 +3,9 @@
 use vulp::__private::trace_kernel;
 use vulp::prelude::*;
 use vulp::{Float64, Math};
-use vulp_compiler::eval::{self, Argument};
-use vulp_compiler::ir::verify;
 use vulp_compiler::{LaunchShape, Target, spirv};
+use vulp_ir::eval::{self, Argument};
+use vulp_ir::verify;
 
 use crate::common::{Mathlib, apply, assert_same, gpu, options};
 use crate::samples;

@@ -128,6 +128,6 @@ fn functions_called_by_name_are_native_whichever_library_is_chosen() {
 
     both().iter().for_each(check::<f64>);
     // Rules take a kernel through MLIR's generic form, where the choice must survive.
-    let rules = vulp::pdl::Rules::open("compiler/rules/uplift-to-fma.mlir").unwrap();
+    let rules = vulp::pdl::Rules::open("mlir/rules/uplift-to-fma.mlir").unwrap();
     check::<f32>(&options().math(Math::Device).rules(rules).open().unwrap());
 }

@@ -1,10 +1,10 @@
 //! The probes on this driver, and on this driver with faults that it does not have put into the emitted code.
 
 use vulp::ProbeStatus;
-use vulp_compiler::eval::evaluate;
-use vulp_compiler::ir::{Attr, Builder, FloatPredicate, OpKind, Table, Type, Value, elementwise_kernel, expand};
 use vulp_compiler::spirv::{self, Source};
 use vulp_compiler::{LaunchShape, Target};
+use vulp_ir::eval::evaluate;
+use vulp_ir::{Attr, Builder, FloatPredicate, OpKind, Table, Type, Value, elementwise_kernel, expand};
 use vulp_probes::{PROBES, enable_workarounds, verdicts};
 
 use crate::common::{Mathlib, gpu};

@@ -8,7 +8,7 @@ use vulp::pointwise::Expr;
 use vulp::prelude::*;
 use vulp::{Call, Number, ProbeStatus, atomic};
 use vulp_compiler::LaunchShape;
-use vulp_compiler::ir::{FloatPredicate, Function, OpKind, Type, elementwise_kernel};
+use vulp_ir::{FloatPredicate, Function, OpKind, Type, elementwise_kernel};
 
 use crate::common::{agrees_with_host, assert_same, both, gpu, options};
 

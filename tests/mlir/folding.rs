@@ -1,6 +1,6 @@
 //! Folding of every `math` and `index` op, against `mlir-opt --canonicalize`.
 
-use vulp_compiler::ir::{Class, Form, OpKind, Type};
+use vulp_ir::{Class, Form, OpKind, Type};
 
 use crate::common::{after, mlir_opt, normal_forms, options, parse, pass};
 

@@ -276,7 +276,7 @@ fn a_long_chain_of_rewrites_settles() {
 
 #[test]
 fn every_built_in_rule_passes_check() {
-    for path in files("compiler/rules", ".mlir") {
+    for path in files("mlir/rules", ".mlir") {
         for check in Rules::open(path).unwrap().check(&options()).unwrap() {
             assert!(matches!(check.outcome, Outcome::Agrees { inputs: 1000.., .. }), "{check}");
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use naga::common::wgsl::{TryToWgsl, TypeContext};
 use naga::{AddressSpace, GlobalVariable, ResourceBinding, Scalar, ShaderStage, Span, TypeInner};
-use vulp_compiler::entry::Resource;
+use vulp_ir::Resource;
 
 use crate::shape::{Parts, Shape, Shapes};
 use crate::{Result, Shader};

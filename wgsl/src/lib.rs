@@ -15,7 +15,6 @@ use std::collections::BTreeMap;
 
 use naga::valid::ModuleInfo;
 use naga::{Module, ShaderStage};
-use vulp_compiler::entry::Entry;
 
 pub use crate::binding::Binding;
 pub use crate::limits::MAX_TEXT_BYTES;
@@ -48,7 +47,7 @@ impl Shader {
     }
 
     /// The kernel for one of [`entry_points`](Self::entry_points), which takes the buffers of [`bindings`](Self::bindings).
-    pub fn entry(&self, entry: usize, overrides: &Overrides, takes_unused: bool) -> Result<Entry> {
+    pub fn entry(&self, entry: usize, overrides: &Overrides, takes_unused: bool) -> Result<vulp_ir::Shader> {
         let bindings = self.bindings(entry, takes_unused)?;
         limits::on_deep_stack(|| {
             let (module, info) = self.specialized(entry, overrides)?;

@@ -6,7 +6,7 @@
 use std::thread;
 
 use rustc_hash::FxHashMap;
-use vulp_compiler::ir::Span;
+use vulp_ir::Span;
 
 use crate::text::Text;
 use crate::tokens::Token;

@@ -6,7 +6,7 @@ use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
 use naga::common::wgsl::TypeContext;
 use naga::valid::ModuleInfo;
 use naga::{Handle, Module, Override, Scalar, ShaderStage, Span};
-use vulp_compiler::ir::list;
+use vulp_ir::list;
 
 use crate::read::invalid;
 use crate::shape::ir_type;

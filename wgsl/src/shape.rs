@@ -7,7 +7,7 @@ use naga::common::wgsl::TypeContext;
 use naga::proc::{IndexableLength, TypeResolution};
 use naga::{Handle, Module, Scalar, ScalarKind, TypeInner, VectorSize};
 use rustc_hash::FxHashMap;
-use vulp_compiler::ir::Type;
+use vulp_ir::Type;
 
 /// WGSL promises 15.
 const MAX_NESTING: usize = 64;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use vulp_compiler::ir::Span;
+use vulp_ir::Span;
 
 /// What naga reads before the text. Its spans count this too.
 pub(crate) const PREAMBLE: &str = "enable wgpu_f64;";
@@ -11,20 +11,20 @@ pub(crate) const PREAMBLE: &str = "enable wgpu_f64;";
 /// Why a shader was refused.
 #[derive(Debug)]
 pub struct Error {
-    pub cause: vulp_compiler::Error,
+    pub cause: vulp_ir::Error,
     /// How many bytes are at fault, if that is known.
     pub length: Option<usize>,
 }
 
-impl From<vulp_compiler::Error> for Error {
-    fn from(cause: vulp_compiler::Error) -> Self {
+impl From<vulp_ir::Error> for Error {
+    fn from(cause: vulp_ir::Error) -> Self {
         Self { cause, length: None }
     }
 }
 
 impl Error {
     pub(crate) fn at(span: &Span, message: impl Into<String>) -> Self {
-        vulp_compiler::Error::invalid(span, message).into()
+        vulp_ir::Error::invalid(span, message).into()
     }
 }
 

@@ -8,10 +8,10 @@ mod words;
 pub(crate) use precision::reduce_precision;
 pub(crate) use roll::roll;
 pub(crate) use soft::soften;
+use vulp_ir::{Function, Type, Value};
 pub(crate) use words::split_words;
 
 use crate::Target;
-use crate::ir::{Function, Type, Value};
 
 /// Whether `kernel` has 64-bit values, on a device that lacks one of the two types.
 pub(crate) fn is_needed(kernel: &Function, target: &Target) -> bool {

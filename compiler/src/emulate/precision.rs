@@ -2,13 +2,14 @@
 //!
 //! Memory and parameters keep real f64s. An op with no cheaper form gets real ones too, and its result is rounded.
 
-use crate::ir::OpKind::{self, *};
-use crate::ir::Type::{F32, F64, I32, I64};
-use crate::ir::{
-    Attr, Builder, Copier, FloatPredicate, Form, Function, IntPredicate, Op, Rewrite, Type, Value, Values,
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::Type::{F32, F64, I32, I64};
+use vulp_ir::{
+    Attr, Builder, Copier, FloatPredicate, Form, Function, IntPredicate, Op, Result, Rewrite, Type, Value, Values,
 };
+
 use crate::passes::call_routine;
-use crate::{MathLibrary, Precision, Result, Routine, Target};
+use crate::{MathLibrary, Precision, Routine, Target};
 
 const BOTH_SIGNS: u64 = 1 << 63 | 1 << 31;
 

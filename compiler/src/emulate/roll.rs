@@ -6,11 +6,11 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use vulp_ir::OpKind::*;
+use vulp_ir::Type::{F64, I32, I64};
+use vulp_ir::{Attr, Builder, Copier, Element, Function, IntPredicate, Op, Region, Result, Table, Type, Value, Values};
 
-use crate::ir::OpKind::*;
-use crate::ir::Type::{F64, I32, I64};
-use crate::ir::{Attr, Builder, Copier, Element, Function, IntPredicate, Op, Region, Table, Type, Value, Values};
-use crate::{Result, Target};
+use crate::Target;
 
 /// A kernel with no more sums and products than this is left as it is, which runs faster.
 const FEW: usize = 48;

@@ -4,11 +4,12 @@
 
 use std::cmp::Ordering;
 
-use crate::ir::OpKind::{self, *};
-use crate::ir::Type::{F32, F64, I64};
-use crate::ir::{Attr, Builder, FloatPredicate, Function, IntPredicate, Op, Type, Value, expand};
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::Type::{F32, F64, I64};
+use vulp_ir::{Attr, Builder, FloatPredicate, Function, IntPredicate, Op, Result, Type, Value, expand};
+
 use crate::passes::call_routine;
-use crate::{MathLibrary, Result, Routine, Target};
+use crate::{MathLibrary, Routine, Target};
 
 const SIGN: u64 = 1 << 63;
 

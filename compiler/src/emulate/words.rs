@@ -3,11 +3,14 @@
 //! It takes a legalised and [softened](super::soften) kernel. Each result is joined from its words, and an op that takes
 //! it goes to those words, so only loads, stores and bitcasts are left with anything whole.
 
-use crate::ir::IntPredicate::{Slt, Ult};
-use crate::ir::OpKind::{self, *};
-use crate::ir::Type::{F64, I32, I64};
-use crate::ir::{Attr, Builder, Copier, Function, IntPredicate, Op, Region, Rewrite, Type, Value, Values, rewrite};
-use crate::{Result, Target};
+use vulp_ir::IntPredicate::{Slt, Ult};
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::Type::{F64, I32, I64};
+use vulp_ir::{
+    Attr, Builder, Copier, Function, IntPredicate, Op, Region, Result, Rewrite, Type, Value, Values, rewrite,
+};
+
+use crate::Target;
 
 /// The low word, then the high one.
 type Words = [Value; 2];

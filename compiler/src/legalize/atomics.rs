@@ -3,10 +3,10 @@
 //! Only integers can be compared and swapped, so memory that such an op works on becomes memory of integers.
 
 use rustc_hash::FxHashSet;
+use vulp_ir::OpKind::*;
+use vulp_ir::{Attr, Builder, Copier, Function, Op, Result, Rewrite, Type, Value, Values, update_by_swapping};
 
-use crate::ir::OpKind::*;
-use crate::ir::{Attr, Builder, Copier, Function, IntPredicate, Op, Rewrite, Type, Value, Values};
-use crate::{Result, Target};
+use crate::Target;
 
 /// `None` if the device has them all.
 pub(crate) fn swap_floats(kernel: &Function, target: &Target) -> Result<Option<Function>> {
@@ -71,24 +71,4 @@ impl Rewrite for Retyper {
         };
         Ok([result][..].into())
     }
-}
-
-/// Replaces an integer in memory with what `update` makes of it, trying until no other invocation has come between.
-/// Returns what it held.
-pub fn update_by_swapping(
-    b: &mut Builder,
-    memref: Value,
-    position: Value,
-    update: impl FnOnce(&mut Builder, Value) -> Value,
-) -> Result<Value> {
-    let index = b.convert(IndexCastUI, position, Type::Index);
-    let guess = b.load(memref, index);
-    let word = b.ty(guess);
-    let attempt = b.region(&[word], |b, expected| {
-        let new = update(b, expected[0]);
-        let found = b.single(CompareExchange, &[new, memref, index, expected[0]], Attr::None, word);
-        Ok([b.cmpi(IntPredicate::Ne, found, expected[0]), found][..].into())
-    })?;
-    let again = b.region(&[word], |_, found| Ok(found.into()))?;
-    Ok(b.push(While, &[guess], Attr::None, &[word], vec![attempt, again])[0])
 }

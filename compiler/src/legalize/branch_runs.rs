@@ -6,9 +6,9 @@
 //! whose empty arm is that path.
 
 use rustc_hash::FxHashMap;
+use vulp_ir::{Attr, Builder, Copier, Function, IntPredicate, Op, OpId, OpKind, Region, Result, Type, Value, Values};
 
-use crate::ir::{Attr, Builder, Copier, Function, IntPredicate, Op, OpId, OpKind, Region, Type, Value, Values};
-use crate::{Result, Target};
+use crate::Target;
 
 /// How many times the work may double within a run.
 const MOST_DOUBLINGS: u32 = 12;

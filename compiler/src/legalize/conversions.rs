@@ -1,7 +1,8 @@
 //! Conversions between floats and integers.
 
+use vulp_ir::{Builder, FloatPredicate, OpKind, Type, Value};
+
 use super::Site;
-use crate::ir::{Builder, FloatPredicate, OpKind, Type, Value};
 
 pub(super) fn guard(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
     match site.op.kind {

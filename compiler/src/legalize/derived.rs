@@ -1,7 +1,8 @@
 //! Ops that no device has, built from others.
 
+use vulp_ir::{Builder, FloatPredicate, IntPredicate, OpKind, Type, Value};
+
 use super::Site;
-use crate::ir::{Builder, FloatPredicate, IntPredicate, OpKind, Type, Value};
 
 pub(super) fn expand(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
     use OpKind::*;

@@ -1,7 +1,8 @@
 //! Float ops whose point is a sign or a NaN, which drivers treat loosely. They are done on the bits.
 
+use vulp_ir::{Attr, Builder, FloatPredicate, IntPredicate, OpKind, Type, Value};
+
 use super::Site;
-use crate::ir::{Attr, Builder, FloatPredicate, IntPredicate, OpKind, Type, Value};
 
 pub(super) fn expand_to_bits(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
     use OpKind::*;

@@ -1,8 +1,9 @@
 //! Integer ops that Vulkan leaves undefined for some operands, or has only for 32 bits, or that a driver gets
 //! wrong.
 
+use vulp_ir::{Builder, IntPredicate, OpKind, Type, Value};
+
 use super::Site;
-use crate::ir::{Builder, IntPredicate, OpKind, Type, Value};
 
 pub(super) fn guard(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
     use OpKind::*;

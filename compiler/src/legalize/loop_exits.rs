@@ -3,8 +3,7 @@
 //! SwiftShader goes on computing a loop's condition for the lanes that have left, until the last has. Their state stays
 //! as it was, but what they load is then zero. So such a condition moves into the body, and its results become state.
 
-use crate::Result;
-use crate::ir::{Attr, Builder, Copier, Function, Op, OpKind, Region, Rewrite, Type, Value, Values, rewrite};
+use vulp_ir::{Attr, Builder, Copier, Function, Op, OpKind, Region, Result, Rewrite, Type, Value, Values, rewrite};
 
 pub(crate) fn carry_loop_exits(kernel: &Function) -> Result<Option<Function>> {
     let has_any = kernel.walk(&kernel.body).any(|op| reads_in_condition(kernel, op));

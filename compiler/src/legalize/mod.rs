@@ -16,17 +16,16 @@ mod subgroups;
 mod subnormals;
 
 pub(crate) use atomics::swap_floats;
-pub use atomics::update_by_swapping;
 pub(crate) use branch_runs::bypass_branch_runs;
 pub(crate) use loop_exits::carry_loop_exits;
 pub(crate) use opaque::{hide_sources, hide_zeros};
 pub(crate) use short_types::widen_short_types;
 pub(crate) use subgroups::narrow_subgroup_ops;
 pub(crate) use subnormals::{guard_subnormals, keep_subnormals};
+use vulp_ir::{Builder, Function, Op, OpKind, Result, Type, Value, expand};
 
-use crate::ir::{Builder, Function, Op, OpKind, Type, Value, expand};
 use crate::passes::call_routine;
-use crate::{MathLibrary, Result, Routine, Target};
+use crate::{MathLibrary, Routine, Target};
 
 /// An op to legalise, with its new operands and its result's type.
 struct Site<'a> {

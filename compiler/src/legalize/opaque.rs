@@ -4,8 +4,7 @@
 //! a square root, which may be −0. And every Mesa merges a conversion from an integer with a narrowing after it, which
 //! drops a rounding.
 
-use crate::Result;
-use crate::ir::{Attr, Builder, Copier, Function, Op, OpKind, Rewrite, Value, Values, rewrite};
+use vulp_ir::{Attr, Builder, Copier, Function, Op, OpKind, Result, Rewrite, Value, Values, rewrite};
 
 /// Hides the floats from which a driver could work a zero out: those made from integers, roots, and constants that
 /// control flow picks or carries. This is for the user's own code. The math library's is tested as it is.

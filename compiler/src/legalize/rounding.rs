@@ -1,7 +1,8 @@
 //! The five roundings. Drivers lose the sign of a zero result, and some get f64 `Trunc` and `RoundEven` wrong.
 
+use vulp_ir::{Builder, FloatPredicate, OpKind, Type, Value};
+
 use super::Site;
-use crate::ir::{Builder, FloatPredicate, OpKind, Type, Value};
 
 /// Adding this to a smaller f64 rounds it to an integer, and no larger f64 has a fraction.
 const TWO_TO_52: f64 = (1u64 << 52) as f64;

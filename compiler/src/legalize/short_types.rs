@@ -6,13 +6,14 @@
 
 use std::sync::Arc;
 
-use super::subnormals::is_flushed;
-use crate::ir::{
-    Attr, Builder, Copier, Element, FloatFormat, FloatPredicate, Form, Function, IntPredicate, Op, OpKind, Rewrite,
-    Rounding, Specials, Table, Type, Value, Values,
+use vulp_ir::{
+    Attr, Builder, Copier, Element, FloatFormat, FloatPredicate, Form, Function, IntPredicate, Op, OpKind, Result,
+    Rewrite, Rounding, Specials, Table, Type, Value, Values,
 };
+
+use super::subnormals::is_flushed;
 use crate::passes::call_routine;
-use crate::{MathLibrary, Result, Routine, Target};
+use crate::{MathLibrary, Routine, Target};
 
 pub(crate) fn widen_short_types(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
     let mut b = Builder::without_parameters(function);

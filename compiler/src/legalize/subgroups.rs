@@ -2,11 +2,12 @@
 //!
 //! Wider and narrower types would need a feature, and drivers differ on the minimum of a NaN.
 
-use crate::eval::identity;
-use crate::ir::OpKind::{self, *};
-use crate::ir::Type::{F32, I1, I32, I64};
-use crate::ir::{Attr, Builder, Form, Function, IntPredicate, Value, expand};
-use crate::{Result, Target};
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::Type::{F32, I1, I32, I64};
+use vulp_ir::eval::identity;
+use vulp_ir::{Attr, Builder, Form, Function, IntPredicate, Result, Value, expand};
+
+use crate::Target;
 
 /// `None` if the kernel has no subgroup ops.
 pub(crate) fn narrow_subgroup_ops(kernel: &Function, target: &Target) -> Result<Option<Function>> {
@@ -68,14 +69,4 @@ fn lane_by_lane(b: &mut Builder, kind: OpKind, value: Value, is_scan: bool) -> R
     })?;
     let operands = [b.constant(I32, 0), size, b.constant(I32, 1), b.constant(ty, identity(kind, ty))];
     Ok(b.push(For, &operands, Attr::Unsigned, &[ty], vec![round])[0])
-}
-
-impl Builder {
-    /// Whether the subgroup's lane with this `i32` number, which is below 128, runs this too.
-    pub fn is_lane_active(&mut self, lane: Value) -> Value {
-        let (always, word) = (self.constant(I1, 1), self.with_constant(ShrUI, lane, 5));
-        let active = self.single(SubgroupBallot, &[always, word], Attr::None, I32);
-        let bit = self.apply(ShrUI, &[active, lane]);
-        self.resize(bit, I1, false)
-    }
 }

@@ -1,7 +1,8 @@
 //! Has each invocation of an elementwise kernel do the work of several neighbours, so that it loads and stores vectors.
 
-use crate::ir::{Attr, Builder, Copier, Form, Function, Keep, Op, OpKind, Type};
-use crate::{Result, Target};
+use vulp_ir::{Attr, Builder, Copier, Form, Function, Keep, Op, OpKind, Result, Type};
+
+use crate::Target;
 
 /// The fewest neighbours that fill a vector of any type.
 const LEAST: u32 = 4;

@@ -1,7 +1,6 @@
 //! Takes away every licence to round in some other way, for `strict`.
 
-use crate::Result;
-use crate::ir::{Flags, Function, OpKind, expand};
+use vulp_ir::{Flags, Function, OpKind, Result, expand};
 
 pub(crate) fn drop_fast_math(kernel: &Function) -> Result<Function> {
     expand(kernel, |b, op, operands, ty| {

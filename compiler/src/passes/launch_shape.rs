@@ -1,7 +1,6 @@
 //! Uses what a [`LaunchShape`](crate::LaunchShape) proves.
 
-use crate::Result;
-use crate::ir::{Attr, Function, IntPredicate, OpKind, Type, Value, expand};
+use vulp_ir::{Attr, Function, IntPredicate, OpKind, Result, Type, Value, expand};
 
 /// Makes invocation ids 32-bit, from which `canonicalize` narrows the arithmetic on them.
 pub(crate) fn narrow_ids(kernel: &Function) -> Result<Function> {

@@ -1,17 +1,30 @@
 //! Replaces each inexact op with the math library's body for it. A short float is widened to f32 for it.
 
-use crate::ir::{Attr, Builder, Flags, Function, Op, OpKind, Rounding, Type, Value, Values, expand};
-use crate::spirv::has_builtin;
-use crate::{Error, ErrorKind, MathLibrary, Result, Routine, Target};
+use std::sync::Arc;
 
-/// Whether only the math library says what `kind` computes.
-pub(super) fn needs_library(kind: OpKind, attr: &Attr) -> bool {
-    let is_directed = matches!(attr, &Attr::Rounding(rounding) if rounding != Rounding::NearestEven);
-    kind.is_inexact() || kind == OpKind::FPowI || (kind == OpKind::Fma && is_directed)
+use vulp_ir::{
+    Attr, Builder, Error, ErrorKind, Flags, Function, Linker, Op, OpKind, Result, Rounding, Type, Value, Values,
+    expand, needs_library,
+};
+
+use crate::spirv::has_builtin;
+use crate::{MathLibrary, Routine, Target};
+
+/// Links as for the interpreter, so that a folded op has the value that it computes.
+pub struct InterpreterLinker<'a>(pub &'a dyn MathLibrary);
+
+impl Linker for InterpreterLinker<'_> {
+    fn link(&self, function: &Function) -> Result<Function> {
+        link(function, &Target::INTERPRETER, self.0)
+    }
+
+    fn approximation(&self, op: OpKind) -> Option<Arc<Function>> {
+        self.0.routine(Routine::Approximation(op), Type::F32, &Target::FAULTLESS).ok()
+    }
 }
 
 /// Also settles whether each `vulp.muladd` is fused, so that folding it gives what the device would.
-pub fn link(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
+pub(crate) fn link(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
     expand(function, |b, op, operands, ty| match op.kind {
         OpKind::MulAdd if target.soft_fma(ty) || ty.is_short() => {
             let product = b.apply(OpKind::MulF, &operands[..2]);

@@ -1,9 +1,7 @@
 //! Joins a branch that only computes to an earlier one on the same condition.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::Result;
-use crate::ir::{Builder, Copier, Function, Op, OpId, OpKind, Region, Rewrite, Value, Values, rewrite};
+use vulp_ir::{Builder, Copier, Function, Op, OpId, OpKind, Region, Result, Rewrite, Value, Values, rewrite};
 
 /// `None` if there is nothing to join.
 pub(crate) fn merge_branches(function: &Function) -> Result<Option<Function>> {

@@ -1,7 +1,6 @@
 //! Drops the values that assertions report, for a module whose status is one word.
 
-use crate::Result;
-use crate::ir::{Attr, Builder, Copier, Function, Op, Rewrite, Value, Values, rewrite};
+use vulp_ir::{Attr, Builder, Copier, Function, Op, Result, Rewrite, Value, Values, rewrite};
 
 pub fn plain_assertions(function: &Function) -> Result<Function> {
     rewrite(function, &mut Plain)

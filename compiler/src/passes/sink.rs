@@ -2,9 +2,8 @@
 //!
 //! libclc arrives with nearly all its branches flattened: every `sin` would pay for reducing a huge argument.
 
-use super::cost;
-use crate::Result;
-use crate::ir::{Builder, Copier, Function, Op, OpId, OpKind, Region, Value, Values};
+use vulp_ir::passes::cost;
+use vulp_ir::{Builder, Copier, Function, Op, OpId, OpKind, Region, Result, Value, Values};
 
 /// A branch must skip at least this much work to pay for itself.
 const LONG: u32 = 40;

@@ -1,8 +1,10 @@
 //! Every pass of the pipeline: its name, when it has something to do, and the function that does it.
 
+use vulp_ir::passes::{cse, dce, simplify, simplify_and_unroll};
+use vulp_ir::{Function, Result};
+
 use super::Pass;
-use crate::ir::Function;
-use crate::{Precision, Result, emulate, legalize, passes};
+use crate::{Precision, emulate, legalize, passes};
 
 /// Each row is a constant, its name, and what it makes of `$kernel`, or `None` if it has nothing to do.
 macro_rules! passes {
@@ -25,13 +27,13 @@ fn only_if(is_needed: bool, rewrite: impl FnOnce() -> Result<Function>) -> Resul
 }
 
 passes! { |kernel, context|
-    SIMPLIFY "simplify" => passes::simplify(kernel).map(Some);
-    UNROLL "unroll" => passes::simplify_and_unroll(kernel).map(Some);
-    CSE "cse" => passes::cse(kernel).map(Some);
-    DCE "dce" => passes::dce(kernel).map(Some);
+    SIMPLIFY "simplify" => simplify(kernel).map(Some);
+    UNROLL "unroll" => simplify_and_unroll(kernel).map(Some);
+    CSE "cse" => cse(kernel).map(Some);
+    DCE "dce" => dce(kernel).map(Some);
     MERGE_BRANCHES "merge-branches" => passes::merge_branches(kernel);
     SINK "sink" => passes::sink(kernel).map(Some);
-    CONTRACT "contract" => passes::contract(kernel);
+    CONTRACT "contract" => vulp_mlir::contract(kernel);
 
     NARROW_IDS "narrow-ids" => only_if(!context.shape.wide, || passes::narrow_ids(kernel));
     ASSUME_COVERED "assume-covered" => only_if(context.shape.covered != 0, || {

@@ -8,12 +8,14 @@ mod catalog;
 use std::borrow::Cow;
 use std::time::Instant;
 
+use vulp_ir::{Function, Result, verify_kernel};
+use vulp_mlir::text;
+
 pub use self::catalog::PASSES;
 use self::catalog::*;
-use crate::ir::{Function, verify_kernel};
 use crate::passes::coarsening;
 use crate::spirv::{self, CompiledKernel};
-use crate::{LaunchShape, MathLibrary, Result, Target, text};
+use crate::{LaunchShape, MathLibrary, Target};
 
 /// A pass, and those that run after it only if it had something to do.
 type Step = (&'static Pass, &'static [&'static Pass]);

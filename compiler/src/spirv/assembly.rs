@@ -4,8 +4,7 @@ use rspirv::binary::Disassemble;
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
-
-use crate::ir::Type;
+use vulp_ir::Type;
 
 pub fn disassemble(words: &[u32]) -> String {
     let module = rspirv::dr::load_words(words).expect("vulp's own modules are well formed");

@@ -2,13 +2,12 @@
 
 use rspirv::dr::Operand;
 use rspirv::spirv::{self, LoopControl, SelectionControl, Word};
+use vulp_ir::{Attr, Op, OpKind, Result, Type, Value};
 
 use super::emitter::Emitter;
 use super::layout::Source;
 use super::module::ids;
 use super::steering::OpKey;
-use crate::Result;
-use crate::ir::{Attr, Op, OpKind, Type, Value};
 
 const CUT_SHORT: &str = "the driver ended this loop early (Mesa 22's lavapipe allows an invocation 65,535 iterations \
                          in all). Spread the work over more invocations, or use a newer driver";

@@ -1,12 +1,12 @@
-//! Reaches an element of an array, a table or a buffer, in whichever way the kernel's [`Reach`](crate::Reach) says.
+//! Reaches an element of an array, a table or a buffer, in whichever way the kernel's [`Reach`](vulp_ir::Reach) says.
 
 use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, MemoryAccess, Op as Core, SelectionControl, StorageClass, Word};
+use vulp_ir::{Element, Type, Value};
 
 use super::emitter::Emitter;
 use super::layout::Source;
 use super::module::ids;
-use crate::ir::{Element, Type, Value};
 
 #[derive(Clone, Copy)]
 pub(super) struct Pointer {

@@ -2,6 +2,7 @@
 
 use rspirv::spirv::{self, BuiltIn, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
+use vulp_ir::{Error, Form, Function, Op, OpKind, Region, Result, Type, Value};
 
 use super::layout::{Placement, Source};
 use super::limits::check_name;
@@ -9,8 +10,7 @@ use super::module::Module;
 use super::runs::Runs;
 use super::steering::{OpKey, steering_ops};
 use super::{EntryPoint, Fault, check_limits, instructions};
-use crate::ir::{Form, Function, Op, OpKind, Region, Type, Value};
-use crate::{Error, Result, Target};
+use crate::Target;
 
 pub(super) struct Emitter<'a> {
     pub kernel: &'a Function,

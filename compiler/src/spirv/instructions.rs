@@ -1,9 +1,9 @@
 //! The instruction for each op on scalars.
 
 use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Core, Word};
+use vulp_ir::{Attr, FloatPredicate, IntPredicate, Op, OpKind, Type};
 
 use super::module::{Module, narrowed};
-use crate::ir::{Attr, FloatPredicate, IntPredicate, Op, OpKind, Type};
 
 /// Whether drivers have their own version of an inexact op.
 pub(crate) fn has_builtin(kind: OpKind, ty: Type) -> bool {

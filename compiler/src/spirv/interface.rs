@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use rspirv::dr::Operand::{self, LiteralBit32};
 use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
+use vulp_ir::{Element, Table, Type, Value};
 
 use super::emitter::Emitter;
 use super::layout::{Source, stride};
 use super::module::ids;
 use super::status::STATUS_WORDS;
-use crate::ir::{Element, Table, Type, Value};
 
 impl Emitter<'_> {
     pub(super) fn variable(&mut self, class: StorageClass, ty: Word) -> Word {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use vulp_ir::{Attr, Element, Function, OpKind, Reach, Table, Type, Value};
 
-use crate::ir::{Attr, Element, Function, OpKind, Table, Type, Value};
-use crate::{Reach, Target};
+use crate::Target;
 
 /// The bindings of set 0 are, in order: the buffer parameters; the later windows of each that has several; the tables,
 /// if any; the fields, if they are not push constants; and the status, if the kernel can fail.

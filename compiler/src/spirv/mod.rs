@@ -17,18 +17,17 @@ mod vectors;
 mod words;
 mod workgroup;
 
-use serde::{Deserialize, Serialize};
-use spirv_tools::val::Validator;
-
 pub use assembly::disassemble;
 pub(crate) use instructions::has_builtin;
 pub use layout::{Field, Layout, Source};
 pub use module::float_controls;
+use serde::{Deserialize, Serialize};
+use spirv_tools::val::Validator;
 pub use status::{Fault, Origin, STATUS_WORDS};
+use vulp_ir::{Error, Function, Result};
 pub use workgroup::check_limits;
 
-use crate::ir::Function;
-use crate::{Error, Result, Target};
+use crate::Target;
 
 /// A module, and all that a launch must know about it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,10 +7,10 @@ use rspirv::spirv::{
     Op, StorageClass, Word,
 };
 use rustc_hash::FxHashMap;
+use vulp_ir::Type;
 
 use super::limits::check_module;
 use crate::Target;
-use crate::ir::Type;
 
 pub(super) struct Module {
     builder: dr::Builder,

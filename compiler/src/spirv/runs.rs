@@ -1,10 +1,10 @@
 //! Finds loads, and stores, of a buffer's neighbouring elements that one vector of 16 bytes can do.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use vulp_ir::{Function, Op, OpKind, Region, Type, Value};
 
 use super::steering::OpKey;
 use crate::Target;
-use crate::ir::{Function, Op, OpKind, Region, Type, Value};
 
 pub(super) const VECTOR_BYTES: u32 = 16;
 

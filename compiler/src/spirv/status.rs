@@ -6,11 +6,10 @@
 
 use rspirv::spirv::{Op as Core, Scope, Word};
 use serde::{Deserialize, Serialize};
+use vulp_ir::{Attr, Caption, MAX_REPORTED, Op, OpKind, Result, Type, Value, describe, failed_at};
 
 use super::emitter::Emitter;
 use super::module::ids;
-use crate::Result;
-use crate::ir::{Attr, Caption, MAX_REPORTED, Op, OpKind, Type, Value, describe, failed_at};
 
 /// The code and the position.
 const HEADER_WORDS: usize = 2;

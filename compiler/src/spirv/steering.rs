@@ -4,8 +4,7 @@
 //! barrier, or one whose results decide whether a barrier is reached.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::ir::{Function, Op, OpKind, Value};
+use vulp_ir::{Function, Op, OpKind, Value};
 
 /// Tells the ops of one function apart.
 pub(super) type OpKey = *const Op;
@@ -62,7 +61,7 @@ mod tests {
             }
             return %end#1 : i32
         }";
-        let function = crate::text::parse(text, "loops.mlir").unwrap().functions.remove(0);
+        let function = vulp_mlir::text::parse(text, "loops.mlir").unwrap().functions.remove(0);
         let steering = steering_ops(&function);
         let loops = function.walk(&function.body).filter(|op| !op.regions.is_empty());
         assert_eq!(Vec::from_iter(loops.map(|op| steering.contains(&(op as OpKey)))), [true, true, false, true]);

@@ -2,13 +2,13 @@
 
 use rspirv::dr::Operand::{self, IdRef};
 use rspirv::spirv::{BuiltIn, Capability, GroupOperation, Op as Core, Scope, Word};
+use vulp_ir::{Attr, Op, OpKind, Type};
 
 use super::emitter::Emitter;
 use super::module::ids;
-use crate::ir::{Attr, Op, OpKind, Type};
 
 impl Emitter<'_> {
-    /// Emits an op of [that form](crate::ir::Form::Subgroup), whose result is a `ty`.
+    /// Emits an op of [that form](vulp_ir::Form::Subgroup), whose result is a `ty`.
     pub(super) fn on_subgroup(&mut self, op: &Op, operands: &[Word], ty: Type) -> Option<Word> {
         self.module.require(Capability::GroupNonUniform);
         let (scope, ty) = (Operand::IdScope(self.module.word(Scope::Subgroup as u32)), self.module.ty(ty));

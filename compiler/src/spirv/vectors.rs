@@ -2,12 +2,11 @@
 
 use rspirv::dr::Operand::{IdRef, LiteralBit32};
 use rspirv::spirv::{Decoration, Op as Core, StorageClass, Word};
+use vulp_ir::{Op, Result, Type, Value};
 
 use super::emitter::Emitter;
 use super::module::ids;
 use super::runs::VECTOR_BYTES;
-use crate::Result;
-use crate::ir::{Op, Type, Value};
 
 impl Emitter<'_> {
     /// Emits the whole run of `op` if it is the one to do so. Returns whether it is in one.

@@ -2,12 +2,12 @@
 
 use rspirv::dr::Operand::{IdRef, LiteralBit32};
 use rspirv::spirv::{Op as Core, Word};
+use vulp_ir::{OpKind, Type};
 
 use super::module::{Module, ids};
-use crate::ir::{OpKind, Type};
 
 impl Module {
-    /// Emits an op of [that form](crate::ir::Form::Words).
+    /// Emits an op of [that form](vulp_ir::Form::Words).
     pub(super) fn on_words(&mut self, kind: OpKind, operands: &[Word]) -> Word {
         let (pair, is_pair) = (self.words(2), self.is_in_words(Type::I64));
         match kind {

@@ -2,12 +2,12 @@
 
 use rspirv::dr::Operand;
 use rspirv::spirv::{self, Capability, MemorySemantics, Scope, StorageClass, Word};
+use vulp_ir::{Attr, Error, Form, Function, Op, OpKind, Result, Type, Value};
 
 use super::elements::Pointer;
 use super::emitter::Emitter;
 use super::module::ids;
-use crate::ir::{Attr, Form, Function, Op, OpKind, Type, Value};
-use crate::{Error, Result, Target};
+use crate::Target;
 
 /// Refuses a kernel whose workgroups ask for more than `target` has.
 pub fn check_limits(kernel: &Function, target: &Target) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Branches, loops and early exits. Each closure is called once, to trace its part.
 
-use vulp_compiler::ir::{Label, Type};
+use vulp_ir::{Label, Type};
 
 use super::ops::Equal;
 use super::tracer::{here, with};

@@ -1,6 +1,6 @@
 //! An invocation's place in a grid. A launch is always one line, with x counting fastest.
 
-use vulp_compiler::ir::{Attr, OpKind, Type};
+use vulp_ir::{Attr, OpKind, Type};
 
 use super::Val;
 use super::node::Node;

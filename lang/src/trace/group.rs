@@ -1,7 +1,7 @@
 //! The twins of what invocations do together: workgroups, their memory, and atomics.
 
-use vulp_compiler::eval::evaluate;
-use vulp_compiler::ir::{Attr, Function, OpKind, Type, Value};
+use vulp_ir::eval::evaluate;
+use vulp_ir::{Attr, Function, OpKind, Type, Value};
 
 use super::node::Node;
 use super::tracer::{here, with};

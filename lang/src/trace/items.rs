@@ -1,6 +1,6 @@
 //! `for` over slices and arrays, and over iterator adapters. Each is one counted loop, with no bounds checks.
 
-use vulp_compiler::ir::OpKind;
+use vulp_ir::OpKind;
 
 use super::sequence::index_inside;
 use super::{Ref, Sequence, Val, borrow, check, count, literal, not_equal, read, refer, tuple};

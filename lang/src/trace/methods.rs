@@ -1,14 +1,16 @@
 //! The standard library's methods on numbers. Those that are not one op follow its documented results.
 
-use vulp_compiler::ir::OpKind;
+use vulp_ir::OpKind;
 
 use super::control::check_about;
+use super::node::Node;
 use super::operators::by_type;
 use super::ops::Primitive;
+use super::tracer::with;
 use super::{
-    OfNumber, Val, build, equal, greater, less, less_or_equal, literal, not_equal, read, tuple, unit, variable, write,
+    OfNumber, Val, build, equal, greater, less, less_or_equal, literal, not_equal, read, repeat_while, tuple, unit,
+    variable, write,
 };
-use super::{node::Node, repeat_while, tracer::with};
 use crate::Float;
 use crate::types::{Euclidean, Integer, Number, Scalar, Signed, Unsigned};
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use vulp_compiler::ir::{Flow, IntPredicate, OpKind, Table, Type, Value, Variable};
+use vulp_ir::{Flow, IntPredicate, OpKind, Table, Type, Value, Variable};
 
 use super::record::Record;
 use crate::layout::Layout;

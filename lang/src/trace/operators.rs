@@ -2,7 +2,7 @@
 
 use std::ops;
 
-use vulp_compiler::ir::{FloatPredicate, Flow, IntPredicate, OpKind, Type, Value};
+use vulp_ir::{FloatPredicate, Flow, IntPredicate, OpKind, Type, Value};
 
 use super::node::Node;
 use super::tracer::with;

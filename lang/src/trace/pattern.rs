@@ -1,6 +1,6 @@
 //! `match`, and what patterns need.
 
-use vulp_compiler::ir::{FloatPredicate, Flow, IntPredicate, OpKind, Type, Value};
+use vulp_ir::{FloatPredicate, Flow, IntPredicate, OpKind, Type, Value};
 
 use super::methods::select;
 use super::node::Node;

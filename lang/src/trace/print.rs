@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use vulp_compiler::ir::{Attr, Element, Flow, IntPredicate, OpKind, Type, Value};
+use vulp_ir::{Attr, Element, Flow, IntPredicate, OpKind, Type, Value};
 
 use super::node::Node;
 use super::tracer::{Tracer, here};

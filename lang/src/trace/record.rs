@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use vulp_compiler::ir::{Flow, OpKind, Type, Value};
+use vulp_ir::{Flow, OpKind, Type, Value};
 
 use super::Val;
 use super::node::Node;

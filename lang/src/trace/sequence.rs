@@ -2,14 +2,16 @@
 
 use std::rc::Rc;
 
-use vulp_compiler::ir::{IntPredicate, OpKind, Type};
+use vulp_ir::{IntPredicate, OpKind, Type};
 
 use super::control::check_about;
 use super::node::Node;
 use super::tracer::{here, with};
 use super::value::zeros;
-use super::{ByMutable, ByReference, ByValue, Called, Methods, OfSlice, Skip, Unbeaten};
-use super::{Ref, Val, count, equal, literal, read, writable, write};
+use super::{
+    ByMutable, ByReference, ByValue, Called, Methods, OfSlice, Ref, Skip, Unbeaten, Val, count, equal, literal, read,
+    writable, write,
+};
 use crate::types::Data;
 
 #[diagnostic::on_unimplemented(message = "kernels can index and iterate over only slices and arrays, not `{Self}`")]

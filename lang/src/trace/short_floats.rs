@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use half::{bf16, f16};
-use vulp_compiler::ir::OpKind;
+use vulp_ir::OpKind;
 
 use super::{ByValue, Unbeaten, Val, build, equal, greater, less, literal, not_equal};
 use crate::types::Number;

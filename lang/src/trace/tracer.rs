@@ -3,9 +3,8 @@
 use std::cell::RefCell;
 use std::panic::Location;
 
-use vulp_compiler::ir::{Flow, Function, Span, Type, Value};
-use vulp_compiler::passes::{atomic_updates, clear_shared, fast_math, racing_store};
-use vulp_compiler::{Error, Result};
+use vulp_ir::passes::{atomic_updates, clear_shared, fast_math, racing_store};
+use vulp_ir::{Error, Flow, Function, Result, Span, Type, Value};
 
 use super::node::Node;
 use super::{Printer, Val};

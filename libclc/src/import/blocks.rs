@@ -1,9 +1,9 @@
 //! Nests a control-flow graph without loops into blocks and jumps, by its dominator tree.
 //!
 //! A block with one way in goes where it is jumped to. One with several goes after its dominator, at the end of a
-//! [`Flow`](vulp_compiler::ir::Flow) block that the jumps leave. This is the method of Ramsey's "Beyond Relooper".
+//! [`Flow`](vulp_ir::Flow) block that the jumps leave. This is the method of Ramsey's "Beyond Relooper".
 
-use vulp_compiler::ir::{Label, Variable};
+use vulp_ir::{Label, Variable};
 
 use super::{Importer, scalar_type};
 use crate::Result;

@@ -2,7 +2,7 @@
 
 use llvm_sys::LLVMIntPredicate;
 use llvm_sys::LLVMOpcode::{self, *};
-use vulp_compiler::ir::{FloatPredicate, IntPredicate, OpKind, Type, Value};
+use vulp_ir::{FloatPredicate, IntPredicate, OpKind, Type, Value};
 
 use super::{Importer, Local, intrinsics, scalar_type};
 use crate::Result;

@@ -1,6 +1,6 @@
 //! The functions that libclc calls but does not define.
 
-use vulp_compiler::ir::{Builder, IntPredicate, OpKind, Type, Value};
+use vulp_ir::{Builder, IntPredicate, OpKind, Type, Value};
 
 /// `llvm.fma.f64` gives `fma`.
 fn intrinsic(callee: &str) -> Option<&str> {

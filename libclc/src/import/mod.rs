@@ -8,8 +8,8 @@ mod intrinsics;
 mod tables;
 
 use rustc_hash::FxHashMap;
-use vulp_compiler::ir::{Flow, Function, Type, Value, Variable};
-use vulp_compiler::passes::{cse, dce, simplify};
+use vulp_ir::passes::{cse, dce, simplify};
+use vulp_ir::{Flow, Function, Type, Value, Variable};
 
 use self::tables::Pointer;
 use crate::Result;

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use vulp_compiler::ir::{Builder, Element, OpKind, Table, Type, Value};
+use vulp_ir::{Builder, Element, OpKind, Table, Type, Value};
 
 use super::intrinsics::funnel;
 use crate::Result;

@@ -16,8 +16,7 @@ mod inverse_trig;
 mod log;
 mod trig;
 
-use vulp_compiler::Result;
-use vulp_compiler::ir::{Function, OpKind};
+use vulp_ir::{Function, OpKind, Result};
 
 pub use self::cbrt::cbrt_f32;
 pub use self::erf::{erf_f32, erfc_f32};

@@ -54,8 +54,8 @@ mod tanh;
 mod tgamma;
 
 use vulp::prelude::*;
-use vulp_compiler::ir::{Function, OpKind, Type};
-use vulp_compiler::{Result, Target};
+use vulp_compiler::Target;
+use vulp_ir::{Function, OpKind, Result, Type};
 
 pub use self::atan2::{atan2_f32, atan2_f64};
 pub use self::frexp::{exponent_f32, exponent_f64, fraction_f32, fraction_f64};

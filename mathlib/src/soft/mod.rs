@@ -9,8 +9,7 @@ mod integers;
 mod lost_bits;
 
 use vulp::prelude::*;
-use vulp_compiler::Result;
-use vulp_compiler::ir::{Function, OpKind, Type};
+use vulp_ir::{Function, OpKind, Result, Type};
 
 pub use self::arithmetic::{add, divide, floor, multiply, square_root};
 pub use self::conversions::{from_f32, from_integer, integer_to_f32, to_f32, to_integer};

@@ -10,8 +10,8 @@ use std::fmt::LowerExp;
 use std::ops::{Add, Mul, Neg, Rem};
 
 use fastrand::Rng;
-use vulp_compiler::eval::{Argument, call};
-use vulp_compiler::ir::Function;
+use vulp_ir::Function;
+use vulp_ir::eval::{Argument, call};
 
 use self::patterns::Patterns;
 

@@ -6,7 +6,7 @@ use rug::Float as Big;
 use rug::float::Round;
 use rug::ops::Pow;
 use vulp_accuracy::Function;
-use vulp_compiler::ir::OpKind;
+use vulp_ir::OpKind;
 
 use super::batch::{Batch, Case};
 use super::numbers::Ty::{self, Index, Int};

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use vulp::Device;
-use vulp_compiler::ir::{OpKind, Type};
+use vulp_ir::{OpKind, Type};
 
 use super::batch::{Batch, Case, Row, Shape};
 use super::numbers::Ty::{self, Index, Int};

@@ -2,10 +2,10 @@
 
 use vulp::Device;
 use vulp::mlir::{Array, Module};
-use vulp_compiler::entry::{Entry, Variant, candidates};
-use vulp_compiler::eval::{self, Argument};
-use vulp_compiler::ir::Function;
-use vulp_compiler::{passes, text};
+use vulp_ir::eval::{self, Argument};
+use vulp_ir::{Function, passes};
+use vulp_mlir::entry::{Entry, Variant, candidates};
+use vulp_mlir::text;
 
 use super::generator::{PARAMETERS, number, program};
 use super::{optimized, parse};
@@ -69,7 +69,7 @@ mod no_driver {
                 // Reading it again verifies it.
                 let after = parse(&optimized(&module, passes).to_string());
                 for (wide, right) in &right {
-                    assert_agree(&run(&interpreter, &after, seed, *wide), right, passes, &text, seed, *wide);
+                    assert_agree(&run(&interpreter, &after, seed, *wide), right, &text, seed, *wide);
                 }
             }
         }

@@ -7,7 +7,7 @@ use rug::float::Constant;
 use rug::ops::Pow;
 use vulp::Math;
 use vulp::pointwise::{Expr, GeluApproximation, Operator};
-use vulp_compiler::ir::Type;
+use vulp_ir::Type;
 
 use super::{Bits, run, ulp};
 use crate::common::{assert_same, gpu, interpreter, options};

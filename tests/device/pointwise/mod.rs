@@ -9,7 +9,7 @@ use std::fmt::Debug;
 use half::{bf16, f16};
 use vulp::pointwise::Expr;
 use vulp::{Device, Element};
-use vulp_compiler::ir::Type;
+use vulp_ir::Type;
 
 /// A type that has operators, as the bits that the tests work with.
 trait Bits: Element + Debug {

@@ -6,7 +6,7 @@ use std::f64::consts::FRAC_2_SQRT_PI;
 use half::{bf16, f16};
 use vulp::pointwise::{Expr, Operator};
 use vulp::{Buffer, Device, ErrorKind, Math};
-use vulp_compiler::ir::Type;
+use vulp_ir::Type;
 
 use super::{Bits, run, try_run, ulp};
 use crate::common::{gpu, options};

@@ -8,10 +8,11 @@ use std::process::Command;
 
 use vulp::__private::trace_kernel;
 use vulp::Call;
-use vulp_compiler::eval::{self, Argument};
-use vulp_compiler::ir::{Function, Module, verify};
-use vulp_compiler::passes::{cse, dce, simplify, sink};
-use vulp_compiler::{entry, text};
+use vulp_compiler::passes::sink;
+use vulp_ir::eval::{self, Argument};
+use vulp_ir::passes::{cse, dce, simplify};
+use vulp_ir::{Function, Module, verify};
+use vulp_mlir::{entry, text};
 
 use self::program::{Host, Twin, VARIABLES, generate};
 use crate::common::options;

@@ -1,8 +1,8 @@
 //! The built-in functions on bits, and those that pack a vector into a word.
 
 use naga::MathFunction as Math;
-use vulp_compiler::ir::OpKind::{self, *};
-use vulp_compiler::ir::{Builder, IntPredicate, Type, Value};
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::{Builder, IntPredicate, Type, Value};
 
 use super::Lanes;
 use super::builtins::{saturated, with_float};

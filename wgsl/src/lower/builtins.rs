@@ -3,8 +3,8 @@
 use std::f64::consts::PI;
 
 use naga::{BinaryOperator, MathFunction as Math, Scalar};
-use vulp_compiler::ir::OpKind::{self, *};
-use vulp_compiler::ir::{Builder, FloatPredicate, Type, Value};
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::{Builder, FloatPredicate, Type, Value};
 
 use super::Lanes;
 use super::operators::{binary, for_kind, lanewise};

@@ -3,7 +3,7 @@
 use naga::valid::FunctionInfo;
 use naga::{Expression, Function, Handle, Statement};
 use rustc_hash::{FxHashMap, FxHashSet};
-use vulp_compiler::ir::{Label, Variable};
+use vulp_ir::{Label, Variable};
 
 use super::place::Place;
 use super::statement::{spanned, walk};

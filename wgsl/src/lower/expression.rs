@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use naga::{Expression, Handle, Literal, RelationalFunction, Scalar, ScalarKind, TypeInner};
-use vulp_compiler::ir::{OpKind, Type, Value};
+use vulp_ir::{OpKind, Type, Value};
 
 use super::operators::{self, lanewise};
 use super::place::{Place, SMALL_ARRAY, cases, select};

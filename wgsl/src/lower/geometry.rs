@@ -1,8 +1,8 @@
 //! Vectors and matrices as wholes. A matrix is its columns in order, and each sum is taken from its first term on.
 
 use naga::{BinaryOperator, MathFunction as Math, TypeInner};
-use vulp_compiler::ir::OpKind::{self, *};
-use vulp_compiler::ir::{Builder, FloatPredicate, Value};
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::{Builder, FloatPredicate, Value};
 
 use super::Lanes;
 use super::builtins::subtracted_from;

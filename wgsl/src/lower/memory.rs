@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use vulp_compiler::ir::OpKind::{self, *};
-use vulp_compiler::ir::{Attr, Builder, Element, Flow, IntPredicate, Table, Type, Value};
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::{Attr, Builder, Element, Flow, IntPredicate, Table, Type, Value};
 
 use crate::shape::{Extent, Leaf, Shape};
 

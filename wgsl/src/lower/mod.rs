@@ -26,8 +26,7 @@ use std::sync::Arc;
 use naga::valid::ModuleInfo;
 use naga::{BuiltIn, Expression, GlobalVariable, Handle, LocalVariable, Module, TypeInner};
 use rustc_hash::FxHashMap;
-use vulp_compiler::entry::Entry;
-use vulp_compiler::ir::{Attr, Flow, MAX_OPS, OpKind, Type, Value};
+use vulp_ir::{Attr, Flow, MAX_OPS, OpKind, Type, Value};
 
 use self::call::Frame;
 use self::place::Place;
@@ -77,7 +76,7 @@ pub(crate) fn entry(
     info: &ModuleInfo,
     name: &str,
     bindings: &[Binding],
-) -> Result<Entry> {
+) -> Result<vulp_ir::Shader> {
     let index = module.entry_points.iter().take_while(|entry| entry.name != name).count();
     let (entry, uses) = (&module.entry_points[index], info.get_entry_point(index));
     let group = entry.workgroup_size.map(u64::from);
@@ -110,7 +109,7 @@ pub(crate) fn entry(
 
     let mut kernel = this.b.finish(&[])?;
     kernel.group_size = Some(group_size);
-    Ok(Entry::of_shader(kernel, bindings.iter().map(Binding::resource).collect(), group))
+    Ok(vulp_ir::Shader { kernel, resources: bindings.iter().map(Binding::resource).collect(), group_size: group })
 }
 
 impl Lowering<'_> {

@@ -4,8 +4,8 @@
 //! modulo the width.
 
 use naga::{BinaryOperator, Scalar, ScalarKind, UnaryOperator};
-use vulp_compiler::ir::OpKind::{self, *};
-use vulp_compiler::ir::{Builder, FloatPredicate, IntPredicate, Type, Value};
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::{Builder, FloatPredicate, IntPredicate, Type, Value};
 
 use super::Lanes;
 use crate::shape::ir_type;
@@ -45,7 +45,9 @@ pub(super) fn unary(b: &mut Builder, operator: UnaryOperator, x: Value) -> Value
 }
 
 pub(super) fn binary(b: &mut Builder, operator: BinaryOperator, scalar: Scalar, x: Value, y: Value) -> Value {
-    use {BinaryOperator as Op, FloatPredicate as Float, IntPredicate::*};
+    use BinaryOperator as Op;
+    use FloatPredicate as Float;
+    use IntPredicate::*;
     let mut compare = |float, signed, unsigned| match for_kind(scalar, None, Some(signed), Some(unsigned)) {
         Some(predicate) => b.cmpi(predicate, x, y),
         None => b.cmpf(float, x, y),

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use vulp_compiler::ir::OpKind::*;
-use vulp_compiler::ir::{Builder, IntPredicate, Type, Value, Variable};
+use vulp_ir::OpKind::*;
+use vulp_ir::{Builder, IntPredicate, Type, Value, Variable};
 
 use super::memory::{Cell, Memory, Unit};
 use super::{Lanes, Lowering};

@@ -1,7 +1,7 @@
 //! Statements. Each `break`, `continue` and `return` becomes a jump to the end of a block.
 
 use naga::{AtomicFunction, Barrier, Block, Expression, Handle, ScalarKind, Span, Statement, SwitchCase, SwitchValue};
-use vulp_compiler::ir::{IntPredicate, Label, OpKind, Type, Value, Variable};
+use vulp_ir::{IntPredicate, Label, OpKind, Type, Value, Variable};
 
 use super::operators::negated;
 use super::place::Place;

@@ -1,8 +1,8 @@
 //! The built-in values and functions of subgroups.
 
 use naga::{BallotFindBitOrder, BuiltIn, CollectiveOperation, GatherMode, Statement, SubgroupOperation};
-use vulp_compiler::ir::OpKind::{self, *};
-use vulp_compiler::ir::{Attr, Builder, IntPredicate, Type, Value};
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::{Attr, Builder, IntPredicate, Type, Value};
 
 use super::Lowering;
 use super::operators::{for_kind, lanewise, negated, reduced};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use naga::valid::GlobalUse;
 use naga::{AddressSpace, GlobalVariable, Handle, Statement, StorageAccess};
-use vulp_compiler::ir::{Attr, IntPredicate, OpKind, Type, Value};
+use vulp_ir::{Attr, IntPredicate, OpKind, Type, Value};
 
 use super::Lowering;
 use super::memory::{Memory, Unit, element};

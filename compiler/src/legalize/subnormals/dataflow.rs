@@ -3,10 +3,10 @@
 //! Both rest on sums and products having no guards: a device that flushes gives none from them, and takes none in.
 
 use rustc_hash::FxHashSet;
+use vulp_ir::OpKind::*;
+use vulp_ir::{Function, Op, Type, Value};
 
 use super::computed_in;
-use crate::ir::OpKind::*;
-use crate::ir::{Function, Op, Type, Value};
 use crate::legalize::opaque::hidden_bits;
 
 pub(super) struct Dataflow<'a> {

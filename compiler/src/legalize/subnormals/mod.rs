@@ -7,14 +7,15 @@ mod dataflow;
 mod order;
 mod strict;
 
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::Type::{F32, F64};
+use vulp_ir::{Attr, Builder, Flags, Function, Op, Result, Type, Value, Values, expand};
+
 use self::dataflow::{Dataflow, ends_exact_function};
 pub(crate) use self::strict::keep_subnormals;
 use super::{derived, is_inexact_on};
-use crate::ir::OpKind::{self, *};
-use crate::ir::Type::{F32, F64};
-use crate::ir::{Attr, Builder, Flags, Function, Op, Type, Value, Values, expand};
 use crate::passes::call_routine;
-use crate::{MathLibrary, Result, Routine, Target};
+use crate::{MathLibrary, Routine, Target};
 
 /// Guards the ops that a flushed subnormal could make wrong. An op with `afn`, as under fast-math, is left as it is.
 pub(crate) fn guard_subnormals(

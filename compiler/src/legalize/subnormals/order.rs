@@ -4,8 +4,8 @@
 
 use std::cmp::Ordering;
 
-use crate::ir::OpKind::{self, *};
-use crate::ir::{Attr, Builder, FloatPredicate, IntPredicate, Value};
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::{Attr, Builder, FloatPredicate, IntPredicate, Value};
 
 pub(super) fn compare(b: &mut Builder, predicate: FloatPredicate, x: Value, y: Value) -> Value {
     // A test that holds for NaN is the opposite of one that does not.

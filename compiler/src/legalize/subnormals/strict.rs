@@ -3,12 +3,13 @@
 //!
 //! f64 has over twice the precision, so rounding a sum, product, quotient or root twice does no harm.
 
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::Type::{F32, F64};
+use vulp_ir::{Builder, Function, Result, Type, Value, Values, expand};
+
 use super::change_sign;
-use crate::ir::OpKind::{self, *};
-use crate::ir::Type::{F32, F64};
-use crate::ir::{Builder, Function, Type, Value, Values, expand};
 use crate::passes::call_routine;
-use crate::{MathLibrary, Result, Routine, Target};
+use crate::{MathLibrary, Routine, Target};
 
 pub(crate) fn keep_subnormals(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
     let convert = |b: &mut Builder, kind: OpKind, x: Value, to: Type| {

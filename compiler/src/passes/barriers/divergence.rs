@@ -1,8 +1,7 @@
 //! Finds the branches and loops around barriers whose conditions may differ within a workgroup.
 
 use rustc_hash::FxHashSet;
-
-use crate::ir::{Form, Function, Op, OpKind, Region, Value};
+use vulp_ir::{Form, Function, Op, OpKind, Region, Value};
 
 pub(super) struct Divergence<'a> {
     kernel: &'a Function,

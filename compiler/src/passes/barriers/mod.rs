@@ -10,18 +10,19 @@
 mod divergence;
 mod vote;
 
+use vulp_ir::passes::dce;
+use vulp_ir::{
+    Attr, Builder, Copier, Function, IntPredicate, Op, OpKind, Region, Result, Rewrite, Type, Value, Values, rewrite,
+};
+
 use self::divergence::Divergence;
 use self::vote::Ballot;
-use super::dce;
-use crate::ir::{
-    Attr, Builder, Copier, Function, IntPredicate, Op, OpKind, Region, Rewrite, Type, Value, Values, rewrite,
-};
-use crate::{Result, Target};
+use crate::Target;
 
 const MISSED: &str = "only some invocations of a workgroup reach this barrier";
 
 /// `None` if there is nothing to change.
-pub fn converge_barriers(kernel: &Function, target: &Target) -> Result<Option<Function>> {
+pub(crate) fn converge_barriers(kernel: &Function, target: &Target) -> Result<Option<Function>> {
     let Some(divergence) = Divergence::of(kernel) else {
         return kernel.contains(OpKind::Returned).then(|| rewrite(kernel, &mut DropReturns)).transpose();
     };

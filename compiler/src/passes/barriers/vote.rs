@@ -3,8 +3,9 @@
 //! Those that do flip a bit of one element of the workgroup's memory, and all then look whether it has changed. Nothing has to
 //! be cleared, which matters because an invocation that has failed stores nothing: a vote left standing would never end a loop.
 
-use crate::ir::{Attr, Builder, Function, IntPredicate, Op, OpKind, Region, Type, Value, Values};
-use crate::{Result, Target};
+use vulp_ir::{Attr, Builder, Function, IntPredicate, Op, OpKind, Region, Result, Type, Value, Values};
+
+use crate::Target;
 
 /// A word, and the padding that it may cause.
 const OWN_BYTES: u64 = 8;

@@ -1,0 +1,57 @@
+//! vulp's IR: typed SSA with regions for control flow. Ops and their text are MLIR's wherever MLIR has them.
+//!
+//! With it come [the interpreter](eval), which says what each op means, and [the passes](passes) that need no device.
+//!
+//! This crate is a part of `vulp` and has no stable interface of its own.
+
+mod atomics;
+mod builder;
+mod dependence;
+mod elementwise;
+mod error;
+pub mod eval;
+mod flags;
+mod float_format;
+mod flow;
+mod function;
+mod generic;
+mod linker;
+mod module;
+mod ops;
+pub mod passes;
+mod predicate;
+mod reach;
+mod report;
+mod rewrite;
+mod shader;
+mod shaped;
+mod types;
+mod verify;
+
+pub use atomics::{from_words, to_words, update_by_swapping, update_words};
+pub use builder::{Builder, Scope};
+pub use elementwise::elementwise_kernel;
+pub use error::{Error, ErrorKind, Result};
+pub use flags::{Flags, Notes};
+pub use float_format::{FloatFormat, Rounding, Specials};
+pub use flow::{Flow, Label, Variable};
+pub use function::{Attr, Function, Op, OpId, Region, RegionNotes, Span, Table, Value, Values};
+pub use generic::{Attribute, Block, Dictionary, Foreign, Name, Operation};
+pub use linker::{Linker, needs_library};
+pub use module::{Definer, FunctionId, Header, Module};
+pub use ops::{Cast, Class, Form, OpKind};
+pub use predicate::{FloatPredicate, IntPredicate};
+pub use reach::Reach;
+pub use report::{Caption, MAX_REPORTED, Notation, Report, describe, failed_at};
+pub use rewrite::{Copier, Keep, Rewrite, expand, rewrite};
+pub use shader::{Resource, Shader};
+pub use shaped::{Container, Shaped, Signature, Size, list};
+pub use types::{Element, Type};
+pub use verify::{verify, verify_kernel};
+
+/// The deepest that regions may nest, after inlining. It bounds the recursion of every pass, and leaves a
+/// margin below 80, past which lavapipe silently computes the wrong thing.
+pub const MAX_DEPTH: usize = 64;
+
+/// The most ops that one function may have, after inlining.
+pub const MAX_OPS: usize = 1_000_000;

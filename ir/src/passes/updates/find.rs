@@ -1,0 +1,233 @@
+//! Finds the stores that are updates: they store what was loaded from the same element, combined with other values.
+
+use rustc_hash::FxHashMap;
+
+use super::polynomial::{Polynomial, Polynomials};
+use crate::OpKind::{self, *};
+use crate::{Form, Function, Op, Region, Type, Value};
+
+/// Unpacking, combining and packing take no more than this.
+const MAX_STEPS: usize = 8;
+
+pub(super) struct Update<'a> {
+    /// One, or those of the low and the high word of a 64-bit scalar in a buffer of words.
+    pub stores: Vec<&'a Op>,
+    /// From the old value to the new. Either all are sums and differences, or all but at most one are conversions.
+    pub steps: Vec<Step<'a>>,
+    /// The conditions of the branches around it, and which way each went.
+    pub guards: Vec<(Value, bool)>,
+    /// How many barriers come before it, unless it is in a loop.
+    pub phase: Option<usize>,
+}
+
+pub(super) struct Step<'a> {
+    pub op: &'a Op,
+    /// What the op combines the element with, unless it is a conversion.
+    pub other: Option<Value>,
+}
+
+impl Update<'_> {
+    pub(super) fn memref(&self) -> Value {
+        self.stores[0].operands[1]
+    }
+
+    pub(super) fn index(&self) -> Value {
+        self.stores[0].operands[2]
+    }
+
+    /// The first op that changes the element, and its other operand. `None` if the element is stored as it was.
+    pub(super) fn combination(&self) -> Option<(OpKind, Value)> {
+        self.steps.iter().find_map(|step| Some((step.op.kind, step.other?)))
+    }
+}
+
+pub(super) fn find_updates<'a>(kernel: &'a Function, polynomials: &Polynomials) -> Vec<Update<'a>> {
+    let mut finder = Finder {
+        kernel,
+        polynomials,
+        fresh: FxHashMap::default(),
+        guards: Vec::new(),
+        barriers: 0,
+        loop_depth: 0,
+        updates: Vec::new(),
+    };
+    finder.visit(&kernel.body);
+    finder.updates
+}
+
+/// Loads from one memref, by the variable part of the index and then by the constant part.
+type Loads = FxHashMap<Polynomial, FxHashMap<i32, Value>>;
+
+struct Finder<'a, 'p> {
+    kernel: &'a Function,
+    polynomials: &'p Polynomials,
+    /// For each memref, the loads whose elements still hold what was loaded, unless there is a race.
+    fresh: FxHashMap<Value, Loads>,
+    guards: Vec<(Value, bool)>,
+    barriers: usize,
+    loop_depth: usize,
+    updates: Vec<Update<'a>>,
+}
+
+impl<'a> Finder<'a, '_> {
+    fn visit(&mut self, region: &'a Region) {
+        let ops: Vec<&Op> = self.kernel.ops_in(region).collect();
+        for (place, &op) in ops.iter().enumerate() {
+            match op.kind {
+                Load => {
+                    let (base, offset) = self.address(op.operands[1]);
+                    let loads = self.fresh.entry(op.operands[0]).or_default();
+                    loads.entry(base).or_default().insert(offset, op.results[0]);
+                }
+                Store => {
+                    let next = ops[place + 1..].iter().find(|later| !later.kind.is_pure());
+                    let update = next.and_then(|high| self.of_two_words(op, high)).or_else(|| self.of_one_word(op));
+                    self.updates.extend(update);
+                    self.overwrite(op);
+                }
+                AtomicRmw | CompareExchange => self.overwrite(op),
+                Barrier => {
+                    // Others may write after it.
+                    self.fresh.clear();
+                    self.barriers += 1;
+                }
+                If => {
+                    for (arm, holds) in op.regions.iter().zip([true, false]) {
+                        self.guards.push((op.operands[0], holds));
+                        self.visit(arm);
+                        self.guards.pop();
+                    }
+                }
+                For | While => self.visit_loop(op),
+                _ => {}
+            }
+        }
+    }
+
+    fn visit_loop(&mut self, op: &'a Op) {
+        // What it does in one round comes before the loads and stores of the next.
+        for inner in op.regions.iter().flat_map(|region| self.kernel.walk(region)) {
+            match inner.kind {
+                Store | AtomicRmw | CompareExchange => _ = self.fresh.remove(&inner.operands[1]),
+                Barrier => self.fresh.clear(),
+                _ => {}
+            }
+        }
+        self.loop_depth += 1;
+        op.regions.iter().for_each(|region| self.visit(region));
+        self.loop_depth -= 1;
+    }
+
+    fn update(&self, stores: Vec<&'a Op>, steps: Vec<Step<'a>>) -> Update<'a> {
+        Update { stores, steps, guards: self.guards.clone(), phase: (self.loop_depth == 0).then_some(self.barriers) }
+    }
+
+    fn address(&self, index: Value) -> (Polynomial, i32) {
+        self.polynomials.get(index).split_constant()
+    }
+
+    /// Forgets the loads from every element that `write` may reach.
+    fn overwrite(&mut self, write: &Op) {
+        let (base, offset) = self.address(write.operands[2]);
+        let loads = self.fresh.entry(write.operands[1]).or_default();
+        loads.retain(|other, _| *other == base);
+        if let Some(neighbours) = loads.get_mut(&base) {
+            neighbours.remove(&offset);
+        }
+    }
+
+    /// What the element of `store` was loaded as.
+    fn old_value(&self, store: &Op) -> Option<Value> {
+        let (base, offset) = self.address(store.operands[2]);
+        self.fresh.get(&store.operands[1])?.get(&base)?.get(&offset).copied()
+    }
+
+    fn of_one_word(&self, store: &'a Op) -> Option<Update<'a>> {
+        let old = self.old_value(store)?;
+        let Some(steps) = self.steps_to(store.operands[0], &|value| value == old, MAX_STEPS, true) else {
+            return Some(self.update(vec![store], self.sums_to(store.operands[0], old, MAX_STEPS)?));
+        };
+        let update = self.update(vec![store], steps);
+        // Steps that include conversions are repeated in a loop of compare-and-swap, which needs a word.
+        let is_possible = match update.combination() {
+            Some(_) => update.steps.len() == 1 || self.kernel.ty(old) == Type::I32,
+            None => update.steps.is_empty() || self.is_repacked(&update.steps),
+        };
+        is_possible.then_some(update)
+    }
+
+    /// Whether `steps` only take a short integer out of its word and put it back.
+    fn is_repacked(&self, steps: &[Step<'_>]) -> bool {
+        steps.iter().map(|step| step.op.kind).eq([TruncI, ExtUI]) && self.kernel.ty(steps[1].op.results[0]) == Type::I32
+    }
+
+    fn of_two_words(&self, low: &'a Op, high: &'a Op) -> Option<Update<'a>> {
+        let kernel = self.kernel;
+        if high.kind != Store || high.operands[1] != low.operands[1] || kernel.ty(low.operands[0]) != Type::I32 {
+            return None;
+        }
+        let source = |value, kind| kernel.operands_of(value, kind).map(|operands| operands[0]);
+        let shifted_by_a_word = |value, kind| {
+            let operands = kernel.operands_of(value, kind)?;
+            (kernel.constant_bits(operands[1]) == Some(32)).then_some(operands[0])
+        };
+        let new = source(low.operands[0], TruncI)?;
+        if shifted_by_a_word(source(high.operands[0], TruncI)?, ShrUI)? != new {
+            return None;
+        }
+        let old_words = [Some(self.old_value(high)?), Some(self.old_value(low)?)];
+        let is_old = |value| {
+            let Some(&[upper, lower]) = kernel.operands_of(value, OrI) else { return false };
+            let upper = shifted_by_a_word(upper, ShlI).and_then(|wide| source(wide, ExtUI));
+            [upper, source(lower, ExtUI)] == old_words
+        };
+        let steps = self.steps_to(new, &is_old, MAX_STEPS, true)?;
+        let keeps_width = steps.iter().all(|step| step.other.is_some() || step.op.kind == Bitcast);
+        keeps_width.then(|| self.update(vec![low, high], steps))
+    }
+
+    /// At most `budget` sums and differences that make `value` from `old`, as in `y[j] + a - b`.
+    fn sums_to(&self, value: Value, old: Value, budget: usize) -> Option<Vec<Step<'a>>> {
+        if value == old {
+            return Some(Vec::new());
+        }
+        let op = self.kernel.definition(value).filter(|_| budget > 0)?;
+        let through = |own: usize| {
+            let mut steps = self.sums_to(op.operands[own], old, budget - 1)?;
+            steps.push(Step { op, other: Some(op.operands[1 - own]) });
+            Some(steps)
+        };
+        match op.kind {
+            SubI | SubF => through(0),
+            AddI | AddF => through(0).or_else(|| through(1)),
+            _ => None,
+        }
+    }
+
+    /// At most `budget` steps that make `value` from one that `is_old` picks.
+    fn steps_to(
+        &self,
+        value: Value,
+        is_old: &impl Fn(Value) -> bool,
+        budget: usize,
+        may_combine: bool,
+    ) -> Option<Vec<Step<'a>>> {
+        if is_old(value) {
+            return Some(Vec::new());
+        }
+        let op = self.kernel.definition(value).filter(|_| budget > 0)?;
+        let through = |operand: Value, other: Option<Value>| {
+            let mut steps = self.steps_to(operand, is_old, budget - 1, may_combine && other.is_none())?;
+            steps.push(Step { op, other });
+            Some(steps)
+        };
+        match (op.kind, &op.operands[..]) {
+            (kind, &[operand]) if matches!(kind.form(), Form::Convert(_)) => through(operand, None),
+            (SubI | SubF, &[left, right]) if may_combine => through(left, Some(right)),
+            (AddI | AddF | AndI | OrI | XorI, &[left, right]) if may_combine => {
+                through(left, Some(right)).or_else(|| through(right, Some(left)))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Makes `memory[index] += value` atomic where invocations may share the element. The same goes for `-=`, `|=`, `&=` and `^=`.
+//!
+//! It is for Rust kernels, whose authors expect what a loop over the invocations would give. An *update* is a store of what
+//! was just loaded from the same element, combined with another value. Finding those in the IR takes in references, vectors
+//! and users' own operators alike. A kernel with no race computes the same bits afterwards.
+//!
+//! | Module | Answers |
+//! | --- | --- |
+//! | `polynomial` | What an index is, as a sum of products |
+//! | `find` | Which stores are updates |
+//! | `sharing` | Whether invocations share an update's element |
+//! | `strides` | Whether an invocation reaches a neighbour's element |
+//! | `digits` | Which parts of the invocation's id a value is |
+
+mod digits;
+mod find;
+mod polynomial;
+mod sharing;
+mod strides;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::find::{Update, find_updates};
+use self::polynomial::Polynomials;
+use self::sharing::Sharing;
+use super::{cse, dce, simplify_and_unroll};
+use crate::OpKind::{self, *};
+use crate::{
+    Attr, Builder, Copier, Function, Op, Result, Rewrite, Value, Values, rewrite, update_by_swapping, update_words,
+};
+
+/// Gives `kernel` back as it is if no update needs to be atomic.
+pub fn atomic_updates(kernel: Function) -> Result<Function> {
+    let written = kernel.written_memrefs();
+    if !kernel.walk(&kernel.body).any(|op| op.kind == Load && written.contains(&op.operands[0])) {
+        return Ok(kernel);
+    }
+    // A vector's `+=` is a loop over a local array until it is unrolled.
+    let simple = dce(&cse(&simplify_and_unroll(&kernel)?)?)?;
+    let polynomials = Polynomials::of(&simple);
+    let mut updates = find_updates(&simple, &polynomials);
+    let contended = contended_memrefs(&simple, &polynomials, &updates);
+    updates.retain(|update| contended.contains(&update.memref()));
+    if updates.is_empty() {
+        return Ok(kernel);
+    }
+    let mut by_store = FxHashMap::default();
+    for update in &updates {
+        by_store.extend(update.stores.iter().map(|&store| (std::ptr::from_ref(store), update)));
+    }
+    let atomic = rewrite(&simple, &mut MakeAtomic(by_store))?;
+    dce(&atomic)
+}
+
+/// The memrefs whose updates must be atomic. It is all of a memref's or none: in `f[i] += x; f[other[i]] -= x`, the first
+/// element is another invocation's second.
+fn contended_memrefs(kernel: &Function, polynomials: &Polynomials, updates: &[Update<'_>]) -> FxHashSet<Value> {
+    let atomics = kernel.walk(&kernel.body).filter(|op| matches!(op.kind, AtomicRmw | CompareExchange));
+    let mut contended: FxHashSet<Value> = atomics.map(|op| op.operands[1]).collect();
+    let mut by_memref = FxHashMap::<Value, Vec<&Update<'_>>>::default();
+    for update in updates {
+        by_memref.entry(update.memref()).or_default().push(update);
+    }
+    let sharing = Sharing::of(kernel, polynomials);
+    contended
+        .extend(by_memref.iter().filter(|&(&memref, own)| sharing.is_shared(memref, own)).map(|(memref, _)| memref));
+    contended
+}
+
+/// The update that each store belongs to.
+struct MakeAtomic<'a>(FxHashMap<*const Op, &'a Update<'a>>);
+
+impl Rewrite for MakeAtomic<'_> {
+    fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
+        let Some(update) = self.0.get(&std::ptr::from_ref(op)) else { return copier.keep(self, b, op, operands) };
+        // An update of two words is done in the place of its second store.
+        if update.stores.last().is_some_and(|&last| std::ptr::eq(last, op)) {
+            emit(copier, b, update)?;
+        }
+        Ok(Values::new())
+    }
+}
+
+fn emit(copier: &Copier<'_>, b: &mut Builder, update: &Update<'_>) -> Result<()> {
+    let memref = copier.get(update.memref());
+    let index = copier.get(update.index());
+    // Storing an element as it was, as `+= 0` does, would undo another invocation's update.
+    let Some((kind, operand)) = update.combination() else { return Ok(()) };
+    let operand = copier.get(operand);
+    match (&update.stores[..], &update.steps[..]) {
+        ([_, high], _) => {
+            let (kind, operand) = without_subtraction(b, kind, operand);
+            update_words(b, kind, operand, memref, [index, copier.get(high.operands[2])])
+        }
+        (_, steps) if steps.iter().all(|step| step.other.is_some()) => {
+            for (kind, operand) in steps.iter().filter_map(|step| Some((step.op.kind, step.other?))) {
+                let (kind, operand) = without_subtraction(b, kind, copier.get(operand));
+                b.single(AtomicRmw, &[operand, memref, index], Attr::Combine(Some(kind)), b.ty(operand));
+            }
+            Ok(())
+        }
+        // The word holds a short type, or a float in a struct of mixed types.
+        (_, steps) => {
+            let repeat_steps = |b: &mut Builder, old| {
+                let mut value = old;
+                for step in steps {
+                    let operands = [value, operand];
+                    let ty = copier.source.ty(step.op.results[0]);
+                    value = b.single(step.op.kind, &operands[..step.op.operands.len()], step.op.attr.clone(), ty);
+                }
+                value
+            };
+            update_by_swapping(b, memref, index, repeat_steps).map(drop)
+        }
+    }
+}
+
+/// Atomics only add. Adding the negation gives the same bits.
+fn without_subtraction(b: &mut Builder, kind: OpKind, operand: Value) -> (OpKind, Value) {
+    match kind {
+        SubF => (AddF, b.apply(NegF, &[operand])),
+        SubI => {
+            let zero = b.constant(b.ty(operand), 0);
+            (AddI, b.apply(SubI, &[zero, operand]))
+        }
+        _ => (kind, operand),
+    }
+}

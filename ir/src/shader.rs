@@ -1,0 +1,21 @@
+//! What the front end of a shading language hands over.
+
+use crate::{Function, Type};
+
+/// A compute shader whose values are scalars and whose accesses are checked.
+pub struct Shader {
+    /// Its parameters are a buffer for each of `resources`, and then three `i32`s that count the workgroups. Its `gpu` ids
+    /// and sizes give `i32`s.
+    pub kernel: Function,
+    pub resources: Vec<Resource>,
+    pub group_size: [u64; 3],
+}
+
+/// A shader's buffer. It takes an array of any shape that is long enough.
+#[derive(Clone, Debug)]
+pub struct Resource {
+    /// Its name and type, as the shader has them.
+    pub declaration: String,
+    pub element: Type,
+    pub min_length: u64,
+}

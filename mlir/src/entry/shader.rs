@@ -1,0 +1,39 @@
+//! Entries from a shading language, whose front end has already made scalars of their values and checked their accesses.
+
+use vulp_ir::{Attr, Container, Form, Function, OpKind, Resource, Result, Shader, Shaped, Size, Type, expand};
+
+use super::grid::along_axis;
+use super::{Entry, Slot, Variant};
+
+impl Entry {
+    pub fn of_shader(Shader { kernel, resources, group_size }: Shader) -> Self {
+        let slot = |(resource, &buffer): (Resource, _)| Slot {
+            ty: Shaped::new(Container::MemRef, &[Size::Dynamic], resource.element).into(),
+            container: Some(Container::MemRef),
+            element: resource.element,
+            shape: vec![None],
+            is_written: kernel.may_write(buffer),
+            resource: Some(resource),
+            family: 0,
+        };
+        Self {
+            parameters: resources.into_iter().zip(&kernel.body.arguments).map(slot).collect(),
+            results: Vec::new(),
+            is_kernel: true,
+            has_barrier: kernel.contains(OpKind::Barrier),
+            has_tensors: false,
+            shader_group: Some(group_size),
+            function: kernel,
+        }
+    }
+}
+
+pub(super) fn kernel(entry: &Entry, variant: &Variant) -> Result<Function> {
+    expand(&entry.function, |b, op, _, ty| {
+        let (Form::Axis, &Attr::Axis(axis)) = (op.kind.form(), &op.attr) else { return Ok(None) };
+        let groups = [0, 1, 2].map(|axis| b.body.arguments[entry.parameters.len() + axis]);
+        let id = b.single(OpKind::GlobalId, &[], Attr::None, Type::I64);
+        let number = along_axis(b, op.kind, axis, variant, id, groups);
+        Ok(Some(b.resize(number, ty, false)))
+    })
+}

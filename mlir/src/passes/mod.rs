@@ -1,0 +1,188 @@
+//! The passes that users can ask for, with the names and options that `mlir-opt` has for them.
+
+mod expand_ops;
+mod extend_to_supported_types;
+mod patterns;
+mod polynomial_approximation;
+mod sincos_fusion;
+
+use vulp_ir::passes::{Aim, cse, dce, inline_module, sweep};
+use vulp_ir::{Function, Linker, Module, OpKind, Result, Type, list};
+
+use self::expand_ops::{EXPANDED, expand_ops};
+use self::extend_to_supported_types::extend_to_supported_types;
+pub use self::patterns::contract;
+use self::patterns::{ALGEBRAIC_SIMPLIFICATION, UPLIFT_TO_FMA};
+use self::polynomial_approximation::polynomial_approximation;
+use self::sincos_fusion::sincos_fusion;
+use crate::pdl;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Pass {
+    Canonicalize { sweeps: usize },
+    Cse,
+    Inline { threshold: Option<usize>, afterwards: Vec<Pass> },
+    IntRangeOptimizations,
+    UpliftToFma,
+    ExtendToSupportedTypes { target: Type, extra: Vec<Type> },
+    ExpandOps(Vec<OpKind>),
+    SincosFusion,
+    AlgebraicSimplification,
+    PolynomialApproximation,
+    ConvertPdl,
+}
+
+const SWEEPS: usize = 10;
+
+/// Splits at each `separator` that no bracket encloses.
+fn split_outside(text: &str, separator: char) -> impl Iterator<Item = &str> {
+    let mut depth = 0;
+    let splits = move |c: char| {
+        depth += i32::from("({".contains(c)) - i32::from(")}".contains(c));
+        c == separator && depth == 0
+    };
+    text.split(splits).map(str::trim).filter(|part| !part.is_empty())
+}
+
+fn unwrapped(value: &str) -> &str {
+    let inside = |[open, close]: [char; 2]| value.strip_prefix(open)?.strip_suffix(close);
+    [['{', '}'], ['"', '"'], ['\'', '\'']].into_iter().find_map(inside).unwrap_or(value)
+}
+
+impl Pass {
+    pub const NAMES: [&str; 11] = [
+        "canonicalize",
+        "cse",
+        "inline",
+        "int-range-optimizations",
+        "math-uplift-to-fma",
+        "math-extend-to-supported-types",
+        "math-expand-ops",
+        "math-sincos-fusion",
+        "math-algebraic-simplification",
+        "math-polynomial-approximation",
+        "convert-pdl-to-pdl-interp",
+    ];
+
+    /// `options` are as in `target-type=f64 extra-types=f16,bf16`.
+    pub fn new(name: &str, options: &str) -> Result<Self, String> {
+        let mut pass = match name {
+            "canonicalize" => Self::Canonicalize { sweeps: SWEEPS },
+            "cse" => Self::Cse,
+            "inline" => Self::Inline { threshold: None, afterwards: vec![Self::Canonicalize { sweeps: SWEEPS }] },
+            "int-range-optimizations" => Self::IntRangeOptimizations,
+            "math-uplift-to-fma" => Self::UpliftToFma,
+            "math-extend-to-supported-types" => Self::ExtendToSupportedTypes { target: Type::F32, extra: Vec::new() },
+            "math-expand-ops" => Self::ExpandOps(EXPANDED.into()),
+            "math-sincos-fusion" => Self::SincosFusion,
+            "math-algebraic-simplification" | "test-math-algebraic-simplification" => Self::AlgebraicSimplification,
+            "math-polynomial-approximation" | "test-math-polynomial-approximation" => Self::PolynomialApproximation,
+            "convert-pdl-to-pdl-interp" => Self::ConvertPdl,
+            _ => return Err(format!("there is no pass `{name}`. There are: {}", list(Self::NAMES))),
+        };
+        for option in split_outside(unwrapped(options), ' ') {
+            let (key, value) = option.split_once('=').unwrap_or((option, "true"));
+            pass.set(key, unwrapped(value)).map_err(|problem| format!("`{option}` for `{name}`: {problem}"))?;
+        }
+        Ok(pass)
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+        let count = || {
+            value.parse::<i64>().map(|count| usize::try_from(count).ok()).map_err(|_| "expected a number".to_owned())
+        };
+        let float = |name: &str| {
+            Type::from_name(name).filter(|ty| ty.is_float()).ok_or_else(|| format!("`{name}` is not a float type"))
+        };
+        let one_of = |words: &[&str]| {
+            words.contains(&value).then_some(()).ok_or_else(|| format!("expected one of {}", list(words)))
+        };
+        match (self, key) {
+            (Self::Canonicalize { sweeps }, "max-iterations") => *sweeps = count()?.unwrap_or(usize::MAX),
+            // These choose how MLIR gets to the result, which is the same here either way.
+            (Self::Canonicalize { .. }, "top-down" | "test-convergence") => one_of(&["true", "false", "1", "0"])?,
+            (Self::Canonicalize { .. }, "region-simplify") => one_of(&["disabled", "normal", "aggressive"])?,
+            (Self::Inline { .. }, "max-iterations") => _ = count()?,
+            (Self::Inline { threshold, .. }, "inlining-threshold") => *threshold = count()?,
+            (Self::Inline { afterwards, .. }, "default-pipeline") if !value.contains("inline") => {
+                *afterwards = Self::pipeline(value)?
+            }
+            (Self::ExtendToSupportedTypes { target, .. }, "target-type") => *target = float(value)?,
+            (Self::ExtendToSupportedTypes { extra, .. }, "extra-types") => {
+                extra.extend(split_outside(value, ',').map(float).collect::<Result<Vec<_>, _>>()?)
+            }
+            (Self::ExpandOps(_), "ops") if value.is_empty() => {}
+            (Self::ExpandOps(ops), "ops") => {
+                let short = |kind: OpKind| kind.name().trim_start_matches("math.");
+                let find = |name: &str| {
+                    let known = EXPANDED.into_iter().find(|&kind| short(kind) == name || kind.name() == name);
+                    known.ok_or_else(|| format!("`{name}` is not one of {}", list(EXPANDED.map(short))))
+                };
+                *ops = split_outside(value, ',').map(find).collect::<Result<_, _>>()?;
+            }
+            _ => return Err("vulp's pass has no such option".to_owned()),
+        }
+        Ok(())
+    }
+
+    /// The passes of a pipeline such as `builtin.module(func.func(cse, canonicalize{max-iterations=2}))`. Each runs on
+    /// every function, whichever op it is nested under.
+    pub fn pipeline(text: &str) -> Result<Vec<Self>, String> {
+        let (mut pending, mut passes) = (vec![text], Vec::new());
+        while let Some(text) = pending.pop() {
+            let parts: Vec<_> = split_outside(text, ',').collect();
+            let [item] = parts[..] else {
+                pending.extend(parts.into_iter().rev());
+                continue;
+            };
+            let (name, rest) = item.split_at(item.find(['(', '{']).unwrap_or(item.len()));
+            match rest.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
+                Some(inner)
+                    if ["any", "builtin.module", "func.func", "gpu.module", "gpu.func"].contains(&name.trim()) =>
+                {
+                    pending.push(inner)
+                }
+                _ => passes.push(Self::new(name.trim(), rest)?),
+            }
+        }
+        Ok(passes)
+    }
+
+    pub fn run(&self, module: &Module, library: &dyn Linker) -> Result<Module> {
+        // As in MLIR, a pass drops the ops that it leaves unused.
+        let each = |pass: &dyn Fn(&Function) -> Result<Function>| module.map(|function| dce(&pass(function)?));
+        match self {
+            Self::Canonicalize { sweeps } => {
+                module.map(|function| to_fixed_point(function, Aim::Canonical, *sweeps, library))
+            }
+            Self::Cse => each(&cse),
+            Self::Inline { threshold, afterwards } => afterwards
+                .iter()
+                .try_fold(inline_module(module, *threshold)?, |module, pass| pass.run(&module, library)),
+            Self::IntRangeOptimizations => {
+                module.map(|function| to_fixed_point(function, Aim::Ranges, SWEEPS, library))
+            }
+            Self::UpliftToFma => UPLIFT_TO_FMA.apply(module, &mut |_| ()),
+            Self::ExtendToSupportedTypes { target, extra } => {
+                module.map(|function| extend_to_supported_types(function, *target, extra))
+            }
+            Self::ExpandOps(ops) => each(&|function| expand_ops(function, ops)),
+            Self::SincosFusion => each(&sincos_fusion),
+            Self::AlgebraicSimplification => ALGEBRAIC_SIMPLIFICATION.apply(module, &mut |_| ()),
+            Self::PolynomialApproximation => each(&|function| polynomial_approximation(function, library)),
+            Self::ConvertPdl => pdl::convert(module),
+        }
+    }
+}
+
+fn to_fixed_point(function: &Function, aim: Aim, sweeps: usize, library: &dyn Linker) -> Result<Function> {
+    let mut function = function.clone();
+    for round in 0..sweeps {
+        let before = function.op_count();
+        function = dce(&sweep(&function, aim, Some(library))?)?;
+        if round > 0 && function.op_count() >= before {
+            break;
+        }
+    }
+    Ok(function)
+}

@@ -1,0 +1,131 @@
+//! Makes a kernel fail where an op is undefined or breaks the promise of its flags, or else where one rounds.
+
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::{Builder, Flags, FloatPredicate, Function, IntPredicate, Result, Type, Value, expand};
+
+pub(super) fn assert_no_poison(kernel: &Function) -> Result<Function> {
+    expand(kernel, |b, op, operands, ty| {
+        let flags = op.notes.flags;
+        let mut promises = Vec::from_iter(is_defined(b, op.kind, operands));
+        if flags == Flags::NONE && promises.is_empty() {
+            return Ok(None);
+        }
+        let result = b.single(op.kind, operands, op.attr.clone(), ty);
+        for &value in operands.iter().chain([&result]) {
+            for (_, test) in
+                [(Flags::NNAN, IsNan), (Flags::NINF, IsInf)].into_iter().filter(|(flag, _)| flags.has(*flag))
+            {
+                let fails = b.ty(value).is_float().then(|| b.apply(test, &[value]));
+                promises.extend(fails.map(|fails| b.not(fails)));
+            }
+        }
+        for (_, signed) in [(Flags::NSW, true), (Flags::NUW, false)].into_iter().filter(|(flag, _)| flags.has(*flag)) {
+            promises.push(does_not_wrap(b, op.kind, operands, result, signed));
+        }
+        if flags.has(Flags::EXACT) {
+            let back = b.apply(if matches!(op.kind, DivSI | DivUI) { MulI } else { ShlI }, &[result, operands[1]]);
+            promises.push(b.cmpi(IntPredicate::Eq, back, operands[0]));
+        }
+        promises.into_iter().for_each(|holds| b.assert(holds, "poison"));
+        Ok(Some(result))
+    })
+}
+
+/// `None` for an op that MLIR defines on all integers.
+fn is_defined(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Option<Value> {
+    use IntPredicate::*;
+    let &[x, y] = operands else { return None };
+    let either = |b: &mut Builder, tests: [(IntPredicate, Value, u64); 2]| {
+        let holds = tests.map(|(predicate, value, bits)| b.cmpi_constant(predicate, value, bits));
+        b.apply(OrI, &holds)
+    };
+    Some(match kind {
+        DivUI | RemUI | CeilDivUI | RemSI => b.cmpi_constant(Ne, y, 0),
+        DivSI | CeilDivSI | FloorDivSI => {
+            let holds = [b.cmpi_constant(Ne, y, 0), either(b, [(Ne, x, b.ty(x).sign_bit()), (Ne, y, u64::MAX)])];
+            b.apply(AndI, &holds)
+        }
+        ShlI | ShrSI | ShrUI => b.cmpi_constant(Ult, y, b.ty(x).bits().into()),
+        IPowI => either(b, [(Ne, x, 0), (Sge, y, 0)]),
+        _ => return None,
+    })
+}
+
+/// It also fails where it cannot tell, as after `sin` or close to underflow.
+pub(super) fn assert_no_rounding(kernel: &Function) -> Result<Function> {
+    expand(kernel, |b, op, operands, ty| {
+        if !ty.is_float() || !op.kind.is_lanewise() {
+            return Ok(None);
+        }
+        let result = b.single(op.kind, operands, op.attr.clone(), ty);
+        match (op.kind, operands) {
+            (AddF | SubF | MulF | DivF, &[x, y]) => assert_exact(b, op.kind, x, y),
+            (Fma, &[x, y, z]) => {
+                let product = b.apply(MulF, &[x, y]);
+                assert_exact(b, MulF, x, y);
+                assert_exact(b, AddF, product, z);
+            }
+            (kind, _) if kind.is_inexact() || matches!(kind, Sqrt | Rsqrt | FPowI | TruncF | SIToFP | UIToFP) => {
+                let never = b.constant(Type::I1, 0);
+                b.assert(never, "rounded");
+            }
+            _ => {}
+        }
+        Ok(Some(result))
+    })
+}
+
+fn assert_exact(b: &mut Builder, kind: OpKind, x: Value, y: Value) {
+    let (ty, result) = (b.ty(x), b.apply(kind, &[x, y]));
+    let tests = match kind {
+        AddF | SubF => {
+            let (sum, one, other) = if kind == AddF { (result, x, y) } else { (x, result, y) };
+            let gives_back = |(taken, left): (Value, Value)| {
+                let rest = b.apply(SubF, &[sum, taken]);
+                b.cmpf(FloatPredicate::OEQ, rest, left)
+            };
+            [(one, other), (other, one)].map(gives_back)
+        }
+        _ => {
+            let (product, factor) = if kind == MulF { (result, x) } else { (x, result) };
+            let (negated, size) = (b.apply(NegF, &[product]), b.apply(AbsF, &[product]));
+            let residual = b.apply(Fma, &[factor, y, negated]);
+            // Below this, the residual itself may underflow.
+            let least = ty.smallest_normal() * 2.0 / ty.epsilon();
+            [b.cmpf_constant(FloatPredicate::OEQ, residual, 0.0), b.cmpf_constant(FloatPredicate::OGE, size, least)]
+        }
+    };
+    let mut holds = b.apply(AndI, &tests);
+    for operand in [x, y] {
+        let is_finite = b.apply(IsFinite, &[operand]);
+        for is_special in [b.not(is_finite), b.cmpf_constant(FloatPredicate::OEQ, operand, 0.0)] {
+            holds = b.apply(OrI, &[holds, is_special]);
+        }
+    }
+    b.assert(holds, "rounded");
+}
+
+fn does_not_wrap(b: &mut Builder, kind: OpKind, operands: &[Value], result: Value, signed: bool) -> Value {
+    use IntPredicate::*;
+    let (x, y) = (operands[0], operands[operands.len() - 1]);
+    let back = match kind {
+        TruncI => b.resize(result, b.ty(x), signed),
+        ShlI => b.apply(if signed { ShrSI } else { ShrUI }, &[result, y]),
+        MulI => {
+            let quotient = b.apply(if signed { DivSI } else { DivUI }, &[result, y]);
+            // Dividing does not show that the smallest integer times −1 has wrapped, nor anything of a product by 0.
+            let ends = [b.cmpi_constant(Eq, x, b.ty(x).sign_bit()), b.cmpi_constant(Eq, y, u64::MAX)];
+            let (negates_smallest, is_zero) = (b.apply(AndI, &ends), b.cmpi_constant(Eq, y, 0));
+            let quotient = if signed { b.select(negates_smallest, y, quotient) } else { quotient };
+            b.select(is_zero, x, quotient)
+        }
+        _ => {
+            // The result must lie on the side of `x` that `y` points to.
+            let (from, to) = if kind == AddI { (x, result) } else { (result, x) };
+            let has_risen = b.cmpi(if signed { Sle } else { Ule }, from, to);
+            let should_rise = b.cmpi_constant(if signed { Sge } else { Uge }, y, 0);
+            return b.cmpi(Eq, has_risen, should_rise);
+        }
+    };
+    b.cmpi(Eq, back, x)
+}

@@ -1,0 +1,51 @@
+//! MLIR's `cf.assert` has one operand, so the values that an assertion reports are written in an op just before it:
+//!
+//! ```text
+//! "vulp.report"(%inside, %index, %length) {vulp.captions = "index:u length:u"} : (i1, i64, i32) -> ()
+//! cf.assert %inside, "index out of bounds"
+//! ```
+
+use std::sync::Arc;
+
+use vulp_ir::{Attr, Attribute, Caption, MAX_REPORTED, OpKind, Operation, Report};
+
+const REPORT: &str = "vulp.report";
+pub(super) const CAPTIONS: &str = "vulp.captions";
+
+/// Moves the values of an exported op, if it has any, to the op that goes before it.
+pub(super) fn split(assertion: &mut Operation, attr: &Attr) -> Option<Operation> {
+    let Attr::Report(report) = attr else { return None };
+    let (operands, span) = (assertion.operands.clone(), assertion.span.clone());
+    let mut values = Operation { name: REPORT.to_owned(), operands, span, ..Operation::default() };
+    let captions: Vec<_> = report.captions.iter().map(Caption::to_string).collect();
+    values.attributes.set(CAPTIONS, Attribute::String(captions.join(" ").into()));
+    assertion.operands.truncate(1);
+    Some(values)
+}
+
+/// Gives each assertion its values back. Those whose assertion a rule or a pass has removed are dropped.
+pub(super) fn join(mut operations: Vec<Operation>) -> Vec<Operation> {
+    let mut pending: Option<Operation> = None;
+    operations.retain_mut(|operation| {
+        if operation.name == REPORT && operation.results.is_empty() && operation.regions.is_empty() {
+            pending = Some(std::mem::take(operation));
+            return false;
+        }
+        if let Some(mut values) = pending.take()
+            && operation.name == OpKind::Assert.name()
+            && matches!((&operation.operands[..], &values.operands[..]), ([own], [other, ..]) if own.id == other.id)
+            && let Some(captions) = values.attributes.take(CAPTIONS)
+        {
+            operation.operands = values.operands;
+            operation.attributes.set(CAPTIONS, captions);
+        }
+        true
+    });
+    operations
+}
+
+pub(super) fn read(cause: Arc<str>, captions: &Attribute) -> Option<Attr> {
+    let Attribute::String(captions) = captions else { return None };
+    let captions: Vec<_> = captions.split_whitespace().map(Caption::parse).collect::<Option<_>>()?;
+    (captions.len() <= MAX_REPORTED).then(|| Attr::Report(Arc::new(Report { cause, captions })))
+}

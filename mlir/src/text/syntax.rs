@@ -1,0 +1,221 @@
+//! The custom form of each op that has no regions. The parser and the printer both follow it.
+
+use vulp_ir::{Class, Definer, Flags, Form, OpKind, Signature, Type};
+
+use super::enumerations::{ATOMIC, AXIS, Enumeration, FLOAT_PREDICATE, INDEX_PREDICATE, INT_PREDICATE, REDUCTION};
+use super::handles;
+
+#[derive(Clone, Copy)]
+pub(super) enum Piece {
+    Text(&'static str),
+    Operand,
+    /// The rest of the operands, which may be none.
+    Operands,
+    /// The same, and then `: types` if there are any. They are the parameters of `T`.
+    TypedOperands,
+    Keyword(&'static Enumeration),
+    /// An optional rounding mode.
+    Rounding,
+    /// Whichever of these flags the op has.
+    Flags(Flags),
+    /// The attributes that no other piece shows.
+    Attributes,
+    /// The attribute of this name.
+    Attribute(&'static str),
+    /// The attribute `value`, whose type is `T`.
+    Constant,
+    /// An `index` attribute of this name, without its type.
+    Index(&'static str),
+    /// An optional `upper_bound 8`.
+    UpperBound,
+    /// `[1, %i]`, in a vector.
+    Position,
+    /// The optional `[%symbols]` of an allocation.
+    Symbols,
+    T,
+    U,
+    V,
+    /// `U, T`, or only `T` if `U` is `i1`.
+    SelectTypes,
+}
+
+/// The types of the operands and results are a letter each.
+///
+/// | Letter | Type |
+/// | --- | --- |
+/// | `T`, `U`, `V` | As written |
+/// | `E`, `B` | The element of `T`; `i1` in the shape of `T` |
+/// | `P`, `R` | All the parameters of `T`; all its results |
+/// | `I`, `1` | `index`; `i1` |
+/// | `*` | The letter before it stands for any number |
+pub(super) struct Syntax {
+    pub pieces: Vec<Piece>,
+    pub operands: &'static str,
+    pub results: &'static str,
+}
+
+/// Whether `name` has regions, and so a custom form that is written out by hand.
+pub(super) fn is_structured(name: &str) -> bool {
+    let has_regions = |kind: OpKind| matches!(kind.form(), Form::If | Form::For | Form::While | Form::Switch);
+    Definer::ALL.iter().any(|definer| definer.name() == name) || OpKind::from_name(name).is_some_and(has_regions)
+}
+
+/// Whether vulp knows which attributes of `name` are its properties.
+pub(super) fn is_known(name: &str) -> bool {
+    is_structured(name) || name == GLOBAL || Syntax::of(name).is_some() || handles::Form::of(name).is_some()
+}
+
+/// Whether the regions of `name` see no value from outside it.
+pub(super) fn is_isolated(name: &str) -> bool {
+    Definer::ALL.iter().any(|definer| definer.name() == name) || matches!(name, "pdl.pattern" | "pdl_interp.func")
+}
+
+/// The types of the results of the op `name`, if its operands and its `value` settle them.
+pub(crate) fn inferred_results(name: &str, operands: &[Type], value: Option<Type>) -> Option<Vec<Type>> {
+    let syntax = Syntax::of(name)?;
+    let find = |letter: char| syntax.operands.find(letter).and_then(|place| operands.get(place).copied());
+    let is_constant = syntax.pieces.iter().any(|piece| matches!(piece, Piece::Constant));
+    let known = [find('T').or(value.filter(|_| is_constant)), find('U'), None];
+    let is_settled = |letter: char| match letter {
+        'T' | 'B' | 'E' => known[0].is_some(),
+        'U' => known[1].is_some(),
+        _ => "I1".contains(letter),
+    };
+    let types = syntax.results.chars().all(is_settled).then(|| known.map(|ty| ty.unwrap_or(Type::I1)))?;
+    Some(syntax.types(types, operands.len())?.results)
+}
+
+pub(super) const GLOBAL: &str = "memref.global";
+
+impl Syntax {
+    pub(super) fn of(name: &str) -> Option<Self> {
+        use Piece::*;
+        const COMMA: Piece = Text(",");
+        const COLON: Piece = Text(":");
+        let syntax = |pieces: &[Piece], operands, results| Some(Self { pieces: pieces.into(), operands, results });
+        let fast = Flags(vulp_ir::Flags::FAST);
+        let (round, square) = ([Text("("), Operands, Text(")")], [Text("["), Operands, Text("]")]);
+
+        let Some(kind) = OpKind::from_name(name).filter(|_| !name.starts_with("vulp.")) else {
+            // Terminators, and ops that vulp only reads and prints.
+            return match name {
+                "func.return" | "gpu.return" | "scf.yield" => syntax(&[Attributes, TypedOperands], "P", ""),
+                "scf.condition" => syntax(&[Text("("), Operand, Text(")"), Attributes, TypedOperands], "1P", ""),
+                "func.constant" => syntax(&[Attributes, Attribute("value"), COLON, T], "", "T"),
+                "func.call_indirect" => syntax(&[&[Operand], &round[..], &[Attributes, COLON, T]].concat(), "TP", "R"),
+                "arith.scaling_extf" | "arith.scaling_truncf" => syntax(
+                    &[Operand, COMMA, Operand, Rounding, fast, Attributes, COLON, T, COMMA, U, Text("to"), V],
+                    "TU",
+                    "V",
+                ),
+                "gpu.cluster_id" | "gpu.cluster_dim" | "gpu.cluster_block_id" | "gpu.cluster_dim_blocks" => {
+                    Self::of(OpKind::ThreadId.name())
+                }
+                "gpu.lane_id" => syntax(&[UpperBound, Attributes], "", "I"),
+                "gpu.subgroup_id" | "gpu.num_subgroups" | "gpu.subgroup_size" => {
+                    syntax(&[UpperBound, Attributes, COLON, T], "", "T")
+                }
+                _ => None,
+            };
+        };
+
+        let (flags, in_index) = (Flags(kind.flags()), name != kind.name());
+        let operands = |count: usize| {
+            let mut pieces = [Operand, COMMA].repeat(count);
+            pieces.pop();
+            pieces.extend(kind.takes_rounding().then_some(Rounding));
+            pieces
+        };
+        let typed = |head: &[Piece], tail: &[Piece], operands, results| {
+            syntax(&[head, &[flags, Attributes, COLON], tail].concat(), operands, results)
+        };
+        let element = [&[Operand], &square[..]].concat();
+        match kind.form() {
+            Form::Constant if name == "index.constant" => syntax(&[Attributes, Index("value")], "", "I"),
+            Form::Constant if in_index => syntax(&[Attributes, Attribute("value")], "", "1"),
+            Form::Constant => syntax(&[Attributes, Constant], "", "T"),
+            Form::Uniform(..) if in_index => syntax(&[Operand, COMMA, Operand, Attributes], "II", "I"),
+            Form::Compare(_) if in_index => syntax(
+                &[Keyword(&INDEX_PREDICATE), Text("("), Operand, COMMA, Operand, Text(")"), Attributes],
+                "II",
+                "1",
+            ),
+            Form::Uniform(..) if kind == OpKind::ClampF => {
+                typed(&[Operand, Text("to"), Text("["), Operand, COMMA, Operand, Text("]")], &[T], "TTT", "T")
+            }
+            Form::Uniform(count, _) | Form::Inexact(count) => typed(&operands(count), &[T], "T*", "T"),
+            Form::Pair(count, _) => typed(&operands(count), &[T], "T*", "TT"),
+            Form::Test => syntax(&[Operand, Attributes, COLON, T], "T", "B"),
+            Form::Compare(class) => {
+                let predicate = Keyword(if class == Class::Int { &INT_PREDICATE } else { &FLOAT_PREDICATE });
+                typed(&[predicate, COMMA, Operand, COMMA, Operand], &[T], "TT", "B")
+            }
+            Form::Convert(_) | Form::Broadcast => typed(&operands(1), &[T, Text("to"), U], "T", "U"),
+            Form::Power => typed(&operands(2), &[T, COMMA, U], "TU", "T"),
+            Form::Carry => typed(&operands(2), &[T, COMMA, U], "TT", "TU"),
+            Form::Select => typed(&operands(3), &[SelectTypes], "UTT", "T"),
+            Form::Count => syntax(&[Attributes], "", "I"),
+            Form::Axis => syntax(&[Keyword(&AXIS), UpperBound, Attributes], "", "I"),
+            Form::Barrier | Form::Marker => syntax(&[Attributes], "", ""),
+            Form::Extract => typed(&[Operand, Position], &[U, Text("from"), T], "TI*", "U"),
+            Form::Insert => typed(&[Operand, COMMA, Operand, Position], &[U, Text("into"), T], "UTI*", "T"),
+            Form::FromElements => typed(&[Operands], &[T], "E*", "T"),
+            Form::Reduction => {
+                typed(&[Text("<"), Keyword(&REDUCTION), Text(">"), COMMA, Operands], &[T, Text("into"), U], "TU*", "U")
+            }
+            Form::GetGlobal => syntax(&[Attribute("name"), COLON, T, Attributes], "", "T"),
+            Form::Dim => syntax(&[Attributes, Operand, COMMA, Operand, COLON, T], "TI", "I"),
+            Form::Alloca => typed(&[&round[..], &[Symbols]].concat(), &[T], "I*", "T"),
+            Form::Load => typed(&element, &[T], "TI*", "E"),
+            Form::Store => typed(&[&[Operand, COMMA], &element[..]].concat(), &[T], "ETI*", ""),
+            Form::Atomic => typed(
+                &[&[Keyword(&ATOMIC), Operand, COMMA], &element[..]].concat(),
+                &[Text("("), U, COMMA, T, Text(")"), Text("->"), V],
+                "UTI*",
+                "V",
+            ),
+            Form::Assert => syntax(&[Operand, COMMA, Attribute("msg"), Attributes], "1", ""),
+            Form::Call => typed(&[&[Attribute("callee")], &round[..]].concat(), &[T], "P", "R"),
+            _ => None,
+        }
+    }
+
+    /// The types of `count` operands and of the results, given `T`, `U` and `V`.
+    pub(super) fn types(&self, written: [Type; 3], count: usize) -> Option<Signature> {
+        let signature = || if let Type::Function(signature) = written[0] { Some(signature) } else { None };
+        let expand = |letters: &str| {
+            let mut types = Vec::new();
+            for letter in letters.bytes() {
+                match letter {
+                    b'T'..=b'V' => types.push(written[usize::from(letter - b'T')]),
+                    b'E' => types.push(written[0].shaped()?.element),
+                    b'B' => types.push(written[0].like(Type::I1)),
+                    b'P' => types.extend(&signature()?.parameters),
+                    b'R' => types.extend(&signature()?.results),
+                    b'I' => types.push(Type::Index),
+                    b'1' => types.push(Type::I1),
+                    _ => {
+                        let repeated = types.pop()?;
+                        types.resize(count.max(types.len()), repeated);
+                    }
+                }
+            }
+            Some(types)
+        };
+        Some(Signature { parameters: expand(self.operands)?, results: expand(self.results)? })
+    }
+
+    /// `T`, `U` and `V` for an op of this signature, if the custom form can express it.
+    pub(super) fn written(&self, signature: &Signature) -> Option<[Type; 3]> {
+        let find = |letter: char| {
+            let among = |letters: &str, types: &[Type]| types.get(letters.find(letter)?).copied();
+            among(self.results, &signature.results).or(among(self.operands, &signature.parameters))
+        };
+        let whole = || {
+            let parameters = signature.parameters.get(self.operands.find('P')?..)?.to_vec();
+            Some(Signature { parameters, results: signature.results.clone() }.into())
+        };
+        let written = [find('T').or_else(whole), find('U'), find('V')].map(|ty| ty.unwrap_or(Type::I1));
+        (self.types(written, signature.parameters.len())? == *signature).then_some(written)
+    }
+}
