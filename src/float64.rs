@@ -22,13 +22,14 @@ pub enum Float64 {
 }
 
 impl Float64 {
-    pub(crate) fn apply(self, target: Target) -> Target {
+    pub(crate) fn apply(self, target: &mut Target) {
         match self {
-            Self::Hardware => Target { emulates: target.emulates && target.float64, ..target },
-            Self::Emulated => Target { float64: false, emulates: true, ..target },
-            Self::DoubleFloat => Target { precision: Precision::DoubleFloat, emulates: true, ..target },
-            Self::F32 => Target { precision: Precision::Single, emulates: true, ..target },
+            Self::Hardware => target.options.emulates &= target.features.float64,
+            Self::Emulated => target.features.float64 = false,
+            Self::DoubleFloat => target.options.precision = Precision::DoubleFloat,
+            Self::F32 => target.options.precision = Precision::Single,
         }
+        target.options.emulates |= self != Self::Hardware;
     }
 }
 

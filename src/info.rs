@@ -92,8 +92,8 @@ impl DeviceInfo {
             unified_memory: true,
             memory_bytes: isize::MAX as u64,
             max_buffer_bytes: isize::MAX as u64,
-            max_group_size: Target::INTERPRETER.max_group_size as usize,
-            max_shared_bytes: Target::INTERPRETER.max_shared_bytes as usize,
+            max_group_size: Target::INTERPRETER.limits.max_group_size as usize,
+            max_shared_bytes: Target::INTERPRETER.limits.max_shared_bytes as usize,
             subgroup_size: eval::SUBGROUP_SIZE,
         }
     }

@@ -129,7 +129,7 @@ impl Library {
     /// The routine that computes the inexact `op` on `ty`, and the type to ask for.
     fn source(&self, loaded: &mut Loaded, op: OpKind, ty: Type, target: &Target) -> Result<(Routine, Type), String> {
         // libclc's f64 code is full of FMAs and divisions, which are slow to emulate.
-        let is_emulated = ty == Type::F64 && target.emulates && !target.float64;
+        let is_emulated = ty == Type::F64 && target.options.emulates && !target.features.float64;
         if !depends_on_libclc(op) || is_emulated || self.libclc(loaded)?.is_none() {
             return Ok((Routine::Native(op), ty));
         }
@@ -139,7 +139,7 @@ impl Library {
 
 impl MathLibrary for Library {
     fn routine(&self, routine: Routine, ty: Type, target: &Target) -> Result<Arc<Function>, String> {
-        let (mut loaded, key) = (self.loaded(), (routine, ty, target.clone()));
+        let (mut loaded, key) = (self.loaded(), (routine, ty, *target));
         if let Some(routine) = loaded.routines.get(&key) {
             return Ok(routine.clone());
         }
@@ -158,7 +158,10 @@ mod tests {
         let library = Library::new(None, None, Cache::new(None));
         assert_eq!(library.math(), Math::Native);
 
-        let narrow = Target { float64: false, int64: false, ..Target::FAULTLESS };
+        let narrow = Target::FAULTLESS.with(|own| {
+            own.features.float64 = false;
+            own.features.int64 = false;
+        });
         for target in [Target::FAULTLESS, narrow] {
             for (op, ty) in [(OpKind::Sin, Type::F64), (OpKind::Tgamma, Type::F32), (OpKind::Rsqrt, Type::F32)] {
                 let [default, native] = [Routine::Op(op), Routine::Native(op)]

@@ -183,16 +183,22 @@ impl DeviceOptions {
     }
 
     /// `target`, but for the workarounds, the built-ins and the emulation that they switch on or off.
-    pub(crate) fn overrule(&self, target: Target) -> Target {
-        let target = self.float64.into_iter().fold(target, |target, mode| mode.apply(target));
-        let target = if self.strict == Some(true) { target.strictly() } else { target };
-        Target {
-            soft_fma_f32: self.soft_fma.unwrap_or(target.soft_fma_f32),
-            soft_fma_f64: self.soft_fma.unwrap_or(target.soft_fma_f64),
-            soft_rounding: self.soft_rounding.unwrap_or(target.soft_rounding),
-            device_math: self.math == Some(Math::Device),
-            ..target
+    pub(crate) fn overrule(&self, mut target: Target) -> Target {
+        if let Some(mode) = self.float64 {
+            mode.apply(&mut target);
         }
+        if self.strict == Some(true) {
+            target = target.strictly();
+        }
+        if let Some(is_on) = self.soft_fma {
+            target.quirks.soft_fma_f32 = is_on;
+            target.quirks.soft_fma_f64 = is_on;
+        }
+        if let Some(is_on) = self.soft_rounding {
+            target.quirks.soft_rounding = is_on;
+        }
+        target.options.device_math = self.math == Some(Math::Device);
+        target
     }
 
     pub(crate) fn with_environment(self) -> Result<Self> {

@@ -14,4 +14,4 @@ mod target;
 
 pub use library::{MathLibrary, Routine};
 pub use pipeline::{Context, PASSES, Pass, compile, linked, lower};
-pub use target::{LaunchShape, Precision, Target};
+pub use target::{Features, LaunchShape, Limits, Options, Precision, Quirks, Target, Tuning};

@@ -2,17 +2,21 @@
 
 use vulp_ir::Type;
 
-/// A device's features, limits and faults.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// What a kernel is compiled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
+    pub features: Features,
+    pub limits: Limits,
+    pub quirks: Quirks,
+    pub tuning: Tuning,
+    pub options: Options,
+}
+
+/// What a device can do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Features {
     pub float64: bool,
     pub int64: bool,
-    /// Whether to emulate those two types where it lacks them. Otherwise that is an error.
-    pub emulates: bool,
-    /// How much of an f64 a kernel's own code computes with.
-    pub precision: Precision,
-    /// Whether f64 is so much slower than f32 that pairs of f32 are worth trying first.
-    pub slow_float64: bool,
     /// Atomics on 64-bit integers, in buffers and in a workgroup's memory.
     pub int64_atomics: bool,
     /// Atomic addition of f32s, in both too.
@@ -28,27 +32,22 @@ pub struct Target {
     /// Whether a module may ask for `DenormPreserve`.
     pub preserves_subnormals_f32: bool,
     pub preserves_subnormals_f64: bool,
-    /// Whether a failure stores its invocation and its values too, and not only its code.
-    pub explains_failures: bool,
-    pub group_size: u32,
+    /// Whether it has built-in functions of its own, as a driver does and the interpreter does not.
+    pub has_builtins: bool,
+}
+
+/// How much a device allows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Limits {
     pub max_push_constant_bytes: u32,
     /// The limits on a kernel that has a size of workgroup, or memory for it, of its own.
     pub max_group_size: u32,
     pub max_shared_bytes: u32,
-    /// A kernel's tables go in a uniform buffer if they fit in this many bytes.
-    pub uniform_table_bytes: u32,
-    /// Whether a buffer may be declared as vectors too, to load and store neighbouring elements at once.
-    pub vector_access: bool,
-    /// The most elements that one invocation of an elementwise kernel takes on, and the most ops that may come to.
-    pub max_coarsening: u32,
-    pub coarse_ops: u32,
-    /// Whether it has built-in functions of its own, as a driver does and the interpreter does not.
-    pub has_builtins: bool,
-    /// Leave f32 functions to the driver's built-ins, where it has one.
-    pub device_math: bool,
-    /// Set by [`Self::strictly`].
-    pub strict: bool,
+}
 
+/// What a device's driver gets wrong. Each switches a repair on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Quirks {
     /// The driver's `Fma` rounds twice.
     pub soft_fma_f32: bool,
     pub soft_fma_f64: bool,
@@ -68,6 +67,36 @@ pub struct Target {
     pub flushes_f64: bool,
 }
 
+/// What runs fastest on a device. None of it changes a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tuning {
+    /// Whether f64 is so much slower than f32 that pairs of f32 are worth trying first.
+    pub slow_float64: bool,
+    pub group_size: u32,
+    /// A kernel's tables go in a uniform buffer if they fit in this many bytes.
+    pub uniform_table_bytes: u32,
+    /// Whether a buffer may be declared as vectors too, to load and store neighbouring elements at once.
+    pub vector_access: bool,
+    /// The most elements that one invocation of an elementwise kernel takes on, and the most ops that may come to.
+    pub max_coarsening: u32,
+    pub coarse_ops: u32,
+}
+
+/// What the user or the output asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Options {
+    /// Whether to emulate f64 and 64-bit integers where the device lacks them. Otherwise that is an error.
+    pub emulates: bool,
+    /// How much of an f64 a kernel's own code computes with.
+    pub precision: Precision,
+    /// Whether a failure stores its invocation and its values too, and not only its code.
+    pub explains_failures: bool,
+    /// Leave f32 functions to the driver's built-ins, where it has one.
+    pub device_math: bool,
+    /// Set by [`Target::strictly`].
+    pub strict: bool,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Precision {
     Full,
@@ -79,68 +108,85 @@ pub enum Precision {
 impl Target {
     /// A device with every feature that vulp cannot do without, a desktop GPU's limits and no faults.
     pub const FAULTLESS: Self = Self {
-        float64: true,
-        int64: true,
-        emulates: false,
-        precision: Precision::Full,
-        slow_float64: false,
-        int64_atomics: true,
-        float_atomics: false,
-        subgroups: true,
-        preserves_specials_f32: true,
-        preserves_specials_f64: true,
-        rounds_to_nearest_f32: true,
-        rounds_to_nearest_f64: true,
-        preserves_subnormals_f32: false,
-        preserves_subnormals_f64: false,
-        explains_failures: false,
-        group_size: 128,
-        max_push_constant_bytes: 128,
-        max_group_size: 1024,
-        max_shared_bytes: 48 << 10,
-        uniform_table_bytes: 0,
-        vector_access: false,
-        max_coarsening: 1,
-        coarse_ops: 0,
-        has_builtins: true,
-        device_math: false,
-        strict: false,
-        soft_fma_f32: false,
-        soft_fma_f64: false,
-        soft_rounding: false,
-        wide_sqrt_f32: false,
-        wide_sqrt_f64: false,
-        wide_division_f32: false,
-        wide_division_f64: false,
-        soft_remainder: true,
-        copies_signs: true,
-        flushes_f32: false,
-        flushes_f64: false,
+        features: Features {
+            float64: true,
+            int64: true,
+            int64_atomics: true,
+            float_atomics: false,
+            subgroups: true,
+            preserves_specials_f32: true,
+            preserves_specials_f64: true,
+            rounds_to_nearest_f32: true,
+            rounds_to_nearest_f64: true,
+            preserves_subnormals_f32: false,
+            preserves_subnormals_f64: false,
+            has_builtins: true,
+        },
+        limits: Limits { max_push_constant_bytes: 128, max_group_size: 1024, max_shared_bytes: 48 << 10 },
+        quirks: Quirks {
+            soft_fma_f32: false,
+            soft_fma_f64: false,
+            soft_rounding: false,
+            wide_sqrt_f32: false,
+            wide_sqrt_f64: false,
+            wide_division_f32: false,
+            wide_division_f64: false,
+            soft_remainder: true,
+            copies_signs: true,
+            flushes_f32: false,
+            flushes_f64: false,
+        },
+        tuning: Tuning {
+            slow_float64: false,
+            group_size: 128,
+            uniform_table_bytes: 0,
+            vector_access: false,
+            max_coarsening: 1,
+            coarse_ops: 0,
+        },
+        options: Options {
+            emulates: false,
+            precision: Precision::Full,
+            explains_failures: false,
+            device_math: false,
+            strict: false,
+        },
     };
 
-    pub const INTERPRETER: Self = Self { has_builtins: false, ..Self::FAULTLESS };
+    pub const INTERPRETER: Self =
+        Self { features: Features { has_builtins: false, ..Self::FAULTLESS.features }, ..Self::FAULTLESS };
+
+    /// The same target, but for what `change` sets.
+    #[must_use]
+    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
 
     pub fn soft_fma(&self, ty: Type) -> bool {
-        if ty == Type::F64 { self.soft_fma_f64 || !self.float64 } else { self.soft_fma_f32 }
+        if ty == Type::F64 { self.quirks.soft_fma_f64 || !self.features.float64 } else { self.quirks.soft_fma_f32 }
     }
 
     /// The same device, with subnormals kept in software where it flushes them, and with fast-math flags ignored.
-    pub fn strictly(self) -> Self {
-        Self { strict: true, emulates: true, float64: self.float64 && !self.flushes_f64, ..self }
+    pub fn strictly(mut self) -> Self {
+        self.options.strict = true;
+        self.options.emulates = true;
+        self.features.float64 &= !self.quirks.flushes_f64;
+        self
     }
 
     /// Whether f32 arithmetic is done in f64, to keep its subnormals.
     pub fn soft_f32(&self) -> bool {
-        self.strict && self.flushes_f32
+        self.options.strict && self.quirks.flushes_f32
     }
 
     pub fn flushes(&self, ty: Type) -> bool {
-        if ty == Type::F64 { self.flushes_f64 && self.float64 } else { self.flushes_f32 }
+        if ty == Type::F64 { self.quirks.flushes_f64 && self.features.float64 } else { self.quirks.flushes_f32 }
     }
 
     /// Whether a kernel can have f64 and 64-bit integers, be they emulated.
     pub fn takes_64_bits(&self) -> bool {
-        self.emulates || (self.float64 && self.int64)
+        self.options.emulates || (self.features.float64 && self.features.int64)
     }
 }
 

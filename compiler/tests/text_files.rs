@@ -31,20 +31,24 @@ const COVERED: LaunchShape = LaunchShape { wide: false, covered: 0b11, coarse: f
 
 fn circumstances(source: &str) -> (LaunchShape, Target) {
     let mut shape = LaunchShape::default();
-    let mut target = Target { emulates: true, max_coarsening: 4, coarse_ops: 128, ..Target::FAULTLESS };
+    let mut target = Target::FAULTLESS.with(|own| {
+        own.options.emulates = true;
+        own.tuning.max_coarsening = 4;
+        own.tuning.coarse_ops = 128;
+    });
     let words = source.lines().next().and_then(|line| line.strip_prefix("// With:")).unwrap_or_default();
     for word in words.split_whitespace() {
         match word {
             "covered" => shape = COVERED,
             "coarse" => shape.coarse = true,
-            "no-float64" => target.float64 = false,
-            "no-int64" => target.int64 = false,
-            "no-int64-atomics" => target.int64_atomics = false,
-            "single" => target.precision = Precision::Single,
-            "strict" => target.strict = true,
-            "flushes" => target.flushes_f32 = true,
-            "soft-fma" => target.soft_fma_f32 = true,
-            "wide-sqrt" => target.wide_sqrt_f32 = true,
+            "no-float64" => target.features.float64 = false,
+            "no-int64" => target.features.int64 = false,
+            "no-int64-atomics" => target.features.int64_atomics = false,
+            "single" => target.options.precision = Precision::Single,
+            "strict" => target.options.strict = true,
+            "flushes" => target.quirks.flushes_f32 = true,
+            "soft-fma" => target.quirks.soft_fma_f32 = true,
+            "wide-sqrt" => target.quirks.wide_sqrt_f32 = true,
             _ => panic!("`{word}` means nothing here"),
         }
     }
@@ -140,8 +144,13 @@ fn compile_text(source: &str, target: &Target) -> Result<spirv::CompiledKernel> 
 
 #[test]
 fn each_error_has_its_expected_text() {
-    let (input, narrow) =
-        (Path::new("tests/errors.mlir"), Target { float64: false, int64: false, ..Target::FAULTLESS });
+    let (input, narrow) = (
+        Path::new("tests/errors.mlir"),
+        Target::FAULTLESS.with(|own| {
+            own.features.float64 = false;
+            own.features.int64 = false;
+        }),
+    );
     let source = fs::read_to_string(input).unwrap();
     let errors = source.split("// -----\n").map(|case| format!("{}\n", compile_text(case, &narrow).unwrap_err()));
     check(input, &errors.collect::<String>());
@@ -152,8 +161,15 @@ fn modules_are_valid_for_every_kind_of_target() {
     let source = fs::read_to_string("tests/passes/print.mlir").unwrap();
     let targets = [
         Target::FAULTLESS,
-        Target { max_push_constant_bytes: 4, uniform_table_bytes: 1024, device_math: true, ..Target::FAULTLESS },
-        Target { preserves_specials_f32: false, rounds_to_nearest_f64: false, ..Target::FAULTLESS },
+        Target::FAULTLESS.with(|own| {
+            own.limits.max_push_constant_bytes = 4;
+            own.tuning.uniform_table_bytes = 1024;
+            own.options.device_math = true;
+        }),
+        Target::FAULTLESS.with(|own| {
+            own.features.preserves_specials_f32 = false;
+            own.features.rounds_to_nearest_f64 = false;
+        }),
     ];
     for target in targets {
         let mut words = compile_text(&source, &target).unwrap().words;
@@ -167,7 +183,10 @@ fn modules_are_valid_for_every_kind_of_target() {
 fn subnormals_are_preserved_in_each_width_that_the_target_allows() {
     let source = "func.func @f(%x: f32) -> f64 { %y = arith.extf %x : f32 to f64\n return %y : f64 }";
     for widths @ [preserves_subnormals_f32, preserves_subnormals_f64] in [[false; 2], [true, false], [true; 2]] {
-        let target = Target { preserves_subnormals_f32, preserves_subnormals_f64, ..Target::FAULTLESS };
+        let target = Target::FAULTLESS.with(|own| {
+            own.features.preserves_subnormals_f32 = preserves_subnormals_f32;
+            own.features.preserves_subnormals_f64 = preserves_subnormals_f64;
+        });
         let words = compile_text(source, &target).unwrap().words;
         spirv::validate(&words).unwrap();
         assert_eq!([32, 64].map(|bits| spirv::disassemble(&words).contains(&format!("DenormPreserve {bits}"))), widths);

@@ -127,7 +127,7 @@ impl Libclc {
         let module = text::parse(&entry, &symbol).map_err(|error| failed(error.to_string()))?;
         let function = module.functions.into_iter().next().ok_or_else(|| failed("its entry is empty".to_owned()))?;
         let function =
-            if ty == Type::F64 && target.soft_fma_f64 { unfused::relax(function, target) } else { Ok(function) };
+            if ty == Type::F64 && target.quirks.soft_fma_f64 { unfused::relax(function, target) } else { Ok(function) };
         function
             .and_then(|function| guards::repair(function, op, ty, target))
             .map_err(|error| failed(error.to_string()))

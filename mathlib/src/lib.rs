@@ -74,7 +74,7 @@ pub fn routine(routine: Routine, ty: Type, target: &Target) -> Option<Result<Fun
 }
 
 fn for_op(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function>> {
-    let wide = target.float64 && target.int64;
+    let wide = target.features.float64 && target.features.int64;
     Some(match (op, ty) {
         (OpKind::ExtF, Type::F16) => routine!(short_float::f16_to_f32(_)),
         (OpKind::ExtF, Type::BF16) => routine!(short_float::bf16_to_f32(_)),

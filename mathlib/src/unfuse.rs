@@ -25,8 +25,11 @@ pub fn unfuse(function: Function, target: &Target) -> Result<Function> {
         return Ok(function);
     }
     let single = routine!(product_error_f32(_, _, _))?;
-    let double =
-        if target.float64 { routine!(product_error_f64(_, _, _)) } else { routine!(soft::product_error(_, _, _)) }?;
+    let double = if target.features.float64 {
+        routine!(product_error_f64(_, _, _))
+    } else {
+        routine!(soft::product_error(_, _, _))
+    }?;
     expand(&function, |b, op, operands, ty| match (op.kind, operands) {
         (OpKind::Fma, &[x, y, addend]) if target.soft_fma(ty) && is_negated_product(b, addend, x, y) => {
             Ok(Some(b.inline(if ty == Type::F64 { &double } else { &single }, operands)?[0]))

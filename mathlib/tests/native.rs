@@ -7,7 +7,11 @@ use vulp_mathlib::native::*;
 #[test]
 fn bodies_use_nothing_that_vulkan_leaves_loose() {
     use OpKind::*;
-    let unfused = Target { soft_fma_f32: true, soft_fma_f64: true, slow_float64: true, ..Target::FAULTLESS };
+    let unfused = Target::FAULTLESS.with(|own| {
+        own.quirks.soft_fma_f32 = true;
+        own.quirks.soft_fma_f64 = true;
+        own.tuning.slow_float64 = true;
+    });
     for &op in OpKind::ALL.iter().filter(|op| op.is_inexact()) {
         for body in [Type::F16, Type::F32, Type::F64].map(|ty| function(op, ty, &unfused).unwrap().unwrap()) {
             for inner in body.walk(&body.body) {

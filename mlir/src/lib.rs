@@ -9,6 +9,7 @@ pub mod pdl;
 pub mod text;
 
 pub use passes::{Pass, contract};
+
 use vulp_ir::{Module, Result};
 
 /// Does [`text::parse`], and verifies the PDL patterns in the module too.

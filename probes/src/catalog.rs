@@ -75,12 +75,12 @@ impl Probe {
     }
 
     pub fn runs_on(&self, device: &Target) -> bool {
-        self.ty != F64 || device.float64
+        self.ty != F64 || device.features.float64
     }
 
     /// `device`, with no help for this op.
     pub fn bare(&self, device: &Target) -> Target {
-        let mut bare = device.clone();
+        let mut bare = *device;
         *(self.workaround.switch)(&mut bare, self.ty) = false;
         bare
     }

@@ -32,7 +32,7 @@ pub fn run<E>(
     device: &Target,
     mut apply: impl FnMut(&Probe, &Target) -> Result<Vec<u64>, E>,
 ) -> Result<Vec<Outcome>, E> {
-    let mut helped = device.clone();
+    let mut helped = *device;
     let judge = |probe: &Probe| {
         if !probe.runs_on(device) {
             return Ok(Outcome::Unsupported);
@@ -40,8 +40,7 @@ pub fn run<E>(
         let (got, right) = (apply(probe, &probe.bare(device))?, probe.expected());
         let Some(row) = (0..right.len()).find(|&row| got[row] != right[row]) else { return Ok(Outcome::Right) };
         *(probe.workaround.switch)(&mut helped, probe.ty) = true;
-        let repairing =
-            if probe.workaround.policy == Policy::WhenStrict { helped.clone().strictly() } else { helped.clone() };
+        let repairing = if probe.workaround.policy == Policy::WhenStrict { helped.strictly() } else { helped };
         Ok(Outcome::Wrong { row, got: got[row], is_repaired: apply(probe, &repairing)? == right })
     };
     PROBES.iter().map(judge).collect()
@@ -87,9 +86,9 @@ pub fn with_every_workaround(mut target: Target) -> Target {
 /// The names of the workarounds that `target` has on, but for those that every target has.
 pub fn workarounds_in(target: &Target) -> Vec<&'static str> {
     let is_on = |probe: &&Probe| match probe.workaround.policy {
-        Policy::WhenWrong => *(probe.workaround.switch)(&mut target.clone(), probe.ty),
+        Policy::WhenWrong => *(probe.workaround.switch)(&mut { *target }, probe.ty),
         Policy::Always => false,
-        Policy::WhenStrict => target.strict,
+        Policy::WhenStrict => target.options.strict,
     };
     let mut names: Vec<_> = PROBES.iter().filter(is_on).map(|probe| probe.workaround.name).collect();
     names.dedup();
@@ -116,7 +115,7 @@ mod tests {
 
     #[test]
     fn a_fault_switches_on_its_workaround_and_no_other() {
-        let verdicts = probe_loose_device(&Target::FAULTLESS, |target| target.wide_sqrt_f32);
+        let verdicts = probe_loose_device(&Target::FAULTLESS, |target| target.quirks.wide_sqrt_f32);
         let sqrt = named(&verdicts, "sqrt.f32");
         assert_eq!(
             (sqrt.status, sqrt.workaround.as_deref(), sqrt.repaired),
@@ -126,7 +125,7 @@ mod tests {
 
         let mut target = Target::FAULTLESS;
         enable_workarounds(&verdicts, &mut target);
-        assert_eq!(target, Target { wide_sqrt_f32: true, ..Target::FAULTLESS });
+        assert_eq!(target, Target::FAULTLESS.with(|own| own.quirks.wide_sqrt_f32 = true));
         assert_eq!(workarounds_in(&target), ["wide-sqrt"]);
     }
 
@@ -137,7 +136,7 @@ mod tests {
 
     #[test]
     fn without_f64_its_probes_are_unsupported() {
-        let verdicts = probe_loose_device(&Target { float64: false, ..Target::FAULTLESS }, |_| true);
+        let verdicts = probe_loose_device(&Target::FAULTLESS.with(|own| own.features.float64 = false), |_| true);
         assert_eq!(named(&verdicts, "trunc.f64").status, ProbeStatus::Unsupported);
     }
 }

@@ -25,47 +25,53 @@ pub(crate) const SOFT_FMA: Workaround = Workaround {
     name: "soft-fma",
     does: "computes `fma` in software",
     policy: Policy::WhenWrong,
-    switch: |target, ty| if ty == Type::F64 { &mut target.soft_fma_f64 } else { &mut target.soft_fma_f32 },
+    switch: |target, ty| {
+        if ty == Type::F64 { &mut target.quirks.soft_fma_f64 } else { &mut target.quirks.soft_fma_f32 }
+    },
 };
 
 pub(crate) const SOFT_ROUNDING: Workaround = Workaround {
     name: "soft-rounding",
     does: "builds the roundings from `floor`",
     policy: Policy::WhenWrong,
-    switch: |target, _| &mut target.soft_rounding,
+    switch: |target, _| &mut target.quirks.soft_rounding,
 };
 
 pub(crate) const WIDE_SQRT: Workaround = Workaround {
     name: "wide-sqrt",
     does: "corrects each root by its exact remainder",
     policy: Policy::WhenWrong,
-    switch: |target, ty| if ty == Type::F64 { &mut target.wide_sqrt_f64 } else { &mut target.wide_sqrt_f32 },
+    switch: |target, ty| {
+        if ty == Type::F64 { &mut target.quirks.wide_sqrt_f64 } else { &mut target.quirks.wide_sqrt_f32 }
+    },
 };
 
 pub(crate) const WIDE_DIVISION: Workaround = Workaround {
     name: "wide-division",
     does: "corrects each quotient by its exact remainder",
     policy: Policy::WhenWrong,
-    switch: |target, ty| if ty == Type::F64 { &mut target.wide_division_f64 } else { &mut target.wide_division_f32 },
+    switch: |target, ty| {
+        if ty == Type::F64 { &mut target.quirks.wide_division_f64 } else { &mut target.quirks.wide_division_f32 }
+    },
 };
 
 pub(crate) const SOFT_REMAINDER: Workaround = Workaround {
     name: "soft-remainder",
     does: "always computes a − (a / b)·b",
     policy: Policy::Always,
-    switch: |target, _| &mut target.soft_remainder,
+    switch: |target, _| &mut target.quirks.soft_remainder,
 };
 
 pub(crate) const COPY_SIGN: Workaround = Workaround {
     name: "copy-sign",
     does: "always copies the argument's sign to a rounding",
     policy: Policy::Always,
-    switch: |target, _| &mut target.copies_signs,
+    switch: |target, _| &mut target.quirks.copies_signs,
 };
 
 pub(crate) const STRICT: Workaround = Workaround {
     name: "strict",
     does: "keeps subnormals in all but sums and products, and in those too under `--strict`",
     policy: Policy::WhenStrict,
-    switch: |target, ty| if ty == Type::F64 { &mut target.flushes_f64 } else { &mut target.flushes_f32 },
+    switch: |target, ty| if ty == Type::F64 { &mut target.quirks.flushes_f64 } else { &mut target.quirks.flushes_f32 },
 };

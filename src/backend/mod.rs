@@ -6,6 +6,7 @@ mod dispatch;
 mod interpreter;
 mod memory;
 mod outputs;
+mod target;
 mod trial;
 mod vulkan;
 
@@ -86,7 +87,7 @@ impl Backend {
     /// The device's features and limits, with no workarounds.
     pub(crate) fn target(&self) -> Target {
         match self {
-            Self::Vulkan(vulkan) => vulkan.target(),
+            Self::Vulkan(vulkan) => target::describe(vulkan.context.info()),
             Self::Interpreter(_) => Target::INTERPRETER,
         }
     }

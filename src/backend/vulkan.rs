@@ -14,8 +14,6 @@ use crate::cache::Cache;
 use crate::library::Library;
 use crate::{DeviceOptions, Error, ErrorKind, Result, info};
 
-const GROUP_SIZE: u32 = 256;
-
 pub(crate) struct Vulkan {
     pub context: Context,
     validate: bool,
@@ -36,39 +34,6 @@ impl Vulkan {
 
     pub(super) fn new(context: Context, options: &DeviceOptions) -> Self {
         Self { context, validate: options.validate == Some(true), tables: Mutex::default() }
-    }
-
-    pub(super) fn target(&self) -> Target {
-        let info = self.context.info();
-        let is_cpu = info.kind == vulp_runtime::DeviceKind::Software;
-        Target {
-            float64: info.float64,
-            int64: info.int64,
-            emulates: true,
-            // Most GPUs run f64 at 1/32 or 1/64 of their f32 rate.
-            slow_float64: !is_cpu,
-            int64_atomics: info.int64_atomics,
-            float_atomics: info.float_atomics,
-            subgroups: info.subgroups,
-            max_group_size: info.max_group_size,
-            max_shared_bytes: info.max_shared_bytes,
-            preserves_specials_f32: info.preserves_specials_f32,
-            preserves_specials_f64: info.preserves_specials_f64,
-            rounds_to_nearest_f32: info.rounds_to_nearest_f32,
-            rounds_to_nearest_f64: info.rounds_to_nearest_f64,
-            preserves_subnormals_f32: info.preserves_subnormals_f32,
-            preserves_subnormals_f64: info.preserves_subnormals_f64,
-            explains_failures: true,
-            group_size: GROUP_SIZE.min(info.max_group_size),
-            max_push_constant_bytes: info.max_push_constant_bytes,
-            // lavapipe gathers from a uniform buffer faster than from a storage buffer. A GPU serialises such loads.
-            uniform_table_bytes: if is_cpu { info.max_uniform_bytes } else { 0 },
-            vector_access: true,
-            // A CPU pays for starting each invocation. A GPU gains only from one vector each, and only if memory bounds it.
-            max_coarsening: if is_cpu { 8 } else { 4 },
-            coarse_ops: if is_cpu { 1024 } else { 128 },
-            ..Target::FAULTLESS
-        }
     }
 
     pub(super) fn prepare(

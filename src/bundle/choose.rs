@@ -34,7 +34,7 @@ impl<'a> Driver<'a> {
     }
 
     pub(super) fn choose<'k>(&self, kernel: &'k Kernel) -> Result<&'k Variant> {
-        let is_cpu = !self.target.slow_float64;
+        let is_cpu = !self.target.tuning.slow_float64;
         let safe = kernel.variants.iter().filter(|variant| self.objection(kernel, variant).is_none());
         safe.min_by_key(|variant| variant.tuned_for_cpu != is_cpu).ok_or_else(|| {
             let mut message =
@@ -62,7 +62,7 @@ impl<'a> Driver<'a> {
     }
 
     fn objection(&self, kernel: &Kernel, variant: &Variant) -> Option<String> {
-        if self.target.strict && !variant.strict {
+        if self.target.options.strict && !variant.strict {
             return Some("it is not strict, and the device was opened as strict".to_owned());
         }
         let lack = variant.forms.iter().find_map(|form| self.lack(&kernel.modules[form.module].needs));
@@ -87,8 +87,8 @@ impl<'a> Driver<'a> {
             }
         }
         let limits = [
-            (needs.group_size, self.target.max_group_size, "invocations in a workgroup"),
-            (needs.shared_bytes, self.target.max_shared_bytes, "bytes of workgroup memory"),
+            (needs.group_size, self.target.limits.max_group_size, "invocations in a workgroup"),
+            (needs.shared_bytes, self.target.limits.max_shared_bytes, "bytes of workgroup memory"),
             (needs.uniform_bytes, self.max_uniform_bytes, "bytes in a uniform buffer"),
         ];
         let (needed, allowed, what) = limits.into_iter().find(|(needed, allowed, _)| needed > allowed)?;
@@ -109,7 +109,7 @@ mod tests {
         let outcome =
             |name| if wrong.contains(&name) { Outcome::Wrong { row: 0, got: 0, is_repaired } } else { Outcome::Right };
         let verdicts = verdicts(&Vec::from_iter(PROBES.iter().map(|probe| outcome(probe.name))));
-        let mut target = Target { slow_float64: true, ..device.clone() };
+        let mut target = device.with(|own| own.tuning.slow_float64 = true);
         enable_workarounds(&verdicts, &mut target);
         let driver = Driver { name: "a GPU", target, max_uniform_bytes: 16 << 10, verdicts: &verdicts };
         driver
@@ -127,8 +127,8 @@ mod tests {
         }";
         let kernel = Module::parse(text, "f.mlir").unwrap().main_kernel().unwrap();
         let bundle = Bundle::compile(&Device::options(), bundle::Target::ALL, [kernel.into()]).unwrap();
-        let (full, no_float64) = (Target::FAULTLESS, Target { float64: false, ..Target::FAULTLESS });
-        let narrow = Target { int64: false, ..no_float64.clone() };
+        let (full, no_float64) = (Target::FAULTLESS, Target::FAULTLESS.with(|own| own.features.float64 = false));
+        let narrow = no_float64.with(|own| own.features.int64 = false);
         for (device, wrong, expected) in [
             (&full, &[][..], "faultless"),
             (&full, &["trunc.f64", "rem.i32"], "faultless"),
@@ -146,7 +146,7 @@ mod tests {
         let refusal = choice(&bundle, &full, &["div.f32"], false);
         assert!(refusal.contains("\n  faultless: it has no workaround for div.f32\n"), "{refusal}");
         assert!(refusal.ends_with("\n  minimal: its workaround for div.f32 does not hold on this driver"), "{refusal}");
-        let refusal = choice(&bundle, &Target { max_group_size: 64, ..full }, &[], true);
+        let refusal = choice(&bundle, &full.with(|own| own.limits.max_group_size = 64), &[], true);
         assert!(refusal.ends_with("it needs 128 invocations in a workgroup, but the device allows 64"), "{refusal}");
     }
 }

@@ -94,18 +94,17 @@ fn variant(
     data: &mut Data,
 ) -> vulp_ir::Result<Variant> {
     // Float controls are added at launch, as the device has them.
-    let target = &Target {
-        preserves_specials_f32: false,
-        preserves_specials_f64: false,
-        rounds_to_nearest_f32: false,
-        rounds_to_nearest_f64: false,
-        preserves_subnormals_f32: false,
-        preserves_subnormals_f64: false,
-        max_push_constant_bytes: Target::FAULTLESS.max_push_constant_bytes,
-        max_group_size: MAX_GROUP_SIZE,
-        max_shared_bytes: MAX_SHARED_BYTES,
-        ..target.clone()
-    };
+    let target = &target.with(|own| {
+        own.features.preserves_specials_f32 = false;
+        own.features.preserves_specials_f64 = false;
+        own.features.rounds_to_nearest_f32 = false;
+        own.features.rounds_to_nearest_f64 = false;
+        own.features.preserves_subnormals_f32 = false;
+        own.features.preserves_subnormals_f64 = false;
+        own.limits.max_push_constant_bytes = Target::FAULTLESS.limits.max_push_constant_bytes;
+        own.limits.max_group_size = MAX_GROUP_SIZE;
+        own.limits.max_shared_bytes = MAX_SHARED_BYTES;
+    });
     // A workaround takes its op out of the code that is emitted.
     let (mut stages, mut forms) = (vec![linked(function, target, library)?], Vec::new());
     for (covered, takes_leads) in [(indexed_by_id(&passes::canonical(function)?), false), (Vec::new(), true)] {
@@ -131,7 +130,7 @@ fn variant(
             if is_repaired { &mut repairs } else { &mut trusts }.push(probe.name.to_owned());
         }
     }
-    let (tuned_for_cpu, strict) = (!target.slow_float64, target.strict);
+    let (tuned_for_cpu, strict) = (!target.tuning.slow_float64, target.options.strict);
     Ok(Variant { target: name.to_owned(), tuned_for_cpu, strict, trusts, repairs, forms })
 }
 
@@ -171,10 +170,10 @@ fn indexed_by_id(kernel: &Function) -> Vec<usize> {
 
 /// The least limit on a workgroup's memory that `kernel` is within.
 fn shared_bytes(kernel: &Function, target: &Target) -> u32 {
-    let (mut low, mut high) = (0, target.max_shared_bytes);
+    let (mut low, mut high) = (0, target.limits.max_shared_bytes);
     while low < high {
         let middle = low.midpoint(high);
-        let fits = spirv::check_limits(kernel, &Target { max_shared_bytes: middle, ..target.clone() }).is_ok();
+        let fits = spirv::check_limits(kernel, &target.with(|own| own.limits.max_shared_bytes = middle)).is_ok();
         (low, high) = if fits { (low, middle) } else { (middle + 1, high) };
     }
     low

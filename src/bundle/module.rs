@@ -19,13 +19,17 @@ pub(super) struct Feature {
 }
 
 pub(super) const FEATURES: &[Feature] = &[
-    Feature { name: "float64", capabilities: &[Capability::Float64], is_on: |target| target.float64 },
-    Feature { name: "int64", capabilities: &[Capability::Int64], is_on: |target| target.int64 },
-    Feature { name: "int64_atomics", capabilities: &[Capability::Int64Atomics], is_on: |target| target.int64_atomics },
+    Feature { name: "float64", capabilities: &[Capability::Float64], is_on: |target| target.features.float64 },
+    Feature { name: "int64", capabilities: &[Capability::Int64], is_on: |target| target.features.int64 },
+    Feature {
+        name: "int64_atomics",
+        capabilities: &[Capability::Int64Atomics],
+        is_on: |target| target.features.int64_atomics,
+    },
     Feature {
         name: "float32_atomic_add",
         capabilities: &[Capability::AtomicFloat32AddEXT],
-        is_on: |target| target.float_atomics,
+        is_on: |target| target.features.float_atomics,
     },
     Feature {
         name: "subgroups",
@@ -35,7 +39,7 @@ pub(super) const FEATURES: &[Feature] = &[
             Capability::GroupNonUniformBallot,
             Capability::GroupNonUniformShuffle,
         ],
-        is_on: |target| target.subgroups,
+        is_on: |target| target.features.subgroups,
     },
 ];
 

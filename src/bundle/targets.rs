@@ -66,35 +66,36 @@ impl Target {
     }
 
     pub(super) fn described(self) -> vulp_compiler::Target {
-        use vulp_compiler::Target as Described;
-        let faultless = Described {
-            emulates: true,
-            slow_float64: true,
-            explains_failures: true,
-            group_size: GROUP_SIZE,
-            ..Described::FAULTLESS
-        };
-        let flushing = Described { flushes_f32: true, flushes_f64: true, ..faultless.clone() };
-        let cpu = Described {
-            slow_float64: false,
-            uniform_table_bytes: UNIFORM_BYTES,
-            soft_rounding: true,
-            ..flushing.clone()
-        };
-        let cautious = vulp_probes::with_every_workaround(faultless.clone());
-        let loose = Described { soft_fma_f32: false, soft_fma_f64: false, ..cautious.clone() };
-        let narrow = |target| Described { float64: false, int64: false, int64_atomics: false, ..target };
+        let mut target = vulp_compiler::Target::FAULTLESS;
+        target.options.emulates = true;
+        target.options.explains_failures = true;
+        target.tuning.group_size = GROUP_SIZE;
+
+        let is_cpu = matches!(self, Self::Cpu | Self::CpuNoFma);
+        target.tuning.slow_float64 = !is_cpu;
+        target.tuning.uniform_table_bytes = if is_cpu { UNIFORM_BYTES } else { 0 };
+
+        let is_narrow = matches!(self, Self::Mobile | Self::Minimal);
+        target.features.float64 = !is_narrow && self != Self::NoFloat64;
+        target.features.int64 = !is_narrow;
+        target.features.int64_atomics = !is_narrow;
+        target.features.float_atomics = matches!(self, Self::Faultless | Self::Gpu | Self::Cpu);
+
         match self {
-            Self::Faultless => Described { float_atomics: true, ..faultless },
-            Self::Gpu => Described { float_atomics: true, wide_sqrt_f32: true, wide_division_f32: true, ..flushing },
-            Self::LooseGpu => loose,
-            Self::Cpu => Described { float_atomics: true, ..cpu },
-            Self::CpuNoFma => Described { soft_fma_f32: true, soft_fma_f64: true, ..cpu },
-            Self::Cautious => cautious,
-            Self::NoFloat64 => Described { float64: false, ..loose },
-            Self::Mobile => narrow(loose),
-            Self::Minimal => narrow(cautious),
+            Self::Faultless => return target,
+            Self::Gpu => {
+                target.quirks.wide_sqrt_f32 = true;
+                target.quirks.wide_division_f32 = true;
+            }
+            Self::Cpu | Self::CpuNoFma => target.quirks.soft_rounding = true,
+            _ => target = vulp_probes::with_every_workaround(target),
         }
+        target.quirks.flushes_f32 = true;
+        target.quirks.flushes_f64 = true;
+        let lacks_fma = matches!(self, Self::CpuNoFma | Self::Cautious | Self::Minimal);
+        target.quirks.soft_fma_f32 = lacks_fma;
+        target.quirks.soft_fma_f64 = lacks_fma;
+        target
     }
 }
 

@@ -119,19 +119,18 @@ fn target(language: Language, mode: Option<Float64>) -> Result<Target> {
             "the f64 mode `hardware` is for WGSL only. In {language}, f64 is emulated"
         )));
     }
-    Ok(vulp_probes::with_every_workaround(Target {
-        float64: has_wide_types,
-        int64: has_wide_types,
-        emulates: true,
-        slow_float64: true,
-        int64_atomics: false,
-        preserves_specials_f32: false,
-        preserves_specials_f64: false,
-        rounds_to_nearest_f32: false,
-        rounds_to_nearest_f64: false,
-        max_push_constant_bytes: 0,
-        ..Target::FAULTLESS
-    }))
+    Ok(vulp_probes::with_every_workaround(Target::FAULTLESS.with(|own| {
+        own.features.float64 = has_wide_types;
+        own.features.int64 = has_wide_types;
+        own.options.emulates = true;
+        own.tuning.slow_float64 = true;
+        own.features.int64_atomics = false;
+        own.features.preserves_specials_f32 = false;
+        own.features.preserves_specials_f64 = false;
+        own.features.rounds_to_nearest_f32 = false;
+        own.features.rounds_to_nearest_f64 = false;
+        own.limits.max_push_constant_bytes = 0;
+    })))
 }
 
 impl fmt::Debug for Shader {

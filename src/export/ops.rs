@@ -24,7 +24,7 @@ pub(super) fn before_lowering(kernel: &Function) -> Result<Function> {
 
 pub(super) fn after_lowering(kernel: &Function, target: &Target) -> Result<Function> {
     expand(kernel, |b, op, operands, ty| {
-        let is_float = ty == Type::F32 || (ty == Type::F64 && target.float64);
+        let is_float = ty == Type::F32 || (ty == Type::F64 && target.features.float64);
         Ok(match (op.kind, &op.attr) {
             (_, &Attr::Bits(bits)) if is_float && !is_literal(ty, bits) => {
                 let bits = b.constant(ty.as_int(), bits);
@@ -33,7 +33,7 @@ pub(super) fn after_lowering(kernel: &Function, target: &Target) -> Result<Funct
             (CmpF, &Attr::Float(predicate)) => Some(compare(b, predicate, operands[0], operands[1])),
             (MulHigh, _) => Some(high_product(b, operands[0], operands[1])),
             // No language has `NoContraction`, and the math library counts on each rounding.
-            (AddF | SubF | MulF | DivF | Fma | Sqrt | ExtF | TruncF, _) if !target.device_math => {
+            (AddF | SubF | MulF | DivF | Fma | Sqrt | ExtF | TruncF, _) if !target.options.device_math => {
                 let result = b.single(op.kind, operands, op.attr.clone(), ty);
                 let bits = b.bits_of(result);
                 Some(hidden(b, bits, ty))

@@ -75,7 +75,7 @@ impl Compiled {
     /// If the device lacks something that a kernel needs, or the math library does.
     pub fn for_device(device: &Device, kernels: &[Kernel]) -> Result<Self> {
         // The layout promises a status of one word.
-        Self::new(kernels, &Target { explains_failures: false, ..device.target()? }, device.library())
+        Self::new(kernels, &device.target()?.with(|own| own.options.explains_failures = false), device.library())
     }
 
     /// Compiles with no device. The result has the workaround of every probe, but for those that `options` turn
@@ -89,7 +89,14 @@ impl Compiled {
         let library = options.library()?;
         let cautious = vulp_probes::with_every_workaround(Target::FAULTLESS);
         let attempt = |(int64, float64)| {
-            Self::new(kernels, &options.overrule(Target { int64, float64, ..cautious.clone() }), &library)
+            Self::new(
+                kernels,
+                &options.overrule(cautious.with(|own| {
+                    own.features.int64 = int64;
+                    own.features.float64 = float64;
+                })),
+                &library,
+            )
         };
         let lacks_a_type =
             |outcome: &Result<Self>| outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unsupported);

@@ -80,7 +80,12 @@ fn vectors_of_f64_are_valid_whichever_types_a_device_lacks() {
         write(index(to, i), read(index(from, i)));
     }
     for (float64, int64) in [(true, true), (true, false), (false, true), (false, false)] {
-        let target = Target { float64, int64, emulates: true, vector_access: true, ..Target::FAULTLESS };
+        let target = Target::FAULTLESS.with(|own| {
+            own.features.float64 = float64;
+            own.features.int64 = int64;
+            own.options.emulates = true;
+            own.tuning.vector_access = true;
+        });
         let compiled =
             vulp_compiler::compile(&trace_kernel("copy", twin).unwrap(), LaunchShape::default(), &target, &Mathlib);
         let words = compiled.unwrap().words;
@@ -214,7 +219,11 @@ mod no_driver {
         let (kernel, columns) = (trace_kernel("map", twin).unwrap(), operands(2000));
         for (float64, int64) in [(true, false), (false, false), (false, true)] {
             let (target, shape) = (
-                Target { float64, int64, emulates: true, ..Target::FAULTLESS },
+                Target::FAULTLESS.with(|own| {
+                    own.features.float64 = float64;
+                    own.features.int64 = int64;
+                    own.options.emulates = true;
+                }),
                 LaunchShape { wide: true, ..LaunchShape::default() },
             );
             let lowered = vulp_compiler::lower(&kernel, shape, &target, &Mathlib).unwrap();

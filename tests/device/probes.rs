@@ -81,16 +81,15 @@ fn run(op: OpKind, ty: Type, columns: &[Vec<u64>], target: &Target, fault: Fault
 /// The probes whose names start with one of `names` must find `fault`, and their repairs must hold on other inputs.
 fn check(fault: Fault, names: &[&str]) {
     let info = gpu().__context().unwrap().info();
-    let mut target = Target {
-        float64: info.float64,
-        int64: info.int64,
-        emulates: true,
-        preserves_specials_f32: info.preserves_specials_f32,
-        preserves_specials_f64: info.preserves_specials_f64,
-        rounds_to_nearest_f32: info.rounds_to_nearest_f32,
-        rounds_to_nearest_f64: info.rounds_to_nearest_f64,
-        ..Target::FAULTLESS
-    };
+    let mut target = Target::FAULTLESS.with(|own| {
+        own.features.float64 = info.float64;
+        own.features.int64 = info.int64;
+        own.options.emulates = true;
+        own.features.preserves_specials_f32 = info.preserves_specials_f32;
+        own.features.preserves_specials_f64 = info.preserves_specials_f64;
+        own.features.rounds_to_nearest_f32 = info.rounds_to_nearest_f32;
+        own.features.rounds_to_nearest_f64 = info.rounds_to_nearest_f64;
+    });
     let apply = |probe: &vulp_probes::Probe, target: &Target| {
         Ok::<_, ()>(run(probe.op, probe.ty, &probe.columns(), target, fault))
     };

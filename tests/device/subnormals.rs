@@ -261,8 +261,10 @@ fn the_math_library_pays_for_no_guard() {
         }
     }
     let size = |op, ty, flushes| {
-        let target =
-            vulp_compiler::Target { flushes_f32: flushes, flushes_f64: flushes, ..vulp_compiler::Target::FAULTLESS };
+        let target = vulp_compiler::Target::FAULTLESS.with(|own| {
+            own.quirks.flushes_f32 = flushes;
+            own.quirks.flushes_f64 = flushes;
+        });
         let kernel = elementwise_kernel(op, ty).unwrap();
         vulp_compiler::lower(&kernel, LaunchShape::default(), &target, &Native).unwrap().op_count()
     };

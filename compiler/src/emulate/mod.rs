@@ -8,6 +8,7 @@ mod words;
 pub(crate) use precision::reduce_precision;
 pub(crate) use roll::roll;
 pub(crate) use soft::soften;
+
 use vulp_ir::{Function, Type, Value};
 pub(crate) use words::split_words;
 
@@ -16,6 +17,6 @@ use crate::Target;
 /// Whether `kernel` has 64-bit values, on a device that lacks one of the two types.
 pub(crate) fn is_needed(kernel: &Function, target: &Target) -> bool {
     let is_wide = |&value: &Value| matches!(kernel.ty(value), Type::F64 | Type::I64);
-    let lacks_a_type = target.emulates && !(target.float64 && target.int64);
+    let lacks_a_type = target.options.emulates && !(target.features.float64 && target.features.int64);
     lacks_a_type && kernel.walk(&kernel.body).flat_map(|op| &op.operands).any(is_wide)
 }

@@ -54,7 +54,7 @@ fn suits_f32(op: &Op) -> bool {
 
 impl Reducer<'_> {
     fn is_single(&self) -> bool {
-        self.target.precision == Precision::Single
+        self.target.options.precision == Precision::Single
     }
 
     fn call(&self, b: &mut Builder, kind: OpKind, operands: &[Value]) -> Result<Value> {

@@ -25,7 +25,7 @@ const MULTIPLIES: u64 = 1 << 16;
 const SUBTRACTS: u64 = 1 << 31;
 
 pub(crate) fn roll(function: &Function, target: &Target) -> Result<Option<Function>> {
-    let is_emulated = target.emulates && !target.float64;
+    let is_emulated = target.options.emulates && !target.features.float64;
     if !is_emulated || function.walk(&function.body).filter(|op| is_rolled(function, op)).count() <= FEW {
         return Ok(None);
     }

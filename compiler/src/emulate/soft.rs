@@ -17,7 +17,7 @@ pub(crate) fn soften(function: &Function, target: &Target, library: &dyn MathLib
     let softener = Softener { target, library };
     expand(function, |b, op, operands, to| {
         let types = [operands.last().map_or(to, |&operand| b.ty(operand)), to];
-        let is_soft = |ty| (ty == F64 && !target.float64) || (ty == I64 && !target.int64);
+        let is_soft = |ty| (ty == F64 && !target.features.float64) || (ty == I64 && !target.features.int64);
         if types.into_iter().any(is_soft) { softener.op(b, op, operands, to) } else { Ok(None) }
     })
 }

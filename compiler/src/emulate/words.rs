@@ -16,7 +16,7 @@ use crate::Target;
 type Words = [Value; 2];
 
 pub(crate) fn split_words(function: &Function, target: &Target) -> Result<Function> {
-    rewrite(function, &mut Splitter { has_float64: target.float64 })
+    rewrite(function, &mut Splitter { has_float64: target.features.float64 })
 }
 
 struct Splitter {

@@ -13,8 +13,10 @@ pub(crate) fn swap_floats(kernel: &Function, target: &Target) -> Result<Option<F
     let is_missing = |op: &&Op| {
         let ty = kernel.ty(op.results[0]);
         // The instruction may flush subnormals.
-        let is_native =
-            ty == Type::F32 && op.attr == Attr::Combine(Some(AddF)) && target.float_atomics && !target.strict;
+        let is_native = ty == Type::F32
+            && op.attr == Attr::Combine(Some(AddF))
+            && target.features.float_atomics
+            && !target.options.strict;
         ty.is_float() && !is_native
     };
     let missing = kernel.walk(&kernel.body).filter(|op| op.kind == AtomicRmw).filter(is_missing);

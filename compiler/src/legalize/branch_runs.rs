@@ -15,7 +15,7 @@ const MOST_DOUBLINGS: u32 = 12;
 
 pub(crate) fn bypass_branch_runs(kernel: &Function, target: &Target) -> Result<Option<Function>> {
     // No code that has 64-bit integers can reach SwiftShader.
-    if target.int64 || !kernel.walk(&kernel.body).any(is_loop) {
+    if target.features.int64 || !kernel.walk(&kernel.body).any(is_loop) {
         return Ok(None);
     }
     let mut b = Builder::like(kernel);

@@ -17,7 +17,7 @@ pub(super) fn guard(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
             let divisor = b.with_constant(MaxUI, y, 1);
             b.apply(kind, &[x, divisor])
         }
-        (RemSI, _) if !site.target.soft_remainder => return None,
+        (RemSI, _) if !site.target.quirks.soft_remainder => return None,
         (DivSI | RemSI, &[x, y]) => signed_division(b, kind, x, y),
         // Mesa 22 decides wrongly how a sign-extended value compares with a constant.
         (ExtSI, &[x]) if (b.ty(x), site.ty) == (Type::I32, Type::I64) => {

@@ -22,6 +22,7 @@ pub(crate) use opaque::{hide_sources, hide_zeros};
 pub(crate) use short_types::widen_short_types;
 pub(crate) use subgroups::narrow_subgroup_ops;
 pub(crate) use subnormals::{guard_subnormals, keep_subnormals};
+
 use vulp_ir::{Builder, Function, Op, OpKind, Result, Type, Value, expand};
 
 use crate::passes::call_routine;
@@ -74,10 +75,10 @@ pub(crate) fn floats_to_bits(kernel: &Function, target: &Target) -> Result<Funct
 /// Whether the driver's `kind` is a few ulp off, and that is to be repaired.
 fn is_inexact_on(target: &Target, kind: OpKind, ty: Type) -> bool {
     match (kind, ty) {
-        (OpKind::Sqrt, Type::F32) => target.wide_sqrt_f32 && !target.device_math,
-        (OpKind::DivF, Type::F32) => target.wide_division_f32 && !target.device_math,
-        (OpKind::Sqrt, _) => target.wide_sqrt_f64 && target.float64,
-        (OpKind::DivF, _) => target.wide_division_f64 && target.float64,
+        (OpKind::Sqrt, Type::F32) => target.quirks.wide_sqrt_f32 && !target.options.device_math,
+        (OpKind::DivF, Type::F32) => target.quirks.wide_division_f32 && !target.options.device_math,
+        (OpKind::Sqrt, _) => target.quirks.wide_sqrt_f64 && target.features.float64,
+        (OpKind::DivF, _) => target.quirks.wide_division_f64 && target.features.float64,
         _ => false,
     }
 }

@@ -14,7 +14,7 @@ pub(super) fn repair(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
         return None;
     }
     let (x, ty) = (site.operands[0], site.ty);
-    let soft = (site.target.soft_rounding || !site.target.float64) && ty == Type::F64;
+    let soft = (site.target.quirks.soft_rounding || !site.target.features.float64) && ty == Type::F64;
     let rounded = match kind {
         // Vulkan's `Round` may send a half either way.
         Round => {
@@ -41,5 +41,5 @@ pub(super) fn repair(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
         }
         _ => b.apply(kind, &[x]),
     };
-    Some(if site.target.copies_signs { b.apply(CopySign, &[rounded, x]) } else { rounded })
+    Some(if site.target.quirks.copies_signs { b.apply(CopySign, &[rounded, x]) } else { rounded })
 }

@@ -72,7 +72,8 @@ impl Widener<'_> {
             operands.iter().map(|&operand| self.widened(b, operand, from, signed)).collect::<Result<_>>()?;
         let rounding = if let Attr::Rounding(rounding) = op.attr { rounding } else { Rounding::NearestEven };
         // An f64 would reach that routine through the device's f32, in which a bf16's subnormals are subnormal too.
-        let may_flush = op.kind == TruncF && from == Type::F64 && self.target.float64 && is_flushed(self.target, to);
+        let may_flush =
+            op.kind == TruncF && from == Type::F64 && self.target.features.float64 && is_flushed(self.target, to);
         let has_own_routine = matches!(to, Type::F16 | Type::BF16) && rounding == Rounding::NearestEven && !may_flush;
 
         let result = match op.kind.form() {
@@ -115,7 +116,7 @@ impl Widener<'_> {
     }
 
     fn fma_rounded_to_odd(&self, b: &mut Builder, operands: &[Value]) -> Result<Value> {
-        if self.target.float64 && self.target.int64 {
+        if self.target.features.float64 && self.target.features.int64 {
             return self
                 .routine(b, Routine::Op(OpKind::Fma), operands, Type::F16)
                 .map(|sum| f32_rounded_to_odd(b, sum));

@@ -17,7 +17,7 @@ pub(crate) fn narrow_subgroup_ops(kernel: &Function, target: &Target) -> Result<
                 (SubgroupShuffle, _) => shuffle(b, operands[0], operands[1]),
                 (SubgroupReduce | SubgroupScan, &Attr::Combine(Some(kind))) => match ty {
                     I32 => return Ok(None),
-                    F32 if matches!(kind, AddF | MulF) && !target.strict => return Ok(None),
+                    F32 if matches!(kind, AddF | MulF) && !target.options.strict => return Ok(None),
                     I1 if matches!(kind, AndI | OrI | XorI) => {
                         let word = b.pack(operands[0]);
                         let word = b.single(op.kind, &[word], op.attr.clone(), I32);

@@ -58,8 +58,9 @@ fn body(
         let sum = call_routine(b, Routine::RoundedFma, &operands, computed, target, library)?;
         return Ok(if ty.is_short() { b.single(OpKind::TruncF, &[sum], op.attr.clone(), ty) } else { sum });
     }
-    let (is_native, is_built_in) = (op.attr == Attr::Native, target.has_builtins && has_builtin(op.kind, computed));
-    let result = if is_built_in && !is_native && (target.device_math || may_approximate(op)) {
+    let (is_native, is_built_in) =
+        (op.attr == Attr::Native, target.features.has_builtins && has_builtin(op.kind, computed));
+    let result = if is_built_in && !is_native && (target.options.device_math || may_approximate(op)) {
         b.apply(op.kind, &operands)
     } else {
         let routine = if is_native { Routine::Native(op.kind) } else { Routine::Op(op.kind) };

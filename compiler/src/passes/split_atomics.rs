@@ -16,7 +16,7 @@ pub fn split_atomics(kernel: &Function, target: &Target) -> Result<Option<Functi
     let is_wide_atomic =
         |op: &&Op| matches!(op.kind, AtomicRmw | CompareExchange) && kernel.ty(op.results[0]).bits() == 64;
     let atomics = || kernel.walk(&kernel.body).filter(is_wide_atomic);
-    if target.int64_atomics || atomics().next().is_none() {
+    if target.features.int64_atomics || atomics().next().is_none() {
         return Ok(None);
     }
     let mut used = FxHashSet::<Value>::default();

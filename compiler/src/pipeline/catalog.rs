@@ -48,7 +48,7 @@ passes! { |kernel, context|
     SWAP_FLOATS "swap-floats" => legalize::swap_floats(kernel, context.target);
     NARROW_SUBGROUP_OPS "narrow-subgroup-ops" => legalize::narrow_subgroup_ops(kernel, context.target);
 
-    DROP_FAST_MATH "drop-fast-math" => only_if(context.target.strict && context.target.precision == Precision::Full, || {
+    DROP_FAST_MATH "drop-fast-math" => only_if(context.target.options.strict && context.target.options.precision == Precision::Full, || {
         passes::drop_fast_math(kernel)
     });
     LINK "link" => passes::link(kernel, context.target, context.library).map(Some);
@@ -70,14 +70,14 @@ passes! { |kernel, context|
     CARRY_LOOP_EXITS "carry-loop-exits" => legalize::carry_loop_exits(kernel);
     BYPASS_BRANCH_RUNS "bypass-branch-runs" => legalize::bypass_branch_runs(kernel, context.target);
 
-    REDUCE_PRECISION "reduce-precision" => only_if(context.target.precision != Precision::Full, || {
+    REDUCE_PRECISION "reduce-precision" => only_if(context.target.options.precision != Precision::Full, || {
         emulate::reduce_precision(kernel, context.target, context.library)
     });
     ROLL_FLOAT64 "roll-float64" => emulate::roll(kernel, context.target);
     SOFTEN "soften" => only_if(emulate::is_needed(kernel, context.target), || {
         emulate::soften(kernel, context.target, context.library)
     });
-    SPLIT_WORDS "split-words" => only_if(!context.target.int64 && emulate::is_needed(kernel, context.target), || {
+    SPLIT_WORDS "split-words" => only_if(!context.target.features.int64 && emulate::is_needed(kernel, context.target), || {
         emulate::split_words(kernel, context.target)
     });
 }

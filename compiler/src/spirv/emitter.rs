@@ -88,10 +88,15 @@ impl<'a> Emitter<'a> {
     fn check_types(&self) -> Result<()> {
         let kernel = self.kernel;
         let features = [
-            (Type::F64, self.target.float64, "f64 (shaderFloat64), which `native` math functions use even for f32"),
-            (Type::I64, self.target.int64, "64-bit integers (shaderInt64)"),
+            (
+                Type::F64,
+                self.target.features.float64,
+                "f64 (shaderFloat64), which `native` math functions use even for f32",
+            ),
+            (Type::I64, self.target.features.int64, "64-bit integers (shaderInt64)"),
         ];
-        for (ty, _, feature) in features.into_iter().filter(|(_, present, _)| !present && !self.target.emulates) {
+        for (ty, _, feature) in features.into_iter().filter(|(_, present, _)| !present && !self.target.options.emulates)
+        {
             let needs = |op: &&Op| op.operands.iter().chain(&op.results).any(|&value| kernel.ty(value) == ty);
             let mut users = kernel.walk(&kernel.body).filter(needs);
             if let Some(first) = users.next() {

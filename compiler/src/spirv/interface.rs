@@ -157,7 +157,7 @@ impl Emitter<'_> {
     /// A pointer to a word of the status, in which a dispatch reports its failure.
     pub(super) fn status_word(&mut self, place: u32) -> Word {
         let (word, member) = (self.module.ty(Type::I32), self.module.word(place));
-        let words = if self.target.explains_failures { STATUS_WORDS as u32 } else { 1 };
+        let words = if self.target.options.explains_failures { STATUS_WORDS as u32 } else { 1 };
         let variable = self.binding(self.placement.status_binding(), StorageClass::StorageBuffer, |this| {
             this.block(&(0..words).map(|place| (word, 4 * place)).collect::<Vec<_>>(), false)
         });

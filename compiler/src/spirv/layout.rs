@@ -97,7 +97,7 @@ impl Placement {
             }
         }
         let elements: usize = tables.iter().map(|table| table.bits.len()).sum();
-        let tables_are_uniform = (1..=target.uniform_table_bytes as usize / UNIFORM_STRIDE).contains(&elements);
+        let tables_are_uniform = (1..=target.tuning.uniform_table_bytes as usize / UNIFORM_STRIDE).contains(&elements);
         let mut table_bytes = Vec::new();
         let tables = tables.into_iter().map(|table| append(&mut table_bytes, table, tables_are_uniform)).collect();
 
@@ -121,14 +121,14 @@ impl Placement {
             field
         };
         let layout = Layout {
-            group_size: kernel.group_size.unwrap_or(target.group_size),
+            group_size: kernel.group_size.unwrap_or(target.tuning.group_size),
             writes: buffers.iter().map(|&buffer| kernel.may_write(buffer)).collect(),
             reach,
             tables: table_bytes,
             tables_are_uniform,
             fields: fields.iter().map(place).collect(),
             field_bytes,
-            fields_in_buffer: field_bytes > target.max_push_constant_bytes,
+            fields_in_buffer: field_bytes > target.limits.max_push_constant_bytes,
         };
         let (field_types, has_barrier) =
             (fields.iter().map(|field| field.1).collect(), kernel.contains(OpKind::Barrier));

@@ -21,9 +21,11 @@ pub use assembly::disassemble;
 pub(crate) use instructions::has_builtin;
 pub use layout::{Field, Layout, Source};
 pub use module::float_controls;
+
 use serde::{Deserialize, Serialize};
 use spirv_tools::val::Validator;
 pub use status::{Fault, Origin, STATUS_WORDS};
+
 use vulp_ir::{Error, Function, Result};
 pub use workgroup::check_limits;
 

@@ -45,7 +45,7 @@ impl Module {
         builder.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
         let glsl = builder.ext_inst_import("GLSL.std.450");
         let (scalars, pointers, constants, two_results, blocks, entry_points, required) = Default::default();
-        let (has_float64, has_int64) = (target.float64, target.int64);
+        let (has_float64, has_int64) = (target.features.float64, target.features.int64);
         Self {
             builder,
             glsl,
@@ -264,17 +264,17 @@ pub fn float_controls(target: &Target) -> [(Capability, ExecutionMode, [bool; 2]
         (
             Capability::SignedZeroInfNanPreserve,
             ExecutionMode::SignedZeroInfNanPreserve,
-            [target.preserves_specials_f32, target.preserves_specials_f64],
+            [target.features.preserves_specials_f32, target.features.preserves_specials_f64],
         ),
         (
             Capability::RoundingModeRTE,
             ExecutionMode::RoundingModeRTE,
-            [target.rounds_to_nearest_f32, target.rounds_to_nearest_f64],
+            [target.features.rounds_to_nearest_f32, target.features.rounds_to_nearest_f64],
         ),
         (
             Capability::DenormPreserve,
             ExecutionMode::DenormPreserve,
-            [target.preserves_subnormals_f32, target.preserves_subnormals_f64],
+            [target.features.preserves_subnormals_f32, target.features.preserves_subnormals_f64],
         ),
     ]
 }

@@ -37,14 +37,15 @@ const MAX_DEPTH: u32 = 6;
 impl<'a> Runs<'a> {
     pub(super) fn of(kernel: &'a Function, target: &Target) -> Self {
         let mut this = Self::default();
-        if !target.vector_access || kernel.reach != Default::default() {
+        if !target.tuning.vector_access || kernel.reach != Default::default() {
             return this;
         }
         let swapped = kernel.swapped_memrefs();
         let has_vectors = |memref: &Value| {
             let ty = kernel.ty(*memref);
             // An emulated scalar may be a vector of words already.
-            let is_scalar = |ty| target.int64 || !(ty == Type::I64 || (ty == Type::F64 && !target.float64));
+            let is_scalar =
+                |ty| target.features.int64 || !(ty == Type::I64 || (ty == Type::F64 && !target.features.float64));
             ty.is_memref() && !swapped.contains(memref) && is_scalar(ty.stored().ty())
         };
         let buffers = kernel.body.arguments.iter().copied().filter(has_vectors).collect();

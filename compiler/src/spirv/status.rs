@@ -89,7 +89,7 @@ impl Emitter<'_> {
         self.module.statement(Core::Store, ids(&[variable, code]));
 
         let (mut values, mut words) = (Vec::new(), Vec::new());
-        if let (Attr::Report(report), true) = (&op.attr, self.target.explains_failures) {
+        if let (Attr::Report(report), true) = (&op.attr, self.target.options.explains_failures) {
             for (caption, &value) in report.captions.iter().zip(&op.operands[1..]) {
                 values.push((caption.clone(), self.origin(value, &mut words)));
             }
@@ -133,7 +133,7 @@ impl Emitter<'_> {
         let failed = self.module.value(Core::LogicalNot, Type::I1, &[clear]);
         self.only_if(failed, |this| {
             let pointer = this.status_word(0);
-            if !this.target.explains_failures {
+            if !this.target.options.explains_failures {
                 this.relaxed_atomic(Core::AtomicUMax, Type::I32, pointer, Scope::Device, &[code]);
                 return Ok(());
             }

@@ -22,24 +22,27 @@ pub fn check_limits(kernel: &Function, target: &Target) -> Result<()> {
         }
         // Padding counts too, and the driver may lay the arrays out in any order.
         let shared = shared + 4 * wide_arrays.min(odd_arrays);
-        let problem = if shared > target.max_shared_bytes.into() {
-            format!("a workgroup's memory takes {shared} bytes, but the device allows {}", target.max_shared_bytes)
+        let problem = if shared > target.limits.max_shared_bytes.into() {
+            format!(
+                "a workgroup's memory takes {shared} bytes, but the device allows {}",
+                target.limits.max_shared_bytes
+            )
         } else if matches!(op.kind, OpKind::AtomicRmw | OpKind::CompareExchange)
             && ty == Some(Type::I64)
-            && !target.int64_atomics
+            && !target.features.int64_atomics
         {
             "the device has no 64-bit atomics (shaderBufferInt64Atomics and shaderSharedInt64Atomics)".to_owned()
-        } else if op.kind.form() == Form::Subgroup && !target.subgroups {
+        } else if op.kind.form() == Form::Subgroup && !target.features.subgroups {
             "the device lacks arithmetic, ballots or shuffles in a subgroup".to_owned()
         } else {
             continue;
         };
         return Err(Error::unsupported(&op.span, problem));
     }
-    match kernel.group_size.filter(|&size| size > target.max_group_size) {
+    match kernel.group_size.filter(|&size| size > target.limits.max_group_size) {
         Some(size) => {
             let message =
-                format!("a workgroup has {size} invocations, but the device allows {}", target.max_group_size);
+                format!("a workgroup has {size} invocations, but the device allows {}", target.limits.max_group_size);
             Err(Error::unsupported(&kernel.span(), message))
         }
         None => Ok(()),

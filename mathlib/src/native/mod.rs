@@ -70,7 +70,7 @@ use crate::{routine, unfuse};
 
 /// The body of `op`, if it is an inexact function. For a float shorter than f32, it takes and gives f32s.
 pub fn function(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function>> {
-    let is_slow = target.slow_float64 || !target.float64;
+    let is_slow = target.tuning.slow_float64 || !target.features.float64;
     let in_pairs = (is_slow && !target.soft_f32()).then(|| by_pairs(op, ty)).flatten();
     let body = in_pairs.or_else(|| of_one_argument(op, ty)).or_else(|| other(op, ty))?;
     Some(body.and_then(|body| unfuse(body, target)))

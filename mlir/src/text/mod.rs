@@ -27,6 +27,7 @@ pub(crate) use parse::attribute as parse_attribute;
 pub use print::Style;
 pub(crate) use print::attribute as print_attribute;
 pub(crate) use syntax::inferred_results;
+
 use vulp_ir::{Module, Operation, Result, Span, verify};
 
 /// The most text that is read, counting each use of an alias as the text that it stands for.

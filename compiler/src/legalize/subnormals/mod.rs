@@ -23,7 +23,7 @@ pub(crate) fn guard_subnormals(
     target: &Target,
     library: &dyn MathLibrary,
 ) -> Result<Option<Function>> {
-    if target.strict || !(target.flushes(F32) || target.flushes(F64)) {
+    if target.options.strict || !(target.flushes(F32) || target.flushes(F64)) {
         return Ok(None);
     }
     let guards = Guards { kernel, dataflow: Dataflow::of(kernel), target, library };
@@ -66,9 +66,9 @@ impl Guards<'_> {
         let feeds_only_sums = self.dataflow.feeds_only_sums_and_products(result);
         match op.kind {
             // Emulated f64, short floats and explicit roundings are converted on the bits.
-            ExtF => to == F64 && self.target.float64 && is_flushed(self.target, from) && takes_subnormal,
+            ExtF => to == F64 && self.target.features.float64 && is_flushed(self.target, from) && takes_subnormal,
             TruncF if to != F32 || op.attr != Attr::None => false,
-            TruncF => self.target.float64 && self.target.flushes(F32) && !feeds_only_sums,
+            TruncF => self.target.features.float64 && self.target.flushes(F32) && !feeds_only_sums,
             _ if !is_flushed(self.target, from) => false,
             DivF | Sqrt if self.needs_no_help(op.kind, computed_in(from)) => false,
             DivF => takes_subnormal || !feeds_only_sums,
@@ -83,7 +83,7 @@ impl Guards<'_> {
 
     /// The repair for an inexact root or quotient takes subnormals too, and `device` math asks for the driver's own.
     fn needs_no_help(&self, kind: OpKind, ty: Type) -> bool {
-        is_inexact_on(self.target, kind, ty) || (ty == F32 && self.target.device_math)
+        is_inexact_on(self.target, kind, ty) || (ty == F32 && self.target.options.device_math)
     }
 
     fn guarded(&self, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Value> {

@@ -23,7 +23,7 @@ impl Ballot {
         let allocated = kernel.walk(&kernel.body).filter(|op| op.kind == OpKind::Alloca).map(|op| op.results[0]);
         let bytes = |&array: &Value| kernel.ty(array).count().unwrap_or(0) * kernel.ty(array).stored().bytes() as u64;
         let shared: Vec<Value> = allocated.filter(|array| kernel.ty(*array).is_shared() && bytes(array) > 0).collect();
-        let is_full = shared.iter().map(bytes).sum::<u64>() + OWN_BYTES > target.max_shared_bytes.into();
+        let is_full = shared.iter().map(bytes).sum::<u64>() + OWN_BYTES > target.limits.max_shared_bytes.into();
 
         let borrowed = shared.first().copied().filter(|_| is_full);
         let ty = borrowed.map_or(Type::array(Type::I32.stored(), 1, true), |array| kernel.ty(array));

@@ -1,0 +1,53 @@
+//! Describes a Vulkan device to the compiler.
+
+use vulp_compiler::{Features, Limits, Options, Target, Tuning};
+use vulp_runtime::{DeviceInfo, DeviceKind};
+
+const GROUP_SIZE: u32 = 256;
+
+/// It has no quirks yet: the probes find those.
+pub(super) fn describe(info: &DeviceInfo) -> Target {
+    Target {
+        features: features(info),
+        limits: Limits {
+            max_push_constant_bytes: info.max_push_constant_bytes,
+            max_group_size: info.max_group_size,
+            max_shared_bytes: info.max_shared_bytes,
+        },
+        quirks: Target::FAULTLESS.quirks,
+        tuning: tuning(info),
+        options: Options { emulates: true, explains_failures: true, ..Target::FAULTLESS.options },
+    }
+}
+
+fn features(info: &DeviceInfo) -> Features {
+    Features {
+        float64: info.float64,
+        int64: info.int64,
+        int64_atomics: info.int64_atomics,
+        float_atomics: info.float_atomics,
+        subgroups: info.subgroups,
+        preserves_specials_f32: info.preserves_specials_f32,
+        preserves_specials_f64: info.preserves_specials_f64,
+        rounds_to_nearest_f32: info.rounds_to_nearest_f32,
+        rounds_to_nearest_f64: info.rounds_to_nearest_f64,
+        preserves_subnormals_f32: info.preserves_subnormals_f32,
+        preserves_subnormals_f64: info.preserves_subnormals_f64,
+        has_builtins: true,
+    }
+}
+
+fn tuning(info: &DeviceInfo) -> Tuning {
+    let is_cpu = info.kind == DeviceKind::Software;
+    Tuning {
+        // Most GPUs run f64 at 1/32 or 1/64 of their f32 rate.
+        slow_float64: !is_cpu,
+        group_size: GROUP_SIZE.min(info.max_group_size),
+        // lavapipe gathers from a uniform buffer faster than from a storage buffer. A GPU serialises such loads.
+        uniform_table_bytes: if is_cpu { info.max_uniform_bytes } else { 0 },
+        vector_access: true,
+        // A CPU pays for starting each invocation. A GPU gains only from one vector each, and only if memory bounds it.
+        max_coarsening: if is_cpu { 8 } else { 4 },
+        coarse_ops: if is_cpu { 1024 } else { 128 },
+    }
+}
