@@ -128,8 +128,8 @@ pub(crate) fn write(
     }
     let holder = match ty.bits() {
         1 => ElementType::Bool,
-        ..=8 => ElementType::I8,
-        ..=16 => ElementType::I16,
+        2..=8 => ElementType::I8,
+        9..=16 => ElementType::I16,
         width if width <= 32 || (name == "index" && !wide_index) => ElementType::I32,
         _ => ElementType::I64,
     };

@@ -25,10 +25,11 @@ macro_rules! agrees_with_a_loop {
         }
 
         let keys = scattered_keys();
-        let mut right: Vec<$ty> = vec![$start; $len];
+        let start: Vec<$ty> = vec![$start; $len];
+        let mut right = start.clone();
         (0..INVOCATIONS).for_each(|i| step(i, &keys, 12, &mut right));
         for device in both() {
-            let mut y = device.upload(&vec![$start; $len]).unwrap();
+            let mut y = device.upload(&start).unwrap();
             device.launch(INVOCATIONS, steps(&device.upload(&keys).unwrap(), 12, &mut y)).unwrap();
             assert_eq!(y.to_vec().unwrap(), right, "{} on {device:?}", stringify!($body));
         }

@@ -111,7 +111,7 @@ fn floats_for_a_struct_are_numbers_and_its_words_and_bytes_are_bits() {
 
 #[test]
 fn an_array_that_fits_both_ways_or_neither_is_refused() {
-    let cases: [(&str, &str, &[u64], Vec<u8>, &str); 17] = [
+    let cases: [(_, _, &[u64], _, _); 17] = [
         ("array<vec3f>", "<f4", &[12], floats(1..=12), "could be its scalars or its bytes. Give it a last axis of 3"),
         ("array<vec3f>", "<f4", &[12, 1], floats(1..=12), "could be its scalars or its bytes"),
         ("array<Body>", "<f4", &[8], floats(1..=8), "could be its scalars or its bytes"),

@@ -116,7 +116,7 @@ fn what_cannot_be_read_or_does_not_fit_is_named() {
     let folder = Folder::new();
     // 1.5 as binary128.
     let quad = (0x3FFF_8000_u128 << 96).to_le_bytes();
-    let cases: [(&str, &[u64], &[u8], &str, &str); 13] = [
+    let cases: [(_, &[u64], &[u8], _, _); 13] = [
         ("<i8", &[], &bytes([1_i64 << 40]), "i32", "element 0 of x.npy is not exactly a value of i32"),
         ("<i2", &[2], &bytes([1_i16, -1]), "u64", "element 1 of x.npy is not exactly a value of u64"),
         ("<f4", &[1], &bytes([0.5_f32]), "i64", "is not exactly"),

@@ -32,7 +32,7 @@ impl Twin {
 
         let mode = borrow.mode();
         let (start, pointee) = if borrow.is_possible() {
-            (quote_spanned!(span=> #name.as_subject::<#mode>()), quote_spanned!(span=> #name.pointee()))
+            (quote_spanned!(span=> #name.into_subject::<#mode>()), quote_spanned!(span=> #name.pointee()))
         } else {
             (quote_spanned!(span=> ::vulp::__private::subject::<_, #mode>(#name)), quote!(#name))
         };

@@ -66,7 +66,7 @@ impl<T: ?Sized> Val<Ref<T>> {
     }
 
     /// `self` as the receiver of a method. The syntax says that a reference there has the mode `M`.
-    pub fn as_subject<M>(self) -> Subject<T, M> {
+    pub fn into_subject<M>(self) -> Subject<T, M> {
         subject(self.pointee())
     }
 
@@ -97,13 +97,13 @@ pub trait NotBorrowed<T: ?Sized>: Sized {
         part
     }
 
-    fn as_subject<M>(self) -> Subject<T, ByValue>;
+    fn into_subject<M>(self) -> Subject<T, ByValue>;
 
     fn beside<U>(self, _other: Val<U>) {}
 }
 
 impl<T: ?Sized> NotBorrowed<T> for Val<T> {
-    fn as_subject<M>(self) -> Subject<T, ByValue> {
+    fn into_subject<M>(self) -> Subject<T, ByValue> {
         subject(self)
     }
 }

@@ -69,7 +69,7 @@ mod no_driver {
                 // Reading it again verifies it.
                 let after = parse(&optimized(&module, passes).to_string());
                 for (wide, right) in &right {
-                    assert_agree(&run(&interpreter, &after, seed, *wide), right, &text, seed, *wide);
+                    assert_agree(&run(&interpreter, &after, seed, *wide), right, passes, &text, seed, *wide);
                 }
             }
         }
