@@ -27,7 +27,7 @@ use spirv_tools::val::Validator;
 pub use status::{Fault, Origin, STATUS_WORDS};
 
 use vulp_ir::{Error, Function, Result};
-pub use workgroup::check_limits;
+pub use workgroup::{check_limits, shared_bytes};
 
 use crate::Target;
 

@@ -9,19 +9,50 @@ use super::emitter::Emitter;
 use super::module::ids;
 use crate::Target;
 
-/// Refuses a kernel whose workgroups ask for more than `target` has.
-pub fn check_limits(kernel: &Function, target: &Target) -> Result<()> {
-    let (mut shared, mut wide_arrays, mut odd_arrays) = (0, 0, 0);
-    for op in kernel.walk(&kernel.body) {
+/// A running count of the arrays in a workgroup's memory.
+#[derive(Default)]
+struct SharedArrays {
+    element_bytes: u64,
+    /// How many have 8-byte elements.
+    wide: u64,
+    /// How many do not end on a multiple of 8 bytes.
+    odd: u64,
+}
+
+impl SharedArrays {
+    /// Counts the array that `op` allocates, if it is one.
+    fn add(&mut self, kernel: &Function, op: &Op) {
         let ty = op.results.first().map(|&result| kernel.ty(result));
         if let Some(ty) = ty.filter(|&ty| op.kind == OpKind::Alloca && ty.is_shared()) {
             let bytes = ty.count().unwrap_or(0) * ty.stored().bytes() as u64;
-            shared += bytes;
-            wide_arrays += u64::from(ty.stored().bytes() == 8);
-            odd_arrays += u64::from(!bytes.is_multiple_of(8));
+            self.element_bytes += bytes;
+            self.wide += u64::from(ty.stored().bytes() == 8);
+            self.odd += u64::from(!bytes.is_multiple_of(8));
         }
-        // Padding counts too, and the driver may lay the arrays out in any order.
-        let shared = shared + 4 * wide_arrays.min(odd_arrays);
+    }
+
+    /// Padding counts too, and the driver may lay the arrays out in any order.
+    fn bytes(&self) -> u64 {
+        self.element_bytes + 4 * self.wide.min(self.odd)
+    }
+}
+
+/// The bytes of workgroup memory that `kernel` takes, padding included, as [`check_limits`] counts them.
+pub fn shared_bytes(kernel: &Function) -> u64 {
+    let mut arrays = SharedArrays::default();
+    for op in kernel.walk(&kernel.body) {
+        arrays.add(kernel, op);
+    }
+    arrays.bytes()
+}
+
+/// Refuses a kernel whose workgroups ask for more than `target` has.
+pub fn check_limits(kernel: &Function, target: &Target) -> Result<()> {
+    let mut arrays = SharedArrays::default();
+    for op in kernel.walk(&kernel.body) {
+        let ty = op.results.first().map(|&result| kernel.ty(result));
+        arrays.add(kernel, op);
+        let shared = arrays.bytes();
         let problem = if shared > target.limits.max_shared_bytes.into() {
             format!(
                 "a workgroup's memory takes {shared} bytes, but the device allows {}",
