@@ -29,34 +29,36 @@
 
 #![warn(missing_docs)]
 
-mod backend;
-mod buffer;
-pub mod bundle;
-mod cache;
-mod call;
-mod definition;
-mod device;
+// The groups are layers. No module uses one of a later group, but to add methods to `Device`.
+
 mod error;
+
+mod cache;
+mod library;
+pub mod math;
+pub mod pdl;
+mod source;
+
+mod kernel;
+
+mod backend;
+
+mod probe;
+
+mod device;
+
+mod buffer;
+
+mod launch;
+
+pub mod bundle;
+mod compiled;
 #[cfg(feature = "export")]
 pub mod export;
-mod float64;
-mod info;
-mod launch;
-mod library;
-mod listing;
-mod loaded;
 mod map;
-pub mod math;
 pub mod mlir;
 mod operation;
-mod options;
-pub mod pdl;
 pub mod pointwise;
-mod probe;
-mod recording;
-mod signature;
-mod slice;
-mod tuning;
 pub mod vulkan;
 #[cfg(feature = "wgsl")]
 pub mod wgsl;
@@ -69,22 +71,18 @@ pub use vulp_lang::{
 };
 pub use vulp_probes::{ProbeExample, ProbeStatus, Verdict};
 
-pub use crate::buffer::Buffer;
-pub use crate::call::Call;
-pub use crate::definition::Definition;
-pub use crate::device::Device;
+pub use crate::backend::{DeviceInfo, DeviceKind, devices};
+pub use crate::buffer::{Buffer, Slice, SliceMut};
+pub use crate::compiled::Compiled;
+pub use crate::device::{Device, DeviceOptions, Float64};
 pub use crate::error::{Error, ErrorKind};
-pub use crate::float64::Float64;
-pub use crate::info::{DeviceInfo, DeviceKind, devices};
+pub use crate::kernel::Definition;
+pub use crate::launch::{Argument, Call, Listing, Recorder, Recording};
 pub use crate::library::Math;
-pub use crate::listing::Listing;
 #[doc(hidden)]
 pub use crate::map::{Arguments as __Arguments, map as __map, map_into as __map_into};
 pub use crate::operation::Operation;
-pub use crate::options::DeviceOptions;
 pub use crate::probe::{ProbeReport, ProbedDevice};
-pub use crate::recording::{Recorder, Recording};
-pub use crate::slice::{Slice, SliceMut};
 
 /// What a program needs to write and launch kernels.
 pub mod prelude {

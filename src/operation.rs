@@ -1,9 +1,12 @@
+//! One operation as a kernel, chosen by its name.
+
 use std::fmt;
 use std::str::FromStr;
 
 use vulp_ir::{Form, OpKind, Type};
 
-use crate::call::Kernel;
+use crate::kernel::Elementwise;
+use crate::launch::Callee;
 use crate::{Buffer, Call, Element, Error, Result};
 
 /// An elementwise operation chosen by name at run time: a C library name such as `pow`, or an op's full name such as
@@ -72,7 +75,7 @@ impl Operation {
         if R::IR_TYPE != if self.is_test() { Type::I1 } else { T::IR_TYPE } {
             return Err(Error::invalid(format!("`{name}` on {input} does not give {result}")));
         }
-        let call = Call::new(Kernel::Elementwise(self.op, T::IR_TYPE));
+        let call = Call::new(Callee::Elementwise(Elementwise(self.op, T::IR_TYPE)));
         Ok(inputs.iter().fold(call, |call, input| call.__buffer(input)).__buffer(output))
     }
 }

@@ -1,11 +1,10 @@
 //! Rewrites that are written as patterns in MLIR's `pdl` dialect.
 //!
-//! [`Rules`] rewrite a [`Module`] as a [`Pass`](crate::mlir::Pass), or every kernel of a device through
-//! [`DeviceOptions::rules`].
+//! [`Rules`] rewrite a [`Module`](crate::mlir::Module) as a [`Pass`](crate::mlir::Pass), or every kernel of a device
+//! through [`DeviceOptions::rules`](crate::DeviceOptions::rules).
 
 use std::fmt;
 use std::panic::AssertUnwindSafe;
-use std::path::Path;
 use std::sync::Arc;
 
 use vulp_compiler::passes::InterpreterLinker;
@@ -13,8 +12,9 @@ use vulp_ir::Function;
 use vulp_mlir::pdl;
 pub use vulp_mlir::pdl::{Handle, Program};
 
-use crate::mlir::{Module, Source};
-use crate::{DeviceOptions, Error, Result};
+use crate::library::Library;
+use crate::source::Source;
+use crate::{Error, Result};
 
 type Listener = dyn Fn(&Firing) + Send + Sync;
 
@@ -73,33 +73,10 @@ pub enum Outcome {
 }
 
 impl Rules {
-    /// Takes the patterns of a module, and of the modules in it.
-    ///
-    /// # Errors
-    ///
-    /// If it has none, or one cannot be matched.
-    pub fn new(module: &Module) -> Result<Self> {
-        let (ir, source) = module.parts();
+    /// The public constructors are beside `Module`, in `mlir/rules.rs`.
+    pub(crate) fn of_ir(ir: &vulp_ir::Module, source: &Source) -> Result<Self> {
         let rules = pdl::Rules::new(ir).map_err(|error| source.error(error))?;
         Ok(Self(Arc::new(AssertUnwindSafe(Inner { rules, source: source.clone(), listener: None }))))
-    }
-
-    /// Reads the patterns in `text`. Errors call it `name`.
-    ///
-    /// # Errors
-    ///
-    /// As [`Module::parse`] and [`new`](Self::new).
-    pub fn parse(text: &str, name: &str) -> Result<Self> {
-        Self::new(&Module::parse(text, name)?)
-    }
-
-    /// Reads the patterns in a file.
-    ///
-    /// # Errors
-    ///
-    /// As [`Module::open`] and [`new`](Self::new).
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::new(&Module::open(path)?)
     }
 
     fn changed(self, change: impl FnOnce(&mut Inner)) -> Self {
@@ -137,18 +114,8 @@ impl Rules {
         self.changed(|inner| inner.listener = Some(Arc::new(listener)))
     }
 
-    /// Runs both sides of each pattern in the interpreter, on edge and random values of every type that it matches.
-    /// Inexact ops come from the math library that `options` choose.
-    ///
-    /// # Errors
-    ///
-    /// If a native function is not registered, or the math library lacks a function.
-    pub fn check(&self, options: &DeviceOptions) -> Result<Vec<Check>> {
-        let verdicts = self
-            .0
-            .rules
-            .check(&InterpreterLinker(&options.clone().with_environment()?.library()?))
-            .map_err(|error| self.0.source.error(error))?;
+    pub(crate) fn check_with(&self, library: &Library) -> Result<Vec<Check>> {
+        let verdicts = self.0.rules.check(&InterpreterLinker(library)).map_err(|error| self.0.source.error(error))?;
         let outcome = |verdict| match verdict {
             pdl::Verdict::Agrees { programs, inputs } => Outcome::Agrees { programs, inputs },
             pdl::Verdict::Differs(report) => Outcome::Differs(report),

@@ -103,7 +103,7 @@ impl DeviceOptions {
         Device::new(self.with_environment()?, |options| {
             // SAFETY: the caller promises the same.
             let context = unsafe { Context::adopt(handles, &enabled, options.switches()) };
-            Ok(Backend::on(context.map_err(Error::runtime)?, options))
+            Ok(Backend::on(context.map_err(Error::runtime)?, options.validates()))
         })
     }
 }

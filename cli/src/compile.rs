@@ -105,6 +105,7 @@ pub(crate) fn run(
         .chain(layout)
         .try_for_each(|output| check_distinct(output, input.rules().chain([input.file.as_path()])))?;
 
+    let options = input.with_shader_rules(options)?;
     let program = choice.load(input, &options)?;
     let kernels = match arguments.emit.language() {
         Some(_) => vec![choice.kernel(&program)?],

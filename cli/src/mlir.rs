@@ -120,8 +120,19 @@ impl Input {
         self.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wgsl"))
     }
 
-    pub(crate) fn has_passes(&self) -> bool {
-        !self.passes.0.is_empty()
+    /// A shader is no module for passes to run on, so its rules go to `options`, and meet it as a kernel.
+    pub(crate) fn with_shader_rules(&self, options: DeviceOptions) -> Result<DeviceOptions, Failure> {
+        match &self.passes.0[..] {
+            _ if !self.is_wgsl() => Ok(options),
+            [] => Ok(options),
+            [Step::Rules(path)] => Ok(options.rules(self.open_rules(path)?)),
+            _ => Err(Failure::Usage("passes are for MLIR. WGSL takes none, and one --pdl at most".to_owned())),
+        }
+    }
+
+    fn open_rules(&self, path: &Path) -> Result<Rules, vulp::Error> {
+        let rules = Rules::open(path)?;
+        Ok(if self.pdl_trace { rules.on_firing(|firing| eprintln!("{firing}")) } else { rules })
     }
 
     /// The module, after the passes.
@@ -133,10 +144,7 @@ impl Input {
         }
         let pass = |step: &Step| match step {
             Step::Pass(pass) => Ok(pass.clone()),
-            Step::Rules(path) if self.pdl_trace => {
-                Ok(Rules::open(path)?.on_firing(|firing| eprintln!("{firing}")).into())
-            }
-            Step::Rules(path) => Rules::open(path).map(Pass::from),
+            Step::Rules(path) => self.open_rules(path).map(Pass::from),
         };
         let (module, passes) = (read(&self.file)?, self.passes.0.iter().map(pass).collect::<Result<Vec<_>, _>>()?);
         Ok(if passes.is_empty() { module } else { module.optimized(&passes, options)? })

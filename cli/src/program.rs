@@ -40,7 +40,6 @@ fn setting(text: &str) -> Result<(String, f64), &'static str> {
 impl Choice {
     pub(crate) fn load(&self, input: &Input, options: &DeviceOptions) -> Result<Program, Failure> {
         match input.is_wgsl() {
-            true if input.has_passes() => Err(Failure::Usage("passes and rules are for MLIR, not WGSL".to_owned())),
             true => {
                 let set = |module: wgsl::Module, (name, value): &(String, f64)| module.with_override(name, *value);
                 Ok(Program::Wgsl(self.overrides.iter().try_fold(wgsl::Module::open(&input.file)?, set)?))

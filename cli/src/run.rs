@@ -51,6 +51,7 @@ enum Form {
 
 pub(crate) fn run(options: DeviceOptions, arguments: &Arguments, out: &mut dyn Write) -> Result<(), Failure> {
     let Arguments { input, values, choice, .. } = arguments;
+    let options = input.with_shader_rules(options)?;
     let mut program = choice.load(input, &options)?;
     let mut kernel = choice.kernel(&program)?;
     // A shader takes the bindings that it uses, or all that its file declares.

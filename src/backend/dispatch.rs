@@ -8,7 +8,7 @@ use vulp_ir::{Function, Reach};
 use vulp_runtime::{Buffer, Context, DeviceInfo, DeviceKind, Dispatch, Explain, Pipeline, Recorder};
 
 use super::Portion;
-use super::outputs::Outputs;
+use crate::kernel::Outputs;
 use crate::{Error, ErrorKind, Result};
 
 /// A desktop resets a GPU whose submission runs for two seconds or so. One may take this many invocations times words

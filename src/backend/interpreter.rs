@@ -10,7 +10,7 @@ use vulp_ir::eval::{self, Argument};
 use vulp_runtime::{Effect, Failures, Identity, Stamp};
 
 use super::Portion;
-use super::outputs::Outputs;
+use crate::kernel::Outputs;
 use crate::library::Library;
 use crate::{Error, ErrorKind, Result};
 

@@ -3,9 +3,9 @@
 mod capture;
 mod command;
 mod dispatch;
+mod info;
 mod interpreter;
 mod memory;
-mod outputs;
 mod target;
 mod trial;
 mod vulkan;
@@ -13,7 +13,6 @@ mod vulkan;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use vulp_compiler::spirv::CompiledKernel;
 use vulp_compiler::{LaunchShape, Target};
 use vulp_ir::{Function, Reach};
 use vulp_runtime::{Context, Stamp};
@@ -22,12 +21,13 @@ pub(crate) use self::capture::CommandList;
 use self::capture::Queue;
 use self::command::Command;
 pub(crate) use self::command::Sequence;
+use self::info::INTERPRETER;
+pub use self::info::{DeviceInfo, DeviceKind, devices};
 pub(crate) use self::memory::Memory;
-use self::outputs::Outputs;
 use crate::cache::Cache;
-use crate::info::INTERPRETER;
+use crate::kernel::Artifact;
 use crate::library::Library;
-use crate::{DeviceInfo, DeviceOptions, Error, Result};
+use crate::{Error, Result};
 
 pub(crate) enum Backend {
     Vulkan(vulkan::Vulkan),
@@ -47,23 +47,32 @@ struct Portion {
     grid: [u64; 3],
     /// It runs the grid's invocations from this one on.
     first: u64,
-    /// A bit for each buffer that the launch [replaces](outputs), if this is its first portion.
+    /// A bit for each buffer that the launch [replaces](crate::kernel::Outputs), if this is its first portion.
     replaced: u64,
 }
 
 const WAITS: &str = "waits for work that only a replay runs";
 
 impl Backend {
-    pub(crate) fn open(options: &DeviceOptions) -> Result<(Self, DeviceInfo)> {
-        if options.device.as_deref() == Some(INTERPRETER) {
-            return Ok((Self::Interpreter(interpreter::Interpreter::default()), DeviceInfo::interpreter()));
+    /// `choice` is an index or a part of a name. Without one, it is the best device.
+    pub(crate) fn open(
+        choice: Option<&str>,
+        validate: bool,
+        switches: vulp_runtime::Options,
+    ) -> Result<(Self, DeviceInfo)> {
+        if choice == Some(INTERPRETER) {
+            return Ok(Self::interpreter());
         }
-        Ok(Self::on(vulkan::Vulkan::open(options)?, options))
+        Ok(Self::on(vulkan::Vulkan::open(choice, validate, switches)?, validate))
     }
 
-    pub(crate) fn on(context: Context, options: &DeviceOptions) -> (Self, DeviceInfo) {
+    pub(crate) fn interpreter() -> (Self, DeviceInfo) {
+        (Self::Interpreter(interpreter::Interpreter::default()), DeviceInfo::interpreter())
+    }
+
+    pub(crate) fn on(context: Context, validate: bool) -> (Self, DeviceInfo) {
         let info = DeviceInfo::of(context.info());
-        (Self::Vulkan(vulkan::Vulkan::new(context, options)), info)
+        (Self::Vulkan(vulkan::Vulkan::new(context, validate)), info)
     }
 
     /// `None` for the interpreter.
@@ -127,10 +136,10 @@ impl Backend {
         })
     }
 
-    /// A program from code that is compiled already. `loops` says whether the kernel has loops of its own.
-    pub(crate) fn load(&self, name: &str, kernel: CompiledKernel, loops: bool) -> Result<Program> {
+    /// A program from code that is compiled already.
+    pub(crate) fn load(&self, name: &str, artifact: Artifact) -> Result<Program> {
         let Self::Vulkan(vulkan) = self else { unreachable!("no variant of a bundle is for the interpreter") };
-        Ok(Program::Vulkan(vulkan.load(name, kernel, loops, Outputs::default())?.into()))
+        Ok(Program::Vulkan(vulkan.load(name, artifact)?.into()))
     }
 
     pub(crate) fn sync(&self, limit: Duration) -> Result<()> {
@@ -197,7 +206,7 @@ impl Program {
     ) -> Result<()> {
         let Self::Vulkan(fine) = self else { unreachable!("only those have two forms") };
         let runs = invocations / fine.coarsening;
-        let replaced = self.outputs().replaced(invocations, buffers.clone(), scalars);
+        let replaced = self.replaced(invocations, buffers.clone(), scalars);
         coarse.launch_portion(Portion { grid: [runs, 1, 1], first: 0, replaced }, buffers.clone(), scalars)?;
         let rest = Portion { grid: [invocations, 1, 1], first: runs * fine.coarsening, replaced: 0 };
         self.launch_portion(rest, buffers, scalars)
@@ -210,15 +219,23 @@ impl Program {
         buffers: impl Iterator<Item = (&'a Memory, u64)> + Clone,
         scalars: &[u64],
     ) -> Result<()> {
-        let replaced = self.outputs().replaced(grid.iter().product(), buffers.clone(), scalars);
+        let replaced = self.replaced(grid.iter().product(), buffers.clone(), scalars);
         self.launch_portion(Portion { grid, first: 0, replaced }, buffers, scalars)
     }
 
-    fn outputs(&self) -> &Outputs {
-        match self {
+    /// A bit for each buffer whose old contents a launch replaces.
+    fn replaced<'a>(
+        &self,
+        invocations: u64,
+        buffers: impl Iterator<Item = (&'a Memory, u64)> + Clone,
+        scalars: &[u64],
+    ) -> u64 {
+        let outputs = match self {
             Self::Vulkan(program) => &program.outputs,
             Self::Interpreted(program) => &program.outputs,
-        }
+        };
+        let buffer = |number| buffers.clone().nth(number).map(|(memory, len)| (memory.is_whole(), len));
+        outputs.replaced(invocations, buffer, scalars)
     }
 
     fn launch_portion<'a>(

@@ -3,16 +3,17 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
-use vulp_compiler::spirv::{self, CompiledKernel};
+use vulp_compiler::spirv;
 use vulp_compiler::{LaunchShape, Target};
-use vulp_ir::{Function, OpKind};
+use vulp_ir::Function;
 use vulp_runtime::{Buffer, Context};
 
 use super::dispatch::{self, Program};
-use super::outputs::Outputs;
+use super::info;
 use crate::cache::Cache;
+use crate::kernel::{Artifact, Interface};
 use crate::library::Library;
-use crate::{DeviceOptions, Error, ErrorKind, Result, info};
+use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct Vulkan {
     pub context: Context,
@@ -22,18 +23,18 @@ pub(crate) struct Vulkan {
 }
 
 impl Vulkan {
-    pub(super) fn open(options: &DeviceOptions) -> Result<Context> {
-        let adapters = vulp_runtime::adapters(options.validate == Some(true)).map_err(Error::runtime)?;
-        let adapter = &adapters[info::choose(&info::describe(&adapters), options.device.as_deref())?];
+    pub(super) fn open(choice: Option<&str>, validate: bool, switches: vulp_runtime::Options) -> Result<Context> {
+        let adapters = vulp_runtime::adapters(validate).map_err(Error::runtime)?;
+        let adapter = &adapters[info::choose(&info::describe(&adapters), choice)?];
         let info = adapter.info();
-        if info.kind == vulp_runtime::DeviceKind::Software && options.device.is_none() {
+        if info.kind == vulp_runtime::DeviceKind::Software && choice.is_none() {
             log::warn!("no GPU with a Vulkan driver was found, so kernels run on the CPU, on {}", info.name);
         }
-        adapter.open(options.switches()).map_err(Error::runtime)
+        adapter.open(switches).map_err(Error::runtime)
     }
 
-    pub(super) fn new(context: Context, options: &DeviceOptions) -> Self {
-        Self { context, validate: options.validate == Some(true), tables: Mutex::default() }
+    pub(super) fn new(context: Context, validate: bool) -> Self {
+        Self { context, validate, tables: Mutex::default() }
     }
 
     pub(super) fn prepare(
@@ -50,18 +51,18 @@ impl Vulkan {
                 .map_err(|error| Error::compiling(&kernel.name, error))
         };
         let slot = cache.slot("kernels", (kernel, shape, target, library.identity_for(kernel)?));
-        let loops = kernel.contains(OpKind::For) || kernel.contains(OpKind::While);
-        self.load(&kernel.name, slot.get_or_make(compile)?, loops, Outputs::of(kernel))
+        self.load(&kernel.name, Artifact::new(kernel, slot.get_or_make(compile)?))
     }
 
-    pub(super) fn load(&self, name: &str, kernel: CompiledKernel, loops: bool, outputs: Outputs) -> Result<Program> {
-        let CompiledKernel { words, layout, faults, coarsening } = kernel;
+    pub(super) fn load(&self, name: &str, artifact: Artifact) -> Result<Program> {
+        let Artifact { words, interface: Interface { layout, faults, coarsening, loops, outputs } } = artifact;
         if self.validate {
             spirv::validate(&words).map_err(|why| Error::new(ErrorKind::Driver, format!("kernel `{name}`: {why}")))?;
         }
 
         let tables = (!layout.tables.is_empty()).then(|| self.tables(layout.tables)).transpose()?;
-        let (reach, group_size) = (layout.reach, u64::from(layout.group_size));
+        let reach = layout.reach;
+        let group_size = u64::from(layout.group_size);
         let far = layout.writes.iter().enumerate().filter(|&(place, _)| reach.is_far(place));
         let mut writes = layout.writes.clone();
         writes.extend(far.flat_map(|(_, &writes)| (1..reach.windows).map(move |_| writes)));

@@ -2,8 +2,8 @@
 
 use vulp_compiler::spirv::STATUS_WORDS;
 
-use super::format::{Holds, Kernel, Module, Notation, Origin};
-use crate::signature::{Launch, Scalar, Signature, Size};
+use super::format::{Form, Holds, Kernel, Module, Notation, Origin};
+use crate::kernel::{Launch, Scalar, Signature, Size};
 
 /// The most that a dispatch can pass.
 const MAX_FIELD_BYTES: u32 = 64 << 10;
@@ -11,14 +11,21 @@ const MAX_FIELD_BYTES: u32 = 64 << 10;
 /// The part of `kernel` that makes no sense, if there is one.
 pub(super) fn flaw(kernel: &Kernel, data: &[u8]) -> Option<&'static str> {
     let signature = &kernel.signature;
-    let buffers = signature.parameters.iter().filter(|parameter| parameter.is_buffer()).count();
+    let buffers = signature.buffers().count();
     let mut forms = kernel.variants.iter().flat_map(|variant| &variant.forms);
-    if !signature.scalars.iter().all(|&scalar| has_source(signature, scalar)) {
+    let is_sound = |form: &Form| {
+        form.module < kernel.modules.len()
+            && form.coarse.is_none_or(|coarse| coarse.module < kernel.modules.len())
+            && form.covered.iter().all(|&buffer| buffer < buffers.min(64))
+    };
+    let has_grid_last = signature.scalars.is_sorted_by_key(|scalar| scalar.is_of_grid());
+    if !has_grid_last || !signature.scalars.iter().all(|&scalar| has_source(signature, scalar)) {
         Some("scalars")
     } else if !can_launch(signature) {
         Some("launch")
-    } else if !forms.all(|form| form.module < kernel.modules.len() && form.covered.iter().all(|&k| k < buffers.min(64)))
-    {
+    } else if !kernel.outputs.is_within(buffers, signature.scalars.len()) {
+        Some("outputs")
+    } else if !forms.all(is_sound) {
         Some("variants")
     } else if !kernel.modules.iter().all(|module| is_whole(module, signature, buffers, data)) {
         Some("modules")
@@ -48,7 +55,7 @@ fn can_launch(signature: &Signature) -> bool {
     match &signature.launch {
         &Launch::Invocations { multiple_of, .. } => multiple_of > 0,
         Launch::Groups { size, .. } => size.iter().all(|side| (1..1 << 16).contains(side)),
-        Launch::Elements { of_largest } => of_largest.iter().flatten().all(is_given),
+        Launch::Elements { of_largest, .. } => of_largest.iter().flatten().all(is_given),
     }
 }
 
@@ -74,11 +81,11 @@ fn is_whole(module: &Module, signature: &Signature, buffers: usize, data: &[u8])
             }
     });
     // Only a `&mut` may be written.
-    let mut own = signature.parameters.iter().filter(|parameter| parameter.is_buffer()).zip(&module.writes);
+    let mut own = signature.buffers().zip(&module.writes);
     fields_fit
         && values_fit
         && module.writes.len() == buffers
-        && own.all(|(parameter, &writes)| parameter.written || !writes)
+        && own.all(|((_, parameter), &writes)| parameter.written || !writes)
         && module.needs.group_size > 0
         && module.code.of(data).is_some_and(|code| code.len().is_multiple_of(4))
         && module.tables.of(data).is_some()

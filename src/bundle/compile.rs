@@ -1,39 +1,26 @@
 //! Compiles a kernel for each target.
 
-use vulp_compiler::spirv::{self, CompiledKernel};
-use vulp_compiler::{LaunchShape, Target, linked, lower};
+use vulp_compiler::{LaunchShape, Target, compile, linked, lower, spirv};
 use vulp_ir::{Attr, Function, OpKind, Reach, Value, passes};
 use vulp_probes::{PROBES, Probe};
 
-use super::format::{self, Blob, Form, Kernel, Manifest, Omission, Variant};
+use super::format::{self, Blob, Coarse, Form, Kernel, Manifest, Omission, Variant};
 use super::module;
-use crate::definition::Resolved;
+use crate::kernel::{Artifact, Body, Interface, Outputs};
 use crate::library::Library;
-use crate::pdl::Rules;
-use crate::{Definition, Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// A workgroup's limits are recorded and checked at launch, so compiling has only these.
 const MAX_GROUP_SIZE: u32 = 1 << 15;
 const MAX_SHARED_BYTES: u32 = 1 << 20;
 
 /// The bytes of a bundle.
-pub(super) fn bundle(
-    definitions: impl Iterator<Item = Definition>,
-    targets: &[(String, Target)],
-    library: &Library,
-    rules: Option<&Rules>,
-) -> Result<Vec<u8>> {
-    let (mut kernels, mut data) = (Vec::<Kernel>::new(), Data::default());
-    for definition in definitions {
-        let name = &definition.name;
-        if kernels.iter().any(|kernel| kernel.name == *name) {
-            return Err(Error::invalid(format!("two kernels are named `{name}`. Rename one with `Definition::named`")));
-        }
-        kernels.push(kernel(&definition.resolve(rules)?, targets, library, &mut data)?);
-    }
-    if kernels.is_empty() {
+pub(super) fn bundle(bodies: &[Body], targets: &[(String, Target)], library: &Library) -> Result<Vec<u8>> {
+    if bodies.is_empty() {
         return Err(Error::invalid("a bundle needs at least one kernel"));
     }
+    let mut data = Data::default();
+    let kernels = bodies.iter().map(|body| kernel(body, targets, library, &mut data)).collect::<Result<_>>()?;
     let manifest = Manifest {
         made_by: concat!("vulp ", env!("CARGO_PKG_VERSION")).to_owned(),
         math: library.math().to_string(),
@@ -62,16 +49,22 @@ impl Data {
     }
 }
 
-fn kernel(resolved: &Resolved, targets: &[(String, Target)], library: &Library, data: &mut Data) -> Result<Kernel> {
-    let (name, signature) = (resolved.name.clone(), resolved.signature.clone());
-    let mut kernel = Kernel { name, signature, variants: Vec::new(), omitted: Vec::new(), modules: Vec::new() };
+fn kernel(body: &Body, targets: &[(String, Target)], library: &Library, data: &mut Data) -> Result<Kernel> {
+    let mut kernel = Kernel {
+        name: body.name.clone(),
+        signature: body.signature.clone(),
+        outputs: Outputs::of(&body.function),
+        variants: Vec::new(),
+        omitted: Vec::new(),
+        modules: Vec::new(),
+    };
     let mut first_error = None;
     for (name, target) in targets {
-        match variant(&resolved.function, name, target, library, &mut kernel.modules, data) {
+        match variant(&body.function, name, target, library, &mut kernel.modules, data) {
             Ok(variant) => kernel.variants.push(variant),
             Err(error) => {
                 kernel.omitted.push(Omission { target: name.clone(), reason: error.message.clone() });
-                let error = resolved.error(error);
+                let error = body.error(error);
                 if error.kind() != ErrorKind::Unsupported {
                     return Err(error);
                 }
@@ -104,22 +97,43 @@ fn variant(
         own.limits.max_push_constant_bytes = Target::FAULTLESS.limits.max_push_constant_bytes;
         own.limits.max_group_size = MAX_GROUP_SIZE;
         own.limits.max_shared_bytes = MAX_SHARED_BYTES;
+        // As for a device of this kind.
+        let is_cpu = !own.tuning.slow_float64;
+        own.tuning.vector_access = true;
+        own.tuning.max_coarsening = if is_cpu { 8 } else { 4 };
+        own.tuning.coarse_ops = if is_cpu { 1024 } else { 128 };
     });
+    let mut store = |artifact, shared_bytes| -> vulp_ir::Result<usize> {
+        let module = module::stored(artifact, shared_bytes, data)?;
+        Ok(modules.iter().position(|other| *other == module).unwrap_or_else(|| {
+            modules.push(module);
+            modules.len() - 1
+        }))
+    };
     // A workaround takes its op out of the code that is emitted.
-    let (mut stages, mut forms) = (vec![linked(function, target, library)?], Vec::new());
+    let mut stages = vec![linked(function, target, library)?];
+    let mut forms = Vec::new();
     for (covered, takes_leads) in [(indexed_by_id(&passes::canonical(function)?), false), (Vec::new(), true)] {
         let mut function = function.clone();
         function.reach = Reach { shifted: takes_leads, ..Reach::default() };
         let shape = LaunchShape { wide: false, covered: covered.iter().map(|buffer| 1 << buffer).sum(), coarse: false };
         let lowered = lower(&function, shape, target, library)?;
         let (words, mut entries) = spirv::emit(&[("main", &lowered)], target)?;
-        let (layout, faults) = entries.remove(0);
-        let loops = function.contains(OpKind::For) || function.contains(OpKind::While);
-        let compiled = CompiledKernel { words, layout, faults, coarsening: 1 };
-        let module = module::stored(compiled, shared_bytes(&lowered, target), loops, data)?;
-        let place = modules.iter().position(|other| *other == module).unwrap_or(modules.len());
-        modules.extend((place == modules.len()).then_some(module));
-        forms.push(Form { module: place, covered, takes_leads });
+        let interface = Interface::new(&function, entries.remove(0));
+        // No other kernel has a coarse form, so it is not compiled again to find that out.
+        let may_coarsen = !takes_leads && interface.faults.is_empty() && function.group_size.is_none();
+        let shared_bytes = spirv::shared_bytes(&lowered) as u32;
+        let module = store(Artifact { words, interface }, shared_bytes)?;
+
+        let mut coarse = None;
+        if may_coarsen {
+            let compiled = compile(&function, LaunchShape { coarse: true, ..shape }, target, library)?;
+            let factor = compiled.coarsening;
+            if factor > 1 {
+                coarse = Some(Coarse { module: store(Artifact::new(&function, compiled), shared_bytes)?, factor });
+            }
+        }
+        forms.push(Form { module, covered, takes_leads, coarse });
         stages.push(lowered);
     }
 
@@ -166,15 +180,4 @@ fn indexed_by_id(kernel: &Function) -> Vec<usize> {
     };
     let buffers = kernel.body.arguments.iter().filter(|&&parameter| kernel.ty(parameter).is_memref());
     (0..u64::BITS as usize).zip(buffers).filter(|&(_, &buffer)| is_indexed(buffer)).map(|(place, _)| place).collect()
-}
-
-/// The least limit on a workgroup's memory that `kernel` is within.
-fn shared_bytes(kernel: &Function, target: &Target) -> u32 {
-    let (mut low, mut high) = (0, target.limits.max_shared_bytes);
-    while low < high {
-        let middle = low.midpoint(high);
-        let fits = spirv::check_limits(kernel, &target.with(|own| own.limits.max_shared_bytes = middle)).is_ok();
-        (low, high) = if fits { (low, middle) } else { (middle + 1, high) };
-    }
-    low
 }

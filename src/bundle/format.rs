@@ -9,7 +9,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::signature::Signature;
+use crate::kernel::{Outputs, Signature};
 
 const MAGIC: &[u8; 8] = b"VULPBNDL";
 const FORMAT: u32 = 1;
@@ -35,6 +35,9 @@ pub(super) struct Kernel {
     pub name: String,
     #[serde(flatten)]
     pub signature: Signature,
+    /// The buffers that a launch may set whole. A reader that ignores them only keeps a failure's marks for longer.
+    #[serde(default)]
+    pub outputs: Outputs,
     /// Fastest first.
     pub variants: Vec<Variant>,
     /// The targets for which it could not be compiled.
@@ -70,6 +73,16 @@ pub(super) struct Form {
     pub covered: Vec<usize>,
     /// Whether a binding may start before its buffer does.
     pub takes_leads: bool,
+    /// Faster code for a long launch, which a reader may ignore.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub coarse: Option<Coarse>,
+}
+
+/// A module in which one invocation does the work of `factor` neighbours. It needs what its form's own module does.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Coarse {
+    pub module: usize,
+    pub factor: u32,
 }
 
 /// SPIR-V 1.3 with the entry point `main`, and no float controls.

@@ -25,7 +25,6 @@
 //! # Ok::<(), vulp::Error>(())
 //! ```
 
-mod argument;
 mod check;
 mod choose;
 mod compile;
@@ -40,9 +39,10 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_128;
 
-pub use self::argument::Argument;
-pub(crate) use self::launch::Bound;
 pub use self::targets::Target;
+#[doc(no_inline)]
+pub use crate::Argument;
+use crate::launch::bind;
 use crate::{Call, Definition, Device, DeviceOptions, Error, ErrorKind, Result};
 
 /// Compiled kernels, in a format that every later release reads. Clones share their contents.
@@ -92,7 +92,8 @@ impl Bundle {
         let options = options.clone().with_environment()?;
         let chosen = Target::ALL.iter().filter(|target| targets.contains(target));
         let targets = Vec::from_iter(chosen.map(|target| (target.to_string(), options.overrule(target.described()))));
-        let bytes = compile::bundle(kernels.into_iter(), &targets, &options.library()?, options.rules.as_ref())?;
+        let library = options.library()?;
+        let bytes = compile::bundle(&Definition::resolve_all(kernels, options.rules.as_ref())?, &targets, &library)?;
         Self::read(bytes, "the bundle")
     }
 
@@ -155,10 +156,6 @@ impl Kernel {
         &self.bundle.0.manifest.kernels[self.place]
     }
 
-    fn id(&self) -> u128 {
-        self.bundle.0.hash ^ self.place as u128
-    }
-
     /// Its name.
     pub fn name(&self) -> &str {
         &self.stored().name
@@ -171,7 +168,7 @@ impl Kernel {
     ///
     /// If an argument has the wrong type or shape, or a buffer that is written is not `&mut`.
     pub fn call<'a>(&self, arguments: impl IntoIterator<Item = Argument<'a>>) -> Result<Call<'a>> {
-        launch::call(self, &Vec::from_iter(arguments))
+        bind(Arc::new(self.clone()), self, &self.stored().signature, &Vec::from_iter(arguments))
     }
 
     /// The name of the [`Target`] whose variant runs on `device`. It launches nothing but the probes.
@@ -186,8 +183,7 @@ impl Kernel {
 
 impl fmt::Display for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parameters = Vec::from_iter(self.stored().signature.parameters.iter().map(ToString::to_string));
-        write!(f, "{}({})", self.name(), parameters.join(", "))
+        write!(f, "{}{}", self.name(), self.stored().signature)
     }
 }
 

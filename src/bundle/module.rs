@@ -1,14 +1,15 @@
-//! Turns what the compiler emits into a stored module, and a stored module into what a device loads.
+//! Turns an artifact into a stored module, and back.
 
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{Capability, Op};
 use vulp_compiler::Target;
-use vulp_compiler::spirv::{self, CompiledKernel, Fault, Layout, Source};
+use vulp_compiler::spirv::{self, Fault, Layout, Source};
 use vulp_ir::{Caption, Error, Reach, Span};
 
 use super::compile::Data;
 use super::format::{Failure, Field, Holds, Module, Needs, Notation, Origin, Reported};
+use crate::kernel::{Artifact, Interface, Outputs};
 
 /// Something that a device may lack.
 pub(super) struct Feature {
@@ -59,8 +60,8 @@ fn features(words: &[u32]) -> Result<Vec<String>, Error> {
     Ok(names)
 }
 
-pub(super) fn stored(kernel: CompiledKernel, shared_bytes: u32, loops: bool, data: &mut Data) -> Result<Module, Error> {
-    let CompiledKernel { words, layout, faults, .. } = kernel;
+pub(super) fn stored(artifact: Artifact, shared_bytes: u32, data: &mut Data) -> Result<Module, Error> {
+    let Artifact { words, interface: Interface { layout, faults, loops, .. } } = artifact;
     let field = |field: spirv::Field| {
         let holds = match field.source {
             Source::FirstId => Holds::FirstInvocation,
@@ -107,8 +108,8 @@ pub(super) fn stored(kernel: CompiledKernel, shared_bytes: u32, loops: bool, dat
     })
 }
 
-/// `None` if its code is not SPIR-V.
-pub(super) fn loaded(module: &Module, data: &[u8], device: &Target) -> Option<CompiledKernel> {
+/// `None` if its code is not SPIR-V. Its coarsening and its outputs are stored apart, and are left to the caller.
+pub(super) fn loaded(module: &Module, data: &[u8], device: &Target) -> Option<Artifact> {
     let field = |field: &Field| {
         let source = match field.holds {
             Holds::FirstInvocation => Source::FirstId,
@@ -144,7 +145,7 @@ pub(super) fn loaded(module: &Module, data: &[u8], device: &Target) -> Option<Co
     let layout = Layout {
         group_size: module.needs.group_size,
         writes: module.writes.clone(),
-        // Only the fields tell a module that takes leads.
+        // Each buffer is one binding. Where one may start before its buffer, a field says by how much.
         reach: Reach::default(),
         tables: module.tables.of(data)?.to_vec(),
         tables_are_uniform: module.needs.uniform_bytes > 0,
@@ -154,7 +155,9 @@ pub(super) fn loaded(module: &Module, data: &[u8], device: &Target) -> Option<Co
     };
     let (words, _) = module.code.of(data)?.as_chunks();
     let words = with_float_controls(&Vec::from_iter(words.iter().copied().map(u32::from_le_bytes)), device)?;
-    Some(CompiledKernel { words, layout, faults: module.failures.iter().map(fault).collect(), coarsening: 1 })
+    let faults = module.failures.iter().map(fault).collect();
+    let interface = Interface { layout, faults, coarsening: 1, loops: module.loops, outputs: Outputs::default() };
+    Some(Artifact { words, interface })
 }
 
 /// Asks for what `device` offers, as its probes did. That changes no instruction, so it needs no variants.

@@ -26,7 +26,7 @@ use serde::Serialize;
 use vulp_compiler::{LaunchShape, Target, lower, passes, spirv};
 
 use self::layout::Layout;
-use crate::signature::Launch;
+use crate::kernel::{self, Interface, Launch};
 use crate::{Definition, DeviceOptions, Error, ErrorKind, Float64, Result};
 
 /// A shading language.
@@ -70,8 +70,11 @@ impl Shader {
     /// additions and bitwise updates whose results it ignores.
     pub fn new(options: &DeviceOptions, language: Language, kernel: impl Into<Definition>) -> Result<Self> {
         let options = options.clone().with_environment()?;
-        let (target, library) = (options.overrule(target(language, options.float64)?), options.library()?);
-        let kernel = kernel.into().resolve(options.rules.as_ref())?;
+        let target = options.overrule(target(language, options.float64)?);
+        let library = options.library()?;
+        let mut kernel = kernel.into().resolve(options.rules.as_ref())?;
+        // A shader's results are numbered on from its parameters.
+        kernel.signature.results = 0;
         let compile = || {
             let mut function = kernel.function.clone();
             // vulp would refuse to launch this, but it does not launch a shader.
@@ -84,7 +87,11 @@ impl Shader {
             spirv::emit(&[("main", &function)], &target)
         };
         let (words, mut entries) = compile().map_err(|error| kernel.error(error))?;
-        let mut layout = Layout::new(language, &kernel, entries.remove(0));
+        let mut interface = Interface::new(&kernel.function, entries.remove(0));
+        // A struct ends at a multiple of its widest scalar.
+        let tables = &mut interface.layout.tables;
+        tables.resize(tables.len().next_multiple_of(8), 0);
+        let mut layout = Layout::new(language, kernel::Layout::new(&kernel, interface));
         let code =
             translate::translate(&signs::with_signed_types(&words), language, &mut layout).map_err(|reason| {
                 Error::new(

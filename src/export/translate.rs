@@ -10,7 +10,8 @@ use naga::{
 };
 
 use super::Language;
-use super::layout::{Holds, Layout};
+use super::layout::{Layout, variable};
+use crate::kernel::Holds;
 
 /// Metal has this many slots for buffers.
 const METAL_SLOTS: u32 = 31;
@@ -52,12 +53,13 @@ pub(super) fn translate(words: &[u32], language: Language, layout: &mut Layout) 
 fn adapt_globals(module: &mut Module, layout: &mut Layout) {
     let mut bound = Vec::new();
     for (_, global) in module.global_variables.iter_mut() {
-        let Some(own) = layout.bindings.iter().find(|own| global.binding.is_some_and(|at| at.binding == own.binding))
+        let Some(own) =
+            layout.kernel.bindings.iter().find(|own| global.binding.is_some_and(|at| at.binding == own.binding))
         else {
             continue;
         };
         bound.push(own.binding);
-        global.name = Some(own.holds.variable());
+        global.name = Some(variable(&own.holds));
         // Only wgpu knows `@coherent`, and each language's barrier does without it.
         global.memory_decorations = naga::MemoryDecorations::empty();
         match own.holds {
@@ -67,10 +69,10 @@ fn adapt_globals(module: &mut Module, layout: &mut Layout) {
             Holds::Parameter { written: false, .. } | Holds::Tables { .. } => {
                 global.space = AddressSpace::Storage { access: naga::StorageAccess::LOAD };
             }
-            Holds::Parameter { written: true, .. } | Holds::Status => {}
+            Holds::Parameter { written: true, .. } | Holds::Result { .. } | Holds::Status => {}
         }
     }
-    layout.bindings.retain(|own| bound.contains(&own.binding));
+    layout.kernel.bindings.retain(|own| bound.contains(&own.binding));
 }
 
 /// A result with no name is written inside its user, and a long chain of those would overflow some stack.
@@ -151,7 +153,7 @@ fn retry_exchanges(
 
 fn write_msl(module: &Module, info: &ModuleInfo, layout: &Layout) -> Result<(String, String), String> {
     // naga declares a buffer of sizes, which nothing reads.
-    let sizes = layout.bindings.iter().map(|own| own.binding + 1).max().unwrap_or(0);
+    let sizes = layout.kernel.bindings.iter().map(|own| own.binding + 1).max().unwrap_or(0);
     if sizes >= METAL_SLOTS {
         return Err(format!("it needs {} buffers, but Metal has {METAL_SLOTS} slots", sizes + 1));
     }
@@ -160,7 +162,7 @@ fn write_msl(module: &Module, info: &ModuleInfo, layout: &Layout) -> Result<(Str
         (ResourceBinding { group: 0, binding }, target)
     };
     let resources = msl::EntryPointResources {
-        resources: layout.bindings.iter().map(|own| slot(own.binding)).collect(),
+        resources: layout.kernel.bindings.iter().map(|own| slot(own.binding)).collect(),
         sizes_buffer: Some(sizes as u8),
         ..Default::default()
     };

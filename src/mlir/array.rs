@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use vulp_ir::Type;
 
+use crate::kernel::product;
 use crate::{Error, Result};
 
 /// One of MLIR's integer or float types, such as `f32`, `bf16`, `f8E4M3FN`, `i1` or `index`. It parses from its name.
@@ -85,7 +86,7 @@ impl Array {
     ///
     /// If there are not as many as `shape` needs, or one is wider than `element`.
     pub fn new(element: NumberType, shape: &[u64], bits: Vec<u64>) -> Result<Self> {
-        if count(shape) != bits.len() as u64 {
+        if product(shape.iter().copied()) != bits.len() as u64 {
             return Err(Error::invalid(format!("the shape {shape:?} does not have {} elements", bits.len())));
         }
         match bits.iter().find(|&&bits| bits > element.0.mask()) {
@@ -108,9 +109,4 @@ impl Array {
     pub fn bits(&self) -> &[u64] {
         &self.bits
     }
-}
-
-/// How many elements a shape has. It saturates.
-pub(super) fn count(shape: &[u64]) -> u64 {
-    shape.iter().copied().fold(1, u64::saturating_mul)
 }

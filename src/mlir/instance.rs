@@ -1,76 +1,159 @@
-//! One variant of a kernel from text, described for a launcher that has no text.
+//! From a function of MLIR or WGSL to a kernel like any other: a signature and IR for each variant of it.
 
-use std::sync::Arc;
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use vulp_ir::{Container, Type};
-use vulp_mlir::entry::{ScalarRole, Slot, Variant};
+use rustc_hash::FxHashMap;
+use vulp_ir::passes::racing_store;
+use vulp_ir::{Container, Function, OpKind, Type};
+use vulp_mlir::entry::{Entry, Groups, ScalarRole, Slot, Variant};
+use xxhash_rust::xxh3::Xxh3;
 
-use super::launch::Shared;
-use super::{Bound, Kernel, Prepared};
-use crate::signature::{Launch, Parameter, Scalar, Signature, Size, signless};
+use crate::device::KernelId;
+use crate::kernel::{Body, Ids, Launch, Parameter, Record, Scalar, ScalarType, Signature, Size};
+use crate::launch::Launchable;
+use crate::source::Source;
 use crate::{Error, Result};
 
-pub(crate) struct Instance {
-    shared: Arc<Shared>,
-    variant: Variant,
+/// A function, as it was read.
+pub(crate) struct Text {
+    pub name: String,
+    /// Its name as its language writes it.
+    pub label: String,
+    pub entry: Entry,
+    pub source: Source,
+    /// The layout of each buffer of a shader. An MLIR function has none here, since its buffers are flat.
+    pub records: Vec<Option<Record>>,
 }
 
-impl From<Bound> for Instance {
-    fn from(bound: Bound) -> Self {
-        Self { shared: bound.shared, variant: bound.variant }
+/// One variant of a function.
+pub(super) struct Instance {
+    text: Arc<Text>,
+    pub variant: Variant,
+    pub signature: Signature,
+    /// For any grid.
+    function: Function,
+    /// Of those two, so that the same text loaded again is not compiled again.
+    hash: u128,
+}
+
+/// The variants of one function that have been asked for.
+#[derive(Default)]
+pub(super) struct Instances(Mutex<FxHashMap<Variant, Arc<Instance>>>);
+
+impl Instances {
+    pub(super) fn get(&self, text: &Arc<Text>, variant: Variant) -> Result<Arc<Instance>> {
+        let mut instances = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(instance) = instances.get(&variant) {
+            return Ok(instance.clone());
+        }
+        let function = text.function(&variant)?;
+        let signature = text.signature(&variant, 1, text.race(&variant, &function)?)?;
+        let mut hasher = Xxh3::new();
+        (&function, &signature).hash(&mut hasher);
+        let hash = hasher.digest128();
+        let instance = Instance { text: text.clone(), variant: variant.clone(), signature, function, hash };
+        Ok(instances.entry(variant).or_insert(Arc::new(instance)).clone())
     }
 }
 
-impl From<Kernel> for Instance {
-    fn from(kernel: Kernel) -> Self {
-        let (entry, mut variant) = (&kernel.shared.entry, kernel.variant());
-        let is_value = |slot: &Slot| matches!(slot.container, None | Some(Container::Vector));
-        variant.mapped.fill(!entry.is_kernel && !entry.has_tensors && entry.parameters.iter().all(is_value));
-        Self { shared: kernel.shared, variant }
+impl Launchable for Instance {
+    fn name(&self) -> &str {
+        &self.text.name
+    }
+
+    fn id(&self) -> KernelId {
+        KernelId::Hash(self.hash)
+    }
+
+    fn group_size(&self) -> u64 {
+        self.variant.group_size()
+    }
+
+    fn body(&self, is_line: bool) -> Result<Body> {
+        let function = if is_line && self.text.entry.is_kernel {
+            self.text.function(&Variant { groups: Groups::Line, ..self.variant.clone() })?
+        } else {
+            self.function.clone()
+        };
+        Ok(Body {
+            name: self.text.name.clone(),
+            signature: self.signature.clone(),
+            function,
+            has_wide_ids: self.variant.wide_index,
+            source: Some(self.text.source.clone()),
+        })
     }
 }
 
-/// The size that all arrays in place of scalars share.
-const MAPPED: &str = "n";
-
-impl Instance {
-    pub(crate) fn prepared(&self) -> Result<Arc<Prepared>> {
-        self.shared.prepare(&self.variant)
+impl Text {
+    fn function(&self, variant: &Variant) -> Result<Function> {
+        self.entry.kernel(variant).map_err(|error| self.source.error(error))
     }
 
-    /// Results are parameters too, after the others.
-    pub(crate) fn signature(&self) -> Result<Signature> {
-        let (entry, variant) = (&self.shared.entry, &self.variant);
-        let is_mapped = variant.mapped.contains(&true);
-        let outer = |is_mapped: bool| Vec::from_iter(is_mapped.then(|| Size::Named(MAPPED.to_owned())));
+    /// Where all the invocations of `function` store different values to one place.
+    fn race(&self, variant: &Variant, function: &Function) -> Result<Option<String>> {
+        // The search takes every memory for one that all invocations share.
+        let mut store = if function.contains(OpKind::Alloca) { None } else { racing_store(function) };
+        // A workgroup's id, or an id along an axis of size 1, may well be the same for all.
+        if store.is_some() && self.entry.is_kernel {
+            let in_one_group = self.function(&Variant { groups: Groups::One, ..variant.clone() })?;
+            store = racing_store(&in_one_group).filter(|_| variant.group_size() > 1);
+        }
+        Ok(store.map(|span| span.to_string()))
+    }
+
+    /// Arrays that stand for scalars or vectors have `rank` dimensions more than those.
+    pub(super) fn signature(&self, variant: &Variant, rank: usize, races_at: Option<String>) -> Result<Signature> {
+        let entry = &self.entry;
+        let name_of = |axis| if axis == 0 { "n".to_owned() } else { format!("n{axis}") };
+        let rank = if variant.mapped.contains(&true) { rank } else { 0 };
+        let outer = Vec::from_iter((0..rank).map(name_of).map(Size::Named));
+
         let mut parameters = Vec::new();
-        for (place, slot) in entry.parameters.iter().chain(&entry.results).enumerate() {
-            let is_result = place >= entry.parameters.len();
-            let is_array = if is_result { is_mapped } else { variant.mapped[place] };
-            let is_buffer = is_result || is_array || slot.container.is_some();
-            let ty = match (slot.element, variant.scalar(slot.element)) {
-                (Type::Index, ty) if !is_buffer => format!("index{}", ty.bits()),
-                (_, ty) => signless(ty),
+        for (number, slot) in entry.parameters.iter().chain(&entry.results).enumerate() {
+            let is_result = number >= entry.parameters.len();
+            let is_array = is_result || variant.mapped[number];
+            let ty = variant.scalar(slot.element);
+            let mut parameter = if is_array || slot.container.is_some() {
+                let scalar = ScalarType::new(ty);
+                let mut shape = if is_array { outer.clone() } else { Vec::new() };
+                shape.extend(self.shape(slot)?);
+                let record = self.records.get(number).cloned().unwrap_or_else(|| Some(Record::flat(scalar)));
+                Parameter { record, ..Parameter::new(vec![scalar], Some(shape)) }
+            } else if slot.element == Type::Index {
+                Parameter::new(vec![ScalarType::Index(ty)], None)
+            } else {
+                Parameter::new(vec![ScalarType::new(ty)], None)
             };
-            let shape = is_buffer.then(|| self.shape(slot).map(|own| [outer(is_array), own].concat())).transpose()?;
-            let min_length = slot.resource.as_ref().map_or(0, |resource| resource.min_length);
-            parameters.push(Parameter { types: vec![ty], shape, written: is_result || slot.is_written, min_length });
+            parameter.written = is_result || slot.is_written;
+            parameter.min_length = slot.resource.as_ref().map_or(0, |resource| resource.min_length);
+            parameter.declaration = Some(slot.to_string());
+            parameters.push(parameter);
         }
 
         let scalar = |role| match role {
-            ScalarRole::Parameter(number) => Scalar::Parameter { number, part: 0 },
-            ScalarRole::Size(parameter, dimension) => Scalar::Size { parameter, dimension },
-            ScalarRole::Groups(axis) => Scalar::Groups { axis },
-            ScalarRole::Start(_) | ScalarRole::Length(_) => unreachable!("a call does not pack its results"),
+            ScalarRole::Parameter(number) => Some(Scalar::Parameter { number, part: 0 }),
+            ScalarRole::Size(parameter, dimension) => Some(Scalar::Size { parameter, dimension }),
+            ScalarRole::Groups(axis) => Some(Scalar::Groups { axis }),
+            // Only `Kernel::run` packs results, and it passes these itself.
+            ScalarRole::Start(_) | ScalarRole::Length(_) => None,
         };
+        let scalars = entry.scalars(variant).into_iter().filter_map(scalar).collect();
+
         let launch = if entry.is_kernel {
-            Launch::Groups { size: variant.group, whole: entry.has_barrier }
+            let ids = match (entry.is_shader(), variant.wide_index) {
+                (true, _) => Ids::U32,
+                (false, true) => Ids::Wide,
+                (false, false) => Ids::Index32,
+            };
+            Launch::Groups { size: variant.group, whole: entry.has_barrier, races_at, ids }
         } else {
             let tensors = entry.results.iter().filter(|slot| slot.container == Some(Container::Tensor));
-            let shapes = tensors.map(|slot| self.shape(slot)).chain([Ok(outer(is_mapped))]);
-            Launch::Elements { of_largest: shapes.collect::<Result<_>>()? }
+            let shapes = tensors.map(|slot| self.shape(slot)).chain([Ok(outer)]);
+            Launch::Elements { of_largest: shapes.collect::<Result<_>>()?, races_at }
         };
-        Ok(Signature { parameters, scalars: entry.scalars(variant).into_iter().map(scalar).collect(), launch })
+        Ok(Signature { parameters, scalars, launch, results: entry.results.len() })
     }
 
     /// Tensors of one family have the same name for each of their sizes.
@@ -79,11 +162,13 @@ impl Instance {
             return Ok(slot.shape.iter().map(|size| size.map_or(Size::Any, Size::Fixed)).collect());
         }
         let is_kin = |other: &&Slot| other.container == slot.container && other.family == slot.family;
-        let parameters = &self.shared.entry.parameters;
+        let parameters = &self.entry.parameters;
         let Some(first) = parameters.iter().position(|other| is_kin(&other) && other.shape.len() == slot.shape.len())
         else {
-            let label = &self.shared.label;
-            return Err(Error::invalid(format!("no argument of `{label}` gives the shape of its `{}`", slot.ty)));
+            return Err(Error::invalid(format!(
+                "no argument of `{}` gives the shape of its `{}`",
+                self.label, slot.ty
+            )));
         };
         let size = |axis: usize| {
             let fixed = parameters.iter().filter(is_kin).find_map(|other| *other.shape.get(axis)?);

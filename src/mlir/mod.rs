@@ -20,20 +20,15 @@
 //! # Ok::<(), vulp::Error>(())
 //! ```
 
-mod argument;
 mod array;
-mod compiled;
 mod instance;
 mod kernel;
-mod launch;
 mod module;
-mod source;
+mod rules;
+mod run;
 
-pub use self::argument::Argument;
 pub use self::array::{Array, NumberType};
-pub use self::compiled::Compiled;
-pub(crate) use self::instance::Instance;
 pub use self::kernel::{Grid, Kernel, Parameter};
-pub(crate) use self::launch::{Bound, Prepared};
 pub use self::module::{Module, Pass, Printed};
-pub(crate) use self::source::Source;
+#[doc(no_inline)]
+pub use crate::{Argument, Compiled};

@@ -1,3 +1,5 @@
+//! MLIR text that has been read, the passes on it, and the choice of its kernels.
+
 use std::fmt;
 use std::io::Read;
 use std::path::Path;
@@ -11,8 +13,8 @@ use vulp_mlir::entry;
 use vulp_mlir::text::{self, MAX_TEXT_BYTES, Style};
 
 use super::Kernel;
-use super::source::Source;
 use crate::pdl::Rules;
+use crate::source::Source;
 use crate::{DeviceOptions, Error, ErrorKind, Result};
 
 /// MLIR text that has been read and verified. It displays as MLIR text.

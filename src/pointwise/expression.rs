@@ -4,8 +4,9 @@ use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
 
+use super::Operator;
 use super::number::{Kind, Number};
-use super::{Operator, Plan};
+use super::plan::Plan;
 use crate::buffer::RawBuffer;
 use crate::{Buffer, Call, Element, Error, ErrorKind, Result};
 

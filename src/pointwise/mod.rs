@@ -22,4 +22,3 @@ mod plan;
 
 pub use expression::Expr;
 pub use operator::{DivRounding, GeluApproximation, Operator};
-pub(crate) use plan::Plan;

@@ -3,6 +3,7 @@
 use std::hash::Hash;
 use std::panic::Location;
 use std::ptr;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -12,15 +13,16 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::expression::{Form, MAX_OPERATORS, Node, too_large};
 use super::{Operator, meaning};
 use crate::buffer::RawBuffer;
-use crate::call::Kernel;
-use crate::signature::Parameter;
+use crate::device::KernelId;
+use crate::kernel::{Body, Parameter, ScalarType, Size};
+use crate::launch::{Callee, Launchable};
 use crate::{Call, Error, Result};
 
-pub(crate) struct Plan {
+pub(super) struct Plan {
     /// Each comes after its operands, and the last is the result.
     steps: Vec<Step>,
     output: Type,
-    pub hash: u128,
+    hash: u128,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -35,7 +37,7 @@ enum Step {
 }
 
 impl Plan {
-    pub(crate) const NAME: &str = "pointwise";
+    const NAME: &str = "pointwise";
 
     /// Walks the expression without recursion, and makes one step of the parts that are the same. Numbers are the same
     /// only if they are one node: their values must not decide the kernel.
@@ -91,20 +93,23 @@ impl Plan {
         check_lengths(&buffers, output)?;
         buffers.push(output);
         plan.hash = hasher.digest128();
-        Ok(Call { buffers, scalars, ..Call::new(Kernel::Pointwise(Box::new(plan))) })
+        let mut call = Call::new(Callee::Shared(Arc::new(plan)));
+        call.buffers = buffers;
+        call.scalars = scalars;
+        Ok(call)
     }
 
     /// The buffers and numbers in the order in which the expression first has them, and then the output.
-    pub(crate) fn parameters(&self) -> Vec<Parameter> {
+    fn parameters(&self) -> Vec<Parameter> {
         let parameter = |step: &Step| match *step {
-            Step::Load(_, ty) => Some(Parameter::of_operand(ty, true)),
-            Step::Scalar(_, ty) => Some(Parameter::of_operand(ty, false)),
+            Step::Load(_, ty) => Some(operand(ty, true)),
+            Step::Scalar(_, ty) => Some(operand(ty, false)),
             Step::LoadOutput(_) | Step::Apply(..) => None,
         };
-        self.steps.iter().filter_map(parameter).chain([Parameter::of_operand(self.output, true)]).collect()
+        self.steps.iter().filter_map(parameter).chain([operand(self.output, true)]).collect()
     }
 
-    pub(crate) fn build(&self) -> Result<Function> {
+    fn build(&self) -> Result<Function> {
         let mut b = Builder::new(Self::NAME, true);
         let id = b.single(OpKind::GlobalId, &[], Attr::None, Type::I64);
         let parameter = |step: &Step| match *step {
@@ -144,6 +149,29 @@ impl Plan {
         b.store(result, output, position);
         Ok(b.finish(&[]))
     }
+}
+
+impl Launchable for Plan {
+    fn name(&self) -> &str {
+        Self::NAME
+    }
+
+    fn id(&self) -> KernelId {
+        KernelId::Hash(self.hash)
+    }
+
+    fn body(&self, _: bool) -> Result<Body> {
+        Ok(Body::built(self.parameters(), self.build()?))
+    }
+}
+
+/// An expression's integers are signed, and its buffers have one length.
+fn operand(ty: Type, is_buffer: bool) -> Parameter {
+    let scalar = match ScalarType::new(ty) {
+        ScalarType::Signless(ty) => ScalarType::Signed(ty),
+        plain => plain,
+    };
+    Parameter::new(vec![scalar], is_buffer.then(|| vec![Size::Named("n".to_owned())]))
 }
 
 fn span(place: &Location<'_>) -> Span {

@@ -11,7 +11,7 @@ use vulp_probes::Probe;
 
 use crate::backend::Backend;
 use crate::cache::Cache;
-use crate::call::Kernel;
+use crate::kernel::Elementwise;
 use crate::library::Library;
 use crate::{DeviceInfo, ProbeStatus, Result, Verdict};
 
@@ -82,10 +82,7 @@ pub(crate) fn report(
 
 /// Every buffer covers the launch, so the kernel has no bounds check.
 fn kernel_of(probe: &Probe) -> Result<(Function, LaunchShape)> {
-    Ok((
-        Kernel::Elementwise(probe.op, probe.ty).build()?,
-        LaunchShape { wide: false, covered: u64::MAX, coarse: false },
-    ))
+    Ok((Elementwise(probe.op, probe.ty).build()?, LaunchShape { wide: false, covered: u64::MAX, coarse: false }))
 }
 
 fn bytes_of(probe: &Probe, bits: Vec<u64>) -> Vec<u8> {

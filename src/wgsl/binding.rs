@@ -1,3 +1,5 @@
+//! A shader's buffers, as its host sees them.
+
 use std::fmt;
 
 /// A buffer that a shader takes, and how WGSL lays it out. Types are named as in WGSL.

@@ -1,3 +1,5 @@
+//! WGSL that has been read, and the choice of its kernels.
+
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -7,7 +9,8 @@ use vulp_mlir::entry::Entry;
 use vulp_wgsl::{MAX_TEXT_BYTES, Overrides, Shader};
 
 use super::{Binding, Kernel};
-use crate::mlir::Source;
+use crate::kernel::{Record, ScalarType};
+use crate::source::Source;
 use crate::{Error, ErrorKind, Result};
 
 /// WGSL that has been read and validated, and the values of its `override`s.
@@ -21,6 +24,11 @@ pub struct Module {
 
 fn explain(source: &Source, error: vulp_wgsl::Error) -> Error {
     source.error_over(error.cause, error.length)
+}
+
+fn record_of(binding: &Binding) -> Option<Record> {
+    let (bytes, scalars) = binding.0.record()?;
+    Some(Record { bytes, scalars: scalars.into_iter().map(|(offset, ty)| (offset, ScalarType::new(ty))).collect() })
 }
 
 impl Module {
@@ -71,7 +79,9 @@ impl Module {
     /// cannot compile.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let entry = self.shader.entry(self.find(name)?, &self.overrides, self.takes_unused).map(Entry::of_shader);
-        Ok(Kernel::of_entry(entry.map_err(|error| explain(&self.source, error))?, name, &self.source))
+        let entry = entry.map_err(|error| explain(&self.source, error))?;
+        let records = self.bindings(name)?.iter().map(record_of).collect();
+        Ok(Kernel::of_entry(entry, name, &self.source, records))
     }
 
     /// All its compute shaders.

@@ -241,7 +241,7 @@ fn workgroups_subgroups_and_atomics_work_and_keep_their_rules() {
     let (x, mut total) = (device.upload(&Vec::from_iter(0..64_u8)).unwrap(), device.zeros::<f32>(1).unwrap());
     let mut launch = |count| device.launch(count, tally.call([(&x).into(), (&mut total).into()]).unwrap());
     launch(64).unwrap();
-    assert_refused(launch(33), ErrorKind::InvalidArgument, "whole workgroups of 32 invocations, not 33");
+    assert_refused(launch(33), ErrorKind::InvalidArgument, "whole workgroups of 32, and 33 invocations");
     assert_eq!(total.to_vec().unwrap(), [2016.0]);
 
     let (mut words, signed) = (device.zeros::<u32>(2).unwrap(), device.zeros::<i8>(64).unwrap());
@@ -299,14 +299,21 @@ fn damaged_short_and_newer_bundles_are_refused_with_the_reason() {
     }
 
     // As the manual describes the header.
-    let resealed = |old: &[u8], new: &[u8]| {
-        let mut bytes = FORMAT_1.to_vec();
+    let changed = |bundle: &[u8], old: &[u8], new: &[u8]| {
+        let mut bytes = bundle.to_vec();
         let place = 24 + bytes[24..].windows(old.len()).position(|window| window == old).unwrap();
         bytes[place..][..new.len()].copy_from_slice(new);
         let checksum = xxh3_64(&[&bytes[..16], &bytes[24..]].concat());
         bytes[16..24].copy_from_slice(&checksum.to_le_bytes());
         bytes
     };
+    let resealed = |old: &[u8], new: &[u8]| changed(FORMAT_1, old, new);
+    refused(&resealed(b"\"int8\"", b"\"int0\""), "there is no type `int0`");
+    let new = fresh().as_bytes();
+    refused(
+        &changed(new, b"\"outputs\":[{\"buffer\":1", b"\"outputs\":[{\"buffer\":2"),
+        "the `outputs` of kernel `paint`",
+    );
     refused(&resealed(&[1, 0, 0, 0], &[2, 0, 0, 0]), "has format 2, but vulp");
     refused(&resealed(b"\"kernels\"", b"\"kernals\""), "missing field `kernels`");
     refused(&resealed(b"\"module\":0", b"\"module\":9"), "the `variants` of kernel `paint`");

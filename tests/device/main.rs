@@ -14,6 +14,8 @@ mod exact;
 mod export;
 mod failures;
 mod float64;
+#[cfg(all(feature = "export", feature = "wgsl"))]
+mod front_ends;
 mod groups;
 mod integer_ops;
 mod language;

@@ -109,13 +109,69 @@ fn wrong_choices_and_arguments_are_refused() {
         (set("step", -1.0), "cannot be -1.0"),
         (
             ids.call([(&mut out).into(), (&short).into()]).unwrap_err(),
-            "has 7 elements, but `rays: array<Ray>` needs at least 8",
+            "(`rays: array<Ray>`) of `ids` is `&[u32]` of 7 elements, but must have at least 8",
         ),
-        (ids.call([(&mut out).into(), (&floats).into()]).unwrap_err(), "`rays: array<Ray>` needs `i32`"),
-        (ids.call([(&out).into(), (&short).into()]).unwrap_err(), "`out: array<u32>` is stored to, and needs `&mut`"),
+        (
+            ids.call([(&mut out).into(), (&floats).into()]).unwrap_err(),
+            "is `&[f64]` of 8 elements, but must be `&[int32]`",
+        ),
+        (
+            ids.call([(&out).into(), (&short).into()]).unwrap_err(),
+            "is `&[u32]` of 1 elements, but must be `&mut [int32]`",
+        ),
         (ids.clone().with_group_size([2, 1, 1]).unwrap_err(), "`ids` asks for workgroups of [1, 1, 1]"),
     ];
     for (error, part) in refusals {
         assert!(error.kind() == ErrorKind::InvalidArgument && error.to_string().contains(part), "{error:?}");
+    }
+}
+
+#[test]
+fn a_buffer_of_structs_is_taken_only_if_each_scalar_is_where_wgsl_has_it() {
+    let shader = kernel(
+        "struct Ray { origin: vec3f, id: u32, reach: f32 }
+         @group(0) @binding(0) var<storage, read_write> rays: array<Ray>;
+         @compute @workgroup_size(4) fn main(@builtin(global_invocation_id) id: vec3u) {
+             rays[id.x].reach = rays[id.x].origin.z * f32(rays[id.x].id + arrayLength(&rays));
+         }",
+    );
+    let doubles = kernel(
+        "@group(0) @binding(0) var<storage, read_write> points: array<vec3<f64>>;
+         @compute @workgroup_size(1) fn main() { points[0].x = 1; }",
+    );
+    for device in both() {
+        let ray = |z: f32, id: u32, reach: f32| ([0.0, 0.0, z], id, reach, [7_u32; 3]);
+        let mut rays = device.upload(&[ray(1.5, 2, 0.0), ray(-1.0, 5, 0.0)]).unwrap();
+        device.launch_groups([1; 3], shader.call([(&mut rays).into()]).unwrap()).unwrap();
+        assert_eq!(rays.to_vec().unwrap(), [ray(1.5, 2, 6.0), ray(-1.0, 5, -7.0)]);
+    }
+
+    fn refusal<T: vulp::Data>(shader: &vulp::wgsl::Kernel) -> String {
+        shader.call([(&mut interpreter().zeros::<T>(8).unwrap()).into()]).unwrap_err().to_string()
+    }
+    let layout = "records of 32 bytes each, with `f32` at 0, `f32` at 4, `f32` at 8, `int32` at 12, `f32` at 16";
+    let unpadded = refusal::<([f32; 3], u32, f32)>(&shader);
+    let swapped = refusal::<([f32; 4], u32, [u32; 3])>(&shader);
+    let too_short = refusal::<([f32; 3], u8, f32, [u32; 3])>(&shader);
+    for error in [unpadded, swapped, too_short] {
+        assert!(error.ends_with(layout), "{error}");
+    }
+    // Its length would count words of 4 bytes, where the shader's have 8.
+    assert!(refusal::<([f64; 3], [u32; 2])>(&doubles).contains("must be `&mut [f64]`"));
+}
+
+#[test]
+fn stores_to_one_place_are_no_race_if_they_agree_or_are_to_an_invocations_own_memory() {
+    let head = "@group(0) @binding(0) var<storage, read_write> out: array<u32>;
+        @compute @workgroup_size(4) fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_id) id: vec3u)";
+    let own = "var slots: array<u32, 40>; slots[3] = id.x; out[slots[3]] = 5 + slots[id.x];";
+    for (body, right) in [("out[0] = 7 + group.x + id.y;", [7, 0, 0, 0]), (own, [5, 5, 5, 8])] {
+        for device in both() {
+            let mut out = device.zeros::<u32>(4).unwrap();
+            device
+                .launch_groups([1; 3], kernel(&format!("{head} {{ {body} }}")).call([(&mut out).into()]).unwrap())
+                .unwrap();
+            assert_eq!(out.to_vec().unwrap(), right);
+        }
     }
 }

@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use naga::common::wgsl::{TryToWgsl, TypeContext};
 use naga::{AddressSpace, GlobalVariable, ResourceBinding, Scalar, ShaderStage, Span, TypeInner};
-use vulp_ir::Resource;
+use vulp_ir::{Resource, Type};
 
 use crate::shape::{Parts, Shape, Shapes};
 use crate::{Result, Shader};
+
+/// No struct of Rust's is checked against a record of more scalars than this.
+const MAX_RECORD_LANES: u64 = 1024;
 
 /// A buffer that a shader declares.
 #[derive(Clone)]
@@ -89,6 +92,24 @@ impl Binding {
                 Parts::Struct(_) | Parts::Leaf(_) => return strides,
             };
         }
+    }
+
+    /// The layout that repeats through it: that of an element if it is an array, or else its own. That is a size in bytes,
+    /// and the offset and type of each scalar. A struct that has other members before an open array has none.
+    pub fn record(&self) -> Option<(u64, Vec<(u64, Type)>)> {
+        let mut shape = &self.shape;
+        while let Parts::Struct(members) = &shape.parts
+            && let [(_, only)] = &members[..]
+        {
+            shape = only;
+        }
+        let (lanes, bytes) = match &shape.parts {
+            Parts::List { stride, .. } => (stride.lanes, stride.bytes),
+            _ if shape.open_stride().is_some() => return None,
+            _ => (shape.size.lanes, self.span),
+        };
+        let scalars = (0..lanes).map(|lane| shape.scalar(lane)).map(|(offset, leaf)| (offset.bytes, leaf.ty()));
+        (lanes <= MAX_RECORD_LANES).then(|| (bytes, scalars.collect()))
     }
 
     fn element_bytes(&self) -> u64 {

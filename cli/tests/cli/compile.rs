@@ -37,7 +37,10 @@ fn each_language_comes_with_its_layout() {
         assert!(text.starts_with("// square(&[f32], &mut [f32])") && text.contains(input), "{text}");
         let layout: Value = serde_json::from_slice(&std::fs::read(folder.path().join("out.json")).unwrap()).unwrap();
         assert_eq!((&layout["version"], &layout["language"]), (&json!(1), &json!(language)));
-        assert_eq!(layout["bindings"][1], json!({"binding": 1, "holds": "parameter", "number": 1, "written": true}));
+        assert_eq!(
+            layout["bindings"][1],
+            json!({"binding": 1, "holds": "parameter", "number": 1, "element": "f32", "written": true})
+        );
         assert!(text.contains(&format!(" {}(", layout["entry_point"].as_str().unwrap())));
     }
 }

@@ -129,7 +129,7 @@ fn an_index_must_fit_with_its_sign() {
     let kernel = vulp::mlir::Module::open(folder.path("same.mlir")).unwrap().main_kernel().unwrap();
     let mut out = vulp::Buffer::<i32>::placeholder();
     let refusal = kernel.call([3_000_000_000_usize.into(), (&mut out).into()]).unwrap_err();
-    assert!(refusal.to_string().contains("has 32 bits here"), "{refusal}");
+    assert!(refusal.to_string().contains("does not fit `index32`"), "{refusal}");
 }
 
 #[test]
@@ -164,10 +164,10 @@ fn mistakes_are_named() {
         ("run scalar.mlir 1e39 1", 2, "\"1e39\" is not a value of f32"),
         ("run kernel.mlir 1 zeros:i32:1x2 --groups 0", 2, "a count of 0 would run nothing"),
         ("run kernel.mlir 1 zeros:i32:1x2 --groups 1,1,0", 2, "a count of 0 would run nothing"),
-        ("run scalar.mlir 1,2 1,2,3", 2, "must have one shape"),
+        ("run scalar.mlir 1,2 1,2,3", 2, "must have the shape [2], not [3]"),
         ("run scalar.mlir 1 1 --threads 4", 2, "not over a grid"),
         ("run tensors.mlir 1", 2, "has several functions. Name one of: root, sine"),
-        ("run tensors.mlir zeros:f64:2x2 --kernel root", 2, "must be a `tensor<?x3xf64>`, but has the shape [2, 2]"),
+        ("run tensors.mlir zeros:f64:2x2 --kernel root", 2, "must have the shape [?, 3], not [2, 2]"),
         ("run kernel.mlir 1 zeros:i32:1x2", 2, "--threads or --groups"),
         ("run kernel.mlir 1 zeros:f32:1x2 --threads 2", 2, "holds f32"),
         ("run kernel.mlir 1 zeros:i32:1x2 --threads 2 --group-size 8", 2, "asks for workgroups of [2, 1, 1]"),
@@ -294,7 +294,10 @@ fn compile_needs_no_driver_and_its_three_forms_are_valid() {
     assert_eq!((&layout["version"], &kernel["name"], &kernel["group_size"]), (&1.into(), &"number".into(), &2.into()));
     assert_eq!(
         kernel["bindings"],
-        serde_json::json!([{"holds": "parameter", "number": 1, "element": "i32", "written": true}, {"holds": "status"}])
+        serde_json::json!([
+            {"binding": 0, "holds": "parameter", "number": 1, "element": "i32", "written": true},
+            {"binding": 1, "holds": "status"}
+        ])
     );
     assert!(
         kernel["fields"].as_array().unwrap().iter().any(|field| field["holds"] == "size" && field["dimension"] == 1)

@@ -2,6 +2,7 @@
 
 use vulp::bundle::Bundle;
 
+use crate::folder::Folder;
 use crate::{assert_fails, line, output};
 
 fn folder() -> tempfile::TempDir {
@@ -33,7 +34,7 @@ fn arguments_that_do_not_fit_are_refused() {
         ("1.5,-2,0 zeros:f32:3 --groups 1", "\"-2\" is not a value of u32"),
         ("1.5,2,0 zeros:f64:3 --groups 1", "holds f64"),
         ("1.5,2,0 zeros:f32:3", "--threads or --groups"),
-        ("1.5,2,0 zeros:f32:3 --groups 1 --cse", "passes and rules are for MLIR"),
+        ("1.5,2,0 zeros:f32:3 --groups 1 --cse", "passes are for MLIR"),
     ] {
         assert_fails(line(&format!("run in.wgsl {rest}")).current_dir(&folder), 2, part);
     }
@@ -50,4 +51,23 @@ fn a_bundle_of_a_shader_keeps_its_overrides_and_least_lengths() {
     assert_eq!(out.to_vec().unwrap(), [0.0, 3.0]);
     let refusal = kernel.call([(&*item.slice(..3)).into(), (&mut out).into()]).unwrap_err();
     assert!(refusal.to_string().ends_with("must have at least 4"), "{refusal}");
+}
+
+#[test]
+fn rules_rewrite_a_shader() {
+    let folder = Folder::new();
+    let shader = "@group(0) @binding(0) var<storage, read_write> x: array<f32>;
+        @compute @workgroup_size(1) fn main() { x[0] = sqrt(x[0]); }";
+    let rule = r#"pdl.pattern : benefit(1) {
+        %type = type
+        %x = operand
+        %root = operation "math.sqrt"(%x : !pdl.value) -> (%type : !pdl.type)
+        rewrite %root { replace %root with (%x : !pdl.value) }
+    }"#;
+    folder.write("root.wgsl", shader.as_bytes());
+    folder.write("rule.mlir", rule.as_bytes());
+    assert_eq!(folder.output("run root.wgsl 9 --groups 1"), "3.0");
+    assert_eq!(folder.output("run root.wgsl 9 --groups 1 --pdl rule.mlir"), "9.0");
+    assert!(folder.output("compile root.wgsl --emit spvasm").contains("Sqrt"));
+    assert!(!folder.output("compile root.wgsl --emit spvasm --pdl rule.mlir").contains("Sqrt"));
 }

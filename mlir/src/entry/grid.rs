@@ -3,7 +3,7 @@
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::{Builder, Type, Value};
 
-use super::Variant;
+use super::{Groups, Variant};
 
 /// An id or a size along `axis`, as an `i64`. `id` is the `i64` place in the launch, and `groups` are `i32` counts.
 pub(super) fn along_axis(
@@ -14,16 +14,16 @@ pub(super) fn along_axis(
     id: Value,
     groups: [Value; 3],
 ) -> Value {
-    let Variant { group, is_line, .. } = variant;
+    let group = variant.group;
     let groups = groups.map(|count| b.resize(count, Type::I64, false));
     let local = b.with_constant(RemUI, id, variant.group_size());
     let local = b.with_constant(DivUI, local, group[..axis].iter().product());
-    let thread = b.with_constant(RemUI, local, group[axis]);
+    let thread = if group[axis] == 1 { b.constant(Type::I64, 0) } else { b.with_constant(RemUI, local, group[axis]) };
     let number = b.with_constant(DivUI, id, variant.group_size());
-    let block = match is_line {
-        true if axis == 0 => number,
-        true => b.constant(Type::I64, 0),
-        false => {
+    let block = match variant.groups {
+        Groups::Line if axis == 0 => number,
+        Groups::Line | Groups::One => b.constant(Type::I64, 0),
+        Groups::Any => {
             let rest = groups[..axis].iter().fold(number, |rest, &count| b.apply(DivUI, &[rest, count]));
             b.apply(RemUI, &[rest, groups[axis]])
         }
@@ -34,7 +34,7 @@ pub(super) fn along_axis(
         BlockDim => b.constant(Type::I64, group[axis]),
         GridDim => groups[axis],
         // In this form, a launch's size can prove that it is in bounds.
-        _ if *is_line && axis == 0 && group[1..] == [1, 1] => id,
+        _ if variant.groups == Groups::Line && axis == 0 && group[1..] == [1, 1] => id,
         _ => {
             let first = b.with_constant(MulI, block, group[axis]);
             b.apply(AddI, &[first, thread])

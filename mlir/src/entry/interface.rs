@@ -14,10 +14,19 @@ pub struct Variant {
     /// For each parameter, whether an array takes the place of its scalar or vector.
     pub mapped: Vec<bool>,
     pub group: [u64; 3],
-    /// Whether the grid has one group along y and z.
-    pub is_line: bool,
+    pub groups: Groups,
     /// Whether results share a buffer for each [`Element`], since a device binds only so many.
     pub packs_results: bool,
+}
+
+/// What is known of the grid of workgroups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Groups {
+    Any,
+    /// It has one along y and z.
+    Line,
+    /// It has one in all.
+    One,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +73,12 @@ impl Entry {
     /// The variant for any grid, and for arguments of the parameters' own types.
     pub fn plain_variant(&self, wide_index: bool) -> Variant {
         let (mapped, group) = (vec![false; self.parameters.len()], self.group_size().unwrap_or(DEFAULT_GROUP));
-        Variant { wide_index, mapped, group, is_line: false, packs_results: false }
+        Variant { wide_index, mapped, group, groups: Groups::Any, packs_results: false }
+    }
+
+    /// Whether an array can take the place of this parameter, so that the function runs once for each element.
+    pub fn can_map(&self, parameter: &Slot) -> bool {
+        !self.is_kernel && !self.has_tensors && !parameter.ty.is_memref()
     }
 
     pub fn buffers(&self, variant: &Variant) -> Vec<BufferRole> {

@@ -10,11 +10,11 @@
 //! | A grid of workgroups | One line of invocations, with x varying fastest |
 
 mod control;
+mod families;
 mod flatten;
 mod grid;
 mod interface;
 mod memory;
-mod plan;
 mod scalars;
 mod shader;
 mod vectors;
@@ -26,8 +26,7 @@ use vulp_ir::{
     Attr, Container, Error, Form, Function, FunctionId, Module, Op, OpKind, Resource, Result, Size, Span, Type,
 };
 
-pub use self::interface::{BufferRole, ScalarRole, Variant};
-pub use self::plan::Plan;
+pub use self::interface::{BufferRole, Groups, ScalarRole, Variant};
 
 /// A function that can be launched.
 pub struct Entry {

@@ -94,29 +94,32 @@ fn wrong_types_and_shapes_are_refused() -> Result<(), Error> {
     assert_refused(scale.call([floats.into(), n()]), "takes 2 arguments and 2 buffers for its results, not 2");
     let mut scaled =
         |x: Argument<'_>, threads| device.launch(threads, scale.call([x, n(), (&mut y).into(), (&mut shorts).into()])?);
-    assert_refused(scaled(1.0_f64.into(), 1), "argument 0 of `@scale` is an `f64`, but `f32` needs `f32`");
-    assert_refused(scaled(six.into(), 6), "a buffer of 6 `i32`, but `f32` needs `f32`");
-    assert_refused(scaled(1.0_f32.into(), 1), "result 0 of `@scale` has the shape []");
+    assert_refused(scaled(1.0_f64.into(), 1), "argument 0 (`f32`) of `@scale` is `f64`, but must be `f32`");
+    assert_refused(scaled(six.into(), 6), "is `&[i32]` of 6 elements, but must be `&[f32]`");
+    assert_refused(scaled(1.0_f32.into(), 1), "is `&mut [f32]` of 2 elements, but must have the shape []");
     assert_refused(scaled(floats.into(), 3), "must be launched with 2 invocations");
-    assert_refused(scale.call([floats.into(), n(), floats.into(), (&mut shorts).into()]), "needs `&mut`");
-    assert_refused(scale.call([floats.into(), n(), 1.0_f32.into(), (&mut shorts).into()]), "needs a buffer here");
+    assert_refused(scale.call([floats.into(), n(), floats.into(), (&mut shorts).into()]), "but must be `&mut [f32]`");
+    assert_refused(
+        scale.call([floats.into(), n(), 1.0_f32.into(), (&mut shorts).into()]),
+        "is `f32`, but must be `&mut [f32]`",
+    );
 
     let shaped = |shape: &[usize]| Argument::from(six).with_shape(shape);
     let mut subtract = |x, z| tensors.call([x, shaped(&[2, 3]), z, (&mut to).into(), (&mut sums).into()]).map(drop);
     assert_eq!(subtract(shaped(&[2, 3]), longs.into()), Ok(()));
-    assert_refused(subtract(six.into(), longs.into()), "give it with `with_shape`");
-    assert_refused(subtract(shaped(&[2, 2]), longs.into()), "needs a shape that has that many elements");
-    assert_refused(subtract(shaped(&[6]), longs.into()), "must be a `tensor<?x?xi32>`, but has the shape [6]");
-    assert_refused(subtract(shaped(&[3, 2]), longs.into()), "must have one shape, but have [3, 2] and [2, 3]");
-    assert_refused(subtract(shaped(&[2, 3]), 1_i64.into()), "needs a buffer here");
+    assert_refused(subtract(six.into(), longs.into()), "Give that with `with_shape`");
+    assert_refused(subtract(shaped(&[2, 2]), longs.into()), "of 6 elements, but is said to have the shape [2, 2]");
+    assert_refused(subtract(shaped(&[6]), longs.into()), "must have the shape [?, ?], not [6]");
+    assert_refused(subtract(shaped(&[3, 2]), longs.into()), "must have the shape [3, 2], not [2, 3]");
+    assert_refused(subtract(shaped(&[2, 3]), 1_i64.into()), "is `i64`, but must be `&[int64; 3]`");
 
     let mut pick = |from: Argument<'_>, j: Argument<'_>| column.call([from, j, (&mut to).into()]).map(drop);
-    assert_refused(pick(seven.into(), 0.into()), "needs a shape that has that many elements");
-    assert_refused(pick(shaped(&[3, 2]), 0.into()), "must be a `memref<?x3xindex>`, but has the shape [3, 2]");
-    assert_refused(pick(longs.into(), 0.into()), "needs `i32`");
-    assert_refused(pick(six.into(), (1_u64 << 32).into()), "has 32 bits here");
-    assert_refused(pick(six.into(), 0.0_f32.into()), "needs `i32`");
-    assert_refused(column.call([six.into(), 0.into(), seven.into()]), "is stored to, and needs `&mut`");
+    assert_refused(pick(seven.into(), 0.into()), "of 7 elements, but must have the shape [?, 3]");
+    assert_refused(pick(shaped(&[3, 2]), 0.into()), "must have the shape [?, 3], not [3, 2]");
+    assert_refused(pick(longs.into(), 0.into()), "must be `&[int32; ?x3]`");
+    assert_refused(pick(six.into(), (1_u64 << 32).into()), "does not fit `index32`");
+    assert_refused(pick(six.into(), 0.0_f32.into()), "must be `index32`");
+    assert_refused(column.call([six.into(), 0.into(), seven.into()]), "must be `&mut [int32]`");
 
     assert_refused(scale.with_group_size([8, 1, 1]), "does not run over a grid");
     assert_refused(column.clone().with_group_size([8, 0, 1]), "cannot have workgroups");

@@ -96,7 +96,8 @@ impl Place {
 
     /// Its member or element `index`.
     pub(super) fn part(&self, b: &mut Builder, index: u32) -> Self {
-        if matches!(self.shape.parts, Parts::List { count, .. } if count.is_none_or(|count| count <= index.into())) {
+        // A buffer is refused unless its array of no fixed length has an element.
+        if matches!(self.shape.parts, Parts::List { count, .. } if count.unwrap_or(1) <= index.into()) {
             let index = b.constant(Type::I32, index.into());
             return self.element(b, index);
         }

@@ -1,3 +1,5 @@
+//! The ways in which a device can compute with `f64`.
+
 use std::fmt;
 use std::str::FromStr;
 

@@ -148,7 +148,9 @@ impl DeviceOptions {
     /// If there is no Vulkan driver or no such device, if a variable has a value that means nothing, or as
     /// [`find_libclc`](Self::find_libclc) does.
     pub fn open(self) -> Result<Device> {
-        Device::new(self.with_environment()?, Backend::open)
+        Device::new(self.with_environment()?, |options| {
+            Backend::open(options.device.as_deref(), options.validates(), options.switches())
+        })
     }
 
     /// For vulp's own tests, which make a device seem to have less than it has.
@@ -157,12 +159,20 @@ impl DeviceOptions {
         Self { switches, ..self }
     }
 
+    pub(crate) fn validates(&self) -> bool {
+        self.validate == Some(true)
+    }
+
     pub(crate) fn switches(&self) -> vulp_runtime::Options {
         vulp_runtime::Options { force_staging: self.staging == Some(true), ..self.switches }
     }
 
     pub(crate) fn cache(&self) -> Cache {
-        self.cache_bytes.into_iter().fold(Cache::new(self.cache_dir.clone()), Cache::with_limit)
+        let cache = Cache::new(self.cache_dir.clone());
+        match self.cache_bytes {
+            Some(limit) => cache.with_limit(limit),
+            None => cache,
+        }
     }
 
     /// They must have been through `with_environment`.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::backend::{CommandList, Sequence};
-use crate::launch::Extent;
+use crate::kernel::Extent;
 use crate::{Call, Device, Result};
 
 /// Adds launches to a [`Recording`], in [`Device::record`]. On the thread that records, the device's own methods do
@@ -63,7 +63,7 @@ impl Recorder {
     ///
     /// As that does.
     pub fn launch_groups(&mut self, groups: [usize; 3], call: Call<'_>) -> Result<()> {
-        self.add(Extent::Groups(groups), call)
+        self.add(Extent::groups(groups), call)
     }
 
     fn add(&mut self, extent: Extent, call: Call<'_>) -> Result<()> {

@@ -1,19 +1,27 @@
+//! An open device: its options, its probes' verdicts and its programs. Buffers and launches add their own methods to it.
+
+mod float64;
+mod options;
+mod programs;
+mod tuning;
+
 use std::fmt;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use rustc_hash::FxHashMap;
 use vulp_compiler::{LaunchShape, Target};
-use vulp_ir::{Function, Reach, passes};
+use vulp_ir::Function;
 
-use crate::backend::Backend;
-use crate::buffer::RawBuffer;
+pub use self::float64::Float64;
+pub use self::options::DeviceOptions;
+use self::programs::Programs;
+pub(crate) use self::programs::{KernelId, Loaded, Specialization};
+use self::tuning::Tunings;
+use crate::backend::{Backend, Program};
 use crate::cache::Cache;
-use crate::call::{Kernel, KernelId};
 use crate::library::Library;
-use crate::loaded::{Demands, Loaded};
-use crate::tuning::Tunings;
-use crate::{Buffer, Data, DeviceInfo, DeviceOptions, Error, Float64, Math, ProbeReport, Result, probe};
+use crate::pdl::Rules;
+use crate::{DeviceInfo, Math, ProbeReport, Result, probe};
 
 /// An open device, on which buffers live and kernels run.
 ///
@@ -21,11 +29,8 @@ use crate::{Buffer, Data, DeviceInfo, DeviceOptions, Error, Float64, Math, Probe
 #[derive(Clone)]
 pub struct Device(Arc<Shared>);
 
-/// A service that keeps loading new kernels starts afresh at this many. Those in use come back from the cache on disk.
-const MAX_PROGRAMS: usize = 4096;
-
 struct Shared {
-    programs: RwLock<FxHashMap<(KernelId, LaunchShape, Reach), Arc<Loaded>>>,
+    programs: Programs,
     backend: Backend,
     info: DeviceInfo,
     options: DeviceOptions,
@@ -57,19 +62,28 @@ impl Device {
         options: DeviceOptions,
         open: impl FnOnce(&DeviceOptions) -> Result<(Backend, DeviceInfo)>,
     ) -> Result<Self> {
-        let (cache, library) = (options.cache(), options.library()?);
-        let (backend, info) = open(&options)?;
-        let (programs, probes, probing, tunings) = Default::default();
-        Ok(Self(Arc::new(Shared { programs, backend, info, options, library, cache, probes, probing, tunings })))
+        let library = options.library()?;
+        let opened = open(&options)?;
+        Ok(Self::from_parts(options, opened, library))
     }
 
     /// The interpreter, whatever the environment says.
     pub(crate) fn placeholder() -> Self {
-        let (options, cache) = (Self::options().device(crate::info::INTERPRETER), Cache::new(None));
-        let (backend, info) = Backend::open(&options).expect("the interpreter needs nothing");
-        let (library, (programs, probes, probing, tunings)) =
-            (Library::new(None, None, cache.clone()), Default::default());
-        Self(Arc::new(Shared { programs, backend, info, options, library, cache, probes, probing, tunings }))
+        Self::from_parts(Self::options(), Backend::interpreter(), Library::new(None, None, Cache::new(None)))
+    }
+
+    fn from_parts(options: DeviceOptions, (backend, info): (Backend, DeviceInfo), library: Library) -> Self {
+        Self(Arc::new(Shared {
+            programs: Programs::default(),
+            backend,
+            info,
+            cache: options.cache(),
+            options,
+            library,
+            probes: OnceLock::new(),
+            probing: Mutex::default(),
+            tunings: Tunings::default(),
+        }))
     }
 
     /// Its name, features and limits.
@@ -111,43 +125,6 @@ impl Device {
     /// If the probes cannot run.
     pub fn workarounds(&self) -> Result<Vec<&'static str>> {
         Ok(vulp_probes::workarounds_in(&self.target()?))
-    }
-
-    /// A buffer with a copy of `values`. Inside [`record`](Self::record) too, it is filled once, and at once.
-    ///
-    /// # Errors
-    ///
-    /// If the device has no room for it.
-    pub fn upload<T: Data>(&self, values: &[T]) -> Result<Buffer<T>> {
-        let buffer = Buffer::allocate(self, values.len())?;
-        buffer.raw.memory.write_now(0, &T::__encode(values))?;
-        Ok(buffer)
-    }
-
-    /// A buffer of `len` zeros. Inside [`record`](Self::record) too, it is zeroed once, and at once.
-    ///
-    /// # Errors
-    ///
-    /// If the device has no room for it.
-    pub fn zeros<T: Data>(&self, len: usize) -> Result<Buffer<T>> {
-        let buffer = Buffer::<T>::allocate(self, len)?;
-        buffer.raw.memory.fill_now(&[0; 4])?;
-        Ok(buffer)
-    }
-
-    /// Like [`zeros`](Self::zeros), for a temporary: inside [`record`](Self::record), each replay zeroes it again.
-    ///
-    /// So a function that takes its temporaries from here does the same in every replay as in a call.
-    ///
-    /// # Errors
-    ///
-    /// If the device has no room for it.
-    pub fn scratch<T: Data>(&self, len: usize) -> Result<Buffer<T>> {
-        let buffer = self.zeros::<T>(len)?;
-        if self.backend().queue().is_recording() {
-            buffer.raw.memory.fill(&[0; 4])?;
-        }
-        Ok(buffer)
     }
 
     /// Waits for everything queued so far.
@@ -204,19 +181,17 @@ impl Device {
         &self.0.backend
     }
 
-    pub(crate) fn check_owns(&self, buffer: &RawBuffer) -> Result<()> {
-        if Arc::ptr_eq(&self.0, &buffer.device.0) {
-            return Ok(());
-        }
-        Err(Error::invalid("a buffer is used with a `Device` that did not make it. Share one by cloning it"))
+    /// Whether both are handles to one device.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 
-    pub(crate) fn cache(&self) -> &Cache {
-        &self.0.cache
+    pub(crate) fn programs(&self) -> &Programs {
+        &self.0.programs
     }
 
-    pub(crate) fn tunings(&self) -> &Tunings {
-        &self.0.tunings
+    pub(crate) fn rules(&self) -> Option<&Rules> {
+        self.0.options.rules.as_ref()
     }
 
     pub(crate) fn library(&self) -> &Library {
@@ -229,42 +204,9 @@ impl Device {
         Ok(self.0.options.overrule(target))
     }
 
-    /// The kernel after the rules. The cache's key is this, so it covers them and whatever their closures do.
-    pub(crate) fn rewritten(&self, kernel: &Kernel) -> Result<Function> {
-        self.apply_rules(kernel.build()?)
-    }
-
-    fn apply_rules(&self, function: Function) -> Result<Function> {
-        let Some(rules) = &self.0.options.rules else { return Ok(function) };
-        rules.apply_to(passes::canonical(&function).map_err(|error| Error::compiling(&function.name, error))?)
-    }
-
-    pub(crate) fn program(&self, kernel: &Kernel, shape: LaunchShape, reach: Reach) -> Result<Arc<Loaded>> {
-        let Shared { backend, library, cache, .. } = &*self.0;
-        self.remembered((kernel.id(), shape, reach), || {
-            let function = kernel.build()?;
-            let (demands, mut function) = (Demands::of(kernel, &function), self.apply_rules(function)?);
-            function.reach = reach;
-            Ok(Loaded { program: backend.prepare(&function, shape, &self.target()?, library, cache)?, demands })
-        })
-    }
-
-    pub(crate) fn remembered(
-        &self,
-        key: (KernelId, LaunchShape, Reach),
-        make: impl FnOnce() -> Result<Loaded>,
-    ) -> Result<Arc<Loaded>> {
-        let programs = &self.0.programs;
-        if let Some(program) = programs.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
-            return Ok(program.clone());
-        }
-        // No lock is held while compiling, so other kernels keep launching. Two threads may do it twice.
-        let loaded = Arc::new(make()?);
-        let mut programs = programs.write().unwrap_or_else(PoisonError::into_inner);
-        if programs.len() >= MAX_PROGRAMS {
-            programs.clear();
-        }
-        Ok(programs.entry(key).or_insert(loaded).clone())
+    /// Compiles `kernel`, or finds it in the cache on disk.
+    pub(crate) fn prepare(&self, kernel: &Function, shape: LaunchShape) -> Result<Program> {
+        self.0.backend.prepare(kernel, shape, &self.target()?, &self.0.library, &self.0.cache)
     }
 }
 

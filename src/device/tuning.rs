@@ -12,7 +12,7 @@ use crate::{Device, Error, ErrorKind, Result};
 
 /// The place of the fastest choice, by the hash of the question.
 #[derive(Default)]
-pub(crate) struct Tunings(Mutex<FxHashMap<u64, usize>>);
+pub(super) struct Tunings(Mutex<FxHashMap<u64, usize>>);
 
 /// The first run compiles, and the best of the others counts.
 const RUNS: usize = 3;
@@ -38,11 +38,11 @@ impl Device {
     ) -> Result<C> {
         let mut hasher = Xxh3::new();
         (key, choices).hash(&mut hasher);
-        let (question, known) = (hasher.finish(), || self.tunings().0.lock().unwrap_or_else(PoisonError::into_inner));
+        let (question, known) = (hasher.finish(), || self.0.tunings.0.lock().unwrap_or_else(PoisonError::into_inner));
         if let Some(&place) = known().get(&question) {
             return Ok(choices[place]);
         }
-        let slot = self.cache().slot("tunings", (question, self.backend().build_id(), self.target()?));
+        let slot = self.0.cache.slot("tunings", (question, self.backend().build_id(), self.target()?));
         let place = slot.get_or_make(|| self.backend().queue().tentatively(|| self.fastest(choices, &mut run)))?;
         known().insert(question, place);
         Ok(choices[place])

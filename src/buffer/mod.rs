@@ -1,10 +1,16 @@
+//! Arrays in a device's memory, and the transfers on them.
+
+mod slice;
+
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
+use std::sync::LazyLock;
 
 use vulp_lang::__private::Storage;
 use vulp_runtime::Effect;
 
+pub use self::slice::{Slice, SliceMut};
 use crate::backend::Memory;
 use crate::{Data, Device, Error, ErrorKind, Result};
 
@@ -49,6 +55,52 @@ pub(crate) fn check_len(device: &Device, len: usize, element_bytes: usize) -> Re
     Err(Error::new(ErrorKind::Unsupported, format!("a buffer can have {MAX_LEN} elements, not {len}{sizes}")))
 }
 
+impl Device {
+    /// A buffer with a copy of `values`. Inside [`record`](Self::record) too, it is filled once, and at once.
+    ///
+    /// # Errors
+    ///
+    /// If the device has no room for it.
+    pub fn upload<T: Data>(&self, values: &[T]) -> Result<Buffer<T>> {
+        let buffer = Buffer::allocate(self, values.len())?;
+        buffer.raw.memory.write_now(0, &T::__encode(values))?;
+        Ok(buffer)
+    }
+
+    /// A buffer of `len` zeros. Inside [`record`](Self::record) too, it is zeroed once, and at once.
+    ///
+    /// # Errors
+    ///
+    /// If the device has no room for it.
+    pub fn zeros<T: Data>(&self, len: usize) -> Result<Buffer<T>> {
+        let buffer = Buffer::<T>::allocate(self, len)?;
+        buffer.raw.memory.fill_now(&[0; 4])?;
+        Ok(buffer)
+    }
+
+    /// Like [`zeros`](Self::zeros), for a temporary: inside [`record`](Self::record), each replay zeroes it again.
+    ///
+    /// So a function that takes its temporaries from here does the same in every replay as in a call.
+    ///
+    /// # Errors
+    ///
+    /// If the device has no room for it.
+    pub fn scratch<T: Data>(&self, len: usize) -> Result<Buffer<T>> {
+        let buffer = self.zeros::<T>(len)?;
+        if self.backend().queue().is_recording() {
+            buffer.raw.memory.fill(&[0; 4])?;
+        }
+        Ok(buffer)
+    }
+
+    pub(crate) fn check_owns(&self, buffer: &RawBuffer) -> Result<()> {
+        if self.is(&buffer.device) {
+            return Ok(());
+        }
+        Err(Error::invalid("a buffer is used with a `Device` that did not make it. Share one by cloning it"))
+    }
+}
+
 impl RawBuffer {
     /// A buffer whose contents are unspecified.
     pub(crate) fn allocate(device: &Device, len: usize, element_bytes: usize) -> Result<Self> {
@@ -77,6 +129,13 @@ impl<T: Data> Buffer<T> {
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
         Ok(Self { raw: RawBuffer::allocate(device, len * stride, word.bytes())?, storage, element: PhantomData })
+    }
+
+    /// An empty buffer that needs no driver, for a call that only stands for its kernel, as in a
+    /// [`Definition`](crate::Definition).
+    pub fn placeholder() -> Self {
+        static NOWHERE: LazyLock<Device> = LazyLock::new(Device::placeholder);
+        Self::allocate(&NOWHERE, 0).expect("no bytes are always to be had")
     }
 
     pub(crate) fn element_bytes(&self) -> u64 {

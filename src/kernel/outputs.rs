@@ -5,17 +5,19 @@
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
 use vulp_ir::{Attr, Function, IntPredicate, Op, OpKind, Region, Value};
-
-use super::Memory;
 
 /// Indices are short expressions, and a limit keeps the search short too.
 const MAX_DEPTH: u32 = 10;
 
 /// The buffers that a kernel only stores to, with each invocation setting its own element.
-#[derive(Default)]
+///
+/// Bundles store it, so the rules of `bundle/format.rs` hold for it.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Outputs(Vec<Output>);
 
+#[derive(Clone, Serialize, Deserialize)]
 struct Output {
     /// Its place among the kernel's buffers, which is under 64.
     buffer: usize,
@@ -25,7 +27,8 @@ struct Output {
     limits: Vec<Limit>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 enum Limit {
     /// The length of the buffer at this place.
     Length(usize),
@@ -34,28 +37,38 @@ enum Limit {
 }
 
 impl Outputs {
-    pub(super) fn of(kernel: &Function) -> Self {
+    pub(crate) fn of(kernel: &Function) -> Self {
         let buffers = kernel.body.arguments.iter().filter(|&&parameter| !kernel.ty(parameter).is_scalar());
         Self(buffers.take(64).enumerate().filter_map(|(buffer, &memref)| Output::of(kernel, buffer, memref)).collect())
     }
 
-    /// A bit for each buffer that a launch replaces. `buffers` are each one's memory and its length in scalars.
-    pub(super) fn replaced<'a>(
+    /// Whether it makes sense for a kernel with so many `buffers` and `scalars`.
+    pub(crate) fn is_within(&self, buffers: usize, scalars: usize) -> bool {
+        let has_value = |limit: &Limit| match *limit {
+            Limit::Length(buffer) => buffer < buffers,
+            Limit::Scalar(scalar) => scalar < scalars,
+        };
+        self.0.iter().all(|output| output.buffer < buffers.min(64) && output.limits.iter().all(has_value))
+    }
+
+    /// A bit for each buffer that a launch replaces. `argument` says whether a buffer is all of its allocation, and
+    /// gives its length in scalars.
+    pub(crate) fn replaced(
         &self,
         invocations: u64,
-        buffers: impl Iterator<Item = (&'a Memory, u64)> + Clone,
+        argument: impl Fn(usize) -> Option<(bool, u64)>,
         scalars: &[u64],
     ) -> u64 {
         let value = |limit: &Limit| match *limit {
-            Limit::Length(buffer) => buffers.clone().nth(buffer).map_or(0, |(_, len)| len),
+            Limit::Length(buffer) => argument(buffer).map_or(0, |(_, len)| len),
             Limit::Scalar(scalar) => scalars[scalar],
         };
         let is_replaced = |output: &&Output| {
-            let Some((memory, len)) = buffers.clone().nth(output.buffer) else { return false };
+            let Some((is_whole, len)) = argument(output.buffer) else { return false };
             let elements = output.limits.iter().map(value).fold(invocations, u64::min);
             // Most elements are scalars, and a division costs a warm launch time.
             let has_whole_elements = output.stride == 1 || len.is_multiple_of(output.stride);
-            memory.is_whole() && has_whole_elements && len <= elements.saturating_mul(output.stride)
+            is_whole && has_whole_elements && len <= elements.saturating_mul(output.stride)
         };
         self.0.iter().filter(is_replaced).fold(0, |bits, output| bits | 1 << output.buffer)
     }

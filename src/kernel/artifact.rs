@@ -1,0 +1,40 @@
+//! A compiled kernel: what a device loads, and a bundle stores.
+
+use vulp_compiler::spirv::{CompiledKernel, EntryPoint, Fault, Layout};
+use vulp_ir::{Function, OpKind};
+
+use super::Outputs;
+
+pub(crate) struct Artifact {
+    /// SPIR-V with the entry point `main`.
+    pub words: Vec<u32>,
+    pub interface: Interface,
+}
+
+/// All that a launch must know of compiled code, besides the kernel's signature.
+pub(crate) struct Interface {
+    pub layout: Layout,
+    /// What each status code means, from 1 up.
+    pub faults: Vec<Fault>,
+    /// How many invocations each one of its coarse form stands for, or 1 if it has none.
+    pub coarsening: u32,
+    /// Whether the kernel has loops of its own, so that its size says less of its time.
+    pub loops: bool,
+    pub outputs: Outputs,
+}
+
+impl Artifact {
+    /// `compiled` was made from `function`.
+    pub(crate) fn new(function: &Function, compiled: CompiledKernel) -> Self {
+        let CompiledKernel { words, layout, faults, coarsening } = compiled;
+        Self { words, interface: Interface { coarsening, ..Interface::new(function, (layout, faults)) } }
+    }
+}
+
+impl Interface {
+    /// Of an entry point that was emitted for `function`, which is as it was before lowering.
+    pub(crate) fn new(function: &Function, (layout, faults): EntryPoint) -> Self {
+        let loops = function.contains(OpKind::For) || function.contains(OpKind::While);
+        Self { layout, faults, coarsening: 1, loops, outputs: Outputs::of(function) }
+    }
+}

@@ -1,0 +1,149 @@
+//! The types of a signature's scalars, and which Rust types each takes. A bundle stores them by name.
+
+use std::any::TypeId;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use vulp_ir::{Element, Type};
+use vulp_lang::__private::{Data, Shape};
+
+/// A type of the IR, with what the IR leaves out: the sign.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub(crate) enum ScalarType {
+    /// `bool`, or a float that Rust has.
+    Plain(Type),
+    Signed(Type),
+    Unsigned(Type),
+    /// `intN` takes an integer of either sign. An 8-bit float is passed as one.
+    Signless(Type),
+    /// `indexN` takes any integer that fits.
+    Index(Type),
+}
+
+impl ScalarType {
+    /// For a type whose sign is not known.
+    pub(crate) fn new(ty: Type) -> Self {
+        match ty {
+            Type::I1 | Type::F16 | Type::BF16 | Type::F32 | Type::F64 => Self::Plain(ty),
+            _ => Self::Signless(ty),
+        }
+    }
+
+    /// The scalars of a `T`. Only a lone integer has a sign, since a struct's shape does not keep them.
+    pub(crate) fn all_in<T: Data>() -> Vec<Self> {
+        fn flatten(shape: Shape, types: &mut Vec<ScalarType>) {
+            match shape {
+                Shape::Scalar(ty) => types.push(ScalarType::new(ty)),
+                Shape::Group(parts) => parts.into_iter().for_each(|part| flatten(part, types)),
+            }
+        }
+        macro_rules! among {
+            ($($ty:ty),*) => { [$(TypeId::of::<$ty>()),*].contains(&TypeId::of::<T>()) };
+        }
+        let mut types = Vec::new();
+        flatten(T::__shape(), &mut types);
+        if among!(i8, i16, i32, i64, isize) {
+            types[0] = Self::Signed(types[0].ty());
+        } else if among!(u8, u16, u32, u64, usize) {
+            types[0] = Self::Unsigned(types[0].ty());
+        }
+        types
+    }
+
+    pub(crate) fn ty(self) -> Type {
+        match self {
+            Self::Plain(ty) | Self::Signed(ty) | Self::Unsigned(ty) | Self::Signless(ty) | Self::Index(ty) => ty,
+        }
+    }
+
+    /// How many bytes of a buffer it takes.
+    pub(crate) fn bytes(self) -> u64 {
+        self.ty().stored().bytes() as u64
+    }
+
+    /// Whether a parameter of this type takes an argument of the type `given`.
+    pub(crate) fn accepts(self, given: Self) -> bool {
+        match (self, given) {
+            _ if self == given => true,
+            (_, Self::Plain(_)) => false,
+            (Self::Index(_), _) => true,
+            // An odd width is held by the next that Rust has.
+            (Self::Signless(ty), _) => given.ty().bits() == ty.bits().max(8).next_power_of_two(),
+            _ => false,
+        }
+    }
+
+    /// The bits of a value that it [accepts](Self::accepts), as this type. `None` if the value does not fit.
+    pub(crate) fn convert(self, given: Self, bits: u64) -> Option<u64> {
+        let ty = self.ty();
+        if !matches!(self, Self::Index(_)) || given.ty() == ty {
+            return Some(bits & ty.mask());
+        }
+        let value = match given {
+            Self::Signed(own) => i128::from(own.signed(bits)),
+            _ => i128::from(bits),
+        };
+        // An index is read as signed, as sizes and loop bounds are.
+        let limit = i128::from(ty.sign_bit());
+        (-limit..limit).contains(&value).then_some(value as u64 & ty.mask())
+    }
+}
+
+/// A kernel sees a buffer as an array of words: the way in which each of an element's scalars is stored, or `i32` if
+/// they differ.
+pub(crate) fn word_of(types: &[ScalarType]) -> Element {
+    let mut stored = types.iter().map(|scalar| scalar.ty().stored());
+    let first = stored.next().unwrap_or(Element::I32);
+    if stored.all(|other| other == first) { first } else { Element::I32 }
+}
+
+/// How many words an element takes.
+pub(crate) fn stride_of(types: &[ScalarType]) -> u64 {
+    let bytes: u64 = types.iter().map(|scalar| scalar.bytes()).sum();
+    (bytes / word_of(types).bytes() as u64).max(1)
+}
+
+/// One type, or a tuple of several.
+pub(crate) fn spelled(types: &[ScalarType]) -> String {
+    let names = Vec::from_iter(types.iter().map(ScalarType::to_string)).join(", ");
+    if types.len() == 1 { names } else { format!("({names})") }
+}
+
+impl fmt::Display for ScalarType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let prefix = match self {
+            Self::Plain(Type::I1) => return f.write_str("bool"),
+            Self::Plain(float) => return float.fmt(f),
+            Self::Signed(_) => "i",
+            Self::Unsigned(_) => "u",
+            Self::Signless(_) => "int",
+            Self::Index(_) => "index",
+        };
+        write!(f, "{prefix}{}", self.ty().bits())
+    }
+}
+
+impl From<ScalarType> for String {
+    fn from(scalar: ScalarType) -> Self {
+        scalar.to_string()
+    }
+}
+
+impl TryFrom<String> for ScalarType {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let plain = [Type::I1, Type::F16, Type::BF16, Type::F32, Type::F64].map(Self::Plain);
+        let prefix = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        let bits = name[prefix.len()..].parse().ok().filter(|bits| (1..=64).contains(bits));
+        let found = match (prefix, bits.map(Type::int)) {
+            ("i", Some(ty)) => Some(Self::Signed(ty)),
+            ("u", Some(ty)) => Some(Self::Unsigned(ty)),
+            ("int", Some(ty)) => Some(Self::Signless(ty)),
+            ("index", Some(ty)) => Some(Self::Index(ty)),
+            _ => plain.into_iter().find(|known| known.to_string() == name),
+        };
+        found.ok_or_else(|| format!("there is no type `{name}`"))
+    }
+}

@@ -1,0 +1,237 @@
+//! What a kernel takes, and how often it runs.
+//!
+//! Bundles store these types, so the rules of `bundle/format.rs` hold for them. What a bundle can do without is skipped.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use vulp_ir::passes::racing_store;
+use vulp_ir::{Function, OpKind};
+use vulp_lang::__private::Data;
+
+use super::{ScalarType, spelled, word_of};
+
+#[derive(Clone, Hash, Serialize, Deserialize)]
+pub(crate) struct Signature {
+    /// A function's results are parameters too, after the others.
+    pub parameters: Vec<Parameter>,
+    /// What the code takes besides its buffers, in order. Those that come from the grid are last.
+    pub scalars: Vec<Scalar>,
+    pub launch: Launch,
+    /// How many of the parameters are results.
+    #[serde(skip)]
+    pub results: usize,
+}
+
+#[derive(Clone, Hash, Serialize, Deserialize)]
+pub(crate) struct Parameter {
+    /// The scalars of the value, or of one element.
+    pub types: Vec<ScalarType>,
+    /// Only a buffer has one.
+    pub shape: Option<Vec<Size>>,
+    pub written: bool,
+    /// A shader does not check its accesses to this many words at a buffer's start.
+    #[serde(default)]
+    pub min_length: u64,
+    /// With one, it also takes a buffer of structs or arrays that are laid out alike.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub record: Option<Record>,
+    /// As the kernel's text has it, for errors.
+    #[serde(skip)]
+    pub declaration: Option<String>,
+}
+
+/// The layout that repeats through a buffer of a kernel from text.
+#[derive(Clone, Hash, Serialize, Deserialize)]
+pub(crate) struct Record {
+    /// Its size, with any padding.
+    pub bytes: u64,
+    /// Each scalar's offset in bytes, and its type.
+    pub scalars: Vec<(u64, ScalarType)>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Size {
+    Fixed(u64),
+    /// The same wherever this name is.
+    Named(String),
+    Any,
+}
+
+/// Where one of the code's scalars comes from.
+#[derive(Clone, Copy, Hash, Serialize, Deserialize)]
+#[serde(tag = "holds", rename_all = "snake_case")]
+pub(crate) enum Scalar {
+    Parameter {
+        number: usize,
+        part: usize,
+    },
+    Size {
+        parameter: usize,
+        dimension: usize,
+    },
+    /// How many workgroups the grid has along this axis.
+    Groups {
+        axis: usize,
+    },
+    /// How many invocations it has.
+    Side {
+        axis: usize,
+    },
+}
+
+/// What a kernel runs over. If all its invocations would store to one place, `races_at` says where, and only one may run.
+#[derive(Clone, Hash, Serialize, Deserialize)]
+#[serde(tag = "over", rename_all = "snake_case")]
+pub(crate) enum Launch {
+    /// A grid of invocations, as for a Rust kernel.
+    Invocations { multiple_of: u64, races_at: Option<String> },
+    /// A grid of workgroups, or a line of threads, which may have to fill `whole` workgroups.
+    Groups {
+        size: [u64; 3],
+        whole: bool,
+        races_at: Option<String>,
+        #[serde(skip)]
+        ids: Ids,
+    },
+    /// Once for each element of the largest of these shapes.
+    Elements { of_largest: Vec<Vec<Size>>, races_at: Option<String> },
+}
+
+/// The type in which a kernel counts its invocations along one axis.
+#[derive(Clone, Copy, Default, Hash)]
+pub(crate) enum Ids {
+    Index32,
+    U32,
+    /// No launch is too long for it. That is so of a bundled kernel, whose launches are short.
+    #[default]
+    Wide,
+}
+
+impl Signature {
+    /// For a kernel that runs over invocations, takes `parameters` in order, and may then take its grid's sides.
+    pub(crate) fn over_invocations(mut parameters: Vec<Parameter>, function: &Function) -> Self {
+        let (own_scalars, memrefs): (Vec<_>, Vec<_>) =
+            function.body.arguments.iter().copied().partition(|&argument| function.ty(argument).is_scalar());
+        for (parameter, memref) in parameters.iter_mut().filter(|parameter| parameter.is_buffer()).zip(memrefs) {
+            parameter.written = function.may_write(memref);
+        }
+
+        let mut scalars = Vec::new();
+        for (number, parameter) in parameters.iter().enumerate().filter(|(_, parameter)| !parameter.is_buffer()) {
+            scalars.extend((0..parameter.types.len()).map(|part| Scalar::Parameter { number, part }));
+        }
+        let sides = own_scalars.len() - scalars.len();
+        scalars.extend((0..sides).map(|axis| Scalar::Side { axis }));
+
+        let whole_groups = function.group_size.filter(|_| function.contains(OpKind::Barrier));
+        let launch = Launch::Invocations {
+            multiple_of: whole_groups.map_or(1, u64::from),
+            races_at: racing_store(function).map(|span| span.to_string()),
+        };
+        Self { parameters, scalars, launch, results: 0 }
+    }
+
+    /// The parameters that are buffers, with their numbers.
+    pub(crate) fn buffers(&self) -> impl Iterator<Item = (usize, &Parameter)> {
+        self.parameters.iter().enumerate().filter(|(_, parameter)| parameter.is_buffer())
+    }
+}
+
+impl Scalar {
+    /// Whether only a launch knows it, and not a call.
+    pub(crate) fn is_of_grid(self) -> bool {
+        matches!(self, Self::Groups { .. } | Self::Side { .. })
+    }
+}
+
+impl Parameter {
+    /// A buffer if it has a `shape`, and otherwise a value.
+    pub(crate) fn new(types: Vec<ScalarType>, shape: Option<Vec<Size>>) -> Self {
+        Self { types, shape, written: false, min_length: 0, record: None, declaration: None }
+    }
+
+    pub(crate) fn value<T: Data>() -> Self {
+        Self::new(ScalarType::all_in::<T>(), None)
+    }
+
+    pub(crate) fn buffer<T: Data>() -> Self {
+        Self::new(ScalarType::all_in::<T>(), Some(vec![Size::Any]))
+    }
+
+    pub(crate) fn is_buffer(&self) -> bool {
+        self.shape.is_some()
+    }
+
+    /// Whether it takes a value, or a buffer of elements, whose scalars have the types `given`.
+    pub(crate) fn accepts(&self, given: &[ScalarType]) -> bool {
+        if given.len() == 1 || self.record.is_none() {
+            return self.types.len() == given.len() && self.types.iter().zip(given).all(|(own, &it)| own.accepts(it));
+        }
+        // The kernel is told a buffer's length in words, so both sides must count in the same.
+        let has_same_word = word_of(&self.types).bytes() == word_of(given).bytes();
+        has_same_word && self.record.as_ref().is_some_and(|record| record.tiles(given))
+    }
+}
+
+impl Record {
+    /// Of a buffer that holds one type, with no padding.
+    pub(crate) fn flat(scalar: ScalarType) -> Self {
+        Self { bytes: scalar.bytes(), scalars: vec![(0, scalar)] }
+    }
+
+    /// Whether an element with the scalars `given` is a whole number of records, with each scalar in its place.
+    /// Anything may stand where a record has padding.
+    fn tiles(&self, given: &[ScalarType]) -> bool {
+        let mut offsets = Vec::new();
+        let mut end: u64 = 0;
+        for scalar in given {
+            offsets.push(end);
+            end += scalar.bytes();
+        }
+        let is_at = |offset, wanted: ScalarType| offsets.binary_search(&offset).is_ok_and(|k| wanted.accepts(given[k]));
+        let starts_at = |start: u64| self.scalars.iter().all(|&(at, wanted)| is_at(start.saturating_add(at), wanted));
+        end > 0 && end.is_multiple_of(self.bytes) && (0..end / self.bytes).all(|k| starts_at(k * self.bytes))
+    }
+}
+
+impl fmt::Display for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 16;
+        write!(f, "{} bytes each, with", self.bytes)?;
+        for (k, (offset, scalar)) in self.scalars.iter().take(SHOWN).enumerate() {
+            write!(f, "{} `{scalar}` at {offset}", if k == 0 { "" } else { "," })?;
+        }
+        f.write_str(if self.scalars.len() > SHOWN { ", …" } else { "" })
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Fixed(size) => size.fmt(f),
+            Self::Named(_) | Self::Any => f.write_str("?"),
+        }
+    }
+}
+
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ty = spelled(&self.types);
+        let borrow = if self.written { "&mut " } else { "&" };
+        match self.shape.as_deref() {
+            None => f.write_str(&ty),
+            Some([Size::Named(_) | Size::Any]) => write!(f, "{borrow}[{ty}]"),
+            Some([]) => write!(f, "{borrow}[{ty}; 1]"),
+            Some(shape) => write!(f, "{borrow}[{ty}; {}]", Vec::from_iter(shape.iter().map(Size::to_string)).join("x")),
+        }
+    }
+}
+
+/// Its parameters, in brackets.
+impl fmt::Display for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "({})", Vec::from_iter(self.parameters.iter().map(Parameter::to_string)).join(", "))
+    }
+}

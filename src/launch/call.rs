@@ -1,0 +1,163 @@
+//! A kernel with its arguments, and what a launch needs of a kernel from any front end.
+
+use std::fmt;
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use vulp_lang::__private::{Data, Printer, printer_of, trace_kernel};
+
+use crate::buffer::RawBuffer;
+use crate::device::{KernelId, Loaded, Specialization};
+use crate::kernel::{Body, Elementwise, Parameter};
+use crate::{Buffer, Definition, Device, Error, Result};
+
+/// A kernel with its arguments, for [`Device::launch`](crate::Device::launch).
+///
+/// It borrows its buffers as the kernel does, so none can be both read and written under two names.
+#[must_use = "nothing runs until it is given to `Device::launch`"]
+pub struct Call<'a> {
+    callee: Callee,
+    pub(crate) buffers: SmallVec<[&'a RawBuffer; 8]>,
+    /// The bits of each scalar argument. A tuple or array is its scalars in order.
+    pub(crate) scalars: SmallVec<[u64; 20]>,
+    /// How often it must run, if its arguments decide that.
+    pub(crate) elements: u64,
+}
+
+/// Each is a [`Launchable`]. The first two are held in place, so that calling them allocates nothing.
+pub(crate) enum Callee {
+    Rust(Twin),
+    Elementwise(Elementwise),
+    Shared(Arc<dyn Launchable>),
+}
+
+/// A kernel of any front end, or of a bundle. A warm launch asks only for its id.
+pub(crate) trait Launchable: Send + Sync + RefUnwindSafe {
+    fn name(&self) -> &str;
+
+    fn id(&self) -> KernelId;
+
+    /// The invocations in each workgroup of a [`Device::launch_groups`].
+    fn group_size(&self) -> u64 {
+        1
+    }
+
+    /// Builds its signature and IR. With `is_line`, they need only be right for one workgroup along y and z.
+    fn body(&self, is_line: bool) -> Result<Body>;
+
+    /// What turns its log into text, if it can print.
+    fn printer(&self) -> Option<Printer> {
+        None
+    }
+
+    /// Compiles it for `device`. The cache's key is the IR after the rules, so it covers whatever their closures do.
+    fn load(&self, device: &Device, launch: Specialization) -> Result<Loaded> {
+        let mut body = self.body(launch.is_line)?;
+        let printer = if body.function.prints { self.printer() } else { None };
+        body = body.rewritten(device.rules())?;
+        body.function.reach = launch.reach;
+        let program = device.prepare(&body.function, launch.shape).map_err(|error| body.explain(error))?;
+        Ok(Loaded { program, signature: body.signature, printer })
+    }
+}
+
+/// A `#[kernel]`.
+pub(crate) struct Twin {
+    name: &'static str,
+    /// Calling it builds the kernel's IR.
+    trace: fn(),
+    /// The IR has no signs or structs, so the signature learns of them from these.
+    parameters: SmallVec<[fn() -> Parameter; 8]>,
+}
+
+impl Launchable for Twin {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn id(&self) -> KernelId {
+        KernelId::Address(self.trace as usize)
+    }
+
+    fn body(&self, _: bool) -> Result<Body> {
+        let function = trace_kernel(self.name, self.trace).map_err(|error| Error::compiling(self.name, error))?;
+        Ok(Body::built(self.parameters.iter().map(|describe| describe()).collect(), function))
+    }
+
+    fn printer(&self) -> Option<Printer> {
+        Some(printer_of(self.trace))
+    }
+}
+
+impl Launchable for Elementwise {
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn id(&self) -> KernelId {
+        KernelId::Elementwise(*self)
+    }
+
+    fn body(&self, _: bool) -> Result<Body> {
+        self.to_body()
+    }
+}
+
+/// The methods with underscores are for `#[kernel]`, which pairs them with the twin's parameters.
+impl<'a> Call<'a> {
+    #[inline]
+    pub(crate) fn new(callee: Callee) -> Self {
+        Self { callee, buffers: SmallVec::new(), scalars: SmallVec::new(), elements: 0 }
+    }
+
+    #[inline]
+    pub(crate) fn kernel(&self) -> &dyn Launchable {
+        match &self.callee {
+            Callee::Rust(twin) => twin,
+            Callee::Elementwise(elementwise) => elementwise,
+            Callee::Shared(kernel) => &**kernel,
+        }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __new(name: &'static str, twin: fn()) -> Self {
+        Self::new(Callee::Rust(Twin { name, trace: twin, parameters: SmallVec::new() }))
+    }
+
+    #[inline]
+    fn note(&mut self, parameter: fn() -> Parameter) {
+        if let Callee::Rust(twin) = &mut self.callee {
+            twin.parameters.push(parameter);
+        }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __buffer<T: Data>(mut self, buffer: &'a Buffer<T>) -> Self {
+        self.note(Parameter::buffer::<T>);
+        self.buffers.push(&buffer.raw);
+        self
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __value<T: Data>(mut self, value: T) -> Self {
+        self.note(Parameter::value::<T>);
+        value.__flatten(&mut |bits| self.scalars.push(bits));
+        self
+    }
+}
+
+impl From<Call<'_>> for Definition {
+    fn from(call: Call<'_>) -> Self {
+        Self::new(call.kernel().name(), call.kernel().body(false))
+    }
+}
+
+impl fmt::Debug for Call<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("kernel", &self.kernel().name()).finish_non_exhaustive()
+    }
+}

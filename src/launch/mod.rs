@@ -1,0 +1,140 @@
+//! The one path from a call to the device's queue, whichever front end or bundle its kernel is from.
+
+mod argument;
+mod bind;
+mod call;
+mod listing;
+mod recording;
+
+use std::sync::Arc;
+
+use vulp_compiler::LaunchShape;
+use vulp_lang::__private::Printer;
+
+pub use self::argument::Argument;
+pub(crate) use self::argument::Content;
+pub(crate) use self::bind::{Binder, bind};
+pub use self::call::Call;
+pub(crate) use self::call::{Callee, Launchable};
+pub use self::listing::Listing;
+pub use self::recording::{Recorder, Recording};
+use crate::backend::Program;
+use crate::buffer::{Origin, RawBuffer};
+use crate::device::{Loaded, Specialization};
+use crate::kernel::{Extent, product};
+use crate::{Buffer, Device, Error, Result};
+
+impl Device {
+    /// Queues `invocations` runs of a kernel, and returns without waiting. They see `global_id()` count from 0.
+    ///
+    /// # Errors
+    ///
+    /// If the kernel cannot be compiled for this device, a buffer is another device's, a slice is not inside its
+    /// buffer, every invocation stores to one place, or the kernel needs [whole workgroups](crate::group). A failure of
+    /// the kernel itself, such as an index out of bounds, comes from whatever waits for it: [`sync`](Self::sync),
+    /// [`Buffer::to_vec`](crate::Buffer::to_vec), or this if the kernel prints.
+    pub fn launch(&self, invocations: usize, call: Call<'_>) -> Result<()> {
+        self.launch_over(Extent::grid([invocations]), call)
+    }
+
+    /// Queues a run of a kernel for each point of a grid, whose `sides` are `[width, height]` or
+    /// `[width, height, depth]`.
+    ///
+    /// [`global_id_2d`](crate::global_id_2d()) and [`global_id_3d`](crate::global_id_3d()) give the point, and
+    /// `global_id()` its place when x counts fastest.
+    ///
+    /// # Errors
+    ///
+    /// If the grid has 2^64 points, if it has a side of 2^32 and the kernel asks for coordinates, or as
+    /// [`launch`](Self::launch). A kernel from MLIR or WGSL takes [`launch_groups`](Self::launch_groups).
+    pub fn launch_grid<const SIDES: usize>(&self, sides: [usize; SIDES], call: Call<'_>) -> Result<()> {
+        self.launch_over(Extent::grid(sides), call)
+    }
+
+    /// Queues this many workgroups along x, y and z of [a kernel from MLIR or WGSL](crate::mlir::Kernel), bundled or not.
+    ///
+    /// # Errors
+    ///
+    /// If it is any other kind of kernel, or as [`launch`](Self::launch).
+    pub fn launch_groups(&self, groups: [usize; 3], call: Call<'_>) -> Result<()> {
+        self.launch_over(Extent::groups(groups), call)
+    }
+
+    /// Queues the launch, or adds it to the recording that this thread is making.
+    fn launch_over(&self, extent: Extent, call: Call<'_>) -> Result<()> {
+        self.backend().queue().spoil_if_failed(self.try_launch(extent, call))
+    }
+
+    fn try_launch(&self, extent: Extent, mut call: Call<'_>) -> Result<()> {
+        for buffer in &call.buffers {
+            self.check_owns(buffer)?;
+            buffer.check_inside()?;
+        }
+        let sides = extent.sides(|| call.kernel().group_size());
+        let invocations = product(sides);
+        let specialization = Specialization {
+            shape: LaunchShape::new(invocations, call.buffers.iter().map(|buffer| buffer.len as u64)),
+            reach: self.backend().reach(call.buffers.iter().map(|buffer| &buffer.memory)),
+            is_line: extent.is_line(),
+        };
+
+        // A Rust kernel's signature is known only once it has been traced, so it is kept with the program.
+        let loaded = self.program(call.kernel(), specialization)?;
+        let Loaded { program, signature, printer } = &*loaded;
+        let checked = signature.check_grid(extent, invocations, call.elements);
+        checked.map_err(|refusal| refusal.of_kernel(call.kernel().name()))?;
+        for bits in signature.grid_scalars(call.scalars.len(), extent, sides) {
+            call.scalars.push(bits);
+        }
+
+        let kernel = call.kernel();
+        if call.buffers.iter().any(|buffer| matches!(buffer.origin, Origin::Part)) {
+            check_apart(kernel.name(), program, &call.buffers)?;
+        }
+        let buffers = call.buffers.iter().map(|buffer| (&buffer.memory, buffer.len as u64));
+        match printer {
+            None if program.should_coarsen(invocations) => {
+                let shape = LaunchShape { coarse: true, ..specialization.shape };
+                let coarse = self.program(kernel, Specialization { shape, ..specialization })?;
+                program.launch_coarsely(&coarse.program, invocations, buffers, &call.scalars)
+            }
+            None => program.launch(sides, buffers, &call.scalars),
+            Some(_) if self.backend().queue().is_recording() => {
+                Err(Error::invalid(format!("kernel `{}` prints, so it cannot be recorded", kernel.name())))
+            }
+            Some(printer) => {
+                let log = self.zeros::<u32>(Printer::LOG_WORDS)?;
+                program.launch(sides, buffers.chain([(&log.raw.memory, log.len() as u64)]), &call.scalars)?;
+                print(kernel.name(), printer, &log)
+            }
+        }
+    }
+
+    fn program(&self, kernel: &dyn Launchable, specialization: Specialization) -> Result<Arc<Loaded>> {
+        self.programs().get_or_load((kernel.id(), specialization), || kernel.load(self, specialization))
+    }
+}
+
+/// Waits for the launch that writes `log`, and prints it, even if the kernel failed.
+fn print(kernel: &str, printer: &Printer, log: &Buffer<u32>) -> Result<()> {
+    let outcome = log.read(..1);
+    let (text, is_whole) = printer.text(&log.to_vec()?);
+    print!("{text}");
+    if !is_whole {
+        eprintln!("vulp: kernel `{kernel}` printed more than a launch can hold, so some of it is left out");
+    }
+    outcome.map(drop)
+}
+
+/// The compiler takes it that a buffer which a kernel writes has no other name.
+fn check_apart(name: &str, program: &Program, buffers: &[&RawBuffer]) -> Result<()> {
+    for (written, buffer) in buffers.iter().enumerate().filter(|&(place, _)| program.writes()[place]) {
+        let overlaps = |&other: &usize| other != written && buffer.memory.overlaps(&buffers[other].memory);
+        if let Some(other) = (0..buffers.len()).find(overlaps) {
+            return Err(Error::invalid(format!(
+                "kernel `{name}` writes buffer {written}, which overlaps buffer {other}"
+            )));
+        }
+    }
+    Ok(())
+}
