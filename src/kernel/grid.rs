@@ -113,8 +113,8 @@ impl Signature {
         }
         match self.launch.races_at() {
             Some(place) if invocations > 1 => invalid(format!(
-                "has a data race at {place}: its {invocations} invocations store to one place. Use atomics \
-                 (`vulp::atomic`), or a reduction from the crate `vulp-kernels`"
+                "has a data race at {place}: its {invocations} invocations store to one place. Use atomics or a \
+                 reduction. For Rust, those are in `vulp::atomic` and the crate `vulp-kernels`"
             )),
             _ => Ok(()),
         }

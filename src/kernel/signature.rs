@@ -3,6 +3,7 @@
 //! Bundles store these types, so the rules of `bundle/format.rs` hold for them. What a bundle can do without is skipped.
 
 use std::fmt;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use vulp_ir::passes::racing_store;
@@ -164,14 +165,25 @@ impl Parameter {
         self.shape.is_some()
     }
 
-    /// Whether it takes a value, or a buffer of elements, whose scalars have the types `given`.
-    pub(crate) fn accepts(&self, given: &[ScalarType]) -> bool {
+    /// Whether it takes a value, or a buffer of elements, whose scalars have the types `given`. `groups` are those that
+    /// make up each innermost array or struct.
+    pub(crate) fn accepts(&self, given: &[ScalarType], groups: &[Range<usize>]) -> bool {
         if given.len() == 1 || self.record.is_none() {
             return self.types.len() == given.len() && self.types.iter().zip(given).all(|(own, &it)| own.accepts(it));
         }
-        // The kernel is told a buffer's length in words, so both sides must count in the same.
-        let has_same_word = word_of(&self.types).bytes() == word_of(given).bytes();
-        has_same_word && self.record.as_ref().is_some_and(|record| record.tiles(given))
+        let is_laid_out = self.record.as_ref().is_some_and(|record| record.tiles(given, groups));
+        is_laid_out && self.has_word_of(given) && self.has_rows_for(given.len() as u64)
+    }
+
+    /// The kernel is told a buffer's length in words, so both sides must count in the same.
+    pub(crate) fn has_word_of(&self, given: &[ScalarType]) -> bool {
+        word_of(&self.types).bytes() == word_of(given).bytes()
+    }
+
+    /// Whether elements of so many scalars do not cut across its rows.
+    pub(crate) fn has_rows_for(&self, scalars: u64) -> bool {
+        let Some([.., Size::Fixed(row)]) = self.shape.as_deref() else { return true };
+        row.is_multiple_of(scalars) || scalars.is_multiple_of(*row)
     }
 }
 
@@ -182,8 +194,8 @@ impl Record {
     }
 
     /// Whether an element with the scalars `given` is a whole number of records, with each scalar in its place.
-    /// Anything may stand where a record has padding.
-    fn tiles(&self, given: &[ScalarType]) -> bool {
+    /// Anything may stand where a record has padding, but none of `groups` may start there and run on out of it.
+    fn tiles(&self, given: &[ScalarType], groups: &[Range<usize>]) -> bool {
         let mut offsets = Vec::new();
         let mut end: u64 = 0;
         for scalar in given {
@@ -192,7 +204,11 @@ impl Record {
         }
         let is_at = |offset, wanted: ScalarType| offsets.binary_search(&offset).is_ok_and(|k| wanted.accepts(given[k]));
         let starts_at = |start: u64| self.scalars.iter().all(|&(at, wanted)| is_at(start.saturating_add(at), wanted));
-        end > 0 && end.is_multiple_of(self.bytes) && (0..end / self.bytes).all(|k| starts_at(k * self.bytes))
+        let is_padding = |k: usize| self.scalars.binary_search_by_key(&(offsets[k] % self.bytes), |own| own.0).is_err();
+        let is_shifted =
+            |group: &Range<usize>| group.clone().next().is_some_and(is_padding) && !group.clone().all(is_padding);
+        let is_whole = end > 0 && end.is_multiple_of(self.bytes);
+        is_whole && (0..end / self.bytes).all(|k| starts_at(k * self.bytes)) && !groups.iter().any(is_shifted)
     }
 }
 

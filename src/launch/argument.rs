@@ -1,8 +1,9 @@
 //! An argument whose type is checked at run time.
 
 use std::fmt;
+use std::ops::Range;
 
-use vulp_lang::__private::Data;
+use vulp_lang::__private::{Data, Shape};
 
 use crate::Buffer;
 use crate::buffer::RawBuffer;
@@ -13,6 +14,8 @@ use crate::kernel::{ScalarType, spelled, stride_of};
 pub struct Argument<'a> {
     /// The scalars of the value, or of one element.
     pub(crate) types: Vec<ScalarType>,
+    /// Which of those make up each innermost array or struct in it.
+    pub(crate) groups: Vec<Range<usize>>,
     pub(crate) content: Content<'a>,
     pub(crate) shape: Option<Vec<u64>>,
 }
@@ -35,8 +38,20 @@ impl<'a> Argument<'a> {
     }
 
     fn new<T: Data>(content: Content<'a>) -> Self {
-        Self { types: ScalarType::all_in::<T>(), content, shape: None }
+        let mut groups = Vec::new();
+        find_groups(&T::__shape(), 0, &mut groups);
+        Self { types: ScalarType::all_in::<T>(), groups, content, shape: None }
     }
+}
+
+/// Adds the innermost groups of `shape`, whose scalars are numbered from `start`. Returns the number after its last.
+fn find_groups(shape: &Shape, start: usize, groups: &mut Vec<Range<usize>>) -> usize {
+    let Shape::Group(parts) = shape else { return start + 1 };
+    let end = parts.iter().fold(start, |next, part| find_groups(part, next, groups));
+    if parts.iter().all(|part| matches!(part, Shape::Scalar(_))) {
+        groups.push(start..end);
+    }
+    end
 }
 
 impl<T: Data> From<T> for Argument<'_> {

@@ -97,9 +97,12 @@ impl<'a, 's> Binder<'a, 's> {
 
     fn take(&mut self, argument: &Argument<'a>, parameter: &'s Parameter) -> Result<Vec<u64>, String> {
         let mismatch = || format!("must be `{parameter}`");
-        if !parameter.accepts(&argument.types) {
+        let types = &argument.types;
+        if !parameter.accepts(types, &argument.groups) {
+            let may_be_records =
+                types.len() > 1 && parameter.has_word_of(types) && parameter.has_rows_for(types.len() as u64);
             return Err(match &parameter.record {
-                Some(record) if argument.types.len() > 1 => format!("{}, or hold records of {record}", mismatch()),
+                Some(record) if may_be_records => format!("{}, or hold records of {record}", mismatch()),
                 _ => mismatch(),
             });
         }

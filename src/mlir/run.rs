@@ -46,7 +46,7 @@ impl Kernel {
                 None => Content::Value(array.bits.clone()),
             };
             let types = vec![ScalarType::new(plain.scalar(array.element.0))];
-            given.push(Argument { types, content, shape: Some(array.shape.clone()) });
+            given.push(Argument { types, groups: Vec::new(), content, shape: Some(array.shape.clone()) });
         }
 
         let (instance, signature) = self.instance_for(&mut given, entry.results.len() > MAX_RESULT_BUFFERS)?;

@@ -156,6 +156,12 @@ fn a_buffer_of_structs_is_taken_only_if_each_scalar_is_where_wgsl_has_it() {
     for error in [unpadded, swapped, too_short] {
         assert!(error.ends_with(layout), "{error}");
     }
+    let particles = kernel(
+        "struct Particle { place: vec3f, speed: vec3f }
+         @group(0) @binding(0) var<storage, read_write> all: array<Particle>;
+         @compute @workgroup_size(1) fn main() { all[0].place += all[0].speed; }",
+    );
+    assert!(refusal::<([f32; 3], [f32; 3], f32, f32)>(&particles).contains("`f32` at 8, `f32` at 16"));
     // Its length would count words of 4 bytes, where the shader's have 8.
     assert!(refusal::<([f64; 3], [u32; 2])>(&doubles).contains("must be `&mut [f64]`"));
 }
@@ -165,7 +171,8 @@ fn stores_to_one_place_are_no_race_if_they_agree_or_are_to_an_invocations_own_me
     let head = "@group(0) @binding(0) var<storage, read_write> out: array<u32>;
         @compute @workgroup_size(4) fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_id) id: vec3u)";
     let own = "var slots: array<u32, 40>; slots[3] = id.x; out[slots[3]] = 5 + slots[id.x];";
-    for (body, right) in [("out[0] = 7 + group.x + id.y;", [7, 0, 0, 0]), (own, [5, 5, 5, 8])] {
+    let alike = "out[0] = id.x / 64 + 3; out[1] = u32(id.x < 1000); out[2] = subgroupMax(id.x);";
+    for (body, right) in [("out[0] = 7 + group.x + id.y;", [7, 0, 0, 0]), (own, [5, 5, 5, 8]), (alike, [3, 1, 3, 0])] {
         for device in both() {
             let mut out = device.zeros::<u32>(4).unwrap();
             device

@@ -16,7 +16,7 @@ pub use cse::cse;
 pub use dce::dce;
 pub use fast_math::fast_math;
 pub use inline::{inline, inline_module};
-pub use racing_store::racing_store;
+pub use racing_store::{racing_store, surely_racing_store};
 pub use updates::atomic_updates;
 
 use crate::{Op, OpKind};

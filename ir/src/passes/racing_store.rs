@@ -4,20 +4,88 @@ use rustc_hash::FxHashSet;
 
 use crate::{Attr, Form, Function, IntPredicate, Op, OpKind, Region, Span, Value};
 
-/// The place of a store that races whenever two invocations run. It misses what it is not sure of.
+/// Values are short expressions, and a limit keeps the search short too.
+const MAX_DEPTH: u32 = 24;
+
+/// The place of a store that all invocations make to one element, of a value that may differ between them.
 pub fn racing_store(kernel: &Function) -> Option<Span> {
-    let varies = varying_values(kernel);
-    in_region(kernel, &kernel.body, &|value| varies[value.index()]).map(|store| store.span.clone())
+    Search { kernel, varies: varying_values(kernel), wants_proof: false }.in_region(&kernel.body)
 }
 
-/// Looks in `region`, which every invocation runs.
-fn in_region<'a>(kernel: &'a Function, region: &'a Region, varies: &impl Fn(Value) -> bool) -> Option<&'a Op> {
-    kernel.ops_in(region).find_map(|op| match op.kind {
-        OpKind::Store => (varies(op.operands[0]) && !varies(op.operands[2])).then_some(op),
-        OpKind::For if !op.controls().iter().copied().any(varies) => in_region(kernel, &op.regions[0], varies),
-        OpKind::If => in_region(kernel, &op.regions[guarded_arm(kernel, op.operands[0], varies)?], varies),
-        _ => None,
-    })
+/// The same, only where the value is the invocation's id, shifted or scaled, or was loaded by that. In a shader it is usual
+/// for all invocations to store one result, such as a subgroup's sum.
+pub fn surely_racing_store(kernel: &Function) -> Option<Span> {
+    Search { kernel, varies: varying_values(kernel), wants_proof: true }.in_region(&kernel.body)
+}
+
+struct Search<'a> {
+    kernel: &'a Function,
+    varies: Vec<bool>,
+    wants_proof: bool,
+}
+
+impl Search<'_> {
+    fn varies(&self, value: Value) -> bool {
+        self.varies[value.index()]
+    }
+
+    /// Looks in `region`, which every invocation runs.
+    fn in_region(&self, region: &Region) -> Option<Span> {
+        self.kernel.ops_in(region).find_map(|op| match op.kind {
+            OpKind::Store => self.races(op).then(|| op.span.clone()),
+            OpKind::For if self.is_run_by_all(op) => self.in_region(&op.regions[0]),
+            OpKind::If => {
+                let arm = guarded_arm(self.kernel, op.operands[0], &|value| self.varies(value))?;
+                self.in_region(&op.regions[arm])
+            }
+            _ => None,
+        })
+    }
+
+    fn races(&self, store: &Op) -> bool {
+        let value = store.operands[0];
+        let differs = if self.wants_proof { self.follows_id(value, MAX_DEPTH) } else { self.varies(value) };
+        differs && !self.varies(store.operands[2])
+    }
+
+    /// A proof cannot count on a loop having any round.
+    fn is_run_by_all(&self, repeat: &Op) -> bool {
+        !self.wants_proof && !repeat.controls().iter().any(|&bound| self.varies(bound))
+    }
+
+    /// Whether `value` differs between neighbouring invocations, unless what they load is alike.
+    fn follows_id(&self, value: Value, depth: u32) -> bool {
+        use OpKind::*;
+        let Some(op) = self.kernel.definition(value).filter(|_| depth > 0) else { return false };
+        let follows = |value| self.follows_id(value, depth - 1);
+        let constant = |place: usize| self.kernel.constant_bits(op.operands[place]);
+        match (op.kind, &op.operands[..]) {
+            (GlobalId, _) => true,
+            (ExtUI | ExtSI | ExtF | TruncI | IndexCast | IndexCastUI | SIToFP | UIToFP | Bitcast, &[from]) => {
+                follows(from)
+            }
+            (AddI | SubI | AddF | SubF, &[left, right]) => match [left, right].map(|side| self.varies(side)) {
+                [true, false] => follows(left),
+                [false, true] => follows(right),
+                _ => false,
+            },
+            (MulI, &[left, _]) => constant(1).is_some_and(|factor| factor != 0) && follows(left),
+            (DivUI, &[left, _]) => constant(1) == Some(1) && follows(left),
+            (RemUI, &[left, _]) => constant(1).is_some_and(|modulus| modulus > 1) && follows(left),
+            (Load, &[_, index]) => follows(index),
+            // A bounds check, which has the access in its first arm.
+            (Select, &[_, inside, _]) => self.is_bounds_check(op.operands[0]) && follows(inside),
+            (If, &[inside]) => self.is_bounds_check(inside) && follows(op.sources(value)[0]),
+            _ => false,
+        }
+    }
+
+    fn is_bounds_check(&self, condition: Value) -> bool {
+        self.kernel.definition(condition).is_some_and(|test| {
+            let is_below = test.attr == Attr::Int(IntPredicate::Ult);
+            is_below && !self.varies(test.operands[1]) && self.kernel.constant_bits(test.operands[1]).is_none()
+        })
+    }
 }
 
 /// Which arm runs if `global_id() < n`, for a branch that tests just that.

@@ -127,3 +127,20 @@ fn wrong_types_and_shapes_are_refused() -> Result<(), Error> {
     assert_refused(device.launch(2, call), "needs a number of groups");
     Ok(())
 }
+
+#[test]
+fn arrays_must_not_cut_across_rows() {
+    let text = "func.func @first(%x: vector<4xf32>) -> f32 {
+      %first = vector.extract %x[0] : f32 from vector<4xf32>
+      return %first : f32
+    }";
+    let first = parse(text).main_kernel().unwrap();
+    let mut firsts = gpu().zeros::<f32>(3).unwrap();
+    let triples = gpu().zeros::<[f32; 3]>(4).unwrap();
+    let error = first.call([(&triples).into(), (&mut firsts).into()]).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::InvalidArgument, "{error}");
+
+    let fours = gpu().upload(&[1.0_f32, 2.0, 3.0].map(|x| [x, 0.0, 0.0, 0.0])).unwrap();
+    gpu().launch(3, first.call([(&fours).into(), (&mut firsts).into()]).unwrap()).unwrap();
+    assert_eq!(firsts.to_vec().unwrap(), [1.0, 2.0, 3.0]);
+}
