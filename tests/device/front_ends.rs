@@ -285,7 +285,7 @@ fn every_output_is_made_after_the_rules(row: &FrontEnd) {
 
 #[test]
 fn each_front_end_gets_each_feature() {
-    let features: [(&str, fn(&FrontEnd)); 7] = [
+    let features: [(_, fn(&FrontEnd)); 7] = [
         ("rules", rules_apply),
         ("vectors", buffers_of_arrays_move_as_vectors),
         ("coarsening", a_long_launch_is_coarsened),
