@@ -7,8 +7,10 @@
 mod emulate;
 mod legalize;
 mod library;
+mod lowering;
 pub mod passes;
 mod pipeline;
+mod quirks;
 pub mod spirv;
 mod target;
 

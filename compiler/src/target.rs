@@ -65,6 +65,20 @@ pub struct Quirks {
     /// The driver takes subnormals for zero.
     pub flushes_f32: bool,
     pub flushes_f64: bool,
+    /// The driver may fold arithmetic on a literal zero wrongly.
+    pub hide_zeros: bool,
+    /// The same, on a zero that it works out itself.
+    pub hide_sources: bool,
+    /// The driver may round a `u32` to the wrong f32.
+    pub convert_in_halves: bool,
+    /// The driver compares a sign-extended `i32` wrongly with a constant.
+    pub unsigned_extension: bool,
+    /// The driver ends long loops early, and says nothing.
+    pub check_loops: bool,
+    /// The driver goes on computing a loop's condition for the lanes that have left.
+    pub carry_loop_exits: bool,
+    /// The driver's compiler may hang on a loop with many branches in a row, so no probe can look for this.
+    pub bypass_branch_runs: bool,
 }
 
 /// What runs fastest on a device. None of it changes a result.
@@ -135,6 +149,13 @@ impl Target {
             copies_signs: true,
             flushes_f32: false,
             flushes_f64: false,
+            hide_zeros: false,
+            hide_sources: false,
+            convert_in_halves: false,
+            unsigned_extension: false,
+            check_loops: false,
+            carry_loop_exits: false,
+            bypass_branch_runs: false,
         },
         tuning: Tuning {
             slow_float64: false,

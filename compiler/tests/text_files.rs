@@ -29,6 +29,18 @@ impl MathLibrary for TinyLibrary {
 
 const COVERED: LaunchShape = LaunchShape { wide: false, covered: 0b11, coarse: false };
 
+fn with_software_repairs(target: Target) -> Target {
+    target.with(|own| {
+        own.quirks.hide_zeros = true;
+        own.quirks.hide_sources = true;
+        own.quirks.convert_in_halves = true;
+        own.quirks.unsigned_extension = true;
+        own.quirks.check_loops = true;
+        own.quirks.carry_loop_exits = true;
+        own.quirks.bypass_branch_runs = true;
+    })
+}
+
 fn circumstances(source: &str) -> (LaunchShape, Target) {
     let mut shape = LaunchShape::default();
     let mut target = Target::FAULTLESS.with(|own| {
@@ -49,6 +61,7 @@ fn circumstances(source: &str) -> (LaunchShape, Target) {
             "flushes" => target.quirks.flushes_f32 = true,
             "soft-fma" => target.quirks.soft_fma_f32 = true,
             "wide-sqrt" => target.quirks.wide_sqrt_f32 = true,
+            "software" => target = with_software_repairs(target),
             _ => panic!("`{word}` means nothing here"),
         }
     }
@@ -177,6 +190,51 @@ fn modules_are_valid_for_every_kind_of_target() {
         words.pop();
         spirv::validate(&words).unwrap_err();
     }
+}
+
+#[test]
+fn a_module_for_a_faultless_gpu_has_no_trace_of_a_software_drivers_repair() {
+    let branches = "scf.if %goes_on { memref.store %at, %links[%i] : memref<?xi32> }\n".repeat(30);
+    let source = format!(
+        "func.func @f(%links: memref<?xi32>, %floats: memref<?xf32>, %wide: memref<?xi64>, %i: index, %start: i32) {{
+            %end = scf.while (%at = %start) : (i32) -> i32 {{
+                %next = memref.load %links[%i] : memref<?xi32>
+                %goes_on = arith.cmpi ne, %next, %at : i32
+                scf.condition(%goes_on) %next : i32
+            }} do {{
+            ^bb0(%at: i32):
+                %goes_on = arith.cmpi slt, %at, %start : i32
+                {branches}
+                scf.yield %at : i32
+            }}
+            %zero = arith.constant 0.0 : f32
+            %float = arith.uitofp %end : i32 to f32
+            %product = arith.mulf %float, %zero : f32
+            memref.store %product, %floats[%i] : memref<?xf32>
+            %widened = arith.extsi %end : i32 to i64
+            memref.store %widened, %wide[%i] : memref<?xi64>
+            return
+        }}"
+    );
+    let kernel = text::parse(&source, "case.mlir").unwrap().functions.remove(0);
+    let traces = |target: &Target| {
+        let compiled = compile(&kernel, LaunchShape::default(), target, &TinyLibrary).unwrap();
+        spirv::validate(&compiled.words).unwrap();
+        let assembly = spirv::disassemble(&compiled.words);
+        let (_, from_loop) = assembly.split_once("OpLoopMerge").unwrap();
+        let (test, _) = from_loop.split_once("OpBranchConditional").unwrap();
+        [
+            ("a hidden zero", compiled.layout.fields.iter().any(|field| field.source == spirv::Source::Zero)),
+            ("a loop's check", !compiled.faults.is_empty()),
+            ("a carried exit", !test.contains("OpLoad")),
+            ("a conversion in halves", !assembly.contains("OpConvertUToF")),
+            ("an unsigned extension", !assembly.contains("OpSConvert")),
+        ]
+    };
+    let repaired = traces(&with_software_repairs(Target::FAULTLESS));
+    assert!(repaired.iter().all(|trace| trace.1), "{repaired:?}");
+    let plain = traces(&Target::FAULTLESS);
+    assert!(plain.iter().all(|trace| !trace.1), "{plain:?}");
 }
 
 #[test]

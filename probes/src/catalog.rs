@@ -1,109 +1,56 @@
-//! The probes. Each is an exactly defined op, inputs that drivers get wrong, and a workaround.
+//! The probes. Each is something exactly defined to compute, inputs that drivers get wrong, and a workaround.
 
-use vulp_compiler::Target;
 use vulp_ir::Type::{F32, F64, I32};
-use vulp_ir::eval::evaluate;
-use vulp_ir::{Attr, OpKind, Type};
+use vulp_ir::{OpKind, Type};
 
+use crate::expressions::*;
+use crate::probe::{Probe, Subject};
 use crate::workarounds::*;
-
-/// One question for a driver.
-pub struct Probe {
-    pub name: &'static str,
-    /// What a right driver does.
-    pub tests: &'static str,
-    pub op: OpKind,
-    pub ty: Type,
-    /// The operands of each case. No result is NaN.
-    cases: fn(Type) -> Vec<Vec<f64>>,
-    pub(crate) workaround: &'static Workaround,
-}
 
 const FUSED: &str = "a·b + c rounds once";
 const ROOT: &str = "√x is correctly rounded";
 const QUOTIENT: &str = "a / b is correctly rounded";
 const SUBNORMAL: &str = "subnormals are kept";
 const SIGN: &str = "a rounding to zero keeps its sign";
+const ZERO: &str = "arithmetic on a literal zero is not folded wrongly";
 
 macro_rules! probes {
-    ($($name:literal, $tests:expr, $op:ident, $ty:ident, $cases:ident, $workaround:ident;)*) => {
-        /// A repair may need those before it. Probes that share a workaround are neighbours.
-        pub const PROBES: &[Probe] =
-            &[$(Probe { name: $name, tests: $tests, op: OpKind::$op, ty: $ty, cases: $cases, workaround: &$workaround }),*];
+    ($($name:literal, $tests:expr, $op:ident, $ty:ident, $subject:ident($detail:expr), $workaround:ident;)*) => {
+        /// Probes that share a workaround are neighbours.
+        pub const PROBES: &[Probe] = &[$(Probe {
+            name: $name,
+            tests: $tests,
+            op: OpKind::$op,
+            ty: $ty,
+            subject: Subject::$subject($detail),
+            workaround: &$workaround,
+        }),*];
     };
 }
 
 probes! {
-    "fma.f32", FUSED, Fma, F32, lost_by_rounding_twice, SOFT_FMA;
-    "fma.f64", FUSED, Fma, F64, lost_by_rounding_twice, SOFT_FMA;
-    "trunc.f64", "trunc drops any fraction", Trunc, F64, hard_to_round, SOFT_ROUNDING;
-    "roundeven.f64", "halves round to even", RoundEven, F64, hard_to_round, SOFT_ROUNDING;
-    "sqrt.f32", ROOT, Sqrt, F32, radicands, WIDE_SQRT;
-    "sqrt.f64", ROOT, Sqrt, F64, radicands, WIDE_SQRT;
-    "div.f32", QUOTIENT, DivF, F32, fractions, WIDE_DIVISION;
-    "div.f64", QUOTIENT, DivF, F64, fractions, WIDE_DIVISION;
-    "rem.i32", "a % b has the sign of a", RemSI, I32, of_either_sign, SOFT_REMAINDER;
-    "sign.trunc.f32", SIGN, Trunc, F32, just_below_zero, COPY_SIGN;
-    "sign.trunc.f64", SIGN, Trunc, F64, just_below_zero, COPY_SIGN;
-    "sign.ceil.f32", SIGN, Ceil, F32, just_below_zero, COPY_SIGN;
-    "sign.ceil.f64", SIGN, Ceil, F64, just_below_zero, COPY_SIGN;
-    "subnormal.f32", SUBNORMAL, MulF, F32, across_the_least_normal, STRICT;
-    "subnormal.f64", SUBNORMAL, MulF, F64, across_the_least_normal, STRICT;
-}
-
-/// Some faults show only in vectorised code, so each probe fills at least this many invocations.
-const INVOCATIONS: usize = 256;
-
-impl Probe {
-    /// The bits of each invocation's operands.
-    pub fn rows(&self) -> Vec<Vec<u64>> {
-        let (ty, cases) = (self.ty, (self.cases)(self.ty));
-        let bits = |&x: &f64| if ty.is_float() { ty.float_bits(x) } else { x as i64 as u64 & ty.mask() };
-        cases.iter().cycle().take(cases.len().max(INVOCATIONS)).map(|case| case.iter().map(bits).collect()).collect()
-    }
-
-    /// The same, an operand at a time.
-    pub fn columns(&self) -> Vec<Vec<u64>> {
-        let rows = self.rows();
-        (0..rows[0].len()).map(|place| rows.iter().map(|row| row[place]).collect()).collect()
-    }
-
-    /// The bits of each invocation's right result.
-    pub fn expected(&self) -> Vec<u64> {
-        let right = |row: &Vec<u64>| evaluate(self.op, &Attr::None, row, self.ty, self.ty);
-        self.rows().iter().map(|row| right(row).expect("a probe's op is exactly defined")).collect()
-    }
-
-    pub fn runs_on(&self, device: &Target) -> bool {
-        self.ty != F64 || device.features.float64
-    }
-
-    /// `device`, with no help for this op.
-    pub fn bare(&self, device: &Target) -> Target {
-        let mut bare = *device;
-        *(self.workaround.switch)(&mut bare, self.ty) = false;
-        bare
-    }
-
-    /// A number of its type, in the shortest form that reads back exactly.
-    pub fn show(&self, bits: u64) -> String {
-        match self.ty {
-            F32 => format!("{:?}", f32::from_bits(bits as u32)),
-            F64 => format!("{:?}", f64::from_bits(bits)),
-            ty => ty.signed(bits).to_string(),
-        }
-    }
-
-    /// Its op on these operands, as a reader would write it.
-    pub fn formula(&self, row: &[u64]) -> String {
-        let operands: Vec<_> = row.iter().map(|&bits| self.show(bits)).collect();
-        match self.op {
-            OpKind::MulF => operands.join(" * "),
-            OpKind::DivF => operands.join(" / "),
-            OpKind::RemSI => operands.join(" % "),
-            op => format!("{}({})", op.c_name().unwrap_or(op.name()), operands.join(", ")),
-        }
-    }
+    "fma.f32", FUSED, Fma, F32, Op(lost_by_rounding_twice), SOFT_FMA;
+    "fma.f64", FUSED, Fma, F64, Op(lost_by_rounding_twice), SOFT_FMA;
+    "trunc.f64", "trunc drops any fraction", Trunc, F64, Op(hard_to_round), SOFT_ROUNDING;
+    "roundeven.f64", "halves round to even", RoundEven, F64, Op(hard_to_round), SOFT_ROUNDING;
+    "sqrt.f32", ROOT, Sqrt, F32, Op(radicands), WIDE_SQRT;
+    "sqrt.f64", ROOT, Sqrt, F64, Op(radicands), WIDE_SQRT;
+    "div.f32", QUOTIENT, DivF, F32, Op(fractions), WIDE_DIVISION;
+    "div.f64", QUOTIENT, DivF, F64, Op(fractions), WIDE_DIVISION;
+    "rem.i32", "a % b has the sign of a", RemSI, I32, Op(of_either_sign), SOFT_REMAINDER;
+    "sign.trunc.f32", SIGN, Trunc, F32, Op(just_below_zero), COPY_SIGN;
+    "sign.trunc.f64", SIGN, Trunc, F64, Op(just_below_zero), COPY_SIGN;
+    "sign.ceil.f32", SIGN, Ceil, F32, Op(just_below_zero), COPY_SIGN;
+    "sign.ceil.f64", SIGN, Ceil, F64, Op(just_below_zero), COPY_SIGN;
+    "zero.f32", ZERO, MulF, F32, Expressions(&LITERAL_ZEROS), HIDE_ZEROS;
+    "zero.f64", ZERO, MulF, F64, Expressions(&LITERAL_ZEROS), HIDE_ZEROS;
+    "derived.f32", "nor is that on a zero that the driver works out", MulF, F32, Expressions(&DERIVED_ZEROS), HIDE_SOURCES;
+    "convert.u32", "a u32 rounds once to f32", UIToFP, I32, Expressions(&LARGE_WORDS), CONVERT_IN_HALVES;
+    "extend.i32", "a widened i32 compares rightly", ExtSI, I32, Expressions(&WIDENED), UNSIGNED_EXTENSION;
+    "loop.long", "a long loop runs to its end", While, I32, Expressions(&LONG_LOOP), CHECK_LOOPS;
+    "loop.exit", "a lane keeps what it left a loop with", While, I32, Expressions(&LOADING_LOOP), CARRY_LOOP_EXITS;
+    "subnormal.f32", SUBNORMAL, MulF, F32, Op(across_the_least_normal), STRICT;
+    "subnormal.f64", SUBNORMAL, MulF, F64, Op(across_the_least_normal), STRICT;
 }
 
 /// (1 + kε)(1 − kε) − 1 is −k²ε², all of which is lost if the product is rounded. Vulkan also lets `Fma` ignore

@@ -5,13 +5,18 @@
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
 mod catalog;
+mod expressions;
+mod probe;
+mod reliance;
 mod verdict;
 mod workarounds;
 
 use serde::{Deserialize, Serialize};
 use vulp_compiler::Target;
 
-pub use crate::catalog::{PROBES, Probe};
+pub use crate::catalog::PROBES;
+pub use crate::probe::Probe;
+pub use crate::reliance::{Reliance, is_free_of, was_always_repaired};
 pub use crate::verdict::{ProbeExample, ProbeStatus, Verdict};
 use crate::workarounds::Policy;
 
@@ -27,23 +32,35 @@ pub fn find(name: &str) -> Option<&'static Probe> {
     PROBES.iter().find(|probe| probe.name == name)
 }
 
-/// Runs every probe. `apply` must give a probe's results on the device, compiled for the target given.
+/// Runs every probe. `apply` must give the results on the device of a probe's [program](Probe::program) for the target
+/// given.
 pub fn run<E>(
     device: &Target,
     mut apply: impl FnMut(&Probe, &Target) -> Result<Vec<u64>, E>,
 ) -> Result<Vec<Outcome>, E> {
     let mut helped = *device;
-    let judge = |probe: &Probe| {
+    let mut outcomes = Vec::new();
+    for probe in PROBES {
         if !probe.runs_on(device) {
-            return Ok(Outcome::Unsupported);
+            outcomes.push(Outcome::Unsupported);
+            continue;
         }
-        let (got, right) = (apply(probe, &probe.bare(device))?, probe.expected());
-        let Some(row) = (0..right.len()).find(|&row| got[row] != right[row]) else { return Ok(Outcome::Right) };
-        *(probe.workaround.switch)(&mut helped, probe.ty) = true;
-        let repairing = if probe.workaround.policy == Policy::WhenStrict { helped.strictly() } else { helped };
-        Ok(Outcome::Wrong { row, got: got[row], is_repaired: apply(probe, &repairing)? == right })
-    };
-    PROBES.iter().map(judge).collect()
+        let got = apply(probe, &probe.bare(device))?;
+        let Some(&row) = probe.wrong_rows(&got).first() else {
+            outcomes.push(Outcome::Right);
+            continue;
+        };
+        probe.repair(&mut helped);
+        outcomes.push(Outcome::Wrong { row, got: got[row], is_repaired: false });
+    }
+    // One repair may need another, so each is checked with all that the device's kernels will have.
+    for (probe, outcome) in PROBES.iter().zip(&mut outcomes) {
+        if let Outcome::Wrong { is_repaired, .. } = outcome {
+            let repairing = if probe.workaround.policy == Policy::WhenStrict { helped.strictly() } else { helped };
+            *is_repaired = probe.shows_repair(&apply(probe, &repairing)?);
+        }
+    }
+    Ok(outcomes)
 }
 
 /// The verdicts for what [`run`] gave.
@@ -72,26 +89,29 @@ pub fn verdicts(outcomes: &[Outcome]) -> Vec<Verdict> {
 /// Switches on the workaround of each probe that was wrong.
 pub fn enable_workarounds(verdicts: &[Verdict], target: &mut Target) {
     let wrong = verdicts.iter().filter(|verdict| verdict.status == ProbeStatus::Wrong);
-    wrong
-        .filter_map(|verdict| find(&verdict.name))
-        .for_each(|probe| *(probe.workaround.switch)(target, probe.ty) = true);
+    wrong.filter_map(|verdict| find(&verdict.name)).for_each(|probe| probe.repair(target));
 }
 
-/// `target`, as if every probe were wrong.
+/// `target`, for a driver of which nothing is known.
 pub fn with_every_workaround(mut target: Target) -> Target {
-    PROBES.iter().for_each(|probe| *(probe.workaround.switch)(&mut target, probe.ty) = true);
+    PROBES.iter().for_each(|probe| probe.repair(&mut target));
+    target.quirks.bypass_branch_runs = true;
     target
 }
 
 /// The names of the workarounds that `target` has on, but for those that every target has.
 pub fn workarounds_in(target: &Target) -> Vec<&'static str> {
     let is_on = |probe: &&Probe| match probe.workaround.policy {
-        Policy::WhenWrong => *(probe.workaround.switch)(&mut { *target }, probe.ty),
+        Policy::WhenWrong | Policy::Detects => probe.is_repaired_in(target),
         Policy::Always => false,
         Policy::WhenStrict => target.options.strict,
     };
     let mut names: Vec<_> = PROBES.iter().filter(is_on).map(|probe| probe.workaround.name).collect();
     names.dedup();
+    if target.quirks.bypass_branch_runs {
+        // `strict` stays the last.
+        names.insert(names.len() - usize::from(target.options.strict), "bypass-branch-runs");
+    }
     names
 }
 
@@ -103,7 +123,9 @@ mod tests {
     fn probe_loose_device(device: &Target, fixed: fn(&Target) -> bool) -> Vec<Verdict> {
         let apply = |probe: &Probe, target: &Target| {
             let mut results = probe.expected();
-            results[99] += u64::from(probe.name == "sqrt.f32" && !fixed(target));
+            if probe.name == "sqrt.f32" && !fixed(target) {
+                results[99] += 1;
+            }
             Ok::<_, ()>(results)
         };
         verdicts(&run(device, apply).unwrap())

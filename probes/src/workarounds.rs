@@ -15,6 +15,8 @@ pub(crate) struct Workaround {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Policy {
     WhenWrong,
+    /// The same, but it only turns a wrong result into a failure.
+    Detects,
     /// It costs nothing, so it is off only for its probe.
     Always,
     /// Its switch turns on the cheap guards. The whole repair is slow, and waits for [`Target::strictly`].
@@ -74,4 +76,46 @@ pub(crate) const STRICT: Workaround = Workaround {
     does: "keeps subnormals in all but sums and products, and in those too under `--strict`",
     policy: Policy::WhenStrict,
     switch: |target, ty| if ty == Type::F64 { &mut target.quirks.flushes_f64 } else { &mut target.quirks.flushes_f32 },
+};
+
+pub(crate) const HIDE_ZEROS: Workaround = Workaround {
+    name: "hide-zeros",
+    does: "makes each zero depend on a word passed at launch",
+    policy: Policy::WhenWrong,
+    switch: |target, _| &mut target.quirks.hide_zeros,
+};
+
+pub(crate) const HIDE_SOURCES: Workaround = Workaround {
+    name: "hide-sources",
+    does: "makes what may be zero depend on a word passed at launch",
+    policy: Policy::WhenWrong,
+    switch: |target, _| &mut target.quirks.hide_sources,
+};
+
+pub(crate) const CONVERT_IN_HALVES: Workaround = Workaround {
+    name: "convert-in-halves",
+    does: "converts two exact halves, and adds them",
+    policy: Policy::WhenWrong,
+    switch: |target, _| &mut target.quirks.convert_in_halves,
+};
+
+pub(crate) const UNSIGNED_EXTENSION: Workaround = Workaround {
+    name: "unsigned-extension",
+    does: "extends with zeros, and subtracts",
+    policy: Policy::WhenWrong,
+    switch: |target, _| &mut target.quirks.unsigned_extension,
+};
+
+pub(crate) const CHECK_LOOPS: Workaround = Workaround {
+    name: "check-loops",
+    does: "fails a launch in which a loop is ended early",
+    policy: Policy::Detects,
+    switch: |target, _| &mut target.quirks.check_loops,
+};
+
+pub(crate) const CARRY_LOOP_EXITS: Workaround = Workaround {
+    name: "carry-loop-exits",
+    does: "carries a loop's condition and results in its state",
+    policy: Policy::WhenWrong,
+    switch: |target, _| &mut target.quirks.carry_loop_exits,
 };

@@ -1,11 +1,11 @@
 //! Describes a Vulkan device to the compiler.
 
-use vulp_compiler::{Features, Limits, Options, Target, Tuning};
+use vulp_compiler::{Features, Limits, Options, Quirks, Target, Tuning};
 use vulp_runtime::{DeviceInfo, DeviceKind};
 
 const GROUP_SIZE: u32 = 256;
 
-/// It has no quirks yet: the probes find those.
+/// The probes add to its quirks.
 pub(super) fn describe(info: &DeviceInfo) -> Target {
     Target {
         features: features(info),
@@ -14,9 +14,22 @@ pub(super) fn describe(info: &DeviceInfo) -> Target {
             max_group_size: info.max_group_size,
             max_shared_bytes: info.max_shared_bytes,
         },
-        quirks: Target::FAULTLESS.quirks,
+        quirks: unprobed_quirks(info),
         tuning: tuning(info),
         options: Options { emulates: true, explains_failures: true, ..Target::FAULTLESS.options },
+    }
+}
+
+/// The repairs that stay on whatever the probes find.
+fn unprobed_quirks(info: &DeviceInfo) -> Quirks {
+    // Where Vulkan promises nothing, a driver that passes a probe may still go wrong in other code.
+    let keeps_zeros = info.preserves_specials_f32 && (info.preserves_specials_f64 || !info.float64);
+    Quirks {
+        hide_zeros: !keeps_zeros,
+        hide_sources: !keeps_zeros,
+        convert_in_halves: !info.rounds_to_nearest_f32,
+        bypass_branch_runs: info.kind == DeviceKind::Software,
+        ..Target::FAULTLESS.quirks
     }
 }
 

@@ -17,7 +17,7 @@ pub enum Target {
     Gpu,
     /// One that may fail any probe but those of the FMA.
     LooseGpu,
-    /// A software driver with an FMA, whose f64 roundings may be wrong.
+    /// A software driver with an FMA, whose f64 roundings, optimiser and loops may be wrong.
     Cpu,
     /// The same without an FMA.
     CpuNoFma,
@@ -87,7 +87,13 @@ impl Target {
                 target.quirks.wide_sqrt_f32 = true;
                 target.quirks.wide_division_f32 = true;
             }
-            Self::Cpu | Self::CpuNoFma => target.quirks.soft_rounding = true,
+            Self::Cpu | Self::CpuNoFma => {
+                target = vulp_probes::with_every_workaround(target);
+                target.quirks.wide_sqrt_f32 = false;
+                target.quirks.wide_sqrt_f64 = false;
+                target.quirks.wide_division_f32 = false;
+                target.quirks.wide_division_f64 = false;
+            }
             _ => target = vulp_probes::with_every_workaround(target),
         }
         target.quirks.flushes_f32 = true;

@@ -6,12 +6,11 @@ use std::env;
 
 use serde::{Deserialize, Serialize};
 use vulp_compiler::{LaunchShape, Target};
-use vulp_ir::{Function, Table};
+use vulp_ir::{Table, Type};
 use vulp_probes::Probe;
 
 use crate::backend::Backend;
 use crate::cache::Cache;
-use crate::kernel::Elementwise;
 use crate::library::Library;
 use crate::{DeviceInfo, ProbeStatus, Result, Verdict};
 
@@ -81,12 +80,10 @@ pub(crate) fn report(
 }
 
 /// Every buffer covers the launch, so the kernel has no bounds check.
-fn kernel_of(probe: &Probe) -> Result<(Function, LaunchShape)> {
-    Ok((Elementwise(probe.op, probe.ty).build()?, LaunchShape { wide: false, covered: u64::MAX, coarse: false }))
-}
+const SHAPE: LaunchShape = LaunchShape { wide: false, covered: u64::MAX, coarse: false };
 
-fn bytes_of(probe: &Probe, bits: Vec<u64>) -> Vec<u8> {
-    Table { element: probe.ty.stored(), bits }.bytes().collect()
+fn bytes_of(ty: Type, bits: Vec<u64>) -> Vec<u8> {
+    Table { element: ty.stored(), bits }.bytes().collect()
 }
 
 /// The first launch on a device runs the probes, and it may be inside a recording.
@@ -95,13 +92,13 @@ fn apply(backend: &Backend, library: &Library, probe: &Probe, target: &Target) -
 }
 
 fn launch_and_read(backend: &Backend, library: &Library, probe: &Probe, target: &Target) -> Result<Vec<u64>> {
-    let (element, columns) = (probe.ty.stored(), probe.columns());
+    let (element, columns) = (probe.result_type().stored(), probe.columns());
     let (count, mut bytes) = (columns[0].len() as u64, vec![0; columns[0].len() * element.bytes()]);
     let memories = (0..=columns.len()).map(|_| backend.allocate(bytes.len() as u64)).collect::<Result<Vec<_>>>()?;
-    memories.iter().zip(columns).try_for_each(|(memory, column)| memory.write(0, &bytes_of(probe, column)))?;
+    memories.iter().zip(columns).try_for_each(|(memory, column)| memory.write(0, &bytes_of(probe.ty, column)))?;
 
-    let (kernel, shape) = kernel_of(probe)?;
-    let program = backend.prepare(&kernel, shape, target, library, &Cache::new(None))?;
+    let (kernel, target) = probe.program(target);
+    let program = backend.prepare(&kernel, SHAPE, &target, library, &Cache::new(None))?;
     program.launch([count, 1, 1], memories.iter().map(|memory| (memory, count)), &[])?;
     memories[memories.len() - 1].read(0, &mut bytes)?;
     Ok(Table::from_bytes(element, &bytes).bits)

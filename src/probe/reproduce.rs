@@ -5,7 +5,7 @@ use std::fmt::Write;
 use vulp_compiler::spirv::{self, CompiledKernel, Source};
 use vulp_probes::{PROBES, Probe};
 
-use super::{apply, bytes_of, kernel_of};
+use super::{SHAPE, apply, bytes_of};
 use crate::{Device, Error, ErrorKind, Result};
 
 /// How many of the wrong results the notes list.
@@ -27,8 +27,8 @@ impl Device {
         if !probe.runs_on(&target) {
             return Err(Error::new(ErrorKind::Unsupported, format!("`{name}` needs f64, which the device lacks")));
         }
-        let (kernel, shape) = kernel_of(probe)?;
-        let compiled = vulp_compiler::compile(&kernel, shape, &target, self.library());
+        let (kernel, target) = probe.program(&target);
+        let compiled = vulp_compiler::compile(&kernel, SHAPE, &target, self.library());
         let compiled = compiled.map_err(|error| Error::compiling(name, error))?;
         let got = apply(self.backend(), self.library(), probe, &target)?;
 
@@ -40,7 +40,8 @@ impl Device {
         let inputs =
             probe.columns().into_iter().enumerate().map(|(place, column)| (format!("input{place}.bin"), column));
         let outputs = [("expected.bin".to_owned(), probe.expected()), ("got.bin".to_owned(), got)];
-        files.extend(inputs.chain(outputs).map(|(name, bits)| (name, bytes_of(probe, bits))));
+        files.extend(inputs.map(|(name, bits)| (name, bytes_of(probe.ty, bits))));
+        files.extend(outputs.map(|(name, bits)| (name, bytes_of(probe.result_type(), bits))));
         Ok(files)
     }
 
@@ -49,20 +50,23 @@ impl Device {
         let (count, output) = (rows.len(), rows[0].len());
         let value = |source| if source == Source::Count { count } else { 0 };
         let constants: Vec<_> = layout.fields.iter().map(|field| value(field.source).to_string()).collect();
-        let wrong: Vec<_> = (0..count).filter(|&row| got[row] != expected[row]).collect();
+        let wrong = probe.wrong_rows(got);
         let mut notes = format!(
             "Probe:  {}, which tests that {}\nDevice: {}\nDriver: {}\n\n\
-             shader.spv is a compute shader for Vulkan 1.1, with the entry point `main`. Each invocation applies one\n\
-             operation to its own element of each input. Every .bin file holds {count} little-endian values of type {}.\n\n\
+             shader.spv is a compute shader for Vulkan 1.1, with the entry point `main`. Each invocation computes one\n\
+             result from its own element of each input. Every .bin file holds {count} little-endian values: the inputs of\n\
+             type {}, and the results of type {}.\n\n\
              1. In set 0, bind inputN.bin as storage buffer N, and one more of the same size as buffer {output}.\n\
              2. Push these 32-bit constants: {}.\n\
              3. Dispatch ({}, 1, 1) workgroups.\n\n\
-             Buffer {output} should then equal expected.bin. This device gave got.bin, in which {} elements differ.\n",
+             Buffer {output} should then equal expected.bin, but for the bits of a NaN. This device gave got.bin,\n\
+             in which {} elements differ.\n",
             probe.name,
             probe.tests,
             info.name,
             info.driver,
             probe.ty,
+            probe.result_type(),
             constants.join(", "),
             count.div_ceil(layout.group_size as usize),
             wrong.len(),

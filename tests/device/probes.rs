@@ -4,8 +4,8 @@ use vulp::ProbeStatus;
 use vulp_compiler::spirv::{self, Source};
 use vulp_compiler::{LaunchShape, Target};
 use vulp_ir::eval::evaluate;
-use vulp_ir::{Attr, Builder, FloatPredicate, OpKind, Table, Type, Value, elementwise_kernel, expand};
-use vulp_probes::{PROBES, enable_workarounds, verdicts};
+use vulp_ir::{Attr, Builder, FloatPredicate, OpKind, Table, Value, expand};
+use vulp_probes::{PROBES, Probe, enable_workarounds, verdicts};
 
 use crate::common::{Mathlib, gpu};
 
@@ -49,16 +49,19 @@ fn positive_zero(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Option<Va
     Some(b.convert(OpKind::Bitcast, bits, b.ty(right)))
 }
 
-/// Applies `op` to columns of operands on the driver, with `fault` in what is emitted for `target`.
-fn run(op: OpKind, ty: Type, columns: &[Vec<u64>], target: &Target, fault: Fault) -> Vec<u64> {
+/// Runs a probe's kernel on columns of operands on the driver, with `fault` in what is emitted for `target`.
+fn run(probe: &Probe, columns: &[Vec<u64>], target: &Target, fault: Fault) -> Vec<u64> {
     let (context, count) = (gpu().__context().unwrap(), columns[0].len() as u64);
     let shape = LaunchShape { wide: false, covered: u64::MAX, coarse: false };
-    let lowered = vulp_compiler::lower(&elementwise_kernel(op, ty).unwrap(), shape, target, &Mathlib).unwrap();
+    let (kernel, target) = probe.program(target);
+    // This launch binds no status.
+    let target = &target.with(|own| own.quirks.check_loops = false);
+    let lowered = vulp_compiler::lower(&kernel, shape, target, &Mathlib).unwrap();
     let faulty = expand(&lowered, |b, op, operands, _| Ok(fault(b, op.kind, operands))).unwrap();
     let (words, mut entries) = spirv::emit(&[("main", &faulty)], target).unwrap();
     spirv::validate(&words).unwrap();
 
-    let (layout, element) = (entries.remove(0).0, ty.stored());
+    let (layout, element) = (entries.remove(0).0, probe.ty.stored());
     let upload = |bits: &Vec<u64>| {
         let buffer = context.allocate(count * element.bytes() as u64).unwrap();
         context.write(&buffer, 0, &Table { element, bits: bits.clone() }.bytes().collect::<Vec<_>>()).unwrap();
@@ -90,9 +93,7 @@ fn check(fault: Fault, names: &[&str]) {
         own.features.rounds_to_nearest_f32 = info.rounds_to_nearest_f32;
         own.features.rounds_to_nearest_f64 = info.rounds_to_nearest_f64;
     });
-    let apply = |probe: &vulp_probes::Probe, target: &Target| {
-        Ok::<_, ()>(run(probe.op, probe.ty, &probe.columns(), target, fault))
-    };
+    let apply = |probe: &Probe, target: &Target| Ok::<_, ()>(run(probe, &probe.columns(), target, fault));
     let found = verdicts(&vulp_probes::run(&target, apply).unwrap());
     enable_workarounds(&found, &mut target);
 
@@ -113,7 +114,7 @@ fn check(fault: Fault, names: &[&str]) {
             _ => rng.i64(-20..20) as u64 & ty.mask(),
         };
         let columns: Vec<Vec<u64>> = probe.columns().iter().map(|_| (0..100_000).map(&mut operand).collect()).collect();
-        for (row, got) in run(probe.op, ty, &columns, &target, fault).into_iter().enumerate() {
+        for (row, got) in run(probe, &columns, &target, fault).into_iter().enumerate() {
             let operands: Vec<_> = columns.iter().map(|column| column[row]).collect();
             let right = evaluate(probe.op, &Attr::None, &operands, ty, ty).unwrap();
             assert!(probe.show(got) == probe.show(right), "{} gave {}", probe.formula(&operands), probe.show(got));

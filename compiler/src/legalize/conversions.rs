@@ -8,7 +8,7 @@ pub(super) fn guard(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
     match site.op.kind {
         OpKind::FPToSI | OpKind::FPToUI => Some(saturate(b, site.op.kind, site.operands[0], site.ty)),
         OpKind::UIToFP if (b.ty(site.operands[0]), site.ty) == (Type::I32, Type::F32) => {
-            Some(from_halves(b, site.operands[0]))
+            site.target.quirks.convert_in_halves.then(|| from_halves(b, site.operands[0]))
         }
         _ => None,
     }

@@ -20,7 +20,7 @@ pub(super) fn guard(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
         (RemSI, _) if !site.target.quirks.soft_remainder => return None,
         (DivSI | RemSI, &[x, y]) => signed_division(b, kind, x, y),
         // Mesa 22 decides wrongly how a sign-extended value compares with a constant.
-        (ExtSI, &[x]) if (b.ty(x), site.ty) == (Type::I32, Type::I64) => {
+        (ExtSI, &[x]) if site.target.quirks.unsigned_extension && (b.ty(x), site.ty) == (Type::I32, Type::I64) => {
             let biased = b.with_constant(XorI, x, Type::I32.sign_bit());
             let wide = b.convert(ExtUI, biased, Type::I64);
             b.with_constant(SubI, wide, Type::I32.sign_bit())

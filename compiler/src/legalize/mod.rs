@@ -3,12 +3,10 @@
 //! Afterwards an op meets only operands for which its SPIR-V instruction is defined and, on this target, right.
 
 mod atomics;
-mod branch_runs;
 mod conversions;
 mod derived;
 mod floats;
 mod integers;
-mod loop_exits;
 mod opaque;
 mod rounding;
 mod short_types;
@@ -16,9 +14,7 @@ mod subgroups;
 mod subnormals;
 
 pub(crate) use atomics::swap_floats;
-pub(crate) use branch_runs::bypass_branch_runs;
-pub(crate) use loop_exits::carry_loop_exits;
-pub(crate) use opaque::{hide_sources, hide_zeros};
+pub(crate) use opaque::{hide, keep_intermediates};
 pub(crate) use short_types::widen_short_types;
 pub(crate) use subgroups::narrow_subgroup_ops;
 pub(crate) use subnormals::{guard_subnormals, keep_subnormals};

@@ -21,3 +21,5 @@ pub(crate) use merge_branches::merge_branches;
 pub use plain_assertions::plain_assertions;
 pub use sink::sink;
 pub use split_atomics::split_atomics;
+
+pub use crate::quirks::check_loops;

@@ -1,10 +1,10 @@
 //! Every pass of the pipeline: its name, when it has something to do, and the function that does it.
 
 use vulp_ir::passes::{cse, dce, simplify, simplify_and_unroll};
-use vulp_ir::{Function, Result};
+use vulp_ir::{Function, OpKind, Result};
 
 use super::Pass;
-use crate::{Precision, emulate, legalize, passes};
+use crate::{Precision, emulate, legalize, lowering, passes, quirks};
 
 /// Each row is a constant, its name, and what it makes of `$kernel`, or `None` if it has nothing to do.
 macro_rules! passes {
@@ -22,8 +22,11 @@ macro_rules! passes {
     };
 }
 
-fn only_if(is_needed: bool, rewrite: impl FnOnce() -> Result<Function>) -> Result<Option<Function>> {
-    is_needed.then(rewrite).transpose()
+fn only_if<R: Into<Option<Function>>>(
+    is_needed: bool,
+    rewrite: impl FnOnce() -> Result<R>,
+) -> Result<Option<Function>> {
+    if is_needed { rewrite().map(R::into) } else { Ok(None) }
 }
 
 passes! { |kernel, context|
@@ -63,12 +66,20 @@ passes! { |kernel, context|
     WIDEN_SHORT_TYPES "widen-short-types" => legalize::widen_short_types(kernel, context.target, context.library).map(Some);
     GUARD_OPERANDS "guard-operands" => legalize::guard_operands(kernel, context.target).map(Some);
     GUARD_INTEGERS "guard-integers" => legalize::guard_integers(kernel, context.target).map(Some);
+    KEEP_INTERMEDIATES "keep-intermediates" => legalize::keep_intermediates(kernel);
     FLOATS_TO_BITS "floats-to-bits" => legalize::floats_to_bits(kernel, context.target).map(Some);
 
-    HIDE_SOURCES "hide-sources" => legalize::hide_sources(kernel).map(Some);
-    HIDE_ZEROS "hide-zeros" => legalize::hide_zeros(kernel).map(Some);
-    CARRY_LOOP_EXITS "carry-loop-exits" => legalize::carry_loop_exits(kernel);
-    BYPASS_BRANCH_RUNS "bypass-branch-runs" => legalize::bypass_branch_runs(kernel, context.target);
+    HIDE_SOURCES "hide-sources" => only_if(context.target.quirks.hide_sources, || quirks::hide_sources(kernel));
+    HIDE_ZEROS "hide-zeros" => only_if(context.target.quirks.hide_zeros, || quirks::hide_zeros(kernel));
+    CARRY_LOOP_EXITS "carry-loop-exits" => only_if(context.target.quirks.carry_loop_exits, || {
+        quirks::carry_loop_exits(kernel)
+    });
+    BYPASS_BRANCH_RUNS "bypass-branch-runs" => only_if(context.target.quirks.bypass_branch_runs, || {
+        quirks::bypass_branch_runs(kernel)
+    });
+    CHECK_LOOPS "check-loops" => only_if(context.target.quirks.check_loops && kernel.contains(OpKind::While), || {
+        quirks::check_loops(kernel)
+    });
 
     REDUCE_PRECISION "reduce-precision" => only_if(context.target.options.precision != Precision::Full, || {
         emulate::reduce_precision(kernel, context.target, context.library)
@@ -80,4 +91,6 @@ passes! { |kernel, context|
     SPLIT_WORDS "split-words" => only_if(!context.target.features.int64 && emulate::is_needed(kernel, context.target), || {
         emulate::split_words(kernel, context.target)
     });
+
+    EXPAND_FOR "expand-for" => lowering::expand_for(kernel);
 }

@@ -41,6 +41,7 @@ const FOR_DEVICE: &[Step] = &[
     (&UNROLL, &[&CSE, &DCE]),
     (&CONTRACT, &[]),
     (&HIDE_SOURCES, &[]),
+    (&KEEP_INTERMEDIATES, &[]),
     (&GUARD_SUBNORMALS, &[]),
     (&LINK, &[&SIMPLIFY]),
     // Afterwards an op meets only operands for which its instruction is defined and, on this device, right.
@@ -61,6 +62,8 @@ const FOR_DEVICE: &[Step] = &[
     (&HIDE_ZEROS, &[]),
     (&SPLIT_WORDS, TIDY),
     (&BYPASS_BRANCH_RUNS, &[]),
+    (&EXPAND_FOR, &[]),
+    (&CHECK_LOOPS, &[]),
 ];
 
 const FOR_LARGE_LAUNCH: &[Step] = &[(&COARSEN, &[&CSE, &DCE])];

@@ -2,18 +2,12 @@
 
 use rspirv::dr::Operand;
 use rspirv::spirv::{self, LoopControl, SelectionControl, Word};
-use vulp_ir::{Attr, Op, OpKind, Result, Type, Value};
+use vulp_ir::{Op, OpKind, Result, Type, Value};
 
 use super::emitter::Emitter;
-use super::layout::Source;
 use super::module::ids;
 use super::steering::OpKey;
-
-const CUT_SHORT: &str = "the driver ended this loop early (Mesa 22's lavapipe allows an invocation 65,535 iterations \
-                         in all). Spread the work over more invocations, or use a newer driver";
-
-/// A loop of no more trips than this need not be left after a failure.
-const SHORT_LOOP: u64 = 64;
+use crate::lowering::is_short;
 
 impl Emitter<'_> {
     pub(super) fn jump(&mut self, label: Word) -> Word {
@@ -55,12 +49,10 @@ impl Emitter<'_> {
     pub(super) fn repeat(&mut self, op: &Op, operands: &[Word]) -> Result<Vec<Word>> {
         let kernel = self.kernel;
         let mut inside = op.regions.iter().flat_map(|region| kernel.walk(region));
-        if inside.any(|op| matches!(op.kind, OpKind::Assert | OpKind::For | OpKind::While)) {
+        if inside.any(|op| op.kind == OpKind::Assert) {
             // The top of the loop comes after its bottom.
             self.status_variable();
         }
-        let counted = op.kind == OpKind::For;
-        let initial = if counted { [&operands[..1], &operands[3..]].concat() } else { operands.to_vec() };
         let [header, test, body, latch, merge] = [(); 5].map(|()| self.module.id());
 
         let entry = self.jump(header);
@@ -68,51 +60,34 @@ impl Emitter<'_> {
         let (header_place, carried) = (self.module.current_block().0, &op.regions[0].arguments);
         let phi =
             |(&value, first): (&Value, Word)| self.module.value(spirv::Op::Phi, kernel.ty(value), &[first, entry]);
-        let state: Vec<Word> = carried.iter().zip(initial).map(phi).collect();
+        let state: Vec<Word> = carried.iter().zip(operands.iter().copied()).map(phi).collect();
         self.set(carried, &state);
         let control = vec![Operand::IdRef(merge), Operand::IdRef(latch), Operand::LoopControl(LoopControl::NONE)];
         self.module.statement(spirv::Op::LoopMerge, control);
         self.jump(test);
 
         self.module.begin(test);
-        let (more, results) = if counted {
-            let less = if op.attr == Attr::Unsigned { spirv::Op::ULessThan } else { spirv::Op::SLessThan };
-            (self.module.value(less, Type::I1, &[state[0], operands[1]]), state[1..].to_vec())
-        } else {
-            let mut yields = self.ops(&op.regions[0])?;
-            self.set(&op.regions[1].arguments, &yields[1..]);
-            (yields.remove(0), yields)
-        };
-        // The driver would take `more` to be false after the loop. It cannot reason so about this sum.
-        let ([one, none], zero) = ([1, 0].map(|word| self.module.word(word)), self.fields[&(Source::Zero, Type::I32)]);
-        let wanted = self.module.value(spirv::Op::Select, Type::I32, &[more, one, none]);
-        let unfinished = self.module.value(spirv::Op::IAdd, Type::I32, &[wanted, zero]);
+        let mut results = self.ops(&op.regions[0])?;
+        let more = results.remove(0);
+        self.set(&op.regions[1].arguments, &results);
         // After a failure the state is garbage, and the loop might never end. But the others would wait at a barrier.
         let waits = self.steering.contains(&(op as OpKey));
-        let is_short = counted
-            && op.operands[..3].iter().all(|&bound| kernel.constant_bits(bound).is_some_and(|bits| bits <= SHORT_LOOP))
-            && kernel.constant_bits(op.operands[2]) != Some(0);
-        let proceed = match (!waits && !is_short).then(|| self.still_sound()).flatten() {
+        let proceed = match (!waits && !is_short(kernel, op)).then(|| self.still_sound()).flatten() {
             Some(sound) => self.module.value(spirv::Op::LogicalAnd, Type::I1, &[more, sound]),
             None => more,
         };
         self.module.statement(spirv::Op::BranchConditional, ids(&[proceed, body, merge]));
 
         self.module.begin(body);
-        let mut next = self.ops(&op.regions[usize::from(!counted)])?;
+        let next = self.ops(&op.regions[1])?;
         self.jump(latch);
         self.module.begin(latch);
-        if counted {
-            next.insert(0, self.module.value(spirv::Op::IAdd, kernel.ty(carried[0]), &[state[0], operands[2]]));
-        }
         self.jump(header);
         for (phi, value) in self.module.block(header_place).iter_mut().zip(next) {
             phi.operands.extend(ids(&[value, latch]));
         }
 
         self.module.begin(merge);
-        let finished = self.module.value(spirv::Op::IEqual, Type::I1, &[unfinished, none]);
-        self.assert(op, finished, CUT_SHORT);
         Ok(results)
     }
 }

@@ -128,7 +128,7 @@ impl<'a> Emitter<'a> {
             let operands = self.get(&op.operands);
             let results = match (op.kind, op.attr.cause()) {
                 (OpKind::If, _) => self.branch(op, operands[0])?,
-                (OpKind::For | OpKind::While, _) => self.repeat(op, &operands)?,
+                (OpKind::While, _) => self.repeat(op, &operands)?,
                 (OpKind::Store, _) => self.store_if_sound(op, &operands).map(|()| Vec::new())?,
                 (OpKind::AtomicRmw | OpKind::CompareExchange, _) => vec![self.atomic(op, &operands)?],
                 (OpKind::Alloca, _) => vec![self.allocate(op.results[0])],

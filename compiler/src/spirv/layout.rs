@@ -83,7 +83,7 @@ impl Placement {
             op.operands.iter().chain(yields).for_each(|value| used[value.index()] = true);
             let field = match op.kind {
                 OpKind::GlobalId => Some((Source::FirstId, kernel.ty(op.results[0]))),
-                OpKind::OpaqueZero | OpKind::For | OpKind::While => Some((Source::Zero, Type::I32)),
+                OpKind::OpaqueZero => Some((Source::Zero, Type::I32)),
                 OpKind::Dim => {
                     buffers.iter().position(|&b| b == op.operands[0]).map(|k| (Source::Length(k as u32), Type::I32))
                 }

@@ -1,4 +1,4 @@
-// With: no-int64
+// With: software
 // The first twelve branches go inside one that is always taken.
 func.func @branches(%n: i32, %c: i1) {
   %one = arith.constant 1 : i32

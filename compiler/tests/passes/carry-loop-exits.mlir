@@ -1,3 +1,4 @@
+// With: software
 func.func @follow(%start: i32, %links: memref<?xi32>) -> i32 {
   %last = scf.while (%at = %start) : (i32) -> i32 {
     %i = arith.index_castui %at : i32 to index

@@ -1,3 +1,4 @@
+// With: software
 func.func @sources(%c: i1, %n: i32, %x: f32) -> (f32, f32) {
   %two = arith.constant 2.0 : f32
   %converted = arith.sitofp %n : i32 to f32

@@ -1,3 +1,4 @@
+// With: software
 // A comparison may see its zero.
 func.func @zeros(%x: f32) -> (f32, i1) {
   %zero = arith.constant 0.0 : f32

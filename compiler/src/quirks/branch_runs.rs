@@ -8,14 +8,11 @@
 use rustc_hash::FxHashMap;
 use vulp_ir::{Attr, Builder, Copier, Function, IntPredicate, Op, OpId, OpKind, Region, Result, Type, Value, Values};
 
-use crate::Target;
-
 /// How many times the work may double within a run.
 const MOST_DOUBLINGS: u32 = 12;
 
-pub(crate) fn bypass_branch_runs(kernel: &Function, target: &Target) -> Result<Option<Function>> {
-    // No code that has 64-bit integers can reach SwiftShader.
-    if target.features.int64 || !kernel.walk(&kernel.body).any(is_loop) {
+pub(crate) fn bypass_branch_runs(kernel: &Function) -> Result<Option<Function>> {
+    if !kernel.walk(&kernel.body).any(|op| is_loop(op) && has_long_run(kernel, op)) {
         return Ok(None);
     }
     let mut b = Builder::like(kernel);
@@ -27,6 +24,11 @@ pub(crate) fn bypass_branch_runs(kernel: &Function, target: &Target) -> Result<O
 
 fn is_loop(op: &Op) -> bool {
     matches!(op.kind, OpKind::For | OpKind::While)
+}
+
+/// Whether a region of `op`, at any depth, has more than one run.
+fn has_long_run(f: &Function, op: &Op) -> bool {
+    op.regions.iter().any(|region| runs(f, region).len() > 1 || f.ops_in(region).any(|inner| has_long_run(f, inner)))
 }
 
 /// Neighbouring ops of a region.

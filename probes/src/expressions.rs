@@ -1,0 +1,238 @@
+//! The probes of faults that take more than one op to show, since they lie in a driver's optimiser or its loops.
+
+use vulp_ir::IntPredicate::{self, Eq, Sge, Sgt, Sle, Slt, Ult};
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::Type::{F32, I32, I64};
+use vulp_ir::{Attr, Builder, FloatPredicate, Function, Type, Value, Values};
+
+/// Some functions of one number `x`, each tried on each input.
+pub(crate) struct Expressions {
+    inputs: &'static [f64],
+    /// The type of their results, if it is not that of `x`.
+    pub result: Option<Type>,
+    pub list: &'static [Expression],
+}
+
+pub(crate) struct Expression {
+    pub formula: &'static str,
+    build: fn(&mut Builder, Value) -> Value,
+    /// The same on the host. It is exact in f64.
+    pub right: fn(f64) -> f64,
+}
+
+impl Expressions {
+    /// Each is an `x`, and the number of an expression.
+    pub(crate) fn cases(&self) -> Vec<Vec<f64>> {
+        (0..self.list.len()).flat_map(|number| self.inputs.iter().map(move |&x| vec![x, number as f64])).collect()
+    }
+
+    /// One kernel computes them all and stores the one asked for, since each pipeline costs a driver milliseconds.
+    pub(crate) fn kernel(&self, name: &str, ty: Type) -> Function {
+        let mut b = Builder::new(name, true);
+        let [inputs, numbers, results] =
+            [ty, ty, self.result.unwrap_or(ty)].map(|ty| b.parameter(Type::buffer(ty.stored())));
+        let id = b.single(GlobalId, &[], Attr::None, I32);
+        let x = b.load(inputs, id);
+        let wanted = b.load(numbers, id);
+
+        let mut result = (self.list[0].build)(&mut b, x);
+        for (number, expression) in (0..).zip(self.list).skip(1) {
+            let value = (expression.build)(&mut b, x);
+            let is_wanted = if ty.is_float() {
+                b.cmpf_constant(FloatPredicate::OEQ, wanted, number as f64)
+            } else {
+                b.cmpi_constant(Eq, wanted, number)
+            };
+            result = b.select(is_wanted, value, result);
+        }
+        b.store(result, results, id);
+        b.finish(&[])
+    }
+}
+
+/// Those on which a zero does not act as it does on the rest.
+const SPECIAL: &[f64] = &[f64::INFINITY, -1.0, -0.0, 0.0, f64::NAN, 2.0];
+
+pub(crate) const LITERAL_ZEROS: Expressions = Expressions {
+    inputs: SPECIAL,
+    result: None,
+    list: &[
+        Expression { formula: "x * 0", build: |b, x| with_floats(b, MulF, x, &[0.0]), right: |x| x * 0.0 },
+        Expression { formula: "x * -0", build: |b, x| with_floats(b, MulF, x, &[-0.0]), right: |x| x * -0.0 },
+        Expression { formula: "x + 0", build: |b, x| with_floats(b, AddF, x, &[0.0]), right: |x| x + 0.0 },
+        Expression { formula: "x - -0", build: |b, x| with_floats(b, SubF, x, &[-0.0]), right: |x| x - -0.0 },
+        Expression { formula: "x / 0", build: |b, x| with_floats(b, DivF, x, &[0.0]), right: |x| x / 0.0 },
+        Expression { formula: "0 - x", build: |b, x| with_zero_first(b, SubF, x), right: |x| 0.0 - x },
+        Expression { formula: "0 / x", build: |b, x| with_zero_first(b, DivF, x), right: |x| 0.0 / x },
+        Expression {
+            formula: "fma(x, 0, 1)",
+            build: |b, x| with_floats(b, Fma, x, &[0.0, 1.0]),
+            right: |x| x * 0.0 + 1.0,
+        },
+        Expression {
+            formula: "fma(x, 2, 0)",
+            build: |b, x| with_floats(b, Fma, x, &[2.0, 0.0]),
+            right: |x| x * 2.0 + 0.0,
+        },
+    ],
+};
+
+/// Applies `kind` to `x` and constants.
+fn with_floats(b: &mut Builder, kind: OpKind, x: Value, constants: &[f64]) -> Value {
+    let mut operands = vec![x];
+    operands.extend(constants.iter().map(|&constant| b.float(b.ty(x), constant)));
+    b.apply(kind, &operands)
+}
+
+fn with_zero_first(b: &mut Builder, kind: OpKind, x: Value) -> Value {
+    let zero = b.float(b.ty(x), 0.0);
+    b.apply(kind, &[zero, x])
+}
+
+pub(crate) const DERIVED_ZEROS: Expressions = Expressions {
+    inputs: SPECIAL,
+    result: None,
+    list: &[
+        Expression { formula: "x * float(trips - 3), after a loop of 3", build: times_surplus, right: |x| x * 0.0 },
+        Expression { formula: "x * float(2 * bits(x) & 1)", build: times_even_bit, right: |x| x * 0.0 },
+        Expression { formula: "x * float(abs(x) < -1)", build: times_false, right: |x| x * 0.0 },
+        Expression { formula: "x * float(x == 2)", build: times_test, right: |x| x * f64::from(x == 2.0) },
+        Expression { formula: "x * ((x == 2 ? 2 : 1) - 1)", build: times_choice, right: |x| x * f64::from(x == 2.0) },
+    ],
+};
+
+fn times_integer(b: &mut Builder, x: Value, integer: Value) -> Value {
+    let word = b.resize(integer, I32, false);
+    let factor = b.convert(SIToFP, word, b.ty(x));
+    b.apply(MulF, &[x, factor])
+}
+
+fn times_surplus(b: &mut Builder, x: Value) -> Value {
+    let test = |b: &mut Builder, counter, _| [b.cmpi_constant(Slt, counter, 3), counter];
+    let trips = repeat(b, test, |_, _, trips| trips);
+    let surplus = b.with_constant(SubI, trips, 3);
+    times_integer(b, x, surplus)
+}
+
+fn times_even_bit(b: &mut Builder, x: Value) -> Value {
+    let bits = b.bits_of(x);
+    let even = b.with_constant(MulI, bits, 2);
+    let lowest = b.with_constant(AndI, even, 1);
+    times_integer(b, x, lowest)
+}
+
+fn times_false(b: &mut Builder, x: Value) -> Value {
+    let magnitude = b.apply(AbsF, &[x]);
+    let never = b.cmpf_constant(FloatPredicate::OLT, magnitude, -1.0);
+    times_integer(b, x, never)
+}
+
+fn times_test(b: &mut Builder, x: Value) -> Value {
+    let is_two = b.cmpf_constant(FloatPredicate::OEQ, x, 2.0);
+    times_integer(b, x, is_two)
+}
+
+fn times_choice(b: &mut Builder, x: Value) -> Value {
+    let is_two = b.cmpf_constant(FloatPredicate::OEQ, x, 2.0);
+    let [one, two] = [1.0, 2.0].map(|constant| b.float(b.ty(x), constant));
+    let choice = b.select(is_two, two, one);
+    let factor = b.apply(SubF, &[choice, one]);
+    b.apply(MulF, &[x, factor])
+}
+
+/// Just past a tie, just short of one and on one, above 2^31 and below it.
+pub(crate) const LARGE_WORDS: Expressions = Expressions {
+    inputs: &[2_164_260_993.0, 2_164_261_247.0, 2_147_483_776.0, 2_147_484_032.0, 4_294_967_295.0, 16_777_219.0],
+    result: Some(F32),
+    list: &[Expression { formula: "f32(x)", build: |b, x| b.convert(UIToFP, x, F32), right: |x| x }],
+};
+
+pub(crate) const WIDENED: Expressions = Expressions {
+    inputs: &[0.0, 1.0, -1.0, -3.0, 5.0, 9.0, i32::MIN as f64, i32::MAX as f64],
+    result: None,
+    list: &[
+        Expression { formula: "i64(x) > 0", build: |b, x| compare_widened(b, Sgt, x, 0), right: |x| (x > 0.0).into() },
+        Expression {
+            formula: "i64(x) <= -3",
+            build: |b, x| compare_widened(b, Sle, x, -3),
+            right: |x| (x <= -3.0).into(),
+        },
+        Expression { formula: "i64(x) < 5", build: |b, x| compare_widened(b, Slt, x, 5), right: |x| (x < 5.0).into() },
+        Expression {
+            formula: "i64(x) >= -1",
+            build: |b, x| compare_widened(b, Sge, x, -1),
+            right: |x| (x >= -1.0).into(),
+        },
+        Expression {
+            formula: "i64(x) == -1",
+            build: |b, x| compare_widened(b, Eq, x, -1),
+            right: |x| (x == -1.0).into(),
+        },
+        Expression {
+            formula: "u64(i64(x)) < 9",
+            build: |b, x| compare_widened(b, Ult, x, 9),
+            right: |x| (0.0..9.0).contains(&x).into(),
+        },
+    ],
+};
+
+fn compare_widened(b: &mut Builder, predicate: IntPredicate, x: Value, constant: i64) -> Value {
+    let wide = b.convert(ExtSI, x, I64);
+    let holds = b.cmpi_constant(predicate, wide, constant as u64);
+    b.convert(ExtUI, holds, I32)
+}
+
+/// One invocation is enough, and keeps it quick.
+pub(crate) const LONG_LOOP: Expressions = Expressions {
+    inputs: &[70_000.0],
+    result: None,
+    list: &[Expression { formula: "a count of the odd numbers below x", build: count_odd, right: |x| x / 2.0 }],
+};
+
+fn count_odd(b: &mut Builder, x: Value) -> Value {
+    let test = |b: &mut Builder, counter, count| [b.cmpi(Slt, counter, x), count];
+    let next = |b: &mut Builder, counter, count| {
+        let lowest = b.with_constant(AndI, counter, 1);
+        b.apply(AddI, &[count, lowest])
+    };
+    repeat(b, test, next)
+}
+
+/// Neighbouring lanes leave at different times.
+pub(crate) const LOADING_LOOP: Expressions = Expressions {
+    inputs: &[3.0, 1.0, 7.0, 2.0, 5.0],
+    result: None,
+    list: &[Expression { formula: "x, as a loop's condition last loaded it", build: load_until_reached, right: |x| x }],
+};
+
+fn load_until_reached(b: &mut Builder, _: Value) -> Value {
+    let test = |b: &mut Builder, counter, _| {
+        // This is 0, but it keeps the load in the loop.
+        let offset = b.with_constant(ShrUI, counter, 20);
+        let id = b.single(GlobalId, &[], Attr::None, I32);
+        let position = b.apply(AddI, &[id, offset]);
+        let x = b.load(b.body.arguments[0], position);
+        [b.cmpi(Slt, counter, x), x]
+    };
+    repeat(b, test, |_, _, x| x)
+}
+
+/// A loop whose state is a counter and a value, both `i32`s that start at 0. `test` gives its condition and the value to
+/// go on or leave with, and `next` gives the value for the next trip.
+fn repeat(
+    b: &mut Builder,
+    test: impl FnOnce(&mut Builder, Value, Value) -> [Value; 2],
+    next: impl FnOnce(&mut Builder, Value, Value) -> Value,
+) -> Value {
+    let before = b.region(&[I32; 2], |b, state| {
+        let [goes_on, value] = test(b, state[0], state[1]);
+        Ok(Values::from_slice(&[goes_on, state[0], value]))
+    });
+    let after = b.region(&[I32; 2], |b, state| {
+        let value = next(b, state[0], state[1]);
+        Ok(Values::from_slice(&[b.with_constant(AddI, state[0], 1), value]))
+    });
+    let regions = [before, after].map(|region| region.expect("one loop is not too deep"));
+    let zero = b.constant(I32, 0);
+    b.push(While, &[zero; 2], Attr::None, &[I32; 2], regions.into())[1]
+}
