@@ -52,7 +52,8 @@ impl<'a> Driver<'a> {
     /// A fault that was unknown when a bundle was made does not stop it: it runs as it always has.
     pub(super) fn warn_of_later_probes(&self, manifest: &Manifest) {
         let wrong = self.verdicts.iter().filter(|verdict| verdict.status == ProbeStatus::Wrong);
-        for Verdict { name, .. } in wrong.filter(|verdict| !manifest.probes.contains(&verdict.name)) {
+        let is_unknown = |name: &String| !manifest.probes.contains(name) && !vulp_probes::was_always_repaired(name);
+        for Verdict { name, .. } in wrong.filter(|verdict| is_unknown(&verdict.name)) {
             log::warn!(
                 "{} fails the probe {name}, which is newer than this bundle from {}",
                 self.name,
@@ -66,9 +67,7 @@ impl<'a> Driver<'a> {
             return Some("it is not strict, and the device was opened as strict".to_owned());
         }
         let lack = variant.forms.iter().find_map(|form| self.lack(&kernel.modules[form.module].needs));
-        // A probe that this release does not have cannot be passed.
-        let is_passed =
-            |name: &str| vulp_probes::find(name).is_some_and(|probe| probe.bare(&self.target) == self.target);
+        let is_passed = |name: &str| vulp_probes::is_free_of(name, &self.target);
         let failed = Vec::from_iter(variant.trusts.iter().map(String::as_str).filter(|name| !is_passed(name)));
         let is_past_repair = |verdict: &&Verdict| {
             verdict.status == ProbeStatus::Wrong && !verdict.repaired && variant.repairs.contains(&verdict.name)
@@ -136,6 +135,9 @@ mod tests {
             (&full, &["div.f32", "sqrt.f32"], "gpu"),
             (&full, &["sqrt.f64"], "loose-gpu"),
             (&full, &["fma.f32"], "cautious"),
+            (&full, &["loop.long", "loop.exit", "convert.u32", "extend.i32"], "faultless"),
+            (&full, &["zero.f64"], "loose-gpu"),
+            (&full, &["derived.f32"], "loose-gpu"),
             (&no_float64, &["div.f32"], "no-float64"),
             (&narrow, &[], "mobile"),
             (&narrow, &["fma.f32"], "minimal"),
@@ -148,5 +150,27 @@ mod tests {
         assert!(refusal.ends_with("\n  minimal: its workaround for div.f32 does not hold on this driver"), "{refusal}");
         let refusal = choice(&bundle, &full.with(|own| own.limits.max_group_size = 64), &[], true);
         assert!(refusal.ends_with("it needs 128 invocations in a workgroup, but the device allows 64"), "{refusal}");
+    }
+
+    #[test]
+    fn no_driver_gets_a_variant_that_lacks_a_repair_which_it_needs() {
+        let text = "func.func @f(%n: i32) -> (f32, i64) {
+            %one = arith.constant 1 : i32
+            %product = scf.for %k = %one to %n step %one iter_args(%so_far = %one) -> i32 : i32 {
+                %next = arith.muli %so_far, %k : i32
+                scf.yield %next : i32
+            }
+            %float = arith.uitofp %product : i32 to f32
+            %wide = arith.extsi %product : i32 to i64
+            return %float, %wide : f32, i64
+        }";
+        let kernel = Module::parse(text, "f.mlir").unwrap().main_kernel().unwrap();
+        let bundle = Bundle::compile(&Device::options(), bundle::Target::ALL, [kernel.into()]).unwrap();
+        assert_eq!(choice(&bundle, &Target::FAULTLESS, &[], true), "faultless");
+        for probe in ["loop.long", "loop.exit", "convert.u32", "extend.i32", "zero.f32", "derived.f32"] {
+            assert_eq!(choice(&bundle, &Target::FAULTLESS, &[probe], true), "loose-gpu", "{probe}");
+        }
+        let software = Target::FAULTLESS.with(|own| own.quirks.bypass_branch_runs = true);
+        assert_eq!(choice(&bundle, &software, &[], true), "loose-gpu");
     }
 }

@@ -2,7 +2,7 @@
 
 use vulp_compiler::{LaunchShape, Target, compile, linked, lower, spirv};
 use vulp_ir::{Attr, Function, OpKind, Reach, Value, passes};
-use vulp_probes::{PROBES, Probe};
+use vulp_probes::{PROBES, Reliance};
 
 use super::format::{self, Blob, Coarse, Form, Kernel, Manifest, Omission, Variant};
 use super::module;
@@ -137,30 +137,9 @@ fn variant(
         stages.push(lowered);
     }
 
-    let (mut trusts, mut repairs) = (Vec::new(), Vec::new());
-    for probe in PROBES.iter().filter(|probe| probe.runs_on(target)) {
-        let is_repaired = probe.bare(target) != *target;
-        if stages.iter().any(|stage| depends_on(stage, probe)) {
-            if is_repaired { &mut repairs } else { &mut trusts }.push(probe.name.to_owned());
-        }
-    }
+    let Reliance { trusts, repairs } = Reliance::of(&stages, target);
     let (tuned_for_cpu, strict) = (!target.tuning.slow_float64, target.options.strict);
     Ok(Variant { target: name.to_owned(), tuned_for_cpu, strict, trusts, repairs, forms })
-}
-
-/// Whether the fault that `probe` looks for could touch `function`.
-fn depends_on(function: &Function, probe: &Probe) -> bool {
-    use OpKind::*;
-    let is_tested = |kind| match probe.op {
-        // Any op may flush a subnormal.
-        MulF => true,
-        Fma => matches!(kind, Fma | MulAdd),
-        // One workaround covers these, whichever is found wrong.
-        Trunc | Ceil | RoundEven => matches!(kind, Trunc | Ceil | RoundEven),
-        op => kind == op,
-    };
-    let has_type = |values: &[Value]| function.types(values).contains(&probe.ty);
-    function.walk(&function.body).any(|op| is_tested(op.kind) && (has_type(&op.operands) || has_type(&op.results)))
 }
 
 /// The buffers whose length a canonical kernel compares with the invocation's id. A wrong guess would cost only time.
