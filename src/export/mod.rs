@@ -126,7 +126,13 @@ fn target(language: Language, mode: Option<Float64>) -> Result<Target> {
             "the f64 mode `hardware` is for WGSL only. In {language}, f64 is emulated"
         )));
     }
-    Ok(vulp_probes::with_every_workaround(Target::FAULTLESS.with(|own| {
+    Ok(vulp_probes::with_every_workaround(Target::FAULTLESS).with(|own| {
+        // Only WGSL is run on the software Vulkan drivers, whose loops these repair.
+        if language != Language::Wgsl {
+            own.quirks.check_loops = false;
+            own.quirks.carry_loop_exits = false;
+            own.quirks.bypass_branch_runs = false;
+        }
         own.features.float64 = has_wide_types;
         own.features.int64 = has_wide_types;
         own.options.emulates = true;
@@ -137,7 +143,7 @@ fn target(language: Language, mode: Option<Float64>) -> Result<Target> {
         own.features.rounds_to_nearest_f32 = false;
         own.features.rounds_to_nearest_f64 = false;
         own.limits.max_push_constant_bytes = 0;
-    })))
+    }))
 }
 
 impl fmt::Debug for Shader {

@@ -168,16 +168,39 @@ fn a_long_loop_gives_the_right_answer_or_an_error() {
     }
 
     let device = options().open().unwrap();
+    let is_limited = device.workarounds().unwrap().contains(&"check-loops");
     for (rounds, counted) in [(20_000, true), (20_000, false), (100_000, true), (100_000, false)] {
         let mut out = device.zeros(2).unwrap();
         device.launch(2, long(rounds, counted, &mut out)).unwrap();
-        match out.to_vec() {
+        let outcome = out.to_vec();
+        assert_eq!(outcome.is_err(), is_limited && rounds > 65_535, "the probe misjudged the driver");
+        match outcome {
             Ok(got) => {
                 assert_eq!(got, [scramble(rounds, counted), scramble(rounds + 1, counted)], "{rounds} {counted}")
             }
             Err(error) => assert!(rounds > 65_535 && error.to_string().contains("ended this loop early"), "{error}"),
         }
     }
+}
+
+/// Only WGSL can be run on lavapipe.
+#[cfg(feature = "export")]
+#[test]
+fn an_exported_loop_is_checked_only_in_wgsl() {
+    use vulp::export::{Language, Shader};
+
+    #[kernel]
+    fn square(rounds: u32, x: &mut [u32]) {
+        for _ in 0..rounds {
+            x[global_id()] = x[global_id()].wrapping_mul(x[global_id()]);
+        }
+    }
+
+    let is_checked = |language| {
+        let shader = Shader::new(&options(), language, square(0, &mut Buffer::placeholder())).unwrap();
+        shader.text().contains("lavapipe")
+    };
+    assert_eq!([Language::Wgsl, Language::Msl, Language::Hlsl].map(is_checked), [true, false, false]);
 }
 
 #[test]
