@@ -10,8 +10,9 @@ use std::sync::Arc;
 
 use vulp_compiler::passes::plain_assertions;
 use vulp_compiler::{Context, LaunchShape, MathLibrary, PASSES, Precision, Routine, Target, compile, lower, spirv};
+use vulp_ir::eval::{self, Argument};
 use vulp_ir::passes::{atomic_updates, clear_shared, dce, fast_math, inline};
-use vulp_ir::{Function, FunctionId, MAX_DEPTH, Module, Result, Type, verify};
+use vulp_ir::{Function, FunctionId, MAX_DEPTH, Module, Reach, Result, Type, verify};
 use vulp_mlir::entry::Entry;
 use vulp_mlir::text;
 
@@ -61,6 +62,8 @@ fn circumstances(source: &str) -> (LaunchShape, Target) {
             "flushes" => target.quirks.flushes_f32 = true,
             "soft-fma" => target.quirks.soft_fma_f32 = true,
             "wide-sqrt" => target.quirks.wide_sqrt_f32 = true,
+            "vectors" => target.tuning.vector_access = true,
+            "explains" => target.options.explains_failures = true,
             "software" => target = with_software_repairs(target),
             _ => panic!("`{word}` means nothing here"),
         }
@@ -73,6 +76,12 @@ fn run_pass(name: &str, module: &Module, id: FunctionId, context: Context<'_>) -
     match name {
         "print" => Ok(function.clone()),
         "lower" => lower(function, context.shape, context.target, context.library),
+        // A launch sets the reach, which the text does not hold.
+        "index-bindings" if function.reach == Reach::default() => {
+            let mut module = module.clone();
+            module.functions[id.index()].reach = Reach { shifted: true, far: 0b10, windows: 3, window_bits: 10 };
+            run_pass(name, &module, id, context)
+        }
         // Front ends and outputs run these themselves.
         "clear-shared" => clear_shared(function.clone()),
         "fast-math" => fast_math(function),
@@ -235,6 +244,34 @@ fn a_module_for_a_faultless_gpu_has_no_trace_of_a_software_drivers_repair() {
     assert!(repaired.iter().all(|trace| trace.1), "{repaired:?}");
     let plain = traces(&Target::FAULTLESS);
     assert!(plain.iter().all(|trace| !trace.1), "{plain:?}");
+}
+
+/// A failure's message and values.
+type Failure = (String, Vec<String>);
+
+/// Runs a kernel of `lower-failures.mlir`'s kind once, and returns how it ended and what it stored.
+fn interpret(kernel: &Function, links: &[u32]) -> (Result<(), Failure>, Vec<u8>) {
+    let links = Vec::from_iter(links.iter().flat_map(|link| link.to_le_bytes()));
+    let mut stored = vec![0; 4];
+    let outcome = eval::launch(kernel, 1, &mut [Argument::Read(&links), Argument::Write(&mut stored)]);
+    (outcome.map_err(|failure| (failure.message, failure.values)), stored)
+}
+
+#[test]
+fn lowered_text_fails_in_the_interpreter_as_its_source_does() {
+    let source = fs::read_to_string("tests/passes/lower-failures.mlir").unwrap();
+    let (shape, target) = circumstances(&source);
+    let kernel = text::parse(&source, "source").unwrap().functions.remove(0);
+    for target in [target, with_software_repairs(target)] {
+        let lowered = lower(&kernel, shape, &target, &TinyLibrary).unwrap();
+        assert!(!lowered.contains(vulp_ir::OpKind::Assert));
+        let lowered = text::parse(&text::print(&lowered.into()), "lowered").unwrap().functions.remove(0);
+        let outside = ("index out of bounds".to_owned(), vec!["index 7".to_owned(), "length 3".to_owned()]);
+        for kernel in [&kernel, &lowered] {
+            assert_eq!(interpret(kernel, &[2, 0, 1]), (Ok(()), vec![1, 0, 0, 0]));
+            assert_eq!(interpret(kernel, &[2, 0, 7]), (Err(outside.clone()), vec![0; 4]));
+        }
+    }
 }
 
 #[test]

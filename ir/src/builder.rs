@@ -7,7 +7,7 @@ use super::{
     Attr, Caption, Flags, FloatPredicate, Form, Function, IntPredicate, MAX_DEPTH, MAX_OPS, Notation, Notes, Op, OpId,
     OpKind, Region, Report, Span, Table, Type, Value, Values,
 };
-use crate::{Error, Result};
+use crate::{Error, LOWERED_DEPTH, LOWERED_GROWTH, Result};
 
 /// Appends ops to a function. It dereferences to the function built so far, for looking up types and definitions.
 pub struct Builder {
@@ -69,6 +69,7 @@ impl Builder {
         b.function.group_size = model.group_size;
         b.function.prints = model.prints;
         b.function.reach = model.reach;
+        b.function.is_lowered = model.is_lowered;
         b.function.header = model.header.clone();
         b.function.body.notes = model.body.notes.clone();
         b
@@ -121,7 +122,8 @@ impl Builder {
         argument_types: &[Type],
         fill: impl FnOnce(&mut Self, &[Value]) -> Result<Values>,
     ) -> Result<Region> {
-        if self.open.len() > MAX_DEPTH {
+        let allowed = if self.is_lowered { MAX_DEPTH + LOWERED_DEPTH } else { MAX_DEPTH };
+        if self.open.len() > allowed {
             return Err(self.too_deep());
         }
         let arguments: Values = argument_types.iter().map(|&ty| self.argument(ty)).collect();
@@ -139,7 +141,8 @@ impl Builder {
 
     /// Fails if the ops so far and `extra` more are past the limit.
     pub fn check_size_with(&self, extra: usize) -> Result<()> {
-        if self.op_count() + extra > MAX_OPS {
+        let allowed = if self.is_lowered { MAX_OPS * LOWERED_GROWTH } else { MAX_OPS };
+        if self.op_count() + extra > allowed {
             let message = format!("`{}` has more than {MAX_OPS} operations once its calls are inlined", self.name);
             return Err(Error::invalid(&self.span, message));
         }

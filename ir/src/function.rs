@@ -151,6 +151,15 @@ pub struct Op {
 }
 
 impl Op {
+    /// The memref that it stores to or updates.
+    pub fn written_memref(&self) -> Option<Value> {
+        match self.kind {
+            OpKind::Store | OpKind::AtomicRmw | OpKind::CompareExchange => Some(self.operands[1]),
+            OpKind::StoreVector => Some(self.operands[0]),
+            _ => None,
+        }
+    }
+
     /// Its name in MLIR text.
     pub fn spelled<'a>(&'a self, function: &Function) -> &'a str {
         match &self.attr {
@@ -199,8 +208,10 @@ pub struct Function {
     pub group_size: Option<u32>,
     /// Whether a kernel's last buffer is the log of its `println!`s, which the launch must add.
     pub prints: bool,
-    /// How a kernel's buffers are bound. Only the emitter reads it.
+    /// How a kernel's buffers are bound. Only lowering and the emitter read it.
     pub reach: Reach,
+    /// Whether the last passes have begun. What they add does not count against the limits on a kernel's size and depth.
+    pub is_lowered: bool,
     /// Only a function that was read from text has one.
     pub header: Option<Arc<Header>>,
     pub body: Region,
@@ -305,8 +316,18 @@ impl Function {
 
     /// The memrefs that it may store to or update.
     pub fn written_memrefs(&self) -> FxHashSet<Value> {
-        let writes = |op: &&Op| matches!(op.kind, OpKind::Store | OpKind::AtomicRmw | OpKind::CompareExchange);
-        self.walk(&self.body).filter(writes).map(|op| op.operands[1]).collect()
+        self.walk(&self.body).filter_map(Op::written_memref).collect()
+    }
+
+    /// Which of the buffer parameters `memref` is. `None` for a table or an array.
+    pub fn buffer_number(&self, memref: Value) -> Option<u32> {
+        let mut buffers = self.body.arguments.iter().filter(|&&parameter| !self.ty(parameter).is_scalar());
+        buffers.position(|&buffer| buffer == memref).map(|number| number as u32)
+    }
+
+    /// Whether `memref` is an array of the invocation's own.
+    pub fn is_private(&self, memref: Value) -> bool {
+        self.operands_of(memref, OpKind::Alloca).is_some() && !self.ty(memref).is_shared()
     }
 
     /// The memrefs that are compared and swapped. Every load from one is atomic.

@@ -42,7 +42,7 @@ pub use module::{Definer, FunctionId, Header, Module};
 pub use ops::{Cast, Class, Form, OpKind};
 pub use predicate::{FloatPredicate, IntPredicate};
 pub use reach::Reach;
-pub use report::{Caption, MAX_REPORTED, Notation, Report, describe, failed_at};
+pub use report::{Caption, MAX_REPORTED, Notation, Origin, Report, STATUS_WORDS, describe, failed_at};
 pub use rewrite::{Copier, Keep, Rewrite, expand, rewrite};
 pub use shader::{Resource, Shader};
 pub use shaped::{Container, Shaped, Signature, Size, list};
@@ -55,3 +55,10 @@ pub const MAX_DEPTH: usize = 64;
 
 /// The most ops that one function may have, after inlining.
 pub const MAX_OPS: usize = 1_000_000;
+
+/// How much deeper a [lowered](Function::is_lowered) kernel may nest, and how many times as many ops it may have.
+const LOWERED_DEPTH: usize = 12;
+const LOWERED_GROWTH: usize = 8;
+
+/// The size of what `vulp.load_vector` and `vulp.store_vector` move.
+pub const VECTOR_BYTES: u32 = 16;

@@ -91,7 +91,15 @@ pub enum Form {
     Dim,
     Load,
     Store,
+    /// A load or store of the elements of one vector.
+    VectorAccess,
+    /// A memref, to an `i32`.
+    BindingOffset,
     Assert,
+    /// The values that a failure reports, to an `i32`.
+    FailureCode,
+    /// One or more `i32`s, and no results.
+    Fail,
     Call,
     If,
     For,
@@ -309,6 +317,8 @@ op_table! {
 
     /// The invocation's place in the launch. As an `i32`, it is below 2^31.
     GlobalId "vulp.global_id" Query;
+    /// Its workgroup's place in the launch. The kernel must have a size of workgroup.
+    GroupId "vulp.group_id" Query;
     /// Zero, passed in at launch so that the driver cannot fold it.
     OpaqueZero "vulp.opaque_zero" Query;
 
@@ -319,6 +329,12 @@ op_table! {
     /// In a kernel that is ready to compile, an index must be in bounds, or 0, even after a failed assertion.
     Load "memref.load" Load;
     Store "memref.store" Store;
+    /// Both take a buffer and an index, and reach all of the aligned [vector](super::VECTOR_BYTES) that holds that element.
+    /// Its elements are the results of the one, and the further operands of the other.
+    LoadVector "vulp.load_vector" VectorAccess;
+    StoreVector "vulp.store_vector" VectorAccess;
+    /// How many bytes of a buffer's binding come before its first element. A lowered kernel indexes the binding.
+    BindingOffset "vulp.binding_offset" BindingOffset;
     /// Both give what the element held before.
     AtomicRmw "memref.atomic_rmw" Atomic;
     /// Stores its first operand if the element equals its last.
@@ -326,6 +342,10 @@ op_table! {
     /// Fails the launch. From then on the invocation stores nothing and leaves its loops. Operands after the
     /// condition are values to [report](super::Report).
     Assert "cf.assert" Assert;
+    /// What an assertion is lowered to: a number other than 0 that stands for its message, its place and its values.
+    FailureCode "vulp.failure_code" FailureCode;
+    /// Fails the launch with such a number. The further operands are the [words](super::Origin) of its values.
+    Fail "vulp.fail" Fail;
     Call "func.call" Call;
     If "scf.if" If;
     For "scf.for" For;
@@ -341,13 +361,14 @@ impl OpKind {
     /// Whether the results depend on the operands alone, and nothing else happens.
     pub fn is_pure(self) -> bool {
         use OpKind::*;
-        !self.has_effects() && !matches!(self, Load | Alloca | If | For | While | Switch)
+        !self.has_effects() && !matches!(self, Load | LoadVector | Alloca | If | For | While | Switch)
     }
 
     /// Whether it must run even if its results are not needed.
     pub fn has_effects(self) -> bool {
         use OpKind::*;
         matches!(self, Store | AtomicRmw | CompareExchange | Barrier | Returned | Assert | Call | Foreign | Define)
+            || matches!(self, StoreVector | FailureCode | Fail)
             // Other lanes need this one to take part.
             || matches!(self, SubgroupReduce | SubgroupScan | SubgroupShuffle | SubgroupBallot)
     }

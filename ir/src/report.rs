@@ -5,10 +5,56 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Span, Type};
+use super::{Function, OpKind, Span, Type, Value};
 
 /// The most values that one assertion reports.
 pub const MAX_REPORTED: usize = 3;
+
+/// The status in which a dispatch reports a failure starts with the failure's code and the invocation's position.
+const HEADER_WORDS: usize = 2;
+pub const STATUS_WORDS: usize = HEADER_WORDS + 2 * MAX_REPORTED;
+
+/// Where the host finds a value. What it knows already costs the kernel nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Origin {
+    Constant(u64),
+    /// Of this buffer parameter.
+    Length(u32),
+    /// This word of the status.
+    Word(usize),
+    /// This word and the next, which is the high one.
+    Pair(usize),
+}
+
+impl Origin {
+    /// For each of the values that one assertion of `kernel` reports.
+    pub fn of(kernel: &Function, values: &[Value]) -> Vec<Self> {
+        let mut next_word = HEADER_WORDS;
+        let mut origins = Vec::new();
+        for &value in values {
+            let length = kernel.operands_of(value, OpKind::IndexCastUI).map(|cast| cast[0]);
+            let memref = length.and_then(|length| kernel.operands_of(length, OpKind::Dim)).map(|dim| dim[0]);
+            let origin = match (memref.and_then(|memref| kernel.buffer_number(memref)), kernel.constant_bits(value)) {
+                (Some(buffer), _) => Self::Length(buffer),
+                (_, Some(bits)) => Self::Constant(bits),
+                _ if kernel.ty(value) == Type::I64 => Self::Pair(next_word),
+                _ => Self::Word(next_word),
+            };
+            next_word += origin.words();
+            origins.push(origin);
+        }
+        origins
+    }
+
+    /// How many words the kernel must store.
+    pub fn words(self) -> usize {
+        match self {
+            Self::Constant(_) | Self::Length(_) => 0,
+            Self::Word(_) => 1,
+            Self::Pair(_) => 2,
+        }
+    }
+}
 
 /// An assertion's message, and a caption for each of its operands after the condition. Those are `i32`s or `i64`s.
 #[derive(Debug, PartialEq, Eq, Hash)]

@@ -2,7 +2,7 @@ use super::{
     Attr, Cast, Class, Container, Flags, Form, Function, Module, Op, OpKind, Region, Shaped, Size, Span, Type, Value,
     list,
 };
-use crate::{Error, Result};
+use crate::{Error, Result, STATUS_WORDS, VECTOR_BYTES};
 
 /// Checks that each op fits its row of the op table, and that each value is defined before it is used.
 pub fn verify(module: &Module) -> Result<()> {
@@ -114,11 +114,22 @@ impl Verifier<'_> {
                 };
                 require(fits, "a value of its type")
             }
-            Assert => {
+            VectorAccess => on_vector_in_memory(op, operands, results),
+            BindingOffset => {
+                require(matches!((operands, results), ([ty], [Type::I32]) if ty.is_memref()), "a memref and an `i32`")
+            }
+            Fail => {
+                let are_words = operands.iter().all(|&ty| ty == Type::I32);
+                require(are_words && (1..STATUS_WORDS).contains(&operands.len()) && results.is_empty(), "a few `i32`s")
+            }
+            Assert | FailureCode => {
                 let reported = if let Attr::Report(report) = &op.attr { report.captions.len() } else { 0 };
                 let fit = |values: &[Type]| {
                     values.len() == reported && values.iter().all(|ty| matches!(ty, Type::I32 | Type::I64))
                 };
+                if form == FailureCode {
+                    return require(fit(operands) && results == [Type::I32], "a value for each caption, and an `i32`");
+                }
                 require(matches!((operands, results), ([Type::I1, values @ ..], []) if fit(values)), "an `i1`")
             }
             Call => {
@@ -262,6 +273,17 @@ fn on_vectors(op: &Op, operands: &[Type], results: &[Type]) -> Verdict {
             "a vector of one dimension, whose elements its kind can combine",
         ),
     }
+}
+
+fn on_vector_in_memory(op: &Op, operands: &[Type], results: &[Type]) -> Verdict {
+    let expected = "a memref of one dimension, an `index`, and 16 bytes of its 32- or 64-bit elements";
+    let [memref, Type::Index, stored @ ..] = operands else { return require(false, expected) };
+    let (lanes, rest) = if op.kind == OpKind::LoadVector { (results, stored) } else { (stored, results) };
+    let element = memref.stored();
+    let is_buffer =
+        memref.as_a(Container::MemRef).is_some_and(|own| own.sizes().len() == 1 && own.element == element.ty());
+    let is_whole = lanes.len() * element.bytes() == VECTOR_BYTES as usize;
+    require(is_buffer && is_whole && rest.is_empty() && lanes.iter().all(|&lane| lane == element.ty()), expected)
 }
 
 fn on_subgroup(op: &Op, operands: &[Type], results: &[Type]) -> Verdict {

@@ -203,6 +203,24 @@ fn an_exported_loop_is_checked_only_in_wgsl() {
     assert_eq!([Language::Wgsl, Language::Msl, Language::Hlsl].map(is_checked), [true, false, false]);
 }
 
+#[cfg(feature = "export")]
+#[test]
+fn an_exported_atomic_may_take_a_loops_result() {
+    use vulp::export::{Language, Shader};
+
+    #[kernel]
+    fn total(rounds: u32, sum: &mut [u32]) {
+        let mut own = global_id() as u32;
+        for _ in 0..rounds {
+            own = own.wrapping_mul(own);
+        }
+        vulp::atomic::add(sum, 0, own);
+    }
+
+    let shader = Shader::new(&options(), Language::Wgsl, total(0, &mut Buffer::placeholder())).unwrap();
+    assert!(shader.text().contains("atomicAdd"), "{}", shader.text());
+}
+
 #[test]
 fn a_kernel_too_large_to_inline_is_refused() {
     macro_rules! quadrupling {

@@ -36,7 +36,7 @@ impl Rewrite for Expander {
 const FEW_TRIPS: u64 = 64;
 
 /// Whether an `scf.while` counts up, as [`expand_for`] writes it, between constants that allow only a few trips.
-pub(crate) fn is_short(kernel: &Function, op: &Op) -> bool {
+pub(super) fn is_short(kernel: &Function, op: &Op) -> bool {
     let [test, body] = &op.regions[..] else { return false };
     let small = |value| kernel.constant_bits(value).filter(|&bits| bits <= FEW_TRIPS);
     let Some(condition) = kernel.definition(test.yields[0]) else { return false };

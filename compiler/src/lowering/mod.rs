@@ -1,5 +1,18 @@
 //! The last passes. They spell out what SPIR-V has no form of, so that the emitter only maps ops to instructions.
 
 mod counted_loops;
+mod failures;
+mod group_id;
+mod runs;
+mod steering;
+mod vectors;
+mod windows;
 
-pub(crate) use counted_loops::{expand_for, is_short};
+pub(crate) use counted_loops::expand_for;
+pub(crate) use failures::lower_failures;
+pub(crate) use group_id::use_group_id;
+pub(crate) use vectors::move_vectors;
+pub(crate) use windows::{index_bindings, window_of};
+
+/// Tells the ops of one function apart.
+type OpKey = *const vulp_ir::Op;

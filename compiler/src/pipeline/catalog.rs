@@ -93,4 +93,8 @@ passes! { |kernel, context|
     });
 
     EXPAND_FOR "expand-for" => lowering::expand_for(kernel);
+    USE_GROUP_ID "use-group-id" => lowering::use_group_id(kernel);
+    MOVE_VECTORS "move-vectors" => lowering::move_vectors(kernel, context.target);
+    LOWER_FAILURES "lower-failures" => lowering::lower_failures(kernel, context.target);
+    INDEX_BINDINGS "index-bindings" => lowering::index_bindings(kernel);
 }

@@ -62,11 +62,19 @@ const FOR_DEVICE: &[Step] = &[
     (&HIDE_ZEROS, &[]),
     (&SPLIT_WORDS, TIDY),
     (&BYPASS_BRANCH_RUNS, &[]),
-    (&EXPAND_FOR, &[]),
-    (&CHECK_LOOPS, &[]),
 ];
 
-const FOR_LARGE_LAUNCH: &[Step] = &[(&COARSEN, &[&CSE, &DCE])];
+/// After these, the emitter only maps ops to instructions.
+const FOR_EMITTER: &[Step] = &[
+    (&COARSEN, &[&CSE, &DCE]),
+    (&USE_GROUP_ID, &[]),
+    // It looks for the assertions that guard a run.
+    (&MOVE_VECTORS, &[&DCE]),
+    (&EXPAND_FOR, &[]),
+    (&CHECK_LOOPS, &[]),
+    (&LOWER_FAILURES, &[]),
+    (&INDEX_BINDINGS, &[]),
+];
 
 /// What a pass may look at besides the kernel.
 #[derive(Clone, Copy)]
@@ -121,17 +129,24 @@ pub fn compile(
     target: &Target,
     library: &dyn MathLibrary,
 ) -> Result<CompiledKernel> {
-    let lowered = lower(kernel, shape, target, library)?;
-    let coarsening = coarsening(&lowered, target);
-    let lowered = run(FOR_LARGE_LAUNCH, Cow::Owned(lowered), Context { shape, target, library })?;
+    let context = Context { shape, target, library };
+    let legal = run(FOR_DEVICE, Cow::Borrowed(kernel), context)?;
+    let coarsening = coarsening(&legal, target);
+    let lowered = finish(legal, context)?;
     let (words, mut entries) = spirv::emit(&[("main", &lowered)], target)?;
     let (layout, faults) = entries.remove(0);
     Ok(CompiledKernel { words, layout, faults, coarsening })
 }
 
-/// The IR that [`compile`] turns into SPIR-V, unless it coarsens it.
+/// The IR that [`compile`] turns into SPIR-V, op for op.
 pub fn lower(kernel: &Function, shape: LaunchShape, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
-    run(FOR_DEVICE, Cow::Borrowed(kernel), Context { shape, target, library })
+    let context = Context { shape, target, library };
+    finish(run(FOR_DEVICE, Cow::Borrowed(kernel), context)?, context)
+}
+
+fn finish(mut legal: Function, context: Context<'_>) -> Result<Function> {
+    legal.is_lowered = true;
+    run(FOR_EMITTER, Cow::Owned(legal), context)
 }
 
 /// The IR that the interpreter runs: a kernel as it is written, with the math library's bodies.

@@ -2,42 +2,47 @@
 
 use rspirv::dr::Operand;
 use rspirv::spirv::{self, LoopControl, SelectionControl, Word};
-use vulp_ir::{Op, OpKind, Result, Type, Value};
+use vulp_ir::{Op, Result, Value};
 
 use super::emitter::Emitter;
 use super::module::ids;
-use super::steering::OpKey;
-use crate::lowering::is_short;
 
 impl Emitter<'_> {
-    pub(super) fn jump(&mut self, label: Word) -> Word {
+    fn jump(&mut self, label: Word) -> Word {
         self.module.statement(spirv::Op::Branch, ids(&[label]));
         self.module.current_block().1
     }
 
-    pub(super) fn select_block(&mut self, condition: Word, then: Word, otherwise: Word, merge: Word) {
+    fn select_block(&mut self, condition: Word, then: Word, otherwise: Word, merge: Word) {
         let control = Operand::SelectionControl(SelectionControl::NONE);
         self.module.statement(spirv::Op::SelectionMerge, vec![Operand::IdRef(merge), control]);
         self.module.statement(spirv::Op::BranchConditional, ids(&[condition, then, otherwise]));
     }
 
-    pub(super) fn only_if(&mut self, condition: Word, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    pub(super) fn only_if<T>(&mut self, condition: Word, body: impl FnOnce(&mut Self) -> T) -> T {
         let [then, merge] = [(); 2].map(|()| self.module.id());
         self.select_block(condition, then, merge, merge);
         self.module.begin(then);
-        body(self)?;
+        let outcome = body(self);
         self.jump(merge);
         self.module.begin(merge);
-        Ok(())
+        outcome
     }
 
     pub(super) fn branch(&mut self, op: &Op, condition: Word) -> Result<Vec<Word>> {
         let [then, otherwise, merge] = [(); 3].map(|()| self.module.id());
+        // An empty `else` gets no block. Arms of equal length would slow SwiftShader's compiler.
+        let otherwise = if op.regions[1].ops.is_empty() { merge } else { otherwise };
+        let header = self.module.current_block().1;
         self.select_block(condition, then, otherwise, merge);
         let mut incoming = vec![Vec::new(); op.results.len()];
         for (label, region) in [then, otherwise].into_iter().zip(&op.regions) {
-            self.module.begin(label);
-            let (yields, from) = (self.ops(region)?, self.jump(merge));
+            let (yields, from) = if label == merge {
+                (self.get(&region.yields), header)
+            } else {
+                self.module.begin(label);
+                (self.ops(region)?, self.jump(merge))
+            };
             incoming.iter_mut().zip(yields).for_each(|(pairs, value)| pairs.extend([value, from]));
         }
         self.module.begin(merge);
@@ -48,11 +53,6 @@ impl Emitter<'_> {
 
     pub(super) fn repeat(&mut self, op: &Op, operands: &[Word]) -> Result<Vec<Word>> {
         let kernel = self.kernel;
-        let mut inside = op.regions.iter().flat_map(|region| kernel.walk(region));
-        if inside.any(|op| op.kind == OpKind::Assert) {
-            // The top of the loop comes after its bottom.
-            self.status_variable();
-        }
         let [header, test, body, latch, merge] = [(); 5].map(|()| self.module.id());
 
         let entry = self.jump(header);
@@ -70,13 +70,7 @@ impl Emitter<'_> {
         let mut results = self.ops(&op.regions[0])?;
         let more = results.remove(0);
         self.set(&op.regions[1].arguments, &results);
-        // After a failure the state is garbage, and the loop might never end. But the others would wait at a barrier.
-        let waits = self.steering.contains(&(op as OpKey));
-        let proceed = match (!waits && !is_short(kernel, op)).then(|| self.still_sound()).flatten() {
-            Some(sound) => self.module.value(spirv::Op::LogicalAnd, Type::I1, &[more, sound]),
-            None => more,
-        };
-        self.module.statement(spirv::Op::BranchConditional, ids(&[proceed, body, merge]));
+        self.module.statement(spirv::Op::BranchConditional, ids(&[more, body, merge]));
 
         self.module.begin(body);
         let next = self.ops(&op.regions[1])?;

@@ -1,12 +1,13 @@
 //! Reaches an element of an array, a table or a buffer, in whichever way the kernel's [`Reach`](vulp_ir::Reach) says.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{Capability, MemoryAccess, Op as Core, SelectionControl, StorageClass, Word};
-use vulp_ir::{Element, Type, Value};
+use rspirv::spirv::{Capability, MemoryAccess, Op as Core, StorageClass, Word};
+use vulp_ir::{Element, Op, Type, Value};
 
 use super::emitter::Emitter;
 use super::layout::Source;
 use super::module::ids;
+use crate::lowering::window_of;
 
 #[derive(Clone, Copy)]
 pub(super) struct Pointer {
@@ -24,71 +25,39 @@ impl Pointer {
 }
 
 impl Emitter<'_> {
-    pub(super) fn load(&mut self, memref: Value, index: Word, ty: Type) -> Word {
-        let (is_atomic, id) = (self.swapped.contains(&memref) && !self.is_private(memref), self.module.ty(ty));
-        let load = |this: &mut Self, at: Pointer| match is_atomic {
-            true => Some(this.relaxed_atomic(Core::AtomicLoad, ty, at.id, this.scope_of(memref), &[])),
-            false => Some(this.module.instruction(Core::Load, id, at.operands(None))),
-        };
-        self.at_element(memref, index, load).expect("a load has a result")
+    pub(super) fn load(&mut self, op: &Op, memref: Value, index: Word, ty: Type) -> Word {
+        let pointer = self.element(op, memref, index);
+        if self.swapped.contains(&memref) && !self.kernel.is_private(memref) {
+            return self.relaxed_atomic(Core::AtomicLoad, ty, pointer.id, self.scope_of(memref), &[]);
+        }
+        let ty = self.module.ty(ty);
+        self.module.instruction(Core::Load, ty, pointer.operands(None))
     }
 
-    pub(super) fn store(&mut self, memref: Value, index: Word, value: Word) {
-        self.at_element(memref, index, |this, at| {
-            this.module.statement(Core::Store, at.operands(Some(value)));
-            None
-        });
+    pub(super) fn store(&mut self, op: &Op, memref: Value, index: Word, value: Word) {
+        let pointer = self.element(op, memref, index);
+        self.module.statement(Core::Store, pointer.operands(Some(value)));
     }
 
-    /// Runs `act` on the element. Its result, if it has one, is of the element's type.
-    pub(super) fn at_element(
-        &mut self,
-        memref: Value,
-        mut index: Word,
-        act: impl Fn(&mut Self, Pointer) -> Option<Word>,
-    ) -> Option<Word> {
-        let (ty, reach) = (self.kernel.ty(memref), self.kernel.reach);
-        let Some(number) = self.placement.buffer_number(memref) else {
-            let id = self.constant_or_local_element(memref, index);
-            return act(self, Pointer { id, alignment: None });
+    /// A pointer to the element that `op` reaches.
+    pub(super) fn element(&mut self, op: &Op, memref: Value, index: Word) -> Pointer {
+        let reach = self.kernel.reach;
+        let element = self.kernel.ty(memref).stored();
+        let Some(number) = self.kernel.buffer_number(memref) else {
+            return Pointer { id: self.constant_or_local_element(memref, index), alignment: None };
         };
-        let (element, size_bits) = (ty.stored(), ty.stored().bytes().ilog2());
         if reach.is_addressed(number as usize) {
-            let pointer = self.addressed_element(number, element, index);
-            return act(self, pointer);
+            return self.addressed_element(number, element, index);
         }
-        if reach.shifted {
-            let lead =
-                self.with_word(Core::ShiftRightLogical, self.fields[&(Source::Lead(number), Type::I32)], size_bits);
-            index = self.module.value(Core::IAdd, Type::I32, &[index, lead]);
-        }
-        if !reach.is_far(number as usize) {
-            let pointer = self.bound_element(number, number, element, index);
-            return act(self, pointer);
-        }
-
-        // Choosing among bindings by a computed index would need a feature, so each window has a case.
-        let bits = reach.window_bits - size_bits;
-        let window = self.with_word(Core::ShiftRightLogical, index, bits);
-        let index = self.with_word(Core::BitwiseAnd, index, (1 << bits) - 1);
-        let (cases, merge): (Vec<_>, _) = ((0..reach.windows).map(|_| self.module.id()).collect(), self.module.id());
-        let control = Operand::SelectionControl(SelectionControl::NONE);
-        self.module.statement(Core::SelectionMerge, vec![Operand::IdRef(merge), control]);
-        let later =
-            (1..).zip(&cases[1..]).flat_map(|(case, &label)| [Operand::LiteralBit32(case), Operand::IdRef(label)]);
-        self.module.statement(Core::Switch, ids(&[window, cases[0]]).into_iter().chain(later).collect());
-        let mut incoming = Vec::new();
-        for (window, label) in (0..).zip(cases) {
-            self.module.begin(label);
-            let pointer = self.bound_element(number, self.placement.window_binding(number, window), element, index);
-            incoming.extend(act(self, pointer).into_iter().flat_map(|value| [value, label]));
-            self.jump(merge);
-        }
-        self.module.begin(merge);
-        (!incoming.is_empty()).then(|| self.module.value(Core::Phi, element.ty(), &incoming))
+        let Some(window) = window_of(op).filter(|_| reach.is_far(number as usize)) else {
+            return self.bound_element(number, number, element, index);
+        };
+        let index_bits = reach.window_bits - element.bytes().ilog2();
+        let index = self.with_word(Core::BitwiseAnd, index, (1 << index_bits) - 1);
+        self.bound_element(number, self.placement.window_binding(number, window), element, index)
     }
 
-    fn with_word(&mut self, op: Core, value: Word, word: u32) -> Word {
+    pub(super) fn with_word(&mut self, op: Core, value: Word, word: u32) -> Word {
         let word = self.module.word(word);
         self.module.value(op, Type::I32, &[value, word])
     }

@@ -1,4 +1,4 @@
-//! Walks a kernel.
+//! Walks a lowered kernel, and emits the instructions of each op.
 
 use rspirv::spirv::{self, BuiltIn, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -7,8 +7,6 @@ use vulp_ir::{Error, Form, Function, Op, OpKind, Region, Result, Type, Value};
 use super::layout::{Placement, Source};
 use super::limits::check_name;
 use super::module::Module;
-use super::runs::Runs;
-use super::steering::{OpKey, steering_ops};
 use super::{EntryPoint, Fault, check_limits, instructions};
 use crate::Target;
 
@@ -17,8 +15,6 @@ pub(super) struct Emitter<'a> {
     pub target: &'a Target,
     pub module: &'a mut Module,
     pub placement: Placement,
-    pub steering: FxHashSet<OpKey>,
-    pub runs: Runs<'a>,
     pub swapped: FxHashSet<Value>,
     pub inputs: Vec<(BuiltIn, Word)>,
     /// The id of each value.
@@ -32,10 +28,6 @@ pub(super) struct Emitter<'a> {
     pub addressed_blocks: FxHashMap<u32, Word>,
     /// The invocation's place in its dispatch.
     pub position: Word,
-    /// The variable for the invocation's first failure, once it may have had one.
-    pub status: Option<Word>,
-    /// The variables for the words of that failure's values.
-    pub evidence: Vec<Word>,
     pub faults: Vec<Fault>,
 }
 
@@ -46,8 +38,6 @@ impl<'a> Emitter<'a> {
             target,
             module,
             placement: Placement::of(kernel, target),
-            steering: steering_ops(kernel),
-            runs: Runs::of(kernel, target),
             swapped: kernel.swapped_memrefs(),
             inputs: Vec::new(),
             values: vec![0; kernel.value_count()],
@@ -56,8 +46,6 @@ impl<'a> Emitter<'a> {
             vector_bindings: FxHashMap::default(),
             addressed_blocks: FxHashMap::default(),
             position: 0,
-            status: None,
-            evidence: Vec::new(),
             faults: Vec::new(),
         }
     }
@@ -70,7 +58,7 @@ impl<'a> Emitter<'a> {
         self.module.begin(entry);
         self.position = self.along_x(BuiltIn::GlobalInvocationId);
         self.load_fields();
-        let body = |this: &mut Self| this.ops(&this.kernel.body).and_then(|_| this.report_failure());
+        let body = |this: &mut Self| this.ops(&this.kernel.body);
         // A kernel with barriers is launched in whole workgroups.
         if self.placement.has_barrier {
             body(&mut self)?;
@@ -122,27 +110,19 @@ impl<'a> Emitter<'a> {
     /// Emits a region's ops, and returns what it yields.
     pub(super) fn ops(&mut self, region: &Region) -> Result<Vec<Word>> {
         for op in self.kernel.ops_in(region) {
-            if matches!(op.kind, OpKind::Load | OpKind::Store) && self.access_in_run(op)? {
-                continue;
-            }
             let operands = self.get(&op.operands);
-            let results = match (op.kind, op.attr.cause()) {
-                (OpKind::If, _) => self.branch(op, operands[0])?,
-                (OpKind::While, _) => self.repeat(op, &operands)?,
-                (OpKind::Store, _) => self.store_if_sound(op, &operands).map(|()| Vec::new())?,
-                (OpKind::AtomicRmw | OpKind::CompareExchange, _) => vec![self.atomic(op, &operands)?],
-                (OpKind::Alloca, _) => vec![self.allocate(op.results[0])],
-                (OpKind::Barrier, _) => {
-                    self.barrier();
-                    continue;
-                }
-                (OpKind::Assert, Some(cause)) => {
-                    self.assert(op, operands[0], cause);
-                    continue;
-                }
-                (OpKind::GetGlobal, _) => continue,
-                _ => vec![self.value(op, &operands)?],
-            };
+            let mut results = Vec::new();
+            match op.kind {
+                OpKind::If => results = self.branch(op, operands[0])?,
+                OpKind::While => results = self.repeat(op, &operands)?,
+                OpKind::LoadVector => results = self.load_vector(op, operands[1])?,
+                OpKind::StoreVector => self.store_vector(op, operands[1], &operands[2..])?,
+                OpKind::Store => self.store(op, op.operands[1], operands[2], operands[0]),
+                OpKind::Barrier => self.barrier(),
+                OpKind::Fail => self.fail(operands[0], &operands[1..]),
+                OpKind::GetGlobal => {}
+                _ => results.push(self.value(op, &operands)?),
+            }
             self.set(&op.results, &results);
         }
         Ok(self.get(&region.yields))
@@ -159,17 +139,19 @@ impl<'a> Emitter<'a> {
                 let position = instructions::resize(self.module, self.position, Type::I32, ty);
                 self.module.value(spirv::Op::IAdd, ty, &[self.fields[&(Source::FirstId, ty)], position])
             }
-            OpKind::DivUI | OpKind::ShrUI if self.is_group_id(op) => {
-                let divide = if op.kind == OpKind::DivUI { spirv::Op::UDiv } else { spirv::Op::ShiftRightLogical };
-                let first = self.module.value(divide, ty, &[self.fields[&(Source::FirstId, ty)], operands[1]]);
-                let place = self.along_x(BuiltIn::WorkgroupId);
-                self.module.value(spirv::Op::IAdd, ty, &[first, place])
-            }
+            OpKind::GroupId if ty == Type::I32 => self.group_id(),
             OpKind::OpaqueZero => {
                 instructions::resize(self.module, self.fields[&(Source::Zero, Type::I32)], Type::I32, ty)
             }
             OpKind::Dim => self.length(op.operands[0]),
-            OpKind::Load => self.load(op.operands[0], operands[1], ty),
+            OpKind::BindingOffset => {
+                let offset = self.kernel.buffer_number(op.operands[0]).map(|buffer| (Source::Lead(buffer), Type::I32));
+                offset.and_then(|field| self.fields.get(&field).copied()).unwrap_or_else(|| self.module.word(0))
+            }
+            OpKind::Load => self.load(op, op.operands[0], operands[1], ty),
+            OpKind::AtomicRmw | OpKind::CompareExchange => self.atomic(op, operands)?,
+            OpKind::Alloca => self.allocate(op.results[0]),
+            OpKind::FailureCode => self.failure_code(op),
             kind if kind.form() == Form::Subgroup => self.on_subgroup(op, operands, ty).ok_or_else(no_instruction)?,
             _ => {
                 let from = op.operands.last().map_or(ty, |&operand| self.kernel.ty(operand));
@@ -178,37 +160,14 @@ impl<'a> Emitter<'a> {
         })
     }
 
-    /// Whether `op` divides the invocation's id by the size of a workgroup. A driver must be shown that the result is the
-    /// same in all lanes, and then loads once for them all. Such a kernel's dispatches start at whole workgroups.
-    fn is_group_id(&self, op: &Op) -> bool {
-        let (kernel, id) = (self.kernel, op.operands[0]);
-        let divisor = kernel.constant_bits(op.operands[1]).and_then(|bits| match op.kind {
-            OpKind::DivUI => Some(bits as u32),
-            _ => 1_u32.checked_shl(bits as u32),
-        });
-        let is_id = kernel.ty(id) == Type::I32 && kernel.operands_of(id, OpKind::GlobalId).is_some();
-        is_id && divisor.is_some() && divisor == kernel.group_size
-    }
-
-    fn store_if_sound(&mut self, op: &Op, operands: &[Word]) -> Result<()> {
-        let store = |this: &mut Self| this.store(op.operands[1], operands[2], operands[0]);
-        // What a failed invocation keeps to itself does no harm.
-        if self.is_private(op.operands[1]) {
-            store(self);
-            return Ok(());
-        }
-        self.if_sound(store)
-    }
-
-    /// Skips `act` in an invocation that has failed.
-    pub(super) fn if_sound(&mut self, act: impl FnOnce(&mut Self)) -> Result<()> {
-        let act = |this: &mut Self| {
-            act(this);
-            Ok(())
-        };
-        match self.still_sound() {
-            Some(sound) => self.only_if(sound, act),
-            None => act(self),
-        }
+    /// A dispatch starts at a whole workgroup.
+    fn group_id(&mut self) -> Word {
+        let size = self.placement.layout.group_size;
+        let (divide, by) =
+            if size.is_power_of_two() { (spirv::Op::ShiftRightLogical, size.ilog2()) } else { (spirv::Op::UDiv, size) };
+        let by = self.module.word(by);
+        let first = self.module.value(divide, Type::I32, &[self.fields[&(Source::FirstId, Type::I32)], by]);
+        let place = self.along_x(BuiltIn::WorkgroupId);
+        self.module.value(spirv::Op::IAdd, Type::I32, &[first, place])
     }
 }

@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use rspirv::dr::Operand::{self, LiteralBit32};
 use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
-use vulp_ir::{Element, Table, Type, Value};
+use vulp_ir::{Element, STATUS_WORDS, Table, Type, Value};
 
 use super::emitter::Emitter;
 use super::layout::{Source, stride};
 use super::module::ids;
-use super::status::STATUS_WORDS;
 
 impl Emitter<'_> {
     pub(super) fn variable(&mut self, class: StorageClass, ty: Word) -> Word {
@@ -59,8 +58,7 @@ impl Emitter<'_> {
         let variable = self.variable(class, block);
         self.module.decorate(variable, Decoration::DescriptorSet, Some(LiteralBit32(0)));
         self.module.decorate(variable, Decoration::Binding, Some(LiteralBit32(binding)));
-        let is_shared =
-            self.placement.buffers.get(binding as usize).is_some_and(|&buffer| self.runs.has_two_views(buffer));
+        let is_shared = self.placement.buffers.get(binding as usize).is_some_and(|&buffer| self.has_two_views(buffer));
         self.module.decorate(variable, if is_shared { Decoration::Aliased } else { Decoration::Restrict }, None);
         variable
     }
@@ -121,7 +119,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn length(&mut self, memref: Value) -> Word {
-        match (self.kernel.ty(memref).count(), self.placement.buffer_number(memref)) {
+        match (self.kernel.ty(memref).count(), self.kernel.buffer_number(memref)) {
             (None, Some(buffer)) => self.fields[&(Source::Length(buffer), Type::I32)],
             (length, _) => self.module.word(length.unwrap_or(0) as u32),
         }

@@ -82,7 +82,7 @@ impl Placement {
             let yields = op.regions.iter().flat_map(|region| &region.yields);
             op.operands.iter().chain(yields).for_each(|value| used[value.index()] = true);
             let field = match op.kind {
-                OpKind::GlobalId => Some((Source::FirstId, kernel.ty(op.results[0]))),
+                OpKind::GlobalId | OpKind::GroupId => Some((Source::FirstId, kernel.ty(op.results[0]))),
                 OpKind::OpaqueZero => Some((Source::Zero, Type::I32)),
                 OpKind::Dim => {
                     buffers.iter().position(|&b| b == op.operands[0]).map(|k| (Source::Length(k as u32), Type::I32))
@@ -133,11 +133,6 @@ impl Placement {
         let (field_types, has_barrier) =
             (fields.iter().map(|field| field.1).collect(), kernel.contains(OpKind::Barrier));
         Self { layout, buffers, scalars, tables, field_types, has_barrier }
-    }
-
-    /// `None` for a table or an array.
-    pub(super) fn buffer_number(&self, memref: Value) -> Option<u32> {
-        self.buffers.iter().position(|&buffer| buffer == memref).map(|number| number as u32)
     }
 
     /// Where the later windows of `buffer` start.

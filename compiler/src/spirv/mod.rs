@@ -1,4 +1,4 @@
-//! Emits SPIR-V 1.3 for a legalised kernel.
+//! Emits SPIR-V 1.3 for a lowered kernel, op by op.
 
 mod assembly;
 mod control;
@@ -9,9 +9,7 @@ mod interface;
 mod layout;
 mod limits;
 mod module;
-mod runs;
 mod status;
-mod steering;
 mod subgroup;
 mod vectors;
 mod words;
@@ -24,7 +22,8 @@ pub use module::float_controls;
 
 use serde::{Deserialize, Serialize};
 use spirv_tools::val::Validator;
-pub use status::{Fault, Origin, STATUS_WORDS};
+pub use status::Fault;
+pub use vulp_ir::{Origin, STATUS_WORDS};
 
 use vulp_ir::{Error, Function, Result};
 pub use workgroup::{check_limits, shared_bytes};

@@ -195,10 +195,9 @@ impl Module {
     }
 
     /// Adds a variable of the current function. Those must come first in its first block.
-    pub(super) fn local(&mut self, ty: Word, initial: Option<Word>) -> Word {
+    pub(super) fn local(&mut self, ty: Word) -> Word {
         let (pointer, variable) = (self.pointer(StorageClass::Function, ty), self.id());
-        let operands =
-            [Operand::StorageClass(StorageClass::Function)].into_iter().chain(initial.map(Operand::IdRef)).collect();
+        let operands = vec![Operand::StorageClass(StorageClass::Function)];
         self.block(0).insert(0, Instruction::new(Op::Variable, Some(pointer), Some(variable), operands));
         variable
     }

@@ -4,7 +4,6 @@ use rspirv::dr::Operand;
 use rspirv::spirv::{self, Capability, MemorySemantics, Scope, StorageClass, Word};
 use vulp_ir::{Attr, Error, Form, Function, Op, OpKind, Result, Type, Value};
 
-use super::elements::Pointer;
 use super::emitter::Emitter;
 use super::module::ids;
 use crate::Target;
@@ -87,7 +86,7 @@ impl Emitter<'_> {
         let parts = [self.module.ty(ty.stored().ty()), self.module.word(ty.count().unwrap_or(1) as u32)];
         // It gets no stride, since Vulkan forbids an explicit layout in these storage classes.
         let array = self.module.global(spirv::Op::TypeArray, None, ids(&parts));
-        if ty.is_shared() { self.variable(StorageClass::Workgroup, array) } else { self.module.local(array, None) }
+        if ty.is_shared() { self.variable(StorageClass::Workgroup, array) } else { self.module.local(array) }
     }
 
     pub(super) fn barrier(&mut self) {
@@ -96,10 +95,6 @@ impl Emitter<'_> {
         let (group, order) =
             (Operand::IdScope(self.module.word(Scope::Workgroup as u32)), self.module.word(order.bits()));
         self.module.statement(spirv::Op::ControlBarrier, vec![group.clone(), group, Operand::IdMemorySemantics(order)]);
-    }
-
-    pub(super) fn is_private(&self, memref: Value) -> bool {
-        self.kernel.operands_of(memref, OpKind::Alloca).is_some() && !self.kernel.ty(memref).is_shared()
     }
 
     /// Which invocations can reach `memref`.
@@ -118,8 +113,10 @@ impl Emitter<'_> {
         let (scope, relaxed) = (self.module.word(scope as u32), Operand::IdMemorySemantics(self.module.word(0)));
         // An exchange has one order for when it succeeds and one for when it fails.
         let orders = vec![relaxed; values.len().max(1)];
+        // naga lets an atomic take no value straight out of a loop. A copy costs nothing.
+        let values = Vec::from_iter(values.iter().map(|&value| self.module.value(spirv::Op::CopyObject, ty, &[value])));
         let (ty, place) = (self.module.ty(ty), vec![Operand::IdRef(pointer), Operand::IdScope(scope)]);
-        self.module.instruction(op, ty, [place, orders, ids(values)].concat())
+        self.module.instruction(op, ty, [place, orders, ids(&values)].concat())
     }
 
     pub(super) fn atomic(&mut self, op: &Op, operands: &[Word]) -> Result<Word> {
@@ -143,29 +140,18 @@ impl Emitter<'_> {
         };
         let (memref, ty) = (op.operands[1], self.kernel.ty(op.results[0]));
         // No atomic instruction may reach an invocation's own array, and none is needed.
-        if op.kind == CompareExchange && self.is_private(memref) {
-            let old = self.load(memref, operands[2], ty);
+        if op.kind == CompareExchange && self.kernel.is_private(memref) {
+            let old = self.load(op, memref, operands[2], ty);
             let is_expected = self.module.value(spirv::Op::IEqual, Type::I1, &[old, operands[3]]);
             let new = self.module.value(spirv::Op::Select, ty, &[is_expected, operands[0], old]);
-            self.store(memref, operands[2], new);
+            self.store(op, memref, operands[2], new);
             return Ok(old);
         }
         if ty == Type::I64 {
             self.module.require(Capability::Int64Atomics);
         }
-        let (scope, values) = (self.scope_of(memref), [&operands[..1], &operands[3..]].concat());
-        let update = |this: &mut Self| {
-            let act = |this: &mut Self, at: Pointer| Some(this.relaxed_atomic(instruction, ty, at.id, scope, &values));
-            this.at_element(memref, operands[2], act).expect("an atomic has a result")
-        };
-        let Some(sound) = self.still_sound() else { return Ok(update(self)) };
-
-        // After a failure it does nothing, and an exchange seems to succeed.
-        let ([then, merge], before) = ([(); 2].map(|()| self.module.id()), self.module.current_block().1);
-        self.select_block(sound, then, merge, merge);
-        self.module.begin(then);
-        let (old, from) = (update(self), self.jump(merge));
-        self.module.begin(merge);
-        Ok(self.module.value(spirv::Op::Phi, ty, &[old, from, values[values.len() - 1], before]))
+        let values = [&operands[..1], &operands[3..]].concat();
+        let pointer = self.element(op, memref, operands[2]);
+        Ok(self.relaxed_atomic(instruction, ty, pointer.id, self.scope_of(memref), &values))
     }
 }

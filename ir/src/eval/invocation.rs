@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::evaluate;
 use super::memory::{Argument, Arrays, Memory};
-use crate::{Attr, Form, Function, Op, OpId, OpKind, Region, Span, Value, describe, failed_at};
+use crate::{Attr, Form, Function, Op, OpId, OpKind, Origin, Region, Span, Value, describe, failed_at};
 
 /// Why an invocation stopped.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -122,8 +122,9 @@ impl<'a> Invocation<'a> {
                     self.waits_at = Some(op);
                     break;
                 }
+                OpKind::LoadVector | OpKind::StoreVector => self.access_vector(id, &operands, memory)?,
                 _ => {
-                    let bits = self.compute(id, &operands, memory)?;
+                    let bits = self.compute(id, op, &operands, memory)?;
                     self.set(&op.results, &[bits]);
                 }
             }
@@ -157,12 +158,63 @@ impl<'a> Invocation<'a> {
         self.enter_part(op, 0, round, &state);
     }
 
-    fn compute(&mut self, id: OpId, operands: &[u64], memory: &mut Memory<'_, '_>) -> Result<u64, Failure> {
+    /// Loads or stores each element of a vector in turn.
+    fn access_vector(&mut self, id: OpId, operands: &[u64], memory: &mut Memory<'_, '_>) -> Result<(), Failure> {
+        let op = self.function.op(id);
+        let is_load = op.kind == OpKind::LoadVector;
+        let lanes = if is_load { &op.results[..] } else { &op.operands[2..] };
+        let first = operands[1] - operands[1] % lanes.len() as u64;
+        for (index, &lane) in (first..).zip(lanes) {
+            let mut scalar = Op { kind: OpKind::Load, operands: op.operands[..2].into(), ..op.clone() };
+            let mut bits = Bits::from_slice(&[operands[0], index]);
+            if !is_load {
+                scalar.kind = OpKind::Store;
+                scalar.operands.insert(0, lane);
+                bits.insert(0, self.values[lane.index()]);
+            }
+            let old = self.compute(id, &scalar, &bits, memory)?;
+            if is_load {
+                self.set(&[lane], &[old]);
+            }
+        }
+        Ok(())
+    }
+
+    /// The failure that `op`, a `vulp.fail`, reports. A failure's code is one more than the index of its op.
+    fn lowered_failure(&self, op: &Op, operands: &[u64]) -> Failure {
+        let function = self.function;
+        let is_named = |other: &&Op| other.kind == OpKind::FailureCode && self.get(&other.results)[0] == operands[0];
+        let Some(site) = function.walk(&function.body).find(is_named) else {
+            return self.failure(op, "this is the code of no failure");
+        };
+        let captions = if let Attr::Report(report) = &site.attr { &report.captions[..] } else { &[] };
+        // In the status, the position comes between the code and these.
+        let word = |place: usize| operands.get(place - 1).copied().unwrap_or(0);
+        let mut values = Vec::new();
+        for ((caption, value), origin) in captions.iter().zip(&site.operands).zip(Origin::of(function, &site.operands))
+        {
+            values.push(caption.with(match origin {
+                Origin::Constant(_) | Origin::Length(_) => self.values[value.index()],
+                Origin::Word(place) => word(place),
+                Origin::Pair(place) => word(place) | word(place + 1) << 32,
+            }));
+        }
+        Failure { values, ..self.failure(site, site.attr.cause().map_or("", |cause| cause)) }
+    }
+
+    /// Runs `op`, which is the op `id` or stands for a part of it.
+    fn compute(&mut self, id: OpId, op: &Op, operands: &[u64], memory: &mut Memory<'_, '_>) -> Result<u64, Failure> {
         use OpKind::*;
-        let (function, op) = (self.function, self.function.op(id));
+        let function = self.function;
         match (op.kind, &op.attr) {
             (Assert, attr) if operands[0] == 0 => Err(self.failure(op, attr.cause().map_or("", |cause| cause))),
-            (Assert | Returned | GetGlobal | Alloca | OpaqueZero, _) => Ok(0),
+            (Assert | Returned | GetGlobal | Alloca | OpaqueZero | BindingOffset, _) => Ok(0),
+            (FailureCode, _) => Ok(id.index() as u64 + 1),
+            (Fail, _) => Err(self.lowered_failure(op, operands)),
+            (GroupId, _) => match function.group_size {
+                Some(size @ 1..) => Ok(self.id / u64::from(size)),
+                _ => Err(self.failure(op, "the kernel has no size of workgroup")),
+            },
             (GlobalId, _) => Ok(self.id),
             (Dim | Load | Store | AtomicRmw | CompareExchange, _) => {
                 let old =

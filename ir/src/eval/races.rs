@@ -75,7 +75,11 @@ impl<'a> Races<'a> {
         let pages = if *self.watched.get(&memref)? { &mut self.shared } else { &mut self.buffers };
         let history =
             &mut pages.entry((memref, index / PAGE)).or_insert_with(|| vec![History::default(); PAGE])[index % PAGE];
-        let kind_of = |op: OpId| self.kernel.op(op).kind;
+        let kind_of = |op: OpId| match self.kernel.op(op).kind {
+            OpKind::LoadVector => OpKind::Load,
+            OpKind::StoreVector => OpKind::Store,
+            kind => kind,
+        };
         let is_atomic = |kind| kind != OpKind::Store && (kind != OpKind::Load || self.swapped.contains(&memref));
         let is_ordered = |earlier: &Access| (self.group_start..self.epoch).contains(&earlier.epoch);
 

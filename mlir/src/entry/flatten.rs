@@ -175,6 +175,12 @@ impl Flattener<'_> {
                 let results = self.control(b, op, &types.concat())?;
                 return self.bind(b, &op.results, &results);
             }
+            Form::VectorAccess | Form::BindingOffset | Form::FailureCode | Form::Fail => return self.raise(b, op),
+            Form::Query if op.kind == OpKind::GroupId => {
+                let size = self.source.group_size.map_or(self.variant.group_size(), u64::from);
+                let group = b.with_constant(OpKind::DivUI, self.id, size);
+                [b.resize(group, types[0][0], false)].into()
+            }
             _ if op.kind.is_lanewise() => return self.lanewise(b, op, &types),
             Form::Constant => self.constant(b, op, &types[0])?,
             Form::Count => [b.constant(types[0][0], types[0][0].bits().into())].into(),

@@ -14,6 +14,7 @@ mod families;
 mod flatten;
 mod grid;
 mod interface;
+mod lowered;
 mod memory;
 mod scalars;
 mod shader;

@@ -42,7 +42,7 @@ fn property(kind: OpKind, flags: Flags) -> Option<Property> {
         Form::Switch => Property::Named("cases"),
         Form::For => Property::Named("unsignedCmp"),
         Form::Inexact(_) => Property::Named("vulp.native"),
-        Form::Assert => Property::Named("msg"),
+        Form::Assert | Form::FailureCode => Property::Named("msg"),
         Form::Call => Property::Named("callee"),
         Form::GetGlobal => Property::Named("name"),
         _ => return None,
@@ -125,7 +125,7 @@ pub(super) fn read(
             (OpKind::Extract | OpKind::Insert | OpKind::Switch, Some(Attribute::DenseArray(Type::I64, items))) => {
                 Attr::Integers(items)
             }
-            (OpKind::Assert, Some(Attribute::String(cause))) => match attributes.take(CAPTIONS) {
+            (OpKind::Assert | OpKind::FailureCode, Some(Attribute::String(cause))) => match attributes.take(CAPTIONS) {
                 None => Attr::Message(cause),
                 Some(captions) => reports::read(cause, &captions).ok_or_else(|| wrong(CAPTIONS))?,
             },

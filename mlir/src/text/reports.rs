@@ -15,10 +15,16 @@ pub(super) const CAPTIONS: &str = "vulp.captions";
 /// Moves the values of an exported op, if it has any, to the op that goes before it.
 pub(super) fn split(assertion: &mut Operation, attr: &Attr) -> Option<Operation> {
     let Attr::Report(report) = attr else { return None };
+    let captions: Vec<_> = report.captions.iter().map(Caption::to_string).collect();
+    let captions = Attribute::String(captions.join(" ").into());
+    // An op of vulp's own can hold its values itself.
+    if assertion.name != OpKind::Assert.name() {
+        assertion.attributes.set(CAPTIONS, captions);
+        return None;
+    }
     let (operands, span) = (assertion.operands.clone(), assertion.span.clone());
     let mut values = Operation { name: REPORT.to_owned(), operands, span, ..Operation::default() };
-    let captions: Vec<_> = report.captions.iter().map(Caption::to_string).collect();
-    values.attributes.set(CAPTIONS, Attribute::String(captions.join(" ").into()));
+    values.attributes.set(CAPTIONS, captions);
     assertion.operands.truncate(1);
     Some(values)
 }

@@ -218,7 +218,19 @@ module attributes {gpu.container_module} {
     %y = "vulp.muladd"(%x, %two, %three) : (f32, f32, f32) -> f32
     %new = arith.fptosi %y : f32 to i32
     %one = arith.constant 1 : i32
-    %wide = "vulp.from_words"(%zero, %one) : (i32, i32) -> i64
+    %group = "vulp.group_id"() : () -> i32
+    %code = "vulp.failure_code"() {msg = "a workgroup's id is past its invocations'"} : () -> i32
+    %is_past = arith.cmpi ugt, %group, %id : i32
+    scf.if %is_past {
+      "vulp.fail"(%code) : (i32) -> ()
+    }
+    %offset = "vulp.binding_offset"(%flags) : (memref<?xi32>) -> i32
+    %own = memref.alloca() : memref<4xi32>
+    %third = index.constant 2
+    "vulp.store_vector"(%own, %third, %id, %offset, %id, %one) : (memref<4xi32>, index, i32, i32, i32, i32) -> ()
+    %lanes:4 = "vulp.load_vector"(%own, %third) : (memref<4xi32>, index) -> (i32, i32, i32, i32)
+    %still_zero = arith.ori %zero, %lanes#1 : i32
+    %wide = "vulp.from_words"(%still_zero, %lanes#3) : (i32, i32) -> i64
     %low = "vulp.low_word"(%wide) : (i64) -> i32
     %high = "vulp.high_word"(%wide) : (i64) -> i32
     %carry = "vulp.mul_high"(%id, %high) : (i32, i32) -> i32

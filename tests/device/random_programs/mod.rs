@@ -9,13 +9,14 @@ use std::process::Command;
 use vulp::__private::trace_kernel;
 use vulp::Call;
 use vulp_compiler::passes::sink;
+use vulp_compiler::{LaunchShape, Target, lower};
 use vulp_ir::eval::{self, Argument};
 use vulp_ir::passes::{cse, dce, simplify};
 use vulp_ir::{Function, Module, verify};
 use vulp_mlir::{entry, text};
 
 use self::program::{Host, Twin, VARIABLES, generate};
-use crate::common::options;
+use crate::common::{Mathlib, options};
 use crate::samples;
 
 const INVOCATIONS: usize = 40;
@@ -69,6 +70,24 @@ mod no_driver {
             for (step, pass) in [sink, simplify, cse, dce, simplify, sink, dce].into_iter().enumerate() {
                 kernel = pass(&kernel).unwrap();
                 assert_eq!(interpret(&kernel, &input), right, "seed {seed}, after step {step}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_lowered_text_keeps_the_meaning() {
+        let plain = Target::FAULTLESS.with(|own| {
+            own.options.explains_failures = true;
+            own.tuning.vector_access = true;
+        });
+        for seed in 0..samples::count() as u64 / 500 {
+            let (input, right) = select(seed);
+            let kernel = trace_kernel("random", twin).unwrap();
+            for target in [plain, vulp_probes::with_every_workaround(plain)] {
+                let lowered = lower(&kernel, LaunchShape::default(), &target, &Mathlib).unwrap();
+                let module = text::parse(&text::print(&lowered.into()), "lowered").unwrap();
+                let parsed = module.functions.iter().find(|function| function.is_kernel).unwrap();
+                assert_eq!(interpret(parsed, &input), right, "seed {seed}");
             }
         }
     }

@@ -4,10 +4,9 @@
 //! barrier, or one whose results decide whether a barrier is reached.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use vulp_ir::{Function, Op, OpKind, Value};
+use vulp_ir::{Function, OpKind, Value};
 
-/// Tells the ops of one function apart.
-pub(super) type OpKey = *const Op;
+use super::OpKey;
 
 /// The ops on which reaching a barrier depends. It does not follow values through memory.
 pub(super) fn steering_ops(kernel: &Function) -> FxHashSet<OpKey> {

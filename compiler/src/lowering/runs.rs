@@ -1,12 +1,10 @@
 //! Finds loads, and stores, of a buffer's neighbouring elements that one vector of 16 bytes can do.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use vulp_ir::{Function, Op, OpKind, Region, Type, Value};
+use vulp_ir::{Function, Op, OpKind, Region, Type, VECTOR_BYTES, Value};
 
-use super::steering::OpKey;
+use super::OpKey;
 use crate::Target;
-
-pub(super) const VECTOR_BYTES: u32 = 16;
 
 /// The accesses of all the lanes of one aligned vector. Loads are done at the first, and stores at the last.
 pub(super) struct Run<'a> {
@@ -21,8 +19,6 @@ pub(super) struct Runs<'a> {
     runs: Vec<Run<'a>>,
     /// Each access's run, and whether it is the one that does the work.
     members: FxHashMap<OpKey, (usize, bool)>,
-    /// The buffers that are reached through vectors, and whether through scalars too.
-    views: FxHashMap<Value, bool>,
 }
 
 /// A vector: its buffer, its guard, and its place as a computed part and a constant one.
@@ -50,11 +46,6 @@ impl<'a> Runs<'a> {
         };
         let buffers = kernel.body.arguments.iter().copied().filter(has_vectors).collect();
         this.find(kernel, &kernel.body, &buffers, &mut FxHashSet::default());
-        for op in
-            kernel.walk(&kernel.body).filter(|&op| op.kind != OpKind::Dim && !this.members.contains_key(&(op as OpKey)))
-        {
-            op.operands.iter().for_each(|operand| _ = this.views.entry(*operand).and_modify(|both| *both = true));
-        }
         this
     }
 
@@ -63,8 +54,8 @@ impl<'a> Runs<'a> {
         self.members.get(&(op as OpKey)).map(|&(run, leads)| (&self.runs[run], leads))
     }
 
-    pub(super) fn has_two_views(&self, buffer: Value) -> bool {
-        self.views.get(&buffer) == Some(&true)
+    pub(super) fn is_empty(&self) -> bool {
+        self.runs.is_empty()
     }
 
     fn find(
@@ -115,10 +106,9 @@ impl<'a> Runs<'a> {
     }
 
     /// Makes a run, if every lane has an access.
-    fn complete(&mut self, lanes: &[Option<&'a Op>], (buffer, guard, ..): Place, leader: &Op) -> bool {
+    fn complete(&mut self, lanes: &[Option<&'a Op>], (_, guard, ..): Place, leader: &Op) -> bool {
         let Some(ops) = lanes.iter().copied().collect::<Option<Vec<_>>>() else { return false };
         self.members.extend(ops.iter().map(|&op| (op as OpKey, (self.runs.len(), std::ptr::eq(op, leader)))));
-        self.views.insert(buffer, false);
         self.runs.push(Run { ops, guard });
         true
     }
