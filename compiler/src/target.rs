@@ -119,6 +119,34 @@ pub enum Precision {
     Single,
 }
 
+impl Tuning {
+    pub fn for_gpu(group_size: u32) -> Self {
+        Self {
+            // Most GPUs run f64 at 1/32 or 1/64 of their f32 rate.
+            slow_float64: true,
+            group_size,
+            // A GPU serialises scattered loads from a uniform buffer.
+            uniform_table_bytes: 0,
+            vector_access: true,
+            // It gains only from one vector in each invocation, and only if memory bounds it.
+            max_coarsening: 4,
+            coarse_ops: 128,
+        }
+    }
+
+    /// lavapipe gathers faster from a uniform buffer, which may have `uniform_bytes`, and pays to start each invocation.
+    pub fn for_cpu(group_size: u32, uniform_bytes: u32) -> Self {
+        Self {
+            slow_float64: false,
+            group_size,
+            uniform_table_bytes: uniform_bytes,
+            vector_access: true,
+            max_coarsening: 8,
+            coarse_ops: 1024,
+        }
+    }
+}
+
 impl Target {
     /// A device with every feature that vulp cannot do without, a desktop GPU's limits and no faults.
     pub const FAULTLESS: Self = Self {

@@ -51,16 +51,9 @@ fn features(info: &DeviceInfo) -> Features {
 }
 
 fn tuning(info: &DeviceInfo) -> Tuning {
-    let is_cpu = info.kind == DeviceKind::Software;
-    Tuning {
-        // Most GPUs run f64 at 1/32 or 1/64 of their f32 rate.
-        slow_float64: !is_cpu,
-        group_size: GROUP_SIZE.min(info.max_group_size),
-        // lavapipe gathers from a uniform buffer faster than from a storage buffer. A GPU serialises such loads.
-        uniform_table_bytes: if is_cpu { info.max_uniform_bytes } else { 0 },
-        vector_access: true,
-        // A CPU pays for starting each invocation. A GPU gains only from one vector each, and only if memory bounds it.
-        max_coarsening: if is_cpu { 8 } else { 4 },
-        coarse_ops: if is_cpu { 1024 } else { 128 },
+    let group_size = GROUP_SIZE.min(info.max_group_size);
+    match info.kind {
+        DeviceKind::Software => Tuning::for_cpu(group_size, info.max_uniform_bytes),
+        _ => Tuning::for_gpu(group_size),
     }
 }

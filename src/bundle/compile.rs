@@ -97,11 +97,6 @@ fn variant(
         own.limits.max_push_constant_bytes = Target::FAULTLESS.limits.max_push_constant_bytes;
         own.limits.max_group_size = MAX_GROUP_SIZE;
         own.limits.max_shared_bytes = MAX_SHARED_BYTES;
-        // As for a device of this kind.
-        let is_cpu = !own.tuning.slow_float64;
-        own.tuning.vector_access = true;
-        own.tuning.max_coarsening = if is_cpu { 8 } else { 4 };
-        own.tuning.coarse_ops = if is_cpu { 1024 } else { 128 };
     });
     let mut store = |artifact, shared_bytes| -> vulp_ir::Result<usize> {
         let module = module::stored(artifact, shared_bytes, data)?;

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use vulp_compiler::Tuning;
+
 use crate::{Error, Result};
 
 /// A kind of device. It displays as, and parses from, a name such as `loose-gpu`.
@@ -69,11 +71,9 @@ impl Target {
         let mut target = vulp_compiler::Target::FAULTLESS;
         target.options.emulates = true;
         target.options.explains_failures = true;
-        target.tuning.group_size = GROUP_SIZE;
 
         let is_cpu = matches!(self, Self::Cpu | Self::CpuNoFma);
-        target.tuning.slow_float64 = !is_cpu;
-        target.tuning.uniform_table_bytes = if is_cpu { UNIFORM_BYTES } else { 0 };
+        target.tuning = if is_cpu { Tuning::for_cpu(GROUP_SIZE, UNIFORM_BYTES) } else { Tuning::for_gpu(GROUP_SIZE) };
 
         let is_narrow = matches!(self, Self::Mobile | Self::Minimal);
         target.features.float64 = !is_narrow && self != Self::NoFloat64;

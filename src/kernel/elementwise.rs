@@ -1,4 +1,4 @@
-//! The kernel of one op, which an [`Operation`](crate::Operation) and a probe launch.
+//! The kernel of one op, which an [`Operation`](crate::Operation) launches.
 
 use vulp_ir::{Form, Function, OpKind, Type, elementwise_kernel};
 
