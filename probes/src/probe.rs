@@ -132,7 +132,9 @@ impl Probe {
             Trunc | Ceil | RoundEven => matches!(kind, Trunc | Ceil | RoundEven),
             op => kind == op,
         };
-        let has_type = |values: &[Value]| self.op == While || function.types(values).contains(&self.ty);
+        // The repairs for zeros are switched on for both floats at once.
+        let is_repaired = |ty: &Type| *ty == self.ty || (ty.is_float() && self.workaround.name.starts_with("hide-"));
+        let has_type = |values: &[Value]| self.op == While || function.types(values).iter().any(is_repaired);
         function.walk(&function.body).any(|op| is_tested(op.kind) && (has_type(&op.operands) || has_type(&op.results)))
     }
 

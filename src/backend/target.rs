@@ -24,11 +24,12 @@ pub(super) fn describe(info: &DeviceInfo) -> Target {
 fn unprobed_quirks(info: &DeviceInfo) -> Quirks {
     // Where Vulkan promises nothing, a driver that passes a probe may still go wrong in other code.
     let keeps_zeros = info.preserves_specials_f32 && (info.preserves_specials_f64 || !info.float64);
+    let is_software = info.kind == DeviceKind::Software;
     Quirks {
         hide_zeros: !keeps_zeros,
-        hide_sources: !keeps_zeros,
+        hide_sources: !keeps_zeros || is_software,
         convert_in_halves: !info.rounds_to_nearest_f32,
-        bypass_branch_runs: info.kind == DeviceKind::Software,
+        bypass_branch_runs: is_software,
         ..Target::FAULTLESS.quirks
     }
 }

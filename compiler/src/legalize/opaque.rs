@@ -4,49 +4,46 @@
 //! merge a conversion from an integer with a conversion after it, which drops a rounding. And it may take a square root
 //! for positive, though it can be −0 or NaN. Mesa does both, for GPUs too.
 
-use vulp_ir::{Attr, Builder, Form, Function, Op, OpKind, Result, Value, Values, expand};
+use rustc_hash::FxHashSet;
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::{Attr, Builder, Form, Function, Op, Result, Value, expand};
 
-/// Hides converted integers from further conversions, and roots from all but plain arithmetic.
+/// Hides each root that is not simply stored to a buffer, and converted integers if one may be converted again.
+///
+/// Both are hidden where they are made, since a driver sees through arithmetic and local arrays.
 pub(crate) fn keep_intermediates(kernel: &Function) -> Result<Option<Function>> {
-    let is_converted = results_of(kernel, &[OpKind::SIToFP, OpKind::UIToFP]);
-    let is_root = results_of(kernel, &[OpKind::Sqrt]);
-    let must_hide = |user: &Op, operand: Value| {
-        use OpKind::*;
-        let is_plain = matches!(user.kind, AddF | SubF | MulF | DivF | Fma | MulAdd | NegF | Select | Bitcast);
-        let converts = matches!(user.kind.form(), Form::Convert(_));
-        user.kind.is_lanewise()
-            && !is_plain
-            && (is_root[operand.index()] || (converts && is_converted[operand.index()]))
+    let is_output = |op: &Op| op.kind == Store && kernel.body.arguments.contains(&op.operands[1]);
+    let mut used = FxHashSet::<Value>::default();
+    for op in kernel.walk(&kernel.body).filter(|op| !is_output(op)) {
+        used.extend(op.operands.iter().chain(op.regions.iter().flat_map(|region| &region.yields)));
+    }
+    let is_converted = converted_integers(kernel);
+    let may_convert_again = kernel.walk(&kernel.body).any(|op| {
+        let is_a_way = matches!(op.kind.form(), Form::Convert(_)) || (op.kind == Store && !is_output(op));
+        is_a_way && op.kind != Bitcast && is_converted[op.operands[0].index()]
+    });
+    let must_hide = |op: &Op| match op.kind {
+        Sqrt => used.contains(&op.results[0]),
+        SIToFP | UIToFP => may_convert_again,
+        _ => false,
     };
-    let hides_any = |op: &Op| op.operands.iter().any(|&operand| must_hide(op, operand));
-    if !kernel.walk(&kernel.body).any(hides_any) {
+    if !kernel.walk(&kernel.body).any(must_hide) {
         return Ok(None);
     }
     let rewritten = expand(kernel, |b, op, operands, ty| {
-        if !hides_any(op) {
-            return Ok(None);
-        }
-        let mut operands = Values::from_slice(operands);
-        for (copy, &original) in operands.iter_mut().zip(&op.operands) {
-            if must_hide(op, original) {
-                *copy = hide(b, *copy);
-            }
-        }
-        let result = b.single(op.kind, &operands, op.attr.clone(), ty);
-        b.annotate(op.notes.clone());
-        Ok(Some(result))
+        Ok(must_hide(op).then(|| {
+            let result = b.single(op.kind, operands, op.attr.clone(), ty);
+            b.annotate(op.notes.clone());
+            hide(b, result)
+        }))
     })?;
     Ok(Some(rewritten))
 }
 
-/// Whether each value, by its index, may be the result of one of these ops, but for its sign.
-fn results_of(kernel: &Function, kinds: &[OpKind]) -> Vec<bool> {
-    use OpKind::*;
-    let makers = kernel.walk(&kernel.body).filter(|op| kinds.contains(&op.kind));
-    let seeds = Vec::from_iter(makers.map(|op| op.results[0]));
-    if seeds.is_empty() {
-        return vec![false; kernel.value_count()];
-    }
+/// Whether each value, by its index, may be an integer converted to a float, but for its sign.
+fn converted_integers(kernel: &Function) -> Vec<bool> {
+    let conversions = kernel.walk(&kernel.body).filter(|op| matches!(op.kind, SIToFP | UIToFP));
+    let seeds = Vec::from_iter(conversions.map(|op| op.results[0]));
     kernel.dependents(&seeds, |op, value| match op.kind {
         Select | If | For | While | NegF | AbsF | MinNumF | MaxNumF | MinimumF | MaximumF | ClampF => op.sources(value),
         _ => Vec::new(),

@@ -61,11 +61,11 @@ const FOR_DEVICE: &[Step] = &[
     (&SOFTEN, &[&GUARD_INTEGERS, &SIMPLIFY, &CSE, &DCE]),
     (&HIDE_ZEROS, &[]),
     (&SPLIT_WORDS, TIDY),
-    (&BYPASS_BRANCH_RUNS, &[]),
 ];
 
 /// After these, the emitter only maps ops to instructions.
 const FOR_EMITTER: &[Step] = &[
+    (&BYPASS_BRANCH_RUNS, &[]),
     (&COARSEN, &[&CSE, &DCE]),
     (&USE_GROUP_ID, &[]),
     // It looks for the assertions that guard a run.

@@ -24,6 +24,9 @@ impl Flattener<'_> {
             let is_another = b.cmpi_constant(IntPredicate::Ne, code, code_of(site));
             b.assert(is_another, site.attr.cause().map_or("", |cause| cause));
         }
+        b.span = op.span.clone();
+        let never = b.constant(Type::I1, 0);
+        b.assert(never, "this is the code of no failure");
         b.check_size_with(0)
     }
 
