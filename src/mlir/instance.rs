@@ -4,7 +4,7 @@ use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
-use vulp_ir::passes::surely_racing_store;
+use vulp_ir::passes::{racing_store, surely_racing_store};
 use vulp_ir::{Container, Function, OpKind, Type};
 use vulp_mlir::entry::{Entry, Groups, ScalarRole, Slot, Variant};
 use xxhash_rust::xxh3::Xxh3;
@@ -94,12 +94,16 @@ impl Text {
     /// Where all the invocations of `function` store different values to one place.
     fn race(&self, variant: &Variant, function: &Function) -> Result<Option<String>> {
         // The search takes every memory for one that all invocations share.
-        let mut store = if function.contains(OpKind::Alloca) { None } else { surely_racing_store(function) };
-        // A workgroup's id, or an id along an axis of size 1, may well be the same for all.
-        if store.is_some() && self.entry.is_kernel {
-            let in_one_group = self.function(&Variant { groups: Groups::One, ..variant.clone() })?;
-            store = surely_racing_store(&in_one_group).filter(|_| variant.group_size() > 1);
+        if function.contains(OpKind::Alloca) || racing_store(function).is_none() {
+            return Ok(None);
         }
+        // A workgroup's id, or an id along an axis of size 1, may well be the same for all.
+        let store = if self.entry.is_kernel {
+            let in_one_group = self.function(&Variant { groups: Groups::One, ..variant.clone() })?;
+            surely_racing_store(&in_one_group).filter(|_| variant.group_size() > 1)
+        } else {
+            surely_racing_store(function)
+        };
         Ok(store.map(|span| span.to_string()))
     }
 

@@ -81,10 +81,15 @@ impl Search<'_> {
     }
 
     fn is_bounds_check(&self, condition: Value) -> bool {
-        self.kernel.definition(condition).is_some_and(|test| {
-            let is_below = test.attr == Attr::Int(IntPredicate::Ult);
-            is_below && !self.varies(test.operands[1]) && self.kernel.constant_bits(test.operands[1]).is_none()
-        })
+        let Some(test) = self.kernel.definition(condition).filter(|_| self.varies(condition)) else { return false };
+        match (test.kind, &test.operands[..]) {
+            // One for each axis.
+            (OpKind::AndI, sides) => sides.iter().all(|&side| !self.varies(side) || self.is_bounds_check(side)),
+            (_, &[_, length]) if test.attr == Attr::Int(IntPredicate::Ult) => {
+                !self.varies(length) && self.kernel.constant_bits(length).is_none()
+            }
+            _ => false,
+        }
     }
 }
 
