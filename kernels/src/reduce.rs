@@ -69,7 +69,11 @@ fn pick_pass<T: Number, const LARGEST: bool>(x: &[T], candidates: &[u32], line: 
         let place = (first + k * line).min(count - 1);
         let at = if candidates.is_empty() { place as u32 } else { candidates[place] };
         let value = x[at as usize];
-        if k == 0 || beats::<T, LARGEST>(value, best) || (at < best_at && !beats::<T, LARGEST>(best, value)) {
+        // The earlier of two wins unless it is beaten. That takes one comparison, which is costly where subnormals are flushed.
+        let is_earlier = at < best_at;
+        let (earlier, later) = if is_earlier { (value, best) } else { (best, value) };
+        let later_wins = beats::<T, LARGEST>(later, earlier);
+        if k == 0 || later_wins != is_earlier {
             (best, best_at) = (value, at);
         }
     }
