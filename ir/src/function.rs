@@ -151,6 +151,11 @@ pub struct Op {
 }
 
 impl Op {
+    /// Its operands, and what its regions yield. What the ops inside those use is left out.
+    pub fn uses(&self) -> impl Iterator<Item = &Value> {
+        self.operands.iter().chain(self.regions.iter().flat_map(|region| &region.yields))
+    }
+
     /// The memref that it stores to or updates.
     pub fn written_memref(&self) -> Option<Value> {
         match self.kind {

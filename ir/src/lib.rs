@@ -43,7 +43,7 @@ pub use ops::{Cast, Class, Form, OpKind};
 pub use predicate::{FloatPredicate, IntPredicate};
 pub use reach::Reach;
 pub use report::{Caption, MAX_REPORTED, Notation, Origin, Report, STATUS_WORDS, describe, failed_at};
-pub use rewrite::{Copier, Keep, Rewrite, expand, rewrite};
+pub use rewrite::{Copier, Keep, Rewrite, expand, rewrite, rewrite_with_parameters};
 pub use shader::{Resource, Shader};
 pub use shaped::{Container, Shaped, Signature, Size, list};
 pub use types::{Element, Type};

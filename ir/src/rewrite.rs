@@ -139,8 +139,13 @@ impl Rewrite for Keep {
 }
 
 pub fn rewrite(function: &Function, rule: &mut impl Rewrite) -> Result<Function> {
-    let mut b = Builder::like(function);
-    let parameters = b.body.arguments.clone();
+    rewrite_with_parameters(function, &function.types(&function.body.arguments), rule)
+}
+
+/// The same, for a rule that changes types. The copy's parameters have these `types`.
+pub fn rewrite_with_parameters(function: &Function, types: &[Type], rule: &mut impl Rewrite) -> Result<Function> {
+    let mut b = Builder::without_parameters(function);
+    let parameters: Values = types.iter().map(|&ty| b.parameter(ty)).collect();
     let results = Copier::new(function).splice(rule, &mut b, &function.body, &parameters)?;
     Ok(b.finish(&results))
 }

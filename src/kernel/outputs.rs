@@ -78,8 +78,7 @@ impl Output {
     fn of(kernel: &Function, buffer: usize, memref: Value) -> Option<Self> {
         let mut stores = Vec::new();
         for op in kernel.walk(&kernel.body) {
-            let is_yielded = op.regions.iter().any(|region| region.yields.contains(&memref));
-            let is_used = op.operands.contains(&memref) || is_yielded;
+            let is_used = op.uses().any(|&value| value == memref);
             match op.kind {
                 OpKind::Store if is_used => stores.push(op),
                 OpKind::Dim => {}

@@ -55,8 +55,7 @@ fn schedule<'a>(function: &'a Function, region: &'a Region) -> Vec<Phase<'a>> {
     for op in function.ops_in(region) {
         let in_run = is_rolled(function, op);
         let with_inner = [op].into_iter().chain(op.regions.iter().flat_map(|region| function.walk(region)));
-        let used =
-            with_inner.flat_map(|op| op.operands.iter().chain(op.regions.iter().flat_map(|region| &region.yields)));
+        let used = with_inner.flat_map(Op::uses);
         let waits = used
             .filter_map(|value| ready.get(value))
             .map(|&(phase, from_run)| phase + usize::from(from_run && !in_run));

@@ -4,7 +4,10 @@
 
 use rustc_hash::FxHashSet;
 use vulp_ir::OpKind::*;
-use vulp_ir::{Attr, Builder, Copier, Function, Op, Result, Rewrite, Type, Value, Values, update_by_swapping};
+use vulp_ir::{
+    Attr, Builder, Copier, Function, Op, Result, Rewrite, Type, Value, Values, rewrite_with_parameters,
+    update_by_swapping,
+};
 
 use crate::Target;
 
@@ -24,10 +27,8 @@ pub(crate) fn swap_floats(kernel: &Function, target: &Target) -> Result<Option<F
     if retyper.0.is_empty() {
         return Ok(None);
     }
-    let mut b = Builder::without_parameters(kernel);
-    let parameters: Values = kernel.body.arguments.iter().map(|&old| b.parameter(retyper.ty(kernel, old))).collect();
-    Copier::new(kernel).splice(&mut retyper, &mut b, &kernel.body, &parameters)?;
-    Ok(Some(b.finish(&[])))
+    let types = Vec::from_iter(kernel.body.arguments.iter().map(|&old| retyper.ty(kernel, old)));
+    rewrite_with_parameters(kernel, &types, &mut retyper).map(Some)
 }
 
 /// The memrefs that become integers.

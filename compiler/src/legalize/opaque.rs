@@ -13,10 +13,8 @@ use vulp_ir::{Attr, Builder, Form, Function, Op, Result, Value, expand};
 /// Both are hidden where they are made, since a driver sees through arithmetic and local arrays.
 pub(crate) fn keep_intermediates(kernel: &Function) -> Result<Option<Function>> {
     let is_output = |op: &Op| op.kind == Store && kernel.body.arguments.contains(&op.operands[1]);
-    let mut used = FxHashSet::<Value>::default();
-    for op in kernel.walk(&kernel.body).filter(|op| !is_output(op)) {
-        used.extend(op.operands.iter().chain(op.regions.iter().flat_map(|region| &region.yields)));
-    }
+    let users = kernel.walk(&kernel.body).filter(|op| !is_output(op));
+    let used: FxHashSet<&Value> = users.flat_map(Op::uses).collect();
     let is_converted = converted_integers(kernel);
     let may_convert_again = kernel.walk(&kernel.body).any(|op| {
         let is_a_way = matches!(op.kind.form(), Form::Convert(_)) || (op.kind == Store && !is_output(op));

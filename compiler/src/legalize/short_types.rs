@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use vulp_ir::{
     Attr, Builder, Copier, Element, FloatFormat, FloatPredicate, Form, Function, IntPredicate, Op, OpKind, Result,
-    Rewrite, Rounding, Specials, Table, Type, Value, Values,
+    Rewrite, Rounding, Specials, Table, Type, Value, Values, rewrite_with_parameters,
 };
 
 use super::subnormals::is_flushed;
@@ -16,12 +16,8 @@ use crate::passes::call_routine;
 use crate::{MathLibrary, Routine, Target};
 
 pub(crate) fn widen_short_types(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
-    let mut b = Builder::without_parameters(function);
-    let parameters: Values =
-        function.types(&function.body.arguments).into_iter().map(|ty| b.parameter(held(ty))).collect();
-    let results =
-        Copier::new(function).splice(&mut Widener { target, library }, &mut b, &function.body, &parameters)?;
-    Ok(b.finish(&results))
+    let types = Vec::from_iter(function.types(&function.body.arguments).into_iter().map(held));
+    rewrite_with_parameters(function, &types, &mut Widener { target, library })
 }
 
 fn held(ty: Type) -> Type {

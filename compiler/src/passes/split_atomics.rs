@@ -6,7 +6,8 @@
 use rustc_hash::FxHashSet;
 use vulp_ir::OpKind::*;
 use vulp_ir::{
-    Attr, Builder, Copier, Function, Op, Result, Rewrite, Type, Value, Values, from_words, to_words, update_words,
+    Attr, Builder, Copier, Function, Op, Result, Rewrite, Type, Value, Values, from_words, rewrite_with_parameters,
+    to_words, update_words,
 };
 
 use crate::Target;
@@ -19,10 +20,7 @@ pub fn split_atomics(kernel: &Function, target: &Target) -> Result<Option<Functi
     if target.features.int64_atomics || atomics().next().is_none() {
         return Ok(None);
     }
-    let mut used = FxHashSet::<Value>::default();
-    for op in kernel.walk(&kernel.body) {
-        used.extend(op.operands.iter().chain(op.regions.iter().flat_map(|region| &region.yields)));
-    }
+    let used: FxHashSet<&Value> = kernel.walk(&kernel.body).flat_map(Op::uses).collect();
     let can_split = |op: &Op| {
         matches!(op.attr, Attr::Combine(Some(AddI | AndI | OrI | XorI | AddF))) && !used.contains(&op.results[0])
     };
@@ -31,10 +29,8 @@ pub fn split_atomics(kernel: &Function, target: &Target) -> Result<Option<Functi
     }
 
     let mut splitter = Splitter(atomics().map(|op| op.operands[1]).collect());
-    let mut b = Builder::without_parameters(kernel);
-    let parameters: Values = kernel.body.arguments.iter().map(|&old| b.parameter(splitter.ty(kernel, old))).collect();
-    Copier::new(kernel).splice(&mut splitter, &mut b, &kernel.body, &parameters)?;
-    Ok(Some(b.finish(&[])))
+    let types = Vec::from_iter(kernel.body.arguments.iter().map(|&old| splitter.ty(kernel, old)));
+    rewrite_with_parameters(kernel, &types, &mut splitter).map(Some)
 }
 
 /// The memrefs that become words. A buffer's length, which the launch passes, still counts its 64-bit elements.

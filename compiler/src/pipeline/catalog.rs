@@ -66,7 +66,9 @@ passes! { |kernel, context|
     WIDEN_SHORT_TYPES "widen-short-types" => legalize::widen_short_types(kernel, context.target, context.library).map(Some);
     GUARD_OPERANDS "guard-operands" => legalize::guard_operands(kernel, context.target).map(Some);
     GUARD_INTEGERS "guard-integers" => legalize::guard_integers(kernel, context.target).map(Some);
-    KEEP_INTERMEDIATES "keep-intermediates" => if context.target.quirks.hide_sources { Ok(None) } else { legalize::keep_intermediates(kernel) };
+    KEEP_INTERMEDIATES "keep-intermediates" => only_if(!context.target.quirks.hide_sources, || {
+        legalize::keep_intermediates(kernel)
+    });
     FLOATS_TO_BITS "floats-to-bits" => legalize::floats_to_bits(kernel, context.target).map(Some);
 
     HIDE_SOURCES "hide-sources" => only_if(context.target.quirks.hide_sources, || quirks::hide_sources(kernel));

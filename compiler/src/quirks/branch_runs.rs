@@ -66,7 +66,7 @@ fn count_uses(f: &Function, ops: &[OpId]) -> FxHashMap<Value, usize> {
     let mut uses = FxHashMap::default();
     for outer in ops.iter().map(|&id| f.op(id)) {
         for op in outer.regions.iter().flat_map(|region| f.walk(region)).chain([outer]) {
-            for &value in op.regions.iter().flat_map(|region| &region.yields).chain(&op.operands) {
+            for &value in op.uses() {
                 *uses.entry(value).or_default() += 1;
             }
         }

@@ -79,8 +79,7 @@ impl Placement {
         let mut used = vec![false; kernel.value_count()];
 
         for op in kernel.walk(&kernel.body) {
-            let yields = op.regions.iter().flat_map(|region| &region.yields);
-            op.operands.iter().chain(yields).for_each(|value| used[value.index()] = true);
+            op.uses().for_each(|value| used[value.index()] = true);
             let field = match op.kind {
                 OpKind::GlobalId | OpKind::GroupId => Some((Source::FirstId, kernel.ty(op.results[0]))),
                 OpKind::OpaqueZero => Some((Source::Zero, Type::I32)),

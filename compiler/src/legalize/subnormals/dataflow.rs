@@ -28,8 +28,7 @@ impl<'a> Dataflow<'a> {
             if dataflow.gives_no_subnormal(op) {
                 dataflow.never_subnormal.extend(&op.results);
             }
-            dataflow.used_exactly.extend(&op.operands);
-            dataflow.used_exactly.extend(op.regions.iter().flat_map(|region| &region.yields));
+            dataflow.used_exactly.extend(op.uses());
         }
         dataflow
     }
