@@ -9,7 +9,8 @@ fn all(c: &mut Criterion) {
     let rig = Rig::new(vulp::Device::options(), None).unwrap();
     println!("on {} ({})", rig.gpu.info().name, rig.gpu.info().driver);
     for benchmark in Benchmark::all() {
-        let ((group, rest), mut prepared) = (benchmark.name.split_once('.').unwrap(), None);
+        let (group, rest) = benchmark.name.split_once('.').unwrap();
+        let mut prepared = None;
         c.benchmark_group(group).sampling_mode(SamplingMode::Flat).bench_function(rest, |b| {
             // Only now, so that one which is filtered out costs nothing.
             let workload = prepared.get_or_insert_with(|| benchmark.prepare(&rig).unwrap());

@@ -27,16 +27,20 @@ fn price_all(spot: f64, strikes: &[f64], years: &[f64], calls: &mut [f64], puts:
 
 /// Prices `side` strikes at each of `side` expiries.
 fn run(side: usize) -> Result<(), Box<dyn Error>> {
-    let (spot, count) = (42.0, side * side);
+    let spot = 42.0;
+    let count = side * side;
     let strikes: Vec<f64> = (0..count).map(|k| 20.0 + 40.0 * (k % side) as f64 / side as f64).collect();
     let years: Vec<f64> = (0..count).map(|k| 0.5 + 2.0 * (k / side) as f64 / side as f64).collect();
 
     let gpu = Device::open()?;
-    let (gpu_strikes, gpu_years) = (gpu.upload(&strikes)?, gpu.upload(&years)?);
-    let (mut calls, mut puts) = (gpu.zeros(count)?, gpu.zeros(count)?);
+    let gpu_strikes = gpu.upload(&strikes)?;
+    let gpu_years = gpu.upload(&years)?;
+    let mut calls = gpu.zeros(count)?;
+    let mut puts = gpu.zeros(count)?;
     let start = Instant::now();
     gpu.launch(count, price_all(spot, &gpu_strikes, &gpu_years, &mut calls, &mut puts))?;
-    let (calls, puts) = (calls.to_vec()?, puts.to_vec()?);
+    let calls = calls.to_vec()?;
+    let puts = puts.to_vec()?;
     println!("{count} options on {} in {:.1?}, compiling included", gpu.info().name, start.elapsed());
 
     for k in 0..count {

@@ -32,7 +32,8 @@ fn run(width: usize, height: usize, steps: usize) -> Result<(), Box<dyn Error>> 
     let initial: Vec<f32> = (0..width * height).map(|i| if i % width == 0 { 100.0 } else { 20.0 }).collect();
 
     let gpu = Device::open()?;
-    let (mut plate, mut next) = (gpu.upload(&initial)?, gpu.zeros(initial.len())?);
+    let mut plate = gpu.upload(&initial)?;
+    let mut next = gpu.zeros(initial.len())?;
     let start = Instant::now();
     for _ in 0..steps {
         // Launches are queued, and nothing waits until `to_vec`.

@@ -38,7 +38,8 @@ fn main() -> Result<(), vulp::Error> {
     println!("workarounds:        {}", if workarounds.is_empty() { "none".to_owned() } else { workarounds.join(", ") });
 
     let mean_anomalies: Vec<f64> = (0..POINTS).map(|k| TAU * k as f64 / POINTS as f64 - PI).collect();
-    let (input, mut output) = (gpu.upload(&mean_anomalies)?, gpu.zeros::<f64>(POINTS)?);
+    let input = gpu.upload(&mean_anomalies)?;
+    let mut output = gpu.zeros::<f64>(POINTS)?;
     // The first launch compiles the kernel.
     gpu.launch(1, solve(&input, ECCENTRICITY, &mut output))?;
     gpu.sync()?;

@@ -21,7 +21,9 @@ fn escape_time((column, row): (usize, usize), (width, height): (usize, usize)) -
     let pixel = SPAN / width as f64;
     let re = CENTRE.0 + (column as f64 - 0.5 * width as f64) * pixel;
     let im = CENTRE.1 - (row as f64 - 0.5 * height as f64) * pixel;
-    let (mut x, mut y, mut steps) = (re, im, 0);
+    let mut x = re;
+    let mut y = im;
+    let mut steps = 0;
     while x * x + y * y < 256.0 && steps < MAX_STEPS {
         (x, y) = (x * x - y * y + re, 2.0 * x * y + im);
         steps += 1;

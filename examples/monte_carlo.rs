@@ -37,7 +37,8 @@ fn run(count: usize) -> Result<(), Box<dyn Error>> {
     let variance = dot(&gpu, &samples, &samples)? / count as f64 - mean * mean;
     println!("{count} points on {} in {:.1?}, compiling included", gpu.info().name, start.elapsed());
 
-    let (error, exact) = ((variance / count as f64).sqrt(), (0.5 * PI.sqrt() * erf(1.0)).powi(DIMENSIONS as i32));
+    let error = (variance / count as f64).sqrt();
+    let exact = (0.5 * PI.sqrt() * erf(1.0)).powi(DIMENSIONS as i32);
     println!("{mean:.6} ± {error:.6}, and the closed form is {exact:.6}");
 
     // The CPU adds in another order.

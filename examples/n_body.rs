@@ -38,8 +38,10 @@ fn pulled(acceleration: [f32; 3], own: [f32; 4], other: [f32; 4]) -> [f32; 3] {
 #[kernel(group_size = TILE)]
 fn kick(bodies: &[f32], velocities: &mut [f32]) {
     let tile = group::shared::<f32>(4 * TILE);
-    let (i, count) = (global_id(), bodies.len() / 4);
-    let (own, mut acceleration) = (body(bodies, i), [0.0; 3]);
+    let i = global_id();
+    let count = bodies.len() / 4;
+    let own = body(bodies, i);
+    let mut acceleration = [0.0; 3];
     for first in (0..count).step_by(TILE) {
         let loaded = body(bodies, first + group::local_id());
         for part in 0..4 {
@@ -73,11 +75,13 @@ fn run(count: usize) -> Result<(), Box<dyn Error>> {
     let initial: Vec<f32> = (0..4 * count).map(part).collect();
 
     let gpu = Device::open()?;
-    let (mut bodies, mut velocities) = (gpu.upload(&initial)?, gpu.zeros(3 * count)?);
+    let mut bodies = gpu.upload(&initial)?;
+    let mut velocities = gpu.zeros(3 * count)?;
     let start = Instant::now();
     gpu.launch(count.next_multiple_of(TILE), kick(&bodies, &mut velocities))?;
     gpu.launch(count, drift(&velocities, &mut bodies))?;
-    let (bodies, velocities) = (bodies.to_vec()?, velocities.to_vec()?);
+    let bodies = bodies.to_vec()?;
+    let velocities = velocities.to_vec()?;
     println!("{count} bodies on {} in {:.1?}, compiling included", gpu.info().name, start.elapsed());
     println!("the first body now moves at {:?}", &velocities[..3]);
 
@@ -86,7 +90,8 @@ fn run(count: usize) -> Result<(), Box<dyn Error>> {
         let own = body(&initial, i);
         let velocity = (0..count).fold([0.0; 3], |sum, j| pulled(sum, own, body(&initial, j))).map(|a| TIME_STEP * a);
         let position = [0, 1, 2].map(|axis| own[axis] + TIME_STEP * velocity[axis]);
-        let (moved_to, moving_at) = (&bodies[4 * i..][..3], &velocities[3 * i..][..3]);
+        let moved_to = &bodies[4 * i..][..3];
+        let moving_at = &velocities[3 * i..][..3];
         if moved_to != position || moving_at != velocity {
             return Err(
                 format!("body {i} has {moved_to:?} and {moving_at:?}, not {position:?} and {velocity:?}").into()

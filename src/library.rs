@@ -139,7 +139,8 @@ impl Library {
 
 impl MathLibrary for Library {
     fn routine(&self, routine: Routine, ty: Type, target: &Target) -> Result<Arc<Function>, String> {
-        let (mut loaded, key) = (self.loaded(), (routine, ty, *target));
+        let mut loaded = self.loaded();
+        let key = (routine, ty, *target);
         if let Some(routine) = loaded.routines.get(&key) {
             return Ok(routine.clone());
         }

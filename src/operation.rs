@@ -65,7 +65,8 @@ impl Operation {
         inputs: &[&'a Buffer<T>],
         output: &'a mut Buffer<R>,
     ) -> Result<Call<'a>> {
-        let (name, [input, result]) = (self.name(), [std::any::type_name::<T>(), std::any::type_name::<R>()]);
+        let name = self.name();
+        let [input, result] = [std::any::type_name::<T>(), std::any::type_name::<R>()];
         if inputs.len() != self.arity {
             return Err(Error::invalid(format!("`{name}` takes {} inputs, not {}", self.arity, inputs.len())));
         }

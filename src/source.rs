@@ -65,7 +65,8 @@ impl Source {
         let before = &before[boundary(before, before.len().saturating_sub(CONTEXT_BYTES))..];
         let rest = rest[..boundary(rest, CONTEXT_BYTES)].trim_end();
         let length = boundary(rest, length.unwrap_or_else(|| token_length(rest)));
-        let (shown, place) = ([before, rest].concat(), before.len()..before.len() + length);
+        let shown = [before, rest].concat();
+        let place = before.len()..before.len() + length;
 
         let snippet =
             Snippet::source(shown).line_start(span.line as usize).annotation(AnnotationKind::Primary.span(place));

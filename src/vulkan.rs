@@ -140,7 +140,8 @@ impl Device {
     /// - It outlives the result, the recordings that take that, and the work that is queued on it.
     /// - No other `Buffer` has any of these elements.
     pub unsafe fn adopt_buffer<T: Element>(&self, buffer: vk::Buffer, offset: u64, len: usize) -> Result<Buffer<T>> {
-        let (context, size) = (self.context()?, size_of::<T::Stored>());
+        let context = self.context()?;
+        let size = size_of::<T::Stored>();
         check_len(self, len, size)?;
         if !offset.is_multiple_of(size as u64) {
             return Err(Error::invalid(format!("elements of {size} bytes cannot start at the offset {offset}")));

@@ -44,7 +44,8 @@ fn short_by(x: f64, y: f64, rest: f64) -> f64 {
 
 /// The root, as nearly as f64 tells.
 fn bisect(y: f64, rest: f64) -> f64 {
-    let (mut below, mut above) = (0, 28f64.to_bits());
+    let mut below = 0;
+    let mut above = 28f64.to_bits();
     while above - below > 1 {
         let middle = below.midpoint(above);
         *if short_by(f64::from_bits(middle), y, rest) > 0.0 { &mut below } else { &mut above } = middle;

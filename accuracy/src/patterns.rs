@@ -41,7 +41,9 @@ impl Patterns {
 
     /// The ends and middle of the binades where something changes.
     pub(crate) fn edges(self) -> impl Iterator<Item = u64> {
-        let (least, most, width) = (self.min_exponent(), self.max_exponent, self.fraction_bits);
+        let least = self.min_exponent();
+        let most = self.max_exponent;
+        let width = self.fraction_bits;
         let exponents = [least, least + 1, -most, 1 - most, least / 2, -width - 1, -1, 0, 1, width, most / 2 + 1, most];
         let fractions = [0, 1, 1 << (width - 1), (1 << width) - 1];
         exponents.into_iter().flat_map(move |exponent| fractions.map(|fraction| self.compose(exponent, fraction)))

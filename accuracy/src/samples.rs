@@ -8,7 +8,9 @@ use rug::Float as Exact;
 use crate::{FloatType, Function};
 
 pub(crate) fn samples(function: Function, ty: FloatType, count: usize) -> impl Iterator<Item = [f64; 2]> {
-    let (name, specials, mut sampler) = (function.name(), specials(ty), Sampler { ty, rng: Rng::with_seed(8) });
+    let name = function.name();
+    let specials = specials(ty);
+    let mut sampler = Sampler { ty, rng: Rng::with_seed(8) };
     let fixed: Vec<_> = if function.arity() == 2 {
         specials.iter().flat_map(|&x| specials.iter().map(move |&y| [x, y])).collect()
     } else {
@@ -29,7 +31,8 @@ fn specials(ty: FloatType) -> Vec<f64> {
 
 /// Magnitudes at which the function changes method, cancels, leaves the range or is exact.
 fn hard_points(name: &str, ty: FloatType) -> Vec<f64> {
-    let (least, most) = (ty.min_exponent(), ty.max_exponent());
+    let least = ty.min_exponent();
+    let most = ty.max_exponent();
     let mut points = vec![0.75, SQRT_2 - 1.0, SQRT_2, SQRT_2 + 1.0, 6.0, 20.0, 28.0, 40.0, 1e-250, 7.79e-308];
     points.extend([-54, -27, -13, 17, 20, 40, 60].map(|exponent| 2f64.powi(exponent)));
     let ends = [most - 1, most + 1, most + 2, -least, 1 - least];
@@ -44,7 +47,8 @@ fn hard_points(name: &str, ty: FloatType) -> Vec<f64> {
         "cbrt" => points.extend((2..100).map(|n| f64::from(n * n * n))),
         "rsqrt" | "log2" => points.extend((least..=most).step_by(7).map(|exponent| ty.compose(exponent, 0))),
         "erfinv" | "erfcinv" | "normcdfinv" => {
-            let (inner, outer) = (core_math::erf(0.75), core_math::erfc(0.75));
+            let inner = core_math::erf(0.75);
+            let outer = core_math::erfc(0.75);
             points.extend([inner, outer, 2.0 - outer, outer / 2.0, 1.0 - outer / 2.0]);
         }
         "lgamma" | "tgamma" => {
@@ -60,7 +64,8 @@ fn hard_points(name: &str, ty: FloatType) -> Vec<f64> {
 fn near_multiple_of_half_pi(exponent: i32, ty: FloatType) -> f64 {
     let shift = exponent - ty.fraction_bits();
     let mut rest = (Exact::with_val(1400, rug::float::Constant::Pi).recip() << (shift + 1)).fract();
-    let (mut previous, mut multiple) = (0.0, 1.0);
+    let mut previous = 0.0;
+    let mut multiple = 1.0;
     loop {
         rest.recip_mut();
         let next = rest.clone().floor().to_f64() * multiple + previous;
@@ -74,7 +79,8 @@ fn near_multiple_of_half_pi(exponent: i32, ty: FloatType) -> f64 {
 /// The magnitudes of the two zeros of ln |Γ| between −n − 1 and −n, by bisection.
 fn lgamma_zeros(n: i32) -> [f64; 2] {
     [n, n + 1].map(|pole| {
-        let (mut above, mut below) = (f64::from(pole), f64::from(n) + 0.5);
+        let mut above = f64::from(pole);
+        let mut below = f64::from(n) + 0.5;
         for _ in 0..54 {
             let middle = (above + below) / 2.0;
             *if core_math::lgamma(-middle) > 0.0 { &mut above } else { &mut below } = middle;
@@ -102,7 +108,9 @@ impl Sampler {
 
     /// From every binade, and more densely from where the functions do their work.
     fn argument(&mut self) -> f64 {
-        let (least, most, width) = (self.ty.min_exponent(), self.ty.max_exponent(), self.ty.fraction_bits());
+        let least = self.ty.min_exponent();
+        let most = self.ty.max_exponent();
+        let width = self.ty.fraction_bits();
         let x = match self.rng.u8(0..14) {
             0 | 1 => self.in_binades(least, most),
             2 => self.in_binades(least, 60 - most),
@@ -133,8 +141,11 @@ impl Sampler {
     }
 
     fn pair(&mut self, name: &str) -> [f64; 2] {
-        let (x, ty) = (self.argument(), self.ty);
-        let (least, most, width) = (ty.min_exponent(), ty.max_exponent(), ty.fraction_bits());
+        let x = self.argument();
+        let ty = self.ty;
+        let least = ty.min_exponent();
+        let most = ty.max_exponent();
+        let width = ty.fraction_bits();
         // An exponent anywhere in range, or at either end.
         let targets = [self.rng.i32(least..=most), most, least + self.rng.i32(-2..2 * width)];
         let target = f64::from(targets[self.rng.usize(..5).saturating_sub(2)]);
@@ -154,13 +165,16 @@ impl Sampler {
 
     /// Arguments whose result is a tie between two floats, or very nearly, for a good part of the seeds.
     fn near_tie(&mut self, name: &str) -> [f64; 2] {
-        let (least, width) = (self.ty.min_exponent(), self.ty.fraction_bits());
+        let least = self.ty.min_exponent();
+        let width = self.ty.fraction_bits();
         // An odd integer whose power is one bit longer than the type holds.
         let mut root = |degree: i32| {
             2.0 * ((f64::from(width + 1) + self.rng.f64()) / f64::from(degree) - 1.0).exp2().floor() + 1.0
         };
-        let (square_root, cube_root) = (root(2), root(3));
-        let (small, ulp) = (f64::from(self.rng.i32(-40..=40)), 2f64.powi(-width));
+        let square_root = root(2);
+        let cube_root = root(3);
+        let small = f64::from(self.rng.i32(-40..=40));
+        let ulp = 2f64.powi(-width);
         match (name, self.rng.u8(0..4)) {
             ("pow", 0) => [square_root, 2.0],
             ("pow", 1) => [cube_root * cube_root, 1.5],

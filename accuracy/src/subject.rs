@@ -29,7 +29,8 @@ impl Subject<'_> {
     #[doc(hidden)]
     pub fn apply(self, function: Function, ty: FloatType, arguments: &[[f64; 2]]) -> Result<Vec<f64>, Error> {
         let Self::Device(device) = self else {
-            let (row, cases) = (function.0, arguments.par_iter());
+            let row = function.0;
+            let cases = arguments.par_iter();
             return match ty {
                 FloatType::F64 => Ok(cases.map(|&[x, y]| (row.host_f64)(x, y)).collect()),
                 FloatType::F32 => Ok(cases.map(|&[x, y]| (row.host_f32)(x as f32, y as f32).into()).collect()),

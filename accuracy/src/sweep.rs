@@ -84,7 +84,8 @@ pub fn measure(
         Inputs::Samples(count) => count as f64,
         Inputs::Exhaustive => f64::from(ty.bits() * function.arity() as u32).exp2(),
     };
-    let (mut done, mut tally) = (0, Tally::default());
+    let mut done = 0;
+    let mut tally = Tally::default();
     for block in inputs.blocks(function, ty)? {
         let results = subject.apply(function, ty, &block)?;
         let judge = |(cases, results): (&[[f64; 2]], &[f64])| {

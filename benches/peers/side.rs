@@ -36,7 +36,8 @@ pub(crate) fn timed(work: impl FnOnce()) -> Duration {
 
 pub(crate) fn serve(device: &str, load: impl Fn(&Job) -> Vec<Way>) {
     println!("{device}");
-    let (mut ways, mut folder) = (Vec::new(), PathBuf::new());
+    let mut ways = Vec::new();
+    let mut folder = PathBuf::new();
     for request in std::io::stdin().lines().map(Result::unwrap) {
         let number = |word: &str| word.parse::<usize>().unwrap();
         match Vec::from_iter(request.splitn(4, ' '))[..] {

@@ -69,8 +69,8 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     fn conflict(&self, for_device: bool) -> Option<&'static str> {
-        let (is_bundle, is_on_screen) =
-            (self.emit == Format::Bundle, self.output.is_none() && io::stdout().is_terminal());
+        let is_bundle = self.emit == Format::Bundle;
+        let is_on_screen = self.output.is_none() && io::stdout().is_terminal();
         let conflicts = [
             (
                 self.emit == Format::Spv && is_on_screen,

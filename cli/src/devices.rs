@@ -61,7 +61,8 @@ fn print(Listing { devices, libclc, unusable_libclc, .. }: &Listing, out: &mut i
             _ => "",
         };
         writeln!(out, "   f64 mode: {float64_mode}{meaning}")?;
-        let (total, each) = (info.memory_bytes >> 20, info.max_buffer_bytes >> 20);
+        let total = info.memory_bytes >> 20;
+        let each = info.max_buffer_bytes >> 20;
         let unified = if info.unified_memory { ", shared with the host" } else { "" };
         writeln!(out, "   memory:   {total} MiB{unified}; a kernel takes buffers of up to {each} MiB")?;
     }

@@ -146,7 +146,8 @@ impl Input {
             Step::Pass(pass) => Ok(pass.clone()),
             Step::Rules(path) => self.open_rules(path).map(Pass::from),
         };
-        let (module, passes) = (read(&self.file)?, self.passes.0.iter().map(pass).collect::<Result<Vec<_>, _>>()?);
+        let module = read(&self.file)?;
+        let passes = self.passes.0.iter().map(pass).collect::<Result<Vec<_>, _>>()?;
         Ok(if passes.is_empty() { module } else { module.optimized(&passes, options)? })
     }
 }

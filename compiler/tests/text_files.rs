@@ -166,13 +166,11 @@ fn compile_text(source: &str, target: &Target) -> Result<spirv::CompiledKernel> 
 
 #[test]
 fn each_error_has_its_expected_text() {
-    let (input, narrow) = (
-        Path::new("tests/errors.mlir"),
-        Target::FAULTLESS.with(|own| {
-            own.features.float64 = false;
-            own.features.int64 = false;
-        }),
-    );
+    let input = Path::new("tests/errors.mlir");
+    let narrow = Target::FAULTLESS.with(|own| {
+        own.features.float64 = false;
+        own.features.int64 = false;
+    });
     let source = fs::read_to_string(input).unwrap();
     let errors = source.split("// -----\n").map(|case| format!("{}\n", compile_text(case, &narrow).unwrap_err()));
     check(input, &errors.collect::<String>());
@@ -303,9 +301,11 @@ fn deep_nesting_is_refused() {
 fn mutated_text_is_refused_or_compiles_to_a_valid_function() {
     let source = fs::read_to_string("tests/passes/print.mlir").unwrap();
     let words: Vec<&str> = source.split_inclusive([' ', '\n', '(', '<', '[']).collect();
-    let (mut rng, mut refused) = (fastrand::Rng::with_seed(3), 0);
+    let mut rng = fastrand::Rng::with_seed(3);
+    let mut refused = 0;
     for _ in 0..3000 {
-        let (mut mutant, place) = (words.clone(), rng.usize(..words.len()));
+        let mut mutant = words.clone();
+        let place = rng.usize(..words.len());
         match rng.u8(..4) {
             0 => mutant.truncate(place),
             1 => _ = mutant.remove(place),

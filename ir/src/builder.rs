@@ -153,7 +153,8 @@ impl Builder {
         let id = OpId(self.function.ops.len() as u32);
         let mut results = Values::new();
         types.iter().for_each(|&ty| results.push(self.value(ty, Some(id))));
-        let (span, notes) = (self.span.clone(), self.spelling(kind, operands, types).into());
+        let span = self.span.clone();
+        let notes = self.spelling(kind, operands, types).into();
         self.function.ops.push(Op {
             kind,
             operands: Values::from_slice(operands),
@@ -323,7 +324,8 @@ impl Builder {
     /// An assertion that reports up to [`MAX_REPORTED`](super::MAX_REPORTED) scalars, each with its name and whether
     /// it is a signed integer.
     pub fn assert_about(&mut self, condition: Value, cause: &str, values: &[(&str, Value, bool)]) {
-        let (mut operands, mut captions) = (vec![condition], Vec::new());
+        let mut operands = vec![condition];
+        let mut captions = Vec::new();
         for &(name, value, signed) in values {
             let (notation, value) = match self.ty(value) {
                 Type::I1 => (Notation::Bool, value),
@@ -345,7 +347,8 @@ impl Builder {
         let bound = self.resize(length, Type::I64, false);
         let inside = self.cmpi(IntPredicate::Ult, position, bound);
         self.assert_about(inside, "index out of bounds", &[("index", position, false), ("length", length, false)]);
-        let (position, first) = (self.resize(position, Type::I32, false), self.constant(Type::I32, 0));
+        let position = self.resize(position, Type::I32, false);
+        let first = self.constant(Type::I32, 0);
         self.select(inside, position, first)
     }
 
@@ -359,7 +362,8 @@ impl Builder {
 impl Builder {
     /// Whether the subgroup's lane with this `i32` number, which is below 128, runs this too.
     pub fn is_lane_active(&mut self, lane: Value) -> Value {
-        let (always, word) = (self.constant(Type::I1, 1), self.with_constant(OpKind::ShrUI, lane, 5));
+        let always = self.constant(Type::I1, 1);
+        let word = self.with_constant(OpKind::ShrUI, lane, 5);
         let active = self.single(OpKind::SubgroupBallot, &[always, word], Attr::None, Type::I32);
         let bit = self.apply(OpKind::ShrUI, &[active, lane]);
         self.resize(bit, Type::I1, false)

@@ -43,7 +43,8 @@ impl Op {
     /// The values that flow into `value`, which is one of its results or an argument of one of its regions.
     pub fn sources(&self, value: Value) -> Vec<Value> {
         let place = |values: &[Value]| values.iter().position(|&other| other == value);
-        let (result, regions) = (place(&self.results), &self.regions);
+        let result = place(&self.results);
+        let regions = &self.regions;
         match self.kind {
             OpKind::If => result.into_iter().flat_map(|k| regions.iter().map(move |arm| arm.yields[k])).collect(),
             OpKind::For => {

@@ -116,7 +116,8 @@ impl FloatFormat {
     }
 
     fn round_finite(self, value: f64, rounding: Rounding) -> u64 {
-        let (bias, fraction_bits) = (i32::from(self.bias), i32::from(self.fraction_bits));
+        let bias = i32::from(self.bias);
+        let fraction_bits = i32::from(self.fraction_bits);
         // The cap is past every format's range, and keeps the scaling below within f64's.
         let exponent = ((value.abs().to_bits() >> 52) as i32 - 1023).clamp(1 - bias, 256);
         let scaled = value.abs().min(power_of_two(256)) * power_of_two(fraction_bits - exponent);

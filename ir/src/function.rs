@@ -171,7 +171,8 @@ impl Op {
             Attr::Foreign(foreign) => &foreign.operation.name,
             _ if self.notes.flags.has(Flags::INDEX_DIALECT) => {
                 // With any other types it is malformed, and an error still needs its name.
-                let (operands, results) = (function.types(&self.operands), function.types(&self.results));
+                let operands = function.types(&self.operands);
+                let results = function.types(&self.results);
                 let name = self.kind.index_name(&operands, &results).or(self.kind.index_name(&[], &[Type::Index]));
                 name.unwrap_or(self.kind.name())
             }

@@ -60,7 +60,8 @@ impl Verifier<'_> {
         for op in function.ops_in(region) {
             self.check_visible(&op.operands, &op.span)?;
             op.regions.iter().try_for_each(|region| self.region(region, &op.span))?;
-            let (operands, results) = (function.types(&op.operands), function.types(&op.results));
+            let operands = function.types(&op.operands);
+            let results = function.types(&op.results);
             if let Err(expected) = self.check(op, &operands, &results) {
                 let name = op.spelled(function);
                 let message = format!(
@@ -223,7 +224,8 @@ fn lanewise(op: &Op, operands: &[Type], results: &[Type]) -> Verdict {
 fn on_vectors(op: &Op, operands: &[Type], results: &[Type]) -> Verdict {
     let vector = |ty: &Type| ty.as_a(Container::Vector);
     let is_part = |part: Type, whole: &Shaped, indices: &[Type]| {
-        let (position, sizes) = (op.attr.integers(), whole.sizes());
+        let position = op.attr.integers();
+        let sizes = whole.sizes();
         // −1 is MLIR's way to say that the result does not matter.
         let inside = |(&at, size): (&u64, &Size)| match *size {
             Size::Fixed(size) | Size::Scalable(size) => at < size || at == Attr::DYNAMIC || at == u64::MAX,

@@ -27,7 +27,8 @@ pub fn histogram<T: Number>(gpu: &Device, x: &Buffer<T>, edges: &[T], counts: &m
 #[kernel(group_size = GROUP)]
 fn count<T: Number>(x: &[T], edges: &[T], halvings: u32, counts: &mut [u32]) {
     let near = group::shared(NEAR_BINS);
-    let (low, high) = (edges[0], edges[counts.len()]);
+    let low = edges[0];
+    let high = edges[counts.len()];
     for k in 0..PER_INVOCATION {
         let at = (group::id() * PER_INVOCATION + k) * GROUP + group::local_id();
         if at >= x.len() || !(low <= x[at] && x[at] <= high) {

@@ -106,8 +106,12 @@ fn by_blocks<T: Number, A: Number>(
     shape: [usize; 3],
     c: &mut Buffer<A>,
 ) -> Result<()> {
-    let ([m, k, n], a, b, c) = (shape, &a.as_chunks(), &b.as_chunks(), &mut c.as_chunks_mut());
-    let (invocations, shape) = ((n / BLOCK).next_multiple_of(STRIP) * m.div_ceil(BLOCK), shape.map(|side| side as u32));
+    let [m, k, n] = shape;
+    let a = &a.as_chunks();
+    let b = &b.as_chunks();
+    let c = &mut c.as_chunks_mut();
+    let invocations = (n / BLOCK).next_multiple_of(STRIP) * m.div_ceil(BLOCK);
+    let shape = shape.map(|side| side as u32);
     slabs(k).try_for_each(|terms| gpu.launch(invocations, add_to_block(a, b, shape, terms, c)))
 }
 
@@ -120,9 +124,13 @@ fn add_to_block<T: Number, A: Number>(
     terms: (u32, u32),
     c: &mut [[A; BLOCK]],
 ) {
-    let ([m, k, n], (start, end), strip) = (shape, terms, group::id() as u32);
-    let (across, strips) = (n / BLOCK as u32, n.div_ceil((BLOCK * STRIP) as u32));
-    let (own, top) = (strip % strips * STRIP as u32 + group::local_id() as u32, strip / strips * BLOCK as u32);
+    let [m, k, n] = shape;
+    let (start, end) = terms;
+    let strip = group::id() as u32;
+    let across = n / BLOCK as u32;
+    let strips = n.div_ceil((BLOCK * STRIP) as u32);
+    let own = strip % strips * STRIP as u32 + group::local_id() as u32;
+    let top = strip / strips * BLOCK as u32;
     let column = own.min(across - 1);
     let mut sums = [[A::default(); BLOCK]; BLOCK];
     for step in start / DEPTH as u32..end / DEPTH as u32 {
@@ -143,7 +151,8 @@ fn add_to_block<T: Number, A: Number>(
     }
     for row in 0..BLOCK {
         if own < across && top + (row as u32) < m {
-            let (at, mut line) = (((top + row as u32) * across + column) as usize, sums[row]);
+            let at = ((top + row as u32) * across + column) as usize;
+            let mut line = sums[row];
             if start > 0 {
                 let earlier = c[at];
                 for place in 0..BLOCK {
@@ -187,27 +196,34 @@ fn add_to_tile<T: Number, A: Number, const SIDE: usize>(
     terms: (u32, u32),
     c: &mut [A],
 ) {
-    let ([m, k, n], (start, end), tile) = (shape, terms, 4 * SIDE);
+    let [m, k, n] = shape;
+    let (start, end) = terms;
+    let tile = 4 * SIDE;
     let a_tile = group::shared(tile * STEP);
     let b_tile = group::shared(STEP * tile);
     let across = n.div_ceil(tile as u32);
-    let (top, left) = (group::id() as u32 / across * tile as u32, group::id() as u32 % across * tile as u32);
-    let (x, y) = (group::local_id() % SIDE, group::local_id() / SIDE);
+    let top = group::id() as u32 / across * tile as u32;
+    let left = group::id() as u32 % across * tile as u32;
+    let x = group::local_id() % SIDE;
+    let y = group::local_id() / SIDE;
 
     let mut sums = [[A::default(); 4]; 4];
     for first in (start..end).step_by(STEP) {
         for round in 0..4 * STEP / SIDE {
             let place = round * SIDE * SIDE + group::local_id();
-            let (row, term) = (top + (place / STEP) as u32, first + (place % STEP) as u32);
+            let row = top + (place / STEP) as u32;
+            let term = first + (place % STEP) as u32;
             let element = if row < m && term < end { a[(row * k + term) as usize] } else { T::default() };
             a_tile[place] = convert::<T, A>(element);
-            let (term, column) = (first + (place / tile) as u32, left + (place % tile) as u32);
+            let term = first + (place / tile) as u32;
+            let column = left + (place % tile) as u32;
             let element = if column < n && term < end { b[(term * n + column) as usize] } else { T::default() };
             b_tile[place] = convert::<T, A>(element);
         }
         group::barrier();
         for term in 0..STEP {
-            let (a, b) = (four(a_tile, y * STEP + term, SIDE * STEP), four(b_tile, term * tile + x, SIDE));
+            let a = four(a_tile, y * STEP + term, SIDE * STEP);
+            let b = four(b_tile, term * tile + x, SIDE);
             sums = [
                 add_products(sums[0], a[0], b),
                 add_products(sums[1], a[1], b),
@@ -219,9 +235,11 @@ fn add_to_tile<T: Number, A: Number, const SIDE: usize>(
     }
 
     for place in 0..16 {
-        let (row, column) = (top + (y + place / 4 * SIDE) as u32, left + (x + place % 4 * SIDE) as u32);
+        let row = top + (y + place / 4 * SIDE) as u32;
+        let column = left + (x + place % 4 * SIDE) as u32;
         if row < m && column < n {
-            let (at, sum) = ((row * n + column) as usize, sums[place / 4][place % 4]);
+            let at = (row * n + column) as usize;
+            let sum = sums[place / 4][place % 4];
             c[at] = if start == 0 { sum } else { c[at] + sum };
         }
     }

@@ -10,7 +10,8 @@ use vulp::prelude::*;
 #[device]
 pub fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
     for _ in 0..10 {
-        let (even, odd) = (u64::from(counter[0]) * 0xd251_1f53, u64::from(counter[2]) * 0xcd9e_8d57);
+        let even = u64::from(counter[0]) * 0xd251_1f53;
+        let odd = u64::from(counter[2]) * 0xcd9e_8d57;
         counter = [
             (odd >> 32) as u32 ^ counter[1] ^ key[0],
             odd as u32,
@@ -50,7 +51,8 @@ pub fn uniform<T: Float>(seed: u64, index: u64) -> T {
 #[device]
 pub fn normal<T: Float>(seed: u64, index: u64) -> T {
     let words = bits(seed, index);
-    let (height, turns) = (T::ONE - fraction::<T>(words[0], words[1]), fraction::<T>(words[2], words[3]));
+    let height = T::ONE - fraction::<T>(words[0], words[1]);
+    let turns = fraction::<T>(words[2], words[3]);
     (T::from_f64(-2.0) * math::log(height)).sqrt() * math::cospi(turns + turns)
 }
 

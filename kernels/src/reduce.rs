@@ -62,9 +62,11 @@ fn beats<T: Number, const LARGEST: bool>(a: T, b: T) -> bool {
 /// `candidates` are indices into `x`. The first pass has none, and takes all of `x`.
 #[kernel]
 fn pick_pass<T: Number, const LARGEST: bool>(x: &[T], candidates: &[u32], line: u16, picked: &mut [u32]) {
-    let (first, line) = (first_of(global_id() as u32, line as u32) as usize, line as usize);
+    let first = first_of(global_id() as u32, line as u32) as usize;
+    let line = line as usize;
     let count = if candidates.is_empty() { x.len() } else { candidates.len() };
-    let (mut best, mut best_at) = (T::default(), 0);
+    let mut best = T::default();
+    let mut best_at = 0;
     for k in 0..FAN {
         let place = (first + k * line).min(count - 1);
         let at = if candidates.is_empty() { place as u32 } else { candidates[place] };
@@ -84,7 +86,8 @@ fn best<T: Number, const LARGEST: bool>(gpu: &Device, x: &Buffer<T>) -> Result<O
     if x.is_empty() {
         return check_empty(gpu, &[x]).map(|()| None);
     }
-    let (mut candidates, mut count) = (gpu.zeros(0)?, x.len());
+    let mut candidates = gpu.zeros(0)?;
+    let mut count = x.len();
     while candidates.len() != 1 {
         let Pass { line, outputs } = Pass::over(count);
         let mut picked = gpu.zeros(outputs)?;

@@ -30,7 +30,8 @@ fn scan<T: Number>(gpu: &Device, x: &Buffer<T>, is_inclusive: bool, sums: &mut B
 }
 
 fn by_runs<T: Number, A: Number>(gpu: &Device, x: &Buffer<T>, is_inclusive: bool, sums: &mut Buffer<T>) -> Result<()> {
-    let (runs, whole_runs) = (x.len().div_ceil(RUN), x.len() / RUN);
+    let runs = x.len().div_ceil(RUN);
+    let whole_runs = x.len() / RUN;
     let mut starts = gpu.scratch::<A>(runs)?;
     if runs > 1 {
         let mut totals = gpu.scratch::<A>(runs)?;
@@ -63,7 +64,9 @@ fn step<T: Number, A: Number>(start: A, so_far: &mut A, term: T, is_inclusive: b
 
 #[kernel]
 fn scan_runs<T: Number, A: Number>(x: &[[T; RUN]], starts: &[A], is_inclusive: bool, sums: &mut [[T; RUN]]) {
-    let (mut run, start, mut so_far) = (x[global_id()], starts[global_id()], A::default());
+    let mut run = x[global_id()];
+    let start = starts[global_id()];
+    let mut so_far = A::default();
     for k in 0..RUN {
         run[k] = step(start, &mut so_far, run[k], is_inclusive);
     }
@@ -72,7 +75,8 @@ fn scan_runs<T: Number, A: Number>(x: &[[T; RUN]], starts: &[A], is_inclusive: b
 
 #[kernel]
 fn scan_last_run<T: Number, A: Number>(x: &[T], starts: &[A], is_inclusive: bool, sums: &mut [T]) {
-    let (run, mut so_far) = (x.len() / RUN, A::default());
+    let run = x.len() / RUN;
+    let mut so_far = A::default();
     for at in run * RUN..x.len() {
         sums[at] = step(starts[run], &mut so_far, x[at], is_inclusive);
     }

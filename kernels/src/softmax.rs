@@ -33,7 +33,8 @@ fn by_chunks<T: Float, const W: usize, const N: usize>(
 ) -> Result<()> {
     let (x, chunks) = (&x.as_chunks(), x.len() / rows / W);
     let outputs = chunks.div_ceil(N);
-    let (grid, chunks) = ([outputs, rows], chunks as u32);
+    let grid = [outputs, rows];
+    let chunks = chunks as u32;
     let mut tops = gpu.scratch(rows * outputs)?;
     let mut sums = gpu.scratch(rows * outputs)?;
     gpu.launch_grid(grid, sum_parts::<T, W, N>(x, chunks, &mut tops, &mut sums))?;
@@ -72,7 +73,8 @@ fn decay<T: Float>(x: T) -> T {
 #[device]
 fn load<T: Float, const W: usize, const N: usize>(x: &[[T; W]], chunks: u32) -> ([[T; W]; N], u32, u32) {
     let (output, row) = global_id_2d();
-    let (first, end) = (row as u32 * chunks + (output * N) as u32, (row as u32 + 1) * chunks);
+    let first = row as u32 * chunks + (output * N) as u32;
+    let end = (row as u32 + 1) * chunks;
     let mut own = [[T::ZERO; W]; N];
     for k in 0..N {
         own[k] = x[(first + k as u32).min(end - 1) as usize];
@@ -93,7 +95,8 @@ fn decayed<T: Float, const W: usize>(mut chunk: [T; W], top: T) -> [T; W] {
 fn sum_parts<T: Float, const W: usize, const N: usize>(x: &[[T; W]], chunks: u32, tops: &mut [T], sums: &mut [T]) {
     let (own, first, end) = load::<T, W, N>(x, chunks);
     // Not −∞, since elements that are −∞ must add nothing.
-    let (mut top, mut sum) = (T::MIN, T::ZERO);
+    let mut top = T::MIN;
+    let mut sum = T::ZERO;
     for k in 0..N {
         let largest = combine_all::<T, MAX, W>(own[k]);
         top = if largest > top { largest } else { top };
@@ -123,7 +126,8 @@ fn divide<T: Float, const W: usize, const N: usize>(
     // The exponentials are products, which a device may flush. Between two sums, a quotient is not guarded against that.
     let total = totals[global_id_2d().1] + T::ZERO;
     for k in 0..N {
-        let (at, mut chunk) = (first + k as u32, decayed(own[k], top));
+        let at = first + k as u32;
+        let mut chunk = decayed(own[k], top);
         for place in 0..W {
             chunk[place] = chunk[place] / total + T::ZERO;
         }
@@ -136,7 +140,8 @@ fn divide<T: Float, const W: usize, const N: usize>(
 #[test]
 fn the_short_exponential_is_within_about_an_ulp() {
     for x in (0..(-110.0_f32).to_bits() & !(1 << 31)).step_by(997).map(|bits| -f32::from_bits(bits)) {
-        let (got, right) = (decay(x), f64::from(x).exp());
+        let got = decay(x);
+        let right = f64::from(x).exp();
         let ulp = f64::from((right as f32).next_up() - right as f32);
         assert!((f64::from(got) - right).abs() <= 1.1 * ulp, "e^{x} is {got}, not {right}");
     }

@@ -84,9 +84,12 @@ fn by_digits<K: SortKey, V: Element, const HAS_VALUES: bool>(
     values: &mut Buffer<V>,
 ) -> Result<()> {
     let runs = keys.len().div_ceil(RUN).next_multiple_of(GROUP);
-    let (mut counts, mut starts) = (gpu.scratch(DIGITS * runs)?, gpu.scratch(DIGITS * runs)?);
-    let (mut spare_keys, mut spare_values) = (gpu.scratch(keys.len())?, gpu.scratch(values.len())?);
-    let (mut from, mut to) = ((keys, values), (&mut spare_keys, &mut spare_values));
+    let mut counts = gpu.scratch(DIGITS * runs)?;
+    let mut starts = gpu.scratch(DIGITS * runs)?;
+    let mut spare_keys = gpu.scratch(keys.len())?;
+    let mut spare_values = gpu.scratch(values.len())?;
+    let mut from = (keys, values);
+    let mut to = (&mut spare_keys, &mut spare_values);
     // The passes are even in number, so the last one writes to the caller's buffers.
     for shift in (0..K::BITS).step_by(DIGIT_BITS as usize) {
         gpu.launch(runs, count(from.0, shift, &mut counts))?;

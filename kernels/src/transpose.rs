@@ -35,11 +35,14 @@ fn gather<T: Element>(x: &[T], transposed: &mut [T]) {
 fn by_tiles<T: Element>(x: &[T], rows: u32, columns: u32, transposed: &mut [T]) {
     let tile = group::shared(TILE * (TILE + 1));
     let across = columns.div_ceil(TILE as u32);
-    let (top, left) = (group::id() as u32 / across * TILE as u32, group::id() as u32 % across * TILE as u32);
-    let (along, first_line) = (group::local_id() % TILE, group::local_id() / TILE);
+    let top = group::id() as u32 / across * TILE as u32;
+    let left = group::id() as u32 % across * TILE as u32;
+    let along = group::local_id() % TILE;
+    let first_line = group::local_id() / TILE;
     for k in 0..TILE * TILE / GROUP {
         let line = first_line + k * (GROUP / TILE);
-        let (row, column) = (top + line as u32, left + along as u32);
+        let row = top + line as u32;
+        let column = left + along as u32;
         if row < rows && column < columns {
             tile[line * (TILE + 1) + along] = x[(row * columns + column) as usize];
         }
@@ -47,7 +50,8 @@ fn by_tiles<T: Element>(x: &[T], rows: u32, columns: u32, transposed: &mut [T]) 
     group::barrier();
     for k in 0..TILE * TILE / GROUP {
         let line = first_line + k * (GROUP / TILE);
-        let (row, column) = (top + along as u32, left + line as u32);
+        let row = top + along as u32;
+        let column = left + line as u32;
         if row < rows && column < columns {
             transposed[(column * rows + row) as usize] = tile[along * (TILE + 1) + line];
         }

@@ -165,7 +165,8 @@ fn fold<T: Number, A: Number, const FOLD: u8, const W: usize>(
 ) -> Result<()> {
     let chunks = x.len() / rows / W;
     let Pass { line, outputs } = Pass::over(chunks);
-    let (x, y) = (x.as_chunks(), y.as_chunks());
+    let x = x.as_chunks();
+    let y = y.as_chunks();
     gpu.launch_grid([outputs, rows], fold_pass::<T, A, FOLD, W>(&x, &y, frames, chunks as u32, line as u32, out))
 }
 

@@ -76,7 +76,9 @@ impl<T: Float> Complex<T> {
 
     /// The logarithm whose imaginary part is from −π to π.
     pub fn ln(self) -> Self {
-        let (half, large, small) = (T::from_f64(0.5), self.larger_part(), self.re.abs().min(self.im.abs()));
+        let half = T::from_f64(0.5);
+        let large = self.larger_part();
+        let small = self.re.abs().min(self.im.abs());
         let re = if large > half && large < T::from_f64(2.0) && !(self.re + self.im).is_nan() {
             // Rounding a magnitude near 1 would lose the logarithm's leading digits.
             ((large - T::ONE) * (large + T::ONE) + small * small).ln_1p() * half

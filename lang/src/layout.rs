@@ -17,7 +17,8 @@ pub struct Storage {
 
 impl Storage {
     pub fn of<T: Data>() -> Self {
-        let (mut word, mut bytes) = (None, 0);
+        let mut word = None;
+        let mut bytes = 0;
         each_scalar(&T::__shape(), &mut |stored| {
             word = Some(if word.is_none_or(|word| word == stored) { stored } else { Word::I32 });
             bytes += stored.bytes();
@@ -78,7 +79,8 @@ fn wide_scalars<T: Data>() -> Vec<bool> {
 }
 
 pub(crate) fn encode<T: Data>(values: &[T]) -> Vec<u8> {
-    let (wide, size) = (wide_scalars::<T>(), Storage::of::<T>().element_bytes());
+    let wide = wide_scalars::<T>();
+    let size = Storage::of::<T>().element_bytes();
     let mut bytes = Vec::with_capacity(values.len() * size);
     for value in values {
         let mut wide = wide.iter();
@@ -95,9 +97,11 @@ pub(crate) fn decode<T: Data, E>(
     count: usize,
     read: impl FnOnce(&mut [u8]) -> Result<(), E>,
 ) -> Option<Result<Vec<T>, E>> {
-    let (wide, size) = (wide_scalars::<T>(), Storage::of::<T>().element_bytes());
+    let wide = wide_scalars::<T>();
+    let size = Storage::of::<T>().element_bytes();
     let value = |words: &[u32]| {
-        let (mut wide, mut words) = (wide.iter(), words.iter().map(|&word| u64::from(word)));
+        let mut wide = wide.iter();
+        let mut words = words.iter().map(|&word| u64::from(word));
         T::__unflatten(&mut || {
             let mut next = || words.next().unwrap_or(0);
             if wide.next() == Some(&true) { next() | next() << 32 } else { next() }

@@ -136,7 +136,8 @@ pub fn shuffle<T: Element>(value: T, lane: usize) -> T {
 
 twin!(shuffle, <T: Element>(value: Val<T>, lane: Val<usize>) -> Val<T> {
     build([value.id(), lane.id(), size::trace().id()], |b, [value, lane, size]| {
-        let (exists, number) = (b.cmpi(IntPredicate::Ult, lane, size), b.resize(lane, Type::I32, false));
+        let exists = b.cmpi(IntPredicate::Ult, lane, size);
+        let number = b.resize(lane, Type::I32, false);
         let is_active = b.is_lane_active(number);
         let is_active = b.apply(AndI, &[exists, is_active]);
         b.assert_about(is_active, INACTIVE, &[("lane", lane, false)]);

@@ -114,7 +114,8 @@ fn unit_for<T: Float>(square: T) -> T {
 impl<T: Copy + Sub<Output = T> + Mul<Output = T>> Vector<T, 3> {
     /// The cross product.
     pub fn cross(self, other: Self) -> Self {
-        let (Self([a, b, c]), Self([x, y, z])) = (self, other);
+        let Self([a, b, c]) = self;
+        let Self([x, y, z]) = other;
         Self([b * z - c * y, c * x - a * z, a * y - b * x])
     }
 }

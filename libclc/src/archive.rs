@@ -47,10 +47,14 @@ impl Archive {
     }
 
     pub(crate) fn write(functions: impl Iterator<Item = (String, Result<String>)>) -> Vec<u8> {
-        let (mut index, mut texts) = (BTreeMap::new(), String::new());
+        let mut index = BTreeMap::new();
+        let mut texts = String::new();
         for (name, text) in functions {
-            let (imported, text) = (text.is_ok(), text.unwrap_or_else(|reason| reason));
-            let (offset, length, hash) = (texts.len() as u64, text.len() as u64, hash(&name, &text, imported));
+            let imported = text.is_ok();
+            let text = text.unwrap_or_else(|reason| reason);
+            let offset = texts.len() as u64;
+            let length = text.len() as u64;
+            let hash = hash(&name, &text, imported);
             index.insert(name, Entry { offset, length, hash, imported });
             texts += &text;
         }
@@ -93,7 +97,8 @@ impl Archive {
     /// A function's text, or why it could not be imported. The outer error means that the archive is damaged.
     pub(crate) fn entry(&mut self, name: &str) -> Result<Result<String>> {
         let mut read = || {
-            let (entry, mut text) = (self.index.get(name)?, String::new());
+            let entry = self.index.get(name)?;
+            let mut text = String::new();
             self.source.seek(SeekFrom::Start(self.texts_start.checked_add(entry.offset)?)).ok()?;
             self.source.by_ref().take(entry.length).read_to_string(&mut text).ok()?;
             (hash(name, &text, entry.imported) == entry.hash).then_some(if entry.imported {

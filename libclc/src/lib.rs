@@ -49,7 +49,8 @@ pub struct Libclc {
 
 /// The name under which libclc has `op`, mangled as OpenCL does.
 fn symbol(op: OpKind, ty: Type) -> Option<String> {
-    let (name, (arity, _)) = (op.c_name().filter(|_| provides(op))?, op.elementwise()?);
+    let name = op.c_name().filter(|_| provides(op))?;
+    let (arity, _) = op.elementwise()?;
     Some(format!("_Z{}{name}{}", name.len(), if ty == Type::F64 { "d" } else { "f" }.repeat(arity)))
 }
 

@@ -82,8 +82,10 @@ guards! {
         if is_tiny(result) && x < T::from_f64(28.0) { math::erfc(x) } else { result }
     }
     Pow pow(x, y) {
-        let (base, power) = (kept_from_zero(x), kept_from_zero(y));
-        let (result, is_subnormal) = (base.powf(power), x.abs() < base.abs());
+        let base = kept_from_zero(x);
+        let power = kept_from_zero(y);
+        let result = base.powf(power);
+        let is_subnormal = x.abs() < base.abs();
         if !(is_subnormal || is_tiny(result)) || result.is_nan() || base == T::ZERO || base.is_infinite() {
             return result;
         }
@@ -99,10 +101,13 @@ guards! {
         if lifts { math::ldexp(result, -LIFT) } else { result }
     }
     Atan2 atan2(y, x) {
-        let (mut rise, mut run, mut exponent) = (y, x, 0);
+        let mut rise = y;
+        let mut run = x;
+        let mut exponent = 0;
         if is_tiny(x) || is_tiny(y) || x.abs() > T::MAX * T::EPSILON || y.abs() < x.abs() * (T::MIN_POSITIVE / T::EPSILON) {
             // Past the widest gap, the angle is the slope itself, or rounds as π/2 or π does.
-            let (y, x) = (math::frexp(y), math::frexp(x));
+            let y = math::frexp(y);
+            let x = math::frexp(x);
             let gap = (y.1 - x.1).clamp(-WIDEST_GAP, WIDEST_GAP);
             (rise, run) = (math::ldexp(y.0, gap), x.0);
             exponent = if run > T::ZERO && rise.is_finite() { (y.1 - x.1 - gap).min(0) } else { 0 };

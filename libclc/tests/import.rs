@@ -10,7 +10,8 @@ use vulp_ir::{Function, OpKind, Type};
 use vulp_libclc::{Libclc, locate};
 
 fn assemble(folder: &Path, source: &str) -> std::path::PathBuf {
-    let (text, bitcode) = (folder.join("source.ll"), folder.join("clspv--.bc"));
+    let text = folder.join("source.ll");
+    let bitcode = folder.join("clspv--.bc");
     fs::write(&text, source).unwrap();
     let status = Command::new("llvm-as-22").arg(&text).arg("-o").arg(&bitcode).status();
     assert!(status.expect("llvm-as-22, from the package llvm-22, is installed").success());
@@ -114,7 +115,8 @@ fn cut_off_bitcode_is_an_error() {
 
 #[test]
 fn the_archive_is_used_without_llvm_and_refused_if_newer() {
-    let (folder, cache) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let cache = tempfile::tempdir().unwrap();
     let bitcode = assemble(folder.path(), DOUBLE);
     assert_eq!(locate(Some(folder.path())).unwrap(), std::slice::from_ref(&bitcode));
     cos(&mut Libclc::open(&bitcode, Some(cache.path()), 0).unwrap()).unwrap();

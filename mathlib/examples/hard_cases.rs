@@ -26,7 +26,8 @@ const POSITIVE: &[f32] = &[1.0];
 const BOTH_SIGNS: &[f32] = &[1.0, -1.0];
 
 fn is_hard(exact: &Float) -> bool {
-    let (nearest, ulp) = (exact.to_f32(), exact.to_f64().abs().next_up() - exact.to_f64().abs());
+    let nearest = exact.to_f32();
+    let ulp = exact.to_f64().abs().next_up() - exact.to_f64().abs();
     let distance = |other: f32| (exact.clone() - (f64::from(nearest) + f64::from(other)) / 2.0).abs();
     nearest.to_bits() & 1 == 1
         && [nearest.next_down(), nearest.next_up()].into_iter().any(|other| distance(other) < ulp)

@@ -45,8 +45,10 @@ fn packed(sum: (f32, f32), plain: f32) -> u64 {
 
 #[device]
 fn add(a: u64, b: u64) -> u64 {
-    let (a, b) = (parts(a), parts(b));
-    let (large, small) = (two_sum_f32(a.0, b.0), two_sum_f32(a.1, b.1));
+    let a = parts(a);
+    let b = parts(b);
+    let large = two_sum_f32(a.0, b.0);
+    let small = two_sum_f32(a.1, b.1);
     let (high, low) = fast_two_sum_f32(large.0, large.1 + small.0);
     packed((high, low + small.1), large.0)
 }
@@ -59,7 +61,8 @@ fn multiply(a: u64, b: u64) -> u64 {
 
 #[device]
 fn divide(a: u64, b: u64) -> u64 {
-    let (a, b) = (parts(a), parts(b));
+    let a = parts(a);
+    let b = parts(b);
     let first = a.0 / b.0;
     let product = scale_f32(b, first);
     packed((first, ((a.0 - product.0) + (a.1 - product.1)) / b.0), first)

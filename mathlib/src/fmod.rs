@@ -42,7 +42,8 @@ macro_rules! remainder {
         #[device]
         pub(crate) fn $long_division(significand: $float, exponent: i32, divisor: $float) -> $float {
             let inverse = 1.0 / divisor;
-            let (mut remainder, mut bits_left) = (significand, exponent);
+            let mut remainder = significand;
+            let mut bits_left = exponent;
             loop {
                 let dividend = remainder * $power_of_two(bits_left.min($digit_bits));
                 let (digit, _) = $nearest(dividend * inverse);

@@ -6,7 +6,9 @@ macro_rules! integer_power {
     ($name:ident, $signed:ty) => {
         #[device]
         pub(crate) fn $name(base: $signed, exponent: $signed) -> $signed {
-            let (mut power, mut square, mut rest) = (1, base, exponent.unsigned_abs());
+            let mut power = 1;
+            let mut square = base;
+            let mut rest = exponent.unsigned_abs();
             while rest != 0 {
                 power = if rest & 1 == 1 { square.wrapping_mul(power) } else { power };
                 (square, rest) = (square.wrapping_mul(square), rest >> 1);

@@ -21,7 +21,8 @@ macro_rules! narrow {
             // Two bits past the significand, all of it is less than half.
             let shift = (own_bits - fraction_bits + kept - exponent).min(own_bits + 2);
             let half: $word = 1 << (shift - 1);
-            let (whole, lost) = (significand >> shift, significand & (2 * half - 1));
+            let whole = significand >> shift;
+            let lost = significand & (2 * half - 1);
             let truncates = mode == TOWARD_ZERO || mode == if x.is_sign_negative() { UPWARD } else { DOWNWARD };
             let up = if mode == NEAREST_EVEN {
                 lost + (whole & 1) > half

@@ -38,7 +38,9 @@ macro_rules! power {
             }
 
             let count = n.unsigned_abs();
-            let (mut high, mut low, mut exponent) = (base, 0.0, x_exponent);
+            let mut high = base;
+            let mut low = 0.0;
+            let mut exponent = x_exponent;
             for bit in (0..<$signed>::BITS - 1 - count.leading_zeros()).rev() {
                 let (square, square_error) = $two_product(high, high);
                 let mut power = (square, square_error + 2.0 * high * low);

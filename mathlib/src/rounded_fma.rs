@@ -50,7 +50,8 @@ macro_rules! rounded_fma {
                 let product = multiply(significand(a, a_exponent), significand(b, b_exponent) >> 2);
                 let addend = (significand(c, c_exponent) >> 3, 0);
                 let lead = a_exponent + b_exponent - c_exponent;
-                let (product_negative, c_negative) = ((a * b).is_sign_negative(), c.is_sign_negative());
+                let product_negative = (a * b).is_sign_negative();
+                let c_negative = c.is_sign_negative();
                 let (upper, lower, upper_negative) =
                     if lead >= 0 { (product, addend, product_negative) } else { (addend, product, c_negative) };
 

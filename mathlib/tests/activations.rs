@@ -27,9 +27,11 @@ fn gelu_tanh(x: Exact) -> Exact {
 /// The result underflows to zero before x is −`range`.
 fn check<F: Float>(ours: fn(F) -> F, exact: fn(Exact) -> Exact, limit: f64, range: f64) {
     let samples: usize = std::env::var("VULP_TEST_SAMPLES").map_or(4000, |samples| samples.parse().unwrap());
-    let (rng, mut arguments) = (&mut Rng::with_seed(5), F::edges());
+    let rng = &mut Rng::with_seed(5);
+    let mut arguments = F::edges();
     for _ in 0..samples / 4 {
-        let (exponent, small) = (F::random_exponent(rng), rng.i32(-60..0));
+        let exponent = F::random_exponent(rng);
+        let small = rng.i32(-60..0);
         arguments.extend([F::random(rng, exponent), F::random(rng, small)]);
         arguments.extend([8.0 * rng.f64() - 4.0, -range * rng.f64()].map(F::round_from));
     }

@@ -76,9 +76,11 @@ fn point(rng: &mut Rng) -> (f32, f32) {
 fn each_is_within_its_limit() {
     let arguments = arguments();
     for Row(op, limit, function, reference, _) in LIMITS {
-        let (name, traced) = (op.name(), traced(op));
+        let name = op.name();
+        let traced = traced(op);
         for &x in &arguments {
-            let (got, interpreted) = (function(x), f32::interpret(&traced, &[x.bits()]));
+            let got = function(x);
+            let interpreted = f32::interpret(&traced, &[x.bits()]);
             assert!(interpreted.same(got), "the IR of {name}({x:e}) gave {interpreted:e}, not {got:e}");
             if is_out_of_range(op, x) {
                 assert!(got.abs() <= 1.0, "{name}({x:e}) gave {got:e}");
@@ -92,10 +94,13 @@ fn each_is_within_its_limit() {
 
 #[test]
 fn atan2_is_within_its_limit() {
-    let (edges, traced, rng) = (f32::edges(), traced(OpKind::Atan2), &mut Rng::with_seed(6));
+    let edges = f32::edges();
+    let traced = traced(OpKind::Atan2);
+    let rng = &mut Rng::with_seed(6);
     let pairs = edges.iter().flat_map(|&y| edges.iter().map(move |&x| (y, x)));
     for (y, x) in pairs.chain((0..6 * SAMPLES).map(|_| point(rng))) {
-        let (got, interpreted) = (atan2_f32(y, x), f32::interpret(&traced, &[y.bits(), x.bits()]));
+        let got = atan2_f32(y, x);
+        let interpreted = f32::interpret(&traced, &[y.bits(), x.bits()]);
         assert!(interpreted.same(got), "the IR of atan2({y:e}, {x:e}) gave {interpreted:e}, not {got:e}");
         let error = got.ulps_from(y.exact(f32::REFERENCE_BITS).atan2(&x.exact(f32::REFERENCE_BITS)));
         assert!(error <= ATAN2_LIMIT, "atan2({y:e}, {x:e}) gave {got:e}, which is {error} ulp off");
@@ -178,7 +183,8 @@ mod measurement {
             println!("{}: {worst:.3} ulp", op.name());
             within &= worst <= limit;
         };
-        let (small, large) = (f32::compose(-14, 0).to_bits(), f32::compose(21, 0).to_bits());
+        let small = f32::compose(-14, 0).to_bits();
+        let large = f32::compose(21, 0).to_bits();
         let magnitudes =
             (0..small).step_by(61).chain(small..large).chain((large..1 << 31).step_by(61)).map(f32::from_bits);
         for Row(op, limit, function, _, reference) in LIMITS {

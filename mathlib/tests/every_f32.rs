@@ -11,15 +11,19 @@ const BLOCK: usize = 1024;
 /// Checks each result that `ours` is sure of, and returns the share of usual arguments for which it is not.
 fn check(name: &str, ours: impl Fn(f32) -> (f32, bool), right: fn(f32) -> f32) -> f64 {
     let stride: u32 = std::env::var("VULP_TEST_STRIDE").map_or(2003, |stride| stride.parse().unwrap());
-    let (mut tried, mut usual, mut unsure) = (0_u64, 0_u64, 0_u64);
-    let (mut results, mut are_sure) = ([0.0; BLOCK], [false; BLOCK]);
+    let mut tried = 0_u64;
+    let mut usual = 0_u64;
+    let mut unsure = 0_u64;
+    let mut results = [0.0; BLOCK];
+    let mut are_sure = [false; BLOCK];
     for first in (0..=u32::MAX).step_by(BLOCK * stride as usize) {
         let argument = |k: usize| f32::from_bits(first.wrapping_add(k as u32 * stride));
         for k in 0..BLOCK {
             (results[k], are_sure[k]) = ours(argument(k));
         }
         for (k, got) in results.into_iter().enumerate().filter(|&(k, _)| are_sure[k]) {
-            let (x, right) = (argument(k), right(argument(k)));
+            let x = argument(k);
+            let right = right(argument(k));
             assert!(
                 got.to_bits() == right.to_bits() || (got.is_nan() && right.is_nan()),
                 "{name}({x:e}) gave {got:e}, not {right:e}"

@@ -9,7 +9,8 @@ const SAMPLES: usize = 400_000;
 
 fn check<F: Float>(fma: fn(F, F, F) -> F) {
     fma_cases::for_each(SAMPLES, |a: F, b: F, c: F| {
-        let (got, expected) = (fma(a, b, c), a.fused(b, c));
+        let got = fma(a, b, c);
+        let expected = a.fused(b, c);
         assert!(got.same(expected), "fma({a:e}, {b:e}, {c:e}) gave {got:e}, not {expected:e}");
     });
 }

@@ -10,7 +10,8 @@ const SAMPLES: usize = 100_000;
 
 fn check<F: Float>(fmod: fn(F, F) -> F) {
     let check = |x: F, y: F| {
-        let (got, expected) = (fmod(x, y), x % y);
+        let got = fmod(x, y);
+        let expected = x % y;
         assert!(got.same(expected), "{x:e} % {y:e} gave {got:e}, not {expected:e}");
     };
 

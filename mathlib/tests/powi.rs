@@ -18,7 +18,8 @@ const MODEST: u64 = 1000;
 /// Checks the limits for a modest n and for any, which is an integer of as many bits as the float.
 fn check<F: Float, N: TryFrom<i64>>(powi: fn(F, N) -> F, traced: &Function, limits: [f64; 2]) {
     let unused_bits = 64 - 8 * size_of::<N>();
-    let (least, most) = (i64::MIN >> unused_bits, i64::MAX >> unused_bits);
+    let least = i64::MIN >> unused_bits;
+    let most = i64::MAX >> unused_bits;
     let check = |x: F, n: i64| {
         let got = powi(x, N::try_from(n).ok().unwrap());
         let exact = x.exact(2 * F::REFERENCE_BITS).pow(n);

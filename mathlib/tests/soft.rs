@@ -10,10 +10,12 @@ const SAMPLES: usize = 1_000_000;
 
 /// Every pair of edges, then pairs that overlap, cancel, and reach the ends of the range in a product or quotient.
 fn pairs() -> impl Iterator<Item = (f64, f64)> {
-    let (edges, mut rng) = (f64::edges(), Rng::with_seed(3));
+    let edges = f64::edges();
+    let mut rng = Rng::with_seed(3);
     let fixed: Vec<_> = edges.iter().flat_map(|&a| edges.iter().map(move |&b| (a, b))).collect();
     let random = move |_| {
-        let (first, end) = (f64::random_exponent(&mut rng), [-1074, -1022, 1023][rng.usize(..3)]);
+        let first = f64::random_exponent(&mut rng);
+        let end = [-1074, -1022, 1023][rng.usize(..3)];
         let second = [first, end - first, first - end, f64::random_exponent(&mut rng)][rng.usize(..4)];
         let spread = [1, 3, 60][rng.usize(..3)];
         let second = second + rng.i32(-spread..=spread);
@@ -26,7 +28,8 @@ fn pairs() -> impl Iterator<Item = (f64, f64)> {
 #[test]
 fn arithmetic_is_correctly_rounded() {
     for (a, b) in pairs() {
-        let (x, y) = (a.to_bits(), b.to_bits());
+        let x = a.to_bits();
+        let y = b.to_bits();
         let got = [soft::add(x, y), soft::multiply(x, y), soft::divide(x, y), soft::square_root(x), soft::floor(x)];
         for (place, (got, right)) in got.into_iter().zip([a + b, a * b, a / b, a.sqrt(), a.floor()]).enumerate() {
             assert!(
@@ -54,7 +57,8 @@ fn conversions_are_correctly_rounded() {
         f64::random(&mut rng, exponent)
     };
     for x in f64::edges().into_iter().chain((0..SAMPLES).map(|_| near_f32())) {
-        let (single, whole) = (x as f32, x.abs() as u64 ^ x.to_bits() << 60 >> 60);
+        let single = x as f32;
+        let whole = x.abs() as u64 ^ x.to_bits() << 60 >> 60;
         assert!(f32::from_bits(soft::to_f32(x.to_bits())).same(single), "{x:e} to f32");
         assert!(f64::from_bits(soft::from_f32(single.to_bits())).same(single.into()), "{single:e} to f64");
         assert_eq!(soft::from_integer(whole), (whole as f64).to_bits(), "{whole} to f64");

@@ -37,7 +37,8 @@ fn check<F: Float>(tgamma: fn(F) -> F, limit: f64, range: i32, exact_to: u8) {
         for exponent in [F::random_exponent(rng), rng.i32(-80..60)] {
             check(F::random(rng, exponent));
         }
-        let (pole, distance) = (rng.i32(-range..0), rng.i32(-F::FRACTION_BITS..0));
+        let pole = rng.i32(-range..0);
+        let distance = rng.i32(-F::FRACTION_BITS..0);
         check(F::round_from(pole.into()) + F::random(rng, distance));
     }
 }

@@ -57,7 +57,8 @@ probes! {
 /// infinities and the sign of zero, in every mode.
 fn lost_by_rounding_twice(ty: Type) -> Vec<Vec<f64>> {
     let case = |k: i32| {
-        let (step, sign) = (f64::from(k) * ty.epsilon(), if k % 2 == 0 { -1.0 } else { 1.0 });
+        let step = f64::from(k) * ty.epsilon();
+        let sign = if k % 2 == 0 { -1.0 } else { 1.0 };
         vec![1.0 + step, sign * (1.0 - step), -sign]
     };
     (1..=7).map(case).chain([vec![-0.0, 1.0, -0.0], vec![f64::INFINITY, -2.0, 1.0]]).collect()

@@ -48,7 +48,8 @@ impl Drop for Fence {
 impl Fence {
     /// Looks at the fence until it is signalled, for at most `limit`. Whatever goes wrong is left for `wait` to find.
     pub(crate) fn spin(&self, limit: Duration) {
-        let (start, _calling) = (Instant::now(), self.device.instance.enter());
+        let start = Instant::now();
+        let _calling = self.device.instance.enter();
         // SAFETY: as in `wait`.
         while unsafe { self.device.raw.get_fence_status(self.raw) } == Ok(false) && start.elapsed() < limit {
             std::thread::yield_now();
@@ -57,7 +58,8 @@ impl Fence {
 
     /// Waits for at most this many nanoseconds. The fence must have been submitted.
     pub(crate) fn wait(&self, nanoseconds: u64) -> Result<(), Error> {
-        let (device, _calling) = (&self.device, self.device.instance.enter());
+        let device = &self.device;
+        let _calling = self.device.instance.enter();
         // SAFETY: the fence is neither reset nor destroyed while it is shared.
         device.call("vkWaitForFences", || unsafe { device.raw.wait_for_fences(&[self.raw], true, nanoseconds) })
     }
@@ -134,7 +136,8 @@ impl Batch {
 
     /// Starts recording. The batch must have finished, and no thread may be waiting on its fence.
     pub(crate) fn begin(&mut self) -> Result<(), Error> {
-        let (device, raw) = (&self.device, &self.device.raw);
+        let device = &self.device;
+        let raw = &self.device.raw;
         let inheritance = vk::CommandBufferInheritanceInfo::default();
         let begin = match self.level {
             vk::CommandBufferLevel::PRIMARY => vk::CommandBufferBeginInfo::default().flags(Usage::ONE_TIME_SUBMIT),
@@ -276,8 +279,8 @@ impl Batch {
             Some(block) => block,
             none => none.insert(Block::new(&self.device, stride * u64::from(MAX_COMMANDS), Purpose::Download)?),
         };
-        let (offset, bytes) =
-            (u64::from(self.used.status_slots) * stride, u64::from(count - 1) * stride + STATUS_BYTES);
+        let offset = u64::from(self.used.status_slots) * stride;
+        let bytes = u64::from(count - 1) * stride + STATUS_BYTES;
         self.used.status_slots += count;
         block.mapped()[offset as usize..][..bytes as usize].fill(0);
         Ok(block.binding(offset, bytes))

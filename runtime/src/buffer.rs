@@ -112,7 +112,8 @@ impl Buffer {
 
     /// An empty buffer still has an element 0 to load.
     pub(crate) fn binding(&self) -> vk::DescriptorBufferInfo {
-        let (block, lead) = (self.block(), self.lead());
+        let block = self.block();
+        let lead = self.lead();
         if self.bytes > 0 {
             return block.binding(self.offset - lead, lead + self.bytes);
         }
@@ -210,7 +211,8 @@ impl Context {
             if let Some(storage) = orphans.adopt(bytes) {
                 return Ok(storage);
             }
-            let (any, too_many) = (orphans.exceed(0), orphans.exceed(budget));
+            let any = orphans.exceed(0);
+            let too_many = orphans.exceed(budget);
             drop(orphans);
             if too_many && self.wait_for_oldest()? {
                 continue;

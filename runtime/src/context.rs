@@ -36,7 +36,8 @@ impl Context {
     pub(crate) fn new(device: Device) -> Result<Self, Error> {
         let device = Arc::new(device);
         let _calling = device.instance.enter();
-        let (queue, (waiter, staging)) = (Mutex::new(Queue::new(&device)?), Default::default());
+        let queue = Mutex::new(Queue::new(&device)?);
+        let (waiter, staging) = Default::default();
         Ok(Self(Arc::new(Shared { waiter, device, queue, staging })))
     }
 

@@ -51,7 +51,8 @@ impl<'a> Dispatch<'a> {
     /// Checks it against its layout and the device's limits, and gives what it takes from a batch.
     pub(crate) fn check(&self, device: &Device) -> Result<Needs, Error> {
         let Self { pipeline: Pipeline(program), buffers, parameters, groups, .. } = *self;
-        let (info, layout) = (&device.capabilities.info, &program.layout);
+        let info = &device.capabilities.info;
+        let layout = &program.layout;
         let name = &layout.name;
         device.check_owns(&program.device, "pipeline")?;
         for (what, expected, given) in [
@@ -184,7 +185,8 @@ impl Batch {
         descriptors: &mut Descriptors,
     ) -> Result<(), Error> {
         let Dispatch { pipeline: Pipeline(program), buffers, parameters, groups, .. } = *dispatch;
-        let (device, layout) = (&program.device, &program.layout);
+        let device = &program.device;
+        let layout = &program.layout;
         if !self.bind(program) {
             descriptors.bound.clear();
             descriptors.pushed.clear();
@@ -199,7 +201,8 @@ impl Batch {
             descriptors.buffers.push(self.status_slots(1)?);
         }
 
-        let (commands, pipeline_layout) = (self.commands, program.pipeline_layout);
+        let commands = self.commands;
+        let pipeline_layout = program.pipeline_layout;
         let compute = vk::PipelineBindPoint::COMPUTE;
         let range = |buffer: &vk::DescriptorBufferInfo| (buffer.buffer, buffer.offset, buffer.range);
         match &device.push_descriptors {

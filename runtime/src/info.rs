@@ -184,7 +184,8 @@ impl Capabilities {
         let kind = kind(core.device_type);
         let memory = MemoryTypes::new(memory, kind);
         let limits = &core.limits;
-        let (float64, int64) = (features.shader_float64 == vk::TRUE, features.shader_int64 == vk::TRUE);
+        let float64 = features.shader_float64 == vk::TRUE;
+        let int64 = features.shader_int64 == vk::TRUE;
         let [rounds_to_nearest_f32, rounds_to_nearest_f64] = independent_modes(
             floats.rounding_mode_independence,
             [floats.shader_rounding_mode_rte_float32, floats.shader_rounding_mode_rte_float64],

@@ -128,8 +128,8 @@ pub(crate) struct Block {
 impl Block {
     pub(crate) fn new(device: &Arc<Device>, bytes: u64, purpose: Purpose) -> Result<Self, Error> {
         use vk::BufferUsageFlags as Usage;
-        let (info, mut usage) =
-            (&device.capabilities.info, Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
+        let info = &device.capabilities.info;
+        let mut usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         if purpose == Purpose::Storage {
             // Tables may be uniform, and an application may draw from a buffer that it is handed.
             usage |= Usage::UNIFORM_BUFFER | Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER | Usage::INDIRECT_BUFFER;
@@ -160,7 +160,8 @@ impl Block {
 
     /// The first `bytes` of an application's buffer, which the host cannot map.
     pub(crate) fn borrowed(device: &Arc<Device>, raw: vk::Buffer, bytes: u64) -> Self {
-        let (allocation, flags) = (RwLock::default(), Flags::empty());
+        let allocation = RwLock::default();
+        let flags = Flags::empty();
         Self { device: device.clone(), raw, bytes, allocation, flags, address: None, is_owned: false }
     }
 

@@ -148,7 +148,8 @@ impl Queue {
         // Every replay reports in the part's own slots, so they are moved out and cleared for the next.
         if let (Some(to), Some(from)) = (status, &part.batch.status) {
             self.last_fallible = self.newest();
-            let (device, commands) = (&part.batch.device.raw, self.open.commands);
+            let device = &part.batch.device.raw;
+            let commands = self.open.commands;
             let region = vk::BufferCopy { src_offset: 0, dst_offset: to.offset, size: to.range };
             self.barrier();
             // SAFETY: the batch is recording and keeps the part alive, and both blocks hold this many slots.

@@ -101,7 +101,8 @@ impl Context {
         for (index, piece) in out.chunks_mut(SEGMENT_BYTES).enumerate() {
             // Keep every free segment busy.
             while requested < pieces.min(index + SEGMENTS) {
-                let (segment, done) = (requested % SEGMENTS, requested * SEGMENT_BYTES);
+                let segment = requested % SEGMENTS;
+                let done = requested * SEGMENT_BYTES;
                 let region = vk::BufferCopy {
                     src_offset: offset + done as u64,
                     dst_offset: start(segment),

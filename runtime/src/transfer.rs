@@ -127,7 +127,8 @@ impl Context {
         if data.is_empty() {
             return Ok(());
         }
-        let (block, offset) = (buffer.block(), buffer.offset + offset);
+        let block = buffer.block();
+        let offset = buffer.offset + offset;
         if self.may_map() && block.host_can_write() && self.is_idle(buffer)? {
             block.write(offset, data);
             if buffer.is_whole() && data.len() as u64 == buffer.bytes() {
@@ -176,7 +177,8 @@ impl Context {
     pub fn read(&self, buffer: &Buffer, offset: u64, out: &mut [u8]) -> Result<(), Error> {
         let _calling = self.enter();
         buffer.check_range(self.device(), offset, out.len() as u64)?;
-        let (block, offset) = (buffer.block(), buffer.offset + offset);
+        let block = buffer.block();
+        let offset = buffer.offset + offset;
         if out.is_empty() {
             self.wait_for_writes(buffer)?;
         } else if self.may_map() && block.host_reads_quickly() {

@@ -54,7 +54,9 @@ pub(super) fn check_windows(kernel: &Function, device: &DeviceInfo) -> Result<()
     if needed <= device.max_buffer_bindings.into() {
         return Ok(());
     }
-    let (name, bytes, allowed) = (&kernel.name, 1_u64 << window_bits, device.max_buffer_bindings);
+    let name = &kernel.name;
+    let bytes = 1_u64 << window_bits;
+    let allowed = device.max_buffer_bindings;
     let message = format!(
         "kernel `{name}` needs {needed} bindings of {bytes} bytes for its large buffers, but {} allows {allowed}. \
          Pass slices of them",

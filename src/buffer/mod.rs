@@ -49,7 +49,8 @@ pub(crate) fn check_len(device: &Device, len: usize, element_bytes: usize) -> Re
     if len <= MAX_LEN {
         return Ok(());
     }
-    let (bytes, info) = (len as u128 * element_bytes as u128, device.info());
+    let bytes = len as u128 * element_bytes as u128;
+    let info = device.info();
     let sizes = format!("That is {bytes} bytes, and {} allows {} in one buffer", info.name, info.max_buffer_bytes);
     let sizes = if bytes > info.max_buffer_bytes.into() { format!(". {sizes}") } else { String::new() };
     Err(Error::new(ErrorKind::Unsupported, format!("a buffer can have {MAX_LEN} elements, not {len}{sizes}")))
@@ -124,7 +125,8 @@ impl<T: Data> Buffer<T> {
     pub(crate) fn allocate(device: &Device, len: usize) -> Result<Self> {
         let storage @ Storage { word, stride } = Storage::of::<T>();
         if stride > 1 && len > MAX_LEN / stride {
-            let (name, most) = (std::any::type_name::<T>(), MAX_LEN / stride);
+            let name = std::any::type_name::<T>();
+            let most = MAX_LEN / stride;
             let message = format!("a buffer of `{name}` can have {most} elements, not {len}");
             return Err(Error::new(ErrorKind::Unsupported, message));
         }

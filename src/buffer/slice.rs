@@ -45,7 +45,8 @@ impl<T: Data> Buffer<T> {
 
     fn chunks<const N: usize>(&self) -> Buffer<[T; N]> {
         const { assert!(N > 0 && size_of::<T>() > 0, "a chunk must hold something") };
-        let (len, RawBuffer { device, memory, origin, .. }) = (self.len() / N, self.part(..self.len() / N * N).raw);
+        let len = self.len() / N;
+        let RawBuffer { device, memory, origin, .. } = self.part(..self.len() / N * N).raw;
         Buffer::new(&device, memory, len, origin)
     }
 

@@ -126,7 +126,8 @@ mod tests {
         }";
         let kernel = Module::parse(text, "f.mlir").unwrap().main_kernel().unwrap();
         let bundle = Bundle::compile(&Device::options(), bundle::Target::ALL, [kernel.into()]).unwrap();
-        let (full, no_float64) = (Target::FAULTLESS, Target::FAULTLESS.with(|own| own.features.float64 = false));
+        let full = Target::FAULTLESS;
+        let no_float64 = Target::FAULTLESS.with(|own| own.features.float64 = false);
         let narrow = no_float64.with(|own| own.features.int64 = false);
         for (device, wrong, expected) in [
             (&full, &[][..], "faultless"),

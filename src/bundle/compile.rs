@@ -133,7 +133,8 @@ fn variant(
     }
 
     let Reliance { trusts, repairs } = Reliance::of(&stages, target);
-    let (tuned_for_cpu, strict) = (!target.tuning.slow_float64, target.options.strict);
+    let tuned_for_cpu = !target.tuning.slow_float64;
+    let strict = target.options.strict;
     Ok(Variant { target: name.to_owned(), tuned_for_cpu, strict, trusts, repairs, forms })
 }
 

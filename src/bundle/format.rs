@@ -193,7 +193,8 @@ fn checksum(file: &[u8]) -> u64 {
 pub(super) fn write(manifest: &Manifest, data: &[u8]) -> Vec<u8> {
     let json = serde_json::to_vec(manifest).expect("a manifest is plain data");
     let length = (MANIFEST_LENGTH.end + json.len() + data.len()) as u64;
-    let (version, json_length) = (FORMAT.to_le_bytes(), (json.len() as u32).to_le_bytes());
+    let version = FORMAT.to_le_bytes();
+    let json_length = (json.len() as u32).to_le_bytes();
     let mut file = [&MAGIC[..], &length.to_le_bytes(), &[0; 8], &version, &json_length, &json, data].concat();
     let sum = checksum(&file);
     file[CHECKSUM].copy_from_slice(&sum.to_le_bytes());
@@ -219,7 +220,8 @@ pub(super) fn read(file: &[u8]) -> Result<(Manifest, usize), String> {
         return Err("is damaged: its checksum does not match".to_owned());
     }
     if field(VERSION) != u64::from(FORMAT) {
-        let (version, release) = (field(VERSION), env!("CARGO_PKG_VERSION"));
+        let version = field(VERSION);
+        let release = env!("CARGO_PKG_VERSION");
         return Err(format!("has format {version}, but vulp {release} reads only format {FORMAT}. Use a newer vulp"));
     }
     let json = file[MANIFEST_LENGTH.end..].get(..field(MANIFEST_LENGTH) as usize);

@@ -112,7 +112,8 @@ impl Slot {
 
     /// Another process sees the whole file or none.
     fn store(&self, path: &Path, value: &impl Serialize) -> Result<(), Box<dyn std::error::Error>> {
-        let (folder, payload) = (path.parent().unwrap_or(path), postcard::to_stdvec(value)?);
+        let folder = path.parent().unwrap_or(path);
+        let payload = postcard::to_stdvec(value)?;
         let bytes = [&xxh3_64_with_seed(&payload, self.seed).to_le_bytes(), &payload[..]].concat();
         fs::create_dir_all(folder)?;
         let mut file = tempfile::NamedTempFile::with_prefix_in(trim::UNFINISHED, folder)?;

@@ -34,7 +34,8 @@ fn sizes(folder: &Path) -> Vec<u64> {
 
 #[test]
 fn it_stays_within_its_limit_and_keeps_what_is_in_use() {
-    let (folder, limit) = (tempfile::tempdir().unwrap(), 100_000);
+    let folder = tempfile::tempdir().unwrap();
+    let limit = 100_000;
     let cache = Cache::new(Some(folder.path().into())).with_limit(limit);
     for key in 0..100 {
         assert!(misses(&cache, key));

@@ -35,7 +35,8 @@ fn entries(root: &Path, sections: &[&str]) -> Vec<Entry> {
     let mut entries = Vec::new();
     for (folder, is_libclc) in folders {
         for file in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let (name, path) = (file.file_name(), file.path());
+            let name = file.file_name();
+            let path = file.path();
             let Some((name, metadata)) = name.to_str().zip(file.metadata().ok().filter(fs::Metadata::is_file)) else {
                 continue;
             };

@@ -219,8 +219,8 @@ impl DeviceOptions {
                 _ => Err(Error::invalid(format!("expected `1` or `0`, not `{text}`"))),
             })
         };
-        let (strict, float64) =
-            (switch(self.strict, "VULP_STRICT")?, or_variable(self.float64, "VULP_FLOAT64", str::parse)?);
+        let strict = switch(self.strict, "VULP_STRICT")?;
+        let float64 = or_variable(self.float64, "VULP_FLOAT64", str::parse)?;
         if let (Some(true), Some(mode @ (Float64::DoubleFloat | Float64::F32))) = (strict, float64) {
             return Err(Error::invalid(format!(
                 "`strict` makes f64 exact, so it cannot go with the f64 mode `{mode}`"

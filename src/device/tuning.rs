@@ -38,7 +38,8 @@ impl Device {
     ) -> Result<C> {
         let mut hasher = Xxh3::new();
         (key, choices).hash(&mut hasher);
-        let (question, known) = (hasher.finish(), || self.0.tunings.0.lock().unwrap_or_else(PoisonError::into_inner));
+        let question = hasher.finish();
+        let known = || self.0.tunings.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(&place) = known().get(&question) {
             return Ok(choices[place]);
         }
@@ -49,7 +50,8 @@ impl Device {
     }
 
     fn fastest<C: Copy>(&self, choices: &[C], run: &mut impl FnMut(C) -> Result<()>) -> Result<usize> {
-        let (mut fastest, mut shortest) = (Err(Error::invalid("there is nothing to choose from")), Duration::MAX);
+        let mut fastest = Err(Error::invalid("there is nothing to choose from"));
+        let mut shortest = Duration::MAX;
         for (place, &choice) in choices.iter().enumerate() {
             let time = |_| {
                 // Earlier failures are left alone, or who hears of them would depend on the cache.

@@ -82,12 +82,14 @@ fn high_product(b: &mut Builder, x: Value, y: Value) -> Value {
         let product = b.apply(MulI, &[x, y]);
         b.apply(AddI, &[product, addend])
     };
-    let ([x_low, x_high], [y_low, y_high]) = (halves(b, x), halves(b, y));
+    let [x_low, x_high] = halves(b, x);
+    let [y_low, y_high] = halves(b, y);
     let lowest = b.apply(MulI, &[x_low, y_low]);
     let carry = b.with_constant(ShrUI, lowest, 16);
     let middle = multiply_add(b, x_high, y_low, carry);
     let [middle_low, middle_high] = halves(b, middle);
     let other = multiply_add(b, x_low, y_high, middle_low);
-    let (carry, high) = (b.with_constant(ShrUI, other, 16), multiply_add(b, x_high, y_high, middle_high));
+    let carry = b.with_constant(ShrUI, other, 16);
+    let high = multiply_add(b, x_high, y_high, middle_high);
     b.apply(AddI, &[high, carry])
 }

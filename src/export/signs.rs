@@ -54,7 +54,8 @@ fn is_signed(instruction: &Instruction) -> bool {
 
 impl Rewriter {
     fn rewrite(&mut self, mut instruction: Instruction, out: &mut Vec<Instruction>) {
-        let (is_signed, opcode) = (is_signed(&instruction), instruction.class.opcode);
+        let is_signed = is_signed(&instruction);
+        let opcode = instruction.class.opcode;
         let is_shift = matches!(opcode, Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic);
         for (place, operand) in instruction.operands.iter_mut().enumerate() {
             let Operand::IdRef(value) = operand else { continue };
@@ -80,8 +81,8 @@ impl Rewriter {
             return out.push(instruction);
         };
         let signed = self.builder.id();
-        let (ty, id) =
-            (instruction.result_type.replace(self.builder.type_int(width, 1)), instruction.result_id.replace(signed));
+        let ty = instruction.result_type.replace(self.builder.type_int(width, 1));
+        let id = instruction.result_id.replace(signed);
         out.extend([instruction, Instruction::new(Op::Bitcast, ty, id, vec![Operand::IdRef(signed)])]);
     }
 }

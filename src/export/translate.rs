@@ -125,14 +125,16 @@ fn retry_exchanges(
                 // The result's only user takes the old value from it. That user now loads a variable instead.
                 let found =
                     locals.append(LocalVariable { name: Some("found".into()), ty: word, init: None }, Span::UNDEFINED);
-                let (expected, pointer) = (*expected, *result);
+                let expected = *expected;
+                let pointer = *result;
                 let outcome = std::mem::replace(&mut values[pointer], Expression::LocalVariable(found));
                 let user =
                     values.iter_mut().find(|(_, user)| **user == Expression::AccessIndex { base: pointer, index: 0 });
                 *user.expect("naga's reader extracts the old value").1 = Expression::Load { pointer };
 
                 *result = values.append(outcome, Span::UNDEFINED);
-                let (base, start) = (*result, values.len());
+                let base = *result;
+                let start = values.len();
                 let mut add = |expression| values.append(expression, Span::UNDEFINED);
                 let [old, is_exchanged] = [0, 1].map(|index| add(Expression::AccessIndex { base, index }));
                 let differs = add(Expression::Binary { op: BinaryOperator::NotEqual, left: old, right: expected });

@@ -102,7 +102,8 @@ impl Module {
     ///
     /// If the options are wrong, `inline` meets recursion or a limit, or rules fail.
     pub fn optimized(&self, passes: &[Pass], options: &DeviceOptions) -> Result<Self> {
-        let (library, mut module) = (options.clone().with_environment()?.library()?, self.clone());
+        let library = options.clone().with_environment()?.library()?;
+        let mut module = self.clone();
         for Pass(steps) in passes {
             module.ir = match steps {
                 Steps::Named(passes) => passes
@@ -130,7 +131,8 @@ impl Module {
     ///
     /// If there is none, or it has something that vulp cannot compile.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let (name, all) = (name.replace('@', ""), self.named(entry::functions(&self.ir).collect()));
+        let name = name.replace('@', "");
+        let all = self.named(entry::functions(&self.ir).collect());
         let is_it = |(id, full): &&(FunctionId, String)| *full == name || self.ir.function(*id).name == name;
         match all.iter().filter(is_it).collect::<Vec<_>>()[..] {
             [(id, name)] => Kernel::new(&self.ir, *id, name, &self.source),
@@ -167,7 +169,8 @@ impl Module {
 
     /// Each function with its name, after that of its module if another function shares it.
     fn named(&self, ids: Vec<FunctionId>) -> Vec<(FunctionId, String)> {
-        let (mut modules, mut counts) = (vec![""; self.ir.functions.len()], FxHashMap::<&str, usize>::default());
+        let mut modules = vec![""; self.ir.functions.len()];
+        let mut counts = FxHashMap::<&str, usize>::default();
         for function in &self.ir.functions {
             for op in function.ops_in(&function.body) {
                 if let (OpKind::Define, Attr::Callee(id)) = (op.kind, &op.attr) {
@@ -184,7 +187,8 @@ impl Module {
     }
 
     fn choose_among(&self, functions: &[(FunctionId, String)], problem: &str) -> Error {
-        let (file, names) = (&self.source.name, list(functions.iter().take(20).map(|function| &function.1)));
+        let file = &self.source.name;
+        let names = list(functions.iter().take(20).map(|function| &function.1));
         match functions.len() {
             0 => Error::new(ErrorKind::Compile, format!("{file} has no function with a body")),
             count => {

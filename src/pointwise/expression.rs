@@ -57,7 +57,8 @@ impl<'a> Expr<'a> {
     where
         'a: 'b,
     {
-        let (root, kind) = (self.0.clone()?, Kind::of::<T>());
+        let root = self.0.clone()?;
+        let kind = Kind::of::<T>();
         match root.as_kind(kind) {
             Some(root) => Plan::call(&root, &output.raw),
             None => Err(Error::invalid(format!("the expression is {root}, but its output holds {kind}"))),
@@ -69,7 +70,8 @@ impl Operator {
     /// The operator applied to `operands`. If it does not take them, [`Expr::call`] says so.
     #[track_caller]
     pub fn apply<'a>(self, operands: impl IntoIterator<Item = impl Into<Expr<'a>>>) -> Expr<'a> {
-        let (operands, place) = (operands.into_iter().map(|operand| operand.into().0), Location::caller());
+        let operands = operands.into_iter().map(|operand| operand.into().0);
+        let place = Location::caller();
         Expr(operands.collect::<Result<_>>().and_then(|operands| Node::apply(self, operands, place)))
     }
 }

@@ -14,11 +14,13 @@ pub(super) fn may_fail(operator: Operator, ty: Type) -> bool {
 /// The operands have been checked against the operator's row.
 pub(super) fn build(b: &mut Builder, operator: Operator, operands: &[Value]) -> Result<Value> {
     use Operator::*;
-    let (x, y) = (operands[0], operands[operands.len().min(2) - 1]);
+    let x = operands[0];
+    let y = operands[operands.len().min(2) - 1];
     let ty = b.ty(x);
     let by_type = |float, integer| if ty.is_float() { float } else { integer };
     if may_fail(operator, ty) {
-        let (is_nonzero, zero) = (is_nonzero(b, y), b.constant(ty, 0));
+        let is_nonzero = is_nonzero(b, y);
+        let zero = b.constant(ty, 0);
         let values = [("dividend", x, true), ("divisor", zero, true)];
         b.assert_about(is_nonzero, &format!("integer division by zero in `{operator}`"), &values);
     }
@@ -62,7 +64,8 @@ pub(super) fn build(b: &mut Builder, operator: Operator, operands: &[Value]) -> 
             return Ok(bounded(b, raised, Le, operands[2]));
         }
         Relu => {
-            let (is_negative, zero) = (compare_to_zero(b, x, Lt), b.constant(ty, 0));
+            let is_negative = compare_to_zero(b, x, Lt);
+            let zero = b.constant(ty, 0);
             return Ok(b.select(is_negative, zero, x));
         }
         LeakyRelu => return Ok(leaky_relu(b, x, y)),
@@ -144,7 +147,8 @@ fn logical(b: &mut Builder, operator: Operator, x: Value, y: Value) -> Value {
 
 /// This keeps a NaN's payload and a subnormal, on any device.
 fn on_bits(b: &mut Builder, op: OpKind, x: Value, mask: u64) -> Value {
-    let (ty, bits) = (b.ty(x), b.bits_of(x));
+    let ty = b.ty(x);
+    let bits = b.bits_of(x);
     let changed = b.with_constant(op, bits, mask);
     b.convert(OpKind::Bitcast, changed, ty)
 }
@@ -181,10 +185,12 @@ fn bounded(b: &mut Builder, x: Value, within: Operator, bound: Value) -> Value {
 
 /// The slope may be wider than x.
 fn leaky_relu(b: &mut Builder, x: Value, slope: Value) -> Value {
-    let (ty, slope_type) = (b.ty(x), b.ty(slope));
+    let ty = b.ty(x);
+    let slope_type = b.ty(slope);
     let wide = b.convert(OpKind::ExtF, x, slope_type);
     let product = b.apply(OpKind::MulF, &[wide, slope]);
-    let (is_positive, leaked) = (compare_to_zero(b, x, Operator::Gt), b.convert(OpKind::TruncF, product, ty));
+    let is_positive = compare_to_zero(b, x, Operator::Gt);
+    let leaked = b.convert(OpKind::TruncF, product, ty);
     b.select(is_positive, x, leaked)
 }
 
@@ -195,7 +201,8 @@ fn shifted(b: &mut Builder, operator: Operator, x: Value, count: Value) -> Value
         let count = b.with_constant(OpKind::MinUI, count, last);
         return b.apply(OpKind::ShrSI, &[x, count]);
     }
-    let (fits, zero) = (b.cmpi_constant(IntPredicate::Ule, count, last), b.constant(b.ty(x), 0));
+    let fits = b.cmpi_constant(IntPredicate::Ule, count, last);
+    let zero = b.constant(b.ty(x), 0);
     let moved = b.apply(OpKind::ShlI, &[x, count]);
     b.select(fits, moved, zero)
 }
@@ -227,12 +234,14 @@ fn floor_division(b: &mut Builder, x: Value, y: Value) -> Value {
     let quotient = b.select(is_opposite, lowered, truncated);
 
     let floor = b.apply(Floor, &[quotient]);
-    let (fraction, raised) = (b.apply(SubF, &[quotient, floor]), b.apply(AddF, &[floor, one]));
+    let fraction = b.apply(SubF, &[quotient, floor]);
+    let raised = b.apply(AddF, &[floor, one]);
     let fell_short = compare(b, fraction, Operator::Gt, half);
     let repaired = b.select(fell_short, raised, floor);
 
     let plain = b.apply(DivF, &[x, y]);
-    let (is_whole, signed_zero) = (is_nonzero(b, quotient), b.apply(CopySign, &[zero, plain]));
+    let is_whole = is_nonzero(b, quotient);
+    let signed_zero = b.apply(CopySign, &[zero, plain]);
     let result = b.select(is_whole, repaired, signed_zero);
     let has_divisor = is_nonzero(b, y);
     b.select(has_divisor, result, plain)

@@ -46,7 +46,8 @@ impl Number {
     /// The same number as a `kind`, rounded if that is a float. `None` where PyTorch would promote the other operand
     /// instead, or the number does not fit.
     pub(super) fn to(self, kind: Kind) -> Option<Self> {
-        let (from, to) = (self.kind.ty, kind.ty);
+        let from = self.kind.ty;
+        let to = kind.ty;
         let bits = match (from.is_float(), to.is_float()) {
             _ if self.kind == kind => self.bits,
             (true, true) => to.float_bits(from.float(self.bits)),

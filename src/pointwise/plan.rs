@@ -43,9 +43,13 @@ impl Plan {
     /// only if they are one node: their values must not decide the kernel.
     pub(super) fn call<'a>(root: &Node<'a>, output: &'a RawBuffer) -> Result<Call<'a>> {
         let mut plan = Self { steps: Vec::new(), output: root.kind.ty, hash: 0 };
-        let (mut buffers, mut scalars) = (SmallVec::<[&RawBuffer; 8]>::new(), SmallVec::new());
-        let (mut of_node, mut of_step) = (FxHashMap::<*const Node<'a>, u32>::default(), FxHashMap::default());
-        let (mut path, mut operators, mut hasher) = (vec![root], 0, Xxh3Default::new());
+        let mut buffers = SmallVec::<[&RawBuffer; 8]>::new();
+        let mut scalars = SmallVec::new();
+        let mut of_node = FxHashMap::<*const Node<'a>, u32>::default();
+        let mut of_step = FxHashMap::default();
+        let mut path = vec![root];
+        let mut operators = 0;
+        let mut hasher = Xxh3Default::new();
 
         while let Some(&node) = path.last() {
             let step = match node.form {
@@ -68,7 +72,8 @@ impl Plan {
                     Step::Load(number, node.kind.ty)
                 }
                 Form::Output if node.kind != root.kind => {
-                    let (taken, held) = (node.kind, root.kind);
+                    let taken = node.kind;
+                    let held = root.kind;
                     return Err(Error::invalid(format!("`Expr::output` takes it for {taken}, but it holds {held}")));
                 }
                 Form::Output => Step::LoadOutput(node.kind.ty),
@@ -145,7 +150,8 @@ impl Plan {
                 }
             });
         }
-        let (result, position) = (b.pack(values[values.len() - 1]), position(&mut b, output));
+        let result = b.pack(values[values.len() - 1]);
+        let position = position(&mut b, output);
         b.store(result, output, position);
         Ok(b.finish(&[]))
     }

@@ -92,8 +92,10 @@ fn apply(backend: &Backend, library: &Library, probe: &Probe, target: &Target) -
 }
 
 fn launch_and_read(backend: &Backend, library: &Library, probe: &Probe, target: &Target) -> Result<Vec<u64>> {
-    let (element, columns) = (probe.result_type().stored(), probe.columns());
-    let (count, mut bytes) = (columns[0].len() as u64, vec![0; columns[0].len() * element.bytes()]);
+    let element = probe.result_type().stored();
+    let columns = probe.columns();
+    let count = columns[0].len() as u64;
+    let mut bytes = vec![0; columns[0].len() * element.bytes()];
     let memories = (0..=columns.len()).map(|_| backend.allocate(bytes.len() as u64)).collect::<Result<Vec<_>>>()?;
     memories.iter().zip(columns).try_for_each(|(memory, column)| memory.write(0, &bytes_of(probe.ty, column)))?;
 

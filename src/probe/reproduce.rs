@@ -46,8 +46,12 @@ impl Device {
     }
 
     fn notes(&self, probe: &Probe, compiled: &CompiledKernel, got: &[u64]) -> String {
-        let (info, rows, expected, layout) = (self.info(), probe.rows(), probe.expected(), &compiled.layout);
-        let (count, output) = (rows.len(), rows[0].len());
+        let info = self.info();
+        let rows = probe.rows();
+        let expected = probe.expected();
+        let layout = &compiled.layout;
+        let count = rows.len();
+        let output = rows[0].len();
         let value = |source| if source == Source::Count { count } else { 0 };
         let constants: Vec<_> = layout.fields.iter().map(|field| value(field.source).to_string()).collect();
         let wrong = probe.wrong_rows(got);
@@ -72,8 +76,8 @@ impl Device {
             wrong.len(),
         );
         for &row in wrong.iter().take(LISTED) {
-            let (formula, [expected, got]) =
-                (probe.formula(&rows[row]), [expected[row], got[row]].map(|bits| probe.show(bits)));
+            let formula = probe.formula(&rows[row]);
+            let [expected, got] = [expected[row], got[row]].map(|bits| probe.show(bits));
             _ = writeln!(notes, "  element {row}: {formula} should be {expected}, but is {got}");
         }
         notes + "\nVulkan allows some of what vulp probes for, such as an inexact division or a flushed subnormal.\n"

@@ -66,7 +66,8 @@ fn a_folded_function_equals_a_computed_one() {
 /// On a driver that fuses, this shows instead that nothing is wrong to begin with.
 #[test]
 fn without_the_fma_workaround_a_faulty_driver_gives_wrong_results() {
-    let (repaired, bare) = (gpu(), options().soft_fma(false).open().unwrap());
+    let repaired = gpu();
+    let bare = options().soft_fma(false).open().unwrap();
     let verdict = repaired.probes().unwrap().probes.iter().find(|verdict| verdict.name == "fma.f64").unwrap();
     let faulty = verdict.status == ProbeStatus::Wrong;
 
@@ -90,7 +91,8 @@ fn device_math_uses_built_ins_for_f32_only() {
     assert_ne!(built_in, libclc);
     for (x, got) in arguments.into_iter().zip(built_in) {
         // Vulkan's limit, as a relative error.
-        let (right, limit) = (f64::from(x).exp(), f64::from((3.0 + 2.0 * x.abs()) * f32::EPSILON));
+        let right = f64::from(x).exp();
+        let limit = f64::from((3.0 + 2.0 * x.abs()) * f32::EPSILON);
         assert!((f64::from(got) - right).abs() <= limit * right, "exp({x}) gave {got}");
     }
     check_limits(&device, Function::named("exp"), FloatType::F64, sampled());
@@ -124,7 +126,8 @@ mod needs_f64 {
         let mut rng = fastrand::Rng::with_seed(7);
         let columns = [(); 2].map(|()| (0..500).map(|_| (rng.f64() - 0.3) * 3.0).collect::<Vec<f64>>());
         for function in standard() {
-            let (name, columns) = (function.name(), &columns[..function.arity()]);
+            let name = function.name();
+            let columns = &columns[..function.arity()];
             let [got, right] = [&device, &interpreter].map(|device| apply::<f64, f64>(device, name, columns));
             assert_same(&got, &right, |k| format!("{name} of {}", columns[0][k]));
         }

@@ -240,7 +240,10 @@ macro_rules! as_written {
         });
         // Zeros that the driver would find only by unrolling a loop.
         agrees_with_host!($values, [0.0], |a: $ty, b: $ty| -> u64 {
-            let (mut sum, mut factor, mut hash, mut k) = (0.0, 1.0, 0, 0);
+            let mut sum = 0.0;
+            let mut factor = 1.0;
+            let mut hash = 0;
+            let mut k = 0;
             while k < 2 {
                 sum += a;
                 hash = mix([hash, bits(sum), bits(k as $ty * a), bits(factor * a)]);
@@ -257,7 +260,8 @@ for_each_type!(float_arithmetic_is_as_written, FLOATS as f32 f64, as_written);
 #[test]
 fn zeros_that_only_the_driver_can_work_out() {
     agrees_with_host!(FLOATS, [0, 1], |a: f64, j: u32| -> u64 {
-        let (mut k, mut product) = (0, a);
+        let mut k = 0;
+        let mut product = a;
         while k < 3 {
             product *= (if k == 0 { 1.0 } else { 2.0 }) - 1.0;
             k += 1;
@@ -276,7 +280,9 @@ fn zeros_that_only_the_driver_can_work_out() {
 #[test]
 fn a_widened_integer_compares_with_constants() {
     agrees_with_host!(INTEGERS.map(|value| value as i32), [0], |a: i32, b: i32| -> u64 {
-        let (signed, unsigned, byte) = (i64::from(a), i64::from(a as u32), a as i8 as i64);
+        let signed = i64::from(a);
+        let unsigned = i64::from(a as u32);
+        let byte = a as i8 as i64;
         mix([
             (signed > 0) as u64,
             (signed <= -3) as u64,

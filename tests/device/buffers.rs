@@ -11,7 +11,8 @@ fn devices() -> [Device; 3] {
 
 fn check_type<T: Element + Debug + Default + PartialEq>(device: &Device, [a, b]: [T; 2]) {
     let zero = T::default();
-    let (mut first, mut second) = (device.zeros::<T>(5).unwrap(), device.zeros::<T>(5).unwrap());
+    let mut first = device.zeros::<T>(5).unwrap();
+    let mut second = device.zeros::<T>(5).unwrap();
     first.write(1, &[a, b]).unwrap();
     first.fill(4.., a).unwrap();
     device.launch(5, copy(&first, &mut second)).unwrap();
@@ -49,7 +50,8 @@ fn a_kernels_tables_arrive_before_it_runs() {
 #[test]
 fn a_buffer_may_be_empty() {
     for device in devices() {
-        let (from, mut to) = (device.upload::<f64>(&[]).unwrap(), device.zeros(0).unwrap());
+        let from = device.upload::<f64>(&[]).unwrap();
+        let mut to = device.zeros(0).unwrap();
         device.launch(0, copy(&from, &mut to)).unwrap();
         to.fill(.., 1.0).and(to.write(0, &[])).and(to.copy_from(0, &from, ..)).unwrap();
         assert!(to.is_empty() && to.to_vec().unwrap().is_empty());
@@ -68,10 +70,12 @@ fn reused_memory_is_zeroed_again() {
 #[test]
 fn a_range_outside_a_buffer_is_refused_and_changes_nothing() {
     for device in devices() {
-        let (mut buffer, other) = (device.upload(&[1, 2, 3]).unwrap(), device.upload(&[9; 5]).unwrap());
+        let mut buffer = device.upload(&[1, 2, 3]).unwrap();
+        let other = device.upload(&[9; 5]).unwrap();
         let error = buffer.write(2, &[7, 7]).unwrap_err();
         assert_eq!(error.to_string(), "the range 2..4 is not inside a buffer of 3 elements");
-        let (start, end) = (2, 1);
+        let start = 2;
+        let end = 1;
         let refusals = [
             buffer.write(usize::MAX, &[7]),
             buffer.fill(..=usize::MAX, 7),

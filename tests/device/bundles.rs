@@ -88,7 +88,8 @@ fn a_bundle_with_libclcs_math_runs_with_no_libclc_and_an_empty_cache() {
     let device = bare.open().unwrap();
     // The built-in `sin`, an unfused `Fma` and Mesa's `Trunc` each get some of these wrong.
     let x = [0.1, -2.7, 31_415.926, 999_999.9, 16_777_216.5, 1.0e20];
-    let (input, mut sines) = (device.upload(&x).unwrap(), device.zeros::<f32>(6).unwrap());
+    let input = device.upload(&x).unwrap();
+    let mut sines = device.zeros::<f32>(6).unwrap();
     let [mut fused, mut whole] = [(); 2].map(|()| device.zeros::<f64>(6).unwrap());
     let arguments = [(&input).into(), (&mut sines).into(), (&mut fused).into(), (&mut whole).into()];
     device.launch(6, kernel.call(arguments).unwrap()).unwrap();
@@ -115,12 +116,14 @@ fn a_bundle_of_format_1_and_a_new_one_take_grids_slices_tables_and_shapes_and_re
     for bundle in [&Bundle::from_bytes(FORMAT_1).unwrap(), fresh()] {
         let [paint, lookup, transpose] = ["paint", "lookup", "transpose"].map(|name| bundle.kernel(name).unwrap());
         assert_eq!(paint.to_string(), "paint(&[f32], (f32, int8), &mut [f32])");
-        let (palette, mut image) = (device.upload(&[1.0_f32, 2.0, 3.0, 4.0]).unwrap(), device.zeros::<f32>(7).unwrap());
+        let palette = device.upload(&[1.0_f32, 2.0, 3.0, 4.0]).unwrap();
+        let mut image = device.zeros::<f32>(7).unwrap();
         let call = paint.call([(&palette).into(), (10.0_f32, 1_u8).into(), (&mut image).into()]).unwrap();
         device.launch_grid([3, 2], call).unwrap();
         assert_eq!(image.to_vec().unwrap(), [20.0, 30.0, 40.0, 21.0, 31.0, 41.0, 0.0]);
 
-        let (colours, mut part) = (palette.slice(1..), image.slice_mut(3..));
+        let colours = palette.slice(1..);
+        let mut part = image.slice_mut(3..);
         let call = paint.call([(&*colours).into(), (-1.0_f32, 0_u8).into(), (&mut *part).into()]).unwrap();
         device.record(|recorder| recorder.launch_grid([2, 2], call)).unwrap().replay().unwrap();
         assert_eq!(image.to_vec().unwrap(), [20.0, 30.0, 40.0, -2.0, -3.0, -1.0, -2.0]);
@@ -130,12 +133,14 @@ fn a_bundle_of_format_1_and_a_new_one_take_grids_slices_tables_and_shapes_and_re
         device.launch_grid([4, 2], call).unwrap();
         assert_refused(device.sync(), ErrorKind::KernelFailed, "invocation (3, 1), index 7, length 7");
 
-        let (places, bases) = (device.upload(&[3_u32, 0]).unwrap(), device.upload(&[1_i64 << 40, -3]).unwrap());
+        let places = device.upload(&[3_u32, 0]).unwrap();
+        let bases = device.upload(&[1_i64 << 40, -3]).unwrap();
         let mut sums = device.zeros::<i64>(2).unwrap();
         device.launch(2, lookup.call([(&places).into(), (&bases).into(), (&mut sums).into()]).unwrap()).unwrap();
         assert_eq!(sums.to_vec().unwrap(), [(1 << 40) + 7, -1]);
 
-        let (from, mut to) = (device.upload(&[0, 1, 2, 3, 4, 5, 6, 7, 8]).unwrap(), device.zeros::<i32>(6).unwrap());
+        let from = device.upload(&[0, 1, 2, 3, 4, 5, 6, 7, 8]).unwrap();
+        let mut to = device.zeros::<i32>(6).unwrap();
         let (from, to_shaped) = (vulp::bundle::Argument::from(&from), vulp::bundle::Argument::from(&mut to));
         let call = transpose.call([from.with_shape(&[3, 3]), to_shaped.with_shape(&[3, 2]), 1_usize.into()]).unwrap();
         device.launch_groups([3, 2, 1], call).unwrap();
@@ -149,11 +154,13 @@ fn struct_buffers_and_pointwise_expressions_can_be_bundled() {
     fn weigh(pairs: &mut [(u8, f32)]) {
         pairs[global_id()].1 *= pairs[global_id()].0 as f32;
     }
-    let (none, mut out) = (Buffer::<f32>::placeholder(), Buffer::<f32>::placeholder());
+    let none = Buffer::<f32>::placeholder();
+    let mut out = Buffer::<f32>::placeholder();
     let kernels =
         [weigh(&mut Buffer::placeholder()).into(), (Expr::from(&none) * 0.0).relu().call(&mut out).unwrap().into()];
     let bundle = compile(options(), &[Target::Minimal], kernels);
-    let (device, [weigh, layer]) = (gpu(), ["weigh", "pointwise"].map(|name| bundle.kernel(name).unwrap()));
+    let device = gpu();
+    let [weigh, layer] = ["weigh", "pointwise"].map(|name| bundle.kernel(name).unwrap());
 
     let mut pairs = device.upload(&[(2_u8, 1.5_f32), (3, -1.0)]).unwrap();
     device.launch(2, weigh.call([(&mut pairs).into()]).unwrap()).unwrap();
@@ -161,7 +168,8 @@ fn struct_buffers_and_pointwise_expressions_can_be_bundled() {
     device.launch(3, weigh.call([(&mut pairs).into()]).unwrap()).unwrap();
     assert_refused(device.sync(), ErrorKind::KernelFailed, "index 2, length 2");
 
-    let (x, mut y) = (device.upload(&[1.0_f32, -1.0]).unwrap(), device.zeros::<f32>(2).unwrap());
+    let x = device.upload(&[1.0_f32, -1.0]).unwrap();
+    let mut y = device.zeros::<f32>(2).unwrap();
     device.launch(2, layer.call([(&x).into(), 4.0_f32.into(), (&mut y).into()]).unwrap()).unwrap();
     assert_eq!(y.to_vec().unwrap(), [4.0, 0.0]);
 }
@@ -170,9 +178,12 @@ fn struct_buffers_and_pointwise_expressions_can_be_bundled() {
 fn wrong_arguments_and_launches_are_refused() {
     let [paint, transpose, add] = ["paint", "transpose", "add"].map(|name| fresh().kernel(name).unwrap());
     let device = gpu();
-    let (four, six) = (device.upload(&[1.0_f32; 4]).unwrap(), device.upload(&[2.0_f32; 6]).unwrap());
-    let (mut out, mut words) = (device.zeros::<f32>(4).unwrap(), device.zeros::<i32>(4).unwrap());
-    let (brush, other) = ((1.0_f32, 0_u8), device.zeros::<i32>(4).unwrap());
+    let four = device.upload(&[1.0_f32; 4]).unwrap();
+    let six = device.upload(&[2.0_f32; 6]).unwrap();
+    let mut out = device.zeros::<f32>(4).unwrap();
+    let mut words = device.zeros::<i32>(4).unwrap();
+    let brush = (1.0_f32, 0_u8);
+    let other = device.zeros::<i32>(4).unwrap();
     let refused = |outcome, part| assert_refused::<()>(outcome, ErrorKind::InvalidArgument, part);
     refused(fresh().kernel("pain").map(drop), "It has: paint, lookup, transpose, add");
     refused(paint.call([(&four).into()]).map(drop), "takes 3 arguments, not 1");
@@ -196,7 +207,8 @@ fn wrong_arguments_and_launches_are_refused() {
         (options().__switches(switches).open().unwrap(), 1, "Pass slices of buffer 1"),
         (interpreter(), 1, "the interpreter cannot run"),
     ] {
-        let (palette, mut image) = (device.zeros::<f32>(1).unwrap(), device.zeros::<f32>(1000).unwrap());
+        let palette = device.zeros::<f32>(1).unwrap();
+        let mut image = device.zeros::<f32>(1000).unwrap();
         let call = paint.call([(&palette).into(), brush.into(), (&mut image).into()]).unwrap();
         assert_refused(device.launch(invocations, call), ErrorKind::Unsupported, part);
     }
@@ -238,13 +250,15 @@ fn workgroups_subgroups_and_atomics_work_and_keep_their_rules() {
     let [tally, greedy, racy] = ["tally", "greedy", "racy"].map(|name| bundle.kernel(name).unwrap());
 
     let device = gpu();
-    let (x, mut total) = (device.upload(&Vec::from_iter(0..64_u8)).unwrap(), device.zeros::<f32>(1).unwrap());
+    let x = device.upload(&Vec::from_iter(0..64_u8)).unwrap();
+    let mut total = device.zeros::<f32>(1).unwrap();
     let mut launch = |count| device.launch(count, tally.call([(&x).into(), (&mut total).into()]).unwrap());
     launch(64).unwrap();
     assert_refused(launch(33), ErrorKind::InvalidArgument, "whole workgroups of 32, and 33 invocations");
     assert_eq!(total.to_vec().unwrap(), [2016.0]);
 
-    let (mut words, signed) = (device.zeros::<u32>(2).unwrap(), device.zeros::<i8>(64).unwrap());
+    let mut words = device.zeros::<u32>(2).unwrap();
+    let signed = device.zeros::<i8>(64).unwrap();
     assert_refused(tally.call([(&words).into(), (&mut total).into()]), ErrorKind::InvalidArgument, "must be `&[u8]`");
     assert_refused(tally.call([(&signed).into(), (&mut total).into()]), ErrorKind::InvalidArgument, "must be `&[u8]`");
     assert_refused(greedy.target_on(device), ErrorKind::Unsupported, "needs 524288 bytes of workgroup memory");

@@ -70,7 +70,8 @@ macro_rules! agrees_with_host {
         let (a, b): (Vec<$left>, Vec<$right>) = pairs.unzip();
         let right: Vec<$result> = a.iter().zip(&b).map(|(&a, &b)| function(a, b)).collect();
         for device in $crate::common::both() {
-            let (inputs, mut out) = ((device.upload(&a).unwrap(), device.upload(&b).unwrap()), device.zeros(a.len()).unwrap());
+            let inputs = (device.upload(&a).unwrap(), device.upload(&b).unwrap());
+            let mut out = device.zeros(a.len()).unwrap();
             device.launch(a.len(), map(&inputs.0, &inputs.1, &mut out)).unwrap();
             let context = |k: usize| format!("{} for {:?}, {:?} on {device:?}", stringify!($body), a[k], b[k]);
             $crate::common::assert_same(&out.to_vec().unwrap(), &right, context);

@@ -90,7 +90,8 @@ fn break_and_continue_in_nested_labelled_loops() {
 #[test]
 fn loops_and_blocks_have_values() {
     agrees_with_host!(1..40, [0], |a: u64, b: u64| -> u64 {
-        let (mut n, mut steps) = (a, 0);
+        let mut n = a;
+        let mut steps = 0;
         let (length, last) = loop {
             if n == 1 || steps > 30 {
                 break (steps, n);
@@ -145,7 +146,8 @@ fn ranges_that_are_empty_signed_or_reach_the_end_of_their_type() {
 fn ranges_reversed_and_stepped() {
     let ends = [i8::MIN, -3, 0, 1, 8, i8::MAX];
     agrees_with_host!(ends, ends, |a: i8, b: i8| -> u32 {
-        let (mut hash, step) = (1_u32, usize::from(a.unsigned_abs()) * 2 + 1);
+        let mut hash = 1_u32;
+        let step = usize::from(a.unsigned_abs()) * 2 + 1;
         for k in (a..b).rev() {
             hash = hash.wrapping_mul(31) ^ k as u32;
         }
@@ -185,7 +187,8 @@ fn a_loop_may_count_in_a_short_type() {
 #[test]
 fn a_range_is_evaluated_once_and_its_counter_is_a_copy() {
     agrees_with_host!(0..6, [0], |a: usize, b: usize| -> usize {
-        let (mut end, mut sum) = (a, 0);
+        let mut end = a;
+        let mut sum = 0;
         for mut k in 0..end {
             end += 1;
             k *= 2;
@@ -218,7 +221,8 @@ fn conditions_short_circuit_and_may_have_effects() {
 fn a_value_from_a_divergent_loop_is_each_invocations_own() {
     const LIMITS: [f64; 8] = [0.5, 9.0, 2.0, 40.0, 3.5, 700.0, 1.0, 90.0];
     agrees_with_host!(0..8, 1..9, |a: usize, b: u32| -> f64 {
-        let (mut k, mut x) = (a, f64::from(b));
+        let mut k = a;
+        let mut x = f64::from(b);
         loop {
             let limit = LIMITS[k % 8];
             if x < limit || k > 20 {

@@ -40,7 +40,8 @@ fn bytes<T: Pod>(values: &[T]) -> Vec<u8> {
 /// Launches a shader as its layout says, on the bytes of each parameter. Returns its failure, if it has one.
 fn run(shader: &Shader, language: Language, invocations: usize, arguments: &mut [Vec<u8>]) -> Option<String> {
     let layout = serde_json::to_value(shader.layout()).unwrap();
-    let (number, list) = (|value: &Value| value.as_u64().unwrap() as usize, |name| layout[name].as_array().unwrap());
+    let number = |value: &Value| value.as_u64().unwrap() as usize;
+    let list = |name| layout[name].as_array().unwrap();
     let field = |field: &Value| match field["holds"].as_str().unwrap() {
         "invocations" => bytes(&[invocations as u32]),
         "first_invocation" | "zero" => vec![0; 4],
@@ -61,7 +62,8 @@ fn run(shader: &Shader, language: Language, invocations: usize, arguments: &mut 
             all
         }),
     };
-    let (context, bindings) = (gpu().__context().unwrap(), list("bindings"));
+    let context = gpu().__context().unwrap();
+    let bindings = list("bindings");
     assert!(bindings.iter().enumerate().all(|(place, own)| own["binding"] == place));
     let upload = |bytes: Vec<u8>| {
         let buffer = context.allocate(bytes.len() as u64).unwrap();
@@ -72,7 +74,8 @@ fn run(shader: &Shader, language: Language, invocations: usize, arguments: &mut 
     let writes = bindings.iter().map(|own| own["written"] == true || own["holds"] == "status").collect();
     let pipeline =
         context.pipeline(&spirv_of(shader, language), Layout { writes, uniform, ..Layout::default() }).unwrap();
-    let (bound, groups) = (Vec::from_iter(&buffers), invocations.div_ceil(number(&layout["group_size"])) as u32);
+    let bound = Vec::from_iter(&buffers);
+    let groups = invocations.div_ceil(number(&layout["group_size"])) as u32;
     let dispatch =
         Dispatch { pipeline: &pipeline, buffers: &bound, parameters: &[], groups, notes: &[], continues: false };
     context.enqueue(&dispatch).unwrap();
@@ -101,7 +104,8 @@ fn shaders(options: &DeviceOptions, export: impl Fn(&dyn Fn(Call<'_>) -> Shader)
 fn awkward(a: i32, b: i32, x: f32, y: f32) -> [u32; 10] {
     #[allow(clippy::neg_cmp_op_on_partial_ord)]
     let tests = [x != y, !(x < y), !(x >= y), x < f32::INFINITY, a < b];
-    let (mut flags, mut steps) = (0, (a as u32, b as u32));
+    let mut flags = 0;
+    let mut steps = (a as u32, b as u32);
     for place in 0..5 {
         flags |= (tests[place] as u32) << place;
     }
@@ -124,7 +128,8 @@ fn awkward(a: i32, b: i32, x: f32, y: f32) -> [u32; 10] {
 
 #[kernel]
 fn all_awkward(integers: &[i32], floats: &[f32], out: &mut [u32]) {
-    let (i, j) = (global_id() / 6, global_id() % 6);
+    let i = global_id() / 6;
+    let j = global_id() % 6;
     let results = awkward(integers[i], integers[j], floats[i], floats[j]);
     for place in 0..10 {
         out[10 * global_id() + place] = results[place];
@@ -133,8 +138,8 @@ fn all_awkward(integers: &[i32], floats: &[f32], out: &mut [u32]) {
 
 #[test]
 fn signs_comparisons_special_constants_and_roundings_survive() {
-    let (integers, floats) =
-        ([i32::MIN, -1001, -1, 2, 77, i32::MAX], [f32::NAN, -3.0e10, -2.5, 0.0, 7.9, f32::INFINITY]);
+    let integers = [i32::MIN, -1001, -1, 2, 77, i32::MAX];
+    let floats = [f32::NAN, -3.0e10, -2.5, 0.0, 7.9, f32::INFINITY];
     let pairs = (0..36).map(|id| (id / 6, id % 6));
     let right = Vec::from_iter(pairs.flat_map(|(i, j)| awkward(integers[i], integers[j], floats[i], floats[j])));
     let export = |of: &dyn Fn(Call<'_>) -> Shader| {

@@ -14,7 +14,8 @@ fn devices() -> [Device; 2] {
 fn assert_fails(device: &Device, invocations: usize, call: Call<'_>, kernel: &str, line: u32, cause: &str) {
     device.launch(invocations, call).unwrap();
     let error = device.sync().unwrap_err();
-    let (text, start) = (error.to_string(), format!("kernel `{kernel}` failed at {}:{line}:", file!()));
+    let text = error.to_string();
+    let start = format!("kernel `{kernel}` failed at {}:{line}:", file!());
     assert!(text.starts_with(&start) && text.ends_with(cause), "{text}, on {device:?}, for line {line}");
     assert_eq!((error.kind(), device.sync()), (ErrorKind::KernelFailed, Ok(())));
 }
@@ -29,7 +30,8 @@ fn shift(from: &[i32], by: usize, to: &mut [i32]) {
 #[test]
 fn a_read_out_of_bounds_fails_and_stores_nothing() {
     for device in devices() {
-        let (from, mut to) = (device.upload(&[1, 2, 3, 4]).unwrap(), device.upload(&[-1; 4]).unwrap());
+        let from = device.upload(&[1, 2, 3, 4]).unwrap();
+        let mut to = device.upload(&[-1; 4]).unwrap();
         assert_fails(&device, 4, shift(&from, 1, &mut to), "shift", SHIFT + 3, "index out of bounds");
         assert_eq!(to.to_vec().unwrap(), [2, 3, 4, -1]);
         // The low 32 bits of these would be in bounds.
@@ -62,7 +64,8 @@ fn a_launch_longer_than_its_output_writes_nothing_outside_it() {
 #[test]
 fn reading_a_buffer_reports_the_failure_once_and_the_device_goes_on() {
     for device in devices() {
-        let (from, mut to) = (device.upload(&[1, 2]).unwrap(), device.zeros(2).unwrap());
+        let from = device.upload(&[1, 2]).unwrap();
+        let mut to = device.zeros(2).unwrap();
         device.launch(2, shift(&from, 5, &mut to)).unwrap();
         assert_eq!(to.to_vec().unwrap_err().kind(), ErrorKind::KernelFailed);
         device.launch(2, shift(&from, 0, &mut to)).unwrap();
@@ -73,7 +76,8 @@ fn reading_a_buffer_reports_the_failure_once_and_the_device_goes_on() {
 #[test]
 fn a_failure_reaches_whoever_reads_its_output_and_no_one_else() {
     for device in devices() {
-        let (from, mut to) = (device.upload(&[1, 2]).unwrap(), device.zeros(2).unwrap());
+        let from = device.upload(&[1, 2]).unwrap();
+        let mut to = device.zeros(2).unwrap();
         std::thread::scope(|scope| _ = scope.spawn(|| device.launch(2, shift(&from, 5, &mut to)).unwrap()));
         let mut other = device.zeros(2).unwrap();
         device.launch(2, shift(&from, 0, &mut other)).unwrap();
@@ -136,7 +140,8 @@ fn a_failure_ends_a_loop_that_would_never_end() {
     }
 
     for device in devices() {
-        let (values, mut found) = (device.upload(&[1, 2, 3]).unwrap(), device.zeros(1).unwrap());
+        let values = device.upload(&[1, 2, 3]).unwrap();
+        let mut found = device.zeros(1).unwrap();
         assert_fails(&device, 1, search(&values, &mut found), "search", LINE + 4, "index out of bounds");
     }
 }
@@ -146,7 +151,8 @@ fn a_failure_ends_a_loop_that_would_never_end() {
 fn a_long_loop_gives_the_right_answer_or_an_error() {
     #[device]
     fn scramble(rounds: u32, counted: bool) -> u32 {
-        let (mut state, mut left) = (1_u32, rounds);
+        let mut state = 1_u32;
+        let mut left = rounds;
         if counted {
             for k in 0..rounds {
                 state = state.wrapping_mul(69_069).wrapping_add(k);

@@ -15,7 +15,8 @@ const RESULTS: usize = 12;
 /// An op of each kind that is emulated.
 #[device]
 fn everything(a: f64, b: f64) -> [f64; RESULTS] {
-    let (whole, mut sum) = (a as i64, 0_i64);
+    let whole = a as i64;
+    let mut sum = 0_i64;
     for k in whole..whole.saturating_add((b.to_bits() & 3) as i64) {
         sum = sum.wrapping_mul(k) ^ k >> (k & 63);
     }
@@ -38,7 +39,8 @@ fn everything(a: f64, b: f64) -> [f64; RESULTS] {
 
 #[kernel]
 fn map(a: &[f64], b: &[f64], out: &mut [f64]) {
-    let (i, results) = (global_id(), everything(a[global_id()], b[global_id()]));
+    let i = global_id();
+    let results = everything(a[global_id()], b[global_id()]);
     for k in 0..RESULTS {
         out[i * RESULTS + k] = results[k];
     }
@@ -65,8 +67,10 @@ fn check(got: &[f64], [a, b]: &[Vec<f64>; 2]) {
 
 #[test]
 fn emulation_gives_the_hosts_bits() {
-    let (device, columns) = (options().float64(Float64::Emulated).open().unwrap(), operands(usize::MAX));
-    let ([a, b], count) = (columns.each_ref().map(|column| device.upload(column).unwrap()), columns[0].len());
+    let device = options().float64(Float64::Emulated).open().unwrap();
+    let columns = operands(usize::MAX);
+    let [a, b] = columns.each_ref().map(|column| device.upload(column).unwrap());
+    let count = columns[0].len();
     let mut out = device.zeros(count * RESULTS).unwrap();
     device.launch(count, map(&a, &b, &mut out)).unwrap();
     check(&out.to_vec().unwrap(), &columns);
@@ -76,7 +80,9 @@ fn emulation_gives_the_hosts_bits() {
 fn vectors_of_f64_are_valid_whichever_types_a_device_lacks() {
     fn twin() {
         use vulp::__private::{buffer_parameter, index, read, write};
-        let (from, to, i) = (buffer_parameter::<[f64; 4]>(), buffer_parameter::<[f64; 4]>(), global_id::trace());
+        let from = buffer_parameter::<[f64; 4]>();
+        let to = buffer_parameter::<[f64; 4]>();
+        let i = global_id::trace();
         write(index(to, i), read(index(from, i)));
     }
     for (float64, int64) in [(true, true), (true, false), (false, true), (false, false)] {
@@ -126,11 +132,12 @@ fn double_float_keeps_45_bits_or_more() {
     let others: [(&str, Binary); 3] = [("sqrt", |a, _| a.sqrt()), ("fabs", |a, _| a.abs()), ("atan", |a, _| a.atan())];
     for device in in_mode(Float64::DoubleFloat) {
         for (place, (name, reference)) in OPERATIONS.into_iter().chain(others).enumerate() {
-            let (got, mut worst) = (apply::<f64, f64>(&device, name, &columns[..if place < 4 { 2 } else { 1 }]), 0_f64);
+            let got = apply::<f64, f64>(&device, name, &columns[..if place < 4 { 2 } else { 1 }]);
+            let mut worst = 0_f64;
             for ((&a, &b), got) in columns[0].iter().zip(&columns[1]).zip(got) {
                 // The operands themselves lose bits, which a sum that cancels lays bare.
-                let (right, size) =
-                    (reference(a, b), if place < 2 { a.abs().max(b.abs()) } else { reference(a, b).abs() });
+                let right = reference(a, b);
+                let size = if place < 2 { a.abs().max(b.abs()) } else { reference(a, b).abs() };
                 if size.is_normal() && right.is_finite() {
                     assert!(
                         (got - right).abs() <= size * 2f64.powi(-45),
@@ -208,7 +215,9 @@ mod no_driver {
     fn a_device_gets_no_type_that_it_lacks() {
         fn twin() {
             use vulp::__private::{buffer_parameter, index, literal, read, write};
-            let (a, b, out) = (buffer_parameter::<f64>(), buffer_parameter::<f64>(), buffer_parameter::<f64>());
+            let a = buffer_parameter::<f64>();
+            let b = buffer_parameter::<f64>();
+            let out = buffer_parameter::<f64>();
             let i = global_id::trace();
             let results = everything::trace(read(index(a, i)), read(index(b, i)));
             (0..RESULTS).for_each(|k| {
@@ -216,16 +225,15 @@ mod no_driver {
             });
         }
 
-        let (kernel, columns) = (trace_kernel("map", twin).unwrap(), operands(2000));
+        let kernel = trace_kernel("map", twin).unwrap();
+        let columns = operands(2000);
         for (float64, int64) in [(true, false), (false, false), (false, true)] {
-            let (target, shape) = (
-                Target::FAULTLESS.with(|own| {
-                    own.features.float64 = float64;
-                    own.features.int64 = int64;
-                    own.options.emulates = true;
-                }),
-                LaunchShape { wide: true, ..LaunchShape::default() },
-            );
+            let target = Target::FAULTLESS.with(|own| {
+                own.features.float64 = float64;
+                own.features.int64 = int64;
+                own.options.emulates = true;
+            });
+            let shape = LaunchShape { wide: true, ..LaunchShape::default() };
             let lowered = vulp_compiler::lower(&kernel, shape, &target, &Mathlib).unwrap();
             verify(&lowered.clone().into()).unwrap();
             let words = spirv::emit(&[("main", &lowered)], &target).unwrap().0;

@@ -25,7 +25,8 @@ fn mirror<const SIZE: usize>(x: &mut [f64], places: &mut [usize]) {
 fn a_workgroup_shares_an_array_that_starts_as_zeros() {
     let x: Vec<f64> = (0..72).map(f64::from).collect();
     for device in both() {
-        let (mut values, mut places) = (device.upload(&x).unwrap(), device.zeros(72).unwrap());
+        let mut values = device.upload(&x).unwrap();
+        let mut places = device.zeros(72).unwrap();
         device.launch(72, mirror::<24>(&mut values, &mut places)).unwrap();
         assert_eq!(
             values.to_vec().unwrap(),
@@ -46,7 +47,8 @@ fn what_a_workgroup_cannot_have_is_refused() {
         group::shared::<f32>(1 << 20)[group::local_id()] = 1.0;
     }
     let device = gpu();
-    let (mut x, mut places) = (device.zeros(30).unwrap(), device.zeros(30).unwrap());
+    let mut x = device.zeros(30).unwrap();
+    let mut places = device.zeros(30).unwrap();
     for (outcome, cause) in [
         (device.launch(30, mirror::<24>(&mut x, &mut places)), "whole workgroups of 24, and 30 invocations"),
         (device.launch(30, mirror::<0>(&mut x, &mut places)), "a workgroup cannot have 0 invocations"),
@@ -76,7 +78,8 @@ fn statistics<T: Atomic>(x: &[T], out: &mut [T], swapped: &mut [T]) {
 fn check_statistics<T: Atomic + From<i16>>(device: &Device) {
     let whole: Vec<i16> = (0..320).map(|i| i * 97 % 211 - 100).collect();
     let x = device.upload(&Vec::from_iter(whole.iter().map(|&n| T::from(n)))).unwrap();
-    let (mut out, mut swapped) = (device.zeros::<T>(4).unwrap(), device.zeros::<T>(320).unwrap());
+    let mut out = device.zeros::<T>(4).unwrap();
+    let mut swapped = device.zeros::<T>(320).unwrap();
     device.launch(320, statistics(&x, &mut out, &mut swapped)).unwrap();
     let out = out.to_vec().unwrap();
     assert_eq!(out[..3], [whole.iter().sum(), -100, 110].map(T::from));
@@ -124,11 +127,13 @@ fn atomics_on_bits_agree_with_plain_updates() {
         won[global_id()] = mark(global_id() as u32, bits);
     }
     // Of the first 100 numbers, the remainders below 13 come four times and the others three.
-    let (start, right) = ([0, u32::MAX, 0, 7], [(1 << 29) - 1, 7 << 29, (1 << 29) - (1 << 13), 8]);
+    let start = [0, u32::MAX, 0, 7];
+    let right = [(1 << 29) - 1, 7 << 29, (1 << 29) - (1 << 13), 8];
     let mut on_host = start;
     assert_eq!(((0..100).filter(|&id| mark(id, &mut on_host)).count(), on_host), (1, right));
     for device in both() {
-        let (mut bits, mut won) = (device.upload(&start).unwrap(), device.zeros(100).unwrap());
+        let mut bits = device.upload(&start).unwrap();
+        let mut won = device.zeros(100).unwrap();
         device.launch(100, marks(&mut bits, &mut won)).unwrap();
         assert_eq!(bits.to_vec().unwrap(), right);
         assert_eq!(won.to_vec().unwrap().iter().filter(|&&won| won).count(), 1);
@@ -146,7 +151,8 @@ fn a_float_is_added_by_the_device_where_it_can_and_else_by_swapping() {
     for (device, unit, is_native) in
         [(gpu().clone(), 1.0, has_instruction), (options().strict(true).open().unwrap(), 1e-45, false)]
     {
-        let (x, mut sum) = (device.upload(&[unit; 1000]).unwrap(), device.zeros(1).unwrap());
+        let x = device.upload(&[unit; 1000]).unwrap();
+        let mut sum = device.zeros(1).unwrap();
         device.launch(1000, total(&x, &mut sum)).unwrap();
         assert_eq!(sum.to_vec().unwrap(), [1000.0 * unit]);
         assert_eq!(device.inspect(total(&x, &mut sum)).unwrap().spirv.contains("OpAtomicFAddEXT"), is_native);

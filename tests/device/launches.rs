@@ -13,7 +13,8 @@ fn count_up(counts: &mut [u32]) {
 #[test]
 fn a_launch_runs_exactly_its_invocations() {
     for device in both() {
-        let (mut counts, lengths) = (device.zeros(3000).unwrap(), [0, 1, 63, 255, 256, 257, 1021, 3000]);
+        let mut counts = device.zeros(3000).unwrap();
+        let lengths = [0, 1, 63, 255, 256, 257, 1021, 3000];
         lengths.into_iter().for_each(|length| device.launch(length, count_up(&mut counts)).unwrap());
         let right: Vec<u32> = (0..3000).map(|k| lengths.iter().filter(|&&length| k < length).count() as u32).collect();
         assert_eq!(counts.to_vec().unwrap(), right);
@@ -31,8 +32,10 @@ fn a_launch_may_need_more_groups_than_one_dispatch_has() {
 
 #[test]
 fn queued_launches_see_each_others_results() {
-    let (mut x, mut y) = (gpu().upload(&[1.0; 300]).unwrap(), gpu().zeros(300).unwrap());
-    let (mut right_x, mut right_y) = (1.0_f64, 0.0);
+    let mut x = gpu().upload(&[1.0; 300]).unwrap();
+    let mut y = gpu().zeros(300).unwrap();
+    let mut right_x = 1.0_f64;
+    let mut right_y = 0.0;
     for _ in 0..600 {
         gpu().launch(300, saxpy(0.01, &x, &mut y)).and_then(|()| gpu().launch(300, saxpy(-0.01, &y, &mut x))).unwrap();
         right_y += 0.01 * right_x;
@@ -77,7 +80,8 @@ mod needs_f64 {
             }
         }
 
-        let (first, mut ids) = ((1 << 32) - 2, gpu().zeros(5).unwrap());
+        let first = (1 << 32) - 2;
+        let mut ids = gpu().zeros(5).unwrap();
         gpu().launch(first + 4, last_ids(first, &mut ids)).unwrap();
         assert_eq!(ids.to_vec().unwrap(), [first, first + 1, first + 2, first + 3, 0]);
     }

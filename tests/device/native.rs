@@ -109,7 +109,8 @@ fn constants_fold_to_the_same_bits() {
 fn functions_called_by_name_are_native_whichever_library_is_chosen() {
     #[device]
     fn mixture<T: Float>(x: T) -> T {
-        let ((sin, cos), (fraction, exponent)) = (math::sincos(x), math::frexp(x));
+        let (sin, cos) = math::sincos(x);
+        let (fraction, exponent) = math::frexp(x);
         math::ldexp(sin * cos + fraction, exponent % 5)
     }
 

@@ -26,11 +26,13 @@ type Fault = fn(&mut Builder, OpKind, &[Value]) -> Option<Value>;
 /// From two ulp low to one high, by bits of the result itself.
 fn inexact(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Option<Value> {
     let right = matches!(kind, OpKind::Sqrt | OpKind::DivF).then(|| b.apply(kind, operands))?;
-    let (ty, bits) = (b.ty(right), b.bits_of(right));
+    let ty = b.ty(right);
+    let bits = b.bits_of(right);
     let noise = b.with_constant(OpKind::AndI, bits, 3);
     let noise = b.with_constant(OpKind::SubI, noise, 2);
     let moved = b.apply(OpKind::AddI, &[bits, noise]);
-    let (moved, size) = (b.convert(OpKind::Bitcast, moved, ty), b.apply(OpKind::AbsF, &[right]));
+    let moved = b.convert(OpKind::Bitcast, moved, ty);
+    let size = b.apply(OpKind::AbsF, &[right]);
     let within = [(FloatPredicate::OGT, 4.0 * ty.smallest_normal()), (FloatPredicate::OLT, 1.0 / ty.smallest_normal())];
     let within = within.map(|(predicate, bound)| b.cmpf_constant(predicate, size, bound));
     let is_ordinary = b.apply(OpKind::AndI, &within);
@@ -43,7 +45,8 @@ fn unsigned_remainder(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Opti
 
 fn positive_zero(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Option<Value> {
     let right = matches!(kind, OpKind::Trunc | OpKind::Ceil).then(|| b.apply(kind, operands))?;
-    let (is_zero, bits) = (b.cmpf_constant(FloatPredicate::OEQ, right, 0.0), b.bits_of(right));
+    let is_zero = b.cmpf_constant(FloatPredicate::OEQ, right, 0.0);
+    let bits = b.bits_of(right);
     let zero = b.constant(b.ty(bits), 0);
     let bits = b.select(is_zero, zero, bits);
     Some(b.convert(OpKind::Bitcast, bits, b.ty(right)))
@@ -51,7 +54,8 @@ fn positive_zero(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Option<Va
 
 /// Runs a probe's kernel on columns of operands on the driver, with `fault` in what is emitted for `target`.
 fn run(probe: &Probe, columns: &[Vec<u64>], target: &Target, fault: Fault) -> Vec<u64> {
-    let (context, count) = (gpu().__context().unwrap(), columns[0].len() as u64);
+    let context = gpu().__context().unwrap();
+    let count = columns[0].len() as u64;
     let shape = LaunchShape { wide: false, covered: u64::MAX, coarse: false };
     let (kernel, target) = probe.program(target);
     // This launch binds no status.
@@ -61,7 +65,8 @@ fn run(probe: &Probe, columns: &[Vec<u64>], target: &Target, fault: Fault) -> Ve
     let (words, mut entries) = spirv::emit(&[("main", &faulty)], target).unwrap();
     spirv::validate(&words).unwrap();
 
-    let (layout, element) = (entries.remove(0).0, probe.ty.stored());
+    let layout = entries.remove(0).0;
+    let element = probe.ty.stored();
     let upload = |bits: &Vec<u64>| {
         let buffer = context.allocate(count * element.bytes() as u64).unwrap();
         context.write(&buffer, 0, &Table { element, bits: bits.clone() }.bytes().collect::<Vec<_>>()).unwrap();
@@ -74,7 +79,8 @@ fn run(probe: &Probe, columns: &[Vec<u64>], target: &Target, fault: Fault) -> Ve
         .flat_map(|field| if field.source == Source::Count { count as u32 } else { 0 }.to_le_bytes());
     let bindings =
         vulp_runtime::Layout { writes: layout.writes, parameter_bytes: layout.field_bytes, ..Default::default() };
-    let (pipeline, groups) = (context.pipeline(&words, bindings).unwrap(), (count as u32).div_ceil(layout.group_size));
+    let pipeline = context.pipeline(&words, bindings).unwrap();
+    let groups = (count as u32).div_ceil(layout.group_size);
     context.dispatch(&pipeline, &buffers.iter().collect::<Vec<_>>(), &fields.collect::<Vec<_>>(), groups).unwrap();
     let mut bytes = vec![0; count as usize * element.bytes()];
     context.read(&buffers[columns.len()], 0, &mut bytes).unwrap();
@@ -104,7 +110,8 @@ fn check(fault: Fault, names: &[&str]) {
     for (probe, verdict) in concerned {
         assert_eq!((verdict.status, verdict.repaired), (ProbeStatus::Wrong, true), "{verdict:?}");
 
-        let (ty, mut rng) = (probe.ty, fastrand::Rng::with_seed(9));
+        let ty = probe.ty;
+        let mut rng = fastrand::Rng::with_seed(9);
         // Any bits at all, short significands, which make exact results and near ties, and small numbers.
         let mut operand = |_| match rng.u8(..4) {
             0 => rng.u64(..) & ty.mask(),

@@ -79,7 +79,8 @@ fn check_exact<T: Short>() {
         ("fmod", 2, |x| x[0].clone() % &x[1]),
         ("fma", 3, |x| x[0].clone().mul_add(&x[1], &x[2])),
     ];
-    let (all, mut rng) = (T::all(), fastrand::Rng::with_seed(5));
+    let all = T::all();
+    let mut rng = fastrand::Rng::with_seed(5);
     for (name, arity, reference) in ops {
         let is_sum_or_product = matches!(name, "arith.addf" | "arith.subf" | "arith.mulf" | "fma");
         // Clearing low bits makes ties, zeros and infinities common.
@@ -129,11 +130,13 @@ fn functions_are_the_f32_ones_rounded_on_every_input() {
 /// `from as T`, which Rust has no syntax for.
 fn convert<F: Element, T: Element>(device: &Device, from: &[F]) -> Vec<T> {
     fn twin<F: Element, T: Element>() {
-        let (from, to): (Val<[F]>, Val<[T]>) = (buffer_parameter(), buffer_parameter());
+        let from: Val<[F]> = buffer_parameter();
+        let to: Val<[T]> = buffer_parameter();
         write(index(to, global_id::trace()), read(index(from, global_id::trace())).cast_to());
     }
 
-    let (input, output) = (device.upload(from).unwrap(), device.zeros(from.len()).unwrap());
+    let input = device.upload(from).unwrap();
+    let output = device.zeros(from.len()).unwrap();
     device.launch(from.len(), Call::__new("convert", twin::<F, T>).__buffer(&input).__buffer(&output)).unwrap();
     output.to_vec().unwrap()
 }

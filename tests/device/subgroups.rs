@@ -17,7 +17,8 @@ fn takes_part(i: usize) -> bool {
 
 #[kernel(group_size = 64)]
 fn together<T: Number>(x: &[T], places: &mut [usize], out: &mut [T]) {
-    let (i, value) = (global_id(), x[global_id()]);
+    let i = global_id();
+    let value = x[global_id()];
     places[i] = (group::id() * subgroup::count() + subgroup::id()) * subgroup::size() + subgroup::lane();
     if takes_part(i) {
         out[5 * i] = subgroup::sum(value);
@@ -30,7 +31,8 @@ fn together<T: Number>(x: &[T], places: &mut [usize], out: &mut [T]) {
 
 /// The invocations of each subgroup that take part, with their lanes, from where each says it is.
 fn subgroups(device: &Device, places: &[usize]) -> impl Iterator<Item = BTreeMap<usize, usize>> {
-    let (size, mut found) = (device.info().subgroup_size, BTreeMap::<usize, BTreeMap<_, _>>::new());
+    let size = device.info().subgroup_size;
+    let mut found = BTreeMap::<usize, BTreeMap<_, _>>::new();
     for (i, place) in places.iter().enumerate().filter(|&(i, _)| takes_part(i)) {
         assert!(found.entry(place / size).or_default().insert(place % size, i).is_none());
     }
@@ -41,12 +43,14 @@ fn subgroups(device: &Device, places: &[usize]) -> impl Iterator<Item = BTreeMap
 fn check_together<T: Number + From<i16>>(device: &Device) {
     let x: Vec<i16> = (0..COUNT as i16).map(|i| i * 97 % 211 - 100).collect();
     let values = device.upload(&Vec::from_iter(x.iter().map(|&n| T::from(n)))).unwrap();
-    let (mut places, mut out) = (device.zeros(COUNT).unwrap(), device.zeros(5 * COUNT).unwrap());
+    let mut places = device.zeros(COUNT).unwrap();
+    let mut out = device.zeros(5 * COUNT).unwrap();
     device.launch(COUNT, together(&values, &mut places, &mut out)).unwrap();
     let out = out.to_vec().unwrap();
     for lanes in subgroups(device, &places.to_vec().unwrap()) {
         let all: Vec<i16> = lanes.values().map(|&i| x[i]).collect();
-        let (least, most) = (*all.iter().min().unwrap(), *all.iter().max().unwrap());
+        let least = *all.iter().min().unwrap();
+        let most = *all.iter().max().unwrap();
         for (before, i) in lanes.into_values().enumerate() {
             let right = [all.iter().sum(), all[..before].iter().sum(), least, most, all[all.len() - 1]];
             assert_eq!(out[5 * i..][..5], right.map(T::from), "invocation {i} on {device:?}");
@@ -81,7 +85,8 @@ fn votes_count_the_lanes_that_are_still_in_a_loop() {
         out[3 * i + 2] = votes + 4 * u32::from(subgroup::elect()) + 8 * subgroup::product(1 + u32::from(i % 4 == 2));
     }
     for device in both() {
-        let (mut places, mut out) = (device.zeros(COUNT).unwrap(), device.zeros(3 * COUNT).unwrap());
+        let mut places = device.zeros(COUNT).unwrap();
+        let mut out = device.zeros(3 * COUNT).unwrap();
         device.launch(COUNT, vote(&mut places, &mut out)).unwrap();
         let out = out.to_vec().unwrap();
         for lanes in subgroups(&device, &places.to_vec().unwrap()) {

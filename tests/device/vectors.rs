@@ -20,7 +20,8 @@ fn geometry(a: Vector<f32, 3>, b: Vector<f32, 3>) -> ([Vector<f32, 3>; 4], [f32;
 
 #[test]
 fn vectors_compute_element_by_element() {
-    let (a, b) = (Vector([3.0, 0.0, -4.0]), Vector([2.0, -4.0, 8.0]));
+    let a = Vector([3.0, 0.0, -4.0]);
+    let b = Vector([2.0, -4.0, 8.0]);
     let vectors = [[-13.0, -4.0, 72.0], [-16.0, -32.0, -12.0], [0.6, 0.0, -0.8], [4.0, 3.0, 1.5]];
     assert_eq!(geometry(a, b), (vectors.map(Vector), [-26.0, 5.0, -64.0]));
     agrees_with_host!([a, b], [a, b], |a: Vector<f32, 3>, b: Vector<f32, 3>| -> ([Vector<f32, 3>; 4], [f32; 3]) {
@@ -94,7 +95,9 @@ fn functions<T: Float>(z: Complex<T>, w: Complex<T>) -> [Complex<T>; 5] {
 
 fn exact_functions(z: Complex<f64>, w: Complex<f64>) -> [(Big, Big); 5] {
     let [a, b, c, d] = [z.re, z.im, w.re, w.im].map(|x| Big::with_val(256, x));
-    let (norm, abs, arg) = (c.clone().square() + d.clone().square(), a.clone().hypot(&b), b.clone().atan2(&a));
+    let norm = c.clone().square() + d.clone().square();
+    let abs = a.clone().hypot(&b);
+    let arg = b.clone().atan2(&a);
     let polar = |radius: Big, angle: Big| (radius.clone() * angle.clone().cos(), radius * angle.sin());
     [
         ((a.clone() * &c + b.clone() * &d) / &norm, (b * &c - a * &d) / &norm),
@@ -107,20 +110,23 @@ fn exact_functions(z: Complex<f64>, w: Complex<f64>) -> [(Big, Big); 5] {
 
 /// Every result whose parts are in range must be within a few ulp of its magnitude.
 fn check_complex<T: Float>(devices: &[Device]) {
-    let (huge, tiny) = (T::MAX.to_f64() * 0.9, T::MIN_POSITIVE.to_f64() * 64.0);
+    let huge = T::MAX.to_f64() * 0.9;
+    let tiny = T::MIN_POSITIVE.to_f64() * 64.0;
     let parts =
         [0.0, 1e-3, -0.6, 0.8, 1.0, -3.0, (T::MAX.ln().to_f64() + 0.2), tiny, -tiny, huge, -huge, huge.sqrt() * 4.0];
     let mut rng = fastrand::Rng::with_seed(3);
     let mut pick = || Complex::new(T::from_f64(parts[rng.usize(..12)]), T::from_f64(parts[rng.usize(..12)]));
     let (z, w): (Vec<_>, Vec<_>) = (0..1500).map(|_| (pick(), pick())).unzip();
     let on_device = devices.iter().map(|device| {
-        let (z, w) = (device.upload(&z).unwrap(), device.upload(&w).unwrap());
+        let z = device.upload(&z).unwrap();
+        let w = device.upload(&w).unwrap();
         vulp::map!(functions(&z, &w)).unwrap().to_vec().unwrap()
     });
     let on_host = z.iter().zip(&w).map(|(&z, &w)| functions(z, w)).collect();
     let all: Vec<Vec<_>> = on_device.chain([on_host]).collect();
 
-    let (widen, mut judged) = (|z: Complex<T>| Complex::new(z.re.to_f64(), z.im.to_f64()), 0);
+    let widen = |z: Complex<T>| Complex::new(z.re.to_f64(), z.im.to_f64());
+    let mut judged = 0;
     for (k, (&z, &w)) in z.iter().zip(&w).enumerate() {
         for (function, (re, im)) in exact_functions(widen(z), widen(w)).into_iter().enumerate() {
             if [&re, &im].iter().any(|part| !part.is_finite() || *part.as_abs() > T::MAX.to_f64()) {
@@ -145,7 +151,8 @@ fn complex_functions_hold_to_the_ends_of_the_range() {
 
 #[test]
 fn complex_arithmetic_and_branch_cuts() {
-    let (z, w) = (Complex::new(1.0, -2.0), Complex::new(3.0, 4.0));
+    let z = Complex::new(1.0, -2.0);
+    let w = Complex::new(3.0, 4.0);
     assert_eq!(
         [z * w, 2.0 - z.conj(), 25.0 / w],
         [(11.0, -2.0), (1.0, -2.0), (3.0, -4.0)].map(|(re, im)| Complex { re, im })

@@ -11,14 +11,16 @@ const LONG: usize = (1 << 16) + 7;
 #[kernel]
 fn blend(codes: &[u8], by: f64, x: &mut [f64], odd: &mut [bool]) {
     const WEIGHTS: [f64; 4] = [0.5, -2.0, 3.0, 7.0];
-    let (i, (column, row)) = (global_id(), global_id_2d());
+    let i = global_id();
+    let (column, row) = global_id_2d();
     x[i] = x[i] * by + WEIGHTS[codes[i] as usize % 4];
     odd[i] = (column + 3 * row) % 2 == 1;
 }
 
 #[test]
 fn a_long_elementwise_launch_reaches_each_element_once_and_no_others() {
-    let (device, codes) = (gpu(), Vec::from_iter((0..LONG + 20).map(|k| (k * k / 3) as u8)));
+    let device = gpu();
+    let codes = Vec::from_iter((0..LONG + 20).map(|k| (k * k / 3) as u8));
     let on_device = device.upload(&codes).unwrap();
     for (grid, start) in [([LONG, 1], 0), ([LONG - 7, 1], 0), ([257, 255], 0), ([3, 21_847], 0), ([LONG, 1], 3)] {
         let mut x = device.upload(&Vec::from_iter((0..codes.len()).map(|k| k as f64))).unwrap();
@@ -29,9 +31,11 @@ fn a_long_elementwise_launch_reaches_each_element_once_and_no_others() {
         recording.unwrap().replay().unwrap();
         device.launch_grid(grid, blend(&on_device, 2.0, &mut part, &mut odd)).unwrap();
 
-        let (x, odd) = (x.read(start..).unwrap(), odd.to_vec().unwrap());
+        let x = x.read(start..).unwrap();
+        let odd = odd.to_vec().unwrap();
         for (i, (x, odd)) in x.into_iter().zip(odd).enumerate() {
-            let (own, weight) = ((start + i) as f64, [0.5, -2.0, 3.0, 7.0][codes[i] as usize % 4]);
+            let own = (start + i) as f64;
+            let weight = [0.5, -2.0, 3.0, 7.0][codes[i] as usize % 4];
             let is_odd = (i % grid[0] + 3 * (i / grid[0])) % 2 == 1;
             let right = if i < grid[0] * grid[1] { (4.0 * own + 3.0 * weight, is_odd) } else { (own, false) };
             assert_eq!((x, odd), right, "element {i} of {grid:?}");
@@ -120,7 +124,8 @@ fn a_chunk_past_the_end_fails_and_is_not_stored() {
         to[global_id()] = [d, c, b, a];
     }
     for device in both() {
-        let (from, mut to) = (device.upload(&[1, 2, 3]).unwrap(), device.upload(&[9; 4]).unwrap());
+        let from = device.upload(&[1, 2, 3]).unwrap();
+        let mut to = device.upload(&[9; 4]).unwrap();
         device.launch(1, reverse(&from.as_chunks(), &mut to.as_chunks_mut())).unwrap();
         assert!(device.sync().unwrap_err().to_string().contains("index 0, length 0"));
         assert_eq!(to.to_vec().unwrap(), [9; 4]);

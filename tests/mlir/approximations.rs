@@ -111,7 +111,8 @@ fn the_other_expansions_keep_the_values_that_they_should() {
     }";
     let expanded = after(text, pass("math-expand-ops"));
     assert!(["clampf", "fpowi", "ctlz"].iter().all(|op| !expanded.contains(op)), "{expanded}");
-    let (kernel, interpreter) = (parse(&expanded).kernel("f").unwrap(), options().open().unwrap());
+    let kernel = parse(&expanded).kernel("f").unwrap();
+    let interpreter = options().open().unwrap();
     for (x, n) in [(-2.0_f32, 3_i8), (4.0, -2), (-0.5, 4), (0.0, 0), (-0.0, -1), (1.0, 127)] {
         let scalar = |ty: &str, bits| Array::new(ty.parse().unwrap(), &[], vec![bits]).unwrap();
         let results = kernel

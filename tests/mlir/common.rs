@@ -47,7 +47,8 @@ pub(crate) fn pass(text: &str) -> Pass {
 /// Checks that vulp prints `text`, in either form, as the same program to `mlir-opt`.
 #[track_caller]
 pub(crate) fn assert_round_trips(text: &str) {
-    let (module, right) = (parse(text), generic(text));
+    let module = parse(text);
+    let right = generic(text);
     assert_eq!(generic(&module.to_string()), right);
     assert_eq!(generic(&module.printed().generic(true).to_string()), right);
     assert_eq!(generic(&parse(&right).to_string()), right);
@@ -72,7 +73,9 @@ pub(crate) fn normal_forms(text: &str) -> BTreeMap<String, String> {
     const PURE: [&str; 5] = ["\"arith.", "\"index.", "\"math.", "\"vector.", "\"memref.dim"];
     const COMMUTATIVE: [&str; 7] = [".add", ".mul", ".and", ".or", ".xor", ".min", ".max"];
     let form = |function: &str| {
-        let (mut meanings, mut lines, mut count) = (HashMap::<String, String>::new(), Vec::new(), 0);
+        let mut meanings = HashMap::<String, String>::new();
+        let mut lines = Vec::new();
+        let mut count = 0;
         for line in function.lines().map(str::trim) {
             let (defined, op) = line
                 .split_once(" = \"")

@@ -33,10 +33,15 @@ fn index_ops_fold_just_where_mlirs_do() {
     let value = |form: &String| {
         form.ends_with("\n0 ops").then(|| form.split("value = ").nth(1).unwrap().split('}').next().unwrap().to_owned())
     };
-    let (ours, mlirs) = (after(&text, pass("canonicalize")), mlir_opt(&text, &["--canonicalize"]));
-    let (our_forms, mlir_forms, original, interpreter) =
-        (normal_forms(&ours), normal_forms(&mlirs), parse(&text), options().open().unwrap());
-    let (ours, mlirs, mut folded) = (parse(&ours), parse(&mlirs), 0);
+    let ours = after(&text, pass("canonicalize"));
+    let mlirs = mlir_opt(&text, &["--canonicalize"]);
+    let our_forms = normal_forms(&ours);
+    let mlir_forms = normal_forms(&mlirs);
+    let original = parse(&text);
+    let interpreter = options().open().unwrap();
+    let ours = parse(&ours);
+    let mlirs = parse(&mlirs);
+    let mut folded = 0;
     for (name, form) in &our_forms {
         if value(form) == value(&mlir_forms[name]) {
             folded += usize::from(value(form).is_some());
@@ -68,15 +73,18 @@ fn every_math_op_folds_to_what_mlir_gets() {
             };
             let constants: String =
                 (0..arity).map(|k| format!("%{k} = arith.constant {} : {ty}\n", values[k])).collect();
-            let (operands, types) = (["%0", "%1", "%2"][..arity].join(", "), vec![ty; arity].join(", "));
-            let (name, result) = (kind.name(), if kind.form() == Form::Test { "i1" } else { ty });
+            let operands = ["%0", "%1", "%2"][..arity].join(", ");
+            let types = vec![ty; arity].join(", ");
+            let name = kind.name();
+            let result = if kind.form() == Form::Test { "i1" } else { ty };
             Some(format!(
                 "func.func @{name}() -> {result} {{\n{constants}%r = \"{name}\"({operands}) : ({types}) -> {result}\nreturn %r : {result}\n}}\n"
             ))
         };
         let text: String =
             OpKind::ALL.iter().filter(|kind| kind.name().starts_with("math.")).filter_map(function).collect();
-        let (ours, mlirs) = (after(&text, pass("canonicalize")), mlir_opt(&text, &["--canonicalize"]));
+        let ours = after(&text, pass("canonicalize"));
+        let mlirs = mlir_opt(&text, &["--canonicalize"]);
         assert!(!ours.contains("= math."), "{ours}");
         let [original, ours, mlirs] = [&text, &ours, &mlirs].map(|text| parse(text).kernels().unwrap());
         assert_eq!(original.len(), 44);

@@ -17,7 +17,8 @@ fn each_pass_does_what_mlirs_does() {
             .map(|text| normal_forms(&text));
         assert_eq!(ours.keys().collect::<Vec<_>>(), mlirs.keys().collect::<Vec<_>>());
         for (name, ours) in &ours {
-            let (before, mlirs) = (&before[name], &mlirs[name]);
+            let before = &before[name];
+            let mlirs = &mlirs[name];
             let is_right = match name.split('_').next().unwrap() {
                 "fires" => ours == mlirs && ours != before,
                 "stays" => ours == mlirs && ours == before,

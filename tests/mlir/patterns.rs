@@ -44,7 +44,8 @@ fn patterns_rewrite_as_mlirs_do() {
 #[test]
 fn patterns_that_differ_in_one_answer_share_a_switch() {
     let pattern = |k: usize| {
-        let (name, ty) = (["t.a", "t.b"][k % 2], ["i8", "i16"][k / 2 % 2]);
+        let name = ["t.a", "t.b"][k % 2];
+        let ty = ["i8", "i16"][k / 2 % 2];
         let operands = ["", "(%x : !pdl.value)"][k / 4 % 2];
         let operand = if operands.is_empty() { "" } else { "%x = operand" };
         format!(
@@ -118,8 +119,8 @@ fn each_of_mlirs_verifier_rules_is_an_error_at_the_same_op() {
         // The first line loads `arith`, or MLIR would take it for an unknown dialect.
         let text = format!("%c = arith.constant 0 : i8\npdl.pattern : benefit(1) {{\n{}\n}}", lines.join("\n"));
         let line = |errors: &str| errors.split(':').nth(1).unwrap().to_owned();
-        let (ours, mlirs) =
-            (Module::parse(&text, "rules").unwrap_err().to_string(), try_mlir_opt(&text, &[]).unwrap_err());
+        let ours = Module::parse(&text, "rules").unwrap_err().to_string();
+        let mlirs = try_mlir_opt(&text, &[]).unwrap_err();
         // MLIR reports a disconnected op at its pattern, and then in a note.
         let mlirs = mlirs.lines().find(|line| line.contains("note: see a disconnected")).unwrap_or(&mlirs);
         assert_eq!(line(&ours), line(mlirs), "{ours}\n{mlirs}");

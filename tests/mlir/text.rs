@@ -75,12 +75,15 @@ fn mutated_text_never_panics() {
         .into_iter()
         .flat_map(|source| [source.to_owned(), parse(source).printed().generic(true).to_string()])
         .collect();
-    let (passes, mut rng): (Vec<_>, _) = (Pass::names().map(pass).collect(), fastrand::Rng::with_seed(3));
-    let (mut accepted, mut refused) = (0, 0);
+    let passes: Vec<_> = Pass::names().map(pass).collect();
+    let mut rng = fastrand::Rng::with_seed(3);
+    let mut accepted = 0;
+    let mut refused = 0;
     for round in 0..6000 {
         let source = &sources[round % sources.len()];
         let words: Vec<&str> = source.split_inclusive([' ', '\n', '(', ')', '<', '>', '[', ']', ',', 'x']).collect();
-        let (mut mutant, place) = (words.clone(), rng.usize(..words.len()));
+        let mut mutant = words.clone();
+        let place = rng.usize(..words.len());
         match rng.u8(..8) {
             0 => mutant.truncate(place),
             1 | 2 => _ = mutant.remove(place),

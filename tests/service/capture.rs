@@ -183,7 +183,8 @@ fn what_cannot_be_recorded_is_an_error_even_if_it_is_ignored() {
 #[test]
 #[expect(unsafe_code, reason = "it tests an unsafe call")]
 fn an_applications_own_submission_cannot_be_recorded() {
-    let (_alone, device) = (alone(), gpu());
+    let _alone = alone();
+    let device = gpu();
     // SAFETY: there is nothing to submit.
     let outcome = device.record(|_| unsafe { device.submit(&[], Default::default()) });
     assert!(outcome.unwrap_err().to_string().starts_with("`submit` cannot be recorded"));

@@ -44,12 +44,15 @@ fn resident_kib() -> isize {
 
 /// Each round is four launches, and makes and drops two buffers of a size that keeps changing.
 fn churn(device: &Device, rounds: usize, rounds_per_wait: u32) {
-    let (places, mut sizes) = (device.upload(&counting(64)).unwrap(), fastrand::Rng::with_seed(1));
-    let (mut right, mut state, mut spare) =
-        (counting(64), device.upload(&counting(64)).unwrap(), device.zeros(64).unwrap());
+    let places = device.upload(&counting(64)).unwrap();
+    let mut sizes = fastrand::Rng::with_seed(1);
+    let mut right = counting(64);
+    let mut state = device.upload(&counting(64)).unwrap();
+    let mut spare = device.zeros(64).unwrap();
     let step = device.record(|recorder| recorder.launch(64, gather(&spare, &places, &mut state))).unwrap();
     for round in 0..rounds as u32 {
-        let (mut first, mut second) = (device.zeros(sizes.usize(67..4000)).unwrap(), device.upload(&[0; 64]).unwrap());
+        let mut first = device.zeros(sizes.usize(67..4000)).unwrap();
+        let mut second = device.upload(&[0; 64]).unwrap();
         device.launch(64, affine(&state, round, &mut first.slice_mut(3..))).unwrap();
         device.launch(64, gather(&first.slice(3..), &places, &mut second)).unwrap();
         device.launch(64, affine(&second, 1, &mut spare)).and(step.replay()).unwrap();
@@ -74,14 +77,16 @@ fn launches() -> usize {
 #[test]
 fn launches_with_buffers_made_and_dropped_leave_memory_flat() {
     // The validation layer has a memory of its own.
-    let (_alone, device) = (alone(), options().validate(false).force_staging(true).open().unwrap());
+    let _alone = alone();
+    let device = options().validate(false).force_staging(true).open().unwrap();
     // Small uploads would take 65,536 rounds to touch every page of the staging ring.
     let mut page_toucher = device.zeros(1 << 18).unwrap();
     (0..17).try_for_each(|_| page_toucher.write(0, &counting(1 << 18))).unwrap();
     // How much is in flight would otherwise depend on how far the device falls behind.
     let rounds_per_wait = 100;
     churn(&device, 2000, rounds_per_wait);
-    let (heap, resident) = (HEAP.get().1, resident_kib());
+    let heap = HEAP.get().1;
+    let resident = resident_kib();
     churn(&device, launches() / 4, rounds_per_wait);
     let grown = ((HEAP.get().1 - heap) / 1024, resident_kib() - resident);
     println!("{} launches: the heap grew by {} KiB, and the process by {} KiB", launches(), grown.0, grown.1);
@@ -124,8 +129,10 @@ fn the_validation_layer_finds_no_hazard_in_them() {
 
 #[test]
 fn a_warm_launch_and_a_replay_allocate_nothing() {
-    let (_alone, device) = (alone(), options().validate(false).open().unwrap());
-    let (from, mut to) = (device.upload(&counting(9)).unwrap(), device.zeros(9).unwrap());
+    let _alone = alone();
+    let device = options().validate(false).open().unwrap();
+    let from = device.upload(&counting(9)).unwrap();
+    let mut to = device.zeros(9).unwrap();
     let step = device.record(|recorder| recorder.launch(9, gather(&from, &from, &mut to))).unwrap();
     let mut allocations = || {
         let before = HEAP.get().0;

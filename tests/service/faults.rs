@@ -31,9 +31,11 @@ fn assert_names_both<T: std::fmt::Debug>(outcome: Result<T, Error>, kind: ErrorK
 
 #[test]
 fn running_out_of_memory_names_the_kernels_and_loses_nothing() {
-    let (_alone, device) = (alone(), gpu());
-    let (from, mut middle, mut to) =
-        (device.upload(&[0, 1, 2]).unwrap(), device.zeros(3).unwrap(), device.zeros(3).unwrap());
+    let _alone = alone();
+    let device = gpu();
+    let from = device.upload(&[0, 1, 2]).unwrap();
+    let mut middle = device.zeros(3).unwrap();
+    let mut to = device.zeros(3).unwrap();
     device.launch(3, gather(&from, &from, &mut middle)).and(device.launch(3, affine(&middle, 1, &mut to))).unwrap();
     inject(&device, "vkAllocateMemory", vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
     assert_names_both(device.zeros::<u32>(1000), ErrorKind::OutOfMemory, "cannot allocate 4000 bytes");
@@ -43,7 +45,8 @@ fn running_out_of_memory_names_the_kernels_and_loses_nothing() {
 
 #[test]
 fn a_wait_that_times_out_names_the_kernels_and_can_be_repeated() {
-    let (_alone, device) = (alone(), gpu());
+    let _alone = alone();
+    let device = gpu();
     let to = queue_two(&device);
     inject(&device, "vkWaitForFences", vk::Result::TIMEOUT);
     assert_names_both(device.sync_timeout(Duration::from_millis(1500)), ErrorKind::TimedOut, "within 1.5s");
@@ -57,7 +60,8 @@ fn a_lost_device_names_the_kernels_in_every_later_call() {
     let _alone = alone();
     for (call, is_async) in [("vkQueueSubmit", false), ("vkWaitForFences", false), ("vkWaitForFences", true)] {
         let device = gpu();
-        let (other, mut to) = (device.upload(&[1; 3]).unwrap(), queue_two(&device));
+        let other = device.upload(&[1; 3]).unwrap();
+        let mut to = queue_two(&device);
         inject(&device, call, vk::Result::ERROR_DEVICE_LOST);
         let first = if is_async { crate::waiting::block_on(device.sync_async()) } else { device.sync() };
         let later = [
@@ -78,7 +82,9 @@ fn a_lost_device_names_the_kernels_in_every_later_call() {
 /// Makes nearly every kind of Vulkan call, and checks its results.
 fn workload(device: &Device) -> Result<(), Error> {
     let values = counting(9);
-    let (from, mut middle, mut to) = (device.upload(&values)?, device.zeros(9)?, device.zeros(9)?);
+    let from = device.upload(&values)?;
+    let mut middle = device.zeros(9)?;
+    let mut to = device.zeros(9)?;
     device.time(|| device.launch(9, gather(&from, &from, &mut middle)))?;
     let step = device.record(|recorder| {
         to.write(1, &[7])?;
@@ -116,7 +122,8 @@ fn anything_may_be_dropped_with_work_in_flight() {
     let _alone = alone();
     for last in 0..4 {
         let device = gpu();
-        let (from, mut to) = (device.zeros(1 << 20).unwrap(), device.zeros(1 << 20).unwrap());
+        let from = device.zeros(1 << 20).unwrap();
+        let mut to = device.zeros(1 << 20).unwrap();
         let recording = device.record(|recorder| recorder.launch(1 << 20, gather(&from, &from, &mut to))).unwrap();
         (0..3).try_for_each(|_| recording.replay()).unwrap();
         device.launch(1 << 20, affine(&from, 7, &mut to)).unwrap();

@@ -35,7 +35,8 @@ fn each_point_of_a_grid_runs_once_with_its_coordinates() {
                 _ => device.launch_grid([width, height, depth], call),
             }
             .unwrap();
-            let (mut right_codes, mut right_rows) = (Vec::new(), Vec::new());
+            let mut right_codes = Vec::new();
+            let mut right_rows = Vec::new();
             for (row, (z, y)) in (0..).zip((0..depth).flat_map(|z| (0..height).map(move |y| (z, y)))) {
                 right_codes.extend((0..width).map(|x| (x + 1000 * y + 1_000_000 * z + 1) as u32));
                 right_rows.extend(vec![row; width]);
@@ -84,8 +85,10 @@ fn a_huge_launch_is_split_across_submissions() {
         }
     }
 
-    let (_alone, device) = (alone(), gpu());
-    let (context, mut marks) = (device.__context().unwrap(), device.zeros(41).unwrap());
+    let _alone = alone();
+    let device = gpu();
+    let context = device.__context().unwrap();
+    let mut marks = device.zeros(41).unwrap();
     device.launch(1, mark(1, &mut marks)).and(device.sync()).unwrap();
     let before = context.submissions();
     device.launch(40_000_000, mark(1, &mut marks)).unwrap();
@@ -99,14 +102,16 @@ fn a_huge_launch_is_split_across_submissions() {
 fn a_large_grid_reaches_its_corners() {
     #[kernel]
     fn corners(ids: &mut [usize]) {
-        let ((x, y), (width, height, _)) = (global_id_2d(), grid_size());
+        let (x, y) = global_id_2d();
+        let (width, height, _) = grid_size();
         if (x == 0 || x == width - 1) && (y == 0 || y == height - 1) {
             ids[(x != 0) as usize + 2 * (y != 0) as usize] = global_id() + 1;
         }
     }
 
     let side = std::env::var("VULP_TEST_SAMPLES").map_or(4500, |side| side.parse::<usize>().unwrap().min(70_000));
-    let (_alone, device) = (alone(), gpu());
+    let _alone = alone();
+    let device = gpu();
     let mut ids = device.zeros(4).unwrap();
     device.launch_grid([side, side], corners(&mut ids)).unwrap();
     assert_eq!(ids.to_vec().unwrap(), [1, side, side * (side - 1) + 1, side * side]);

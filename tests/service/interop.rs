@@ -31,11 +31,14 @@ fn run(device: &Device, record: impl FnOnce(&ash::Device, vk::CommandBuffer), af
 
 #[test]
 fn an_applications_commands_run_in_order_on_our_buffers() {
-    let (_alone, device, len) = (alone(), gpu(), 1 << 20);
+    let _alone = alone();
+    let device = gpu();
+    let len = 1 << 20;
     let [from, mut middle, copied, mut to] =
         [counting(len), vec![0; len], vec![0; len], vec![0; len]].map(|values| device.upload(&values).unwrap());
     device.launch(len, affine(&from, 1, &mut middle)).unwrap();
-    let (source, target) = (middle.slice(3..).handle().unwrap(), copied.handle().unwrap());
+    let source = middle.slice(3..).handle().unwrap();
+    let target = copied.handle().unwrap();
     let region = vk::BufferCopy { src_offset: source.offset, dst_offset: target.offset, size: source.range };
     let right = [&affine_on_host(&counting(len), 1)[3..], &[0; 3]].concat();
     // SAFETY: both buffers outlive the call, and hold the region.
@@ -51,7 +54,8 @@ fn an_applications_commands_run_in_order_on_our_buffers() {
 #[test]
 fn kernels_run_on_an_applications_device_and_buffer() {
     // Its instance has the validation layer, whose errors its `sync` returns.
-    let (_alone, witness) = (alone(), gpu());
+    let _alone = alone();
+    let witness = gpu();
     let Handles { instance, physical_device, queue_family, .. } = witness.handles().unwrap();
     let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(queue_family).queue_priorities(&[1.0])];
     let usage =
@@ -82,8 +86,8 @@ fn kernels_run_on_an_applications_device_and_buffer() {
             let options = options().__switches(vulp_runtime::Options { max_binding_bytes, ..Default::default() });
             let device = options.adopt(handles.clone(), &Enabled::new(vk::API_VERSION_1_1)).unwrap();
             assert!(!device.info().float64 && !device.info().int64);
-            let (from, mut to) =
-                (device.adopt_buffer::<u32>(buffer, 4, 900).unwrap(), device.adopt_buffer(buffer, 4404, 899).unwrap());
+            let from = device.adopt_buffer::<u32>(buffer, 4, 900).unwrap();
+            let mut to = device.adopt_buffer(buffer, 4404, 899).unwrap();
             let mut ours = device.zeros(899).unwrap();
             device.launch(899, affine(&from, 1, &mut ours)).and(device.launch(899, affine(&ours, 2, &mut to))).unwrap();
             let right = affine_on_host(&affine_on_host(&counting(900)[1..], 1), 2);
@@ -107,7 +111,8 @@ fn kernels_run_on_an_applications_device_and_buffer() {
 
 #[test]
 fn the_interpreter_has_no_handles() {
-    let (_alone, [_, interpreter]) = (alone(), both());
+    let _alone = alone();
+    let [_, interpreter] = both();
     let refusals = [interpreter.handles().map(drop), interpreter.zeros::<u32>(1).unwrap().handle().map(drop)];
     assert_eq!(refusals.map(|refusal| refusal.unwrap_err().kind()), [ErrorKind::Unsupported; 2]);
 }

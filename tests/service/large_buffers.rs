@@ -22,10 +22,12 @@ fn cramped() -> [Device; 2] {
 fn every_element_is_reached_from_any_start() {
     let _alone = alone();
     for device in cramped() {
-        let (values, len) = (counting(3100), 3000);
+        let values = counting(3100);
+        let len = 3000;
         let from = device.upload(&values).unwrap();
         for (start, target, len) in [(0, 0, len), (3, 65, len), (99, 1, 1001), (1, 0, 1000), (2099, 7, 1000)] {
-            let (mut to, mut right) = (device.zeros(3100).unwrap(), vec![0; 3100]);
+            let mut to = device.zeros(3100).unwrap();
+            let mut right = vec![0; 3100];
             let part = from.slice(start..start + len);
             device.launch(len, affine(&part, 5, &mut to.slice_mut(target..))).unwrap();
             right[target..][..len].copy_from_slice(&affine_on_host(&values[start..][..len], 5));
@@ -33,11 +35,13 @@ fn every_element_is_reached_from_any_start() {
         }
 
         let wide = Vec::from_iter((0..1500).map(|k| k * 0x1_0000_0003_u64));
-        let (wide_from, mut to) = (device.upload(&wide).unwrap(), device.zeros(1499).unwrap());
+        let wide_from = device.upload(&wide).unwrap();
+        let mut to = device.zeros(1499).unwrap();
         device.launch(1499, copy(&wide_from.slice(1..), &mut to)).unwrap();
         assert_eq!(to.to_vec().unwrap(), wide[1..]);
 
-        let (places, mut to) = (device.upload(&[3099, 512, 511, 3100]).unwrap(), device.zeros(4).unwrap());
+        let places = device.upload(&[3099, 512, 511, 3100]).unwrap();
+        let mut to = device.zeros(4).unwrap();
         device.launch(4, gather(&from, &places, &mut to)).unwrap();
         assert_eq!(details(device.sync()), "invocation 3, index 3100, length 3100: index out of bounds");
         assert_eq!(to.to_vec().unwrap(), [3099, 512, 511, 0]);
@@ -66,9 +70,11 @@ fn atomics_barriers_and_tables_work_on_them() {
         gpu.return
       }
     } }";
-    let (_alone, kernel) = (alone(), Module::parse(text, "tally.mlir").unwrap().main_kernel().unwrap());
+    let _alone = alone();
+    let kernel = Module::parse(text, "tally.mlir").unwrap().main_kernel().unwrap();
     for device in cramped() {
-        let (mut data, mut totals) = (device.upload(&counting(1200)).unwrap(), device.zeros::<u32>(1200).unwrap());
+        let mut data = device.upload(&counting(1200)).unwrap();
+        let mut totals = device.zeros::<u32>(1200).unwrap();
         device.launch(1200, kernel.call([(&mut data).into(), (&mut totals).into()]).unwrap()).unwrap();
         let right = Vec::from_iter((0..1200).map(|i| if i % 2 == 1 { i - 1 + 10 * i } else { 0 }));
         assert_eq!(totals.to_vec().unwrap(), right);
@@ -79,7 +85,8 @@ fn atomics_barriers_and_tables_work_on_them() {
 fn too_many_windows_are_an_error() {
     let _alone = alone();
     let [_, device] = cramped();
-    let (from, mut to) = (device.zeros(3_000_000).unwrap(), device.zeros(1).unwrap());
+    let from = device.zeros(3_000_000).unwrap();
+    let mut to = device.zeros(1).unwrap();
     let error = device.launch(1, affine(&from, 0, &mut to)).unwrap_err();
     assert!(
         error.kind() == ErrorKind::Unsupported && error.to_string().contains("5860 bindings of 2048 bytes"),
@@ -102,7 +109,8 @@ fn a_buffer_of_hundreds_of_megabytes_is_one_argument() {
             std::env::var("VULP_TEST_SAMPLES").is_ok_and(|samples| samples.parse::<u64>().unwrap() >= 1_000_000);
         let len = if is_full { device.info().max_buffer_bytes.min(8 << 30) / 4 - 1024 } else { 70_000_000 } as u32;
         let spots = [0, (1 << 25) - 1, 1 << 25, len / 2, len - 1];
-        let (mut large, places) = (device.zeros(len as usize).unwrap(), device.upload(&spots).unwrap());
+        let mut large = device.zeros(len as usize).unwrap();
+        let places = device.upload(&spots).unwrap();
         let mut back = device.zeros(5).unwrap();
         device
             .launch(5, spread(&places, &mut large))
@@ -115,7 +123,8 @@ fn a_buffer_of_hundreds_of_megabytes_is_one_argument() {
 
 #[test]
 fn past_what_the_device_holds_the_error_has_both_sizes() {
-    let (_alone, device) = (alone(), gpu());
+    let _alone = alone();
+    let device = gpu();
     let limit = device.info().max_buffer_bytes;
     for len in [limit / 8 + 1, 1 << 40] {
         let text = device.zeros::<u64>(len as usize).unwrap_err().to_string();

@@ -10,7 +10,9 @@ fn a_replay_runs_in_order_on_what_its_buffers_hold_by_then() -> Result<(), Error
     let _alone = alone();
     // The longer one is more than a command buffer takes.
     for (device, pairs) in devices().flat_map(|device| [(device.clone(), 2), (device, 150)]) {
-        let (mut right, mut x, mut y) = (counting(20), device.upload(&counting(20))?, device.zeros(20)?);
+        let mut right = counting(20);
+        let mut x = device.upload(&counting(20))?;
+        let mut y = device.zeros(20)?;
         let reversed = device.upload(&Vec::from_iter((0..20).rev()))?;
         let recording = device.record(|recorder| {
             (0..pairs).try_for_each(|pair| {
@@ -49,7 +51,9 @@ fn a_replay_runs_in_order_on_what_its_buffers_hold_by_then() -> Result<(), Error
 fn each_replay_fails_or_succeeds_for_itself() -> Result<(), Error> {
     let _alone = alone();
     for device in devices() {
-        let (from, mut places, mut to) = (device.upload(&[5, 6])?, device.upload(&[1, 0])?, device.zeros(2)?);
+        let from = device.upload(&[5, 6])?;
+        let mut places = device.upload(&[1, 0])?;
+        let mut to = device.zeros(2)?;
         let mut spare = device.zeros(2)?;
         let recording = device.record(|recorder| {
             recorder.launch(2, gather(&from, &device.zeros(2)?, &mut spare))?;
@@ -75,7 +79,8 @@ fn grids_slices_and_long_arguments_are_recorded() -> Result<(), Error> {
         table[global_id()] += steps[x] * y as u32;
     }
 
-    let (_alone, steps) = (alone(), std::array::from_fn(|x| x as u32 + 1));
+    let _alone = alone();
+    let steps = std::array::from_fn(|x| x as u32 + 1);
     for device in devices() {
         let mut table = device.zeros(141)?;
         let mut part = table.slice_mut(1..);
@@ -90,7 +95,8 @@ fn grids_slices_and_long_arguments_are_recorded() -> Result<(), Error> {
 fn an_ignored_error_still_spoils_the_recording() {
     let _alone = alone();
     for device in both() {
-        let (from, mut to) = (device.zeros(1).unwrap(), device.zeros(1).unwrap());
+        let from = device.zeros(1).unwrap();
+        let mut to = device.zeros(1).unwrap();
         let outcome = device.record(|recorder| {
             _ = recorder.launch_groups([1; 3], affine(&from, 0, &mut to));
             Ok(())

@@ -23,7 +23,8 @@ fn an_index_comes_with_its_length() {
 
     let _alone = alone();
     for device in both() {
-        let (from, mut to) = (device.upload(&[0, 1, 2, 40]).unwrap(), device.zeros(700).unwrap());
+        let from = device.upload(&[0, 1, 2, 40]).unwrap();
+        let mut to = device.zeros(700).unwrap();
         for (place, line, values) in [
             (4, 3, "index 4, length 4"),
             ((5 << 32) + 1, 3, "index 21474836481, length 4"),
@@ -56,7 +57,8 @@ fn a_division_comes_with_its_operands() {
             (250, 256, "dividend -6, divisor 0: attempt to calculate the remainder with a divisor of zero"),
             (128, 255, "dividend -128, divisor -1: attempt to calculate the remainder with overflow"),
         ] {
-            let (x, y) = (device.upload(&[1, x]).unwrap(), device.upload(&[1, y]).unwrap());
+            let x = device.upload(&[1, x]).unwrap();
+            let y = device.upload(&[1, y]).unwrap();
             assert_eq!(failure(&device, 2, divide(&x, &y, &mut out)), format!("invocation 1, {right}"));
         }
     }
@@ -108,7 +110,8 @@ fn sides_may_have_64_bits() {
 fn the_values_are_those_of_one_invocations_first_failure() {
     #[kernel]
     fn wander(values: &[u32], rounds: u32, out: &mut [u32]) {
-        let (id, mut sum) = (global_id() as u32, 0);
+        let id = global_id() as u32;
+        let mut sum = 0;
         for round in 0..rounds {
             sum += values[(round * (id + 1)) as usize];
         }
@@ -117,7 +120,8 @@ fn the_values_are_those_of_one_invocations_first_failure() {
 
     let _alone = alone();
     for device in both() {
-        let (values, mut out) = (device.upload(&counting(40)).unwrap(), device.zeros(5000).unwrap());
+        let values = device.upload(&counting(40)).unwrap();
+        let mut out = device.zeros(5000).unwrap();
         let text = failure(&device, 5000, wander(&values, 50, &mut out));
         let id: u32 = text.strip_prefix("invocation ").unwrap().split(',').next().unwrap().parse().unwrap();
         let index = 40_u32.next_multiple_of(id + 1);
@@ -133,7 +137,8 @@ fn a_launch_of_several_dispatches_counts_on_and_fails_once() {
         assert!(id != first && id != second, "here");
     }
 
-    let (_alone, device) = (alone(), gpu());
+    let _alone = alone();
+    let device = gpu();
     let text = failure(&device, 36_000_000, fail_at(17_000_001, 35_999_999));
     assert_eq!(text, "invocation 17000001: here");
 }
@@ -148,7 +153,8 @@ fn rules_meet_a_plain_assertion_and_keep_its_values() {
     let _alone = alone();
     let run = |op| {
         let device = options().rules(rules(op)).open().unwrap();
-        let (from, places) = (device.upload(&[5]).unwrap(), device.upload(&[3]).unwrap());
+        let from = device.upload(&[5]).unwrap();
+        let places = device.upload(&[3]).unwrap();
         device.launch(1, gather(&from, &places, &mut device.zeros(1).unwrap())).and_then(|()| device.sync())
     };
     assert_eq!(details(run("other.op")), "invocation 0, index 3, length 1: index out of bounds");
@@ -162,9 +168,11 @@ const MATRIX: &str = "func.func @at(%m: memref<2x3xi32>, %i: index, %j: index) -
 
 #[test]
 fn an_index_into_a_memref_comes_with_its_dimension() {
-    let (_alone, kernel) = (alone(), Module::parse(MATRIX, "at.mlir").unwrap().main_kernel().unwrap());
+    let _alone = alone();
+    let kernel = Module::parse(MATRIX, "at.mlir").unwrap().main_kernel().unwrap();
     for device in both() {
-        let (matrix, mut out) = (device.upload(&[0; 6]).unwrap(), device.upload(&[0]).unwrap());
+        let matrix = device.upload(&[0; 6]).unwrap();
+        let mut out = device.upload(&[0]).unwrap();
         for (i, j, right) in [(1, -1, "dimension 1, index -1, size 3"), (2, 7, "dimension 0, index 2, size 2")] {
             let call = kernel.call([(&matrix).into(), i.into(), j.into(), (&mut out).into()]).unwrap();
             assert_eq!(failure(&device, 1, call), format!("invocation 0, {right}: index out of bounds"));
@@ -174,7 +182,8 @@ fn an_index_into_a_memref_comes_with_its_dimension() {
 
 #[test]
 fn an_exported_module_keeps_a_status_of_one_word() {
-    let (_alone, kernel) = (alone(), Module::parse(MATRIX, "at.mlir").unwrap().main_kernel().unwrap());
+    let _alone = alone();
+    let kernel = Module::parse(MATRIX, "at.mlir").unwrap().main_kernel().unwrap();
     let compiled = Compiled::for_device(&gpu(), &[kernel]).unwrap();
     let layout = serde_json::to_value(compiled.layout()).unwrap();
     let failures = layout["kernels"][0]["failures"].as_array().unwrap();
@@ -203,7 +212,8 @@ fn a_loop_that_is_cut_short_names_the_kernel_and_stores_no_result() {
         out[global_id()] = scramble(outer, inner);
     }
 
-    let (_alone, device) = (alone(), gpu());
+    let _alone = alone();
+    let device = gpu();
     for (outer, inner) in [(1, 70_000), (300, 300), (70_000, 0)] {
         let mut out = device.upload(&[9; 3]).unwrap();
         device.launch(3, nested(outer, inner, &mut out)).unwrap();

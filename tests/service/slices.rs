@@ -9,19 +9,25 @@ fn a_slice_may_start_at_any_element() {
     let _alone = alone();
     for device in both() {
         let values = counting(200);
-        let (from, wide) = (device.upload(&values).unwrap(), Vec::from_iter((0..200).map(|k| k * 0x1_0000_0001_u64)));
+        let from = device.upload(&values).unwrap();
+        let wide = Vec::from_iter((0..200).map(|k| k * 0x1_0000_0001_u64));
         let wide_from = device.upload(&wide).unwrap();
         // Past the largest alignment that Vulkan allows, which is 256 bytes.
         for start in 0..70 {
-            let (source, target) = (start..start + 9, 130 - start..139 - start);
-            let (mut to, mut right) = (device.zeros(150).unwrap(), vec![0; 150]);
-            let (part, mut other) = (from.slice(source.clone()), to.slice_mut(target.clone()));
+            let source = start..start + 9;
+            let target = 130 - start..139 - start;
+            let mut to = device.zeros(150).unwrap();
+            let mut right = vec![0; 150];
+            let part = from.slice(source.clone());
+            let mut other = to.slice_mut(target.clone());
             device.launch(9, affine(&part, 1, &mut other)).unwrap();
             right[target.clone()].copy_from_slice(&affine_on_host(&values[source.clone()], 1));
             assert_eq!(to.to_vec().unwrap(), right, "from {start}");
 
-            let (mut to, mut right) = (device.zeros(150).unwrap(), vec![0; 150]);
-            let (part, mut other) = (wide_from.slice(source.clone()), to.slice_mut(target.clone()));
+            let mut to = device.zeros(150).unwrap();
+            let mut right = vec![0; 150];
+            let part = wide_from.slice(source.clone());
+            let mut other = to.slice_mut(target.clone());
             device.launch(9, copy(&part, &mut other)).unwrap();
             right[target].copy_from_slice(&wide[source]);
             assert_eq!(to.to_vec().unwrap(), right, "from {start}");
@@ -33,9 +39,11 @@ fn a_slice_may_start_at_any_element() {
 fn a_kernel_cannot_reach_past_a_slice() {
     let _alone = alone();
     for device in both() {
-        let (from, mut to) = (device.upload(&counting(10)).unwrap(), device.upload(&[99; 6]).unwrap());
+        let from = device.upload(&counting(10)).unwrap();
+        let mut to = device.upload(&[99; 6]).unwrap();
         let places = device.upload(&[2, 3]).unwrap();
-        let (part, mut target) = (from.slice(5..8), to.slice_mut(1..3));
+        let part = from.slice(5..8);
+        let mut target = to.slice_mut(1..3);
         device.launch(2, gather(&part, &places, &mut target)).unwrap();
         assert_eq!(details(to.to_vec()), "invocation 1, index 3, length 3: index out of bounds");
         device.launch(2, affine(&from, 0, &mut to.slice_mut(3..4))).unwrap();
@@ -50,7 +58,8 @@ fn a_kernel_cannot_reach_past_a_slice() {
 fn every_use_of_a_slice_outside_its_buffer_is_an_error() {
     let _alone = alone();
     for device in both() {
-        let (mut buffer, mut other) = (device.upload(&counting(10)).unwrap(), device.zeros(10).unwrap());
+        let mut buffer = device.upload(&counting(10)).unwrap();
+        let mut other = device.zeros(10).unwrap();
         let refusals = [
             device.launch(0, affine(&buffer.slice(4..11), 0, &mut other)),
             device.launch(1, affine(&other, 0, &mut buffer.slice_mut(4..11).split_at_mut(0).1)),
@@ -87,7 +96,8 @@ fn slices_nest_split_and_take_transfers() -> Result<(), vulp::Error> {
 fn a_slice_that_escapes_its_borrow_cannot_alias() {
     let _alone = alone();
     for device in both() {
-        let (mut whole, mut escaped) = (device.upload(&counting(8)).unwrap(), device.zeros(0).unwrap());
+        let mut whole = device.upload(&counting(8)).unwrap();
+        let mut escaped = device.zeros(0).unwrap();
         std::mem::swap(&mut *whole.slice_mut(2..), &mut escaped);
         let error = device.launch(4, affine(&whole, 0, &mut escaped)).unwrap_err();
         assert_eq!(error.to_string(), "kernel `affine` writes buffer 1, which overlaps buffer 0");

@@ -65,7 +65,8 @@ fn check<T: Element + Into<f64>>(device: &Device, ty: FloatType, functions: &[(&
     for (operands, results) in inputs.chunks(2).zip(outputs.chunks(calls.len())) {
         let [x, y] = [0, 1].map(|place| Float::with_val(200, operands[place].into()));
         for (reference, &got) in references.iter().zip(results) {
-            let (exact, got): (_, f64) = (reference.exact(x.clone(), &y), got.into());
+            let exact = reference.exact(x.clone(), &y);
+            let got: f64 = got.into();
             let nearest: f64 = narrow(exact.to_f64()).into();
             let is_right = match exact.get_exp().filter(|_| nearest.is_finite()) {
                 Some(exponent) => {

@@ -53,7 +53,8 @@ fn float_atomics_and_neighbouring_halves_lose_nothing() {
          }",
     );
     for device in both() {
-        let (mut sums, mut mixed) = (device.upload(&[0.0_f32, 0.25]).unwrap(), device.zeros::<u32>(18).unwrap());
+        let mut sums = device.upload(&[0.0_f32, 0.25]).unwrap();
+        let mut mixed = device.zeros::<u32>(18).unwrap();
         device.launch_groups([4, 1, 1], shader.call([(&mut sums).into(), (&mut mixed).into()]).unwrap()).unwrap();
         assert_eq!(sums.to_vec().unwrap(), [496.0, 0.25]);
         assert_eq!(mixed.to_vec().unwrap(), [&[32, (-8.0_f32).to_bits()], &[0x4000_3c00; 16][..]].concat());
@@ -88,18 +89,23 @@ fn an_entry_point_takes_its_own_bindings_and_overrides() {
     assert_eq!((rays.group_and_number(), rays.scalar_types()), (Some((1, 0)), vec!["f32", "u32"]));
     assert_eq!([0, 5, 7, 10].map(|count| rays.bytes_for(count)), [None, Some(32), None, Some(64)]);
 
-    let (module, device) = (module.with_override("step", 10).unwrap(), interpreter());
+    let module = module.with_override("step", 10).unwrap();
+    let device = interpreter();
     assert_eq!(Vec::from_iter(module.kernels().unwrap().iter().map(|kernel| kernel.name())), ["count", "ids"]);
-    let (mut out, start) = (device.zeros::<u32>(7).unwrap(), device.upload(&[5_u32]).unwrap());
+    let mut out = device.zeros::<u32>(7).unwrap();
+    let start = device.upload(&[5_u32]).unwrap();
     device.launch(6, module.kernel("count").unwrap().call([(&mut out).into(), (&start).into()]).unwrap()).unwrap();
     assert_eq!(out.to_vec().unwrap(), [5, 15, 25, 35, 45, 55, 0]);
 }
 
 #[test]
 fn wrong_choices_and_arguments_are_refused() {
-    let (module, device) = (Module::parse(TWO_ENTRY_POINTS, "two.wgsl").unwrap(), interpreter());
-    let (ids, mut out) = (module.kernel("ids").unwrap(), device.zeros::<u32>(1).unwrap());
-    let (short, floats) = (device.zeros::<u32>(7).unwrap(), device.zeros::<f64>(8).unwrap());
+    let module = Module::parse(TWO_ENTRY_POINTS, "two.wgsl").unwrap();
+    let device = interpreter();
+    let ids = module.kernel("ids").unwrap();
+    let mut out = device.zeros::<u32>(1).unwrap();
+    let short = device.zeros::<u32>(7).unwrap();
+    let floats = device.zeros::<f64>(8).unwrap();
     let set = |name, value: f64| module.clone().with_override(name, value).unwrap_err();
     let refusals = [
         (module.main_kernel().unwrap_err(), "two.wgsl has several entry points. Name one of: count, ids"),

@@ -32,7 +32,8 @@ fn to_words(array: &Array) -> Vec<u32> {
 fn each_program_gives_the_words_that_wgpu_gives() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/wgsl/suite");
     let results: Value = serde_json::from_str(&fs::read_to_string(folder.join("wgpu.json")).unwrap()).unwrap();
-    let (input, programs) = (words(&results["input"]).unwrap(), results["programs"].as_object().unwrap());
+    let input = words(&results["input"]).unwrap();
+    let programs = results["programs"].as_object().unwrap();
     assert_eq!(programs.len(), fs::read_dir(&folder).unwrap().count() - 1, "run the suite under wgpu again");
 
     let mut differences = Vec::new();
@@ -44,7 +45,8 @@ fn each_program_gives_the_words_that_wgpu_gives() {
             module.with_override(name, value.as_f64().unwrap()).unwrap()
         };
         let module = record["overrides"].as_object().unwrap().iter().fold(Module::parse(&text, name).unwrap(), set);
-        let (kernel, buffers) = (module.main_kernel().unwrap(), record["buffers"].as_array().unwrap());
+        let kernel = module.main_kernel().unwrap();
+        let buffers = record["buffers"].as_array().unwrap();
         let grid = Grid::Groups(serde_json::from_value(record["groups"].clone()).unwrap());
         let first = |buffer: &Value| &input[..buffer["words"].as_u64().unwrap() as usize];
 

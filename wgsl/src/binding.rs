@@ -50,7 +50,8 @@ impl Binding {
 
     /// How long it is with `count` scalars, if it can have that many.
     pub fn bytes_for(&self, count: u64) -> Option<u64> {
-        let (size, more) = (self.shape.size, count.checked_sub(self.shape.size.lanes)?);
+        let size = self.shape.size;
+        let more = count.checked_sub(self.shape.size.lanes)?;
         let bytes = match self.shape.open_stride() {
             Some(stride) if more.is_multiple_of(stride.lanes) => (more / stride.lanes).checked_mul(stride.bytes)?,
             _ if more == 0 => 0,
@@ -140,7 +141,9 @@ impl Shader {
     ///
     /// If it is not a compute shader, or uses a resource that is not a buffer.
     pub fn bindings(&self, entry: usize, takes_unused: bool) -> Result<Vec<Binding>> {
-        let (module, uses, mut shapes) = (&self.module, self.info.get_entry_point(entry), Shapes::new(&self.module));
+        let module = &self.module;
+        let uses = self.info.get_entry_point(entry);
+        let mut shapes = Shapes::new(&self.module);
         let naga::EntryPoint { name, stage, .. } = &module.entry_points[entry];
         if *stage != ShaderStage::Compute {
             let stage = format!("{stage:?}").to_lowercase();

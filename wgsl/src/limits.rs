@@ -41,7 +41,8 @@ pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) ->
 pub(crate) fn check(tokens: &[Token<'_>], text: &Text) -> Result<()> {
     check_counts(tokens, text)?;
     check_chains(tokens, text)?;
-    let (mut sizes, mut total) = (Sizes::new(tokens), 0);
+    let mut sizes = Sizes::new(tokens);
+    let mut total = 0;
     for (place, token) in tokens.iter().enumerate() {
         let parts = if sizes.declarations.contains_key(token.text) { sizes.of_use(tokens, place) } else { 0 };
         total += parts;
@@ -58,7 +59,9 @@ pub(crate) fn check(tokens: &[Token<'_>], text: &Text) -> Result<()> {
 }
 
 fn check_counts(tokens: &[Token<'_>], text: &Text) -> Result<()> {
-    let (mut depth, mut declarations, mut entry_points) = (0, 0, 0);
+    let mut depth = 0;
+    let mut declarations = 0;
+    let mut entry_points = 0;
     for (place, token) in tokens.iter().enumerate() {
         match token.text {
             "{" => depth += 1,
@@ -93,7 +96,8 @@ struct Level {
 }
 
 fn check_chains(tokens: &[Token<'_>], text: &Text) -> Result<()> {
-    let (mut level, mut outer) = (Level::default(), Vec::new());
+    let mut level = Level::default();
+    let mut outer = Vec::new();
     for (place, token) in tokens.iter().enumerate() {
         let mut ends = false;
         match token.text {
@@ -133,7 +137,8 @@ struct Sizes<'a> {
 
 impl<'a> Sizes<'a> {
     fn new(tokens: &'a [Token<'a>]) -> Self {
-        let (mut declarations, mut rest) = (FxHashMap::<_, Vec<_>>::default(), tokens);
+        let mut declarations = FxHashMap::<_, Vec<_>>::default();
+        let mut rest = tokens;
         while let [keyword, name, ..] = rest {
             let end = match keyword.text {
                 "struct" => Some("}"),
@@ -171,8 +176,11 @@ impl<'a> Sizes<'a> {
     /// An array or struct is as large as all its parts, and anything else as its largest.
     fn of_declaration(&mut self, tokens: &[Token<'a>]) -> usize {
         // For each open bracket: whether it adds, and the size of its earlier items and of its current one.
-        let (mut outer, (mut adds, mut earlier, mut current)) = (Vec::new(), (false, 0, 0));
-        let (mut templates, mut callee, mut dimensions) = (Vec::new(), "", 0);
+        let mut outer = Vec::new();
+        let (mut adds, mut earlier, mut current) = (false, 0, 0);
+        let mut templates = Vec::new();
+        let mut callee = "";
+        let mut dimensions = 0;
         for (place, token) in tokens.iter().enumerate().skip(2) {
             match token.text {
                 "(" | "{" => {

@@ -58,7 +58,8 @@ impl Shader {
         entry: usize,
         overrides: &Overrides,
     ) -> Result<(Cow<'_, Module>, Cow<'_, ModuleInfo>)> {
-        let (name, values) = (&self.module.entry_points[entry].name, overrides.clone().into_iter().collect());
+        let name = &self.module.entry_points[entry].name;
+        let values = overrides.clone().into_iter().collect();
         process_overrides(&self.module, &self.info, Some((ShaderStage::Compute, name)), &values).map_err(|error| {
             match error {
                 PipelineConstantError::ValidationError(error) => invalid(&error, &self.text),

@@ -54,7 +54,8 @@ pub(crate) fn read(source: &str, name: &str) -> Result<Shader> {
         let message = format!("the text is over {} MiB", MAX_TEXT_BYTES >> 20);
         return Err(Text::new("", name).error(naga::Span::UNDEFINED, message));
     }
-    let (text, tokens) = (Text::new(source, name), tokens(source));
+    let text = Text::new(source, name);
+    let tokens = tokens(source);
     limits::check(&tokens, &text)?;
     let (module, doubles) = parse([PREAMBLE, &without_subgroups_directive(source, &tokens)].concat(), &text)?;
     let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
@@ -64,7 +65,8 @@ pub(crate) fn read(source: &str, name: &str) -> Result<Shader> {
 
 /// naga has the subgroup built-ins, but refuses the directive that WGSL asks for with them.
 fn without_subgroups_directive(source: &str, tokens: &[Token<'_>]) -> String {
-    let (mut patched, mut is_in_directive) = (source.to_owned(), false);
+    let mut patched = source.to_owned();
+    let mut is_in_directive = false;
     for token in tokens {
         is_in_directive = token.text == "enable" || (is_in_directive && token.text != ";");
         if is_in_directive && token.text == "subgroups" {
@@ -78,7 +80,8 @@ fn without_subgroups_directive(source: &str, tokens: &[Token<'_>]) -> String {
 /// naga infers the types, so only its refusal tells that a call is on f64. That call is then pointed at a function
 /// that is declared after the text, and the text is parsed again.
 fn parse(mut source: String, text: &Text) -> Result<(Module, Doubles)> {
-    let (mut declared, mut reread) = (FxHashMap::default(), 0);
+    let mut declared = FxHashMap::default();
+    let mut reread = 0;
     // Each of these letters is as long as `sin`.
     let mut letters = '\u{4e00}'..='\u{9fa5}';
     loop {
@@ -103,7 +106,8 @@ fn parse(mut source: String, text: &Text) -> Result<(Module, Doubles)> {
             _ = write!(source, "\nfn {letter}(x: {ty}, {second}) -> {ty} {{ return x; }}");
             entry.insert(letter.to_string());
         }
-        let (start, letter) = (call.to_range().unwrap_or_default().start, &declared[&(function, ty)]);
+        let start = call.to_range().unwrap_or_default().start;
+        let letter = &declared[&(function, ty)];
         source.replace_range(start..start + name.len(), &format!("{letter}{}", " ".repeat(name.len() - letter.len())));
     }
 }

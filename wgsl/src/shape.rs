@@ -83,7 +83,8 @@ pub(crate) struct Shape {
 
 impl Shape {
     fn leaf(scalar: Scalar, is_atomic: bool) -> Arc<Self> {
-        let (leaf, bytes) = (Leaf { scalar, is_atomic }, u64::from(scalar.width));
+        let leaf = Leaf { scalar, is_atomic };
+        let bytes = u64::from(scalar.width);
         let size = Extent { lanes: 1, words: bytes.div_ceil(4), bytes };
         Arc::new(Self { parts: Parts::Leaf(leaf), size, leaves: vec![leaf], has_array: false, nesting: 0 })
     }
@@ -91,7 +92,8 @@ impl Shape {
     fn list(item: Arc<Self>, bytes: u64, count: Option<u64>, is_array: bool) -> Arc<Self> {
         let stride = Extent { bytes, ..item.size };
         let size = count.map_or(stride, |count| stride.times(count.saturating_sub(1)) + item.size);
-        let (leaves, nesting) = (item.leaves.clone(), item.nesting + 1);
+        let leaves = item.leaves.clone();
+        let nesting = item.nesting + 1;
         Arc::new(Self { parts: Parts::List { item, stride, count }, size, leaves, has_array: is_array, nesting })
     }
 
@@ -101,7 +103,10 @@ impl Shape {
 
     /// `members` come with their offsets in bytes.
     fn of_members(members: Vec<(u32, Arc<Self>)>) -> Arc<Self> {
-        let (mut size, mut leaves, mut has_array, mut nesting) = (Extent::default(), Vec::new(), false, 0);
+        let mut size = Extent::default();
+        let mut leaves = Vec::new();
+        let mut has_array = false;
+        let mut nesting = 0;
         let place = |(offset, member): (u32, Arc<Self>)| {
             let start = Extent { bytes: offset.into(), ..size };
             size = start + member.size;

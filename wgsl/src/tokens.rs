@@ -29,7 +29,8 @@ fn is_in_word(character: char) -> bool {
 
 /// Comments are left out. A mark is one character, or `<<` or `<=`, neither of which opens a template.
 pub(crate) fn tokens(source: &str) -> Vec<Token<'_>> {
-    let (mut tokens, mut rest) = (Vec::new(), source.trim_start_matches(is_blank));
+    let mut tokens = Vec::new();
+    let mut rest = source.trim_start_matches(is_blank);
     while !rest.is_empty() {
         let until = |end: Option<usize>| end.unwrap_or(rest.len());
         let (length, is_comment) = match rest.as_bytes() {
@@ -48,7 +49,8 @@ pub(crate) fn tokens(source: &str) -> Vec<Token<'_>> {
 
 /// The length of the comment that starts `text`. They nest.
 fn block_comment(text: &[u8]) -> usize {
-    let (mut depth, mut length) = (1, 2);
+    let mut depth = 1;
+    let mut length = 2;
     while depth > 0 && length < text.len() {
         (depth, length) = match text[length..] {
             [b'/', b'*', ..] => (depth + 1, length + 2),

@@ -36,7 +36,8 @@ fn way(context: &Context, job: &Job, label: String, run: impl Fn(&[Buffer; 2]) +
         let buffer = context.allocate(bytes.len() as u64).unwrap();
         context.write(&buffer, 0, bytes).and_then(|()| context.sync()).map(|()| buffer).unwrap()
     }));
-    let (context, results) = (context.clone(), buffers.clone());
+    let context = context.clone();
+    let results = buffers.clone();
     let result = move || {
         let mut bytes = vec![0; results[1].bytes() as usize];
         context.read(&results[1], 0, &mut bytes).map(|()| bytes).unwrap()
@@ -56,10 +57,11 @@ pub(crate) fn load(gpu: &Device, job: &Job) -> Vec<Way> {
     };
     let shader = |(ty, bytes): (&str, usize), group_size: usize| {
         let layout = Layout { writes: vec![false, true], parameter_bytes: 8, ..Layout::default() };
-        let (pipeline, own) = (context.pipeline(&spirv(statement, ty, group_size), layout).unwrap(), context.clone());
+        let pipeline = context.pipeline(&spirv(statement, ty, group_size), layout).unwrap();
+        let own = context.clone();
         let count = (job.inputs[0].len() / bytes) as u32;
-        let (parameters, groups) =
-            ([count.to_le_bytes(), FACTOR.to_le_bytes()].concat(), count.div_ceil(group_size as u32));
+        let parameters = [count.to_le_bytes(), FACTOR.to_le_bytes()].concat();
+        let groups = count.div_ceil(group_size as u32);
         way(context, job, format!("{ty}, groups of {group_size}"), move |[x, y]| {
             own.dispatch(&pipeline, &[x, y], &parameters, groups).and_then(|()| own.sync()).unwrap();
         })
@@ -73,7 +75,8 @@ fn bare(gpu: &Device, job: &Job) -> Way {
     let recorded = std::cell::OnceCell::new();
     way(gpu.__context().unwrap(), job, "vkQueueSubmit".to_owned(), move |buffers| {
         let (commands, fence) = *recorded.get_or_init(|| record(&handles, buffers).unwrap());
-        let (commands, device) = ([commands], &handles.device);
+        let commands = [commands];
+        let device = &handles.device;
         for _ in 0..LAUNCHES {
             // SAFETY: nothing else uses the queue meanwhile, and the commands finish before they are submitted again.
             unsafe {
@@ -90,14 +93,16 @@ fn record(
     handles: &vulp::vulkan::Handles,
     buffers: &[Buffer; 2],
 ) -> Result<(vk::CommandBuffer, vk::Fence), vk::Result> {
-    let (device, code, ty) = (&handles.device, spirv(SAXPY, "float", 1), vk::DescriptorType::STORAGE_BUFFER);
-    let (stage, point) = (vk::ShaderStageFlags::COMPUTE, vk::PipelineBindPoint::COMPUTE);
+    let device = &handles.device;
+    let code = spirv(SAXPY, "float", 1);
+    let ty = vk::DescriptorType::STORAGE_BUFFER;
+    let stage = vk::ShaderStageFlags::COMPUTE;
+    let point = vk::PipelineBindPoint::COMPUTE;
     let binding = vk::DescriptorSetLayoutBinding::default().descriptor_type(ty).descriptor_count(1).stage_flags(stage);
-    let (bindings, ranges) = ([binding.binding(0), binding.binding(1)], buffers.each_ref().map(Buffer::handle));
-    let (constants, sizes) = (
-        [vk::PushConstantRange::default().stage_flags(stage).size(8)],
-        [vk::DescriptorPoolSize { ty, descriptor_count: 2 }],
-    );
+    let bindings = [binding.binding(0), binding.binding(1)];
+    let ranges = buffers.each_ref().map(Buffer::handle);
+    let constants = [vk::PushConstantRange::default().stage_flags(stage).size(8)];
+    let sizes = [vk::DescriptorPoolSize { ty, descriptor_count: 2 }];
     // SAFETY: each object is made from live ones of this device, and the layout is the shader's.
     unsafe {
         let create = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);

@@ -24,7 +24,8 @@ fn way<T: Element + Pod>(
     let [x, y] = job.inputs.each_ref().map(|bytes| gpu.upload(&pod_collect_to_vec::<_, T>(bytes)).unwrap());
     let out = gpu.zeros(x.len()).unwrap();
     let buffers = Rc::new(RefCell::new([x, y, out]));
-    let (gpu, results) = (gpu.clone(), buffers.clone());
+    let gpu = gpu.clone();
+    let results = buffers.clone();
     vec![Way {
         label: gpu.math().to_string(),
         run: Box::new(move || run(&gpu, &mut buffers.borrow_mut())),

@@ -19,7 +19,8 @@ pub(crate) fn all() -> Vec<Benchmark> {
 }
 
 fn transfer(rig: &Rig, is_upload: bool) -> Result<Workload> {
-    let (gpu, x) = (rig.gpu.clone(), rig.floats(1));
+    let gpu = rig.gpu.clone();
+    let x = rig.floats(1);
     let mut buffer = gpu.upload(&x)?;
     check_equal(&buffer.to_vec()?, x.iter().copied())?;
     Ok(Workload::on_host(Amount::Bytes(4 * x.len() as u64), move || match is_upload {
@@ -29,7 +30,9 @@ fn transfer(rig: &Rig, is_upload: bool) -> Result<Workload> {
 }
 
 fn launches(rig: &Rig, count: u16, waits: bool) -> Result<Workload> {
-    let (gpu, one, mut total) = (rig.gpu.clone(), rig.gpu.upload(&[1.0_f32])?, rig.gpu.zeros(1)?);
+    let gpu = rig.gpu.clone();
+    let one = rig.gpu.upload(&[1.0_f32])?;
+    let mut total = rig.gpu.zeros(1)?;
     let mut workload = Workload::on_host(Amount::Calls(count.into()), move || {
         total.write(0, &[0.0])?;
         let mut launch = || gpu.launch(1, saxpy(1.0, &one, &mut total));
@@ -62,7 +65,8 @@ fn three_functions(constant: f64) -> Result<Kernel> {
 
 /// Launches a kernel that is new to `gpu`, and checks its result.
 fn launch_new(gpu: &Device) -> Result<std::time::Duration> {
-    let (constant, mut x) = (fastrand::f64(), gpu.upload(&[1.0])?);
+    let constant = fastrand::f64();
+    let mut x = gpu.upload(&[1.0])?;
     let kernel = three_functions(constant)?;
     let time = timed(|| gpu.launch(1, kernel.call([(&mut x).into()])?).and_then(|()| gpu.sync()))?;
     let shifted = 1.0 + constant;
@@ -83,6 +87,7 @@ fn first_launch(rig: &Rig) -> Result<Workload> {
 
 fn to_spirv(rig: &Rig) -> Result<Workload> {
     first_launch(rig)?;
-    let (gpu, kernels) = (rig.gpu.clone(), [three_functions(0.5)?]);
+    let gpu = rig.gpu.clone();
+    let kernels = [three_functions(0.5)?];
     Ok(Workload::on_host(Amount::Calls(1), move || timed(|| Compiled::for_device(&gpu, &kernels))))
 }

@@ -73,7 +73,8 @@ fn mapping(
 }
 
 fn scanning(rig: &Rig) -> Result<Workload> {
-    let (x, mut total) = (rig.floats(1), 0.0);
+    let x = rig.floats(1);
+    let mut total = 0.0;
     let add = |x| {
         total += x;
         total
@@ -88,7 +89,8 @@ fn sorting(rig: &Rig) -> Result<Workload> {
 }
 
 fn softening(rig: &Rig) -> Result<Workload> {
-    let (x, side) = (rig.floats(1), side(rig));
+    let x = rig.floats(1);
+    let side = side(rig);
     let x = &x[..side * side];
     let row = |row| {
         let total: f64 = wide(row).map(f64::exp).sum();
@@ -102,8 +104,11 @@ fn normalizing(rig: &Rig) -> Result<Workload> {
     // It keeps the results away from zero, where a relative error would say nothing.
     const BIAS: f32 = 4.0;
 
-    let (x, side) = (rig.floats(1), side(rig));
-    let (x, weight, bias) = (&x[..side * side], rig.gpu.upload(&vec![1.0; side])?, rig.gpu.upload(&vec![BIAS; side])?);
+    let x = rig.floats(1);
+    let side = side(rig);
+    let x = &x[..side * side];
+    let weight = rig.gpu.upload(&vec![1.0; side])?;
+    let bias = rig.gpu.upload(&vec![BIAS; side])?;
     let row = |row| {
         let mean = wide(row).sum::<f64>() / side as f64;
         let variance = wide(row).map(|x| (x - mean).powi(2)).sum::<f64>() / side as f64;
@@ -113,13 +118,15 @@ fn normalizing(rig: &Rig) -> Result<Workload> {
 }
 
 fn transposing(rig: &Rig) -> Result<Workload> {
-    let (x, side) = (rig.floats(1), side(rig));
+    let x = rig.floats(1);
+    let side = side(rig);
     let right = (0..side * side).map(|place| x[place % side * side + place / side].into());
     mapping(rig, &x[..side * side], move |gpu, x, y| transpose(gpu, x, [side; 2], y), right)
 }
 
 fn multiplying(rig: &Rig) -> Result<Workload> {
-    let (x, side) = (rig.floats(1), side(rig).div_ceil(2));
+    let x = rig.floats(1);
+    let side = side(rig).div_ceil(2);
     let entry = |place: usize| {
         (0..side).map(|term| f64::from(x[place / side * side + term]) * f64::from(x[term * side + place % side])).sum()
     };
@@ -136,7 +143,8 @@ fn drawing(rig: &Rig) -> Result<Workload> {
 fn counting(rig: &Rig) -> Result<Workload> {
     const BINS: usize = 256;
 
-    let (x, mut right) = (rig.floats(1), [0; BINS]);
+    let x = rig.floats(1);
+    let mut right = [0; BINS];
     x.iter().for_each(|x| right[((x * BINS as f32) as usize).min(BINS - 1)] += 1);
     let edges = Vec::from_iter((0..=BINS).map(|edge| edge as f32 / BINS as f32));
     Workload::on_device(

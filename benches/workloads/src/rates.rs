@@ -43,7 +43,8 @@ fn copying(rig: &Rig) -> Result<Workload> {
 }
 
 fn scaling(rig: &Rig) -> Result<Workload> {
-    let (x, y) = (rig.floats(1), rig.floats(2));
+    let x = rig.floats(1);
+    let y = rig.floats(2);
     Workload::on_device(
         &rig.gpu,
         Amount::Bytes(12 * x.len() as u64),
@@ -93,7 +94,8 @@ fn run_chains<T: Float>(factor: T, x: &[T], y: &mut [T]) {
 }
 
 fn arithmetic<T: Float + Into<f64>>(gpu: &Device, elements: usize) -> Result<Workload> {
-    let (x, factor) = (Vec::from_iter((1..=elements.max(1)).map(|k| T::from_f64(k as f64))), T::from_f64(0.97));
+    let x = Vec::from_iter((1..=elements.max(1)).map(|k| T::from_f64(k as f64)));
+    let factor = T::from_f64(0.97);
     let right = x.iter().take(4096).map(|&x| chains(x, factor).into());
     Workload::on_device(
         gpu,

@@ -81,7 +81,8 @@ impl Arguments {
             FloatType::F16 | FloatType::Bf16 if self.host => Err(Error::NotOnHost(ty)),
             _ => self.inputs().blocks(function, ty).map(|_| (function, ty)),
         };
-        let (mut jobs, mut refusal) = (Vec::new(), Ok(()));
+        let mut jobs = Vec::new();
+        let mut refusal = Ok(());
         for function in if named.is_empty() { Function::all().collect() } else { named.clone() } {
             let before = jobs.len();
             for &ty in types {
@@ -117,7 +118,8 @@ pub(crate) fn run(
     arguments: &Arguments,
     out: &mut impl Write,
 ) -> Result<(), Failure> {
-    let (jobs, devices) = (arguments.jobs()?, arguments.devices(options, is_math_chosen)?);
+    let jobs = arguments.jobs()?;
+    let devices = arguments.devices(options, is_math_chosen)?;
     arguments.html.as_deref().map(html::check_writable).transpose()?;
 
     let subjects: Vec<_> = devices.iter().map(Subject::Device).chain(arguments.host.then_some(Subject::Host)).collect();

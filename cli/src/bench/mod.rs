@@ -66,7 +66,8 @@ impl Arguments {
 fn measure(benchmark: &Benchmark, rig: &Rig) -> Result<Row, Error> {
     let mut workload = benchmark.prepare(rig)?;
     let mut run_for = |duration, least| {
-        let (start, mut times) = (Instant::now(), Vec::new());
+        let start = Instant::now();
+        let mut times = Vec::new();
         while times.len() < least || start.elapsed() < duration {
             times.push(workload.time()?);
         }
@@ -94,7 +95,8 @@ pub(crate) fn run(
 
     let style = ProgressStyle::with_template("{msg:<28} {wide_bar} {pos}/{len}").expect("the template is valid");
     let bar = ProgressBar::new(chosen.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
-    let (mut rows, mut failures) = (Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut failures = Vec::new();
     for benchmark in bar.wrap_iter(chosen.iter()) {
         bar.set_message(benchmark.name.clone());
         match measure(benchmark, &rig) {

@@ -96,7 +96,9 @@ impl Row {
 
 impl Report {
     pub(super) fn new(rig: &Rig, benchmarks: Vec<Row>) -> Self {
-        let (info, math, float64_mode) = (rig.gpu.info(), rig.gpu.math().to_string(), rig.gpu.float64());
+        let info = rig.gpu.info();
+        let math = rig.gpu.math().to_string();
+        let float64_mode = rig.gpu.float64();
         let device =
             Subject { name: info.name.clone(), driver: info.driver.clone(), kind: info.kind, math, float64_mode };
         Self { version: 1, device, elements: rig.elements, benchmarks }

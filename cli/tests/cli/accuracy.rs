@@ -23,7 +23,8 @@ fn the_worst_input_is_as_far_off_as_reported() {
     let row = &rows("accuracy sin --type f32 --samples 500 --math device --json")[0];
     assert_eq!([&row["limit_ulp"], &row["within_limit"]], [&Value::Null, &json!(true)]);
     let text = |value: &Value| value.as_str().unwrap().to_owned();
-    let (x, got) = (text(&row["worst"]["arguments"][0]), text(&row["worst"]["got"]));
+    let x = text(&row["worst"]["arguments"][0]);
+    let got = text(&row["worst"]["got"]);
     assert_eq!(output(&mut line(&format!("eval sin {x} --type f32 --math device"))).trim(), got);
 
     let right = f64::from(x.parse::<f32>().unwrap()).sin();

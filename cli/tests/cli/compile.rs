@@ -22,7 +22,8 @@ fn a_bundle_that_is_made_with_no_driver_runs_from_rust() {
     output(command.current_dir(&folder).env("VK_DRIVER_FILES", "none").env("VK_ICD_FILENAMES", "none"));
     let kernel = Bundle::open(folder.path().join("out.vulp")).unwrap().kernel("square").unwrap();
     let gpu = vulp::Device::options().cache_dir(format!("{}/cache", env!("CARGO_TARGET_TMPDIR"))).open().unwrap();
-    let (x, mut squares) = (gpu.upload(&[1.5_f32, -3.0]).unwrap(), gpu.zeros::<f32>(2).unwrap());
+    let x = gpu.upload(&[1.5_f32, -3.0]).unwrap();
+    let mut squares = gpu.zeros::<f32>(2).unwrap();
     gpu.launch(2, kernel.call([(&x).into(), (&mut squares).into()]).unwrap()).unwrap();
     assert_eq!(squares.to_vec().unwrap(), [2.25, 9.0]);
 }

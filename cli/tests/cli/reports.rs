@@ -11,7 +11,8 @@ fn json_of(text: &str) -> Value {
 #[test]
 fn a_listed_device_can_be_chosen_by_its_index_or_name() {
     let listing = json_of("devices --json");
-    let (name, libclc) = (listing["devices"][0]["name"].as_str().unwrap(), listing["libclc"].as_str().unwrap());
+    let name = listing["devices"][0]["name"].as_str().unwrap();
+    let libclc = listing["libclc"].as_str().unwrap();
     assert_eq!((&listing["version"], &listing["devices"][0]["index"]), (&json!(1), &json!(0)));
     let text = output(&mut line("devices"));
     assert!(text.starts_with(&format!("0: {name}\n")) && text.ends_with(&format!("libclc: {libclc}\n")), "{text}");

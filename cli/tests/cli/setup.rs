@@ -36,7 +36,8 @@ fn a_wrong_choice_names_what_was_chosen() {
 
 #[test]
 fn without_llvm_an_archive_or_the_native_library_serves() {
-    let (cache, empty) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let cache = tempfile::tempdir().unwrap();
+    let empty = tempfile::tempdir().unwrap();
     let mut without = line("eval exp2 3 --type f32 --math libclc");
     without.env("VULP_LLVM", "libLLVM-absent.so").env("VULP_CACHE_DIR", empty.path());
     assert_fails(&mut without, 1, "no libLLVM was found at");

@@ -22,7 +22,8 @@ fn folder() -> tempfile::TempDir {
 
 #[test]
 fn a_list_is_laid_out_as_its_struct_and_comes_back_as_a_list() {
-    let (folder, mut command) = (folder(), line("run in.wgsl 1.5,2,0 zeros:f32:3 --groups 1 --override scale=4"));
+    let folder = folder();
+    let mut command = line("run in.wgsl 1.5,2,0 zeros:f32:3 --groups 1 --override scale=4");
     assert_eq!(output(command.current_dir(&folder)), "1.5\n2\n0\n7.0\n0.0\n6.0\n");
 }
 
@@ -46,7 +47,8 @@ fn a_bundle_of_a_shader_keeps_its_overrides_and_least_lengths() {
     output(line("compile in.wgsl --emit bundle --override scale=2 -o out.vulp").current_dir(&folder));
     let kernel = Bundle::open(folder.path().join("out.vulp")).unwrap().kernel("main").unwrap();
     let gpu = vulp::Device::options().cache_dir(format!("{}/cache", env!("CARGO_TARGET_TMPDIR"))).open().unwrap();
-    let (item, mut out) = (gpu.upload(&[1.5_f32.to_bits(), 0, 1, 9]).unwrap(), gpu.zeros::<f32>(2).unwrap());
+    let item = gpu.upload(&[1.5_f32.to_bits(), 0, 1, 9]).unwrap();
+    let mut out = gpu.zeros::<f32>(2).unwrap();
     gpu.launch_groups([1, 1, 1], kernel.call([(&item).into(), (&mut out).into()]).unwrap()).unwrap();
     assert_eq!(out.to_vec().unwrap(), [0.0, 3.0]);
     let refusal = kernel.call([(&*item.slice(..3)).into(), (&mut out).into()]).unwrap_err();

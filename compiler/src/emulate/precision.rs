@@ -14,7 +14,8 @@ use crate::{MathLibrary, Precision, Routine, Target};
 const BOTH_SIGNS: u64 = 1 << 63 | 1 << 31;
 
 pub(crate) fn reduce_precision(kernel: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
-    let (mut b, mut reducer) = (Builder::like(kernel), Reducer { target, library });
+    let mut b = Builder::like(kernel);
+    let mut reducer = Reducer { target, library };
     let parameters = b.body.arguments.clone();
     let parameters: Values = parameters.iter().map(|&value| reducer.reduced(&mut b, value)).collect::<Result<_>>()?;
     Copier::new(kernel).splice(&mut reducer, &mut b, &kernel.body, &parameters)?;
@@ -29,7 +30,8 @@ struct Reducer<'a> {
 impl Rewrite for Reducer<'_> {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
         let source = copier.source;
-        let (takes, gives) = (source.types(&op.operands), source.types(&op.results));
+        let takes = source.types(&op.operands);
+        let gives = source.types(&op.results);
         let has_float64 = takes.contains(&F64) || gives.contains(&F64);
         if !op.regions.is_empty() || op.kind == Select || (has_float64 && self.is_single() && suits_f32(op)) {
             let held = if self.is_single() { F32 } else { I64 };
@@ -106,8 +108,8 @@ impl Reducer<'_> {
             }
             (CmpF, &[x, y], &Attr::Float(predicate)) => {
                 let [x, y] = [x, y].map(|pair| parts(b, pair));
-                let ([high, low], is_tied) =
-                    ([0, 1].map(|k| b.cmpf(predicate, x[k], y[k])), b.cmpf(FloatPredicate::OEQ, x[0], y[0]));
+                let [high, low] = [0, 1].map(|k| b.cmpf(predicate, x[k], y[k]));
+                let is_tied = b.cmpf(FloatPredicate::OEQ, x[0], y[0]);
                 b.select(is_tied, low, high)
             }
             (IsNan | IsInf | IsFinite, &[x], _) => {

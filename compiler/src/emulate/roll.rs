@@ -49,7 +49,8 @@ struct Phase<'a> {
 
 /// Puts each op in the first phase that has its operands, so that runs are few and long.
 fn schedule<'a>(function: &'a Function, region: &'a Region) -> Vec<Phase<'a>> {
-    let (mut phases, mut last_in_order) = (Vec::<Phase<'a>>::new(), 0);
+    let mut phases = Vec::<Phase<'a>>::new();
+    let mut last_in_order = 0;
     // For each value of the region: its phase, and whether it comes from the run.
     let mut ready = FxHashMap::<Value, (usize, bool)>::default();
     for op in function.ops_in(region) {
@@ -120,7 +121,8 @@ impl Roller<'_> {
         };
         let table = Arc::new(Table { element: Element::I32, bits: run.iter().map(entry).collect() });
 
-        let (table, bounds) = (b.global(table), [0, run.len() as u64, 1].map(|bound| b.constant(I32, bound)));
+        let table = b.global(table);
+        let bounds = [0, run.len() as u64, 1].map(|bound| b.constant(I32, bound));
         let body = b.region(&[I32], |b, counter| {
             let entry = b.load(table, counter[0]);
             let result = self.step(b, entry)?;

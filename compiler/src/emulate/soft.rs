@@ -56,7 +56,8 @@ impl Softener<'_> {
                 b.resize(whole, to, false)
             }
             (DivSI, &[x, y], _) => {
-                let (magnitudes, signs) = ([x, y].map(|n| b.apply(AbsI, &[n])), b.apply(XorI, &[x, y]));
+                let magnitudes = [x, y].map(|n| b.apply(AbsI, &[n]));
+                let signs = b.apply(XorI, &[x, y]);
                 let quotient = self.call(b, DivUI, &magnitudes, I64)?;
                 negated_if(b, signs, quotient)
             }
@@ -78,15 +79,16 @@ impl Softener<'_> {
         if !is_signed {
             return Ok(bits);
         }
-        let (is_negative, negated) =
-            (b.cmpi_constant(IntPredicate::Slt, n, 0), b.with_constant(OrI, bits, to.sign_bit()));
+        let is_negative = b.cmpi_constant(IntPredicate::Slt, n, 0);
+        let negated = b.with_constant(OrI, bits, to.sign_bit());
         Ok(b.select(is_negative, negated, bits))
     }
 }
 
 /// `magnitude`, negated if the top bit of `sign` is set.
 fn negated_if(b: &mut Builder, sign: Value, magnitude: Value) -> Value {
-    let (is_negative, zero) = (b.cmpi_constant(IntPredicate::Slt, sign, 0), b.constant(I64, 0));
+    let is_negative = b.cmpi_constant(IntPredicate::Slt, sign, 0);
+    let zero = b.constant(I64, 0);
     let negated = b.apply(SubI, &[zero, magnitude]);
     b.select(is_negative, negated, magnitude)
 }
@@ -105,6 +107,7 @@ fn compare(b: &mut Builder, predicate: FloatPredicate, bits: [Value; 2]) -> Valu
         [always, ..] => b.constant(Type::I1, always.into()),
     };
     let nans = magnitudes.map(|magnitude| b.cmpi_constant(IntPredicate::Ugt, magnitude, f64::INFINITY.to_bits()));
-    let (has_nan, unordered) = (b.apply(OrI, &nans), b.constant(Type::I1, predicate.holds(None).into()));
+    let has_nan = b.apply(OrI, &nans);
+    let unordered = b.constant(Type::I1, predicate.holds(None).into());
     b.select(has_nan, unordered, ordered)
 }

@@ -96,14 +96,16 @@ impl Splitter {
         };
         let regions = op.regions.iter().map(copy).collect::<Result<_>>()?;
         copier.locate(b, op);
-        let (operands, types) = (self.split(b, operands), source.types(&op.results));
+        let operands = self.split(b, operands);
+        let types = source.types(&op.results);
         let parts = b.push(op.kind, &operands, op.attr.clone(), &self.split_types(&types), regions);
         Ok(self.joined(b, &parts, &types))
     }
 
     /// An `scf.for` has a counter of one word, so this one becomes an `scf.while`.
     fn long_loop(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
-        let (body, [end, step]) = (&op.regions[0], [operands[1], operands[2]].map(|bound| words(b, bound)));
+        let body = &op.regions[0];
+        let [end, step] = [operands[1], operands[2]].map(|bound| words(b, bound));
         let types = copier.source.types(&body.arguments);
         let test = self.region(b, &types, |_, b, state| {
             let counter = words(b, state[0]);
@@ -111,7 +113,8 @@ impl Splitter {
             Ok([&[more], state].concat().into())
         })?;
         let trip = self.region(b, &types, |this, b, state| {
-            let (mut next, counter) = (copier.splice(this, b, body, state)?, words(b, state[0]));
+            let mut next = copier.splice(this, b, body, state)?;
+            let counter = words(b, state[0]);
             let counter = add(b, counter, step);
             next.insert(0, join(b, counter));
             Ok(next)
@@ -163,7 +166,8 @@ fn scalar(b: &mut Builder, op: &Op, operands: &[Value], to: Type) -> Option<Valu
             if matches!(op.kind, MinSI | MinUI) { select(b, is_less, x, y) } else { select(b, is_less, y, x) }
         }
         (AbsI, &[x], _) => {
-            let (is_negative, negated) = (b.cmpi(Slt, x[1], zero), subtract(b, [zero; 2], x));
+            let is_negative = b.cmpi(Slt, x[1], zero);
+            let negated = subtract(b, [zero; 2], x);
             select(b, is_negative, negated, x)
         }
         _ => return None,
@@ -184,7 +188,8 @@ fn compare(b: &mut Builder, predicate: IntPredicate, x: Words, y: Words) -> Valu
         Sge => Uge,
         other => other,
     };
-    let (low, high) = (b.cmpi(unsigned, x[0], y[0]), b.cmpi(predicate, x[1], y[1]));
+    let low = b.cmpi(unsigned, x[0], y[0]);
+    let high = b.cmpi(predicate, x[1], y[1]);
     match predicate {
         Eq => b.apply(AndI, &[low, high]),
         Ne => b.apply(OrI, &[low, high]),
@@ -208,7 +213,8 @@ fn add(b: &mut Builder, x: Words, y: Words) -> Words {
 }
 
 fn subtract(b: &mut Builder, x: Words, y: Words) -> Words {
-    let ([low, high], borrow) = ([0, 1].map(|k| b.apply(SubI, &[x[k], y[k]])), below(b, x[0], y[0]));
+    let [low, high] = [0, 1].map(|k| b.apply(SubI, &[x[k], y[k]]));
+    let borrow = below(b, x[0], y[0]);
     [low, b.apply(SubI, &[high, borrow])]
 }
 
@@ -231,7 +237,8 @@ fn shift(b: &mut Builder, kind: OpKind, x: Words, count: Value) -> Words {
             b.apply(back, &steps)
         }
     };
-    let (moved, stayed) = (b.apply(kind, &[from, within]), b.apply(along, &[into, within]));
+    let moved = b.apply(kind, &[from, within]);
+    let stayed = b.apply(along, &[into, within]);
     let merged = b.apply(OrI, &[stayed, crossing]);
     let fill = if kind == ShrSI { b.with_constant(ShrSI, from, 31) } else { b.constant(I32, 0) };
     let is_short = b.cmpi_constant(Ult, count, 32);

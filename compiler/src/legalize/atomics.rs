@@ -40,7 +40,8 @@ impl Retyper {
         if !self.0.contains(&value) {
             return ty;
         }
-        let (word, is_shared) = (ty.stored().ty().as_int().stored(), ty.is_shared());
+        let word = ty.stored().ty().as_int().stored();
+        let is_shared = ty.is_shared();
         ty.count().map_or(Type::buffer(word), |count| Type::array(word, count, is_shared))
     }
 }
@@ -59,7 +60,8 @@ impl Rewrite for Retyper {
                 return copier.keep(self, b, op, &[bits, memref, index]);
             }
             (AtomicRmw, &[value, memref, index]) if self.0.contains(&op.operands[1]) => {
-                let (ty, bits) = (b.ty(value), b.bits_of(value));
+                let ty = b.ty(value);
+                let bits = b.bits_of(value);
                 let old = match op.attr {
                     Attr::Combine(Some(kind)) => update_by_swapping(b, memref, index, |b, old| {
                         let old = b.convert(Bitcast, old, ty);

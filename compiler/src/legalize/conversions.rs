@@ -31,7 +31,8 @@ fn saturate(b: &mut Builder, kind: OpKind, x: Value, to: Type) -> Value {
 
     // NaN fails both tests.
     let [smallest, largest, zero] = [smallest, largest, 0].map(|bits| b.constant(to, bits));
-    let (if_above, if_not) = (b.select(below_high, converted, largest), b.select(below_high, smallest, zero));
+    let if_above = b.select(below_high, converted, largest);
+    let if_not = b.select(below_high, smallest, zero);
     b.select(above_low, if_above, if_not)
 }
 

@@ -12,7 +12,8 @@ pub(super) fn expand(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
             propagating_nan(b, kind, operands, |b, kind, x, y| b.apply(kind, &[x, y]))
         }
         (IsNormal, &[x]) if matches!(b.ty(x), Type::F8(_)) => {
-            let (wide, smallest) = (b.convert(ExtF, x, Type::F32), b.ty(x).smallest_normal());
+            let wide = b.convert(ExtF, x, Type::F32);
+            let smallest = b.ty(x).smallest_normal();
             // On the bits, since one format's smallest value is subnormal in f32.
             let bits = b.bits_of(wide);
             let magnitude = b.with_constant(AndI, bits, !Type::F32.sign_bit());
@@ -23,7 +24,8 @@ pub(super) fn expand(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
             b.apply(AndI, &both)
         }
         (IsNormal, &[x]) => {
-            let (exponent_mask, bits) = (b.ty(x).float_bits(f64::INFINITY), b.bits_of(x));
+            let exponent_mask = b.ty(x).float_bits(f64::INFINITY);
+            let bits = b.bits_of(x);
             let exponent = b.with_constant(AndI, bits, exponent_mask);
             let neither_end = [0, exponent_mask].map(|end| b.cmpi_constant(IntPredicate::Ne, exponent, end));
             b.apply(AndI, &neither_end)

@@ -6,7 +6,8 @@ use super::Site;
 
 pub(super) fn expand_to_bits(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
     use OpKind::*;
-    let (kind, ty) = (site.op.kind, site.ty);
+    let kind = site.op.kind;
+    let ty = site.ty;
     Some(match (kind, site.operands, &site.op.attr) {
         (IsNan, &[x], _) => compare_with_infinity(b, IntPredicate::Sgt, x),
         (IsInf, &[x], _) => compare_with_infinity(b, IntPredicate::Eq, x),
@@ -42,7 +43,8 @@ fn extremum(b: &mut Builder, kind: OpKind, x: Value, y: Value) -> Value {
     // Equal operands differ at most in the sign of a zero.
     let bits = [x, y].map(|value| b.bits_of(value));
     let merged = b.apply(merge, &bits);
-    let (equal, tie) = (b.cmpf(FloatPredicate::OEQ, x, y), b.convert(OpKind::Bitcast, merged, b.ty(x)));
+    let equal = b.cmpf(FloatPredicate::OEQ, x, y);
+    let tie = b.convert(OpKind::Bitcast, merged, b.ty(x));
     b.select(equal, tie, winner)
 }
 

@@ -36,7 +36,8 @@ fn signed_division(b: &mut Builder, kind: OpKind, x: Value, y: Value) -> Value {
     let by_minus_one = b.cmpi_constant(IntPredicate::Eq, y, u64::MAX);
     let overflows = b.apply(OpKind::AndI, &[smallest, by_minus_one]);
     let by_zero = b.cmpi_constant(IntPredicate::Eq, y, 0);
-    let (undefined, one) = (b.apply(OpKind::OrI, &[overflows, by_zero]), b.constant(ty, 1));
+    let undefined = b.apply(OpKind::OrI, &[overflows, by_zero]);
+    let one = b.constant(ty, 1);
     let divisor = b.select(undefined, one, y);
     let quotient = b.apply(OpKind::DivSI, &[x, divisor]);
     if kind == OpKind::DivSI {

@@ -13,7 +13,8 @@ pub(super) fn repair(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
     if !matches!(kind, Floor | Ceil | Trunc | Round | RoundEven) {
         return None;
     }
-    let (x, ty) = (site.operands[0], site.ty);
+    let x = site.operands[0];
+    let ty = site.ty;
     let soft = (site.target.quirks.soft_rounding || !site.target.features.float64) && ty == Type::F64;
     let rounded = match kind {
         // Vulkan's `Round` may send a half either way.
@@ -21,7 +22,8 @@ pub(super) fn repair(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
             let magnitude = b.apply(AbsF, &[x]);
             let below = b.apply(Floor, &[magnitude]);
             let fraction = b.apply(SubF, &[magnitude, below]);
-            let (up, one) = (b.cmpf_constant(FloatPredicate::OGE, fraction, 0.5), b.float(ty, 1.0));
+            let up = b.cmpf_constant(FloatPredicate::OGE, fraction, 0.5);
+            let one = b.float(ty, 1.0);
             let above = b.apply(AddF, &[below, one]);
             b.select(up, above, below)
         }
@@ -34,9 +36,11 @@ pub(super) fn repair(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
             b.apply(Floor, &[negated])
         }
         RoundEven if soft => {
-            let (magnitude, shift) = (b.apply(AbsF, &[x]), b.float(ty, TWO_TO_52));
+            let magnitude = b.apply(AbsF, &[x]);
+            let shift = b.float(ty, TWO_TO_52);
             let shifted = b.apply(AddF, &[magnitude, shift]);
-            let (small, nearest) = (b.cmpf(FloatPredicate::OLT, magnitude, shift), b.apply(SubF, &[shifted, shift]));
+            let small = b.cmpf(FloatPredicate::OLT, magnitude, shift);
+            let nearest = b.apply(SubF, &[shifted, shift]);
             b.select(small, nearest, magnitude)
         }
         _ => b.apply(kind, &[x]),

@@ -127,8 +127,10 @@ impl Widener<'_> {
         let facts = [format.fraction_bits.into(), format.bias.into(), format.largest(), rounding as u64];
         let operands = [&[x][..], &facts.map(|fact| b.constant(Type::I32, fact))].concat();
         let magnitude = self.routine(b, Routine::Narrow, &operands, b.ty(x))?;
-        let (bits, negated) = (b.bits_of(x), b.with_constant(OrI, magnitude, format.sign_bit()));
-        let (mut is_negative, mut is_nan) = (b.cmpi_constant(IntPredicate::Slt, bits, 0), b.apply(IsNan, &[x]));
+        let bits = b.bits_of(x);
+        let negated = b.with_constant(OrI, magnitude, format.sign_bit());
+        let mut is_negative = b.cmpi_constant(IntPredicate::Slt, bits, 0);
+        let mut is_nan = b.apply(IsNan, &[x]);
         let number = match format.specials {
             Specials::Scale => {
                 let is_below_zero = b.cmpi_constant(IntPredicate::Ugt, bits, b.ty(x).sign_bit());
@@ -217,20 +219,24 @@ fn integer_rounded_to_odd(b: &mut Builder, x: Value, signed: bool) -> Value {
     use OpKind::*;
     let ty = b.ty(x);
     let magnitude = if signed { b.apply(AbsI, &[x]) } else { x };
-    let (spare, zeros) = (b.constant(ty, (ty.bits() - f32::MANTISSA_DIGITS).into()), b.apply(Ctlz, &[magnitude]));
+    let spare = b.constant(ty, (ty.bits() - f32::MANTISSA_DIGITS).into());
+    let zeros = b.apply(Ctlz, &[magnitude]);
     let excess = b.apply(SubI, &[spare, zeros]);
-    let (excess, one) = (b.with_constant(MaxSI, excess, 0), b.constant(ty, 1));
+    let excess = b.with_constant(MaxSI, excess, 0);
+    let one = b.constant(ty, 1);
     let unit = b.apply(ShlI, &[one, excess]);
     let low = b.apply(SubI, &[unit, one]);
     // Adding `low` to the lost bits carries into the last kept one unless they are all zero.
     let lost = b.apply(AndI, &[magnitude, low]);
     let sticky = b.apply(AddI, &[lost, low]);
-    let (odd, kept) = (b.apply(OrI, &[magnitude, sticky]), b.not(low));
+    let odd = b.apply(OrI, &[magnitude, sticky]);
+    let kept = b.not(low);
     let odd = b.apply(AndI, &[odd, kept]);
     let float = b.convert(UIToFP, odd, Type::F32);
     if !signed {
         return float;
     }
-    let (negative, negated) = (b.cmpi_constant(IntPredicate::Slt, x, 0), b.apply(NegF, &[float]));
+    let negative = b.cmpi_constant(IntPredicate::Slt, x, 0);
+    let negated = b.apply(NegF, &[float]);
     b.select(negative, negated, float)
 }

@@ -33,7 +33,8 @@ pub(crate) fn narrow_subgroup_ops(kernel: &Function, target: &Target) -> Result<
 }
 
 fn shuffle(b: &mut Builder, value: Value, lane: Value) -> Value {
-    let (ty, packed) = (b.ty(value), b.pack(value));
+    let ty = b.ty(value);
+    let packed = b.pack(value);
     let bits = b.bits_of(packed);
     let word = |b: &mut Builder, part: Value| {
         let word = b.resize(part, I32, false);
@@ -56,8 +57,10 @@ fn lane_by_lane(b: &mut Builder, kind: OpKind, value: Value, is_scan: bool) -> R
     let ty = b.ty(value);
     let [size, own] = [SubgroupSize, LaneId].map(|query| b.single(query, &[], Attr::None, I32));
     let round = b.region(&[I32, ty], |b, arguments| {
-        let (lane, so_far) = (arguments[0], arguments[1]);
-        let (other, mut counts) = (shuffle(b, value, lane), b.is_lane_active(lane));
+        let lane = arguments[0];
+        let so_far = arguments[1];
+        let other = shuffle(b, value, lane);
+        let mut counts = b.is_lane_active(lane);
         if is_scan {
             let is_earlier = b.cmpi(IntPredicate::Ult, lane, own);
             counts = b.apply(AndI, &[counts, is_earlier]);

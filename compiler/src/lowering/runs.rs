@@ -65,7 +65,8 @@ impl<'a> Runs<'a> {
         buffers: &FxHashSet<Value>,
         asserted: &mut FxHashSet<Value>,
     ) {
-        let (mut loads, mut stores) = (FxHashMap::<Place, Partial<'a>>::default(), None::<(Place, Partial<'a>)>);
+        let mut loads = FxHashMap::<Place, Partial<'a>>::default();
+        let mut stores = None::<(Place, Partial<'a>)>;
         let mut own_assertions = Vec::new();
         for op in kernel.ops_in(region) {
             match (op.kind, &op.operands[..]) {

@@ -10,7 +10,9 @@ use super::OpKey;
 
 /// The ops on which reaching a barrier depends. It does not follow values through memory.
 pub(super) fn steering_ops(kernel: &Function) -> FxHashSet<OpKey> {
-    let (mut steering, mut pending, mut owners) = (FxHashSet::default(), Vec::<Value>::new(), FxHashMap::default());
+    let mut steering = FxHashSet::default();
+    let mut pending = Vec::<Value>::new();
+    let mut owners = FxHashMap::default();
     if !kernel.contains(OpKind::Barrier) {
         return steering;
     }

@@ -58,8 +58,8 @@ fn body(
         let sum = call_routine(b, Routine::RoundedFma, &operands, computed, target, library)?;
         return Ok(if ty.is_short() { b.single(OpKind::TruncF, &[sum], op.attr.clone(), ty) } else { sum });
     }
-    let (is_native, is_built_in) =
-        (op.attr == Attr::Native, target.features.has_builtins && has_builtin(op.kind, computed));
+    let is_native = op.attr == Attr::Native;
+    let is_built_in = target.features.has_builtins && has_builtin(op.kind, computed);
     let result = if is_built_in && !is_native && (target.options.device_math || may_approximate(op)) {
         b.apply(op.kind, &operands)
     } else {

@@ -66,7 +66,8 @@ impl Rewrite for Plan {
                 Ok(yields.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
             })
         };
-        let (then, otherwise) = (arm(0)?, arm(1)?);
+        let then = arm(0)?;
+        let otherwise = arm(1)?;
         let results = b.branch(operands[0], then, otherwise);
         copier.bind(&branches.iter().flat_map(|branch| branch.results.iter().copied()).collect::<Vec<_>>(), &results);
         Ok(results)

@@ -65,7 +65,8 @@ impl Sinker<'_> {
 
     fn plan(&mut self, region: &Region) -> Plan {
         let function = self.function;
-        let (mut arms, mut choices) = (vec![Arm::default()], Vec::<Choice>::new());
+        let mut arms = vec![Arm::default()];
+        let mut choices = Vec::<Choice>::new();
         // Each op's arm, and its choice if it is a select; last op first.
         let mut places: Vec<(OpId, usize, Option<usize>)> = Vec::new();
         let mut used = region.yields.to_vec();
@@ -113,10 +114,13 @@ impl Sinker<'_> {
             let Arm { parent, cost } = arms[arm];
             arms[parent].cost += cost;
         }
-        let (mut homes, mut depths) = (vec![0; arms.len()], vec![0; arms.len()]);
+        let mut homes = vec![0; arms.len()];
+        let mut depths = vec![0; arms.len()];
         for arm in 1..arms.len() {
             let sibling = if arm % 2 == 1 { arm + 1 } else { arm - 1 };
-            let (own, other, parent) = (arms[arm].cost, arms[sibling].cost, arms[arm].parent);
+            let own = arms[arm].cost;
+            let other = arms[sibling].cost;
+            let parent = arms[arm].parent;
             let branches = own.max(other) >= LONG && own.min(other) >= REAL && depths[parent] < MAX_NESTING;
             (homes[arm], depths[arm]) =
                 if branches { (arm, depths[parent] + 1) } else { (homes[parent], depths[parent]) };
@@ -164,7 +168,8 @@ impl Sinker<'_> {
                 Ok(selects.iter().map(|select| self.copier.get(select.operands[side])).collect())
             })
         };
-        let (then, otherwise) = (side(1)?, side(2)?);
+        let then = side(1)?;
+        let otherwise = side(2)?;
         let results = b.branch(self.copier.get(selects[0].operands[0]), then, otherwise);
         selects.iter().zip(results).for_each(|(select, result)| self.copier.bind(&select.results, &[result]));
         Ok(())

@@ -31,8 +31,10 @@ pub fn disassemble(words: &[u32]) -> String {
 /// Decimal for a normal number or a zero, and otherwise hexadecimal.
 fn float_literal(ty: Type, bits: u64) -> String {
     let value = ty.float(bits);
-    let (fraction_bits, least) = (-ty.epsilon().log2() as i32, ty.smallest_normal().log2() as i32);
-    let (sign, fraction) = (if bits & ty.sign_bit() == 0 { "" } else { "-" }, bits & ((1 << fraction_bits) - 1));
+    let fraction_bits = -ty.epsilon().log2() as i32;
+    let least = ty.smallest_normal().log2() as i32;
+    let sign = if bits & ty.sign_bit() == 0 { "" } else { "-" };
+    let fraction = bits & ((1 << fraction_bits) - 1);
     if !value.is_finite() {
         format!("{sign}0x1.{:013x}p+{}", fraction << (52 - fraction_bits), 2 - least)
     } else if value != 0.0 && value.abs() < ty.smallest_normal() {

@@ -57,7 +57,8 @@ impl Emitter<'_> {
 
         let entry = self.jump(header);
         self.module.begin(header);
-        let (header_place, carried) = (self.module.current_block().0, &op.regions[0].arguments);
+        let header_place = self.module.current_block().0;
+        let carried = &op.regions[0].arguments;
         let phi =
             |(&value, first): (&Value, Word)| self.module.value(spirv::Op::Phi, kernel.ty(value), &[first, entry]);
         let state: Vec<Word> = carried.iter().zip(operands.iter().copied()).map(phi).collect();

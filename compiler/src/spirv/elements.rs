@@ -85,7 +85,8 @@ impl Emitter<'_> {
 
     /// The address is computed in words, which needs no 64-bit integers and leaves no offset for a driver to wrap.
     fn addressed_element(&mut self, buffer: u32, element: Element, index: Word) -> Pointer {
-        let (class, bytes) = (StorageClass::PhysicalStorageBuffer, element.bytes() as u32);
+        let class = StorageClass::PhysicalStorageBuffer;
+        let bytes = element.bytes() as u32;
         let [low, high] = [false, true].map(|high| self.fields[&(Source::Address { buffer, high }, Type::I32)]);
         let below = self.with_word(Core::ShiftLeftLogical, index, bytes.ilog2());
         let above = self.with_word(Core::ShiftRightLogical, index, 32 - bytes.ilog2());
@@ -102,7 +103,8 @@ impl Emitter<'_> {
         });
         self.addressed_blocks.insert(buffer, block);
         self.module.require(Capability::PhysicalStorageBufferAddresses);
-        let (pointer, member) = (self.module.pointer(class, block), self.module.word(0));
+        let pointer = self.module.pointer(class, block);
+        let member = self.module.word(0);
         // The extension allows this cast from a vector, which the core has only from SPIR-V 1.5.
         let cell = self.module.instruction(Core::Bitcast, pointer, ids(&[address]));
         Pointer { id: self.module.access(class, element.ty(), &[cell, member]), alignment: Some(bytes) }

@@ -40,11 +40,13 @@ pub(super) fn emit(module: &mut Module, op: &Op, operands: &[Word], from: Type, 
         (ExtUI | TruncI | IndexCastUI, _) => resize(module, operands[0], from, to),
         // Both instructions give −1 for 0. Like `OpBitCount`, they get only words, which legalisation sees to.
         (Ctlz, _) => {
-            let (highest, top) = (module.extended(Glsl::FindUMsb, to, operands), module.word(31));
+            let highest = module.extended(Glsl::FindUMsb, to, operands);
+            let top = module.word(31);
             module.value(Core::ISub, to, &[top, highest])
         }
         (Cttz, _) => {
-            let (lowest, width) = (module.extended(Glsl::FindILsb, to, operands), module.word(32));
+            let lowest = module.extended(Glsl::FindILsb, to, operands);
+            let width = module.word(32);
             module.extended(Glsl::UMin, to, &[lowest, width])
         }
         (kind, _) => match core(kind, to) {

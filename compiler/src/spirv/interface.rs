@@ -81,7 +81,8 @@ impl Emitter<'_> {
     }
 
     pub(super) fn along_x(&mut self, built_in: BuiltIn) -> Word {
-        let (triple, x) = (self.module.words(3), self.module.word(0));
+        let triple = self.module.words(3);
+        let x = self.module.word(0);
         let variable = self.input(built_in, triple);
         let pointer = self.module.access(StorageClass::Input, Type::I32, &[variable, x]);
         self.module.value(Op::Load, Type::I32, &[pointer])
@@ -154,7 +155,8 @@ impl Emitter<'_> {
 
     /// A pointer to a word of the status, in which a dispatch reports its failure.
     pub(super) fn status_word(&mut self, place: u32) -> Word {
-        let (word, member) = (self.module.ty(Type::I32), self.module.word(place));
+        let word = self.module.ty(Type::I32);
+        let member = self.module.word(place);
         let words = if self.target.options.explains_failures { STATUS_WORDS as u32 } else { 1 };
         let variable = self.binding(self.placement.status_binding(), StorageClass::StorageBuffer, |this| {
             this.block(&(0..words).map(|place| (word, 4 * place)).collect::<Vec<_>>(), false)

@@ -129,8 +129,8 @@ impl Placement {
             field_bytes,
             fields_in_buffer: field_bytes > target.limits.max_push_constant_bytes,
         };
-        let (field_types, has_barrier) =
-            (fields.iter().map(|field| field.1).collect(), kernel.contains(OpKind::Barrier));
+        let field_types = fields.iter().map(|field| field.1).collect();
+        let has_barrier = kernel.contains(OpKind::Barrier);
         Self { layout, buffers, scalars, tables, field_types, has_barrier }
     }
 

@@ -45,7 +45,8 @@ impl Module {
         builder.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
         let glsl = builder.ext_inst_import("GLSL.std.450");
         let (scalars, pointers, constants, two_results, blocks, entry_points, required) = Default::default();
-        let (has_float64, has_int64) = (target.features.float64, target.features.int64);
+        let has_float64 = target.features.float64;
+        let has_int64 = target.features.int64;
         Self {
             builder,
             glsl,
@@ -174,7 +175,8 @@ impl Module {
     }
 
     pub(super) fn extended(&mut self, op: GlslStd450Op, ty: Type, operands: &[Word]) -> Word {
-        let (ty, set) = (self.ty(ty), [Operand::IdRef(self.glsl), Operand::LiteralExtInstInteger(op as u32)]);
+        let ty = self.ty(ty);
+        let set = [Operand::IdRef(self.glsl), Operand::LiteralExtInstInteger(op as u32)];
         self.instruction(Op::ExtInst, ty, set.into_iter().chain(ids(operands)).collect())
     }
 
@@ -196,7 +198,8 @@ impl Module {
 
     /// Adds a variable of the current function. Those must come first in its first block.
     pub(super) fn local(&mut self, ty: Word) -> Word {
-        let (pointer, variable) = (self.pointer(StorageClass::Function, ty), self.id());
+        let pointer = self.pointer(StorageClass::Function, ty);
+        let variable = self.id();
         let operands = vec![Operand::StorageClass(StorageClass::Function)];
         self.block(0).insert(0, Instruction::new(Op::Variable, Some(pointer), Some(variable), operands));
         variable
@@ -205,7 +208,8 @@ impl Module {
     /// Makes the blocks so far an entry point.
     pub(super) fn end_function(&mut self, name: &str, inputs: &[Word], group_size: u32) {
         let void = self.builder.type_void();
-        let (signature, main) = (self.builder.type_function(void, []), self.id());
+        let signature = self.builder.type_function(void, []);
+        let main = self.id();
         self.builder.entry_point(ExecutionModel::GLCompute, main, name, inputs);
         self.builder.execution_mode(main, ExecutionMode::LocalSize, [group_size, 1, 1]);
         self.entry_points.push(main);

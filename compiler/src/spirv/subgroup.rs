@@ -11,7 +11,8 @@ impl Emitter<'_> {
     /// Emits an op of [that form](vulp_ir::Form::Subgroup), whose result is a `ty`.
     pub(super) fn on_subgroup(&mut self, op: &Op, operands: &[Word], ty: Type) -> Option<Word> {
         self.module.require(Capability::GroupNonUniform);
-        let (scope, ty) = (Operand::IdScope(self.module.word(Scope::Subgroup as u32)), self.module.ty(ty));
+        let scope = Operand::IdScope(self.module.word(Scope::Subgroup as u32));
+        let ty = self.module.ty(ty);
         Some(match (op.kind, &op.attr) {
             (OpKind::SubgroupSize, _) => self.built_in(BuiltIn::SubgroupSize),
             (OpKind::LaneId, _) => self.built_in(BuiltIn::SubgroupLocalInvocationId),
@@ -23,7 +24,8 @@ impl Emitter<'_> {
             }
             (OpKind::SubgroupBallot, _) => {
                 self.module.require(Capability::GroupNonUniformBallot);
-                let (words, last) = (self.module.words(4), self.module.word(3));
+                let words = self.module.words(4);
+                let last = self.module.word(3);
                 let votes =
                     self.module.instruction(Core::GroupNonUniformBallot, words, vec![scope, IdRef(operands[0])]);
                 // Extracting past the end of a vector is undefined.

@@ -9,7 +9,8 @@ use super::module::{Module, ids};
 impl Module {
     /// Emits an op of [that form](vulp_ir::Form::Words).
     pub(super) fn on_words(&mut self, kind: OpKind, operands: &[Word]) -> Word {
-        let (pair, is_pair) = (self.words(2), self.is_in_words(Type::I64));
+        let pair = self.words(2);
+        let is_pair = self.is_in_words(Type::I64);
         match kind {
             OpKind::FromWords => {
                 let joined = self.instruction(Core::CompositeConstruct, pair, ids(operands));

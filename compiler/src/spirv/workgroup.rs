@@ -92,8 +92,8 @@ impl Emitter<'_> {
     pub(super) fn barrier(&mut self) {
         let order =
             MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::UNIFORM_MEMORY;
-        let (group, order) =
-            (Operand::IdScope(self.module.word(Scope::Workgroup as u32)), self.module.word(order.bits()));
+        let group = Operand::IdScope(self.module.word(Scope::Workgroup as u32));
+        let order = self.module.word(order.bits());
         self.module.statement(spirv::Op::ControlBarrier, vec![group.clone(), group, Operand::IdMemorySemantics(order)]);
     }
 
@@ -110,12 +110,14 @@ impl Emitter<'_> {
         scope: Scope,
         values: &[Word],
     ) -> Word {
-        let (scope, relaxed) = (self.module.word(scope as u32), Operand::IdMemorySemantics(self.module.word(0)));
+        let scope = self.module.word(scope as u32);
+        let relaxed = Operand::IdMemorySemantics(self.module.word(0));
         // An exchange has one order for when it succeeds and one for when it fails.
         let orders = vec![relaxed; values.len().max(1)];
         // naga lets an atomic take no value straight out of a loop. A copy costs nothing.
         let values = Vec::from_iter(values.iter().map(|&value| self.module.value(spirv::Op::CopyObject, ty, &[value])));
-        let (ty, place) = (self.module.ty(ty), vec![Operand::IdRef(pointer), Operand::IdScope(scope)]);
+        let ty = self.module.ty(ty);
+        let place = vec![Operand::IdRef(pointer), Operand::IdScope(scope)];
         self.module.instruction(op, ty, [place, orders, ids(&values)].concat())
     }
 
@@ -138,7 +140,8 @@ impl Emitter<'_> {
             Attr::Combine(Some(MaxUI)) => spirv::Op::AtomicUMax,
             _ => return Err(Error::invalid(&op.span, "this atomic has no SPIR-V instruction")),
         };
-        let (memref, ty) = (op.operands[1], self.kernel.ty(op.results[0]));
+        let memref = op.operands[1];
+        let ty = self.kernel.ty(op.results[0]);
         // No atomic instruction may reach an invocation's own array, and none is needed.
         if op.kind == CompareExchange && self.kernel.is_private(memref) {
             let old = self.load(op, memref, operands[2], ty);

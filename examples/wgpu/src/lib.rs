@@ -96,7 +96,8 @@ impl Gpu {
 
     /// Runs one dispatch, and updates `arguments`.
     pub fn launch(&self, kernel: &Exported, invocations: usize, arguments: &mut [Vec<u8>]) -> Result<()> {
-        let (Self { device, queue, .. }, bindings) = (self, list(&kernel.layout["bindings"]));
+        let Self { device, queue, .. } = self;
+        let bindings = list(&kernel.layout["bindings"]);
         let source = wgpu::ShaderSource::Wgsl(kernel.wgsl.as_str().into());
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: None,
@@ -107,7 +108,8 @@ impl Gpu {
             cache: None,
         });
 
-        let (mut bound, mut copies) = (Vec::new(), Vec::new());
+        let mut bound = Vec::new();
+        let mut copies = Vec::new();
         for binding in bindings {
             let contents = &kernel.contents(binding, invocations, arguments)?;
             let buffer = |usage| device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage });

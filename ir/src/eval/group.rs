@@ -16,7 +16,8 @@ pub fn launch(kernel: &Function, invocations: u64, arguments: &mut [Argument<'_>
     let cooperates = kernel.walk(&kernel.body).any(|op| matches!(op.kind.form(), Form::Barrier | Form::Subgroup));
     let together = if cooperates { kernel.group_size.map_or(SUBGROUP_SIZE, |size| size as usize) } else { 1 };
     let mut group: Vec<_> = (0..together).map(|_| Invocation::new(kernel)).collect();
-    let (mut memory, mut outcome) = (Memory::new(arguments, (invocations > 1).then(|| Races::new(kernel))), Ok(()));
+    let mut memory = Memory::new(arguments, (invocations > 1).then(|| Races::new(kernel)));
+    let mut outcome = Ok(());
     for first in (0..invocations).step_by(together) {
         let group = &mut group[..(invocations - first).min(together as u64) as usize];
         (first..).zip(&mut *group).for_each(|(id, invocation)| invocation.start(id, &memory));

@@ -31,7 +31,8 @@ impl Failure {
 
 /// Runs `function` once and returns the bits of its results.
 pub fn call(function: &Function, arguments: &mut [Argument<'_>]) -> Result<Vec<u64>, Failure> {
-    let (mut invocation, mut memory) = (Invocation::new(function), Memory::new(arguments, None));
+    let mut invocation = Invocation::new(function);
+    let mut memory = Memory::new(arguments, None);
     invocation.start(0, &memory);
     invocation.resume(&mut memory)?;
     if let Some(op) = invocation.waits_at {
@@ -107,7 +108,8 @@ impl<'a> Invocation<'a> {
         self.waits_at = None;
         while let Some(frame) = self.frames.last_mut() {
             let Some(&id) = frame.rest.next() else {
-                let (owner, round) = (frame.owner, frame.round);
+                let owner = frame.owner;
+                let round = frame.round;
                 self.frames.pop();
                 owner.into_iter().for_each(|(op, part)| self.leave(op, part, round));
                 continue;
@@ -220,7 +222,8 @@ impl<'a> Invocation<'a> {
                 let old =
                     memory.access(function, op, operands, &mut self.arrays).map_err(|why| self.failure(op, why))?;
                 let at = usize::from(op.kind.has_effects());
-                let (memref, index) = (op.operands[at], operands[at + 1]);
+                let memref = op.operands[at];
+                let index = operands[at + 1];
                 let races = memory.races.as_mut().filter(|_| op.kind != Dim);
                 match races.and_then(|races| races.check(self.id, id, memref, index as usize, old == operands[0])) {
                     Some(race) => Err(Failure { values: vec![format!("index {index}")], ..self.failure(op, &race) }),

@@ -43,7 +43,8 @@ impl<'a, 'buffers> Memory<'a, 'buffers> {
         own: &mut Arrays,
     ) -> Result<u64, &'static str> {
         let at = usize::from(op.kind.has_effects());
-        let (memref, ty) = (op.operands[at], function.ty(op.operands[at]));
+        let memref = op.operands[at];
+        let ty = function.ty(op.operands[at]);
         let element = ty.stored();
         match function.definition(memref).map(|definition| &definition.attr) {
             None => act(op, operands, &mut self.arguments[operands[at] as usize], element),
@@ -71,9 +72,11 @@ fn act(op: &Op, operands: &[u64], buffer: &mut Argument<'_>, element: Element) -
     if op.kind == OpKind::Dim {
         return Ok((bytes.len() / size) as u64);
     }
-    let (index, mut old) = (operands[1 + usize::from(op.kind.has_effects())] as usize, [0; 8]);
+    let index = operands[1 + usize::from(op.kind.has_effects())] as usize;
+    let mut old = [0; 8];
     old[..size].copy_from_slice(bytes.chunks_exact(size).nth(index).ok_or(OUTSIDE)?);
-    let (old, ty) = (u64::from_le_bytes(old), element.ty());
+    let old = u64::from_le_bytes(old);
+    let ty = element.ty();
     let new = match (op.kind, &op.attr) {
         (OpKind::Load, _) => return Ok(old),
         (OpKind::CompareExchange, _) if old != operands[3] => old,

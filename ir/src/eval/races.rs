@@ -48,7 +48,9 @@ impl<'a> Races<'a> {
             .map(|memref| (memref, kernel.ty(memref).is_shared()))
             .filter(|&(memref, is_shared)| is_shared || kernel.definition(memref).is_none())
             .collect();
-        let (buffers, shared, swapped) = (Pages::default(), Pages::default(), kernel.swapped_memrefs());
+        let buffers = Pages::default();
+        let shared = Pages::default();
+        let swapped = kernel.swapped_memrefs();
         Self { kernel, watched, swapped, buffers, shared, epoch: 0, group_start: 0 }
     }
 

@@ -5,7 +5,9 @@ use crate::{Attr, Class, Form, OpKind, Rounding, Type};
 /// `from` is the type of its last operand and `to` that of its result.
 pub fn evaluate(kind: OpKind, attr: &Attr, operands: &[u64], from: Type, to: Type) -> Option<u64> {
     let operand = |index: usize| operands.get(index).copied().unwrap_or(0);
-    let (a, b, c) = (operand(0), operand(1), operand(2));
+    let a = operand(0);
+    let b = operand(1);
+    let c = operand(2);
     let bits = match (kind.form(), attr) {
         (_, Attr::Bits(bits)) => *bits,
         (_, Attr::Int(predicate)) if predicate.is_signed() => {
@@ -52,7 +54,8 @@ pub fn is_undefined(kind: OpKind, operands: &[u64], from: Type, to: Type) -> boo
 
 fn integer(kind: OpKind, a: u64, b: u64, ty: Type) -> Option<u64> {
     use OpKind::*;
-    let (signed_a, signed_b) = (ty.signed(a), ty.signed(b));
+    let signed_a = ty.signed(a);
+    let signed_b = ty.signed(b);
     let count = b % u64::from(ty.bits());
     Some(match kind {
         AddI => a.wrapping_add(b),
@@ -136,7 +139,8 @@ fn float(kind: OpKind, bits: [u64; 3], ty: Type) -> Option<u64> {
         Fma | MulAdd if ty == Type::F64 => a.mul_add(b, c),
         Fma | MulAdd => {
             // The product is exact, and so is this account of what the sum loses.
-            let (product, sum) = (a * b, a * b + c);
+            let product = a * b;
+            let sum = a * b + c;
             let from_c = sum - product;
             round_to_odd(sum, (product - (sum - from_c)) + (c - from_c))
         }

@@ -184,13 +184,16 @@ impl Flow {
 
     /// Ends a branch of two parts: then, and else.
     pub fn close_if(&mut self, condition: Value) {
-        let (otherwise, then) = (self.close(), self.close());
+        let otherwise = self.close();
+        let then = self.close();
         self.flush().push(Statement::If(condition, then, otherwise));
     }
 
     /// Ends a loop of two parts: a head that writes `proceed`, and a body that runs if it is true.
     pub fn close_while(&mut self, proceed: Variable) {
-        let (body, head, span) = (self.close(), self.close(), self.span.clone());
+        let body = self.close();
+        let head = self.close();
+        let span = self.span.clone();
         self.flush().push(Statement::While { head, proceed, body, span });
     }
 
@@ -202,14 +205,16 @@ impl Flow {
 
     /// Ends a loop in which `counter` goes from `start` up to, but not including, `end`.
     pub fn close_for(&mut self, counter: Value, start: Value, end: Value, signed: bool) {
-        let (body, span) = (self.close(), self.span.clone());
+        let body = self.close();
+        let span = self.span.clone();
         let ty = self.ty(counter);
         if body.escapes.is_empty() && !ty.is_short() {
             return self.flush().push(Statement::For { start, end, signed, counter, body, span });
         }
 
         // `scf.for` cannot stop early, or count in a short type.
-        let (next, proceed) = (self.variable(ty), self.variable(Type::I1));
+        let next = self.variable(ty);
+        let proceed = self.variable(Type::I1);
         self.write(next, start);
         self.open();
         let position = self.read(next);

@@ -209,7 +209,8 @@ impl Lowering<'_> {
     }
 
     fn while_loop(&mut self, b: &mut Builder, head: Sequence, proceed: Variable, body: Sequence) -> Result<()> {
-        let (state, span) = (written_in(&[&head, &body]), b.span.clone());
+        let state = written_in(&[&head, &body]);
+        let span = b.span.clone();
         let initial = self.read_all(b, &state);
         let before = self.loop_region(b, None, &state, |this, b, _| {
             this.write_flag(b, proceed, false);
@@ -232,7 +233,9 @@ impl Lowering<'_> {
         counter: Value,
         body: Sequence,
     ) -> Result<()> {
-        let (state, ty, span) = (written_in(&[&body]), b.ty(bounds[0]), b.span.clone());
+        let state = written_in(&[&body]);
+        let ty = b.ty(bounds[0]);
+        let span = b.span.clone();
         let initial = self.read_all(b, &state);
         let region = self.loop_region(b, Some(ty), &state, |this, b, position| {
             this.copier.bind(&[counter], position);
@@ -248,7 +251,8 @@ impl Lowering<'_> {
 }
 
 fn written_in(sequences: &[&Sequence]) -> Vec<Variable> {
-    let (mut pending, mut written) = (sequences.to_vec(), Vec::new());
+    let mut pending = sequences.to_vec();
+    let mut written = Vec::new();
     while let Some(sequence) = pending.pop() {
         for statement in &sequence.statements {
             match statement {

@@ -7,7 +7,8 @@ use crate::{Attr, Builder, Copier, Function, IntPredicate, Op, OpKind, Region, R
 /// Moves the arrays of a kernel, which are all shared, to its top, and clears them there.
 pub fn clear_shared(kernel: Function) -> Result<Function> {
     let Some(size) = kernel.group_size.filter(|_| kernel.contains(OpKind::Alloca)) else { return Ok(kernel) };
-    let (mut b, mut hoisted) = (Builder::like(&kernel), Hoisted::default());
+    let mut b = Builder::like(&kernel);
+    let mut hoisted = Hoisted::default();
     for op in kernel.walk(&kernel.body).filter(|op| op.kind == OpKind::Alloca) {
         b.span = op.span.clone();
         let id = b.single(OpKind::GlobalId, &[], Attr::None, Type::I64);
@@ -38,7 +39,8 @@ impl Rewrite for Hoisted {
 
 /// Sets every `step`th element of `array` to zero, from the `i32` `first` on, which is below `step`.
 pub fn clear(b: &mut Builder, array: Value, first: Value, step: u64) -> Result<()> {
-    let (count, zero) = (b.ty(array).count().unwrap_or(0), b.constant(b.ty(array).stored().ty(), 0));
+    let count = b.ty(array).count().unwrap_or(0);
+    let zero = b.constant(b.ty(array).stored().ty(), 0);
     let bounds = [0, count / step, 1].map(|bound| b.constant(Type::I32, bound));
     let store = |b: &mut Builder, round: Value| {
         let start = b.with_constant(OpKind::MulI, round, step);

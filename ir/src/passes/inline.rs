@@ -92,7 +92,8 @@ impl Inliner<'_> {
     fn check_sizes(&self, roots: &[FunctionId]) -> Result<()> {
         let module = self.module;
         let taken = |id: FunctionId| calls(module.function(id)).filter(|&(op, callee)| (self.takes)(op, callee));
-        let (mut visits, mut added) = (vec![Visit::New; module.functions.len()], 0);
+        let mut visits = vec![Visit::New; module.functions.len()];
+        let mut added = 0;
         for &root in roots {
             let mut path = vec![(root, taken(root))];
             visits[root.index()] = Visit::Open;
@@ -136,7 +137,8 @@ impl Inliner<'_> {
         calls: impl Iterator<Item = (&'a Op, FunctionId)>,
         visits: &[Visit],
     ) -> Result<Visit> {
-        let (mut ops, mut depth) = (function.op_count(), 0);
+        let mut ops = function.op_count();
+        let mut depth = 0;
         for (op, callee) in calls {
             if let Visit::Sized(more, below) = visits[callee.index()] {
                 (ops, depth) = (ops + more, depth.max(below + 1));

@@ -55,7 +55,9 @@ fn assert_all<T: Debug + PartialEq>(got: &[T], right: impl IntoIterator<Item = T
 #[test]
 fn a_wrong_length_is_refused_by_name() {
     use vulp_kernels::*;
-    let (gpu, x, mut y) = (&*GPU, GPU.zeros::<f32>(6).unwrap(), GPU.zeros(6).unwrap());
+    let gpu = &*GPU;
+    let x = GPU.zeros::<f32>(6).unwrap();
+    let mut y = GPU.zeros(6).unwrap();
     for (outcome, message) in [
         (dot(gpu, &x, &y.slice(1..)).map(drop), "`dot` needs 6 elements in `y`, which has 5"),
         (sum(gpu, &x.slice(..7)).map(drop), "the range 0..7 is not inside a buffer of 6 elements"),

@@ -7,14 +7,16 @@ use crate::{GPU, INTERPRETER, assert_all, seeded};
 fn transposes() {
     let on_driver = [[0, 5], [5, 0], [1, 1], [1, 257], [1021, 3], [31, 67], [4099, 4111]].map(|shape| (&*GPU, shape));
     for (gpu, [rows, columns]) in on_driver.into_iter().chain([(&*INTERPRETER, [37, 17])]) {
-        let (x, mut y) = (Vec::from_iter(0..(rows * columns) as u32), gpu.zeros(rows * columns).unwrap());
+        let x = Vec::from_iter(0..(rows * columns) as u32);
+        let mut y = gpu.zeros(rows * columns).unwrap();
         transpose(gpu, &gpu.upload(&x).unwrap(), [rows, columns], &mut y).unwrap();
         assert_all(&y.to_vec().unwrap(), (0..columns).flat_map(|j| (0..rows).map(move |i| (i * columns + j) as u32)));
     }
 }
 
 fn check_product<T: Number>(gpu: &Device, [m, k, n]: [usize; 3], draw: fn(&mut fastrand::Rng) -> T) {
-    let (a, b) = (seeded(m * k, draw), seeded(k * n + 1, draw).split_off(1));
+    let a = seeded(m * k, draw);
+    let b = seeded(k * n + 1, draw).split_off(1);
     let mut c = gpu.upload(&vec![seeded(1, draw)[0]; m * n]).unwrap();
     matmul(gpu, &gpu.upload(&a).unwrap(), &gpu.upload(&b).unwrap(), [m, k, n], &mut c).unwrap();
     let run = |i: usize, j: usize, start: usize| {

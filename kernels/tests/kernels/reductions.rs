@@ -32,12 +32,14 @@ fn by_the_tree<T: Number>(x: &[T]) -> T {
 fn a_float_sum_has_the_bits_of_its_tree_and_a_small_error() {
     for (gpu, len) in cases() {
         let x = seeded(len, |rng| rng.f32() + 0.5);
-        let (on_device, exact) = (gpu.upload(&x).unwrap(), x.iter().map(|&x| f64::from(x)).sum::<f64>());
+        let on_device = gpu.upload(&x).unwrap();
+        let exact = x.iter().map(|&x| f64::from(x)).sum::<f64>();
         let total = sum(gpu, &on_device).unwrap();
         assert_eq!(total, by_the_tree(&x), "{len}");
         assert!((f64::from(total) - exact).abs() <= 2.0 * f64::from(f32::EPSILON) * exact, "{len}");
         let products = Vec::from_iter(x.iter().skip(1).zip(&x).map(|(a, b)| a * b));
-        let (later, earlier) = (on_device.slice(len.min(1)..), on_device.slice(..products.len()));
+        let later = on_device.slice(len.min(1)..);
+        let earlier = on_device.slice(..products.len());
         assert_eq!(dot(gpu, &later, &earlier).unwrap(), by_the_tree(&products), "{len}");
     }
 }
@@ -45,7 +47,8 @@ fn a_float_sum_has_the_bits_of_its_tree_and_a_small_error() {
 #[test]
 fn sums_of_other_types() {
     for (gpu, len) in short_cases() {
-        let (wide, narrow) = (seeded(len, |rng| rng.f64() - 0.5), seeded(len, |rng| rng.i16(..)));
+        let wide = seeded(len, |rng| rng.f64() - 0.5);
+        let narrow = seeded(len, |rng| rng.i16(..));
         assert_eq!(sum(gpu, &gpu.upload(&wide).unwrap()).unwrap(), by_the_tree(&wide));
         assert_eq!(sum(gpu, &gpu.upload(&narrow).unwrap()).unwrap(), narrow.into_iter().fold(0, i16::wrapping_add));
     }
@@ -56,7 +59,9 @@ fn the_first_of_the_extremes_is_found() {
     for (gpu, len) in cases() {
         // Each value comes about eight times.
         let x = seeded(len, |rng| rng.i32(-(len as i32) / 16..=len as i32 / 16));
-        let (on_device, least, most) = (gpu.upload(&x).unwrap(), x.iter().min().copied(), x.iter().max().copied());
+        let on_device = gpu.upload(&x).unwrap();
+        let least = x.iter().min().copied();
+        let most = x.iter().max().copied();
         assert_eq!(argmax(gpu, &on_device).unwrap(), x.iter().position(|&x| Some(x) == most), "{len}");
         assert_eq!(argmin(gpu, &on_device).unwrap(), x.iter().position(|&x| Some(x) == least), "{len}");
         assert_eq!((min(gpu, &on_device).unwrap(), max(gpu, &on_device).unwrap()), (least, most));

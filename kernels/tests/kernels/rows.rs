@@ -19,7 +19,8 @@ const EPSILON: f64 = f32::EPSILON as f64;
 #[test]
 fn softmax_does_not_overflow() {
     for (gpu, rows, columns) in shapes() {
-        let (x, mut y) = (seeded(rows * columns, |rng| 1000.0 + 20.0 * rng.f32()), gpu.zeros(rows * columns).unwrap());
+        let x = seeded(rows * columns, |rng| 1000.0 + 20.0 * rng.f32());
+        let mut y = gpu.zeros(rows * columns).unwrap();
         softmax(gpu, &gpu.upload(&x).unwrap(), columns, &mut y).unwrap();
         for (x, y) in x.chunks(columns.max(1)).zip(y.to_vec().unwrap().chunks(columns.max(1))) {
             let exponentials = Vec::from_iter(x.iter().map(|&x| (f64::from(x) - 1000.0).exp()));
@@ -33,7 +34,8 @@ fn softmax_does_not_overflow() {
 #[test]
 fn softmax_in_f64_masks_whole_runs() {
     let x = Vec::from_iter((0..100).map(|k| if k < 70 { f64::NEG_INFINITY } else { f64::from(k) / 7.0 }));
-    let (total, mut y) = (x.iter().map(|x| x.exp()).sum::<f64>(), GPU.zeros(100).unwrap());
+    let total = x.iter().map(|x| x.exp()).sum::<f64>();
+    let mut y = GPU.zeros(100).unwrap();
     softmax(&GPU, &GPU.upload(&x).unwrap(), 100, &mut y).unwrap();
     assert!(x.iter().zip(y.to_vec().unwrap()).all(|(x, y)| (y * total - x.exp()).abs() <= 2e-15 * x.exp()));
 }
@@ -50,9 +52,10 @@ fn softmax_masks_with_minus_infinity_and_spreads_a_nan() {
 fn layer_norm_keeps_a_small_variance_beside_a_large_mean() {
     for (gpu, rows, columns) in shapes() {
         let x = seeded(rows * columns, |rng| 1000.0 + rng.f32());
-        let (weight, bias) = (seeded(columns, |rng| rng.f32() + 0.5), seeded(columns, |rng| rng.f32() - 0.5));
-        let ([on_device, w, b], mut y) =
-            ([&x, &weight, &bias].map(|v| gpu.upload(v).unwrap()), gpu.zeros(x.len()).unwrap());
+        let weight = seeded(columns, |rng| rng.f32() + 0.5);
+        let bias = seeded(columns, |rng| rng.f32() - 0.5);
+        let [on_device, w, b] = [&x, &weight, &bias].map(|v| gpu.upload(v).unwrap());
+        let mut y = gpu.zeros(x.len()).unwrap();
         layer_norm(gpu, &on_device, &w, &b, 0.01, &mut y).unwrap();
         for (x, y) in x.chunks(columns.max(1)).zip(y.to_vec().unwrap().chunks(columns.max(1))) {
             let mean = x.iter().map(|&x| f64::from(x)).sum::<f64>() / columns as f64;

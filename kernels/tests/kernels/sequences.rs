@@ -9,7 +9,8 @@ fn scans_of_integers_are_exact() {
     for (gpu, len) in cases() {
         let x = seeded(len, |rng| rng.u32(..));
         let running = || x.iter().scan(0, |sum: &mut u32, &x| Some(std::mem::replace(sum, sum.wrapping_add(x))));
-        let (on_device, mut sums) = (gpu.upload(&x).unwrap(), gpu.zeros(len).unwrap());
+        let on_device = gpu.upload(&x).unwrap();
+        let mut sums = gpu.zeros(len).unwrap();
         exclusive_scan(gpu, &on_device, &mut sums).unwrap();
         assert_all(&sums.to_vec().unwrap(), running());
         inclusive_scan(gpu, &on_device, &mut sums).unwrap();
@@ -38,8 +39,8 @@ fn a_sort_is_stable() {
     for (gpu, len) in cases() {
         // Each 4 bits of a key take a pass, so the longest case has short ones.
         let keys = seeded(len, |rng| rng.i8(..));
-        let (mut sorted, mut places) =
-            (gpu.upload(&keys).unwrap(), gpu.upload(&Vec::from_iter(0..len as u32)).unwrap());
+        let mut sorted = gpu.upload(&keys).unwrap();
+        let mut places = gpu.upload(&Vec::from_iter(0..len as u32)).unwrap();
         sort_by_key(gpu, &mut sorted, &mut places).unwrap();
         let mut buckets = vec![Vec::new(); 256];
         (0..).zip(&keys).for_each(|(place, &key)| buckets[(i32::from(key) + 128) as usize].push(place));
@@ -74,10 +75,11 @@ fn a_histogram_counts_between_its_edges() {
     for (gpu, len) in cases() {
         // Bins of two, and either few of them or more than a workgroup counts itself.
         let bins = if len == 65_537 { 1500 } else { 5 };
-        let (x, mut right) = (seeded(len, |rng| rng.i32(-2..2 * bins + 3)), vec![0; bins as usize]);
+        let x = seeded(len, |rng| rng.i32(-2..2 * bins + 3));
+        let mut right = vec![0; bins as usize];
         x.iter().filter(|x| (0..=2 * bins).contains(x)).for_each(|x| right[(x / 2).min(bins - 1) as usize] += 1);
-        let (edges, mut counts) =
-            (Vec::from_iter((0..=bins).map(|k| 2 * k)), gpu.upload(&vec![9; right.len()]).unwrap());
+        let edges = Vec::from_iter((0..=bins).map(|k| 2 * k));
+        let mut counts = gpu.upload(&vec![9; right.len()]).unwrap();
         histogram(gpu, &gpu.upload(&x).unwrap(), &edges, &mut counts).unwrap();
         assert_all(&counts.to_vec().unwrap(), right);
     }

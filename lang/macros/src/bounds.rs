@@ -19,7 +19,8 @@ fn last_segment(bound: &TypeParamBound) -> Option<&PathSegment> {
 
 /// The twin of a trait of the standard library, with its arguments.
 pub(crate) fn twin_of(name: &PathSegment) -> Option<TokenStream> {
-    let (span, text) = (name.span(), name.ident.to_string());
+    let span = name.span();
+    let text = name.ident.to_string();
     Some(match text.as_str() {
         _ if is_operator(&text) || text == "From" => quote_spanned!(span=> ::vulp::__private::ops::#name),
         "PartialEq" | "Eq" if name.arguments.is_none() => quote_spanned!(span=> ::vulp::__private::ops::Equal),

@@ -19,7 +19,8 @@ impl Twin {
             return self.branch_with_let(branch);
         }
         let span = branch.if_token.span;
-        let (condition, then) = (self.value(&branch.cond)?, self.block(&branch.then_branch)?);
+        let condition = self.value(&branch.cond)?;
+        let then = self.block(&branch.then_branch)?;
         let otherwise = match &branch.else_branch {
             Some((_, otherwise)) => self.expression(otherwise)?,
             None => tracer(span, "unit", &[]).into(),
@@ -36,7 +37,8 @@ impl Twin {
         is_loop: bool,
         inside: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<(T, JumpTarget)> {
-        let (exit, next) = (self.temporary("break"), is_loop.then(|| self.temporary("continue")));
+        let exit = self.temporary("break");
+        let next = is_loop.then(|| self.temporary("continue"));
         self.targets.push(JumpTarget { label: label.map(|label| label.name.clone()), exit, next, is_left: false });
         let code = inside(self)?;
         Ok((code, self.targets.pop().expect("the target was pushed above")))
@@ -71,8 +73,11 @@ impl Twin {
         let span = repeat.while_token.span;
         if has_let(&repeat.cond) {
             let ExprWhile { label, cond, body, .. } = repeat;
-            let (condition, body, stop) = (cond.clone(), body.clone(), syn::parse_quote_spanned!(span=> { break }));
-            let (if_token, else_branch) = (Token![if](span), Some((Token![else](span), stop)));
+            let condition = cond.clone();
+            let body = body.clone();
+            let stop = syn::parse_quote_spanned!(span=> { break });
+            let if_token = Token![if](span);
+            let else_branch = Some((Token![else](span), stop));
             let round = ExprIf { attrs: Vec::new(), if_token, cond: condition, then_branch: body, else_branch };
             let mut repeat: ExprLoop = syn::parse_quote_spanned!(span=> #label loop {});
             repeat.body.stmts.push(Stmt::Expr(Expr::If(round), None));

@@ -25,11 +25,12 @@ pub(crate) fn structure(item: &ItemStruct) -> Result<TokenStream> {
     if let Some(field) = item.fields.iter().find(|field| holds_reference(&field.ty)) {
         return unsupported(&field.ty, "a reference in a struct; pass it beside the struct");
     }
-    let (name, mut generics) = (&item.ident, item.generics.clone());
+    let name = &item.ident;
+    let mut generics = item.generics.clone();
     generics.type_params_mut().for_each(|parameter| parameter.bounds.push(bounds::data()));
     let (parameters, arguments, conditions) = generics.split_for_impl();
-    let (members, types): (Vec<_>, Vec<_>) =
-        (item.fields.members().collect(), item.fields.iter().map(|field| &field.ty).collect());
+    let members: Vec<_> = item.fields.members().collect();
+    let types: Vec<_> = item.fields.iter().map(|field| &field.ty).collect();
     let data: Vec<_> = types.iter().map(|ty| quote_spanned!(ty.span()=> <#ty as ::vulp::__private::Data>)).collect();
     let (keys, places): (Vec<_>, Vec<_>) = members.iter().map(member_key).zip(0_usize..).unzip();
 
@@ -89,7 +90,9 @@ pub(crate) fn structure(item: &ItemStruct) -> Result<TokenStream> {
 /// generic parameters of its own, which a bound equates with the struct's.
 fn constructor(ItemStruct { ident, fields, .. }: &ItemStruct, generics: &Generics) -> TokenStream {
     let (parameters, arguments, conditions) = generics.split_for_impl();
-    let (mut declared, mut names, mut held) = (Vec::new(), Vec::new(), Vec::new());
+    let mut declared = Vec::new();
+    let mut names = Vec::new();
+    let mut held = Vec::new();
     for (place, parameter) in generics.params.iter().enumerate() {
         let name = format_ident!("__P{place}");
         if let GenericParam::Const(ConstParam { ty, .. }) = parameter {
@@ -100,7 +103,8 @@ fn constructor(ItemStruct { ident, fields, .. }: &ItemStruct, generics: &Generic
         }
         names.push(name);
     }
-    let (types, keys) = (fields.iter().map(|field| &field.ty), fields.members().map(|member| member_key(&member)));
+    let types = fields.iter().map(|field| &field.ty);
+    let keys = fields.members().map(|member| member_key(&member));
     let values: Vec<_> = (0..fields.len()).map(|place| format_ident!("__field{place}")).collect();
     quote! {
         pub struct __Arguments<#(#declared),*>(#(#held),*);
@@ -125,9 +129,11 @@ pub(crate) fn enumeration(item: &ItemEnum) -> Result<TokenStream> {
     if let Some(variant) = item.variants.iter().find(|variant| !matches!(variant.fields, Fields::Unit)) {
         return unsupported(&variant.fields, "enums with fields; put a fieldless one in a struct");
     }
-    let (name, variants): (_, Vec<_>) = (&item.ident, item.variants.iter().map(|variant| &variant.ident).collect());
+    let name = &item.ident;
+    let variants: Vec<_> = item.variants.iter().map(|variant| &variant.ident).collect();
     let Some(last) = variants.last() else { return unsupported(name, "an enum without variants") };
-    let (numbers, lints): (Vec<_>, _) = ((0_u64..).take(variants.len()).collect(), twin_lints());
+    let numbers: Vec<_> = (0_u64..).take(variants.len()).collect();
+    let lints = twin_lints();
     Ok(quote! {
         #item
 

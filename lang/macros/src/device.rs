@@ -26,12 +26,15 @@ pub(crate) fn stand_in(function: &ItemFn) -> TokenStream {
 /// Twins call `__call`, as they do for a tuple struct. It is given what the name means to the host, which is another
 /// function where one without `#[device]` shadows this one and leaves the type in view.
 fn with_twin(function: &ItemFn, body: TokenStream, recursion_check: TokenStream) -> Result<TokenStream> {
-    let (visibility, name, generics) = (&function.vis, &function.sig.ident, &bounds::for_function(&function.sig));
+    let visibility = &function.vis;
+    let name = &function.sig.ident;
+    let generics = &bounds::for_function(&function.sig);
     let (bounds, generic_arguments) = (&generics.where_clause, bounds::arguments(generics));
     let TwinSignature { names, parameters, result, returned } = TwinSignature::of(function)?;
     let allowed = function.attrs.iter().filter(|attribute| attribute.path().is_ident("allow"));
     let allowed = allowed.cloned().chain(allow_deprecated(&function.attrs));
-    let (original_lints, twin_lints) = (original_lints(), twin_lints());
+    let original_lints = original_lints();
+    let twin_lints = twin_lints();
     Ok(quote! {
         #original_lints
         #[allow(dead_code)]

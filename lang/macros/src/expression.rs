@@ -73,8 +73,10 @@ impl Twin {
             Expr::Struct(literal) => self.structure(literal)?,
             Expr::Binary(binary) => self.binary(binary)?,
             Expr::Assign(assign) => {
-                let (value, name) = (self.value(&assign.right)?, self.temporary("value"));
-                let (writes, unit) = (self.assign(&assign.left, quote!(#name))?, tracer(span, "unit", &[]));
+                let value = self.value(&assign.right)?;
+                let name = self.temporary("value");
+                let writes = self.assign(&assign.left, quote!(#name))?;
+                let unit = tracer(span, "unit", &[]);
                 quote!({ let #name = #value; #writes #unit })
             }
             Expr::Tuple(tuple) => {
@@ -86,7 +88,8 @@ impl Twin {
                 tracer(span, "array", &[&quote!([#(#items),*])])
             }
             Expr::Repeat(repeat) => {
-                let (item, length) = (self.value(&repeat.expr)?, &repeat.len);
+                let item = self.value(&repeat.expr)?;
+                let length = &repeat.len;
                 tracer(span, "filled", &[&item, &quote!([(); #length])])
             }
             Expr::MethodCall(call) => self.method_call(call)?,
@@ -108,17 +111,22 @@ impl Twin {
 
     /// `Name { a: x, ..base }`. The fields are evaluated as they are written, and the base last.
     fn structure(&mut self, literal: &ExprStruct) -> Result<TokenStream> {
-        let (span, path) = (literal.path.span(), &literal.path);
-        let (mut code, mut fields, mut values) = (TokenStream::new(), TokenStream::new(), Vec::new());
+        let span = literal.path.span();
+        let path = &literal.path;
+        let mut code = TokenStream::new();
+        let mut fields = TokenStream::new();
+        let mut values = Vec::new();
         for FieldValue { member, expr, .. } in &literal.fields {
-            let (name, value) = (self.temporary("field"), self.value(expr)?);
+            let name = self.temporary("field");
+            let value = self.value(expr)?;
             code.extend(quote!(let #name = #value;));
             fields.extend(quote_spanned!(expr.span()=> #member: ::vulp::__private::typed(#name),));
             values.push((member_key(member), name));
         }
         let mut base = quote!(::core::option::Option::None);
         if let Some(rest) = &literal.rest {
-            let (name, value) = (self.temporary("base"), self.value(rest)?);
+            let name = self.temporary("base");
+            let value = self.value(rest)?;
             code.extend(quote!(let #name = #value;));
             fields.extend(quote!(..::vulp::__private::typed(#name)));
             base = quote!(::core::option::Option::Some(#name));

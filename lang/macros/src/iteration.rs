@@ -63,7 +63,8 @@ impl Twin {
             Source::Items(items) => ("iterate", vec![items]),
         };
         let names: Vec<_> = values.iter().map(|_| self.temporary("range").into_token_stream()).collect();
-        let (item, outer) = (self.temporary("item"), self.locals.len());
+        let item = self.temporary("item");
+        let outer = self.locals.len();
         let borrow = if function == "iterate" { self.item_borrow(&repeat.expr) } else { Borrow::None };
         let binding = self.bind(&repeat.pat, Some(quote!(#item)), borrow)?;
         let (round, JumpTarget { exit, .. }) =
@@ -117,7 +118,9 @@ impl Twin {
             Expr::MethodCall(call) if is_iterator(values) => call,
             _ => return self.value(values).map(items),
         };
-        let (method, span, receiver) = (&call.method, call.method.span(), &*call.receiver);
+        let method = &call.method;
+        let span = call.method.span();
+        let receiver = &*call.receiver;
         let adapt =
             |source: TokenStream, arguments: &[TokenStream]| quote_spanned!(span=> #source.#method(#(#arguments),*));
         Ok(match method.to_string().as_str() {

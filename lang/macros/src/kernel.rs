@@ -29,13 +29,16 @@ fn launch_parameters(function: &ItemFn) -> Result<Vec<Parameter>> {
             Pat::Ident(pattern) => pattern.ident.clone(),
             _ => hidden(&format!("argument{place}")),
         };
-        let (ty, span, lifetime) = (&parameter.ty, parameter.ty.span(), lifetime());
+        let ty = &parameter.ty;
+        let span = parameter.ty.span();
+        let lifetime = lifetime();
         match bare(ty) {
             Type::Reference(reference) if matches!(bare(&reference.elem), Type::Array(_)) => {
                 unsupported(ty, "a borrowed array as a kernel's parameter; take a slice, or the array by value")
             }
             Type::Reference(reference) => {
-                let (element, mutability) = (borrowed_element(reference)?, &reference.mutability);
+                let element = borrowed_element(reference)?;
+                let mutability = &reference.mutability;
                 Ok(Parameter {
                     declaration: quote_spanned!(span=> #name: &#lifetime #mutability ::vulp::Buffer<#element>),
                     binding: quote_spanned!(span=> .__buffer(#name)),
@@ -84,9 +87,11 @@ pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenS
     let generic_arguments = crate::bounds::arguments(generics);
     let mut original = ItemFn { attrs: Vec::new(), vis: Visibility::Inherited, ..function.clone() };
     original.sig.ident = Ident::new("__original", function.sig.ident.span());
-    let (name, bounds) = (function.sig.ident.unraw().to_string(), &generics.where_clause);
+    let name = function.sig.ident.unraw().to_string();
+    let bounds = &generics.where_clause;
     let bindings = parameters.iter().map(|parameter| &parameter.binding);
-    let (original_lints, twin_lints) = (original_lints(), twin_lints());
+    let original_lints = original_lints();
+    let twin_lints = twin_lints();
     let launch = quote! {
         #original_lints
         #[allow(dead_code, clippy::too_many_arguments)]
@@ -109,10 +114,14 @@ pub(crate) fn stand_in(function: &ItemFn) -> TokenStream {
 }
 
 fn launch_function(function: &ItemFn, parameters: &[Parameter], body: TokenStream) -> TokenStream {
-    let (attributes, visibility, name, lifetime) = (&function.attrs, &function.vis, &function.sig.ident, lifetime());
+    let attributes = &function.attrs;
+    let visibility = &function.vis;
+    let name = &function.sig.ident;
+    let lifetime = lifetime();
     let mut generics = function.sig.generics.clone();
     generics.params.insert(0, syn::GenericParam::Lifetime(LifetimeParam::new(lifetime.clone())));
-    let (declarations, bounds) = (parameters.iter().map(|parameter| &parameter.declaration), &generics.where_clause);
+    let declarations = parameters.iter().map(|parameter| &parameter.declaration);
+    let bounds = &generics.where_clause;
     quote! {
         #(#attributes)*
         #[allow(clippy::needless_lifetimes, clippy::too_many_arguments, clippy::used_underscore_binding)]

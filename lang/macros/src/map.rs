@@ -24,7 +24,10 @@ pub(crate) fn expand(input: TokenStream) -> Result<TokenStream> {
     let Expr::Path(function) = bare(func) else { return Err(not_a_call()) };
 
     // The arguments are pairs within pairs, and so are the twin's parameters.
-    let (mut values, mut names, mut traced, old) = (quote!(()), quote!(_), Vec::new(), hidden("old"));
+    let mut values = quote!(());
+    let mut names = quote!(_);
+    let mut traced = Vec::new();
+    let old = hidden("old");
     for (place, argument) in args.iter().enumerate() {
         if let Expr::Infer(_) = argument {
             if output.is_none() {

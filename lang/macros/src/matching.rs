@@ -99,7 +99,8 @@ impl Twin {
             return self.macro_call(call);
         }
         let parse = |input: ParseStream<'_>| {
-            let (value, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
+            let value: Expr = input.parse()?;
+            let _: Token![,] = input.parse()?;
             let pattern = Pat::parse_multi_with_leading_vert(input)?;
             let guard =
                 if input.parse::<Option<Token![if]>>()?.is_some() { Some(input.parse::<Expr>()?) } else { None };
@@ -118,7 +119,10 @@ impl Twin {
         if choice.arms.is_empty() {
             return unsupported(choice, "a `match` without arms");
         }
-        let (name, mut tests, mut arms, mut diverges) = (self.temporary("matched"), Vec::new(), Vec::new(), true);
+        let name = self.temporary("matched");
+        let mut tests = Vec::new();
+        let mut arms = Vec::new();
+        let mut diverges = true;
         for arm in &choice.arms {
             let (pattern, guard) = match &arm.pat {
                 Pat::Guard(guarded) => (&*guarded.pat, Some(&guarded.guard)),
@@ -157,14 +161,17 @@ impl Twin {
 
     /// A block that is left with the first arm's value if every condition holds, and otherwise runs the `else`.
     pub(crate) fn branch_with_let(&mut self, branch: &ExprIf) -> Result<Traced> {
-        let (span, exit, outer) = (branch.if_token.span, self.temporary("matched"), self.locals.len());
+        let span = branch.if_token.span;
+        let exit = self.temporary("matched");
+        let outer = self.locals.len();
         let then = self.if_all_hold(&conjuncts(&branch.cond), &branch.then_branch, &exit)?;
         self.locals.truncate(outer);
         let otherwise = match &branch.else_branch {
             Some((_, otherwise)) => self.expression(otherwise)?,
             None => tracer(span, "unit", &[]).into(),
         };
-        let (first, second) = (then.code, otherwise.code);
+        let first = then.code;
+        let second = otherwise.code;
         let code = tracer(span, "block", &[&quote!(|#exit| { #first; (#second) })]);
         Ok(if then.diverges && otherwise.diverges { diverging(span, code) } else { code.into() })
     }

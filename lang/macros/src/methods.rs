@@ -64,7 +64,8 @@ impl Method {
                 _ => return unsupported(receiver, "this kind of `self`"),
             };
             borrow = Some(Borrow::of(&ty));
-            let (mutable, name) = (&receiver.mutability, hidden("self"));
+            let mutable = &receiver.mutability;
+            let name = hidden("self");
             function.sig.inputs[0] = syn::parse_quote!(#mutable #name: #ty);
         }
         signature::check(&function).map(|()| Self { function, receiver: borrow })
@@ -116,7 +117,8 @@ fn marker() -> TokenStream {
 }
 
 pub(crate) fn declaration(original: &ItemTrait) -> Result<TokenStream> {
-    let (mut item, marker) = (original.clone(), marker());
+    let mut item = original.clone();
+    let marker = marker();
     bounds::add_twins(&mut item.supertraits);
     item.supertraits.push(bounds::data());
     let mut twins = quote!(#marker;);
@@ -173,7 +175,8 @@ pub(crate) fn implementation(item: &ItemImpl) -> Result<TokenStream> {
     let twins = || -> Result<TokenStream> {
         functions.iter().map(|function| Method::of(function)?.twin(&function.vis, true)).collect()
     };
-    let (original_lints, lints) = (original_lints(), twin_lints());
+    let original_lints = original_lints();
+    let lints = twin_lints();
     let Some((path, name)) = path.zip(name) else {
         let mut twins = twins()?;
         for function in &functions {
@@ -207,7 +210,8 @@ pub(crate) fn implementation(item: &ItemImpl) -> Result<TokenStream> {
     if HOST_TRAITS.contains(&text.as_str()) {
         return unsupported(name, &format!("`{text}`; without `#[device]`, this `impl` serves the host"));
     }
-    let (marker, twins) = (marker(), twins()?);
+    let marker = marker();
+    let twins = twins()?;
     let mut whole = ItemImpl { generics: generics.clone(), ..item.clone() };
     whole.items.push(ImplItem::Verbatim(quote!(#marker {} #twins)));
     Ok(quote!(#original_lints #whole))
@@ -215,7 +219,8 @@ pub(crate) fn implementation(item: &ItemImpl) -> Result<TokenStream> {
 
 /// A method of an operator's twin trait, of `From`'s or of `PartialEq`'s.
 fn standard_twin(function: &ImplItemFn, proof: &TokenStream) -> Result<TokenStream> {
-    let (method, name) = (Method::of(function)?, &function.sig.ident);
+    let method = Method::of(function)?;
+    let name = &function.sig.ident;
     let TwinSignature { names, parameters, result, .. } = TwinSignature::of(&method.function)?;
     let attributes = &method.function.attrs;
     if name == "eq" || name == "ne" {

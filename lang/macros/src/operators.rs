@@ -112,13 +112,15 @@ impl Twin {
     }
 
     pub(crate) fn binary(&mut self, binary: &ExprBinary) -> Result<TokenStream> {
-        let (operator, span) = (&binary.op, binary.op.span());
+        let operator = &binary.op;
+        let span = binary.op.span();
         match trait_of(operator) {
             Some(name) if name.ends_with("Assign") => return self.update(binary, name),
             Some(name) => return self.arithmetic(span, name, &[&binary.left, &binary.right]),
             None => {}
         }
-        let (left, right) = (self.operand(&binary.left)?, self.operand(&binary.right)?);
+        let left = self.operand(&binary.left)?;
+        let right = self.operand(&binary.right)?;
         let constant = |value: bool| [quote!(||), tracer(span, "literal", &[&quote!(#value)])].into_iter().collect();
         Ok(match (operator, comparison(operator)) {
             (BinOp::And(_), _) => tracer(span, "branch", &[&left, &quote!(|| #right), &constant(false)]),
@@ -130,8 +132,10 @@ impl Twin {
 
     /// `left += right`, and the like. Which side Rust evaluates first depends on their types.
     fn update(&mut self, ExprBinary { left, op, right, .. }: &ExprBinary, name: &str) -> Result<TokenStream> {
-        let (span, place) = (op.span(), self.place(left)?);
-        let (place_name, value_name) = (self.temporary("place"), self.temporary("value"));
+        let span = op.span();
+        let place = self.place(left)?;
+        let place_name = self.temporary("place");
+        let value_name = self.temporary("value");
         let value = self.value(right)?;
         let mut sides = if is_fixed(left) || (is_plain(left) && is_plain(right)) {
             quote!(let #value_name = #value; let #place_name = #place;)

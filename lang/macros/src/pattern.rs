@@ -69,8 +69,8 @@ pub(crate) fn is_constant(pattern: &PatIdent) -> bool {
 impl Twin {
     /// Statements that declare the variables of `pattern`, and give them `value` if there is one yet.
     pub(crate) fn bind(&mut self, pattern: &Pat, value: Option<TokenStream>, borrow: Borrow) -> Result<TokenStream> {
-        let (mode, mut bindings) =
-            (Mode { is_refutable: false, is_assigned: value.is_some(), borrow }, Bindings::default());
+        let mode = Mode { is_refutable: false, is_assigned: value.is_some(), borrow };
+        let mut bindings = Bindings::default();
         let value = value.unwrap_or_else(|| tracer(pattern.span(), "unassigned", &[]));
         self.destructure(pattern, value, mode, &mut bindings).map(|()| bindings.code)
     }
@@ -101,7 +101,9 @@ impl Twin {
             }
             Pat::Paren(inner) => return self.destructure(&inner.pat, value, mode, out),
             Pat::Type(typed) => {
-                let (name, ty, value) = (self.temporary("typed"), traced(&typed.ty)?, coerced(&typed.ty, value));
+                let name = self.temporary("typed");
+                let ty = traced(&typed.ty)?;
+                let value = coerced(&typed.ty, value);
                 out.code.extend(quote!(let #name: #ty = #value;));
                 let borrow = if matches!(*typed.ty, Type::Infer(_)) { mode.borrow } else { Borrow::of(&typed.ty) };
                 return self.destructure(&typed.pat, quote!(#name), Mode { borrow, ..mode }, out);
@@ -169,7 +171,8 @@ impl Twin {
     }
 
     fn variable(&mut self, pattern: &PatIdent, mut value: TokenStream, mode: Mode, out: &mut Bindings) -> Result<()> {
-        let (span, name) = (pattern.span(), &pattern.ident);
+        let span = pattern.span();
+        let name = &pattern.ident;
         if let Some(keyword) = &pattern.by_ref {
             return unsupported(keyword, "`ref`; borrow what is matched, as in `let (a, b) = &mut pair`");
         }
@@ -246,6 +249,7 @@ fn numbered(whole: &TokenStream, path: &TokenStream, (count, from_end): (usize, 
     if !from_end {
         return member_of(whole, &Member::Unnamed(Index { index: count as u32, span }));
     }
-    let (name, holes) = (hidden("field"), (0..count).map(|_| quote!(_)));
+    let name = hidden("field");
+    let holes = (0..count).map(|_| quote!(_));
     tracer(span, "member_from_end", &[whole, &quote!(#count), &quote!(|#path(.., #name, #(#holes),*)| #name)])
 }

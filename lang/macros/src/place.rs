@@ -21,7 +21,8 @@ pub(crate) fn member_key(member: &Member) -> Literal {
 
 /// The place of a struct's or tuple's field.
 pub(crate) fn member_of(whole: &TokenStream, member: &Member) -> TokenStream {
-    let (key, name) = (member_key(member), hidden("whole"));
+    let key = member_key(member);
+    let name = hidden("whole");
     quote_spanned!(member.span()=> ::vulp::__private::member::<#key, _, _>(#whole, |#name| &raw const #name.#member))
 }
 
@@ -92,7 +93,8 @@ impl Twin {
             Some(bound) => self.value(bound).map(|bound| quote!(::core::option::Option::Some(#bound))),
             None => Ok(quote!(::core::option::Option::None)),
         };
-        let (start, end) = (bound(range.start.as_deref())?, bound(range.end.as_deref())?);
+        let start = bound(range.start.as_deref())?;
+        let end = bound(range.end.as_deref())?;
         let is_inclusive = matches!(range.limits, RangeLimits::Closed(_));
         Ok(tracer(span, "subslice", &[sequence, &start, &end, &quote!(#is_inclusive)]))
     }

@@ -11,8 +11,8 @@ use crate::twin::{Twin, tracer};
 
 impl Twin {
     pub(crate) fn print(&mut self, call: &Macro, ending: &str) -> Result<TokenStream> {
-        let (span, arguments) =
-            (call.path.span(), call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?);
+        let span = call.path.span();
+        let arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
         let text = match arguments.first() {
             Some(Expr::Lit(ExprLit { lit: Lit::Str(text), .. })) => text.clone(),
             Some(other) => return unsupported(other, "a format that is not a plain string"),
@@ -20,7 +20,9 @@ impl Twin {
         };
 
         // Each logged value, with the name that it has in the closure.
-        let (mut logged, mut formatted, mut given) = (Vec::new(), Vec::new(), Vec::new());
+        let mut logged = Vec::new();
+        let mut formatted = Vec::new();
+        let mut given = Vec::new();
         for argument in arguments.iter().skip(1) {
             let (key, value) = match argument {
                 Expr::Assign(ExprAssign { left, right, .. }) => {
@@ -58,7 +60,8 @@ impl Twin {
 
 /// The `x` and `width` of each `{x:width$}`. Some may be numbers, or empty.
 fn captured_names(text: &str) -> Vec<&str> {
-    let (mut names, mut rest) = (Vec::new(), text);
+    let mut names = Vec::new();
+    let mut rest = text;
     while let Some((_, after)) = rest.split_once('{') {
         if let Some(after) = after.strip_prefix('{') {
             rest = after;

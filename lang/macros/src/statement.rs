@@ -13,7 +13,9 @@ use crate::twin::{Traced, Twin, tracer};
 impl Twin {
     pub(crate) fn block(&mut self, block: &Block) -> Result<Traced> {
         let outer = self.locals.len();
-        let (mut code, mut diverges, mut value) = (TokenStream::new(), false, None);
+        let mut code = TokenStream::new();
+        let mut diverges = false;
+        let mut value = None;
         for (place, statement) in block.stmts.iter().enumerate() {
             let (traced, has_value) = match statement {
                 Stmt::Local(local) => (self.local(local)?, false),
@@ -58,13 +60,15 @@ impl Twin {
         {
             return self.each_of(patterns, values).map(Traced::from);
         }
-        let (Traced { code, diverges }, borrow) = (self.expression(&init.expr)?, self.borrow(&init.expr));
+        let Traced { code, diverges } = self.expression(&init.expr)?;
+        let borrow = self.borrow(&init.expr);
         let Some((keyword, otherwise)) = &init.diverge else {
             return Ok(Traced { code: self.bind(&local.pat, Some(code), borrow)?, diverges });
         };
 
         // The `else` is written first, where it cannot see the new variables.
-        let (otherwise, name) = (self.value(otherwise)?, self.temporary("otherwise"));
+        let otherwise = self.value(otherwise)?;
+        let name = self.temporary("otherwise");
         let Fit { bindings, test, .. } = self.bind_if_fits(&local.pat, code, borrow)?;
         let branch = tracer(keyword.span, "branch", &[&test, &quote!(::vulp::__private::unit), &quote!(#name)]);
         Ok(Traced { code: quote!(let #name = || #otherwise; #bindings #branch), diverges })
@@ -72,9 +76,11 @@ impl Twin {
 
     /// `let (a, b) = (x, y)` without the tuple, which could not hold a slice.
     fn each_of(&mut self, patterns: &PatTuple, values: &ExprTuple) -> Result<TokenStream> {
-        let (mut code, mut parts) = (TokenStream::new(), Vec::new());
+        let mut code = TokenStream::new();
+        let mut parts = Vec::new();
         for value in &values.elems {
-            let (name, traced) = (self.temporary("part"), self.value(value)?);
+            let name = self.temporary("part");
+            let traced = self.value(value)?;
             code.extend(quote!(let #name = #traced;));
             parts.push((quote!(#name), self.borrow(value)));
         }

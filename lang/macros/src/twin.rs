@@ -95,7 +95,8 @@ impl Twin {
             self.bind(&parameter.pat, Some(coerced(&parameter.ty, argument.clone())), Borrow::of(&parameter.ty))
         };
         let bindings = parameters(function).zip(arguments).map(bind).collect::<Result<Vec<_>>>()?;
-        let (body, exit) = (self.block(&function.block)?.code, hidden("return"));
+        let body = self.block(&function.block)?.code;
+        let exit = hidden("return");
         let body = tracer(function.sig.ident.span(), "function", &[&quote!(|#exit| { #(#bindings)* #body })]);
         let probes = self.probes();
         Ok(quote!({ use ::vulp::__private::implicit::*; #probes #body }))

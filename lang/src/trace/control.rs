@@ -64,7 +64,8 @@ pub fn branch<T: Data>(
     then: impl FnOnce() -> Val<T>,
     otherwise: impl FnOnce() -> Val<T>,
 ) -> Val<T> {
-    let (condition, result) = (here(|tracer| tracer.scalar(condition.id())), unassigned());
+    let condition = here(|tracer| tracer.scalar(condition.id()));
+    let result = unassigned();
     open();
     write(result, then());
     open();
@@ -78,7 +79,8 @@ pub fn repeat_while(condition: impl FnOnce() -> Val<bool>, body: impl FnOnce() -
     open();
     let holds = condition();
     let proceed = with(|tracer| {
-        let (proceed, holds) = (tracer.flow.variable(Type::I1), tracer.scalar(holds.id()));
+        let proceed = tracer.flow.variable(Type::I1);
+        let holds = tracer.scalar(holds.id());
         tracer.flow.write(proceed, holds);
         proceed
     });

@@ -10,8 +10,10 @@ use super::tracer::here;
 #[track_caller]
 pub(crate) fn coordinates<T>(count: usize) -> Val<T> {
     here(|tracer| {
-        let (sides, b) = (tracer.sides(), &mut tracer.flow);
-        let (mut rest, mut parts) = (b.single(OpKind::GlobalId, &[], Attr::None, Type::I64), Vec::new());
+        let sides = tracer.sides();
+        let b = &mut tracer.flow;
+        let mut rest = b.single(OpKind::GlobalId, &[], Attr::None, Type::I64);
+        let mut parts = Vec::new();
         for &side in &sides[..count - 1] {
             parts.push(b.apply(OpKind::RemUI, &[rest, side]));
             rest = b.apply(OpKind::DivUI, &[rest, side]);

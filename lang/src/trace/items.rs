@@ -111,7 +111,8 @@ impl<T: 'static> Items<T> {
     pub fn step_by(self, step: Val<usize>) -> Self {
         check(not_equal(step, literal(0)), "assertion failed: step != 0");
         // The invocation runs on after a failure, and must stay inside the slice.
-        let (length, step) = (self.length, self.length.at_most(step).count.max(literal(1)));
+        let length = self.length;
+        let step = self.length.at_most(step).count.max(literal(1));
         let is_partial = not_equal(length.compute(length.count, OpKind::RemUI, step), literal(0));
         let count =
             length.compute(length.compute(length.count, OpKind::DivUI, step), OpKind::AddI, is_partial.cast_to());
@@ -119,7 +120,8 @@ impl<T: 'static> Items<T> {
     }
 
     pub fn skip(self, count: Val<usize>) -> Self {
-        let (length, skipped) = (self.length, self.length.at_most(count).count);
+        let length = self.length;
+        let skipped = self.length.at_most(count).count;
         let count = length.compute(length.count, OpKind::SubI, skipped);
         Self::new(Length { count, ..length }, move |k| (self.at)(length.compute(skipped, OpKind::AddI, k)))
     }

@@ -67,7 +67,9 @@ methods! {
         }
 
         div_euclid(self, divisor: Self) -> Self {
-            let (zero, one, quotient) = (Self::from_small(0), Self::from_small(1), self / divisor);
+            let zero = Self::from_small(0);
+            let one = Self::from_small(1);
+            let quotient = self / divisor;
             let quotient = if T::IR_TYPE.is_float() { quotient.unary(OpKind::Trunc) } else { quotient };
             select(less(self % divisor, zero), select(greater(divisor, zero), quotient - one, quotient + one), quotient)
         }
@@ -82,7 +84,8 @@ methods! {
         }
 
         signum(self) -> Self {
-            let (zero, one) = (Self::from_small(0), Self::from_small(1));
+            let zero = Self::from_small(0);
+            let one = Self::from_small(1);
             if T::IR_TYPE.is_float() {
                 return select(self.unary(OpKind::IsNan), self, one.binary(OpKind::CopySign, self));
             }
@@ -116,14 +119,17 @@ impl<T: Number> Val<T> {
     #[track_caller]
     fn power(self, exponent: Val<u32>, known: Option<u32>) -> Self {
         if let Some(exponent) = known {
-            let (mut result, mut square) = (Self::from_small(1), self);
+            let mut result = Self::from_small(1);
+            let mut square = self;
             for bit in 0..u32::BITS - exponent.leading_zeros() {
                 result = if exponent >> bit & 1 == 1 { result * square } else { result };
                 square = square * square;
             }
             return result;
         }
-        let (result, square, rest) = (variable(Self::from_small(1)), variable(self), variable(exponent));
+        let result = variable(Self::from_small(1));
+        let square = variable(self);
+        let rest = variable(exponent);
         let step = || {
             let odd = not_equal(read(rest) & literal(1), literal(0));
             write(result, select(odd, read(result) * read(square), read(result)));

@@ -89,7 +89,8 @@ impl Node {
         {
             return Some(self.part(place as usize));
         }
-        let (index, length) = (index.scalar(flow), self.length(flow));
+        let index = index.scalar(flow);
+        let length = self.length(flow);
         let position = flow.checked_position(index, length);
         self.element_at(flow, position, &|flow| {
             let length = flow.resize(length, Type::I64, false);
@@ -113,7 +114,8 @@ impl Node {
                 Some(Self::Record(Record::new(flow, *buffer, layout, position, inside)))
             }
             Self::Window(whole, start, _) => {
-                let (is_inside, first) = (inside(flow), flow.constant(Type::I32, 0));
+                let is_inside = inside(flow);
+                let first = flow.constant(Type::I32, 0);
                 let position = flow.apply(OpKind::AddI, &[*start, position]);
                 let position = flow.select(is_inside, position, first);
                 whole.element_at(flow, position, inside)
@@ -191,7 +193,8 @@ impl Node {
             Self::Record(record) => record.store(flow, value),
             Self::OneOf(items, position) => {
                 for (place, item) in (0..).zip(items.iter()) {
-                    let (chosen, old) = (flow.cmpi_constant(IntPredicate::Eq, *position, place), item.scalar(flow));
+                    let chosen = flow.cmpi_constant(IntPredicate::Eq, *position, place);
+                    let old = item.scalar(flow);
                     let new = flow.select(chosen, value, old);
                     item.write(flow, &Self::Scalar(new));
                 }
@@ -216,7 +219,8 @@ fn choose(flow: &mut Flow, items: &[Node], position: Value) -> Value {
     }
     let first = items[0].scalar(flow);
     (1..).zip(&items[1..]).fold(first, |earlier, (place, item)| {
-        let (chosen, value) = (flow.cmpi_constant(IntPredicate::Eq, position, place), item.scalar(flow));
+        let chosen = flow.cmpi_constant(IntPredicate::Eq, position, place);
+        let value = item.scalar(flow);
         flow.select(chosen, value, earlier)
     })
 }

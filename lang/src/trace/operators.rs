@@ -87,7 +87,8 @@ fn checked(b: &mut Flow, kind: OpKind, [x, y]: [Value; 2]) -> Value {
     let nonzero = b.cmpi_constant(IntPredicate::Ne, y, 0);
     let signed = matches!(kind, DivSI | RemSI);
     let ty = b.ty(y);
-    let (zero, minus_one) = (b.constant(ty, 0), b.constant(ty, u64::MAX));
+    let zero = b.constant(ty, 0);
+    let minus_one = b.constant(ty, u64::MAX);
     // A value that the failure implies is given as a constant, which costs the kernel nothing.
     let values = |x, y| [("dividend", x, signed), ("divisor", y, signed)];
     b.assert_about(nonzero, by_zero, &values(x, zero));

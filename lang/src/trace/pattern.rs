@@ -12,7 +12,8 @@ use crate::types::{Data, Shape};
 #[track_caller]
 pub fn fits<T: Data>(value: Val<T>, constant: Val<T>) -> Val<bool> {
     here(|tracer| {
-        let (value, constant) = (tracer.node(value.id()), tracer.node(constant.id()));
+        let value = tracer.node(value.id());
+        let constant = tracer.node(constant.id());
         let same = same(&mut tracer.flow, &value, &constant);
         tracer.add(Node::Scalar(same))
     })
@@ -36,7 +37,8 @@ fn same(b: &mut Flow, left: &Node, right: &Node) -> Value {
             b.apply(OpKind::AndI, &[so_far, same])
         });
     }
-    let (left, right) = (left.scalar(b), right.scalar(b));
+    let left = left.scalar(b);
+    let right = right.scalar(b);
     match b.ty(left) {
         ty if ty.is_float() => b.cmpf(FloatPredicate::OEQ, left, right),
         Type::I1 => {

@@ -28,7 +28,8 @@ impl Printer {
 
     /// The text of `log`, in the order of the invocations, and whether that is all that was printed.
     pub fn text(&self, log: &[u32]) -> (String, bool) {
-        let (mut words, mut records) = (log[1..].iter().map(|&word| u64::from(word)), Vec::new());
+        let mut words = log[1..].iter().map(|&word| u64::from(word));
+        let mut records = Vec::new();
         while let Some(format) = words.next().and_then(|number| self.0.get((number as usize).checked_sub(1)?)) {
             let mut scalar = || words.next().unwrap_or(0) | words.next().unwrap_or(0) << 32;
             records.push((scalar(), format(&mut scalar)));

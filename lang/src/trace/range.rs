@@ -39,7 +39,8 @@ impl<T: Integer> Progression<T> {
     /// For the other adapters. One value of 2^64 is left out, which no loop could reach.
     #[track_caller]
     pub fn items(self) -> Items<T> {
-        let (last, any) = (self.last_step.cast_to::<usize>(), self.has_any.cast_to::<usize>());
+        let last = self.last_step.cast_to::<usize>();
+        let any = self.has_any.cast_to::<usize>();
         let count = if self.is_inclusive { last.saturating_add(any) } else { last + any };
         Items::of_range(count * any, move |step| self.at(step.cast_to()))
     }
@@ -53,7 +54,8 @@ impl<T: Integer> Progression<T> {
 /// `for _ in values`.
 #[track_caller]
 pub fn progress<T: Integer>(values: Progression<T>, body: impl FnOnce(Val<T>) -> Val<()>) -> Val<()> {
-    let (zero, any) = (Val::from_small(0), values.has_any.cast_to::<T::Unsigned>());
+    let zero = Val::from_small(0);
+    let any = values.has_any.cast_to::<T::Unsigned>();
     let round = |step| body(values.at(step));
     if values.is_inclusive {
         // From 1 to 0 if there are none.
@@ -80,7 +82,8 @@ pub fn count_inclusive<T: Integer>(start: Val<T>, last: Val<T>, body: impl FnOnc
     if with(|tracer| matches!(tracer.node(last.id()), Node::Constant(_, bits) if bits != largest)) {
         return count(start, last + one, body);
     }
-    let (next, more) = (variable(start), variable(less_or_equal(start, last)));
+    let next = variable(start);
+    let more = variable(less_or_equal(start, last));
     repeat_while(
         || read(more),
         || {

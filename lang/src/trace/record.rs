@@ -85,7 +85,8 @@ impl Record {
     }
 
     pub(super) fn store(&self, flow: &mut Flow, value: Value) {
-        let (stored, word) = (flow.pack(value), flow.ty(self.buffer).stored().ty());
+        let stored = flow.pack(value);
+        let word = flow.ty(self.buffer).stored().ty();
         let words = if self.layout.words == 2 {
             let bits = flow.bits_of(stored);
             [bits, flow.with_constant(OpKind::ShrUI, bits, 32)].map(|half| flow.resize(half, word, false)).to_vec()

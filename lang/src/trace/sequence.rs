@@ -102,7 +102,8 @@ pub fn subslice<S: Sequence + ?Sized>(
     let bounds = [start.unwrap_or_else(|| literal(0)), end.unwrap_or(length), length];
     here(|tracer| {
         let [start, end, length] = bounds.map(|bound| tracer.scalar(bound.id()));
-        let (whole, b) = (tracer.node(slice.id()), &mut tracer.flow);
+        let whole = tracer.node(slice.id());
+        let b = &mut tracer.flow;
         let after = b.with_constant(OpKind::AddI, end, is_inclusive.into());
         let fits = b.cmpi(if is_inclusive { IntPredicate::Ult } else { IntPredicate::Ule }, end, length);
         let is_ordered = b.cmpi(IntPredicate::Ule, start, after);
@@ -111,7 +112,8 @@ pub fn subslice<S: Sequence + ?Sized>(
         b.assert_about(inside, "range out of bounds", &values);
 
         let [start, after] = [start, after].map(|bound| b.resize(bound, Type::I32, false));
-        let (count, none) = (b.apply(OpKind::SubI, &[after, start]), b.constant(Type::I32, 0));
+        let count = b.apply(OpKind::SubI, &[after, start]);
+        let none = b.constant(Type::I32, 0);
         let count = b.select(inside, count, none);
         tracer.add(Node::Window(Rc::new(whole), start, count))
     })
@@ -157,7 +159,8 @@ pub trait SliceMethods {
         b: Val<usize>,
     ) -> Changed<S, (usize, usize)> {
         let sequence = writable(sequence).pointee();
-        let (a, b) = (index(sequence, a), index(sequence, b));
+        let a = index(sequence, a);
+        let b = index(sequence, b);
         let first = read(a);
         write(a, read(b));
         Called::new(write(b, first))
@@ -178,8 +181,10 @@ pub trait SliceMethods {
         sequence: Val<Ref<S>>,
         source: impl IntoSlice<Item = S::Item>,
     ) -> Changed<S, (&'static [S::Item],)> {
-        let (to, from) = (borrow(writable(sequence).pointee()), source.into_slice());
-        let (lengths, message) = ([from.len(), to.len()], "`copy_from_slice` was given a slice of another length");
+        let to = borrow(writable(sequence).pointee());
+        let from = source.into_slice();
+        let lengths = [from.len(), to.len()];
+        let message = "`copy_from_slice` was given a slice of another length";
         check_about(equal(lengths[0], lengths[1]), message, ["source", "destination"], lengths);
         let copy = |k| write(index_inside(to, k), read(index_inside(from, k)));
         Called::new(count(literal(0), lengths[0].min(lengths[1]), copy))

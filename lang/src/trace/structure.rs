@@ -72,7 +72,9 @@ pub fn discriminant<E, U: Scalar>(value: Val<E>, discriminants: &[i64]) -> Val<U
 /// `left == right`, as the host finds it for each pair of `variants`.
 #[track_caller]
 pub fn equal_variants<E: PartialEq>(left: Val<E>, right: Val<E>, variants: &[E]) -> Val<bool> {
-    let (left, right, numbered) = (number(left), number(right), (0..).zip(variants));
+    let left = number(left);
+    let right = number(right);
+    let numbered = (0..).zip(variants);
     let pairs = numbered.clone().flat_map(|a| numbered.clone().map(move |b| (a, b)));
     let unusual = pairs.filter(|((j, a), (k, b))| (j == k) != (a == b));
     unusual.fold(equal(left, right), |result, ((j, _), (k, _))| {

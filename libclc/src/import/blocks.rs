@@ -42,7 +42,8 @@ impl Importer<'_> {
         let labels: Vec<_> = ways_in.iter().map(|&ways| (ways > 1).then(|| self.flow.label())).collect();
 
         // A block is ready once all its predecessors are done. Its dominator is then what theirs have in common.
-        let (mut ready, mut done) = (vec![0], 0);
+        let mut ready = vec![0];
+        let mut done = 0;
         let mut dominators: Vec<Option<Vec<usize>>> = vec![None; blocks.len()];
         let mut merges = vec![Vec::new(); blocks.len()];
         while let Some(block) = ready.pop() {
@@ -99,7 +100,8 @@ impl Importer<'_> {
             let Detail::Incoming(blocks) = &phi.detail else { break };
             let operand =
                 blocks.iter().zip(&phi.operands).find(|(block, _)| **block == from).ok_or("a phi lacks a value")?;
-            let (value, ty) = (self.scalar(operand.1)?, scalar_type(phi.ty)?);
+            let value = self.scalar(operand.1)?;
+            let ty = scalar_type(phi.ty)?;
             let variable = *self.phis.entry(phi.local).or_insert_with(|| self.flow.variable(ty));
             self.flow.write(variable, value);
         }

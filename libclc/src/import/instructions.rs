@@ -88,7 +88,8 @@ impl Importer<'_> {
     }
 
     fn on_scalars(&mut self, instruction: &Instruction, operands: &[Value]) -> Result<Value> {
-        let (b, opcode) = (&mut *self.flow, instruction.opcode);
+        let b = &mut *self.flow;
+        let opcode = instruction.opcode;
         let unknown = || format!("it uses LLVM's opcode {opcode}");
         let simple = SIMPLE.iter().find(|(known, _)| *known as u32 == opcode).map(|&(_, kind)| kind);
         Ok(match (operands, &instruction.detail, simple) {

@@ -62,7 +62,8 @@ fn high_product(b: &mut Builder, x: Value, y: Value) -> Value {
 /// Shifts `main` one way by `count`, and fills the gap from `filler`.
 pub(super) fn funnel(b: &mut Builder, [forward, back]: [OpKind; 2], [main, filler]: [Value; 2], count: Value) -> Value {
     // In two steps, since a count of 0 must shift all of `filler` out.
-    let (rest, filler) = (b.not(count), b.with_constant(back, filler, 1));
+    let rest = b.not(count);
+    let filler = b.with_constant(back, filler, 1);
     let parts = [b.apply(forward, &[main, count]), b.apply(back, &[filler, rest])];
     b.apply(OpKind::OrI, &parts)
 }
@@ -70,7 +71,8 @@ pub(super) fn funnel(b: &mut Builder, [forward, back]: [OpKind; 2], [main, fille
 /// `classes` has a bit each for: signalling and quiet NaN; then −∞, negative normals, subnormals and zero; then the
 /// positive ones in the opposite order.
 fn classify(b: &mut Builder, x: Value, classes: u64) -> Value {
-    let (ty, bits) = (b.ty(x), b.bits_of(x));
+    let ty = b.ty(x);
+    let bits = b.bits_of(x);
     let infinity = ty.float_bits(f64::INFINITY);
     let normal = infinity & infinity.wrapping_neg();
     let quiet = infinity + normal / 2;

@@ -64,7 +64,8 @@ impl Pointer {
         }
 
         // The value straddles two aligned ones.
-        let (word, offset) = (ty.as_int(), self.position(b, 1));
+        let word = ty.as_int();
+        let offset = self.position(b, 1);
         let first = b.with_constant(OpKind::ShrUI, offset, size.ilog2().into());
         let words =
             [first, b.with_constant(OpKind::AddI, first, 1)].map(|position| self.element(b, word.stored(), position));

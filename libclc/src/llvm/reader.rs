@@ -71,7 +71,8 @@ fn take_message(message: *mut c_char, dispose: unsafe extern "C" fn(*mut c_char)
 
 impl Reader<'_> {
     fn parse(&mut self, bitcode: &[u8]) -> Result<()> {
-        let (bytes, mut message) = (bitcode.as_ptr().cast(), null_mut());
+        let bytes = bitcode.as_ptr().cast();
+        let mut message = null_mut();
         let buffer = llvm!(self, LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes, bitcode.len(), c"libclc".as_ptr()));
         // This frees the buffer. Unlike `LLVMParseBitcodeInContext2`, it does not end the process on an error.
         match llvm!(self, LLVMParseIRInContext(self.context, buffer, &mut self.module, &mut message)) {
@@ -88,7 +89,8 @@ impl Reader<'_> {
     /// Drops what `symbols` do not need, and inlines the rest into them.
     fn flatten(&self, symbols: &[String]) -> Result<()> {
         let kind = |name: &str| llvm!(self, LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
-        let (never, always) = ([kind("noinline"), kind("optnone")], kind("alwaysinline"));
+        let never = [kind("noinline"), kind("optnone")];
+        let always = kind("alwaysinline");
         let always = llvm!(self, LLVMCreateEnumAttribute(self.context, always, 0));
         for function in self.definitions() {
             let wanted = symbols.contains(&self.name(function));
@@ -170,7 +172,8 @@ impl Reader<'_> {
     }
 
     fn instruction(&self, value: LLVMValueRef, blocks: &[LLVMBasicBlockRef]) -> Result<Instruction> {
-        let (opcode, mut operands) = (llvm!(self, LLVMGetInstructionOpcode(value)), self.operands(value));
+        let opcode = llvm!(self, LLVMGetInstructionOpcode(value));
+        let mut operands = self.operands(value);
         let detail = match opcode {
             _ if opcode == LLVMICmp as u32 => Detail::Predicate(llvm!(self, LLVMGetICmpPredicate(value))),
             _ if opcode == LLVMFCmp as u32 => Detail::Predicate(llvm!(self, LLVMGetFCmpPredicate(value))),
@@ -194,7 +197,8 @@ impl Reader<'_> {
     }
 
     fn terminator(&self, value: LLVMValueRef, blocks: &[LLVMBasicBlockRef]) -> Result<Terminator> {
-        let (opcode, operands) = (llvm!(self, LLVMGetInstructionOpcode(value)), self.operands(value));
+        let opcode = llvm!(self, LLVMGetInstructionOpcode(value));
+        let operands = self.operands(value);
         let successor = |place| number_of(llvm!(self, LLVMGetSuccessor(value, place)), blocks);
         // LLVM 23 splits `br` into two opcodes, so a branch is known by its operands.
         Ok(match (llvm!(self, LLVMGetNumSuccessors(value)), &operands[..]) {
@@ -225,7 +229,8 @@ impl Reader<'_> {
         }
         let unknown = || "it has a constant that is neither a number nor the address of a table".to_owned();
         if !llvm!(self, LLVMIsAGlobalVariable(value)).is_null() {
-            let (initializer, mut bytes) = (llvm!(self, LLVMGetInitializer(value)), Vec::new());
+            let initializer = llvm!(self, LLVMGetInitializer(value));
+            let mut bytes = Vec::new();
             (!initializer.is_null())
                 .then(|| self.append_bytes(initializer, &mut bytes))
                 .flatten()

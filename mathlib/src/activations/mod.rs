@@ -44,7 +44,8 @@ macro_rules! activations {
             pub fn gelu(x: $float) -> $float {
                 let a = magnitude(x, $saturated);
                 let (p, k) = decay(product(a, 0.5 * a));
-                let (ratio, q) = (a / (a + 1.0), mills_tail((a - 4.0) / (a + 4.0)));
+                let ratio = a / (a + 1.0);
+                let q = mills_tail((a - 4.0) / (a + 4.0));
                 reflected(x, ratio + ratio * (p + (q + p * q)), k - 1.0)
             }
 

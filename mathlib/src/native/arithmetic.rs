@@ -83,7 +83,8 @@ fn leading_bits(x: f64) -> f64 {
 #[device]
 pub(super) fn quotient(a: (f64, f64), b: (f64, f64)) -> (f64, f64) {
     let inverse = reciprocal(b.0);
-    let (short, b_short) = (leading_bits(a.0 * inverse), leading_bits(b.0));
+    let short = leading_bits(a.0 * inverse);
+    let b_short = leading_bits(b.0);
     let remainder = (a.0 - short * b_short) + (a.1 - short * ((b.0 - b_short) + b.1));
     fast_two_sum_f64(short, remainder * inverse)
 }

@@ -23,7 +23,8 @@ pub(super) fn from_reduced(x: f64, quarters: f64, factor: f64) -> f64 {
         let u = 0.5 - 0.5 * x;
         (normalized(root((u, 0.0))), u)
     };
-    let (turn, s) = (times(HALF_PI, quarters), times(s, factor));
+    let turn = times(HALF_PI, quarters);
+    let s = times(s, factor);
     let (high, low) = fast_two_sum_f64(turn.0, s.0);
     let result = high + ((low + (turn.1 + s.1)) + s.0 * u * asin_tail(u));
     if x <= 1.0 { result } else { f64::NAN }

@@ -31,7 +31,8 @@ pub(super) fn angle(y: f64, x: f64) -> (f64, f64) {
         (two_sum_f64(y, -x), two_sum_f64(y, x), 0.5)
     };
     let (t, t_low) = quotient(rise, run);
-    let (turn, u) = (times(HALF_PI, quarters), t * t);
+    let turn = times(HALF_PI, quarters);
+    let u = t * t;
     let (high, low) = fast_two_sum_f64(turn.0, t);
     (high, (low + (turn.1 + (t_low - t_low * u))) + t * u * atan_tail(u))
 }

@@ -17,7 +17,8 @@ const VANISHING: i32 = -1100;
 /// tiny, the rest of the gap scales the result.
 #[device]
 pub fn atan2_f64(y: f64, x: f64) -> f64 {
-    let ((rise, y_exponent), (run, x_exponent)) = (coordinate(y), coordinate(x));
+    let (rise, y_exponent) = coordinate(y);
+    let (run, x_exponent) = coordinate(x);
     let gap = if y_exponent == ZERO_EXPONENT { ZERO_EXPONENT } else { y_exponent - x_exponent };
     let acute = angle(rise * power_of_two_f64(gap.clamp(-WIDEST_GAP, WIDEST_GAP)), run);
     let (full, exponent) = if x.is_sign_negative() {
@@ -43,7 +44,8 @@ fn coordinate(x: f64) -> (f64, i32) {
 /// Taylor series gives that to 100 bits.
 #[device]
 pub fn atan2_f32(y: f32, x: f32) -> f32 {
-    let (y, x) = (widen(y), widen(x));
+    let y = widen(y);
+    let x = widen(x);
     let mut result = atan2_f64(y, x);
     if is_tie(result) {
         let mut excess = (0.0, 0.0);

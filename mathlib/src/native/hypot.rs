@@ -15,7 +15,8 @@ pub fn hypot_f64(x: f64, y: f64) -> f64 {
     if x.is_infinite() || y.is_infinite() {
         return f64::INFINITY;
     }
-    let ((x, x_exponent), (y, y_exponent)) = (unpack_f64(x), unpack_f64(y));
+    let (x, x_exponent) = unpack_f64(x);
+    let (y, y_exponent) = unpack_f64(y);
     let exponent = x_exponent.max(y_exponent).max(-1074);
     let x = x * power_of_two_f64((x_exponent - exponent).max(-WIDEST_GAP));
     let y = y * power_of_two_f64((y_exponent - exponent).max(-WIDEST_GAP));
@@ -25,7 +26,8 @@ pub fn hypot_f64(x: f64, y: f64) -> f64 {
 /// √(x² + y²), correctly rounded. If the f64 result is a tie between two f32s, the squares are compared without error.
 #[device]
 pub fn hypot_f32(x: f32, y: f32) -> f32 {
-    let (x, y) = (widen(x), widen(y));
+    let x = widen(x);
+    let y = widen(y);
     let result = hypot_f64(x, y);
     let (long, short) = if x.abs() > y.abs() { (x, y) } else { (y, x) };
     narrow(if is_tie(result) { break_tie(result, (long * long - result * result) + short * short) } else { result })

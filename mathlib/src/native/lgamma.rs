@@ -76,7 +76,8 @@ fn by_recurrence(x: f64) -> ((f64, f64), f64, (f64, f64), i32) {
 /// Stirling's formula for y = |x|. With f the distance to an integer, |Γ(−y)| = 1/(Γ(y)·y·f·sin(πf)/(πf)).
 #[device]
 fn by_stirling(x: f64) -> ((f64, f64), f64, (f64, f64), i32) {
-    let (y, shrink) = (x.abs(), const { 1.0 / HEADROOM });
+    let y = x.abs();
+    let shrink = const { 1.0 / HEADROOM };
     let inverse = reciprocal(limited(y, 1e30));
     let correction = add_small_f64(STIRLING_OFFSET, inverse * stirling_tail(inverse * inverse));
     let log = add_small_f64(log_precise((y, 0.0), 0), -1.0);

@@ -71,7 +71,8 @@ fn reduce(a: (f64, f64)) -> ((f64, f64), i32) {
 /// exponent·ln 2 + ln((1 + s)/(1 − s)).
 #[device]
 fn series(s: (f64, f64), exponent: i32) -> (f64, f64) {
-    let (whole, u) = (times(LN_2, exponent as f64), s.0 * s.0);
+    let whole = times(LN_2, exponent as f64);
+    let u = s.0 * s.0;
     let (high, low) = fast_two_sum_f64(whole.0, 2.0 * s.0);
     (high, (low + (whole.1 + 2.0 * s.1)) + s.0 * u * log_tail(u))
 }
@@ -83,7 +84,8 @@ pub(super) fn log_of_short(x: f64) -> (f64, f64) {
     let (high, _) = quotient((m - 1.0, 0.0), (m + 1.0, 0.0));
     let product = two_product_f64(high, m + 1.0);
     let s = (high, ((m - 1.0 - product.0) - product.1) * reciprocal(m + 1.0));
-    let (u, mut series) = (multiply_f64(s, s), (0.0, 0.0));
+    let u = multiply_f64(s, s);
+    let mut series = (0.0, 0.0);
     for k in (0..LOG_SERIES.len()).rev() {
         series = horner_step(LOG_SERIES[k], u, series);
     }

@@ -16,7 +16,8 @@ const HUGE_EXPONENT: f64 = (1u128 << 64) as f64;
 #[device]
 pub fn pow_f64(x: f64, y: f64) -> f64 {
     let (significand, exponent) = unpack_f64(x);
-    let (base, power) = (significand.abs(), limited(y, HUGE_EXPONENT));
+    let base = significand.abs();
+    let power = limited(y, HUGE_EXPONENT);
     let magnitude = if base > 0.0 && base < 2.0 {
         let (high, low) = scale_f64(log_precise((base, 0.0), exponent), power);
         let (r, k) = reduce(limited(high, OUT_OF_RANGE));
@@ -47,11 +48,13 @@ const SAME: f64 = 1.0 / (1u128 << 98) as f64;
 /// x^y, correctly rounded. If the f64 result is a tie between two f32s, y·ln |x| is compared with its logarithm.
 #[device]
 pub fn pow_f32(x: f32, y: f32) -> f32 {
-    let (x, y) = (widen(x), widen(y));
+    let x = widen(x);
+    let y = widen(y);
     let mut result = pow_f64(x, y);
     if is_tie(result) {
         // A loop, so that the logarithm's code is there once.
-        let (mut excess, mut size) = ((0.0, 0.0), 0.0);
+        let mut excess = (0.0, 0.0);
+        let mut size = 0.0;
         for term in 0..2_u32 {
             let (argument, factor) = if term == 0 { (x, y) } else { (result, -1.0) };
             let product = scale_f64(log_of_short(argument.abs()), factor);

@@ -30,10 +30,13 @@ pub(super) fn reduce(x: f64) -> ((f64, f64), i32) {
 /// The loop stays rolled, so a driver that runs both sides of a branch pays for one trip of the six.
 #[device]
 fn reduce_huge(x: f64) -> ((f64, f64), i32) {
-    let (m_high, m_low) = ((x.to_bits() >> 32) & (WORD >> 12) | 1 << 20, x.to_bits() & WORD);
+    let m_high = (x.to_bits() >> 32) & (WORD >> 12) | 1 << 20;
+    let m_low = x.to_bits() & WORD;
     // e + 64, since the table's first entry ends at the binary point.
     let start = (x.to_bits() >> 52) as u32 - (1075 - 64);
-    let (mut high, mut low, mut carry): (u64, u64, u64) = (0, 0, 0);
+    let mut high: u64 = 0;
+    let mut low: u64 = 0;
+    let mut carry: u64 = 0;
     for word in (0..6_u32).rev() {
         // The limit changes nothing, but lets the compiler drop the bounds check.
         let index = ((start >> 5) + word).min(const { TURN_BITS.len() as u32 - 1 });

@@ -15,7 +15,8 @@ const EXTRA_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
 
 #[device]
 pub(crate) fn widen(x: f32) -> f64 {
-    let (sign, magnitude) = (x.to_bits() & SIGN, x.to_bits() & !SIGN);
+    let sign = x.to_bits() & SIGN;
+    let magnitude = x.to_bits() & !SIGN;
     let subnormal = (magnitude as i32 as f64 * LEAST_SUBNORMAL).to_bits() | (sign as u64) << 32;
     if magnitude < 1 << 23 { f64::from_bits(subnormal) } else { x as f64 }
 }
@@ -31,7 +32,8 @@ pub(crate) fn narrow(x: f64) -> f32 {
 #[device]
 pub(super) fn narrow_to_odd(x: f64) -> f32 {
     let nearest = narrow(x);
-    let (kept, whole) = (widen(nearest).abs(), x.abs());
+    let kept = widen(nearest).abs();
+    let whole = x.abs();
     f32::from_bits((nearest.to_bits() - (kept > whole) as u32) | (kept != whole) as u32)
 }
 

@@ -11,8 +11,10 @@ const DIGITS: u32 = 55;
 #[device]
 pub fn add(a: u64, b: u64) -> u64 {
     let (large, small) = if a & !SIGN < b & !SIGN { (b, a) } else { (a, b) };
-    let ((big, field), (little, little_field)) = (split(large & !SIGN), split(small & !SIGN));
-    let (aligned, subtracts) = (shift_sticky(little << 9, field - little_field), (a ^ b) & SIGN != 0);
+    let (big, field) = split(large & !SIGN);
+    let (little, little_field) = split(small & !SIGN);
+    let aligned = shift_sticky(little << 9, field - little_field);
+    let subtracts = (a ^ b) & SIGN != 0;
     let sum = (big << 9).wrapping_add(if subtracts { aligned.wrapping_neg() } else { aligned });
     let lift = (sum.leading_zeros() as i32 - 1).min(field);
     let rounded = large & SIGN | round(sum << lift, field + 1 - lift);
@@ -24,7 +26,10 @@ pub fn add(a: u64, b: u64) -> u64 {
 /// The top 64 bits of a·b, with the last set if any other is.
 #[device]
 fn high_product(a: u64, b: u64) -> u64 {
-    let (a_low, a_high, b_low, b_high) = (a as u32 as u64, a >> 32, b as u32 as u64, b >> 32);
+    let a_low = a as u32 as u64;
+    let a_high = a >> 32;
+    let b_low = b as u32 as u64;
+    let b_high = b >> 32;
     let lowest = a_low * b_low;
     // Both factors are below 2^63, so this sum fits.
     let middle = a_high * b_low + a_low * b_high + (lowest >> 32);
@@ -33,7 +38,8 @@ fn high_product(a: u64, b: u64) -> u64 {
 
 #[device]
 pub fn multiply(a: u64, b: u64) -> u64 {
-    let ((x, x_field), (y, y_field)) = (normalized(a & !SIGN), normalized(b & !SIGN));
+    let (x, x_field) = normalized(a & !SIGN);
+    let (y, y_field) = normalized(b & !SIGN);
     let product = pack(high_product(x >> 1, y >> 1) << 1, x_field + y_field - (BIAS - 1));
     let has_zero = (x & y) >> 63 == 0;
     let special = if has_zero | (a & !SIGN > INFINITY) | (b & !SIGN > INFINITY) { NAN } else { INFINITY };
@@ -44,9 +50,12 @@ pub fn multiply(a: u64, b: u64) -> u64 {
 /// A bit a trip.
 #[device]
 pub fn divide(a: u64, b: u64) -> u64 {
-    let (dividend, divisor) = (a & !SIGN, b & !SIGN);
-    let ((x, x_field), (y, y_field)) = (normalized(dividend), normalized(divisor));
-    let (mut rest, mut digits): (u64, u64) = (x >> 2, 0);
+    let dividend = a & !SIGN;
+    let divisor = b & !SIGN;
+    let (x, x_field) = normalized(dividend);
+    let (y, y_field) = normalized(divisor);
+    let mut rest: u64 = x >> 2;
+    let mut digits: u64 = 0;
     for _ in 0..DIGITS {
         let fits = rest >= y >> 2;
         (rest, digits) = ((if fits { rest - (y >> 2) } else { rest }) << 1, digits << 1 | fits as u64);
@@ -69,7 +78,8 @@ pub fn square_root(a: u64) -> u64 {
     let (significand, field) = normalized(a & !SIGN);
     // The radicand is from 1 to 4, and `rest` is what the root so far leaves of it, over the next digit's value.
     let mut rest = significand >> (3 + (field & 1));
-    let (mut root, mut digit): (u64, u64) = (0, 1 << 59);
+    let mut root: u64 = 0;
+    let mut digit: u64 = 1 << 59;
     for _ in 0..DIGITS {
         let step = 2 * root + digit;
         if rest >= step {

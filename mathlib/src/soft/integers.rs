@@ -9,7 +9,9 @@ pub fn quotient(a: u64, b: u64) -> u64 {
         return (a as u32 / (b as u32).max(1)) as u64;
     }
     let gap = b.leading_zeros() as i32 - a.leading_zeros() as i32;
-    let (mut rest, mut step, mut digits): (u64, u64, u64) = (a, b.wrapping_shl(gap as u32), 0);
+    let mut rest: u64 = a;
+    let mut step: u64 = b.wrapping_shl(gap as u32);
+    let mut digits: u64 = 0;
     for _ in 0..gap + 1 {
         let fits = rest >= step;
         (rest, step, digits) = (if fits { rest - step } else { rest }, step >> 1, digits << 1 | fits as u64);

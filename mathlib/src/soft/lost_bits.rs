@@ -13,7 +13,9 @@ fn parts(x: f64) -> (u64, i32) {
 /// a·b + `negated`, where that is −(a·b) rounded, and finite. The sum is so small that the low bits of both tell it.
 #[device]
 pub fn product_error(a: f64, b: f64, negated: f64) -> f64 {
-    let ((x, x_field), (y, y_field), (kept, field)) = (parts(a), parts(b), parts(negated));
+    let (x, x_field) = parts(a);
+    let (y, y_field) = parts(b);
+    let (kept, field) = parts(negated);
     let unit = x_field + y_field - BIAS - 104;
     let rest = x.wrapping_mul(y).wrapping_sub(((kept as u32).wrapping_shl((field - unit - 84) as u32) as u64) << 32);
     let size = (rest as i64).unsigned_abs();

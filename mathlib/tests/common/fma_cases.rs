@@ -24,7 +24,8 @@ pub(crate) fn for_each<F: Float>(samples: usize, check: impl Fn(F, F, F)) {
             _ => F::random_exponent(rng) + F::random_exponent(rng),
         };
         let a_exponent = if rng.bool() { exponent / 2 + rng.i32(-8..8) } else { F::random_exponent(rng) };
-        let (a, b) = (F::random(rng, a_exponent), F::random(rng, exponent - a_exponent));
+        let a = F::random(rng, a_exponent);
+        let b = F::random(rng, exponent - a_exponent);
 
         // An addend anywhere, one that overlaps the product or nearly does, and one that cancels it.
         for c_exponent in [F::random_exponent(rng), exponent + rng.i32(-3 * width..3 * width)] {

@@ -14,17 +14,20 @@ pub(super) fn counted_loop(
     state: &[Value],
     body: impl FnOnce(&mut Builder, Value, &[Value]) -> Result<Values>,
 ) -> Result<Values> {
-    let (ty, types) = (b.ty(start), b.types(state));
+    let ty = b.ty(start);
+    let types = b.types(state);
     let wide = ty.stored().ty();
     let [start, end, step] = [start, end, step].map(|bound| b.resize(bound, wide, signed));
-    let (zero, one) = (b.constant(wide, 0), b.constant(wide, 1));
+    let zero = b.constant(wide, 0);
+    let one = b.constant(wide, 1);
     let counts_itself = b.constant_bits(step) == Some(1);
     let bounds = if counts_itself {
         [start, end, one]
     } else {
         let [less, at_least] =
             if signed { [IntPredicate::Slt, IntPredicate::Sge] } else { [IntPredicate::Ult, IntPredicate::Uge] };
-        let (is_empty, advances) = (b.cmpi(at_least, start, end), b.cmpi(less, zero, step));
+        let is_empty = b.cmpi(at_least, start, end);
+        let advances = b.cmpi(less, zero, step);
         let ends = b.apply(OrI, &[is_empty, advances]);
         b.assert(ends, "the step of this loop is not positive");
         let distance = b.apply(SubI, &[end, start]);
@@ -83,7 +86,8 @@ impl Flattener<'_> {
         };
         match op.kind {
             If => {
-                let (then, otherwise) = (copy(b, 0, &[])?, copy(b, 1, &[])?);
+                let then = copy(b, 0, &[])?;
+                let otherwise = copy(b, 1, &[])?;
                 Ok(b.branch(operands[0], then, otherwise))
             }
             While => {
@@ -91,7 +95,8 @@ impl Flattener<'_> {
                 Ok(b.push(While, &operands, Attr::None, types, regions))
             }
             For => {
-                let (bounds, signed) = ([operands[0], operands[1], operands[2]], op.attr != Attr::Unsigned);
+                let bounds = [operands[0], operands[1], operands[2]];
+                let signed = op.attr != Attr::Unsigned;
                 counted_loop(b, bounds, signed, &operands[3..], |b, counter, state| {
                     self.splice(b, op, &op.regions[0], &[&[counter], state].concat())
                 })
@@ -99,8 +104,8 @@ impl Flattener<'_> {
             _ => {
                 let mut part = b.constant(Type::I32, 0);
                 for (place, &case) in op.attr.integers().iter().enumerate().rev() {
-                    let (matches, own) =
-                        (b.cmpi_constant(IntPredicate::Eq, operands[0], case), b.constant(Type::I32, place as u64 + 1));
+                    let matches = b.cmpi_constant(IntPredicate::Eq, operands[0], case);
+                    let own = b.constant(Type::I32, place as u64 + 1);
                     part = b.select(matches, own, part);
                 }
                 choose(b, part, 0..op.regions.len(), &mut |b, part| self.splice(b, op, &op.regions[part], &[]))

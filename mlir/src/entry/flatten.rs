@@ -30,7 +30,8 @@ pub(super) struct Flattener<'a> {
 }
 
 pub(super) fn kernel(entry: &Entry, variant: &Variant) -> Result<Function> {
-    let (source, mut b) = (&entry.function, Builder::new(entry.name(), true));
+    let source = &entry.function;
+    let mut b = Builder::new(entry.name(), true);
     b.span = source.span();
     let group_size = u32::try_from(variant.group_size()).ok().filter(|&size| size > 0);
     let group_size = group_size
@@ -144,8 +145,10 @@ impl Flattener<'_> {
         length: Value,
         inside: impl FnOnce(&mut Builder, Value) -> Result<Values>,
     ) -> Result<Values> {
-        let (first, length) = (b.with_constant(OpKind::MulI, self.id, lanes), b.resize(length, Type::I64, false));
-        let (reaches, first) = (b.cmpi(IntPredicate::Ult, first, length), b.resize(first, Type::I32, false));
+        let first = b.with_constant(OpKind::MulI, self.id, lanes);
+        let length = b.resize(length, Type::I64, false);
+        let reaches = b.cmpi(IntPredicate::Ult, first, length);
+        let first = b.resize(first, Type::I32, false);
         let then = b.region(&[], |b, _| inside(b, first))?;
         let zeros = b.types(&then.yields).into_iter().map(|ty| b.constant(ty, 0)).collect();
         Ok(b.branch(reaches, then, Region { yields: zeros, ..Region::default() }))
@@ -158,7 +161,8 @@ impl Flattener<'_> {
         let store = |b: &mut Builder, first: Value| {
             let first = b.apply(OpKind::AddI, &[first, start]);
             for (lane, &value) in (0..).zip(&*lanes) {
-                let (stored, position) = (b.pack(value), b.with_constant(OpKind::AddI, first, lane));
+                let stored = b.pack(value);
+                let position = b.with_constant(OpKind::AddI, first, lane);
                 b.store(stored, buffer, position);
             }
             Ok(Values::new())
@@ -246,7 +250,8 @@ impl Flattener<'_> {
     }
 
     fn constant(&mut self, b: &mut Builder, op: &Op, types: &[Type]) -> Result<Lanes> {
-        let (result, ty) = (op.results[0], types[0]);
+        let result = op.results[0];
+        let ty = types[0];
         Ok(match &op.attr {
             Attr::Opaque(_) => {
                 return Err(Error::invalid(&op.span, "vulp compiles only constants that are numbers or `dense<…>`"));
@@ -256,7 +261,8 @@ impl Flattener<'_> {
                     element: ty.stored(),
                     bits: elements.iter().map(|bits| bits & ty.mask()).chain([0]).collect(),
                 };
-                let (table, last) = (b.global(Arc::new(table)), elements.len() as u64);
+                let table = b.global(Arc::new(table));
+                let last = elements.len() as u64;
                 let position = b.with_constant(OpKind::MinUI, self.id, last);
                 let position = b.resize(position, Type::I32, false);
                 let stored = b.load(table, position);

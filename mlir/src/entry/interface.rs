@@ -72,7 +72,8 @@ impl Variant {
 impl Entry {
     /// The variant for any grid, and for arguments of the parameters' own types.
     pub fn plain_variant(&self, wide_index: bool) -> Variant {
-        let (mapped, group) = (vec![false; self.parameters.len()], self.group_size().unwrap_or(DEFAULT_GROUP));
+        let mapped = vec![false; self.parameters.len()];
+        let group = self.group_size().unwrap_or(DEFAULT_GROUP);
         Variant { wide_index, mapped, group, groups: Groups::Any, packs_results: false }
     }
 

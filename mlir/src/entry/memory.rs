@@ -212,10 +212,12 @@ impl Flattener<'_> {
             return self.allocated(b, op.results[0], &op.operands);
         }
         let at = usize::from(op.kind.has_effects());
-        let (ty, memref) = (self.source.ty(op.operands[at]), self.get(op.operands[at]));
+        let ty = self.source.ty(op.operands[at]);
+        let memref = self.get(op.operands[at]);
         let slot = Slot::of(ty).map_err(|why| Error::invalid(&op.span, why))?;
         let (shape, lanes) = slot.shape.split_at(ty.shaped().map_or(0, |shaped| shaped.sizes().len()));
-        let (mut dynamic, lanes) = (memref[1..].iter(), lanes.iter().flatten().product::<u64>());
+        let mut dynamic = memref[1..].iter();
+        let lanes = lanes.iter().flatten().product::<u64>();
         let sizes: Values = shape
             .iter()
             .filter_map(|size| size.map_or_else(|| dynamic.next().copied(), |size| Some(b.constant(Type::I32, size))))
@@ -225,8 +227,10 @@ impl Flattener<'_> {
             return Ok([size_along(b, &sizes, indices[0])].into());
         }
 
-        let (first, memories) = (checked_position(b, &indices, &sizes, lanes), &self.memories.by_type[&ty]);
-        let (given, element) = (self.get(op.operands[0]), self.variant.scalar(slot.element));
+        let first = checked_position(b, &indices, &sizes, lanes);
+        let memories = &self.memories.by_type[&ty];
+        let given = self.get(op.operands[0]);
+        let element = self.variant.scalar(slot.element);
         let mut access = |b: &mut Builder, tag: usize| {
             let Memory { array, space } = memories[tag];
             if space == Space::Table && op.kind != Load {
@@ -273,9 +277,11 @@ fn size_along(b: &mut Builder, sizes: &[Value], axis: Value) -> Value {
 /// Asserts that each index is below its size. Returns the position of the element's first lane, which is 0 if not, and
 /// whether they are.
 fn checked_position(b: &mut Builder, indices: &[Value], sizes: &[Value], lanes: u64) -> (Value, Value) {
-    let (zero, mut inside) = (b.constant(Type::I32, 0), b.constant(Type::I1, 1));
+    let zero = b.constant(Type::I32, 0);
+    let mut inside = b.constant(Type::I1, 1);
     // The first dimension that is exceeded, with its index and size.
-    let (mut position, mut culprit) = (zero, None::<[Value; 3]>);
+    let mut position = zero;
+    let mut culprit = None::<[Value; 3]>;
     for (dimension, (&index, &size)) in (0..).zip(indices.iter().zip(sizes)) {
         let own = [b.constant(Type::I32, dimension), index, size];
         culprit = Some(culprit.map_or(own, |earlier| [0, 1, 2].map(|k| b.select(inside, own[k], earlier[k]))));

@@ -65,7 +65,8 @@ const MAX_LANES: u64 = 1 << 16;
 impl Slot {
     /// The error says why a kernel cannot hold a `ty`.
     fn of(ty: Type) -> Result<Self, String> {
-        let (mut shape, mut element) = (Vec::new(), ty);
+        let mut shape = Vec::new();
+        let mut element = ty;
         while let Some(shaped) = element.shaped() {
             let is_inner = element != ty;
             if shaped.shape.is_none() || (is_inner && !(ty.is_memref() && shaped.container == Container::Vector)) {
@@ -180,7 +181,8 @@ impl Entry {
         let slots = |types: &[Type]| {
             types.iter().map(|&ty| Slot::of(ty).map_err(|why| Error::invalid(&span, why))).collect::<Result<Vec<_>>>()
         };
-        let (parameters, results) = (slots(&signature.parameters)?, slots(&signature.results)?);
+        let parameters = slots(&signature.parameters)?;
+        let results = slots(&signature.results)?;
         let is_tensor = |ty: &Type| ty.as_a(Container::Tensor).is_some();
         let uses_grid = |op: &Op| matches!(op.kind.form(), Form::Axis | Form::Barrier) || op.kind == OpKind::GlobalId;
         let header = function.header.as_deref();

@@ -28,7 +28,8 @@ pub(super) fn build(b: &mut Builder, kind: OpKind, attr: &Attr, flags: Flags, op
 
 fn high_half(b: &mut Builder, factors: [Value; 2], signed: bool) -> Value {
     let ty = b.ty(factors[0]);
-    let (width, wide) = (u64::from(ty.bits()), if ty.bits() <= 16 { Type::I32 } else { Type::I64 });
+    let width = u64::from(ty.bits());
+    let wide = if ty.bits() <= 16 { Type::I32 } else { Type::I64 };
     let factors = factors.map(|factor| b.resize(factor, wide, signed));
     let low = b.apply(MulI, &factors);
     let shifted = match width {
@@ -47,7 +48,8 @@ fn high_half(b: &mut Builder, factors: [Value; 2], signed: bool) -> Value {
 fn top_word(b: &mut Builder, [x, y]: [Value; 2], signed: bool) -> Value {
     let digits =
         |b: &mut Builder, word| [b.with_constant(AndI, word, u32::MAX.into()), b.with_constant(ShrUI, word, 32)];
-    let ([x_low, x_high], [y_low, y_high]) = (digits(b, x), digits(b, y));
+    let [x_low, x_high] = digits(b, x);
+    let [y_low, y_high] = digits(b, y);
     let product_plus = |b: &mut Builder, factors: [Value; 2], carry: Value| {
         let product = b.apply(MulI, &factors);
         b.apply(AddI, &[product, carry])

@@ -13,9 +13,11 @@ impl Flattener<'_> {
         let first = self.get(op.operands[0]);
         match (op.kind, &op.attr) {
             (OpKind::Broadcast, _) => {
-                let (from, to) = (shape(self.source.ty(op.operands[0])), shape(self.source.ty(op.results[0])));
+                let from = shape(self.source.ty(op.operands[0]));
+                let to = shape(self.source.ty(op.results[0]));
                 let source = |mut rest: u64| {
-                    let (mut lane, mut stride) = (0, 1);
+                    let mut lane = 0;
+                    let mut stride = 1;
                     for (from, to) in from.iter().rev().zip(to.iter().rev()) {
                         (lane, rest, stride) = (lane + rest % to % from * stride, rest / to, stride * from);
                     }
@@ -34,7 +36,8 @@ impl Flattener<'_> {
                 (0..size).map(lane).collect()
             }
             (OpKind::Insert, _) => {
-                let ((parts, _), mut whole) = (self.parts(b, op, 1), self.get(op.operands[1]).to_vec());
+                let (parts, _) = self.parts(b, op, 1);
+                let mut whole = self.get(op.operands[1]).to_vec();
                 for &(start, chosen) in &parts {
                     for (old, &new) in whole[start..].iter_mut().zip(&*first) {
                         *old = if parts.len() == 1 { new } else { b.select(chosen, new, *old) };
@@ -58,15 +61,18 @@ impl Flattener<'_> {
     /// The parts of operand `vector` that an op's position may name: where each starts, and whether it is the one. Also
     /// their size.
     fn parts(&self, b: &mut Builder, op: &Op, vector: usize) -> (Vec<(usize, Value)>, usize) {
-        let (sizes, position) = (shape(self.source.ty(op.operands[vector])), op.attr.integers());
-        let (mut parts, mut dynamic) = (vec![(0, b.constant(Type::I1, 1))], op.operands[vector + 1..].iter());
+        let sizes = shape(self.source.ty(op.operands[vector]));
+        let position = op.attr.integers();
+        let mut parts = vec![(0, b.constant(Type::I1, 1))];
+        let mut dynamic = op.operands[vector + 1..].iter();
         for (&at, &size) in position.iter().zip(&sizes) {
             let Some(&index) = (at == Attr::DYNAMIC).then(|| dynamic.next()).flatten() else {
                 parts.iter_mut().for_each(|part| part.0 = part.0 * size + if at < size { at } else { 0 });
                 continue;
             };
             let index = self.scalar(index);
-            let (inside, zero) = (b.cmpi_constant(IntPredicate::Ult, index, size), b.constant(b.ty(index), 0));
+            let inside = b.cmpi_constant(IntPredicate::Ult, index, size);
+            let zero = b.constant(b.ty(index), 0);
             let index = b.select(inside, index, zero);
             let pairs = parts.iter().flat_map(|&part| (0..size).map(move |at| (part, at)));
             let narrower = |((start, chosen), at)| {

@@ -93,7 +93,8 @@ fn of_magnitude(b: &mut Builder, kind: OpKind, x: Value, magnitude: Value) -> Va
     match kind {
         Asinh => return log_of_root(b, magnitude, 1.0),
         Tanh => {
-            let (scaled, one) = (with(b, MulF, magnitude, -2.0), b.float(ty, 1.0));
+            let scaled = with(b, MulF, magnitude, -2.0);
+            let one = b.float(ty, 1.0);
             let decay = b.apply(Exp, &[scaled]);
             let parts = [SubF, AddF].map(|part| b.apply(part, &[one, decay]));
             return b.apply(DivF, &parts);
@@ -103,7 +104,8 @@ fn of_magnitude(b: &mut Builder, kind: OpKind, x: Value, magnitude: Value) -> Va
     // Adding this to a smaller float rounds it to an integer, and no larger float has a fraction.
     let shift = 2.0_f64.powi(ty.format().map_or(52, |format| format.fraction_bits.into()));
     let shifted = with(b, AddF, magnitude, shift);
-    let (is_small, back) = (b.cmpf_constant(FloatPredicate::OLT, magnitude, shift), with(b, SubF, shifted, shift));
+    let is_small = b.cmpf_constant(FloatPredicate::OLT, magnitude, shift);
+    let back = with(b, SubF, shifted, shift);
     let nearest = b.select(is_small, back, magnitude);
     let (start, moves) = match kind {
         Ceil => {
@@ -143,10 +145,12 @@ fn through_logarithm(b: &mut Builder, x: Value, y: Value) -> Value {
 }
 
 fn float_to_integer_power(b: &mut Builder, x: Value, n: Value) -> Value {
-    let (ty, exponent_type) = (b.ty(x), b.ty(n));
+    let ty = b.ty(x);
+    let exponent_type = b.ty(n);
     let known = b.constant_bits(n).map(|bits| exponent_type.signed(bits));
     if let Some(n) = known.filter(|&n| !exponent_type.is_index() || i32::try_from(n).is_ok()) {
-        let (mut square, mut power) = (x, None);
+        let mut square = x;
+        let mut power = None;
         for bit in 0..u64::BITS - n.unsigned_abs().leading_zeros() {
             square = if bit == 0 { x } else { b.apply(MulF, &[square, square]) };
             if n.unsigned_abs() >> bit & 1 == 1 {
@@ -156,23 +160,29 @@ fn float_to_integer_power(b: &mut Builder, x: Value, n: Value) -> Value {
         return integer_power(b, power.unwrap_or(x), n.signum());
     }
     let n = if exponent_type.is_index() { b.convert(IndexCast, n, exponent_type.like(Type::I64)) } else { n };
-    let (magnitude, y) = (b.apply(AbsF, &[x]), b.convert(SIToFP, n, ty));
+    let magnitude = b.apply(AbsF, &[x]);
+    let y = b.convert(SIToFP, n, ty);
     let power = through_logarithm(b, magnitude, y);
-    let (is_odd, signed) = (b.convert(TruncI, n, ty.like(Type::I1)), b.apply(CopySign, &[power, x]));
-    let (power, is_zero, one) =
-        (b.select(is_odd, signed, power), b.cmpi_constant(IntPredicate::Eq, n, 0), b.float(ty, 1.0));
+    let is_odd = b.convert(TruncI, n, ty.like(Type::I1));
+    let signed = b.apply(CopySign, &[power, x]);
+    let power = b.select(is_odd, signed, power);
+    let is_zero = b.cmpi_constant(IntPredicate::Eq, n, 0);
+    let one = b.float(ty, 1.0);
     b.select(is_zero, one, power)
 }
 
 /// A binary search for the highest bit.
 fn leading_zeros(b: &mut Builder, x: Value) -> Value {
     let ty = b.ty(x);
-    let (mut rest, mut count) = (x, b.constant(ty, 0));
+    let mut rest = x;
+    let mut count = b.constant(ty, 0);
     for step in (0..ty.bits().next_power_of_two().ilog2()).rev().map(|power| 1 << power) {
         let is_clear = b.cmpi_constant(IntPredicate::Ule, rest, ty.mask() >> step);
-        let (shifted, counted) = (b.with_constant(ShlI, rest, step), b.with_constant(AddI, count, step));
+        let shifted = b.with_constant(ShlI, rest, step);
+        let counted = b.with_constant(AddI, count, step);
         (rest, count) = (b.select(is_clear, shifted, rest), b.select(is_clear, counted, count));
     }
-    let (is_zero, width) = (b.cmpi_constant(IntPredicate::Eq, x, 0), b.constant(ty, ty.bits().into()));
+    let is_zero = b.cmpi_constant(IntPredicate::Eq, x, 0);
+    let width = b.constant(ty, ty.bits().into());
     b.select(is_zero, width, count)
 }

@@ -128,7 +128,8 @@ impl Pass {
     /// The passes of a pipeline such as `builtin.module(func.func(cse, canonicalize{max-iterations=2}))`. Each runs on
     /// every function, whichever op it is nested under.
     pub fn pipeline(text: &str) -> Result<Vec<Self>, String> {
-        let (mut pending, mut passes) = (vec![text], Vec::new());
+        let mut pending = vec![text];
+        let mut passes = Vec::new();
         while let Some(text) = pending.pop() {
             let parts: Vec<_> = split_outside(text, ',').collect();
             let [item] = parts[..] else {

@@ -20,7 +20,8 @@ struct Lanewise(Type);
 impl Rewrite for Lanewise {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
         if let [then, otherwise] = &op.regions[..] {
-            let (then, otherwise) = (copier.splice(self, b, then, &[])?, copier.splice(self, b, otherwise, &[])?);
+            let then = copier.splice(self, b, then, &[])?;
+            let otherwise = copier.splice(self, b, otherwise, &[])?;
             return Ok(then.into_iter().zip(otherwise).map(|(x, y)| b.select(operands[0], x, y)).collect());
         }
         let copy = |&result: &Value| {

@@ -41,8 +41,11 @@ impl Rules {
 }
 
 fn check(rules: &Rules, place: usize, library: &dyn Linker) -> Result<Verdict> {
-    let (pattern, mut rng) = (&rules.matcher.patterns[place].0, Rng::with_seed(0));
-    let (mut seen, mut programs, mut inputs) = (FxHashSet::default(), 0, 0);
+    let pattern = &rules.matcher.patterns[place].0;
+    let mut rng = Rng::with_seed(0);
+    let mut seen = FxHashSet::default();
+    let mut programs = 0;
+    let mut inputs = 0;
     for attempt in 0..ATTEMPTS {
         let is_tame = attempt % 2 == 0;
         let Some(before) =
@@ -181,7 +184,8 @@ struct Side {
 
 impl Side {
     fn new(entry: &Entry, variant: &Variant, flags: Flags, library: &dyn Linker) -> Result<Self> {
-        let (plain, linked) = (entry.kernel(variant)?, |kernel: Function| library.link(&kernel));
+        let plain = entry.kernel(variant)?;
+        let linked = |kernel: Function| library.link(&kernel);
         let kernel = linked(assert_no_poison(&plain)?)?;
         let unrounded = (flags & LOOSE != Flags::NONE).then(|| linked(assert_no_rounding(&plain)?)).transpose()?;
         let constant =
@@ -227,7 +231,8 @@ impl Judge {
         if left == right || !ty.is_float() {
             return left == right;
         }
-        let (x, y) = (ty.float(left), ty.float(right));
+        let x = ty.float(left);
+        let y = ty.float(right);
         let is_normal = |&(ty, bits): &Number| {
             !ty.is_float() || (ty.float(bits).is_finite() && ty.float(bits).abs() >= ty.smallest_normal())
         };

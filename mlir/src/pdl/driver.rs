@@ -154,7 +154,8 @@ impl Driver<'_> {
     }
 
     fn visit(&mut self, op: usize, fired: &mut dyn FnMut(Firing<'_>)) -> Result<()> {
-        let (rules, root) = (self.rules, handle(op));
+        let rules = self.rules;
+        let root = handle(op);
         if self.program.is_erased(op) || self.program.parent(op).is_none() {
             return Ok(());
         }
@@ -169,7 +170,8 @@ impl Driver<'_> {
             return Ok(());
         }
         let Some(found) = best_match(rules, &self.program, op, None)? else { return Ok(()) };
-        let (pattern, span) = (&rules.matcher.patterns[found.pattern].0, self.program.span(op).clone());
+        let pattern = &rules.matcher.patterns[found.pattern].0;
+        let span = self.program.span(op).clone();
         self.history.push(found.pattern);
         let generation = self.generations.get(&op).map_or(1, |generation| generation + 1);
         if generation > MAX_GENERATIONS + self.program.original {

@@ -20,7 +20,8 @@ const MAX_LANES: u64 = 16;
 /// The values at which arithmetic on `ty` is least like that on real numbers.
 pub(super) fn edges(ty: Type) -> Vec<u64> {
     if !ty.is_float() {
-        let (half, word) = (ty.sign_bit(), u64::from(u32::MAX));
+        let half = ty.sign_bit();
+        let word = u64::from(u32::MAX);
         let values =
             [0, 1, u64::MAX, 2, 3, half, half - 1, half + 1, ty.bits().into(), word / 2, word / 2 + 1, word, word + 1];
         return values.map(|bits| bits & ty.mask()).into();
@@ -53,7 +54,8 @@ pub(super) fn random(pattern: &Pattern, is_tame: bool, rng: &mut Rng) -> Option<
         Node::Any { value: Some(Handle(Item::Attribute(attribute))), .. } => Some(attribute),
         _ => None,
     });
-    let (usual, handles) = (rng.choice(TYPES)?, vec![None; pattern.variables.len()]);
+    let usual = rng.choice(TYPES)?;
+    let handles = vec![None; pattern.variables.len()];
     let mut maker = Maker {
         pattern,
         rng,
@@ -267,8 +269,8 @@ impl Maker<'_> {
         }
 
         let operand_types: Vec<Type> = operands.iter().map(|operand| operand.ty).collect();
-        let (inferred, mut results) =
-            (inferred_results(&name, &operand_types, attributes.get("value").and_then(Attribute::ty)), Vec::new());
+        let inferred = inferred_results(&name, &operand_types, attributes.get("value").and_then(Attribute::ty));
+        let mut results = Vec::new();
         for &ty in types {
             let is_range = self.pattern.kind(ty).is_range;
             let likely = inferred

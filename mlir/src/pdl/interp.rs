@@ -188,7 +188,9 @@ impl Writer {
 
     /// Writes a node of the tree into the current block and on. Whatever it finds, it ends at the block `done`.
     fn node(&mut self, matcher: &Matcher, node: usize, done: usize) {
-        let (matches, tests, mark) = (&matcher.nodes[node].matches, &matcher.nodes[node].tests, self.computed.len());
+        let matches = &matcher.nodes[node].matches;
+        let tests = &matcher.nodes[node].tests;
+        let mark = self.computed.len();
         for step in 0..matches.len() + tests.len() {
             let next = if step + 1 == matches.len() + tests.len() { done } else { self.new_block() };
             match matches.get(step) {
@@ -201,12 +203,14 @@ impl Writer {
     }
 
     fn test(&mut self, matcher: &Matcher, test: &Test, next: usize) {
-        let (question, answers) = (&matcher.vocabulary.questions.items[test.question], &test.answers.items);
+        let question = &matcher.vocabulary.questions.items[test.question];
+        let answers = &test.answers.items;
         if let &Question::ForEach(user) = question {
             let (Position::User(value, _), _) = matcher.vocabulary.positions.items[user] else {
                 unreachable!("it is a user")
             };
-            let (value, each) = (self.at(matcher, value), self.fresh(Kind::OPERATION));
+            let value = self.at(matcher, value);
+            let each = self.fresh(Kind::OPERATION);
             let users = self.one("get_users", &[value], &[], Kind::OPERATION.range());
             let body = self.region(&[each], "continue", |this, done| {
                 this.set(user, each);
@@ -264,7 +268,8 @@ impl Writer {
         let blocks: Vec<usize> = test.next.iter().map(|_| self.new_block()).collect();
         let operation = self.push(&name, &operands, &attributes, results);
         operation.successors = if blocks.len() == 1 { vec![blocks[0], next] } else { [&[next], &blocks[..]].concat() };
-        let (outcomes, mark) = (operation.results.clone(), self.computed.len());
+        let outcomes = operation.results.clone();
+        let mark = self.computed.len();
         for (place, (outcome, &kind)) in outcomes.into_iter().zip(results).enumerate() {
             matcher
                 .vocabulary

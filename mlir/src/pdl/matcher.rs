@@ -39,9 +39,11 @@ impl Matcher {
         let mut this = Self { patterns: Vec::new(), vocabulary: Vocabulary::default(), nodes: vec![Node::default()] };
         let mut places = FxHashMap::<(usize, QuestionId), usize>::default();
         for pattern in patterns {
-            let (predicates, mut node) = (Predicates::of(&pattern, &mut this.vocabulary)?, 0);
+            let predicates = Predicates::of(&pattern, &mut this.vocabulary)?;
+            let mut node = 0;
             for (question, answer) in &predicates.tests {
-                let (fresh, tests) = (this.nodes.len(), &mut this.nodes[node].tests);
+                let fresh = this.nodes.len();
+                let tests = &mut this.nodes[node].tests;
                 let place = *places.entry((node, *question)).or_insert_with(|| {
                     tests.push(Test { question: *question, answers: Numbered::default(), next: Vec::new() });
                     tests.len() - 1
@@ -112,7 +114,8 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn visit(&mut self, node: usize) -> Result<()> {
-        let (Matcher { patterns, vocabulary, nodes }, only) = (self.matcher, self.only);
+        let Matcher { patterns, vocabulary, nodes } = self.matcher;
+        let only = self.only;
         for &pattern in nodes[node].matches.iter().filter(|&&pattern| only.is_none_or(|only| only == pattern)) {
             let rank = |pattern: usize| (patterns[pattern].0.benefit, pattern);
             if self.best.as_ref().is_none_or(|best| rank(pattern) > rank(best.pattern)) {
@@ -146,7 +149,8 @@ impl Search<'_> {
     }
 
     fn ask(&mut self, id: QuestionId) -> Result<Option<Answer>> {
-        let (program, vocabulary) = (self.program, &self.matcher.vocabulary);
+        let program = self.program;
+        let vocabulary = &self.matcher.vocabulary;
         let count = |side: Side, op| Some(program.side(side, &self.at(op)?).len());
         let yes_if = |holds: bool| holds.then_some(Answer::Yes);
         Ok(match vocabulary.questions.items[id] {
@@ -190,7 +194,8 @@ impl Search<'_> {
     }
 
     fn at(&self, id: PositionId) -> Option<Handle> {
-        let (program, (position, kind)) = (self.program, &self.matcher.vocabulary.positions.items[id]);
+        let program = self.program;
+        let (position, kind) = &self.matcher.vocabulary.positions.items[id];
         match *position {
             Position::Root => Some(Handle(Item::Operation(self.op))),
             Position::One(side, op, index) => program.side(side, &self.at(op)?).get(index).map(Program::value),

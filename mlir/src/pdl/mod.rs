@@ -93,7 +93,8 @@ impl Rules {
         kernel.header = None;
         let misfit = kernel.walk(&kernel.body).find(|op| !can_compile(&kernel, op));
         misfit.map_or(Ok(()), |op| {
-            let (name, types) = (op.spelled(&kernel), list(kernel.types(&op.results)));
+            let name = op.spelled(&kernel);
+            let types = list(kernel.types(&op.results));
             Err(Error::invalid(
                 &op.span,
                 format!("the rules made a `{name}` that gives `({types})`, which a kernel cannot have"),

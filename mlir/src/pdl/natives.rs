@@ -42,8 +42,8 @@ fn check_call(pattern: &Pattern, place: usize) -> Result<()> {
     let statement = &pattern.statements[place];
     let Node::Native { name, arguments, .. } = &statement.node else { return Ok(()) };
     let Some(&(_, parameters, gives)) = NATIVES.iter().find(|native| native.0 == &name[..]) else {
-        let (what, known) =
-            (if place < pattern.rewrite { "constraint" } else { "rewrite" }, list(NATIVES.map(|native| native.0)));
+        let what = if place < pattern.rewrite { "constraint" } else { "rewrite" };
+        let known = list(NATIVES.map(|native| native.0));
         return Err(Error::invalid(
             &statement.span,
             format!("no native {what} \"{name}\" is registered. vulp's own are: {known}"),
@@ -129,7 +129,8 @@ fn attribute(ty: Type, bits: u64) -> Option<Attribute> {
 
 /// `None` if it does not hold, or has no result. [`check_registered`] has passed the call.
 pub(super) fn call(name: &str, program: &Program, arguments: &[Handle]) -> Option<Vec<Handle>> {
-    let (first, last) = (&arguments[0], &arguments[arguments.len() - 1]);
+    let first = &arguments[0];
+    let last = &arguments[arguments.len() - 1];
     let number = |constant| program.number(constant);
     let ty = |typed: &Handle| typed.as_type().or_else(|| program.type_of(typed)?.as_type());
     let flags = |flagged: &Handle| {

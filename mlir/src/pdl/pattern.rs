@@ -140,7 +140,8 @@ impl Pattern {
             return check_parent(operation, "").map(|()| None);
         }
         let benefit = natural(operation, "benefit", Type::I16)?.ok_or_else(|| needs(operation, "a benefit"))?;
-        let (name, tolerance) = (string(operation, "sym_name")?, natural(operation, "vulp.tolerance", Type::I64)?);
+        let name = string(operation, "sym_name")?;
+        let tolerance = natural(operation, "vulp.tolerance", Type::I64)?;
         let (variables, statements) = Default::default();
         let pattern = Self {
             name,
@@ -200,7 +201,8 @@ impl Reader {
 
     fn segments<const N: usize>(&self, operation: &Operation) -> Result<[Vec<Variable>; N]> {
         let all = self.variables(operation, &operation.operands)?;
-        let (mut rest, mut parts) = (&all[..], Vec::new());
+        let mut rest = &all[..];
+        let mut parts = Vec::new();
         if let Some(Attribute::DenseArray(Type::I32, sizes)) = operation.attributes.get(SEGMENTS) {
             parts.extend(sizes.iter().map_while(|&size| rest.split_off(..size as usize)).map(<[_]>::to_vec));
         }
@@ -258,7 +260,8 @@ impl Reader {
 
     /// `results` is `None` if one is not a handle.
     fn node(&self, operation: &Operation, results: Option<&[Kind]>) -> Result<Node> {
-        let (operands, attributes) = (self.variables(operation, &operation.operands)?, &operation.attributes);
+        let operands = self.variables(operation, &operation.operands)?;
+        let attributes = &operation.attributes;
         let require = |holds: bool, what: &str| if holds { Ok(()) } else { Err(needs(operation, what)) };
         let gives = |kind: Kind| require(results == Some(&[kind]), &format!("one result, of type `{kind}`"));
         let name = match operation.name.strip_prefix("pdl.") {
@@ -321,8 +324,8 @@ impl Reader {
                 Node::Operation { name: string(operation, "opName")?, operands, attributes, types }
             }
             "result" | "results" => {
-                let (index, is_group) =
-                    (natural(operation, "index", Type::I32)?.map(|index| index as usize), name == "results");
+                let index = natural(operation, "index", Type::I32)?.map(|index| index as usize);
+                let is_group = name == "results";
                 require(operands.len() == 1 && self.are(&operands, Kind::OPERATION, 1), "an op")?;
                 match (is_group, index) {
                     (false, None) => require(false, "an index"),

@@ -76,7 +76,8 @@ pub(super) fn assert_no_rounding(kernel: &Function) -> Result<Function> {
 }
 
 fn assert_exact(b: &mut Builder, kind: OpKind, x: Value, y: Value) {
-    let (ty, result) = (b.ty(x), b.apply(kind, &[x, y]));
+    let ty = b.ty(x);
+    let result = b.apply(kind, &[x, y]);
     let tests = match kind {
         AddF | SubF => {
             let (sum, one, other) = if kind == AddF { (result, x, y) } else { (x, result, y) };
@@ -88,7 +89,8 @@ fn assert_exact(b: &mut Builder, kind: OpKind, x: Value, y: Value) {
         }
         _ => {
             let (product, factor) = if kind == MulF { (result, x) } else { (x, result) };
-            let (negated, size) = (b.apply(NegF, &[product]), b.apply(AbsF, &[product]));
+            let negated = b.apply(NegF, &[product]);
+            let size = b.apply(AbsF, &[product]);
             let residual = b.apply(Fma, &[factor, y, negated]);
             // Below this, the residual itself may underflow.
             let least = ty.smallest_normal() * 2.0 / ty.epsilon();
@@ -107,7 +109,8 @@ fn assert_exact(b: &mut Builder, kind: OpKind, x: Value, y: Value) {
 
 fn does_not_wrap(b: &mut Builder, kind: OpKind, operands: &[Value], result: Value, signed: bool) -> Value {
     use IntPredicate::*;
-    let (x, y) = (operands[0], operands[operands.len() - 1]);
+    let x = operands[0];
+    let y = operands[operands.len() - 1];
     let back = match kind {
         TruncI => b.resize(result, b.ty(x), signed),
         ShlI => b.apply(if signed { ShrSI } else { ShrUI }, &[result, y]),
@@ -115,7 +118,8 @@ fn does_not_wrap(b: &mut Builder, kind: OpKind, operands: &[Value], result: Valu
             let quotient = b.apply(if signed { DivSI } else { DivUI }, &[result, y]);
             // Dividing does not show that the smallest integer times −1 has wrapped, nor anything of a product by 0.
             let ends = [b.cmpi_constant(Eq, x, b.ty(x).sign_bit()), b.cmpi_constant(Eq, y, u64::MAX)];
-            let (negates_smallest, is_zero) = (b.apply(AndI, &ends), b.cmpi_constant(Eq, y, 0));
+            let negates_smallest = b.apply(AndI, &ends);
+            let is_zero = b.cmpi_constant(Eq, y, 0);
             let quotient = if signed { b.select(negates_smallest, y, quotient) } else { quotient };
             b.select(is_zero, x, quotient)
         }

@@ -207,7 +207,8 @@ impl<'a> Walk<'a> {
 
     /// Says that `variable` is what is at `position`.
     fn visit(&mut self, variable: Variable, position: PositionId) {
-        let (node, kind) = (&self.pattern.definition(variable).node, self.pattern.kind(variable));
+        let node = &self.pattern.definition(variable).node;
+        let kind = self.pattern.kind(variable);
         if !matches!(node, Node::Operation { .. }) && kind.base != Base::Type {
             self.ask(Question::Exists(position), Answer::Yes);
         }

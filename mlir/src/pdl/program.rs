@@ -149,7 +149,8 @@ impl Program {
         let types = types.ok_or_else(|| wrong("types for its results"))?;
         let results = (self.values.len() as u32..).zip(types).map(|(id, ty)| Name { id, ty }).collect();
 
-        let (span, parent) = (self.span(self.root).clone(), self.nodes[self.root].parent);
+        let span = self.span(self.root).clone();
+        let parent = self.nodes[self.root].parent;
         let op = self.add(
             Operation { name: name.to_owned(), operands, results, attributes, span, ..Operation::default() },
             parent,
@@ -165,10 +166,8 @@ impl Program {
     ///
     /// If there is not one value for each result, or as [`erase`](Self::erase).
     pub fn replace(&mut self, op: &Handle, values: &[Handle]) -> Result<(), String> {
-        let (old, new) = (
-            self.side(Side::Results, op).to_vec(),
-            self.names(values).ok_or("an op can be replaced only with values")?,
-        );
+        let old = self.side(Side::Results, op).to_vec();
+        let new = self.names(values).ok_or("an op can be replaced only with values")?;
         if old.len() != new.len() {
             return Err(format!(
                 "`{}` has {} results, but is replaced with {} values",
@@ -270,7 +269,8 @@ impl Program {
             let node = &mut self.nodes[id];
             pending.append(&mut node.before);
             if !node.is_erased {
-                let (mut operation, blocks) = (std::mem::take(&mut node.operation), std::mem::take(&mut node.blocks));
+                let mut operation = std::mem::take(&mut node.operation);
+                let blocks = std::mem::take(&mut node.blocks);
                 let own = operation.regions.iter_mut().flatten();
                 own.zip(blocks).for_each(|(block, ops): (&mut Block, _)| block.operations = self.take(ops));
                 operations.push(operation);
@@ -330,7 +330,8 @@ impl Program {
 
     /// As in MLIR, group `index` is that segment of an op that has them, and of any other op, all from `index` on.
     pub(super) fn group(&self, side: Side, op: &Handle, index: Option<usize>, is_range: bool) -> Option<Handle> {
-        let (all, operation) = (self.side(side, op), self.operation(op)?);
+        let all = self.side(side, op);
+        let operation = self.operation(op)?;
         let members = match (index, operation.attributes.get(SEGMENTS).or(operation.properties.get(SEGMENTS))) {
             (Some(index), Some(Attribute::DenseArray(Type::I32, sizes))) if side == Side::Operands => {
                 all.get(sizes.get(..index)?.iter().sum::<u64>() as usize..)?.get(..*sizes.get(index)? as usize)?

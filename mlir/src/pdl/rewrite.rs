@@ -62,7 +62,8 @@ pub(super) fn run(
                 vec![program.create(name.as_deref().unwrap_or_default(), &all(operands)?, &attributes, &types)?]
             }
             &Node::Result { of, index, is_group } => {
-                let (op, is_range) = (one(of)?, pattern.kind(statement.results[0]).is_range);
+                let op = one(of)?;
+                let is_range = pattern.kind(statement.results[0]).is_range;
                 let result = match is_group {
                     true => program.group(Side::Results, &op, index, is_range),
                     false => program.results(&op).into_iter().nth(index.unwrap_or(0)),

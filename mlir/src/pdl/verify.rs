@@ -68,8 +68,8 @@ impl Pattern {
                 && !matches!(self.definition(variable).node, Node::Native { .. })
         };
         let mut needed = (0..self.variables.len()).filter(|&variable| is_in_graph(variable) && is_rewritten(variable));
-        let (mut pending, mut reached): (Vec<_>, _) =
-            (needed.next().into_iter().collect(), vec![false; self.variables.len()]);
+        let mut pending: Vec<_> = needed.next().into_iter().collect();
+        let mut reached = vec![false; self.variables.len()];
         while let Some(variable) = pending.pop() {
             if is_in_graph(variable) && !std::mem::replace(&mut reached[variable], true) {
                 pending.extend(self.definition(variable).node.uses());

@@ -122,7 +122,8 @@ impl Exporter<'_> {
     }
 
     fn operation(&mut self, names: Names<'_>, op: &Op) -> Operation {
-        let (mut operands, results) = (names.of(&op.operands), names.of(&op.results));
+        let mut operands = names.of(&op.operands);
+        let results = names.of(&op.results);
         match &op.attr {
             &Attr::Callee(id) if op.kind == OpKind::Define => return self.definition(self.module.function(id)),
             Attr::Foreign(foreign) => {

@@ -121,7 +121,8 @@ fn kind(word: &str) -> Option<Kind> {
 fn items(words: &mut impl Iterator<Item = &'static str>) -> Vec<Item> {
     let mut all = Vec::new();
     while let Some(word) = words.next().filter(|&word| word != "]]") {
-        let (is_list, rest) = (word.ends_with('*'), &word[1..]);
+        let is_list = word.ends_with('*');
+        let rest = &word[1..];
         all.push(match (word, word.split_once('=')) {
             ("[[", _) => Item::Optional(items(words)),
             ("types" | "type", _) => Item::Types { is_list: word == "types" },

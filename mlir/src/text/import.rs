@@ -75,7 +75,8 @@ fn table(attributes: &Dictionary) -> Option<Table> {
     else {
         return None;
     };
-    let (element, count) = (ty.stored(), ty.count()?);
+    let element = ty.stored();
+    let count = ty.count()?;
     let fits =
         *ty == Type::array(element, count, false) && tensor.lane() == element.ty() && tensor.count() == Some(count);
     let is_small = bits.len() > 1 || (1..=MAX_OPS as u64).contains(&count);
@@ -110,7 +111,8 @@ impl Importer {
     }
 
     fn definition(&mut self, definer: Definer, mut operation: Operation) -> Result<FunctionId> {
-        let (name, span) = (symbol_name(&operation), operation.span.clone());
+        let name = symbol_name(&operation);
+        let span = operation.span.clone();
         let malformed = |needs: &str| Error::invalid(&span, format!("`{}` needs {needs}", definer.name()));
         let has_values =
             !(operation.operands.is_empty() && operation.results.is_empty() && operation.successors.is_empty());
@@ -236,7 +238,8 @@ impl Importer {
         let Some(block) = blocks.pop().filter(|_| blocks.is_empty()) else {
             return Err(Error::invalid(owner, "each region of this op must have one block"));
         };
-        let (types, mut notes): (Vec<Type>, _) = (block.arguments.iter().map(|argument| argument.0.ty).collect(), None);
+        let types: Vec<Type> = block.arguments.iter().map(|argument| argument.0.ty).collect();
+        let mut notes = None;
         b.span = owner.clone();
         let region = b.region(&types, |b, arguments| {
             let (yields, own) = self.block(b, block, arguments, terminator, owner)?;
@@ -262,7 +265,8 @@ impl Importer {
         if TERMINATORS.contains(&operation.name.as_str()) || definer(&operation).is_some() {
             return Err(Error::invalid(&span, format!("`{}` cannot stand here", operation.name)));
         }
-        let (mut operands, names) = (self.get(&operation.operands, &span)?, operation.results.clone());
+        let mut operands = self.get(&operation.operands, &span)?;
+        let names = operation.results.clone();
 
         let mut regions = Vec::new();
         let (kind, attr, notes) = match properties::read(&operation, &self.symbols)? {
@@ -301,7 +305,8 @@ impl Importer {
 
 /// The values that an op's regions use and do not define.
 fn free_names(operation: &mut Operation) -> Vec<Name> {
-    let (mut seen, mut used) = (FxHashSet::default(), Vec::new());
+    let mut seen = FxHashSet::default();
+    let mut used = Vec::new();
     operation.visit_inner_names(&mut |name, defines| if defines { _ = seen.insert(name.id) } else { used.push(*name) });
     used.retain(|name| seen.insert(name.id));
     used

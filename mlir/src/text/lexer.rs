@@ -176,7 +176,8 @@ pub(super) fn hex_byte(digits: &[u8]) -> Option<u8> {
 
 /// The contents of a string token.
 pub(super) fn string_bytes(token: &str) -> Option<Vec<u8>> {
-    let (mut rest, mut bytes) = (token.strip_prefix('"')?.strip_suffix('"')?.as_bytes(), Vec::new());
+    let mut rest = token.strip_prefix('"')?.strip_suffix('"')?.as_bytes();
+    let mut bytes = Vec::new();
     while !rest.is_empty() {
         let (byte, length) = match rest {
             [b'\\', b'n', ..] => (b'\n', 2),

@@ -43,7 +43,8 @@ pub fn parse(source: &str, file: &str) -> Result<Module> {
 /// Imports and verifies `operations`, which are what [`export`] gave for `original`, changed.
 pub(crate) fn reimport(operations: Vec<Operation>, original: &Module) -> Result<Module> {
     let mentions = original.mentioned.iter().map(|name| (name.clone(), usize::MAX)).collect();
-    let (preamble, postamble) = (original.preamble.clone(), original.postamble.clone());
+    let preamble = original.preamble.clone();
+    let postamble = original.postamble.clone();
     let module = import::module(parse::Document { operations, start: Span::default(), mentions, preamble, postamble })?;
     verify(&module).map(|()| module)
 }

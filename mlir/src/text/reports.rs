@@ -22,7 +22,8 @@ pub(super) fn split(assertion: &mut Operation, attr: &Attr) -> Option<Operation>
         assertion.attributes.set(CAPTIONS, captions);
         return None;
     }
-    let (operands, span) = (assertion.operands.clone(), assertion.span.clone());
+    let operands = assertion.operands.clone();
+    let span = assertion.span.clone();
     let mut values = Operation { name: REPORT.to_owned(), operands, span, ..Operation::default() };
     values.attributes.set(CAPTIONS, captions);
     assertion.operands.truncate(1);

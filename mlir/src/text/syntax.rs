@@ -94,7 +94,8 @@ impl Syntax {
         const COLON: Piece = Text(":");
         let syntax = |pieces: &[Piece], operands, results| Some(Self { pieces: pieces.into(), operands, results });
         let fast = Flags(vulp_ir::Flags::FAST);
-        let (round, square) = ([Text("("), Operands, Text(")")], [Text("["), Operands, Text("]")]);
+        let round = [Text("("), Operands, Text(")")];
+        let square = [Text("["), Operands, Text("]")];
 
         let Some(kind) = OpKind::from_name(name).filter(|_| !name.starts_with("vulp.")) else {
             // Terminators, and ops that vulp only reads and prints.
@@ -119,7 +120,8 @@ impl Syntax {
             };
         };
 
-        let (flags, in_index) = (Flags(kind.flags()), name != kind.name());
+        let flags = Flags(kind.flags());
+        let in_index = name != kind.name();
         let operands = |count: usize| {
             let mut pieces = [Operand, COMMA].repeat(count);
             pieces.pop();

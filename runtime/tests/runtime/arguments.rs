@@ -26,7 +26,8 @@ fn the_device_meets_vulkans_minimums() {
 #[test]
 fn bad_ranges_are_errors() {
     let gpu = adapter().open(Options::default()).unwrap();
-    let (a, b) = (upload(&gpu, &[0; 8]), upload(&gpu, &[]));
+    let a = upload(&gpu, &[0; 8]);
+    let b = upload(&gpu, &[]);
     assert_error!(gpu.allocate(6), InvalidArgument, 6);
     assert_error!(gpu.allocate(1 << 60), OutOfMemory, 1u64 << 60, gpu.info().memory_bytes);
     assert_error!(gpu.write(&a, 29, &[0; 4]), InvalidArgument, 29, 32);
@@ -45,17 +46,21 @@ fn bad_ranges_are_errors() {
 #[test]
 fn bad_pipelines_and_launches_are_errors() {
     let gpu = adapter().open(Options::default()).unwrap();
-    let (info, kernel) = (gpu.info(), kernels::affine());
+    let info = gpu.info();
+    let kernel = kernels::affine();
     let with = |layout| gpu.pipeline(&kernel.words, layout);
     assert_error!(gpu.pipeline(&[], Layout::default()), InvalidArgument, "not SPIR-V");
     assert_error!(gpu.pipeline(&[1; 9], Layout::default()), InvalidArgument, "not SPIR-V");
     assert_error!(with(Layout { parameter_bytes: 2, ..Layout::default() }), InvalidArgument);
-    let (bytes, count) = (info.max_push_constant_bytes, info.max_buffer_bindings as usize);
+    let bytes = info.max_push_constant_bytes;
+    let count = info.max_buffer_bindings as usize;
     assert_error!(with(Layout { parameter_bytes: bytes + 4, ..Layout::default() }), Limit, bytes, bytes + 4);
     assert_error!(with(Layout { parameter_bytes: 1 << 20, parameters_in_buffer: true, ..Layout::default() }), Limit);
     assert_error!(with(Layout { writes: vec![false; count + 1], ..Layout::default() }), Limit, count, count + 1);
 
-    let (affine, x, y) = (kernel.on(&gpu), upload(&gpu, &[0]), upload(&gpu, &[0]));
+    let affine = kernel.on(&gpu);
+    let x = upload(&gpu, &[0]);
+    let y = upload(&gpu, &[0]);
     assert_error!(gpu.dispatch(&affine, &[&x], &[0; 4], 1), InvalidArgument, "affine", "2 buffers");
     assert_error!(gpu.dispatch(&affine, &[&x, &y], &[0; 8], 1), InvalidArgument, 4, 8);
     if let Some(groups) = info.max_groups.checked_add(1) {
@@ -72,7 +77,9 @@ fn bad_pipelines_and_launches_are_errors() {
 fn objects_stay_with_their_context() {
     let adapter = adapter();
     let [gpu, other] = [(); 2].map(|()| adapter.open(Options::default()).unwrap());
-    let (own, foreign, kernel) = (upload(&gpu, &[0]), upload(&other, &[0]), kernels::affine());
+    let own = upload(&gpu, &[0]);
+    let foreign = upload(&other, &[0]);
+    let kernel = kernels::affine();
     assert_error!(gpu.write(&foreign, 0, &[0]), InvalidArgument, "another");
     assert_error!(gpu.read(&foreign, 0, &mut []), InvalidArgument);
     assert_error!(gpu.fill(&foreign, 0, 4, &[0; 4]), InvalidArgument);

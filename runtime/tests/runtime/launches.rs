@@ -3,10 +3,12 @@ use crate::{bytes, download, in_every_mode, upload};
 
 #[test]
 fn a_launch_runs_exactly_its_groups() {
-    let (affine, nothing) = (kernels::affine(), kernels::nothing());
+    let affine = kernels::affine();
+    let nothing = kernels::nothing();
     in_every_mode(|gpu| {
         let affine = affine.on(&gpu);
-        let (x, y) = (upload(&gpu, &[1, 2, 3, 4]), upload(&gpu, &[0; 4]));
+        let x = upload(&gpu, &[1, 2, 3, 4]);
+        let y = upload(&gpu, &[0; 4]);
         gpu.dispatch(&affine, &[&x, &y], &bytes(&[10]), 3).unwrap();
         gpu.dispatch(&nothing.on(&gpu), &[], &[], 1).unwrap();
         gpu.dispatch(&affine, &[&x, &y], &bytes(&[20]), 0).unwrap();
@@ -17,9 +19,11 @@ fn a_launch_runs_exactly_its_groups() {
 #[test]
 fn a_random_mix_of_work_takes_effect_in_order() {
     const WORDS: usize = 8;
-    let (affine, sum) = (kernels::affine(), kernels::sum(2));
+    let affine = kernels::affine();
+    let sum = kernels::sum(2);
     in_every_mode(|gpu| {
-        let (affine, sum) = (affine.on(&gpu), sum.on(&gpu));
+        let affine = affine.on(&gpu);
+        let sum = sum.on(&gpu);
         let mut model: Vec<Vec<u32>> = (0..6).map(|n| (n..).take(WORDS).collect()).collect();
         let buffers: Vec<_> = model.iter().map(|words| upload(&gpu, words)).collect();
         let mut random = fastrand::Rng::with_seed(1);
@@ -64,7 +68,8 @@ fn a_chain_runs_across_more_batches_than_may_be_in_flight() {
     in_every_mode(|gpu| {
         let affine = affine.on(&gpu);
         let mut expected = vec![1];
-        let (mut x, mut y) = (upload(&gpu, &expected), gpu.allocate(4).unwrap());
+        let mut x = upload(&gpu, &expected);
+        let mut y = gpu.allocate(4).unwrap();
         for k in 0..5000 {
             gpu.dispatch(&affine, &[&x, &y], &bytes(&[k]), 1).unwrap();
             expected = affine_on_host(&expected, k);
@@ -82,7 +87,8 @@ fn a_write_does_not_overtake_a_launch_that_reads_the_buffer() {
         // The first stays in its batch, and the second is large enough to start at once.
         for length in [4, 20_000] {
             let old: Vec<_> = (0..length).collect();
-            let (x, y) = (upload(&gpu, &old), gpu.allocate(4 * u64::from(length)).unwrap());
+            let x = upload(&gpu, &old);
+            let y = gpu.allocate(4 * u64::from(length)).unwrap();
             gpu.dispatch(&affine, &[&x, &y], &bytes(&[1]), length).unwrap();
             gpu.write(&x, 0, &vec![0; 4 * old.len()]).unwrap();
             assert_eq!(download(&gpu, &y), affine_on_host(&old, 1));
@@ -134,7 +140,8 @@ fn threads_share_a_context() {
             for thread in 0..4 {
                 scope.spawn(move || {
                     for k in 0..60 {
-                        let (x, y) = (upload(gpu, &[thread, k]), gpu.allocate(8).unwrap());
+                        let x = upload(gpu, &[thread, k]);
+                        let y = gpu.allocate(8).unwrap();
                         gpu.dispatch(affine, &[&x, &y], &bytes(&[k]), 2).unwrap();
                         drop(x);
                         assert_eq!(download(gpu, &y), affine_on_host(&[thread, k], k));

@@ -30,7 +30,9 @@ fn arguments_may_be_dropped_in_flight() {
 fn the_context_may_go_first_with_work_in_flight() {
     let affine = kernels::affine();
     in_every_mode(|gpu| {
-        let (affine, x, y) = (affine.on(&gpu), upload(&gpu, &[1; 20_000]), gpu.allocate(80_000).unwrap());
+        let affine = affine.on(&gpu);
+        let x = upload(&gpu, &[1; 20_000]);
+        let y = gpu.allocate(80_000).unwrap();
         for groups in [20_000, 1] {
             gpu.dispatch(&affine, &[&x, &y], &bytes(&[1]), groups).unwrap();
         }
@@ -55,7 +57,8 @@ fn reclaiming_dropped_buffers_keeps_their_work() {
 
 #[test]
 fn devices_may_open_and_close_while_another_works() {
-    let (gpu, nothing) = (adapter().open(Options::default()).unwrap(), kernels::nothing());
+    let gpu = adapter().open(Options::default()).unwrap();
+    let nothing = kernels::nothing();
     let nothing = nothing.on(&gpu);
     std::thread::scope(|scope| {
         let opener = scope.spawn(|| [(); 6].map(|()| adapter().open(Options::default()).unwrap()).map(drop));

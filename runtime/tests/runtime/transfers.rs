@@ -35,7 +35,8 @@ fn many_small_writes_wrap_around_the_ring() {
 fn partial_ranges_leave_the_rest_alone() {
     in_every_mode(|gpu| {
         let mut expected = noise(256);
-        let (buffer, other) = (gpu.allocate(256).unwrap(), upload(&gpu, &[1, 2, 3, 4]));
+        let buffer = gpu.allocate(256).unwrap();
+        let other = upload(&gpu, &[1, 2, 3, 4]);
         gpu.write(&buffer, 0, &expected).unwrap();
 
         gpu.write(&buffer, 13, &[1, 2, 3]).unwrap();
@@ -72,7 +73,8 @@ fn fills_repeat_their_pattern() {
 fn empty_buffers_work_everywhere() {
     let affine = kernels::affine();
     in_every_mode(|gpu| {
-        let (empty, other) = (upload(&gpu, &[]), upload(&gpu, &[5]));
+        let empty = upload(&gpu, &[]);
+        let other = upload(&gpu, &[5]);
         assert_eq!(empty.bytes(), 0);
         gpu.fill(&empty, 0, 0, &[0; 4]).unwrap();
         gpu.copy(&empty, 0, &other, 4, 0).unwrap();

@@ -40,7 +40,9 @@ fn literals_take_their_type_from_their_use() {
     agrees_with_host!([1.0, 3.3], [0], |a: f32, b: i32| -> f64 {
         let mut sum = 0.0;
         sum += a * 0.1;
-        let (tenth, large, shifted) = (0.1, 5_000_000_000, 1 << 40);
+        let tenth = 0.1;
+        let large = 5_000_000_000;
+        let shifted = 1 << 40;
         let wide: u64 = large + shifted;
         let narrowed = tenth as f32 + 0.1 as f32 + 16_777_217 as f32;
         f64::from(sum) + wide as f64 + narrowed as f64 + (0xffff_ffff_ffff as u64) as f64 + -2_147_483_648 as f64
@@ -56,7 +58,8 @@ fn whatever_gives_a_literal_its_type_does_so_in_the_twin() {
     }
 
     agrees_with_host!([1.0], [0], |a: f32, b: i32| -> f64 {
-        let (asserted, converted) = (0.1, 0.3);
+        let asserted = 0.1;
+        let converted = 0.3;
         debug_assert_ne!(asserted, a);
         let narrow = f32::from(converted);
         let large = { 4_000_000_000 } as i64 + {
@@ -112,7 +115,8 @@ fn constant_arrays_with_any_index() {
 #[test]
 fn a_table_may_be_large() {
     static SQUARES: [f64; 10_000] = {
-        let (mut squares, mut k) = ([0.0; 10_000], 0);
+        let mut squares = [0.0; 10_000];
+        let mut k = 0;
         while k < squares.len() {
             squares[k] = (k * k) as f64;
             k += 1;
@@ -177,7 +181,8 @@ fn generic<T: Float>(x: &[T], scale: T, y: &mut [T]) {
 }
 
 fn check_generic<T: Float>() {
-    let (x, scale) = ([0.3, -1.7, 20.0].map(T::from_f64), T::from_f64(0.7));
+    let x = [0.3, -1.7, 20.0].map(T::from_f64);
+    let scale = T::from_f64(0.7);
     let right = x.map(|x| shapes::lerp(x, shapes::polynomial(x, [0.1, -2.0, 3.0]), scale).max(T::PI).sqrt());
     for device in both() {
         let mut y = device.zeros(3).unwrap();
@@ -219,7 +224,8 @@ fn slices_have_lengths_and_can_be_passed_on() {
 
     #[kernel]
     fn multiply(matrix: &[f64], vector: &[f64], nothing: &[i32], out: &mut [f64]) {
-        let (row, alias) = (global_id(), 0);
+        let row = global_id();
+        let alias = 0;
         let column = vector;
         if row < out.len() && nothing.is_empty() {
             accumulate(out, row + alias, dot(matrix, column, row));
@@ -227,8 +233,8 @@ fn slices_have_lengths_and_can_be_passed_on() {
     }
 
     for device in both() {
-        let (matrix, vector) =
-            (device.upload(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]).unwrap(), device.upload(&[1.0, 10.0]).unwrap());
+        let matrix = device.upload(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]).unwrap();
+        let vector = device.upload(&[1.0, 10.0]).unwrap();
         let mut out = device.upload(&[100.0; 3]).unwrap();
         device.launch(1000, multiply(&matrix, &vector, &device.zeros(0).unwrap(), &mut out)).unwrap();
         assert_eq!(out.to_vec().unwrap(), [242.0, 286.0, 330.0]);

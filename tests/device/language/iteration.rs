@@ -15,7 +15,8 @@ fn adapters_compose_in_any_order() {
     const TABLE: [usize; 7] = [3, 1, 4, 1, 5, 9, 2];
 
     agrees_with_host!([0, 1, 3, 7, usize::MAX], [1, 2, 5, usize::MAX], |n: usize, step: usize| -> [u32; 6] {
-        let (mut hashes, part) = ([0; 6], &TABLE[..n.min(7)]);
+        let mut hashes = [0; 6];
+        let part = &TABLE[..n.min(7)];
         for (k, x) in part.iter().enumerate().rev().step_by(step) {
             mix(&mut hashes[0], k * 10 + x);
         }
@@ -65,7 +66,8 @@ fn loops_write_through_their_items() {
 
 #[device]
 fn normalise_row(matrix: &[f32], width: usize, row: usize, out: &mut [f32]) {
-    let (values, mut largest) = (row * width, 0.0);
+    let values = row * width;
+    let mut largest = 0.0;
     let values = &matrix[values..values + width];
     for x in values {
         if x > &largest {
@@ -84,7 +86,8 @@ fn an_invocation_iterates_over_its_row_of_a_buffer() {
         normalise_row(matrix, width, global_id(), out);
     }
 
-    let (matrix, mut right): (Vec<f32>, _) = ((1..=15).map(|k| (k * 7 % 11) as f32).collect(), [0.0; 15]);
+    let matrix: Vec<f32> = (1..=15).map(|k| (k * 7 % 11) as f32).collect();
+    let mut right = [0.0; 15];
     (0..5).for_each(|row| normalise_row(&matrix, 3, row, &mut right));
     for device in both() {
         let mut out = device.zeros(15).unwrap();
@@ -147,7 +150,8 @@ fn iterating_needs_no_checks_and_no_wide_integers() {
         y[global_id()] = sum;
     }
 
-    let (a, mut y) = (gpu().zeros(4).unwrap(), gpu().zeros(4).unwrap());
+    let a = gpu().zeros(4).unwrap();
+    let mut y = gpu().zeros(4).unwrap();
     let listings = [gpu().inspect(correlate(&a, &a, &mut y)).unwrap(), gpu().inspect(count(&a, &mut y)).unwrap()];
     let [iterated, counted] = listings.map(|listing| listing.spirv);
     for costly in ["OpAtomic", "OpTypeInt 64", "OpLoopMerge"] {

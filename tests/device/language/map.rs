@@ -17,10 +17,12 @@ fn is_above(x: f32, limit: u8) -> bool {
 
 #[test]
 fn a_function_is_applied_to_each_element() {
-    let (x, y) = ([1.0_f32, -2.5, 8.0], [0.5, 0.25, 4.0]);
+    let x = [1.0_f32, -2.5, 8.0];
+    let y = [0.5, 0.25, 4.0];
     let each = |function: &dyn Fn(f32, f32) -> f32| [0, 1, 2].map(|k| function(x[k], y[k]));
     for device in both() {
-        let (xs, mut ys) = (&device.upload(&x).unwrap(), device.upload(&y).unwrap());
+        let xs = &device.upload(&x).unwrap();
+        let mut ys = device.upload(&y).unwrap();
         for scale in [2.0, 3.0] {
             let new = map!(affine(xs, (scale, 0.5), &ys)).unwrap();
             assert_eq!(new.to_vec().unwrap(), each(&|x, y| affine(x, (scale, 0.5), y)));
@@ -40,7 +42,8 @@ fn a_function_is_applied_to_each_element() {
 #[test]
 fn the_buffers_must_agree() {
     let device = interpreter();
-    let (three, mut two) = (device.zeros::<f32>(3).unwrap(), device.zeros::<f32>(2).unwrap());
+    let three = device.zeros::<f32>(3).unwrap();
+    let mut two = device.zeros::<f32>(2).unwrap();
     let errors = [
         (
             map!(affine(&three, (1.0, 0.0), &two)).unwrap_err(),

@@ -118,7 +118,8 @@ fn enums_are_matched_compared_cast_and_stored() {
 #[test]
 fn let_may_test_a_pattern_and_arms_may_jump() {
     agrees_with_host!(0..5, 0..3, |a: u32, b: u32| -> [u32; 3] {
-        let (mut state, mut sum) = ((a, b), 0);
+        let mut state = (a, b);
+        let mut sum = 0;
         'outer: while let (n @ 1.., k) = state {
             state = (n - 1, k + 1);
             for j in 0..3 {

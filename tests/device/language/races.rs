@@ -40,7 +40,8 @@ fn harmless(x: &[u32], y: &mut [u32]) {
 #[test]
 fn every_invocation_storing_to_one_place_is_refused_before_it_runs() {
     for device in both() {
-        let (x, mut y) = (device.upload(&[5, 6, 7]).unwrap(), device.zeros(3).unwrap());
+        let x = device.upload(&[5, 6, 7]).unwrap();
+        let mut y = device.zeros(3).unwrap();
         for (outcome, marker) in
             [(device.launch(3, one_place(&x, &mut y)), "sum"), (device.launch(3, guarded(&x, &mut y)), "count")]
         {

@@ -33,7 +33,8 @@ fn rules_change_the_kernel_but_not_the_math_library_and_are_in_the_cache_key() {
         let run = |rules: Option<Rules>| {
             let options = options().device(choice).cache_dir(cache.path());
             let device = rules.into_iter().fold(options, vulp::DeviceOptions::rules).open().unwrap();
-            let (x, mut y) = (device.upload(&[1.0]).unwrap(), device.zeros(1).unwrap());
+            let x = device.upload(&[1.0]).unwrap();
+            let mut y = device.zeros(1).unwrap();
             device.launch(1, sine_plus(&x, 4.0, &mut y)).map(|()| y.to_vec().unwrap()[0])
         };
         let sine = 1.0_f32.sin();
@@ -72,7 +73,8 @@ fn sine_times_cosine<T: Float>(x: &[T], y: &mut [T]) {
 }
 
 fn assert_reduction_is_shared<T: Float + vulp::Element>() {
-    let (x, mut y) = (gpu().zeros::<T>(1).unwrap(), gpu().zeros::<T>(1).unwrap());
+    let x = gpu().zeros::<T>(1).unwrap();
+    let mut y = gpu().zeros::<T>(1).unwrap();
     // Only the reduction of a huge argument shifts to the right. Without f64 a software FMA does too, but it multiplies
     // no integers.
     let mark = if gpu().info().float64 { "OpShiftRightLogical" } else { "OpIMul" };
@@ -93,7 +95,8 @@ fn sine_and_cosine_share_their_argument_reduction() {
 
 #[kernel]
 fn proven(n: i32, y: &mut [i32]) {
-    let (i, squares) = (global_id(), [0, 1, 4, 9, 16, 25, 36, 49]);
+    let i = global_id();
+    let squares = [0, 1, 4, 9, 16, 25, 36, 49];
     if i < y.len() {
         let divisor = n.clamp(-9, -2);
         let position = (n % 4 + 3) as usize;

@@ -78,7 +78,8 @@ impl<const STEP: u8> Counter<STEP> {
 fn methods_copy_or_borrow_as_they_do_on_the_host() {
     agrees_with_host!(0..3, -1..3, |a: i32, b: i32| -> [i32; 8] {
         let mut shapes = [Rectangle::new(a, b), Rectangle::UNIT, shapes::Rectangle::new(5, 7)];
-        let (copy, k) = (shapes[0], a as usize);
+        let copy = shapes[0];
+        let k = a as usize;
         let grown = shapes[k].grow(b);
         let mut one = copy;
         // A receiver is copied before the arguments are evaluated, or else borrowed.
@@ -106,14 +107,17 @@ fn a_reference_is_the_place_that_it_was_taken_from() {
     }
 
     agrees_with_host!(0..3, [0, 100], |i: usize, b: u8| -> [u8; 8] {
-        let (mut bytes, mut point, mut k) = ([1, 2, b], Point { x: 7, y: 9 }, i);
+        let mut bytes = [1, 2, b];
+        let mut point = Point { x: 7, y: 9 };
+        let mut k = i;
         let chosen = &mut bytes[k];
         k = 0;
         exchange(chosen, &mut point.y);
         *chosen += 1;
         let Point { x, y } = &mut point;
         *x += *y;
-        let (seen, &copied) = (&point, &bytes[k]);
+        let seen = &point;
+        let &copied = &bytes[k];
         let twice = &seen;
         exchange(&mut [0, 1][k], &mut 5);
         let same = u8::from(*seen == Point { x: 8, y: 1 }) + u8::from(bytes != [10, 2, 0]) * 2;
@@ -180,12 +184,14 @@ fn operators_are_the_users_own_in_rusts_order() {
     agrees_with_host!(0..2, [0, 255], |a: i32, b: u8| -> [i64; 9] {
         let mut counter = Counter::<1>(b, 0);
         let mut points = [Point::from(b), Point { x: a, y: 2 } + 3.into_point()];
-        let (mut plain, mut sums) = ([0, 0], [0.0_f32; 2]);
+        let mut plain = [0, 0];
+        let mut sums = [0.0_f32; 2];
         points[counter.next() % 2] += counter.next();
         plain[counter.next() % 2] += counter.next();
         generic_update(&mut sums, &mut counter);
         let written = Point { y: counter.next(), x: counter.next() };
-        let (same, negated) = (counter != Counter(a as u8, 9), (-points[1]).0);
+        let same = counter != Counter(a as u8, 9);
+        let negated = (-points[1]).0;
         let scalars = [plain[0], written.x * 1000 + written.y, sums[0] as usize, counter.trace() as usize];
         let [p, q, r, s] = [scalars[0] as i64, scalars[1] as i64, scalars[2] as i64, scalars[3] as i64];
         [2 * points[0], a * points[1], p, q, r, s, same.into(), negated.into(), plain[1] as i64]
@@ -250,7 +256,8 @@ fn buffers_and_parameters_hold_structs() {
 
 fn check_transfers<T: Data + Copy + Default + PartialEq + std::fmt::Debug>(a: T, b: T) {
     for device in both() {
-        let (mut buffer, zero) = (device.zeros::<T>(9).unwrap(), T::default());
+        let mut buffer = device.zeros::<T>(9).unwrap();
+        let zero = T::default();
         buffer.fill(1..8, a).unwrap();
         buffer.fill(3..3, b).unwrap();
         buffer.write(2, &[b]).unwrap();
@@ -296,19 +303,22 @@ fn invocations_may_write_different_parts_of_one_element() {
 fn atomics_reach_into_elements() {
     #[kernel]
     fn tally<T: vulp::atomic::Atomic>(one: T, tallies: &mut [(T, [T; 2])], mixed: &mut [(u64, [T; 2])]) {
-        let (k, mut own) = (global_id(), [one; 2]);
+        let k = global_id();
+        let mut own = [one; 2];
         vulp::atomic::add(&mut own, k % 2, one);
         vulp::atomic::add(&mut tallies[k % 2].1, k % 3 / 2, own[0]);
         vulp::atomic::add(&mut mixed[0].1[1..], 0, one);
     }
 
     for device in both() {
-        let (mut tallies, mut mixed) = (device.zeros(2).unwrap(), device.zeros(1).unwrap());
+        let mut tallies = device.zeros(2).unwrap();
+        let mut mixed = device.zeros(1).unwrap();
         device.launch(600, tally(1_u32, &mut tallies, &mut mixed)).unwrap();
         assert_eq!(tallies.to_vec().unwrap(), [(0, [400, 200]), (0, [200, 100])]);
         assert_eq!(mixed.to_vec().unwrap(), [(0, [0, 600])]);
 
-        let (mut tallies, mut mixed) = (device.zeros(2).unwrap(), device.zeros(1).unwrap());
+        let mut tallies = device.zeros(2).unwrap();
+        let mut mixed = device.zeros(1).unwrap();
         let message = device.launch(1, tally(1.0_f32, &mut tallies, &mut mixed)).unwrap_err().to_string();
         assert!(message.contains("atomics take only 32-bit integers"), "{message}");
     }

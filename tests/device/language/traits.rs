@@ -121,7 +121,8 @@ fn a_trait_serves_scalars_and_structs() {
     type Real = f32;
 
     agrees_with_host!([0.0, -1.5], [0, 30], |a: f32, b: u16| -> [f32; 8] {
-        let (z, v) = (Complex::new(a, 2.0), Vector([a, 1.0]));
+        let z = Complex::new(a, 2.0);
+        let v = Vector([a, 1.0]);
         let generic = square_plus(z, z).im + square_plus(v, v)[0] + f32::from(square_plus(b, 1));
         let by_path = Real::from_bits(a.to_bits()) + Float::abs(a) + <_ as Ring>::abs(a);
         [measure(a), measure(b), measure(z), a.abs(), b.abs(), u16::to_f32(&b), generic, by_path]
@@ -161,7 +162,8 @@ fn layer<A: Activation<T>, T: Float, const N: usize>(weights: [T; N], x: &[[T; N
 #[test]
 fn a_kernel_is_generic_over_a_behaviour_and_a_size() {
     for device in both() {
-        let (x, mut y) = (device.upload(&[[1.0, 2.0], [-3.0, 0.0]]).unwrap(), device.zeros(2).unwrap());
+        let x = device.upload(&[[1.0, 2.0], [-3.0, 0.0]]).unwrap();
+        let mut y = device.zeros(2).unwrap();
         device.launch(2, layer::<Relu, f32, 2>([1.0, 10.0], &x, &mut y)).unwrap();
         assert_eq!(y.to_vec().unwrap(), [21.0, 0.0]);
         device.launch(2, layer::<Clip<6>, f32, 2>([1.0, 10.0], &x, &mut y)).unwrap();

@@ -50,7 +50,8 @@ fn operand(ty: Ty, kind: &str, thread: usize, rng: &mut fastrand::Rng) -> u64 {
 
 /// Each invocation applies every kind to that kind's cell, or to its workgroup's copy of it, and records what it found.
 fn text(ty: Ty, kinds: &[&str], is_shared: bool) -> String {
-    let (table, tile) = (format!("memref<?x?x{ty}>"), format!("memref<1x10x{ty}, #gpu.address_space<workgroup>>"));
+    let table = format!("memref<?x?x{ty}>");
+    let tile = format!("memref<1x10x{ty}, #gpu.address_space<workgroup>>");
     let (target, target_type) = if is_shared { ("%tile", &tile) } else { ("%cells", &table) };
     let step = |(k, kind): (usize, &&str)| {
         let copy = |line: String| {
@@ -89,12 +90,14 @@ fn text(ty: Ty, kinds: &[&str], is_shared: bool) -> String {
 
 fn check(ty: Ty, is_shared: bool) {
     let kinds: Vec<_> = if ty.is_float() { FLOAT_KINDS } else { INTEGER_KINDS }.split(' ').collect();
-    let (width, together, mut rng) =
-        (kinds.len(), if is_shared { GROUP } else { THREADS }, fastrand::Rng::with_seed(3));
+    let width = kinds.len();
+    let together = if is_shared { GROUP } else { THREADS };
+    let mut rng = fastrand::Rng::with_seed(3);
     let mut table = |rows: usize| -> Vec<u64> {
         (0..rows * width).map(|place| operand(ty, kinds[place % width], place / width, &mut rng)).collect()
     };
-    let (starts, operands) = (table(THREADS / together), table(THREADS));
+    let starts = table(THREADS / together);
+    let operands = table(THREADS);
     let kernel = parse(&text(ty, &kinds, is_shared)).main_kernel().unwrap().use_64bit_index(ty == Index(64));
     // Every NaN alike.
     let plain = |bits: u64| if ty.is_float() && ty.value(bits).is_nan() { u64::MAX } else { bits & ty.mask() };
@@ -104,7 +107,8 @@ fn check(ty: Ty, is_shared: bool) {
             .map(|bits| ty.array(&[(bits.len() / width) as u64, width as u64], bits.clone()));
         kernel.run(&device, &mut arguments, Some(Grid::Threads(THREADS))).unwrap_or_else(|error| panic!("{error}"));
         for (cell, (&start, &end)) in starts.iter().zip(arguments[0].bits()).enumerate() {
-            let (kind, first) = (kinds[cell % width], cell / width * together);
+            let kind = kinds[cell % width];
+            let first = cell / width * together;
             let own = (first..first + together).map(|thread| thread * width + cell % width);
             let updates: Vec<_> = own.map(|place| (arguments[2].bits()[place] & ty.mask(), operands[place])).collect();
             let context = format!("{kind} on {ty}, shared: {is_shared}, {device:?}");

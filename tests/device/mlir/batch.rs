@@ -97,7 +97,8 @@ impl Batch {
             let values = if is_exhaustive { (0..=ty.mask()).collect() } else { ty.edges() };
             rows.iter().flat_map(|row| values.iter().map(move |&value| [&row[..], &[value]].concat())).collect()
         });
-        let (mut rng, random) = (Rng::with_seed(bits.into()), samples::count() / 40);
+        let mut rng = Rng::with_seed(bits.into());
+        let random = samples::count() / 40;
         rng.shuffle(&mut rows);
         if !is_exhaustive && self.operands.len() > 2 {
             rows.truncate(4 * random);
@@ -157,8 +158,8 @@ impl Batch {
     /// Each case's result for each row.
     pub(super) fn run(&self, device: &Device, rows: &[Row], shape: Shape) -> Vec<Vec<u64>> {
         let calls: Vec<_> = (0..self.cases.len()).map(|k| (k, String::new())).collect();
-        let (module, sizes) =
-            (self.module(&self.parameters(shape), "", &calls, shape), [&[rows.len() as u64 / 4], shape.1].concat());
+        let module = self.module(&self.parameters(shape), "", &calls, shape);
+        let sizes = [&[rows.len() as u64 / 4], shape.1].concat();
         let column = |(place, ty): (usize, &Ty)| ty.array(&sizes, rows.iter().map(|row| row[place]));
         let results =
             self.launch(device, &module, &mut self.operands.iter().enumerate().map(column).collect::<Vec<_>>());
@@ -175,9 +176,13 @@ impl Batch {
         outcomes: impl Iterator<Item = (&'a Row, u64, u64)>,
     ) -> Option<String> {
         let mut wrong = outcomes.filter(|&(_, got, right)| !case.result.agree(got, right, ulp));
-        let ((row, got, right), ty) = (wrong.next()?, case.result);
-        let (operands, text) = (list(self.operands.iter().zip(row).map(|(ty, &bits)| ty.show(bits))), &case.text);
-        let (got, right, others) = (ty.show(got), ty.show(right), wrong.count());
+        let (row, got, right) = wrong.next()?;
+        let ty = case.result;
+        let operands = list(self.operands.iter().zip(row).map(|(ty, &bits)| ty.show(bits)));
+        let text = &case.text;
+        let got = ty.show(got);
+        let right = ty.show(right);
+        let others = wrong.count();
         Some(format!("{self} -> {ty}: `{text}` of {operands} is {got}, not {right}; and {others} more"))
     }
 }

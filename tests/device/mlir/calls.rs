@@ -41,8 +41,9 @@ fn kernel(name: &str) -> Kernel {
 #[test]
 fn buffers_stand_for_scalars_vectors_tensors_and_memrefs() -> Result<(), Error> {
     for device in both() {
-        let (x, mut y, mut squares) =
-            (device.upload(&[1.5_f32, -2.0])?, device.zeros::<f32>(2)?, device.zeros::<u16>(2)?);
+        let x = device.upload(&[1.5_f32, -2.0])?;
+        let mut y = device.zeros::<f32>(2)?;
+        let mut squares = device.zeros::<u16>(2)?;
         device.launch(
             2,
             kernel("scale").call([(&x).into(), (-300_i16).into(), (&mut y).into(), (&mut squares).into()])?,
@@ -50,16 +51,19 @@ fn buffers_stand_for_scalars_vectors_tensors_and_memrefs() -> Result<(), Error> 
         assert_eq!((y.to_vec()?, squares.to_vec()?), (vec![-450.0, 600.0], vec![300_u16.wrapping_mul(300); 2]));
 
         // 1 and −3.
-        let (bytes, pair) = (device.upload(&[0x38_u8, 0xc4])?, device.upload(&[0.5, 8.0].map(f16::from_f32))?);
+        let bytes = device.upload(&[0x38_u8, 0xc4])?;
+        let pair = device.upload(&[0.5, 8.0].map(f16::from_f32))?;
         let mut sums = device.zeros::<f16>(4)?;
         device.launch(2, kernel("widen").call([(&bytes).into(), (&pair).into(), (&mut sums).into()])?)?;
         assert_eq!(sums.to_vec()?, [1.5, 9.0, -2.5, 5.0].map(f16::from_f32));
 
         for rows in [0, 1, 50] {
             let counted: Vec<i32> = (0..2 * rows as i32).collect();
-            let (x, y, z) =
-                (device.upload(&counted)?, device.upload(&vec![7; 2 * rows])?, device.upload(&[1_i64, 2, 3])?);
-            let (mut differences, mut sums) = (device.zeros::<i32>(2 * rows)?, device.zeros::<i64>(3)?);
+            let x = device.upload(&counted)?;
+            let y = device.upload(&vec![7; 2 * rows])?;
+            let z = device.upload(&[1_i64, 2, 3])?;
+            let mut differences = device.zeros::<i32>(2 * rows)?;
+            let mut sums = device.zeros::<i64>(3)?;
             let [x, y] = [&x, &y].map(|buffer| Argument::from(buffer).with_shape(&[rows, 2]));
             let call = kernel("tensors").call([x, y, (&z).into(), (&mut differences).into(), (&mut sums).into()])?;
             device.launch((2 * rows).max(3), call)?;
@@ -67,10 +71,12 @@ fn buffers_stand_for_scalars_vectors_tensors_and_memrefs() -> Result<(), Error> 
             assert_eq!(sums.to_vec()?, [11, 22, 33]);
         }
 
-        let (from, mut to) = (device.upload(&[1_u32, 2, 3, 4, 5, 6])?, device.zeros::<i32>(2)?);
+        let from = device.upload(&[1_u32, 2, 3, 4, 5, 6])?;
+        let mut to = device.zeros::<i32>(2)?;
         device.launch(2, kernel("column").call([(&from).into(), 1_u8.into(), (&mut to).into()])?)?;
         assert_eq!(to.to_vec()?, [2, 5]);
-        let (from, mut to) = (device.upload(&[0, 0, 1_u64 << 40])?, device.zeros::<u64>(1)?);
+        let from = device.upload(&[0, 0, 1_u64 << 40])?;
+        let mut to = device.zeros::<u64>(1)?;
         device.launch(1, kernel("column").use_64bit_index(true).call([(&from).into(), 2.into(), (&mut to).into()])?)?;
         assert_eq!(to.to_vec()?, [1 << 40]);
     }
@@ -85,11 +91,17 @@ fn assert_refused<T>(outcome: Result<T, Error>, reason: &str) {
 
 #[test]
 fn wrong_types_and_shapes_are_refused() -> Result<(), Error> {
-    let (device, [scale, tensors, column]) = (gpu(), ["scale", "tensors", "column"].map(kernel));
-    let (floats, six, seven, longs) =
-        (&device.zeros::<f32>(2)?, &device.zeros::<i32>(6)?, &device.zeros::<i32>(7)?, &device.zeros::<i64>(3)?);
-    let (mut y, mut shorts, mut to) = (device.zeros::<f32>(2)?, device.zeros::<i16>(2)?, device.zeros::<i32>(6)?);
-    let (n, mut sums) = (|| Argument::from(1_i16), device.zeros::<i64>(3)?);
+    let device = gpu();
+    let [scale, tensors, column] = ["scale", "tensors", "column"].map(kernel);
+    let floats = &device.zeros::<f32>(2)?;
+    let six = &device.zeros::<i32>(6)?;
+    let seven = &device.zeros::<i32>(7)?;
+    let longs = &device.zeros::<i64>(3)?;
+    let mut y = device.zeros::<f32>(2)?;
+    let mut shorts = device.zeros::<i16>(2)?;
+    let mut to = device.zeros::<i32>(6)?;
+    let n = || Argument::from(1_i16);
+    let mut sums = device.zeros::<i64>(3)?;
 
     assert_refused(scale.call([floats.into(), n()]), "takes 2 arguments and 2 buffers for its results, not 2");
     let mut scaled =

@@ -108,7 +108,8 @@ pub(super) fn exact_floats(ty: Ty) -> Vec<Batch> {
         ]
     });
     // For a negative result in the float that has no sign, APFloat gives the magnitude and vulp NaN.
-    let (negation, has_sign) = (Case::new("arith.negf %a : $A", ty), ty.sign_bit() != 0);
+    let negation = Case::new("arith.negf %a : $A", ty);
+    let has_sign = ty.sign_bit() != 0;
     unary.push(if has_sign { negation } else { on_host(negation, |x, _| -x) });
 
     let mut binary = each("addf mulf divf", "arith.{} %a, %b : $A", ty);
@@ -145,7 +146,8 @@ pub(super) fn exact_floats(ty: Ty) -> Vec<Batch> {
 pub(super) fn inexact_floats(ty: Ty) -> Vec<Batch> {
     // A shorter float is computed in f32, whose error can only tip the rounding.
     let in_type = |ulp: f64| if ty == F32 || ty == F64 { ulp as u64 } else { 1 };
-    let (mut unary, mut binary) = (Vec::new(), Vec::new());
+    let mut unary = Vec::new();
+    let mut binary = Vec::new();
     // vulp has `nextafter` for the four types that the accuracy tests cover, and its value depends on the type.
     for function in Function::all().filter(|function| function.name() != "nextafter") {
         let name = function.name();

@@ -177,7 +177,9 @@ impl Generator {
         match self.rng.u8(..10) {
             0 => self.pick(BOOL),
             1 | 2 => {
-                let (x, y, name) = (self.condition(), self.condition(), self.word("and or"));
+                let x = self.condition();
+                let y = self.condition();
+                let name = self.word("and or");
                 self.binary(name, &x, &y, BOOL)
             }
             3 => {
@@ -200,14 +202,16 @@ impl Generator {
             let cast = self.cast(x, from, to);
             self.values.push((cast, to));
         }
-        let (sum, inputs) = (self.literal(SUM, 1), self.values.clone());
+        let sum = self.literal(SUM, 1);
+        let inputs = self.values.clone();
         let results = self.block(sum, &inputs, &[result], depth);
         self.line(format!("return {} : {result}\n}}", results[usize::from(depth == 1)]));
     }
 
     /// Returns the new checksum, and then a value of each of `results`.
     fn block(&mut self, sum: String, arguments: &[(String, Ty)], results: &[Ty], depth: u32) -> Vec<String> {
-        let (outer, outer_sum) = (self.values.len(), std::mem::replace(&mut self.sum, sum));
+        let outer = self.values.len();
+        let outer_sum = std::mem::replace(&mut self.sum, sum);
         self.values.extend_from_slice(arguments);
         if let Some((pair, ty)) = self.related.take() {
             (0..2).for_each(|_| _ = self.compare_pair(pair.clone(), ty));
@@ -216,13 +220,13 @@ impl Generator {
         let mut yields: Vec<_> = results.iter().map(|&ty| self.operand(ty)).collect();
         for (mut value, mut ty) in self.values.split_off(outer) {
             if ty.is_float() {
-                let (is_nan, stand_in) =
-                    (self.op(format!("math.isnan {value} : {ty}")), self.literal(ty, ty.nearest(0.3)));
+                let is_nan = self.op(format!("math.isnan {value} : {ty}"));
+                let stand_in = self.literal(ty, ty.nearest(0.3));
                 let plain = self.op(format!("arith.select {is_nan}, {stand_in}, {value} : {ty}"));
                 (value, ty) = (self.op(format!("arith.bitcast {plain} : {ty} to i{}", ty.bits())), Int(ty.bits()));
             }
-            let (wide, scaled) =
-                (self.cast(value, ty, SUM), self.with_literal("mul", &self.sum.clone(), 1_000_003, SUM));
+            let wide = self.cast(value, ty, SUM);
+            let scaled = self.with_literal("mul", &self.sum.clone(), 1_000_003, SUM);
             self.sum = self.binary("add", &scaled, &wide, SUM);
         }
         self.related = None;
@@ -235,12 +239,14 @@ impl Generator {
         let x = self.pick(ty);
         let value = match self.rng.u8(..if depth > 0 { 26 } else { 20 }) {
             0..10 => {
-                let (name, mut pair) = (self.word(BINARY), [x, self.operand(ty)]);
+                let name = self.word(BINARY);
+                let mut pair = [x, self.operand(ty)];
                 pair.rotate_left(usize::from(self.rng.u8(..4) == 0));
                 self.binary(name, &pair[0], &pair[1], ty)
             }
             10 | 11 => {
-                let (mask, offset) = (self.rng.choice([1, 3, 7, 255]).unwrap(), self.constant(ty));
+                let mask = self.rng.choice([1, 3, 7, 255]).unwrap();
+                let offset = self.constant(ty);
                 let few = self.with_literal("and", &x, mask, ty);
                 self.binary("add", &few, &offset, ty)
             }
@@ -253,7 +259,9 @@ impl Generator {
                 })
             }
             13 => {
-                let (condition, y, z) = (self.condition(), self.operand(ty), self.operand(ty));
+                let condition = self.condition();
+                let y = self.operand(ty);
+                let z = self.operand(ty);
                 self.op(format!("arith.select {condition}, {y}, {z} : {ty}"))
             }
             14 | 15 => {
@@ -281,7 +289,9 @@ impl Generator {
     }
 
     fn vectors(&mut self, x: String, ty: Ty) -> String {
-        let (shape, y, z) = (format!("vector<3x{ty}>"), self.operand(ty), self.operand(ty));
+        let shape = format!("vector<3x{ty}>");
+        let y = self.operand(ty);
+        let z = self.operand(ty);
         let elements = list([(); 3].map(|()| ty.literal(number(&mut self.rng) & ty.mask())));
         let [first, second] = [(); 2].map(|()| match self.rng.u8(..3) {
             0 => self.op(format!("vector.broadcast {y} : {ty} to {shape}")),
@@ -290,7 +300,8 @@ impl Generator {
         });
         let [to, from] =
             [(); 2].map(|()| if self.rng.bool() { self.rng.u8(..3).to_string() } else { self.operand(INDEX) });
-        let (name, mut vector) = (self.word(BINARY), first);
+        let name = self.word(BINARY);
+        let mut vector = first;
         for step in 0..3 {
             vector = match step {
                 _ if self.rng.bool() => continue,
@@ -309,10 +320,13 @@ impl Generator {
     }
 
     fn memory(&mut self) {
-        let (ty, index) = (self.favourites[0], self.operand(INDEX));
-        let (cells, x, size) = (format!("memref<{CELLS}x{ty}>"), self.operand(ty), self.literal(INDEX, CELLS));
-        let (inside, wrapped) =
-            (self.op(format!("index.cmp ult({index}, {size})")), self.binary("remu", &index, &size, INDEX));
+        let ty = self.favourites[0];
+        let index = self.operand(INDEX);
+        let cells = format!("memref<{CELLS}x{ty}>");
+        let x = self.operand(ty);
+        let size = self.literal(INDEX, CELLS);
+        let inside = self.op(format!("index.cmp ult({index}, {size})"));
+        let wrapped = self.binary("remu", &index, &size, INDEX);
         self.define(ty, format!("memref.load %cells[{wrapped}] : {cells}"));
         match self.word("addi muli maxs minu assign") {
             _ if self.rng.bool() => {
@@ -330,7 +344,9 @@ impl Generator {
     fn floats(&mut self) {
         let ty = self.rng.choice([F16, F32, F32, F64]).unwrap();
         for _ in 0..3 {
-            let (x, y, z) = (self.pick(ty), self.operand(ty), self.operand(ty));
+            let x = self.pick(ty);
+            let y = self.operand(ty);
+            let z = self.operand(ty);
             let text = match self.rng.u8(..8) {
                 0 if self.has_trigonometry => {
                     self.define(ty, format!("math.sin {x} : {ty}"));
@@ -357,9 +373,13 @@ impl Generator {
     }
 
     fn control_flow(&mut self, x: String, ty: Ty, depth: u32) {
-        let (state, sum) = ([ty, self.integer_type()], self.sum.clone());
-        let (results, inner, types) = (self.names(3), self.names(4), format!("{SUM}, {}", list(state)));
-        let (defined, firsts) = (list(&results), [sum.clone(), self.operand(state[0]), self.operand(state[1])]);
+        let state = [ty, self.integer_type()];
+        let sum = self.sum.clone();
+        let results = self.names(3);
+        let inner = self.names(4);
+        let types = format!("{SUM}, {}", list(state));
+        let defined = list(&results);
+        let firsts = [sum.clone(), self.operand(state[0]), self.operand(state[1])];
         let initial = list(inner.iter().zip(firsts).map(|(name, first)| format!("{name} = {first}")));
         let mut arguments: Vec<_> = inner[1..].iter().cloned().zip(state).collect();
         match self.rng.u8(..8) {
@@ -383,7 +403,9 @@ impl Generator {
                 self.region(&inner[0], &arguments, &state, depth);
             }
             6 => {
-                let (fuel, counter, passed) = (self.literal(Int(8), 4), &inner[3], self.names(5));
+                let fuel = self.literal(Int(8), 4);
+                let counter = &inner[3];
+                let passed = self.names(5);
                 let types = format!("{types}, i8");
                 self.line(format!(
                     "{defined}, {} = scf.while ({initial}, {counter} = {fuel}) : ({types}) -> ({types}) {{",
@@ -391,10 +413,11 @@ impl Generator {
                 ));
                 let outer = self.values.len();
                 self.values.extend(arguments);
-                let (wanted, left) = (self.condition(), self.with_literal("sub", counter, 1, Int(8)));
+                let wanted = self.condition();
+                let left = self.with_literal("sub", counter, 1, Int(8));
                 let has_fuel = self.op(format!("arith.cmpi ult, {left}, {fuel} : i8"));
-                let (goes_on, values) =
-                    (self.binary("and", &wanted, &has_fuel, BOOL), list(state.map(|ty| self.pick(ty))));
+                let goes_on = self.binary("and", &wanted, &has_fuel, BOOL);
+                let values = list(state.map(|ty| self.pick(ty)));
                 self.values.truncate(outer);
                 self.related = None;
                 let parameters =
@@ -431,7 +454,8 @@ impl Generator {
             1 => self.constant(ty),
             _ => few(self, 3),
         };
-        let (length, extra) = (few(self, 7), if self.rng.bool() { few(self, 2) } else { self.literal(ty, 0) });
+        let length = few(self, 7);
+        let extra = if self.rng.bool() { few(self, 2) } else { self.literal(ty, 0) };
         let end = self.binary("add", &start, &length, ty);
         self.values.push((end.clone(), ty));
         (start, end, self.with_literal("add", &extra, 1, ty))

@@ -122,7 +122,8 @@ fn own_devices() -> [Device; 2] {
 fn an_access_out_of_bounds_fails_and_stores_nothing() {
     for (device, kernel, wide) in variants("access", own_devices()) {
         let access = |what: i64, i: i64, j: i64| {
-            let (mut data, mut out) = (device.upload(&[1, 2, 3, 4, 5, 6]).unwrap(), device.upload(&[-1]).unwrap());
+            let mut data = device.upload(&[1, 2, 3, 4, 5, 6]).unwrap();
+            let mut out = device.upload(&[-1]).unwrap();
             let call = kernel.call([what.into(), i.into(), j.into(), (&mut data).into(), (&mut out).into()]);
             let outcome = device.launch(1, call.unwrap()).and_then(|()| device.sync());
             (outcome, data.to_vec().unwrap(), out.to_vec().unwrap()[0])

@@ -134,13 +134,15 @@ impl Ty {
     /// A float without its sign, as an integer and the power of two that it is multiplied by.
     fn parts(self, magnitude: u64) -> (u64, i32) {
         let (fraction, bias, specials) = self.format();
-        let (field, low) = (magnitude >> fraction, magnitude & ((1 << fraction) - 1));
+        let field = magnitude >> fraction;
+        let low = magnitude & ((1 << fraction) - 1);
         let (leading, field) = if field == 0 && specials != Scale { (0, 1) } else { (1 << fraction, field as i32) };
         (leading | low, field - bias - fraction as i32)
     }
 
     pub(super) fn value(self, bits: u64) -> f64 {
-        let (magnitude, specials) = (bits & !self.sign_bit(), self.format().2);
+        let magnitude = bits & !self.sign_bit();
+        let specials = self.format().2;
         let (significand, exponent) = self.parts(magnitude);
         let value = match specials {
             Ieee if magnitude == self.largest() + 1 => f64::INFINITY,
@@ -153,7 +155,8 @@ impl Ty {
 
     /// Rounds by searching for the floats on either side. `mode` is one of [`ROUNDINGS`].
     pub(super) fn round(self, exact: &Big, mode: &str) -> u64 {
-        let (specials, size) = (self.format().2, exact.as_abs());
+        let specials = self.format().2;
+        let size = exact.as_abs();
         if exact.is_nan() || (specials == Scale && *exact < 0) {
             return self.largest() + 1 + u64::from(specials == Ieee);
         }
@@ -196,7 +199,8 @@ impl Ty {
     }
 
     pub(super) fn edges(self) -> Vec<u64> {
-        let (top, width) = (self.sign_bit(), u64::from(self.bits()));
+        let top = self.sign_bit();
+        let width = u64::from(self.bits());
         let mut edges: Vec<u64> = if let Float { fraction, .. } = self {
             let near = [0.5, 1.0, 2f64.powi(fraction as i32)].map(|x| self.nearest(x));
             let ordinary = [0.0, 1.5, 2.5, 3.0, 100.0, 2f64.powi(31), 2f64.powi(63), f64::NAN].map(|x| self.nearest(x));

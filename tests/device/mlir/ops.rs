@@ -71,7 +71,8 @@ fn folding(batch: &Batch, rows: &[Row], right: &[Vec<u64>], is_total: bool) -> V
     let text = folded.to_string();
     let left = text.lines().find(|line| is_total && line.contains(" = ") && !line.contains(".constant "));
     let compare = |(&(k, place), got): (&(usize, usize), vulp::mlir::Array)| {
-        let (case, row) = (&batch.cases[k], &rows[place]);
+        let case = &batch.cases[k];
+        let row = &rows[place];
         batch.mismatch(case, 0, [(row, got.bits()[0] & case.result.mask(), right[k][place])].into_iter())
     };
     let wrong = pairs.iter().zip(batch.launch(&interpreter(), &folded, &mut [])).filter_map(compare);
@@ -97,7 +98,8 @@ fn is_worth_compiling(batch: &Batch) -> bool {
 }
 
 fn check(batches: &[Batch], kind: Kind) {
-    let (interpreter, mut failures) = (interpreter(), Vec::new());
+    let interpreter = interpreter();
+    let mut failures = Vec::new();
     let rows: Vec<_> = batches.iter().map(Batch::rows).collect();
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for (batch, rows) in batches.iter().zip(&rows) {

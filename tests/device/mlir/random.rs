@@ -49,7 +49,8 @@ fn assert_agree(got: &[u64], right: &[u64], what: &str, text: &str, seed: u64, w
 fn the_driver_gives_the_interpreters_result() {
     let interpreter = interpreter();
     for seed in 0..samples::count() as u64 / 1000 {
-        let (text, wide) = (program(seed, false), seed % 2 == 1);
+        let text = program(seed, false);
+        let wide = seed % 2 == 1;
         let [got, right] = [gpu(), &interpreter].map(|device| run(device, &parse(&text), seed, wide));
         assert_agree(&got, &right, "the driver", &text, seed, wide);
     }

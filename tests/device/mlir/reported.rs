@@ -43,7 +43,8 @@ const REPORTS: [Report; 14] = [
 
 fn check(batch: &Batch, rows: &[Row], right: u64) {
     for device in both() {
-        let (case, results) = (&batch.cases[0], batch.run(&device, rows, Shape::SCALAR));
+        let case = &batch.cases[0];
+        let results = batch.run(&device, rows, Shape::SCALAR);
         let outcomes = rows.iter().zip(&results[0]).map(|(row, &got)| (row, got, right));
         assert_eq!(batch.mismatch(case, case.ulp, outcomes), None, "on {device:?}");
     }
@@ -73,7 +74,8 @@ fn every_payload_is_nan() {
     // The interpreter is too slow for them all.
     for (device, stride) in both().into_iter().zip([1, 101]) {
         let nans: Vec<f32> = nans.iter().copied().step_by(stride).collect();
-        let (x, mut verdicts) = (device.upload(&nans).unwrap(), device.zeros::<bool>(nans.len()).unwrap());
+        let x = device.upload(&nans).unwrap();
+        let mut verdicts = device.zeros::<bool>(nans.len()).unwrap();
         device.launch(nans.len(), kernel.call([(&x).into(), (&mut verdicts).into()]).unwrap()).unwrap();
         assert_eq!(verdicts.to_vec().unwrap().iter().position(|is_nan| !is_nan), None, "on {device:?}");
     }

@@ -29,14 +29,16 @@ fn library(name: &str) -> String {
 
 /// Defines `%{name}` as the `to` that has the bits of `%{name}_in`, through the integer types in between.
 fn reinterpreted(name: &str, from: Ty, to: Ty) -> String {
-    let (narrow, wide) = (Ty::Int(from.bits().min(to.bits())), Ty::Int(64));
+    let narrow = Ty::Int(from.bits().min(to.bits()));
+    let wide = Ty::Int(64);
     let op = |from: Ty, to: Ty| match (from, to) {
         (Ty::Index(_), _) | (_, Ty::Index(_)) => "index_castui",
         _ if from.bits() == to.bits() => "bitcast",
         _ if to == wide => "extui",
         _ => "trunci",
     };
-    let (first, second) = (op(from, narrow), op(narrow, to));
+    let first = op(from, narrow);
+    let second = op(narrow, to);
     format!(
         "%{name}_bits = arith.{first} %{name}_in : {from} to {narrow}
         %{name} = arith.{second} %{name}_bits : {narrow} to {to}\n"
@@ -46,9 +48,11 @@ fn reinterpreted(name: &str, from: Ty, to: Ty) -> String {
 /// A function that prints, row by row, the result of each case that the runner judges. Its tables are LLVM's, which do
 /// not depend on the width of `index`.
 fn program(id: usize, batch: &Batch, rows: &[Row]) -> String {
-    let (mut text, mut body) = (String::new(), String::new());
+    let mut text = String::new();
+    let mut body = String::new();
     let mut load = |name: &str, column: Vec<u64>| {
-        let (count, numbers) = (column.len(), list(column.into_iter().map(|bits| bits as i64)));
+        let count = column.len();
+        let numbers = list(column.into_iter().map(|bits| bits as i64));
         text += &format!(
             "llvm.mlir.global private constant @{name}_{id}(dense<[{numbers}]> : tensor<{count}xi64>)
                : !llvm.array<{count} x i64>\n"
@@ -67,7 +71,8 @@ fn program(id: usize, batch: &Batch, rows: &[Row]) -> String {
         let Judge::Runner(own) = &case.judge else { continue };
         let name = format!("case{id}_{k}");
         functions += &batch.function(&name, case, own, Shape::SCALAR);
-        let (call, bits) = (batch.call(&name, case, "", Shape::SCALAR), reinterpreted(&name, case.result, Ty::Int(64)));
+        let call = batch.call(&name, case, "", Shape::SCALAR);
+        let bits = reinterpreted(&name, case.result, Ty::Int(64));
         let print = format!("%{name}_in = {call}{bits}func.call @print(%{name}) : (i64) -> ()\n");
         if rows.iter().all(|row| (case.is_judged)(row)) {
             body += &print;

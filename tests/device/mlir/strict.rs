@@ -27,12 +27,14 @@ fn word(rng: &mut Rng, words: &'static str) -> &'static str {
 
 /// A function that returns the result of every op, and the types of those. No op shows a NaN's sign or payload.
 fn program(rng: &mut Rng) -> (String, Vec<Ty>) {
-    let (mut types, mut body) = (PARAMETERS.to_vec(), String::new());
+    let mut types = PARAMETERS.to_vec();
+    let mut body = String::new();
     for next in PARAMETERS.len()..PARAMETERS.len() + OPS {
         let ty = types[rng.usize(..types.len())];
         let [a, b, c] =
             [(); 3].map(|()| rng.choice((0..next).filter(|&k| types[k] == ty).collect::<Vec<_>>()).unwrap());
-        let (flags, other) = (["", " fastmath<fast>"][rng.usize(..4) / 3], rng.choice([F16, BF16, F32, F64]).unwrap());
+        let flags = ["", " fastmath<fast>"][rng.usize(..4) / 3];
+        let other = rng.choice([F16, BF16, F32, F64]).unwrap();
         let (helper, text, result) = match rng.u8(..16) {
             0..3 => (String::new(), format!("{} %v{a}{flags} : {ty}", word(rng, UNARY)), ty),
             3 => (String::new(), format!("math.fma %v{a}, %v{b}, %v{c} : {ty}"), ty),
@@ -42,7 +44,8 @@ fn program(rng: &mut Rng) -> (String, Vec<Ty>) {
                 ty,
             ),
             5 => {
-                let (literal, op) = (ty.literal(rng.choice(ty.edges()).unwrap()), word(rng, BINARY));
+                let literal = ty.literal(rng.choice(ty.edges()).unwrap());
+                let op = word(rng, BINARY);
                 (format!("arith.constant {literal} : {ty}"), format!("{op} %v{a}, %h{next}{flags} : {ty}"), ty)
             }
             6 | 7 if other.bits() != ty.bits() => {
@@ -68,8 +71,8 @@ fn program(rng: &mut Rng) -> (String, Vec<Ty>) {
         types.push(result);
     }
     let parameters = list(PARAMETERS.iter().enumerate().map(|(k, ty)| format!("%v{k}: {ty}")));
-    let (results, names) =
-        (types.split_off(PARAMETERS.len()), list((0..OPS).map(|k| format!("%v{}", k + PARAMETERS.len()))));
+    let results = types.split_off(PARAMETERS.len());
+    let names = list((0..OPS).map(|k| format!("%v{}", k + PARAMETERS.len())));
     (format!("func.func @main({parameters}) -> ({0}) {{\n{body}return {names} : {0}\n}}", list(&results)), results)
 }
 

@@ -74,7 +74,8 @@ fn nearest<T: Bits>(x: f64) -> T {
 
 /// The library's own tests sweep these functions. This shows that each operator is the right one.
 fn library_functions<T: Bits>() {
-    let (device, mut rng) = (options().device("interp").math(Math::Native).open().unwrap(), Rng::with_seed(1));
+    let device = options().device("interp").math(Math::Native).open().unwrap();
+    let mut rng = Rng::with_seed(1);
     let columns = [(); 2].map(|()| (0..40).map(|_| nearest::<T>(rng.f64() * 5.0 - 1.5)).collect::<Vec<_>>());
     let buffers = columns.each_ref().map(|column| device.upload(column).unwrap());
     for operator in Operator::all().filter(|operator| !operator.is_exact() && !ACTIVATIONS.contains(operator)) {
@@ -97,9 +98,10 @@ fn activations<T: Bits>(limits: [f64; 3], tails: [f64; 3]) {
     }
     let (which, x): (Vec<i32>, Vec<T>) = cases.iter().copied().unzip();
     let [on_driver, interpreted] = [gpu().clone(), interpreter()].map(|device| {
-        let (which, x) = (device.upload(&which).unwrap(), device.upload(&x).unwrap());
-        let (which, [sigmoid, gelu, gelu_tanh]) =
-            (Expr::from(&which), ACTIVATIONS.map(|operator| operator.apply([&x])));
+        let which = device.upload(&which).unwrap();
+        let x = device.upload(&x).unwrap();
+        let which = Expr::from(&which);
+        let [sigmoid, gelu, gelu_tanh] = ACTIVATIONS.map(|operator| operator.apply([&x]));
         run::<T>(&device, x.len(), &which.eq(0).select(sigmoid, which.eq(1).select(gelu, gelu_tanh)))
     });
     for (&(which, x), &got) in cases.iter().zip(&on_driver) {

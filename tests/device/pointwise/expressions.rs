@@ -16,7 +16,8 @@ fn an_expression_gives_what_rust_does_at_any_length() {
     for device in both() {
         for len in [0, 1, 1009] {
             let values: Vec<f32> = (0..len).map(|k| (k as f32 - 500.0) / 7.0).collect();
-            let (x, mut y) = (device.upload(&values).unwrap(), device.upload(&vec![0.1_f32; len]).unwrap());
+            let x = device.upload(&values).unwrap();
+            let mut y = device.upload(&vec![0.1_f32; len]).unwrap();
             let scaled = Expr::from(&x) * 0.3 - 1;
             let update = Expr::output::<f32>() + (scaled.gt(-9) & !scaled.ge(2)).select(&scaled / 3, -scaled.abs());
             device.launch(len, update.call(&mut y).unwrap()).unwrap();
@@ -32,7 +33,8 @@ fn an_expression_gives_what_rust_does_at_any_length() {
 #[test]
 fn each_buffer_is_read_once_and_each_part_is_computed_once() {
     let device = interpreter();
-    let (x, mut y) = (device.upload(&[0.5_f32]).unwrap(), device.zeros::<f32>(1).unwrap());
+    let x = device.upload(&[0.5_f32]).unwrap();
+    let mut y = device.zeros::<f32>(1).unwrap();
     let expression = Expr::from(&x).exp() * Expr::from(&x).exp() + &x;
     let listing = device.inspect(expression.call(&mut y).unwrap()).unwrap().mlir;
     assert_eq!(["memref.load", "math.exp", "memref.store"].map(|op| listing.matches(op).count()), [1; 3], "{listing}");
@@ -74,7 +76,8 @@ fn other_numbers_and_buffers_are_the_same_kernel() {
 #[test]
 fn expressions_of_one_form_in_other_types_are_other_kernels() {
     let device = interpreter();
-    let (mut whole, mut real) = (device.upload(&[3_i32]).unwrap(), device.upload(&[3_f32]).unwrap());
+    let mut whole = device.upload(&[3_i32]).unwrap();
+    let mut real = device.upload(&[3_f32]).unwrap();
     device.launch(1, (-Expr::output::<i32>()).call(&mut whole).unwrap()).unwrap();
     device.launch(1, (-Expr::output::<f32>()).call(&mut real).unwrap()).unwrap();
     assert_eq!((whole.to_vec().unwrap(), real.to_vec().unwrap()), (vec![-3], vec![-3.0]));
@@ -83,7 +86,8 @@ fn expressions_of_one_form_in_other_types_are_other_kernels() {
 #[test]
 fn a_number_is_rounded_once_to_the_others_type() {
     let device = interpreter();
-    let (single, long) = (device.upload(&[0_f32]).unwrap(), device.upload(&[0_i64]).unwrap());
+    let single = device.upload(&[0_f32]).unwrap();
+    let long = device.upload(&[0_i64]).unwrap();
     let past_a_tie = (1_i64 << 60) + (1 << 36) + 1;
     assert_eq!(run::<f32>(&device, 1, &(Expr::from(&single) - -past_a_tie)), [past_a_tie as f32]);
     assert_eq!(run::<i64>(&device, 1, &(Expr::from(-3_i8) + &long + u32::MAX)), [i64::from(u32::MAX) - 3]);
@@ -130,14 +134,15 @@ fn past_a_thousand_operators_it_is_refused_on_a_small_stack() {
 #[test]
 fn a_division_by_zero_names_its_line() {
     let device = options().open().unwrap();
-    let (x, y) = (device.upload(&[6, -7]).unwrap(), device.upload(&[3, 0]).unwrap());
+    let x = device.upload(&[6, -7]).unwrap();
+    let y = device.upload(&[3, 0]).unwrap();
     for (quotient, line) in [
         (Expr::from(&x).div_floor(&y), line!()), // The same form,
         (Expr::from(&x).div_floor(&y), line!()), // in two places.
     ] {
         let error = try_run::<i32>(&device, 2, &quotient).unwrap_err();
-        let (text, end) =
-            (error.to_string(), "invocation 1, dividend -7, divisor 0: integer division by zero in `aten.div.floor`");
+        let text = error.to_string();
+        let end = "invocation 1, dividend -7, divisor 0: integer division by zero in `aten.div.floor`";
         assert_eq!(error.kind(), ErrorKind::KernelFailed);
         assert!(text.contains(&format!("expressions.rs:{line}:")) && text.ends_with(end), "{text}");
     }
@@ -145,12 +150,16 @@ fn a_division_by_zero_names_its_line() {
 
 #[test]
 fn mistakes_are_reported_by_the_call() {
-    let (device, other): (Device, Device) = (interpreter(), interpreter());
-    let (real, whole, longer) =
-        (device.zeros::<f32>(2).unwrap(), device.zeros::<i32>(2).unwrap(), device.zeros::<i32>(3).unwrap());
-    let (unsigned, foreign, outside) =
-        (device.zeros::<u32>(2).unwrap(), other.zeros::<i32>(2).unwrap(), longer.slice(2..4));
-    let (x, n) = (Expr::from(&real), Expr::from(&whole));
+    let device: Device = interpreter();
+    let other: Device = interpreter();
+    let real = device.zeros::<f32>(2).unwrap();
+    let whole = device.zeros::<i32>(2).unwrap();
+    let longer = device.zeros::<i32>(3).unwrap();
+    let unsigned = device.zeros::<u32>(2).unwrap();
+    let foreign = other.zeros::<i32>(2).unwrap();
+    let outside = longer.slice(2..4);
+    let x = Expr::from(&real);
+    let n = Expr::from(&whole);
     let cases = [
         ((&n + &x).abs(), "operand 2 of `aten.add` must be i32, but is f32"),
         (&n * 0.5, "operand 2 of `aten.mul` must be i32, but is the number 0.5"),

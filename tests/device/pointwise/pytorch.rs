@@ -70,7 +70,8 @@ fn correction(operator: Operator, ty: Type, x: f64, pytorchs: f64) -> Option<f64
 
 /// Whether `got` is PyTorch's result. Any NaN will do for another, but from `abs` and `neg`, which change just the sign.
 fn agrees(case: &Case, ty: Type, got: u64) -> bool {
-    let (operator, right) = (case.operator, case.right.unwrap());
+    let operator = case.operator;
+    let right = case.right.unwrap();
     // PyTorch negates a bf16 in f32, and makes every NaN the same on the way back.
     let is_on_bits = operator == Operator::Abs || (operator == Operator::Neg && ty != Type::BF16);
     if !ty.is_float() || operator.is_test() || is_on_bits {
@@ -105,7 +106,8 @@ fn assert_agree<T: Bits>(cases: &[Case], got: impl IntoIterator<Item = u64>) {
 
 fn each_operator_in_the_interpreter<T: Bits>() {
     let device = options().device("interp").math(Math::Native).open().unwrap();
-    let (mut all, mut got) = (Vec::new(), Vec::new());
+    let mut all = Vec::new();
+    let mut got = Vec::new();
     for operator in Operator::all() {
         let is_pytorchs = line::<T>(&operator.to_string()).is_some();
         assert_eq!(operator.supports::<T>(), is_pytorchs, "{operator} in {}", T::TYPE);
@@ -149,7 +151,8 @@ fn exact_operators_on_the_driver<T: Bits>(device: &Device, operators: &[Operator
     let cases: Vec<_> = operators.iter().flat_map(|&operator| cases::<T>(operator)).filter(is_due).collect();
     let number = |operator| operators.iter().position(|&other| other == operator).unwrap() as i32;
     let wanted = device.upload(&cases.iter().map(|case| number(case.operator)).collect::<Vec<_>>()).unwrap();
-    let ([x, y, z], [zero, one]) = (upload::<T>(device, &cases), [0, 1].map(|bits| Expr::from(T::with_bits(bits))));
+    let [x, y, z] = upload::<T>(device, &cases);
+    let [zero, one] = [0, 1].map(|bits| Expr::from(T::with_bits(bits)));
 
     let all = operators.iter().fold(zero.clone(), |others, &operator| {
         let is_wanted = Expr::from(&wanted).eq(number(operator));

@@ -32,7 +32,8 @@ fn twin() {
 /// Selects the program that `twin` traces, and returns its input and its right output.
 fn select(seed: u64) -> (Vec<u64>, Vec<u64>) {
     SEED.set(seed);
-    let (mut rng, program) = (fastrand::Rng::with_seed(seed), generate(seed));
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let program = generate(seed);
     let input: Vec<u64> = (0..53).map(|_| rng.u64(..) >> [0, 32, 60][rng.usize(..3)]).collect();
     let output = (0..INVOCATIONS).flat_map(|id| Host::run(&program, id, &input)).collect();
     (input, output)
@@ -51,8 +52,10 @@ fn interpret(kernel: &Function, input: &[u64]) -> Vec<u64> {
 fn the_driver_agrees() {
     for seed in 0..samples::count() as u64 / 500 {
         // A device knows a kernel by its twin, so each program needs a new one.
-        let (device, (input, right)) = (options().open().unwrap(), select(seed));
-        let (input, output) = (device.upload(&input).unwrap(), device.zeros::<u64>(right.len()).unwrap());
+        let device = options().open().unwrap();
+        let (input, right) = select(seed);
+        let input = device.upload(&input).unwrap();
+        let output = device.zeros::<u64>(right.len()).unwrap();
         device.launch(INVOCATIONS, Call::__new("random", twin).__buffer(&input).__buffer(&output)).unwrap();
         assert_eq!(output.to_vec().unwrap(), right, "seed {seed}");
     }

@@ -106,7 +106,8 @@ fn operand(rng: &mut Rng) -> Operand {
 
 fn statements(rng: &mut Rng, depth: u32, blocks: usize) -> Vec<Statement> {
     let statement = |rng: &mut Rng| {
-        let (variable, first) = (rng.usize(..VARIABLES), operand(rng));
+        let variable = rng.usize(..VARIABLES);
+        let first = operand(rng);
         match rng.u8(0..if depth == 0 { 9 } else { 16 }) {
             0..=6 => Statement::Assign(variable, rng.usize(..OPERATIONS.len()), [first, operand(rng)]),
             7 => Statement::Emit(variable, first),
@@ -184,7 +185,8 @@ pub(super) struct Twin {
 
 impl Twin {
     pub(super) fn trace(program: &[Statement]) {
-        let (input, output) = (trace::buffer_parameter(), trace::buffer_parameter());
+        let input = trace::buffer_parameter();
+        let output = trace::buffer_parameter();
         let initial = |k| {
             trace::variable(trace::read(trace::index(input, (global_id::trace() + trace::literal(k)) % input.len())))
         };

@@ -51,7 +51,8 @@ fn reversed(b: &mut Builder, x: Value) -> Value {
     (0..b.ty(x).bits().ilog2()).fold(x, |x, step| {
         let width = 1 << step;
         let low_parts = u64::MAX / ((1 << width) + 1);
-        let (low, high) = (b.with_constant(AndI, x, low_parts), b.with_constant(ShrUI, x, width));
+        let low = b.with_constant(AndI, x, low_parts);
+        let high = b.with_constant(ShrUI, x, width);
         let moved = [b.with_constant(ShlI, low, width), b.with_constant(AndI, high, low_parts)];
         b.apply(OrI, &moved)
     })
@@ -104,15 +105,17 @@ fn bytes(b: &mut Builder, integers: &[Value], bounds: &[(OpKind, i64)]) -> Vec<V
 
 /// Gives `None` for a built-in of another kind.
 pub(super) fn built_in(b: &mut Builder, function: Math, is_signed: bool, operands: &[Lanes]) -> Option<Vec<Value>> {
-    let (first, ty) = (&operands[0], b.ty(operands[0][0]));
+    let first = &operands[0];
+    let ty = b.ty(operands[0][0]);
     Some(match function {
         Math::CountTrailingZeros => lanewise(operands, |x| b.apply(Cttz, x)),
         Math::CountLeadingZeros => lanewise(operands, |x| b.apply(Ctlz, x)),
         Math::CountOneBits => lanewise(operands, |x| b.apply(CtPop, x)),
         Math::ReverseBits => lanewise(operands, |x| reversed(b, x[0])),
         Math::FirstTrailingBit => lanewise(operands, |x| {
-            let (is_zero, none, zeros) =
-                (b.cmpi_constant(IntPredicate::Eq, x[0], 0), b.constant(ty, u64::MAX), b.apply(Cttz, x));
+            let is_zero = b.cmpi_constant(IntPredicate::Eq, x[0], 0);
+            let none = b.constant(ty, u64::MAX);
+            let zeros = b.apply(Cttz, x);
             b.select(is_zero, none, zeros)
         }),
         Math::FirstLeadingBit => lanewise(operands, |x| {
@@ -125,18 +128,20 @@ pub(super) fn built_in(b: &mut Builder, function: Math, is_signed: bool, operand
         Math::ExtractBits => {
             let ([_, above, outside], is_empty) = field(b, ty, operands[1][0], operands[2][0]);
             lanewise(&operands[..1], |x| {
-                let (topmost, zero) = (b.apply(ShlI, &[x[0], above]), b.constant(ty, 0));
+                let topmost = b.apply(ShlI, &[x[0], above]);
+                let zero = b.constant(ty, 0);
                 let bits = b.apply(if is_signed { ShrSI } else { ShrUI }, &[topmost, outside]);
                 b.select(is_empty, zero, bits)
             })
         }
         Math::InsertBits => {
-            let (([offset, _, outside], is_empty), ones) =
-                (field(b, ty, operands[2][0], operands[3][0]), b.constant(ty, u64::MAX));
+            let ([offset, _, outside], is_empty) = field(b, ty, operands[2][0], operands[3][0]);
+            let ones = b.constant(ty, u64::MAX);
             let mask = b.apply(ShrUI, &[ones, outside]);
             let mask = b.apply(ShlI, &[mask, offset]);
             lanewise(&operands[..2], |x| {
-                let (placed, others) = (b.apply(ShlI, &[x[1], offset]), b.not(mask));
+                let placed = b.apply(ShlI, &[x[1], offset]);
+                let others = b.not(mask);
                 let parts = [b.apply(AndI, &[placed, mask]), b.apply(AndI, &[x[0], others])];
                 let bits = b.apply(OrI, &parts);
                 b.select(is_empty, x[0], bits)

@@ -11,7 +11,8 @@ use super::operators::{binary, for_kind, lanewise};
 
 /// Those that take integers too.
 pub(super) fn on_numbers(b: &mut Builder, function: Math, scalar: Scalar, operands: &[Lanes]) -> Option<Vec<Value>> {
-    let (min, max) = (for_kind(scalar, MinNumF, MinSI, MinUI), for_kind(scalar, MaxNumF, MaxSI, MaxUI));
+    let min = for_kind(scalar, MinNumF, MinSI, MinUI);
+    let max = for_kind(scalar, MaxNumF, MaxSI, MaxUI);
     Some(match function {
         Math::Abs => {
             lanewise(operands, |x| for_kind(scalar, Some(AbsF), Some(AbsI), None).map_or(x[0], |kind| b.apply(kind, x)))
@@ -115,8 +116,8 @@ pub(super) fn on_floats(b: &mut Builder, function: Math, operands: &[Lanes]) -> 
             b.apply(Ldexp, &[x[0], exponent])
         }),
         Math::Step => each(&|b, x| {
-            let (is_past, [one, zero]) =
-                (b.cmpf(FloatPredicate::OLE, x[0], x[1]), [1.0, 0.0].map(|number| b.float(ty, number)));
+            let is_past = b.cmpf(FloatPredicate::OLE, x[0], x[1]);
+            let [one, zero] = [1.0, 0.0].map(|number| b.float(ty, number));
             b.select(is_past, one, zero)
         }),
         Math::Mix => each(&|b, x| {

@@ -135,7 +135,8 @@ impl<'a> Lowering<'a> {
                 lanewise(&[self.value(expr)?], |x| operators::unary(&mut self.b, op, x[0]))
             }
             Expression::Binary { op, left, right } => {
-                let (operands, scalar) = (self.values([left, right])?, self.scalar(left));
+                let operands = self.values([left, right])?;
+                let scalar = self.scalar(left);
                 match geometry::inner_dimension(op, self.inner(left), self.inner(right)) {
                     Some(inner) => geometry::product(&mut self.b, &operands[0], &operands[1], inner),
                     None => lanewise(&operands, |x| operators::binary(&mut self.b, op, scalar, x[0], x[1])),
@@ -155,7 +156,9 @@ impl<'a> Lowering<'a> {
             }
             Expression::Math { fun, arg, arg1, arg2, arg3 } => {
                 let operands = self.values([Some(arg), arg1, arg2, arg3].into_iter().flatten())?;
-                let (ty, scalar, b) = (self.inner(arg), self.scalar(arg), &mut self.b);
+                let ty = self.inner(arg);
+                let scalar = self.scalar(arg);
+                let b = &mut self.b;
                 let values = builtins::on_numbers(b, fun, scalar, &operands)
                     .or_else(|| builtins::on_floats(b, fun, &operands))
                     .or_else(|| geometry::built_in(b, fun, ty, &operands))
@@ -167,7 +170,8 @@ impl<'a> Lowering<'a> {
                 lanewise(&[self.value(expr)?], |x| operators::converted(&mut self.b, x[0], from, target))
             }
             Expression::Bitcast { expr, .. } => {
-                let (values, to) = (self.value(expr)?, ir_type(self.scalar(handle)));
+                let values = self.value(expr)?;
+                let to = ir_type(self.scalar(handle));
                 bits::reinterpreted(&mut self.b, &values, to)
             }
             _ => return self.constructed(expression, Self::value).map(Item::Value),
@@ -190,7 +194,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn element(&mut self, base: Handle<Expression>, index: Handle<Expression>) -> Result<Item> {
-        let (is_signed, index) = (self.scalar(index).kind == ScalarKind::Sint, self.value(index)?[0]);
+        let is_signed = self.scalar(index).kind == ScalarKind::Sint;
+        let index = self.value(index)?[0];
         let wide = if self.b.ty(index) == Type::I64 { Type::I64 } else { Type::I32 };
         let index = self.b.resize(index, wide, is_signed);
         let item = match self.item(base)? {
@@ -202,7 +207,8 @@ impl<'a> Lowering<'a> {
             Item::Kept(place) => Item::Kept(place.element(&mut self.b, index)),
             Item::Value(values) if values.is_empty() => Item::Value(values),
             Item::Value(values) => {
-                let (width, b) = (self.shape_of(base)?.part(1).0.lanes as usize, &mut self.b);
+                let width = self.shape_of(base)?.part(1).0.lanes as usize;
+                let b = &mut self.b;
                 let cases = cases(b, index, (values.len() / width) as u64);
                 let lane = |lane: usize| -> Value {
                     let ty = b.ty(values[lane]);

@@ -71,8 +71,10 @@ fn refracted(b: &mut Builder, incident: &[Value], normal: &[Value], ratio: Value
     let k = subtracted_from(b, 1.0, bent);
     let terms = [b.apply(MulF, &[ratio, cosine]), b.apply(Sqrt, &[k])];
     let scale = b.apply(AddF, &terms);
-    let (along, across) = (pairwise(b, MulF, incident, &[ratio]), pairwise(b, MulF, normal, &[scale]));
-    let (is_reflected, zero) = (b.cmpf_constant(FloatPredicate::OLT, k, 0.0), b.float(b.ty(k), 0.0));
+    let along = pairwise(b, MulF, incident, &[ratio]);
+    let across = pairwise(b, MulF, normal, &[scale]);
+    let is_reflected = b.cmpf_constant(FloatPredicate::OLT, k, 0.0);
+    let zero = b.float(b.ty(k), 0.0);
     pairwise(b, SubF, &along, &across).into_iter().map(|lane| b.select(is_reflected, zero, lane)).collect()
 }
 

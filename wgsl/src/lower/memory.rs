@@ -63,7 +63,8 @@ pub(super) struct Memory {
 impl Memory {
     /// A constant array of the constants `values`.
     pub(super) fn table(b: &mut Builder, shape: &Shape, values: &[Value]) -> Self {
-        let (element, mut bits) = (shape.element().stored(), Vec::new());
+        let element = shape.element().stored();
+        let mut bits = Vec::new();
         for &value in values {
             let own = b.constant_bits(value).unwrap_or(0);
             match b.ty(value).stored().bytes() > element.bytes() {
@@ -158,7 +159,8 @@ impl Cell {
     pub(super) fn store(self, b: &mut Builder, value: Value) {
         if self.is_pair(b) {
             let bits = b.bits_of(value);
-            let (high, next) = (b.with_constant(ShrUI, bits, 32), b.with_constant(AddI, self.position, 1));
+            let high = b.with_constant(ShrUI, bits, 32);
+            let next = b.with_constant(AddI, self.position, 1);
             for (word, position) in [(bits, self.position), (high, next)] {
                 let word = b.resize(word, Type::I32, false);
                 b.store(word, self.memory.array, position);
@@ -187,8 +189,10 @@ impl Cell {
         };
 
         // It is a float among words, so this is tried until no other invocation has come between.
-        let (guess, word) = (self.load_element(b), self.element(b));
-        let (found, differs) = (b.variable(word), b.variable(Type::I1));
+        let guess = self.load_element(b);
+        let word = self.element(b);
+        let found = b.variable(word);
+        let differs = b.variable(Type::I1);
         b.write(found, guess);
         b.open();
         let expected = b.read(found);

@@ -78,7 +78,8 @@ pub(crate) fn entry(
     bindings: &[Binding],
 ) -> Result<vulp_ir::Shader> {
     let index = module.entry_points.iter().take_while(|entry| entry.name != name).count();
-    let (entry, uses) = (&module.entry_points[index], info.get_entry_point(index));
+    let entry = &module.entry_points[index];
+    let uses = info.get_entry_point(index);
     let group = entry.workgroup_size.map(u64::from);
     let mut this = Lowering {
         b: Flow::new(name, true),

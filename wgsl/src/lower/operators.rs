@@ -77,7 +77,9 @@ pub(super) fn binary(b: &mut Builder, operator: BinaryOperator, scalar: Scalar, 
 }
 
 pub(super) fn converted(b: &mut Builder, x: Value, from: Scalar, to: Scalar) -> Value {
-    let (source, ty, was_signed) = (b.ty(x), ir_type(to), from.kind == ScalarKind::Sint);
+    let source = b.ty(x);
+    let ty = ir_type(to);
+    let was_signed = from.kind == ScalarKind::Sint;
     match (source.is_float(), ty.is_float()) {
         _ if source == ty => x,
         (true, _) if ty == Type::I1 => b.cmpf_constant(FloatPredicate::UNE, x, 0.0),
@@ -95,7 +97,8 @@ pub(super) fn converted(b: &mut Builder, x: Value, from: Scalar, to: Scalar) -> 
 
 /// WGSL saturates at the last integer that the float's type has too, so that `i32(1e20f)` is 2147483520.
 fn clamped_to_integer(b: &mut Builder, x: Value, ty: Type, is_signed: bool) -> Value {
-    let (source, limit) = (b.ty(x), ty.mask() >> u32::from(is_signed));
+    let source = b.ty(x);
+    let limit = ty.mask() >> u32::from(is_signed);
     let (precision, finite) = match source {
         Type::F16 => (11, 65504),
         Type::F32 => (24, u64::MAX),

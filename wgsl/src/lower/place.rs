@@ -101,7 +101,8 @@ impl Place {
             let index = b.constant(Type::I32, index.into());
             return self.element(b, index);
         }
-        let ((start, shape), mut home) = (self.shape.part(index.into()), self.home.clone());
+        let (start, shape) = self.shape.part(index.into());
+        let mut home = self.home.clone();
         match &mut home {
             Home::Variables { starts, .. } => starts.iter_mut().for_each(|(_, lane)| *lane += start.lanes),
             Home::Array { memory, position, .. } => *position = advanced(b, *position, memory.unit.count(start)),
@@ -111,7 +112,8 @@ impl Place {
 
     /// The element at an `index` of 32 or 64 bits.
     pub(super) fn element(&self, b: &mut Builder, index: Value) -> Self {
-        let ((stride, shape), length) = (self.shape.part(1), self.length(b));
+        let (stride, shape) = self.shape.part(1);
+        let length = self.length(b);
         let home = match &self.home {
             Home::Variables { all, starts: outer } => {
                 let mut starts = Vec::new();
@@ -124,7 +126,8 @@ impl Place {
             }
             &Home::Array { memory, position, inside } => {
                 let length = b.resize(length, b.ty(index), false);
-                let (fits, mut index) = (b.cmpi(IntPredicate::Ult, index, length), b.resize(index, Type::I32, false));
+                let fits = b.cmpi(IntPredicate::Ult, index, length);
+                let mut index = b.resize(index, Type::I32, false);
                 if !memory.is_contended {
                     let first = b.constant(Type::I32, 0);
                     index = b.select(fits, index, first);
@@ -169,7 +172,8 @@ impl Lowering<'_> {
             &Home::Array { memory, position, inside } => {
                 let b = &mut self.b;
                 let load = |(lane, ty)| {
-                    let (value, zero) = (place.cell(b, memory, position, lane).load(b), b.constant(ty, 0));
+                    let value = place.cell(b, memory, position, lane).load(b);
+                    let zero = b.constant(ty, 0);
                     select(b, inside, value, zero)
                 };
                 lanes.map(load).collect()
@@ -209,9 +213,10 @@ impl Lowering<'_> {
                 inside,
             } if place.shape.has_array => {
                 let clear = |Self { b, .. }: &mut Self| {
-                    let (end, element) =
-                        (advanced(b, position, unit.count(place.shape.size)), b.ty(array).stored().ty());
-                    let (zero, counter) = (b.constant(element, 0), b.open_for(Type::I32));
+                    let end = advanced(b, position, unit.count(place.shape.size));
+                    let element = b.ty(array).stored().ty();
+                    let zero = b.constant(element, 0);
+                    let counter = b.open_for(Type::I32);
                     b.store(zero, array, counter);
                     b.close_for(counter, position, end, false);
                     Ok(Vec::new())

@@ -147,8 +147,11 @@ impl<'a> Lowering<'a> {
         value: Handle<Expression>,
     ) -> Result<Lanes> {
         use OpKind::*;
-        let (place, scalar, mut value) = (self.place(pointer)?, self.scalar(value), self.value(value)?[0]);
-        let (is_float, is_signed) = (scalar.kind == ScalarKind::Float, scalar.kind == ScalarKind::Sint);
+        let place = self.place(pointer)?;
+        let scalar = self.scalar(value);
+        let mut value = self.value(value)?[0];
+        let is_float = scalar.kind == ScalarKind::Float;
+        let is_signed = scalar.kind == ScalarKind::Sint;
         if function == AtomicFunction::Subtract {
             value = negated(&mut self.b, value);
         }
@@ -175,7 +178,8 @@ impl<'a> Lowering<'a> {
         // Only the selectors of one clause fall through, each to the next.
         let clauses: Vec<_> = cases.split_inclusive(|case| !case.fall_through).collect();
         let default = clauses.iter().position(|clause| clause.iter().any(|case| case.value == SwitchValue::Default));
-        let (selector, mut chosen) = (self.value(selector)?[0], self.word(default.unwrap_or(0) as u64));
+        let selector = self.value(selector)?[0];
+        let mut chosen = self.word(default.unwrap_or(0) as u64);
         for (number, case) in
             (0..).zip(&clauses).flat_map(|(number, clause)| clause.iter().map(move |case| (number, case)))
         {
@@ -184,7 +188,8 @@ impl<'a> Lowering<'a> {
                 SwitchValue::U32(value) => value.into(),
                 SwitchValue::Default => continue,
             };
-            let (matches, own) = (self.b.cmpi_constant(IntPredicate::Eq, selector, bits), self.word(number));
+            let matches = self.b.cmpi_constant(IntPredicate::Eq, selector, bits);
+            let own = self.word(number);
             chosen = self.b.select(matches, own, chosen);
         }
         let end = self.b.label();
@@ -234,8 +239,9 @@ impl<'a> Lowering<'a> {
         break_if: Option<Handle<Expression>>,
         span: Span,
     ) -> Result<()> {
-        let (end, proceed, outer) =
-            (self.b.label(), self.b.variable(Type::I1), (self.frame.on_break, self.frame.on_continue));
+        let end = self.b.label();
+        let proceed = self.b.variable(Type::I1);
+        let outer = (self.frame.on_break, self.frame.on_continue);
         self.frame.on_break = Some(end);
         self.b.open();
 
@@ -270,7 +276,9 @@ impl<'a> Lowering<'a> {
 
     /// A loop's body, as the block that `continue` leaves. Variables carry its `let`s out, for `continuing`.
     fn round(&mut self, body: &[Spanned<'a>]) -> Result<()> {
-        let (end, mut carried, mut variables) = (self.b.label(), Vec::new(), Vec::<Variable>::new());
+        let end = self.b.label();
+        let mut carried = Vec::new();
+        let mut variables = Vec::<Variable>::new();
         self.frame.on_continue = Some(end);
         self.b.open();
         for &statement in body {

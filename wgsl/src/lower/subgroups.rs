@@ -20,7 +20,8 @@ fn combined(b: &mut Builder, over: CollectiveOperation, kind: OpKind, value: Val
 
 /// The first or last lane whose bit is set in the four words of a ballot. Bits past the subgroup's size do not count.
 fn found_bit(b: &mut Builder, ballot: &[Value], order: BallotFindBitOrder) -> Value {
-    let (size, none) = (query(b, SubgroupSize), b.constant(Type::I32, u64::MAX));
+    let size = query(b, SubgroupSize);
+    let none = b.constant(Type::I32, u64::MAX);
     let is_first = order == BallotFindBitOrder::Lsb;
     let in_word = |(first, &word): (u64, &Value)| {
         // A size below 32 is the only one that ends inside a word.
@@ -61,7 +62,8 @@ impl Lowering<'_> {
                 words.map(|word| self.b.single(SubgroupBallot, &[vote, word], Attr::None, Type::I32)).into()
             }
             Statement::SubgroupGather { mode, argument, .. } => {
-                let (values, lane) = (self.value(argument)?, self.source_lane(mode)?);
+                let values = self.value(argument)?;
+                let lane = self.source_lane(mode)?;
                 lanewise(&[values], |x| self.b.apply(SubgroupShuffle, &[x[0], lane]))
             }
             Statement::SubgroupCollectiveOperation { op, collective_op, argument, .. } => {

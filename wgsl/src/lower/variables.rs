@@ -53,7 +53,8 @@ impl<'a> Lowering<'a> {
         // naga does not follow a write through a parameter.
         let parameters = self.module.functions.iter().flat_map(|(_, function)| &function.arguments);
         let mut spaces = parameters.map(|parameter| self.module.types[parameter.ty].inner.pointer_space());
-        let (passes_pointers, mut has_shared) = (spaces.any(|space| space == Some(AddressSpace::Private)), false);
+        let passes_pointers = spaces.any(|space| space == Some(AddressSpace::Private));
+        let mut has_shared = false;
 
         for (handle, variable) in self.used_globals().filter(|(_, variable)| !is_buffer(variable)) {
             self.locate(self.module.global_variables.get_span(handle));
@@ -88,7 +89,8 @@ impl<'a> Lowering<'a> {
 
     /// Each array is made at the top of the kernel, so that every call of its function can reach it.
     pub(super) fn declare_local_arrays(&mut self) -> Result<()> {
-        let (mut pending, mut is_reached) = (vec![self.frame.function], vec![false; self.module.functions.len()]);
+        let mut pending = vec![self.frame.function];
+        let mut is_reached = vec![false; self.module.functions.len()];
         while let Some(function) = pending.pop() {
             for statement in walk(&function.body, |_| true) {
                 if let Statement::Call { function, .. } = *statement
@@ -128,7 +130,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn allocate(&mut self, shape: &Shape, is_shared: bool) -> Result<Memory> {
-        let (unit, element) = (Unit::packed(shape), element(shape).map_err(|why| self.error(why))?);
+        let unit = Unit::packed(shape);
+        let element = element(shape).map_err(|why| self.error(why))?;
         let ty = Type::array(element, unit.count(shape.size), is_shared);
         Ok(Memory { array: self.b.single(OpKind::Alloca, &[], Attr::None, ty), unit, is_contended: is_shared })
     }
@@ -150,14 +153,17 @@ impl<'a> Lowering<'a> {
 
     /// A workgroup's variable, which its invocations clear together.
     fn shared(&mut self, shape: Arc<Shape>) -> Result<Place> {
-        let (length, size) = (Unit::packed(&shape).count(shape.size), self.group.iter().product());
+        let length = Unit::packed(&shape).count(shape.size);
+        let size = self.group.iter().product();
         if length > i32::MAX as u64 {
             return Err(self.error(format!("a workgroup's memory cannot have {length} elements")));
         }
-        let (memory, own) = (self.allocate(&shape, true)?, self.local_index());
-        let ([first, rounds], element) =
-            ([0, length.div_ceil(size)].map(|bound| self.word(bound)), self.b.ty(memory.array));
-        let (zero, round) = (self.b.constant(element.stored().ty(), 0), self.b.open_for(Type::I32));
+        let memory = self.allocate(&shape, true)?;
+        let own = self.local_index();
+        let [first, rounds] = [0, length.div_ceil(size)].map(|bound| self.word(bound));
+        let element = self.b.ty(memory.array);
+        let zero = self.b.constant(element.stored().ty(), 0);
+        let round = self.b.open_for(Type::I32);
         let start = self.b.with_constant(OpKind::MulI, round, size);
         let position = self.b.apply(OpKind::AddI, &[start, own]);
         let exists = self.b.cmpi_constant(IntPredicate::Ult, position, length);

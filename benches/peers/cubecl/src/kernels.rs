@@ -74,8 +74,10 @@ pub(crate) fn scan(x: &[Four], starts: &[f32], out: &mut [Four], #[comptime] ite
 /// A cube for each row, which has `row` vectors.
 #[cube(launch_unchecked)]
 pub(crate) fn softmax(x: &[Four], out: &mut [Four], #[comptime] row: usize) {
-    let (first, end) = (CUBE_POS * row + UNIT_POS as usize, (CUBE_POS + 1) * row);
-    let (step, planes) = (CUBE_DIM as usize, CUBE_DIM.div_ceil(PLANE_DIM));
+    let first = CUBE_POS * row + UNIT_POS as usize;
+    let end = (CUBE_POS + 1) * row;
+    let step = CUBE_DIM as usize;
+    let planes = CUBE_DIM.div_ceil(PLANE_DIM);
     let mut tops = Four::new(-3.0e38f32);
     for i in range_stepped(first, end, step) {
         tops = tops.max(x[i]);

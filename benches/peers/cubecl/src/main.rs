@@ -46,8 +46,10 @@ fn matrix(handle: &Handle, rows: usize, columns: usize) -> TensorBinding {
 
 /// One of the kernels written here, with `size` units in a cube and `items` vectors or floats for each.
 fn launch(client: &Client, name: &str, side: usize, (size, items): (usize, usize), [x, y, out]: &[Handle; 3]) {
-    let (count, dim) = (x.size_in_used() as usize / 4, CubeDim::new_1d(size as u32));
-    let (cubes, blocks) = (|count: usize| CubeCount::new_1d(count as u32), count.div_ceil(4 * size * items));
+    let count = x.size_in_used() as usize / 4;
+    let dim = CubeDim::new_1d(size as u32);
+    let cubes = |count: usize| CubeCount::new_1d(count as u32);
+    let blocks = count.div_ceil(4 * size * items);
     // SAFETY: the kernels stay inside their buffers.
     unsafe {
         let totals = || {
@@ -93,7 +95,9 @@ fn launch(client: &Client, name: &str, side: usize, (size, items): (usize, usize
 }
 
 fn load(client: &Client, job: &Job) -> Vec<Way> {
-    let (side, count, ty) = (job.side, job.inputs[0].len() / 4, f32::elem_type_native());
+    let side = job.side;
+    let count = job.inputs[0].len() / 4;
+    let ty = f32::elem_type_native();
     let own = |settings: &[(usize, usize)]| {
         let each = |&setting: &(usize, usize)| {
             let name = job.name.clone();
@@ -113,8 +117,8 @@ fn load(client: &Client, job: &Job) -> Vec<Way> {
     let library_matmul = |strategy: Strategy| {
         way(client, job, strategy.to_string(), move |client, buffers| {
             let [a, b, c] = buffers.each_ref().map(|handle| matrix(handle, side, side));
-            let ([a, b], types) =
-                ([a, b].map(|input| InputBinding::Normal(input, ty)), &mut MatmulElems::from_single_dtype(ty));
+            let [a, b] = [a, b].map(|input| InputBinding::Normal(input, ty));
+            let types = &mut MatmulElems::from_single_dtype(ty);
             cubek::matmul::launch::launch_ref(&strategy, client, a, b, c, types).is_ok()
         })
     };

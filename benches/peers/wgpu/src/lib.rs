@@ -84,7 +84,8 @@ impl Gpu {
             binding,
             resource: buffer.as_entire_binding(),
         };
-        let (layout, entries) = (&pipeline.get_bind_group_layout(group), &Vec::from_iter(buffers.map(entry)));
+        let layout = &pipeline.get_bind_group_layout(group);
+        let entries = &Vec::from_iter(buffers.map(entry));
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
     }
 

@@ -37,12 +37,15 @@ impl Simplifier<'_> {
             return copier.splice(self, b, if holds == 1 { then } else { otherwise }, &[]);
         }
         if self.aim == Aim::Device && is_short(copier.source, op) {
-            let (then, otherwise) = (copier.splice(self, b, then, &[])?, copier.splice(self, b, otherwise, &[])?);
+            let then = copier.splice(self, b, then, &[])?;
+            let otherwise = copier.splice(self, b, otherwise, &[])?;
             let select = |(x, y)| self.apply(b, OpKind::Select, &[condition, x, y], b.ty(x));
             return Ok(then.into_iter().zip(otherwise).map(select).collect());
         }
 
-        let (first_inside, mut arms, mut sources) = (b.value_count(), Vec::new(), Vec::new());
+        let first_inside = b.value_count();
+        let mut arms = Vec::new();
+        let mut sources = Vec::new();
         for (region, outcome) in [(then, true), (otherwise, false)] {
             let mark = self.ranges.assume(b, condition, outcome);
             let arm = copier.region(self, b, region)?;
@@ -111,7 +114,9 @@ impl Simplifier<'_> {
         operands: &[Value],
     ) -> Result<Values> {
         let (bounds, state) = operands.split_at(3);
-        let (body, ty, signed) = (&op.regions[0], b.ty(bounds[0]), op.attr != Attr::Unsigned);
+        let body = &op.regions[0];
+        let ty = b.ty(bounds[0]);
+        let signed = op.attr != Attr::Unsigned;
         if !ty.is_computable() {
             return copier.keep(self, b, op, operands);
         }
@@ -142,7 +147,8 @@ impl Simplifier<'_> {
 
         let region = b.region(&b.types(&operands[2..]), |b, arguments| {
             let counted = Bounds::each(b.ty(arguments[0]), |width, ty| {
-                let (first, last) = (start.0[width].view(signed).low, end.0[width].view(signed).high - 1);
+                let first = start.0[width].view(signed).low;
+                let last = end.0[width].view(signed).high - 1;
                 Range::wrapping(ty, interval(first, last.max(first)))
             });
             if self.aim >= Aim::Ranges {

@@ -10,8 +10,10 @@ fn is_nan(f: &Function, value: Value) -> bool {
 
 impl Simplifier<'_> {
     pub(super) fn float(&mut self, b: &mut Builder, e: Expression<'_>) -> Option<Value> {
-        let (x, y) = (e.operands[0], e.operands[e.operands.len() - 1]);
-        let (is, flags) = (|number| b.is_float_constant(y, number), e.notes.flags);
+        let x = e.operands[0];
+        let y = e.operands[e.operands.len() - 1];
+        let is = |number| b.is_float_constant(y, number);
+        let flags = e.notes.flags;
         let negated = |value| b.operands_of(value, NegF).map(|inner| inner[0]);
         // An 8-bit float may have no negative values.
         if b.ty(x).format().is_some_and(|format| format.sign_bit() == 0) {

@@ -44,7 +44,8 @@ impl Simplifier<'_> {
         if matches!(kind, AddI | SubI | MulI | OrI | XorI | ShlI | ShrUI) {
             return None;
         }
-        let (left, right) = (self.ranges.usable(b, x), self.ranges.usable(b, y));
+        let left = self.ranges.usable(b, x);
+        let right = self.ranges.usable(b, y);
         let are_natural = left.is_non_negative() && right.is_non_negative();
         let winner = |predicate| {
             [(left, right, x), (right, left, y)]
@@ -121,7 +122,8 @@ impl Simplifier<'_> {
 
     pub(super) fn comparison(&mut self, b: &mut Builder, predicate: IntPredicate, x: Value, y: Value) -> Option<Value> {
         use IntPredicate::*;
-        let (constant, is_equality) = (b.constant_bits(y), matches!(predicate, Eq | Ne));
+        let constant = b.constant_bits(y);
+        let is_equality = matches!(predicate, Eq | Ne);
         // For a device, other rules meet only `<` and `<=`. MLIR has the constant on the right.
         let turns = match self.aim {
             Aim::Device if !is_equality => matches!(predicate, Sgt | Sge | Ugt | Uge),

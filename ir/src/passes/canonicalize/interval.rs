@@ -71,7 +71,8 @@ impl Range {
     }
 
     pub(super) fn meet(self, other: Self, ty: Type) -> Self {
-        let (unsigned, signed) = (self.unsigned.meet(other.unsigned), self.signed.meet(other.signed));
+        let unsigned = self.unsigned.meet(other.unsigned);
+        let signed = self.signed.meet(other.signed);
         Self {
             unsigned: unsigned.meet(Self::wrapping(ty, signed).unsigned),
             signed: signed.meet(Self::wrapping(ty, unsigned).signed),
@@ -89,7 +90,8 @@ impl Range {
     /// Whether `predicate` holds for every pair from the two ranges.
     pub(super) fn always(self, predicate: IntPredicate, other: Self) -> bool {
         use IntPredicate::*;
-        let (x, y) = (self.view(predicate.is_signed()), other.view(predicate.is_signed()));
+        let x = self.view(predicate.is_signed());
+        let y = other.view(predicate.is_signed());
         match predicate {
             Eq => self.constant().is_some() && self == other,
             Ne => [Ult, Ugt, Slt, Sgt].into_iter().any(|apart| self.always(apart, other)),
@@ -102,7 +104,8 @@ impl Range {
     /// The part of it for which `predicate` can hold against some of `other`.
     pub(super) fn such_that(self, predicate: IntPredicate, other: Self, ty: Type) -> Self {
         use IntPredicate::*;
-        let (x, y) = (self.view(predicate.is_signed()), other.view(predicate.is_signed()));
+        let x = self.view(predicate.is_signed());
+        let y = other.view(predicate.is_signed());
         let values = match predicate {
             Eq => return self.meet(other, ty),
             Ne if other.constant().is_some() => {
@@ -121,7 +124,10 @@ impl Range {
 /// The range of a `to` that `kind` makes from one or two integers of type `from`. `None` if nothing is known.
 pub(super) fn result(kind: OpKind, x: Range, y: Range, from: Type, to: Type) -> Option<Range> {
     use OpKind::*;
-    let (u, v, s, t) = (x.unsigned, y.unsigned, x.signed, y.signed);
+    let u = x.unsigned;
+    let v = y.unsigned;
+    let s = x.signed;
+    let t = y.signed;
     let both_ways = |f: &dyn Fn(Interval, Interval) -> Option<Interval>| {
         let [unsigned, signed] =
             [f(u, v), f(s, t)].map(|values| values.map_or(Range::full(to), |values| Range::wrapping(to, values)));

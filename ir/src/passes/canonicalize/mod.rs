@@ -88,7 +88,9 @@ impl Rewrite for Simplifier<'_> {
                 copier.keep(self, b, op, operands)
             }
             (_, &[result]) if copier.source.is_speculatable(op) => {
-                let (attr, notes, ty) = (&op.attr, &op.notes, copier.source.ty(result));
+                let attr = &op.attr;
+                let notes = &op.notes;
+                let ty = copier.source.ty(result);
                 Ok(Values::from_slice(&[self.emit(b, Expression { kind: op.kind, operands, attr, notes, ty })]))
             }
             (kind, _) => self.folder.pair(b, kind, operands).map_or_else(|| copier.keep(self, b, op, operands), Ok),
@@ -98,7 +100,8 @@ impl Rewrite for Simplifier<'_> {
 
 impl<'a> Simplifier<'a> {
     fn new(aim: Aim, library: Option<&'a dyn Linker>) -> Self {
-        let (folder, ranges) = (Folder::new(library, aim == Aim::Device), Ranges::new(aim >= Aim::Ranges));
+        let folder = Folder::new(library, aim == Aim::Device);
+        let ranges = Ranges::new(aim >= Aim::Ranges);
         Self { aim, unrolls_arrays: false, folder, ranges }
     }
 

@@ -195,7 +195,8 @@ impl Ranges {
             (_, &[x, y], &Attr::Int(predicate)) if f.ty(x).is_computable() => {
                 let predicate = if outcome { predicate } else { predicate.negated() };
                 for (x, predicate, y) in [(x, predicate, y), (y, predicate.swapped(), x)] {
-                    let (own, other) = (self.of(f, x), self.of(f, y));
+                    let own = self.of(f, x);
+                    let other = self.of(f, y);
                     self.narrow(
                         f,
                         x,

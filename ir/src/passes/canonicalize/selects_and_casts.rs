@@ -41,7 +41,9 @@ impl Simplifier<'_> {
     }
 
     pub(super) fn conversion(&mut self, b: &mut Builder, e: Expression<'_>, x: Value) -> Option<Value> {
-        let (kind, to, for_device) = (e.kind, e.ty, self.aim == Aim::Device);
+        let kind = e.kind;
+        let to = e.ty;
+        let for_device = self.aim == Aim::Device;
         if b.ty(x) == to {
             return Some(x);
         }
@@ -56,7 +58,8 @@ impl Simplifier<'_> {
         let inner = b.definition(x).filter(|inner| matches!(inner.kind.form(), Form::Convert(_)))?;
         let (contracts, inner, source) =
             ((inner.notes.flags & e.notes.flags).has(Flags::CONTRACT), inner.kind, inner.operands[0]);
-        let (from, between) = (b.ty(source), b.ty(x));
+        let from = b.ty(source);
+        let between = b.ty(x);
         let direct = match (kind, inner) {
             (Bitcast, Bitcast) | (TruncI, ExtUI | ExtSI) if from == to => return Some(source),
             // An 8-bit float need not fit the next wider one.

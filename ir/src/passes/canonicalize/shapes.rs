@@ -21,7 +21,8 @@ impl Simplifier<'_> {
     pub(super) fn on_shapes(&mut self, b: &mut Builder, e: Expression<'_>) -> Option<Value> {
         match (e.kind, e.operands) {
             (OpKind::Dim, &[memref, axis]) => {
-                let (sizes, axis) = (b.ty(memref).shaped()?.sizes(), b.constant_bits(axis)? as usize);
+                let sizes = b.ty(memref).shaped()?.sizes();
+                let axis = b.constant_bits(axis)? as usize;
                 match *sizes.get(axis)? {
                     Size::Fixed(size) => Some(b.constant(Type::Index, size)),
                     _ => {
@@ -42,7 +43,8 @@ impl Simplifier<'_> {
                 element(b, vector, lane(b, vector, e.attr.integers(), dynamic)?)
             }
             (OpKind::Insert, &[x, vector, ref dynamic @ ..]) if b.ty(x).is_scalar() => {
-                let (place, bits) = (lane(b, vector, e.attr.integers(), dynamic)?, b.constant_bits(x)?);
+                let place = lane(b, vector, e.attr.integers(), dynamic)?;
+                let bits = b.constant_bits(x)?;
                 let count = b.constant_lane(vector, 0).and_then(|_| self.folder.spend(e.ty.count()?))?;
                 let elements =
                     (0..count).map(|lane| if lane == place { Some(bits) } else { b.constant_lane(vector, lane) });

@@ -15,7 +15,8 @@ pub fn erf_in_pairs(x: f32) -> (f32, bool) {
     let size = if x.abs() < SATURATED { x.abs() } else { SATURATED };
     let (halves, piece) = nearest_f32(2.0 * size);
     // The limit changes nothing, but lets the compiler drop the bounds check.
-    let (t, c) = (size - 0.5 * halves, ERF[(piece as u32).min(const { ERF.len() as u32 - 1 }) as usize]);
+    let t = size - 0.5 * halves;
+    let c = ERF[(piece as u32).min(const { ERF.len() as u32 - 1 }) as usize];
     let tail = c[6].0 + t * (c[7].0 + t * (c[8].0 + t * (c[9].0 + t * c[10].0)));
     let series = step(c[3], t, step(c[4], t, add_f32(c[5], (t * tail, 0.0))));
     let (result, is_sure) = rounded(scale_f32(step(c[0], t, step(c[1], t, step(c[2], t, series))), size));

@@ -12,9 +12,11 @@ const SQRT_HALF_BITS: u32 = FRAC_1_SQRT_2.to_bits();
 #[device]
 pub fn log_in_pairs(x: f32) -> (f32, bool) {
     let offset = x.to_bits().wrapping_sub(SQRT_HALF_BITS);
-    let (m, e) = (f32::from_bits(SQRT_HALF_BITS + (offset & (u32::MAX >> 9))), (offset as i32 >> 23) as f32);
+    let m = f32::from_bits(SQRT_HALF_BITS + (offset & (u32::MAX >> 9)));
+    let e = (offset as i32 >> 23) as f32;
     let s = quotient((m - 1.0, 0.0), fast_two_sum_f32(1.0, m));
-    let (u, c) = (multiply_f32(s, s), LOG);
+    let u = multiply_f32(s, s);
+    let c = LOG;
     let tail = c[3].0 + u.0 * (c[4].0 + u.0 * c[5].0);
     let series = multiply_f32(s, step(c[0], u, step(c[1], u, add_small_f32(c[2], u.0 * tail))));
     let (high, low) = fast_two_sum_f32(e * LN_2.0, e * LN_2.1);

@@ -29,9 +29,11 @@ pub fn cos_in_pairs(x: f32) -> (f32, bool) {
 #[device]
 fn sin_past(x: f32, quadrants: i32) -> (f32, bool) {
     let (k, count) = nearest_f32(x * FRAC_2_PI);
-    let (first, second) = (two_product_f32(k, HALF_PI.0), two_product_f32(k, -HALF_PI.1));
+    let first = two_product_f32(k, HALF_PI.0);
+    let second = two_product_f32(k, -HALF_PI.1);
     let (high, low) = add_f32(two_sum_f32(x - first.0, -first.1), (second.0, second.1 - k * HALF_PI.2));
-    let (r, quadrant) = (fast_two_sum_f32(high, low), count.wrapping_add(quadrants));
+    let r = fast_two_sum_f32(high, low);
+    let quadrant = count.wrapping_add(quadrants);
 
     let (c, factor) = if quadrant & 1 == 0 { (SIN, r) } else { (COS, (1.0, 0.0)) };
     let u = multiply_f32(r, r);

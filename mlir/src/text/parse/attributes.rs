@@ -69,7 +69,8 @@ impl<'a> Parser<'a> {
             }
             [b'@', ..] => self.symbol_reference()?,
             [b'-' | b'0'..=b'9', ..] => {
-                let (literal, text) = (self.literal()?, self.text_since(start));
+                let literal = self.literal()?;
+                let text = self.text_since(start);
                 let default = if literal.digits.contains('.') { Type::F64 } else { Type::I64 };
                 match if self.tokens.eat(":") { self.ty()? } else { default } {
                     ty if ty.is_scalar() && ty.is_computable() => Attribute::Number(ty, self.bits_of(literal, ty)?),
@@ -136,7 +137,8 @@ impl<'a> Parser<'a> {
 
     /// `@a`, or `@a::@b`.
     fn symbol_reference(&mut self) -> Result<Attribute> {
-        let (start, mut parts) = (self.tokens.peek(), 0);
+        let start = self.tokens.peek();
+        let mut parts = 0;
         loop {
             let name = self.tokens.take("a symbol", symbol)?;
             *self.mentions.entry(name.clone()).or_default() += 1;
@@ -187,7 +189,8 @@ impl<'a> Parser<'a> {
 
     /// The place of `token`, with the `loc(…)` that comes next, if one does.
     pub(super) fn located(&mut self, token: Token<'_>) -> Result<Span> {
-        let (start, mut span) = (self.tokens.peek(), self.tokens.span(token));
+        let start = self.tokens.peek();
+        let mut span = self.tokens.span(token);
         if self.tokens.eat("loc") {
             if !self.tokens.is_at("(") {
                 return Err(self.tokens.expected("`(`"));
@@ -199,7 +202,8 @@ impl<'a> Parser<'a> {
     }
 
     fn literal(&mut self) -> Result<Literal<'a>> {
-        let (start, negative) = (self.tokens.peek(), self.tokens.eat("-"));
+        let start = self.tokens.peek();
+        let negative = self.tokens.eat("-");
         let is_number =
             |text: &&str| text.starts_with(|c: char| c.is_ascii_digit()) || matches!(*text, "true" | "false");
         Ok(Literal { start, negative, digits: self.tokens.take("a number", |text| Some(text).filter(is_number))? })
@@ -239,7 +243,8 @@ impl<'a> Parser<'a> {
         let start = self.tokens.next();
         let elements = self.tokens.clone();
         self.skip_brackets(start)?;
-        let (text, ty) = (self.text_since(start), implied.map_or_else(|| self.colon_type(), Ok)?);
+        let text = self.text_since(start);
+        let ty = implied.map_or_else(|| self.colon_type(), Ok)?;
         let Some(shaped) =
             ty.shaped().filter(|shaped| shaped.shape.is_some() && !shaped.sizes().contains(&Size::Dynamic))
         else {
@@ -284,7 +289,9 @@ impl<'a> Parser<'a> {
 fn hexadecimal(token: &str, ty: Type) -> Option<Vec<u64>> {
     let bytes: Vec<u8> =
         unquote(token)?.strip_prefix("0x")?.as_bytes().chunks(2).map(hex_byte).collect::<Option<_>>()?;
-    let (size, count, length) = (u64::from(ty.bits().div_ceil(8)), ty.count().unwrap_or(1), bytes.len() as u64);
+    let size = u64::from(ty.bits().div_ceil(8));
+    let count = ty.count().unwrap_or(1);
+    let length = bytes.len() as u64;
     if ty.bits() == 1 && length == count.div_ceil(8) {
         return Some((0..count as usize).map(|place| u64::from(bytes[place / 8] >> (place % 8) & 1)).collect());
     }

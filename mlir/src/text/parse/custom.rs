@@ -16,7 +16,8 @@ impl<'a> Parser<'a> {
         attributes: &mut Dictionary,
         op: Token<'_>,
     ) -> Result<Written<'a>> {
-        let (mut uses, mut types) = (Vec::new(), [Type::I1; 3]);
+        let mut uses = Vec::new();
+        let mut types = [Type::I1; 3];
         for &piece in &syntax.pieces {
             match piece {
                 Piece::Text(text) => self.tokens.expect(text)?,
@@ -38,7 +39,8 @@ impl<'a> Parser<'a> {
                 Piece::Attributes => self.more_attributes(attributes)?,
                 Piece::Attribute(name) => attributes.set(name, self.attribute()?),
                 Piece::Constant => {
-                    let (start, value) = (self.tokens.peek(), self.attribute()?);
+                    let start = self.tokens.peek();
+                    let value = self.attribute()?;
                     types[0] = value
                         .ty()
                         .ok_or_else(|| self.tokens.error_at(start, "a constant needs a number or `dense<…>`"))?;

@@ -20,7 +20,8 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn module(&mut self, operation: &mut Operation) -> Result<()> {
-        let (attributes, is_gpu) = (&mut operation.attributes, operation.name == Definer::GpuModule.name());
+        let attributes = &mut operation.attributes;
+        let is_gpu = operation.name == Definer::GpuModule.name();
         if is_gpu || self.tokens.starts_with('@') {
             self.symbol_name(attributes)?;
         }
@@ -39,7 +40,8 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn function(&mut self, operation: &mut Operation) -> Result<()> {
-        let (attributes, is_gpu) = (&mut operation.attributes, operation.name == Definer::GpuFunc.name());
+        let attributes = &mut operation.attributes;
+        let is_gpu = operation.name == Definer::GpuFunc.name();
         if let Some(visibility) = ["private", "public", "nested"].into_iter().find(|word| self.tokens.eat(word)) {
             attributes.set("sym_visibility", Attribute::String(visibility.into()));
         }
@@ -85,7 +87,8 @@ impl<'a> Parser<'a> {
                 named.push(argument);
                 return Ok((ty, own));
             }
-            let (start, ty) = (this.tokens.peek(), this.ty()?);
+            let start = this.tokens.peek();
+            let ty = this.ty()?;
             this.more_attributes(&mut own)?;
             this.located(start).map(|_| (ty, own))
         })?;
@@ -103,7 +106,8 @@ impl<'a> Parser<'a> {
         }
         self.symbol_name(attributes)?;
         self.tokens.expect(":")?;
-        let (start, ty) = (self.tokens.peek(), self.ty()?);
+        let start = self.tokens.peek();
+        let ty = self.ty()?;
         let memref =
             ty.as_a(Container::MemRef).ok_or_else(|| self.tokens.error_at(start, "a global must be a memref"))?;
         attributes.set("type", Attribute::Type(ty));

@@ -54,7 +54,8 @@ impl<'a> Parser<'a> {
 
     fn items(&mut self, items: &[Item], operation: &mut Operation, parts: &mut Parts<'a>) -> Result<()> {
         for item in items {
-            let (attributes, before) = (&mut operation.attributes, parts.uses.len());
+            let attributes = &mut operation.attributes;
+            let before = parts.uses.len();
             match *item {
                 Item::Optional(ref inner) if self.announces(&inner[0]) => self.items(inner, operation, parts)?,
                 Item::Optional(_) => parts.segments.extend(vec![0; item.segments()]),

@@ -19,7 +19,8 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn branch(&mut self, operation: &mut Operation) -> Result<Written<'a>> {
-        let (condition, results) = (self.operand()?, self.arrow_types()?);
+        let condition = self.operand()?;
+        let results = self.arrow_types()?;
         let then = self.yielding_region(Vec::new())?;
         let otherwise = if self.tokens.eat("else") { self.yielding_region(Vec::new())? } else { Vec::new() };
         operation.regions = vec![then, otherwise];
@@ -65,7 +66,8 @@ impl<'a> Parser<'a> {
         if self.tokens.eat("unsigned") {
             operation.attributes.set("unsignedCmp", Attribute::Unit);
         }
-        let (mut names, mut uses) = (vec![self.name()?], Vec::new());
+        let mut names = vec![self.name()?];
+        let mut uses = Vec::new();
         for keyword in ["=", "to", "step"] {
             self.tokens.expect(keyword)?;
             uses.push(self.operand()?);

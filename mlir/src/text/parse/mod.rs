@@ -54,7 +54,9 @@ struct Parser<'a> {
 pub(super) fn document(source: &str, file: &str) -> Result<Document> {
     let mut parser = Parser::new(source, file)?;
     let start = parser.tokens.span(parser.tokens.peek());
-    let (mut operations, mut preamble, mut postamble) = (Vec::new(), String::new(), String::new());
+    let mut operations = Vec::new();
+    let mut preamble = String::new();
+    let mut postamble = String::new();
     while !parser.tokens.is_at("") {
         if parser.tokens.starts_with('#') || parser.tokens.starts_with('!') {
             preamble += &(parser.alias_definition()? + "\n");
@@ -84,7 +86,8 @@ pub(crate) fn attribute(source: &str) -> Result<Attribute> {
 
 impl<'a> Parser<'a> {
     fn new(source: &'a str, file: &str) -> Result<Self> {
-        let (tokens, expanded_bytes) = (Tokens::new(source, file), source.len());
+        let tokens = Tokens::new(source, file);
+        let expanded_bytes = source.len();
         if expanded_bytes > MAX_TEXT_BYTES {
             return Err(tokens.error_at(tokens.peek(), format!("the text is over {} MiB", MAX_TEXT_BYTES >> 20)));
         }
@@ -94,7 +97,8 @@ impl<'a> Parser<'a> {
 
     /// Returns its text.
     fn alias_definition(&mut self) -> Result<String> {
-        let (name, before) = (self.tokens.next(), self.expanded_bytes);
+        let name = self.tokens.next();
+        let before = self.expanded_bytes;
         self.tokens.expect("=")?;
         self.deepest = 0;
         let value = if name.text.starts_with('!') { Attribute::Type(self.ty()?) } else { self.attribute()? };
@@ -108,7 +112,8 @@ impl<'a> Parser<'a> {
 
     fn alias(&mut self, name: Token<'_>) -> Result<Attribute> {
         let Alias { value, bytes, depth } = self.aliases.get(name.text).ok_or_else(|| self.undefined(name))?;
-        let (value, depth) = (value.clone(), self.depth + depth);
+        let value = value.clone();
+        let depth = self.depth + depth;
         self.expanded_bytes += bytes;
         if self.expanded_bytes > MAX_TEXT_BYTES {
             let message = format!("the text is over {} MiB with its aliases written out", MAX_TEXT_BYTES >> 20);

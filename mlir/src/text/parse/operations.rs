@@ -43,7 +43,8 @@ pub(super) type Written<'a> = (Vec<Use<'a>>, Signature);
 impl<'a> Parser<'a> {
     pub(super) fn operation(&mut self) -> Result<Operation> {
         let groups = if self.tokens.starts_with('%') { self.result_names()? } else { Vec::new() };
-        let (token, generic) = (self.tokens.peek(), self.tokens.starts_with('"'));
+        let token = self.tokens.peek();
+        let generic = self.tokens.starts_with('"');
         let name = self.tokens.take("an op", |text| match text {
             _ if self.scope.is_pattern && is_bare_name(text) && !text.contains('.') => Some(format!("pdl.{text}")),
             "module" => Some(Definer::Module.name().to_owned()),
@@ -88,7 +89,8 @@ impl<'a> Parser<'a> {
     /// `%a, %b:2 =`.
     fn result_names(&mut self) -> Result<Vec<(Token<'a>, usize)>> {
         let groups = self.separated(|this| {
-            let (name, is_group) = (this.name()?, this.tokens.eat(":"));
+            let name = this.name()?;
+            let is_group = this.tokens.eat(":");
             let count = |text: &str| text.parse().ok().filter(|&count| count > 0);
             Ok((name, if is_group { this.tokens.take("a number of results", count)? } else { 1 }))
         })?;
@@ -149,8 +151,10 @@ impl<'a> Parser<'a> {
     pub(super) fn region(&mut self, arguments: Vec<Argument<'a>>) -> Result<Vec<Block>> {
         self.nested(|this| {
             this.tokens.expect("{")?;
-            let (mark, outer_jumps) = (this.scope.defined.len(), std::mem::take(&mut this.scope.jumps));
-            let (mut blocks, mut labels) = (Vec::new(), FxHashMap::default());
+            let mark = this.scope.defined.len();
+            let outer_jumps = std::mem::take(&mut this.scope.jumps);
+            let mut blocks = Vec::new();
+            let mut labels = FxHashMap::default();
             if !arguments.is_empty() || !(this.tokens.is_at("}") || this.tokens.starts_with('^')) {
                 blocks.push(this.block(arguments)?);
             }
@@ -190,7 +194,8 @@ impl<'a> Parser<'a> {
 
     /// `%x: t`, then attributes if the caller takes them, then a location.
     pub(super) fn argument(&mut self, attributes: Option<&mut Dictionary>) -> Result<Argument<'a>> {
-        let (name, ty) = (self.name()?, self.colon_type()?);
+        let name = self.name()?;
+        let ty = self.colon_type()?;
         attributes.map(|attributes| self.more_attributes(attributes)).transpose()?;
         Ok(Argument { name, ty, span: self.located(name)? })
     }

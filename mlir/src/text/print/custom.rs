@@ -10,7 +10,8 @@ use crate::text::syntax::{Piece, Syntax};
 
 /// An op's properties, and its other attributes. MLIR reads a property among the latter too, but not the reverse.
 pub(super) fn split_properties(operation: &Operation) -> (Dictionary, Dictionary) {
-    let (mut properties, mut attributes) = (operation.properties.clone(), operation.attributes.clone());
+    let mut properties = operation.properties.clone();
+    let mut attributes = operation.attributes.clone();
     let names = |piece: &Piece| match *piece {
         Piece::Keyword(words) => vec![words.attribute],
         Piece::Rounding => vec![ROUNDING.attribute],
@@ -39,7 +40,8 @@ impl Printer {
     /// `None` if the syntax cannot express the op.
     pub(super) fn custom(&self, operation: &Operation, syntax: &Syntax) -> Option<String> {
         let [t, u, v] = syntax.written(&signature(operation))?;
-        let (mut operands, mut attributes) = (operation.operands.iter(), operation.attributes.clone());
+        let mut operands = operation.operands.iter();
+        let mut attributes = operation.attributes.clone();
         let index = |value: Attribute| matches!(value, Attribute::Number(Type::Index, _)).then(|| untyped(&value));
         let mut words = Vec::new();
         for &piece in &syntax.pieces {

@@ -39,15 +39,16 @@ impl<'a> Rest<'a> {
 impl Printer {
     /// Prints nothing and gives `None` if the form cannot express the op.
     pub(super) fn handles(&mut self, operation: &Operation, form: &Form) -> Option<()> {
-        let (mut attributes, types) = (operation.attributes.clone(), signature(operation));
+        let mut attributes = operation.attributes.clone();
+        let types = signature(operation);
         let segments = match form.has_segments().then(|| attributes.take(SEGMENTS)) {
             Some(Some(Attribute::DenseArray(_, sizes))) => Some(sizes.iter().rev().copied().collect()),
             Some(_) => return None,
             None => None,
         };
         let is_implied = types.results == form.implied_result(&types.parameters, &attributes).as_slice();
-        let (results, mut successors) =
-            (if is_implied { Vec::new() } else { types.results.clone() }, operation.successors.clone());
+        let results = if is_implied { Vec::new() } else { types.results.clone() };
+        let mut successors = operation.successors.clone();
         if form.is_switch() && !successors.is_empty() {
             successors.rotate_left(1);
         }
@@ -99,7 +100,9 @@ impl Printer {
 
     /// Also says whether any of the words stands for a part of the op. Only optional items may lack theirs.
     fn words(&self, items: &[Item], rest: &mut Rest<'_>, is_optional: bool) -> Option<(Vec<Word>, bool)> {
-        let (mut words, mut has_content, mut is_whole) = (Vec::new(), false, true);
+        let mut words = Vec::new();
+        let mut has_content = false;
+        let mut is_whole = true;
         let string = |value| if let Attribute::String(text) = value { Some(text) } else { None };
         for item in items {
             let mut taken = |name: &str, show: &dyn Fn(Attribute) -> Option<String>| {

@@ -128,7 +128,8 @@ impl Printer {
         let Some(Attribute::Type(Type::Function(signature))) = attributes.take("function_type") else {
             return self.generic(operation);
         };
-        let (blocks, is_gpu) = (&operation.regions[0], operation.name == Definer::GpuFunc.name());
+        let blocks = &operation.regions[0];
+        let is_gpu = operation.name == Definer::GpuFunc.name();
         let mut line = operation.name.clone();
         if let (Some(Attribute::String(visibility)), false) = (attributes.get("sym_visibility").cloned(), is_gpu) {
             attributes.take("sym_visibility");

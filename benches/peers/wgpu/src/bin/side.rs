@@ -51,7 +51,8 @@ fn steps(gpu: &Gpu, job: &Job, (entry, size, items): Setting) -> (Vec<Step>, Buf
         (pipeline, bound, groups as u32)
     };
     let upload = |bytes: &[u8]| gpu.upload(bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
-    let ([x, y], out) = (job.inputs.each_ref().map(|bytes| upload(bytes)), upload(&job.inputs[1]));
+    let [x, y] = job.inputs.each_ref().map(|bytes| upload(bytes));
+    let out = upload(&job.inputs[1]);
     let count = job.inputs[0].len() / 4;
     let blocks = count.div_ceil(4 * size * items);
     let [totals, starts] = [(); 2].map(|()| upload(&vec![0; 4 * blocks.next_multiple_of(4)]));
@@ -85,7 +86,8 @@ fn submit(gpu: &Gpu, steps: &[Step], repeats: usize) {
 }
 
 fn way(gpu: &Rc<Gpu>, job: &Job, setting: Setting) -> Way {
-    let ((steps, out), name) = (steps(gpu, job, setting), job.name.clone());
+    let (steps, out) = steps(gpu, job, setting);
+    let name = job.name.clone();
     let [gpu, reader] = [gpu.clone(), gpu.clone()];
     let run = move || {
         let wait = || _ = gpu.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();

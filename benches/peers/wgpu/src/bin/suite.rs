@@ -58,8 +58,10 @@ fn run(gpu: &Gpu, wgsl: &str) -> Result<(Value, usize)> {
 }
 
 fn main() -> Result<()> {
-    let (gpu, folder) = (Gpu::open()?, Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/wgsl/suite"));
-    let (mut programs, mut longest) = (BTreeMap::new(), 0);
+    let gpu = Gpu::open()?;
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/wgsl/suite");
+    let mut programs = BTreeMap::new();
+    let mut longest = 0;
     for file in fs::read_dir(&folder)? {
         let name = file?.file_name().to_string_lossy().into_owned();
         if name.ends_with(".wgsl") {
