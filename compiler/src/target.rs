@@ -245,7 +245,7 @@ pub struct LaunchShape {
     /// Invocation ids may not fit 31 bits.
     pub wide: bool,
     /// Bit `k` is set if buffer `k` has an element for every invocation.
-    pub covered: u64,
+    pub in_bounds: u64,
     /// Each invocation stands for as many as [`coarsening`](crate::spirv::CompiledKernel::coarsening) says.
     pub coarse: bool,
 }
@@ -256,6 +256,6 @@ impl LaunchShape {
 
     pub fn new(invocations: u64, buffer_lengths: impl IntoIterator<Item = u64>) -> Self {
         let covers = (0..u64::BITS).zip(buffer_lengths).map(|(bit, length)| u64::from(length >= invocations) << bit);
-        Self { wide: invocations > Self::NARROW_INVOCATIONS, covered: covers.sum(), coarse: false }
+        Self { wide: invocations > Self::NARROW_INVOCATIONS, in_bounds: covers.sum(), coarse: false }
     }
 }

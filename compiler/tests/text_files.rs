@@ -12,7 +12,7 @@ use vulp_compiler::passes::plain_assertions;
 use vulp_compiler::{Context, LaunchShape, MathLibrary, PASSES, Precision, Routine, Target, compile, lower, spirv};
 use vulp_ir::eval::{self, Argument};
 use vulp_ir::passes::{atomic_updates, clear_shared, dce, fast_math, inline};
-use vulp_ir::{Function, FunctionId, MAX_DEPTH, Module, Reach, Result, Type, verify};
+use vulp_ir::{Addressing, Function, FunctionId, MAX_DEPTH, Module, Result, Type, verify};
 use vulp_mlir::entry::Entry;
 use vulp_mlir::text;
 
@@ -28,7 +28,7 @@ impl MathLibrary for TinyLibrary {
     }
 }
 
-const COVERED: LaunchShape = LaunchShape { wide: false, covered: 0b11, coarse: false };
+const IN_BOUNDS: LaunchShape = LaunchShape { wide: false, in_bounds: 0b11, coarse: false };
 
 fn with_software_repairs(target: Target) -> Target {
     target.with(|own| {
@@ -52,7 +52,7 @@ fn circumstances(source: &str) -> (LaunchShape, Target) {
     let words = source.lines().next().and_then(|line| line.strip_prefix("// With:")).unwrap_or_default();
     for word in words.split_whitespace() {
         match word {
-            "covered" => shape = COVERED,
+            "in-bounds" => shape = IN_BOUNDS,
             "coarse" => shape.coarse = true,
             "no-float64" => target.features.float64 = false,
             "no-int64" => target.features.int64 = false,
@@ -76,10 +76,11 @@ fn run_pass(name: &str, module: &Module, id: FunctionId, context: Context<'_>) -
     match name {
         "print" => Ok(function.clone()),
         "lower" => lower(function, context.shape, context.target, context.library),
-        // A launch sets the reach, which the text does not hold.
-        "index-bindings" if function.reach == Reach::default() => {
+        // A launch sets the addressing, which the text does not hold.
+        "index-bindings" if function.addressing == Addressing::default() => {
             let mut module = module.clone();
-            module.functions[id.index()].reach = Reach { shifted: true, far: 0b10, windows: 3, window_bits: 10 };
+            module.functions[id.index()].addressing =
+                Addressing { has_offsets: true, oversized: 0b10, windows: 3, window_bits: 10 };
             run_pass(name, &module, id, context)
         }
         // Front ends and outputs run these themselves.
@@ -314,8 +315,8 @@ fn mutated_text_is_refused_or_compiles_to_a_valid_function() {
         }
         match text::parse(&mutant.concat(), "mutant") {
             Ok(module) => {
-                let lowered =
-                    first_kernel(&module).and_then(|kernel| lower(&kernel, COVERED, &Target::FAULTLESS, &TinyLibrary));
+                let lowered = first_kernel(&module)
+                    .and_then(|kernel| lower(&kernel, IN_BOUNDS, &Target::FAULTLESS, &TinyLibrary));
                 lowered.into_iter().for_each(|kernel| verify(&kernel.into()).unwrap());
             }
             Err(_) => refused += 1,

@@ -68,7 +68,7 @@ impl Builder {
         b.function.values.reserve(model.value_count() * 9 / 8);
         b.function.group_size = model.group_size;
         b.function.prints = model.prints;
-        b.function.reach = model.reach;
+        b.function.addressing = model.addressing;
         b.function.is_lowered = model.is_lowered;
         b.function.header = model.header.clone();
         b.function.body.notes = model.body.notes.clone();

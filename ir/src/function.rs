@@ -10,7 +10,7 @@ use super::{
     Attribute, Dictionary, Element, Flags, FloatPredicate, Foreign, FunctionId, Header, IntPredicate, Notes, OpKind,
     Report, Rounding, Signature, Type,
 };
-use crate::Reach;
+use crate::Addressing;
 
 /// An SSA value of one function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -215,7 +215,7 @@ pub struct Function {
     /// Whether a kernel's last buffer is the log of its `println!`s, which the launch must add.
     pub prints: bool,
     /// How a kernel's buffers are bound. Only lowering and the emitter read it.
-    pub reach: Reach,
+    pub addressing: Addressing,
     /// Whether the last passes have begun. What they add does not count against the limits on a kernel's size and depth.
     pub is_lowered: bool,
     /// Only a function that was read from text has one.

@@ -4,6 +4,7 @@
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
+mod addressing;
 mod atomics;
 mod builder;
 mod dependence;
@@ -20,7 +21,6 @@ mod module;
 mod ops;
 pub mod passes;
 mod predicate;
-mod reach;
 mod report;
 mod rewrite;
 mod shader;
@@ -28,6 +28,7 @@ mod shaped;
 mod types;
 mod verify;
 
+pub use addressing::Addressing;
 pub use atomics::{from_words, to_words, update_by_swapping, update_words};
 pub use builder::{Builder, Scope};
 pub use elementwise::elementwise_kernel;
@@ -41,7 +42,6 @@ pub use linker::{Linker, needs_library};
 pub use module::{Definer, FunctionId, Header, Module};
 pub use ops::{Cast, Class, Form, OpKind};
 pub use predicate::{FloatPredicate, IntPredicate};
-pub use reach::Reach;
 pub use report::{Caption, MAX_REPORTED, Notation, Origin, Report, STATUS_WORDS, describe, failed_at};
 pub use rewrite::{Copier, Keep, Rewrite, expand, rewrite, rewrite_with_parameters};
 pub use shader::{Resource, Shader};

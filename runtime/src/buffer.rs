@@ -90,7 +90,7 @@ impl Buffer {
 
     /// How many bytes before its start its binding starts, since that must be aligned.
     #[inline]
-    pub fn lead(&self) -> u64 {
+    pub fn binding_offset(&self) -> u64 {
         // The alignment is a power of two.
         if self.offset == 0 || self.bytes == 0 {
             0
@@ -113,9 +113,9 @@ impl Buffer {
     /// An empty buffer still has an element 0 to load.
     pub(crate) fn binding(&self) -> vk::DescriptorBufferInfo {
         let block = self.block();
-        let lead = self.lead();
+        let binding_offset = self.binding_offset();
         if self.bytes > 0 {
-            return block.binding(self.offset - lead, lead + self.bytes);
+            return block.binding(self.offset - binding_offset, binding_offset + self.bytes);
         }
         let start = self.owner.start & !(block.device.capabilities.binding_alignment - 1);
         block.binding(start, MIN_BINDING_BYTES.min(block.bytes - start))

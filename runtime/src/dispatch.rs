@@ -17,7 +17,7 @@ use crate::pipeline::{Layout, Pipeline};
 pub struct Dispatch<'a> {
     /// What runs.
     pub pipeline: &'a Pipeline,
-    /// Each is bound from [`Buffer::lead`] bytes before its start.
+    /// Each is bound from [`Buffer::binding_offset`] bytes before its start.
     pub buffers: &'a [&'a Buffer],
     /// The push constants, or the contents of the buffer that stands for them.
     pub parameters: &'a [u8],

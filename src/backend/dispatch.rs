@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use vulp_compiler::spirv::{Fault, Field, Source};
-use vulp_ir::{Function, Reach};
+use vulp_ir::{Addressing, Function};
 use vulp_runtime::{Buffer, Context, DeviceInfo, DeviceKind, Dispatch, Explain, Pipeline, Recorder};
 
 use super::Portion;
@@ -30,27 +30,28 @@ pub(super) fn max_groups(loops: bool, words: usize, group_size: u64, device: &De
 }
 
 /// How a kernel must be compiled to take these buffers.
-pub(super) fn reach<'a>(buffers: impl Iterator<Item = &'a Buffer> + Clone, device: &DeviceInfo) -> Reach {
-    let mut reach = Reach::default();
+pub(super) fn addressing<'a>(buffers: impl Iterator<Item = &'a Buffer> + Clone, device: &DeviceInfo) -> Addressing {
+    let mut addressing = Addressing::default();
     for (place, buffer) in buffers.clone().enumerate() {
-        reach.shifted |= buffer.lead() > 0;
-        if buffer.lead() + buffer.bytes() > device.max_binding_bytes {
-            reach.far |= Reach::bit(place);
+        addressing.has_offsets |= buffer.binding_offset() > 0;
+        if buffer.binding_offset() + buffer.bytes() > device.max_binding_bytes {
+            addressing.oversized |= Addressing::bit(place);
         }
     }
-    let far = buffers.enumerate().filter(move |&(place, _)| reach.is_far(place)).map(|(_, buffer)| buffer);
-    if reach.far != 0 && far.clone().any(|buffer| buffer.address().is_none()) {
-        reach.window_bits = device.max_binding_bytes.ilog2();
-        let longest = far.map(|buffer| buffer.lead() + buffer.bytes()).max().unwrap_or(0);
-        reach.windows = longest.div_ceil(1 << reach.window_bits) as u32;
+    let oversized =
+        buffers.enumerate().filter(move |&(place, _)| addressing.is_oversized(place)).map(|(_, buffer)| buffer);
+    if addressing.oversized != 0 && oversized.clone().any(|buffer| buffer.address().is_none()) {
+        addressing.window_bits = device.max_binding_bytes.ilog2();
+        let longest = oversized.map(|buffer| buffer.binding_offset() + buffer.bytes()).max().unwrap_or(0);
+        addressing.windows = longest.div_ceil(1 << addressing.window_bits) as u32;
     }
-    reach
+    addressing
 }
 
 /// Refuses a kernel whose large buffers alone take more bindings than there are, before time goes into compiling it.
 pub(super) fn check_windows(kernel: &Function, device: &DeviceInfo) -> Result<()> {
-    let Reach { far, windows, window_bits, .. } = kernel.reach;
-    let needed = u64::from(far.count_ones()) * u64::from(windows);
+    let Addressing { oversized, windows, window_bits, .. } = kernel.addressing;
+    let needed = u64::from(oversized.count_ones()) * u64::from(windows);
     if needed <= device.max_buffer_bindings.into() {
         return Ok(());
     }
@@ -85,7 +86,7 @@ pub(crate) struct Program {
     pub fields: Vec<Field>,
     pub writes: Vec<bool>,
     pub outputs: Outputs,
-    pub reach: Reach,
+    pub addressing: Addressing,
     pub group_size: u64,
     pub coarsening: u64,
     /// The most invocations in one dispatch.
@@ -108,7 +109,7 @@ impl Program {
             buffers.push(buffer);
             notes.push(length);
         }
-        let windows = (self.reach.far != 0).then(|| self.windows(&buffers));
+        let windows = (self.addressing.oversized != 0).then(|| self.windows(&buffers));
         let mut bound: SmallVec<[&Buffer; 12]> =
             windows.as_ref().map_or_else(|| SmallVec::from_slice(&buffers), |windows| windows.iter().collect());
         bound.extend(self.tables.as_deref());
@@ -123,9 +124,9 @@ impl Program {
                     Source::Count => count,
                     Source::Zero => 0,
                     Source::Length(buffer) => notes[LENGTHS + buffer as usize],
-                    Source::Lead(buffer) => buffers[buffer as usize].lead(),
+                    Source::BindingOffset(buffer) => buffers[buffer as usize].binding_offset(),
                     Source::Address { buffer, high } => {
-                        let address = buffers[buffer as usize].address().expect("`reach` chose windows otherwise");
+                        let address = buffers[buffer as usize].address().expect("`addressing` chose windows otherwise");
                         address >> (32 * u32::from(high))
                     }
                     Source::Scalar(scalar) => scalars[scalar as usize],
@@ -157,14 +158,17 @@ impl Program {
     /// What to bind when some buffers are too large. One that is reached by its address has an empty binding, through
     /// which the runtime still orders its uses.
     fn windows(&self, buffers: &[&Buffer]) -> SmallVec<[Buffer; 12]> {
-        let Reach { windows, window_bits, .. } = self.reach;
+        let Addressing { windows, window_bits, .. } = self.addressing;
         let window = |buffer: &Buffer, number: u32| {
-            let start = |number: u32| (u64::from(number.min(windows)) << window_bits).saturating_sub(buffer.lead());
+            let start =
+                |number: u32| (u64::from(number.min(windows)) << window_bits).saturating_sub(buffer.binding_offset());
             buffer.slice(start(number)..start(number + 1))
         };
-        let numbered = buffers.iter().enumerate().map(|(place, &buffer)| (buffer, self.reach.is_far(place)));
-        let firsts = numbered.clone().map(|(buffer, is_far)| if is_far { window(buffer, 0) } else { buffer.clone() });
-        let far = numbered.filter(|&(_, is_far)| is_far);
-        firsts.chain(far.flat_map(|(buffer, _)| (1..windows).map(move |number| window(buffer, number)))).collect()
+        let numbered = buffers.iter().enumerate().map(|(place, &buffer)| (buffer, self.addressing.is_oversized(place)));
+        let firsts = numbered
+            .clone()
+            .map(|(buffer, is_oversized)| if is_oversized { window(buffer, 0) } else { buffer.clone() });
+        let oversized = numbered.filter(|&(_, is_oversized)| is_oversized);
+        firsts.chain(oversized.flat_map(|(buffer, _)| (1..windows).map(move |number| window(buffer, number)))).collect()
     }
 }

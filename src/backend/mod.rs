@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use vulp_compiler::{LaunchShape, Target};
-use vulp_ir::{Function, Reach};
+use vulp_ir::{Addressing, Function};
 use vulp_runtime::{Context, Stamp};
 
 pub(crate) use self::capture::CommandList;
@@ -88,9 +88,9 @@ impl Backend {
     }
 
     /// How a kernel must be compiled to take these buffers.
-    pub(crate) fn reach<'a>(&self, memories: impl Iterator<Item = &'a Memory> + Clone) -> Reach {
+    pub(crate) fn addressing<'a>(&self, memories: impl Iterator<Item = &'a Memory> + Clone) -> Addressing {
         let buffers = memories.map(Memory::on_device);
-        self.context().map(|context| dispatch::reach(buffers, context.info())).unwrap_or_default()
+        self.context().map(|context| dispatch::addressing(buffers, context.info())).unwrap_or_default()
     }
 
     /// The device's features and limits, with no workarounds.

@@ -61,11 +61,11 @@ impl Vulkan {
         }
 
         let tables = (!layout.tables.is_empty()).then(|| self.tables(layout.tables)).transpose()?;
-        let reach = layout.reach;
+        let addressing = layout.addressing;
         let group_size = u64::from(layout.group_size);
-        let far = layout.writes.iter().enumerate().filter(|&(place, _)| reach.is_far(place));
+        let oversized = layout.writes.iter().enumerate().filter(|&(place, _)| addressing.is_oversized(place));
         let mut writes = layout.writes.clone();
-        writes.extend(far.flat_map(|(_, &writes)| (1..reach.windows).map(move |_| writes)));
+        writes.extend(oversized.flat_map(|(_, &writes)| (1..addressing.windows).map(move |_| writes)));
         let max_groups = dispatch::max_groups(loops, words.len(), group_size, self.context.info());
         let bindings = vulp_runtime::Layout {
             name: name.to_owned(),
@@ -83,7 +83,7 @@ impl Vulkan {
             fields: layout.fields,
             writes: layout.writes,
             outputs,
-            reach,
+            addressing,
             group_size,
             coarsening: coarsening.into(),
             dispatch_size: u64::from(max_groups) * group_size,

@@ -16,7 +16,7 @@ pub(super) fn flaw(kernel: &Kernel, data: &[u8]) -> Option<&'static str> {
     let is_sound = |form: &Form| {
         form.module < kernel.modules.len()
             && form.coarse.is_none_or(|coarse| coarse.module < kernel.modules.len())
-            && form.covered.iter().all(|&buffer| buffer < buffers.min(64))
+            && form.in_bounds.iter().all(|&buffer| buffer < buffers.min(64))
     };
     let has_grid_last = signature.scalars.is_sorted_by_key(|scalar| scalar.is_of_grid());
     if !has_grid_last || !signature.scalars.iter().all(|&scalar| has_source(signature, scalar)) {
@@ -66,7 +66,7 @@ fn is_whole(module: &Module, signature: &Signature, buffers: usize, data: &[u8])
         end = field.offset.saturating_add(field.bytes);
         is_placed
             && match field.holds {
-                Holds::Length { buffer } | Holds::Lead { buffer } => (buffer as usize) < buffers,
+                Holds::Length { buffer } | Holds::BindingOffset { buffer } => (buffer as usize) < buffers,
                 Holds::Scalar { number } => (number as usize) < signature.scalars.len(),
                 Holds::FirstInvocation | Holds::Invocations | Holds::Zero => true,
             }

@@ -1,7 +1,7 @@
 //! Compiles a kernel for each target.
 
 use vulp_compiler::{LaunchShape, Target, compile, linked, lower, spirv};
-use vulp_ir::{Attr, Function, OpKind, Reach, Value, passes};
+use vulp_ir::{Addressing, Attr, Function, OpKind, Value, passes};
 use vulp_probes::{PROBES, Reliance};
 
 use super::format::{self, Blob, Coarse, Form, Kernel, Manifest, Omission, Variant};
@@ -108,15 +108,16 @@ fn variant(
     // A workaround takes its op out of the code that is emitted.
     let mut stages = vec![linked(function, target, library)?];
     let mut forms = Vec::new();
-    for (covered, takes_leads) in [(indexed_by_id(&passes::canonical(function)?), false), (Vec::new(), true)] {
+    for (in_bounds, takes_offsets) in [(indexed_by_id(&passes::canonical(function)?), false), (Vec::new(), true)] {
         let mut function = function.clone();
-        function.reach = Reach { shifted: takes_leads, ..Reach::default() };
-        let shape = LaunchShape { wide: false, covered: covered.iter().map(|buffer| 1 << buffer).sum(), coarse: false };
+        function.addressing = Addressing { has_offsets: takes_offsets, ..Addressing::default() };
+        let shape =
+            LaunchShape { wide: false, in_bounds: in_bounds.iter().map(|buffer| 1 << buffer).sum(), coarse: false };
         let lowered = lower(&function, shape, target, library)?;
         let (words, mut entries) = spirv::emit(&[("main", &lowered)], target)?;
         let interface = Interface::new(&function, entries.remove(0));
         // No other kernel has a coarse form, so it is not compiled again to find that out.
-        let may_coarsen = !takes_leads && interface.faults.is_empty() && function.group_size.is_none();
+        let may_coarsen = !takes_offsets && interface.faults.is_empty() && function.group_size.is_none();
         let shared_bytes = spirv::shared_bytes(&lowered) as u32;
         let module = store(Artifact { words, interface }, shared_bytes)?;
 
@@ -128,7 +129,7 @@ fn variant(
                 coarse = Some(Coarse { module: store(Artifact::new(&function, compiled), shared_bytes)?, factor });
             }
         }
-        forms.push(Form { module, covered, takes_leads, coarse });
+        forms.push(Form { module, in_bounds, takes_offsets, coarse });
         stages.push(lowered);
     }
 

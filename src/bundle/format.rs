@@ -1,7 +1,7 @@
 //! The stored form of a bundle: a header, a manifest in JSON, and the data that it points into.
 //!
-//! Every release must read what every earlier one wrote. So no type of the compiler's is stored, nothing here is renamed
-//! or changes its meaning, and a new field has a default. If an older reader would go wrong by ignoring an addition,
+//! Every release must read what every earlier one wrote. So no type of the compiler's is stored, no stored field changes
+//! its name or its meaning, and a new field has a default. If an older reader would go wrong by ignoring an addition,
 //! that needs a new [`FORMAT`], or a new name among a module's `features`.
 
 use std::ops::Range;
@@ -70,9 +70,11 @@ pub(super) struct Variant {
 pub(super) struct Form {
     pub module: usize,
     /// The buffers that must have an element for each invocation.
-    pub covered: Vec<usize>,
+    #[serde(rename = "covered")]
+    pub in_bounds: Vec<usize>,
     /// Whether a binding may start before its buffer does.
-    pub takes_leads: bool,
+    #[serde(rename = "takes_leads")]
+    pub takes_offsets: bool,
     /// Faster code for a long launch, which a reader may ignore.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub coarse: Option<Coarse>,
@@ -134,9 +136,16 @@ pub(super) enum Holds {
     FirstInvocation,
     Invocations,
     Zero,
-    Length { buffer: u32 },
-    Lead { buffer: u32 },
-    Scalar { number: u32 },
+    Length {
+        buffer: u32,
+    },
+    #[serde(rename = "lead")]
+    BindingOffset {
+        buffer: u32,
+    },
+    Scalar {
+        number: u32,
+    },
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]

@@ -26,7 +26,7 @@ impl Launchable for Kernel {
     }
 
     fn load(&self, device: &Device, launch: Specialization) -> Result<Loaded> {
-        let Specialization { shape, reach, .. } = launch;
+        let Specialization { shape, addressing, .. } = launch;
         let kernel = self.stored();
         let name = &kernel.name;
         let refuse = |problem: String| Error::new(ErrorKind::Unsupported, format!("kernel `{name}` {problem}"));
@@ -34,19 +34,20 @@ impl Launchable for Kernel {
         if shape.wide {
             return Err(refuse("is from a bundle, so a launch can have at most 2^31 invocations".to_owned()));
         }
-        if let Some(context) = device.backend().context().filter(|_| reach.far != 0) {
+        if let Some(context) = device.backend().context().filter(|_| addressing.oversized != 0) {
             let info = context.info();
             return Err(refuse(format!(
                 "is from a bundle, so each buffer must fit one binding, which has {} bytes on {}. Pass slices of \
                  buffer {}",
                 info.max_binding_bytes,
                 info.name,
-                reach.far.trailing_zeros()
+                addressing.oversized.trailing_zeros()
             )));
         }
 
         let fits = |form: &&Form| {
-            (form.takes_leads || !reach.shifted) && form.covered.iter().all(|buffer| shape.covered >> buffer & 1 == 1)
+            (form.takes_offsets || !addressing.has_offsets)
+                && form.in_bounds.iter().all(|buffer| shape.in_bounds >> buffer & 1 == 1)
         };
         let form = driver.choose(kernel)?.forms.iter().find(fits);
         let form = form.ok_or_else(|| refuse("has no code for such a launch".to_owned()))?;

@@ -5,7 +5,7 @@ use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{Capability, Op};
 use vulp_compiler::Target;
 use vulp_compiler::spirv::{self, Fault, Layout, Source};
-use vulp_ir::{Caption, Error, Reach, Span};
+use vulp_ir::{Addressing, Caption, Error, Span};
 
 use super::compile::Data;
 use super::format::{Failure, Field, Holds, Module, Needs, Notation, Origin, Reported};
@@ -68,7 +68,7 @@ pub(super) fn stored(artifact: Artifact, shared_bytes: u32, data: &mut Data) -> 
             Source::Count => Holds::Invocations,
             Source::Zero => Holds::Zero,
             Source::Length(buffer) => Holds::Length { buffer },
-            Source::Lead(buffer) => Holds::Lead { buffer },
+            Source::BindingOffset(buffer) => Holds::BindingOffset { buffer },
             Source::Scalar(number) => Holds::Scalar { number },
             Source::Address { .. } => unreachable!("each buffer of a bundle is one binding"),
         };
@@ -116,7 +116,7 @@ pub(super) fn loaded(module: &Module, data: &[u8], device: &Target) -> Option<Ar
             Holds::Invocations => Source::Count,
             Holds::Zero => Source::Zero,
             Holds::Length { buffer } => Source::Length(buffer),
-            Holds::Lead { buffer } => Source::Lead(buffer),
+            Holds::BindingOffset { buffer } => Source::BindingOffset(buffer),
             Holds::Scalar { number } => Source::Scalar(number),
         };
         spirv::Field { source, offset: field.offset, bytes: field.bytes }
@@ -146,7 +146,7 @@ pub(super) fn loaded(module: &Module, data: &[u8], device: &Target) -> Option<Ar
         group_size: module.needs.group_size,
         writes: module.writes.clone(),
         // Each buffer is one binding. Where one may start before its buffer, a field says by how much.
-        reach: Reach::default(),
+        addressing: Addressing::default(),
         tables: module.tables.of(data)?.to_vec(),
         tables_are_uniform: module.needs.uniform_bytes > 0,
         fields: module.fields.iter().map(field).collect(),

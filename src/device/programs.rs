@@ -4,7 +4,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 use vulp_compiler::LaunchShape;
-use vulp_ir::Reach;
+use vulp_ir::Addressing;
 use vulp_lang::__private::Printer;
 
 use crate::Result;
@@ -27,7 +27,7 @@ pub(crate) enum KernelId {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Specialization {
     pub shape: LaunchShape,
-    pub reach: Reach,
+    pub addressing: Addressing,
     /// Whether the launch has one workgroup along y and z.
     pub is_line: bool,
 }

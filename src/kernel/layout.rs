@@ -97,7 +97,9 @@ impl Layout {
                 Source::Zero => Number::Zero,
                 Source::Length(binding) => Number::Length { binding, parameter: buffers[binding as usize].0 },
                 Source::Scalar(number) => Number::Own(signature.scalars[number as usize]),
-                Source::Lead(_) | Source::Address { .. } => unreachable!("each buffer of such a module is one binding"),
+                Source::BindingOffset(_) | Source::Address { .. } => {
+                    unreachable!("each buffer of such a module is one binding")
+                }
             };
             fields.push(Field { offset: field.offset, bytes: field.bytes, holds });
         }

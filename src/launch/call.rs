@@ -56,7 +56,7 @@ pub(crate) trait Launchable: Send + Sync + RefUnwindSafe {
         let mut body = self.body(launch.is_line)?;
         let printer = if body.function.prints { self.printer() } else { None };
         body = body.rewritten(device.rules())?;
-        body.function.reach = launch.reach;
+        body.function.addressing = launch.addressing;
         let program = device.prepare(&body.function, launch.shape).map_err(|error| body.explain(error))?;
         Ok(Loaded { program, signature: body.signature, printer })
     }

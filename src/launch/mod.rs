@@ -74,7 +74,7 @@ impl Device {
         let invocations = product(sides);
         let specialization = Specialization {
             shape: LaunchShape::new(invocations, call.buffers.iter().map(|buffer| buffer.len as u64)),
-            reach: self.backend().reach(call.buffers.iter().map(|buffer| &buffer.memory)),
+            addressing: self.backend().addressing(call.buffers.iter().map(|buffer| &buffer.memory)),
             is_line: extent.is_line(),
         };
 

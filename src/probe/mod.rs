@@ -80,7 +80,7 @@ pub(crate) fn report(
 }
 
 /// Every buffer covers the launch, so the kernel has no bounds check.
-const SHAPE: LaunchShape = LaunchShape { wide: false, covered: u64::MAX, coarse: false };
+const SHAPE: LaunchShape = LaunchShape { wide: false, in_bounds: u64::MAX, coarse: false };
 
 fn bytes_of(ty: Type, bits: Vec<u64>) -> Vec<u8> {
     Table { element: ty.stored(), bits }.bytes().collect()

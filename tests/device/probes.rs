@@ -56,7 +56,7 @@ fn positive_zero(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Option<Va
 fn run(probe: &Probe, columns: &[Vec<u64>], target: &Target, fault: Fault) -> Vec<u64> {
     let context = gpu().__context().unwrap();
     let count = columns[0].len() as u64;
-    let shape = LaunchShape { wide: false, covered: u64::MAX, coarse: false };
+    let shape = LaunchShape { wide: false, in_bounds: u64::MAX, coarse: false };
     let (kernel, target) = probe.program(target);
     // This launch binds no status.
     let target = &target.with(|own| own.quirks.check_loops = false);

@@ -33,7 +33,7 @@ const MAX_DEPTH: u32 = 6;
 impl<'a> Runs<'a> {
     pub(super) fn of(kernel: &'a Function, target: &Target) -> Self {
         let mut this = Self::default();
-        if !target.tuning.vector_access || kernel.reach != Default::default() {
+        if !target.tuning.vector_access || kernel.addressing != Default::default() {
             return this;
         }
         let swapped = kernel.swapped_memrefs();

@@ -1,4 +1,4 @@
-//! Has each access to a buffer index its binding, as the kernel's [`Reach`](vulp_ir::Reach) says.
+//! Has each access to a buffer index its binding, as the kernel's [`Addressing`](vulp_ir::Addressing) says.
 //!
 //! A binding may start before its buffer does, so that offset is added. A large buffer may be cut into several bindings,
 //! its *windows*. Choosing among bindings by a computed index would need a feature, so the access is copied into a branch for
@@ -13,8 +13,10 @@ use vulp_ir::{
 const WINDOW: &str = "vulp.window";
 
 pub(crate) fn index_bindings(kernel: &Function) -> Result<Option<Function>> {
-    let reach = kernel.reach;
-    (reach.shifted || (reach.far != 0 && reach.windows != 0)).then(|| rewrite(kernel, &mut Indexer)).transpose()
+    let addressing = kernel.addressing;
+    (addressing.has_offsets || (addressing.oversized != 0 && addressing.windows != 0))
+        .then(|| rewrite(kernel, &mut Indexer))
+        .transpose()
 }
 
 /// The window that holds the element which `op` reaches, if its buffer has windows.
@@ -35,25 +37,25 @@ impl Rewrite for Indexer {
             OpKind::Store | OpKind::AtomicRmw | OpKind::CompareExchange => 1,
             _ => return copier.keep(self, b, op, operands),
         };
-        let reach = b.reach;
+        let addressing = b.addressing;
         let buffer = operands[at];
-        let Some(number) = b.buffer_number(buffer).filter(|&number| !reach.is_addressed(number as usize)) else {
+        let Some(number) = b.buffer_number(buffer).filter(|&number| !addressing.is_addressed(number as usize)) else {
             return copier.keep(self, b, op, operands);
         };
         let size_bits = b.ty(buffer).stored().bytes().ilog2();
         let mut operands = Values::from_slice(operands);
         let mut position = b.convert(OpKind::IndexCastUI, operands[at + 1], Type::I32);
-        if reach.shifted {
+        if addressing.has_offsets {
             let bytes = b.single(OpKind::BindingOffset, &[buffer], Attr::None, Type::I32);
             let elements = b.with_constant(OpKind::ShrUI, bytes, size_bits.into());
             position = b.apply(OpKind::AddI, &[position, elements]);
             operands[at + 1] = b.convert(OpKind::IndexCastUI, position, Type::Index);
         }
-        if !reach.is_far(number as usize) {
+        if !addressing.is_oversized(number as usize) {
             return copier.keep(self, b, op, &operands);
         }
-        let window = b.with_constant(OpKind::ShrUI, position, (reach.window_bits - size_bits).into());
-        choose(b, window, 0..reach.windows, &|b, window| {
+        let window = b.with_constant(OpKind::ShrUI, position, (addressing.window_bits - size_bits).into());
+        choose(b, window, 0..addressing.windows, &|b, window| {
             let results = copier.with_regions(b, op, &operands, Vec::new());
             let mut notes = op.notes.clone();
             notes.attributes.set(WINDOW, Attribute::Number(Type::I32, window.into()));

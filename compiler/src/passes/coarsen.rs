@@ -40,7 +40,7 @@ pub(crate) fn coarsening(kernel: &Function, target: &Target) -> u32 {
     };
     let size = kernel.walk(&kernel.body).filter(|op| op.kind != OpKind::Constant).count().max(1) as u32;
     let most = (target.tuning.coarse_ops / size).min(target.tuning.max_coarsening);
-    let is_free = kernel.group_size.is_none() && kernel.reach == Default::default();
+    let is_free = kernel.group_size.is_none() && kernel.addressing == Default::default();
     if most >= LEAST && is_free && kernel.ops_in(&kernel.body).all(suits) { 1 << most.ilog2() } else { 1 }
 }
 

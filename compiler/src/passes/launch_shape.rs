@@ -12,13 +12,15 @@ pub(crate) fn narrow_ids(kernel: &Function) -> Result<Function> {
     })
 }
 
-/// Decides the comparisons of the invocation id with the length of a covered buffer. `kernel` must be canonical.
-pub(crate) fn assume_covered(kernel: &Function, covered: u64) -> Result<Function> {
+/// Decides the comparisons of the invocation id with the length of a buffer in the mask `in_bounds`, each of which has an
+/// element for every invocation. `kernel` must be canonical.
+pub(crate) fn assume_in_bounds(kernel: &Function, in_bounds: u64) -> Result<Function> {
     let is_below = |f: &Function, id: Value, length: Value| {
         let buffer = f.operands_of(length, OpKind::IndexCastUI).and_then(|cast| f.operands_of(cast[0], OpKind::Dim));
         let buffers = f.body.arguments.iter().filter(|&&parameter| f.ty(parameter).is_memref());
         f.operands_of(id, OpKind::GlobalId).is_some()
-            && buffer.is_some_and(|dim| (0..u64::BITS).zip(buffers).any(|(k, &b)| b == dim[0] && covered >> k & 1 == 1))
+            && buffer
+                .is_some_and(|dim| (0..u64::BITS).zip(buffers).any(|(k, &b)| b == dim[0] && in_bounds >> k & 1 == 1))
     };
     expand(kernel, |b, op, operands, ty| {
         Ok(match op.attr {

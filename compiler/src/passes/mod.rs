@@ -14,7 +14,7 @@ mod split_atomics;
 pub(crate) use barriers::converge_barriers;
 pub(crate) use coarsen::{coarsen, coarsening};
 pub(crate) use drop_fast_math::drop_fast_math;
-pub(crate) use launch_shape::{assume_covered, narrow_ids};
+pub(crate) use launch_shape::{assume_in_bounds, narrow_ids};
 pub use link::InterpreterLinker;
 pub(crate) use link::{call_routine, link};
 pub(crate) use merge_branches::merge_branches;

@@ -39,8 +39,8 @@ passes! { |kernel, context|
     CONTRACT "contract" => vulp_mlir::contract(kernel);
 
     NARROW_IDS "narrow-ids" => only_if(!context.shape.wide, || passes::narrow_ids(kernel));
-    ASSUME_COVERED "assume-covered" => only_if(context.shape.covered != 0, || {
-        passes::assume_covered(kernel, context.shape.covered)
+    ASSUME_IN_BOUNDS "assume-in-bounds" => only_if(context.shape.in_bounds != 0, || {
+        passes::assume_in_bounds(kernel, context.shape.in_bounds)
     });
     COARSEN "coarsen" => only_if(context.shape.coarse, || {
         passes::coarsen(kernel, passes::coarsening(kernel, context.target))

@@ -37,7 +37,7 @@ const FOR_DEVICE: &[Step] = &[
     // The kernel's own code. It is tidied before it is linked, so that a repeated `sin` is linked once.
     (&NARROW_IDS, &[]),
     (&SIMPLIFY, &[&CSE, &DCE]),
-    (&ASSUME_COVERED, &[]),
+    (&ASSUME_IN_BOUNDS, &[]),
     (&UNROLL, &[&CSE, &DCE]),
     (&CONTRACT, &[]),
     (&HIDE_SOURCES, &[]),

@@ -1,4 +1,4 @@
-//! Reaches an element of an array, a table or a buffer, in whichever way the kernel's [`Reach`](vulp_ir::Reach) says.
+//! Reaches an element of an array, a table or a buffer, in whichever way the kernel's [`Addressing`](vulp_ir::Addressing) says.
 
 use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, MemoryAccess, Op as Core, StorageClass, Word};
@@ -41,18 +41,18 @@ impl Emitter<'_> {
 
     /// A pointer to the element that `op` reaches.
     pub(super) fn element(&mut self, op: &Op, memref: Value, index: Word) -> Pointer {
-        let reach = self.kernel.reach;
+        let addressing = self.kernel.addressing;
         let element = self.kernel.ty(memref).stored();
         let Some(number) = self.kernel.buffer_number(memref) else {
             return Pointer { id: self.constant_or_local_element(memref, index), alignment: None };
         };
-        if reach.is_addressed(number as usize) {
+        if addressing.is_addressed(number as usize) {
             return self.addressed_element(number, element, index);
         }
-        let Some(window) = window_of(op).filter(|_| reach.is_far(number as usize)) else {
+        let Some(window) = window_of(op).filter(|_| addressing.is_oversized(number as usize)) else {
             return self.bound_element(number, number, element, index);
         };
-        let index_bits = reach.window_bits - element.bytes().ilog2();
+        let index_bits = addressing.window_bits - element.bytes().ilog2();
         let index = self.with_word(Core::BitwiseAnd, index, (1 << index_bits) - 1);
         self.bound_element(number, self.placement.window_binding(number, window), element, index)
     }

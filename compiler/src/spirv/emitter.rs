@@ -145,7 +145,8 @@ impl<'a> Emitter<'a> {
             }
             OpKind::Dim => self.length(op.operands[0]),
             OpKind::BindingOffset => {
-                let offset = self.kernel.buffer_number(op.operands[0]).map(|buffer| (Source::Lead(buffer), Type::I32));
+                let offset =
+                    self.kernel.buffer_number(op.operands[0]).map(|buffer| (Source::BindingOffset(buffer), Type::I32));
                 offset.and_then(|field| self.fields.get(&field).copied()).unwrap_or_else(|| self.module.word(0))
             }
             OpKind::Load => self.load(op, op.operands[0], operands[1], ty),

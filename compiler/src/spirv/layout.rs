@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use vulp_ir::{Attr, Element, Function, OpKind, Reach, Table, Type, Value};
+use vulp_ir::{Addressing, Attr, Element, Function, OpKind, Table, Type, Value};
 
 use crate::Target;
 
@@ -14,7 +14,7 @@ pub struct Layout {
     pub group_size: u32,
     /// Whether the kernel may write each buffer parameter.
     pub writes: Vec<bool>,
-    pub reach: Reach,
+    pub addressing: Addressing,
     /// The contents of the buffer that holds the kernel's tables.
     pub tables: Vec<u8>,
     /// Whether that is a uniform buffer. Every other binding is a storage buffer.
@@ -42,7 +42,7 @@ pub enum Source {
     /// The length of this buffer parameter, counting buffers only.
     Length(u32),
     /// How many bytes of this buffer's binding come before its first element.
-    Lead(u32),
+    BindingOffset(u32),
     /// A half of this buffer's device address.
     Address {
         buffer: u32,
@@ -100,12 +100,12 @@ impl Placement {
         let mut table_bytes = Vec::new();
         let tables = tables.into_iter().map(|table| append(&mut table_bytes, table, tables_are_uniform)).collect();
 
-        let reach = kernel.reach;
+        let addressing = kernel.addressing;
         for (buffer, _) in (0..).zip(&buffers).filter(|(_, buffer)| used[buffer.index()]) {
-            if reach.is_addressed(buffer as usize) {
+            if addressing.is_addressed(buffer as usize) {
                 fields.extend([false, true].map(|high| (Source::Address { buffer, high }, Type::I32)));
-            } else if reach.shifted {
-                fields.push((Source::Lead(buffer), Type::I32));
+            } else if addressing.has_offsets {
+                fields.push((Source::BindingOffset(buffer), Type::I32));
             }
         }
         let used_scalars = (0..).zip(&scalars).filter(|(_, scalar)| used[scalar.index()]);
@@ -122,7 +122,7 @@ impl Placement {
         let layout = Layout {
             group_size: kernel.group_size.unwrap_or(target.tuning.group_size),
             writes: buffers.iter().map(|&buffer| kernel.may_write(buffer)).collect(),
-            reach,
+            addressing,
             tables: table_bytes,
             tables_are_uniform,
             fields: fields.iter().map(place).collect(),
@@ -136,9 +136,9 @@ impl Placement {
 
     /// Where the later windows of `buffer` start.
     fn later_windows(&self, buffer: usize) -> u32 {
-        let reach = self.layout.reach;
-        let earlier = (0..buffer).filter(|&other| reach.is_far(other)).count() as u32;
-        self.buffers.len() as u32 + earlier * reach.windows.saturating_sub(1)
+        let addressing = self.layout.addressing;
+        let earlier = (0..buffer).filter(|&other| addressing.is_oversized(other)).count() as u32;
+        self.buffers.len() as u32 + earlier * addressing.windows.saturating_sub(1)
     }
 
     pub(super) fn window_binding(&self, buffer: u32, window: u32) -> u32 {

@@ -1,4 +1,4 @@
-// With: covered
+// With: in-bounds
 // The launch covers the first two buffers, and not the third.
 func.func @checks(%a: memref<?xf32>, %b: memref<?xf32>, %c: memref<?xf32>) -> (i1, i1) {
   %first = arith.constant 0 : index
