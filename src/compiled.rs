@@ -82,9 +82,8 @@ impl Compiled {
         let mut lowered = Vec::new();
         for kernel in kernels {
             let shape = LaunchShape { wide: kernel.has_wide_ids, ..LaunchShape::default() };
-            let function =
-                passes::plain_assertions(&kernel.function).and_then(|plain| lower(&plain, shape, target, library));
-            let mut function = function.map_err(|error| kernel.error(error))?;
+            let plain = passes::plain_assertions(&kernel.function).map_err(|error| kernel.error(error))?;
+            let mut function = lower(&plain, shape, target, library).map_err(|error| kernel.error(error))?;
             function.name.clone_from(&kernel.name);
             lowered.push(function);
         }

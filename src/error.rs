@@ -1,3 +1,5 @@
+//! The one error type of the public interface.
+
 use std::fmt;
 
 /// What went wrong. Its text names the cause and, where it can, what to do.

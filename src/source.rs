@@ -12,9 +12,10 @@ use vulp_mlir::text::token_length;
 
 use crate::{Error, ErrorKind, Result};
 
-/// The most of a line that is shown on either side of the place.
+/// The most of a line that is shown on either side of an error.
 const CONTEXT_BYTES: usize = 80;
 
+/// A text, and the name that errors give it.
 #[derive(Clone)]
 pub(crate) struct Source {
     pub name: Arc<str>,
@@ -48,31 +49,42 @@ impl Source {
     pub(crate) fn error_over(&self, error: vulp_ir::Error, length: Option<usize>) -> Error {
         let vulp_ir::Error { message, span, .. } = error.clone();
         let error = Error::from_compiler(error);
-        self.underlined(&message, &span, length).map_or(error.clone(), |text| Error::new(error.kind(), text))
+        match self.underlined(&message, &span, length) {
+            Some(text) => Error::new(error.kind(), text),
+            None => error,
+        }
     }
 
     /// The same, for an error that has been through a device.
     pub(crate) fn explain(&self, error: Error) -> Error {
-        error.cause().map_or_else(|| error.clone(), |cause| self.error(cause.clone()))
+        match error.cause() {
+            Some(cause) => self.error(cause.clone()),
+            None => error,
+        }
     }
 
+    /// The message with the line of `span` below it. `None` if that is not in this text.
     fn underlined(&self, message: &str, span: &Span, length: Option<usize>) -> Option<String> {
-        let text = Some(self.text.trim_start_matches('\u{feff}')).filter(|_| span.file.as_ref() == Some(&self.name))?;
+        if span.file.as_ref() != Some(&self.name) {
+            return None;
+        }
+        let text = self.text.trim_start_matches('\u{feff}');
         let line = text.split('\n').nth(span.line as usize - 1)?;
         let (before, rest) = line.split_at_checked(span.column as usize - 1)?;
-        let boundary =
-            |text: &str, at: usize| (0..=at.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
-        let before = &before[boundary(before, before.len().saturating_sub(CONTEXT_BYTES))..];
-        let rest = rest[..boundary(rest, CONTEXT_BYTES)].trim_end();
-        let length = boundary(rest, length.unwrap_or_else(|| token_length(rest)));
-        let shown = [before, rest].concat();
-        let place = before.len()..before.len() + length;
+        let before = &before[char_start(before, before.len().saturating_sub(CONTEXT_BYTES))..];
+        let rest = rest[..char_start(rest, CONTEXT_BYTES)].trim_end();
+        let length = char_start(rest, length.unwrap_or_else(|| token_length(rest)));
 
-        let snippet =
-            Snippet::source(shown).line_start(span.line as usize).annotation(AnnotationKind::Primary.span(place));
+        let underline = AnnotationKind::Primary.span(before.len()..before.len() + length);
+        let snippet = Snippet::source([before, rest].concat()).line_start(span.line as usize).annotation(underline);
         let report = Level::ERROR.no_name().primary_title(format!("{span}: {message}")).element(snippet);
         Some(Renderer::plain().term_width(3 * CONTEXT_BYTES).render(&[report]))
     }
+}
+
+/// Where the character that holds the byte `at` starts, or else the end of `text`.
+fn char_start(text: &str, at: usize) -> usize {
+    (0..=at.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0)
 }
 
 fn unreadable(name: &str, reason: impl fmt::Display) -> Error {

@@ -69,8 +69,13 @@ pub struct Enabled {
 impl Enabled {
     /// No extensions and no features. Set the fields for those that there are.
     pub fn new(api_version: u32) -> Self {
-        let (extensions, features) = Default::default();
-        Self { api_version, extensions, features, int64_atomics: false, buffer_device_address: false }
+        Self {
+            api_version,
+            extensions: Vec::new(),
+            features: Default::default(),
+            int64_atomics: false,
+            buffer_device_address: false,
+        }
     }
 }
 
@@ -148,7 +153,8 @@ impl Device {
         }
         // SAFETY: the caller promises the same.
         let adopted = unsafe { context.adopt_buffer(buffer, offset, len as u64 * size as u64) };
-        Ok(Buffer::new(self, Memory::Vulkan(context.clone(), adopted.map_err(Error::runtime)?), len, Origin::Whole))
+        let memory = Memory::Vulkan(context.clone(), adopted.map_err(Error::runtime)?);
+        Ok(Buffer::new(self, memory, len, Origin::Whole))
     }
 
     /// Submits an application's command buffers to vulp's queue, with barriers on both sides.

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use ash::vk;
 
+use crate::capabilities::Capabilities;
 use crate::context::Context;
 use crate::device::Device;
 use crate::error::{Error, failed};
-use crate::info::{Capabilities, DeviceInfo};
+use crate::info::DeviceInfo;
 use crate::instance::{API_VERSION, INSTALL_A_DRIVER, Instance};
 
 /// A device that can be opened.
@@ -44,7 +45,7 @@ impl Options {
 /// next [`Context::pipeline`], [`Context::read`] or [`Context::sync`] on any of these adapters.
 pub fn adapters(validate: bool) -> Result<Vec<Adapter>, Error> {
     let instance = Arc::new(Instance::new(validate)?);
-    let _calling = instance.enter();
+    let _layer = instance.enter();
     // SAFETY: the instance is alive.
     let devices = match unsafe { instance.raw.enumerate_physical_devices() } {
         // The loader's answer when drivers are installed but none finds its hardware.

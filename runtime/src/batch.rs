@@ -6,22 +6,22 @@ use std::time::{Duration, Instant};
 use ash::vk::{self, AccessFlags, CommandBufferUsageFlags as Usage, PipelineStageFlags as Stages};
 
 use crate::buffer::{MIN_BINDING_BYTES, Storage};
+use crate::command_log::CommandLog;
 use crate::device::Device;
 use crate::error::Error;
 use crate::failures::Failures;
-use crate::identity::Stamp;
+use crate::identity::LaunchId;
 use crate::memory::{Block, Purpose};
-use crate::pipeline::{Program, STATUS_WORDS};
+use crate::pipeline::{RawPipeline, STATUS_WORDS};
 use crate::recording::Part;
-use crate::watch::Watch;
 
-/// Enough that a submission's cost vanishes among them.
-pub(crate) const MAX_COMMANDS: u32 = 256;
+/// The most commands in a batch: enough that a submission's cost vanishes among them.
+const MAX_COMMANDS: u32 = 256;
 pub(crate) const MAX_DESCRIPTORS: u32 = 4096;
 pub(crate) const PARAMETER_BYTES: u64 = 64 << 10;
 const STATUS_BYTES: u64 = 4 * STATUS_WORDS as u64;
 
-/// What a command takes from its batch, beside a place.
+/// What a command uses up of its batch's pools and budget.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Needs {
     pub(crate) descriptors: u32,
@@ -31,7 +31,7 @@ pub(crate) struct Needs {
     pub(crate) load: f32,
 }
 
-/// Shared with the threads that wait on it outside the queue's lock.
+/// A batch's fence. It is shared with the threads that wait on it outside the queue's lock.
 pub(crate) struct Fence {
     device: Arc<Device>,
     pub(crate) raw: vk::Fence,
@@ -39,7 +39,7 @@ pub(crate) struct Fence {
 
 impl Drop for Fence {
     fn drop(&mut self) {
-        let _calling = self.device.instance.enter();
+        let _layer = self.device.instance.enter();
         // SAFETY: the batch that signals it has finished or was never submitted, and no waiter is left.
         unsafe { self.device.raw.destroy_fence(self.raw, None) };
     }
@@ -49,7 +49,7 @@ impl Fence {
     /// Looks at the fence until it is signalled, for at most `limit`. Whatever goes wrong is left for `wait` to find.
     pub(crate) fn spin(&self, limit: Duration) {
         let start = Instant::now();
-        let _calling = self.device.instance.enter();
+        let _layer = self.device.instance.enter();
         // SAFETY: as in `wait`.
         while unsafe { self.device.raw.get_fence_status(self.raw) } == Ok(false) && start.elapsed() < limit {
             std::thread::yield_now();
@@ -59,12 +59,13 @@ impl Fence {
     /// Waits for at most this many nanoseconds. The fence must have been submitted.
     pub(crate) fn wait(&self, nanoseconds: u64) -> Result<(), Error> {
         let device = &self.device;
-        let _calling = self.device.instance.enter();
+        let _layer = self.device.instance.enter();
         // SAFETY: the fence is neither reset nor destroyed while it is shared.
         device.call("vkWaitForFences", || unsafe { device.raw.wait_for_fences(&[self.raw], true, nanoseconds) })
     }
 }
 
+/// A command buffer, and the pools, memory and objects that its commands use.
 pub(crate) struct Batch {
     pub(crate) device: Arc<Device>,
     pub(crate) fence: Arc<Fence>,
@@ -78,11 +79,12 @@ pub(crate) struct Batch {
     pub(crate) work: u64,
     pub(crate) used: Needs,
 
+    // What its commands use, which it keeps alive.
     pub(crate) storages: Vec<Arc<Storage>>,
-    pub(crate) programs: Vec<Arc<Program>>,
-    /// Whether the last of `programs` is still bound.
+    pub(crate) pipelines: Vec<Arc<RawPipeline>>,
+    /// Whether the last of `pipelines` is still bound.
     is_bound: bool,
-    pub(crate) watch: Watch,
+    pub(crate) log: CommandLog,
     timestamps: Vec<Arc<OnceLock<u64>>>,
 
     // Each of these is made on first use.
@@ -108,9 +110,9 @@ impl Batch {
             work: 0,
             used: Needs::default(),
             storages: Vec::with_capacity(commands),
-            programs: Vec::with_capacity(commands),
+            pipelines: Vec::with_capacity(commands),
             is_bound: false,
-            watch: Watch::with_capacity(commands),
+            log: CommandLog::with_capacity(commands),
             timestamps: Vec::new(),
             descriptor_pool: vk::DescriptorPool::null(),
             query_pool: vk::QueryPool::null(),
@@ -154,7 +156,10 @@ impl Batch {
             }
             device.call("vkBeginCommandBuffer", || raw.begin_command_buffer(self.commands, &begin))?;
         }
-        (self.length, self.work, self.used, self.is_bound) = (0, 0, Needs::default(), false);
+        self.length = 0;
+        self.work = 0;
+        self.used = Needs::default();
+        self.is_bound = false;
         Ok(())
     }
 
@@ -166,8 +171,8 @@ impl Batch {
             && self.used.load + needs.load <= 1.0
     }
 
-    /// Takes a command's place and load. The command takes the rest of its needs as it is recorded.
-    pub(crate) fn take(&mut self, needs: Needs) {
+    /// Counts a command and its load. The command takes the rest of its needs as it is recorded.
+    pub(crate) fn reserve(&mut self, needs: Needs) {
         self.length += 1;
         self.used.load += needs.load;
     }
@@ -189,19 +194,26 @@ impl Batch {
     /// The same, for an application's commands too, whatever they do.
     pub(crate) fn barrier_for_everything(&mut self) {
         let anything = AccessFlags::MEMORY_READ | AccessFlags::MEMORY_WRITE;
-        self.order((Stages::ALL_COMMANDS, AccessFlags::MEMORY_WRITE), (Stages::ALL_COMMANDS | Stages::HOST, anything));
+        self.memory_barrier(
+            (Stages::ALL_COMMANDS, AccessFlags::MEMORY_WRITE),
+            (Stages::ALL_COMMANDS | Stages::HOST, anything),
+        );
     }
 
     fn publish_writes(&mut self, to_stages: Stages, to_accesses: AccessFlags) {
         let writes = AccessFlags::SHADER_WRITE | AccessFlags::TRANSFER_WRITE;
-        self.order((Stages::COMPUTE_SHADER | Stages::TRANSFER, writes), (to_stages, to_accesses));
+        self.memory_barrier((Stages::COMPUTE_SHADER | Stages::TRANSFER, writes), (to_stages, to_accesses));
     }
 
-    fn order(&mut self, from: (Stages, AccessFlags), to: (Stages, AccessFlags)) {
-        let barrier = [vk::MemoryBarrier::default().src_access_mask(from.1).dst_access_mask(to.1)];
+    fn memory_barrier(
+        &mut self,
+        (from, from_accesses): (Stages, AccessFlags),
+        (to, to_accesses): (Stages, AccessFlags),
+    ) {
+        let barrier = [vk::MemoryBarrier::default().src_access_mask(from_accesses).dst_access_mask(to_accesses)];
         let flags = vk::DependencyFlags::empty();
         // SAFETY: the batch is recording.
-        unsafe { self.device.raw.cmd_pipeline_barrier(self.commands, from.0, to.0, flags, &barrier, &[], &[]) };
+        unsafe { self.device.raw.cmd_pipeline_barrier(self.commands, from, to, flags, &barrier, &[], &[]) };
     }
 
     /// Stops recording.
@@ -220,19 +232,20 @@ impl Batch {
         unsafe { self.device.raw.cmd_copy_buffer(self.commands, from.raw, to.raw, &[region]) };
     }
 
-    /// Returns whether it was bound already, so that its descriptors and push constants still stand.
-    pub(crate) fn bind(&mut self, program: &Arc<Program>) -> bool {
-        if self.is_bound && self.programs.last().is_some_and(|bound| Arc::ptr_eq(bound, program)) {
+    /// Binds a pipeline. Returns whether it was bound already, so that its descriptors and push constants still stand.
+    pub(crate) fn bind(&mut self, pipeline: &Arc<RawPipeline>) -> bool {
+        if self.is_bound && self.pipelines.last().is_some_and(|bound| Arc::ptr_eq(bound, pipeline)) {
             return true;
         }
         self.is_bound = true;
-        self.programs.push(program.clone());
+        self.pipelines.push(pipeline.clone());
         // SAFETY: the batch is recording, and now keeps the pipeline alive.
-        unsafe { self.device.raw.cmd_bind_pipeline(self.commands, vk::PipelineBindPoint::COMPUTE, program.raw) };
+        unsafe { self.device.raw.cmd_bind_pipeline(self.commands, vk::PipelineBindPoint::COMPUTE, pipeline.raw) };
         false
     }
 
-    pub(crate) fn allocate_set(&mut self, program: &Program) -> Result<vk::DescriptorSet, Error> {
+    /// A descriptor set from its pool, for a pipeline whose descriptors are not pushed.
+    pub(crate) fn allocate_set(&mut self, pipeline: &RawPipeline) -> Result<vk::DescriptorSet, Error> {
         let device = &self.device.raw;
         if self.descriptor_pool == vk::DescriptorPool::null() {
             let sizes = [
@@ -245,8 +258,8 @@ impl Batch {
                 .device
                 .call("vkCreateDescriptorPool", || unsafe { device.create_descriptor_pool(&create, None) })?;
         }
-        self.used.descriptors += program.layout.bindings() as u32;
-        let layouts = [program.set_layout];
+        self.used.descriptors += pipeline.layout.bindings() as u32;
+        let layouts = [pipeline.set_layout];
         let allocate =
             vk::DescriptorSetAllocateInfo::default().descriptor_pool(self.descriptor_pool).set_layouts(&layouts);
         let mut set = vk::DescriptorSet::null();
@@ -287,8 +300,8 @@ impl Batch {
     }
 
     /// Runs a part of a recording, and keeps it alive.
-    pub(crate) fn execute(&mut self, part: &Arc<Part>, stamp: Stamp) {
-        self.watch.replay(part, stamp);
+    pub(crate) fn execute(&mut self, part: &Arc<Part>, launch: LaunchId) {
+        self.log.replay(part, launch);
         self.is_bound = false;
         // SAFETY: the batch is recording, and the part has ended and may be pending several times at once.
         unsafe { self.device.raw.cmd_execute_commands(self.commands, &[part.batch.commands]) };
@@ -296,8 +309,8 @@ impl Batch {
 
     /// The names of its kernels, some more than once.
     pub(crate) fn kernels(&self) -> impl Iterator<Item = &str> {
-        let replayed = self.watch.parts().flat_map(|part| &part.batch.programs);
-        self.programs.iter().chain(replayed).map(|program| &program.layout.name[..])
+        let replayed = self.log.parts().flat_map(|part| &part.batch.pipelines);
+        self.pipelines.iter().chain(replayed).map(|pipeline| &pipeline.layout.name[..])
     }
 
     /// Records a timestamp. The cell is filled when the batch is retired.
@@ -324,10 +337,11 @@ impl Batch {
     /// Collects the results of a batch that has finished, and lets go of what it kept alive.
     pub(crate) fn retire(&mut self, failures: &mut Failures) -> Result<(), Error> {
         let stride = self.status_stride() as usize;
-        let mut slots = self.status.as_mut().map(Block::mapped).unwrap_or_default().chunks_exact(stride);
-        self.watch.collect(&self.programs, &mut slots, None, failures);
-        self.watch.clear();
-        self.programs.clear();
+        let status = self.status.as_mut().map(Block::mapped).unwrap_or_default();
+        let mut slots = status.chunks_exact(stride);
+        self.log.collect(&self.pipelines, &mut slots, None, failures);
+        self.log.clear();
+        self.pipelines.clear();
         self.storages.clear();
         self.collect_timestamps()
     }
@@ -351,7 +365,7 @@ impl Batch {
 
 impl Drop for Batch {
     fn drop(&mut self) {
-        let _calling = self.device.instance.enter();
+        let _layer = self.device.instance.enter();
         // SAFETY: the queue drops batches only once it is idle. Handles not yet made are null, which Vulkan ignores.
         unsafe {
             self.device.raw.destroy_command_pool(self.command_pool, None);

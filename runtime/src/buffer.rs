@@ -55,7 +55,7 @@ impl Buffer {
     }
 
     /// The rest of a block, from `offset` on.
-    pub(crate) fn over(block: Block, offset: u64) -> Self {
+    pub(crate) fn from_block(block: Block, offset: u64) -> Self {
         let bytes = block.bytes - offset;
         Self::new(Arc::new(Storage { block, usage: Usage::default() }), offset, bytes)
     }
@@ -83,7 +83,7 @@ impl Buffer {
     }
 
     /// Whether the two have a byte in common.
-    pub fn overlaps(&self, other: &Self) -> bool {
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.owner, &other.owner)
             && self.offset.max(other.offset) < (self.offset + self.bytes).min(other.offset + other.bytes)
     }
@@ -110,7 +110,7 @@ impl Buffer {
         self.block().binding(self.offset, self.bytes)
     }
 
-    /// An empty buffer still has an element 0 to load.
+    /// The range to bind for it. An empty buffer still has an element 0 to load.
     pub(crate) fn binding(&self) -> vk::DescriptorBufferInfo {
         let block = self.block();
         let binding_offset = self.binding_offset();
@@ -170,6 +170,7 @@ impl fmt::Debug for Buffer {
 pub(crate) struct Orphans(Vec<(u64, Weak<Storage>)>);
 
 impl Orphans {
+    /// Takes one of this size.
     fn adopt(&mut self, bytes: u64) -> Option<Arc<Storage>> {
         self.0.retain(|(_, storage)| storage.strong_count() > 0);
         let index = self.0.iter().position(|(size, _)| *size == bytes)?;
@@ -187,7 +188,7 @@ impl Context {
     /// An empty buffer is bound to 16 bytes, so a kernel may read its element 0. This waits for queued
     /// work only when dropped buffers which that work still uses hold much memory.
     pub fn allocate(&self, bytes: u64) -> Result<Buffer, Error> {
-        let _calling = self.enter();
+        let _layer = self.enter();
         let info = self.info();
         if bytes > info.max_buffer_bytes {
             return Err(Error::OutOfMemory(format!(
@@ -201,6 +202,7 @@ impl Context {
         Ok(Buffer::new(self.find_storage(bytes.max(MIN_BINDING_BYTES))?, 0, bytes))
     }
 
+    /// An orphan of this size, or else a new block. It waits for orphans to be freed if they hold too much.
     fn find_storage(&self, bytes: u64) -> Result<Arc<Storage>, Error> {
         let device = self.device();
         let info = &device.capabilities.info;
@@ -211,15 +213,15 @@ impl Context {
             if let Some(storage) = orphans.adopt(bytes) {
                 return Ok(storage);
             }
-            let any = orphans.exceed(0);
+            let has_orphans = !orphans.0.is_empty();
             let too_many = orphans.exceed(budget);
             drop(orphans);
             if too_many && self.wait_for_oldest()? {
                 continue;
             }
             match Block::new(device, bytes, Purpose::Storage) {
-                Err(Error::OutOfMemory(_)) if any && self.wait_for_oldest()? => {}
-                Err(error) => return Err(self.queue().blame(error)),
+                Err(Error::OutOfMemory(_)) if has_orphans && self.wait_for_oldest()? => {}
+                Err(error) => return Err(self.queue().with_kernel_names(error)),
                 Ok(block) => return Ok(Arc::new(Storage { block, usage: Usage::default() })),
             }
         }

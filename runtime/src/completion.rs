@@ -13,6 +13,7 @@ use crate::error::Error;
 use crate::identity::Identity;
 use crate::lock;
 
+/// What the waiting thread shares with a future.
 #[derive(Default)]
 struct Signal {
     outcome: Option<Result<(), Error>>,
@@ -26,22 +27,26 @@ type Request = (Arc<Fence>, Arc<Mutex<Signal>>);
 pub(crate) struct Waiter(Mutex<Option<(Sender<Request>, JoinHandle<()>)>>);
 
 impl Waiter {
+    /// Has the thread wait for `fence`, and then set the signal.
     fn watch(&self, fence: Arc<Fence>) -> Result<Arc<Mutex<Signal>>, Error> {
         let mut running = lock(&self.0);
         let (requests, _) = match &mut *running {
             Some(running) => running,
-            none => {
-                let (requests, inbox) = mpsc::channel();
-                let thread =
-                    thread::Builder::new().name("vulp-waiter".into()).spawn(|| inbox.into_iter().for_each(serve));
-                let failed =
-                    |cause| Error::OutOfMemory(format!("cannot start a thread to wait for the device: {cause}"));
-                none.insert((requests, thread.map_err(failed)?))
-            }
+            none => none.insert(start_thread()?),
         };
         let signal = Arc::<Mutex<Signal>>::default();
-        let died = |_| Error::Vulkan("the thread that waits for the device has ended, since a waker panicked".into());
-        requests.send((fence, signal.clone())).map(|()| signal).map_err(died)
+        if requests.send((fence, signal.clone())).is_err() {
+            return Err(Error::Vulkan("the thread that waits for the device has ended, since a waker panicked".into()));
+        }
+        Ok(signal)
+    }
+}
+
+fn start_thread() -> Result<(Sender<Request>, JoinHandle<()>), Error> {
+    let (requests, inbox) = mpsc::channel();
+    match thread::Builder::new().name("vulp-waiter".into()).spawn(|| inbox.into_iter().for_each(serve)) {
+        Ok(thread) => Ok((requests, thread)),
+        Err(cause) => Err(Error::OutOfMemory(format!("cannot start a thread to wait for the device: {cause}"))),
     }
 }
 
@@ -53,7 +58,9 @@ fn serve((fence, signal): Request) {
     let waker = signal.waker.take();
     // A waker may poll the future at once.
     drop(signal);
-    waker.into_iter().for_each(Waker::wake);
+    if let Some(waker) = waker {
+        waker.wake();
+    }
 }
 
 impl Drop for Waiter {
@@ -80,10 +87,14 @@ pub struct Completion {
 impl Context {
     /// Submits the work queued so far. The future gives what [`sync`](Self::sync) would have given on this thread.
     pub fn completion(&self) -> Completion {
-        let _calling = self.enter();
+        let _layer = self.enter();
         let mut queue = self.queue();
         let batch = queue.newest();
-        let signal = queue.fence_of(batch).and_then(|fence| fence.map(|fence| self.waiter().watch(fence)).transpose());
+        let signal = match queue.fence_of(batch) {
+            Ok(Some(fence)) => self.waiter().watch(fence).map(Some),
+            Ok(None) => Ok(None),
+            Err(error) => Err(error),
+        };
         Completion { context: self.clone(), batch, thread: Identity::this_thread(), signal }
     }
 }
@@ -101,7 +112,7 @@ impl Future for Completion {
             };
             waited = outcome.clone();
         }
-        let _calling = self.context.enter();
+        let _layer = self.context.enter();
         let mut queue = self.context.queue();
         queue.waited(self.batch, waited)?;
         Poll::Ready(self.context.report(&mut queue, &self.thread))

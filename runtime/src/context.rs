@@ -8,12 +8,12 @@ use crate::batch::Needs;
 use crate::completion::Waiter;
 use crate::device::Device;
 use crate::error::Error;
-use crate::identity::{Identity, Stamp};
+use crate::identity::{Identity, LaunchId};
 use crate::info::DeviceInfo;
 use crate::lock;
 use crate::queue::Queue;
 use crate::staging::Staging;
-use crate::validation::Calling;
+use crate::validation::LayerGuard;
 
 /// An open device with one ordered stream of work. Clones share it, and any thread may use it.
 ///
@@ -35,10 +35,9 @@ const SPIN: Duration = Duration::from_micros(200);
 impl Context {
     pub(crate) fn new(device: Device) -> Result<Self, Error> {
         let device = Arc::new(device);
-        let _calling = device.instance.enter();
+        let _layer = device.instance.enter();
         let queue = Mutex::new(Queue::new(&device)?);
-        let (waiter, staging) = Default::default();
-        Ok(Self(Arc::new(Shared { waiter, device, queue, staging })))
+        Ok(Self(Arc::new(Shared { waiter: Waiter::default(), device, queue, staging: Staging::default() })))
     }
 
     /// The device's identity, features and limits.
@@ -55,22 +54,22 @@ impl Context {
 
     /// The same, but gives [`Error::TimedOut`] if the work has not finished after `limit`.
     pub fn sync_within(&self, limit: Duration) -> Result<(), Error> {
-        let _calling = self.enter();
+        let _layer = self.enter();
         let queue = self.queue();
         let newest = queue.newest();
         let mut queue = self.wait_within(queue, newest, limit)?;
         self.report(&mut queue, &Identity::this_thread())
     }
 
-    /// Waits as `sync` does, but reports only the failures of this thread's launches after `stamp`.
-    pub fn sync_after(&self, stamp: &Stamp) -> Result<(), Error> {
-        let _calling = self.enter();
+    /// Waits as `sync` does, but reports only the failures of this thread's launches after `launch`.
+    pub fn sync_after(&self, launch: &LaunchId) -> Result<(), Error> {
+        let _layer = self.enter();
         let mut queue = self.wait_for_all(self.queue())?;
         self.device().instance.check_validation()?;
-        queue.failures.report_after(stamp)
+        queue.failures.report_after(launch)
     }
 
-    /// Tells it from the other contexts that are alive. Clones have the same.
+    /// A number that no other living context has. Clones have the same.
     #[inline]
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.0) as usize
@@ -92,8 +91,8 @@ impl Context {
         self.queue().submitted
     }
 
-    /// Every public method that reaches Vulkan starts with this.
-    pub(crate) fn enter(&self) -> Calling {
+    /// Keeps the validation layer's tables steady. Every public method that reaches Vulkan starts with this.
+    pub(crate) fn enter(&self) -> LayerGuard {
         self.device().instance.enter()
     }
 
@@ -113,14 +112,14 @@ impl Context {
         lock(&self.0.queue)
     }
 
-    /// Locks the queue, with a place taken in its open batch for one command. Follow it with `Queue::recorded`.
+    /// Locks the queue, with room reserved in its open batch for one command. Follow it with `Queue::recorded`.
     pub(crate) fn record(&self, needs: Needs) -> Result<MutexGuard<'_, Queue>, Error> {
         let mut queue = self.queue();
         while !queue.make_room(needs)? {
             let oldest = queue.oldest().unwrap_or(0);
             queue = self.wait(queue, oldest)?;
         }
-        queue.open.take(needs);
+        queue.open.reserve(needs);
         Ok(queue)
     }
 
@@ -152,7 +151,8 @@ impl Context {
             *message = format!("{} did not finish its work within {limit:?}", self.info().name);
         }
         let mut queue = self.queue();
-        queue.waited(batch, outcome).map(|()| queue)
+        queue.waited(batch, outcome)?;
+        Ok(queue)
     }
 
     /// Waits for the oldest unfinished batch, and says whether there was one.

@@ -3,15 +3,15 @@
 use std::mem::ManuallyDrop;
 use std::sync::{Arc, Mutex};
 
+use ash::prelude::VkResult;
 use ash::{khr, vk};
 use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
 use crate::adapter::Options;
 use crate::buffer::Orphans;
+use crate::capabilities::Capabilities;
 use crate::error::{Error, failed};
-use crate::info::Capabilities;
-use crate::injection::Injector;
 use crate::instance::Instance;
 use crate::memory::{MAX_HOST_POOL_BYTES, MAX_POOL_BYTES, Preferences};
 
@@ -25,7 +25,8 @@ pub(crate) struct Device {
     pub(crate) allocator: ManuallyDrop<Mutex<Allocator>>,
     pub(crate) memory_preferences: Preferences,
     pub(crate) orphans: Mutex<Orphans>,
-    pub(crate) injector: Injector,
+    #[cfg(feature = "fault-injection")]
+    pub(crate) injector: crate::injection::Injector,
     pub(crate) instance: Arc<Instance>,
 }
 
@@ -57,21 +58,21 @@ impl Device {
         if info.addresses {
             create = create.push_next(&mut addresses);
         }
-        let _alone = instance.enter_alone();
+        let _layer = instance.enter_exclusively();
         // SAFETY: the device reported this queue family and these features and extensions.
         let raw = unsafe { instance.raw.create_device(capabilities.physical, &create, None) }
             .map_err(failed("vkCreateDevice"))?;
 
         // SAFETY: the device was opened with one queue of this family.
         let queue = unsafe { raw.get_device_queue(capabilities.queue_family, 0) };
-        Self::around(instance.clone(), capabilities, options, raw.clone(), queue).inspect_err(|_| {
+        Self::from_raw(instance.clone(), capabilities, options, raw.clone(), queue).inspect_err(|_| {
             // SAFETY: nothing has been made from the device.
             unsafe { raw.destroy_device(None) }
         })
     }
 
     /// `raw` must have all that `capabilities` says enabled.
-    pub(crate) fn around(
+    pub(crate) fn from_raw(
         instance: Arc<Instance>,
         capabilities: Capabilities,
         options: Options,
@@ -92,9 +93,9 @@ impl Device {
         })
         .map_err(|cause| Error::Vulkan(format!("the memory allocator could not start: {cause}")))?;
 
-        let push = capabilities.extensions.contains(&khr::push_descriptor::NAME) && !options.force_descriptor_pools;
+        let can_push = capabilities.extensions.contains(&khr::push_descriptor::NAME) && !options.force_descriptor_pools;
         Ok(Self {
-            push_descriptors: push.then(|| khr::push_descriptor::Device::new(&instance.raw, &raw)),
+            push_descriptors: can_push.then(|| khr::push_descriptor::Device::new(&instance.raw, &raw)),
             memory_preferences: Preferences::new(&capabilities.memory),
             raw,
             queue,
@@ -102,9 +103,17 @@ impl Device {
             options,
             allocator: ManuallyDrop::new(Mutex::new(allocator)),
             orphans: Mutex::default(),
-            injector: Injector::default(),
+            #[cfg(feature = "fault-injection")]
+            injector: Default::default(),
             instance,
         })
+    }
+
+    /// Makes the Vulkan call `name`, and names it in any error.
+    pub(crate) fn call<T>(&self, name: &'static str, call: impl FnOnce() -> VkResult<T>) -> Result<T, Error> {
+        #[cfg(feature = "fault-injection")]
+        self.injector.check(name).map_err(failed(name))?;
+        call().map_err(failed(name))
     }
 
     /// Checks that a `what`, made by `maker`, may be used here.
@@ -118,7 +127,7 @@ impl Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
-        let _alone = self.instance.enter_alone();
+        let _layer = self.instance.enter_exclusively();
         // SAFETY: every object holds the device alive, so none is left. The allocator frees its pools, so it goes
         // first, and it is not used again.
         unsafe {

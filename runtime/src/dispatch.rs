@@ -8,9 +8,8 @@ use crate::context::Context;
 use crate::device::Device;
 use crate::error::Error;
 use crate::failures::Effect;
-use crate::hazards::Access;
-use crate::identity::Stamp;
-use crate::pipeline::{Layout, Pipeline};
+use crate::identity::LaunchId;
+use crate::pipeline::{Layout, Pipeline, RawPipeline};
 
 /// Some workgroups of a pipeline, with their arguments, which must match its [`Layout`].
 #[derive(Clone, Copy, Debug)]
@@ -27,21 +26,15 @@ pub struct Dispatch<'a> {
     pub notes: &'a [u64],
     /// Whether it belongs to the same launch as this thread's last dispatch. A launch fails only once.
     pub continues: bool,
+    /// A bit for each buffer that its launch [replaces](Effect::Replace).
+    pub replaced: u64,
 }
 
 impl<'a> Dispatch<'a> {
-    pub(crate) fn accesses(&self) -> impl Iterator<Item = (&'a Buffer, Access)> + Clone {
-        let access = |&writes: &bool| if writes { Access::Write } else { Access::Read };
-        self.buffers.iter().copied().zip(self.pipeline.0.layout.writes.iter().map(access))
-    }
-
-    /// `replaced` is as for [`Context::enqueue_replacing`].
-    pub(crate) fn effects(&self, replaced: u64) -> impl Iterator<Item = (&'a Buffer, Effect)> {
-        (0..).zip(self.accesses()).map(move |(index, (buffer, access))| match access {
-            Access::Read => (buffer, Effect::Read),
-            Access::Write if replaced.unbounded_shr(index) & 1 == 1 => (buffer, Effect::Replace),
-            Access::Write => (buffer, Effect::Write),
-        })
+    /// Its buffers, with what it does to each.
+    pub(crate) fn effects(&self) -> impl Iterator<Item = (&'a Buffer, Effect)> + Clone {
+        let arguments = self.buffers.iter().zip(&self.pipeline.0.layout.writes).enumerate();
+        arguments.map(|(index, (&buffer, &writes))| (buffer, Effect::of_argument(index, writes, self.replaced)))
     }
 
     pub(crate) fn can_fail(&self) -> bool {
@@ -50,20 +43,19 @@ impl<'a> Dispatch<'a> {
 
     /// Checks it against its layout and the device's limits, and gives what it takes from a batch.
     pub(crate) fn check(&self, device: &Device) -> Result<Needs, Error> {
-        let Self { pipeline: Pipeline(program), buffers, parameters, groups, .. } = *self;
+        let Self { pipeline: Pipeline(pipeline), buffers, parameters, groups, .. } = *self;
         let info = &device.capabilities.info;
-        let layout = &program.layout;
+        let layout = &pipeline.layout;
         let name = &layout.name;
-        device.check_owns(&program.device, "pipeline")?;
-        for (what, expected, given) in [
-            ("buffers", layout.writes.len(), buffers.len()),
-            ("bytes of parameters", layout.parameter_bytes as usize, parameters.len()),
-        ] {
-            if given != expected {
-                return Err(Error::InvalidArgument(format!(
-                    "kernel `{name}` takes {expected} {what}, but got {given}"
-                )));
-            }
+        device.check_owns(&pipeline.device, "pipeline")?;
+        let wrong_count = |what: &str, expected: usize, given: usize| {
+            Err(Error::InvalidArgument(format!("kernel `{name}` takes {expected} {what}, but got {given}")))
+        };
+        if buffers.len() != layout.writes.len() {
+            return wrong_count("buffers", layout.writes.len(), buffers.len());
+        }
+        if parameters.len() != layout.parameter_bytes as usize {
+            return wrong_count("bytes of parameters", layout.parameter_bytes as usize, parameters.len());
         }
         if groups > info.max_groups {
             return Err(Error::Limit(format!(
@@ -87,11 +79,11 @@ impl<'a> Dispatch<'a> {
             }
         }
 
-        let mut needs = Needs { status_slots: layout.explain.is_some().into(), ..Needs::default() };
+        let mut needs = Needs { status_slots: self.can_fail().into(), ..Needs::default() };
         if layout.groups_per_submission > 0 {
             needs.load = (groups as f32 / layout.groups_per_submission as f32).min(1.0);
         }
-        if !program.pushes_descriptors {
+        if !pipeline.pushes_descriptors {
             needs.descriptors = layout.bindings() as u32;
         }
         if layout.parameters_in_buffer {
@@ -108,11 +100,16 @@ pub(crate) struct Descriptors {
     buffers: Vec<vk::DescriptorBufferInfo>,
     writes: Vec<vk::WriteDescriptorSet<'static>>,
     /// What the bound pipeline was last given. The same is not recorded again.
-    bound: Vec<(vk::Buffer, u64, u64)>,
+    bound: Vec<vk::DescriptorBufferInfo>,
     pushed: Vec<u8>,
 }
 
 impl Descriptors {
+    fn have_changed(&self) -> bool {
+        let range = |buffer: &vk::DescriptorBufferInfo| (buffer.buffer, buffer.offset, buffer.range);
+        self.buffers.iter().map(range).ne(self.bound.iter().map(range))
+    }
+
     /// One write for each of `buffers`, which the result points into.
     fn writes(&mut self, layout: &Layout, set: vk::DescriptorSet) -> &[vk::WriteDescriptorSet<'_>] {
         self.writes.clear();
@@ -137,35 +134,30 @@ impl Context {
         parameters: &[u8],
         groups: u32,
     ) -> Result<(), Error> {
-        self.enqueue(&Dispatch { pipeline, buffers, parameters, groups, notes: &[], continues: false })
+        self.enqueue(&Dispatch { pipeline, buffers, parameters, groups, notes: &[], continues: false, replaced: 0 })
     }
 
     /// Queues a dispatch, and returns without waiting for it.
     ///
     /// Large ones start at once; small ones start when enough have gathered or someone waits.
     pub fn enqueue(&self, dispatch: &Dispatch<'_>) -> Result<(), Error> {
-        self.enqueue_replacing(dispatch, 0)
-    }
-
-    /// The same. `replaced` has a bit for each buffer that its launch [replaces](Effect::Replace).
-    pub fn enqueue_replacing(&self, dispatch: &Dispatch<'_>, replaced: u64) -> Result<(), Error> {
-        let _calling = self.enter();
+        let _layer = self.enter();
         let needs = dispatch.check(self.device())?;
         if dispatch.groups == 0 {
             return Ok(());
         }
         let queue = &mut *self.record(needs)?;
-        queue.access(dispatch.accesses());
-        queue.open.dispatch(dispatch, needs, &mut queue.descriptors).map_err(|error| queue.blame(error))?;
+        queue.access(dispatch.effects());
+        queue.open.dispatch(dispatch, needs, &mut queue.descriptors).map_err(|error| queue.with_kernel_names(error))?;
         if dispatch.can_fail() {
-            let stamp = if dispatch.continues { Stamp::last() } else { Stamp::fresh() };
-            queue.open.watch_fallible(dispatch, replaced, stamp);
+            let launch = if dispatch.continues { LaunchId::last() } else { LaunchId::fresh() };
+            queue.open.log_fallible(dispatch, launch);
             queue.last_fallible = queue.newest();
-            if dispatch.effects(replaced).all(|(_, effect)| effect == Effect::Read) {
-                queue.last_check = queue.newest();
+            if dispatch.effects().all(|(_, effect)| effect == Effect::Read) {
+                queue.last_read_only_fallible = queue.newest();
             }
         } else {
-            queue.watch(dispatch.effects(replaced));
+            queue.log_infallible(dispatch.effects());
         }
         queue.recorded(dispatch.groups.into())
     }
@@ -173,8 +165,8 @@ impl Context {
 
 impl Batch {
     /// Notes the dispatch that was just recorded, which can fail.
-    pub(crate) fn watch_fallible(&mut self, dispatch: &Dispatch<'_>, replaced: u64, stamp: Stamp) {
-        self.watch.fallible(self.programs.len() - 1, stamp, dispatch.effects(replaced), dispatch.notes);
+    pub(crate) fn log_fallible(&mut self, dispatch: &Dispatch<'_>, launch: LaunchId) {
+        self.log.fallible(self.pipelines.len() - 1, launch, dispatch.effects(), dispatch.notes);
     }
 
     /// Records a dispatch that has been checked, and for which there is room. The caller keeps its buffers alive.
@@ -184,10 +176,10 @@ impl Batch {
         needs: Needs,
         descriptors: &mut Descriptors,
     ) -> Result<(), Error> {
-        let Dispatch { pipeline: Pipeline(program), buffers, parameters, groups, .. } = *dispatch;
-        let device = &program.device;
-        let layout = &program.layout;
-        if !self.bind(program) {
+        let Dispatch { pipeline: Pipeline(pipeline), buffers, parameters, groups, .. } = *dispatch;
+        let device = &pipeline.device;
+        let layout = &pipeline.layout;
+        if !self.bind(pipeline) {
             descriptors.bound.clear();
             descriptors.pushed.clear();
         }
@@ -201,36 +193,42 @@ impl Batch {
             descriptors.buffers.push(self.status_slots(1)?);
         }
 
-        let commands = self.commands;
-        let pipeline_layout = program.pipeline_layout;
-        let compute = vk::PipelineBindPoint::COMPUTE;
-        let range = |buffer: &vk::DescriptorBufferInfo| (buffer.buffer, buffer.offset, buffer.range);
-        match &device.push_descriptors {
-            _ if descriptors.buffers.iter().map(range).eq(descriptors.bound.iter().copied()) => {}
-            Some(extension) if program.pushes_descriptors => {
-                let writes = descriptors.writes(layout, vk::DescriptorSet::null());
-                // SAFETY: the batch is recording, the buffers outlive it, and the writes match the set's layout.
-                unsafe { extension.cmd_push_descriptor_set(commands, compute, pipeline_layout, 0, writes) };
-            }
-            _ => {
-                // A slot that no dispatch owns would shift the failures of those after it.
-                let set = self.allocate_set(program).inspect_err(|_| self.used.status_slots -= needs.status_slots)?;
-                // SAFETY: as above, and no command uses the new set yet.
-                unsafe {
-                    device.raw.update_descriptor_sets(descriptors.writes(layout, set), &[]);
-                    device.raw.cmd_bind_descriptor_sets(commands, compute, pipeline_layout, 0, &[set], &[]);
-                }
-            }
+        if descriptors.have_changed() {
+            // A slot that no dispatch owns would shift the failures of those after it.
+            self.bind_descriptors(pipeline, descriptors)
+                .inspect_err(|_| self.used.status_slots -= needs.status_slots)?;
+            std::mem::swap(&mut descriptors.buffers, &mut descriptors.bound);
         }
-        descriptors.bound.clear();
-        descriptors.bound.extend(descriptors.buffers.iter().map(range));
+
+        let stage = vk::ShaderStageFlags::COMPUTE;
         // SAFETY: the batch is recording, the pipeline and its set are bound, and both sizes have been checked.
         unsafe {
             if layout.pushes_constants() && descriptors.pushed != parameters {
                 parameters.clone_into(&mut descriptors.pushed);
-                device.raw.cmd_push_constants(commands, pipeline_layout, vk::ShaderStageFlags::COMPUTE, 0, parameters);
+                device.raw.cmd_push_constants(self.commands, pipeline.pipeline_layout, stage, 0, parameters);
             }
-            device.raw.cmd_dispatch(commands, groups, 1, 1);
+            device.raw.cmd_dispatch(self.commands, groups, 1, 1);
+        }
+        Ok(())
+    }
+
+    /// Pushes the descriptors if the pipeline allows that, and otherwise binds a new set of them.
+    fn bind_descriptors(&mut self, pipeline: &RawPipeline, descriptors: &mut Descriptors) -> Result<(), Error> {
+        let RawPipeline { device, layout, pipeline_layout, .. } = pipeline;
+        let compute = vk::PipelineBindPoint::COMPUTE;
+        if let Some(extension) = &device.push_descriptors
+            && pipeline.pushes_descriptors
+        {
+            let writes = descriptors.writes(layout, vk::DescriptorSet::null());
+            // SAFETY: the batch is recording, the buffers outlive it, and the writes match the set's layout.
+            unsafe { extension.cmd_push_descriptor_set(self.commands, compute, *pipeline_layout, 0, writes) };
+            return Ok(());
+        }
+        let set = self.allocate_set(pipeline)?;
+        // SAFETY: as above, and no command uses the new set yet.
+        unsafe {
+            device.raw.update_descriptor_sets(descriptors.writes(layout, set), &[]);
+            device.raw.cmd_bind_descriptor_sets(self.commands, compute, *pipeline_layout, 0, &[set], &[]);
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use crate::error::Error;
 use crate::hazards::Access;
-use crate::identity::{Identity, Mention, Stamp};
+use crate::identity::{Identity, LaunchId, WeakIdentity};
 
 /// Past this, failures are folded into one entry for each living thread.
 const MAX_SEPARATE: usize = 256;
@@ -27,26 +27,40 @@ pub enum Effect {
 }
 
 impl Effect {
+    /// What a launch does to its buffer number `index`. `replaced` has a bit for each buffer that it replaces.
+    #[inline]
+    pub fn of_argument(index: usize, writes: bool, replaced: u64) -> Self {
+        if !writes {
+            Self::Read
+        } else if replaced.unbounded_shr(index as u32) & 1 == 1 {
+            Self::Replace
+        } else {
+            Self::Write
+        }
+    }
+
     pub(crate) fn access(self) -> Access {
         if self == Self::Read { Access::Read } else { Access::Write }
     }
 }
 
+/// A failed launch, or several of one thread.
 struct Failure {
     message: String,
     /// More than 1 once other launches have been folded in.
     launches: u64,
-    owner: Mention,
-    /// That of the last launch in it.
+    /// The thread that made the launch.
+    owner: WeakIdentity,
+    /// The [serial](LaunchId::serial) of the last launch in it.
     serial: u64,
-    /// By their addresses. Some may be gone.
-    marked: HashMap<usize, Mention>,
+    /// The buffers that it marks, by their addresses. Some may have been dropped.
+    marked: HashMap<usize, WeakIdentity>,
     /// Whether a read has returned it.
     is_reported: bool,
     /// Whether a transfer has lifted a mark. The program has then given the results up, and expects its reads to work.
     is_left_to_sync: bool,
     /// The other threads whose syncs have returned it. For those alone, its marks are lifted.
-    told: Vec<Mention>,
+    told: Vec<WeakIdentity>,
 }
 
 impl Failure {
@@ -56,16 +70,12 @@ impl Failure {
 
     fn mark_written(&mut self, buffers: &[(Identity, Effect)]) {
         if self.marked.len() + buffers.len() > self.marked.capacity() {
-            self.forget_dropped();
+            self.marked.retain(|_, buffer| !buffer.is_gone());
             // Doubling keeps the sweeps rare.
             self.marked.reserve(self.marked.len() + buffers.len());
         }
         let written = buffers.iter().filter(|(_, effect)| *effect != Effect::Read);
-        self.marked.extend(written.map(|(buffer, _)| (buffer.address(), buffer.mention())));
-    }
-
-    fn forget_dropped(&mut self) {
-        self.marked.retain(|_, buffer| !buffer.is_gone());
+        self.marked.extend(written.map(|(buffer, _)| (buffer.address(), buffer.downgrade())));
     }
 
     fn marks_any(&self) -> bool {
@@ -135,17 +145,17 @@ impl Failures {
     }
 
     /// Notes that a launch which took these buffers has failed. Call it after [`apply`](Self::apply).
-    pub fn add(&mut self, message: String, stamp: &Stamp, buffers: &[(Identity, Effect)]) {
-        let is_own = |failure: &Failure| failure.owner.is(&stamp.thread);
+    pub fn add(&mut self, message: String, launch: &LaunchId, buffers: &[(Identity, Effect)]) {
+        let is_own = |failure: &Failure| failure.owner.is(&launch.thread);
         // A long launch may fail in several of its dispatches.
-        if let Some(same) = self.0.iter_mut().find(|failure| is_own(failure) && failure.serial == stamp.serial) {
+        if let Some(same) = self.0.iter_mut().find(|failure| is_own(failure) && failure.serial == launch.serial) {
             return same.mark_written(buffers);
         }
         let mut failure = Failure {
             message,
             launches: 1,
-            owner: stamp.thread.mention(),
-            serial: stamp.serial,
+            owner: launch.thread.downgrade(),
+            serial: launch.serial,
             marked: HashMap::new(),
             is_reported: false,
             is_left_to_sync: false,
@@ -170,10 +180,7 @@ impl Failures {
 
     /// Whether [`report_read`](Self::report_read) has anything to report.
     pub(crate) fn concern(&self, buffer: &Identity) -> bool {
-        !self.is_empty() && {
-            let thread = Identity::this_thread();
-            self.0.iter().any(|failure| failure.concerns(buffer, &thread))
-        }
+        self.0.iter().any(|failure| failure.concerns(buffer, &Identity::this_thread()))
     }
 
     /// Reports the failures that mark `buffer`, and lifts those marks. Also reports this thread's that mark none.
@@ -206,16 +213,16 @@ impl Failures {
         for failure in self.0.iter_mut().filter(|failure| failure.is_due_at_sync(thread)) {
             report.add(failure);
             failure.told.retain(|told| !told.is_gone());
-            failure.told.push(thread.mention());
+            failure.told.push(thread.downgrade());
         }
         self.forget_finished();
         report.into_result()
     }
 
-    /// Reports the failures of the launches that the thread of `stamp` made after it. It lifts no mark.
-    pub fn report_after(&mut self, stamp: &Stamp) -> Result<(), Error> {
+    /// Reports the failures of the launches that followed `launch` on its thread. It lifts no mark.
+    pub fn report_after(&mut self, launch: &LaunchId) -> Result<(), Error> {
         let mut report = Report::default();
-        let is_later = |failure: &Failure| failure.owner.is(&stamp.thread) && failure.serial > stamp.serial;
+        let is_later = |failure: &Failure| failure.owner.is(&launch.thread) && failure.serial > launch.serial;
         for failure in self.0.iter_mut().filter(|failure| is_later(failure) && !failure.is_reported) {
             report.add(failure);
             failure.is_reported = true;
@@ -228,8 +235,9 @@ impl Failures {
 impl Drop for Failures {
     fn drop(&mut self) {
         let mut report = Report::default();
-        let unheard = self.0.iter().filter(|failure| !failure.is_reported && failure.told.is_empty());
-        unheard.for_each(|failure| report.add(failure));
+        for failure in self.0.iter().filter(|failure| !failure.is_reported && failure.told.is_empty()) {
+            report.add(failure);
+        }
         if let Err(error) = report.into_result() {
             log::error!("while closing the device: {error}");
         }
@@ -253,12 +261,13 @@ impl Report {
 
     fn into_result(self) -> Result<(), Error> {
         let Self { first, launches } = self;
-        Err(Error::KernelFailed(match launches {
+        let message = match launches {
             0 => return Ok(()),
             1 => first,
             2 => format!("{first} (and 1 more failed launch)"),
             _ => format!("{first} (and {} more failed launches)", launches - 1),
-        }))
+        };
+        Err(Error::KernelFailed(message))
     }
 }
 
@@ -276,8 +285,12 @@ mod tests {
         let living = Identity::default();
         let kept = Identity::default();
         for serial in 0..5000 {
-            failures.add("bad".into(), &Stamp { thread: living.clone(), serial }, &writing(&kept));
-            failures.add("bad".into(), &Stamp { thread: Identity::default(), serial }, &writing(&Identity::default()));
+            failures.add("bad".into(), &LaunchId { thread: living.clone(), serial }, &writing(&kept));
+            failures.add(
+                "bad".into(),
+                &LaunchId { thread: Identity::default(), serial },
+                &writing(&Identity::default()),
+            );
             failures.apply(&[(kept.clone(), Effect::Read), (Identity::default(), Effect::Write)]);
         }
         assert!(failures.0.len() <= MAX_SEPARATE + 2);
@@ -294,7 +307,7 @@ mod tests {
         let owner = Identity::default();
         let buffers: Vec<_> = (0..2 * MAX_SEPARATE).map(|_| Identity::default()).collect();
         for (serial, buffer) in (0..).zip(&buffers) {
-            failures.add("bad".into(), &Stamp { thread: owner.clone(), serial }, &writing(buffer));
+            failures.add("bad".into(), &LaunchId { thread: owner.clone(), serial }, &writing(buffer));
         }
         assert!(failures.report_read(&Identity::default()).is_ok());
         for buffer in buffers.iter().rev() {
@@ -310,7 +323,7 @@ mod tests {
         let never_read = Identity::default();
         for number in 0..2 * MAX_SEPARATE {
             let output = Identity::default();
-            failures.add(number.to_string(), &Stamp::fresh(), &[writing(&never_read), writing(&output)].concat());
+            failures.add(number.to_string(), &LaunchId::fresh(), &[writing(&never_read), writing(&output)].concat());
             assert_eq!(failures.report_read(&output).unwrap_err().to_string(), number.to_string());
         }
         assert!(failures.0.len() <= MAX_SEPARATE + 1);

@@ -6,6 +6,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+/// How a command uses a buffer. The greater conflicts with more.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Access {
     Read,
@@ -24,6 +25,7 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
+    /// Whether `access` in this `epoch` needs a barrier before it.
     pub(crate) fn conflicts(&self, access: Access, epoch: u64) -> bool {
         let last = if access == Access::Write { &self.used_epoch } else { &self.written_epoch };
         last.load(Relaxed) == epoch

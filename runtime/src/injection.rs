@@ -1,14 +1,11 @@
 //! Makes Vulkan calls fail on purpose, since no driver that tests can use runs out of memory, hangs or is lost.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use ash::prelude::VkResult;
 use ash::vk;
 
 use crate::context::Context;
-use crate::device::Device;
-use crate::error::{Error, failed};
 use crate::lock;
 
 /// One Vulkan call that is to fail without being made.
@@ -22,38 +19,31 @@ pub struct Injection {
     pub result: vk::Result,
 }
 
+/// Holds a device's pending injection.
 #[derive(Default)]
-pub(crate) struct Injector {
-    /// Spares ordinary calls the lock.
-    is_armed: AtomicBool,
-    pending: Mutex<Option<Injection>>,
-}
+pub(crate) struct Injector(Mutex<Option<Injection>>);
 
 impl Injector {
+    /// Fails if it is the turn of this `call`.
     pub(crate) fn check(&self, call: &str) -> VkResult<()> {
-        if !self.is_armed.load(Relaxed) {
+        let mut pending = lock(&self.0);
+        let Some(injection) = &mut *pending else { return Ok(()) };
+        if injection.call.is_some_and(|wanted| wanted != call) {
             return Ok(());
         }
-        let is_due = |injection: &mut Injection| {
-            injection.call.is_none_or(|wanted| wanted == call)
-                && injection.after.checked_sub(1).map(|left| injection.after = left).is_none()
-        };
-        lock(&self.pending).take_if(is_due).map_or(Ok(()), |injection| Err(injection.result))
-    }
-}
-
-impl Device {
-    /// Makes the Vulkan call `name`, unless a test wants it to fail.
-    pub(crate) fn call<T>(&self, name: &'static str, call: impl FnOnce() -> VkResult<T>) -> Result<T, Error> {
-        self.injector.check(name).and_then(|()| call()).map_err(failed(name))
+        if injection.after > 0 {
+            injection.after -= 1;
+            return Ok(());
+        }
+        let result = injection.result;
+        *pending = None;
+        Err(result)
     }
 }
 
 impl Context {
     /// Replaces the pending injection, and gives back the last one if its turn never came.
     pub fn inject(&self, injection: Option<Injection>) -> Option<Injection> {
-        let injector = &self.device().injector;
-        injector.is_armed.store(injection.is_some(), Relaxed);
-        std::mem::replace(&mut lock(&injector.pending), injection)
+        std::mem::replace(&mut lock(&self.device().injector.0), injection)
     }
 }

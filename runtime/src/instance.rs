@@ -6,7 +6,7 @@ use std::sync::{OnceLock, RwLockWriteGuard};
 use ash::{ext, khr, vk};
 
 use crate::error::{Error, failed};
-use crate::validation::{self, Calling, Messenger};
+use crate::validation::{self, LayerGuard, Messenger};
 
 pub(crate) const INSTALL_A_DRIVER: &str =
     "install your GPU vendor's Vulkan driver, or Mesa's (Debian: mesa-vulkan-drivers), which can also run on the CPU";
@@ -16,6 +16,7 @@ pub(crate) const API_VERSION: u32 = vk::API_VERSION_1_3;
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
+/// A Vulkan instance. Its devices keep it alive.
 pub(crate) struct Instance {
     pub(crate) raw: ash::Instance,
     messenger: Option<Messenger>,
@@ -76,17 +77,18 @@ impl Instance {
         Ok(instance)
     }
 
+    /// An application's instance, which is never destroyed here.
     pub(crate) fn borrowed(raw: ash::Instance) -> Self {
         Self { raw, messenger: None, validate: false, is_owned: false }
     }
 
     /// See [`validation::shared`].
-    pub(crate) fn enter(&self) -> Calling {
+    pub(crate) fn enter(&self) -> LayerGuard {
         validation::shared(self.validate)
     }
 
     /// See [`validation::exclusive`].
-    pub(crate) fn enter_alone(&self) -> Option<RwLockWriteGuard<'static, ()>> {
+    pub(crate) fn enter_exclusively(&self) -> Option<RwLockWriteGuard<'static, ()>> {
         validation::exclusive(self.validate)
     }
 
@@ -98,7 +100,7 @@ impl Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
-        let _alone = self.enter_alone();
+        let _layer = self.enter_exclusively();
         self.messenger = None;
         if self.is_owned {
             // SAFETY: every device holds this instance alive, so none is left.

@@ -8,10 +8,10 @@ use ash::{khr, vk};
 use crate::adapter::Options;
 use crate::batch::Needs;
 use crate::buffer::Buffer;
+use crate::capabilities::Capabilities;
 use crate::context::Context;
 use crate::device::Device;
 use crate::error::Error;
-use crate::info::Capabilities;
 use crate::instance::Instance;
 use crate::memory::Block;
 
@@ -85,7 +85,8 @@ impl Context {
         };
         capabilities.keep_only(enabled);
         options.restrict(&mut capabilities);
-        Self::new(Device::around(Arc::new(Instance::borrowed(instance)), capabilities, options, device, queue)?)
+        let instance = Arc::new(Instance::borrowed(instance));
+        Self::new(Device::from_raw(instance, capabilities, options, device, queue)?)
     }
 
     /// The context's own handles, which live as long as it does. Only [`submit`](Self::submit) may use the queue.
@@ -108,16 +109,17 @@ impl Context {
     /// `STORAGE_BUFFER`, `TRANSFER_SRC` and `TRANSFER_DST`. It must outlive the work that is queued on it, and no
     /// other buffer of this context may overlap the range.
     pub unsafe fn adopt_buffer(&self, raw: vk::Buffer, offset: u64, bytes: u64) -> Result<Buffer, Error> {
-        let end = offset.checked_add(bytes).filter(|_| bytes > 0 && (offset | bytes).is_multiple_of(4));
-        let Some(end) = end.filter(|_| raw != vk::Buffer::null()) else {
+        let is_whole_words = offset.is_multiple_of(4) && bytes.is_multiple_of(4);
+        if raw == vk::Buffer::null() || bytes == 0 || !is_whole_words || offset.checked_add(bytes).is_none() {
             return Err(Error::InvalidArgument(format!(
                 "cannot adopt {bytes} bytes at offset {offset} of {raw:?}: a range is whole words of a buffer, and not empty"
             )));
-        };
+        }
         // The application may have written it in work that it submitted itself.
-        let _calling = self.enter();
+        let _layer = self.enter();
         self.follow_foreign_work()?;
-        Ok(Buffer::over(Block::borrowed(self.device(), raw, end), offset))
+        let block = Block::borrowed(self.device(), raw, offset + bytes);
+        Ok(Buffer::from_block(block, offset))
     }
 
     /// Submits an application's work to the context's queue, after all that is queued and before all that follows.
@@ -126,7 +128,7 @@ impl Context {
     ///
     /// As for `vkQueueSubmit`.
     pub unsafe fn submit(&self, submits: &[vk::SubmitInfo<'_>], fence: vk::Fence) -> Result<(), Error> {
-        let _calling = self.enter();
+        let _layer = self.enter();
         let device = self.device();
         let mut queue = self.record(Needs::default())?;
         queue.open.barrier_for_everything();

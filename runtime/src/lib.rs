@@ -3,6 +3,9 @@
 //! It takes SPIR-V words and a [`Layout`], and knows no IR. Start with [`adapters`], open one, and queue work on the
 //! [`Context`]. Work takes effect in the order it was queued; only reading and syncing wait for it.
 //!
+//! Commands gather in a *batch*, which is one command buffer. The *queue* submits batches, places barriers between
+//! commands that conflict, and retires a batch once its fence has signalled. Only then are its failures known.
+//!
 //! Modules are trusted: they must be valid, match their layout and check their own bounds.
 
 #![allow(unsafe_code)]
@@ -11,6 +14,8 @@
 mod adapter;
 mod batch;
 mod buffer;
+mod capabilities;
+mod command_log;
 mod completion;
 mod context;
 mod device;
@@ -20,6 +25,7 @@ mod failures;
 mod hazards;
 mod identity;
 mod info;
+#[cfg(feature = "fault-injection")]
 mod injection;
 mod instance;
 mod interop;
@@ -31,7 +37,6 @@ mod staging;
 mod timestamp;
 mod transfer;
 mod validation;
-mod watch;
 
 pub use adapter::{Adapter, Options, adapters};
 pub use ash;
@@ -41,8 +46,9 @@ pub use context::Context;
 pub use dispatch::Dispatch;
 pub use error::Error;
 pub use failures::{Effect, Failures};
-pub use identity::{Identity, Stamp};
+pub use identity::{Identity, LaunchId};
 pub use info::{DeviceInfo, DeviceKind};
+#[cfg(feature = "fault-injection")]
 pub use injection::Injection;
 pub use interop::{Enabled, Handles};
 pub use pipeline::{Explain, Layout, Pipeline, STATUS_WORDS};

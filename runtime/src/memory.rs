@@ -18,6 +18,7 @@ const MAPPABLE: Flags = Flags::from_raw(Flags::HOST_VISIBLE.as_raw() | Flags::HO
 pub(crate) const MAX_POOL_BYTES: u64 = 256 << 20;
 pub(crate) const MAX_HOST_POOL_BYTES: u64 = 128 << 20;
 
+/// What a block is for, which decides its type of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Purpose {
     /// A user's buffer.
@@ -30,6 +31,7 @@ pub(crate) enum Purpose {
     Download,
 }
 
+/// A physical device's types of memory, and their heaps.
 #[derive(Clone)]
 pub(crate) struct MemoryTypes {
     properties: vk::PhysicalDeviceMemoryProperties,
@@ -41,6 +43,7 @@ impl MemoryTypes {
         Self { properties, kind }
     }
 
+    /// The size of the largest device-local heap.
     pub(crate) fn device_bytes(&self) -> u64 {
         let local = self.usable().filter(|(_, flags, _)| flags.contains(Flags::DEVICE_LOCAL));
         local.map(|(_, _, heap_bytes)| heap_bytes).max().unwrap_or(0)
@@ -54,14 +57,20 @@ impl MemoryTypes {
         self.properties.memory_heaps[self.properties.memory_types[index as usize].heap_index as usize].size
     }
 
-    /// Whether memory of a type can hold `bytes` in a pool, and whether it can hold them alone. Asking for more than a
-    /// heap has is not a failure but invalid.
-    fn holds(&self, index: u32, bytes: u64) -> [bool; 2] {
+    /// Whether the heap of a type can hold `bytes` in a pool. Asking for more than a heap has is invalid, and not a failure.
+    fn holds_pool(&self, index: u32, bytes: u64) -> bool {
         let is_mapped = self.properties.memory_types[index as usize].property_flags.contains(Flags::HOST_VISIBLE);
         let pool = if is_mapped { MAX_HOST_POOL_BYTES } else { MAX_POOL_BYTES };
-        [bytes.max(pool), bytes].map(|size| size <= self.heap_bytes(index))
+        self.holds(index, bytes.max(pool))
     }
 
+    /// Whether it can hold `bytes` alone.
+    fn holds(&self, index: u32, bytes: u64) -> bool {
+        bytes <= self.heap_bytes(index)
+    }
+
+    /// Whether the host should map buffers, and not stage their data.
+    ///
     /// A discrete GPU may let the host map all its memory too, but across a bus, where the copy engine is faster.
     pub(crate) fn unified(&self) -> bool {
         let bytes = self.device_bytes();
@@ -160,34 +169,53 @@ impl Block {
 
     /// The first `bytes` of an application's buffer, which the host cannot map.
     pub(crate) fn borrowed(device: &Arc<Device>, raw: vk::Buffer, bytes: u64) -> Self {
-        let allocation = RwLock::default();
-        let flags = Flags::empty();
-        Self { device: device.clone(), raw, bytes, allocation, flags, address: None, is_owned: false }
+        Self {
+            device: device.clone(),
+            raw,
+            bytes,
+            allocation: RwLock::default(),
+            flags: Flags::empty(),
+            address: None,
+            is_owned: false,
+        }
     }
 
     fn find_memory(&self, purpose: Purpose) -> Result<Allocation, Error> {
         let device = &self.device;
         // SAFETY: the buffer is alive.
         let requirements = unsafe { device.raw.get_buffer_memory_requirements(self.raw) };
-        let has_memory = device.injector.check("vkAllocateMemory").is_ok();
-        let types = device.memory_preferences.0[purpose as usize].iter().filter(|_| has_memory);
+        let memory = &device.capabilities.memory;
+        let mut attempts = Vec::new();
+        for &index in &device.memory_preferences.0[purpose as usize] {
+            if requirements.memory_type_bits >> index & 1 == 0 {
+                continue;
+            }
+            if memory.holds_pool(index, requirements.size) {
+                attempts.push((index, AllocationScheme::GpuAllocatorManaged));
+            }
+            // A heap with no room for another pool may still have room for this buffer alone.
+            if memory.holds(index, requirements.size) {
+                attempts.push((index, AllocationScheme::DedicatedBuffer(self.raw)));
+            }
+        }
+        #[cfg(feature = "fault-injection")]
+        if device.injector.check("vkAllocateMemory").is_err() {
+            attempts.clear();
+        }
+
         let mut allocator = lock(&device.allocator);
         let mut cause = AllocationError::NoCompatibleMemoryTypeFound;
-        for &index in types.filter(|&index| requirements.memory_type_bits >> index & 1 == 1) {
-            // A heap with no room for another pool may still have room for this buffer alone.
-            let schemes = [AllocationScheme::GpuAllocatorManaged, AllocationScheme::DedicatedBuffer(self.raw)];
-            let fits = device.capabilities.memory.holds(index, requirements.size);
-            for (scheme, _) in schemes.into_iter().zip(fits).filter(|&(_, fits)| fits) {
-                match allocator.allocate(&AllocationCreateDesc {
-                    name: "",
-                    requirements: requirements.memory_type_bits(1 << index),
-                    location: MemoryLocation::Unknown,
-                    linear: true,
-                    allocation_scheme: scheme,
-                }) {
-                    Ok(allocation) => return Ok(allocation),
-                    Err(error) => cause = error,
-                }
+        for (index, allocation_scheme) in attempts {
+            let request = AllocationCreateDesc {
+                name: "",
+                requirements: requirements.memory_type_bits(1 << index),
+                location: MemoryLocation::Unknown,
+                linear: true,
+                allocation_scheme,
+            };
+            match allocator.allocate(&request) {
+                Ok(allocation) => return Ok(allocation),
+                Err(error) => cause = error,
             }
         }
         log::debug!("no memory for {} bytes ({purpose:?}): {cause}", self.bytes);
@@ -240,7 +268,7 @@ impl Drop for Block {
         if !self.is_owned {
             return;
         }
-        let _calling = self.device.instance.enter();
+        let _layer = self.device.instance.enter();
         // SAFETY: owners keep a block until the work that uses it has finished.
         unsafe { self.device.raw.destroy_buffer(self.raw, None) };
         let allocation = std::mem::take(self.allocation.get_mut().unwrap_or_else(PoisonError::into_inner));
@@ -289,8 +317,9 @@ mod tests {
     #[test]
     fn no_heap_is_asked_for_more_than_it_has() {
         let gpu = device(DeviceKind::Discrete, &[8192, 214, 64], &[(0, "L"), (1, "LM"), (2, "LM")]);
-        assert_eq!([0, 1, 2].map(|index| gpu.holds(index, 1 << 20)), [[true; 2], [true; 2], [false, true]]);
-        assert_eq!([0, 1, 2].map(|index| gpu.holds(index, 1 << 30)), [[true; 2], [false; 2], [false; 2]]);
+        let holds = |index, bytes| [gpu.holds_pool(index, bytes), gpu.holds(index, bytes)];
+        assert_eq!([0, 1, 2].map(|index| holds(index, 1 << 20)), [[true; 2], [true; 2], [false, true]]);
+        assert_eq!([0, 1, 2].map(|index| holds(index, 1 << 30)), [[true; 2], [false; 2], [false; 2]]);
         assert_eq!(gpu.largest_buffer(), 8 << 30);
     }
 

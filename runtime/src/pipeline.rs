@@ -68,14 +68,14 @@ impl Layout {
                 "kernel `{name}` has {parameter_bytes} bytes of parameters, which is not a multiple of 4"
             )));
         }
-        let (room, place) = if self.parameters_in_buffer {
+        let (room, carrier) = if self.parameters_in_buffer {
             (PARAMETER_BYTES as u32, "a buffer")
         } else {
             (info.max_push_constant_bytes, "push constants")
         };
         if *parameter_bytes > room {
             return Err(Error::Limit(format!(
-                "kernel `{name}` has {parameter_bytes} bytes of parameters, but only {room} fit in {place}"
+                "kernel `{name}` has {parameter_bytes} bytes of parameters, but only {room} fit in {carrier}"
             )));
         }
         if self.bindings() > info.max_buffer_bindings as usize {
@@ -91,7 +91,7 @@ impl Layout {
 }
 
 /// A kernel that the driver has compiled. It may be dropped while queued work still uses it.
-pub struct Pipeline(pub(crate) Arc<Program>);
+pub struct Pipeline(pub(crate) Arc<RawPipeline>);
 
 impl fmt::Debug for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -100,7 +100,7 @@ impl fmt::Debug for Pipeline {
 }
 
 /// The part of a pipeline that batches keep alive.
-pub(crate) struct Program {
+pub(crate) struct RawPipeline {
     pub(crate) device: Arc<Device>,
     pub(crate) layout: Layout,
     /// Whether its descriptors are pushed, and not allocated from the batch's pool.
@@ -110,11 +110,11 @@ pub(crate) struct Program {
     pub(crate) raw: vk::Pipeline,
 }
 
-impl Program {
+impl RawPipeline {
     /// Makes everything but the pipeline itself.
     fn new(device: &Arc<Device>, layout: Layout) -> Result<Self, Error> {
         let count = layout.bindings() as u32;
-        let mut program = Self {
+        let mut pipeline = Self {
             device: device.clone(),
             layout,
             pushes_descriptors: device.push_descriptors.is_some() && count <= device.capabilities.max_push_descriptors,
@@ -126,29 +126,29 @@ impl Program {
         let binding =
             vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(vk::ShaderStageFlags::COMPUTE);
         let bindings: Vec<_> = (0..count)
-            .map(|index| binding.binding(index).descriptor_type(program.layout.descriptor_type(index)))
+            .map(|index| binding.binding(index).descriptor_type(pipeline.layout.descriptor_type(index)))
             .collect();
         let mut create = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-        if program.pushes_descriptors {
+        if pipeline.pushes_descriptors {
             create = create.flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR);
         }
         // SAFETY: the number of bindings is within the device's limits.
-        program.set_layout = device.call("vkCreateDescriptorSetLayout", || unsafe {
+        pipeline.set_layout = device.call("vkCreateDescriptorSetLayout", || unsafe {
             device.raw.create_descriptor_set_layout(&create, None)
         })?;
 
-        let sets = [program.set_layout];
+        let sets = [pipeline.set_layout];
         let constants = [vk::PushConstantRange::default()
             .stage_flags(vk::ShaderStageFlags::COMPUTE)
-            .size(program.layout.parameter_bytes)];
+            .size(pipeline.layout.parameter_bytes)];
         let mut create = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
-        if program.layout.pushes_constants() {
+        if pipeline.layout.pushes_constants() {
             create = create.push_constant_ranges(&constants);
         }
         // SAFETY: the set layout is alive, and the range is within the device's limit.
-        program.pipeline_layout =
+        pipeline.pipeline_layout =
             device.call("vkCreatePipelineLayout", || unsafe { device.raw.create_pipeline_layout(&create, None) })?;
-        Ok(program)
+        Ok(pipeline)
     }
 
     fn compile(&mut self, words: &[u32]) -> Result<(), Error> {
@@ -173,10 +173,10 @@ impl Program {
     }
 }
 
-impl Drop for Program {
+impl Drop for RawPipeline {
     fn drop(&mut self) {
-        let _calling = self.device.instance.enter();
-        // SAFETY: batches hold the program until they finish. Handles not yet made are null, which Vulkan ignores.
+        let _layer = self.device.instance.enter();
+        // SAFETY: batches hold the pipeline until they finish. Handles not yet made are null, which Vulkan ignores.
         unsafe {
             self.device.raw.destroy_pipeline(self.raw, None);
             self.device.raw.destroy_pipeline_layout(self.pipeline_layout, None);
@@ -190,21 +190,21 @@ impl Context {
     ///
     /// The module must be valid and match `layout`. Only the validation layer checks that; a driver may crash.
     pub fn pipeline(&self, words: &[u32], layout: Layout) -> Result<Pipeline, Error> {
-        let _calling = self.enter();
+        let _layer = self.enter();
         let device = self.device();
         if words.len() <= SPIRV_HEADER_WORDS || words[0] != SPIRV_MAGIC {
             return Err(Error::InvalidArgument(format!("the code of kernel `{}` is not SPIR-V", layout.name)));
         }
         layout.check(self.info())?;
         let name = layout.name.clone();
-        let blame = |mut error: Error| {
+        let with_names = |mut error: Error| {
             *error.message_mut() += &format!(" for kernel `{name}`");
-            self.queue().blame(error)
+            self.queue().with_kernel_names(error)
         };
-        let mut program = Program::new(device, layout).map_err(blame)?;
+        let mut pipeline = RawPipeline::new(device, layout).map_err(with_names)?;
 
-        let compiled = validation::rejecting(|| program.compile(words)).map_err(blame);
+        let compiled = validation::rejecting(|| pipeline.compile(words)).map_err(with_names);
         device.instance.check_validation().and(compiled)?;
-        Ok(Pipeline(Arc::new(program)))
+        Ok(Pipeline(Arc::new(pipeline)))
     }
 }

@@ -29,17 +29,20 @@ const EARLY_INTERVAL: Duration = Duration::from_micros(100);
 /// An error names no more kernels than this.
 const MAX_NAMED: usize = 8;
 
+/// A context's batches, and what it knows of their progress.
 pub(crate) struct Queue {
     device: Arc<Device>,
     /// Batch number `submitted + 1`.
     pub(crate) open: Box<Batch>,
-    recording: bool,
+    /// Whether the open batch has begun.
+    is_recording: bool,
     /// Batches `finished + 1` to `submitted`.
     in_flight: VecDeque<Box<Batch>>,
     #[expect(clippy::vec_box, reason = "batches are large, and move between the lists")]
     spare: Vec<Box<Batch>>,
     pub(crate) submitted: u64,
     finished: u64,
+    /// Counts the barriers so far. See [`hazards`](crate::hazards).
     epoch: u64,
     /// The first batch after an application's last submission, which may have used any buffer.
     pub(crate) after_foreign_work: u64,
@@ -51,7 +54,7 @@ pub(crate) struct Queue {
     /// The last batch that holds a dispatch which can fail.
     pub(crate) last_fallible: u64,
     /// The same, for one that writes no buffer. Its failure can mark none, so every read waits for it.
-    pub(crate) last_check: u64,
+    pub(crate) last_read_only_fallible: u64,
     pub(crate) descriptors: Descriptors,
 }
 
@@ -60,7 +63,7 @@ impl Queue {
         Ok(Self {
             device: device.clone(),
             open: Batch::new(device, vk::CommandBufferLevel::PRIMARY)?,
-            recording: false,
+            is_recording: false,
             in_flight: VecDeque::with_capacity(MAX_IN_FLIGHT),
             spare: Vec::with_capacity(MAX_IN_FLIGHT),
             submitted: 0,
@@ -71,14 +74,14 @@ impl Queue {
             broken: None,
             failures: Failures::default(),
             last_fallible: 0,
-            last_check: 0,
+            last_read_only_fallible: 0,
             descriptors: Descriptors::default(),
         })
     }
 
     /// The number of the last batch that holds any work.
     pub(crate) fn newest(&self) -> u64 {
-        self.submitted + u64::from(self.recording)
+        self.submitted + u64::from(self.is_recording)
     }
 
     /// The number of the first batch that has not been retired, if any holds work.
@@ -96,32 +99,37 @@ impl Queue {
     }
 
     /// Adds to an error the names of the kernels that are queued and not known to have finished, oldest first.
-    pub(crate) fn blame(&self, mut error: Error) -> Error {
+    pub(crate) fn with_kernel_names(&self, mut error: Error) -> Error {
         let mut seen = HashSet::new();
         let kernels = self.in_flight.iter().chain([&self.open]).flat_map(|batch| batch.kernels());
         let names: Vec<_> = kernels.filter(|&name| seen.insert(name)).map(|name| format!("`{name}`")).collect();
-        *error.message_mut() += &match names.split_at(names.len().min(MAX_NAMED)) {
-            ([], _) => String::new(),
-            (named, []) => format!(". Kernels in flight: {}", named.join(", ")),
-            (named, rest) => format!(". Kernels in flight: {} and {} more", named.join(", "), rest.len()),
-        };
+        let (named, rest) = names.split_at(names.len().min(MAX_NAMED));
+        if !named.is_empty() {
+            *error.message_mut() += &format!(". Kernels in flight: {}", named.join(", "));
+        }
+        if !rest.is_empty() {
+            *error.message_mut() += &format!(" and {} more", rest.len());
+        }
         error
     }
 
     pub(crate) fn check_unbroken(&self) -> Result<(), Error> {
-        self.broken.clone().map_or(Ok(()), Err)
+        match &self.broken {
+            Some(error) => Err(error.clone()),
+            None => Ok(()),
+        }
     }
 
     /// Remembers an error that lost work, so that every later call returns it.
     pub(crate) fn break_with(&mut self, error: Error) -> Error {
-        let error = self.blame(error);
+        let error = self.with_kernel_names(error);
         self.broken.get_or_insert(error).clone()
     }
 
     /// Readies the open batch for one more command. Gives `false` if the oldest batch must finish first.
     pub(crate) fn make_room(&mut self, needs: Needs) -> Result<bool, Error> {
         self.check_unbroken()?;
-        if self.recording {
+        if self.is_recording {
             if self.open.has_room(needs) {
                 return Ok(true);
             }
@@ -135,20 +143,21 @@ impl Queue {
             // Seeing the last fence and then submitting orders everything, as a barrier would.
             self.epoch += 1;
         }
-        self.open.begin().map_err(|error| self.blame(error))?;
-        self.recording = true;
+        self.open.begin().map_err(|error| self.with_kernel_names(error))?;
+        self.is_recording = true;
         Ok(true)
     }
 
     /// Announces the buffers of the next command: orders it after what it conflicts with, and keeps them alive.
-    pub(crate) fn access<'a>(&mut self, buffers: impl IntoIterator<Item = (&'a Buffer, Access), IntoIter: Clone>) {
-        let buffers = buffers.into_iter();
-        if buffers.clone().any(|(buffer, access)| buffer.storage().usage.conflicts(access, self.epoch)) {
+    pub(crate) fn access<'a>(&mut self, buffers: impl IntoIterator<Item = (&'a Buffer, Effect), IntoIter: Clone>) {
+        let buffers = buffers.into_iter().map(|(buffer, effect)| (buffer.storage(), effect.access()));
+        if buffers.clone().any(|(storage, access)| storage.usage.conflicts(access, self.epoch)) {
             self.barrier();
         }
-        for (buffer, access) in buffers {
-            if buffer.storage().usage.note(access, self.epoch, self.submitted + 1) {
-                self.open.storages.push(buffer.storage().clone());
+        for (storage, access) in buffers {
+            let is_new_to_batch = storage.usage.note(access, self.epoch, self.submitted + 1);
+            if is_new_to_batch {
+                self.open.storages.push(storage.clone());
             }
         }
     }
@@ -159,9 +168,9 @@ impl Queue {
     }
 
     /// Notes what a command that cannot fail does to its buffers, if there may be marks for it to move.
-    pub(crate) fn watch<'a>(&mut self, buffers: impl IntoIterator<Item = (&'a Buffer, Effect)>) {
+    pub(crate) fn log_infallible<'a>(&mut self, buffers: impl IntoIterator<Item = (&'a Buffer, Effect)>) {
         if self.may_have_marks() {
-            self.open.watch.sure(buffers);
+            self.open.log.infallible(buffers);
         }
     }
 
@@ -196,27 +205,27 @@ impl Queue {
     /// Sends the open batch to the device, if it has begun.
     pub(crate) fn submit(&mut self) -> Result<(), Error> {
         self.check_unbroken()?;
-        if !self.recording {
+        if !self.is_recording {
             return Ok(());
         }
         // A slow waiter may still hold a retired batch's fence, which must not be reset under it.
         let next = match self.spare.iter_mut().rposition(|batch| Arc::get_mut(&mut batch.fence).is_some()) {
             Some(index) => self.spare.remove(index),
-            None => Batch::new(&self.device, vk::CommandBufferLevel::PRIMARY).map_err(|error| self.blame(error))?,
+            None => Batch::new(&self.device, vk::CommandBufferLevel::PRIMARY)
+                .map_err(|error| self.with_kernel_names(error))?,
         };
         let commands = [self.open.commands];
         let submit = [vk::SubmitInfo::default().command_buffers(&commands)];
-        let submitted = self.open.end().and_then(|()| {
-            // SAFETY: `&mut self` guards the queue. The batch has ended, its fence is reset, and it stays in
-            // `in_flight` with all that it uses until the fence signals.
-            self.device.call("vkQueueSubmit", || unsafe {
-                self.device.raw.queue_submit(self.device.queue, &submit, self.open.fence.raw)
-            })
+        self.open.end().map_err(|error| self.break_with(error))?;
+        // SAFETY: `&mut self` guards the queue. The batch has ended, its fence is reset, and it stays in `in_flight`
+        // with all that it uses until the fence signals.
+        let submitted = self.device.call("vkQueueSubmit", || unsafe {
+            self.device.raw.queue_submit(self.device.queue, &submit, self.open.fence.raw)
         });
         submitted.map_err(|error| self.break_with(error))?;
         self.in_flight.push_back(std::mem::replace(&mut self.open, next));
         self.submitted += 1;
-        self.recording = false;
+        self.is_recording = false;
         Ok(())
     }
 
@@ -243,8 +252,9 @@ impl Queue {
         self.check_unbroken()?;
         while let Some(batch) = self.in_flight.front() {
             // SAFETY: the fence is alive.
-            match self.device.call("vkGetFenceStatus", || unsafe { self.device.raw.get_fence_status(batch.fence.raw) })
-            {
+            let status =
+                self.device.call("vkGetFenceStatus", || unsafe { self.device.raw.get_fence_status(batch.fence.raw) });
+            match status {
                 Ok(true) => self.retire_through(self.finished + 1)?,
                 Ok(false) => break,
                 Err(error) => return Err(self.break_with(error)),
@@ -258,7 +268,7 @@ impl Queue {
         self.check_unbroken()?;
         match outcome {
             Ok(()) => self.retire_through(batch),
-            Err(late @ Error::TimedOut(_)) => Err(self.blame(late)),
+            Err(late @ Error::TimedOut(_)) => Err(self.with_kernel_names(late)),
             Err(error) => Err(self.break_with(error)),
         }
     }
@@ -279,7 +289,7 @@ impl Queue {
 impl Drop for Queue {
     /// Runs what is left, so that a failure which nobody asked about at least reaches the log.
     fn drop(&mut self) {
-        let _calling = self.device.instance.enter();
+        let _layer = self.device.instance.enter();
         let submitted = self.submit();
         // SAFETY: `&mut self` guards the queue.
         let idle = unsafe { self.device.raw.queue_wait_idle(self.device.queue) }.map_err(failed("vkQueueWaitIdle"));

@@ -11,16 +11,17 @@ use crate::buffer::Buffer;
 use crate::context::Context;
 use crate::dispatch::{Descriptors, Dispatch};
 use crate::error::Error;
+use crate::failures::Effect;
 use crate::hazards::Access;
-use crate::identity::{Identity, Stamp};
+use crate::identity::{Identity, LaunchId};
 use crate::queue::Queue;
 use crate::transfer::Transfer;
 
-/// As many commands as one submission may hold.
+/// A part of a recording: a secondary command buffer with as many commands as one submission may hold.
 pub(crate) struct Part {
     pub(crate) batch: Box<Batch>,
-    /// One entry for each storage, by its address, with the strongest access to it.
-    buffers: HashMap<usize, (Buffer, Access)>,
+    /// One entry for each storage, by its address. Its effect says only whether any command writes it.
+    buffers: HashMap<usize, (Buffer, Effect)>,
 }
 
 /// Builds a [`Recording`], from [`Context::recorder`].
@@ -44,45 +45,45 @@ fn address(buffer: &Buffer) -> usize {
 }
 
 impl Recorder {
-    /// Adds what [`Context::enqueue_replacing`] would queue. After an error, the recorder is good only for dropping.
-    pub fn dispatch(&mut self, dispatch: &Dispatch<'_>, replaced: u64) -> Result<(), Error> {
-        let _calling = self.context.enter();
+    /// Adds what [`Context::enqueue`] would queue. After an error, the recorder is good only for dropping.
+    pub fn dispatch(&mut self, dispatch: &Dispatch<'_>) -> Result<(), Error> {
+        let _layer = self.context.enter();
         let needs = dispatch.check(self.context.device())?;
         if dispatch.groups == 0 {
             return Ok(());
         }
-        self.begin_command(needs, dispatch.groups.into(), dispatch.accesses())?;
+        self.begin_command(needs, dispatch.groups.into(), dispatch.effects())?;
         self.launches += u64::from(!dispatch.continues);
         let batch = &mut self.parts.last_mut().expect("a command has begun").batch;
         batch.dispatch(dispatch, needs, &mut self.descriptors)?;
         if dispatch.can_fail() {
-            batch.watch_fallible(dispatch, replaced, Stamp { thread: Identity::default(), serial: self.launches });
+            batch.log_fallible(dispatch, LaunchId { thread: Identity::default(), serial: self.launches });
         } else {
-            batch.watch.sure(dispatch.effects(replaced));
+            batch.log.infallible(dispatch.effects());
         }
         Ok(())
     }
 
     /// Adds what [`Context::transfer`] would queue.
     pub fn transfer(&mut self, transfer: &Transfer<'_>) -> Result<(), Error> {
-        let _calling = self.context.enter();
+        let _layer = self.context.enter();
         transfer.check(self.context.device())?;
         if transfer.is_empty() {
             return Ok(());
         }
-        self.begin_command(Needs::default(), transfer.work(), transfer.accesses())?;
+        self.begin_command(Needs::default(), transfer.work(), transfer.effects())?;
         let batch = &mut self.parts.last_mut().expect("a command has begun").batch;
         batch.transfer(transfer);
-        batch.watch.sure(transfer.effects());
+        batch.log.infallible(transfer.effects());
         Ok(())
     }
 
-    /// Takes a place for a command in the last part, orders it after what it conflicts with, and keeps its buffers.
+    /// Reserves room for a command in the last part, orders it after what it conflicts with, and keeps its buffers.
     fn begin_command<'a>(
         &mut self,
         needs: Needs,
         work: u64,
-        accesses: impl Iterator<Item = (&'a Buffer, Access)> + Clone,
+        effects: impl Iterator<Item = (&'a Buffer, Effect)> + Clone,
     ) -> Result<(), Error> {
         if !self.parts.last().is_some_and(|part| part.batch.has_room(needs)) {
             let mut batch = Batch::new(self.context.device(), vk::CommandBufferLevel::SECONDARY)?;
@@ -91,48 +92,60 @@ impl Recorder {
             self.unordered.clear();
         }
         let part = self.parts.last_mut().expect("one was added above");
-        let conflicts = |(buffer, access): (&Buffer, Access)| {
-            self.unordered.get(&address(buffer)).is_some_and(|&earlier| earlier.max(access) == Access::Write)
+        let conflicts = |(buffer, effect): (&Buffer, Effect)| {
+            let earlier = self.unordered.get(&address(buffer));
+            earlier.is_some_and(|&earlier| earlier.max(effect.access()) == Access::Write)
         };
-        if accesses.clone().any(conflicts) {
+        if effects.clone().any(conflicts) {
             part.batch.barrier();
             self.unordered.clear();
         }
-        for (buffer, access) in accesses {
-            let since_barrier = self.unordered.entry(address(buffer)).or_insert(access);
-            *since_barrier = access.max(*since_barrier);
-            let (_, overall) = part.buffers.entry(address(buffer)).or_insert_with(|| (buffer.clone(), access));
-            *overall = access.max(*overall);
+        for (buffer, effect) in effects {
+            let since_barrier = self.unordered.entry(address(buffer)).or_insert(Access::Read);
+            let (_, overall) = part.buffers.entry(address(buffer)).or_insert_with(|| (buffer.clone(), Effect::Read));
+            if effect != Effect::Read {
+                *since_barrier = Access::Write;
+                *overall = Effect::Write;
+            }
         }
-        part.batch.take(needs);
+        part.batch.reserve(needs);
         part.batch.work += work;
         Ok(())
     }
 
     /// Stops recording.
     pub fn finish(self) -> Result<Recording, Error> {
-        let _calling = self.context.enter();
-        let end = |mut part: Part| part.batch.end().map(|()| Arc::new(part));
-        Ok(Recording { parts: self.parts.into_iter().map(end).collect::<Result<_, _>>()?, launches: self.launches })
+        let _layer = self.context.enter();
+        let mut parts = Vec::new();
+        for mut part in self.parts {
+            part.batch.end()?;
+            parts.push(Arc::new(part));
+        }
+        Ok(Recording { parts, launches: self.launches })
     }
 }
 
 impl Context {
     /// Starts a recording. Nothing in it runs until it is replayed.
     pub fn recorder(&self) -> Recorder {
-        let (parts, unordered, descriptors) = Default::default();
-        Recorder { context: self.clone(), parts, unordered, descriptors, launches: 0 }
+        Recorder {
+            context: self.clone(),
+            parts: Vec::new(),
+            unordered: HashMap::new(),
+            descriptors: Descriptors::default(),
+            launches: 0,
+        }
     }
 
     /// Queues a recording's commands, as if this thread had made them again.
     pub fn replay(&self, recording: &Recording) -> Result<(), Error> {
-        let _calling = self.enter();
-        let stamp = Stamp::reserve(recording.launches);
+        let _layer = self.enter();
+        let launch = LaunchId::reserve(recording.launches);
         for part in &recording.parts {
             self.device().check_owns(&part.batch.device, "recording")?;
             let Needs { status_slots, load, .. } = part.batch.used;
             let mut queue = self.record(Needs { status_slots, load, ..Needs::default() })?;
-            queue.execute(part, stamp.clone()).map_err(|error| queue.blame(error))?;
+            queue.execute(part, launch.clone()).map_err(|error| queue.with_kernel_names(error))?;
             queue.recorded(part.batch.work)?;
         }
         Ok(())
@@ -140,11 +153,12 @@ impl Context {
 }
 
 impl Queue {
-    fn execute(&mut self, part: &Arc<Part>, stamp: Stamp) -> Result<(), Error> {
+    /// Records a run of `part`, whose launches count on from `launch`.
+    fn execute(&mut self, part: &Arc<Part>, launch: LaunchId) -> Result<(), Error> {
         let slots = part.batch.used.status_slots;
-        let status = (slots > 0).then(|| self.open.status_slots(slots)).transpose()?;
-        self.access(part.buffers.values().map(|(buffer, access)| (buffer, *access)));
-        self.open.execute(part, stamp);
+        let status = if slots > 0 { Some(self.open.status_slots(slots)?) } else { None };
+        self.access(part.buffers.values().map(|(buffer, effect)| (buffer, *effect)));
+        self.open.execute(part, launch);
         // Every replay reports in the part's own slots, so they are moved out and cleared for the next.
         if let (Some(to), Some(from)) = (status, &part.batch.status) {
             self.last_fallible = self.newest();

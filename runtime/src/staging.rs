@@ -12,7 +12,6 @@ use crate::buffer::Buffer;
 use crate::context::Context;
 use crate::error::Error;
 use crate::failures::Effect;
-use crate::hazards::Access;
 use crate::lock;
 use crate::memory::{Block, Purpose};
 use crate::transfer::work;
@@ -38,6 +37,7 @@ struct Ring {
     taken: usize,
 }
 
+/// The offset of a segment in its ring's block.
 fn start(segment: usize) -> u64 {
     (segment * SEGMENT_BYTES) as u64
 }
@@ -47,8 +47,8 @@ impl Context {
         match ring {
             Some(ring) => Ok(ring),
             None => {
-                let block =
-                    Block::new(self.device(), start(SEGMENTS), purpose).map_err(|error| self.queue().blame(error))?;
+                let block = Block::new(self.device(), start(SEGMENTS), purpose)
+                    .map_err(|error| self.queue().with_kernel_names(error))?;
                 Ok(ring.insert(Ring { block, batches: [0; SEGMENTS], segment: 0, taken: 0 }))
             }
         }
@@ -67,7 +67,8 @@ impl Context {
                 // The device drains the segment just filled while the host fills the next.
                 queue.submit()?;
                 drop(self.wait(queue, ring.batches[next])?);
-                (ring.segment, ring.taken) = (next, 0);
+                ring.segment = next;
+                ring.taken = 0;
             }
             let region = vk::BufferCopy {
                 src_offset: start(ring.segment) + ring.taken as u64,
@@ -78,10 +79,10 @@ impl Context {
             ring.taken += piece.len().next_multiple_of(PIECE_ALIGNMENT);
 
             let mut queue = self.record(Needs::default())?;
-            queue.access([(buffer, Access::Write)]);
+            queue.access([(buffer, Effect::Write)]);
             queue.open.copy(&ring.block, buffer.block(), region);
             if overwrites && dst_offset + region.size == end {
-                queue.watch([(buffer, Effect::Overwrite)]);
+                queue.log_infallible([(buffer, Effect::Overwrite)]);
             }
             ring.batches[ring.segment] = queue.newest();
             queue.recorded(work(region.size))?;
@@ -94,7 +95,8 @@ impl Context {
         let mut guard = lock(&self.staging().download);
         let ring = self.ring(&mut guard, Purpose::Download)?;
         // A download that ended in an error may have left copies into the ring behind.
-        drop(self.wait(self.queue(), ring.batches.into_iter().max().unwrap_or(0))?);
+        let last_use = ring.batches.into_iter().max().unwrap_or(0);
+        drop(self.wait(self.queue(), last_use)?);
         let bytes = out.len();
         let pieces = bytes.div_ceil(SEGMENT_BYTES);
         let mut requested = 0;
@@ -109,7 +111,7 @@ impl Context {
                     size: SEGMENT_BYTES.min(bytes - done) as u64,
                 };
                 let mut queue = self.record(Needs::default())?;
-                queue.access([(buffer, Access::Read)]);
+                queue.access([(buffer, Effect::Read)]);
                 queue.open.copy(buffer.block(), &ring.block, region);
                 ring.batches[segment] = queue.newest();
                 queue.submit()?;

@@ -13,7 +13,7 @@ use crate::identity::Identity;
 /// A point in a context's stream of work. It may be dropped before the device gets there.
 pub struct Timestamp {
     device: Arc<Device>,
-    /// The batch, and the place within it.
+    /// The number of its batch, and of its command within that.
     position: (u64, u32),
     ticks: Arc<OnceLock<u64>>,
 }
@@ -27,14 +27,14 @@ impl fmt::Debug for Timestamp {
 impl Context {
     /// Queues a reading of the device's clock, taken once all earlier work is done.
     pub fn timestamp(&self) -> Result<Timestamp, Error> {
-        let _calling = self.enter();
+        let _layer = self.enter();
         if !self.info().timestamps {
             return Err(Error::Limit(format!("{} has no timestamps", self.info().name)));
         }
         let mut queue = self.record(Needs::default())?;
         // Otherwise later work could start beside earlier work, before the clock is read.
         queue.barrier();
-        let ticks = queue.open.write_timestamp().map_err(|error| queue.blame(error))?;
+        let ticks = queue.open.write_timestamp().map_err(|error| queue.with_kernel_names(error))?;
         let position = (queue.newest(), queue.open.length);
         queue.recorded(0)?;
         Ok(Timestamp { device: self.device().clone(), position, ticks })
@@ -42,14 +42,16 @@ impl Context {
 
     /// Waits for `to`, and gives the device's time since `from`. Reports kernel failures as [`Context::sync`] does.
     pub fn elapsed(&self, from: &Timestamp, to: &Timestamp) -> Result<Duration, Error> {
-        let _calling = self.enter();
+        let _layer = self.enter();
         let device = self.device();
         device.check_owns(&from.device, "timestamp")?;
         device.check_owns(&to.device, "timestamp")?;
         if from.position > to.position {
             return Err(Error::InvalidArgument("the first timestamp was queued after the second".into()));
         }
-        self.report(&mut *self.wait(self.queue(), to.position.0)?, &Identity::this_thread())?;
+        let (batch, _) = to.position;
+        let mut queue = self.wait(self.queue(), batch)?;
+        self.report(&mut queue, &Identity::this_thread())?;
         let (Some(&from), Some(&to)) = (from.ticks.get(), to.ticks.get()) else {
             return Err(Error::Vulkan("vkGetQueryPoolResults gave no timestamp".into()));
         };

@@ -45,6 +45,7 @@ impl<'a> Transfer<'a> {
         if let Self::Unmark { .. } = self { 0 } else { work(self.destination().bytes()) }
     }
 
+    /// Its buffers, with what it does to each.
     pub(crate) fn effects(&self) -> impl Iterator<Item = (&'a Buffer, Effect)> + Clone + use<'a> {
         let to = self.destination();
         let effect = match *self {
@@ -56,14 +57,12 @@ impl<'a> Transfer<'a> {
         source.into_iter().chain([(to, effect)])
     }
 
-    pub(crate) fn accesses(&self) -> impl Iterator<Item = (&'a Buffer, Access)> + Clone + use<'a> {
-        self.effects().map(|(buffer, effect)| (buffer, effect.access()))
-    }
-
     pub(crate) fn check(&self, device: &Device) -> Result<(), Error> {
-        self.effects().try_for_each(|(buffer, _)| device.check_owns(&buffer.block().device, "buffer"))?;
+        for (buffer, _) in self.effects() {
+            device.check_owns(&buffer.block().device, "buffer")?;
+        }
         let bytes = self.destination().bytes();
-        Err(Error::InvalidArgument(match *self {
+        let problem = match *self {
             Self::Fill { to, pattern } if !matches!(pattern.len(), 4 | 8) || !to.offset.is_multiple_of(4) => format!(
                 "a fill needs a pattern of 4 or 8 bytes and an offset that is a multiple of 4, not {} and {}",
                 pattern.len(),
@@ -80,7 +79,8 @@ impl<'a> Transfer<'a> {
                 from.offset, to.offset
             ),
             _ => return Ok(()),
-        }))
+        };
+        Err(Error::InvalidArgument(problem))
     }
 }
 
@@ -122,7 +122,7 @@ impl Batch {
 impl Context {
     /// Writes `data` at `offset`. Work queued earlier sees the old contents, and work queued later the new.
     pub fn write(&self, buffer: &Buffer, offset: u64, data: &[u8]) -> Result<(), Error> {
-        let _calling = self.enter();
+        let _layer = self.enter();
         buffer.check_range(self.device(), offset, data.len() as u64)?;
         if data.is_empty() {
             return Ok(());
@@ -158,15 +158,16 @@ impl Context {
 
     /// Queues a transfer, and returns without waiting for it.
     pub fn transfer(&self, transfer: &Transfer<'_>) -> Result<(), Error> {
-        let _calling = self.enter();
+        let _layer = self.enter();
         transfer.check(self.device())?;
-        if transfer.is_empty() || (matches!(transfer, Transfer::Unmark { .. }) && !self.queue().may_have_marks()) {
+        let is_needless = matches!(transfer, Transfer::Unmark { .. }) && !self.queue().may_have_marks();
+        if transfer.is_empty() || is_needless {
             return Ok(());
         }
         let mut queue = self.record(Needs::default())?;
-        queue.access(transfer.accesses());
+        queue.access(transfer.effects());
         queue.open.transfer(transfer);
-        queue.watch(transfer.effects());
+        queue.log_infallible(transfer.effects());
         queue.recorded(transfer.work())
     }
 
@@ -175,7 +176,7 @@ impl Context {
     /// Reports kernel failures as [`Failures::report_read`](crate::Failures::report_read) does. `out` is filled even
     /// then.
     pub fn read(&self, buffer: &Buffer, offset: u64, out: &mut [u8]) -> Result<(), Error> {
-        let _calling = self.enter();
+        let _layer = self.enter();
         buffer.check_range(self.device(), offset, out.len() as u64)?;
         let block = buffer.block();
         let offset = buffer.offset + offset;
@@ -201,6 +202,7 @@ impl Context {
         self.info().unified_memory && !self.device().options.force_staging
     }
 
+    /// Whether no unfinished command uses `buffer`.
     fn is_idle(&self, buffer: &Buffer) -> Result<bool, Error> {
         let mut queue = self.queue();
         queue.check_unbroken()?;
@@ -213,7 +215,7 @@ impl Context {
 
     fn wait_for_writes(&self, buffer: &Buffer) -> Result<(), Error> {
         let queue = self.queue();
-        let last_write = queue.blocking_batch(buffer, Access::Read).max(queue.last_check);
+        let last_write = queue.blocking_batch(buffer, Access::Read).max(queue.last_read_only_fallible);
         self.wait(queue, last_write).map(drop)
     }
 }

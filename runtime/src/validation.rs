@@ -25,15 +25,16 @@ pub(crate) fn exclusive(validate: bool) -> Option<RwLockWriteGuard<'static, ()>>
 }
 
 /// Hold this around any other Vulkan calls. It is taken before every other lock.
-pub(crate) fn shared(validate: bool) -> Calling {
+pub(crate) fn shared(validate: bool) -> LayerGuard {
     let outermost = validate && !CALLING.replace(true);
-    Calling(outermost.then(|| LAYER_TABLE.read().unwrap_or_else(PoisonError::into_inner)))
+    LayerGuard(outermost.then(|| LAYER_TABLE.read().unwrap_or_else(PoisonError::into_inner)))
 }
 
+/// Keeps the layer's table from changing while it lives.
 #[must_use]
-pub(crate) struct Calling(Option<RwLockReadGuard<'static, ()>>);
+pub(crate) struct LayerGuard(Option<RwLockReadGuard<'static, ()>>);
 
-impl Drop for Calling {
+impl Drop for LayerGuard {
     fn drop(&mut self) {
         if self.0.is_some() {
             CALLING.set(false);
@@ -56,6 +57,7 @@ struct Reports {
     count: u64,
 }
 
+/// Hears the layer's messages.
 pub(crate) struct Messenger {
     functions: ext::debug_utils::Instance,
     raw: vk::DebugUtilsMessengerEXT,

@@ -12,8 +12,8 @@ use super::trial::Trial;
 use super::{Backend, Memory};
 use crate::{Error, Result};
 
-/// With no capture, work runs, whatever scope is around this one.
-type Scope = (Queue, Option<Capture>);
+/// A device, and where its work goes. With no capture, work runs, whatever scope is around this one.
+type Scope = (QueueId, Option<Capture>);
 
 thread_local! {
     /// Innermost last. It has no destructor, so that it works in those of other thread-locals. `Leave` frees it.
@@ -22,7 +22,7 @@ thread_local! {
 
 /// Tells a device's stream of work from those of the other devices that are open.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Queue(pub(super) usize);
+pub(crate) struct QueueId(pub(super) usize);
 
 /// Where diverted work goes.
 #[derive(Clone)]
@@ -44,6 +44,7 @@ impl CommandList {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Keeps the first error.
     fn spoil(&self, error: &Error) {
         let mut commands = self.lock();
         if commands.is_ok() {
@@ -58,21 +59,28 @@ impl CommandList {
 }
 
 impl Capture {
+    /// Takes a command in place of the device.
     pub(super) fn take(&self, command: Command) -> Result<()> {
         match self {
             Self::Recording(list) => {
-                list.lock().as_mut().map(|commands| commands.push(command)).map_err(|error| error.clone())
+                let mut list = list.lock();
+                let commands = list.as_mut().map_err(|error| error.clone())?;
+                commands.push(command);
+                Ok(())
             }
             Self::Trial(trial) => trial.run(&command),
         }
     }
 }
 
-impl Queue {
+impl QueueId {
     /// What takes the work that this thread queues now, if it is not simply to run.
     #[inline]
     pub(super) fn capture(self) -> Option<Capture> {
-        SCOPES.with_borrow(|scopes| scopes.iter().rfind(|(queue, _)| *queue == self)?.1.clone())
+        SCOPES.with_borrow(|scopes| {
+            let (_, capture) = scopes.iter().rfind(|(queue, _)| *queue == self)?;
+            capture.clone()
+        })
     }
 
     fn scoped<R>(self, capture: Option<Capture>, work: impl FnOnce() -> R) -> R {
@@ -107,16 +115,18 @@ impl Queue {
         if self.capture().is_some() { self.scoped(None, work) } else { work() }
     }
 
-    /// The same, and if this thread is recording, then restores the buffers that were there before.
-    pub(crate) fn tentatively<R>(self, work: impl FnOnce() -> Result<R>) -> Result<R> {
+    /// The same, as a [`Trial`] if this thread is recording: the buffers that it writes are then restored.
+    pub(crate) fn as_trial<R>(self, work: impl FnOnce() -> Result<R>) -> Result<R> {
         if !self.is_recording() {
             return work();
         }
         let trial = Trial::default();
         let outcome = self.scoped(Some(Capture::Trial(trial.clone())), work);
-        self.spoil_if_failed(trial.undo()).and(outcome)
+        self.spoil_if_failed(trial.undo())?;
+        outcome
     }
 
+    /// Tells any trial of new memory, which it need not restore.
     pub(super) fn allocated(self, memory: &Memory) {
         if let Some(Capture::Trial(trial)) = self.capture() {
             trial.allocated(memory);

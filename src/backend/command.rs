@@ -1,8 +1,9 @@
 //! Work with its arguments, as a recording holds it.
 
+use smallvec::SmallVec;
 use vulp_runtime::{Context, Effect, Recorder, Transfer};
 
-use super::capture::Queue;
+use super::capture::QueueId;
 use super::{Backend, Memory, Portion, Program};
 use crate::{Error, Result};
 
@@ -18,7 +19,7 @@ pub(super) enum Command {
     },
     Fill {
         to: Memory,
-        pattern: Vec<u8>,
+        pattern: SmallVec<[u8; 8]>,
     },
     Copy {
         from: Memory,
@@ -46,27 +47,36 @@ impl Command {
     pub(super) fn run(&self) -> Result<()> {
         match self {
             Self::Launch { program, portion, buffers, scalars } => {
-                program.launch_now(*portion, buffers.iter().map(|(memory, len)| (memory, *len)), scalars)
+                program.launch_now(*portion, buffers.iter().map(|(memory, len)| (memory, *len)), scalars)?;
             }
-            Self::Fill { to, pattern } => to.fill_now(pattern),
-            Self::Copy { from, to } => to.copy_now(from),
-            Self::Unmark { to, effect } => to.unmark_now(*effect),
+            Self::Fill { to: Memory::Vulkan(context, _), .. }
+            | Self::Copy { to: Memory::Vulkan(context, _), .. }
+            | Self::Unmark { to: Memory::Vulkan(context, _), .. } => {
+                context.transfer(&self.to_transfer()).map_err(Error::runtime)?;
+            }
+            Self::Fill { to, pattern } => to.on_host().fill(pattern),
+            Self::Copy { from, to } => to.on_host().copy_from(from.on_host())?,
+            Self::Unmark { to, effect } => to.on_host().unmark(*effect),
         }
+        Ok(())
     }
 
     /// Adds a command of a Vulkan device to command buffers.
     fn encode(&self, recorder: &mut Recorder) -> Result<()> {
-        let transfer = match self {
-            Self::Launch { program, portion, buffers, scalars } => {
-                let Program::Vulkan(program) = program else { unreachable!("a recording is of one device") };
-                let buffers = buffers.iter().map(|(memory, len)| (memory.on_device(), *len));
-                return program.launch(*portion, buffers, scalars, Some(recorder));
-            }
+        let Self::Launch { program: Program::Vulkan(program), portion, buffers, scalars } = self else {
+            return recorder.transfer(&self.to_transfer()).map_err(Error::runtime);
+        };
+        let buffers = buffers.iter().map(|(memory, len)| (memory.on_device(), *len));
+        program.launch(*portion, buffers, scalars, Some(recorder))
+    }
+
+    fn to_transfer(&self) -> Transfer<'_> {
+        match self {
             Self::Fill { to, pattern } => Transfer::Fill { to: to.on_device(), pattern },
             Self::Copy { from, to } => Transfer::Copy { from: from.on_device(), to: to.on_device() },
             Self::Unmark { to, effect } => Transfer::Unmark { to: to.on_device(), effect: *effect },
-        };
-        recorder.transfer(&transfer).map_err(Error::runtime)
+            Self::Launch { .. } => unreachable!("a launch is no transfer"),
+        }
     }
 }
 
@@ -75,17 +85,20 @@ pub(crate) struct Sequence {
     /// The same commands in a Vulkan device's command buffers. The interpreter has none.
     encoded: Option<(Context, vulp_runtime::Recording)>,
     commands: Vec<Command>,
-    queue: Queue,
+    queue: QueueId,
 }
 
 impl Sequence {
     pub(super) fn new(backend: &Backend, commands: Vec<Command>) -> Result<Self> {
-        let encode = |context: &Context| {
+        let mut encoded = None;
+        if let Some(context) = backend.context() {
             let mut recorder = context.recorder();
-            commands.iter().try_for_each(|command| command.encode(&mut recorder))?;
-            Ok((context.clone(), recorder.finish().map_err(Error::runtime)?))
-        };
-        Ok(Self { encoded: backend.context().map(encode).transpose()?, commands, queue: backend.queue() })
+            for command in &commands {
+                command.encode(&mut recorder)?;
+            }
+            encoded = Some((context.clone(), recorder.finish().map_err(Error::runtime)?));
+        }
+        Ok(Self { encoded, commands, queue: backend.queue() })
     }
 
     pub(crate) fn replay(&self) -> Result<()> {

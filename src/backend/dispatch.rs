@@ -24,25 +24,30 @@ const MAX_DISPATCH: u64 = 1 << 30;
 
 /// The most workgroups in one dispatch, and in one submission, of a kernel that compiles to `words` words.
 pub(super) fn max_groups(loops: bool, words: usize, group_size: u64, device: &DeviceInfo) -> u32 {
-    let budget = SUBMISSION_COST * if device.kind == DeviceKind::Discrete { DISCRETE_SPEEDUP } else { 1 };
-    let invocations = budget / (words as u64 * if loops { LOOP_COST } else { 1 });
-    device.max_groups.min((invocations.clamp(MIN_DISPATCH, MAX_DISPATCH) / group_size) as u32)
+    let speedup = if device.kind == DeviceKind::Discrete { DISCRETE_SPEEDUP } else { 1 };
+    let cost = words as u64 * if loops { LOOP_COST } else { 1 };
+    let invocations = (SUBMISSION_COST * speedup / cost).clamp(MIN_DISPATCH, MAX_DISPATCH);
+    device.max_groups.min((invocations / group_size) as u32)
 }
 
 /// How a kernel must be compiled to take these buffers.
 pub(super) fn addressing<'a>(buffers: impl Iterator<Item = &'a Buffer> + Clone, device: &DeviceInfo) -> Addressing {
+    let bound_bytes = |buffer: &Buffer| buffer.binding_offset() + buffer.bytes();
     let mut addressing = Addressing::default();
-    for (place, buffer) in buffers.clone().enumerate() {
+    for (index, buffer) in buffers.clone().enumerate() {
         addressing.has_offsets |= buffer.binding_offset() > 0;
-        if buffer.binding_offset() + buffer.bytes() > device.max_binding_bytes {
-            addressing.oversized |= Addressing::bit(place);
+        if bound_bytes(buffer) > device.max_binding_bytes {
+            addressing.oversized |= Addressing::bit(index);
         }
     }
-    let oversized =
-        buffers.enumerate().filter(move |&(place, _)| addressing.is_oversized(place)).map(|(_, buffer)| buffer);
-    if addressing.oversized != 0 && oversized.clone().any(|buffer| buffer.address().is_none()) {
+    if addressing.oversized == 0 {
+        return addressing;
+    }
+
+    let oversized = buffers.enumerate().filter(move |&(index, _)| addressing.is_oversized(index));
+    if oversized.clone().any(|(_, buffer)| buffer.address().is_none()) {
+        let longest = oversized.map(|(_, buffer)| bound_bytes(buffer)).max().unwrap_or(0);
         addressing.window_bits = device.max_binding_bytes.ilog2();
-        let longest = oversized.map(|buffer| buffer.binding_offset() + buffer.bytes()).max().unwrap_or(0);
         addressing.windows = longest.div_ceil(1 << addressing.window_bits) as u32;
     }
     addressing
@@ -69,31 +74,38 @@ pub(super) fn check_windows(kernel: &Function, device: &DeviceInfo) -> Result<()
 /// A dispatch's notes are its first invocation, the grid's sides, and then the buffers' lengths.
 const LENGTHS: usize = 4;
 
+/// What makes the message for a failed dispatch. A kernel that cannot fail has none.
 pub(super) fn explainer(kernel: &str, faults: Vec<Fault>) -> Option<Explain> {
+    if faults.is_empty() {
+        return None;
+    }
     let name = kernel.to_owned();
-    (!faults.is_empty()).then(|| -> Explain {
-        Arc::new(move |status, notes| match faults.get(status[0] as usize - 1) {
-            Some(fault) => fault.describe(status, notes[0], [notes[1], notes[2], notes[3]], &notes[LENGTHS..]),
-            None => format!("kernel `{name}` failed with the unknown code {}", status[0]),
-        })
-    })
+    Some(Arc::new(move |status, notes| match faults.get(status[0] as usize - 1) {
+        Some(fault) => fault.describe(status, notes[0], [notes[1], notes[2], notes[3]], &notes[LENGTHS..]),
+        None => format!("kernel `{name}` failed with the unknown code {}", status[0]),
+    }))
 }
 
+/// A kernel that a Vulkan driver has compiled, with what its dispatches need.
 pub(crate) struct Program {
     pub context: Context,
     pub pipeline: Pipeline,
     pub tables: Option<Arc<Buffer>>,
     pub fields: Vec<Field>,
+    /// How many 32-bit words the fields take.
+    pub field_words: usize,
     pub writes: Vec<bool>,
     pub outputs: Outputs,
     pub addressing: Addressing,
-    pub group_size: u64,
+    pub group_size: u32,
     pub coarsening: u64,
     /// The most invocations in one dispatch.
     pub dispatch_size: u64,
 }
 
 impl Program {
+    /// Queues the dispatches of a launch, whose `arguments` are buffers with their lengths.
+    ///
     /// With a `recorder`, the dispatches go there and not to the queue.
     pub(super) fn launch<'a>(
         &self,
@@ -109,15 +121,17 @@ impl Program {
             buffers.push(buffer);
             notes.push(length);
         }
-        let windows = (self.addressing.oversized != 0).then(|| self.windows(&buffers));
-        let mut bound: SmallVec<[&Buffer; 12]> =
-            windows.as_ref().map_or_else(|| SmallVec::from_slice(&buffers), |windows| windows.iter().collect());
-        bound.extend(self.tables.as_deref());
+        let windows = self.windows(&buffers);
+        let mut bindings: SmallVec<[&Buffer; 12]> =
+            if windows.is_empty() { SmallVec::from_slice(&buffers) } else { windows.iter().collect() };
+        if let Some(tables) = &self.tables {
+            bindings.push(tables);
+        }
 
+        let mut parameters = SmallVec::<[u32; 32]>::from_elem(0, self.field_words);
         let invocations = grid.iter().product::<u64>();
         while first < invocations {
             let count = (invocations - first).min(self.dispatch_size);
-            let mut parameters = SmallVec::<[u8; 256]>::new();
             for field in &self.fields {
                 let bits = match field.source {
                     Source::FirstId => first,
@@ -131,23 +145,27 @@ impl Program {
                     }
                     Source::Scalar(scalar) => scalars[scalar as usize],
                 };
-                parameters.resize(field.offset as usize, 0);
-                parameters.extend_from_slice(&bits.to_le_bytes()[..field.bytes as usize]);
+                let word = field.offset as usize / 4;
+                parameters[word] = bits as u32;
+                if field.bytes == 8 {
+                    parameters[word + 1] = (bits >> 32) as u32;
+                }
             }
             notes[0] = first;
             let dispatch = Dispatch {
                 pipeline: &self.pipeline,
-                buffers: &bound,
-                parameters: &parameters,
-                groups: count.div_ceil(self.group_size) as u32,
+                buffers: &bindings,
+                parameters: bytemuck::cast_slice(&parameters),
+                groups: (count as u32).div_ceil(self.group_size),
                 notes: &notes,
                 continues: first > 0,
+                replaced,
             };
-            match &mut recorder {
-                Some(recorder) => recorder.dispatch(&dispatch, replaced),
-                None => self.context.enqueue_replacing(&dispatch, replaced),
-            }
-            .map_err(Error::runtime)?;
+            let outcome = match &mut recorder {
+                Some(recorder) => recorder.dispatch(&dispatch),
+                None => self.context.enqueue(&dispatch),
+            };
+            outcome.map_err(Error::runtime)?;
             first += count;
             // A later dispatch must not lift the mark of a failure in this one.
             replaced = 0;
@@ -155,20 +173,29 @@ impl Program {
         Ok(())
     }
 
-    /// What to bind when some buffers are too large. One that is reached by its address has an empty binding, through
-    /// which the runtime still orders its uses.
-    fn windows(&self, buffers: &[&Buffer]) -> SmallVec<[Buffer; 12]> {
-        let Addressing { windows, window_bits, .. } = self.addressing;
-        let window = |buffer: &Buffer, number: u32| {
+    /// What to bind in the place of `buffers` if some are oversized, and otherwise nothing. Each buffer's first window
+    /// has the buffer's own binding, and the others follow all of those.
+    ///
+    /// A buffer that is reached by its address has an empty binding, through which the runtime still orders its uses.
+    fn windows(&self, buffers: &[&Buffer]) -> Vec<Buffer> {
+        let Addressing { oversized, windows, window_bits, .. } = self.addressing;
+        if oversized == 0 {
+            return Vec::new();
+        }
+        let mut firsts = Vec::new();
+        let mut others = Vec::new();
+        for (index, &buffer) in buffers.iter().enumerate() {
+            if !self.addressing.is_oversized(index) {
+                firsts.push(buffer.clone());
+                continue;
+            }
             let start =
-                |number: u32| (u64::from(number.min(windows)) << window_bits).saturating_sub(buffer.binding_offset());
-            buffer.slice(start(number)..start(number + 1))
-        };
-        let numbered = buffers.iter().enumerate().map(|(place, &buffer)| (buffer, self.addressing.is_oversized(place)));
-        let firsts = numbered
-            .clone()
-            .map(|(buffer, is_oversized)| if is_oversized { window(buffer, 0) } else { buffer.clone() });
-        let oversized = numbered.filter(|&(_, is_oversized)| is_oversized);
-        firsts.chain(oversized.flat_map(|(buffer, _)| (1..windows).map(move |number| window(buffer, number)))).collect()
+                |window: u32| (u64::from(window.min(windows)) << window_bits).saturating_sub(buffer.binding_offset());
+            let slice = |window: u32| buffer.slice(start(window)..start(window + 1));
+            firsts.push(slice(0));
+            others.extend((1..windows).map(slice));
+        }
+        firsts.append(&mut others);
+        firsts
     }
 }

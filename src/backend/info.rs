@@ -102,7 +102,7 @@ impl DeviceInfo {
 /// The choice of device that selects the interpreter.
 pub(crate) const INTERPRETER: &str = "interp";
 
-/// The Vulkan devices. A device's place in the list is the index that selects it.
+/// The Vulkan devices. A device's position in the list is the index that selects it.
 ///
 /// # Errors
 ///
@@ -123,12 +123,13 @@ pub(crate) fn choose(devices: &[DeviceInfo], choice: Option<&str>) -> Result<usi
         Ok(number) if number < devices.len().max(10) => number == index,
         _ => device.name.to_lowercase().contains(&part),
     });
-    matching.min_by_key(|(_, device)| device.kind as u8).map(|(index, _)| index).ok_or_else(|| {
-        let listed: String =
-            devices.iter().enumerate().map(|(index, device)| format!("{index} for {}, ", device.name)).collect();
-        let message = format!("no device matches `{}`. Choose {listed}or `{INTERPRETER}`", choice.unwrap_or_default());
-        Error::new(ErrorKind::NoDevice, message)
-    })
+    if let Some((index, _)) = matching.min_by_key(|(_, device)| device.kind as u8) {
+        return Ok(index);
+    }
+    let listed: String =
+        devices.iter().enumerate().map(|(index, device)| format!("{index} for {}, ", device.name)).collect();
+    let message = format!("no device matches `{}`. Choose {listed}or `{INTERPRETER}`", choice.unwrap_or_default());
+    Err(Error::new(ErrorKind::NoDevice, message))
 }
 
 #[cfg(test)]

@@ -7,13 +7,14 @@ use vulp_compiler::spirv::check_limits;
 use vulp_compiler::{Target, linked};
 use vulp_ir::Function;
 use vulp_ir::eval::{self, Argument};
-use vulp_runtime::{Effect, Failures, Identity, Stamp};
+use vulp_runtime::{Effect, Failures, Identity, LaunchId};
 
 use super::Portion;
 use crate::kernel::Outputs;
 use crate::library::Library;
 use crate::{Error, ErrorKind, Result};
 
+/// The interpreter as a device. Clones are the same one.
 #[derive(Clone, Default)]
 pub(crate) struct Interpreter {
     /// Held while a buffer changes or is read, so that its bytes and its marks agree for every thread.
@@ -27,6 +28,7 @@ struct Allocation {
     identity: Identity,
 }
 
+/// A buffer or a slice, in the memory of the host.
 #[derive(Clone)]
 pub(crate) struct Memory {
     whole: Arc<Allocation>,
@@ -34,6 +36,7 @@ pub(crate) struct Memory {
     pub interpreter: Interpreter,
 }
 
+/// A kernel with its math functions linked.
 pub(crate) struct Program {
     kernel: Function,
     pub writes: Vec<bool>,
@@ -71,8 +74,8 @@ impl Interpreter {
         self.failures().report_sync(&Identity::this_thread()).map_err(Error::runtime)
     }
 
-    pub(super) fn sync_after(&self, stamp: &Stamp) -> Result<()> {
-        self.failures().report_after(stamp).map_err(Error::runtime)
+    pub(super) fn sync_after(&self, launch: &LaunchId) -> Result<()> {
+        self.failures().report_after(launch).map_err(Error::runtime)
     }
 
     fn failures(&self) -> MutexGuard<'_, Failures> {
@@ -153,33 +156,30 @@ impl Program {
             return Ok(());
         }
         let mut copies: Vec<_> = memories.iter().map(|memory| memory.to_vec()).collect::<Result<_>>()?;
-        let mut unbound = copies.iter_mut().zip(writes);
+        let mut buffers = copies.iter_mut().zip(writes);
         let mut scalars = scalars.iter();
-        let argument = |&parameter| match kernel.ty(parameter).is_scalar() {
-            true => scalars.next().map(|&bits| Argument::Scalar(bits & kernel.ty(parameter).mask())),
-            false => unbound
-                .next()
-                .map(|(bytes, &writes)| if writes { Argument::Write(bytes) } else { Argument::Read(bytes) }),
-        };
-        let mut arguments: Vec<_> = kernel.body.arguments.iter().filter_map(argument).collect();
+        let mut arguments = Vec::new();
+        for &parameter in &kernel.body.arguments {
+            let ty = kernel.ty(parameter);
+            if ty.is_scalar() {
+                arguments.extend(scalars.next().map(|&bits| Argument::Scalar(bits & ty.mask())));
+            } else if let Some((bytes, &is_written)) = buffers.next() {
+                arguments.push(if is_written { Argument::Write(bytes) } else { Argument::Read(bytes) });
+            }
+        }
         let outcome = eval::launch(kernel, invocations, &mut arguments);
 
         let mut failures = interpreter.failures();
         let mut effects = Vec::new();
-        for (place, (memory, &is_written)) in memories.iter().zip(writes).enumerate() {
-            let effect = match is_written {
-                true if replaced.unbounded_shr(place as u32) & 1 == 1 => Effect::Replace,
-                true => Effect::Write,
-                false => Effect::Read,
-            };
-            effects.push((memory.identity().clone(), effect));
+        for (index, (memory, &is_written)) in memories.iter().zip(writes).enumerate() {
+            effects.push((memory.identity().clone(), Effect::of_argument(index, is_written, replaced)));
             if is_written {
-                memory.with(|bytes| bytes.copy_from_slice(&copies[place]));
+                memory.with(|bytes| bytes.copy_from_slice(&copies[index]));
             }
         }
         failures.apply(&effects);
         if let Err(failure) = outcome {
-            failures.add(failure.describe(&kernel.name, grid), &Stamp::fresh(), &effects);
+            failures.add(failure.describe(&kernel.name, grid), &LaunchId::fresh(), &effects);
         }
         Ok(())
     }

@@ -1,19 +1,17 @@
 //! A buffer's bytes on either backend, and the transfers on them.
-//!
-//! A method whose name ends in `_now` queues its work even if the thread is [recording](super::capture).
 
 use std::ops::Range;
 
-use vulp_runtime::{Buffer, Context, Effect, Identity, Transfer};
+use vulp_runtime::{Buffer, Context, Effect, Identity};
 
-use super::capture::Queue;
+use super::capture::QueueId;
 use super::command::Command;
 use super::interpreter;
 use crate::{Error, Result};
 
-/// Callers see to it that ranges lie inside, and that all memories and programs of one call share a backend.
+/// Bytes on a device. Clones and slices are the same bytes.
 ///
-/// Clones and slices are the same bytes.
+/// Callers see to it that ranges lie inside, and that all memories and programs of one call share a backend.
 #[derive(Clone)]
 pub(crate) enum Memory {
     Vulkan(Context, Buffer),
@@ -31,10 +29,10 @@ impl Memory {
         memory
     }
 
-    pub(crate) fn queue(&self) -> Queue {
+    pub(crate) fn queue(&self) -> QueueId {
         match self {
-            Self::Vulkan(context, _) => Queue(context.address()),
-            Self::Host(memory) => Queue(memory.interpreter.address()),
+            Self::Vulkan(context, _) => QueueId(context.address()),
+            Self::Host(memory) => QueueId(memory.interpreter.address()),
         }
     }
 
@@ -83,14 +81,20 @@ impl Memory {
         }
     }
 
+    fn shares_allocation(&self, other: &Self) -> bool {
+        self.identity().address() == other.identity().address()
+    }
+
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        let [own, theirs] = [self, other].map(Self::range);
-        self.identity().address() == other.identity().address() && own.start.max(theirs.start) < own.end.min(theirs.end)
+        let own = self.range();
+        let theirs = other.range();
+        self.shares_allocation(other) && own.start.max(theirs.start) < own.end.min(theirs.end)
     }
 
     pub(super) fn contains(&self, other: &Self) -> bool {
-        let [own, theirs] = [self, other].map(Self::range);
-        self.identity().address() == other.identity().address() && own.start <= theirs.start && theirs.end <= own.end
+        let own = self.range();
+        let theirs = other.range();
+        self.shares_allocation(other) && own.start <= theirs.start && theirs.end <= own.end
     }
 
     pub(crate) fn read(&self, offset: u64, out: &mut [u8]) -> Result<()> {
@@ -113,6 +117,7 @@ impl Memory {
         capture.take(Command::Copy { from, to: self.slice(offset..offset + data.len() as u64) })
     }
 
+    /// Writes even if this thread is recording.
     pub(crate) fn write_now(&self, offset: u64, data: &[u8]) -> Result<()> {
         match self {
             Self::Vulkan(context, buffer) => context.write(buffer, offset, data).map_err(Error::runtime),
@@ -127,13 +132,11 @@ impl Memory {
     pub(crate) fn fill(&self, pattern: &[u8]) -> Result<()> {
         if self.bytes() == 0 {
             return Ok(());
-        } else if pattern.len() > 8 {
+        }
+        if pattern.len() > 8 {
             return self.fill_by_doubling(pattern);
         }
-        match self.queue().capture() {
-            Some(capture) => capture.take(Command::Fill { to: self.clone(), pattern: pattern.into() }),
-            None => self.fill_now(pattern),
-        }
+        self.submit(Command::Fill { to: self.clone(), pattern: pattern.into() })
     }
 
     /// A device repeats only short patterns, so this writes a long one once, and copies what there is so far.
@@ -148,49 +151,21 @@ impl Memory {
         self.unmark(Effect::Overwrite)
     }
 
-    /// `pattern` has 4 or 8 bytes.
-    pub(crate) fn fill_now(&self, pattern: &[u8]) -> Result<()> {
-        match self {
-            Self::Vulkan(context, to) => context.transfer(&Transfer::Fill { to, pattern }).map_err(Error::runtime),
-            Self::Host(memory) => {
-                memory.fill(pattern);
-                Ok(())
-            }
-        }
-    }
-
     /// `from` has the same size.
     pub(crate) fn copy_from(&self, from: &Self) -> Result<()> {
-        match self.queue().capture() {
-            Some(capture) => capture.take(Command::Copy { from: from.clone(), to: self.clone() }),
-            None => self.copy_now(from),
-        }
-    }
-
-    pub(super) fn copy_now(&self, from: &Self) -> Result<()> {
-        match self {
-            Self::Vulkan(context, to) => {
-                context.transfer(&Transfer::Copy { from: from.on_device(), to }).map_err(Error::runtime)
-            }
-            Self::Host(to) => to.copy_from(from.on_host()),
-        }
+        self.submit(Command::Copy { from: from.clone(), to: self.clone() })
     }
 
     /// If it is a whole buffer, lifts the marks of failed launches from it, as a command with this `effect` does.
     pub(crate) fn unmark(&self, effect: Effect) -> Result<()> {
-        match self.queue().capture() {
-            Some(capture) => capture.take(Command::Unmark { to: self.clone(), effect }),
-            None => self.unmark_now(effect),
-        }
+        self.submit(Command::Unmark { to: self.clone(), effect })
     }
 
-    pub(super) fn unmark_now(&self, effect: Effect) -> Result<()> {
-        match self {
-            Self::Vulkan(context, to) => context.transfer(&Transfer::Unmark { to, effect }).map_err(Error::runtime),
-            Self::Host(memory) => {
-                memory.unmark(effect);
-                Ok(())
-            }
+    /// Queues a transfer to it, or hands that to the [capture](super::capture) that this thread is in.
+    fn submit(&self, command: Command) -> Result<()> {
+        match self.queue().capture() {
+            Some(capture) => capture.take(command),
+            None => command.run(),
         }
     }
 }

@@ -6,51 +6,37 @@ mod dispatch;
 mod info;
 mod interpreter;
 mod memory;
+mod program;
 mod target;
 mod trial;
 mod vulkan;
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use vulp_compiler::{LaunchShape, Target};
 use vulp_ir::{Addressing, Function};
-use vulp_runtime::{Context, Stamp};
+use vulp_runtime::{Context, LaunchId};
 
 pub(crate) use self::capture::CommandList;
-use self::capture::Queue;
-use self::command::Command;
+use self::capture::QueueId;
 pub(crate) use self::command::Sequence;
 use self::info::INTERPRETER;
 pub use self::info::{DeviceInfo, DeviceKind, devices};
 pub(crate) use self::memory::Memory;
+use self::program::Portion;
+pub(crate) use self::program::Program;
 use crate::cache::Cache;
 use crate::kernel::Artifact;
 use crate::library::Library;
 use crate::{Error, Result};
 
+/// An open device of either kind.
 pub(crate) enum Backend {
     Vulkan(vulkan::Vulkan),
     Interpreter(interpreter::Interpreter),
 }
 
-/// A kernel that is ready to launch.
-#[derive(Clone)]
-pub(crate) enum Program {
-    Vulkan(Arc<dispatch::Program>),
-    Interpreted(Arc<interpreter::Program>),
-}
-
-/// The invocations of a launch that one program runs. That is all of them, unless the launch is coarsened.
-#[derive(Clone, Copy)]
-struct Portion {
-    grid: [u64; 3],
-    /// It runs the grid's invocations from this one on.
-    first: u64,
-    /// A bit for each buffer that the launch [replaces](crate::kernel::Outputs), if this is its first portion.
-    replaced: u64,
-}
-
+/// Why a wait cannot be recorded.
 const WAITS: &str = "waits for work that only a replay runs";
 
 impl Backend {
@@ -80,10 +66,10 @@ impl Backend {
         if let Self::Vulkan(vulkan) = self { Some(&vulkan.context) } else { None }
     }
 
-    pub(crate) fn queue(&self) -> Queue {
+    pub(crate) fn queue(&self) -> QueueId {
         match self {
-            Self::Vulkan(vulkan) => Queue(vulkan.context.address()),
-            Self::Interpreter(interpreter) => Queue(interpreter.address()),
+            Self::Vulkan(vulkan) => QueueId(vulkan.context.address()),
+            Self::Interpreter(interpreter) => QueueId(interpreter.address()),
         }
     }
 
@@ -150,123 +136,41 @@ impl Backend {
         }
     }
 
-    /// Waits for everything, but reports only the failures of this thread's launches after `stamp`.
-    pub(crate) fn sync_after(&self, stamp: &Stamp) -> Result<()> {
+    /// Waits for everything, but reports only the failures of this thread's launches after `launch`.
+    pub(crate) fn sync_after(&self, launch: &LaunchId) -> Result<()> {
         match self {
-            Self::Vulkan(vulkan) => vulkan.context.sync_after(stamp).map_err(Error::runtime),
-            Self::Interpreter(interpreter) => interpreter.sync_after(stamp),
+            Self::Vulkan(vulkan) => vulkan.context.sync_after(launch).map_err(Error::runtime),
+            Self::Interpreter(interpreter) => interpreter.sync_after(launch),
         }
     }
 
     pub(crate) fn completion(&self) -> impl Future<Output = Result<()>> + Send + use<> {
-        let context = self.context().filter(|_| !self.queue().is_recording());
-        let pending = context.map(Context::completion).ok_or_else(|| self.sync(Duration::MAX));
+        let mut pending = None;
+        let mut outcome = Ok(());
+        match self.context() {
+            Some(context) if !self.queue().is_recording() => pending = Some(context.completion()),
+            // The interpreter has finished already, and a recording refuses at once.
+            _ => outcome = self.sync(Duration::MAX),
+        }
         async move {
             match pending {
-                Ok(completion) => completion.await.map_err(Error::runtime),
-                Err(finished) => finished,
+                Some(completion) => completion.await.map_err(Error::runtime),
+                None => outcome,
             }
         }
     }
 
     pub(crate) fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
         self.queue().check_unrecorded("`time`", WAITS)?;
-        let Self::Vulkan(vulkan::Vulkan { context, .. }) = self else {
+        let Some(context) = self.context() else {
             let start = Instant::now();
-            return work().and_then(|()| self.sync(Duration::MAX)).map(|()| start.elapsed());
+            work()?;
+            self.sync(Duration::MAX)?;
+            return Ok(start.elapsed());
         };
         let start = context.timestamp().map_err(Error::runtime)?;
         work()?;
-        context.timestamp().and_then(|end| context.elapsed(&start, &end)).map_err(Error::runtime)
-    }
-}
-
-impl Program {
-    /// Whether it may write each of its buffers.
-    pub(crate) fn writes(&self) -> &[bool] {
-        match self {
-            Self::Vulkan(program) => &program.writes,
-            Self::Interpreted(program) => &program.writes,
-        }
-    }
-
-    /// Whether it has a coarse form, which is worth compiling for a launch of this size.
-    pub(crate) fn should_coarsen(&self, invocations: u64) -> bool {
-        const WORTHWHILE: u64 = 1 << 16;
-        invocations >= WORTHWHILE && matches!(self, Self::Vulkan(program) if program.coarsening > 1)
-    }
-
-    /// Runs as much as it can through `coarse`, which is its own coarse form, and the few invocations that are left itself.
-    pub(crate) fn launch_coarsely<'a>(
-        &self,
-        coarse: &Self,
-        invocations: u64,
-        buffers: impl Iterator<Item = (&'a Memory, u64)> + Clone,
-        scalars: &[u64],
-    ) -> Result<()> {
-        let Self::Vulkan(fine) = self else { unreachable!("only those have two forms") };
-        let runs = invocations / fine.coarsening;
-        let replaced = self.replaced(invocations, buffers.clone(), scalars);
-        coarse.launch_portion(Portion { grid: [runs, 1, 1], first: 0, replaced }, buffers.clone(), scalars)?;
-        let rest = Portion { grid: [invocations, 1, 1], first: runs * fine.coarsening, replaced: 0 };
-        self.launch_portion(rest, buffers, scalars)
-    }
-
-    /// `buffers` are each buffer argument and its length in elements.
-    pub(crate) fn launch<'a>(
-        &self,
-        grid: [u64; 3],
-        buffers: impl Iterator<Item = (&'a Memory, u64)> + Clone,
-        scalars: &[u64],
-    ) -> Result<()> {
-        let replaced = self.replaced(grid.iter().product(), buffers.clone(), scalars);
-        self.launch_portion(Portion { grid, first: 0, replaced }, buffers, scalars)
-    }
-
-    /// A bit for each buffer whose old contents a launch replaces.
-    fn replaced<'a>(
-        &self,
-        invocations: u64,
-        buffers: impl Iterator<Item = (&'a Memory, u64)> + Clone,
-        scalars: &[u64],
-    ) -> u64 {
-        let outputs = match self {
-            Self::Vulkan(program) => &program.outputs,
-            Self::Interpreted(program) => &program.outputs,
-        };
-        let buffer = |number| buffers.clone().nth(number).map(|(memory, len)| (memory.is_whole(), len));
-        outputs.replaced(invocations, buffer, scalars)
-    }
-
-    fn launch_portion<'a>(
-        &self,
-        portion: Portion,
-        buffers: impl Iterator<Item = (&'a Memory, u64)>,
-        scalars: &[u64],
-    ) -> Result<()> {
-        let queue = match self {
-            Self::Vulkan(program) => Queue(program.context.address()),
-            Self::Interpreted(program) => Queue(program.interpreter.address()),
-        };
-        let Some(capture) = queue.capture() else { return self.launch_now(portion, buffers, scalars) };
-        let buffers = buffers.map(|(memory, len)| (memory.clone(), len)).collect();
-        capture.take(Command::Launch { program: self.clone(), portion, buffers, scalars: scalars.into() })
-    }
-
-    /// Queues it, whether or not this thread is recording.
-    fn launch_now<'a>(
-        &self,
-        portion: Portion,
-        buffers: impl Iterator<Item = (&'a Memory, u64)>,
-        scalars: &[u64],
-    ) -> Result<()> {
-        match self {
-            Self::Vulkan(program) => {
-                program.launch(portion, buffers.map(|(memory, len)| (memory.on_device(), len)), scalars, None)
-            }
-            Self::Interpreted(program) => {
-                program.launch(portion, &Vec::from_iter(buffers.map(|(memory, _)| memory.on_host())), scalars)
-            }
-        }
+        let end = context.timestamp().map_err(Error::runtime)?;
+        context.elapsed(&start, &end).map_err(Error::runtime)
     }
 }

@@ -10,6 +10,7 @@ use super::Memory;
 use super::command::Command;
 use crate::Result;
 
+/// A trial in progress. Clones share it.
 #[derive(Clone, Default)]
 pub(super) struct Trial(Rc<RefCell<Changes>>);
 
@@ -26,21 +27,25 @@ impl Trial {
         self.0.borrow_mut().allocated.push(memory.identity().address());
     }
 
+    /// Saves what `command` writes, and runs it.
     pub(super) fn run(&self, command: &Command) -> Result<()> {
         let Changes { allocated, saved } = &mut *self.0.borrow_mut();
         for memory in command.written() {
             let is_saved = saved.iter().any(|(earlier, _)| earlier.contains(memory));
             if !is_saved && !allocated.contains(&memory.identity().address()) {
                 let copy = memory.allocate_beside(memory.bytes())?;
-                copy.copy_now(memory)?;
+                Command::Copy { from: memory.clone(), to: copy.clone() }.run()?;
                 saved.push((memory.clone(), copy));
             }
         }
         command.run()
     }
 
-    /// Slices may overlap, so the oldest copy goes back last.
+    /// Restores what was saved. Slices may overlap, so the oldest copy goes back last.
     pub(super) fn undo(&self) -> Result<()> {
-        self.0.take().saved.iter().rev().try_for_each(|(memory, copy)| memory.copy_now(copy))
+        for (memory, copy) in self.0.take().saved.into_iter().rev() {
+            Command::Copy { from: copy, to: memory }.run()?;
+        }
+        Ok(())
     }
 }

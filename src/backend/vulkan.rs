@@ -15,6 +15,7 @@ use crate::kernel::{Artifact, Interface};
 use crate::library::Library;
 use crate::{Error, ErrorKind, Result};
 
+/// An open Vulkan device.
 pub(crate) struct Vulkan {
     pub context: Context,
     validate: bool,
@@ -25,7 +26,8 @@ pub(crate) struct Vulkan {
 impl Vulkan {
     pub(super) fn open(choice: Option<&str>, validate: bool, switches: vulp_runtime::Options) -> Result<Context> {
         let adapters = vulp_runtime::adapters(validate).map_err(Error::runtime)?;
-        let adapter = &adapters[info::choose(&info::describe(&adapters), choice)?];
+        let index = info::choose(&info::describe(&adapters), choice)?;
+        let adapter = &adapters[index];
         let info = adapter.info();
         if info.kind == vulp_runtime::DeviceKind::Software && choice.is_none() {
             log::warn!("no GPU with a Vulkan driver was found, so kernels run on the CPU, on {}", info.name);
@@ -37,6 +39,7 @@ impl Vulkan {
         Self { context, validate, tables: Mutex::default() }
     }
 
+    /// Compiles `kernel`, or finds it in `cache`, and loads it.
     pub(super) fn prepare(
         &self,
         kernel: &Function,
@@ -51,26 +54,39 @@ impl Vulkan {
                 .map_err(|error| Error::compiling(&kernel.name, error))
         };
         let slot = cache.slot("kernels", (kernel, shape, target, library.identity_for(kernel)?));
-        self.load(&kernel.name, Artifact::new(kernel, slot.get_or_make(compile)?))
+        let compiled = slot.get_or_make(compile)?;
+        self.load(&kernel.name, Artifact::new(kernel, compiled))
     }
 
+    /// Has the driver make a pipeline of `artifact`.
     pub(super) fn load(&self, name: &str, artifact: Artifact) -> Result<Program> {
         let Artifact { words, interface: Interface { layout, faults, coarsening, loops, outputs } } = artifact;
         if self.validate {
             spirv::validate(&words).map_err(|why| Error::new(ErrorKind::Driver, format!("kernel `{name}`: {why}")))?;
         }
 
-        let tables = (!layout.tables.is_empty()).then(|| self.tables(layout.tables)).transpose()?;
         let addressing = layout.addressing;
         let group_size = u64::from(layout.group_size);
-        let oversized = layout.writes.iter().enumerate().filter(|&(place, _)| addressing.is_oversized(place));
+
+        // The bindings are the buffers, the further windows of those that are oversized, and the tables.
         let mut writes = layout.writes.clone();
-        writes.extend(oversized.flat_map(|(_, &writes)| (1..addressing.windows).map(move |_| writes)));
+        for (index, &is_written) in layout.writes.iter().enumerate() {
+            if addressing.is_oversized(index) {
+                writes.extend((1..addressing.windows).map(|_| is_written));
+            }
+        }
+        let uniform = layout.tables_are_uniform.then_some(writes.len() as u32);
+        let mut tables = None;
+        if !layout.tables.is_empty() {
+            tables = Some(self.tables(layout.tables)?);
+            writes.push(false);
+        }
+
         let max_groups = dispatch::max_groups(loops, words.len(), group_size, self.context.info());
         let bindings = vulp_runtime::Layout {
             name: name.to_owned(),
-            uniform: layout.tables_are_uniform.then_some(writes.len() as u32),
-            writes: writes.into_iter().chain(tables.iter().map(|_| false)).collect(),
+            uniform,
+            writes,
             parameter_bytes: layout.field_bytes,
             parameters_in_buffer: layout.fields_in_buffer,
             groups_per_submission: max_groups,
@@ -81,15 +97,17 @@ impl Vulkan {
             pipeline: self.context.pipeline(&words, bindings).map_err(Error::runtime)?,
             tables,
             fields: layout.fields,
+            field_words: layout.field_bytes as usize / 4,
             writes: layout.writes,
             outputs,
             addressing,
-            group_size,
+            group_size: layout.group_size,
             coarsening: coarsening.into(),
             dispatch_size: u64::from(max_groups) * group_size,
         })
     }
 
+    /// A buffer that holds `bytes`.
     fn tables(&self, bytes: Vec<u8>) -> Result<Arc<Buffer>> {
         let mut tables = self.tables.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(buffer) = tables.get(&bytes) {

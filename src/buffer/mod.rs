@@ -34,6 +34,7 @@ pub(crate) struct RawBuffer {
     pub origin: Origin,
 }
 
+/// Where a buffer came from.
 pub(crate) enum Origin {
     Whole,
     /// A slice of another buffer.
@@ -51,9 +52,12 @@ pub(crate) fn check_len(device: &Device, len: usize, element_bytes: usize) -> Re
     }
     let bytes = len as u128 * element_bytes as u128;
     let info = device.info();
-    let sizes = format!("That is {bytes} bytes, and {} allows {} in one buffer", info.name, info.max_buffer_bytes);
-    let sizes = if bytes > info.max_buffer_bytes.into() { format!(". {sizes}") } else { String::new() };
-    Err(Error::new(ErrorKind::Unsupported, format!("a buffer can have {MAX_LEN} elements, not {len}{sizes}")))
+    let mut message = format!("a buffer can have {MAX_LEN} elements, not {len}");
+    if bytes > info.max_buffer_bytes.into() {
+        message +=
+            &format!(". That is {bytes} bytes, and {} allows {} in one buffer", info.name, info.max_buffer_bytes);
+    }
+    Err(Error::new(ErrorKind::Unsupported, message))
 }
 
 impl Device {
@@ -75,7 +79,7 @@ impl Device {
     /// If the device has no room for it.
     pub fn zeros<T: Data>(&self, len: usize) -> Result<Buffer<T>> {
         let buffer = Buffer::<T>::allocate(self, len)?;
-        buffer.raw.memory.fill_now(&[0; 4])?;
+        self.backend().queue().unrecorded(|| buffer.raw.memory.fill(&[0; 4]))?;
         Ok(buffer)
     }
 
@@ -94,6 +98,7 @@ impl Device {
         Ok(buffer)
     }
 
+    #[inline]
     pub(crate) fn check_owns(&self, buffer: &RawBuffer) -> Result<()> {
         if self.is(&buffer.device) {
             return Ok(());
@@ -110,6 +115,8 @@ impl RawBuffer {
         Ok(Self { device: device.clone(), memory, len, origin: Origin::Whole })
     }
 
+    /// Fails for a slice that is not inside its buffer.
+    #[inline]
     pub(crate) fn check_inside(&self) -> Result<()> {
         if let Origin::Outside(error) = &self.origin { Err((**error).clone()) } else { Ok(()) }
     }
@@ -140,6 +147,11 @@ impl<T: Data> Buffer<T> {
         Self::allocate(&NOWHERE, 0).expect("no bytes are always to be had")
     }
 
+    /// How many elements these bytes hold.
+    fn count_in(&self, bytes: &Range<u64>) -> usize {
+        ((bytes.end - bytes.start) / self.element_bytes()) as usize
+    }
+
     pub(crate) fn element_bytes(&self) -> u64 {
         self.storage.element_bytes() as u64
     }
@@ -150,7 +162,7 @@ impl<T: Data> Buffer<T> {
             Ok(bytes) => (bytes, Origin::Part),
             Err(error) => (0..0, Origin::Outside(Box::new(error))),
         };
-        let len = ((bytes.end - bytes.start) / self.element_bytes()) as usize;
+        let len = self.count_in(&bytes);
         Self::new(&self.raw.device, self.raw.memory.slice(bytes), len, origin)
     }
 
@@ -183,9 +195,11 @@ impl<T: Data> Buffer<T> {
     /// As `to_vec`, or if `range` is not inside the buffer.
     pub fn read(&self, range: impl RangeBounds<usize>) -> Result<Vec<T>> {
         let bytes = self.bytes_of(range)?;
-        let count = ((bytes.end - bytes.start) / self.element_bytes()) as usize;
-        T::__decode(count, |stored| self.raw.memory.read(bytes.start, stored))
-            .ok_or_else(|| Error::new(ErrorKind::OutOfMemory, format!("the host has no room for {count} elements")))?
+        let count = self.count_in(&bytes);
+        match T::__decode(count, |stored| self.raw.memory.read(bytes.start, stored)) {
+            Some(outcome) => outcome,
+            None => Err(Error::new(ErrorKind::OutOfMemory, format!("the host has no room for {count} elements"))),
+        }
     }
 
     /// Overwrites the elements from `start` on with `values`.
@@ -194,8 +208,10 @@ impl<T: Data> Buffer<T> {
     ///
     /// If they do not fit.
     pub fn write(&mut self, start: usize, values: &[T]) -> Result<()> {
-        let bytes = self.bytes_of(start..start.saturating_add(values.len()));
-        self.queued(bytes.and_then(|bytes| self.raw.memory.write(bytes.start, &T::__encode(values))))
+        self.transfer(|memory| {
+            let bytes = self.bytes_of(start..start.saturating_add(values.len()))?;
+            memory.write(bytes.start, &T::__encode(values))
+        })
     }
 
     /// Sets every element in `range` to `value`.
@@ -204,8 +220,7 @@ impl<T: Data> Buffer<T> {
     ///
     /// If `range` is not inside the buffer.
     pub fn fill(&mut self, range: impl RangeBounds<usize>, value: T) -> Result<()> {
-        let bytes = self.bytes_of(range);
-        self.queued(bytes.and_then(|bytes| self.raw.memory.slice(bytes).fill(&T::__encode(&[value]))))
+        self.transfer(|memory| memory.slice(self.bytes_of(range)?).fill(&T::__encode(&[value])))
     }
 
     /// Overwrites the elements from `start` on with the part `range` of `source`, on the device.
@@ -214,14 +229,13 @@ impl<T: Data> Buffer<T> {
     ///
     /// If either part is not inside its buffer, or the buffers are on different devices.
     pub fn copy_from(&mut self, start: usize, source: &Self, range: impl RangeBounds<usize>) -> Result<()> {
-        let copy = || {
+        self.transfer(|memory| {
             self.raw.device.check_owns(&source.raw)?;
             let from = source.bytes_of(range)?;
-            let count = ((from.end - from.start) / self.element_bytes()) as usize;
+            let count = self.count_in(&from);
             let to = self.bytes_of(start..start.saturating_add(count))?;
-            self.raw.memory.slice(to).copy_from(&source.raw.memory.slice(from))
-        };
-        self.queued(copy())
+            memory.slice(to).copy_from(&source.raw.memory.slice(from))
+        })
     }
 
     /// Declares that the launches which follow set every element before they read it. It changes no element.
@@ -234,14 +248,19 @@ impl<T: Data> Buffer<T> {
     ///
     /// If it is a slice that is not inside its buffer.
     pub fn discard(&mut self) -> Result<()> {
-        self.queued(self.raw.check_inside().and_then(|()| self.raw.memory.unmark(Effect::Replace)))
+        self.transfer(|memory| {
+            self.raw.check_inside()?;
+            memory.unmark(Effect::Replace)
+        })
     }
 
-    /// A recording must not go on without a transfer that was meant for it.
-    fn queued(&self, outcome: Result<()>) -> Result<()> {
-        self.raw.memory.queue().spoil_if_failed(outcome)
+    /// Queues a transfer to its memory. An error spoils any recording, which must not go on without the transfer.
+    fn transfer(&self, queue: impl FnOnce(&Memory) -> Result<()>) -> Result<()> {
+        let memory = &self.raw.memory;
+        memory.queue().spoil_if_failed(queue(memory))
     }
 
+    /// The bytes of the elements in `range`, which must be inside it.
     fn bytes_of(&self, range: impl RangeBounds<usize>) -> Result<Range<u64>> {
         self.raw.check_inside()?;
         let start = match range.start_bound() {

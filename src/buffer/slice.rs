@@ -46,7 +46,7 @@ impl<T: Data> Buffer<T> {
     fn chunks<const N: usize>(&self) -> Buffer<[T; N]> {
         const { assert!(N > 0 && size_of::<T>() > 0, "a chunk must hold something") };
         let len = self.len() / N;
-        let RawBuffer { device, memory, origin, .. } = self.part(..self.len() / N * N).raw;
+        let RawBuffer { device, memory, origin, .. } = self.part(..len * N).raw;
         Buffer::new(&device, memory, len, origin)
     }
 

@@ -2,7 +2,7 @@
 
 use vulp_compiler::spirv::STATUS_WORDS;
 
-use super::format::{Form, Holds, Kernel, Module, Notation, Origin};
+use super::format::{Field, Form, Holds, Kernel, Module, Notation, Origin, Reported};
 use crate::kernel::{Launch, Scalar, Signature, Size};
 
 /// The most that a dispatch can pass.
@@ -27,7 +27,7 @@ pub(super) fn flaw(kernel: &Kernel, data: &[u8]) -> Option<&'static str> {
         Some("outputs")
     } else if !forms.all(is_sound) {
         Some("variants")
-    } else if !kernel.modules.iter().all(|module| is_whole(module, signature, buffers, data)) {
+    } else if !kernel.modules.iter().all(|module| is_sound_module(module, signature, buffers, data)) {
         Some("modules")
     } else {
         None
@@ -59,34 +59,43 @@ fn can_launch(signature: &Signature) -> bool {
     }
 }
 
-fn is_whole(module: &Module, signature: &Signature, buffers: usize, data: &[u8]) -> bool {
-    let mut end = 0;
-    let fields_fit = module.fields.iter().all(|field| {
-        let is_placed = matches!(field.bytes, 4 | 8) && (end..MAX_FIELD_BYTES).contains(&field.offset);
-        end = field.offset.saturating_add(field.bytes);
-        is_placed
-            && match field.holds {
-                Holds::Length { buffer } | Holds::BindingOffset { buffer } => (buffer as usize) < buffers,
-                Holds::Scalar { number } => (number as usize) < signature.scalars.len(),
-                Holds::FirstInvocation | Holds::Invocations | Holds::Zero => true,
-            }
-    });
-    let values_fit = module.failures.iter().flat_map(|failure| &failure.values).all(|value| {
-        !matches!(value.notation, Notation::Signed(0 | 65..))
-            && match value.from {
-                Origin::Constant(_) => true,
-                Origin::Length(buffer) => (buffer as usize) < buffers,
-                Origin::Word(place) => place < STATUS_WORDS,
-                Origin::Pair(place) => place < STATUS_WORDS - 1,
-            }
-    });
+fn is_sound_module(module: &Module, signature: &Signature, buffers: usize, data: &[u8]) -> bool {
+    let mut reported = module.failures.iter().flat_map(|failure| &failure.values);
     // Only a `&mut` may be written.
-    let mut own = signature.buffers().zip(&module.writes);
-    fields_fit
-        && values_fit
+    let mut writes = signature.buffers().zip(&module.writes);
+    fields_fit(&module.fields, buffers, signature.scalars.len())
+        && reported.all(|value| can_report(value, buffers))
         && module.writes.len() == buffers
-        && own.all(|((_, parameter), &writes)| parameter.written || !writes)
+        && writes.all(|((_, parameter), &is_written)| parameter.written || !is_written)
         && module.needs.group_size > 0
         && module.code.of(data).is_some_and(|code| code.len().is_multiple_of(4))
         && module.tables.of(data).is_some()
+}
+
+/// Whether they are whole words, in order and apart, and each holds something that a launch has.
+fn fields_fit(fields: &[Field], buffers: usize, scalars: usize) -> bool {
+    let mut end = 0;
+    for field in fields {
+        let has_value = match field.holds {
+            Holds::Length { buffer } | Holds::BindingOffset { buffer } => (buffer as usize) < buffers,
+            Holds::Scalar { number } => (number as usize) < scalars,
+            Holds::FirstInvocation | Holds::Invocations | Holds::Zero => true,
+        };
+        let is_words = matches!(field.bytes, 4 | 8) && field.offset.is_multiple_of(4);
+        if !has_value || !is_words || !(end..MAX_FIELD_BYTES).contains(&field.offset) {
+            return false;
+        }
+        end = field.offset + field.bytes;
+    }
+    true
+}
+
+fn can_report(value: &Reported, buffers: usize) -> bool {
+    let has_source = match value.from {
+        Origin::Constant(_) => true,
+        Origin::Length(buffer) => (buffer as usize) < buffers,
+        Origin::Word(index) => index < STATUS_WORDS,
+        Origin::Pair(index) => index < STATUS_WORDS - 1,
+    };
+    has_source && !matches!(value.notation, Notation::Signed(0 | 65..))
 }

@@ -36,17 +36,20 @@ impl<'a> Driver<'a> {
     pub(super) fn choose<'k>(&self, kernel: &'k Kernel) -> Result<&'k Variant> {
         let is_cpu = !self.target.tuning.slow_float64;
         let safe = kernel.variants.iter().filter(|variant| self.objection(kernel, variant).is_none());
-        safe.min_by_key(|variant| variant.tuned_for_cpu != is_cpu).ok_or_else(|| {
-            let mut message =
-                format!("the bundle has no variant of kernel `{}` that is safe on {}", kernel.name, self.name);
-            for variant in &kernel.variants {
-                _ = write!(message, "\n  {}: {}", variant.target, self.objection(kernel, variant).unwrap_or_default());
-            }
-            for omission in &kernel.omitted {
-                _ = write!(message, "\n  {}: it was left out, since {}", omission.target, omission.reason);
-            }
-            Error::new(ErrorKind::Unsupported, message)
-        })
+        // The first is the fastest of those that are tuned for this kind of device.
+        if let Some(variant) = safe.min_by_key(|variant| variant.tuned_for_cpu != is_cpu) {
+            return Ok(variant);
+        }
+
+        let mut message =
+            format!("the bundle has no variant of kernel `{}` that is safe on {}", kernel.name, self.name);
+        for variant in &kernel.variants {
+            _ = write!(message, "\n  {}: {}", variant.target, self.objection(kernel, variant).unwrap_or_default());
+        }
+        for omission in &kernel.omitted {
+            _ = write!(message, "\n  {}: it was left out, since {}", omission.target, omission.reason);
+        }
+        Err(Error::new(ErrorKind::Unsupported, message))
     }
 
     /// A fault that was unknown when a bundle was made does not stop it: it runs as it always has.
@@ -62,21 +65,28 @@ impl<'a> Driver<'a> {
         }
     }
 
+    /// Why `variant` is not safe here, if it is not.
     fn objection(&self, kernel: &Kernel, variant: &Variant) -> Option<String> {
         if self.target.options.strict && !variant.strict {
             return Some("it is not strict, and the device was opened as strict".to_owned());
         }
-        let lack = variant.forms.iter().find_map(|form| self.lack(&kernel.modules[form.module].needs));
-        let is_passed = |name: &str| vulp_probes::is_free_of(name, &self.target);
-        let failed = Vec::from_iter(variant.trusts.iter().map(String::as_str).filter(|name| !is_passed(name)));
-        let is_past_repair = |verdict: &&Verdict| {
+        if let Some(lack) = variant.forms.iter().find_map(|form| self.lack(&kernel.modules[form.module].needs)) {
+            return Some(lack);
+        }
+
+        let trusted = variant.trusts.iter().map(String::as_str);
+        let failed = Vec::from_iter(trusted.filter(|name| !vulp_probes::is_free_of(name, &self.target)));
+        if !failed.is_empty() {
+            return Some(format!("it has no workaround for {}", failed.join(", ")));
+        }
+
+        let past_repair = self.verdicts.iter().find(|verdict| {
             verdict.status == ProbeStatus::Wrong && !verdict.repaired && variant.repairs.contains(&verdict.name)
-        };
-        let unrepaired = || (!failed.is_empty()).then(|| format!("it has no workaround for {}", failed.join(", ")));
-        let useless = |verdict: &Verdict| format!("its workaround for {} does not hold on this driver", verdict.name);
-        lack.or_else(unrepaired).or_else(|| self.verdicts.iter().find(is_past_repair).map(useless))
+        })?;
+        Some(format!("its workaround for {} does not hold on this driver", past_repair.name))
     }
 
+    /// The first of `needs` that the device lacks.
     fn lack(&self, needs: &Needs) -> Option<String> {
         for name in &needs.features {
             match FEATURES.iter().find(|feature| feature.name == name) {

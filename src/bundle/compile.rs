@@ -1,5 +1,7 @@
 //! Compiles a kernel for each target.
 
+use std::collections::BTreeSet;
+
 use vulp_compiler::{LaunchShape, Target, compile, linked, lower, spirv};
 use vulp_ir::{Addressing, Attr, Function, OpKind, Value, passes};
 use vulp_probes::{PROBES, Reliance};
@@ -49,6 +51,7 @@ impl Data {
     }
 }
 
+/// Compiles a kernel for each target that has what it needs.
 fn kernel(body: &Body, targets: &[(String, Target)], library: &Library, data: &mut Data) -> Result<Kernel> {
     let mut kernel = Kernel {
         name: body.name.clone(),
@@ -78,6 +81,7 @@ fn kernel(body: &Body, targets: &[(String, Target)], library: &Library, data: &m
     }
 }
 
+/// Compiles a kernel for one target, and adds its code to `modules` and `data`.
 fn variant(
     function: &Function,
     name: &str,
@@ -100,15 +104,19 @@ fn variant(
     });
     let mut store = |artifact, shared_bytes| -> vulp_ir::Result<usize> {
         let module = module::stored(artifact, shared_bytes, data)?;
-        Ok(modules.iter().position(|other| *other == module).unwrap_or_else(|| {
-            modules.push(module);
-            modules.len() - 1
-        }))
+        if let Some(index) = modules.iter().position(|other| *other == module) {
+            return Ok(index);
+        }
+        modules.push(module);
+        Ok(modules.len() - 1)
     };
-    // A workaround takes its op out of the code that is emitted.
+
+    // A workaround takes its op out of the code that is emitted, so the code before lowering counts too.
     let mut stages = vec![linked(function, target, library)?];
     let mut forms = Vec::new();
-    for (in_bounds, takes_offsets) in [(indexed_by_id(&passes::canonical(function)?), false), (Vec::new(), true)] {
+    // The first form is for the usual launch, and the second for any.
+    let usually_in_bounds = indexed_by_id(&passes::canonical(function)?);
+    for (in_bounds, takes_offsets) in [(usually_in_bounds, false), (Vec::new(), true)] {
         let mut function = function.clone();
         function.addressing = Addressing { has_offsets: takes_offsets, ..Addressing::default() };
         let shape =
@@ -141,19 +149,20 @@ fn variant(
 
 /// The buffers whose length a canonical kernel compares with the invocation's id. A wrong guess would cost only time.
 fn indexed_by_id(kernel: &Function) -> Vec<usize> {
+    // The op behind a value, past any conversions.
     let source = |mut value: Value| loop {
         match kernel.definition(value) {
             Some(op) if op.operands.len() == 1 && op.kind != OpKind::Dim => value = op.operands[0],
             op => break op,
         }
     };
-    let is_indexed = |buffer: Value| {
-        let tests = kernel.walk(&kernel.body).filter(|op| matches!(op.attr, Attr::Int(_)));
-        tests.map(|test| [0, 1].map(|side| source(test.operands[side]))).any(|sides| {
-            sides.iter().flatten().any(|op| op.kind == OpKind::GlobalId)
-                && sides.iter().flatten().any(|op| op.kind == OpKind::Dim && op.operands[0] == buffer)
-        })
-    };
-    let buffers = kernel.body.arguments.iter().filter(|&&parameter| kernel.ty(parameter).is_memref());
-    (0..u64::BITS as usize).zip(buffers).filter(|&(_, &buffer)| is_indexed(buffer)).map(|(place, _)| place).collect()
+    let mut buffers = BTreeSet::new();
+    for comparison in kernel.walk(&kernel.body).filter(|op| matches!(op.attr, Attr::Int(_))) {
+        let sides = comparison.operands.iter().filter_map(|&operand| source(operand));
+        if sides.clone().any(|side| side.kind == OpKind::GlobalId) {
+            let lengths = sides.filter(|side| side.kind == OpKind::Dim);
+            buffers.extend(lengths.filter_map(|length| kernel.buffer_number(length.operands[0])));
+        }
+    }
+    buffers.range(..u64::BITS).map(|&number| number as usize).collect()
 }

@@ -20,6 +20,7 @@ const CHECKSUM: Range<usize> = 16..24;
 const VERSION: Range<usize> = 24..28;
 const MANIFEST_LENGTH: Range<usize> = 28..32;
 
+/// All that a bundle says of itself.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Manifest {
     pub made_by: String,
@@ -30,6 +31,7 @@ pub(super) struct Manifest {
     pub kernels: Vec<Kernel>,
 }
 
+/// A kernel, with its code for each target.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Kernel {
     pub name: String,
@@ -46,12 +48,14 @@ pub(super) struct Kernel {
     pub modules: Vec<Module>,
 }
 
+/// Why a kernel has no variant for a target.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Omission {
     pub target: String,
     pub reason: String,
 }
 
+/// A kernel's code for one target, and the drivers on which that is right.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Variant {
     pub target: String,
@@ -90,7 +94,7 @@ pub(super) struct Coarse {
 /// SPIR-V 1.3 with the entry point `main`, and no float controls.
 ///
 /// The bindings of set 0 are, in order: the buffers, the tables if there are any, the fields if they are in a buffer,
-/// and the status if there are failures. The status is eight words: the failure's number from 1, the invocation's place
+/// and the status if there are failures. The status is eight words: the failure's number from 1, the invocation's index
 /// in its dispatch, and values.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Module {
@@ -106,6 +110,7 @@ pub(super) struct Module {
     pub failures: Vec<Failure>,
 }
 
+/// What a device must have to run a module.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Needs {
     pub features: Vec<String>,
@@ -122,6 +127,7 @@ pub(super) struct Blob {
     pub bytes: usize,
 }
 
+/// A scalar that each dispatch passes.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Field {
     pub offset: u32,
@@ -148,13 +154,16 @@ pub(super) enum Holds {
     },
 }
 
+/// One way in which a kernel can fail.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Failure {
-    pub place: String,
+    #[serde(rename = "place")]
+    pub location: String,
     pub cause: String,
     pub values: Vec<Reported>,
 }
 
+/// A value in a failure's message.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Reported {
     pub name: String,
@@ -219,7 +228,11 @@ pub(super) fn read(file: &[u8]) -> Result<(Manifest, usize), String> {
     if file.len() < MANIFEST_LENGTH.end {
         return Err(format!("is cut short: its {size} bytes are less than a header"));
     }
-    let field = |range: Range<usize>| file[range].iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
+    let field = |range: Range<usize>| {
+        let mut bytes = [0; 8];
+        bytes[..range.len()].copy_from_slice(&file[range]);
+        u64::from_le_bytes(bytes)
+    };
     match field(LENGTH) {
         length if length > size => return Err(format!("is cut short: it has {size} of its {length} bytes")),
         length if length < size => return Err(format!("is damaged: it has {size} bytes, but says {length}")),

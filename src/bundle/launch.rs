@@ -14,7 +14,7 @@ impl Launchable for Kernel {
     }
 
     fn id(&self) -> KernelId {
-        KernelId::Hash(self.bundle.0.hash ^ self.place as u128)
+        KernelId::Hash(self.bundle.0.hash ^ self.index as u128)
     }
 
     fn group_size(&self) -> u64 {
@@ -34,7 +34,9 @@ impl Launchable for Kernel {
         if shape.wide {
             return Err(refuse("is from a bundle, so a launch can have at most 2^31 invocations".to_owned()));
         }
-        if let Some(context) = device.backend().context().filter(|_| addressing.oversized != 0) {
+        if addressing.oversized != 0
+            && let Some(context) = device.backend().context()
+        {
             let info = context.info();
             return Err(refuse(format!(
                 "is from a bundle, so each buffer must fit one binding, which has {} bytes on {}. Pass slices of \
@@ -53,7 +55,10 @@ impl Launchable for Kernel {
         let form = form.ok_or_else(|| refuse("has no code for such a launch".to_owned()))?;
         driver.warn_of_later_probes(&self.bundle.0.manifest);
 
-        let number = form.coarse.filter(|_| shape.coarse).map_or(form.module, |coarse| coarse.module);
+        let number = match form.coarse {
+            Some(coarse) if shape.coarse => coarse.module,
+            _ => form.module,
+        };
         let damaged =
             || Error::new(ErrorKind::Compile, format!("the bundle is damaged: kernel `{name}` is not SPIR-V"));
         let mut artifact =

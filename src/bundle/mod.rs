@@ -69,7 +69,7 @@ impl Contents {
 #[derive(Clone)]
 pub struct Kernel {
     bundle: Bundle,
-    place: usize,
+    index: usize,
 }
 
 impl Bundle {
@@ -93,7 +93,8 @@ impl Bundle {
         let chosen = Target::ALL.iter().filter(|target| targets.contains(target));
         let targets = Vec::from_iter(chosen.map(|target| (target.to_string(), options.overrule(target.described()))));
         let library = options.library()?;
-        let bytes = compile::bundle(&Definition::resolve_all(kernels, options.rules.as_ref())?, &targets, &library)?;
+        let bodies = Definition::resolve_all(kernels, options.rules.as_ref())?;
+        let bytes = compile::bundle(&bodies, &targets, &library)?;
         Self::read(bytes, "the bundle")
     }
 
@@ -135,7 +136,7 @@ impl Bundle {
 
     /// Its kernels, in the order in which they were given.
     pub fn kernels(&self) -> impl ExactSizeIterator<Item = Kernel> {
-        (0..self.0.manifest.kernels.len()).map(|place| Kernel { bundle: self.clone(), place })
+        (0..self.0.manifest.kernels.len()).map(|index| Kernel { bundle: self.clone(), index })
     }
 
     /// The kernel of this name.
@@ -153,7 +154,7 @@ impl Bundle {
 
 impl Kernel {
     fn stored(&self) -> &format::Kernel {
-        &self.bundle.0.manifest.kernels[self.place]
+        &self.bundle.0.manifest.kernels[self.index]
     }
 
     /// Its name.

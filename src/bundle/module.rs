@@ -60,6 +60,7 @@ fn features(words: &[u32]) -> Result<Vec<String>, Error> {
     Ok(names)
 }
 
+/// The stored form of `artifact`, whose code and tables go to `data`.
 pub(super) fn stored(artifact: Artifact, shared_bytes: u32, data: &mut Data) -> Result<Module, Error> {
     let Artifact { words, interface: Interface { layout, faults, loops, .. } } = artifact;
     let field = |field: spirv::Field| {
@@ -86,12 +87,12 @@ pub(super) fn stored(artifact: Artifact, shared_bytes: u32, data: &mut Data) -> 
         from: match origin {
             spirv::Origin::Constant(bits) => Origin::Constant(bits),
             spirv::Origin::Length(buffer) => Origin::Length(buffer),
-            spirv::Origin::Word(place) => Origin::Word(place),
-            spirv::Origin::Pair(place) => Origin::Pair(place),
+            spirv::Origin::Word(index) => Origin::Word(index),
+            spirv::Origin::Pair(index) => Origin::Pair(index),
         },
     };
     let failure = |Fault { start, cause, values }| Failure {
-        place: start,
+        location: start,
         cause,
         values: values.into_iter().map(value).collect(),
     };
@@ -108,7 +109,7 @@ pub(super) fn stored(artifact: Artifact, shared_bytes: u32, data: &mut Data) -> 
     })
 }
 
-/// `None` if its code is not SPIR-V. Its coarsening and its outputs are stored apart, and are left to the caller.
+/// The artifact that `module` stands for, or `None` if its code is not SPIR-V. Its coarsening and its outputs are stored apart, and are left to the caller.
 pub(super) fn loaded(module: &Module, data: &[u8], device: &Target) -> Option<Artifact> {
     let field = |field: &Field| {
         let source = match field.holds {
@@ -132,13 +133,13 @@ pub(super) fn loaded(module: &Module, data: &[u8], device: &Target) -> Option<Ar
         let origin = match value.from {
             Origin::Constant(bits) => spirv::Origin::Constant(bits),
             Origin::Length(buffer) => spirv::Origin::Length(buffer),
-            Origin::Word(place) => spirv::Origin::Word(place),
-            Origin::Pair(place) => spirv::Origin::Pair(place),
+            Origin::Word(index) => spirv::Origin::Word(index),
+            Origin::Pair(index) => spirv::Origin::Pair(index),
         };
         (Caption { name: value.name.clone(), notation }, origin)
     };
-    let fault = |Failure { place, cause, values }: &Failure| Fault {
-        start: place.clone(),
+    let fault = |Failure { location, cause, values }: &Failure| Fault {
+        start: location.clone(),
         cause: cause.clone(),
         values: values.iter().map(value).collect(),
     };

@@ -30,6 +30,7 @@ pub(crate) fn build_id() -> u64 {
     u64::from_str_radix(env!("VULP_BUILD"), 16).expect("the build script writes a hash")
 }
 
+/// The folder of cached values. With none, nothing is kept.
 #[derive(Clone)]
 pub(crate) struct Cache {
     folder: Option<PathBuf>,
@@ -55,12 +56,17 @@ impl Cache {
         Self { limit, ..self }
     }
 
+    /// Notes that a file of this size was written, and trims the folder if it may have grown too large.
     fn grew(&self, bytes: u64) {
         let Some(folder) = self.folder() else { return };
         let mut allowance = self.allowance.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(rest) = allowance.checked_sub(trim::room_for(bytes)) {
+            *allowance = rest;
+            return;
+        }
+        let used = trim::trim(folder, &SECTIONS, self.limit);
         // Other processes write too, so none may count on all that is free.
-        let measure = || self.limit.saturating_sub(trim::trim(folder, &SECTIONS, self.limit)).min(self.limit / 16);
-        *allowance = allowance.checked_sub(trim::room_for(bytes)).unwrap_or_else(measure);
+        *allowance = self.limit.saturating_sub(used).min(self.limit / 16);
     }
 
     pub(crate) fn folder(&self) -> Option<&Path> {
@@ -81,9 +87,13 @@ impl Cache {
 impl Slot {
     /// The cached value, or else what `make` gives, which is then cached.
     pub(crate) fn get_or_make<T: Serialize + DeserializeOwned>(&self, make: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.load().map_or_else(|| self.replace(make), Ok)
+        match self.load() {
+            Some(value) => Ok(value),
+            None => self.replace(make),
+        }
     }
 
+    /// Caches what `make` gives, whatever was there.
     pub(crate) fn replace<T: Serialize>(&self, make: impl FnOnce() -> Result<T>) -> Result<T> {
         let value = make()?;
         if let Some(path) = &self.path
@@ -96,9 +106,11 @@ impl Slot {
 
     fn load<T: DeserializeOwned>(&self) -> Option<T> {
         let path = self.path.as_ref()?;
+        let metadata = fs::metadata(path).ok()?;
         // Opening a pipe would block, and reading a huge file would take the host's memory.
-        let metadata =
-            fs::metadata(path).ok().filter(|metadata| metadata.is_file() && metadata.len() <= self.cache.limit)?;
+        if !metadata.is_file() || metadata.len() > self.cache.limit {
+            return None;
+        }
         let bytes = fs::read(path).ok()?;
         let (checksum, payload) = bytes.split_first_chunk()?;
         if u64::from_le_bytes(*checksum) != xxh3_64_with_seed(payload, self.seed) {

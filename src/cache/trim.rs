@@ -15,7 +15,7 @@ pub(super) fn room_for(bytes: u64) -> u64 {
     bytes.next_multiple_of(4096)
 }
 
-/// In the order of removal.
+/// A cached file. These sort in the order of removal.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Entry {
     /// An import of libclc takes far longer to make again than a kernel, so it goes last.
@@ -29,6 +29,8 @@ fn is_hash(text: &str) -> bool {
     text.len() == 32 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
+/// Lists the cached files, and removes the abandoned ones.
+///
 /// The folder may be one that the user has other files in, so only those with vulp's names count.
 fn entries(root: &Path, sections: &[&str]) -> Vec<Entry> {
     let folders = sections.iter().map(|section| (root.join(section), false)).chain([(root.to_owned(), true)]);
@@ -37,9 +39,8 @@ fn entries(root: &Path, sections: &[&str]) -> Vec<Entry> {
         for file in fs::read_dir(folder).into_iter().flatten().flatten() {
             let name = file.file_name();
             let path = file.path();
-            let Some((name, metadata)) = name.to_str().zip(file.metadata().ok().filter(fs::Metadata::is_file)) else {
-                continue;
-            };
+            let Some(name) = name.to_str() else { continue };
+            let Some(metadata) = file.metadata().ok().filter(fs::Metadata::is_file) else { continue };
             let used = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
             let hash = if is_libclc {
                 name.strip_prefix("libclc-").and_then(|rest| rest.strip_suffix(".vulp"))
@@ -67,7 +68,11 @@ pub(super) fn trim(root: &Path, sections: &[&str], limit: u64) -> u64 {
     entries.sort();
     for entry in entries {
         let goal = if entry.is_libclc { limit } else { limit - limit / 4 };
-        if total > goal && (fs::remove_file(&entry.path).is_ok() || !entry.path.exists()) {
+        if total <= goal {
+            continue;
+        }
+        let removal = fs::remove_file(&entry.path);
+        if removal.is_ok() || !entry.path.exists() {
             total -= entry.room;
         }
     }

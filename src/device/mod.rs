@@ -111,11 +111,11 @@ impl Device {
         let Shared { backend, info, options, library, cache, probes, .. } = &*self.0;
         // An error is not kept, since memory may be found by the next try.
         let _one_at_a_time = self.0.probing.lock().unwrap_or_else(PoisonError::into_inner);
-        match probes.get() {
-            Some(report) => Ok(report),
-            None => probe::report(backend, info, library, cache, options.refresh_probes)
-                .map(|new| probes.get_or_init(|| new)),
+        if let Some(report) = probes.get() {
+            return Ok(report);
         }
+        let report = probe::report(backend, info, library, cache, options.refresh_probes)?;
+        Ok(probes.get_or_init(|| report))
     }
 
     /// The names of the workarounds that its kernels are compiled with: the probes' choice, unless it was overruled.
@@ -171,7 +171,7 @@ impl Device {
         self.0.backend.time(work)
     }
 
-    /// For vulp's own tests, which inject faults.
+    /// For vulp's own tests, which use the runtime directly.
     #[doc(hidden)]
     pub fn __context(&self) -> Option<&vulp_runtime::Context> {
         self.0.backend.context()
@@ -198,6 +198,7 @@ impl Device {
         &self.0.library
     }
 
+    /// What its kernels are compiled for. This runs the probes.
     pub(crate) fn target(&self) -> Result<Target> {
         let mut target = self.0.backend.target();
         vulp_probes::enable_workarounds(&self.probes()?.probes, &mut target);

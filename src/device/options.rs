@@ -211,6 +211,7 @@ impl DeviceOptions {
         target
     }
 
+    /// Fills in from the environment what has not been set.
     pub(crate) fn with_environment(self) -> Result<Self> {
         let path = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let switch = |chosen, name| {
@@ -226,16 +227,15 @@ impl DeviceOptions {
                 "`strict` makes f64 exact, so it cannot go with the f64 mode `{mode}`"
             )));
         }
+        let default_math = if strict == Some(true) { Some(Math::Native) } else { None };
+        let default_cache_dir = dirs::cache_dir().map(|folder| folder.join("vulp"));
         Ok(Self {
             device: or_variable(self.device, "VULP_DEVICE", |text| Ok(text.to_owned()))?,
-            math: or_variable(self.math, "VULP_MATH", str::parse)?.or((strict == Some(true)).then_some(Math::Native)),
+            math: or_variable(self.math, "VULP_MATH", str::parse)?.or(default_math),
             float64,
             strict,
             libclc: self.libclc.or_else(|| path("VULP_LIBCLC")),
-            cache_dir: self
-                .cache_dir
-                .or_else(|| path("VULP_CACHE_DIR"))
-                .or_else(|| Some(dirs::cache_dir()?.join("vulp"))),
+            cache_dir: self.cache_dir.or_else(|| path("VULP_CACHE_DIR")).or(default_cache_dir),
             cache_bytes: or_variable(self.cache_bytes, "VULP_CACHE_BYTES", |text| {
                 text.parse().map_err(|_| Error::invalid(format!("expected a number of bytes, not `{text}`")))
             })?,
@@ -248,12 +248,11 @@ impl DeviceOptions {
     }
 }
 
-/// An empty variable counts as unset.
+/// What was `chosen`, or else the value of the variable `name`. An empty variable counts as unset.
 fn or_variable<T>(chosen: Option<T>, name: &str, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
-    match env::var_os(name).filter(|value| chosen.is_none() && !value.is_empty()) {
-        Some(value) => {
-            parse(&value.to_string_lossy()).map(Some).map_err(|error| Error::invalid(format!("{name}: {error}")))
-        }
-        None => Ok(chosen),
+    let value = env::var_os(name).unwrap_or_default();
+    if chosen.is_some() || value.is_empty() {
+        return Ok(chosen);
     }
+    parse(&value.to_string_lossy()).map(Some).map_err(|error| Error::invalid(format!("{name}: {error}")))
 }

@@ -40,6 +40,7 @@ pub(crate) struct Loaded {
     pub printer: Option<Printer>,
 }
 
+/// A device's programs, by what each was compiled from and for.
 #[derive(Default)]
 pub(crate) struct Programs(RwLock<FxHashMap<(KernelId, Specialization), Arc<Loaded>>>);
 

@@ -5,12 +5,12 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
-use vulp_runtime::Stamp;
+use vulp_runtime::LaunchId;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::{Device, Error, ErrorKind, Result};
 
-/// The place of the fastest choice, by the hash of the question.
+/// The index of the fastest choice, by the hash of the question.
 #[derive(Default)]
 pub(super) struct Tunings(Mutex<FxHashMap<u64, usize>>);
 
@@ -40,32 +40,43 @@ impl Device {
         (key, choices).hash(&mut hasher);
         let question = hasher.finish();
         let known = || self.0.tunings.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&place) = known().get(&question) {
-            return Ok(choices[place]);
+        if let Some(&index) = known().get(&question) {
+            return Ok(choices[index]);
         }
         let slot = self.0.cache.slot("tunings", (question, self.backend().build_id(), self.target()?));
-        let place = slot.get_or_make(|| self.backend().queue().tentatively(|| self.fastest(choices, &mut run)))?;
-        known().insert(question, place);
-        Ok(choices[place])
+        let index = slot.get_or_make(|| self.backend().queue().as_trial(|| self.fastest(choices, &mut run)))?;
+        known().insert(question, index);
+        Ok(choices[index])
     }
 
+    /// The index of the fastest choice.
     fn fastest<C: Copy>(&self, choices: &[C], run: &mut impl FnMut(C) -> Result<()>) -> Result<usize> {
         let mut fastest = Err(Error::invalid("there is nothing to choose from"));
         let mut shortest = Duration::MAX;
-        for (place, &choice) in choices.iter().enumerate() {
-            let time = |_| {
-                // Earlier failures are left alone, or who hears of them would depend on the cache.
-                let earlier = Stamp::last();
-                let start = Instant::now();
-                run(choice).and_then(|()| self.backend().sync_after(&earlier)).map(|()| start.elapsed())
-            };
-            match (0..RUNS).map(time).try_fold(Duration::MAX, |best, time| time.map(|time| best.min(time))) {
-                Ok(time) if time < shortest => (fastest, shortest) = (Ok(place), time),
+        for (index, &choice) in choices.iter().enumerate() {
+            match self.least_time(|| run(choice)) {
+                Ok(time) if time < shortest => {
+                    fastest = Ok(index);
+                    shortest = time;
+                }
                 Ok(_) => {}
                 Err(error) if error.kind() == ErrorKind::Unsupported => fastest = fastest.or(Err(error)),
                 Err(error) => return Err(error),
             }
         }
         fastest
+    }
+
+    fn least_time(&self, mut run: impl FnMut() -> Result<()>) -> Result<Duration> {
+        let mut least = Duration::MAX;
+        for _ in 0..RUNS {
+            // Earlier failures are left alone, or who hears of them would depend on the cache.
+            let earlier = LaunchId::last();
+            let start = Instant::now();
+            run()?;
+            self.backend().sync_after(&earlier)?;
+            least = least.min(start.elapsed());
+        }
+        Ok(least)
     }
 }

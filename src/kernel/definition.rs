@@ -83,6 +83,7 @@ impl Body {
         passes::canonical(&self.function).map_err(|error| self.error(error))
     }
 
+    /// Applies `rules` to its IR.
     pub(crate) fn rewritten(mut self, rules: Option<&Rules>) -> Result<Self> {
         if let Some(rules) = rules {
             self.function = rules.apply_to(self.canonical()?).map_err(|error| self.explain(error))?;
@@ -94,7 +95,7 @@ impl Body {
         self.explain(Error::compiling(&self.name, error))
     }
 
-    /// Underlines the place in its text of an error in compiling it.
+    /// Adds to an error in compiling it the line of its text that is to blame.
     pub(crate) fn explain(&self, error: Error) -> Error {
         match &self.source {
             Some(source) => source.explain(error),

@@ -14,7 +14,7 @@ pub(crate) enum Extent {
     Groups([u64; 3]),
 }
 
-/// It saturates.
+/// The product of `sizes`, or `u64::MAX` if that is less.
 #[inline]
 pub(crate) fn product(sizes: impl IntoIterator<Item = u64>) -> u64 {
     sizes.into_iter().fold(1, u64::saturating_mul)
@@ -112,14 +112,15 @@ impl Signature {
             (&Launch::Groups { size, ids, .. }, Extent::Groups(_)) => check_groups(extent, size, ids)?,
         }
         match self.launch.races_at() {
-            Some(place) if invocations > 1 => invalid(format!(
-                "has a data race at {place}: its {invocations} invocations store to one place. Use atomics or a \
+            Some(location) if invocations > 1 => invalid(format!(
+                "has a data race at {location}: its {invocations} invocations store to one place. Use atomics or a \
                  reduction. For Rust, those are in `vulp::atomic` and the crate `vulp-kernels`"
             )),
             _ => Ok(()),
         }
     }
 
+    /// Checks a grid of 2^32 invocations or more.
     fn check_huge(&self, sides: [u64; 3]) -> Result<(), Refusal> {
         let asks_for_sides = self.scalars.iter().any(|scalar| scalar.is_of_grid());
         let problem = if sides.into_iter().try_fold(1, u64::checked_mul).is_none() {
@@ -143,6 +144,7 @@ impl Signature {
     }
 }
 
+/// Checks that `invocations` fill workgroups of this `size`.
 #[inline]
 fn check_whole(invocations: u64, size: u64) -> Result<(), Refusal> {
     // A division costs a warm launch time.
@@ -155,6 +157,7 @@ fn check_whole(invocations: u64, size: u64) -> Result<(), Refusal> {
     ))
 }
 
+/// Checks that a kernel can count the invocations of `extent` in its `ids`.
 fn check_groups(extent: Extent, size: [u64; 3], ids: Ids) -> Result<(), Refusal> {
     let groups = extent.workgroups(size);
     if groups.iter().any(|&count| count > i32::MAX as u64) || product(groups.into_iter().chain(size)) == u64::MAX {

@@ -10,6 +10,7 @@ use super::{Body, Interface, Launch, Parameter, Scalar, word_of};
 /// A uniform buffer's size is a multiple of this.
 const UNIFORM_ALIGNMENT: u32 = 16;
 
+/// What to bind and pass to one entry point.
 #[derive(Clone, Serialize)]
 pub(crate) struct Layout {
     pub name: String,
@@ -29,6 +30,7 @@ pub(crate) struct Binding {
     pub holds: Holds,
 }
 
+/// What a binding holds.
 #[derive(Clone, Serialize)]
 #[serde(tag = "holds", rename_all = "snake_case")]
 pub(crate) enum Holds {
@@ -47,6 +49,7 @@ pub(crate) struct Field {
     pub holds: Number,
 }
 
+/// What a field holds.
 #[derive(Clone, Serialize)]
 #[serde(tag = "holds", rename_all = "snake_case")]
 pub(crate) enum Number {

@@ -19,7 +19,7 @@ pub(crate) struct Outputs(Vec<Output>);
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Output {
-    /// Its place among the kernel's buffers, which is under 64.
+    /// Its index among the kernel's buffers, which is under 64.
     buffer: usize,
     /// How many scalars an element has.
     stride: u64,
@@ -30,9 +30,9 @@ struct Output {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Limit {
-    /// The length of the buffer at this place.
+    /// The length of the buffer with this index.
     Length(usize),
-    /// The argument at this place among the scalars.
+    /// The scalar argument with this index.
     Scalar(usize),
 }
 
@@ -59,18 +59,23 @@ impl Outputs {
         argument: impl Fn(usize) -> Option<(bool, u64)>,
         scalars: &[u64],
     ) -> u64 {
-        let value = |limit: &Limit| match *limit {
-            Limit::Length(buffer) => argument(buffer).map_or(0, |(_, len)| len),
-            Limit::Scalar(scalar) => scalars[scalar],
-        };
-        let is_replaced = |output: &&Output| {
-            let Some((is_whole, len)) = argument(output.buffer) else { return false };
-            let elements = output.limits.iter().map(value).fold(invocations, u64::min);
+        let mut replaced = 0;
+        for output in &self.0 {
+            let Some((true, len)) = argument(output.buffer) else { continue };
+            let mut elements = invocations;
+            for limit in &output.limits {
+                elements = elements.min(match *limit {
+                    Limit::Length(buffer) => argument(buffer).map_or(0, |(_, len)| len),
+                    Limit::Scalar(scalar) => scalars[scalar],
+                });
+            }
             // Most elements are scalars, and a division costs a warm launch time.
             let has_whole_elements = output.stride == 1 || len.is_multiple_of(output.stride);
-            is_whole && has_whole_elements && len <= elements.saturating_mul(output.stride)
-        };
-        self.0.iter().filter(is_replaced).fold(0, |bits, output| bits | 1 << output.buffer)
+            if has_whole_elements && len <= elements.saturating_mul(output.stride) {
+                replaced |= 1 << output.buffer;
+            }
+        }
+        replaced
     }
 }
 
@@ -150,10 +155,11 @@ impl Search<'_> {
         Some(holds)
     }
 
+    /// The value of `guard` for ids below some limits, which it adds to `limits`.
     fn below_limits(&self, guard: Value, depth: u32, limits: &mut Vec<Limit>) -> Option<bool> {
         let depth = depth.checked_sub(1)?;
         let op = self.kernel.definition(guard)?;
-        let mut operand = |place: usize| self.below_limits(op.operands[place], depth, limits);
+        let mut operand = |index: usize| self.below_limits(op.operands[index], depth, limits);
         match (op.kind, &op.attr) {
             (OpKind::Constant, &Attr::Bits(bits)) => Some(bits != 0),
             (OpKind::AndI, _) => Some(operand(0)? & operand(1)?),
@@ -161,8 +167,8 @@ impl Search<'_> {
             (OpKind::XorI, _) => Some(operand(0)? ^ operand(1)?),
             (OpKind::If, _) => {
                 let arm = &op.regions[usize::from(!operand(0)?)];
-                let place = op.results.iter().position(|&result| result == guard)?;
-                self.below_limits(arm.yields[place], depth, limits)
+                let index = op.results.iter().position(|&result| result == guard)?;
+                self.below_limits(arm.yields[index], depth, limits)
             }
             _ => {
                 let (holds, bound) = self.comparison_with_id(guard, depth)?;
@@ -174,18 +180,19 @@ impl Search<'_> {
         }
     }
 
+    /// `bound` as an argument of the kernel, or the length of one.
     fn limit(&self, bound: Value) -> Option<Limit> {
-        let place_of = |value: Value| {
-            let is_scalar = self.kernel.ty(value).is_scalar();
-            let mut alike =
-                self.kernel.body.arguments.iter().filter(|&&other| self.kernel.ty(other).is_scalar() == is_scalar);
-            alike.position(|&other| other == value)
-        };
-        if let Some(op) = self.source(bound) {
-            return place_of(*op.operands.first().filter(|_| op.kind == OpKind::Dim)?).map(Limit::Length);
+        match self.source(bound) {
+            Some(op) if op.kind == OpKind::Dim => {
+                Some(Limit::Length(self.kernel.buffer_number(op.operands[0])? as usize))
+            }
+            Some(_) => None,
+            None => {
+                let argument = self.kernel.operands_of(bound, OpKind::ExtUI).map_or(bound, |operands| operands[0]);
+                let mut scalars = self.kernel.body.arguments.iter().filter(|&&other| self.kernel.ty(other).is_scalar());
+                scalars.position(|&scalar| scalar == argument).map(Limit::Scalar)
+            }
         }
-        let widened = self.kernel.operands_of(bound, OpKind::ExtUI).map_or(bound, |operands| operands[0]);
-        place_of(widened).map(Limit::Scalar)
     }
 
     /// The op behind a value, past the casts that keep any index.
@@ -200,6 +207,7 @@ impl Search<'_> {
         }
     }
 
+    /// `value` in terms of the id, for an invocation whose element is inside the buffer.
     fn affine(&self, value: Value, depth: u32) -> Option<Affine> {
         let is_inside = |condition, depth| {
             let (holds, bound) = self.comparison_with_id(condition, depth)?;
@@ -212,14 +220,15 @@ impl Search<'_> {
     fn affine_where(&self, value: Value, depth: u32, truth: &dyn Fn(Value, u32) -> Option<bool>) -> Option<Affine> {
         let depth = depth.checked_sub(1)?;
         let op = self.source(value)?;
-        let operand = |place: usize| self.affine_where(op.operands[place], depth, truth);
+        let operand = |index: usize| self.affine_where(op.operands[index], depth, truth);
         match (op.kind, &op.attr) {
             (OpKind::GlobalId, _) => Some(ID),
             (OpKind::Constant, &Attr::Bits(offset)) => Some(Affine { scale: 0, offset }),
             // A narrower sum or product may wrap.
             _ if self.kernel.ty(op.results[0]).bits() < 32 => None,
             (OpKind::AddI, _) => {
-                let [left, right] = [operand(0)?, operand(1)?];
+                let left = operand(0)?;
+                let right = operand(1)?;
                 let scale = left.scale.checked_add(right.scale)?;
                 Some(Affine { scale, offset: left.offset.checked_add(right.offset)? })
             }

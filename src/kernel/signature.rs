@@ -12,6 +12,7 @@ use vulp_lang::__private::Data;
 
 use super::{ScalarType, spelled, word_of};
 
+/// What a call of a kernel must pass, and over what it may be launched.
 #[derive(Clone, Hash, Serialize, Deserialize)]
 pub(crate) struct Signature {
     /// A function's results are parameters too, after the others.
@@ -24,6 +25,7 @@ pub(crate) struct Signature {
     pub results: usize,
 }
 
+/// A value or a buffer that a call passes.
 #[derive(Clone, Hash, Serialize, Deserialize)]
 pub(crate) struct Parameter {
     /// The scalars of the value, or of one element.
@@ -51,6 +53,7 @@ pub(crate) struct Record {
     pub scalars: Vec<(u64, ScalarType)>,
 }
 
+/// A buffer's size along one dimension.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(untagged)]
 pub(crate) enum Size {
@@ -168,11 +171,12 @@ impl Parameter {
     /// Whether it takes a value, or a buffer of elements, whose scalars have the types `given`. `groups` are those that
     /// make up each innermost array or struct.
     pub(crate) fn accepts(&self, given: &[ScalarType], groups: &[Range<usize>]) -> bool {
-        if given.len() == 1 || self.record.is_none() {
-            return self.types.len() == given.len() && self.types.iter().zip(given).all(|(own, &it)| own.accepts(it));
+        match &self.record {
+            Some(record) if given.len() != 1 => {
+                record.tiles(given, groups) && self.has_word_of(given) && self.has_rows_for(given.len() as u64)
+            }
+            _ => self.types.len() == given.len() && self.types.iter().zip(given).all(|(own, &it)| own.accepts(it)),
         }
-        let is_laid_out = self.record.as_ref().is_some_and(|record| record.tiles(given, groups));
-        is_laid_out && self.has_word_of(given) && self.has_rows_for(given.len() as u64)
     }
 
     /// The kernel is told a buffer's length in words, so both sides must count in the same.
@@ -193,7 +197,7 @@ impl Record {
         Self { bytes: scalar.bytes(), scalars: vec![(0, scalar)] }
     }
 
-    /// Whether an element with the scalars `given` is a whole number of records, with each scalar in its place.
+    /// Whether an element with the scalars `given` is a whole number of records, with each scalar at its offset.
     /// Anything may stand where a record has padding, but none of `groups` may start there and run on out of it.
     fn tiles(&self, given: &[ScalarType], groups: &[Range<usize>]) -> bool {
         let mut offsets = Vec::new();
@@ -202,13 +206,26 @@ impl Record {
             offsets.push(end);
             end += scalar.bytes();
         }
-        let is_at = |offset, wanted: ScalarType| offsets.binary_search(&offset).is_ok_and(|k| wanted.accepts(given[k]));
-        let starts_at = |start: u64| self.scalars.iter().all(|&(at, wanted)| is_at(start.saturating_add(at), wanted));
-        let is_padding = |k: usize| self.scalars.binary_search_by_key(&(offsets[k] % self.bytes), |own| own.0).is_err();
-        let is_shifted =
-            |group: &Range<usize>| group.clone().next().is_some_and(is_padding) && !group.clone().all(is_padding);
-        let is_whole = end > 0 && end.is_multiple_of(self.bytes);
-        is_whole && (0..end / self.bytes).all(|k| starts_at(k * self.bytes)) && !groups.iter().any(is_shifted)
+        if end == 0 || !end.is_multiple_of(self.bytes) {
+            return false;
+        }
+
+        for record in 0..end / self.bytes {
+            for &(offset, wanted) in &self.scalars {
+                let found = offsets.binary_search(&offset.saturating_add(record * self.bytes));
+                if !found.is_ok_and(|index| wanted.accepts(given[index])) {
+                    return false;
+                }
+            }
+        }
+
+        let is_padding = |index: usize| {
+            let offset = offsets[index] % self.bytes;
+            self.scalars.binary_search_by_key(&offset, |&(own, _)| own).is_err()
+        };
+        let runs_out_of_padding =
+            |group: &Range<usize>| !group.is_empty() && is_padding(group.start) && !group.clone().all(is_padding);
+        !groups.iter().any(runs_out_of_padding)
     }
 }
 

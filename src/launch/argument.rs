@@ -20,6 +20,7 @@ pub struct Argument<'a> {
     pub(crate) shape: Option<Vec<u64>>,
 }
 
+/// What an argument passes.
 pub(crate) enum Content<'a> {
     /// The bits of each scalar.
     Value(Vec<u64>),
@@ -47,7 +48,10 @@ impl<'a> Argument<'a> {
 /// Adds the innermost groups of `shape`, whose scalars are numbered from `start`. Returns the number after its last.
 fn find_groups(shape: &Shape, start: usize, groups: &mut Vec<Range<usize>>) -> usize {
     let Shape::Group(parts) = shape else { return start + 1 };
-    let end = parts.iter().fold(start, |next, part| find_groups(part, next, groups));
+    let mut end = start;
+    for part in parts {
+        end = find_groups(part, end, groups);
+    }
     if parts.iter().all(|part| matches!(part, Shape::Scalar(_))) {
         groups.push(start..end);
     }

@@ -30,7 +30,9 @@ pub(crate) fn bind<'a>(
         }));
     }
     let mut binder = Binder::new(label, signature);
-    arguments.iter().try_for_each(|argument| binder.push(argument))?;
+    for argument in arguments {
+        binder.push(argument)?;
+    }
     Ok(binder.finish(kernel))
 }
 
@@ -41,6 +43,7 @@ pub(crate) struct Binder<'a, 's> {
     buffers: SmallVec<[&'a RawBuffer; 8]>,
     /// For each argument so far, the bits of its scalars or the sizes of its buffer.
     numbers: Vec<Vec<u64>>,
+    /// The named sizes that those have settled.
     named: Vec<(&'s Size, u64)>,
 }
 
@@ -69,7 +72,7 @@ impl<'a, 's> Binder<'a, 's> {
         sizes.iter().filter_map(|size| self.size(size)).collect()
     }
 
-    /// Only results may still lack their arguments.
+    /// Makes the call. Only results may still lack their arguments.
     pub(crate) fn finish(self, kernel: Arc<dyn Launchable>) -> Call<'a> {
         let mut call = Call::new(Callee::Shared(kernel));
         for scalar in &self.signature.scalars {
@@ -90,11 +93,12 @@ impl<'a, 's> Binder<'a, 's> {
     fn size(&self, size: &Size) -> Option<u64> {
         match *size {
             Size::Fixed(size) => Some(size),
-            Size::Named(_) => self.named.iter().find(|known| known.0 == size).map(|known| known.1),
+            Size::Named(_) => self.named.iter().find(|(named, _)| *named == size).map(|&(_, value)| value),
             Size::Any => None,
         }
     }
 
+    /// Checks an argument, and gives the bits of its scalars or the sizes of its buffer. An error says what it must be.
     fn take(&mut self, argument: &Argument<'a>, parameter: &'s Parameter) -> Result<Vec<u64>, String> {
         let mismatch = || format!("must be `{parameter}`");
         let types = &argument.types;

@@ -41,7 +41,7 @@ impl Device {
     /// `[width, height, depth]`.
     ///
     /// [`global_id_2d`](crate::global_id_2d()) and [`global_id_3d`](crate::global_id_3d()) give the point, and
-    /// `global_id()` its place when x counts fastest.
+    /// `global_id()` its index when x counts fastest.
     ///
     /// # Errors
     ///
@@ -110,6 +110,7 @@ impl Device {
         }
     }
 
+    /// The program for such a launch of `kernel`, which is compiled the first time.
     fn program(&self, kernel: &dyn Launchable, specialization: Specialization) -> Result<Arc<Loaded>> {
         self.programs().get_or_load((kernel.id(), specialization), || kernel.load(self, specialization))
     }
@@ -126,9 +127,9 @@ fn print(kernel: &str, printer: &Printer, log: &Buffer<u32>) -> Result<()> {
     outcome.map(drop)
 }
 
-/// The compiler takes it that a buffer which a kernel writes has no other name.
+/// Refuses slices that overlap. The compiler takes it that a buffer which a kernel writes has no other name.
 fn check_apart(name: &str, program: &Program, buffers: &[&RawBuffer]) -> Result<()> {
-    for (written, buffer) in buffers.iter().enumerate().filter(|&(place, _)| program.writes()[place]) {
+    for (written, buffer) in buffers.iter().enumerate().filter(|&(index, _)| program.writes()[index]) {
         let overlaps = |&other: &usize| other != written && buffer.memory.overlaps(&buffers[other].memory);
         if let Some(other) = (0..buffers.len()).find(overlaps) {
             return Err(Error::invalid(format!(

@@ -59,6 +59,7 @@ fn circumstances() -> impl std::hash::Hash {
     (variables, cpu)
 }
 
+/// Runs the probes, or recalls their verdicts from `cache` unless it is to `refresh` them.
 pub(crate) fn report(
     backend: &Backend,
     info: &DeviceInfo,
@@ -68,7 +69,8 @@ pub(crate) fn report(
 ) -> Result<ProbeReport> {
     let slot = cache.slot("probes", (backend.build_id(), backend.target(), circumstances()));
     let run = || vulp_probes::run(&backend.target(), |probe, target| apply(backend, library, probe, target));
-    let probes = vulp_probes::verdicts(&if refresh { slot.replace(run) } else { slot.get_or_make(run) }?);
+    let outcomes = if refresh { slot.replace(run)? } else { slot.get_or_make(run)? };
+    let probes = vulp_probes::verdicts(&outcomes);
     for verdict in probes.iter().filter(|verdict| verdict.status == ProbeStatus::Wrong && !verdict.repaired) {
         log::warn!("{} computes {} wrongly, and vulp cannot repair it", info.name, verdict.name);
     }
@@ -79,14 +81,14 @@ pub(crate) fn report(
     })
 }
 
-/// Every buffer covers the launch, so the kernel has no bounds check.
+/// Every buffer has an element for each invocation, so the kernel has no bounds check.
 const SHAPE: LaunchShape = LaunchShape { wide: false, in_bounds: u64::MAX, coarse: false };
 
 fn bytes_of(ty: Type, bits: Vec<u64>) -> Vec<u8> {
     Table { element: ty.stored(), bits }.bytes().collect()
 }
 
-/// The first launch on a device runs the probes, and it may be inside a recording.
+/// Runs one probe, and gives its results. The first launch on a device runs them, and it may be inside a recording.
 fn apply(backend: &Backend, library: &Library, probe: &Probe, target: &Target) -> Result<Vec<u64>> {
     backend.queue().unrecorded(|| launch_and_read(backend, library, probe, target))
 }
@@ -97,7 +99,9 @@ fn launch_and_read(backend: &Backend, library: &Library, probe: &Probe, target: 
     let count = columns[0].len() as u64;
     let mut bytes = vec![0; columns[0].len() * element.bytes()];
     let memories = (0..=columns.len()).map(|_| backend.allocate(bytes.len() as u64)).collect::<Result<Vec<_>>>()?;
-    memories.iter().zip(columns).try_for_each(|(memory, column)| memory.write(0, &bytes_of(probe.ty, column)))?;
+    for (memory, column) in memories.iter().zip(columns) {
+        memory.write(0, &bytes_of(probe.ty, column))?;
+    }
 
     let (kernel, target) = probe.program(target);
     let program = backend.prepare(&kernel, SHAPE, &target, library, &Cache::new(None))?;

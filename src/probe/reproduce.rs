@@ -37,11 +37,11 @@ impl Device {
             ("shader.spv".to_owned(), bytemuck::cast_slice(&compiled.words).to_vec()),
             ("shader.spvasm".to_owned(), spirv::disassemble(&compiled.words).into_bytes()),
         ];
-        let inputs =
-            probe.columns().into_iter().enumerate().map(|(place, column)| (format!("input{place}.bin"), column));
-        let outputs = [("expected.bin".to_owned(), probe.expected()), ("got.bin".to_owned(), got)];
-        files.extend(inputs.map(|(name, bits)| (name, bytes_of(probe.ty, bits))));
-        files.extend(outputs.map(|(name, bits)| (name, bytes_of(probe.result_type(), bits))));
+        for (index, column) in probe.columns().into_iter().enumerate() {
+            files.push((format!("input{index}.bin"), bytes_of(probe.ty, column)));
+        }
+        files.push(("expected.bin".to_owned(), bytes_of(probe.result_type(), probe.expected())));
+        files.push(("got.bin".to_owned(), bytes_of(probe.result_type(), got)));
         Ok(files)
     }
 

@@ -76,8 +76,15 @@ fn run(shader: &Shader, language: Language, invocations: usize, arguments: &mut 
         context.pipeline(&spirv_of(shader, language), Layout { writes, uniform, ..Layout::default() }).unwrap();
     let bound = Vec::from_iter(&buffers);
     let groups = invocations.div_ceil(number(&layout["group_size"])) as u32;
-    let dispatch =
-        Dispatch { pipeline: &pipeline, buffers: &bound, parameters: &[], groups, notes: &[], continues: false };
+    let dispatch = Dispatch {
+        pipeline: &pipeline,
+        buffers: &bound,
+        parameters: &[],
+        groups,
+        notes: &[],
+        continues: false,
+        replaced: 0,
+    };
     context.enqueue(&dispatch).unwrap();
 
     let mut status = [0; 4];

@@ -262,8 +262,15 @@ fn run_spirv(compiled: &Compiled, x: [f32; 2]) -> [f32; 2] {
     let bindings = Layout { writes, parameter_bytes: fields.len() as u32, ..Layout::default() };
     let pipeline = context.pipeline(compiled.spirv(), bindings).unwrap();
     let bound = Vec::from_iter(&buffers);
-    let dispatch =
-        Dispatch { pipeline: &pipeline, buffers: &bound, parameters: &fields, groups: 1, notes: &[], continues: false };
+    let dispatch = Dispatch {
+        pipeline: &pipeline,
+        buffers: &bound,
+        parameters: &fields,
+        groups: 1,
+        notes: &[],
+        continues: false,
+        replaced: 0,
+    };
     context.enqueue(&dispatch).unwrap();
     let mut y = [0.0_f32; 2];
     context.read(&buffers[1], 0, cast_slice_mut(&mut y)).unwrap();
