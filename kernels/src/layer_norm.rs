@@ -8,7 +8,7 @@ use vulp::{global_id_2d, math};
 
 use crate::Result;
 use crate::shape::{check_empty, check_len, rows};
-use crate::tree::{DEVIATIONS, Frame, MAGNITUDE, SQUARES, deviation, fold_in_frames, fold_rows};
+use crate::tree::{DEVIATIONS, Frame, MAGNITUDE, SQUARES, WIDE, deviation, fold_in_frames, fold_rows};
 
 /// Sets each row of `y` to `(x - mean) / sqrt(variance + epsilon) * weight + bias`. A row is as long as `weight`.
 ///
@@ -38,7 +38,16 @@ pub fn layer_norm<T: Float>(
     gpu.launch(rows, refine_mean(&sums, count, &mut frames))?;
     let mut factors = fold_in_frames::<T, SQUARES>(gpu, x, &frames)?;
     gpu.launch(rows, factor_from_squares(&frames, count, epsilon, &mut factors))?;
-    gpu.launch_grid([columns, rows], normalize(x, &frames, &factors, weight, bias, y))
+    if columns.is_multiple_of(WIDE) {
+        let [x, weight, bias] = [x, weight, bias].map(Buffer::as_chunks::<WIDE>);
+        gpu.launch_grid(
+            [columns / WIDE, rows],
+            normalize(&x, &frames, &factors, &weight, &bias, &mut y.as_chunks_mut()),
+        )
+    } else {
+        let [x, weight, bias] = [x, weight, bias].map(Buffer::as_chunks::<1>);
+        gpu.launch_grid([columns, rows], normalize(&x, &frames, &factors, &weight, &bias, &mut y.as_chunks_mut()))
+    }
 }
 
 /// Scales both a row and the root of epsilon to 4 at most. Differences from the first element are all exactly zero in a
@@ -73,8 +82,24 @@ fn factor_from_squares<T: Float>(frames: &[Frame<T>], count: T, epsilon: T, fact
     factors[row] = if square == T::ZERO && epsilon > T::ZERO { T::ZERO } else { square.sqrt().recip() };
 }
 
+/// Each invocation takes a chunk of `W` elements, which it loads at once.
 #[kernel]
-fn normalize<T: Float>(x: &[T], frames: &[Frame<T>], factors: &[T], weight: &[T], bias: &[T], y: &mut [T]) {
+fn normalize<T: Float, const W: usize>(
+    x: &[[T; W]],
+    frames: &[Frame<T>],
+    factors: &[T],
+    weight: &[[T; W]],
+    bias: &[[T; W]],
+    y: &mut [[T; W]],
+) {
     let (column, row) = global_id_2d();
-    y[global_id()] = deviation(x[global_id()], frames[row]) * factors[row] * weight[column] + bias[column];
+    let frame = frames[row];
+    let factor = factors[row];
+    let weights = weight[column];
+    let biases = bias[column];
+    let mut chunk = x[global_id()];
+    for k in 0..W {
+        chunk[k] = deviation(chunk[k], frame) * factor * weights[k] + biases[k];
+    }
+    y[global_id()] = chunk;
 }
