@@ -1,20 +1,23 @@
-//! `vulp check-rules`.
+//! `vulp check-rules`: looks for a counterexample to each PDL pattern of a file.
 
 use std::io::Write;
 use std::path::Path;
 
-use vulp::DeviceOptions;
 use vulp::pdl::{Outcome, Rules};
 
-use crate::Failure;
-use crate::mlir::read;
+use crate::program::read_mlir;
+use crate::{DeviceFlags, Failure, Result};
 
-pub(crate) fn run(options: &DeviceOptions, file: &Path, out: &mut dyn Write) -> Result<(), Failure> {
-    let checks = Rules::new(&read(file)?)?.check(options)?;
-    checks.iter().try_for_each(|check| writeln!(out, "{check}"))?;
-    out.flush()?;
-    match checks.iter().filter(|check| !matches!(check.outcome, Outcome::Agrees { .. })).count() {
-        0 => Ok(()),
-        count => Err(Failure::Work(format!("{count} of {} patterns did not pass", checks.len()))),
+pub(crate) fn run(flags: &DeviceFlags, file: &Path, out: &mut dyn Write) -> Result<()> {
+    let checks = Rules::new(&read_mlir(file)?)?.check(&flags.options())?;
+    for check in &checks {
+        writeln!(out, "{check}")?;
     }
+    out.flush()?;
+
+    let failed = checks.iter().filter(|check| !matches!(check.outcome, Outcome::Agrees { .. })).count();
+    if failed > 0 {
+        return Err(Failure::Work(format!("{failed} of {} patterns did not pass", checks.len())));
+    }
+    Ok(())
 }

@@ -1,17 +1,17 @@
-//! `vulp compile`.
+//! `vulp compile`: turns a file's kernels into SPIR-V, a bundle or another shading language.
 
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
-use vulp::DeviceOptions;
 use vulp::bundle::{Bundle, Target};
 use vulp::export::{Language, Shader};
 use vulp::mlir::{Compiled, Kernel};
 
-use crate::mlir::{Input, emit};
-use crate::output::check_distinct;
-use crate::program::Choice;
-use crate::{Failure, print_json};
+use crate::output::{check_distinct, print_json, write_bytes};
+use crate::program::{Input, KernelFlags};
+use crate::{DeviceFlags, Failure, Result};
+
+const SAME_FILE: &str = "-o and --layout name the same file";
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -32,6 +32,7 @@ enum Format {
 }
 
 impl Format {
+    /// The shading language, if it is one.
     fn language(self) -> Option<Language> {
         match self {
             Self::Wgsl => Some(Language::Wgsl),
@@ -48,7 +49,7 @@ pub(crate) struct Arguments {
     input: Input,
 
     #[command(flatten)]
-    choice: Choice,
+    kernel_flags: KernelFlags,
 
     /// What to make
     #[arg(long, default_value = "spv")]
@@ -68,81 +69,69 @@ pub(crate) struct Arguments {
 }
 
 impl Arguments {
-    fn conflict(&self, for_device: bool) -> Option<&'static str> {
-        let is_bundle = self.emit == Format::Bundle;
+    /// Why the flags do not go together, if they do not.
+    fn conflict(&self, flags: &DeviceFlags) -> Option<&'static str> {
+        let has_device = flags.device.is_some();
         let is_on_screen = self.output.is_none() && io::stdout().is_terminal();
-        let conflicts = [
-            (
-                self.emit == Format::Spv && is_on_screen,
-                "SPIR-V is binary. Save it with -o, or read it with --emit spvasm",
-            ),
-            (is_bundle && is_on_screen, "a bundle is binary. Save it with -o"),
-            (is_bundle && self.layout.is_some(), "a bundle holds its own layout, so it takes no --layout"),
-            (is_bundle && for_device, "a bundle is not for one device. Choose its variants with --target"),
-            (!is_bundle && !self.targets.is_empty(), "--target goes with --emit bundle"),
-            (
-                self.emit.language().is_some() && for_device,
-                "WGSL, MSL and HLSL are for any device, and take no --device",
-            ),
-            (self.output.is_some() && self.output == self.layout, "-o and --layout name the same file"),
-        ];
-        conflicts.into_iter().find_map(|(holds, message)| holds.then_some(message))
+        Some(match self.emit {
+            Format::Spv if is_on_screen => "SPIR-V is binary. Save it with -o, or read it with --emit spvasm",
+            Format::Bundle if is_on_screen => "a bundle is binary. Save it with -o",
+            Format::Bundle if self.layout.is_some() => "a bundle holds its own layout, so it takes no --layout",
+            Format::Bundle if has_device => "a bundle is not for one device. Choose its variants with --target",
+            format if format != Format::Bundle && !self.targets.is_empty() => "--target goes with --emit bundle",
+            format if format.language().is_some() && has_device => {
+                "WGSL, MSL and HLSL are for any device, and take no --device"
+            }
+            _ if self.output.is_some() && self.output == self.layout => SAME_FILE,
+            _ => return None,
+        })
     }
 }
 
-pub(crate) fn run(
-    options: DeviceOptions,
-    for_device: bool,
-    arguments: &Arguments,
-    out: &mut dyn Write,
-) -> Result<(), Failure> {
-    let Arguments { input, choice, output, layout, .. } = arguments;
-    if let Some(conflict) = arguments.conflict(for_device) {
+pub(crate) fn run(flags: &DeviceFlags, arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
+    let Arguments { input, output, layout, .. } = arguments;
+    if let Some(conflict) = arguments.conflict(flags) {
         return Err(Failure::Usage(conflict.to_owned()));
     }
-    output
-        .iter()
-        .chain(layout)
-        .try_for_each(|output| check_distinct(output, input.rules().chain([input.file.as_path()])))?;
+    for path in output.iter().chain(layout) {
+        check_distinct(path, input.files())?;
+    }
 
-    let options = input.with_shader_rules(options)?;
-    let program = choice.load(input, &options)?;
-    let kernels = match arguments.emit.language() {
-        Some(_) => vec![choice.kernel(&program)?],
-        None => choice.kernels(&program)?,
-    };
-    let mut json = Vec::new();
-    emit(&compile(options, for_device, arguments, kernels, &mut json)?, output.as_deref(), out)?;
+    let mut layout_json = Vec::new();
+    let code = compile(flags, arguments, &mut layout_json)?;
+    write_bytes(&code, output.as_deref(), out)?;
+
     let Some(layout) = layout else { return Ok(()) };
     // Only once the output exists can another path to it be recognised.
-    check_distinct(layout, output.as_deref().into_iter())
-        .map_err(|_| Failure::Usage("-o and --layout name the same file".to_owned()))?;
-    emit(&json, Some(layout), out)
+    check_distinct(layout, output).map_err(|_| Failure::Usage(SAME_FILE.to_owned()))?;
+    write_bytes(&layout_json, Some(layout), out)
 }
 
-/// Returns what `--emit` asks for, and writes its layout to `json`.
-fn compile(
-    options: DeviceOptions,
-    for_device: bool,
-    arguments: &Arguments,
-    mut kernels: Vec<Kernel>,
-    json: &mut Vec<u8>,
-) -> Result<Vec<u8>, Failure> {
-    if let Some(language) = arguments.emit.language() {
-        let shader = Shader::new(&options, language, kernels.remove(0))?;
-        return print_json(&shader.layout(), json).map(|()| shader.text().into());
+/// Returns what `--emit` asks for, and writes its layout to `layout_json`.
+fn compile(flags: &DeviceFlags, arguments: &Arguments, layout_json: &mut Vec<u8>) -> Result<Vec<u8>> {
+    let Arguments { input, kernel_flags, emit, targets, .. } = arguments;
+    let options = input.with_shader_rules(flags.options())?;
+    let program = kernel_flags.load(input, &options)?;
+
+    if let Some(language) = emit.language() {
+        let shader = Shader::new(&options, language, kernel_flags.kernel(&program)?)?;
+        print_json(&shader.layout(), layout_json)?;
+        return Ok(shader.text().into());
     }
-    if arguments.emit == Format::Bundle {
-        let targets = if arguments.targets.is_empty() { Target::ALL } else { &arguments.targets };
-        return Ok(Bundle::compile(&options, targets, kernels.into_iter().map(Kernel::into))?.as_bytes().into());
+
+    let kernels = kernel_flags.kernels(&program)?;
+    if *emit == Format::Bundle {
+        let targets = if targets.is_empty() { Target::ALL } else { targets };
+        let bundle = Bundle::compile(&options, targets, kernels.into_iter().map(Kernel::into))?;
+        return Ok(bundle.as_bytes().into());
     }
-    let compiled = if for_device {
-        Compiled::for_device(&options.open()?, &kernels)
-    } else {
-        Compiled::portable(&options, &kernels)
-    }?;
-    print_json(&compiled.layout(), json)?;
-    Ok(match arguments.emit {
+
+    let compiled = match flags.device {
+        Some(_) => Compiled::for_device(&options.open()?, &kernels)?,
+        None => Compiled::portable(&options, &kernels)?,
+    };
+    print_json(&compiled.layout(), layout_json)?;
+    Ok(match emit {
         Format::Spvasm => compiled.assembly().into_bytes(),
         Format::Mlir => compiled.mlir().into_bytes(),
         _ => compiled.spirv().iter().flat_map(|word| word.to_le_bytes()).collect(),

@@ -1,75 +1,110 @@
-//! `vulp devices`.
+//! `vulp devices`: lists the devices, and the copies of libclc that were found.
 
+use std::fmt;
 use std::io::Write;
-use std::path::PathBuf;
 
 use serde::Serialize;
-use vulp::{DeviceInfo, DeviceOptions, Float64};
+use vulp::{DeviceInfo, Float64};
 
-use crate::{Failure, print_json};
+use crate::{DeviceFlags, Failure, Result, output};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
 
 #[derive(Serialize)]
 struct Listing {
     version: u32,
-    devices: Vec<Listed>,
+    devices: Vec<ListedDevice>,
+    /// The path of the one in use.
     libclc: Option<String>,
-    unusable_libclc: Vec<Unusable>,
+    unusable_libclc: Vec<UnusableLibclc>,
 }
 
 #[derive(Serialize)]
-struct Unusable {
+struct UnusableLibclc {
     path: String,
     reason: String,
 }
 
 #[derive(Serialize)]
-struct Listed {
+struct ListedDevice {
     index: usize,
     #[serde(flatten)]
     info: DeviceInfo,
     float64_mode: Float64,
 }
 
-pub(crate) fn run(options: &DeviceOptions, json: bool, out: &mut impl Write) -> Result<(), Failure> {
-    let list = |(index, info)| options.float64_on(&info).map(|float64_mode| Listed { index, info, float64_mode });
-    let devices: Vec<_> = vulp::devices()?.into_iter().enumerate().map(list).collect::<Result<_, _>>()?;
+pub(crate) fn run(flags: &DeviceFlags, arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
+    let options = flags.options();
+    let mut devices = Vec::new();
+    for (index, info) in vulp::devices()?.into_iter().enumerate() {
+        devices.push(ListedDevice { index, float64_mode: options.float64_on(&info)?, info });
+    }
     let libclc = options.find_libclc()?.map(|path| path.display().to_string());
-    let unusable = |(path, reason): (PathBuf, String)| Unusable { path: path.display().to_string(), reason };
-    let unusable_libclc = Vec::from_iter(options.unusable_libclcs()?.into_iter().map(unusable));
-    let listing = Listing { version: 1, devices, libclc, unusable_libclc };
-    if json { print_json(&listing, out) } else { print(&listing, out) }?;
+    let mut unusable_libclc = Vec::new();
+    for (path, reason) in options.unusable_libclcs()? {
+        unusable_libclc.push(UnusableLibclc { path: path.display().to_string(), reason });
+    }
 
+    let listing = Listing { version: 1, devices, libclc, unusable_libclc };
+    let printed = output::print_report(&listing, arguments.json, out);
     // One that cannot be used is in use only if it was asked for.
-    match listing.unusable_libclc.into_iter().find(|unusable| listing.libclc.as_ref() == Some(&unusable.path)) {
-        Some(unusable) => Err(Failure::Work(unusable.reason)),
-        None => Ok(()),
+    match listing.unusable_libclc.iter().find(|unusable| listing.is_in_use(unusable)) {
+        Some(unusable) => Err(Failure::Work(unusable.reason.clone())),
+        None => printed,
     }
 }
 
-fn print(Listing { devices, libclc, unusable_libclc, .. }: &Listing, out: &mut impl Write) -> Result<(), Failure> {
-    let yes_or_no = |present| if present { "yes" } else { "no" };
-    for Listed { index, info, float64_mode } in devices {
-        writeln!(out, "{index}: {}", info.name)?;
-        writeln!(out, "   kind:     {}", format!("{:?}", info.kind).to_lowercase())?;
-        writeln!(out, "   driver:   {}", info.driver)?;
+impl Listing {
+    fn is_in_use(&self, libclc: &UnusableLibclc) -> bool {
+        self.libclc.as_ref() == Some(&libclc.path)
+    }
+}
+
+impl fmt::Display for Listing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for device in &self.devices {
+            device.fmt(f)?;
+        }
+
+        let none =
+            "none in use, so the math library is `native`. On Debian, `apt install libclc-22 libllvm22` installs it";
+        writeln!(f, "libclc: {}", self.libclc.as_deref().unwrap_or(none))?;
+        for unusable in &self.unusable_libclc {
+            if !self.is_in_use(unusable) {
+                writeln!(f, "   passed over: {}", unusable.reason)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for ListedDevice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { index, info, float64_mode } = self;
+        writeln!(f, "{index}: {}", info.name)?;
+        writeln!(f, "   kind:     {}", format!("{:?}", info.kind).to_lowercase())?;
+        writeln!(f, "   driver:   {}", info.driver)?;
+
+        let yes_or_no = |present| if present { "yes" } else { "no" };
         let [f64, i64, timestamps] = [info.float64, info.int64, info.timestamps].map(yes_or_no);
-        writeln!(out, "   features: f64 {f64}, i64 {i64}, timestamps {timestamps}")?;
+        writeln!(f, "   features: f64 {f64}, i64 {i64}, timestamps {timestamps}")?;
+
         let meaning = match float64_mode {
             Float64::Hardware if !info.float64 => ", which it lacks, so a kernel with f64 is an error",
             Float64::Emulated => ", exactly, in integers. `--float64 double-float` and `--float64 f32` are faster",
             Float64::DoubleFloat => ", about 48 bits with the range of f32",
             _ => "",
         };
-        writeln!(out, "   f64 mode: {float64_mode}{meaning}")?;
+        writeln!(f, "   f64 mode: {float64_mode}{meaning}")?;
+
         let total = info.memory_bytes >> 20;
         let each = info.max_buffer_bytes >> 20;
         let unified = if info.unified_memory { ", shared with the host" } else { "" };
-        writeln!(out, "   memory:   {total} MiB{unified}; a kernel takes buffers of up to {each} MiB")?;
+        writeln!(f, "   memory:   {total} MiB{unified}; a kernel takes buffers of up to {each} MiB")
     }
-    let none = "none in use, so the math library is `native`. On Debian, `apt install libclc-22 libllvm22` installs it";
-    writeln!(out, "libclc: {}", libclc.as_deref().unwrap_or(none))?;
-    for unusable in unusable_libclc.iter().filter(|unusable| libclc.as_ref() != Some(&unusable.path)) {
-        writeln!(out, "   passed over: {}", unusable.reason)?;
-    }
-    Ok(())
 }

@@ -1,29 +1,28 @@
 //! The `vulp` command: arguments in, text out. The work is the library's.
+//!
+//! Each subcommand has a module of its name, with its flags and a function `run`. The other modules are what they share.
 
 #[cfg(feature = "accuracy")]
 mod accuracy;
 #[cfg(feature = "accuracy")]
 mod bench;
-mod bindings;
 mod check_rules;
 mod compile;
 mod devices;
 mod eval;
 mod failure;
-#[cfg(feature = "accuracy")]
-mod html;
-mod long_double;
-mod mlir;
 mod npy;
 mod number;
 mod opt;
 mod output;
+mod passes;
+#[cfg(feature = "accuracy")]
+mod presentation;
 mod probe;
 mod program;
 mod run;
-mod value;
-mod values;
 
+use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -31,12 +30,22 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use vulp::{Device, DeviceOptions, Float64, Math};
 
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 
 /// GPU compute kernels on any Vulkan device, with math that you can trust.
 #[derive(Parser)]
 #[command(name = "vulp", version)]
 struct Cli {
+    #[command(flatten)]
+    device_flags: DeviceFlags,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// The flags that may follow any subcommand.
+#[derive(clap::Args)]
+struct DeviceFlags {
     /// An index from `vulp devices`, a part of a name, or `interp` for the interpreter [env: VULP_DEVICE]
     #[arg(long, global = true)]
     device: Option<String>,
@@ -52,19 +61,36 @@ struct Cli {
     /// Make all arithmetic IEEE-exact, subnormals included, in software where it must be [env: VULP_STRICT]
     #[arg(long, global = true)]
     strict: bool,
+}
 
-    #[command(subcommand)]
-    command: Command,
+impl DeviceFlags {
+    /// What no flag sets is left to the environment.
+    fn options(&self) -> DeviceOptions {
+        let mut options = Device::options();
+        if let Some(device) = &self.device {
+            options = options.device(device);
+        }
+        if let Some(math) = self.math {
+            options = options.math(math);
+        }
+        if let Some(mode) = self.float64 {
+            options = options.float64(mode);
+        }
+        if self.strict { options.strict(true) } else { options }
+    }
+
+    /// Whether a libclc can be used, whichever library is chosen.
+    #[cfg(feature = "accuracy")]
+    fn finds_libclc(&self) -> Result<bool, vulp::Error> {
+        // `native` would not look for one, and `libclc` would fail without one.
+        Ok(self.options().math(Math::Device).find_libclc()?.is_some())
+    }
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// List the devices, their features, and which libclc is in use
-    Devices {
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    Devices(devices::Arguments),
     /// Show what the driver computes wrongly, and the workarounds
     Probe(probe::Arguments),
     /// Apply one operation to arrays on the device
@@ -90,49 +116,58 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-impl Cli {
-    fn options(&self) -> DeviceOptions {
-        let options = self.device.iter().fold(Device::options(), DeviceOptions::device);
-        let options = self.float64.into_iter().fold(options, DeviceOptions::float64);
-        let options = if self.strict { options.strict(true) } else { options };
-        self.math.into_iter().fold(options, DeviceOptions::math)
-    }
-
-    fn run(self, out: &mut impl Write) -> Result<(), Failure> {
-        let options = self.options();
-        match self.command {
-            Command::Devices { json } => devices::run(&options, json, out),
-            Command::Probe(arguments) => probe::run(options, &arguments, out),
-            Command::Eval(arguments) => eval::run(options, &arguments, out),
+impl Command {
+    fn run(&self, flags: &DeviceFlags, out: &mut dyn Write) -> Result<()> {
+        match self {
+            Self::Devices(arguments) => devices::run(flags, arguments, out)?,
+            Self::Probe(arguments) => probe::run(flags, arguments, out)?,
+            Self::Eval(arguments) => eval::run(flags, arguments, out)?,
             #[cfg(feature = "accuracy")]
-            Command::Accuracy(arguments) => accuracy::run(options, self.math.is_some(), &arguments, out),
+            Self::Accuracy(arguments) => accuracy::run(flags, arguments, out)?,
             #[cfg(feature = "accuracy")]
-            Command::Bench(arguments) => bench::run(options, self.math, &arguments, out),
-            Command::Run(arguments) => run::run(options, &arguments, out),
-            Command::CheckRules { file } => check_rules::run(&options, &file, out),
-            Command::Opt(arguments) => opt::run(&options, &arguments, out),
-            Command::Compile(arguments) => compile::run(options, self.device.is_some(), &arguments, out),
-            Command::Completions { shell } => {
+            Self::Bench(arguments) => bench::run(flags, arguments, out)?,
+            Self::Run(arguments) => run::run(flags, arguments, out)?,
+            Self::Opt(arguments) => opt::run(flags, arguments, out)?,
+            Self::Compile(arguments) => compile::run(flags, arguments, out)?,
+            Self::CheckRules { file } => check_rules::run(flags, file, out)?,
+            Self::Completions { shell } => {
                 // Given `out`, it would panic once the reader has gone.
                 let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Self::command(), "vulp", &mut script);
-                Ok(out.write_all(&script)?)
+                clap_complete::generate(*shell, &mut Cli::command(), "vulp", &mut script);
+                out.write_all(&script)?;
             }
-        }?;
+        }
         Ok(out.flush()?)
     }
 }
 
-fn print_json(value: &impl serde::Serialize, out: &mut impl Write) -> Result<(), Failure> {
-    serde_json::to_writer_pretty(&mut *out, value).map_err(io::Error::from)?;
-    Ok(writeln!(out)?)
+/// The command line, respelled so that clap takes `-cse` for `--cse`, as `mlir-opt` does, and takes `-inf` among `run`'s
+/// arguments for a value.
+fn command_line() -> Vec<OsString> {
+    let is_list = |text: &str| text.split(',').all(|item| item.trim().parse::<f64>().is_ok());
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    let mut is_in_run = false;
+    for argument in &mut arguments {
+        is_in_run |= argument == "run";
+        match argument.to_str().and_then(|text| text.strip_prefix('-')) {
+            Some(rest) if passes::is_flag(rest) => *argument = format!("--{rest}").into(),
+            // The space hides the sign from clap, and `run` trims it.
+            Some(rest) if is_in_run && is_list(rest) => *argument = format!(" -{rest}").into(),
+            _ => {}
+        }
+    }
+    arguments
 }
 
 fn main() -> ExitCode {
     env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("warn"))
         .format(|out, record| writeln!(out, "{}: {}", record.level().as_str().to_lowercase(), record.args()))
         .init();
-    Cli::parse_from(mlir::respelled(std::env::args_os()))
-        .run(&mut BufWriter::new(io::stdout().lock()))
-        .map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+
+    let cli = Cli::parse_from(command_line());
+    let mut out = BufWriter::new(io::stdout().lock());
+    match cli.command.run(&cli.device_flags, &mut out) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
 }

@@ -1,13 +1,10 @@
-//! `vulp opt`.
+//! `vulp opt`: runs passes on MLIR text, as `mlir-opt` does.
 
 use std::io::Write;
 use std::path::PathBuf;
 
-use vulp::DeviceOptions;
-
-use crate::Failure;
-use crate::mlir::{Input, emit};
-use crate::output::check_distinct;
+use crate::program::Input;
+use crate::{DeviceFlags, Result, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -22,7 +19,7 @@ pub(crate) struct Arguments {
     #[arg(long = "mlir-print-op-generic")]
     generic: bool,
 
-    /// Give each op that has no location its place in FILE
+    /// Give each op that has no location its line and column in FILE
     #[arg(long = "mlir-print-debuginfo")]
     debug_info: bool,
 
@@ -31,10 +28,13 @@ pub(crate) struct Arguments {
     allow_unregistered_dialect: u8,
 }
 
-pub(crate) fn run(options: &DeviceOptions, arguments: &Arguments, out: &mut dyn Write) -> Result<(), Failure> {
+pub(crate) fn run(flags: &DeviceFlags, arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     // As with `mlir-opt`, the output may replace the program itself.
-    arguments.output.iter().try_for_each(|output| check_distinct(output, arguments.input.rules()))?;
-    let module = arguments.input.load(options)?;
+    if let Some(path) = &arguments.output {
+        output::check_distinct(path, arguments.input.rule_files())?;
+    }
+
+    let module = arguments.input.module(&flags.options())?;
     let text = module.printed().generic(arguments.generic).debug_info(arguments.debug_info).to_string();
-    emit(text.as_bytes(), arguments.output.as_deref(), out)
+    output::write_bytes(text.as_bytes(), arguments.output.as_deref(), out)
 }

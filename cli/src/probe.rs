@@ -1,12 +1,12 @@
-//! `vulp probe`.
+//! `vulp probe`: shows the probes' verdicts on a device, or saves one probe for a bug report.
 
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use vulp::{Device, DeviceOptions, ProbeStatus};
+use vulp::{Device, ProbeStatus};
 
-use crate::{Failure, print_json};
+use crate::{DeviceFlags, Failure, Result, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -27,18 +27,19 @@ pub(crate) struct Arguments {
     output: Option<PathBuf>,
 }
 
-pub(crate) fn run(options: DeviceOptions, arguments: &Arguments, out: &mut impl Write) -> Result<(), Failure> {
-    let device = options.refresh_probes(arguments.refresh).open()?;
-    match &arguments.reproduce {
-        Some(name) => {
-            reproduce(&device, name, arguments.output.as_deref().unwrap_or(Path::new(&format!("probe-{name}"))), out)
-        }
-        None if arguments.json => print_json(device.probes()?, out),
-        None => print_table(&device, out),
+pub(crate) fn run(flags: &DeviceFlags, arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
+    let device = flags.options().refresh_probes(arguments.refresh).open()?;
+    if let Some(name) = &arguments.reproduce {
+        let folder = arguments.output.clone().unwrap_or(format!("probe-{name}").into());
+        reproduce(&device, name, &folder, out)
+    } else if arguments.json {
+        output::print_json(device.probes()?, out)
+    } else {
+        print_table(&device, out)
     }
 }
 
-fn print_table(device: &Device, out: &mut impl Write) -> Result<(), Failure> {
+fn print_table(device: &Device, out: &mut dyn Write) -> Result<()> {
     let report = device.probes()?;
     writeln!(out, "{}, {}\n", report.device.name, report.device.driver)?;
     writeln!(out, "{:<15}{:<13}what was tested", "probe", "driver")?;
@@ -54,6 +55,7 @@ fn print_table(device: &Device, out: &mut impl Write) -> Result<(), Failure> {
             detail("vulp", &format!("{remedy} ({name}), {outcome}"))?;
         }
     }
+
     if report.probes.iter().any(|verdict| verdict.status == ProbeStatus::Unsupported) {
         writeln!(out, "\nThe device has no f64 of its own to test. The f64 mode is `{}`.", device.float64())?;
     }
@@ -61,16 +63,17 @@ fn print_table(device: &Device, out: &mut impl Write) -> Result<(), Failure> {
     Ok(writeln!(out, "\nworkarounds in use: {}", if in_use.is_empty() { "none" } else { &in_use })?)
 }
 
-fn reproduce(device: &Device, name: &str, folder: &Path, out: &mut impl Write) -> Result<(), Failure> {
+/// Saves the files of the probe `name` in `folder`, and prints their paths.
+fn reproduce(device: &Device, name: &str, folder: &Path, out: &mut dyn Write) -> Result<()> {
     let files = device.reproduce_probe(name)?;
-    let unwritable = |path: &Path, error| Failure::Work(format!("cannot write {}: {error}", path.display()));
     if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
         return Err(Failure::Work(format!("{} is not empty. Choose another folder with -o", folder.display())));
     }
-    fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
+
+    fs::create_dir_all(folder).map_err(|error| Failure::cannot_write(folder, error))?;
     for (name, bytes) in files {
         let path = folder.join(name);
-        fs::write(&path, bytes).map_err(|error| unwritable(&path, error))?;
+        output::save(&path, bytes)?;
         writeln!(out, "{}", path.display())?;
     }
     Ok(())

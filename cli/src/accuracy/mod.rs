@@ -1,4 +1,4 @@
-//! `vulp accuracy`.
+//! `vulp accuracy`: measures each math function in each type, and fails if one is past its limit of error.
 
 mod page;
 mod report;
@@ -6,25 +6,29 @@ mod report;
 use std::io::Write;
 use std::path::PathBuf;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use vulp::{Device, DeviceOptions, Math};
+use vulp::{Device, Math};
 use vulp_accuracy::{Error, FloatType, Function, Inputs, Measurement, Subject, measure};
 
 use self::report::Report;
-pub(crate) use self::report::ulps;
-use crate::{Failure, html, print_json};
+use crate::{DeviceFlags, Failure, Result, output, presentation};
 
-/// Steps of the progress bar to a measurement.
-const STEPS: u64 = 1000;
+/// How many steps of the progress bar one measurement takes.
+const STEPS: usize = 1000;
+
+/// The functions that one name stands for. Clap would take a `Vec<Vec<_>>` that is spelled out for groups of values.
+type Functions = Vec<Function>;
+
+/// One thing to measure.
+type Job = (Function, FloatType);
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// C library names such as `sin` or `pow` [default: all]
-    #[arg(value_name = "FUNCTION", value_parser = functions)]
-    functions: Vec<Named>,
+    #[arg(value_name = "FUNCTION", value_parser = parse_functions)]
+    functions: Vec<Functions>,
 
     /// f16, bf16, f32 or f64 [default: all]
-    #[arg(long = "type", value_name = "T", value_parser = float_type)]
+    #[arg(long = "type", value_name = "T", value_parser = parse_type)]
     ty: Option<FloatType>,
 
     /// How many seeded inputs to try, besides special values and hard cases
@@ -48,17 +52,16 @@ pub(crate) struct Arguments {
     html: Option<PathBuf>,
 }
 
-#[derive(Clone)]
-struct Named(Vec<Function>);
-
-fn functions(name: &str) -> Result<Named, String> {
-    let known = || Function::all().map(Function::name).collect::<Vec<_>>().join(", ");
-    Some(Named(Function::named(name)))
-        .filter(|named| !named.0.is_empty())
-        .ok_or_else(|| format!("expected one of {}", known()))
+fn parse_functions(name: &str) -> Result<Functions, String> {
+    let functions = Function::named(name);
+    if functions.is_empty() {
+        let known: Vec<_> = Function::all().map(Function::name).collect();
+        return Err(format!("expected one of {}", known.join(", ")));
+    }
+    Ok(functions)
 }
 
-fn float_type(name: &str) -> Result<FloatType, &'static str> {
+fn parse_type(name: &str) -> Result<FloatType, &'static str> {
     FloatType::ALL.iter().copied().find(|ty| ty.to_string() == name).ok_or("expected `f16`, `bf16`, `f32` or `f64`")
 }
 
@@ -73,80 +76,88 @@ impl Arguments {
         if self.exhaustive { Inputs::Exhaustive } else { Inputs::Samples(self.samples) }
     }
 
-    /// What was asked for. What is only implied by a default, and cannot be measured, is left out.
-    fn jobs(&self) -> Result<Vec<(Function, FloatType)>, Error> {
-        let named: Vec<_> = self.functions.iter().flat_map(|named| named.0.iter().copied()).collect();
-        let types = self.ty.as_ref().map_or(FloatType::ALL, std::slice::from_ref);
-        let check = |function, ty| match ty {
-            FloatType::F16 | FloatType::Bf16 if self.host => Err(Error::NotOnHost(ty)),
-            _ => self.inputs().blocks(function, ty).map(|_| (function, ty)),
-        };
-        let mut jobs = Vec::new();
-        let mut refusal = Ok(());
-        for function in if named.is_empty() { Function::all().collect() } else { named.clone() } {
-            let before = jobs.len();
-            for &ty in types {
-                check(function, ty).map_or_else(|error| refusal = Err(error), |job| jobs.push(job));
-            }
-            if jobs.len() == before && !named.is_empty() {
-                refusal.clone()?;
-            }
+    /// What was asked for. A function that is named must be measurable in some type.
+    fn jobs(&self) -> Result<Vec<Job>, Error> {
+        if self.functions.is_empty() {
+            return self.measurable(Function::all());
         }
-        if jobs.is_empty() { refusal.map(|()| jobs) } else { Ok(jobs) }
+        let mut jobs = Vec::new();
+        for function in self.functions.concat() {
+            jobs.extend(self.measurable([function])?);
+        }
+        Ok(jobs)
     }
 
-    fn devices(&self, options: DeviceOptions, is_math_chosen: bool) -> Result<Vec<Device>, vulp::Error> {
+    /// Each of `functions` in each type, but for those that cannot be measured. If that leaves none, the last one's reason.
+    fn measurable(&self, functions: impl IntoIterator<Item = Function>) -> Result<Vec<Job>, Error> {
+        let types = self.ty.as_ref().map_or(FloatType::ALL, std::slice::from_ref);
+        let mut jobs = Vec::new();
+        let mut refusal = None;
+        for function in functions {
+            for &ty in types {
+                if self.host && matches!(ty, FloatType::F16 | FloatType::Bf16) {
+                    refusal = Some(Error::NotOnHost(ty));
+                } else if let Err(error) = self.inputs().blocks(function, ty) {
+                    refusal = Some(error);
+                } else {
+                    jobs.push((function, ty));
+                }
+            }
+        }
+        match refusal {
+            Some(error) if jobs.is_empty() => Err(error),
+            _ => Ok(jobs),
+        }
+    }
+
+    /// The device, opened once for each library that is to be measured.
+    fn devices(&self, flags: &DeviceFlags) -> Result<Vec<Device>, vulp::Error> {
         if self.host {
             return Ok(Vec::new());
         }
-        if self.html.is_none() || is_math_chosen {
-            return Ok(vec![options.open()?]);
+        if self.html.is_none() || flags.math.is_some() {
+            return Ok(vec![flags.options().open()?]);
         }
-        let libclc = options.clone().math(Math::Device).find_libclc()?.map(|_| Math::Libclc);
-        [Math::Native]
-            .into_iter()
-            .chain(libclc)
-            .chain([Math::Device])
-            .map(|math| options.clone().math(math).open())
-            .collect()
+        let libraries: &[Math] = if flags.finds_libclc()? {
+            &[Math::Native, Math::Libclc, Math::Device]
+        } else {
+            &[Math::Native, Math::Device]
+        };
+        libraries.iter().map(|&math| flags.options().math(math).open()).collect()
     }
 }
 
-pub(crate) fn run(
-    options: DeviceOptions,
-    is_math_chosen: bool,
-    arguments: &Arguments,
-    out: &mut impl Write,
-) -> Result<(), Failure> {
-    let jobs = arguments.jobs()?;
-    let devices = arguments.devices(options, is_math_chosen)?;
-    arguments.html.as_deref().map(html::check_writable).transpose()?;
-
-    let subjects: Vec<_> = devices.iter().map(Subject::Device).chain(arguments.host.then_some(Subject::Host)).collect();
-    let style =
-        ProgressStyle::with_template("{msg:<20} {wide_bar} {percent:>3}%  {eta} left").expect("the template is valid");
-    let bar = ProgressBar::new((jobs.len() * subjects.len()) as u64 * STEPS);
-    let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
-    let mut measurements = Vec::<Measurement>::new();
-    for (&(function, ty), &subject) in jobs.iter().flat_map(|job| subjects.iter().map(move |subject| (job, subject))) {
+/// Measures each job on each subject, behind a progress bar.
+fn measure_all(jobs: &[Job], subjects: &[Subject<'_>], inputs: Inputs) -> Result<Vec<Measurement>> {
+    let template = "{msg:<20} {wide_bar} {percent:>3}%  {eta} left";
+    let bar = presentation::progress_bar(jobs.len() * subjects.len() * STEPS, template);
+    let mut measurements = Vec::new();
+    for &(function, ty) in jobs {
         bar.set_message(format!("{} {ty}", function.name()));
-        let start = measurements.len() as u64 * STEPS;
-        let progress = |share: f64| bar.set_position(start + (share * STEPS as f64) as u64);
-        measurements.push(measure(subject, function, ty, arguments.inputs(), progress)?);
+        for &subject in subjects {
+            let done = measurements.len() as f64;
+            let progress = |share: f64| bar.set_position(((done + share) * STEPS as f64) as u64);
+            measurements.push(measure(subject, function, ty, inputs, progress)?);
+        }
     }
-    drop(bar);
+    Ok(measurements)
+}
+
+pub(crate) fn run(flags: &DeviceFlags, arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
+    let jobs = arguments.jobs()?;
+    let devices = arguments.devices(flags)?;
+    let html = arguments.html.as_deref();
+    presentation::check_writable(html)?;
+
+    let subjects = if arguments.host { vec![Subject::Host] } else { devices.iter().map(Subject::Device).collect() };
+    let measurements = measure_all(&jobs, &subjects, arguments.inputs())?;
 
     let report = Report::new(devices.first(), &measurements);
-    let saved = arguments
-        .html
-        .iter()
-        .try_for_each(|path| html::save(path, "vulp accuracy", &page::render(&report, &measurements)));
-    let printed = if arguments.json { print_json(&report, out) } else { report.print(out).map_err(Failure::from) };
-    let printed = printed.and_then(|()| Ok(out.flush()?));
-    let failed = measurements.iter().filter(|found| !found.is_within_limit());
-    let failed: Vec<_> =
-        failed.map(|found| format!("{} {} in {}", found.library, found.function.name(), found.ty)).collect();
-    // A reader that has seen enough must not turn a failure into success.
+    let saved = presentation::save_page(html, "vulp accuracy", || page::render(&report));
+    let printed = output::print_report(&report, arguments.json, out);
     saved?;
+
+    let failed = report.functions.iter().filter(|row| !row.within_limit);
+    let failed: Vec<_> = failed.map(|row| format!("{} {} in {}", row.math, row.name, row.ty)).collect();
     if failed.is_empty() { printed } else { Err(Failure::Work(format!("past the limit: {}", failed.join(", ")))) }
 }

@@ -3,20 +3,21 @@
 use maud::{Markup, PreEscaped, html};
 use plotters::prelude::*;
 use vulp::Math;
-use vulp_accuracy::{Band, Measurement};
+use vulp_accuracy::Band;
 
-use super::report::{Report, Row, limit, ulps};
+use super::report::{Report, Row, limit};
+use crate::presentation::ulps;
 
 /// The axis of errors runs between these powers of two at most. Errors beyond are drawn at its ends.
 const LOWEST: i32 = -3;
 const HIGHEST: i32 = 24;
 /// Coordinates are integers, this many to a unit, since plotters takes chosen ticks only for those.
 const UNIT: i32 = 1000;
+/// The magnitudes that the axis of inputs names, where they are in its range.
+const MARKS: [f64; 9] = [1e-300, 1e-30, 1e-4, 0.1, 1.0, 10.0, 1e4, 1e30, 1e300];
 
-pub(super) fn render(report: &Report, measurements: &[Measurement]) -> Markup {
-    let rows: Vec<_> = measurements.iter().zip(&report.functions).collect();
-    let functions: Vec<_> = rows.chunk_by(|a, b| a.0.function.name() == b.0.function.name()).collect();
-    let name = |rows: &[(&Measurement, &Row)]| rows[0].0.function.name();
+pub(super) fn render(report: &Report<'_>) -> Markup {
+    let functions: Vec<_> = report.functions.chunk_by(|a, b| a.name == b.name).collect();
     html! {
         p { (report.subject()) }
         p {
@@ -24,23 +25,24 @@ pub(super) fn render(report: &Report, measurements: &[Measurement]) -> Markup {
             "place. Lower is better, and a correctly rounded function stays below the grey line at ½. A wrong "
             "zero, infinity or NaN is drawn at the top. Where libraries agree, the first hides the others."
         }
-        nav { @for rows in &functions { a href={ "#" (name(rows)) } { (name(rows)) } } }
+        nav { @for rows in &functions { a href={ "#" (rows[0].name) } { (rows[0].name) } } }
         @for rows in &functions {
-            h2 id=(name(rows)) { (name(rows)) }
-            section { @for libraries in rows.chunk_by(|a, b| a.0.ty == b.0.ty).rev() { (figure(libraries)) } }
+            h2 id=(rows[0].name) { (rows[0].name) }
+            section { @for libraries in rows.chunk_by(|a, b| a.ty == b.ty).rev() { (figure(libraries)) } }
         }
     }
 }
 
-fn figure(libraries: &[(&Measurement, &Row)]) -> Markup {
+/// The plot and the table for one function in one type.
+fn figure(libraries: &[Row<'_>]) -> Markup {
     let mut svg = String::new();
-    plot(&mut svg, &libraries.iter().map(|library| library.0).collect::<Vec<_>>()).expect("a string takes any drawing");
+    plot(&mut svg, libraries).expect("a string takes any drawing");
     html! {
         figure {
             (PreEscaped(svg))
             table {
                 tr { @for title in ["library", "limit", "largest", "mean", "wrong specials", "worst input"] { th { (title) } } }
-                @for (_, row) in libraries {
+                @for row in libraries {
                     tr.past[!row.within_limit] {
                         td { (row.math) }
                         td { (limit(row.limit_ulp)) }
@@ -64,44 +66,71 @@ fn colour(library: Math) -> RGBColor {
     }
 }
 
-fn plot(svg: &mut String, libraries: &[&Measurement]) -> Result<(), Box<dyn std::error::Error>> {
-    let across = |magnitude| (Band::position(magnitude) * f64::from(UNIT)) as i32;
-    let up = |error: f64| ((error.log2() * f64::from(UNIT)) as i32).clamp(LOWEST * UNIT, HIGHEST * UNIT);
-    let point = |band: &Band| (across(band.magnitude), up(band.largest));
-    let points = || libraries.iter().flat_map(|found| &found.bands).map(point);
-    let (left, right) = points().fold((-UNIT, UNIT), |(left, right), (x, _)| (left.min(x), right.max(x)));
-    let top = points().fold(UNIT, |top, (_, y)| top.max(y)) + UNIT / 5;
-    let marks = [1e-300, 1e-30, 1e-4, 0.1, 1.0, 10.0, 1e4, 1e30, 1e300].map(|mark| (across(mark), mark));
-    let x_ticks = marks.iter().map(|mark| mark.0).filter(|x| (left..=right).contains(x)).collect();
-    let y_ticks = (LOWEST..=top / UNIT).filter(|y| y % (1 + top / UNIT / 7) == 0).map(|y| y * UNIT).collect();
+fn x_of(magnitude: f64) -> i32 {
+    (Band::position(magnitude) * f64::from(UNIT)) as i32
+}
+
+fn y_of(error: f64) -> i32 {
+    ((error.log2() * f64::from(UNIT)) as i32).clamp(LOWEST * UNIT, HIGHEST * UNIT)
+}
+
+/// The points of one library's line.
+fn points(row: &Row<'_>) -> impl Iterator<Item = (i32, i32)> {
+    row.measurement.bands.iter().map(|band| (x_of(band.magnitude), y_of(band.largest)))
+}
+
+/// A tick's label.
+fn label(x: f64) -> String {
+    if (0.01..1e4).contains(&x) { x.to_string() } else { format!("{x:.0e}") }
+}
+
+fn plot(svg: &mut String, libraries: &[Row<'_>]) -> Result<(), Box<dyn std::error::Error>> {
+    // The axes span every point, and a unit around the origin at least.
+    let mut left = -UNIT;
+    let mut right = UNIT;
+    let mut top = UNIT;
+    for (x, y) in libraries.iter().flat_map(points) {
+        left = left.min(x);
+        right = right.max(x);
+        top = top.max(y);
+    }
+    top += UNIT / 5;
+
+    let x_ticks = MARKS.into_iter().map(x_of).filter(|x| (left..=right).contains(x)).collect();
+    // About seven ticks above 1 at most.
+    let y_step = 1 + top / UNIT / 7;
+    let y_ticks = (LOWEST..=top / UNIT).filter(|y| y % y_step == 0).map(|y| y * UNIT).collect();
 
     let area = SVGBackend::with_string(svg, (560, 280)).into_drawing_area();
     area.fill(&WHITE)?;
     let mut chart = ChartBuilder::on(&area)
-        .caption(format!("{} in {}", libraries[0].function.name(), libraries[0].ty), ("sans-serif", 18))
+        .caption(format!("{} in {}", libraries[0].name, libraries[0].ty), ("sans-serif", 18))
         .margin(8)
         .margin_right(24)
         .x_label_area_size(38)
         .y_label_area_size(60)
         .build_cartesian_2d((left..right).with_key_points(x_ticks), (LOWEST * UNIT..top).with_key_points(y_ticks))?;
-    let number = |x: f64| if (0.01..1e4).contains(&x) { x.to_string() } else { format!("{x:.0e}") };
     chart
         .configure_mesh()
         .bold_line_style(BLACK.mix(0.08))
         .label_style(("sans-serif", 14))
-        .x_label_formatter(&|x| marks.iter().filter(|mark| mark.0 == *x).map(|mark| number(mark.1)).collect())
-        .y_label_formatter(&|y| number(2f64.powi(y / UNIT)))
+        .x_label_formatter(&|x| MARKS.into_iter().filter(|&mark| x_of(mark) == *x).map(label).collect())
+        .y_label_formatter(&|y| label(2f64.powi(y / UNIT)))
         .x_desc("|x|")
         .y_desc("error in ulp")
         .draw()?;
-    chart.draw_series(LineSeries::new([(left, up(0.5)), (right, up(0.5))], BLACK.mix(0.45)))?;
-    for found in libraries.iter().rev() {
-        let style = colour(found.library).stroke_width(2);
-        let line = chart.draw_series(LineSeries::new(found.bands.iter().map(point), style))?;
-        line.label(found.library.to_string()).legend(move |(x, y)| PathElement::new([(x, y), (x + 16, y)], style));
+
+    let half_ulp = y_of(0.5);
+    chart.draw_series(LineSeries::new([(left, half_ulp), (right, half_ulp)], BLACK.mix(0.45)))?;
+    // In reverse, so that the first is on top.
+    for row in libraries.iter().rev() {
+        let style = colour(row.measurement.library).stroke_width(2);
+        let line = chart.draw_series(LineSeries::new(points(row), style))?;
+        line.label(&row.math).legend(move |(x, y)| PathElement::new([(x, y), (x + 16, y)], style));
     }
-    let mut legend = chart.configure_series_labels();
-    legend
+
+    chart
+        .configure_series_labels()
         .position(SeriesLabelPosition::Coordinate(40, 4))
         .background_style(WHITE.mix(0.85))
         .label_font(("sans-serif", 14))

@@ -1,32 +1,38 @@
 //! Measurements as a table and as JSON.
 
 use std::fmt;
-use std::io::{self, Write};
 
 use serde::Serialize;
 use vulp::{Device, Float64};
 use vulp_accuracy::{FloatType, Measurement};
 
+use crate::presentation::ulps;
+
+/// The fields of this and of its parts are those of the JSON in the manual.
 #[derive(Serialize)]
-pub(super) struct Report {
+pub(super) struct Report<'a> {
     version: u32,
     /// `None` for the host.
-    device: Option<Measured>,
-    pub functions: Vec<Row>,
+    device: Option<MeasuredDevice>,
+    pub functions: Vec<Row<'a>>,
 }
 
 #[derive(Serialize)]
-struct Measured {
+struct MeasuredDevice {
     name: String,
     driver: String,
     float64_mode: Float64,
 }
 
+/// One function, in one type and one library.
 #[derive(Serialize)]
-pub(super) struct Row {
-    name: &'static str,
+pub(super) struct Row<'a> {
+    /// For the plots.
+    #[serde(skip)]
+    pub measurement: &'a Measurement,
+    pub name: &'static str,
     #[serde(rename = "type")]
-    ty: String,
+    pub ty: String,
     pub math: String,
     inputs: u64,
     pub limit_ulp: Option<f64>,
@@ -39,7 +45,7 @@ pub(super) struct Row {
     pub within_limit: bool,
 }
 
-/// Its numbers are text, since JSON has no infinity or NaN.
+/// One input and its result. Its numbers are text, since JSON has no infinity or NaN.
 #[derive(Serialize)]
 pub(super) struct Case {
     arguments: Vec<String>,
@@ -64,67 +70,91 @@ impl fmt::Display for Case {
     }
 }
 
-/// An error, in a few characters whatever its size.
-pub(crate) fn ulps(error: f64) -> String {
-    if error < 1e4 { format!("{error:.3}") } else { format!("{error:.1e}") }
-}
-
+/// A limit in ulp, as text.
 pub(super) fn limit(limit: Option<f64>) -> String {
     limit.map_or("none".to_owned(), |limit| limit.to_string())
 }
 
-impl Report {
-    pub(super) fn new(device: Option<&Device>, measurements: &[Measurement]) -> Self {
-        let row = |found: &Measurement| Row {
-            name: found.function.name(),
-            ty: found.ty.to_string(),
-            math: found.library.to_string(),
-            inputs: found.inputs,
-            limit_ulp: found.limit,
-            max_ulp: found.largest.min(f64::MAX),
-            mean_ulp: found.mean.min(f64::MAX),
-            misrounded: found.misrounded,
-            worst: found.worst.as_ref().map(|case| Case::new(case, found.ty)),
-            wrong_special_count: found.wrong_special_count,
-            wrong_specials: found.wrong_specials.iter().map(|case| Case::new(case, found.ty)).collect(),
-            within_limit: found.is_within_limit(),
-        };
-        let describe = |device: &Device| Measured {
+impl<'a> Row<'a> {
+    fn new(measurement: &'a Measurement) -> Self {
+        let case = |case| Case::new(case, measurement.ty);
+        Self {
+            measurement,
+            name: measurement.function.name(),
+            ty: measurement.ty.to_string(),
+            math: measurement.library.to_string(),
+            inputs: measurement.inputs,
+            limit_ulp: measurement.limit,
+            // JSON has no infinity.
+            max_ulp: measurement.largest.min(f64::MAX),
+            mean_ulp: measurement.mean.min(f64::MAX),
+            misrounded: measurement.misrounded,
+            worst: measurement.worst.as_ref().map(case),
+            wrong_special_count: measurement.wrong_special_count,
+            wrong_specials: measurement.wrong_specials.iter().map(case).collect(),
+            within_limit: measurement.is_within_limit(),
+        }
+    }
+
+    /// The table's last cell: the worst input, and then a line for each special value that was wrong.
+    fn remarks(&self) -> String {
+        let mut text = self.worst.as_ref().map_or("-".to_owned(), Case::to_string);
+        if !self.within_limit {
+            text += "  PAST THE LIMIT";
+        }
+        for case in &self.wrong_specials {
+            text += &format!("\n    wrong: {}({case}) gave {}, not {}", self.name, case.got, case.expected);
+        }
+        let unlisted = self.wrong_special_count - self.wrong_specials.len() as u64;
+        if unlisted > 0 {
+            text += &format!("\n    and {unlisted} more");
+        }
+        text
+    }
+}
+
+impl<'a> Report<'a> {
+    pub(super) fn new(device: Option<&Device>, measurements: &'a [Measurement]) -> Self {
+        let device = device.map(|device| MeasuredDevice {
             name: device.info().name.clone(),
             driver: device.info().driver.clone(),
             float64_mode: device.float64(),
-        };
-        Self { version: 1, device: device.map(describe), functions: measurements.iter().map(row).collect() }
+        });
+        Self { version: 1, device, functions: measurements.iter().map(Row::new).collect() }
     }
 
+    /// What was measured, in a line.
     pub(super) fn subject(&self) -> String {
-        let describe = |device: &Measured| format!("{}, {}, f64: {}", device.name, device.driver, device.float64_mode);
-        self.device.as_ref().map_or("vulp::math, on the host".to_owned(), describe)
+        match &self.device {
+            Some(MeasuredDevice { name, driver, float64_mode }) => format!("{name}, {driver}, f64: {float64_mode}"),
+            None => "vulp::math, on the host".to_owned(),
+        }
     }
+}
 
-    pub(super) fn print(&self, out: &mut impl Write) -> io::Result<()> {
-        writeln!(out, "{}\nErrors are in ulp. A limit of 0.5 means correctly rounded.\n", self.subject())?;
-        let mut line = |[name, ty, math, inputs, limit, largest, mean, misrounded, worst]: [&dyn fmt::Display; 9]| {
+impl fmt::Display for Report<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}\nErrors are in ulp. A limit of 0.5 means correctly rounded.\n", self.subject())?;
+
+        let mut line = |[name, ty, math, inputs, limit, largest, mean, misrounded, worst]: [&str; 9]| {
             writeln!(
-                out,
+                f,
                 "{name:<15}{ty:<5}{math:<7}{inputs:>11}{limit:>6}{largest:>10}{mean:>10}{misrounded:>11}  {worst}"
             )
         };
-        line(
-            ["function", "type", "math", "inputs", "limit", "largest", "mean", "misrounded", "worst input"]
-                .each_ref()
-                .map(|title| title as _),
-        )?;
+        line(["function", "type", "math", "inputs", "limit", "largest", "mean", "misrounded", "worst input"])?;
         for row in &self.functions {
-            let mut worst = row.worst.as_ref().map_or("-".to_owned(), Case::to_string);
-            worst.extend((!row.within_limit).then_some("  PAST THE LIMIT"));
-            for case in &row.wrong_specials {
-                worst += &format!("\n    wrong: {}({case}) gave {}, not {}", row.name, case.got, case.expected);
-            }
-            let unlisted = row.wrong_special_count - row.wrong_specials.len() as u64;
-            worst.extend((unlisted > 0).then(|| format!("\n    and {unlisted} more")));
-            let [limit, largest, mean] = [limit(row.limit_ulp), ulps(row.max_ulp), ulps(row.mean_ulp)];
-            line([&row.name, &row.ty, &row.math, &row.inputs, &limit, &largest, &mean, &row.misrounded, &worst])?;
+            line([
+                row.name,
+                &row.ty,
+                &row.math,
+                &row.inputs.to_string(),
+                &limit(row.limit_ulp),
+                &ulps(row.max_ulp),
+                &ulps(row.mean_ulp),
+                &row.misrounded.to_string(),
+                &row.remarks(),
+            ])?;
         }
         Ok(())
     }

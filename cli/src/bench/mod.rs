@@ -1,4 +1,4 @@
-//! `vulp bench`.
+//! `vulp bench`: chooses among the workloads of `vulp_bench`, and times each.
 
 mod page;
 mod report;
@@ -7,15 +7,15 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use vulp::{DeviceOptions, Math};
-use vulp_bench::{Benchmark, Error, Rig};
+use vulp::Math;
+use vulp_bench::{Benchmark, Error, Rig, Workload};
 
 use self::report::{Report, Row};
-use crate::{Failure, html, print_json};
+use crate::{DeviceFlags, Failure, Result, output, presentation};
 
 /// Enough for a GPU's clock to rise.
 const WARM_UP: Duration = Duration::from_millis(50);
+/// A workload is timed for this long, and at least [`MIN_RUNS`] times.
 const MEASURE: Duration = Duration::from_millis(150);
 const MIN_RUNS: usize = 7;
 
@@ -42,59 +42,68 @@ pub(crate) struct Arguments {
     html: Option<PathBuf>,
 }
 
+/// Whether each word of `name` is in the benchmark's name.
 fn is_named(benchmark: &Benchmark, name: &str) -> bool {
     name.split('.').all(|word| benchmark.name.split('.').any(|own| own == word))
 }
 
-impl Arguments {
-    /// A math function that is not asked for by its library is left out if `takes` refuses that library.
-    fn chosen(&self, takes: impl Fn(Math) -> bool) -> Result<Vec<Benchmark>, Failure> {
-        let mut all = Benchmark::all();
-        if let Some(name) = self.names.iter().find(|name| !all.iter().any(|benchmark| is_named(benchmark, name))) {
-            return Err(Failure::Usage(format!("no benchmark is named `{name}`. `vulp bench --list` has the names")));
-        }
-        all.retain(|benchmark| {
-            let library = benchmark.name.rsplit('.').next().unwrap_or_default();
-            let is_taken = library.parse().map_or(true, &takes);
-            let asks = |name: &String| is_named(benchmark, name) && (is_taken || name.contains(library));
-            if self.names.is_empty() { is_taken } else { self.names.iter().any(asks) }
-        });
-        Ok(all)
+/// The benchmarks that `names` ask for, or all if there are none.
+///
+/// A math function is left out if its library is not the one of `--math`, or is a libclc that is not there. A name that
+/// spells out the library overrules that.
+fn choose(flags: &DeviceFlags, names: &[String]) -> Result<Vec<Benchmark>> {
+    let has_libclc = flags.math.is_none() && flags.finds_libclc()?;
+    let is_wanted = |library: Math| match flags.math {
+        Some(chosen) => library == chosen,
+        None => library != Math::Libclc || has_libclc,
+    };
+
+    let mut all = Benchmark::all();
+    if let Some(name) = names.iter().find(|name| !all.iter().any(|benchmark| is_named(benchmark, name))) {
+        return Err(Failure::Usage(format!("no benchmark is named `{name}`. `vulp bench --list` has the names")));
     }
+    all.retain(|benchmark| {
+        // For a math function, this is its library.
+        let last_word = benchmark.name.rsplit('.').next().unwrap_or_default();
+        let is_default = last_word.parse().ok().is_none_or(is_wanted);
+        let asks = |name: &String| is_named(benchmark, name) && (is_default || name.contains(last_word));
+        if names.is_empty() { is_default } else { names.iter().any(asks) }
+    });
+    Ok(all)
+}
+
+/// The time of each run, until both `duration` and `min_runs` are reached.
+fn run_for(workload: &mut Workload, duration: Duration, min_runs: usize) -> Result<Vec<Duration>, Error> {
+    let start = Instant::now();
+    let mut times = Vec::new();
+    while times.len() < min_runs || start.elapsed() < duration {
+        times.push(workload.time()?);
+    }
+    Ok(times)
 }
 
 fn measure(benchmark: &Benchmark, rig: &Rig) -> Result<Row, Error> {
     let mut workload = benchmark.prepare(rig)?;
-    let mut run_for = |duration, least| {
-        let start = Instant::now();
-        let mut times = Vec::new();
-        while times.len() < least || start.elapsed() < duration {
-            times.push(workload.time()?);
-        }
-        Ok::<_, Error>(times)
-    };
-    let times = run_for(WARM_UP, 1).and_then(|_| run_for(MEASURE, MIN_RUNS))?;
+    run_for(&mut workload, WARM_UP, 1)?;
+    let times = run_for(&mut workload, MEASURE, MIN_RUNS)?;
     Ok(Row::new(&benchmark.name, &workload, times))
 }
 
-pub(crate) fn run(
-    options: DeviceOptions,
-    math: Option<Math>,
-    arguments: &Arguments,
-    out: &mut impl Write,
-) -> Result<(), Failure> {
-    let has_libclc = math.is_none() && options.clone().math(Math::Device).find_libclc()?.is_some();
-    let chosen =
-        arguments.chosen(|library| math.map_or(has_libclc || library != Math::Libclc, |own| own == library))?;
+pub(crate) fn run(flags: &DeviceFlags, arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
+    let chosen = choose(flags, &arguments.names)?;
     if arguments.list {
-        return Ok(chosen.iter().try_for_each(|benchmark| writeln!(out, "{}", benchmark.name))?);
+        for benchmark in chosen {
+            writeln!(out, "{}", benchmark.name)?;
+        }
+        return Ok(());
     }
-    let rig = Rig::new(options, arguments.elements.map(|count| count as usize));
-    let rig = rig.map_err(|error| Failure::Work(error.to_string()))?;
-    arguments.html.as_deref().map(html::check_writable).transpose()?;
 
-    let style = ProgressStyle::with_template("{msg:<28} {wide_bar} {pos}/{len}").expect("the template is valid");
-    let bar = ProgressBar::new(chosen.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+    let elements = arguments.elements.map(|count| count as usize);
+    let rig = Rig::new(flags.options(), elements).map_err(|error| Failure::Work(error.to_string()))?;
+    let html = arguments.html.as_deref();
+    presentation::check_writable(html)?;
+
+    let bar = presentation::progress_bar(chosen.len(), "{msg:<28} {wide_bar} {pos}/{len}");
     let mut rows = Vec::new();
     let mut failures = Vec::new();
     for benchmark in bar.wrap_iter(chosen.iter()) {
@@ -106,10 +115,8 @@ pub(crate) fn run(
     }
 
     let report = Report::new(&rig, rows);
-    let saved = arguments.html.iter().try_for_each(|path| html::save(path, "vulp bench", &page::render(&report)));
-    let printed = if arguments.json { print_json(&report, out) } else { report.print(out).map_err(Failure::from) };
-    let printed = printed.and_then(|()| Ok(out.flush()?));
-    // A reader that has seen enough must not turn a failure into success.
+    let saved = presentation::save_page(html, "vulp bench", || page::render(&report));
+    let printed = output::print_report(&report, arguments.json, out);
     saved?;
     if failures.is_empty() { printed } else { Err(Failure::Work(format!("not timed:\n{}", failures.join("\n")))) }
 }

@@ -4,9 +4,10 @@ use maud::{Markup, html};
 
 use super::report::{Report, Row};
 
+/// That of the longest bar, in pixels.
 const BAR_WIDTH: f64 = 200.0;
 
-/// A math function has a plot of its own. The others share their group's.
+/// The title of a row's plot. A math function has a plot of its own, and the others share their group's.
 fn title(row: &Row) -> String {
     let words = if row.max_ulp.is_some() { 2 } else { 1 };
     Vec::from_iter(row.name.split('.').take(words)).join(".")
@@ -35,15 +36,21 @@ pub(super) fn render(report: &Report) -> Markup {
     }
 }
 
-fn bar(row: &Row, others: &[Row]) -> Markup {
-    let ends = |row: &Row| [row.seconds.lower_quartile, row.seconds.upper_quartile].map(|seconds| row.figure(seconds));
-    let (median, unit) = row.figure(row.seconds.median);
-    let longest = others.iter().flat_map(ends).filter(|end| end.1 == unit).fold(0.0, |most, end| end.0.max(most));
-    let place = |figure: f64| format!("{:.1}", BAR_WIDTH * figure / longest);
+/// The bar of `row`, on the scale of those in `plot` that have its unit.
+fn bar(row: &Row, plot: &[Row]) -> Markup {
+    let quartiles =
+        |row: &Row| [row.seconds.lower_quartile, row.seconds.upper_quartile].map(|seconds| row.quoted(seconds));
+    let (median, unit) = row.quoted(row.seconds.median);
+    let comparable = plot.iter().flat_map(quartiles).filter(|&(_, other)| other == unit);
+    let longest = comparable.map(|(figure, _)| figure).fold(0.0, f64::max);
+
+    let pixels = |figure: f64| format!("{:.1}", BAR_WIDTH * figure / longest);
+    let [start, end] = quartiles(row).map(|(figure, _)| pixels(figure));
+    let colour = if unit.ends_with("/s") { "#56b4e9" } else { "#e69f00" };
     html! {
         svg width=(BAR_WIDTH) height="12" {
-            rect width=(place(median)) height="12" fill=(if unit.ends_with("/s") { "#56b4e9" } else { "#e69f00" }) {}
-            line x1=(place(ends(row)[0].0)) x2=(place(ends(row)[1].0)) y1="6" y2="6" stroke="#222" stroke-width="2" {}
+            rect width=(pixels(median)) height="12" fill=(colour) {}
+            line x1=(start) x2=(end) y1="6" y2="6" stroke="#222" stroke-width="2" {}
         }
     }
 }

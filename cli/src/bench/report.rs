@@ -1,24 +1,25 @@
 //! What the benchmarks measured, as JSON and as a table.
 
-use std::io::{self, Write};
+use std::fmt;
 use std::time::Duration;
 
 use serde::Serialize;
 use vulp::{DeviceKind, Float64};
 use vulp_bench::{Amount, Rig, Workload};
 
-use crate::accuracy::ulps;
+use crate::presentation::ulps;
 
+/// The fields of this and of its parts are those of the JSON in the manual.
 #[derive(Serialize)]
 pub(super) struct Report {
     version: u32,
-    device: Subject,
+    device: MeasuredDevice,
     elements: usize,
     pub benchmarks: Vec<Row>,
 }
 
 #[derive(Serialize)]
-struct Subject {
+struct MeasuredDevice {
     name: String,
     driver: String,
     kind: DeviceKind,
@@ -26,6 +27,7 @@ struct Subject {
     float64_mode: Float64,
 }
 
+/// One benchmark.
 #[derive(Serialize)]
 pub(super) struct Row {
     pub name: String,
@@ -38,7 +40,7 @@ pub(super) struct Row {
     pub max_ulp: Option<f64>,
 }
 
-/// Of one run.
+/// How the times of the runs are distributed.
 #[derive(Serialize)]
 pub(super) struct Spread {
     least: f64,
@@ -70,7 +72,7 @@ impl Row {
     }
 
     /// A run of this many seconds, in the unit that people would quote.
-    pub(super) fn figure(&self, seconds: f64) -> (f64, &'static str) {
+    pub(super) fn quoted(&self, seconds: f64) -> (f64, &'static str) {
         let nanoseconds_each = 1e9 * seconds / self.amount as f64;
         match self.unit {
             "bytes" => (nanoseconds_each.recip(), "GB/s"),
@@ -84,9 +86,10 @@ impl Row {
     /// The median to three digits, its unit, the spread and the error.
     pub(super) fn cells(&self) -> [String; 4] {
         let Spread { lower_quartile, median, upper_quartile, .. } = self.seconds;
-        let (figure, unit) = self.figure(median);
+        let (figure, unit) = self.quoted(median);
+        let decimals = (2.0 - figure.log10().floor()).clamp(0.0, 6.0) as usize;
         [
-            format!("{figure:.*}", (2.0 - figure.log10().floor()).clamp(0.0, 6.0) as usize),
+            format!("{figure:.decimals$}"),
             unit.to_owned(),
             format!("±{:.0}%", 50.0 * (upper_quartile - lower_quartile) / median),
             self.max_ulp.map(|error| format!("{} ulp", ulps(error))).unwrap_or_default(),
@@ -97,25 +100,33 @@ impl Row {
 impl Report {
     pub(super) fn new(rig: &Rig, benchmarks: Vec<Row>) -> Self {
         let info = rig.gpu.info();
-        let math = rig.gpu.math().to_string();
-        let float64_mode = rig.gpu.float64();
-        let device =
-            Subject { name: info.name.clone(), driver: info.driver.clone(), kind: info.kind, math, float64_mode };
+        let device = MeasuredDevice {
+            name: info.name.clone(),
+            driver: info.driver.clone(),
+            kind: info.kind,
+            math: rig.gpu.math().to_string(),
+            float64_mode: rig.gpu.float64(),
+        };
         Self { version: 1, device, elements: rig.elements, benchmarks }
     }
 
+    /// What was measured, in a line.
     pub(super) fn subject(&self) -> String {
-        let Subject { name, driver, kind, .. } = &self.device;
+        let MeasuredDevice { name, driver, kind, .. } = &self.device;
         let note = if matches!(kind, DeviceKind::Software | DeviceKind::Interpreter) { ", on the CPU" } else { "" };
         format!("{name}, {driver}{note}. Buffers of {} elements.", self.elements)
     }
+}
 
-    pub(super) fn print(&self, out: &mut impl Write) -> io::Result<()> {
-        writeln!(out, "{}\nEach is a median, with half the range between the quartiles.\n", self.subject())?;
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}\nEach is a median, with half the range between the quartiles.\n", self.subject())?;
         let width = self.benchmarks.iter().map(|row| row.name.len()).max().unwrap_or(0);
-        self.benchmarks.iter().try_for_each(|row| {
+        for row in &self.benchmarks {
             let [figure, unit, spread, error] = row.cells();
-            writeln!(out, "{}", format!("{:width$} {figure:>9} {unit:10} {spread:>5} {error:>13}", row.name).trim_end())
-        })
+            let line = format!("{:width$} {figure:>9} {unit:10} {spread:>5} {error:>13}", row.name);
+            writeln!(f, "{}", line.trim_end())?;
+        }
+        Ok(())
     }
 }

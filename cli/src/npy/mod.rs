@@ -1,18 +1,21 @@
 //! Reads `.npy` files. A file is held once, as it is, and each element is converted when it is asked for.
+//!
+//! `npyz` parses the header. It cannot read the elements, since their type is known only at run time and may be `longdouble`.
+
+mod long_double;
 
 use std::path::Path;
 use std::{fmt, fs, io};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use crate::number::{ElementType, little_endian};
-use crate::value::Value;
-use crate::{Failure, long_double};
+use crate::number::{ElementType, Encoding, Exact, little_endian};
+use crate::{Failure, Result};
 
 /// Whether an argument names a file, and is not a list of numbers.
 pub(crate) fn is_file(argument: &str) -> bool {
-    let is_list =
-        argument.split(',').all(|item| matches!(item.trim(), "true" | "false") || item.trim().parse::<f64>().is_ok());
+    let is_number = |item: &str| matches!(item, "true" | "false") || item.parse::<f64>().is_ok();
+    let is_list = argument.split(',').map(str::trim).all(is_number);
     let has_extension = [".npy", ".npz"].iter().any(|extension| argument.to_lowercase().ends_with(extension));
     !is_list && (has_extension || Path::new(argument).exists())
 }
@@ -50,6 +53,14 @@ impl Dtype {
         element.map(Self::Element).ok_or_else(unknown)
     }
 
+    /// `None` for `longdouble`.
+    pub(crate) fn element(self) -> Option<ElementType> {
+        match self {
+            Self::Element(ty) => Some(ty),
+            Self::LongDouble => None,
+        }
+    }
+
     fn bytes(self) -> usize {
         match self {
             Self::Element(ty) => ty.bytes(),
@@ -77,7 +88,7 @@ pub(crate) struct File {
 }
 
 impl File {
-    pub(crate) fn read(path: &str) -> Result<Self, Failure> {
+    pub(crate) fn read(path: &str) -> Result<Self> {
         fs::read(path).and_then(Self::decode).map_err(|error| Failure::Work(format!("cannot read {path}: {error}")))
     }
 
@@ -90,6 +101,7 @@ impl File {
         if !data.starts_with(b"\x93NUMPY") {
             return Err(io::Error::other("it is not a .npy file, such as `np.save` writes"));
         }
+
         let mut rest = &data[..];
         let header = NpyHeader::from_reader(&mut rest)?;
         let dtype = Dtype::of(&header.dtype())?;
@@ -98,6 +110,8 @@ impl File {
         if length > rest.len() as u64 {
             return Err(io::Error::other(format!("it is too short for its shape {shape:?}")));
         }
+
+        // Only the elements stay.
         data.drain(..data.len() - rest.len());
         data.truncate(length as usize);
         if matches!(header.dtype(), DType::Plain(plain) if plain.endianness() == Endianness::Big) {
@@ -121,24 +135,24 @@ impl File {
         &self.data[self.position(index) * size..][..size]
     }
 
-    pub(crate) fn value(&self, index: usize) -> Value {
+    pub(crate) fn value(&self, index: usize) -> Exact {
         let bytes = self.bytes(index);
         match self.dtype {
-            Dtype::Element(ty) => ty.value_of(little_endian(bytes)),
+            Dtype::Element(ty) => ty.decode(little_endian(bytes)),
             Dtype::LongDouble => long_double::decode(&bytes.as_chunks().0[0]),
         }
     }
 
-    /// The bits of an element as a `ty`, if it [fits](ElementType::bits_of). In its own type, a NaN keeps its bits.
+    /// The bits of an element as a `ty`, if it [fits](Encoding::encode). In its own type, a NaN keeps its bits.
     pub(crate) fn bits(&self, index: usize, ty: ElementType) -> Option<u64> {
         if self.dtype == Dtype::Element(ty) {
             Some(little_endian(self.bytes(index)))
         } else {
-            ty.bits_of(self.value(index))
+            ty.encode(self.value(index))
         }
     }
 
-    /// Which of the file's elements it is.
+    /// Where the element at `index` is among those in the file.
     fn position(&self, index: usize) -> usize {
         if self.order == Order::C {
             return index;

@@ -1,8 +1,8 @@
-//! A number as a file holds it, exactly, and how it is rounded to an f64.
+//! A number of any type, held without loss, and how it is rounded to an f64.
 
-/// A number from a file, of whatever type the file has.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Value {
+/// A number from a file or from the command line, before it is converted to a kernel's type.
+#[derive(Clone, Copy)]
+pub(crate) enum Exact {
     Float(f64),
     /// It has at most 64 bits besides its sign.
     Integer(i128),
@@ -11,7 +11,7 @@ pub(crate) enum Value {
 }
 
 /// ±`significand` · 2^`exponent`. The significand's top bit is set.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(crate) struct Wide {
     is_negative: bool,
     significand: u64,
@@ -20,12 +20,13 @@ pub(crate) struct Wide {
 
 #[derive(Clone, Copy)]
 enum Rounding {
+    /// Ties go to the even significand.
     Nearest,
     /// An inexact result gets an odd significand. Rounding that to a shorter float is the same as rounding only once.
     ToOdd,
 }
 
-impl Value {
+impl Exact {
     /// ±`significand` · 2^`exponent`.
     pub(crate) fn scaled(is_negative: bool, significand: u64, exponent: i32) -> Self {
         if significand == 0 {
@@ -35,30 +36,34 @@ impl Value {
         Self::Wide(Wide { is_negative, significand: significand << shift, exponent: exponent - shift as i32 })
     }
 
+    /// Rounding to odd never turns another number into zero.
     pub(crate) fn is_zero(self) -> bool {
         self.rounded(Rounding::ToOdd) == 0.0
     }
 
     /// The integer that it equals, if there is one of at most 64 bits.
-    pub(crate) fn integer(self) -> Option<i128> {
+    pub(super) fn integer(self) -> Option<i128> {
         match self {
             Self::Float(value) => (value.fract() == 0.0 && value.abs() < 2_f64.powi(64)).then_some(value as i128),
             Self::Integer(value) => Some(value),
             Self::Wide(Wide { is_negative, significand, exponent }) => {
-                let shift = u32::try_from(-exponent).ok().filter(|&shift| shift <= significand.trailing_zeros())?;
+                let shift = u32::try_from(-exponent).ok()?;
+                if shift > significand.trailing_zeros() {
+                    return None;
+                }
                 let magnitude = i128::from(significand >> shift);
                 Some(if is_negative { -magnitude } else { magnitude })
             }
         }
     }
 
-    /// An f64 that rounds to a float of `bits` bits just as it does itself.
-    pub(crate) fn for_float_of(self, bits: u32) -> f64 {
-        self.rounded(if bits == 64 { Rounding::Nearest } else { Rounding::ToOdd })
+    /// An f64 that rounds to the same float of `width` bits as this number does.
+    pub(super) fn for_float_of(self, width: u32) -> f64 {
+        self.rounded(if width == 64 { Rounding::Nearest } else { Rounding::ToOdd })
     }
 
     /// Whether `rounded` may stand for it: a finite number must stay finite, and an infinity must not become NaN.
-    pub(crate) fn survives_as(self, rounded: f64) -> bool {
+    pub(super) fn survives_as(self, rounded: f64) -> bool {
         match self {
             Self::Float(value) if !value.is_finite() => value.is_nan() || value == rounded,
             _ => rounded.is_finite(),
@@ -66,8 +71,9 @@ impl Value {
     }
 
     /// Whether both are the same number, with the same sign if it is zero, or both are NaN.
-    pub(crate) fn is_same_as(self, other: Self) -> bool {
-        let [left, right] = [self, other].map(|value| value.rounded(Rounding::ToOdd));
+    pub(super) fn is_same_as(self, other: Self) -> bool {
+        let left = self.rounded(Rounding::ToOdd);
+        let right = other.rounded(Rounding::ToOdd);
         (left.is_nan() && right.is_nan()) || (left.to_bits() == right.to_bits() && self.integer() == other.integer())
     }
 
@@ -84,19 +90,22 @@ impl Wide {
     fn rounded(self, rounding: Rounding) -> f64 {
         /// The exponent of the smallest subnormal f64.
         const LEAST: i32 = -1074;
+
         // An f64 keeps 53 of the 64 bits, or fewer if it is subnormal.
-        let last_place = (self.exponent + 11).max(LEAST);
-        let dropped = (last_place - self.exponent).min(65);
+        let ulp_exponent = (self.exponent + 11).max(LEAST);
+        let dropped = (ulp_exponent - self.exponent).min(65);
         let significand = u128::from(self.significand);
         let kept = significand >> dropped;
         let rest = significand - (kept << dropped);
+
         let half = 1 << (dropped - 1);
         let kept = match rounding {
             Rounding::Nearest => kept + u128::from(rest > half || (rest == half && kept % 2 == 1)),
             Rounding::ToOdd => kept | u128::from(rest != 0),
         };
+
         // The leading 1 adds to the exponent field, and so does a carry out of the significand.
-        let bits = (((last_place - LEAST) as u128) << 52) + kept;
+        let bits = (((ulp_exponent - LEAST) as u128) << 52) + kept;
         let magnitude = f64::from_bits(bits.min(f64::INFINITY.to_bits().into()) as u64);
         if self.is_negative { -magnitude } else { magnitude }
     }
