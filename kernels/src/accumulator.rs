@@ -16,17 +16,19 @@ pub(crate) const fn is_short_float<T: Number>() -> bool {
 /// `x as Target`, between a type and its accumulator.
 pub(crate) fn convert<Source: Number, Target: Number>(x: Source) -> Target {
     let mut bits = 0;
-    x.__flatten(&mut |own| bits = own);
+    x.__flatten(&mut |scalar| bits = scalar);
     if Source::IR_TYPE != Target::IR_TYPE {
         bits = Target::IR_TYPE.float_bits(Source::IR_TYPE.float(bits));
     }
     Target::__unflatten(&mut || bits)
 }
 
+// What kernels call in its stead.
 twin!(convert, <Source: Number, Target: Number>(x: Val<Source>) -> Val<Target> {
     x.cast_to()
 });
 
+/// [`convert`] on each element.
 #[device]
 pub(crate) fn convert_all<Source: Number, Target: Number, const N: usize>(x: [Source; N]) -> [Target; N] {
     let mut converted = [Target::default(); N];

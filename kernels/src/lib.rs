@@ -8,7 +8,8 @@
 //! use vulp::Device;
 //!
 //! let gpu = Device::open()?;
-//! let (x, mut y) = (gpu.upload(&[1.0, 2.0])?, gpu.upload(&[10.0, 20.0])?);
+//! let x = gpu.upload(&[1.0, 2.0])?;
+//! let mut y = gpu.upload(&[10.0, 20.0])?;
 //! gpu.launch(y.len(), vulp_kernels::saxpy(3.0, &x, &mut y))?;
 //! assert_eq!(y.to_vec()?, [13.0, 26.0]);
 //! assert_eq!(vulp_kernels::dot(&gpu, &x, &y)?, 65.0);

@@ -1,4 +1,7 @@
 //! Matrix products, by whichever method is fastest on the device. All add in one order.
+//!
+//! An element of the product is a sum of `k` terms. Each launch adds a slab of those terms to every element. `T` is the
+//! type of the inputs, and `A` that of the sums.
 
 use std::any::TypeId;
 
@@ -9,11 +12,13 @@ use crate::Result;
 use crate::accumulator::{convert, convert_all, is_short_float};
 use crate::shape::{check_empty, check_len};
 
-/// How many columns of `a`, and rows of `b`, a workgroup holds at a time.
-const STEP: usize = 8;
-/// The side of a block, and how many terms it takes at a time.
+/// How many columns of `a`, and rows of `b`, a workgroup holds at a time for a tile.
+const TILE_DEPTH: usize = 8;
+/// The side of a block.
 const BLOCK: usize = 8;
-const DEPTH: usize = 4;
+/// How many terms a block takes at a time.
+const BLOCK_DEPTH: usize = 4;
+/// How many blocks, side by side, a workgroup makes.
 const STRIP: usize = 32;
 /// One launch adds up this many terms, which bounds how long it runs and how fast the error grows.
 const SLAB: usize = 1024;
@@ -37,8 +42,10 @@ pub fn matmul<T: Number>(
     check_len("matmul", "b", b.len(), &[k, n])?;
     check_len("matmul", "c", c.len(), &[m, n])?;
     if k == 0 || c.is_empty() {
-        return check_empty(gpu, &[a, b]).and_then(|()| c.fill(.., T::default()));
+        check_empty(gpu, &[a, b])?;
+        return c.fill(.., T::default());
     }
+
     c.discard()?;
     if const { !is_short_float::<T>() } {
         return multiply(gpu, fastest::<T, T>(gpu, [m, k, n])?, a, b, [m, k, n], c);
@@ -53,13 +60,16 @@ fn round_sums<T: Number>(sums: &[f32], c: &mut [T]) {
     c[global_id()] = convert::<f32, T>(sums[global_id()]);
 }
 
+/// Times the methods on a shape that is like this one but bounded, unless the device remembers the winner.
 fn fastest<T: Number, A: Number>(gpu: &Device, [m, k, n]: [usize; 3]) -> Result<Method> {
     if m.min(n) < SMALL_SIDE {
         return Ok(Method::Tiles(8));
     }
-    let has_blocks = k.is_multiple_of(DEPTH) && n.is_multiple_of(BLOCK);
-    let methods = &[Method::Tiles(8), Method::Tiles(16), Method::Blocks][..2 + usize::from(has_blocks)];
+    let has_blocks = k.is_multiple_of(BLOCK_DEPTH) && n.is_multiple_of(BLOCK);
+    let all = [Method::Tiles(8), Method::Tiles(16), Method::Blocks];
+    let methods = if has_blocks { &all } else { &all[..2] };
     let trial @ [m, k, n] = [m.min(1024), k.min(64), n.min(1024)].map(|side| 1 << side.ilog2());
+
     // Trials run at once, even inside a recording, so they have buffers of their own.
     let mut scratch = None;
     gpu.tune(("matmul", TypeId::of::<T>(), trial), methods, |method| {
@@ -71,21 +81,6 @@ fn fastest<T: Number, A: Number>(gpu: &Device, [m, k, n]: [usize; 3]) -> Result<
     })
 }
 
-fn multiply<T: Number, A: Number>(
-    gpu: &Device,
-    method: Method,
-    a: &Buffer<T>,
-    b: &Buffer<T>,
-    shape: [usize; 3],
-    c: &mut Buffer<A>,
-) -> Result<()> {
-    match method {
-        Method::Tiles(16) => by_tiles::<T, A, 16>(gpu, a, b, shape, c),
-        Method::Tiles(_) => by_tiles::<T, A, 8>(gpu, a, b, shape, c),
-        Method::Blocks => by_blocks(gpu, a, b, shape, c),
-    }
-}
-
 #[derive(Clone, Copy, Hash)]
 enum Method {
     /// A workgroup of this many invocations squared makes a tile through its memory, and each of them 4 × 4 elements.
@@ -94,31 +89,43 @@ enum Method {
     Blocks,
 }
 
-/// The first and the end of the terms of each launch.
-fn slabs(k: usize) -> impl Iterator<Item = (u32, u32)> {
-    (0..k).step_by(SLAB).map(move |start| (start as u32, k.min(start + SLAB) as u32))
-}
-
-fn by_blocks<T: Number, A: Number>(
+fn multiply<T: Number, A: Number>(
     gpu: &Device,
+    method: Method,
     a: &Buffer<T>,
     b: &Buffer<T>,
     shape: [usize; 3],
     c: &mut Buffer<A>,
 ) -> Result<()> {
     let [m, k, n] = shape;
-    let a = &a.as_chunks();
-    let b = &b.as_chunks();
-    let c = &mut c.as_chunks_mut();
-    let invocations = (n / BLOCK).next_multiple_of(STRIP) * m.div_ceil(BLOCK);
     let shape = shape.map(|side| side as u32);
-    slabs(k).try_for_each(|terms| gpu.launch(invocations, add_to_block(a, b, shape, terms, c)))
+    let invocations = match method {
+        Method::Tiles(side) => m.div_ceil(4 * side) * n.div_ceil(4 * side) * side * side,
+        Method::Blocks => (n / BLOCK).next_multiple_of(STRIP) * m.div_ceil(BLOCK),
+    };
+
+    for start in (0..k).step_by(SLAB) {
+        let terms = (start as u32, k.min(start + SLAB) as u32);
+        match method {
+            Method::Tiles(16) => gpu.launch(invocations, add_to_tile::<T, A, 16>(a, b, shape, terms, c))?,
+            Method::Tiles(_) => gpu.launch(invocations, add_to_tile::<T, A, 8>(a, b, shape, terms, c))?,
+            Method::Blocks => {
+                gpu.launch(
+                    invocations,
+                    add_to_block(&a.as_chunks(), &b.as_chunks(), shape, terms, &mut c.as_chunks_mut()),
+                )?;
+            }
+        }
+    }
+    Ok(())
 }
 
+/// Adds the terms from `terms.0` up to `terms.1` to one block of `c`. The first slab sets it.
+///
 /// A workgroup's blocks lie side by side, so all its invocations load the same elements of `a`.
 #[kernel(group_size = STRIP)]
 fn add_to_block<T: Number, A: Number>(
-    a: &[[T; DEPTH]],
+    a: &[[T; BLOCK_DEPTH]],
     b: &[[T; BLOCK]],
     shape: [u32; 3],
     terms: (u32, u32),
@@ -127,67 +134,61 @@ fn add_to_block<T: Number, A: Number>(
     let [m, k, n] = shape;
     let (start, end) = terms;
     let strip = group::id() as u32;
-    let across = n / BLOCK as u32;
-    let strips = n.div_ceil((BLOCK * STRIP) as u32);
-    let own = strip % strips * STRIP as u32 + group::local_id() as u32;
-    let top = strip / strips * BLOCK as u32;
-    let column = own.min(across - 1);
+    let blocks_across = n / BLOCK as u32;
+    let strips_across = n.div_ceil((BLOCK * STRIP) as u32);
+    let block = strip % strips_across * STRIP as u32 + group::local_id() as u32;
+    let top = strip / strips_across * BLOCK as u32;
+    // An invocation past the edge repeats the last block, and stores nothing.
+    let column = block.min(blocks_across - 1);
+
     let mut sums = [[A::default(); BLOCK]; BLOCK];
-    for step in start / DEPTH as u32..end / DEPTH as u32 {
-        let mut lines = [[A::default(); BLOCK]; DEPTH];
-        for term in 0..DEPTH {
-            lines[term] =
-                convert_all::<T, A, BLOCK>(b[((step * DEPTH as u32 + term as u32) * across + column) as usize]);
+    for step in start / BLOCK_DEPTH as u32..end / BLOCK_DEPTH as u32 {
+        let mut b_rows = [[A::default(); BLOCK]; BLOCK_DEPTH];
+        for term in 0..BLOCK_DEPTH {
+            let index = (step * BLOCK_DEPTH as u32 + term as u32) * blocks_across + column;
+            b_rows[term] = convert_all::<T, A, BLOCK>(b[index as usize]);
         }
         for row in 0..BLOCK {
-            let at = (top + row as u32).min(m - 1) * (k / DEPTH as u32) + step;
-            let factors = convert_all::<T, A, DEPTH>(a[at as usize]);
-            for term in 0..DEPTH {
-                for place in 0..BLOCK {
-                    sums[row][place] += factors[term] * lines[term][place];
+            let index = (top + row as u32).min(m - 1) * (k / BLOCK_DEPTH as u32) + step;
+            let factors = convert_all::<T, A, BLOCK_DEPTH>(a[index as usize]);
+            for term in 0..BLOCK_DEPTH {
+                for lane in 0..BLOCK {
+                    sums[row][lane] += factors[term] * b_rows[term][lane];
                 }
             }
         }
     }
+
     for row in 0..BLOCK {
-        if own < across && top + (row as u32) < m {
-            let at = ((top + row as u32) * across + column) as usize;
-            let mut line = sums[row];
+        if block < blocks_across && top + (row as u32) < m {
+            let index = ((top + row as u32) * blocks_across + column) as usize;
+            let mut totals = sums[row];
             if start > 0 {
-                let earlier = c[at];
-                for place in 0..BLOCK {
-                    line[place] += earlier[place];
+                let earlier = c[index];
+                for lane in 0..BLOCK {
+                    totals[lane] += earlier[lane];
                 }
             }
-            c[at] = line;
+            c[index] = totals;
         }
     }
 }
 
-fn by_tiles<T: Number, A: Number, const SIDE: usize>(
-    gpu: &Device,
-    a: &Buffer<T>,
-    b: &Buffer<T>,
-    shape: [usize; 3],
-    c: &mut Buffer<A>,
-) -> Result<()> {
-    let [m, k, n] = shape;
-    let invocations = m.div_ceil(4 * SIDE) * n.div_ceil(4 * SIDE) * SIDE * SIDE;
-    slabs(k).try_for_each(|terms| {
-        gpu.launch(invocations, add_to_tile::<T, A, SIDE>(a, b, shape.map(|side| side as u32), terms, c))
-    })
-}
-
+/// `sums + a * b`, in each lane.
 #[device]
 fn add_products<T: Number>(sums: [T; 4], a: T, b: [T; 4]) -> [T; 4] {
     [sums[0] + a * b[0], sums[1] + a * b[1], sums[2] + a * b[2], sums[3] + a * b[3]]
 }
 
+/// Four elements of a tile that lie `stride` apart.
 #[device]
-fn four<T: Number>(tile: &[T], first: usize, stride: usize) -> [T; 4] {
+fn load_four<T: Number>(tile: &[T], first: usize, stride: usize) -> [T; 4] {
     [tile[first], tile[first + stride], tile[first + 2 * stride], tile[first + 3 * stride]]
 }
 
+/// Adds the terms from `terms.0` up to `terms.1` to one tile of `c`. The first slab sets it.
+///
+/// An invocation's 4 × 4 elements lie `SIDE` apart, so that neighbouring invocations have neighbouring elements.
 #[kernel(group_size = SIDE * SIDE)]
 fn add_to_tile<T: Number, A: Number, const SIDE: usize>(
     a: &[T],
@@ -199,31 +200,34 @@ fn add_to_tile<T: Number, A: Number, const SIDE: usize>(
     let [m, k, n] = shape;
     let (start, end) = terms;
     let tile = 4 * SIDE;
-    let a_tile = group::shared(tile * STEP);
-    let b_tile = group::shared(STEP * tile);
-    let across = n.div_ceil(tile as u32);
-    let top = group::id() as u32 / across * tile as u32;
-    let left = group::id() as u32 % across * tile as u32;
+    let a_tile = group::shared(tile * TILE_DEPTH);
+    let b_tile = group::shared(TILE_DEPTH * tile);
+    let tiles_across = n.div_ceil(tile as u32);
+    let top = group::id() as u32 / tiles_across * tile as u32;
+    let left = group::id() as u32 % tiles_across * tile as u32;
     let x = group::local_id() % SIDE;
     let y = group::local_id() / SIDE;
 
     let mut sums = [[A::default(); 4]; 4];
-    for first in (start..end).step_by(STEP) {
-        for round in 0..4 * STEP / SIDE {
-            let place = round * SIDE * SIDE + group::local_id();
-            let row = top + (place / STEP) as u32;
-            let term = first + (place % STEP) as u32;
+    for first in (start..end).step_by(TILE_DEPTH) {
+        // The workgroup loads its part of `a` and of `b` together, with zeros past their edges.
+        for round in 0..4 * TILE_DEPTH / SIDE {
+            let slot = round * SIDE * SIDE + group::local_id();
+            let row = top + (slot / TILE_DEPTH) as u32;
+            let term = first + (slot % TILE_DEPTH) as u32;
             let element = if row < m && term < end { a[(row * k + term) as usize] } else { T::default() };
-            a_tile[place] = convert::<T, A>(element);
-            let term = first + (place / tile) as u32;
-            let column = left + (place % tile) as u32;
+            a_tile[slot] = convert::<T, A>(element);
+
+            let term = first + (slot / tile) as u32;
+            let column = left + (slot % tile) as u32;
             let element = if column < n && term < end { b[(term * n + column) as usize] } else { T::default() };
-            b_tile[place] = convert::<T, A>(element);
+            b_tile[slot] = convert::<T, A>(element);
         }
         group::barrier();
-        for term in 0..STEP {
-            let a = four(a_tile, y * STEP + term, SIDE * STEP);
-            let b = four(b_tile, term * tile + x, SIDE);
+
+        for term in 0..TILE_DEPTH {
+            let a = load_four(a_tile, y * TILE_DEPTH + term, SIDE * TILE_DEPTH);
+            let b = load_four(b_tile, term * tile + x, SIDE);
             sums = [
                 add_products(sums[0], a[0], b),
                 add_products(sums[1], a[1], b),
@@ -234,13 +238,13 @@ fn add_to_tile<T: Number, A: Number, const SIDE: usize>(
         group::barrier();
     }
 
-    for place in 0..16 {
-        let row = top + (y + place / 4 * SIDE) as u32;
-        let column = left + (x + place % 4 * SIDE) as u32;
+    for slot in 0..16 {
+        let row = top + (y + slot / 4 * SIDE) as u32;
+        let column = left + (x + slot % 4 * SIDE) as u32;
         if row < m && column < n {
-            let at = (row * n + column) as usize;
-            let sum = sums[place / 4][place % 4];
-            c[at] = if start == 0 { sum } else { c[at] + sum };
+            let index = (row * n + column) as usize;
+            let sum = sums[slot / 4][slot % 4];
+            c[index] = if start == 0 { sum } else { c[index] + sum };
         }
     }
 }

@@ -29,7 +29,7 @@ pub fn bits(seed: u64, index: u64) -> [u32; 4] {
     philox([index as u32, (index >> 32) as u32, 0, 0], [seed as u32, (seed >> 32) as u32])
 }
 
-/// A multiple of 2^−24 or 2^−53 in [0, 1).
+/// A multiple of 2^−24 for `f32`, or of 2^−53 for `f64`, in [0, 1), from the top bits of two random words.
 #[device]
 fn fraction<T: Float>(high: u32, low: u32) -> T {
     if const { size_of::<T>() == 4 } {
@@ -51,6 +51,7 @@ pub fn uniform<T: Float>(seed: u64, index: u64) -> T {
 #[device]
 pub fn normal<T: Float>(seed: u64, index: u64) -> T {
     let words = bits(seed, index);
+    // In (0, 1], so that its logarithm is finite.
     let height = T::ONE - fraction::<T>(words[0], words[1]);
     let turns = fraction::<T>(words[2], words[3]);
     (T::from_f64(-2.0) * math::log(height)).sqrt() * math::cospi(turns + turns)

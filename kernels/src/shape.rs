@@ -4,20 +4,24 @@ use vulp::{Buffer, Data, Device, Error, ErrorKind};
 
 use crate::Result;
 
+/// The error for a wrong argument.
 pub(crate) fn invalid<T>(message: String) -> Result<T> {
     Err(Error::new(ErrorKind::InvalidArgument, message))
 }
 
-/// `len` is the length of the buffer that `function` calls `name`.
+/// Checks that `len` is the product of `shape`. It is the length of the buffer that `function` calls `name`.
 pub(crate) fn check_len(function: &str, name: &str, len: usize, shape: &[usize]) -> Result<()> {
-    if shape.iter().try_fold(1_usize, |count, &side| count.checked_mul(side)) == Some(len) {
+    let product = shape.iter().copied().try_fold(1, usize::checked_mul);
+    if product == Some(len) {
         return Ok(());
     }
     let shape: Vec<_> = shape.iter().map(usize::to_string).collect();
     invalid(format!("`{function}` needs {} elements in `{name}`, which has {len}", shape.join(" × ")))
 }
 
-/// For work that launches nothing. A slice whose range was wrong is empty too, and copying from it reports that.
+/// Checks the buffers of work that is empty, and so launches nothing.
+///
+/// A slice whose range was wrong is empty too, and a launch would have reported it. So does copying nothing from it.
 pub(crate) fn check_empty<T: Data>(gpu: &Device, buffers: &[&Buffer<T>]) -> Result<()> {
     let mut nowhere = gpu.zeros(0)?;
     buffers.iter().try_for_each(|buffer| nowhere.copy_from(0, buffer, ..0))

@@ -9,8 +9,9 @@ use crate::{Result, exclusive_scan};
 
 const DIGIT_BITS: u32 = 4;
 const DIGITS: usize = 1 << DIGIT_BITS;
+/// How many neighbouring keys an invocation takes.
 const RUN: usize = 128;
-const GROUP: usize = 64;
+const GROUP_SIZE: usize = 64;
 
 /// A number that can be sorted. Floats are in the order of `total_cmp`, so −0 is before +0, and NaNs are at the ends.
 ///
@@ -61,6 +62,7 @@ keys! {
     half::bf16 => |x| float_rank::<16>(x.to_bits() as u64);
 }
 
+/// Flips the sign of a positive float, and every bit of a negative one.
 #[device]
 fn float_rank<const BITS: u32>(bits: u64) -> u64 {
     let sign = 1_u64 << (BITS - 1);
@@ -78,19 +80,22 @@ pub fn sort_by_key<K: SortKey, V: Element>(gpu: &Device, keys: &mut Buffer<K>, v
     by_digits::<K, V, true>(gpu, keys, values)
 }
 
+/// Without `HAS_VALUES`, `values` is not used.
 fn by_digits<K: SortKey, V: Element, const HAS_VALUES: bool>(
     gpu: &Device,
     keys: &mut Buffer<K>,
     values: &mut Buffer<V>,
 ) -> Result<()> {
-    let runs = keys.len().div_ceil(RUN).next_multiple_of(GROUP);
+    let runs = keys.len().div_ceil(RUN).next_multiple_of(GROUP_SIZE);
     let mut counts = gpu.scratch(DIGITS * runs)?;
     let mut starts = gpu.scratch(DIGITS * runs)?;
     let mut spare_keys = gpu.scratch(keys.len())?;
     let mut spare_values = gpu.scratch(values.len())?;
+
+    // Each pass moves the keys and values to the other pair of buffers. The passes are even in number, so the last one
+    // writes to the caller's.
     let mut from = (keys, values);
     let mut to = (&mut spare_keys, &mut spare_values);
-    // The passes are even in number, so the last one writes to the caller's buffers.
     for shift in (0..K::BITS).step_by(DIGIT_BITS as usize) {
         gpu.launch(runs, count(from.0, shift, &mut counts))?;
         exclusive_scan(gpu, &counts, &mut starts)?;
@@ -103,22 +108,24 @@ fn by_digits<K: SortKey, V: Element, const HAS_VALUES: bool>(
 /// Where this invocation's counter for the digit of `key` is, among its workgroup's.
 #[device]
 fn counter<K: SortKey>(key: K, shift: u32) -> usize {
-    (key.rank() >> (shift % 64)) as usize % DIGITS * GROUP + group::local_id()
+    let digit = (key.rank() >> (shift % 64)) as usize % DIGITS;
+    digit * GROUP_SIZE + group::local_id()
 }
 
-/// `counts` has a row for each digit, and a column for each run.
-#[kernel(group_size = GROUP)]
+/// Counts the digits of a run. `counts` has a row for each digit, and a column for each run.
+#[kernel(group_size = GROUP_SIZE)]
 fn count<K: SortKey>(keys: &[K], shift: u32, counts: &mut [u32]) {
-    let counters = group::shared::<u32>(DIGITS * GROUP);
-    for at in global_id() * RUN..keys.len().min((global_id() + 1) * RUN) {
-        counters[counter(keys[at], shift)] += 1;
+    let counters = group::shared::<u32>(DIGITS * GROUP_SIZE);
+    for index in global_id() * RUN..keys.len().min((global_id() + 1) * RUN) {
+        counters[counter(keys[index], shift)] += 1;
     }
     for digit in 0..DIGITS {
-        counts[digit * (counts.len() / DIGITS) + global_id()] = counters[digit * GROUP + group::local_id()];
+        counts[digit * (counts.len() / DIGITS) + global_id()] = counters[digit * GROUP_SIZE + group::local_id()];
     }
 }
 
-#[kernel(group_size = GROUP)]
+/// Moves the keys of a run, in order. `starts` is the scan of the counts, so it has where the first with each digit goes.
+#[kernel(group_size = GROUP_SIZE)]
 fn scatter<K: SortKey, V: Element, const HAS_VALUES: bool>(
     keys: &[K],
     values: &[V],
@@ -127,16 +134,17 @@ fn scatter<K: SortKey, V: Element, const HAS_VALUES: bool>(
     moved_keys: &mut [K],
     moved_values: &mut [V],
 ) {
-    let next = group::shared::<u32>(DIGITS * GROUP);
+    let next = group::shared::<u32>(DIGITS * GROUP_SIZE);
     for digit in 0..DIGITS {
-        next[digit * GROUP + group::local_id()] = starts[digit * (starts.len() / DIGITS) + global_id()];
+        next[digit * GROUP_SIZE + group::local_id()] = starts[digit * (starts.len() / DIGITS) + global_id()];
     }
-    for at in global_id() * RUN..keys.len().min((global_id() + 1) * RUN) {
-        let own = counter(keys[at], shift);
-        moved_keys[next[own] as usize] = keys[at];
+
+    for index in global_id() * RUN..keys.len().min((global_id() + 1) * RUN) {
+        let slot = counter(keys[index], shift);
+        moved_keys[next[slot] as usize] = keys[index];
         if HAS_VALUES {
-            moved_values[next[own] as usize] = values[at];
+            moved_values[next[slot] as usize] = values[index];
         }
-        next[own] += 1;
+        next[slot] += 1;
     }
 }
