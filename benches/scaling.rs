@@ -37,67 +37,72 @@ const SHAPES: [(&str, &str); 4] = [
     ),
 ];
 
+/// A function that chains `ops / 10` copies of `piece`.
 fn program(piece: &str, ops: usize) -> String {
-    let numbered = |k: usize| {
-        piece.replace("%x", &format!("%x{k}")).replace("%y", &format!("%x{}", k + 1)).replace('#', &k.to_string())
-            + "\n"
-    };
-    let body: String = (0..ops / 10).map(numbered).collect();
+    let pieces = ops / 10;
+    let mut body = String::new();
+    for k in 0..pieces {
+        body +=
+            &piece.replace("%x", &format!("%x{k}")).replace("%y", &format!("%x{}", k + 1)).replace('#', &k.to_string());
+        body += "\n";
+    }
     format!(
         "func.func private @g(%a: i32, %b: i32) -> i32 {{\n%p = arith.muli %a, %b : i32\nreturn %p : i32\n}}
-         func.func @f(%x0: i32, %n: i32, %m: memref<?xi32>) -> i32 {{\n{body}return %x{} : i32\n}}",
-        ops / 10
+         func.func @f(%x0: i32, %n: i32, %m: memref<?xi32>) -> i32 {{\n{body}return %x{pieces} : i32\n}}"
     )
 }
 
-/// The least time of five runs, and the most memory in MB.
-fn measure<T>(work: impl Fn() -> T) -> (Duration, f32) {
-    let before = MEMORY.current_usage_as_mb();
-    MEMORY.reset_peak_usage();
-    let time = |_| {
-        let start = Instant::now();
-        std::hint::black_box(work());
-        start.elapsed()
-    };
-    ((0..5).map(time).min().unwrap(), MEMORY.peak_usage_as_mb() - before)
+/// What some work takes.
+struct Cost {
+    /// The least of five runs.
+    time: Duration,
+    peak_megabytes: f32,
 }
 
-fn report(what: &str, [small, large]: [(Duration, f32); 2]) {
-    let ratio = large.0.as_secs_f64() / small.0.as_secs_f64();
+fn measure<T>(work: impl Fn() -> T) -> Cost {
+    let before = MEMORY.current_usage_as_mb();
+    MEMORY.reset_peak_usage();
+    let mut time = Duration::MAX;
+    for _ in 0..5 {
+        let start = Instant::now();
+        std::hint::black_box(work());
+        time = time.min(start.elapsed());
+    }
+    Cost { time, peak_megabytes: MEMORY.peak_usage_as_mb() - before }
+}
+
+/// Prints what `work` costs on a small input and on a large one.
+fn report<I, T>(what: &str, inputs: &[I; 2], work: impl Fn(&I) -> T) {
+    let [small, large] = inputs.each_ref().map(|input| measure(|| work(input)));
+    let ratio = large.time.div_duration_f64(small.time);
     println!(
         "{what:32}{:>5} ms{:>6} ms{ratio:>6.1}×{:>7.0} MB{:>5.0} MB",
-        small.0.as_millis(),
-        large.0.as_millis(),
-        small.1,
-        large.1
+        small.time.as_millis(),
+        large.time.as_millis(),
+        small.peak_megabytes,
+        large.peak_megabytes
     );
 }
 
-/// Patterns with one root, which differ in the op or the constant below it. Each fires at most once.
-fn rules(count: usize) -> Rules {
-    let pattern = |k: usize| {
-        let inner = if k.is_multiple_of(2) { "arith.constant".to_owned() } else { format!("other.op{k}") };
-        format!(
+/// Pattern `k` of many with one root, which differ in the op or the constant below it. Each fires at most once.
+fn pattern_by_shape(k: usize) -> String {
+    let inner = if k.is_multiple_of(2) { "arith.constant".to_owned() } else { format!("other.op{k}") };
+    format!(
             "pdl.pattern : benefit(1) {{\n%t = type\n%x = operand\n%k = attribute = {k} : i32
                %inner = operation \"{inner}\" {{\"value\" = %k}} -> (%t : !pdl.type)\n%y = result 0 of %inner
                %root = operation \"arith.addi\"(%x, %y : !pdl.value, !pdl.value) -> (%t : !pdl.type)
                rewrite %root {{\n%new = operation \"arith.ori\"(%x, %y : !pdl.value, !pdl.value)\nreplace %root with %new\n}}\n}}\n"
         )
-    };
-    Rules::parse(&(0..count).map(pattern).collect::<String>(), "rules").unwrap()
 }
 
-/// Patterns with one root, which a native constraint tells apart.
-fn rules_by_value(count: usize) -> Rules {
-    let pattern = |k: usize| {
-        format!(
-            "pdl.pattern : benefit(1) {{\n%t = type\n%x = operand\n%y = operand\n%k = attribute = {k}
+/// Pattern `k` of many with one root, which a native constraint tells apart.
+fn pattern_by_value(k: usize) -> String {
+    format!(
+        "pdl.pattern : benefit(1) {{\n%t = type\n%x = operand\n%y = operand\n%k = attribute = {k}
                %root = operation \"arith.addi\"(%x, %y : !pdl.value, !pdl.value) -> (%t : !pdl.type)
                apply_native_constraint \"equal\"(%y, %k : !pdl.value, !pdl.attribute)
                rewrite %root {{\nreplace %root with (%x : !pdl.value)\n}}\n}}\n"
-        )
-    };
-    Rules::parse(&(0..count).map(pattern).collect::<String>(), "rules").unwrap()
+    )
 }
 
 fn main() {
@@ -106,24 +111,24 @@ fn main() {
     println!("10,000 ops and 100,000: time, its ratio, and peak memory");
     for (name, piece) in SHAPES {
         let texts = [10_000, 100_000].map(|ops| program(piece, ops));
-        let parse = |text: &String| Module::parse(text, name).unwrap();
-        report(
-            &format!("opt, {name}"),
-            texts.each_ref().map(|text| measure(|| parse(text).optimized(&passes, &options).unwrap().to_string())),
-        );
-        let compile = |text| Compiled::portable(&options, &parse(text).kernels().unwrap()).unwrap();
-        report(&format!("compile, {name}"), texts.each_ref().map(|text| measure(|| compile(text))));
+        let parse = |text: &str| Module::parse(text, name).unwrap();
+        report(&format!("opt, {name}"), &texts, |text| parse(text).optimized(&passes, &options).unwrap().to_string());
+        report(&format!("compile, {name}"), &texts, |text| {
+            Compiled::portable(&options, &parse(text).kernels().unwrap()).unwrap()
+        });
     }
 
     println!("\n10 patterns and 1,000, on 100,000 ops: compiling them and applying them");
     let sums = "%c# = arith.constant # : i32\n%y = arith.addi %x, %c# : i32";
-    for (name, text) in
-        [("a tenth are roots", program(SHAPES[0].1, 100_000)), ("half are roots", program(sums, 500_000))]
-    {
+    let programs = [("a tenth are roots", program(SHAPES[0].1, 100_000)), ("half are roots", program(sums, 500_000))];
+    for (name, text) in programs {
         let module = Module::parse(&text, name).unwrap();
-        for (kind, rules) in [("shape", rules as fn(usize) -> Rules), ("`equal`", rules_by_value)] {
-            let apply = |count| module.optimized(&[rules(count).into()], &options).unwrap();
-            report(&format!("{name}, by {kind}"), [10, 1000].map(|count| measure(|| apply(count))));
+        for (kind, pattern) in [("shape", pattern_by_shape as fn(usize) -> String), ("`equal`", pattern_by_value)] {
+            report(&format!("{name}, by {kind}"), &[10, 1000], |&count| {
+                let patterns: String = (0..count).map(pattern).collect();
+                let rules = Rules::parse(&patterns, "rules").unwrap();
+                module.optimized(&[rules.into()], &options).unwrap()
+            });
         }
     }
 }

@@ -5,16 +5,16 @@ use std::time::Duration;
 use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 use vulp_bench::{Benchmark, Rig};
 
-fn all(c: &mut Criterion) {
+fn all(criterion: &mut Criterion) {
     let rig = Rig::new(vulp::Device::options(), None).unwrap();
     println!("on {} ({})", rig.gpu.info().name, rig.gpu.info().driver);
     for benchmark in Benchmark::all() {
         let (group, rest) = benchmark.name.split_once('.').unwrap();
         let mut prepared = None;
-        c.benchmark_group(group).sampling_mode(SamplingMode::Flat).bench_function(rest, |b| {
-            // Only now, so that one which is filtered out costs nothing.
+        criterion.benchmark_group(group).sampling_mode(SamplingMode::Flat).bench_function(rest, |bencher| {
+            // It is prepared only now, so that one which is filtered out costs nothing.
             let workload = prepared.get_or_insert_with(|| benchmark.prepare(&rig).unwrap());
-            b.iter_custom(|runs| (0..runs).map(|_| workload.time().unwrap()).sum())
+            bencher.iter_custom(|runs| (0..runs).map(|_| workload.time().unwrap()).sum())
         });
     }
 }

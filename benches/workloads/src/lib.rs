@@ -10,10 +10,11 @@ mod rates;
 use std::fmt::Debug;
 use std::time::{Duration, Instant};
 
-use vulp::{Device, DeviceKind, DeviceOptions};
+use vulp::{Buffer, Device, DeviceKind, DeviceOptions, Element};
 
 type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Why a workload could not be timed.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -28,8 +29,10 @@ pub enum Error {
 
 /// The device, and the size of the work.
 pub struct Rig {
+    /// For workloads that open the device again, with another library or mode.
     options: DeviceOptions,
     pub gpu: Device,
+    /// The length of the buffers.
     pub elements: usize,
 }
 
@@ -37,9 +40,10 @@ impl Rig {
     /// By default a GPU gets more elements than its caches hold, and a CPU few enough to be quick.
     pub fn new(options: DeviceOptions, elements: Option<usize>) -> Result<Self> {
         let gpu = options.clone().open()?;
-        // Or each device that is opened later would warn again that it is a CPU.
-        let options = if gpu.info().kind == DeviceKind::Software { options.device(&gpu.info().name) } else { options };
-        let elements = elements.unwrap_or(match gpu.info().kind {
+        let info = gpu.info();
+        // Unless it is asked for by name, each device that is opened later would warn again that it is a CPU.
+        let options = if info.kind == DeviceKind::Software { options.device(&info.name) } else { options };
+        let elements = elements.unwrap_or(match info.kind {
             DeviceKind::Interpreter => 1 << 12,
             DeviceKind::Software => 1 << 20,
             _ => 1 << 25,
@@ -53,6 +57,7 @@ impl Rig {
         (0..self.elements).map(move |_| low + (high - low) * random.f64())
     }
 
+    /// The same from 0 to 1, as `f32`s.
     fn floats(&self, seed: u64) -> Vec<f32> {
         self.uniform(seed, (0.0, 1.0)).map(|x| x as f32).collect()
     }
@@ -60,6 +65,7 @@ impl Rig {
 
 type Prepare = dyn Fn(&Rig) -> Result<Workload>;
 
+/// A workload that has not been prepared yet.
 pub struct Benchmark {
     /// Words with dots between them, of which the first is its group.
     pub name: String,
@@ -71,6 +77,7 @@ impl Benchmark {
         Self { name: name.into(), prepare: Box::new(prepare) }
     }
 
+    /// Every benchmark, group after group.
     pub fn all() -> Vec<Self> {
         [rates::all(), math::all(), kernels::all(), host::all()].into_iter().flatten().collect()
     }
@@ -86,21 +93,24 @@ impl Benchmark {
 pub enum Amount {
     /// Read and written, together.
     Bytes(u64),
+    /// Those on floats.
     Operations(u64),
     Elements(u64),
     Calls(u64),
 }
 
+/// Work that has been checked, and can be timed again and again.
 pub struct Workload {
     run: Box<dyn FnMut() -> Result<Duration>>,
     pub amount: Amount,
     /// Whether the device's timestamps measure it, and not the host's clock.
     pub is_on_device_clock: bool,
-    /// Of a math function.
+    /// The largest error, if it is a math function.
     pub max_ulp: Option<f64>,
 }
 
 impl Workload {
+    /// `run` does the work, and returns the time that it took.
     fn on_host(amount: Amount, run: impl FnMut() -> Result<Duration> + 'static) -> Self {
         Self { run: Box::new(run), amount, is_on_device_clock: false, max_ulp: None }
     }
@@ -115,12 +125,37 @@ impl Workload {
     ) -> Result<Self> {
         work(gpu, &mut state)?;
         check(&state)?;
-        let (gpu, has_timestamps) = (gpu.clone(), gpu.info().timestamps);
-        let run = move || match has_timestamps {
-            true => Ok(gpu.time(|| work(&gpu, &mut state))?),
-            false => timed(|| work(&gpu, &mut state).and_then(|()| gpu.sync())),
+
+        let gpu = gpu.clone();
+        let has_timestamps = gpu.info().timestamps;
+        let run = move || {
+            if has_timestamps {
+                return Ok(gpu.time(|| work(&gpu, &mut state))?);
+            }
+            timed(|| {
+                work(&gpu, &mut state)?;
+                gpu.sync()
+            })
         };
         Ok(Self { is_on_device_clock: has_timestamps, ..Self::on_host(amount, run) })
+    }
+
+    /// Work that fills one buffer from another of the same length, which holds `x`. Its first results must agree with
+    /// those `expected`.
+    fn mapping<T: Element + Debug, R: Copy + Debug>(
+        gpu: &Device,
+        x: &[T],
+        work: impl Fn(&Device, &Buffer<T>, &mut Buffer<T>) -> Result<(), vulp::Error> + 'static,
+        expected: impl IntoIterator<Item = R>,
+        agrees: impl Fn(T, R) -> bool,
+    ) -> Result<Self> {
+        Self::on_device(
+            gpu,
+            Amount::Elements(x.len() as u64),
+            (gpu.upload(x)?, gpu.zeros(x.len())?),
+            move |gpu, (x, y)| work(gpu, x, y),
+            |(_, y)| check(&y.to_vec()?, expected, agrees),
+        )
     }
 
     /// Runs it once, and waits.
@@ -135,18 +170,24 @@ fn timed<T>(work: impl FnOnce() -> Result<T, vulp::Error>) -> Result<Duration> {
     Ok(start.elapsed())
 }
 
-/// Compares as many results as `right` has.
+/// Compares as many results as are `expected`.
 fn check<T: Copy + Debug, R: Copy + Debug>(
     got: &[T],
-    right: impl IntoIterator<Item = R>,
+    expected: impl IntoIterator<Item = R>,
     agrees: impl Fn(T, R) -> bool,
 ) -> Result<()> {
-    match right.into_iter().enumerate().find(|&(place, right)| !agrees(got[place], right)) {
-        Some((place, right)) => Err(Error::WrongResult(format!("result {place} is {:?}, not {right:?}", got[place]))),
-        None => Ok(()),
+    for (index, expected) in expected.into_iter().enumerate() {
+        if !agrees(got[index], expected) {
+            return Err(Error::WrongResult(format!("result {index} is {:?}, not {expected:?}", got[index])));
+        }
     }
+    Ok(())
 }
 
-fn check_equal<T: Copy + Debug + PartialEq>(got: &[T], right: impl IntoIterator<Item = T>) -> Result<()> {
-    check(got, right, |got, right| got == right)
+fn is_equal<T: PartialEq>(got: T, expected: T) -> bool {
+    got == expected
+}
+
+fn is_near(got: impl Into<f64>, expected: f64) -> bool {
+    (got.into() - expected).abs() <= 1e-5 * expected.abs()
 }

@@ -10,28 +10,31 @@ const SAMPLES: usize = 2000;
 
 pub(crate) fn all() -> Vec<Benchmark> {
     // A driver has no f64 functions of its own.
-    let ways = [
+    let variants = [
         (FloatType::F32, Math::Native),
         (FloatType::F32, Math::Libclc),
         (FloatType::F32, Math::Device),
         (FloatType::F64, Math::Native),
         (FloatType::F64, Math::Libclc),
     ];
-    let benchmark = |function: Function, (ty, library): (FloatType, Math)| {
-        Benchmark::new(format!("math.{}.{ty}.{library}", function.name()), move |rig| {
-            let gpu = rig.options.clone().math(library).open()?;
-            match ty {
-                FloatType::F32 => workload(rig, &gpu, function, ty, |x| x as f32),
-                _ => workload(rig, &gpu, function, ty, |x| x),
-            }
-        })
-    };
-    Function::all().flat_map(|function| ways.map(|way| benchmark(function, way))).collect()
+    let mut all = Vec::new();
+    for function in Function::all() {
+        for (ty, library) in variants {
+            all.push(Benchmark::new(format!("math.{}.{ty}.{library}", function.name()), move |rig| {
+                let gpu = rig.options.clone().math(library).open()?;
+                match ty {
+                    FloatType::F32 => workload(rig, &gpu, function, ty, |x| x as f32),
+                    _ => workload(rig, &gpu, function, ty, |x| x),
+                }
+            }));
+        }
+    }
+    all
 }
 
-/// Where the arguments lie in common use.
-fn ranges(name: &str) -> [(f64, f64); 2] {
-    let first = match name {
+/// Where a function's first argument lies in common use.
+fn usual_range(name: &str) -> (f64, f64) {
+    match name {
         "sin" | "cos" | "tan" => (-100.0, 100.0),
         "exp" | "exp2" | "expm1" => (-80.0, 80.0),
         "log" | "log2" | "log10" | "log1p" | "rsqrt" => (0.001, 1000.0),
@@ -41,10 +44,10 @@ fn ranges(name: &str) -> [(f64, f64); 2] {
         "tgamma" | "lgamma" => (0.1, 30.0),
         "pow" => (0.01, 50.0),
         _ => (-4.0, 4.0),
-    };
-    [first, (-10.0, 10.0)]
+    }
 }
 
+/// `T` is the Rust type of `ty`, to which `narrow` rounds.
 fn workload<T: Number + Into<f64>>(
     rig: &Rig,
     gpu: &Device,
@@ -52,28 +55,30 @@ fn workload<T: Number + Into<f64>>(
     ty: FloatType,
     narrow: fn(f64) -> T,
 ) -> Result<Workload> {
-    let found = measure(Subject::Device(gpu), function, ty, Inputs::Samples(SAMPLES.min(rig.elements)), |_| ())?;
-    if !found.is_within_limit() {
+    let measurement = measure(Subject::Device(gpu), function, ty, Inputs::Samples(SAMPLES.min(rig.elements)), |_| ())?;
+    if !measurement.is_within_limit() {
         return Err(Error::WrongResult("it is past its limit of error. `vulp accuracy` shows where".to_owned()));
     }
-    let [first, second] = ranges(function.name());
-    let columns = [(1, first), (2, second)].map(|(seed, range)| Vec::from_iter(rig.uniform(seed, range).map(narrow)));
+
+    let column = |seed, range| Vec::from_iter(rig.uniform(seed, range).map(narrow));
+    let columns = [column(1, usual_range(function.name())), column(2, (-10.0, 10.0))];
     let cases = Vec::from_iter(columns[0].iter().zip(&columns[1]).take(SAMPLES).map(|(&x, &y)| [x.into(), y.into()]));
-    let right = Subject::Host.apply(function, ty, &cases)?;
+    let expected = Subject::Host.apply(function, ty, &cases)?;
     let epsilon = if ty == FloatType::F32 { f32::EPSILON.into() } else { f64::EPSILON };
     // Where there is no promise, this only finds a kernel that does something else.
-    let tolerance = found.limit.map_or(0.05, |limit| (limit + 1.0) * epsilon);
-    let agrees =
-        |got: T, right: f64| got.into() == right || (got.into() - right).abs() <= tolerance * right.abs().max(1.0);
+    let tolerance = measurement.limit.map_or(0.05, |limit| (limit + 1.0) * epsilon);
+    let agrees = |got: T, expected: f64| {
+        got.into() == expected || (got.into() - expected).abs() <= tolerance * expected.abs().max(1.0)
+    };
 
     let operation: Operation = function.name().parse()?;
-    let inputs = columns[..function.arity()].iter().map(|column| Ok(gpu.upload(column)?));
+    let inputs = columns[..function.arity()].iter().map(|column| gpu.upload(column));
     let workload = Workload::on_device(
         gpu,
         Amount::Elements(rig.elements as u64),
-        (inputs.collect::<Result<Vec<_>>>()?, gpu.zeros::<T>(rig.elements)?),
+        (inputs.collect::<Result<Vec<_>, _>>()?, gpu.zeros::<T>(rig.elements)?),
         move |gpu, (inputs, out)| gpu.launch(out.len(), operation.call(&Vec::from_iter(inputs.iter()), out)?),
-        |(_, out)| check(&out.read(..right.len())?, right, agrees),
+        |(_, out)| check(&out.read(..expected.len())?, expected, agrees),
     )?;
-    Ok(Workload { max_ulp: Some(found.largest), ..workload })
+    Ok(Workload { max_ulp: Some(measurement.largest), ..workload })
 }
