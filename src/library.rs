@@ -1,4 +1,7 @@
-//! Decides where each math function comes from.
+//! Decides where each math function comes from: libclc, or vulp's own library.
+//!
+//! The compiler asks a [`Library`] for routines as it links a kernel. libclc is read only when the first routine that
+//! depends on it is asked for, and each routine is built once.
 
 use std::fmt;
 use std::str::FromStr;
@@ -44,7 +47,9 @@ impl FromStr for Math {
     }
 }
 
+/// The math library of one device.
 pub(crate) struct Library {
+    /// `None` for the default.
     chosen: Option<Math>,
     /// `None` if no libclc was found, or `native` was chosen.
     candidates: Option<Candidates>,
@@ -52,6 +57,7 @@ pub(crate) struct Library {
     loaded: Mutex<Loaded>,
 }
 
+/// What a library has read and built so far.
 #[derive(Default)]
 struct Loaded {
     /// Made when it is first needed, so that a program with no math function never reads libclc.
@@ -59,7 +65,7 @@ struct Loaded {
     routines: FxHashMap<(Routine, Type, Target), Arc<Function>>,
 }
 
-/// Mesa fails to load after another copy of its libLLVM, and a Vulkan device may be opened later.
+/// Called before libLLVM is opened. Mesa fails to load after another copy of it, and a Vulkan device may be opened later.
 fn load_drivers() {
     drop(vulp_runtime::adapters(false));
 }
@@ -70,15 +76,25 @@ fn depends_on_libclc(op: OpKind) -> bool {
     vulp_libclc::provides(op) || matches!(op, OpKind::Tgamma | OpKind::Rsqrt)
 }
 
+/// Whether any op of `function` [depends on libclc](depends_on_libclc). One that is marked as native never does.
+fn may_call_libclc(function: &Function) -> bool {
+    function.walk(&function.body).any(|op| depends_on_libclc(op.kind) && op.attr != Attr::Native)
+}
+
+fn library_error(message: String) -> Error {
+    Error::new(ErrorKind::MathLibrary, message)
+}
+
 impl Library {
     pub(crate) fn new(chosen: Option<Math>, candidates: Option<Candidates>, cache: Cache) -> Self {
         Self { chosen, candidates, cache, loaded: Mutex::default() }
     }
 
+    /// The library that was chosen, or else the default on this machine.
     pub(crate) fn math(&self) -> Math {
         self.chosen.unwrap_or_else(|| match self.libclc(&mut self.loaded()) {
             Ok(None) => Math::Native,
-            // Only one that was asked for can be an error.
+            // Only a libclc that was asked for can be an error.
             Ok(Some(_)) | Err(_) => Math::Libclc,
         })
     }
@@ -89,7 +105,9 @@ impl Library {
 
     /// The libclc in use, if any.
     fn libclc<'a>(&self, loaded: &'a mut Loaded) -> Result<Option<&'a mut Libclc>, String> {
-        if let (None, Some(candidates)) = (&loaded.choice, &self.candidates) {
+        if loaded.choice.is_none()
+            && let Some(candidates) = &self.candidates
+        {
             loaded.choice = Some(candidates.choose(self.cache.folder(), build_id(), load_drivers)?);
         }
         Ok(loaded.choice.as_mut().and_then(|choice| choice.libclc.as_mut()))
@@ -98,26 +116,28 @@ impl Library {
     /// Which libclc is in use, and why others are not.
     pub(crate) fn into_choice(self) -> Result<Choice> {
         let mut loaded = self.loaded();
-        self.libclc(&mut loaded).map_err(|message| Error::new(ErrorKind::MathLibrary, message))?;
+        self.libclc(&mut loaded).map_err(library_error)?;
         Ok(loaded.choice.take().unwrap_or_default())
     }
 
     /// What the code for `kernel` depends on: a hash of the libclc in use, if that makes a difference to it.
     pub(crate) fn identity_for(&self, kernel: &Function) -> Result<Option<u128>> {
-        if !kernel.walk(&kernel.body).any(|op| depends_on_libclc(op.kind) && op.attr != Attr::Native) {
+        if !may_call_libclc(kernel) {
             return Ok(None);
         }
-        let identity = self.libclc(&mut self.loaded()).map(|libclc| libclc.map(|libclc| libclc.identity()));
-        identity.map_err(|message| Error::new(ErrorKind::MathLibrary, message))
+        let mut loaded = self.loaded();
+        let libclc = self.libclc(&mut loaded).map_err(library_error)?;
+        Ok(libclc.map(|libclc| libclc.identity()))
     }
 
+    /// Builds a routine: vulp's own if there is one, and otherwise libclc's.
     fn load(&self, loaded: &mut Loaded, routine: Routine, ty: Type, target: &Target) -> Result<Function, String> {
         let (routine, ty) = match routine {
-            Routine::Op(op) if op.is_inexact() => self.source(loaded, op, ty, target)?,
+            Routine::Op(op) if op.is_inexact() => self.resolve(loaded, op, ty, target)?,
             _ => (routine, ty),
         };
-        if let Some(own) = vulp_mathlib::routine(routine, ty, target) {
-            return own.map_err(|error| error.to_string());
+        if let Some(built) = vulp_mathlib::routine(routine, ty, target) {
+            return built.map_err(|error| error.to_string());
         }
         match (routine, self.libclc(loaded)?) {
             (Routine::Op(op), Some(libclc)) => libclc.routine(op, ty, target, load_drivers),
@@ -127,7 +147,7 @@ impl Library {
     }
 
     /// The routine that computes the inexact `op` on `ty`, and the type to ask for.
-    fn source(&self, loaded: &mut Loaded, op: OpKind, ty: Type, target: &Target) -> Result<(Routine, Type), String> {
+    fn resolve(&self, loaded: &mut Loaded, op: OpKind, ty: Type, target: &Target) -> Result<(Routine, Type), String> {
         // libclc's f64 code is full of FMAs and divisions, which are slow to emulate.
         let is_emulated = ty == Type::F64 && target.options.emulates && !target.features.float64;
         if !depends_on_libclc(op) || is_emulated || self.libclc(loaded)?.is_none() {
@@ -144,6 +164,7 @@ impl MathLibrary for Library {
         if let Some(routine) = loaded.routines.get(&key) {
             return Ok(routine.clone());
         }
+
         let routine = Arc::new(self.load(&mut loaded, routine, ty, target)?);
         loaded.routines.insert(key, routine.clone());
         Ok(routine)
@@ -181,8 +202,7 @@ mod tests {
         let mut checked = 0;
         for (routine, ty) in routines.flat_map(|routine| [(routine, Type::F32), (routine, Type::F64)]) {
             let Some(Ok(body)) = vulp_mathlib::routine(routine, ty, &Target::FAULTLESS) else { continue };
-            let depends = body.walk(&body.body).any(|op| depends_on_libclc(op.kind) && op.attr != Attr::Native);
-            assert!(!depends, "{routine:?} on {ty}");
+            assert!(!may_call_libclc(&body), "{routine:?} on {ty}");
             checked += 1;
         }
         assert!(checked > 70, "{checked}");

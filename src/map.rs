@@ -1,4 +1,7 @@
 //! What [`map!`](crate::map!) expands to: a kernel around a device function's twin.
+//!
+//! The macro nests its arguments in [`Arguments`], and wraps the call in a closure over traced values. Each [`Argument`]
+//! adds itself to the launch, and its [`Parameter`] declares the kernel's parameter for it, in the same order.
 
 use std::any::Any;
 use std::cell::RefCell;
@@ -8,23 +11,30 @@ use vulp_lang::__private::{Val, buffer_parameter, index, parameter, read, write}
 
 use crate::{Buffer, Call, Data, Device, Error, Result, Slice, SliceMut, global_id};
 
-/// A buffer's device, and its length unless it is a slice with a wrong range.
-type Input<'a> = (&'a Device, Result<usize>);
+/// One of the buffers that are mapped over.
+pub struct Input<'a> {
+    device: &'a Device,
+    /// An error for a slice with a wrong range.
+    length: Result<usize>,
+}
 
 fn input<T: Data>(buffer: &Buffer<T>) -> Input<'_> {
-    (&buffer.raw.device, buffer.raw.check_inside().map(|()| buffer.len()))
+    Input { device: &buffer.raw.device, length: buffer.raw.check_inside().map(|()| buffer.len()) }
 }
 
 /// Some arguments, and one more.
 pub struct Arguments<Earlier, Last>(pub Earlier, pub Last);
 
+/// What `map!` takes: a buffer, a value, or several of those.
 #[diagnostic::on_unimplemented(
     message = "`map!` cannot take a `{Self}`",
     note = "it takes a `&Buffer`, or a value for every element to get"
 )]
 pub trait Argument {
+    /// How the kernel takes it.
     type Parameter: Parameter;
 
+    /// Adds it to `call`, and if it is a buffer, to `buffers`.
     fn bind<'a>(self, call: Call<'a>, buffers: &mut Vec<Input<'a>>) -> Call<'a>
     where
         Self: 'a;
@@ -32,14 +42,17 @@ pub trait Argument {
 
 /// An argument's type without its lifetime.
 pub trait Parameter: 'static {
+    /// What the device function's twin gets for it.
     type Traced;
 
     /// Declares the kernel's next parameters, and gives this invocation's value.
     fn trace() -> Self::Traced;
 }
 
+/// A value that every invocation gets.
 pub struct Broadcast<T>(PhantomData<T>);
 
+/// A buffer, of which each invocation gets its own element.
 pub struct EachOf<T>(PhantomData<T>);
 
 impl<T: Data> Parameter for Broadcast<T> {
@@ -109,25 +122,28 @@ thread_local! {
     static FUNCTION: RefCell<Option<Box<dyn Any>>> = const { RefCell::new(None) };
 }
 
-/// `F` takes an invocation's arguments and the place of its result. It captures nothing, so its type says which kernel this is.
+/// The kernel. `F` takes an invocation's arguments and its element of the output, which `_` reads, and returns the result.
+/// It captures nothing, so its type says which kernel this is.
 fn twin<P: Parameter, R: Data, F: Fn(P::Traced, Val<R>) -> Val<R> + 'static>() {
     let arguments = P::trace();
-    let place = index(buffer_parameter(), global_id::trace());
+    let output = index(buffer_parameter(), global_id::trace());
     FUNCTION.with_borrow(|function| {
         let function = function.as_ref().and_then(|function| function.downcast_ref::<F>());
-        write(place, function.expect("a launch traces its kernel on the same thread")(arguments, place));
+        let function = function.expect("a launch traces its kernel on the same thread");
+        write(output, function(arguments, output));
     });
 }
 
 /// The device and the one length of `buffers`.
 fn extent<'a>(name: &str, buffers: Vec<Input<'a>>) -> Result<(&'a Device, usize)> {
-    let device = buffers.first().map(|buffer| buffer.0);
-    let lengths = buffers.into_iter().map(|buffer| buffer.1).collect::<Result<Vec<_>>>()?;
-    match device {
-        None => Err(Error::invalid(format!("`{name}` is mapped over no buffer, so there is no length for its result"))),
-        Some(device) if lengths.iter().all(|&length| length == lengths[0]) => Ok((device, lengths[0])),
-        Some(_) => Err(Error::invalid(format!("`{name}` is mapped over buffers of unequal lengths: {lengths:?}"))),
+    let Some(&Input { device, .. }) = buffers.first() else {
+        return Err(Error::invalid(format!("`{name}` is mapped over no buffer, so there is no length for its result")));
+    };
+    let lengths = buffers.into_iter().map(|buffer| buffer.length).collect::<Result<Vec<_>>>()?;
+    if lengths.iter().any(|&length| length != lengths[0]) {
+        return Err(Error::invalid(format!("`{name}` is mapped over buffers of unequal lengths: {lengths:?}")));
     }
+    Ok((device, lengths[0]))
 }
 
 fn launch<'a, R: Data>(call: Call<'a>, output: &'a Buffer<R>, function: impl Any) -> Result<()> {
@@ -135,7 +151,7 @@ fn launch<'a, R: Data>(call: Call<'a>, output: &'a Buffer<R>, function: impl Any
     output.raw.device.launch(output.len(), call.__buffer(output))
 }
 
-/// Into a new buffer.
+/// Maps `function` over `arguments`, into a new buffer.
 pub fn map<A: Argument, R: Data, F>(name: &'static str, arguments: A, function: F) -> Result<Buffer<R>>
 where
     F: Fn(<A::Parameter as Parameter>::Traced, Val<R>) -> Val<R> + 'static,
@@ -143,6 +159,7 @@ where
     let mut buffers = Vec::new();
     let call = arguments.bind(Call::__new(name, twin::<A::Parameter, R, F>), &mut buffers);
     let (device, length) = extent(name, buffers)?;
+
     // A recorded map's result can be read before the first replay has set it.
     let is_recorded = device.backend().queue().is_recording();
     let output = if is_recorded { device.zeros(length) } else { Buffer::allocate(device, length) }?;
@@ -150,7 +167,7 @@ where
     Ok(output)
 }
 
-/// Into `output`.
+/// Maps `function` over `arguments`, into `output`.
 pub fn map_into<A: Argument, R: Data, F>(
     name: &'static str,
     arguments: A,

@@ -1,5 +1,6 @@
 //! One operation as a kernel, chosen by its name.
 
+use std::any::type_name;
 use std::fmt;
 use std::str::FromStr;
 
@@ -16,9 +17,11 @@ use crate::{Buffer, Call, Element, Error, Result};
 /// use vulp::{Device, Operation};
 ///
 /// let gpu = Device::open()?;
-/// let (x, y) = (gpu.upload(&[-2.0, 9.0])?, gpu.upload(&[3.0, 0.5])?);
+/// let x = gpu.upload(&[-2.0, 9.0])?;
+/// let y = gpu.upload(&[3.0, 0.5])?;
 /// let mut powers = gpu.zeros::<f64>(2)?;
-/// gpu.launch(2, "pow".parse::<Operation>()?.call(&[&x, &y], &mut powers)?)?;
+/// let pow: Operation = "pow".parse()?;
+/// gpu.launch(2, pow.call(&[&x, &y], &mut powers)?)?;
 /// assert_eq!(powers.to_vec()?, [-8.0, 3.0]);
 /// # Ok::<(), vulp::Error>(())
 /// ```
@@ -33,7 +36,7 @@ impl Operation {
     pub fn all() -> impl Iterator<Item = Self> {
         // Whether `vulp.muladd` is fused is the compiler's business.
         let ops = OpKind::ALL.iter().filter(|&&op| op != OpKind::MulAdd);
-        ops.filter_map(|&op| Some(Self { op, arity: op.elementwise()?.0 }))
+        ops.filter_map(|&op| op.elementwise().map(|(arity, _)| Self { op, arity }))
     }
 
     /// Its C library name if it has one, and otherwise its full name.
@@ -66,18 +69,23 @@ impl Operation {
         output: &'a mut Buffer<R>,
     ) -> Result<Call<'a>> {
         let name = self.name();
-        let [input, result] = [std::any::type_name::<T>(), std::any::type_name::<R>()];
+        let input = type_name::<T>();
         if inputs.len() != self.arity {
             return Err(Error::invalid(format!("`{name}` takes {} inputs, not {}", self.arity, inputs.len())));
         }
         if T::IR_TYPE == Type::I1 || self.op.elementwise().is_none_or(|(_, class)| !class.contains(T::IR_TYPE)) {
             return Err(Error::invalid(format!("`{name}` does not take {input}")));
         }
-        if R::IR_TYPE != if self.is_test() { Type::I1 } else { T::IR_TYPE } {
-            return Err(Error::invalid(format!("`{name}` on {input} does not give {result}")));
+        let result = if self.is_test() { Type::I1 } else { T::IR_TYPE };
+        if R::IR_TYPE != result {
+            return Err(Error::invalid(format!("`{name}` on {input} does not give {}", type_name::<R>())));
         }
-        let call = Call::new(Callee::Elementwise(Elementwise(self.op, T::IR_TYPE)));
-        Ok(inputs.iter().fold(call, |call, input| call.__buffer(input)).__buffer(output))
+
+        let mut call = Call::new(Callee::Elementwise(Elementwise(self.op, T::IR_TYPE)));
+        for input in inputs {
+            call = call.__buffer(input);
+        }
+        Ok(call.__buffer(output))
     }
 }
 
@@ -85,12 +93,14 @@ impl FromStr for Operation {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        // In the default rounding mode, which is the only one, these are the same function.
-        let name = if matches!(name, "rint" | "nearbyint") { "roundeven" } else { name };
-        let halves = [("sincos", "`sin` and `cos`"), ("frexp", "`frexp_fraction` and `frexp_exponent`")];
-        if let Some((_, parts)) = halves.iter().find(|whole| whole.0 == name) {
-            return Err(Error::invalid(format!("`{name}` has two results. They are the operations {parts}")));
-        }
+        let two_results = |parts| Error::invalid(format!("`{name}` has two results. They are the operations {parts}"));
+        let name = match name {
+            "sincos" => return Err(two_results("`sin` and `cos`")),
+            "frexp" => return Err(two_results("`frexp_fraction` and `frexp_exponent`")),
+            // In the default rounding mode, which is the only one, these are the same function.
+            "rint" | "nearbyint" => "roundeven",
+            _ => name,
+        };
         Self::all().find(|operation| operation.name() == name || operation.op.name() == name).ok_or_else(|| {
             let known: Vec<_> = Self::all().map(|operation| operation.name().to_owned()).collect();
             Error::invalid(format!("there is no operation `{name}`. There are: {}", known.join(", ")))

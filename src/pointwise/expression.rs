@@ -5,7 +5,7 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use super::Operator;
-use super::number::{Kind, Number};
+use super::number::{Dtype, Number};
 use super::plan::Plan;
 use crate::buffer::RawBuffer;
 use crate::{Buffer, Call, Element, Error, ErrorKind, Result};
@@ -26,24 +26,27 @@ pub(super) const MAX_OPERATORS: usize = 1000;
 #[must_use = "nothing runs until its `call` is given to `Device::launch`"]
 pub struct Expr<'a>(Result<Arc<Node<'a>>>);
 
+/// An operator or a leaf, whose types have been checked.
 pub(super) struct Node<'a> {
-    pub kind: Kind,
+    pub dtype: Dtype,
     /// The most operators between it and a leaf.
     depth: usize,
-    pub form: Form<'a>,
+    pub kind: NodeKind<'a>,
 }
 
-pub(super) enum Form<'a> {
+pub(super) enum NodeKind<'a> {
     Buffer(&'a RawBuffer),
+    /// What the output holds beforehand.
     Output,
     Number(Number),
+    /// With its operands, and where the user's program applied it.
     Apply(Operator, Vec<Arc<Node<'a>>>, &'static Location<'static>),
 }
 
 impl<'a> Expr<'a> {
     /// What the buffer given to [`call`](Self::call) holds beforehand, for updating it in place.
     pub fn output<T: Element>() -> Self {
-        Self(Ok(Node::leaf(Kind::of::<T>(), Form::Output)))
+        Self(Ok(Node::leaf(Dtype::of::<T>(), NodeKind::Output)))
     }
 
     /// A call that stores element `i` of the expression to element `i` of `output`, for each invocation `i`.
@@ -58,10 +61,10 @@ impl<'a> Expr<'a> {
         'a: 'b,
     {
         let root = self.0.clone()?;
-        let kind = Kind::of::<T>();
-        match root.as_kind(kind) {
+        let dtype = Dtype::of::<T>();
+        match root.with_dtype(dtype) {
             Some(root) => Plan::call(&root, &output.raw),
-            None => Err(Error::invalid(format!("the expression is {root}, but its output holds {kind}"))),
+            None => Err(Error::invalid(format!("the expression is {root}, but its output holds {dtype}"))),
         }
     }
 }
@@ -70,18 +73,23 @@ impl Operator {
     /// The operator applied to `operands`. If it does not take them, [`Expr::call`] says so.
     #[track_caller]
     pub fn apply<'a>(self, operands: impl IntoIterator<Item = impl Into<Expr<'a>>>) -> Expr<'a> {
-        let operands = operands.into_iter().map(|operand| operand.into().0);
-        let place = Location::caller();
-        Expr(operands.collect::<Result<_>>().and_then(|operands| Node::apply(self, operands, place)))
+        let operands: Result<_> = operands.into_iter().map(|operand| operand.into().0).collect();
+        let location = Location::caller();
+        Expr(operands.and_then(|operands| Node::apply(self, operands, location)))
     }
 }
 
 impl<'a> Node<'a> {
-    fn leaf(kind: Kind, form: Form<'a>) -> Arc<Self> {
-        Arc::new(Self { kind, depth: 0, form })
+    fn leaf(dtype: Dtype, kind: NodeKind<'a>) -> Arc<Self> {
+        Arc::new(Self { dtype, depth: 0, kind })
     }
 
-    fn apply(operator: Operator, mut operands: Vec<Arc<Self>>, place: &'static Location<'static>) -> Result<Arc<Self>> {
+    /// Checks the operands, and converts the numbers among them.
+    fn apply(
+        operator: Operator,
+        mut operands: Vec<Arc<Self>>,
+        location: &'static Location<'static>,
+    ) -> Result<Arc<Self>> {
         let arity = operator.arity();
         if operands.len() != arity {
             let noun = if arity == 1 { "operand" } else { "operands" };
@@ -91,41 +99,46 @@ impl<'a> Node<'a> {
         if depth > MAX_OPERATORS {
             return Err(too_large());
         }
-        let values = &operands[usize::from(operator == Operator::Where)..];
-        let kind = values.iter().find(|value| !value.is_number()).unwrap_or(&values[0]).kind;
-        if !operator.takes(kind) {
-            let message = format!("`{operator}` is unsupported for {kind}. It takes {}", operator.type_names());
+
+        // The first buffer or operator decides the type, or else the first number. A condition has no say.
+        let values = if operator == Operator::Where { &operands[1..] } else { &operands[..] };
+        let dtype = values.iter().find(|value| !value.is_number()).unwrap_or(&values[0]).dtype;
+        if !operator.takes(dtype) {
+            let message = format!("`{operator}` is unsupported for {dtype}. It takes {}", operator.type_names());
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
+
         for (position, operand) in operands.iter_mut().enumerate() {
             let wanted = match (operator, position) {
-                (Operator::Where, 0) => Kind::of::<bool>(),
+                (Operator::Where, 0) => Dtype::of::<bool>(),
                 // PyTorch does not round the slope to 16 bits.
-                (Operator::LeakyRelu, 1) if kind.ty.is_short() && operand.is_number() => Kind::of::<f32>(),
-                _ => kind,
+                (Operator::LeakyRelu, 1) if dtype.ty.is_short() && operand.is_number() => Dtype::of::<f32>(),
+                _ => dtype,
             };
-            *operand = operand.as_kind(wanted).ok_or_else(|| {
+            *operand = operand.with_dtype(wanted).ok_or_else(|| {
                 Error::invalid(format!("operand {} of `{operator}` must be {wanted}, but is {operand}", position + 1))
             })?;
         }
-        let kind = if operator.is_test() { Kind::of::<bool>() } else { kind };
-        Ok(Arc::new(Self { kind, depth, form: Form::Apply(operator, operands, place) }))
+
+        let dtype = if operator.is_test() { Dtype::of::<bool>() } else { dtype };
+        Ok(Arc::new(Self { dtype, depth, kind: NodeKind::Apply(operator, operands, location) }))
     }
 
     fn is_number(&self) -> bool {
-        matches!(self.form, Form::Number(_))
+        matches!(self.kind, NodeKind::Number(_))
     }
 
-    /// Only a number is converted.
-    fn as_kind(self: &Arc<Self>, kind: Kind) -> Option<Arc<Self>> {
-        match self.form {
-            _ if self.kind == kind => Some(self.clone()),
-            Form::Number(number) => Some(Self::leaf(kind, Form::Number(number.to(kind)?))),
+    /// The node as a `dtype`, if it is one or is a number that can be converted.
+    fn with_dtype(self: &Arc<Self>, dtype: Dtype) -> Option<Arc<Self>> {
+        match self.kind {
+            _ if self.dtype == dtype => Some(self.clone()),
+            NodeKind::Number(number) => Some(Self::leaf(dtype, NodeKind::Number(number.to(dtype)?))),
             _ => None,
         }
     }
 }
 
+/// The error for more than [`MAX_OPERATORS`].
 pub(super) fn too_large() -> Error {
     let message = format!("an expression can have {MAX_OPERATORS} operators. Store a part of this one in a buffer");
     Error::new(ErrorKind::Unsupported, message)
@@ -133,13 +146,13 @@ pub(super) fn too_large() -> Error {
 
 impl<'a, T: Element> From<&'a Buffer<T>> for Expr<'a> {
     fn from(buffer: &'a Buffer<T>) -> Self {
-        Self(Ok(Node::leaf(Kind::of::<T>(), Form::Buffer(&buffer.raw))))
+        Self(Ok(Node::leaf(Dtype::of::<T>(), NodeKind::Buffer(&buffer.raw))))
     }
 }
 
 impl<T: Element> From<T> for Expr<'_> {
     fn from(number: T) -> Self {
-        Self(Ok(Node::leaf(Kind::of::<T>(), Form::Number(Number::new(number)))))
+        Self(Ok(Node::leaf(Dtype::of::<T>(), NodeKind::Number(Number::new(number)))))
     }
 }
 
@@ -152,9 +165,9 @@ impl From<&Self> for Expr<'_> {
 /// For an error about its type.
 impl fmt::Display for Node<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.form {
-            Form::Number(number) => write!(f, "the number {number}"),
-            _ => self.kind.fmt(f),
+        match self.kind {
+            NodeKind::Number(number) => write!(f, "the number {number}"),
+            _ => self.dtype.fmt(f),
         }
     }
 }

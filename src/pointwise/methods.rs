@@ -5,6 +5,7 @@ use std::ops;
 use super::Operator::{self, *};
 use super::{DivRounding, Expr, GeluApproximation};
 
+/// Each entry is a method, its operands besides `self`, and the operator that it applies.
 macro_rules! methods {
     ($($method:ident($($operand:ident),*) $variant:ident $(($attribute:expr))?;)*) => {
         impl<'a> Expr<'a> {$(

@@ -5,7 +5,8 @@
 //! use vulp::pointwise::Expr;
 //!
 //! let gpu = Device::open()?;
-//! let (x, bias) = (gpu.upload(&[-2.0_f32, 0.5, 9.0])?, gpu.upload(&[1.0_f32; 3])?);
+//! let x = gpu.upload(&[-2.0_f32, 0.5, 9.0])?;
+//! let bias = gpu.upload(&[1.0_f32; 3])?;
 //! let mut y = gpu.zeros::<f32>(3)?;
 //! let layer = (Expr::from(&x) * 2.0 + &bias).relu().clamp_max(6.0);
 //! gpu.launch(y.len(), layer.call(&mut y)?)?;
@@ -13,12 +14,14 @@
 //! # Ok::<(), vulp::Error>(())
 //! ```
 
+// An `Expr` is a graph of nodes, whose types are checked as it is built. Its `call` flattens that to a `Plan`, whose hash
+// finds the kernel. If there is none yet, `semantics` builds the IR of each of the plan's operators.
 mod expression;
-mod meaning;
 mod methods;
 mod number;
 mod operator;
 mod plan;
+mod semantics;
 
 pub use expression::Expr;
 pub use operator::{DivRounding, GeluApproximation, Operator};

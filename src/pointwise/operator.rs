@@ -1,11 +1,11 @@
-//! The table of operators.
+//! The table of operators, from which a macro makes the enum, its documentation and each operator's row.
 
 use std::fmt;
 use std::str::FromStr;
 
 use vulp_ir::Type;
 
-use super::number::Kind;
+use super::number::Dtype;
 use crate::{Element, Error, Result};
 
 /// The `rounding_mode` of `torch.div`.
@@ -42,26 +42,29 @@ const NUMBER: Domain = FLOAT | INTEGER;
 const BITS: Domain = INTEGER | BOOL;
 const ANY: Domain = NUMBER | BOOL;
 
+/// What an operator gives.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Gives {
+enum Output {
+    /// A value of its operands' type, with the same bits as PyTorch's.
     Exact,
-    /// On floats, that is. Integers are always exact.
+    /// The same within a limit in ulp, on floats. Integers are always exact.
     Inexact,
     Bool,
 }
 
+/// What the table says of an operator.
 struct Row {
     /// The name, and then a dot and the attribute if that is not the default.
     spelling: &'static str,
     description: &'static str,
     arity: usize,
     domain: Domain,
-    gives: Gives,
+    output: Output,
 }
 
 macro_rules! operators {
     ($($variant:ident $(($attribute:ident))? {
-        $($($value:ident)? $spelling:literal $arity:literal $domain:ident $gives:ident $description:literal),+
+        $($($value:ident)? $spelling:literal $arity:literal $domain:ident $output:ident $description:literal),+
     })*) => {
         /// A pointwise operator of PyTorch's ATen, with its attribute. All its operands and its result have one length.
         ///
@@ -91,7 +94,7 @@ macro_rules! operators {
                         description: $description,
                         arity: $arity,
                         domain: $domain,
-                        gives: Gives::$gives,
+                        output: Output::$output,
                     },)+)*
                 }
             }
@@ -102,6 +105,7 @@ macro_rules! operators {
     (@value $variant:ident) => { Operator::$variant };
 }
 
+// Each row has the attribute's value if there is one, the spelling, the arity, the domain, the output and the description.
 operators! {
     Neg { "neg" 1 NUMBER Exact "−x" }
     Rsqrt { "rsqrt" 1 FLOAT Inexact "1/√x" }
@@ -208,23 +212,24 @@ impl Operator {
 
     /// Whether its result is a `bool`, whatever the type of its operands.
     pub fn is_test(self) -> bool {
-        self.row().gives == Gives::Bool
+        self.row().output == Output::Bool
     }
 
     /// Whether it gives PyTorch's bits for floats, as every operator does for integers. The others have a limit in ulp.
     pub fn is_exact(self) -> bool {
-        self.row().gives != Gives::Inexact
+        self.row().output != Output::Inexact
     }
 
     /// Whether `T` implements it: `T` is a float, `i32`, `i64` or `bool`, and PyTorch takes it without promoting it.
     pub fn supports<T: Element>(self) -> bool {
-        self.takes(Kind::of::<T>())
+        self.takes(Dtype::of::<T>())
     }
 
-    pub(super) fn takes(self, kind: Kind) -> bool {
-        let domain = match kind.ty {
+    /// [`supports`](Self::supports), for a type that is known only at run time.
+    pub(super) fn takes(self, dtype: Dtype) -> bool {
+        let domain = match dtype.ty {
             Type::F16 | Type::BF16 | Type::F32 | Type::F64 => FLOAT,
-            Type::I32 | Type::I64 if kind.is_signed => INTEGER,
+            Type::I32 | Type::I64 if dtype.is_signed => INTEGER,
             Type::I1 => BOOL,
             _ => 0,
         };

@@ -6,32 +6,37 @@ use vulp_mathlib::activations::{double, single};
 
 use super::{DivRounding, GeluApproximation, Operator};
 
-/// Whether it divides integers.
+/// Whether it can fail at run time, which is when it divides integers.
 pub(super) fn may_fail(operator: Operator, ty: Type) -> bool {
     matches!(operator, Operator::Div(_) | Operator::Fmod | Operator::Remainder) && ty.is_integer()
 }
 
-/// The operands have been checked against the operator's row.
+/// Builds `operator` on `operands`, whose number and types have been checked.
 pub(super) fn build(b: &mut Builder, operator: Operator, operands: &[Value]) -> Result<Value> {
     use Operator::*;
     let x = operands[0];
-    let y = operands[operands.len().min(2) - 1];
+    let y = operands.get(1).copied().unwrap_or(x);
     let ty = b.ty(x);
     let by_type = |float, integer| if ty.is_float() { float } else { integer };
+
     if may_fail(operator, ty) {
         let is_nonzero = is_nonzero(b, y);
         let zero = b.constant(ty, 0);
+        // Both are reported as signed.
         let values = [("dividend", x, true), ("divisor", zero, true)];
         b.assert_about(is_nonzero, &format!("integer division by zero in `{operator}`"), &values);
     }
 
+    // An operator that is one op gives that op, and any other returns its result. Only the first few take `bool`s directly.
     let op = match operator {
         Where => return Ok(b.select(x, y, operands[2])),
         BitwiseNot => return Ok(b.not(x)),
         BitwiseAnd => OpKind::AndI,
         BitwiseOr => OpKind::OrI,
         BitwiseXor => OpKind::XorI,
-        LogicalAnd | LogicalOr | LogicalXor => return Ok(logical(b, operator, x, y)),
+        LogicalAnd => return Ok(logical(b, OpKind::AndI, x, y)),
+        LogicalOr => return Ok(logical(b, OpKind::OrI, x, y)),
+        LogicalXor => return Ok(logical(b, OpKind::XorI, x, y)),
         _ if ty == Type::I1 => return on_bools(b, operator, operands),
         Floor | Ceil | Round | Trunc if ty.is_integer() => return Ok(x),
         IsNan | IsInf if ty.is_integer() => return Ok(b.constant(Type::I1, 0)),
@@ -108,12 +113,14 @@ pub(super) fn build(b: &mut Builder, operator: Operator, operands: &[Value]) -> 
     Ok(b.apply(op, operands))
 }
 
-/// As C++ does it: in integers, and back.
+/// Computes on `bool`s as C++ does: as the integers 0 and 1, where any result but 0 is true.
 fn on_bools(b: &mut Builder, operator: Operator, operands: &[Value]) -> Result<Value> {
     let integers: Vec<_> = operands.iter().map(|&operand| b.resize(operand, Type::I32, false)).collect();
-    build(b, operator, &integers).map(|result| is_nonzero(b, result))
+    let result = build(b, operator, &integers)?;
+    Ok(is_nonzero(b, result))
 }
 
+/// `relation` is one of the six comparisons. Only `Ne` is true of a NaN.
 fn compare(b: &mut Builder, x: Value, relation: Operator, y: Value) -> Value {
     let (float, integer) = match relation {
         Operator::Eq => (FloatPredicate::OEQ, IntPredicate::Eq),
@@ -135,17 +142,14 @@ fn is_nonzero(b: &mut Builder, x: Value) -> Value {
     if b.ty(x) == Type::I1 { x } else { compare_to_zero(b, x, Operator::Ne) }
 }
 
-fn logical(b: &mut Builder, operator: Operator, x: Value, y: Value) -> Value {
-    let op = match operator {
-        Operator::LogicalAnd => OpKind::AndI,
-        Operator::LogicalOr => OpKind::OrI,
-        _ => OpKind::XorI,
-    };
+/// Applies `op` to whether each operand is other than zero.
+fn logical(b: &mut Builder, op: OpKind, x: Value, y: Value) -> Value {
     let truths = [x, y].map(|operand| is_nonzero(b, operand));
     b.apply(op, &truths)
 }
 
-/// This keeps a NaN's payload and a subnormal, on any device.
+/// Applies `op` with `mask` to the bits of a float. Unlike a float op, this keeps a NaN's payload and a subnormal, on
+/// any device.
 fn on_bits(b: &mut Builder, op: OpKind, x: Value, mask: u64) -> Value {
     let ty = b.ty(x);
     let bits = b.bits_of(x);
@@ -171,7 +175,7 @@ fn sign(b: &mut Builder, x: Value) -> Value {
     b.select(is_positive, one, unless_positive)
 }
 
-/// x where it is `within` the bound or is NaN, and the bound elsewhere. So of two zeros it is x.
+/// x where it is NaN or has the relation `within` to the bound, and the bound elsewhere. So of two zeros it is x.
 ///
 /// Testing the bound for NaN would do as well, but takes lavapipe longer where the bound is a scalar.
 fn bounded(b: &mut Builder, x: Value, within: Operator, bound: Value) -> Value {
@@ -211,18 +215,20 @@ fn shifted(b: &mut Builder, operator: Operator, x: Value, count: Value) -> Value
 fn truncated_remainder(b: &mut Builder, x: Value, y: Value) -> (Value, Value) {
     let remainder = b.apply(if b.ty(x).is_float() { OpKind::RemF } else { OpKind::RemSI }, &[x, y]);
     let signs = [remainder, y].map(|value| compare_to_zero(b, value, Operator::Lt));
-    let both = [b.apply(OpKind::XorI, &signs), is_nonzero(b, remainder)];
-    (remainder, b.apply(OpKind::AndI, &both))
+    let signs_differ = b.apply(OpKind::XorI, &signs);
+    let has_sign = is_nonzero(b, remainder);
+    (remainder, b.apply(OpKind::AndI, &[signs_differ, has_sign]))
 }
 
+/// The remainder with the sign of y.
 fn remainder(b: &mut Builder, x: Value, y: Value) -> Value {
     let (remainder, is_opposite) = truncated_remainder(b, x, y);
     let moved = b.apply(if b.ty(x).is_float() { OpKind::AddF } else { OpKind::AddI }, &[remainder, y]);
     b.select(is_opposite, moved, remainder)
 }
 
-/// PyTorch's schedule, with each step rounded to the type. The remainder corrects the quotient, and the comparison with
-/// a half repairs one that was rounded across an integer.
+/// Floor division of floats by PyTorch's steps, each rounded to the type. The remainder corrects the quotient, and
+/// the comparison with a half repairs one that was rounded across an integer.
 fn floor_division(b: &mut Builder, x: Value, y: Value) -> Value {
     use OpKind::*;
     let ty = b.ty(x);
@@ -239,25 +245,26 @@ fn floor_division(b: &mut Builder, x: Value, y: Value) -> Value {
     let fell_short = compare(b, fraction, Operator::Gt, half);
     let repaired = b.select(fell_short, raised, floor);
 
+    // A zero takes the sign of the plain quotient, which is also the result for a zero divisor.
     let plain = b.apply(DivF, &[x, y]);
-    let is_whole = is_nonzero(b, quotient);
+    let has_quotient = is_nonzero(b, quotient);
     let signed_zero = b.apply(CopySign, &[zero, plain]);
-    let result = b.select(is_whole, repaired, signed_zero);
+    let result = b.select(has_quotient, repaired, signed_zero);
     let has_divisor = is_nonzero(b, y);
     b.select(has_divisor, result, plain)
 }
 
 type Twin<T> = fn(Val<T>) -> Val<T>;
 
-/// A 16-bit float rounds the f32 result.
+/// Inlines a function of the math library, given as its twins for f32 and f64. A 16-bit float rounds the f32 result.
 fn activation(b: &mut Builder, x: Value, single: Twin<f32>, double: Twin<f64>) -> Result<Value> {
     fn traced<T: Scalar>(twin: Twin<T>) -> Result<Function> {
         trace_function("activation", || twin(parameter()))
     }
 
     let ty = b.ty(x);
-    let (body, computed) = if ty == Type::F64 { (traced(double)?, ty) } else { (traced(single)?, Type::F32) };
-    let wide = b.convert(OpKind::ExtF, x, computed);
+    let (body, wide_type) = if ty == Type::F64 { (traced(double)?, ty) } else { (traced(single)?, Type::F32) };
+    let wide = b.convert(OpKind::ExtF, x, wide_type);
     let result = b.inline(&body, &[wide])?[0];
     Ok(b.convert(OpKind::TruncF, result, ty))
 }
