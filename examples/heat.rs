@@ -1,4 +1,6 @@
 //! Spreads heat through a plate with a five-point stencil, and checks every cell on the CPU.
+//!
+//! A step is one launch over a 2-D grid. It reads one buffer and writes another, and then the two change roles.
 
 use std::error::Error;
 use std::mem::swap;
@@ -21,6 +23,7 @@ fn next_temperature(plate: &[f32], (x, y): (usize, usize), (width, height): (usi
     plate[i] + RATE * (neighbours - 4.0 * plate[i])
 }
 
+/// Each invocation computes one cell. In a grid, `global_id()` counts the cells row after row.
 #[kernel]
 fn step(plate: &[f32], next: &mut [f32]) {
     let (width, height, _) = grid_size();
@@ -34,6 +37,7 @@ fn run(width: usize, height: usize, steps: usize) -> Result<(), Box<dyn Error>> 
     let gpu = Device::open()?;
     let mut plate = gpu.upload(&initial)?;
     let mut next = gpu.zeros(initial.len())?;
+
     let start = Instant::now();
     for _ in 0..steps {
         // Launches are queued, and nothing waits until `to_vec`.
@@ -41,23 +45,23 @@ fn run(width: usize, height: usize, steps: usize) -> Result<(), Box<dyn Error>> 
         swap(&mut plate, &mut next);
     }
     let plate = plate.to_vec()?;
-    println!(
-        "{steps} steps of {width} × {height} on {} in {:.1?}, compiling included",
-        gpu.info().name,
-        start.elapsed()
-    );
-    println!("from the middle of the hot edge: {:.1?}", &plate[height / 2 * width..][..8]);
+    let elapsed = start.elapsed();
+    println!("{steps} steps of {width} × {height} on {} in {elapsed:.1?}, compiling included", gpu.info().name);
+    let middle_row = &plate[height / 2 * width..];
+    println!("from the middle of the hot edge: {:.1?}", &middle_row[..8]);
 
     let mut on_cpu = initial;
     for _ in 0..steps {
-        on_cpu =
-            (0..on_cpu.len()).map(|i| next_temperature(&on_cpu, (i % width, i / width), (width, height))).collect();
+        let next = |i| next_temperature(&on_cpu, (i % width, i / width), (width, height));
+        on_cpu = (0..plate.len()).map(next).collect();
     }
     // A kernel rounds each sum and product as Rust does, so the two are equal to the last bit.
-    match (0..plate.len()).find(|&i| plate[i] != on_cpu[i]) {
-        Some(i) => Err(format!("cell {i} is {}, but {} on the CPU", plate[i], on_cpu[i]).into()),
-        None => Ok(()),
+    for i in 0..plate.len() {
+        if plate[i] != on_cpu[i] {
+            return Err(format!("cell {i} is {}, but {} on the CPU", plate[i], on_cpu[i]).into());
+        }
     }
+    Ok(())
 }
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -1,4 +1,6 @@
 //! Solves Kepler's equation for a million points on the orbit of Halley's comet, on the device and on the CPU.
+//!
+//! Both run the same function, in f64, with a loop whose length depends on the point.
 
 use std::f64::consts::{PI, TAU};
 use std::time::Instant;
@@ -25,6 +27,7 @@ fn eccentric_anomaly(mean_anomaly: f64, e: f64) -> f64 {
     anomaly
 }
 
+/// Each invocation solves for one point.
 #[kernel]
 fn solve(mean_anomalies: &[f64], e: f64, anomalies: &mut [f64]) {
     let i = global_id();
@@ -34,13 +37,15 @@ fn solve(mean_anomalies: &[f64], e: f64, anomalies: &mut [f64]) {
 fn main() -> Result<(), vulp::Error> {
     let gpu = Device::open()?;
     let workarounds = gpu.workarounds()?;
+    let workarounds = if workarounds.is_empty() { "none".to_owned() } else { workarounds.join(", ") };
     println!("device:             {} ({})", gpu.info().name, gpu.info().driver);
-    println!("workarounds:        {}", if workarounds.is_empty() { "none".to_owned() } else { workarounds.join(", ") });
+    println!("workarounds:        {workarounds}");
 
     let mean_anomalies: Vec<f64> = (0..POINTS).map(|k| TAU * k as f64 / POINTS as f64 - PI).collect();
     let input = gpu.upload(&mean_anomalies)?;
     let mut output = gpu.zeros::<f64>(POINTS)?;
-    // The first launch compiles the kernel.
+
+    // The first launch compiles the kernel, so it is not timed. A launch is only queued, and `sync` waits for it.
     gpu.launch(1, solve(&input, ECCENTRICITY, &mut output))?;
     gpu.sync()?;
 
@@ -53,9 +58,11 @@ fn main() -> Result<(), vulp::Error> {
     let on_cpu: Vec<f64> = mean_anomalies.iter().map(|&mean| eccentric_anomaly(mean, ECCENTRICITY)).collect();
     let cpu_time = start.elapsed();
 
-    let differences = output.to_vec()?.into_iter().zip(on_cpu).map(|(device, cpu)| (device - cpu).abs());
+    let on_device = output.to_vec()?;
+    let differences = on_device.iter().zip(on_cpu).map(|(device, cpu)| (device - cpu).abs());
     // Unlike `f64::max`, this order does not skip a NaN.
     let largest = differences.max_by(f64::total_cmp).unwrap_or_default();
+
     println!("points:             {POINTS} on the orbit of Halley's comet, e = {ECCENTRICITY}");
     println!("largest difference: {largest:.1e} rad");
     println!("device time:        {device_time:.1?}");
