@@ -8,7 +8,7 @@ use vulp::{global_id_2d, math};
 
 use crate::Result;
 use crate::shape::{check_empty, check_len, rows};
-use crate::tree::{DEVIATIONS, Frame, MAGNITUDE, SQUARES, WIDE, deviation, fold_in_frames, fold_rows};
+use crate::tree::{CHUNK, DEVIATIONS, Frame, MAGNITUDE, SQUARES, deviation, fold_in_frames, fold_rows};
 
 /// Sets each row of `y` to `(x - mean) / sqrt(variance + epsilon) * weight + bias`. A row is as long as `weight`.
 ///
@@ -38,10 +38,10 @@ pub fn layer_norm<T: Float>(
     gpu.launch(rows, refine_mean(&sums, count, &mut frames))?;
     let mut factors = fold_in_frames::<T, SQUARES>(gpu, x, &frames)?;
     gpu.launch(rows, factor_from_squares(&frames, count, epsilon, &mut factors))?;
-    if columns.is_multiple_of(WIDE) {
-        let [x, weight, bias] = [x, weight, bias].map(Buffer::as_chunks::<WIDE>);
+    if columns.is_multiple_of(CHUNK) {
+        let [x, weight, bias] = [x, weight, bias].map(Buffer::as_chunks::<CHUNK>);
         gpu.launch_grid(
-            [columns / WIDE, rows],
+            [columns / CHUNK, rows],
             normalize(&x, &frames, &factors, &weight, &bias, &mut y.as_chunks_mut()),
         )
     } else {
