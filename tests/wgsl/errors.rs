@@ -18,7 +18,7 @@ fn shader(declarations: &str, body: &str) -> String {
 }
 
 /// The text that an error underlines.
-fn underlined(error: &str) -> String {
+pub(crate) fn underlined(error: &str) -> String {
     let [.., line, marks] = error.lines().collect::<Vec<_>>()[..] else { return String::new() };
     line.chars().zip(marks.chars()).filter(|&(_, mark)| mark == '^').map(|(character, _)| character).collect()
 }

@@ -3,6 +3,7 @@
 mod barriers;
 mod corpus;
 mod errors;
+mod float64;
 mod floats;
 mod launches;
 mod suite;

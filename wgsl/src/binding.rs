@@ -148,7 +148,7 @@ impl Shader {
         if *stage != ShaderStage::Compute {
             let stage = format!("{stage:?}").to_lowercase();
             return Err(self
-                .text
+                .map
                 .error(Span::UNDEFINED, format!("`{name}` is a {stage} shader, but vulp runs only compute shaders")));
         }
 
@@ -161,7 +161,7 @@ impl Shader {
                 continue;
             }
             let shape =
-                shapes.of(variable.ty).map_err(|why| self.text.error(module.global_variables.get_span(handle), why))?;
+                shapes.of(variable.ty).map_err(|why| self.map.error(module.global_variables.get_span(handle), why))?;
             let binding = Binding {
                 name: variable.name.clone().unwrap_or_default(),
                 place: variable.binding.map(|ResourceBinding { group, binding }| (group, binding)),

@@ -1,15 +1,16 @@
-//! vulp's front end for WGSL. naga reads and validates the text, and this crate turns an entry point into a kernel.
+//! vulp's front end for WGSL.
+//!
+//! `read/` has naga parse and validate the text, and `overrides.rs` gives its `override`s their values. `lower/` then
+//! turns an entry point into a kernel. `shape.rs` lays out WGSL's types, for that and for the host's view in `binding.rs`.
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
 mod binding;
-mod limits;
 mod lower;
 mod overrides;
 mod read;
 mod shape;
-mod text;
-mod tokens;
+mod source_map;
 
 use std::collections::BTreeMap;
 
@@ -17,10 +18,10 @@ use naga::valid::ModuleInfo;
 use naga::{Module, ShaderStage};
 
 pub use crate::binding::Binding;
-pub use crate::limits::MAX_TEXT_BYTES;
-use crate::read::Doubles;
-pub use crate::text::Error;
-use crate::text::Text;
+pub use crate::read::MAX_TEXT_BYTES;
+use crate::read::{Stubs, on_deep_stack};
+pub use crate::source_map::Error;
+use crate::source_map::SourceMap;
 
 type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -31,14 +32,14 @@ pub type Overrides = BTreeMap<String, f64>;
 pub struct Shader {
     module: Module,
     info: ModuleInfo,
-    text: Text,
-    doubles: Doubles,
+    map: SourceMap,
+    stubs: Stubs,
 }
 
 impl Shader {
-    /// Errors call the text `name`.
+    /// Parses and validates `source`. Errors call it `name`.
     pub fn read(source: &str, name: &str) -> Result<Self> {
-        limits::on_deep_stack(|| read::read(source, name))
+        on_deep_stack(|| read::read(source, name))
     }
 
     /// The name of each entry point, and whether it is a compute shader.
@@ -49,7 +50,7 @@ impl Shader {
     /// The kernel for one of [`entry_points`](Self::entry_points), which takes the buffers of [`bindings`](Self::bindings).
     pub fn entry(&self, entry: usize, overrides: &Overrides, takes_unused: bool) -> Result<vulp_ir::Shader> {
         let bindings = self.bindings(entry, takes_unused)?;
-        limits::on_deep_stack(|| {
+        on_deep_stack(|| {
             let (module, info) = self.specialized(entry, overrides)?;
             lower::entry(self, &module, &info, &self.module.entry_points[entry].name, &bindings)
         })

@@ -8,7 +8,7 @@ use naga::valid::ModuleInfo;
 use naga::{Handle, Module, Override, Scalar, ShaderStage, Span};
 use vulp_ir::list;
 
-use crate::read::invalid;
+use crate::read::validation_error;
 use crate::shape::ir_type;
 use crate::{Overrides, Result, Shader};
 
@@ -62,15 +62,15 @@ impl Shader {
         let values = overrides.clone().into_iter().collect();
         process_overrides(&self.module, &self.info, Some((ShaderStage::Compute, name)), &values).map_err(|error| {
             match error {
-                PipelineConstantError::ValidationError(error) => invalid(&error, &self.text),
+                PipelineConstantError::ValidationError(error) => validation_error(&error, &self.map),
                 PipelineConstantError::MissingValue(key) => {
                     let found = self.find_override(&key);
                     let span = found.map_or(Span::UNDEFINED, |(handle, _)| self.module.overrides.get_span(handle));
                     let name = found.and_then(|(_, declaration)| declaration.name.as_ref()).unwrap_or(&key);
-                    self.text.error(span, format!("the override `{name}` has no default, so it must be given a value"))
+                    self.map.error(span, format!("the override `{name}` has no default, so it must be given a value"))
                 }
                 _ => self
-                    .text
+                    .map
                     .error(Span::UNDEFINED, format!("`{name}` cannot have these values for its overrides: {error}")),
             }
         })

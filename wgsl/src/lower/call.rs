@@ -49,7 +49,7 @@ impl<'a> Frame<'a> {
 impl Lowering<'_> {
     pub(super) fn call(&mut self, callee: Handle<Function>, arguments: &[Handle<Expression>]) -> Result<Lanes> {
         let function = &self.module.functions[callee];
-        if let Some(&built_in) = function.name.as_ref().and_then(|name| self.shader.doubles.get(name)) {
+        if let Some(&built_in) = function.name.as_ref().and_then(|name| self.shader.stubs.get(name)) {
             let operands = self.values(arguments.iter().copied())?;
             return Ok(builtins::on_floats(&mut self.b, built_in, &operands).unwrap_or_default().into());
         }

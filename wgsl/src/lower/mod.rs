@@ -97,7 +97,7 @@ pub(crate) fn entry(
         work: 0,
     };
     let Ok(group_size) = u32::try_from(group.into_iter().fold(1, u64::saturating_mul)) else {
-        return Err(shader.text.error(naga::Span::UNDEFINED, format!("`{name}` cannot have workgroups of {group:?}")));
+        return Err(shader.map.error(naga::Span::UNDEFINED, format!("`{name}` cannot have workgroups of {group:?}")));
     };
     this.declare_buffers(bindings)?;
     (0..3).for_each(|_| _ = this.b.parameter(Type::I32));
@@ -115,8 +115,8 @@ pub(crate) fn entry(
 
 impl Lowering<'_> {
     fn locate(&mut self, span: naga::Span) {
-        if let Some(span) = self.shader.text.span(span) {
-            self.b.span = span;
+        if let Some(bytes) = self.shader.map.bytes(span) {
+            self.b.span = self.shader.map.location(bytes.start);
         }
     }
 
