@@ -7,6 +7,7 @@ use crate::expressions::*;
 use crate::probe::{Probe, Subject};
 use crate::workarounds::*;
 
+// What a right driver does, for the probes that come in several types.
 const FUSED: &str = "a·b + c rounds once";
 const ROOT: &str = "√x is correctly rounded";
 const QUOTIENT: &str = "a / b is correctly rounded";
@@ -14,9 +15,10 @@ const SUBNORMAL: &str = "subnormals are kept";
 const SIGN: &str = "a rounding to zero keeps its sign";
 const ZERO: &str = "arithmetic on a literal zero is not folded wrongly";
 
+/// Each row has the fields of a [`Probe`], in order.
 macro_rules! probes {
     ($($name:literal, $tests:expr, $op:ident, $ty:ident, $subject:ident($detail:expr), $workaround:ident;)*) => {
-        /// Probes that share a workaround are neighbours.
+        /// Every probe. Those that share a workaround are neighbours.
         pub const PROBES: &[Probe] = &[$(Probe {
             name: $name,
             tests: $tests,
@@ -61,7 +63,8 @@ fn lost_by_rounding_twice(ty: Type) -> Vec<Vec<f64>> {
         let sign = if k % 2 == 0 { -1.0 } else { 1.0 };
         vec![1.0 + step, sign * (1.0 - step), -sign]
     };
-    (1..=7).map(case).chain([vec![-0.0, 1.0, -0.0], vec![f64::INFINITY, -2.0, 1.0]]).collect()
+    let special = [vec![-0.0, 1.0, -0.0], vec![f64::INFINITY, -2.0, 1.0]];
+    (1..=7).map(case).chain(special).collect()
 }
 
 /// Halves, their neighbours, and fractions too large for an f32 or an `i32`.
@@ -76,14 +79,15 @@ fn spread() -> impl Iterator<Item = f64> {
     (1..=1024).map(|k| 1.0 + f64::from(k) * 0.002_929)
 }
 
-/// The floats next to 1 and 4, whose roots are all but ties, come next. The last are those that Vulkan lets `Sqrt`
-/// ignore in every mode.
+/// Ordinary numbers, the floats next to 1 and 4, whose roots are all but ties, and the special values that Vulkan lets
+/// `Sqrt` ignore in every mode.
 fn radicands(ty: Type) -> Vec<Vec<f64>> {
     let near_ties = (1..16).flat_map(|k| [1.0 + f64::from(k) * ty.epsilon(), 4.0 - 2.0 * f64::from(k) * ty.epsilon()]);
-    [2.0].into_iter().chain(spread()).chain(near_ties).chain([0.0, -0.0, f64::INFINITY]).map(|x| vec![x]).collect()
+    let special = [0.0, -0.0, f64::INFINITY];
+    [2.0].into_iter().chain(spread()).chain(near_ties).chain(special).map(|x| vec![x]).collect()
 }
 
-/// With quotients that are all but ties, and divisors whose reciprocals are subnormal.
+/// Ordinary quotients, some that are all but ties, and divisors whose reciprocals are subnormal.
 fn fractions(ty: Type) -> Vec<Vec<f64>> {
     let usual = spread().map(|x| vec![x, -1.0 - (x * 1009.0).fract()]);
     let near_ties = (1..16).map(|k| vec![1.0, 2.0 - f64::from(k) * ty.epsilon()]);
@@ -91,16 +95,19 @@ fn fractions(ty: Type) -> Vec<Vec<f64>> {
     [vec![1.0, 3.0]].into_iter().chain(usual).chain(near_ties).chain(huge).collect()
 }
 
-/// Vulkan gives these no result, but only 0 and an overflow, which are left out, would be undefined behaviour.
+/// Vulkan leaves the remainder of a negative operand undefined, but it is safe to compute. A divisor of 0 and an
+/// overflow are not, and are left out.
 fn of_either_sign(_: Type) -> Vec<Vec<f64>> {
     let dividends = [-7.0, 7.0, -8.0, -1.0, f64::from(i32::MIN), f64::from(i32::MAX)];
     dividends.into_iter().flat_map(|a| [3.0, -3.0, 2.0, -4.0, 1000.0].map(|b| vec![a, b])).collect()
 }
 
+/// Each rounds up to −0.
 fn just_below_zero(_: Type) -> Vec<Vec<f64>> {
     [-0.5, -0.0, -0.9375, -1e-20].map(|x| vec![x]).into()
 }
 
+/// Products with a subnormal result, a subnormal operand, and both.
 fn across_the_least_normal(ty: Type) -> Vec<Vec<f64>> {
     let least = ty.smallest_normal();
     vec![vec![least, 0.5], vec![least / 4.0, 8.0], vec![-least / 8.0, 0.5]]

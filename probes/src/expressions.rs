@@ -13,7 +13,9 @@ pub(crate) struct Expressions {
     pub list: &'static [Expression],
 }
 
+/// One function of `x`.
 pub(crate) struct Expression {
+    /// As a report shows it.
     pub formula: &'static str,
     build: fn(&mut Builder, Value) -> Value,
     /// The same on the host. It is exact in f64.
@@ -21,7 +23,7 @@ pub(crate) struct Expression {
 }
 
 impl Expressions {
-    /// Each is an `x`, and the number of an expression.
+    /// The operands of each case: an `x`, and the number of an expression.
     pub(crate) fn cases(&self) -> Vec<Vec<f64>> {
         (0..self.list.len()).flat_map(|number| self.inputs.iter().map(move |&x| vec![x, number as f64])).collect()
     }
@@ -50,9 +52,10 @@ impl Expressions {
     }
 }
 
-/// Those on which a zero does not act as it does on the rest.
+/// Inputs for which identities such as x·0 = 0 and x + 0 = x fail, and some for which they hold.
 const SPECIAL: &[f64] = &[f64::INFINITY, -1.0, -0.0, 0.0, f64::NAN, 2.0];
 
+/// A driver may fold these by the algebra of real numbers.
 pub(crate) const LITERAL_ZEROS: Expressions = Expressions {
     inputs: SPECIAL,
     result: None,
@@ -89,11 +92,12 @@ fn with_zero_first(b: &mut Builder, kind: OpKind, x: Value) -> Value {
     b.apply(kind, &[zero, x])
 }
 
+/// Each multiplies by a zero that is no literal, but that a driver's optimiser can find.
 pub(crate) const DERIVED_ZEROS: Expressions = Expressions {
     inputs: SPECIAL,
     result: None,
     list: &[
-        Expression { formula: "x * float(trips - 3), after a loop of 3", build: times_surplus, right: |x| x * 0.0 },
+        Expression { formula: "x * float(trips - 3), after a loop of 3", build: times_extra_trips, right: |x| x * 0.0 },
         Expression { formula: "x * float(2 * bits(x) & 1)", build: times_even_bit, right: |x| x * 0.0 },
         Expression { formula: "x * float(abs(x) < -1)", build: times_false, right: |x| x * 0.0 },
         Expression { formula: "x * float(x == 2)", build: times_test, right: |x| x * f64::from(x == 2.0) },
@@ -107,11 +111,11 @@ fn times_integer(b: &mut Builder, x: Value, integer: Value) -> Value {
     b.apply(MulF, &[x, factor])
 }
 
-fn times_surplus(b: &mut Builder, x: Value) -> Value {
+fn times_extra_trips(b: &mut Builder, x: Value) -> Value {
     let test = |b: &mut Builder, counter, _| [b.cmpi_constant(Slt, counter, 3), counter];
-    let trips = repeat(b, test, |_, _, trips| trips);
-    let surplus = b.with_constant(SubI, trips, 3);
-    times_integer(b, x, surplus)
+    let trips = counted_loop(b, test, |_, _, trips| trips);
+    let extra = b.with_constant(SubI, trips, 3);
+    times_integer(b, x, extra)
 }
 
 fn times_even_bit(b: &mut Builder, x: Value) -> Value {
@@ -134,19 +138,21 @@ fn times_test(b: &mut Builder, x: Value) -> Value {
 
 fn times_choice(b: &mut Builder, x: Value) -> Value {
     let is_two = b.cmpf_constant(FloatPredicate::OEQ, x, 2.0);
-    let [one, two] = [1.0, 2.0].map(|constant| b.float(b.ty(x), constant));
+    let one = b.float(b.ty(x), 1.0);
+    let two = b.float(b.ty(x), 2.0);
     let choice = b.select(is_two, two, one);
     let factor = b.apply(SubF, &[choice, one]);
     b.apply(MulF, &[x, factor])
 }
 
-/// Just past a tie, just short of one and on one, above 2^31 and below it.
+/// Conversions of a u32 to f32: just past a tie, just short of one and on one, above 2^31 and below it.
 pub(crate) const LARGE_WORDS: Expressions = Expressions {
     inputs: &[2_164_260_993.0, 2_164_261_247.0, 2_147_483_776.0, 2_147_484_032.0, 4_294_967_295.0, 16_777_219.0],
     result: Some(F32),
     list: &[Expression { formula: "f32(x)", build: |b, x| b.convert(UIToFP, x, F32), right: |x| x }],
 };
 
+/// Comparisons of an i32 that has been sign-extended to 64 bits.
 pub(crate) const WIDENED: Expressions = Expressions {
     inputs: &[0.0, 1.0, -1.0, -3.0, 5.0, 9.0, i32::MIN as f64, i32::MAX as f64],
     result: None,
@@ -182,7 +188,7 @@ fn compare_widened(b: &mut Builder, predicate: IntPredicate, x: Value, constant:
     b.convert(ExtUI, holds, I32)
 }
 
-/// One invocation is enough, and keeps it quick.
+/// A loop of more than 2^16 trips, which a driver may end early. One invocation is enough, and keeps it quick.
 pub(crate) const LONG_LOOP: Expressions = Expressions {
     inputs: &[70_000.0],
     result: None,
@@ -195,10 +201,10 @@ fn count_odd(b: &mut Builder, x: Value) -> Value {
         let lowest = b.with_constant(AndI, counter, 1);
         b.apply(AddI, &[count, lowest])
     };
-    repeat(b, test, next)
+    counted_loop(b, test, next)
 }
 
-/// Neighbouring lanes leave at different times.
+/// A loop whose result is a value that its condition loads. Neighbouring lanes leave it at different times.
 pub(crate) const LOADING_LOOP: Expressions = Expressions {
     inputs: &[3.0, 1.0, 7.0, 2.0, 5.0],
     result: None,
@@ -211,15 +217,16 @@ fn load_until_reached(b: &mut Builder, _: Value) -> Value {
         let offset = b.with_constant(ShrUI, counter, 20);
         let id = b.single(GlobalId, &[], Attr::None, I32);
         let position = b.apply(AddI, &[id, offset]);
-        let x = b.load(b.body.arguments[0], position);
+        let inputs = b.body.arguments[0];
+        let x = b.load(inputs, position);
         [b.cmpi(Slt, counter, x), x]
     };
-    repeat(b, test, |_, _, x| x)
+    counted_loop(b, test, |_, _, x| x)
 }
 
 /// A loop whose state is a counter and a value, both `i32`s that start at 0. `test` gives its condition and the value to
 /// go on or leave with, and `next` gives the value for the next trip.
-fn repeat(
+fn counted_loop(
     b: &mut Builder,
     test: impl FnOnce(&mut Builder, Value, Value) -> [Value; 2],
     next: impl FnOnce(&mut Builder, Value, Value) -> Value,
@@ -230,8 +237,10 @@ fn repeat(
     });
     let after = b.region(&[I32; 2], |b, state| {
         let value = next(b, state[0], state[1]);
-        Ok(Values::from_slice(&[b.with_constant(AddI, state[0], 1), value]))
+        let counter = b.with_constant(AddI, state[0], 1);
+        Ok(Values::from_slice(&[counter, value]))
     });
+
     let regions = [before, after].map(|region| region.expect("one loop is not too deep"));
     let zero = b.constant(I32, 0);
     b.push(While, &[zero; 2], Attr::None, &[I32; 2], regions.into())[1]

@@ -1,6 +1,8 @@
 //! Finds what a Vulkan driver computes wrongly, and which workarounds repair it.
 //!
-//! A verdict comes from what the device computes, never from its name.
+//! A probe is a small kernel whose results are exactly defined. It is run with no workaround, and if it is wrong, again
+//! with one, to check that repair. So a verdict comes from what the device computes, never from its name. This crate
+//! runs nothing itself: [`run`] takes a function that does.
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
@@ -23,11 +25,15 @@ use crate::workarounds::Policy;
 /// What one probe saw. It is all that must be cached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outcome {
+    /// The device lacks the probe's type.
     Unsupported,
+    /// Every result was right.
     Right,
+    /// `row` is the first that was wrong, and `got` has the bits of its result.
     Wrong { row: usize, got: u64, is_repaired: bool },
 }
 
+/// The probe that has this name.
 pub fn find(name: &str) -> Option<&'static Probe> {
     PROBES.iter().find(|probe| probe.name == name)
 }
@@ -38,7 +44,7 @@ pub fn run<E>(
     device: &Target,
     mut apply: impl FnMut(&Probe, &Target) -> Result<Vec<u64>, E>,
 ) -> Result<Vec<Outcome>, E> {
-    let mut helped = *device;
+    let mut repaired = *device;
     let mut outcomes = Vec::new();
     for probe in PROBES {
         if !probe.runs_on(device) {
@@ -46,18 +52,20 @@ pub fn run<E>(
             continue;
         }
         let got = apply(probe, &probe.bare(device))?;
-        let Some(&row) = probe.wrong_rows(&got).first() else {
+        if let Some(&row) = probe.wrong_rows(&got).first() {
+            probe.repair(&mut repaired);
+            outcomes.push(Outcome::Wrong { row, got: got[row], is_repaired: false });
+        } else {
             outcomes.push(Outcome::Right);
-            continue;
-        };
-        probe.repair(&mut helped);
-        outcomes.push(Outcome::Wrong { row, got: got[row], is_repaired: false });
+        }
     }
+
     // One repair may need another, so each is checked with all that the device's kernels will have.
     for (probe, outcome) in PROBES.iter().zip(&mut outcomes) {
         if let Outcome::Wrong { is_repaired, .. } = outcome {
-            let repairing = if probe.workaround.policy == Policy::WhenStrict { helped.strictly() } else { helped };
-            *is_repaired = probe.shows_repair(&apply(probe, &repairing)?);
+            let target = if probe.workaround.policy == Policy::WhenStrict { repaired.strictly() } else { repaired };
+            let got = apply(probe, &target)?;
+            *is_repaired = probe.shows_repair(&got);
         }
     }
     Ok(outcomes)
@@ -65,36 +73,26 @@ pub fn run<E>(
 
 /// The verdicts for what [`run`] gave.
 pub fn verdicts(outcomes: &[Outcome]) -> Vec<Verdict> {
-    let verdict = |(probe, &outcome): (&Probe, &Outcome)| {
-        let plain =
-            |status| Verdict { name: probe.name.to_owned(), status, workaround: None, repaired: false, example: None };
-        match outcome {
-            Outcome::Unsupported => plain(ProbeStatus::Unsupported),
-            Outcome::Right => plain(ProbeStatus::Ok),
-            Outcome::Wrong { row, got, is_repaired } => Verdict {
-                workaround: Some(probe.workaround.name.to_owned()),
-                repaired: is_repaired,
-                example: Some(ProbeExample {
-                    formula: probe.formula(&probe.rows()[row]),
-                    expected: probe.show(probe.expected()[row]),
-                    got: probe.show(got),
-                }),
-                ..plain(ProbeStatus::Wrong)
-            },
-        }
-    };
-    PROBES.iter().zip(outcomes).map(verdict).collect()
+    PROBES.iter().zip(outcomes).map(|(probe, &outcome)| Verdict::new(probe, outcome)).collect()
 }
 
 /// Switches on the workaround of each probe that was wrong.
 pub fn enable_workarounds(verdicts: &[Verdict], target: &mut Target) {
-    let wrong = verdicts.iter().filter(|verdict| verdict.status == ProbeStatus::Wrong);
-    wrong.filter_map(|verdict| find(&verdict.name)).for_each(|probe| probe.repair(target));
+    for verdict in verdicts {
+        if verdict.status == ProbeStatus::Wrong
+            && let Some(probe) = find(&verdict.name)
+        {
+            probe.repair(target);
+        }
+    }
 }
 
 /// `target`, for a driver of which nothing is known.
 pub fn with_every_workaround(mut target: Target) -> Target {
-    PROBES.iter().for_each(|probe| probe.repair(&mut target));
+    for probe in PROBES {
+        probe.repair(&mut target);
+    }
+    // This quirk has no probe.
     target.quirks.bypass_branch_runs = true;
     target
 }
@@ -110,7 +108,8 @@ pub fn workarounds_in(target: &Target) -> Vec<&'static str> {
     names.dedup();
     if target.quirks.bypass_branch_runs {
         // `strict` stays the last.
-        names.insert(names.len() - usize::from(target.options.strict), "bypass-branch-runs");
+        let index = names.len() - usize::from(target.options.strict);
+        names.insert(index, "bypass-branch-runs");
     }
     names
 }

@@ -1,4 +1,6 @@
 //! One probe: its kernel, its inputs and its right results.
+//!
+//! The inputs are a table, with a row for each invocation and a column for each operand. Values are passed as their bits.
 
 use vulp_compiler::Target;
 use vulp_compiler::passes::check_loops;
@@ -10,6 +12,7 @@ use crate::workarounds::{Policy, Workaround};
 
 /// One question for a driver.
 pub struct Probe {
+    /// The operation and its type, such as `fma.f64`.
     pub name: &'static str,
     /// What a right driver does.
     pub tests: &'static str,
@@ -25,6 +28,7 @@ pub struct Probe {
 pub(crate) enum Subject {
     /// The op alone. The function gives the operands of each case.
     Op(fn(Type) -> Vec<Vec<f64>>),
+    /// One of several expressions. The operands are its `x`, and its number in the list.
     Expressions(&'static Expressions),
 }
 
@@ -45,11 +49,15 @@ impl Probe {
         if self.workaround.policy != Policy::Detects || !self.is_repaired_in(target) {
             return (kernel, *target);
         }
-        // A launch that failed would be reported to any thread that waits for the device.
-        let marked = check_loops(&kernel).and_then(|checked| rewrite(&checked, &mut MarkFailure { holds: None }));
-        (marked.expect("a probe's kernel is small"), self.bare(target))
+
+        // A launch that failed would be reported to any thread that waits for the device. So the loop's check is added
+        // here, and stores a marker instead of failing.
+        let checked = check_loops(&kernel).expect("a probe's kernel is small");
+        let marked = rewrite(&checked, &mut MarkFailure { holds: None }).expect("a probe's kernel is small");
+        (marked, self.bare(target))
     }
 
+    /// The type of what each invocation stores.
     pub fn result_type(&self) -> Type {
         match self.subject {
             Subject::Op(_) => self.ty,
@@ -59,20 +67,19 @@ impl Probe {
 
     /// The bits of each invocation's operands.
     pub fn rows(&self) -> Vec<Vec<u64>> {
-        let ty = self.ty;
         let cases = match self.subject {
-            Subject::Op(cases) => cases(ty),
+            Subject::Op(cases) => cases(self.ty),
             Subject::Expressions(expressions) => expressions.cases(),
         };
         let count = if cases.len() == 1 { 1 } else { cases.len().max(INVOCATIONS) };
-        let bits = |&x: &f64| if ty.is_float() { ty.float_bits(x) } else { x as i64 as u64 & ty.mask() };
-        cases.iter().cycle().take(count).map(|case| case.iter().map(bits).collect()).collect()
+        let row = |case: &Vec<f64>| case.iter().map(|&x| to_bits(self.ty, x)).collect();
+        cases.iter().cycle().take(count).map(row).collect()
     }
 
-    /// The same, an operand at a time.
+    /// The [rows](Self::rows), transposed: the bits of each operand in every invocation.
     pub fn columns(&self) -> Vec<Vec<u64>> {
         let rows = self.rows();
-        (0..rows[0].len()).map(|place| rows.iter().map(|row| row[place]).collect()).collect()
+        (0..rows[0].len()).map(|column| rows.iter().map(|row| row[column]).collect()).collect()
     }
 
     /// The bits of each invocation's right result.
@@ -80,9 +87,9 @@ impl Probe {
         let right = |row: &Vec<u64>| match self.subject {
             Subject::Op(_) => evaluate(self.op, &Attr::None, row, self.ty, self.ty).expect("it is exactly defined"),
             Subject::Expressions(expressions) => {
-                let right = (expressions.list[self.number(row[1]) as usize].right)(self.number(row[0]));
-                let ty = self.result_type();
-                if ty.is_float() { ty.float_bits(right) } else { right as u64 }
+                let expression = &expressions.list[self.value(row[1]) as usize];
+                let x = self.value(row[0]);
+                to_bits(self.result_type(), (expression.right)(x))
             }
         };
         self.rows().iter().map(right).collect()
@@ -93,7 +100,8 @@ impl Probe {
         let ty = self.result_type();
         let is_nan = |bits| ty.is_float() && ty.float(bits).is_nan();
         let right = self.expected();
-        (0..right.len()).filter(|&row| got[row] != right[row] && !(is_nan(got[row]) && is_nan(right[row]))).collect()
+        let is_right = |row: usize| got[row] == right[row] || (is_nan(got[row]) && is_nan(right[row]));
+        (0..right.len()).filter(|&row| !is_right(row)).collect()
     }
 
     /// Whether these results show that its workaround does its job.
@@ -101,22 +109,29 @@ impl Probe {
         self.wrong_rows(got).into_iter().all(|row| self.workaround.policy == Policy::Detects && got[row] == CAUGHT)
     }
 
+    /// Whether `device` has its type.
     pub fn runs_on(&self, device: &Target) -> bool {
         self.ty != Type::F64 || device.features.float64
     }
 
-    /// `device`, with no help for this op.
+    /// `device`, with its workaround off.
     pub fn bare(&self, device: &Target) -> Target {
-        device.with(|own| *(self.workaround.switch)(own, self.ty) = false)
+        device.with(|own| *self.quirk(own) = false)
+    }
+
+    /// The flag of `target` that turns its workaround on.
+    fn quirk<'a>(&self, target: &'a mut Target) -> &'a mut bool {
+        (self.workaround.quirk)(&mut target.quirks, self.ty)
     }
 
     /// Turns its workaround on.
     pub(crate) fn repair(&self, target: &mut Target) {
-        *(self.workaround.switch)(target, self.ty) = true;
+        *self.quirk(target) = true;
         // A zero that a driver has worked out is a literal to the rest of its compiler.
         target.quirks.hide_sources |= target.quirks.hide_zeros;
     }
 
+    /// Whether its workaround is on.
     pub(crate) fn is_repaired_in(&self, target: &Target) -> bool {
         self.bare(target) != *target
     }
@@ -132,14 +147,14 @@ impl Probe {
             Trunc | Ceil | RoundEven => matches!(kind, Trunc | Ceil | RoundEven),
             op => kind == op,
         };
-        // The repairs for zeros are switched on for both floats at once.
-        let is_repaired = |ty: &Type| *ty == self.ty || (ty.is_float() && self.workaround.name.starts_with("hide-"));
-        let has_type = |values: &[Value]| self.op == While || function.types(values).iter().any(is_repaired);
+        let is_covered = |ty: &Type| *ty == self.ty || (ty.is_float() && self.workaround.covers_all_floats);
+        // A loop is at risk whatever its types.
+        let has_type = |values: &[Value]| self.op == While || function.types(values).iter().any(is_covered);
         function.walk(&function.body).any(|op| is_tested(op.kind) && (has_type(&op.operands) || has_type(&op.results)))
     }
 
-    /// An input's value.
-    fn number(&self, bits: u64) -> f64 {
+    /// The value of an input. An integer is signed, unless the op reads it as unsigned.
+    fn value(&self, bits: u64) -> f64 {
         match self.ty {
             ty if ty.is_float() => ty.float(bits),
             _ if self.op == OpKind::UIToFP => bits as f64,
@@ -156,8 +171,9 @@ impl Probe {
     pub fn formula(&self, row: &[u64]) -> String {
         let operands: Vec<_> = row.iter().map(|&bits| show(self.ty, bits)).collect();
         if let Subject::Expressions(expressions) = self.subject {
-            let x = if self.ty.is_float() { operands[0].clone() } else { self.number(row[0]).to_string() };
-            return format!("{}, for x = {x}", expressions.list[self.number(row[1]) as usize].formula);
+            let x = if self.ty.is_float() { operands[0].clone() } else { self.value(row[0]).to_string() };
+            let expression = &expressions.list[self.value(row[1]) as usize];
+            return format!("{}, for x = {x}", expression.formula);
         }
         match self.op {
             OpKind::MulF => operands.join(" * "),
@@ -166,6 +182,10 @@ impl Probe {
             op => format!("{}({})", op.c_name().unwrap_or(op.name()), operands.join(", ")),
         }
     }
+}
+
+fn to_bits(ty: Type, x: f64) -> u64 {
+    if ty.is_float() { ty.float_bits(x) } else { x as i64 as u64 & ty.mask() }
 }
 
 fn show(ty: Type, bits: u64) -> String {
@@ -178,6 +198,7 @@ fn show(ty: Type, bits: u64) -> String {
 
 /// Has a kernel with one assertion store [`CAUGHT`] where it would fail.
 struct MarkFailure {
+    /// The assertion's condition, once it has been passed.
     holds: Option<Value>,
 }
 

@@ -8,11 +8,12 @@ use crate::{PROBES, find};
 /// Stands for the one quirk that has no probe. A release that does not know a name takes it for a failed probe.
 const BRANCH_RUNS: &str = "branch-runs";
 
-/// The faults that could touch a kernel.
+/// The faults that could touch a kernel, by the names of their probes.
 #[derive(Default)]
 pub struct Reliance {
     /// Those that its code does not repair, and so a driver must not have.
     pub trusts: Vec<String>,
+    /// Those that its code repairs.
     pub repairs: Vec<String>,
 }
 
@@ -26,6 +27,7 @@ impl Reliance {
                 names.push(probe.name.to_owned());
             }
         }
+
         if !target.quirks.bypass_branch_runs && stages.iter().any(|stage| stage.contains(OpKind::While)) {
             this.trusts.push(BRANCH_RUNS.to_owned());
         }

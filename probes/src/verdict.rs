@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Outcome, Probe, find};
+
 /// What a driver does with an operation when vulp does not help it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -45,13 +47,33 @@ pub struct ProbeExample {
 }
 
 impl Verdict {
+    pub(crate) fn new(probe: &Probe, outcome: Outcome) -> Self {
+        let plain =
+            |status| Self { name: probe.name.to_owned(), status, workaround: None, repaired: false, example: None };
+        match outcome {
+            Outcome::Unsupported => plain(ProbeStatus::Unsupported),
+            Outcome::Right => plain(ProbeStatus::Ok),
+            Outcome::Wrong { row, got, is_repaired } => Self {
+                workaround: Some(probe.workaround.name.to_owned()),
+                repaired: is_repaired,
+                example: Some(ProbeExample {
+                    formula: probe.formula(&probe.rows()[row]),
+                    expected: probe.show(probe.expected()[row]),
+                    got: probe.show(got),
+                }),
+                ..plain(ProbeStatus::Wrong)
+            },
+        }
+    }
+
     /// What a right driver does, in a few words. `None` for a probe that this release does not have.
     pub fn tests(&self) -> Option<&'static str> {
-        crate::find(&self.name).map(|probe| probe.tests)
+        find(&self.name).map(|probe| probe.tests)
     }
 
     /// What vulp does about a wrong result, in a few words.
     pub fn remedy(&self) -> Option<&'static str> {
-        self.workaround.as_ref().and(crate::find(&self.name)).map(|probe| probe.workaround.does)
+        self.workaround.as_ref()?;
+        find(&self.name).map(|probe| probe.workaround.does)
     }
 }
