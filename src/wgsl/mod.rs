@@ -20,10 +20,11 @@
 //! # Ok::<(), vulp::Error>(())
 //! ```
 
-mod binding;
 mod module;
 
-pub use self::binding::Binding;
+#[doc(inline)]
+pub use vulp_wgsl::Binding;
+
 pub use self::module::Module;
 #[doc(no_inline)]
 pub use crate::mlir::{Compiled, Kernel};

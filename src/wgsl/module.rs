@@ -19,16 +19,19 @@ pub struct Module {
     shader: Arc<Shader>,
     source: Source,
     overrides: Overrides,
+    /// See [`Self::with_unused_bindings`].
     takes_unused: bool,
 }
 
+/// The error, with the source underlined.
 fn explain(source: &Source, error: vulp_wgsl::Error) -> Error {
     source.error_over(error.cause, error.length)
 }
 
 fn record_of(binding: &Binding) -> Option<Record> {
-    let (bytes, scalars) = binding.0.record()?;
-    Some(Record { bytes, scalars: scalars.into_iter().map(|(offset, ty)| (offset, ScalarType::new(ty))).collect() })
+    let (bytes, scalars) = binding.record()?;
+    let scalars = scalars.into_iter().map(|(offset, ty)| (offset, ScalarType::new(ty))).collect();
+    Some(Record { bytes, scalars })
 }
 
 impl Module {
@@ -36,7 +39,7 @@ impl Module {
     ///
     /// # Errors
     ///
-    /// If it is malformed or past a limit. The error underlines the place.
+    /// If it is malformed or past a limit. The error underlines the text at fault.
     pub fn parse(text: &str, name: &str) -> Result<Self> {
         Self::new(Source { name: name.into(), text: text.into() })
     }
@@ -78,8 +81,9 @@ impl Module {
     /// If there is none, it is not a compute shader, it lacks the value of an `override`, or it has something that vulp
     /// cannot compile.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let entry = self.shader.entry(self.find(name)?, &self.overrides, self.takes_unused).map(Entry::of_shader);
-        let entry = entry.map_err(|error| explain(&self.source, error))?;
+        let index = self.find(name)?;
+        let lowered = self.shader.entry(index, &self.overrides, self.takes_unused);
+        let entry = Entry::of_shader(lowered.map_err(|error| explain(&self.source, error))?);
         let records = self.bindings(name)?.iter().map(record_of).collect();
         Ok(Kernel::of_entry(entry, name, &self.source, records))
     }
@@ -112,35 +116,33 @@ impl Module {
     ///
     /// If there is no such compute shader, or it uses a resource that is not a buffer.
     pub fn bindings(&self, name: &str) -> Result<Vec<Binding>> {
-        let bindings = self.shader.bindings(self.find(name)?, self.takes_unused);
-        Ok(bindings.map_err(|error| explain(&self.source, error))?.into_iter().map(Binding).collect())
+        let index = self.find(name)?;
+        self.shader.bindings(index, self.takes_unused).map_err(|error| explain(&self.source, error))
     }
 
+    /// The index of the entry point `name`.
     fn find(&self, name: &str) -> Result<usize> {
         match self.shader.entry_points().position(|(other, _)| other == name) {
-            Some(place) => Ok(place),
+            Some(index) => Ok(index),
             None => Err(self.choose_among(&self.candidates()?, &format!("has no entry point `{name}`"))),
         }
     }
 
-    /// Its compute shaders. Without any, they are the other entry points, so that an error can name their stage.
+    /// Its compute shaders. Without any, it is the first other entry point, so that an error can name its stage.
     fn candidates(&self) -> Result<Vec<&str>> {
-        let best = self.shader.entry_points().map(|(_, computes)| computes).max();
-        let best = best.ok_or_else(|| {
-            Error::new(ErrorKind::Compile, format!("{} has no `@compute` function", self.source.name))
-        })?;
-        Ok(self
-            .shader
-            .entry_points()
-            .filter(|&(_, computes)| computes == best)
-            .map(|(name, _)| name)
-            .take(if best { usize::MAX } else { 1 })
-            .collect())
+        let Some((first, _)) = self.shader.entry_points().next() else {
+            return Err(Error::new(ErrorKind::Compile, format!("{} has no `@compute` function", self.source.name)));
+        };
+        let compute = self.shader.entry_points().filter(|&(_, is_compute)| is_compute);
+        let names: Vec<_> = compute.map(|(name, _)| name).collect();
+        Ok(if names.is_empty() { vec![first] } else { names })
     }
 
+    /// An error that states `problem`, and asks for one of `names`.
     fn choose_among(&self, names: &[&str], problem: &str) -> Error {
         let more = if names.len() > 20 { ", …" } else { "" };
-        Error::invalid(format!("{} {problem}. Name one of: {}{more}", self.source.name, list(names.iter().take(20))))
+        let names = list(names.iter().take(20));
+        Error::invalid(format!("{} {problem}. Name one of: {names}{more}", self.source.name))
     }
 }
 

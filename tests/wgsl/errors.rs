@@ -4,6 +4,7 @@ use vulp::wgsl::{Compiled, Module};
 
 use crate::{kernel, options};
 
+/// The error that `text` meets on its way to SPIR-V.
 #[track_caller]
 fn refusal(text: &str) -> String {
     let kernels = Module::parse(text, "bad.wgsl").and_then(|module| module.kernels());
@@ -52,12 +53,10 @@ fn an_error_names_its_cause_and_underlines_it() {
             "a",
         ),
     ];
-    let is_wrong = |(declarations, body, part, place): (&str, &str, &str, &str)| {
+    for (declarations, body, part, culprit) in cases {
         let error = refusal(&shader(declarations, body));
-        (!error.contains(part) || underlined(&error) != place).then_some(error)
-    };
-    let wrong: Vec<_> = cases.into_iter().filter_map(is_wrong).collect();
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+        assert!(error.contains(part) && underlined(&error) == culprit, "{error}");
+    }
 }
 
 #[test]
@@ -74,8 +73,9 @@ fn chain(count: usize, link: impl Fn(usize, usize) -> String) -> String {
 
 #[test]
 fn deep_nesting_and_runaway_growth_are_refused() {
-    let calls = |count, twice| {
-        "fn f0() {}".to_owned() + &chain(count, |k, j| format!("fn f{k}() {{ {} }}", format!("f{j}();").repeat(twice)))
+    let calls = |count, calls_each| {
+        "fn f0() {}".to_owned()
+            + &chain(count, |k, j| format!("fn f{k}() {{ {} }}", format!("f{j}();").repeat(calls_each)))
     };
     let cases = [
         (shader("", &format!("n = n{};", " + n".repeat(50_000))), "more than 1024 operators"),

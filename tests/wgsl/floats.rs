@@ -42,10 +42,10 @@ fn evaluate<T: Element>(device: &Device, ty: &str, results: &[String], inputs: &
         results.len(),
         results.join(", ")
     );
-    let (inputs, mut out) = (device.upload(inputs).unwrap(), device.zeros(inputs.len() / 2 * results.len()).unwrap());
-    device
-        .launch(inputs.len() / 2 / lanes, kernel(&text).call([(&inputs).into(), (&mut out).into()]).unwrap())
-        .unwrap();
+    let pairs = inputs.len() / 2;
+    let inputs = device.upload(inputs).unwrap();
+    let mut out = device.zeros(pairs * results.len()).unwrap();
+    device.launch(pairs / lanes, kernel(&text).call([(&inputs).into(), (&mut out).into()]).unwrap()).unwrap();
     out.to_vec().unwrap()
 }
 
@@ -63,7 +63,7 @@ fn check<T: Element + Into<f64>>(device: &Device, ty: FloatType, functions: &[(&
 
     let digits = if ty == FloatType::F64 { 53 } else { 24 };
     for (operands, results) in inputs.chunks(2).zip(outputs.chunks(calls.len())) {
-        let [x, y] = [0, 1].map(|place| Float::with_val(200, operands[place].into()));
+        let [x, y] = [0, 1].map(|index| Float::with_val(200, operands[index].into()));
         for (reference, &got) in references.iter().zip(results) {
             let exact = reference.exact(x.clone(), &y);
             let got: f64 = got.into();

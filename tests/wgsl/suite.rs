@@ -41,34 +41,32 @@ fn each_program_gives_the_words_that_wgpu_gives() {
         let text = fs::read_to_string(folder.join(name)).unwrap();
         let hash = format!("{:x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()));
         assert_eq!(record["hash"], hash, "{name} has changed, so run the suite under wgpu again");
-        let set = |module: Module, (name, value): (&String, &Value)| {
-            module.with_override(name, value.as_f64().unwrap()).unwrap()
-        };
-        let module = record["overrides"].as_object().unwrap().iter().fold(Module::parse(&text, name).unwrap(), set);
+        let mut module = Module::parse(&text, name).unwrap();
+        for (key, value) in record["overrides"].as_object().unwrap() {
+            module = module.with_override(key, value.as_f64().unwrap()).unwrap();
+        }
         let kernel = module.main_kernel().unwrap();
         let buffers = record["buffers"].as_array().unwrap();
         let grid = Grid::Groups(serde_json::from_value(record["groups"].clone()).unwrap());
-        let first = |buffer: &Value| &input[..buffer["words"].as_u64().unwrap() as usize];
+        let initial = |buffer: &Value| &input[..buffer["words"].as_u64().unwrap() as usize];
 
         for device in both() {
             let mut arrays: Vec<_> = buffers
                 .iter()
-                .map(first)
+                .map(initial)
                 .zip(kernel.parameters())
                 .map(|(words, parameter)| to_array(words, parameter))
                 .collect();
             kernel.run(&device, &mut arrays, Some(grid)).unwrap_or_else(|error| panic!("{name}: {error}"));
             for (number, (array, buffer)) in arrays.iter().zip(buffers).enumerate() {
-                let right = words(&buffer["changed_to"]).unwrap_or_else(|| first(buffer).into());
+                let right = words(&buffer["changed_to"]).unwrap_or_else(|| initial(buffer).into());
                 let pairs = to_words(array).into_iter().zip(right).enumerate();
-                differences.extend(pairs.filter(|(_, (got, right))| got != right).take(8).map(
-                    |(place, (got, right))| {
-                        format!(
-                            "{name} on {}: word {place} of buffer {number} is {got:#x}, not {right:#x}",
-                            device.info().name
-                        )
-                    },
-                ));
+                for (index, (got, right)) in pairs.filter(|(_, (got, right))| got != right).take(8) {
+                    let device = &device.info().name;
+                    differences.push(format!(
+                        "{name} on {device}: word {index} of buffer {number} is {got:#x}, not {right:#x}"
+                    ));
+                }
             }
         }
     }

@@ -1,136 +1,170 @@
-//! The buffers that an entry point takes.
+//! The buffers that an entry point takes, as the host sees them.
 
+use std::fmt;
 use std::sync::Arc;
 
 use naga::common::wgsl::{TryToWgsl, TypeContext};
-use naga::{AddressSpace, GlobalVariable, ResourceBinding, Scalar, ShaderStage, Span, TypeInner};
+use naga::{AddressSpace, GlobalVariable, ShaderStage, Span, TypeInner};
 use vulp_ir::{Resource, Type};
 
-use crate::shape::{Parts, Shape, Shapes};
+use crate::layout::{Layout, Layouts, Leaf, Parts};
 use crate::{Result, Shader};
 
 /// No struct of Rust's is checked against a record of more scalars than this.
-const MAX_RECORD_LANES: u64 = 1024;
+const MAX_RECORD_SCALARS: u64 = 1024;
 
-/// A buffer that a shader declares.
+/// A buffer that a shader takes, and how WGSL lays it out. Types are named as in WGSL.
 #[derive(Clone)]
 pub struct Binding {
-    pub name: String,
-    /// Its group and number. A `var<immediate>` has none.
-    pub place: Option<(u32, u32)>,
-    pub has_struct: bool,
+    name: String,
+    group_and_number: Option<(u32, u32)>,
     type_name: String,
-    /// Its size in bytes, with the padding at its end.
-    span: u64,
-    pub(crate) shape: Arc<Shape>,
+    /// The size of its type, with the padding at its end.
+    padded_bytes: u64,
+    pub(crate) layout: Arc<Layout>,
 }
 
 pub(crate) fn is_buffer(variable: &GlobalVariable) -> bool {
     matches!(variable.space, AddressSpace::Uniform | AddressSpace::Storage { .. } | AddressSpace::Immediate)
 }
 
-fn name_of(scalar: Scalar) -> &'static str {
-    scalar.try_to_wgsl().unwrap_or("u32")
+fn name_of(leaf: Leaf) -> &'static str {
+    leaf.scalar.try_to_wgsl().unwrap_or("u32")
 }
 
 impl Binding {
+    /// The name of its variable.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its `@group` and its `@binding`. A `var<immediate>` has neither.
+    pub fn group_and_number(&self) -> Option<(u32, u32)> {
+        self.group_and_number
+    }
+
     /// Each type of scalar that it holds, once.
     pub fn scalar_types(&self) -> Vec<&'static str> {
-        let mut names: Vec<_> = self.shape.leaves.iter().map(|leaf| name_of(leaf.scalar)).collect();
+        let mut names: Vec<_> = self.layout.leaves.iter().copied().map(name_of).collect();
         names.sort_unstable();
         names.dedup();
         names
     }
 
-    /// The offset in bytes and the type of each scalar. There is no end to them if it has an array of no fixed length.
+    /// The offset in bytes and the type of each scalar, in order. They do not end if it has a runtime-sized array.
     pub fn scalars(&self) -> impl Iterator<Item = (u64, &'static str)> {
-        let count = self.shape.open_stride().map_or(self.shape.size.lanes, |_| u64::MAX);
-        (0..count).map(|lane| self.shape.scalar(lane)).map(|(offset, leaf)| (offset.bytes, name_of(leaf.scalar)))
+        let count = if self.layout.runtime_stride().is_some() { u64::MAX } else { self.layout.size.scalars };
+        (0..count).map(|index| {
+            let (offset, leaf) = self.layout.scalar(index);
+            (offset.bytes, name_of(leaf))
+        })
     }
 
-    /// How long it is with `count` scalars, if it can have that many.
-    pub fn bytes_for(&self, count: u64) -> Option<u64> {
-        let size = self.shape.size;
-        let more = count.checked_sub(self.shape.size.lanes)?;
-        let bytes = match self.shape.open_stride() {
-            Some(stride) if more.is_multiple_of(stride.lanes) => (more / stride.lanes).checked_mul(stride.bytes)?,
-            _ if more == 0 => 0,
+    /// How many bytes a buffer needs for exactly `scalars` of them, or `None` if it cannot have that many.
+    pub fn bytes_for(&self, scalars: u64) -> Option<u64> {
+        let least = self.layout.size;
+        let extra = scalars.checked_sub(least.scalars)?;
+        let extra_bytes = match self.layout.runtime_stride() {
+            _ if extra == 0 => 0,
+            Some(stride) if extra.is_multiple_of(stride.scalars) => {
+                (extra / stride.scalars).checked_mul(stride.bytes)?
+            }
             _ => return None,
         };
-        bytes.checked_add(size.bytes)?.checked_next_multiple_of(self.element_bytes())
+        extra_bytes.checked_add(least.bytes)?.checked_next_multiple_of(self.element_bytes())
     }
 
-    /// The fewest bytes that it can have.
+    /// Whether it is a struct, or an array of them.
+    #[doc(hidden)]
+    pub fn has_struct(&self) -> bool {
+        let mut layout = &self.layout;
+        while let Parts::List { item, .. } = &layout.parts {
+            layout = item;
+        }
+        matches!(layout.parts, Parts::Struct(_))
+    }
+
+    /// The fewest bytes that its buffer can have.
+    #[doc(hidden)]
     pub fn least_bytes(&self) -> u64 {
-        self.shape.size.bytes
+        self.layout.size.bytes
     }
 
     /// Whether it can be just `bytes` long, with no part of an element left over. With `may_exceed`, one of a fixed
     /// size can also be longer than its type.
+    #[doc(hidden)]
     pub fn can_have_bytes(&self, bytes: u64, may_exceed: bool) -> bool {
-        let Some(more) = bytes.checked_sub(self.least_bytes()) else { return false };
-        match self.shape.open_stride() {
-            Some(stride) => more.is_multiple_of(stride.bytes) || bytes == self.span,
-            None => may_exceed || bytes <= self.span,
+        let Some(extra) = bytes.checked_sub(self.least_bytes()) else { return false };
+        match self.layout.runtime_stride() {
+            Some(stride) => extra.is_multiple_of(stride.bytes) || bytes == self.padded_bytes,
+            None => may_exceed || bytes <= self.padded_bytes,
         }
     }
 
     /// The scalars and the bytes in one element of the array or matrix that it is, then in one element of that, and so
-    /// on. A struct counts as its only member, or as the array of no fixed length that it ends with.
+    /// on. A struct counts as its only member, or as the runtime-sized array that it ends with.
+    #[doc(hidden)]
     pub fn strides(&self) -> Vec<(u64, u64)> {
         let mut strides = Vec::new();
-        let mut shape = &self.shape;
+        let mut layout = &self.layout;
         loop {
-            shape = match &shape.parts {
+            layout = match &layout.parts {
                 Parts::List { item, count: Some(_), .. } if matches!(item.parts, Parts::Leaf(_)) => return strides,
                 Parts::List { item, stride, .. } => {
-                    strides.push((stride.lanes, stride.bytes));
+                    strides.push((stride.scalars, stride.bytes));
                     item
                 }
-                Parts::Struct(members) if members.len() == 1 || shape.open_stride().is_some() => {
+                Parts::Struct(members) if members.len() == 1 || layout.runtime_stride().is_some() => {
                     &members[members.len() - 1].1
                 }
-                Parts::Struct(_) | Parts::Leaf(_) => return strides,
+                _ => return strides,
             };
         }
     }
 
     /// The layout that repeats through it: that of an element if it is an array, or else its own. That is a size in bytes,
-    /// and the offset and type of each scalar. A struct that has other members before an open array has none.
+    /// and the offset and type of each scalar. A struct that has other members before a runtime-sized array has none.
+    #[doc(hidden)]
     pub fn record(&self) -> Option<(u64, Vec<(u64, Type)>)> {
-        let mut shape = &self.shape;
-        while let Parts::Struct(members) = &shape.parts
+        let mut layout = &self.layout;
+        while let Parts::Struct(members) = &layout.parts
             && let [(_, only)] = &members[..]
         {
-            shape = only;
+            layout = only;
         }
-        let (lanes, bytes) = match &shape.parts {
-            Parts::List { stride, .. } => (stride.lanes, stride.bytes),
-            _ if shape.open_stride().is_some() => return None,
-            _ => (shape.size.lanes, self.span),
+        let (count, bytes) = match &layout.parts {
+            Parts::List { stride, .. } => (stride.scalars, stride.bytes),
+            _ if layout.runtime_stride().is_some() => return None,
+            _ => (layout.size.scalars, self.padded_bytes),
         };
-        let scalars = (0..lanes).map(|lane| shape.scalar(lane)).map(|(offset, leaf)| (offset.bytes, leaf.ty()));
-        (lanes <= MAX_RECORD_LANES).then(|| (bytes, scalars.collect()))
+        if count > MAX_RECORD_SCALARS {
+            return None;
+        }
+
+        let scalars = (0..count).map(|index| {
+            let (offset, leaf) = layout.scalar(index);
+            (offset.bytes, leaf.ty())
+        });
+        Some((bytes, scalars.collect()))
     }
 
     fn element_bytes(&self) -> u64 {
-        u64::from(self.shape.element().bits() / 8)
+        u64::from(self.layout.element().bits() / 8)
     }
 
+    /// What a launch must know of it.
     pub(crate) fn resource(&self) -> Resource {
         Resource {
             declaration: format!("{}: {}", self.name, self.type_name),
-            element: self.shape.element(),
-            min_length: self.shape.size.bytes.div_ceil(self.element_bytes()),
+            element: self.layout.element(),
+            min_length: self.least_bytes().div_ceil(self.element_bytes()),
         }
     }
 }
 
-fn holds_struct(shape: &Shape) -> bool {
-    match &shape.parts {
-        Parts::Leaf(_) => false,
-        Parts::List { item, .. } => holds_struct(item),
-        Parts::Struct(_) => true,
+impl fmt::Debug for Binding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Binding").field("name", &self.name).finish_non_exhaustive()
     }
 }
 
@@ -142,39 +176,45 @@ impl Shader {
     /// If it is not a compute shader, or uses a resource that is not a buffer.
     pub fn bindings(&self, entry: usize, takes_unused: bool) -> Result<Vec<Binding>> {
         let module = &self.module;
-        let uses = self.info.get_entry_point(entry);
-        let mut shapes = Shapes::new(&self.module);
         let naga::EntryPoint { name, stage, .. } = &module.entry_points[entry];
         if *stage != ShaderStage::Compute {
             let stage = format!("{stage:?}").to_lowercase();
-            return Err(self
-                .map
-                .error(Span::UNDEFINED, format!("`{name}` is a {stage} shader, but vulp runs only compute shaders")));
+            let message = format!("`{name}` is a {stage} shader, but vulp runs only compute shaders");
+            return Err(self.map.error(Span::UNDEFINED, message));
         }
 
+        let uses = self.info.get_entry_point(entry);
+        let mut layouts = Layouts::new(module);
         let mut found = Vec::new();
         for (handle, variable) in module.global_variables.iter() {
+            let ty = &module.types[variable.ty].inner;
+            let is_plain_buffer = is_buffer(variable) && !matches!(ty, TypeInner::BindingArray { .. });
             let is_unused = uses[handle].is_empty();
-            let is_plain =
-                is_buffer(variable) && !matches!(module.types[variable.ty].inner, TypeInner::BindingArray { .. });
-            if !(is_plain || variable.binding.is_some()) || (is_unused && !(takes_unused && is_plain)) {
+            let is_wanted = match is_unused {
+                true => is_plain_buffer && takes_unused,
+                // A texture or the like has no layout, and so is refused below.
+                false => is_plain_buffer || variable.binding.is_some(),
+            };
+            if !is_wanted {
                 continue;
             }
-            let shape =
-                shapes.of(variable.ty).map_err(|why| self.map.error(module.global_variables.get_span(handle), why))?;
+
+            let span = module.global_variables.get_span(handle);
             let binding = Binding {
                 name: variable.name.clone().unwrap_or_default(),
-                place: variable.binding.map(|ResourceBinding { group, binding }| (group, binding)),
-                has_struct: holds_struct(&shape),
+                layout: layouts.of(variable.ty).map_err(|why| self.map.error(span, why))?,
+                group_and_number: variable.binding.map(|bound| (bound.group, bound.binding)),
                 type_name: module.to_ctx().type_to_string(variable.ty),
-                span: module.types[variable.ty].inner.size(module.to_ctx()).into(),
-                shape,
+                padded_bytes: ty.size(module.to_ctx()).into(),
             };
             found.push((binding, is_unused));
         }
-        // Entry points may have different variables at one place.
-        found.sort_by_key(|(binding, is_unused)| (binding.place.is_none(), binding.place, *is_unused));
-        found.dedup_by_key(|(binding, _)| binding.place);
+
+        // Entry points may have different variables for one group and number. The one that is used is kept.
+        found.sort_by_key(|(binding, is_unused)| {
+            (binding.group_and_number.is_none(), binding.group_and_number, *is_unused)
+        });
+        found.dedup_by_key(|(binding, _)| binding.group_and_number);
         Ok(found.into_iter().map(|(binding, _)| binding).collect())
     }
 }

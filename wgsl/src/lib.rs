@@ -1,15 +1,15 @@
 //! vulp's front end for WGSL.
 //!
 //! `read/` has naga parse and validate the text, and `overrides.rs` gives its `override`s their values. `lower/` then
-//! turns an entry point into a kernel. `shape.rs` lays out WGSL's types, for that and for the host's view in `binding.rs`.
+//! turns an entry point into a kernel. `layout.rs` lays out WGSL's types, for that and for the host's view in `binding.rs`.
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
 mod binding;
+mod layout;
 mod lower;
 mod overrides;
 mod read;
-mod shape;
 mod source_map;
 
 use std::collections::BTreeMap;
@@ -50,9 +50,10 @@ impl Shader {
     /// The kernel for one of [`entry_points`](Self::entry_points), which takes the buffers of [`bindings`](Self::bindings).
     pub fn entry(&self, entry: usize, overrides: &Overrides, takes_unused: bool) -> Result<vulp_ir::Shader> {
         let bindings = self.bindings(entry, takes_unused)?;
+        let name = &self.module.entry_points[entry].name;
         on_deep_stack(|| {
-            let (module, info) = self.specialized(entry, overrides)?;
-            lower::entry(self, &module, &info, &self.module.entry_points[entry].name, &bindings)
+            let (module, info) = self.specialized(name, overrides)?;
+            lower::entry(self, &module, &info, name, &bindings)
         })
     }
 }

@@ -1,4 +1,6 @@
-//! The numeric built-in functions that work on each lane alone. Each function here gives `None` for any other built-in.
+//! The numeric built-in functions that work on each component alone.
+//!
+//! Those that are more than one op follow the formulas of WGSL's specification.
 
 use std::f64::consts::PI;
 
@@ -6,29 +8,30 @@ use naga::{BinaryOperator, MathFunction as Math, Scalar};
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::{Builder, FloatPredicate, Type, Value};
 
-use super::Lanes;
-use super::operators::{binary, for_kind, lanewise};
+use super::Scalars;
+use super::operators::{apply_each, binary, componentwise, for_kind, one_or_zero};
 
-/// Those that take integers too.
-pub(super) fn on_numbers(b: &mut Builder, function: Math, scalar: Scalar, operands: &[Lanes]) -> Option<Vec<Value>> {
+/// The built-ins that take both floats and integers. Gives `None` for any other.
+pub(super) fn on_numbers(b: &mut Builder, function: Math, scalar: Scalar, operands: &[Scalars]) -> Option<Vec<Value>> {
     let min = for_kind(scalar, MinNumF, MinSI, MinUI);
     let max = for_kind(scalar, MaxNumF, MaxSI, MaxUI);
     Some(match function {
-        Math::Abs => {
-            lanewise(operands, |x| for_kind(scalar, Some(AbsF), Some(AbsI), None).map_or(x[0], |kind| b.apply(kind, x)))
-        }
-        Math::Min => lanewise(operands, |x| b.apply(min, x)),
-        Math::Max => lanewise(operands, |x| b.apply(max, x)),
-        Math::Clamp => lanewise(operands, |x| {
+        Math::Abs => match for_kind(scalar, Some(AbsF), Some(AbsI), None) {
+            Some(abs) => apply_each(b, abs, operands),
+            None => operands[0].to_vec(),
+        },
+        Math::Min => apply_each(b, min, operands),
+        Math::Max => apply_each(b, max, operands),
+        Math::Clamp => componentwise(operands, |x| {
             let raised = b.apply(max, &x[..2]);
             b.apply(min, &[raised, x[2]])
         }),
-        Math::Sign => lanewise(operands, |x| {
+        Math::Sign => componentwise(operands, |x| {
             let ty = b.ty(x[0]);
             let [minus_one, zero, one] = [-1_i8, 0, 1]
                 .map(|number| if ty.is_float() { b.float(ty, number.into()) } else { b.constant(ty, number as u64) });
-            let [is_negative, is_positive] =
-                [BinaryOperator::Less, BinaryOperator::Greater].map(|test| binary(b, test, scalar, x[0], zero));
+            let is_negative = binary(b, BinaryOperator::Less, scalar, x[0], zero);
+            let is_positive = binary(b, BinaryOperator::Greater, scalar, x[0], zero);
             let unless_positive = b.select(is_negative, minus_one, x[0]);
             b.select(is_positive, one, unless_positive)
         }),
@@ -68,19 +71,20 @@ fn float_op(function: Math) -> Option<OpKind> {
     })
 }
 
+/// Applies `kind` to `x` and a constant.
 pub(super) fn with_float(b: &mut Builder, kind: OpKind, x: Value, number: f64) -> Value {
     let number = b.float(b.ty(x), number);
     b.apply(kind, &[x, number])
 }
 
 /// `number - x`.
-pub(super) fn subtracted_from(b: &mut Builder, number: f64, x: Value) -> Value {
+pub(super) fn subtract_from(b: &mut Builder, number: f64, x: Value) -> Value {
     let number = b.float(b.ty(x), number);
     b.apply(SubF, &[number, x])
 }
 
-/// Between `low` and 1.
-pub(super) fn saturated(b: &mut Builder, x: Value, low: f64) -> Value {
+/// Clamps `x` between `low` and 1.
+pub(super) fn saturate(b: &mut Builder, x: Value, low: f64) -> Value {
     let raised = with_float(b, MaxNumF, x, low);
     with_float(b, MinNumF, raised, 1.0)
 }
@@ -91,22 +95,23 @@ fn fraction(b: &mut Builder, x: Value, rounding: OpKind) -> Value {
     b.apply(SubF, &[x, whole])
 }
 
-/// Those that are more than one op follow the formulas of WGSL's specification.
-pub(super) fn on_floats(b: &mut Builder, function: Math, operands: &[Lanes]) -> Option<Vec<Value>> {
+/// The built-ins that take only floats. Gives `None` for any other. A struct's members follow one another in the result.
+pub(super) fn on_floats(b: &mut Builder, function: Math, operands: &[Scalars]) -> Option<Vec<Value>> {
     let ty = b.ty(operands[0][0]);
-    let mut each = |rule: &dyn Fn(&mut Builder, &[Value]) -> Value| lanewise(operands, |x| rule(b, x));
+    let mut each = |rule: &dyn Fn(&mut Builder, &[Value]) -> Value| componentwise(operands, |x| rule(b, x));
     Some(match function {
         Math::Radians => each(&|b, x| with_float(b, MulF, x[0], PI / 180.0)),
         Math::Degrees => each(&|b, x| with_float(b, MulF, x[0], 180.0 / PI)),
-        Math::Saturate => each(&|b, x| saturated(b, x[0], 0.0)),
+        Math::Saturate => each(&|b, x| saturate(b, x[0], 0.0)),
         Math::Fract => each(&|b, x| fraction(b, x[0], Floor)),
         Math::Modf => [each(&|b, x| fraction(b, x[0], Trunc)), each(&|b, x| b.apply(Trunc, x))].concat(),
         Math::Frexp => {
-            let exponent = |b: &mut Builder, x: &[Value]| {
+            let fractions = each(&|b, x| b.apply(Fraction, x));
+            let exponents = each(&|b, x| {
                 let exponent = b.apply(Exponent, x);
                 b.convert(FPToSI, exponent, Type::I32)
-            };
-            [each(&|b, x| b.apply(Fraction, x)), each(&exponent)].concat()
+            });
+            [fractions, exponents].concat()
         }
         Math::Ldexp => each(&|b, x| {
             // Past this, every result is zero or infinite. It keeps the exponent finite as an f16.
@@ -117,29 +122,30 @@ pub(super) fn on_floats(b: &mut Builder, function: Math, operands: &[Lanes]) -> 
         }),
         Math::Step => each(&|b, x| {
             let is_past = b.cmpf(FloatPredicate::OLE, x[0], x[1]);
-            let [one, zero] = [1.0, 0.0].map(|number| b.float(ty, number));
-            b.select(is_past, one, zero)
+            one_or_zero(b, is_past, ty)
         }),
+        // x·(1 − t) + y·t
         Math::Mix => each(&|b, x| {
-            let rest = subtracted_from(b, 1.0, x[2]);
-            let terms = [b.apply(MulF, &[x[0], rest]), b.apply(MulF, &x[1..])];
-            b.apply(AddF, &terms)
+            let rest = subtract_from(b, 1.0, x[2]);
+            let first = b.apply(MulF, &[x[0], rest]);
+            let second = b.apply(MulF, &[x[1], x[2]]);
+            b.apply(AddF, &[first, second])
         }),
+        // t²·(3 − 2t), where t is how far x is from the low edge to the high one.
         Math::SmoothStep => each(&|b, x| {
-            let distances = [x[2], x[1]].map(|end| b.apply(SubF, &[end, x[0]]));
-            let t = b.apply(DivF, &distances);
-            let t = saturated(b, t, 0.0);
+            let distance = b.apply(SubF, &[x[2], x[0]]);
+            let width = b.apply(SubF, &[x[1], x[0]]);
+            let t = b.apply(DivF, &[distance, width]);
+            let t = saturate(b, t, 0.0);
             let twice = b.apply(AddF, &[t, t]);
-            let factors = [b.apply(MulF, &[t, t]), subtracted_from(b, 3.0, twice)];
-            b.apply(MulF, &factors)
+            let square = b.apply(MulF, &[t, t]);
+            let factor = subtract_from(b, 3.0, twice);
+            b.apply(MulF, &[square, factor])
         }),
         Math::QuantizeToF16 => each(&|b, x| {
             let half = b.convert(TruncF, x[0], Type::F16);
             b.convert(ExtF, half, ty)
         }),
-        _ => {
-            let kind = float_op(function)?;
-            each(&|b, x| b.apply(kind, x))
-        }
+        _ => apply_each(b, float_op(function)?, operands),
     })
 }

@@ -1,4 +1,6 @@
-//! Inlines a function.
+//! Inlines a function at each of its calls. WGSL has no recursion.
+
+use std::mem;
 
 use naga::valid::FunctionInfo;
 use naga::{Expression, Function, Handle, Statement};
@@ -7,7 +9,7 @@ use vulp_ir::{Label, Variable};
 
 use super::place::Place;
 use super::statement::{spanned, walk};
-use super::{Item, Lanes, Lowering, builtins};
+use super::{ExpressionId, Lowered, Lowering, Scalars, builtins};
 use crate::Result;
 
 const MAX_CALL_DEPTH: usize = 256;
@@ -16,27 +18,32 @@ const MAX_CALL_DEPTH: usize = 256;
 pub(super) struct Frame<'a> {
     pub function: &'a Function,
     pub info: &'a FunctionInfo,
-    pub items: FxHashMap<Handle<Expression>, Item>,
+    /// The expressions that have been evaluated so far.
+    pub lowered: FxHashMap<ExpressionId, Lowered>,
     /// The expressions that have a computed index applied to them.
-    pub indexed: FxHashSet<Handle<Expression>>,
+    pub indexed: FxHashSet<ExpressionId>,
     /// Where `break`, `continue` and `return` go.
     pub on_break: Option<Label>,
     pub on_continue: Option<Label>,
     pub on_return: Option<Label>,
     pub locals: Vec<Place>,
-    result: Vec<Variable>,
+    /// Where a `return` leaves each scalar of its value.
+    pub result: Vec<Variable>,
 }
 
 impl<'a> Frame<'a> {
     pub(super) fn new(function: &'a Function, info: &'a FunctionInfo) -> Self {
-        let base = |(_, expression): (_, &Expression)| {
-            if let Expression::Access { base, .. } = *expression { Some(base) } else { None }
-        };
+        let mut indexed = FxHashSet::default();
+        for (_, expression) in function.expressions.iter() {
+            if let Expression::Access { base, .. } = *expression {
+                indexed.insert(base);
+            }
+        }
         Self {
             function,
             info,
-            items: FxHashMap::default(),
-            indexed: function.expressions.iter().filter_map(base).collect(),
+            lowered: FxHashMap::default(),
+            indexed,
             on_break: None,
             on_continue: None,
             on_return: None,
@@ -47,54 +54,55 @@ impl<'a> Frame<'a> {
 }
 
 impl Lowering<'_> {
-    pub(super) fn call(&mut self, callee: Handle<Function>, arguments: &[Handle<Expression>]) -> Result<Lanes> {
+    /// Inlines a call, or if it is of a stub, builds the built-in on f64 that it stands for.
+    pub(super) fn call(&mut self, callee: Handle<Function>, arguments: &[ExpressionId]) -> Result<Scalars> {
         let function = &self.module.functions[callee];
-        if let Some(&built_in) = function.name.as_ref().and_then(|name| self.shader.stubs.get(name)) {
+        if let Some(name) = &function.name
+            && let Some(&built_in) = self.shader.stubs.get(name)
+        {
             let operands = self.values(arguments.iter().copied())?;
             return Ok(builtins::on_floats(&mut self.b, built_in, &operands).unwrap_or_default().into());
         }
-        if self.calls == MAX_CALL_DEPTH {
+        if self.call_depth == MAX_CALL_DEPTH {
             return Err(self.error(format!("calls nest more than {MAX_CALL_DEPTH} deep")));
         }
-        let arguments = arguments.iter().map(|&argument| self.item(argument)).collect::<Result<_>>()?;
-        let caller = std::mem::replace(&mut self.frame, Frame::new(function, &self.info[callee]));
-        self.calls += 1;
+
+        let arguments = arguments.iter().map(|&argument| self.lowered(argument)).collect::<Result<_>>()?;
+        let caller = mem::replace(&mut self.frame, Frame::new(function, &self.info[callee]));
+        self.call_depth += 1;
         let result = self.body(arguments)?;
-        (self.frame, self.calls) = (caller, self.calls - 1);
+        self.call_depth -= 1;
+        self.frame = caller;
         Ok(result)
     }
 
-    /// Runs the function of the current frame.
-    pub(super) fn body(&mut self, arguments: Vec<Item>) -> Result<Lanes> {
+    /// Lowers the function of the current frame, and gives its result.
+    pub(super) fn body(&mut self, arguments: Vec<Lowered>) -> Result<Scalars> {
         let function = self.frame.function;
         self.spend(16 + function.expressions.len() as u64)?;
         for (handle, expression) in function.expressions.iter() {
-            if let Expression::FunctionArgument(place) = *expression {
-                self.define(handle, arguments[place as usize].clone())?;
+            if let Expression::FunctionArgument(index) = *expression {
+                self.define(handle, arguments[index as usize].clone())?;
             }
         }
-        for (handle, variable) in function.local_variables.iter() {
-            self.locate(function.local_variables.get_span(handle));
-            let place = match self.local_arrays.get(&(variable as *const _)) {
-                Some(place) => place.clone(),
-                None => self.shape(variable.ty).and_then(|shape| self.private(shape))?,
-            };
-            match variable.init {
-                Some(init) => self.assign(&place, init)?,
-                None => self.clear(&place)?,
-            }
-            self.frame.locals.push(place);
-        }
+        self.declare_locals()?;
 
+        // A function whose only `return` is its last statement needs no jump.
         let statements = spanned(&function.body);
         let returns = walk(&function.body, |_| true).filter(|statement| matches!(statement, Statement::Return { .. }));
-        if let ([others @ .., (Statement::Return { value }, _)], 1) = (&statements[..], returns.count()) {
+        if let [others @ .., (Statement::Return { value }, _)] = &statements[..]
+            && returns.count() == 1
+        {
             self.statements(others)?;
-            return value.map_or(Ok(Lanes::default()), |value| self.value(value));
+            return match *value {
+                Some(value) => self.value(value),
+                None => Ok(Scalars::default()),
+            };
         }
+
         if let Some(result) = &function.result {
-            let shape = self.shape(result.ty)?;
-            self.frame.result = self.lane_types(&shape)?.into_iter().map(|ty| self.b.variable(ty)).collect();
+            let layout = self.layout(result.ty)?;
+            self.frame.result = self.variables_for(&layout)?;
         }
         let end = self.b.label();
         self.frame.on_return = Some(end);
@@ -102,11 +110,5 @@ impl Lowering<'_> {
         self.statements(&statements)?;
         self.b.close_block(end);
         Ok(self.frame.result.iter().map(|&variable| self.b.read(variable)).collect())
-    }
-
-    pub(super) fn set_result(&mut self, value: Handle<Expression>) -> Result<()> {
-        let values = self.value(value)?;
-        self.frame.result.iter().zip(&*values).for_each(|(&variable, &value)| self.b.write(variable, value));
-        Ok(())
     }
 }

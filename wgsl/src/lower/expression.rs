@@ -1,222 +1,254 @@
-//! Expressions.
+//! Lowers expressions.
+//!
+//! naga's `Emit` statements say where each is evaluated. The frame keeps the result for the statements that follow.
 
 use std::sync::Arc;
 
-use naga::{Expression, Handle, Literal, RelationalFunction, Scalar, ScalarKind, TypeInner};
+use naga::{Expression, Literal, MathFunction, RelationalFunction, Scalar, ScalarKind, TypeInner, UnaryOperator};
 use vulp_ir::{OpKind, Type, Value};
 
-use super::operators::{self, lanewise};
-use super::place::{Place, SMALL_ARRAY, cases, select};
-use super::{Item, Lanes, Lowering, bits, builtins, geometry};
+use super::operators::{self, componentwise};
+use super::place::{Place, SMALL_ARRAY, cases, select_case};
+use super::{ExpressionId, Lowered, Lowering, Scalars, bits, builtins, geometry};
 use crate::Result;
-use crate::shape::{Shape, ir_type};
+use crate::layout::{Layout, ir_type};
 
 impl<'a> Lowering<'a> {
-    fn inner(&self, handle: Handle<Expression>) -> &'a TypeInner {
+    fn type_of(&self, handle: ExpressionId) -> &'a TypeInner {
         self.frame.info[handle].ty.inner_with(&self.module.types)
     }
 
-    /// Of a scalar, vector or matrix.
-    pub(super) fn scalar(&self, handle: Handle<Expression>) -> Scalar {
-        self.inner(handle).scalar().unwrap_or(Scalar::BOOL)
+    /// The type of the components of a scalar, vector or matrix.
+    pub(super) fn scalar_of(&self, handle: ExpressionId) -> Scalar {
+        self.type_of(handle).scalar().unwrap_or(Scalar::BOOL)
     }
 
-    fn shape_of(&mut self, handle: Handle<Expression>) -> Result<Arc<Shape>> {
-        self.shapes.resolved(&self.frame.info[handle].ty).map_err(|why| self.error(why))
+    fn layout_of(&mut self, handle: ExpressionId) -> Result<Arc<Layout>> {
+        self.layouts.resolved(&self.frame.info[handle].ty).map_err(|why| self.error(why))
     }
 
-    pub(super) fn item(&mut self, handle: Handle<Expression>) -> Result<Item> {
-        match self.frame.items.get(&handle) {
-            Some(item) => Ok(item.clone()),
+    /// What an operand has been lowered to.
+    pub(super) fn lowered(&mut self, handle: ExpressionId) -> Result<Lowered> {
+        match self.frame.lowered.get(&handle) {
+            Some(lowered) => Ok(lowered.clone()),
             // No statement evaluates a literal, a constant or a variable's address.
             None => self.expression(handle),
         }
     }
 
-    pub(super) fn value(&mut self, handle: Handle<Expression>) -> Result<Lanes> {
-        match self.item(handle)? {
-            Item::Value(values) => Ok(values),
-            Item::Kept(place) => self.load(&place),
-            Item::Pointer(_) => Err(self.error("a pointer cannot be used as a value")),
+    /// An operand that must be a value.
+    pub(super) fn value(&mut self, handle: ExpressionId) -> Result<Scalars> {
+        match self.lowered(handle)? {
+            Lowered::Value(values) => Ok(values),
+            Lowered::Spilled(place) => self.load(&place),
+            Lowered::Pointer(_) => Err(self.error("a pointer cannot be used as a value")),
         }
     }
 
-    pub(super) fn values(&mut self, handles: impl IntoIterator<Item = Handle<Expression>>) -> Result<Vec<Lanes>> {
+    pub(super) fn values(&mut self, handles: impl IntoIterator<Item = ExpressionId>) -> Result<Vec<Scalars>> {
         handles.into_iter().map(|handle| self.value(handle)).collect()
     }
 
-    pub(super) fn place(&mut self, handle: Handle<Expression>) -> Result<Place> {
-        match self.item(handle)? {
-            Item::Pointer(place) => Ok(place),
+    /// An operand that must be a pointer.
+    pub(super) fn place(&mut self, handle: ExpressionId) -> Result<Place> {
+        match self.lowered(handle)? {
+            Lowered::Pointer(place) => Ok(place),
             _ => Err(self.error("a value cannot be used as a pointer")),
         }
     }
 
-    pub(super) fn define(&mut self, handle: Handle<Expression>, item: Item) -> Result<()> {
-        // It is put in an array once, and not at each use in a loop.
-        let item = match item {
-            Item::Value(values) if self.frame.indexed.contains(&handle) && !self.are_constant(&values) => {
-                self.indexable(handle, values)?
-            }
-            item => item,
-        };
-        self.frame.items.insert(handle, item);
+    /// Records what an expression has been lowered to.
+    pub(super) fn define(&mut self, handle: ExpressionId, mut lowered: Lowered) -> Result<()> {
+        // A value that will be indexed is spilled here, once, and not at each use in a loop.
+        if let Lowered::Value(values) = &lowered
+            && self.frame.indexed.contains(&handle)
+            && !self.are_constant(values)
+        {
+            lowered = self.spill_if_large(handle, lowered)?;
+        }
+        self.frame.lowered.insert(handle, lowered);
         Ok(())
     }
 
-    fn indexable(&mut self, handle: Handle<Expression>, values: Lanes) -> Result<Item> {
-        if values.len() as u64 <= SMALL_ARRAY {
-            return Ok(Item::Value(values));
+    /// Puts a value in an array if it is too large to be indexed by selects.
+    fn spill_if_large(&mut self, handle: ExpressionId, lowered: Lowered) -> Result<Lowered> {
+        match lowered {
+            Lowered::Value(values) if values.len() as u64 > SMALL_ARRAY => {
+                let layout = self.layout_of(handle)?;
+                self.spill(layout, &values).map(Lowered::Spilled)
+            }
+            _ => Ok(lowered),
         }
-        let shape = self.shape_of(handle)?;
-        self.keep(shape, &values).map(Item::Kept)
     }
 
-    pub(super) fn evaluate(&mut self, handle: Handle<Expression>) -> Result<()> {
+    /// Lowers an expression where an `Emit` statement names it.
+    pub(super) fn evaluate(&mut self, handle: ExpressionId) -> Result<()> {
         self.locate(self.frame.function.expressions.get_span(handle));
-        let item = self.expression(handle)?;
-        self.spend(if let Item::Value(values) = &item { values.len() as u64 } else { 1 })?;
-        self.define(handle, item)
+        let lowered = self.expression(handle)?;
+        let work = if let Lowered::Value(values) = &lowered { values.len() } else { 1 };
+        self.spend(work as u64)?;
+        self.define(handle, lowered)
     }
 
     /// The value of an expression of the module's, which naga has reduced to literals and their compositions.
-    pub(super) fn constant(&mut self, handle: Handle<Expression>) -> Result<Lanes> {
+    pub(super) fn constant(&mut self, handle: ExpressionId) -> Result<Scalars> {
         if let Some(values) = self.constants.get(&handle) {
             return Ok(values.clone());
         }
-        let values = self.constructed(&self.module.global_expressions[handle], Self::constant)?;
+        let values = self.construct(&self.module.global_expressions[handle], Self::constant)?;
         self.spend(values.len() as u64)?;
         self.constants.insert(handle, values.clone());
         Ok(values)
     }
 
-    /// What can stand both in a function and outside. `operand` gives the value of an expression in the same place.
-    fn constructed(
+    /// Lowers the kinds of expression that both a function and the module may have. Each numbers its expressions apart,
+    /// so `operand` says how to look one up.
+    fn construct(
         &mut self,
         expression: &Expression,
-        operand: fn(&mut Self, Handle<Expression>) -> Result<Lanes>,
-    ) -> Result<Lanes> {
+        operand: fn(&mut Self, ExpressionId) -> Result<Scalars>,
+    ) -> Result<Scalars> {
         match *expression {
             Expression::Literal(literal) => {
-                Ok([self.b.constant(ir_type(literal.scalar()), literal_bits(literal))].into())
+                let value = self.b.constant(ir_type(literal.scalar()), literal_bits(literal));
+                Ok([value].into())
             }
             Expression::Constant(constant) => self.constant(self.module.constants[constant].init),
-            Expression::ZeroValue(ty) => self.shape(ty).and_then(|shape| self.zeros(&shape)),
+            Expression::ZeroValue(ty) => {
+                let layout = self.layout(ty)?;
+                self.zeros(&layout)
+            }
             Expression::Splat { size, value } => Ok(operand(self, value)?.repeat(size as usize).into()),
             Expression::Compose { ty, ref components } => {
-                self.shape(ty).and_then(|shape| self.admit(shape.size.lanes))?;
-                Ok(components.iter().map(|&part| operand(self, part)).collect::<Result<Vec<_>>>()?.concat().into())
+                let layout = self.layout(ty)?;
+                self.spend_on_value(&layout)?;
+                let mut values = Vec::new();
+                for &component in components {
+                    values.extend_from_slice(&operand(self, component)?);
+                }
+                Ok(values.into())
             }
             _ => Err(self.error("vulp cannot compile this expression")),
         }
     }
 
-    fn expression(&mut self, handle: Handle<Expression>) -> Result<Item> {
+    fn expression(&mut self, handle: ExpressionId) -> Result<Lowered> {
         let expression = &self.frame.function.expressions[handle];
         let values = match *expression {
-            Expression::GlobalVariable(variable) => {
-                // naga does not count `let p = &x` as a use of `x`, and nothing can be reached through such a pointer.
-                return Ok(self.globals.get(&variable).cloned().map_or(Item::Value(Lanes::default()), Item::Pointer));
-            }
+            Expression::GlobalVariable(variable) => match self.globals.get(&variable) {
+                Some(place) => return Ok(Lowered::Pointer(place.clone())),
+                // naga does not count `let p = &x` as a use of `x`. Nothing is reached through such a pointer, so a
+                // value of no scalars stands for it, and for its parts.
+                None => Vec::new(),
+            },
             Expression::LocalVariable(variable) => {
-                return Ok(Item::Pointer(self.frame.locals[variable.index()].clone()));
+                return Ok(Lowered::Pointer(self.frame.locals[variable.index()].clone()));
             }
-            Expression::AccessIndex { base, index } => return self.part(base, index),
+            Expression::AccessIndex { base, index } => return self.part(base, index.into()),
             Expression::Access { base, index } => return self.element(base, index),
             Expression::Load { pointer } => {
-                return self.place(pointer).and_then(|place| self.load(&place)).map(Item::Value);
+                let place = self.place(pointer)?;
+                return self.load(&place).map(Lowered::Value);
             }
             Expression::ArrayLength(array) => vec![self.place(array)?.length(&mut self.b)],
             Expression::Swizzle { size, vector, pattern } => {
                 let values = self.value(vector)?;
-                pattern[..size as usize].iter().map(|&lane| values[lane as usize]).collect()
+                pattern[..size as usize].iter().map(|&component| values[component as usize]).collect()
             }
-            Expression::Unary { op, expr } => {
-                lanewise(&[self.value(expr)?], |x| operators::unary(&mut self.b, op, x[0]))
-            }
+            Expression::Unary { op, expr } => componentwise(&[self.value(expr)?], |x| match op {
+                UnaryOperator::Negate => operators::negate(&mut self.b, x[0]),
+                _ => self.b.not(x[0]),
+            }),
             Expression::Binary { op, left, right } => {
                 let operands = self.values([left, right])?;
-                let scalar = self.scalar(left);
-                match geometry::inner_dimension(op, self.inner(left), self.inner(right)) {
+                let scalar = self.scalar_of(left);
+                match geometry::inner_dimension(op, self.type_of(left), self.type_of(right)) {
                     Some(inner) => geometry::product(&mut self.b, &operands[0], &operands[1], inner),
-                    None => lanewise(&operands, |x| operators::binary(&mut self.b, op, scalar, x[0], x[1])),
+                    None => componentwise(&operands, |x| operators::binary(&mut self.b, op, scalar, x[0], x[1])),
                 }
             }
             Expression::Select { condition, accept, reject } => {
-                lanewise(&self.values([condition, accept, reject])?, |x| self.b.select(x[0], x[1], x[2]))
+                let operands = self.values([condition, accept, reject])?;
+                componentwise(&operands, |x| self.b.select(x[0], x[1], x[2]))
             }
             Expression::Relational { fun, argument } => {
                 let values = self.value(argument)?;
+                let b = &mut self.b;
                 match fun {
-                    RelationalFunction::All => vec![operators::reduced(&mut self.b, OpKind::AndI, &values)],
-                    RelationalFunction::Any => vec![operators::reduced(&mut self.b, OpKind::OrI, &values)],
-                    RelationalFunction::IsNan => lanewise(&[values], |x| self.b.apply(OpKind::IsNan, x)),
-                    RelationalFunction::IsInf => lanewise(&[values], |x| self.b.apply(OpKind::IsInf, x)),
+                    RelationalFunction::All => vec![operators::reduce(b, OpKind::AndI, &values)],
+                    RelationalFunction::Any => vec![operators::reduce(b, OpKind::OrI, &values)],
+                    RelationalFunction::IsNan => operators::apply_each(b, OpKind::IsNan, &[values]),
+                    RelationalFunction::IsInf => operators::apply_each(b, OpKind::IsInf, &[values]),
                 }
             }
             Expression::Math { fun, arg, arg1, arg2, arg3 } => {
                 let operands = self.values([Some(arg), arg1, arg2, arg3].into_iter().flatten())?;
-                let ty = self.inner(arg);
-                let scalar = self.scalar(arg);
-                let b = &mut self.b;
-                let values = builtins::on_numbers(b, fun, scalar, &operands)
-                    .or_else(|| builtins::on_floats(b, fun, &operands))
-                    .or_else(|| geometry::built_in(b, fun, ty, &operands))
-                    .or_else(|| bits::built_in(b, fun, scalar.kind == ScalarKind::Sint, &operands));
-                values.ok_or_else(|| self.error("vulp cannot compile this built-in function"))?
+                self.built_in(fun, arg, &operands)?
             }
             Expression::As { expr, target } => {
-                let from = self.scalar(expr);
-                lanewise(&[self.value(expr)?], |x| operators::converted(&mut self.b, x[0], from, target))
+                let from = self.scalar_of(expr);
+                componentwise(&[self.value(expr)?], |x| operators::convert(&mut self.b, x[0], from, target))
             }
             Expression::Bitcast { expr, .. } => {
                 let values = self.value(expr)?;
-                let to = ir_type(self.scalar(handle));
-                bits::reinterpreted(&mut self.b, &values, to)
+                let to = ir_type(self.scalar_of(handle));
+                bits::bitcast(&mut self.b, &values, to)
             }
-            _ => return self.constructed(expression, Self::value).map(Item::Value),
+            _ => return self.construct(expression, Self::value).map(Lowered::Value),
         };
-        Ok(Item::Value(values.into()))
+        Ok(Lowered::Value(values.into()))
     }
 
-    fn part(&mut self, base: Handle<Expression>, index: u32) -> Result<Item> {
-        Ok(match self.item(base)? {
-            Item::Pointer(place) => Item::Pointer(place.part(&mut self.b, index)),
-            Item::Kept(place) => Item::Kept(place.part(&mut self.b, index)),
-            Item::Value(values) if values.is_empty() => Item::Value(values),
-            Item::Value(values) => {
-                let whole = self.shape_of(base)?;
-                let (start, shape) = whole.part(index.into());
-                let part = values.get(start.lanes as usize..(start.lanes + shape.size.lanes) as usize);
-                Item::Value(part.ok_or_else(|| self.error("this index is out of bounds"))?.into())
+    /// Asks each family of built-in functions in turn. `first` is the first argument, whose type picks the overload.
+    fn built_in(&mut self, function: MathFunction, first: ExpressionId, operands: &[Scalars]) -> Result<Vec<Value>> {
+        let ty = self.type_of(first);
+        let scalar = self.scalar_of(first);
+        let b = &mut self.b;
+        builtins::on_numbers(b, function, scalar, operands)
+            .or_else(|| builtins::on_floats(b, function, operands))
+            .or_else(|| geometry::built_in(b, function, ty, operands))
+            .or_else(|| bits::built_in(b, function, scalar.kind, operands))
+            .ok_or_else(|| self.error("vulp cannot compile this built-in function"))
+    }
+
+    /// The member or element of `base` at a constant index.
+    fn part(&mut self, base: ExpressionId, index: u64) -> Result<Lowered> {
+        Ok(match self.lowered(base)? {
+            Lowered::Pointer(place) => Lowered::Pointer(place.part(&mut self.b, index)),
+            Lowered::Spilled(place) => Lowered::Spilled(place.part(&mut self.b, index)),
+            Lowered::Value(values) if values.is_empty() => Lowered::Value(values),
+            Lowered::Value(values) => {
+                let whole = self.layout_of(base)?;
+                let (offset, layout) = whole.part(index);
+                let start = offset.scalars as usize;
+                let part = values.get(start..start + layout.size.scalars as usize);
+                Lowered::Value(part.ok_or_else(|| self.error("this index is out of bounds"))?.into())
             }
         })
     }
 
-    fn element(&mut self, base: Handle<Expression>, index: Handle<Expression>) -> Result<Item> {
-        let is_signed = self.scalar(index).kind == ScalarKind::Sint;
+    /// The element of `base` at a computed index.
+    fn element(&mut self, base: ExpressionId, index: ExpressionId) -> Result<Lowered> {
+        let is_signed = self.scalar_of(index).kind == ScalarKind::Sint;
         let index = self.value(index)?[0];
-        let wide = if self.b.ty(index) == Type::I64 { Type::I64 } else { Type::I32 };
-        let index = self.b.resize(index, wide, is_signed);
-        let item = match self.item(base)? {
-            Item::Value(values) => self.indexable(base, values)?,
-            item => item,
-        };
-        Ok(match item {
-            Item::Pointer(place) => Item::Pointer(place.element(&mut self.b, index)),
-            Item::Kept(place) => Item::Kept(place.element(&mut self.b, index)),
-            Item::Value(values) if values.is_empty() => Item::Value(values),
-            Item::Value(values) => {
-                let width = self.shape_of(base)?.part(1).0.lanes as usize;
+        let index_type = if self.b.ty(index) == Type::I64 { Type::I64 } else { Type::I32 };
+        let index = self.b.resize(index, index_type, is_signed);
+
+        let lowered = self.lowered(base)?;
+        Ok(match self.spill_if_large(base, lowered)? {
+            Lowered::Pointer(place) => Lowered::Pointer(place.element(&mut self.b, index)),
+            Lowered::Spilled(place) => Lowered::Spilled(place.element(&mut self.b, index)),
+            Lowered::Value(values) if values.is_empty() => Lowered::Value(values),
+            Lowered::Value(values) => {
+                let (stride, _) = self.layout_of(base)?.part(1);
+                let stride = stride.scalars as usize;
                 let b = &mut self.b;
-                let cases = cases(b, index, (values.len() / width) as u64);
-                let lane = |lane: usize| -> Value {
-                    let ty = b.ty(values[lane]);
-                    cases.iter().fold(b.constant(ty, 0), |otherwise, &(holds, number)| {
-                        select(b, holds, values[number as usize * width + lane], otherwise)
-                    })
+                let cases = cases(b, index, (values.len() / stride) as u64);
+                let scalar = |offset: usize| {
+                    let ty = b.ty(values[offset]);
+                    select_case(b, &cases, ty, |_, element| values[element * stride + offset])
                 };
-                Item::Value((0..width).map(lane).collect())
+                Lowered::Value((0..stride).map(scalar).collect())
             }
         })
     }

@@ -1,16 +1,22 @@
 //! Reads and writes one scalar of a flat array.
+//!
+//! All the elements of an array have one type, but the variable in it may mix several. Then the elements are plain
+//! bits, and a scalar takes one, two if it has 64 bits, or half of one if it has 16.
 
 use std::sync::Arc;
 
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::{Attr, Builder, Element, Flow, IntPredicate, Table, Type, Value};
 
-use crate::shape::{Extent, Leaf, Shape};
+use super::word;
+use crate::layout::{Extent, Layout, Leaf};
 
 /// What a position in an array counts.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Unit {
-    Lanes,
+    /// As [`Extent::scalars`].
+    Scalars,
+    /// As [`Extent::words`].
     Words,
     /// This many bytes of WGSL's layout, which one element holds.
     Bytes(u64),
@@ -20,22 +26,20 @@ pub(super) enum Unit {
 
 impl Unit {
     /// For what the host never sees, and so needs no padding.
-    pub(super) fn packed(shape: &Shape) -> Self {
-        if shape.element().bits() == 64 { Self::Lanes } else { Self::Words }
+    pub(super) fn packed(layout: &Layout) -> Self {
+        if layout.element().bits() == 64 { Self::Scalars } else { Self::Words }
     }
 
-    pub(super) fn of_buffer(shape: &Shape) -> Self {
-        let bytes = shape.element().bits() / 8;
-        if shape.leaves.iter().any(|leaf| u32::from(leaf.scalar.width) < bytes) {
-            Self::Halves
-        } else {
-            Self::Bytes(bytes.into())
-        }
+    pub(super) fn of_buffer(layout: &Layout) -> Self {
+        let bytes = layout.element().bits() / 8;
+        let has_halves = layout.leaves.iter().any(|leaf| u32::from(leaf.scalar.width) < bytes);
+        if has_halves { Self::Halves } else { Self::Bytes(bytes.into()) }
     }
 
+    /// A size or an offset, in this unit.
     pub(super) fn count(self, extent: Extent) -> u64 {
         match self {
-            Self::Lanes => extent.lanes,
+            Self::Scalars => extent.scalars,
             Self::Words => extent.words,
             Self::Bytes(bytes) => extent.bytes / bytes,
             Self::Halves => extent.bytes / 2,
@@ -43,15 +47,16 @@ impl Unit {
     }
 }
 
-/// The elements of an array that holds a `shape`. The error says why none can.
-pub(super) fn element(shape: &Shape) -> Result<Element, &'static str> {
-    let ty = shape.element();
-    match shape.leaves.iter().filter(|leaf| leaf.is_atomic).map(|leaf| leaf.ty().bits()).max() {
-        Some(bits) if bits > ty.bits() => Err("a variable that has 64-bit atomics can have only 64-bit scalars"),
-        _ => Ok(ty.stored()),
+/// The elements of an array that holds a `layout`. The error says why none can.
+pub(super) fn element_for(layout: &Layout) -> Result<Element, &'static str> {
+    let ty = layout.element();
+    if layout.leaves.iter().any(|leaf| leaf.is_atomic && leaf.ty().bits() > ty.bits()) {
+        return Err("a variable that has 64-bit atomics can have only 64-bit scalars");
     }
+    Ok(ty.stored())
 }
 
+/// A flat array that holds one variable.
 #[derive(Clone, Copy)]
 pub(super) struct Memory {
     pub array: Value,
@@ -62,17 +67,23 @@ pub(super) struct Memory {
 
 impl Memory {
     /// A constant array of the constants `values`.
-    pub(super) fn table(b: &mut Builder, shape: &Shape, values: &[Value]) -> Self {
-        let element = shape.element().stored();
+    pub(super) fn table(b: &mut Builder, layout: &Layout, values: &[Value]) -> Self {
+        let element = layout.element().stored();
         let mut bits = Vec::new();
         for &value in values {
-            let own = b.constant_bits(value).unwrap_or(0);
-            match b.ty(value).stored().bytes() > element.bytes() {
-                true => bits.extend([own & u64::from(u32::MAX), own >> 32]),
-                false => bits.push(own),
+            let constant = b.constant_bits(value).unwrap_or(0);
+            if b.ty(value).stored().bytes() > element.bytes() {
+                bits.extend([constant & u64::from(u32::MAX), constant >> 32]);
+            } else {
+                bits.push(constant);
             }
         }
-        Self { array: b.global(Arc::new(Table { element, bits })), unit: Unit::packed(shape), is_contended: false }
+        Self { array: b.global(Arc::new(Table { element, bits })), unit: Unit::packed(layout), is_contended: false }
+    }
+
+    /// The type in which its elements are loaded and stored.
+    pub(super) fn element(self, b: &Builder) -> Type {
+        b.ty(self.array).stored().ty()
     }
 
     /// In its unit.
@@ -81,66 +92,71 @@ impl Memory {
         if self.unit == Unit::Halves { b.with_constant(ShlI, length, 1) } else { length }
     }
 
-    pub(super) fn cell(self, b: &mut Builder, position: Value, leaf: Leaf) -> Cell {
-        let mut cell = Cell { memory: self, position, leaf, shift: None };
+    /// The scalar at `position`, which is in its unit.
+    pub(super) fn slot(self, b: &mut Builder, position: Value, leaf: Leaf) -> Slot {
+        let mut slot = Slot { memory: self, index: position, leaf, shift: None };
         if self.unit == Unit::Halves {
-            cell.position = b.with_constant(ShrUI, position, 1);
-            cell.shift = (leaf.ty().bits() == 16).then(|| {
+            slot.index = b.with_constant(ShrUI, position, 1);
+            if leaf.ty().bits() == 16 {
                 let half = b.with_constant(AndI, position, 1);
-                b.with_constant(ShlI, half, 4)
-            });
+                slot.shift = Some(b.with_constant(ShlI, half, 4));
+            }
         }
-        cell
+        slot
     }
 }
 
-/// One scalar. It takes an element, two, or half of one.
+/// Where one scalar is stored.
 #[derive(Clone, Copy)]
-pub(super) struct Cell {
+pub(super) struct Slot {
     memory: Memory,
-    position: Value,
+    /// Of its first element.
+    index: Value,
     leaf: Leaf,
-    /// Where a half starts in its word.
+    /// The bit at which it starts, if it is half of an element.
     shift: Option<Value>,
 }
 
-impl Cell {
-    fn element(self, b: &Builder) -> Type {
-        b.ty(self.memory.array).stored().ty()
-    }
-
+impl Slot {
+    /// Whether it takes two elements.
     fn is_pair(self, b: &Builder) -> bool {
-        self.leaf.ty().bits() > self.element(b).bits()
+        self.leaf.ty().bits() > self.memory.element(b).bits()
     }
 
-    fn packed(self, b: &mut Builder, value: Value) -> Value {
+    /// A scalar as an element.
+    fn pack(self, b: &mut Builder, value: Value) -> Value {
         let packed = b.pack(value);
-        b.convert(Bitcast, packed, self.element(b))
+        b.convert(Bitcast, packed, self.memory.element(b))
     }
 
-    fn unpacked(self, b: &mut Builder, stored: Value) -> Value {
-        let stored = b.convert(Bitcast, stored, self.leaf.ty().stored().ty());
-        b.unpack(stored, self.leaf.ty())
+    /// The reverse of [`pack`](Self::pack).
+    fn unpack(self, b: &mut Builder, stored: Value) -> Value {
+        let ty = self.leaf.ty();
+        let packed = b.convert(Bitcast, stored, ty.stored().ty());
+        b.unpack(packed, ty)
     }
 
-    fn atomic(self, b: &mut Builder, kind: OpKind, attr: Attr, word: Value, expected: Option<Value>) -> Value {
-        let index = b.convert(IndexCastUI, self.position, Type::Index);
-        let operands: Vec<_> = [word, self.memory.array, index].into_iter().chain(expected).collect();
-        b.single(kind, &operands, attr, b.ty(word))
+    /// Atomically combines `operand` into the element by `kind`, or without one replaces it. Returns what it held.
+    fn read_modify_write(self, b: &mut Builder, kind: Option<OpKind>, operand: Value) -> Value {
+        let index = b.convert(IndexCastUI, self.index, Type::Index);
+        b.single(AtomicRmw, &[operand, self.memory.array, index], Attr::Combine(kind), b.ty(operand))
     }
 
-    fn combine(self, b: &mut Builder, kind: Option<OpKind>, word: Value) -> Value {
-        self.atomic(b, AtomicRmw, Attr::Combine(kind), word, None)
+    /// On an element that is an integer. Returns what it held.
+    pub(super) fn compare_exchange(self, b: &mut Builder, expected: Value, new: Value) -> Value {
+        let index = b.convert(IndexCastUI, self.index, Type::Index);
+        b.single(CompareExchange, &[new, self.memory.array, index, expected], Attr::None, b.ty(new))
     }
 
     fn load_element(self, b: &mut Builder) -> Value {
-        // Another invocation may be writing the other half of the word.
+        // Another invocation may be writing the other half of a word, so that needs an atomic load too. The IR has none,
+        // so it is an update that changes nothing.
         if self.leaf.is_atomic || (self.shift.is_some() && self.memory.is_contended) {
-            let ty = self.element(b);
-            let (kind, neutral) = if ty.is_float() { (AddF, b.float(ty, -0.0)) } else { (OrI, b.constant(ty, 0)) };
-            return self.combine(b, Some(kind), neutral);
+            let ty = self.memory.element(b);
+            let (kind, identity) = if ty.is_float() { (AddF, b.float(ty, -0.0)) } else { (OrI, b.constant(ty, 0)) };
+            return self.read_modify_write(b, Some(kind), identity);
         }
-        b.load(self.memory.array, self.position)
+        b.load(self.memory.array, self.index)
     }
 
     pub(super) fn load(self, b: &mut Builder) -> Value {
@@ -148,69 +164,75 @@ impl Cell {
         if let Some(shift) = self.shift {
             stored = b.apply(ShrUI, &[stored, shift]);
         } else if self.is_pair(b) {
-            let next = b.with_constant(AddI, self.position, 1);
-            let [low, high] = [stored, b.load(self.memory.array, next)].map(|word| b.resize(word, Type::I64, false));
+            let next = b.with_constant(AddI, self.index, 1);
+            let high = b.load(self.memory.array, next);
+            let low = b.resize(stored, Type::I64, false);
+            let high = b.resize(high, Type::I64, false);
             let high = b.with_constant(ShlI, high, 32);
             stored = b.apply(OrI, &[low, high]);
         }
-        self.unpacked(b, stored)
+        self.unpack(b, stored)
     }
 
     pub(super) fn store(self, b: &mut Builder, value: Value) {
         if self.is_pair(b) {
-            let bits = b.bits_of(value);
-            let high = b.with_constant(ShrUI, bits, 32);
-            let next = b.with_constant(AddI, self.position, 1);
-            for (word, position) in [(bits, self.position), (high, next)] {
-                let word = b.resize(word, Type::I32, false);
-                b.store(word, self.memory.array, position);
+            let low = b.bits_of(value);
+            let high = b.with_constant(ShrUI, low, 32);
+            let next = b.with_constant(AddI, self.index, 1);
+            for (bits, index) in [(low, self.index), (high, next)] {
+                let bits = b.resize(bits, Type::I32, false);
+                b.store(bits, self.memory.array, index);
             }
             return;
         }
-        let stored = self.packed(b, value);
-        match self.shift {
-            Some(shift) => {
-                let [mask, half] = [b.constant(Type::I32, 0xffff), stored].map(|bits| b.apply(ShlI, &[bits, shift]));
-                let other_half = b.not(mask);
-                self.combine(b, Some(AndI), other_half);
-                self.combine(b, Some(OrI), half);
-            }
-            None if self.leaf.is_atomic => _ = self.combine(b, None, stored),
-            None => b.store(stored, self.memory.array, self.position),
+
+        let stored = self.pack(b, value);
+        if let Some(shift) = self.shift {
+            // Atomics clear this half and then set it, and leave the other to whoever is writing that.
+            let mask = word(b, 0xffff);
+            let mask = b.apply(ShlI, &[mask, shift]);
+            let half = b.apply(ShlI, &[stored, shift]);
+            let other_half = b.not(mask);
+            self.read_modify_write(b, Some(AndI), other_half);
+            self.read_modify_write(b, Some(OrI), half);
+        } else if self.leaf.is_atomic {
+            self.read_modify_write(b, None, stored);
+        } else {
+            b.store(stored, self.memory.array, self.index);
         }
     }
 
     /// Combines `value` into an atomic by `kind`, or without one replaces it. Returns what it held.
     pub(super) fn update(self, b: &mut Flow, kind: Option<OpKind>, value: Value) -> Value {
-        let Some(kind) = kind.filter(|_| self.leaf.ty() != self.element(b)) else {
-            let word = self.packed(b, value);
-            let old = self.combine(b, kind, word);
-            return self.unpacked(b, old);
+        let old = match kind {
+            Some(kind) if self.leaf.ty() != self.memory.element(b) => self.update_in_loop(b, kind, value),
+            _ => {
+                let operand = self.pack(b, value);
+                self.read_modify_write(b, kind, operand)
+            }
         };
+        self.unpack(b, old)
+    }
 
-        // It is a float among words, so this is tried until no other invocation has come between.
+    /// Updates a float in an array of integers, by a loop of compare-and-swap. Returns the element that it held.
+    fn update_in_loop(self, b: &mut Flow, kind: OpKind, value: Value) -> Value {
         let guess = self.load_element(b);
-        let word = self.element(b);
-        let found = b.variable(word);
-        let differs = b.variable(Type::I1);
+        let element = self.memory.element(b);
+        let found = b.variable(element);
+        let retry = b.variable(Type::I1);
         b.write(found, guess);
+
         b.open();
         let expected = b.read(found);
-        let old = self.unpacked(b, expected);
+        let old = self.unpack(b, expected);
         let new = b.apply(kind, &[old, value]);
-        let new = self.packed(b, new);
+        let new = self.pack(b, new);
         let actual = self.compare_exchange(b, expected, new);
         let has_changed = b.cmpi(IntPredicate::Ne, actual, expected);
         b.write(found, actual);
-        b.write(differs, has_changed);
+        b.write(retry, has_changed);
         b.open();
-        b.close_while(differs);
-        let old = b.read(found);
-        self.unpacked(b, old)
-    }
-
-    /// Of integers. Returns what it held.
-    pub(super) fn compare_exchange(self, b: &mut Builder, expected: Value, new: Value) -> Value {
-        self.atomic(b, CompareExchange, Attr::None, new, Some(expected))
+        b.close_while(retry);
+        b.read(found)
     }
 }

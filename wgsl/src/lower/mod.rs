@@ -1,4 +1,4 @@
-//! Builds the kernel for an entry point.
+//! Builds the kernel for an entry point, in one walk over naga's statements.
 //!
 //! | In WGSL | In the kernel |
 //! | --- | --- |
@@ -13,6 +13,7 @@ mod builtins;
 mod call;
 mod expression;
 mod geometry;
+mod loops;
 mod memory;
 mod operators;
 mod place;
@@ -26,50 +27,60 @@ use std::sync::Arc;
 use naga::valid::ModuleInfo;
 use naga::{BuiltIn, Expression, GlobalVariable, Handle, LocalVariable, Module, TypeInner};
 use rustc_hash::FxHashMap;
-use vulp_ir::{Attr, Flow, MAX_OPS, OpKind, Type, Value};
+use vulp_ir::{Attr, Builder, Flow, MAX_OPS, OpKind, Type, Value};
 
 use self::call::Frame;
 use self::place::Place;
-use crate::shape::{Shape, Shapes};
+use crate::layout::{Layout, Layouts};
 use crate::{Binding, Error, Result, Shader};
 
-/// The scalars that stand for one value.
-type Lanes = Rc<[Value]>;
+/// One of naga's expressions.
+type ExpressionId = Handle<Expression>;
+
+/// The scalars that stand for one value of WGSL's, in order.
+type Scalars = Rc<[Value]>;
 
 /// The most scalars in a value, since each takes ops of its own.
-const MAX_LANES: u64 = 1 << 14;
+const MAX_SCALARS: u64 = 1 << 14;
 
-/// The most expressions and scalars that are gone through. Many cost no op, as when a value is only passed on.
+/// The most expressions and scalars that are visited. The limit on ops does not bound that, since many cost no op, as
+/// when a value is only passed on.
 const MAX_WORK: u64 = 8 * MAX_OPS as u64;
 
-/// What an expression stands for.
+/// What an expression has been lowered to.
 #[derive(Clone)]
-enum Item {
-    Value(Lanes),
+enum Lowered {
+    Value(Scalars),
     Pointer(Place),
-    /// A large value that is kept in an array, so that it can be indexed. It is read when it is used.
-    Kept(Place),
+    /// A large value that has been put in an array, so that it can be indexed. It is loaded when it is used.
+    Spilled(Place),
 }
 
+/// The state of the walk. Each file of this folder adds methods to it.
 struct Lowering<'a> {
     b: Flow,
     shader: &'a Shader,
+    /// The shader's module, with no overrides left.
     module: &'a Module,
     info: &'a ModuleInfo,
-    shapes: Shapes<'a>,
-    group: [u64; 3],
-    constants: FxHashMap<Handle<Expression>, Lanes>,
+    layouts: Layouts<'a>,
+    /// How many invocations a workgroup has.
+    group_size: u64,
+    /// The values of the module's constant expressions, as they are needed.
+    constants: FxHashMap<ExpressionId, Scalars>,
     globals: FxHashMap<Handle<GlobalVariable>, Place>,
     /// The local variables that are arrays. No function recurses, so all its calls share them.
     local_arrays: FxHashMap<*const LocalVariable, Place>,
+    /// What an invocation's own arrays take so far.
     private_bytes: u64,
     /// Of the function that is being inlined.
     frame: Frame<'a>,
-    calls: usize,
+    call_depth: usize,
+    /// What has been counted towards [`MAX_WORK`].
     work: u64,
 }
 
-/// `module` is `shader`'s, with no overrides left.
+/// The kernel for the entry point `name`. `module` is `shader`'s, with no overrides left.
 pub(crate) fn entry(
     shader: &Shader,
     module: &Module,
@@ -77,35 +88,41 @@ pub(crate) fn entry(
     name: &str,
     bindings: &[Binding],
 ) -> Result<vulp_ir::Shader> {
-    let index = module.entry_points.iter().take_while(|entry| entry.name != name).count();
+    let index = module.entry_points.iter().position(|entry| entry.name == name).expect("naga keeps this entry point");
     let entry = &module.entry_points[index];
-    let uses = info.get_entry_point(index);
     let group = entry.workgroup_size.map(u64::from);
+    let Ok(group_size) = u32::try_from(group.into_iter().fold(1, u64::saturating_mul)) else {
+        return Err(shader.map.error(naga::Span::UNDEFINED, format!("`{name}` cannot have workgroups of {group:?}")));
+    };
     let mut this = Lowering {
         b: Flow::new(name, true),
         shader,
         module,
         info,
-        shapes: Shapes::new(module),
-        group,
+        layouts: Layouts::new(module),
+        group_size: group_size.into(),
         constants: FxHashMap::default(),
         globals: FxHashMap::default(),
         local_arrays: FxHashMap::default(),
         private_bytes: 0,
-        frame: Frame::new(&entry.function, uses),
-        calls: 0,
+        frame: Frame::new(&entry.function, info.get_entry_point(index)),
+        call_depth: 0,
         work: 0,
     };
-    let Ok(group_size) = u32::try_from(group.into_iter().fold(1, u64::saturating_mul)) else {
-        return Err(shader.map.error(naga::Span::UNDEFINED, format!("`{name}` cannot have workgroups of {group:?}")));
-    };
+
+    // After its buffers, the kernel takes the number of workgroups along each axis.
     this.declare_buffers(bindings)?;
-    (0..3).for_each(|_| _ = this.b.parameter(Type::I32));
+    for _ in 0..3 {
+        this.b.parameter(Type::I32);
+    }
     this.declare_globals()?;
     this.declare_local_arrays()?;
-    let argument =
-        |argument: &naga::FunctionArgument| Ok(Item::Value(this.input(argument.ty, argument.binding.as_ref())?.into()));
-    let arguments = entry.function.arguments.iter().map(argument).collect::<Result<_>>()?;
+
+    let mut arguments = Vec::new();
+    for argument in &entry.function.arguments {
+        let values = this.input(argument.ty, argument.binding.as_ref())?;
+        arguments.push(Lowered::Value(values.into()));
+    }
     this.body(arguments)?;
 
     let mut kernel = this.b.finish(&[])?;
@@ -113,10 +130,22 @@ pub(crate) fn entry(
     Ok(vulp_ir::Shader { kernel, resources: bindings.iter().map(Binding::resource).collect(), group_size: group })
 }
 
+/// A constant of 32 bits.
+fn word(b: &mut Builder, bits: u64) -> Value {
+    b.constant(Type::I32, bits)
+}
+
+/// The constant `true`.
+fn always(b: &mut Builder) -> Value {
+    b.constant(Type::I1, 1)
+}
+
 impl Lowering<'_> {
+    /// Gives this location to the ops and errors that follow, unless it is undefined.
     fn locate(&mut self, span: naga::Span) {
-        if let Some(bytes) = self.shader.map.bytes(span) {
-            self.b.span = self.shader.map.location(bytes.start);
+        let map = &self.shader.map;
+        if let Some(bytes) = map.bytes(span) {
+            self.b.span = map.location(bytes.start);
         }
     }
 
@@ -124,87 +153,99 @@ impl Lowering<'_> {
         Error::at(&self.b.span, message)
     }
 
+    /// Counts `work`, and checks the limits on a kernel. Too much work is reported as too many ops.
     fn spend(&mut self, work: u64) -> Result<()> {
         self.work += work;
-        Ok(self.b.check_limits_with(if self.work > MAX_WORK { MAX_OPS + 1 } else { 0 })?)
+        let extra_ops = if self.work > MAX_WORK { MAX_OPS + 1 } else { 0 };
+        Ok(self.b.check_limits_with(extra_ops)?)
     }
 
-    fn shape(&mut self, ty: Handle<naga::Type>) -> Result<Arc<Shape>> {
-        self.shapes.of(ty).map_err(|why| self.error(why))
+    fn layout(&mut self, ty: Handle<naga::Type>) -> Result<Arc<Layout>> {
+        self.layouts.of(ty).map_err(|why| self.error(why))
     }
 
-    /// Accounts for a value with this many scalars, before they are made.
-    fn admit(&mut self, lanes: u64) -> Result<()> {
-        if lanes > MAX_LANES {
+    /// Counts the scalars of a value as work, before they are made.
+    fn spend_on_value(&mut self, layout: &Layout) -> Result<()> {
+        let count = layout.size.scalars;
+        if count > MAX_SCALARS {
             return Err(self.error(format!(
-                "a value can have at most {MAX_LANES} scalars, not {lanes}. Use its elements one by one"
+                "a value can have at most {MAX_SCALARS} scalars, not {count}. Use its elements one by one"
             )));
         }
-        self.spend(lanes)
+        self.spend(count)
     }
 
-    fn lane_types(&mut self, shape: &Shape) -> Result<Vec<Type>> {
-        self.admit(shape.size.lanes)?;
-        Ok((0..shape.size.lanes).map(|lane| shape.scalar(lane).1.ty()).collect())
-    }
-
-    fn word(&mut self, bits: u64) -> Value {
-        self.b.constant(Type::I32, bits)
+    /// The type of each scalar of a value that is about to be made.
+    fn scalar_types(&mut self, layout: &Arc<Layout>) -> Result<Vec<Type>> {
+        self.spend_on_value(layout)?;
+        Ok((0..layout.size.scalars).map(|index| layout.scalar(index).1.ty()).collect())
     }
 
     fn barrier(&mut self) {
         self.b.push(OpKind::Barrier, &[], Attr::None, &[], Vec::new());
     }
 
-    fn along_axes(&mut self, kind: OpKind) -> Vec<Value> {
-        (0..3).map(|axis| self.b.single(kind, &[], Attr::Axis(axis), Type::I32)).collect()
-    }
-
+    /// The value of `local_invocation_index`.
     fn local_index(&mut self) -> Value {
         let id = self.b.single(OpKind::GlobalId, &[], Attr::None, Type::I64);
-        let index = self.b.with_constant(OpKind::RemUI, id, self.group.iter().product());
+        let index = self.b.with_constant(OpKind::RemUI, id, self.group_size);
         self.b.resize(index, Type::I32, false)
     }
 
-    /// A parameter of the entry point, or a member of one.
+    /// The scalars of a parameter of the entry point, or of a member of one.
     fn input(&mut self, ty: Handle<naga::Type>, binding: Option<&naga::Binding>) -> Result<Vec<Value>> {
         let Some(built_in) = binding.and_then(naga::Binding::to_built_in) else {
             let TypeInner::Struct { members, .. } = &self.module.types[ty].inner else {
                 return Err(self.error("a compute shader's parameters must be built-in values"));
             };
-            let members = members.iter().map(|member| self.input(member.ty, member.binding.as_ref()));
-            return Ok(members.collect::<Result<Vec<_>>>()?.concat());
+            let mut values = Vec::new();
+            for member in members {
+                values.extend(self.input(member.ty, member.binding.as_ref())?);
+            }
+            return Ok(values);
         };
-        Ok(match built_in {
-            BuiltIn::GlobalInvocationId => self.along_axes(OpKind::GpuGlobalId),
-            BuiltIn::LocalInvocationId => self.along_axes(OpKind::ThreadId),
-            BuiltIn::WorkGroupId => self.along_axes(OpKind::BlockId),
-            BuiltIn::WorkGroupSize => self.along_axes(OpKind::BlockDim),
-            BuiltIn::NumWorkGroups => self.along_axes(OpKind::GridDim),
-            BuiltIn::LocalInvocationIndex => vec![self.local_index()],
-            _ => vec![self.subgroup_input(built_in)?],
-        })
+
+        let kind = match built_in {
+            BuiltIn::GlobalInvocationId => OpKind::GpuGlobalId,
+            BuiltIn::LocalInvocationId => OpKind::ThreadId,
+            BuiltIn::WorkGroupId => OpKind::BlockId,
+            BuiltIn::WorkGroupSize => OpKind::BlockDim,
+            BuiltIn::NumWorkGroups => OpKind::GridDim,
+            BuiltIn::LocalInvocationIndex => return Ok(vec![self.local_index()]),
+            _ => return Ok(vec![self.subgroup_input(built_in)?]),
+        };
+        Ok((0..3).map(|axis| self.b.single(kind, &[], Attr::Axis(axis), Type::I32)).collect())
+    }
+}
+
+/// Runs what `build` builds only if `condition` holds. Its results are otherwise zeros.
+fn values_if(b: &mut Flow, condition: Value, build: impl FnOnce(&mut Flow) -> Vec<Value>) -> Scalars {
+    if b.constant_bits(condition) == Some(1) {
+        return build(b).into();
     }
 
-    /// Runs `inside` only if `condition` holds. What it gives is otherwise zeros.
-    fn only_if(
-        &mut self,
-        condition: Value,
-        inside: impl FnOnce(&mut Self) -> Result<Vec<Value>>,
-    ) -> Result<Vec<Value>> {
-        if self.b.constant_bits(condition) == Some(1) {
-            return inside(self);
-        }
-        self.b.open();
-        let values = inside(self)?;
-        let variables: Vec<_> = self.b.types(&values).into_iter().map(|ty| (self.b.variable(ty), ty)).collect();
-        variables.iter().zip(values).for_each(|(&(variable, _), value)| self.b.write(variable, value));
-        self.b.open();
-        for &(variable, ty) in &variables {
-            let zero = self.b.constant(ty, 0);
-            self.b.write(variable, zero);
-        }
-        self.b.close_if(condition);
-        Ok(variables.into_iter().map(|(variable, _)| self.b.read(variable)).collect())
+    b.open();
+    let mut results = Vec::new();
+    for value in build(b) {
+        let ty = b.ty(value);
+        let variable = b.variable(ty);
+        b.write(variable, value);
+        results.push((variable, ty));
     }
+
+    b.open();
+    for &(variable, ty) in &results {
+        let zero = b.constant(ty, 0);
+        b.write(variable, zero);
+    }
+    b.close_if(condition);
+    results.into_iter().map(|(variable, _)| b.read(variable)).collect()
+}
+
+/// Runs what `build` builds only if `condition` holds.
+fn only_if(b: &mut Flow, condition: Value, build: impl FnOnce(&mut Flow)) {
+    values_if(b, condition, |b| {
+        build(b);
+        Vec::new()
+    });
 }

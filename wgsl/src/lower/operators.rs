@@ -3,23 +3,31 @@
 //! The IR's own meanings are WGSL's: a divisor that is zero or would overflow counts as 1, and a shift takes its count
 //! modulo the width.
 
-use naga::{BinaryOperator, Scalar, ScalarKind, UnaryOperator};
+use naga::{BinaryOperator, Scalar, ScalarKind};
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::{Builder, FloatPredicate, IntPredicate, Type, Value};
 
-use super::Lanes;
-use crate::shape::ir_type;
+use super::Scalars;
+use crate::layout::ir_type;
 
-/// Applies `each` to each lane of `operands`. A scalar among them stands in every lane.
-pub(super) fn lanewise(operands: &[Lanes], mut each: impl FnMut(&[Value]) -> Value) -> Vec<Value> {
+/// Calls `each` with the first component of every operand, then the second, and so on. A scalar is broadcast.
+pub(super) fn componentwise(operands: &[Scalars], mut each: impl FnMut(&[Value]) -> Value) -> Vec<Value> {
     let count = operands.iter().map(|values| values.len()).max().unwrap_or(0);
-    (0..count)
-        .map(|lane| each(&operands.iter().map(|values| values[lane % values.len()]).collect::<Vec<_>>()))
-        .collect()
+    let mut results = Vec::with_capacity(count);
+    for index in 0..count {
+        let components: Vec<_> = operands.iter().map(|values| values[index % values.len()]).collect();
+        results.push(each(&components));
+    }
+    results
+}
+
+/// Applies one op [`componentwise`].
+pub(super) fn apply_each(b: &mut Builder, kind: OpKind, operands: &[Scalars]) -> Vec<Value> {
+    componentwise(operands, |x| b.apply(kind, x))
 }
 
 /// Combines `values` from the first to the last.
-pub(super) fn reduced(b: &mut Builder, kind: OpKind, values: &[Value]) -> Value {
+pub(super) fn reduce(b: &mut Builder, kind: OpKind, values: &[Value]) -> Value {
     values[1..].iter().fold(values[0], |earlier, &value| b.apply(kind, &[earlier, value]))
 }
 
@@ -32,7 +40,7 @@ pub(super) fn for_kind<T>(scalar: Scalar, float: T, signed: T, unsigned: T) -> T
     }
 }
 
-pub(super) fn negated(b: &mut Builder, x: Value) -> Value {
+pub(super) fn negate(b: &mut Builder, x: Value) -> Value {
     if b.ty(x).is_float() {
         return b.apply(NegF, &[x]);
     }
@@ -40,14 +48,12 @@ pub(super) fn negated(b: &mut Builder, x: Value) -> Value {
     b.apply(SubI, &[zero, x])
 }
 
-pub(super) fn unary(b: &mut Builder, operator: UnaryOperator, x: Value) -> Value {
-    if operator == UnaryOperator::Negate { negated(b, x) } else { b.not(x) }
-}
-
+/// `scalar` is the type of `x`.
 pub(super) fn binary(b: &mut Builder, operator: BinaryOperator, scalar: Scalar, x: Value, y: Value) -> Value {
     use BinaryOperator as Op;
     use FloatPredicate as Float;
     use IntPredicate::*;
+
     let mut compare = |float, signed, unsigned| match for_kind(scalar, None, Some(signed), Some(unsigned)) {
         Some(predicate) => b.cmpi(predicate, x, y),
         None => b.cmpf(float, x, y),
@@ -71,12 +77,14 @@ pub(super) fn binary(b: &mut Builder, operator: BinaryOperator, scalar: Scalar, 
         Op::ShiftLeft => ShlI,
         Op::ShiftRight => for_kind(scalar, ShrSI, ShrSI, ShrUI),
     };
+
     // A shift's count is a `u32`, whatever is shifted.
     let y = b.resize(y, b.ty(x), false);
     b.apply(kind, &[x, y])
 }
 
-pub(super) fn converted(b: &mut Builder, x: Value, from: Scalar, to: Scalar) -> Value {
+/// A conversion by value, such as `f32(x)`.
+pub(super) fn convert(b: &mut Builder, x: Value, from: Scalar, to: Scalar) -> Value {
     let source = b.ty(x);
     let ty = ir_type(to);
     let was_signed = from.kind == ScalarKind::Sint;
@@ -84,30 +92,40 @@ pub(super) fn converted(b: &mut Builder, x: Value, from: Scalar, to: Scalar) -> 
         _ if source == ty => x,
         (true, _) if ty == Type::I1 => b.cmpf_constant(FloatPredicate::UNE, x, 0.0),
         (false, _) if ty == Type::I1 => b.cmpi_constant(IntPredicate::Ne, x, 0),
-        (false, true) if source == Type::I1 => {
-            let [one, zero] = [1.0, 0.0].map(|number| b.float(ty, number));
-            b.select(x, one, zero)
-        }
+        (false, true) if source == Type::I1 => one_or_zero(b, x, ty),
         (false, false) => b.resize(x, ty, was_signed),
         (false, true) => b.convert(if was_signed { SIToFP } else { UIToFP }, x, ty),
         (true, true) => b.convert(if source.bits() < ty.bits() { ExtF } else { TruncF }, x, ty),
-        (true, false) => clamped_to_integer(b, x, ty, to.kind == ScalarKind::Sint),
+        (true, false) => float_to_integer(b, x, ty, to.kind == ScalarKind::Sint),
     }
 }
 
-/// WGSL saturates at the last integer that the float's type has too, so that `i32(1e20f)` is 2147483520.
-fn clamped_to_integer(b: &mut Builder, x: Value, ty: Type, is_signed: bool) -> Value {
-    let source = b.ty(x);
-    let limit = ty.mask() >> u32::from(is_signed);
-    let (precision, finite) = match source {
+/// The float 1 if `condition` holds, or else 0.
+pub(super) fn one_or_zero(b: &mut Builder, condition: Value, ty: Type) -> Value {
+    let one = b.float(ty, 1.0);
+    let zero = b.float(ty, 0.0);
+    b.select(condition, one, zero)
+}
+
+/// The IR saturates at the ends of the integer's type. WGSL does so at the last integers that the float's type has too,
+/// so that `i32(1e20f)` is 2147483520.
+fn float_to_integer(b: &mut Builder, x: Value, ty: Type, is_signed: bool) -> Value {
+    let integer_max = ty.mask() >> u32::from(is_signed);
+    let (precision, float_max) = match b.ty(x) {
         Type::F16 => (11, 65504),
         Type::F32 => (24, u64::MAX),
         _ => (53, u64::MAX),
     };
-    let largest = (limit & !(limit >> precision)).min(finite);
-    let mut value = b.convert(if is_signed { FPToSI } else { FPToUI }, x, ty);
-    if largest < limit {
-        value = b.with_constant(if is_signed { MinSI } else { MinUI }, value, largest);
+    let leading_bits = integer_max & !(integer_max >> precision);
+    let largest = leading_bits.min(float_max);
+
+    let (conversion, min) = if is_signed { (FPToSI, MinSI) } else { (FPToUI, MinUI) };
+    let mut value = b.convert(conversion, x, ty);
+    if largest < integer_max {
+        value = b.with_constant(min, value, largest);
     }
-    if is_signed && finite < limit { b.with_constant(MaxSI, value, finite.wrapping_neg()) } else { value }
+    if is_signed && float_max < integer_max {
+        value = b.with_constant(MaxSI, value, float_max.wrapping_neg());
+    }
+    value
 }

@@ -1,249 +1,282 @@
-//! What a pointer points at. Out of bounds, a load gives zeros and a store does nothing.
+//! What a pointer points at, and the loads and stores through it.
+//!
+//! A place is in `Flow` variables or in a flat array. It carries the condition that every index on the way to it was in
+//! bounds. Where that fails, a load gives zeros and a store does nothing.
 
 use std::rc::Rc;
 use std::sync::Arc;
 
 use vulp_ir::OpKind::*;
-use vulp_ir::{Builder, IntPredicate, Type, Value, Variable};
+use vulp_ir::{Builder, Flow, IntPredicate, Type, Value, Variable};
 
-use super::memory::{Cell, Memory, Unit};
-use super::{Lanes, Lowering};
+use super::memory::{Memory, Slot, Unit};
+use super::{Lowering, Scalars, always, only_if, values_if, word};
 use crate::Result;
-use crate::shape::{Extent, Parts, Shape};
+use crate::layout::{Layout, Parts};
 
 /// An array of no more scalars than this is indexed by selects, which keeps it in registers.
 pub(super) const SMALL_ARRAY: u64 = 16;
 
+/// A variable, or a part of one.
 #[derive(Clone)]
 pub(super) struct Place {
-    pub shape: Arc<Shape>,
-    home: Home,
+    layout: Arc<Layout>,
+    storage: Storage,
 }
 
 #[derive(Clone)]
-enum Home {
-    /// It starts at the variable whose condition holds, if any does.
-    Variables { all: Rc<[Variable]>, starts: Vec<(Value, u64)> },
-    /// `position` is safe to load at even if it is not `inside`, unless the memory is contended.
-    Array { memory: Memory, position: Value, inside: Value },
+enum Storage {
+    /// `all` are the scalars of the whole variable. The place starts at the one whose case holds, if any does.
+    Variables {
+        all: Rc<[Variable]>,
+        starts: Vec<Case>,
+    },
+    Array(Address),
 }
 
-fn both(b: &mut Builder, first: Value, second: Value) -> Value {
-    match [first, second].map(|condition| b.constant_bits(condition)) {
-        [Some(1), _] | [_, Some(0)] => second,
-        [_, Some(1)] | [Some(0), _] => first,
-        _ => b.apply(AndI, &[first, second]),
+/// Where a place starts in a flat array.
+#[derive(Clone, Copy)]
+struct Address {
+    memory: Memory,
+    /// In the memory's unit. Unless the memory is contended, it is safe to load here even when out of bounds.
+    position: Value,
+    in_bounds: Value,
+}
+
+/// A number that an index may be, and the condition that it is.
+#[derive(Clone, Copy)]
+pub(super) struct Case {
+    pub holds: Value,
+    pub index: u64,
+}
+
+/// The cases of `index` that are below `count`.
+pub(super) fn cases(b: &mut Builder, index: Value, count: u64) -> Vec<Case> {
+    match b.constant_bits(index) {
+        Some(index) if index < count => vec![Case { holds: always(b), index }],
+        Some(_) => Vec::new(),
+        None => (0..count).map(|k| Case { holds: b.cmpi_constant(IntPredicate::Eq, index, k), index: k }).collect(),
     }
 }
 
-fn advanced(b: &mut Builder, position: Value, distance: u64) -> Value {
-    match b.constant_bits(position) {
-        _ if distance == 0 => position,
-        Some(bits) => b.constant(Type::I32, bits + distance),
-        None => b.with_constant(AddI, position, distance),
+/// What `value_at` gives for the index of the case that holds, or a zero of the type `ty` if none does.
+pub(super) fn select_case(
+    b: &mut Flow,
+    cases: &[Case],
+    ty: Type,
+    value_at: impl Fn(&mut Flow, usize) -> Value,
+) -> Value {
+    let mut selected = b.constant(ty, 0);
+    for case in cases {
+        let value = value_at(b, case.index as usize);
+        selected = select(b, case.holds, value, selected);
     }
+    selected
 }
 
-pub(super) fn select(b: &mut Builder, condition: Value, then: Value, otherwise: Value) -> Value {
+/// A select, or no op if `condition` is constant.
+fn select(b: &mut Builder, condition: Value, then: Value, otherwise: Value) -> Value {
     match b.constant_bits(condition) {
-        Some(holds) => [otherwise, then][holds as usize],
+        Some(0) => otherwise,
+        Some(_) => then,
         None => b.select(condition, then, otherwise),
     }
 }
 
-/// Each number below `count` that `index` may be, after the condition that it is.
-pub(super) fn cases(b: &mut Builder, index: Value, count: u64) -> Vec<(Value, u64)> {
-    match b.constant_bits(index) {
-        Some(bits) => (bits < count).then(|| (b.constant(Type::I1, 1), bits)).into_iter().collect(),
-        None => (0..count).map(|number| (b.cmpi_constant(IntPredicate::Eq, index, number), number)).collect(),
+/// `first && second`, with no op if either is constant.
+fn both(b: &mut Builder, first: Value, second: Value) -> Value {
+    match (b.constant_bits(first), b.constant_bits(second)) {
+        (Some(1), _) | (_, Some(0)) => second,
+        (_, Some(1)) | (Some(0), _) => first,
+        _ => b.apply(AndI, &[first, second]),
+    }
+}
+
+/// `position + distance`, with no op if that can be helped.
+fn offset_by(b: &mut Builder, position: Value, distance: u64) -> Value {
+    match b.constant_bits(position) {
+        _ if distance == 0 => position,
+        Some(bits) => word(b, bits + distance),
+        None => b.with_constant(AddI, position, distance),
+    }
+}
+
+impl Address {
+    /// Scalar number `index` of the `layout` that starts here.
+    fn slot(self, b: &mut Builder, layout: &Arc<Layout>, index: u64) -> Slot {
+        let (offset, leaf) = layout.scalar(index);
+        let position = offset_by(b, self.position, self.memory.unit.count(offset));
+        self.memory.slot(b, position, leaf)
     }
 }
 
 impl Place {
-    pub(super) fn of_variables(b: &mut Builder, shape: Arc<Shape>, all: Rc<[Variable]>) -> Self {
-        Self { shape, home: Home::Variables { all, starts: vec![(b.constant(Type::I1, 1), 0)] } }
+    pub(super) fn of_variables(b: &mut Builder, layout: Arc<Layout>, all: Rc<[Variable]>) -> Self {
+        let starts = vec![Case { holds: always(b), index: 0 }];
+        Self { layout, storage: Storage::Variables { all, starts } }
     }
 
-    pub(super) fn of_memory(b: &mut Builder, shape: Arc<Shape>, memory: Memory) -> Self {
-        Self {
-            shape,
-            home: Home::Array { memory, position: b.constant(Type::I32, 0), inside: b.constant(Type::I1, 1) },
-        }
+    pub(super) fn of_memory(b: &mut Builder, layout: Arc<Layout>, memory: Memory) -> Self {
+        let address = Address { memory, position: word(b, 0), in_bounds: always(b) };
+        Self { layout, storage: Storage::Array(address) }
     }
 
     /// The values that say where it is.
     pub(super) fn values_mut(&mut self) -> Vec<&mut Value> {
-        match &mut self.home {
-            Home::Variables { starts, .. } => starts.iter_mut().map(|(condition, _)| condition).collect(),
-            Home::Array { position, inside, .. } => vec![position, inside],
+        match &mut self.storage {
+            Storage::Variables { starts, .. } => starts.iter_mut().map(|start| &mut start.holds).collect(),
+            Storage::Array(address) => vec![&mut address.position, &mut address.in_bounds],
         }
     }
 
-    /// The length of the array that it is, as an `i32`.
+    /// The length of the array that it is, as an `i32`. A runtime-sized one takes the rest of its buffer.
     pub(super) fn length(&self, b: &mut Builder) -> Value {
-        match (&self.shape.parts, &self.home) {
-            (Parts::List { count: None, stride, .. }, &Home::Array { memory, position, .. }) => {
-                let mut length = memory.length(b);
+        match (&self.layout.parts, &self.storage) {
+            (Parts::List { count: None, stride, .. }, &Storage::Array(Address { memory, position, .. })) => {
+                let mut rest = memory.length(b);
                 if b.constant_bits(position) != Some(0) {
-                    length = b.apply(SubI, &[length, position]);
+                    rest = b.apply(SubI, &[rest, position]);
                 }
-                b.with_constant(DivUI, length, memory.unit.count(*stride))
+                b.with_constant(DivUI, rest, memory.unit.count(*stride))
             }
-            (Parts::List { count, .. }, _) => b.constant(Type::I32, count.unwrap_or(0)),
-            _ => b.constant(Type::I32, 0),
+            (&Parts::List { count: Some(count), .. }, _) => word(b, count),
+            _ => word(b, 0),
         }
     }
 
-    /// Its member or element `index`.
-    pub(super) fn part(&self, b: &mut Builder, index: u32) -> Self {
-        // A buffer is refused unless its array of no fixed length has an element.
-        if matches!(self.shape.parts, Parts::List { count, .. } if count.unwrap_or(1) <= index.into()) {
-            let index = b.constant(Type::I32, index.into());
+    /// Its member or element at a constant `index`.
+    pub(super) fn part(&self, b: &mut Builder, index: u64) -> Self {
+        // Element 0 of a runtime-sized array needs no check, since a buffer without one is refused.
+        if let Parts::List { count, .. } = self.layout.parts
+            && index >= count.unwrap_or(1)
+        {
+            let index = word(b, index);
             return self.element(b, index);
         }
-        let (start, shape) = self.shape.part(index.into());
-        let mut home = self.home.clone();
-        match &mut home {
-            Home::Variables { starts, .. } => starts.iter_mut().for_each(|(_, lane)| *lane += start.lanes),
-            Home::Array { memory, position, .. } => *position = advanced(b, *position, memory.unit.count(start)),
+
+        let (offset, layout) = self.layout.part(index);
+        let mut storage = self.storage.clone();
+        match &mut storage {
+            Storage::Variables { starts, .. } => starts.iter_mut().for_each(|start| start.index += offset.scalars),
+            Storage::Array(Address { memory, position, .. }) => {
+                *position = offset_by(b, *position, memory.unit.count(offset));
+            }
         }
-        Self { shape: shape.clone(), home }
+        Self { layout: layout.clone(), storage }
     }
 
-    /// The element at an `index` of 32 or 64 bits.
+    /// Its element at a computed `index` of 32 or 64 bits.
     pub(super) fn element(&self, b: &mut Builder, index: Value) -> Self {
-        let (stride, shape) = self.shape.part(1);
+        let (stride, layout) = self.layout.part(1);
         let length = self.length(b);
-        let home = match &self.home {
-            Home::Variables { all, starts: outer } => {
+        let storage = match &self.storage {
+            Storage::Variables { all, starts: array_starts } => {
+                let count = b.constant_bits(length).unwrap_or(0);
                 let mut starts = Vec::new();
-                for (is_it, number) in cases(b, index, b.constant_bits(length).unwrap_or(0)) {
-                    starts.extend(
-                        outer.iter().map(|&(holds, lane)| (both(b, holds, is_it), lane + number * stride.lanes)),
-                    );
+                for case in cases(b, index, count) {
+                    for start in array_starts {
+                        let holds = both(b, start.holds, case.holds);
+                        starts.push(Case { holds, index: start.index + case.index * stride.scalars });
+                    }
                 }
-                Home::Variables { all: all.clone(), starts }
+                Storage::Variables { all: all.clone(), starts }
             }
-            &Home::Array { memory, position, inside } => {
+            &Storage::Array(Address { memory, position, in_bounds }) => {
                 let length = b.resize(length, b.ty(index), false);
                 let fits = b.cmpi(IntPredicate::Ult, index, length);
                 let mut index = b.resize(index, Type::I32, false);
                 if !memory.is_contended {
-                    let first = b.constant(Type::I32, 0);
+                    let first = word(b, 0);
                     index = b.select(fits, index, first);
                 }
                 let distance = b.with_constant(MulI, index, memory.unit.count(stride));
-                Home::Array { memory, position: b.apply(AddI, &[position, distance]), inside: both(b, inside, fits) }
+                let position = b.apply(AddI, &[position, distance]);
+                Storage::Array(Address { memory, position, in_bounds: both(b, in_bounds, fits) })
             }
         };
-        Self { shape: shape.clone(), home }
-    }
-
-    fn cell(&self, b: &mut Builder, memory: Memory, position: Value, lane: u64) -> Cell {
-        let (offset, leaf): (Extent, _) = self.shape.scalar(lane);
-        let position = advanced(b, position, memory.unit.count(offset));
-        memory.cell(b, position, leaf)
+        Self { layout: layout.clone(), storage }
     }
 }
 
 impl Lowering<'_> {
-    pub(super) fn load(&mut self, place: &Place) -> Result<Lanes> {
-        let lanes = (0..).zip(self.lane_types(&place.shape)?);
-        Ok(match &place.home {
-            Home::Variables { all, starts } => {
-                let b = &mut self.b;
-                let read = |(lane, ty): (u64, Type)| {
-                    starts.iter().fold(b.constant(ty, 0), |otherwise, &(holds, start)| {
-                        let value = b.read(all[(start + lane) as usize]);
-                        select(b, holds, value, otherwise)
-                    })
-                };
-                lanes.map(read).collect()
-            }
-            // A stray load would race with the stores to that place.
-            &Home::Array { memory, position, inside } if memory.is_contended => {
-                let load = |this: &mut Self| {
-                    Ok(lanes
-                        .map(|(lane, _)| place.cell(&mut this.b, memory, position, lane).load(&mut this.b))
-                        .collect())
-                };
-                self.only_if(inside, load)?.into()
-            }
-            &Home::Array { memory, position, inside } => {
-                let b = &mut self.b;
-                let load = |(lane, ty)| {
-                    let value = place.cell(b, memory, position, lane).load(b);
+    pub(super) fn load(&mut self, place: &Place) -> Result<Scalars> {
+        let scalars = (0..).zip(self.scalar_types(&place.layout)?);
+        let b = &mut self.b;
+        Ok(match &place.storage {
+            Storage::Variables { all, starts } => scalars
+                .map(|(index, ty)| select_case(b, starts, ty, |b, start| b.read(all[start + index as usize])))
+                .collect(),
+            // A stray load would race with the stores to that element, so it takes a branch.
+            Storage::Array(address) if address.memory.is_contended => values_if(b, address.in_bounds, |b| {
+                scalars.map(|(index, _)| address.slot(b, &place.layout, index).load(b)).collect()
+            }),
+            Storage::Array(address) => {
+                let load = |(index, ty)| {
+                    let value = address.slot(b, &place.layout, index).load(b);
                     let zero = b.constant(ty, 0);
-                    select(b, inside, value, zero)
+                    select(b, address.in_bounds, value, zero)
                 };
-                lanes.map(load).collect()
+                scalars.map(load).collect()
             }
         })
     }
 
     pub(super) fn store(&mut self, place: &Place, values: &[Value]) -> Result<()> {
         self.spend(values.len() as u64)?;
-        match &place.home {
-            Home::Variables { all, starts } => {
-                for &(holds, start) in starts {
-                    for (&variable, &value) in all[start as usize..].iter().zip(values) {
-                        let old = if self.b.constant_bits(holds) == Some(1) { value } else { self.b.read(variable) };
-                        let new = select(&mut self.b, holds, value, old);
-                        self.b.write(variable, new);
+        let b = &mut self.b;
+        match &place.storage {
+            Storage::Variables { all, starts } => {
+                for start in starts {
+                    for (&variable, &value) in all[start.index as usize..].iter().zip(values) {
+                        let old = if b.constant_bits(start.holds) == Some(1) { value } else { b.read(variable) };
+                        let new = select(b, start.holds, value, old);
+                        b.write(variable, new);
                     }
                 }
-                Ok(())
             }
-            &Home::Array { memory, position, inside } => {
-                let store = |Self { b, .. }: &mut Self| {
-                    (0..).zip(values).for_each(|(lane, &value)| place.cell(b, memory, position, lane).store(b, value));
-                    Ok(Vec::new())
-                };
-                self.only_if(inside, store).map(drop)
-            }
+            Storage::Array(address) => only_if(b, address.in_bounds, |b| {
+                for (index, &value) in (0..).zip(values) {
+                    address.slot(b, &place.layout, index).store(b, value);
+                }
+            }),
         }
+        Ok(())
     }
 
-    /// Stores zeros. An array of any size takes one loop, unless it may have padding, which must be left alone.
+    /// Stores zeros. An array of any size takes one loop, unless it is in a buffer, whose padding must be left alone.
     pub(super) fn clear(&mut self, place: &Place) -> Result<()> {
-        match place.home {
-            Home::Array {
-                memory: Memory { array, unit: unit @ (Unit::Lanes | Unit::Words), .. },
-                position,
-                inside,
-            } if place.shape.has_array => {
-                let clear = |Self { b, .. }: &mut Self| {
-                    let end = advanced(b, position, unit.count(place.shape.size));
-                    let element = b.ty(array).stored().ty();
-                    let zero = b.constant(element, 0);
-                    let counter = b.open_for(Type::I32);
-                    b.store(zero, array, counter);
-                    b.close_for(counter, position, end, false);
-                    Ok(Vec::new())
-                };
-                self.only_if(inside, clear).map(drop)
-            }
-            _ => {
-                let zeros = self.zeros(&place.shape)?;
-                self.store(place, &zeros)
-            }
+        if let Storage::Array(Address { memory, position, in_bounds }) = place.storage
+            && matches!(memory.unit, Unit::Scalars | Unit::Words)
+            && place.layout.has_array
+        {
+            only_if(&mut self.b, in_bounds, |b| {
+                let end = offset_by(b, position, memory.unit.count(place.layout.size));
+                let element = memory.element(b);
+                let zero = b.constant(element, 0);
+                let counter = b.open_for(Type::I32);
+                b.store(zero, memory.array, counter);
+                b.close_for(counter, position, end, false);
+            });
+            return Ok(());
         }
+        let zeros = self.zeros(&place.layout)?;
+        self.store(place, &zeros)
     }
 
-    pub(super) fn zeros(&mut self, shape: &Shape) -> Result<Lanes> {
-        Ok(self.lane_types(shape)?.into_iter().map(|ty| self.b.constant(ty, 0)).collect())
+    pub(super) fn zeros(&mut self, layout: &Arc<Layout>) -> Result<Scalars> {
+        Ok(self.scalar_types(layout)?.into_iter().map(|ty| self.b.constant(ty, 0)).collect())
     }
 
-    /// Runs `act` on an atomic, if it is in bounds.
+    /// Runs what `build` builds on an atomic, if that is in bounds. Its results are otherwise zeros.
     pub(super) fn on_atomic(
         &mut self,
         place: &Place,
-        act: impl FnOnce(&mut Self, Cell) -> Vec<Value>,
-    ) -> Result<Lanes> {
-        let Home::Array { memory, position, inside } = place.home else {
+        build: impl FnOnce(&mut Flow, Slot) -> Vec<Value>,
+    ) -> Result<Scalars> {
+        let Storage::Array(address) = place.storage else {
             return Err(self.error("an atomic must be in a buffer or in workgroup memory"));
         };
-        let cell = place.cell(&mut self.b, memory, position, 0);
-        Ok(self.only_if(inside, |this| Ok(act(this, cell)))?.into())
+        let slot = address.slot(&mut self.b, &place.layout, 0);
+        Ok(values_if(&mut self.b, address.in_bounds, |b| build(b, slot)))
     }
 }

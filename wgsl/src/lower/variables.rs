@@ -1,17 +1,17 @@
-//! Gives each variable its place and its first value.
+//! Gives each variable its storage and its first value, which is zero unless it has an initialiser.
 
 use std::sync::Arc;
 
 use naga::valid::GlobalUse;
 use naga::{AddressSpace, GlobalVariable, Handle, Statement, StorageAccess};
-use vulp_ir::{Attr, IntPredicate, OpKind, Type, Value};
+use vulp_ir::{Attr, IntPredicate, OpKind, Type, Value, Variable};
 
-use super::Lowering;
-use super::memory::{Memory, Unit, element};
+use super::memory::{Memory, Unit, element_for};
 use super::place::{Place, SMALL_ARRAY};
 use super::statement::walk;
+use super::{Lowering, only_if, word};
 use crate::binding::is_buffer;
-use crate::shape::Shape;
+use crate::layout::Layout;
 use crate::{Binding, Result};
 
 /// The most that an invocation's own arrays may take. Drivers keep them in registers, and spill slowly.
@@ -20,8 +20,10 @@ const MAX_PRIVATE_BYTES: u64 = 64 << 10;
 /// A struct of more scalars than this is kept in an array, even if it holds none.
 const SMALL_STRUCT: u64 = 256;
 
-fn is_small(shape: &Shape) -> bool {
-    shape.size.lanes <= if shape.has_array { SMALL_ARRAY } else { SMALL_STRUCT }
+/// Whether a variable of this type gets a `Flow` variable for each scalar, rather than an array.
+fn is_small(layout: &Layout) -> bool {
+    let limit = if layout.has_array { SMALL_ARRAY } else { SMALL_STRUCT };
+    layout.size.scalars <= limit
 }
 
 impl<'a> Lowering<'a> {
@@ -31,49 +33,56 @@ impl<'a> Lowering<'a> {
         self.module.global_variables.iter().filter(move |&(handle, _)| !uses[handle].is_empty())
     }
 
+    /// Gives the kernel a parameter for each binding, whether it is used or not.
     pub(super) fn declare_buffers(&mut self, bindings: &[Binding]) -> Result<()> {
-        for Binding { name, shape, .. } in bindings {
-            let used =
-                self.used_globals().find(|(_, variable)| is_buffer(variable) && variable.name.as_ref() == Some(name));
+        for binding in bindings {
+            let layout = &binding.layout;
+            let used = self.used_globals().find(|(_, variable)| variable.name.as_deref() == Some(binding.name()));
             let Some((handle, variable)) = used else {
-                self.b.parameter(Type::buffer(shape.element().stored()));
+                self.b.parameter(Type::buffer(layout.element().stored()));
                 continue;
             };
+
             self.locate(self.module.global_variables.get_span(handle));
-            let ty = Type::buffer(element(shape).map_err(|why| self.error(why))?);
-            let is_contended =
-                matches!(variable.space, AddressSpace::Storage { access } if access != StorageAccess::LOAD);
-            let memory = Memory { array: self.b.parameter(ty), unit: Unit::of_buffer(shape), is_contended };
-            self.globals.insert(handle, Place::of_memory(&mut self.b, shape.clone(), memory));
+            let element = element_for(layout).map_err(|why| self.error(why))?;
+            let memory = Memory {
+                array: self.b.parameter(Type::buffer(element)),
+                unit: Unit::of_buffer(layout),
+                is_contended: matches!(variable.space, AddressSpace::Storage { access } if access != StorageAccess::LOAD),
+            };
+            self.globals.insert(handle, Place::of_memory(&mut self.b, layout.clone(), memory));
         }
         Ok(())
     }
 
+    /// Declares the `workgroup` and `private` variables.
     pub(super) fn declare_globals(&mut self) -> Result<()> {
-        // naga does not follow a write through a parameter.
-        let parameters = self.module.functions.iter().flat_map(|(_, function)| &function.arguments);
-        let mut spaces = parameters.map(|parameter| self.module.types[parameter.ty].inner.pointer_space());
-        let passes_pointers = spaces.any(|space| space == Some(AddressSpace::Private));
-        let mut has_shared = false;
+        // naga does not see a write through a parameter, so with such a parameter any private variable may be written.
+        let mut parameters = self.module.functions.iter().flat_map(|(_, function)| &function.arguments);
+        let passes_pointers = parameters
+            .any(|parameter| self.module.types[parameter.ty].inner.pointer_space() == Some(AddressSpace::Private));
 
+        let mut has_shared = false;
         for (handle, variable) in self.used_globals().filter(|(_, variable)| !is_buffer(variable)) {
             self.locate(self.module.global_variables.get_span(handle));
-            let shape = self.shape(variable.ty)?;
+            let layout = self.layout(variable.ty)?;
             let is_constant = !passes_pointers && !self.frame.info[handle].contains(GlobalUse::WRITE);
             let place = match (variable.space, variable.init) {
                 (AddressSpace::WorkGroup, _) => {
                     has_shared = true;
-                    self.shared(shape)?
+                    self.shared(layout)?
                 }
-                (AddressSpace::Private, Some(init)) if is_constant && !is_small(&shape) => {
+                (AddressSpace::Private, Some(init)) if is_constant && !is_small(&layout) => {
                     let values = self.constant(init)?;
-                    self.keep(shape, &values)?
+                    self.spill(layout, &values)?
                 }
                 (AddressSpace::Private, init) => {
-                    let place = self.private(shape)?;
-                    match init {
-                        Some(init) => self.constant(init).and_then(|values| self.store(&place, &values))?,
-                        None => self.clear(&place)?,
+                    let place = self.private(layout)?;
+                    if let Some(init) = init {
+                        let values = self.constant(init)?;
+                        self.store(&place, &values)?;
+                    } else {
+                        self.clear(&place)?;
                     }
                     place
                 }
@@ -81,29 +90,34 @@ impl<'a> Lowering<'a> {
             };
             self.globals.insert(handle, place);
         }
+
+        // No invocation may use the workgroup's memory before all have cleared their part.
         if has_shared {
             self.barrier();
         }
         Ok(())
     }
 
-    /// Each array is made at the top of the kernel, so that every call of its function can reach it.
+    /// Allocates the large locals of every function that the entry point reaches. That is done at the top of the kernel,
+    /// so that every call of a function can use the same ones.
     pub(super) fn declare_local_arrays(&mut self) -> Result<()> {
         let mut pending = vec![self.frame.function];
         let mut is_reached = vec![false; self.module.functions.len()];
         while let Some(function) = pending.pop() {
             for statement in walk(&function.body, |_| true) {
-                if let Statement::Call { function, .. } = *statement
-                    && !std::mem::replace(&mut is_reached[function.index()], true)
+                if let Statement::Call { function: callee, .. } = *statement
+                    && !is_reached[callee.index()]
                 {
-                    pending.push(&self.module.functions[function]);
+                    is_reached[callee.index()] = true;
+                    pending.push(&self.module.functions[callee]);
                 }
             }
+
             for (handle, variable) in function.local_variables.iter() {
                 self.locate(function.local_variables.get_span(handle));
-                let shape = self.shape(variable.ty)?;
-                if !is_small(&shape) {
-                    let place = self.private(shape)?;
+                let layout = self.layout(variable.ty)?;
+                if !is_small(&layout) {
+                    let place = self.private_array(layout)?;
                     self.local_arrays.insert(variable, place);
                 }
             }
@@ -111,67 +125,94 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    /// The place for a variable of the invocation's own, which has no value yet.
-    pub(super) fn private(&mut self, shape: Arc<Shape>) -> Result<Place> {
-        if is_small(&shape) {
-            let variables = self.lane_types(&shape)?.into_iter().map(|ty| self.b.variable(ty)).collect();
-            return Ok(Place::of_variables(&mut self.b, shape, variables));
+    /// Declares the local variables of the current frame.
+    pub(super) fn declare_locals(&mut self) -> Result<()> {
+        let locals = &self.frame.function.local_variables;
+        for (handle, variable) in locals.iter() {
+            self.locate(locals.get_span(handle));
+            let place = match self.local_arrays.get(&(variable as *const _)) {
+                Some(place) => place.clone(),
+                None => {
+                    let layout = self.layout(variable.ty)?;
+                    self.private(layout)?
+                }
+            };
+            match variable.init {
+                Some(init) => self.assign(&place, init)?,
+                None => self.clear(&place)?,
+            }
+            self.frame.locals.push(place);
         }
-        self.private_array(shape)
+        Ok(())
     }
 
-    fn private_array(&mut self, shape: Arc<Shape>) -> Result<Place> {
-        self.private_bytes += 4 * shape.size.words;
+    /// A new `Flow` variable for each scalar.
+    pub(super) fn variables_for(&mut self, layout: &Arc<Layout>) -> Result<Vec<Variable>> {
+        Ok(self.scalar_types(layout)?.into_iter().map(|ty| self.b.variable(ty)).collect())
+    }
+
+    /// The place for a variable of the invocation's own, which has no value yet.
+    fn private(&mut self, layout: Arc<Layout>) -> Result<Place> {
+        if !is_small(&layout) {
+            return self.private_array(layout);
+        }
+        let variables = self.variables_for(&layout)?;
+        Ok(Place::of_variables(&mut self.b, layout, variables.into()))
+    }
+
+    fn private_array(&mut self, layout: Arc<Layout>) -> Result<Place> {
+        self.private_bytes += 4 * layout.size.words;
         if self.private_bytes > MAX_PRIVATE_BYTES {
             return Err(self.error(format!("an invocation's own arrays can take at most {MAX_PRIVATE_BYTES} bytes")));
         }
-        let memory = self.allocate(&shape, false)?;
-        Ok(Place::of_memory(&mut self.b, shape, memory))
+        let memory = self.allocate(&layout, AddressSpace::Private)?;
+        Ok(Place::of_memory(&mut self.b, layout, memory))
     }
 
-    fn allocate(&mut self, shape: &Shape, is_shared: bool) -> Result<Memory> {
-        let unit = Unit::packed(shape);
-        let element = element(shape).map_err(|why| self.error(why))?;
-        let ty = Type::array(element, unit.count(shape.size), is_shared);
+    fn allocate(&mut self, layout: &Layout, space: AddressSpace) -> Result<Memory> {
+        let is_shared = space == AddressSpace::WorkGroup;
+        let unit = Unit::packed(layout);
+        let element = element_for(layout).map_err(|why| self.error(why))?;
+        let ty = Type::array(element, unit.count(layout.size), is_shared);
         Ok(Memory { array: self.b.single(OpKind::Alloca, &[], Attr::None, ty), unit, is_contended: is_shared })
     }
 
-    /// Puts a value in an array: a table if it is constant, which is much faster than an invocation's own.
-    pub(super) fn keep(&mut self, shape: Arc<Shape>, values: &[Value]) -> Result<Place> {
+    /// Puts a value in an array: a table if it is constant, which is much faster than an invocation's own array.
+    pub(super) fn spill(&mut self, layout: Arc<Layout>, values: &[Value]) -> Result<Place> {
         if !self.are_constant(values) {
-            let place = self.private_array(shape)?;
-            return self.store(&place, values).map(|()| place);
+            let place = self.private_array(layout)?;
+            self.store(&place, values)?;
+            return Ok(place);
         }
         self.spend(values.len() as u64)?;
-        let table = Memory::table(&mut self.b, &shape, values);
-        Ok(Place::of_memory(&mut self.b, shape, table))
+        let table = Memory::table(&mut self.b, &layout, values);
+        Ok(Place::of_memory(&mut self.b, layout, table))
     }
 
     pub(super) fn are_constant(&self, values: &[Value]) -> bool {
         values.iter().all(|&value| self.b.constant_bits(value).is_some())
     }
 
-    /// A workgroup's variable, which its invocations clear together.
-    fn shared(&mut self, shape: Arc<Shape>) -> Result<Place> {
-        let length = Unit::packed(&shape).count(shape.size);
-        let size = self.group.iter().product();
+    /// A workgroup's variable. Its invocations clear it together, one element each in each round.
+    fn shared(&mut self, layout: Arc<Layout>) -> Result<Place> {
+        let length = Unit::packed(&layout).count(layout.size);
         if length > i32::MAX as u64 {
             return Err(self.error(format!("a workgroup's memory cannot have {length} elements")));
         }
-        let memory = self.allocate(&shape, true)?;
-        let own = self.local_index();
-        let [first, rounds] = [0, length.div_ceil(size)].map(|bound| self.word(bound));
-        let element = self.b.ty(memory.array);
-        let zero = self.b.constant(element.stored().ty(), 0);
-        let round = self.b.open_for(Type::I32);
-        let start = self.b.with_constant(OpKind::MulI, round, size);
-        let position = self.b.apply(OpKind::AddI, &[start, own]);
-        let exists = self.b.cmpi_constant(IntPredicate::Ult, position, length);
-        self.only_if(exists, |this| {
-            this.b.store(zero, memory.array, position);
-            Ok(Vec::new())
-        })?;
-        self.b.close_for(round, first, rounds, false);
-        Ok(Place::of_memory(&mut self.b, shape, memory))
+        let memory = self.allocate(&layout, AddressSpace::WorkGroup)?;
+        let invocation = self.local_index();
+
+        let b = &mut self.b;
+        let first_round = word(b, 0);
+        let rounds = word(b, length.div_ceil(self.group_size));
+        let element = memory.element(b);
+        let zero = b.constant(element, 0);
+        let round = b.open_for(Type::I32);
+        let start = b.with_constant(OpKind::MulI, round, self.group_size);
+        let position = b.apply(OpKind::AddI, &[start, invocation]);
+        let in_bounds = b.cmpi_constant(IntPredicate::Ult, position, length);
+        only_if(b, in_bounds, |b| b.store(zero, memory.array, position));
+        b.close_for(round, first_round, rounds, false);
+        Ok(Place::of_memory(b, layout, memory))
     }
 }
