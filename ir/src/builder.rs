@@ -1,35 +1,42 @@
+//! Builds a function op by op. Nothing here checks an op's types: [`verify`](crate::verify()) does that.
+
+use std::mem;
 use std::ops::Deref;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{
-    Attr, Caption, Flags, FloatPredicate, Form, Function, IntPredicate, MAX_DEPTH, MAX_OPS, Notation, Notes, Op, OpId,
-    OpKind, Region, Report, Span, Table, Type, Value, Values,
+use crate::OpKind::{self, *};
+use crate::{
+    Attr, Caption, Error, Flags, FloatPredicate, Form, Function, IntPredicate, MAX_DEPTH, MAX_OPS, Notation, Notes, Op,
+    OpId, Region, Report, Result, Span, Table, Type, Value, Values,
 };
-use crate::{Error, LOWERED_DEPTH, LOWERED_GROWTH, Result};
+
+/// How much deeper than [`MAX_DEPTH`] a [lowered](Function::is_lowered) kernel may nest.
+const LOWERED_DEPTH: usize = 12;
+
+/// How many times [`MAX_OPS`] a lowered kernel may have.
+const LOWERED_GROWTH: usize = 8;
 
 /// Appends ops to a function. It dereferences to the function built so far, for looking up types and definitions.
 pub struct Builder {
     function: Function,
-    /// The regions being filled, outermost first.
-    open: Vec<(Scope, Vec<OpId>)>,
-    scopes: u32,
+    /// The ops so far of the innermost region that is being built.
+    current_ops: Vec<OpId>,
+    /// The regions that are being built, outermost first.
+    open_scopes: Vec<Scope>,
+    newest_scope: Scope,
     /// Each constant is made once and put at the top of the function, so it is visible everywhere.
     constants: FxHashMap<(Type, u64, Flags), Value>,
     constant_ops: Vec<OpId>,
-    /// The place that new ops are given.
+    /// The source location that new ops are given.
     pub span: Span,
-    /// Whether new ops are spelled as the `index` dialect has them, where it does.
-    pub in_index_dialect: bool,
+    /// Whether new ops get the flag [`Flags::INDEX_DIALECT`], if that dialect has a name for them.
+    pub(crate) in_index_dialect: bool,
 }
 
-/// Identifies a region while it is being built.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Scope {
-    depth: usize,
-    serial: u32,
-}
+/// Identifies a region while it is being built. They are numbered as they are opened, and the body is 0.
+pub(crate) type Scope = u32;
 
 impl Deref for Builder {
     type Target = Function;
@@ -40,11 +47,17 @@ impl Deref for Builder {
 }
 
 impl Builder {
+    /// Starts a function with no parameters. See [`Function::is_kernel`].
     pub fn new(name: &str, is_kernel: bool) -> Self {
+        Self::of(Function { name: name.to_owned(), is_kernel, ..Function::default() })
+    }
+
+    fn of(function: Function) -> Self {
         Self {
-            function: Function { name: name.to_owned(), is_kernel, ..Function::default() },
-            open: vec![(Scope { depth: 0, serial: 0 }, Vec::new())],
-            scopes: 0,
+            function,
+            current_ops: Vec::new(),
+            open_scopes: vec![0],
+            newest_scope: 0,
             constants: FxHashMap::default(),
             constant_ops: Vec::new(),
             span: Span::default(),
@@ -52,44 +65,45 @@ impl Builder {
         }
     }
 
-    /// A builder for a function with the name and parameters of `model`.
+    /// Starts a function that is like `model` in all but its ops.
     pub fn like(model: &Function) -> Self {
-        let mut b = Self::without_parameters(model);
-        for &parameter in &model.body.arguments {
-            b.parameter(model.ty(parameter));
+        Self::with_parameters(model, &model.types(&model.body.arguments))
+    }
+
+    /// As [`like`](Self::like), with parameters of these `types`.
+    pub(crate) fn with_parameters(model: &Function, types: &[Type]) -> Self {
+        let mut b = Self::of(Function {
+            name: model.name.clone(),
+            header: model.header.clone(),
+            body: Region { notes: model.body.notes.clone(), ..Region::default() },
+            // Most passes change the size by little.
+            ops: Vec::with_capacity(model.op_count() * 9 / 8),
+            values: Vec::with_capacity(model.value_count() * 9 / 8),
+            ..*model
+        });
+        for &ty in types {
+            b.parameter(ty);
         }
         b
     }
 
-    /// The same, but for the parameters.
-    pub fn without_parameters(model: &Function) -> Self {
-        let mut b = Self::new(&model.name, model.is_kernel);
-        b.function.ops.reserve(model.op_count() * 9 / 8);
-        b.function.values.reserve(model.value_count() * 9 / 8);
-        b.function.group_size = model.group_size;
-        b.function.prints = model.prints;
-        b.function.addressing = model.addressing;
-        b.function.is_lowered = model.is_lowered;
-        b.function.header = model.header.clone();
-        b.function.body.notes = model.body.notes.clone();
-        b
-    }
-
+    /// Adds a parameter after those that the function has.
     pub fn parameter(&mut self, ty: Type) -> Value {
         let value = self.argument(ty);
         self.function.body.arguments.push(value);
         value
     }
 
+    /// Ends the function, which returns `results`.
     pub fn finish(mut self, results: &[Value]) -> Function {
-        let ops = self.take_ops();
-        self.function.body.ops = [self.constant_ops, ops].concat();
+        self.constant_ops.extend(self.current_ops);
+        self.function.body.ops = self.constant_ops;
         self.function.body.yields = results.into();
         self.function
     }
 
     /// A value that no op defines.
-    pub(super) fn argument(&mut self, ty: Type) -> Value {
+    pub(crate) fn argument(&mut self, ty: Type) -> Value {
         self.value(ty, None)
     }
 
@@ -98,88 +112,90 @@ impl Builder {
         Value(self.function.values.len() as u32 - 1)
     }
 
-    fn current(&mut self) -> &mut Vec<OpId> {
-        &mut self.open.last_mut().expect("the body stays open").1
-    }
-
     /// Removes the ops that the current region has so far.
-    pub(super) fn take_ops(&mut self) -> Vec<OpId> {
-        std::mem::take(self.current())
+    pub(crate) fn take_ops(&mut self) -> Vec<OpId> {
+        mem::take(&mut self.current_ops)
     }
 
+    /// The region that new ops go into.
     pub(crate) fn scope(&self) -> Scope {
-        self.open[self.open.len() - 1].0
+        self.open_scopes[self.open_scopes.len() - 1]
     }
 
     /// Whether values defined in `scope` can be used here.
     pub(crate) fn sees(&self, scope: Scope) -> bool {
-        self.open.get(scope.depth).is_some_and(|open| open.0 == scope)
+        self.open_scopes.contains(&scope)
     }
 
-    /// Builds a region: `fill` gets its arguments and returns what it yields.
+    /// Builds a region, for an op that is appended afterwards. `fill` gets its arguments and returns what it yields.
+    ///
+    /// Fails if `fill` does, or if regions nest past [`MAX_DEPTH`].
     pub fn region(
         &mut self,
         argument_types: &[Type],
         fill: impl FnOnce(&mut Self, &[Value]) -> Result<Values>,
     ) -> Result<Region> {
         let allowed = if self.is_lowered { MAX_DEPTH + LOWERED_DEPTH } else { MAX_DEPTH };
-        if self.open.len() > allowed {
+        if self.open_scopes.len() > allowed {
             return Err(self.too_deep());
         }
         let arguments: Values = argument_types.iter().map(|&ty| self.argument(ty)).collect();
-        self.scopes += 1;
-        self.open.push((Scope { depth: self.open.len(), serial: self.scopes }, Vec::new()));
+
+        let outer_ops = self.take_ops();
+        self.newest_scope += 1;
+        self.open_scopes.push(self.newest_scope);
         let yields = fill(self, &arguments);
-        let ops = self.take_ops();
-        self.open.pop();
+        self.open_scopes.pop();
+        let ops = mem::replace(&mut self.current_ops, outer_ops);
+
         Ok(Region { arguments, ops, yields: yields?, notes: None })
     }
 
-    pub fn too_deep(&self) -> Error {
+    /// The error for nesting past [`MAX_DEPTH`].
+    pub(crate) fn too_deep(&self) -> Error {
         Error::invalid(&self.span, format!("branches, loops, early exits and calls nest more than {MAX_DEPTH} deep"))
     }
 
-    /// Fails if the ops so far and `extra` more are past the limit.
+    /// Fails if the ops so far and `extra` more are past [`MAX_OPS`].
+    #[inline]
     pub fn check_size_with(&self, extra: usize) -> Result<()> {
         let allowed = if self.is_lowered { MAX_OPS * LOWERED_GROWTH } else { MAX_OPS };
         if self.op_count() + extra > allowed {
-            let message = format!("`{}` has more than {MAX_OPS} operations once its calls are inlined", self.name);
-            return Err(Error::invalid(&self.span, message));
+            return Err(self.too_large(&self.span));
         }
         Ok(())
     }
 
+    /// Makes an op that no region holds yet.
     fn create(&mut self, kind: OpKind, operands: &[Value], attr: Attr, types: &[Type], regions: Vec<Region>) -> OpId {
-        let id = OpId(self.function.ops.len() as u32);
+        let id = OpId(self.op_count() as u32);
         let mut results = Values::new();
-        types.iter().for_each(|&ty| results.push(self.value(ty, Some(id))));
+        for &ty in types {
+            results.push(self.value(ty, Some(id)));
+        }
         let span = self.span.clone();
-        let notes = self.spelling(kind, operands, types).into();
-        self.function.ops.push(Op {
-            kind,
-            operands: Values::from_slice(operands),
-            results,
-            attr,
-            regions,
-            span,
-            notes,
-        });
+        let notes = self.dialect_flag(kind, operands, types).into();
+        let operands = Values::from_slice(operands);
+        self.function.ops.push(Op { kind, operands, results, attr, regions, span, notes });
         id
     }
 
-    fn spelling(&self, kind: OpKind, operands: &[Value], results: &[Type]) -> Flags {
-        let spelled = self.in_index_dialect && kind.index_name(&self.types(operands), results).is_some();
-        if spelled { Flags::INDEX_DIALECT } else { Flags::NONE }
+    /// The flag that says which dialect a new op is spelled in.
+    fn dialect_flag(&self, kind: OpKind, operands: &[Value], results: &[Type]) -> Flags {
+        if self.in_index_dialect && kind.index_name(&self.types(operands), results).is_some() {
+            return Flags::INDEX_DIALECT;
+        }
+        Flags::NONE
     }
 
-    /// Gives notes to the op that was appended last.
+    /// Replaces the notes of the last op in the current region.
     pub fn annotate(&mut self, notes: Notes) {
-        if let Some(&id) = self.current().last() {
+        if let Some(&id) = self.current_ops.last() {
             self.function.ops[id.index()].notes = notes;
         }
     }
 
-    /// Appends any op, unchecked.
+    /// Appends any op, whose results have these `types`, and returns those results.
     pub fn push(
         &mut self,
         kind: OpKind,
@@ -189,25 +205,25 @@ impl Builder {
         regions: Vec<Region>,
     ) -> Values {
         let id = self.create(kind, operands, attr, types, regions);
-        self.current().push(id);
+        self.current_ops.push(id);
         Values::from_slice(&self.op(id).results)
     }
 
     /// Appends an op with one result and no regions.
     pub fn single(&mut self, kind: OpKind, operands: &[Value], attr: Attr, ty: Type) -> Value {
         let id = self.create(kind, operands, attr, &[ty], Vec::new());
-        self.current().push(id);
+        self.current_ops.push(id);
         self.op(id).results[0]
     }
 
-    /// A constant with the low bits of `bits`.
+    /// The constant with the low bits of `bits`, in every element if `ty` is a vector or tensor.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         let bits = bits & ty.mask();
-        let key = (ty, bits, self.spelling(OpKind::Constant, &[], &[ty]));
+        let key = (ty, bits, self.dialect_flag(Constant, &[], &[ty]));
         if let Some(&value) = self.constants.get(&key) {
             return value;
         }
-        let id = self.create(OpKind::Constant, &[], Attr::Bits(bits), &[ty], Vec::new());
+        let id = self.create(Constant, &[], Attr::Bits(bits), &[ty], Vec::new());
         self.constant_ops.push(id);
         let value = self.op(id).results[0];
         self.constants.insert(key, value);
@@ -215,21 +231,23 @@ impl Builder {
     }
 
     /// A constant vector or tensor.
-    pub fn elements(&mut self, ty: Type, elements: Arc<[u64]>) -> Value {
+    pub(crate) fn elements(&mut self, ty: Type, elements: Arc<[u64]>) -> Value {
         match Attr::elements(elements) {
             Attr::Bits(bits) => self.constant(ty, bits),
-            attr => self.single(OpKind::Constant, &[], attr, ty),
+            attr => self.single(Constant, &[], attr, ty),
         }
     }
 
+    /// The constant of the float type `ty` that is nearest to `value`.
     pub fn float(&mut self, ty: Type, value: f64) -> Value {
         self.constant(ty, ty.float_bits(value))
     }
 
-    /// Appends an elementwise op.
+    /// Appends an [elementwise](OpKind::elementwise) op. The type of its result follows from its first operand's.
     pub fn apply(&mut self, kind: OpKind, operands: &[Value]) -> Value {
         let ty = self.ty(operands[0]);
-        self.single(kind, operands, Attr::None, if kind.form() == Form::Test { ty.like(Type::I1) } else { ty })
+        let ty = if kind.form() == Form::Test { ty.like(Type::I1) } else { ty };
+        self.single(kind, operands, Attr::None, ty)
     }
 
     /// Appends a binary op whose second operand is a constant.
@@ -243,86 +261,102 @@ impl Builder {
         if self.ty(value) == to { value } else { self.single(kind, &[value], Attr::None, to) }
     }
 
-    /// Truncates or extends an integer.
+    /// Truncates an integer to `to`, or extends it: with its sign if `signed`, and otherwise with zeros.
     pub fn resize(&mut self, value: Value, to: Type, signed: bool) -> Value {
-        let extension = if signed { OpKind::ExtSI } else { OpKind::ExtUI };
-        self.convert(if to.bits() < self.ty(value).bits() { OpKind::TruncI } else { extension }, value, to)
+        let extension = if signed { ExtSI } else { ExtUI };
+        let kind = if to.bits() < self.ty(value).bits() { TruncI } else { extension };
+        self.convert(kind, value, to)
     }
 
     /// A float's bits, as an integer.
     pub fn bits_of(&mut self, value: Value) -> Value {
-        self.convert(OpKind::Bitcast, value, self.ty(value).as_int())
+        self.convert(Bitcast, value, self.ty(value).as_int())
     }
 
+    /// Compares two integers.
     pub fn cmpi(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Value {
-        self.single(OpKind::CmpI, &[left, right], Attr::Int(predicate), self.ty(left).like(Type::I1))
+        self.single(CmpI, &[left, right], Attr::Int(predicate), self.ty(left).like(Type::I1))
     }
 
+    /// Compares an integer with a constant, which is on the right.
     pub fn cmpi_constant(&mut self, predicate: IntPredicate, value: Value, bits: u64) -> Value {
         let constant = self.constant(self.ty(value), bits);
         self.cmpi(predicate, value, constant)
     }
 
+    /// Compares two floats.
     pub fn cmpf(&mut self, predicate: FloatPredicate, left: Value, right: Value) -> Value {
-        self.single(OpKind::CmpF, &[left, right], Attr::Float(predicate), self.ty(left).like(Type::I1))
+        self.single(CmpF, &[left, right], Attr::Float(predicate), self.ty(left).like(Type::I1))
     }
 
+    /// Compares a float with a constant, which is on the right.
     pub fn cmpf_constant(&mut self, predicate: FloatPredicate, value: Value, constant: f64) -> Value {
         let constant = self.float(self.ty(value), constant);
         self.cmpf(predicate, value, constant)
     }
 
+    /// Picks `then` where `condition` holds, and `otherwise` where it does not.
     pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
-        self.single(OpKind::Select, &[condition, then, otherwise], Attr::None, self.ty(then))
+        self.single(Select, &[condition, then, otherwise], Attr::None, self.ty(then))
     }
 
     /// Flips every bit.
     pub fn not(&mut self, value: Value) -> Value {
-        self.with_constant(OpKind::XorI, value, u64::MAX)
+        self.with_constant(XorI, value, u64::MAX)
     }
 
+    /// A memref that holds `table`.
     pub fn global(&mut self, table: Arc<Table>) -> Value {
         let ty = table.ty();
-        self.single(OpKind::GetGlobal, &[], Attr::Table(table), ty)
+        self.single(GetGlobal, &[], Attr::Table(table), ty)
     }
 
     /// A memref's length, as an `i32`.
     pub fn length(&mut self, memref: Value) -> Value {
         let dimension = self.constant(Type::Index, 0);
-        let length = self.single(OpKind::Dim, &[memref, dimension], Attr::None, Type::Index);
-        self.convert(OpKind::IndexCastUI, length, Type::I32)
+        let length = self.single(Dim, &[memref, dimension], Attr::None, Type::Index);
+        self.convert(IndexCastUI, length, Type::I32)
     }
 
-    /// A scalar as memory holds it.
+    /// Converts a scalar to the type that [memory holds it in](Type::stored).
     pub fn pack(&mut self, value: Value) -> Value {
         let ty = self.ty(value);
         let value = if ty.is_short() { self.bits_of(value) } else { value };
-        self.convert(OpKind::ExtUI, value, ty.stored().ty())
+        self.convert(ExtUI, value, ty.stored().ty())
     }
 
-    /// The `ty` that memory holds as `stored`.
+    /// Undoes [`pack`](Self::pack), for a scalar of type `ty`.
     pub fn unpack(&mut self, stored: Value, ty: Type) -> Value {
-        let narrow = self.convert(OpKind::TruncI, stored, if ty.is_short() { ty.as_int() } else { ty });
-        self.convert(OpKind::Bitcast, narrow, ty)
+        let narrow_type = if ty.is_short() { ty.as_int() } else { ty };
+        let narrow = self.convert(TruncI, stored, narrow_type);
+        self.convert(Bitcast, narrow, ty)
     }
 
-    /// Loads at `position`, which may be of any integer type.
+    /// Loads at `position`, which may be of any integer type. It is not checked.
     pub fn load(&mut self, memref: Value, position: Value) -> Value {
-        let index = self.convert(OpKind::IndexCastUI, position, Type::Index);
-        self.single(OpKind::Load, &[memref, index], Attr::None, self.ty(memref).stored().ty())
+        let index = self.convert(IndexCastUI, position, Type::Index);
+        self.single(Load, &[memref, index], Attr::None, self.ty(memref).stored().ty())
     }
 
+    /// Stores at `position`, which may be of any integer type. It is not checked.
     pub fn store(&mut self, value: Value, memref: Value, position: Value) {
-        let index = self.convert(OpKind::IndexCastUI, position, Type::Index);
-        self.push(OpKind::Store, &[value, memref, index], Attr::None, &[], Vec::new());
+        let index = self.convert(IndexCastUI, position, Type::Index);
+        self.push(Store, &[value, memref, index], Attr::None, &[], Vec::new());
     }
 
+    /// Atomically combines `value` into an element, and returns the old one. With no `combiner`, it is an exchange.
+    pub(crate) fn atomic(&mut self, combiner: Option<OpKind>, value: Value, memref: Value, index: Value) -> Value {
+        self.single(AtomicRmw, &[value, memref, index], Attr::Combine(combiner), self.ty(value))
+    }
+
+    /// Fails the launch with `message` unless `condition` holds.
     pub fn assert(&mut self, condition: Value, message: &str) {
-        self.push(OpKind::Assert, &[condition], Attr::Message(message.into()), &[], Vec::new());
+        self.push(Assert, &[condition], Attr::Message(message.into()), &[], Vec::new());
     }
 
-    /// An assertion that reports up to [`MAX_REPORTED`](super::MAX_REPORTED) scalars, each with its name and whether
-    /// it is a signed integer.
+    /// As [`assert`](Self::assert), and the message shows up to [`MAX_REPORTED`](crate::MAX_REPORTED) scalars.
+    ///
+    /// Each of `values` is a name, a scalar, and whether that is a signed integer.
     pub fn assert_about(&mut self, condition: Value, cause: &str, values: &[(&str, Value, bool)]) {
         let mut operands = vec![condition];
         let mut captions = Vec::new();
@@ -330,19 +364,22 @@ impl Builder {
             let (notation, value) = match self.ty(value) {
                 Type::I1 => (Notation::Bool, value),
                 Type::F64 => (Notation::F64, value),
-                ty if ty.is_float() => (Notation::F32, self.convert(OpKind::ExtF, value, Type::F32)),
-                ty => (if signed { Notation::Signed(ty.bits()) } else { Notation::Unsigned }, value),
+                ty if ty.is_float() => (Notation::F32, self.convert(ExtF, value, Type::F32)),
+                ty if signed => (Notation::Signed(ty.bits()), value),
+                _ => (Notation::Unsigned, value),
             };
             let bits = if self.ty(value).is_float() { self.bits_of(value) } else { value };
-            operands.push(self.resize(bits, if self.ty(bits).bits() > 32 { Type::I64 } else { Type::I32 }, false));
+            let word_type = self.ty(bits).stored().ty();
+            operands.push(self.resize(bits, word_type, false));
             captions.push(Caption { name: name.to_owned(), notation });
         }
         let report = Attr::Report(Arc::new(Report { cause: cause.into(), captions }));
-        self.push(OpKind::Assert, &operands, report, &[], Vec::new());
+        self.push(Assert, &operands, report, &[], Vec::new());
     }
 
-    /// Asserts that the `i64` `position` is below the `i32` `length`. Returns it as an `i32` that is safe to load at
-    /// either way.
+    /// A bounds check: asserts that the `i64` `position` is below the `i32` `length`.
+    ///
+    /// Returns the position as an `i32`, or 0 if it is out of bounds, so that it is safe to load at either way.
     pub fn checked_position(&mut self, position: Value, length: Value) -> Value {
         let bound = self.resize(length, Type::I64, false);
         let inside = self.cmpi(IntPredicate::Ult, position, bound);
@@ -352,20 +389,18 @@ impl Builder {
         self.select(inside, position, first)
     }
 
-    /// Appends an `scf.if` with the two given arms.
+    /// Appends an `scf.if` with these arms, and returns its results.
     pub fn branch(&mut self, condition: Value, then: Region, otherwise: Region) -> Values {
         let types = self.types(&then.yields);
-        self.push(OpKind::If, &[condition], Attr::None, &types, vec![then, otherwise])
+        self.push(If, &[condition], Attr::None, &types, vec![then, otherwise])
     }
-}
 
-impl Builder {
-    /// Whether the subgroup's lane with this `i32` number, which is below 128, runs this too.
+    /// Whether a lane of the subgroup is active here. `lane` is its number: an `i32` below 128.
     pub fn is_lane_active(&mut self, lane: Value) -> Value {
         let always = self.constant(Type::I1, 1);
-        let word = self.with_constant(OpKind::ShrUI, lane, 5);
-        let active = self.single(OpKind::SubgroupBallot, &[always, word], Attr::None, Type::I32);
-        let bit = self.apply(OpKind::ShrUI, &[active, lane]);
+        let word = self.with_constant(ShrUI, lane, 5);
+        let active = self.single(SubgroupBallot, &[always, word], Attr::None, Type::I32);
+        let bit = self.apply(ShrUI, &[active, lane]);
         self.resize(bit, Type::I1, false)
     }
 }

@@ -1,6 +1,12 @@
 //! vulp's IR: typed SSA with regions for control flow. Ops and their text are MLIR's wherever MLIR has them.
 //!
-//! With it come [the interpreter](eval), which says what each op means, and [the passes](passes) that need no device.
+//! | To | Start at |
+//! | --- | --- |
+//! | Read IR | [`Function`], [`Op`], [`Region`] and [`Type`]. [`OpKind`] lists the ops. |
+//! | Build it | [`Builder`], or [`Flow`] for code with variables and jumps |
+//! | Check it | [`verify()`] |
+//! | Run it | [`eval`], the interpreter, which says what each op means |
+//! | Transform it | [`rewrite()`] and [`expand`]. [`passes`] has the passes that need no device. |
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
@@ -30,7 +36,7 @@ mod verify;
 
 pub use addressing::Addressing;
 pub use atomics::{from_words, to_words, update_by_swapping, update_words};
-pub use builder::{Builder, Scope};
+pub use builder::Builder;
 pub use elementwise::elementwise_kernel;
 pub use error::{Error, ErrorKind, Result};
 pub use flags::{Flags, Notes};
@@ -55,10 +61,6 @@ pub const MAX_DEPTH: usize = 64;
 
 /// The most ops that one function may have, after inlining.
 pub const MAX_OPS: usize = 1_000_000;
-
-/// How much deeper a [lowered](Function::is_lowered) kernel may nest, and how many times as many ops it may have.
-const LOWERED_DEPTH: usize = 12;
-const LOWERED_GROWTH: usize = 8;
 
 /// The size of what `vulp.load_vector` and `vulp.store_vector` move.
 pub const VECTOR_BYTES: u32 = 16;

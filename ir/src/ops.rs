@@ -1,50 +1,64 @@
 //! The op table. The builder, verifier, parser and printer all work from it.
+//!
+//! A row gives an op's [`OpKind`], its name in MLIR and its [`Form`]. It may go on with the op's name in C, after `c`,
+//! or in the `index` dialect, after `index`.
 
-use super::{Flags, Type};
+use self::OpKind::*;
+use crate::{Flags, Type};
 
-/// A set of numbers, and the vectors and tensors of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A family of number types, with the vectors and tensors of them.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Class {
-    /// `index` too.
+    /// Integers of any width, and `index`.
     Int,
+    /// Floats of any format.
     Float,
 }
 
 impl Class {
+    /// Whether `ty` is of this family.
     pub fn contains(self, ty: Type) -> bool {
         if self == Self::Int { ty.is_integer() } else { ty.is_float() }
     }
 }
 
-/// The pairs of types that a conversion accepts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The pairs of types that a conversion accepts. Both have one shape, and only `ToOrFromIndex` takes an `index`.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Cast {
+    /// To more bits, in one class.
     Widen(Class),
+    /// To fewer bits, in one class.
     Narrow(Class),
+    /// An integer to a float, of any widths.
     IntToFloat,
+    /// A float to an integer, of any widths.
     FloatToInt,
+    /// Any two numbers of one width.
     SameWidth,
+    /// An `index` to another integer, or back.
     ToOrFromIndex,
 }
 
 impl Cast {
-    pub fn allows(self, from: Type, to: Type) -> bool {
-        let sized = |ty: Type| ty.is_integer() && !ty.is_index();
-        let both = |class: Class| [from, to].iter().all(|&ty| class.contains(ty) && !ty.is_index());
+    /// Whether it accepts this pair.
+    pub(crate) fn allows(self, from: Type, to: Type) -> bool {
+        let are_both = |class: Class| class.contains(from) && class.contains(to);
+        let is_number = |ty: Type| ty.is_integer() || ty.is_float();
         let lanes_fit = match self {
-            Self::Widen(class) => both(class) && from.bits() < to.bits(),
-            Self::Narrow(class) => both(class) && from.bits() > to.bits(),
-            Self::IntToFloat => sized(from) && to.is_float(),
-            Self::FloatToInt => from.is_float() && sized(to),
-            Self::SameWidth => from.bits() == to.bits() && [from, to].iter().all(|&ty| sized(ty) || ty.is_float()),
-            Self::ToOrFromIndex => (from.is_index() && sized(to)) || (sized(from) && to.is_index()),
+            Self::ToOrFromIndex => are_both(Class::Int) && from.is_index() != to.is_index(),
+            _ if from.is_index() || to.is_index() => false,
+            Self::Widen(class) => are_both(class) && from.bits() < to.bits(),
+            Self::Narrow(class) => are_both(class) && from.bits() > to.bits(),
+            Self::IntToFloat => from.is_integer() && to.is_float(),
+            Self::FloatToInt => from.is_float() && to.is_integer(),
+            Self::SameWidth => is_number(from) && from.bits() == to.bits() && is_number(to),
         };
         lanes_fit && from.like(to.lane()) == to
     }
 }
 
-/// The shape of an op: its operands, results, attribute and regions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The shape of an op: its operands, results, attribute and regions. Ops of one form are verified and parsed alike.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Form {
     /// This many operands and one result, all of one type.
     Uniform(usize, Class),
@@ -54,6 +68,7 @@ pub enum Form {
     Test,
     /// Two operands of one type and a predicate, to an `i1`.
     Compare(Class),
+    /// One operand, to another type.
     Convert(Cast),
     /// A float and an integer, to a float.
     Power,
@@ -67,63 +82,91 @@ pub enum Form {
     Query,
     /// An `index` from nothing.
     Count,
-    /// The same, along an axis of the launch.
+    /// An `index` from nothing, along an axis of the launch.
     Axis,
+    /// A scalar or a vector, to a vector that repeats it.
     Broadcast,
+    /// A vector and the dynamic indices of a position, to what is there.
     Extract,
+    /// A value, a vector and the dynamic indices of a position, to the changed vector.
     Insert,
+    /// A scalar for each element, to a vector.
     FromElements,
+    /// A vector and perhaps a value to start from, to a scalar.
     Reduction,
+    /// The dynamic sizes of a memref, to a new one.
     Alloca,
+    /// A value, a memref and indices, to the old element.
     Atomic,
+    /// A value, a memref, indices and the value to expect, to the old element.
     CompareExchange,
+    /// No operands and no results. It waits for the workgroup.
     Barrier,
     /// No operands and no results. It only tells a pass something.
     Marker,
     /// Concerns the lanes of a subgroup that run it together.
     Subgroup,
+    /// A branch on an `index`. [`Region`](crate::Region) has its layout.
     Switch,
     /// Nothing is known of its shape.
     Any,
+    /// A condition and two values, to one of them.
     Select,
+    /// The value of its attribute, from nothing.
     Constant,
+    /// A table's memref, from nothing.
     GetGlobal,
+    /// A memref and the number of a dimension, to its size.
     Dim,
+    /// A memref and indices, to the element.
     Load,
+    /// A value, a memref and indices, and no results.
     Store,
     /// A load or store of the elements of one vector.
     VectorAccess,
     /// A memref, to an `i32`.
     BindingOffset,
+    /// A condition and the values to report, and no results.
     Assert,
     /// The values that a failure reports, to an `i32`.
     FailureCode,
     /// One or more `i32`s, and no results.
     Fail,
+    /// The callee's parameters, to its results.
     Call,
+    /// A branch on an `i1`. [`Region`](crate::Region) has its layout.
     If,
+    /// A counted loop. [`Region`](crate::Region) has its layout.
     For,
+    /// A loop with a condition. [`Region`](crate::Region) has its layout.
     While,
 }
 
+/// The `index` dialect's name for a constant `i1`.
 const BOOL_CONSTANT: &str = "index.bool.constant";
 
 macro_rules! op_table {
     ($($(#[$doc:meta])* $kind:ident $name:literal $form:expr $(, c $c_name:literal)? $(, index $index_name:literal)?;)*) => {
+        /// What an op does. It means what it does in MLIR, but has one result where MLIR leaves that undefined.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum OpKind { $($(#[$doc])* $kind,)* }
+        pub enum OpKind { $(#[doc = concat!("`", $name, "`.")] $(#[$doc])* $kind,)* }
 
         impl OpKind {
+            /// Every kind, in the order of the table.
             pub const ALL: &[Self] = &[$(Self::$kind),*];
 
+            /// Its name in MLIR text.
             pub fn name(self) -> &'static str {
                 match self { $(Self::$kind => $name,)* }
             }
 
+            /// The kind with this name in MLIR text, which may be its name in the `index` dialect.
             pub fn from_name(name: &str) -> Option<Self> {
                 match name { $($name $(| $index_name)? => Some(Self::$kind),)* BOOL_CONSTANT => Some(Self::Constant), _ => None }
             }
 
+            /// The shape of its operands and results.
+            #[inline]
             pub fn form(self) -> Form {
                 use {Cast::*, Class::*, Form::*};
                 match self { $(Self::$kind => $form,)* }
@@ -134,7 +177,7 @@ macro_rules! op_table {
                 match (self, operands, results) {
                     (Self::Constant, [], [Type::I1]) => Some(BOOL_CONSTANT),
                     (_, [Type::Index, ..], _) | (_, _, [Type::Index]) => {
-                        match self { $(Self::$kind => None$(.or(Some($index_name)))?,)* }
+                        match self { $($(Self::$kind => Some($index_name),)?)* _ => None }
                     }
                     _ => None,
                 }
@@ -142,7 +185,7 @@ macro_rules! op_table {
 
             /// The C library's name for the op, if it has one.
             pub fn c_name(self) -> Option<&'static str> {
-                match self { $(Self::$kind => None$(.or(Some($c_name)))?,)* }
+                match self { $($(Self::$kind => Some($c_name),)?)* _ => None }
             }
         }
     };
@@ -166,7 +209,7 @@ op_table! {
     AndI "arith.andi" Uniform(2, Int), index "index.and";
     OrI "arith.ori" Uniform(2, Int), index "index.or";
     XorI "arith.xori" Uniform(2, Int), index "index.xor";
-    /// The three shifts take their count modulo the width.
+    /// All three shifts take their count modulo the width.
     ShlI "arith.shli" Uniform(2, Int), index "index.shl";
     ShrSI "arith.shrsi" Uniform(2, Int), index "index.shrs";
     ShrUI "arith.shrui" Uniform(2, Int), index "index.shru";
@@ -182,11 +225,11 @@ op_table! {
     Cttz "math.cttz" Uniform(1, Int);
     CtPop "math.ctpop" Uniform(1, Int);
     AddUIExtended "arith.addui_extended" Carry;
-    /// Both give the low half of the product, and then the high half.
+    /// It and the unsigned one give the low half of the product, and then the high half.
     MulSIExtended "arith.mulsi_extended" Pair(2, Int);
     MulUIExtended "arith.mului_extended" Pair(2, Int);
     SizeOf "index.sizeof" Count;
-    /// With loads, stores and bitcasts, these three are all that a device without `i64` does with one.
+    /// Loads, stores, bitcasts, this op and the next two are all that a device without `i64` does with one.
     LowWord "vulp.low_word" Words;
     HighWord "vulp.high_word" Words;
     /// The low word comes first.
@@ -200,10 +243,10 @@ op_table! {
     DivF "arith.divf" Uniform(2, Float);
     RemF "arith.remf" Uniform(2, Float), c "fmod";
     NegF "arith.negf" Uniform(1, Float);
-    /// Both skip a NaN, and put −0 below +0.
+    /// It and `maxnumf` skip a NaN, and put −0 below +0.
     MinNumF "arith.minnumf" Uniform(2, Float), c "fmin";
     MaxNumF "arith.maxnumf" Uniform(2, Float), c "fmax";
-    /// Both give NaN if either operand is, and put −0 below +0.
+    /// It and `maximumf` give NaN if either operand is, and put −0 below +0.
     MinimumF "arith.minimumf" Uniform(2, Float), c "fminimum";
     MaximumF "arith.maximumf" Uniform(2, Float), c "fmaximum";
     /// `maximumf(minimumf(value, max), min)`, of the operands `value`, `min` and `max`.
@@ -232,7 +275,7 @@ op_table! {
     TruncF "arith.truncf" Convert(Narrow(Float));
     SIToFP "arith.sitofp" Convert(IntToFloat);
     UIToFP "arith.uitofp" Convert(IntToFloat);
-    /// Both saturate, and give 0 for NaN.
+    /// It and `fptoui` saturate, and give 0 for NaN.
     FPToSI "arith.fptosi" Convert(FloatToInt);
     FPToUI "arith.fptoui" Convert(FloatToInt);
     Bitcast "arith.bitcast" Convert(SameWidth);
@@ -274,7 +317,7 @@ op_table! {
     ErfcInv "vulp.erfcinv" Inexact(1), c "erfcinv";
     NormCdf "vulp.normcdf" Inexact(1), c "normcdf";
     NormCdfInv "vulp.normcdfinv" Inexact(1), c "normcdfinv";
-    /// These five are exact, but it is the math library that computes them. The first two are the parts of `frexp`.
+    /// It and the next four are exact, but the math library computes them. With the next, it makes up C's `frexp`.
     Fraction "vulp.frexp_fraction" Inexact(1);
     Exponent "vulp.frexp_exponent" Inexact(1);
     /// The exponent is a float, and is truncated.
@@ -285,7 +328,7 @@ op_table! {
     SinCos "math.sincos" Pair(1, Float);
 
     Broadcast "vector.broadcast" Broadcast;
-    /// In both, a position outside the vector counts as 0.
+    /// Here and in `insert`, a position outside the vector counts as 0.
     Extract "vector.extract" Extract;
     Insert "vector.insert" Insert;
     FromElements "vector.from_elements" FromElements;
@@ -302,22 +345,23 @@ op_table! {
     /// Says that the invocation has returned from the kernel, so that barriers no longer wait for it. It does not jump.
     Returned "vulp.returned" Marker;
 
-    /// These four are `i32`s. The last two count within the workgroup.
+    /// It and the next three give `i32`s. The subgroup's id and the count of subgroups are within the workgroup.
     SubgroupSize "vulp.subgroup_size" Subgroup;
     LaneId "vulp.lane_id" Subgroup;
     SubgroupId "vulp.subgroup_id" Subgroup;
     SubgroupCount "vulp.subgroup_count" Subgroup;
-    /// Combines the operands of the active lanes, in any order. A scan takes only the lanes before its own.
+    /// Combines the operands of the active lanes, in any order.
     SubgroupReduce "vulp.subgroup_reduce" Subgroup;
+    /// A reduction of only the lanes before its own.
     SubgroupScan "vulp.subgroup_scan" Subgroup;
     /// The first operand of the lane that the second names, or anything if that lane is not active.
     SubgroupShuffle "vulp.subgroup_shuffle" Subgroup;
     /// A bit for each active lane whose first operand is true. The second operand, modulo 4, picks 32 of the lanes.
     SubgroupBallot "vulp.subgroup_ballot" Subgroup;
 
-    /// The invocation's place in the launch. As an `i32`, it is below 2^31.
+    /// The invocation's index in the launch. As an `i32`, it is below 2^31.
     GlobalId "vulp.global_id" Query;
-    /// Its workgroup's place in the launch. The kernel must have a size of workgroup.
+    /// Its workgroup's index in the launch. The kernel must have a size of workgroup.
     GroupId "vulp.group_id" Query;
     /// Zero, passed in at launch so that the driver cannot fold it.
     OpaqueZero "vulp.opaque_zero" Query;
@@ -329,20 +373,20 @@ op_table! {
     /// In a kernel that is ready to compile, an index must be in bounds, or 0, even after a failed assertion.
     Load "memref.load" Load;
     Store "memref.store" Store;
-    /// Both take a buffer and an index, and reach all of the aligned [vector](super::VECTOR_BYTES) that holds that element.
-    /// Its elements are the results of the one, and the further operands of the other.
+    /// Takes a buffer and an index, and gives each element of the aligned [vector](crate::VECTOR_BYTES) that has it.
     LoadVector "vulp.load_vector" VectorAccess;
+    /// Takes a buffer, an index, and a value for each element of that same vector.
     StoreVector "vulp.store_vector" VectorAccess;
     /// How many bytes of a buffer's binding come before its first element. A lowered kernel indexes the binding.
     BindingOffset "vulp.binding_offset" BindingOffset;
-    /// Both give what the element held before.
+    /// Gives what the element held before.
     AtomicRmw "memref.atomic_rmw" Atomic;
-    /// Stores its first operand if the element equals its last.
+    /// Stores its first operand if the element equals its last, and gives what the element held before.
     CompareExchange "vulp.compare_exchange" CompareExchange;
     /// Fails the launch. From then on the invocation stores nothing and leaves its loops. Operands after the
     /// condition are values to [report](super::Report).
     Assert "cf.assert" Assert;
-    /// What an assertion is lowered to: a number other than 0 that stands for its message, its place and its values.
+    /// What an assertion is lowered to: a number other than 0 that stands for its message, its location and its values.
     FailureCode "vulp.failure_code" FailureCode;
     /// Fails the launch with such a number. The further operands are the [words](super::Origin) of its values.
     Fail "vulp.fail" Fail;
@@ -352,25 +396,35 @@ op_table! {
     While "scf.while" While;
     Switch "scf.index_switch" Switch;
 
+    /// An op that vulp [does not interpret](crate::Foreign).
     Foreign "vulp.foreign" Any;
-    /// Marks the place of a function or an inner module in a module's body.
+    /// Marks where a function or an inner module stands in a module's body.
     Define "vulp.define" Any;
 }
 
 impl OpKind {
     /// Whether the results depend on the operands alone, and nothing else happens.
     pub fn is_pure(self) -> bool {
-        use OpKind::*;
         !self.has_effects() && !matches!(self, Load | LoadVector | Alloca | If | For | While | Switch)
     }
 
-    /// Whether it must run even if its results are not needed.
+    /// Whether it must run even if its results are not needed. The ops that it holds do not count.
     pub fn has_effects(self) -> bool {
-        use OpKind::*;
-        matches!(self, Store | AtomicRmw | CompareExchange | Barrier | Returned | Assert | Call | Foreign | Define)
-            || matches!(self, StoreVector | FailureCode | Fail)
+        matches!(self, Store | StoreVector | AtomicRmw | CompareExchange)
+            || matches!(self, Barrier | Returned | Assert | FailureCode | Fail | Call | Foreign | Define)
             // Other lanes need this one to take part.
             || matches!(self, SubgroupReduce | SubgroupScan | SubgroupShuffle | SubgroupBallot)
+    }
+
+    /// Whether its result may differ between the invocations of a kernel even where its operands do not.
+    ///
+    /// So may a load from memory that the kernel writes. Which loads those are is for each analysis to say.
+    pub fn is_source_of_divergence(self) -> bool {
+        match self {
+            GlobalId | AtomicRmw | CompareExchange => true,
+            SubgroupSize | SubgroupCount => false,
+            _ => self.form() == Form::Subgroup,
+        }
     }
 
     /// Whether each element of its results depends only on that element of its operands.
@@ -384,7 +438,6 @@ impl OpKind {
 
     /// The flags that it can carry.
     pub fn flags(self) -> Flags {
-        use OpKind::*;
         match (self, self.form()) {
             (AddI | SubI | MulI | ShlI | TruncI, _) => Flags::OVERFLOW,
             (DivSI | DivUI | ShrSI | ShrUI, _) => Flags::EXACT,
@@ -394,21 +447,22 @@ impl OpKind {
         }
     }
 
+    /// Whether it can be given a [direction to round in](crate::Attr::Rounding).
     pub fn takes_rounding(self) -> bool {
-        matches!(self, Self::Fma | Self::TruncF)
+        matches!(self, Fma | TruncF)
     }
 
+    /// Whether it is a function of the math library, such as `sin`.
     pub fn is_inexact(self) -> bool {
         matches!(self.form(), Form::Inexact(_))
     }
 
-    pub fn is_commutative(self) -> bool {
-        use OpKind::*;
+    pub(crate) fn is_commutative(self) -> bool {
         matches!(self, AddI | MulI | AndI | OrI | XorI | MinSI | MaxSI | MinUI | MaxUI)
             || matches!(self, AddF | MulF | MinNumF | MaxNumF | MinimumF | MaximumF)
     }
 
-    /// The number and class of the operands, for ops that need only one type to be fully described.
+    /// The number and class of its operands, if one type and no attribute describe the op in full.
     pub fn elementwise(self) -> Option<(usize, Class)> {
         match self.form() {
             Form::Uniform(arity, class) => Some((arity, class)),

@@ -1,40 +1,48 @@
-//! What a failed assertion tells of the values that it was about.
+//! How a failed assertion reports the values that it was about.
+//!
+//! A kernel writes a failure to the *status*: a few 32-bit words that the host reads back. They hold the failure's
+//! code, the invocation's position, and then those of the reported values that the host does not know already.
 
 use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Function, OpKind, Span, Type, Value};
+use crate::{Function, OpKind, Span, Type, Value};
 
 /// The most values that one assertion reports.
 pub const MAX_REPORTED: usize = 3;
 
-/// The status in which a dispatch reports a failure starts with the failure's code and the invocation's position.
+/// The words of the status before the reported values: the code and the position.
 const HEADER_WORDS: usize = 2;
+
+/// The size of the status, in 32-bit words.
 pub const STATUS_WORDS: usize = HEADER_WORDS + 2 * MAX_REPORTED;
 
-/// Where the host finds a value. What it knows already costs the kernel nothing.
+/// Where the host finds a reported value. What it knows already costs the kernel nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Origin {
+    /// It has these bits.
     Constant(u64),
-    /// Of this buffer parameter.
+    /// It is the length of the buffer with this [number](Function::buffer_number).
     Length(u32),
-    /// This word of the status.
+    /// It is this word of the status.
     Word(usize),
-    /// This word and the next, which is the high one.
+    /// It is this word of the status and the next, which is the high one.
     Pair(usize),
 }
 
 impl Origin {
-    /// For each of the values that one assertion of `kernel` reports.
+    /// The origin of each of the `values` that one assertion of `kernel` reports.
     pub fn of(kernel: &Function, values: &[Value]) -> Vec<Self> {
+        let measured_buffer = |value| {
+            let length = kernel.operand_of(value, OpKind::IndexCastUI)?;
+            kernel.buffer_number(kernel.operand_of(length, OpKind::Dim)?)
+        };
         let mut next_word = HEADER_WORDS;
         let mut origins = Vec::new();
         for &value in values {
-            let length = kernel.operands_of(value, OpKind::IndexCastUI).map(|cast| cast[0]);
-            let memref = length.and_then(|length| kernel.operands_of(length, OpKind::Dim)).map(|dim| dim[0]);
-            let origin = match (memref.and_then(|memref| kernel.buffer_number(memref)), kernel.constant_bits(value)) {
+            let origin = match (measured_buffer(value), kernel.constant_bits(value)) {
                 (Some(buffer), _) => Self::Length(buffer),
                 (_, Some(bits)) => Self::Constant(bits),
                 _ if kernel.ty(value) == Type::I64 => Self::Pair(next_word),
@@ -46,7 +54,7 @@ impl Origin {
         origins
     }
 
-    /// How many words the kernel must store.
+    /// How many words of the status the kernel must store for it.
     pub fn words(self) -> usize {
         match self {
             Self::Constant(_) | Self::Length(_) => 0,
@@ -56,32 +64,41 @@ impl Origin {
     }
 }
 
-/// An assertion's message, and a caption for each of its operands after the condition. Those are `i32`s or `i64`s.
-#[derive(Debug, PartialEq, Eq, Hash)]
+/// The attribute of an assertion that reports values. They are its operands after the condition: `i32`s or `i64`s.
+#[derive(PartialEq, Eq, Hash)]
 pub struct Report {
+    /// The assertion's message.
     pub cause: Arc<str>,
+    /// One for each value.
     pub captions: Vec<Caption>,
 }
 
-/// Names a value, and says how to read its bits once they are extended with zeros.
+/// How a message shows a reported value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Caption {
+    /// What the message calls it.
     pub name: String,
+    /// How to read its bits.
     pub notation: Notation,
 }
 
+/// How to read the bits of a reported value, which are extended with zeros.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Notation {
+    /// As an unsigned integer.
     Unsigned,
-    /// Of this many bits.
+    /// As a signed integer of this many bits.
     Signed(u32),
+    /// As an f32.
     F32,
+    /// As an f64.
     F64,
+    /// As `true` or `false`.
     Bool,
 }
 
 impl Caption {
-    /// Reads what `Display` writes.
+    /// Reads what `Display` writes, such as `index:u` or `count:i32`.
     pub fn parse(text: &str) -> Option<Self> {
         let (name, notation) = text.split_once(':')?;
         let notation = match notation {
@@ -89,12 +106,15 @@ impl Caption {
             "f32" => Notation::F32,
             "f64" => Notation::F64,
             "bool" => Notation::Bool,
-            _ => Notation::Signed(notation.strip_prefix('i')?.parse().ok().filter(|bits| (1..=64).contains(bits))?),
+            _ => match notation.strip_prefix('i')?.parse() {
+                Ok(bits @ 1..=64) => Notation::Signed(bits),
+                _ => return None,
+            },
         };
         Some(Self { name: name.to_owned(), notation })
     }
 
-    /// The name and the value, for a message.
+    /// The name and the value with these bits, as a message shows them: `index 7`.
     pub fn with(&self, bits: u64) -> String {
         let name = &self.name;
         match self.notation {
@@ -125,7 +145,9 @@ pub fn failed_at(kernel: &str, span: &Span) -> String {
     format!("kernel `{kernel}` failed at {span}")
 }
 
-/// The whole message. `grid` is the launch's width, height and depth; an invocation of one line has just its number.
+/// The whole message about a failed launch. `start` is from [`failed_at`], and `values` from [`Caption::with`].
+///
+/// `grid` is the launch's width, height and depth, in which invocation `id` is shown by its coordinates.
 pub fn describe(start: &str, id: u64, grid: [u64; 3], values: &[String], cause: &str) -> String {
     let [width, height, _] = grid.map(|side| side.max(1));
     let invocation = match grid {

@@ -6,40 +6,53 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use rustc_hash::FxHashSet;
 
-use super::{Element, Type};
+use crate::{Element, Type};
 
+/// What holds the elements of a [`Shaped`] type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Container {
+    /// `vector<…>`: a value, on which most ops work element by element.
     Vector,
+    /// `tensor<…>`: the same, but its sizes need not be known.
     Tensor,
+    /// `memref<…>`: a reference to elements in memory.
     MemRef,
 }
 
+/// The size of one dimension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Size {
+    /// Just this many.
     Fixed(u64),
-    /// `?`.
+    /// `?`: known only at run time.
     Dynamic,
     /// `[4]`: a multiple that the hardware decides.
     Scalable(u64),
 }
 
+/// A vector, tensor or memref type. `into` makes it a [`Type`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Shaped {
+    /// Which of the three it is.
     pub container: Container,
-    /// `None` if even the rank is unknown.
+    /// Its sizes, outermost first. `None` if even the rank is unknown.
     pub shape: Option<Vec<Size>>,
+    /// The type of each element.
     pub element: Type,
     /// The layout, memory space or encoding, as text.
     pub attributes: Vec<String>,
 }
 
+/// The type of a function. `into` makes it a [`Type`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Signature {
+    /// What it takes.
     pub parameters: Vec<Type>,
+    /// What it returns.
     pub results: Vec<Type>,
 }
 
+/// The memory space that a workgroup shares.
 const WORKGROUP: &str = "#gpu.address_space<workgroup>";
 
 type Interned<T> = LazyLock<Mutex<FxHashSet<&'static T>>>;
@@ -47,11 +60,12 @@ type Interned<T> = LazyLock<Mutex<FxHashSet<&'static T>>>;
 /// Each distinct type is kept for the life of the process, so that `Type` is `Copy`.
 fn intern<T: Eq + Hash>(known: &Interned<T>, value: T) -> &'static T {
     let mut known = known.lock().unwrap_or_else(PoisonError::into_inner);
-    known.get(&value).copied().unwrap_or_else(|| {
-        let kept = &*Box::leak(Box::new(value));
-        known.insert(kept);
-        kept
-    })
+    if let Some(&kept) = known.get(&value) {
+        return kept;
+    }
+    let kept = &*Box::leak(Box::new(value));
+    known.insert(kept);
+    kept
 }
 
 impl From<Shaped> for Type {
@@ -69,6 +83,7 @@ impl From<Signature> for Type {
 }
 
 impl Shaped {
+    /// One that has a rank, and no attributes.
     pub fn new(container: Container, shape: &[Size], element: Type) -> Self {
         Self { container, shape: Some(shape.into()), element, attributes: Vec::new() }
     }
@@ -83,15 +98,10 @@ impl Shaped {
         let fixed = |size: &Size| if let Size::Fixed(size) = size { Some(*size) } else { None };
         self.shape.as_ref()?.iter().map(fixed).collect()
     }
-
-    /// Whether it is in memory that a workgroup shares. 3 is that space's number on NVIDIA and AMD targets.
-    pub fn is_shared(&self) -> bool {
-        let spaces = [WORKGROUP, "#spirv.storage_class<Workgroup>", "3"];
-        self.attributes.last().is_some_and(|space| spaces.contains(&space.as_str()))
-    }
 }
 
 impl Type {
+    /// A type that vulp knows only by its text.
     pub fn opaque(text: String) -> Self {
         static KNOWN: Interned<String> = LazyLock::new(Mutex::default);
         Self::Opaque(intern(&KNOWN, text))
@@ -102,27 +112,41 @@ impl Type {
         Shaped::new(Container::MemRef, &[Size::Dynamic], element.ty()).into()
     }
 
-    /// A kernel's table, or an array of its own or its workgroup's.
+    /// A memref of a fixed length: a table, an invocation's own array, or if `is_shared`, a workgroup's.
     pub fn array(element: Element, length: u64, is_shared: bool) -> Self {
-        let attributes = is_shared.then(|| WORKGROUP.to_owned()).into_iter().collect();
-        Shaped { attributes, ..Shaped::new(Container::MemRef, &[Size::Fixed(length)], element.ty()) }.into()
+        let mut shaped = Shaped::new(Container::MemRef, &[Size::Fixed(length)], element.ty());
+        if is_shared {
+            shaped.attributes.push(WORKGROUP.to_owned());
+        }
+        shaped.into()
     }
 
+    /// Its shape and element, if it is this kind of container.
     pub fn as_a(self, container: Container) -> Option<&'static Shaped> {
         self.shaped().filter(|shaped| shaped.container == container)
     }
 
+    /// Its shape and element, if it is a vector, a tensor or a memref.
     pub fn shaped(self) -> Option<&'static Shaped> {
         if let Self::Shaped(shaped) = self { Some(shaped) } else { None }
     }
 
+    /// Whether it refers to memory.
     pub fn is_memref(self) -> bool {
         self.as_a(Container::MemRef).is_some()
     }
 
-    /// How many elements it has, if that is fixed. It saturates.
+    /// Whether it is a memref in a workgroup's memory.
+    pub fn is_shared(self) -> bool {
+        let Some(space) = self.shaped().and_then(|shaped| shaped.attributes.last()) else { return false };
+        // 3 is that space's number on NVIDIA and AMD targets.
+        [WORKGROUP, "#spirv.storage_class<Workgroup>", "3"].contains(&space.as_str())
+    }
+
+    /// How many elements it has, if that is fixed. A scalar has 1, and the count saturates.
     pub fn count(self) -> Option<u64> {
-        self.shaped().map_or(Some(1), |shaped| Some(shaped.fixed_shape()?.into_iter().fold(1, u64::saturating_mul)))
+        let Some(shaped) = self.shaped() else { return Some(1) };
+        Some(shaped.fixed_shape()?.into_iter().fold(1, u64::saturating_mul))
     }
 
     /// Whether there can be a constant of this type.
@@ -131,11 +155,13 @@ impl Type {
         self.is_computable() && self.shaped().is_none_or(is_sized)
     }
 
-    /// `lane`, in the shape of this vector or tensor.
+    /// This vector or tensor, with elements of type `lane`. For any other type it is `lane` itself.
     pub fn like(self, lane: Self) -> Self {
-        match self.shaped().filter(|shaped| shaped.container != Container::MemRef) {
-            Some(shaped) => Shaped { element: lane, ..shaped.clone() }.into(),
-            None => lane,
+        match self {
+            Self::Shaped(shaped) if shaped.container != Container::MemRef => {
+                Shaped { element: lane, ..shaped.clone() }.into()
+            }
+            _ => lane,
         }
     }
 }
@@ -146,13 +172,17 @@ impl fmt::Display for Shaped {
         if self.shape.is_none() {
             f.write_str("*x")?;
         }
-        self.sizes().iter().try_for_each(|size| match size {
-            Size::Fixed(size) => write!(f, "{size}x"),
-            Size::Dynamic => f.write_str("?x"),
-            Size::Scalable(size) => write!(f, "[{size}]x"),
-        })?;
+        for size in self.sizes() {
+            match size {
+                Size::Fixed(size) => write!(f, "{size}x")?,
+                Size::Dynamic => f.write_str("?x")?,
+                Size::Scalable(size) => write!(f, "[{size}]x")?,
+            }
+        }
         self.element.fmt(f)?;
-        self.attributes.iter().try_for_each(|attribute| write!(f, ", {attribute}"))?;
+        for attribute in &self.attributes {
+            write!(f, ", {attribute}")?;
+        }
         f.write_str(">")
     }
 }

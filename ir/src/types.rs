@@ -1,46 +1,64 @@
+//! The types of values, and how the bits of a number are read. `shaped.rs` has the types that have parts.
+
 use std::fmt;
 
-use super::shaped::{Container, Shaped, Signature};
-use super::{FloatFormat, Rounding};
+use crate::{Container, FloatFormat, Rounding, Shaped, Signature};
 
 /// The type of a value. Integers have no sign: each op says how it reads them.
 ///
-/// What a method says of numbers, it says of the elements of a vector or tensor.
+/// A method about numbers, such as [`bits`](Self::bits), answers for the elements of a vector or tensor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
+    /// A boolean.
     I1,
+    /// An 8-bit integer.
     I8,
+    /// A 16-bit integer.
     I16,
+    /// A 32-bit integer.
     I32,
+    /// A 64-bit integer.
     I64,
-    /// An integer of any other width.
+    /// An integer of any other width. [`Type::int`] picks the right variant.
     Int(u32),
-    /// 32 or 64 bits wide. Constants have 64, and a pass must be right for both. In a kernel that is ready to compile
-    /// it is only a position in memory, below 2^31.
+    /// An integer of 32 or 64 bits. Constants have 64, and a pass must be right for both. In a kernel that is ready to
+    /// compile it is only a position in memory, below 2^31.
     Index,
+    /// An 8-bit float, of one of MLIR's formats.
     F8(FloatFormat),
+    /// IEEE 754's binary16.
     F16,
+    /// bfloat16: the top half of an f32.
     BF16,
+    /// IEEE 754's binary32.
     F32,
+    /// IEEE 754's binary64.
     F64,
     /// A float that MLIR has and vulp cannot compute in, with its name and width.
     OtherFloat(&'static (&'static str, u32)),
+    /// A vector, a tensor or a memref.
     Shaped(&'static Shaped),
+    /// A function.
     Function(&'static Signature),
     /// Any other type, as its text.
     Opaque(&'static String),
 }
 
-/// The types that memory holds.
+/// The types that a kernel's memory holds. [`Type::stored`] gives the one for any scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Element {
+    /// Also holds each narrower integer or float.
     I32,
+    /// Also holds an `index`, and each integer of 33 to 63 bits.
     I64,
+    /// Holds only an f32.
     F32,
+    /// Holds only an f64.
     F64,
 }
 
 impl Element {
+    /// The type of the value that a load gives.
     pub fn ty(self) -> Type {
         match self {
             Self::I32 => Type::I32,
@@ -50,6 +68,7 @@ impl Element {
         }
     }
 
+    /// Its size in memory.
     pub fn bytes(self) -> usize {
         self.ty().bits() as usize / 8
     }
@@ -59,6 +78,7 @@ static OTHER_FLOATS: [(&str, u32); 6] =
     [("f4E2M1FN", 4), ("f6E2M3FN", 6), ("f6E3M2FN", 6), ("tf32", 19), ("f80", 80), ("f128", 128)];
 
 impl Type {
+    /// The integer type of this width.
     pub fn int(bits: u32) -> Self {
         match bits {
             1 => Self::I1,
@@ -78,9 +98,9 @@ impl Type {
             "bf16" => Self::BF16,
             "f32" => Self::F32,
             "f64" => Self::F64,
-            _ if name.starts_with('i') => {
-                let digits = Some(&name[1..]).filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
-                Self::int(digits?.parse().ok().filter(|&bits| bits < 1 << 24)?)
+            _ if name.starts_with('i') && name[1..].bytes().all(|byte| byte.is_ascii_digit()) => {
+                // MLIR has no wider integers.
+                Self::int(name[1..].parse().ok().filter(|&bits| bits < 1 << 24)?)
             }
             _ => match FloatFormat::EIGHT_BIT.iter().find(|known| known.0 == name) {
                 Some(known) => Self::F8(known.1),
@@ -98,6 +118,7 @@ impl Type {
     }
 
     /// The width of a number; 0 for anything else.
+    #[inline]
     pub fn bits(self) -> u32 {
         match self.lane() {
             Self::I1 => 1,
@@ -110,11 +131,12 @@ impl Type {
         }
     }
 
-    /// All of a number's bits set. Values are held in a `u64`, with the other bits clear.
+    /// A number with all of its bits set. A number's bits are always held in a `u64`, with the other bits clear.
     pub fn mask(self) -> u64 {
         u64::MAX.checked_shr(64_u32.saturating_sub(self.bits())).unwrap_or(0)
     }
 
+    /// A number with only its top bit set.
     pub fn sign_bit(self) -> u64 {
         self.mask() ^ (self.mask() >> 1)
     }
@@ -156,19 +178,22 @@ impl Type {
         0.5_f64.powi(self.format().map_or(52, |format| format.fraction_bits.into()))
     }
 
+    /// The smallest positive float that is not subnormal.
     pub fn smallest_normal(self) -> f64 {
         self.format().map_or(f64::MIN_POSITIVE, FloatFormat::smallest_normal)
     }
 
+    /// Whether it is a float of any format.
     pub fn is_float(self) -> bool {
         matches!(self.lane(), Self::F8(_) | Self::F16 | Self::BF16 | Self::F32 | Self::F64 | Self::OtherFloat(_))
     }
 
+    /// Whether it is `index`.
     pub fn is_index(self) -> bool {
         self.lane() == Self::Index
     }
 
-    /// `index` is one too.
+    /// Whether it is an integer of any width, or `index`.
     pub fn is_integer(self) -> bool {
         matches!(self.lane(), Self::I1 | Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::Int(_) | Self::Index)
     }
@@ -178,14 +203,10 @@ impl Type {
         (1..=64).contains(&self.bits()) && !matches!(self.lane(), Self::OtherFloat(_))
     }
 
-    /// Whether it is of a width that not every device has. It is computed in 32 bits, or if it is wider, in 64.
+    /// Whether it is a number of any width but 1, 32 and 64, which a device may lack. It is computed in 32 bits, or if
+    /// it is wider, in 64.
     pub fn is_short(self) -> bool {
         !matches!(self.bits(), 0 | 1 | 32 | 64)
-    }
-
-    /// Whether it is a memref in a workgroup's memory.
-    pub fn is_shared(self) -> bool {
-        self.shaped().is_some_and(Shaped::is_shared)
     }
 
     /// Whether it is a single number.
@@ -219,7 +240,8 @@ impl fmt::Display for Type {
             Self::BF16 => f.write_str("bf16"),
             Self::Index => f.write_str("index"),
             Self::F8(format) => {
-                FloatFormat::EIGHT_BIT.iter().filter(|known| known.1 == *format).try_for_each(|known| known.0.fmt(f))
+                let known = FloatFormat::EIGHT_BIT.iter().find(|known| known.1 == *format);
+                known.map_or(Ok(()), |(name, _)| name.fmt(f))
             }
             Self::OtherFloat((name, _)) => f.write_str(name),
             Self::Shaped(shaped) => shaped.fmt(f),

@@ -1,7 +1,4 @@
-//! Runs IR on the host, one op at a time. It is the reference for every pass and driver.
-//!
-//! A function from MLIR text must be made [a kernel](vulp_mlir::entry) first. Any must be [linked](vulp_compiler::passes::link), so
-//! an inexact op means what the chosen math library computes.
+//! Runs one invocation. It keeps a stack of its own, so it can stop at a barrier and be resumed.
 
 use std::cmp::Reverse;
 use std::slice::Iter;
@@ -9,15 +6,19 @@ use std::slice::Iter;
 use smallvec::SmallVec;
 
 use super::evaluate;
-use super::memory::{Argument, Arrays, Memory};
-use crate::{Attr, Form, Function, Op, OpId, OpKind, Origin, Region, Span, Value, describe, failed_at};
+use super::memory::{Access, Argument, Arrays, Memory};
+use crate::OpKind::*;
+use crate::{Attr, Form, Function, Op, OpId, Origin, Span, Value, describe, failed_at};
 
 /// Why an invocation stopped.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug)]
 pub struct Failure {
+    /// The message of the assertion, or what else went wrong.
     pub message: String,
-    pub span: Span,
-    pub invocation: u64,
+    /// The location of the op that failed.
+    span: Span,
+    /// The invocation's index in the launch.
+    invocation: u64,
     /// Each reported value, with its name.
     pub values: Vec<String>,
 }
@@ -38,16 +39,25 @@ pub fn call(function: &Function, arguments: &mut [Argument<'_>]) -> Result<Vec<u
     if let Some(op) = invocation.waits_at {
         return Err(invocation.failure(op, "only a kernel can wait for other invocations"));
     }
-    Ok(invocation.get(&function.body.yields).to_vec())
+    Ok(invocation.get_all(&function.body.yields).to_vec())
+}
+
+/// Whether an invocation must stop at `op` until others have come to it.
+pub(super) fn waits_for_others(op: &Op) -> bool {
+    matches!(op.kind.form(), Form::Barrier | Form::Subgroup)
 }
 
 type Bits = SmallVec<[u64; 4]>;
 
-/// A region that is running, and which of whose it is.
+/// A region that is running.
 struct Frame<'a> {
-    owner: Option<(&'a Op, usize)>,
+    /// The branch or loop that holds it. `None` for the function's body.
+    owner: Option<&'a Op>,
+    /// Which of the owner's regions it is.
+    region: usize,
     /// How often its loop has run it before.
-    round: u64,
+    iteration: u64,
+    /// The ops that have yet to run.
     rest: Iter<'a, OpId>,
 }
 
@@ -56,7 +66,7 @@ pub(super) struct Invocation<'a> {
     /// The barrier or subgroup op at which it has stopped, unless it has ended.
     pub waits_at: Option<&'a Op>,
     id: u64,
-    /// Each value's bits. A buffer's are its place among the arguments.
+    /// Each value's bits. For a buffer, they are its index among the arguments.
     values: Vec<u64>,
     arrays: Arrays,
     frames: Vec<Frame<'a>>,
@@ -68,39 +78,37 @@ impl<'a> Invocation<'a> {
         Self { function, waits_at: None, id: 0, values, arrays: Arrays::default(), frames: Vec::new() }
     }
 
+    /// Goes to the top of the function, as invocation `id`.
     pub(super) fn start(&mut self, id: u64, memory: &Memory<'_, '_>) {
+        let body = &self.function.body;
         self.id = id;
+        self.set(&body.arguments, &memory.parameters().collect::<Bits>());
         self.frames.clear();
-        self.enter(None, 0, &self.function.body, &memory.parameters().collect::<Bits>());
+        self.frames.push(Frame { owner: None, region: 0, iteration: 0, rest: body.ops.iter() });
     }
 
-    /// Where it has stopped, in an order in which earlier places come first.
-    pub(super) fn position(&self) -> impl Iterator<Item = (u64, Option<usize>, Reverse<usize>)> {
-        self.frames.iter().map(|frame| (frame.round, frame.owner.map(|owner| owner.1), Reverse(frame.rest.len())))
+    /// How far it has run. Of two that have not ended, the one that is behind compares as less.
+    pub(super) fn progress(&self) -> impl Iterator<Item = (u64, usize, Reverse<usize>)> {
+        self.frames.iter().map(|frame| (frame.iteration, frame.region, Reverse(frame.rest.len())))
     }
 
+    /// A failure at `op` that reports no values.
     pub(super) fn failure(&self, op: &Op, message: &str) -> Failure {
-        let captions = if let Attr::Report(report) = &op.attr { &report.captions[..] } else { &[] };
-        let bits = op.operands.iter().skip(1).map(|value| self.values[value.index()]);
-        let values = captions.iter().zip(bits).map(|(caption, bits)| caption.with(bits)).collect();
-        Failure { message: message.to_owned(), span: op.span.clone(), invocation: self.id, values }
+        Failure { message: message.to_owned(), span: op.span.clone(), invocation: self.id, values: Vec::new() }
     }
 
-    pub(super) fn get(&self, values: &[Value]) -> Bits {
-        values.iter().map(|value| self.values[value.index()]).collect()
+    pub(super) fn get(&self, value: Value) -> u64 {
+        self.values[value.index()]
+    }
+
+    fn get_all(&self, values: &[Value]) -> Bits {
+        values.iter().map(|&value| self.get(value)).collect()
     }
 
     pub(super) fn set(&mut self, values: &[Value], bits: &[u64]) {
-        values.iter().zip(bits).for_each(|(value, &bits)| self.values[value.index()] = bits);
-    }
-
-    fn enter(&mut self, owner: Option<(&'a Op, usize)>, round: u64, region: &'a Region, arguments: &[u64]) {
-        self.set(&region.arguments, arguments);
-        self.frames.push(Frame { owner, round, rest: region.ops.iter() });
-    }
-
-    fn enter_part(&mut self, op: &'a Op, part: usize, round: u64, arguments: &[u64]) {
-        self.enter(Some((op, part)), round, &op.regions[part], arguments);
+        for (value, &bits) in values.iter().zip(bits) {
+            self.values[value.index()] = bits;
+        }
     }
 
     /// Runs until it must wait for others, or to its end.
@@ -108,23 +116,20 @@ impl<'a> Invocation<'a> {
         self.waits_at = None;
         while let Some(frame) = self.frames.last_mut() {
             let Some(&id) = frame.rest.next() else {
-                let owner = frame.owner;
-                let round = frame.round;
-                self.frames.pop();
-                owner.into_iter().for_each(|(op, part)| self.leave(op, part, round));
+                self.leave();
                 continue;
             };
             let op = self.function.op(id);
-            let operands = self.get(&op.operands);
+            let operands = self.get_all(&op.operands);
             match op.kind {
-                OpKind::If => self.enter_part(op, usize::from(operands[0] == 0), 0, &[]),
-                OpKind::While => self.enter_part(op, 0, 0, &operands),
-                OpKind::For => self.next_round(op, 0, operands[0], operands[3..].into()),
-                kind if matches!(kind.form(), Form::Barrier | Form::Subgroup) => {
+                If => self.enter(op, usize::from(operands[0] == 0), 0, &[]),
+                While => self.enter(op, 0, 0, &operands),
+                For => self.iterate(op, 0, operands[0], operands[3..].into()),
+                _ if waits_for_others(op) => {
                     self.waits_at = Some(op);
                     break;
                 }
-                OpKind::LoadVector | OpKind::StoreVector => self.access_vector(id, &operands, memory)?,
+                LoadVector | StoreVector => self.access_vector(id, op, &operands, memory)?,
                 _ => {
                     let bits = self.compute(id, op, &operands, memory)?;
                     self.set(&op.results, &[bits]);
@@ -134,107 +139,138 @@ impl<'a> Invocation<'a> {
         Ok(())
     }
 
-    fn leave(&mut self, op: &'a Op, part: usize, round: u64) {
-        let yields = self.get(&op.regions[part].yields);
-        match (op.kind, part) {
-            (OpKind::For, _) => {
-                let [counter, step] =
-                    [op.regions[0].arguments[0], op.operands[2]].map(|value| self.values[value.index()]);
-                self.next_round(op, round + 1, counter.wrapping_add(step), yields);
+    /// Starts to run a region of `op`.
+    fn enter(&mut self, op: &'a Op, region: usize, iteration: u64, arguments: &[u64]) {
+        self.set(&op.regions[region].arguments, arguments);
+        self.frames.push(Frame { owner: Some(op), region, iteration, rest: op.regions[region].ops.iter() });
+    }
+
+    /// Ends the current region, and passes what it yields to the next one or to its owner's results.
+    fn leave(&mut self) {
+        let Some(Frame { owner: Some(op), region, iteration, .. }) = self.frames.pop() else { return };
+        let yields = self.get_all(&op.regions[region].yields);
+        match (op.kind, region) {
+            (For, _) => {
+                let counter = self.get(op.regions[0].arguments[0]);
+                let step = self.get(op.operands[2]);
+                self.iterate(op, iteration + 1, counter.wrapping_add(step), yields);
             }
-            (OpKind::While, 0) if yields[0] == 0 => self.set(&op.results, &yields[1..]),
-            (OpKind::While, 0) => self.enter_part(op, 1, round, &yields[1..]),
-            (OpKind::While, _) => self.enter_part(op, 0, round + 1, &yields),
+            (While, 0) if yields[0] == 0 => self.set(&op.results, &yields[1..]),
+            (While, 0) => self.enter(op, 1, iteration, &yields[1..]),
+            (While, _) => self.enter(op, 0, iteration + 1, &yields),
             _ => self.set(&op.results, &yields),
         }
     }
 
-    fn next_round(&mut self, op: &'a Op, round: u64, counter: u64, mut state: Bits) {
+    /// Starts an iteration of an `scf.for`, or ends the loop if `counter` has reached its bound.
+    fn iterate(&mut self, op: &'a Op, iteration: u64, counter: u64, mut state: Bits) {
         let ty = self.function.ty(op.operands[0]);
+        let counter = counter & ty.mask();
         // Flipping the sign bit makes an unsigned comparison signed.
         let bias = if op.attr == Attr::Unsigned { 0 } else { ty.sign_bit() };
-        if (counter & ty.mask()) ^ bias >= self.values[op.operands[1].index()] ^ bias {
+        if counter ^ bias >= self.get(op.operands[1]) ^ bias {
             return self.set(&op.results, &state);
         }
-        state.insert(0, counter & ty.mask());
-        self.enter_part(op, 0, round, &state);
+        state.insert(0, counter);
+        self.enter(op, 0, iteration, &state);
     }
 
     /// Loads or stores each element of a vector in turn.
-    fn access_vector(&mut self, id: OpId, operands: &[u64], memory: &mut Memory<'_, '_>) -> Result<(), Failure> {
-        let op = self.function.op(id);
-        let is_load = op.kind == OpKind::LoadVector;
+    fn access_vector(
+        &mut self,
+        id: OpId,
+        op: &Op,
+        operands: &[u64],
+        memory: &mut Memory<'_, '_>,
+    ) -> Result<(), Failure> {
+        let is_load = op.kind == LoadVector;
         let lanes = if is_load { &op.results[..] } else { &op.operands[2..] };
         let first = operands[1] - operands[1] % lanes.len() as u64;
         for (index, &lane) in (first..).zip(lanes) {
-            let mut scalar = Op { kind: OpKind::Load, operands: op.operands[..2].into(), ..op.clone() };
-            let mut bits = Bits::from_slice(&[operands[0], index]);
-            if !is_load {
-                scalar.kind = OpKind::Store;
-                scalar.operands.insert(0, lane);
-                bits.insert(0, self.values[lane.index()]);
-            }
-            let old = self.compute(id, &scalar, &bits, memory)?;
             if is_load {
-                self.set(&[lane], &[old]);
+                self.values[lane.index()] = self.access(id, op.operands[0], index, Access::Load, memory)?;
+            } else {
+                self.access(id, op.operands[0], index, Access::Store(self.get(lane)), memory)?;
             }
         }
         Ok(())
     }
 
-    /// The failure that `op`, a `vulp.fail`, reports. A failure's code is one more than the index of its op.
-    fn lowered_failure(&self, op: &Op, operands: &[u64]) -> Failure {
-        let function = self.function;
-        let is_named = |other: &&Op| other.kind == OpKind::FailureCode && self.get(&other.results)[0] == operands[0];
-        let Some(site) = function.walk(&function.body).find(is_named) else {
-            return self.failure(op, "this is the code of no failure");
-        };
-        let captions = if let Attr::Report(report) = &site.attr { &report.captions[..] } else { &[] };
-        // In the status, the position comes between the code and these.
-        let word = |place: usize| operands.get(place - 1).copied().unwrap_or(0);
-        let mut values = Vec::new();
-        for ((caption, value), origin) in captions.iter().zip(&site.operands).zip(Origin::of(function, &site.operands))
-        {
-            values.push(caption.with(match origin {
-                Origin::Constant(_) | Origin::Length(_) => self.values[value.index()],
-                Origin::Word(place) => word(place),
-                Origin::Pair(place) => word(place) | word(place + 1) << 32,
-            }));
+    /// Accesses one element for the op `id`, and returns what it held.
+    fn access(
+        &mut self,
+        id: OpId,
+        memref: Value,
+        index: u64,
+        access: Access,
+        memory: &mut Memory<'_, '_>,
+    ) -> Result<u64, Failure> {
+        let op = self.function.op(id);
+        let argument = self.get(memref);
+        let outcome = memory.access(self.function, memref, argument, index as usize, access, &mut self.arrays);
+        let old = outcome.map_err(|message| self.failure(op, message))?;
+
+        let Some(races) = &mut memory.races else { return Ok(old) };
+        let repeats = access == Access::Store(old);
+        match races.check(self.id, id, memref, index as usize, repeats) {
+            Some(race) => Err(Failure { values: vec![format!("index {index}")], ..self.failure(op, &race) }),
+            None => Ok(old),
         }
-        Failure { values, ..self.failure(site, site.attr.cause().map_or("", |cause| cause)) }
     }
 
-    /// Runs `op`, which is the op `id` or stands for a part of it.
+    /// The failure of `op`, an assertion or a `vulp.failure_code`, whose reported values have these bits.
+    fn failed_assertion(&self, op: &Op, bits: &[u64]) -> Failure {
+        let values = op.attr.captions().iter().zip(bits).map(|(caption, &bits)| caption.with(bits)).collect();
+        Failure { values, ..self.failure(op, op.attr.cause().map_or("", |cause| cause)) }
+    }
+
+    /// The failure that `op`, a `vulp.fail`, reports. A failure's code is one more than the index of its op.
+    fn lowered_failure(&self, op: &Op, operands: &[u64]) -> Failure {
+        let gave_the_code = |site: &&Op| site.kind == FailureCode && self.get(site.results[0]) == operands[0];
+        let Some(site) = self.function.all_ops().find(gave_the_code) else {
+            return self.failure(op, "this is the code of no failure");
+        };
+        // The operands are the words of the status, but for the invocation's position, which comes after the code.
+        let word = |index: usize| operands.get(index - 1).copied().unwrap_or(0);
+        let mut bits = self.get_all(&site.operands);
+        for (bits, origin) in bits.iter_mut().zip(Origin::of(self.function, &site.operands)) {
+            match origin {
+                Origin::Word(index) => *bits = word(index),
+                Origin::Pair(index) => *bits = word(index) | word(index + 1) << 32,
+                Origin::Constant(_) | Origin::Length(_) => {}
+            }
+        }
+        self.failed_assertion(site, &bits)
+    }
+
+    /// Runs an op that has no regions, and returns the bits of its result, if it has one.
     fn compute(&mut self, id: OpId, op: &Op, operands: &[u64], memory: &mut Memory<'_, '_>) -> Result<u64, Failure> {
-        use OpKind::*;
         let function = self.function;
-        match (op.kind, &op.attr) {
-            (Assert, attr) if operands[0] == 0 => Err(self.failure(op, attr.cause().map_or("", |cause| cause))),
-            (Assert | Returned | GetGlobal | Alloca | OpaqueZero | BindingOffset, _) => Ok(0),
-            (FailureCode, _) => Ok(id.index() as u64 + 1),
-            (Fail, _) => Err(self.lowered_failure(op, operands)),
-            (GroupId, _) => match function.group_size {
+        match op.kind {
+            Assert if operands[0] == 0 => Err(self.failed_assertion(op, &operands[1..])),
+            Assert | Returned | GetGlobal | Alloca | OpaqueZero | BindingOffset => Ok(0),
+            FailureCode => Ok(id.index() as u64 + 1),
+            Fail => Err(self.lowered_failure(op, operands)),
+            GroupId => match function.group_size {
                 Some(size @ 1..) => Ok(self.id / u64::from(size)),
                 _ => Err(self.failure(op, "the kernel has no size of workgroup")),
             },
-            (GlobalId, _) => Ok(self.id),
-            (Dim | Load | Store | AtomicRmw | CompareExchange, _) => {
-                let old =
-                    memory.access(function, op, operands, &mut self.arrays).map_err(|why| self.failure(op, why))?;
-                let at = usize::from(op.kind.has_effects());
-                let memref = op.operands[at];
-                let index = operands[at + 1];
-                let races = memory.races.as_mut().filter(|_| op.kind != Dim);
-                match races.and_then(|races| races.check(self.id, id, memref, index as usize, old == operands[0])) {
-                    Some(race) => Err(Failure { values: vec![format!("index {index}")], ..self.failure(op, &race) }),
-                    None => Ok(old),
-                }
+            GlobalId => Ok(self.id),
+            Dim => Ok(memory.length(function, op.operands[0], operands[0])),
+            Load => self.access(id, op.operands[0], operands[1], Access::Load, memory),
+            Store | AtomicRmw | CompareExchange => {
+                let access = match op.attr {
+                    _ if op.kind == CompareExchange => Access::Swap { new: operands[0], expected: operands[3] },
+                    Attr::Combine(Some(kind)) => Access::Combine(kind, operands[0]),
+                    _ => Access::Store(operands[0]),
+                };
+                self.access(id, op.operands[1], operands[2], access, memory)
             }
-            (kind, attr) => {
+            kind => {
                 let unlinked = || self.failure(op, &format!("`{}` was neither lowered nor linked", kind.name()));
                 let to = function.ty(*op.results.first().ok_or_else(unlinked)?);
                 let from = op.operands.last().map_or(to, |&operand| function.ty(operand));
-                evaluate(kind, attr, operands, from, to).ok_or_else(unlinked)
+                evaluate(kind, &op.attr, operands, from, to).ok_or_else(unlinked)
             }
         }
     }

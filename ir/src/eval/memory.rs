@@ -4,20 +4,37 @@ use rustc_hash::FxHashMap;
 
 use super::evaluate;
 use super::races::Races;
-use crate::{Attr, Element, Function, Op, OpKind, Value};
+use crate::function::from_le_bytes;
+use crate::{Attr, Element, Function, OpKind, Value};
+
+const OUT_OF_BOUNDS: &str = "index out of bounds";
 
 /// What a parameter is bound to. Buffers are little-endian.
 pub enum Argument<'a> {
+    /// The bits of a scalar.
     Scalar(u64),
+    /// A buffer that may only be read.
     Read(&'a [u8]),
+    /// A buffer that may be written too.
     Write(&'a mut [u8]),
+}
+
+/// What is done to an element.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    Load,
+    Store(u64),
+    Combine(OpKind, u64),
+    Swap { new: u64, expected: u64 },
 }
 
 /// The bytes of each `memref.alloca`.
 pub(super) type Arrays = FxHashMap<Value, Vec<u8>>;
 
+/// The memory that invocations share.
 pub(super) struct Memory<'a, 'buffers> {
     arguments: &'a mut [Argument<'buffers>],
+    /// The workgroup's arrays.
     shared: Arrays,
     pub races: Option<Races<'a>>,
 }
@@ -27,63 +44,69 @@ impl<'a, 'buffers> Memory<'a, 'buffers> {
         Self { arguments, shared: Arrays::default(), races }
     }
 
-    /// Each scalar's bits, and each buffer's place.
+    /// The bits of each parameter. For a buffer, they are its index among the arguments.
     pub(super) fn parameters(&self) -> impl Iterator<Item = u64> {
-        (0..)
-            .zip(self.arguments.iter())
-            .map(|(place, argument)| if let Argument::Scalar(bits) = argument { *bits } else { place })
+        self.arguments.iter().zip(0..).map(|(argument, index)| match *argument {
+            Argument::Scalar(bits) => bits,
+            _ => index,
+        })
     }
 
-    /// Runs an op on a memref, and returns what the element held, or the length. `own` are the invocation's arrays.
+    /// How many elements `memref` has. If it is a buffer, `argument` is its index among the arguments.
+    pub(super) fn length(&self, function: &Function, memref: Value, argument: u64) -> u64 {
+        let ty = function.ty(memref);
+        if function.definition(memref).is_some() {
+            return ty.count().unwrap_or(0);
+        }
+        (self.arguments[argument as usize].bytes().len() / ty.stored().bytes()) as u64
+    }
+
+    /// Accesses an element, and returns what it held. `argument` is as for [`length`](Self::length), and `own` are
+    /// the invocation's arrays.
     pub(super) fn access(
         &mut self,
         function: &Function,
-        op: &Op,
-        operands: &[u64],
+        memref: Value,
+        argument: u64,
+        index: usize,
+        access: Access,
         own: &mut Arrays,
     ) -> Result<u64, &'static str> {
-        let at = usize::from(op.kind.has_effects());
-        let memref = op.operands[at];
-        let ty = function.ty(op.operands[at]);
+        let ty = function.ty(memref);
         let element = ty.stored();
         match function.definition(memref).map(|definition| &definition.attr) {
-            None => act(op, operands, &mut self.arguments[operands[at] as usize], element),
-            Some(Attr::Table(table)) if op.kind == OpKind::Dim => Ok(table.bits.len() as u64),
-            Some(Attr::Table(table)) => table.bits.get(operands[at + 1] as usize).copied().ok_or(OUTSIDE),
+            None => self.arguments[argument as usize].access(element, index, access),
+            Some(Attr::Table(table)) => table.bits.get(index).copied().ok_or(OUT_OF_BOUNDS),
             Some(_) => {
                 let arrays = if ty.is_shared() { &mut self.shared } else { own };
-                let bytes =
-                    arrays.entry(memref).or_insert_with(|| vec![0; ty.count().unwrap_or(0) as usize * element.bytes()]);
-                act(op, operands, &mut Argument::Write(bytes), element)
+                let zeros = || vec![0; ty.count().unwrap_or(0) as usize * element.bytes()];
+                Argument::Write(arrays.entry(memref).or_insert_with(zeros)).access(element, index, access)
             }
         }
     }
 }
 
-const OUTSIDE: &str = "index out of bounds";
-
-fn act(op: &Op, operands: &[u64], buffer: &mut Argument<'_>, element: Element) -> Result<u64, &'static str> {
-    let size = element.bytes();
-    let bytes: &[u8] = match buffer {
-        Argument::Read(bytes) => bytes,
-        Argument::Write(bytes) => bytes,
-        Argument::Scalar(_) => &[],
-    };
-    if op.kind == OpKind::Dim {
-        return Ok((bytes.len() / size) as u64);
+impl Argument<'_> {
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Read(bytes) => bytes,
+            Self::Write(bytes) => bytes,
+            Self::Scalar(_) => &[],
+        }
     }
-    let index = operands[1 + usize::from(op.kind.has_effects())] as usize;
-    let mut old = [0; 8];
-    old[..size].copy_from_slice(bytes.chunks_exact(size).nth(index).ok_or(OUTSIDE)?);
-    let old = u64::from_le_bytes(old);
-    let ty = element.ty();
-    let new = match (op.kind, &op.attr) {
-        (OpKind::Load, _) => return Ok(old),
-        (OpKind::CompareExchange, _) if old != operands[3] => old,
-        (_, &Attr::Combine(Some(kind))) => evaluate(kind, &Attr::None, &[old, operands[0]], ty, ty).unwrap_or(old),
-        _ => operands[0],
-    };
-    let Argument::Write(bytes) = buffer else { return Err("store to a read-only buffer") };
-    bytes[index * size..][..size].copy_from_slice(&new.to_le_bytes()[..size]);
-    Ok(old)
+
+    fn access(&mut self, element: Element, index: usize, access: Access) -> Result<u64, &'static str> {
+        let ty = element.ty();
+        let size = element.bytes();
+        let old = from_le_bytes(self.bytes().chunks_exact(size).nth(index).ok_or(OUT_OF_BOUNDS)?);
+        let new = match access {
+            Access::Load => return Ok(old),
+            Access::Swap { expected, .. } if old != expected => old,
+            Access::Store(new) | Access::Swap { new, .. } => new,
+            Access::Combine(kind, operand) => evaluate(kind, &Attr::None, &[old, operand], ty, ty).unwrap_or(old),
+        };
+        let Self::Write(bytes) = self else { return Err("store to a read-only buffer") };
+        bytes[index * size..][..size].copy_from_slice(&new.to_le_bytes()[..size]);
+        Ok(old)
+    }
 }

@@ -1,30 +1,40 @@
 //! Finds data races: two invocations reach one element, at least one changes it, and nothing orders them.
 //!
 //! Only a barrier orders accesses, and only within its workgroup. Workgroups run one after another here, and each
-//! barrier starts a new epoch.
+//! barrier starts a new epoch. So an access is ordered before the present if it is of an earlier epoch of this
+//! workgroup.
+
+use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Function, OpId, OpKind, Value};
+use crate::OpKind::*;
+use crate::{Function, OpId, Value};
 
+/// An access that has happened.
 #[derive(Clone, Copy)]
-struct Access {
+struct Event {
     invocation: u64,
     epoch: u64,
     op: OpId,
+    is_load: bool,
+    is_atomic: bool,
 }
 
 /// Accesses by two different invocations are enough for one of them to race with any later access.
-type Witnesses = [Option<Access>; 2];
+type Witnesses = [Option<Event>; 2];
 
+/// What has been done to one element.
 #[derive(Clone, Default)]
 struct History {
     reads: Witnesses,
     writes: Witnesses,
 }
 
+/// How many elements get their histories at once.
 const PAGE: usize = 64;
 
+/// The histories, by memref and by the number of the page.
 type Pages = FxHashMap<(Value, usize), Vec<History>>;
 
 pub(super) struct Races<'a> {
@@ -35,37 +45,36 @@ pub(super) struct Races<'a> {
     swapped: FxHashSet<Value>,
     buffers: Pages,
     shared: Pages,
-    epoch: u64,
-    /// The current workgroup's first epoch.
-    group_start: u64,
+    /// The current workgroup's past epochs. It ends at the current one.
+    ordered: Range<u64>,
 }
 
 impl<'a> Races<'a> {
     pub(super) fn new(kernel: &'a Function) -> Self {
-        let watched = kernel
-            .written_memrefs()
-            .into_iter()
-            .map(|memref| (memref, kernel.ty(memref).is_shared()))
-            .filter(|&(memref, is_shared)| is_shared || kernel.definition(memref).is_none())
-            .collect();
-        let buffers = Pages::default();
-        let shared = Pages::default();
+        let mut watched = FxHashMap::default();
+        for memref in kernel.written_memrefs() {
+            let is_shared = kernel.ty(memref).is_shared();
+            if is_shared || kernel.definition(memref).is_none() {
+                watched.insert(memref, is_shared);
+            }
+        }
         let swapped = kernel.swapped_memrefs();
-        Self { kernel, watched, swapped, buffers, shared, epoch: 0, group_start: 0 }
+        Self { kernel, watched, swapped, buffers: Pages::default(), shared: Pages::default(), ordered: 0..0 }
     }
 
     pub(super) fn start_group(&mut self) {
         self.pass_barrier();
-        self.group_start = self.epoch;
+        self.ordered.start = self.ordered.end;
         self.shared.clear();
     }
 
     pub(super) fn pass_barrier(&mut self) {
-        self.epoch += 1;
+        self.ordered.end += 1;
     }
 
-    /// Notes that `invocation` has run `op` on an element, and says what that races with. Storing what another has
-    /// just stored is harmless, and `repeats` says that the value stored was there already.
+    /// Notes that `invocation` has run `op` on an element. If that is a race, it returns the message.
+    ///
+    /// `repeats` says that the op has stored what was there already. That is no race with another store.
     pub(super) fn check(
         &mut self,
         invocation: u64,
@@ -75,46 +84,52 @@ impl<'a> Races<'a> {
         repeats: bool,
     ) -> Option<String> {
         let pages = if *self.watched.get(&memref)? { &mut self.shared } else { &mut self.buffers };
-        let history =
-            &mut pages.entry((memref, index / PAGE)).or_insert_with(|| vec![History::default(); PAGE])[index % PAGE];
-        let kind_of = |op: OpId| match self.kernel.op(op).kind {
-            OpKind::LoadVector => OpKind::Load,
-            OpKind::StoreVector => OpKind::Store,
-            kind => kind,
+        let page = pages.entry((memref, index / PAGE)).or_insert_with(|| vec![History::default(); PAGE]);
+        let history = &mut page[index % PAGE];
+
+        let kind = self.kernel.op(op).kind;
+        let is_load = matches!(kind, Load | LoadVector);
+        let is_atomic = if is_load { self.swapped.contains(&memref) } else { !matches!(kind, Store | StoreVector) };
+        let event = Event { invocation, epoch: self.ordered.end, op, is_load, is_atomic };
+
+        let Some(rival) = history.rival(event, repeats, &self.ordered) else {
+            history.record(event, &self.ordered);
+            return None;
         };
-        let is_atomic = |kind| kind != OpKind::Store && (kind != OpKind::Load || self.swapped.contains(&memref));
-        let is_ordered = |earlier: &Access| (self.group_start..self.epoch).contains(&earlier.epoch);
+        let verb = |event: Event| if event.is_load { "reads" } else { "writes" };
+        Some(format!(
+            "data race: it {} an element that invocation {} {} at {}",
+            verb(event),
+            rival.invocation,
+            verb(rival),
+            self.kernel.op(rival.op).span
+        ))
+    }
+}
 
-        let kind = kind_of(op);
-        let reads = history.reads.iter().filter(|_| kind != OpKind::Load);
-        let rival = history.writes.iter().chain(reads).flatten().find(|earlier| {
-            let other = kind_of(earlier.op);
-            let is_safe = (is_atomic(kind) && is_atomic(other)) || (repeats && [kind, other] == [OpKind::Store; 2]);
-            earlier.invocation != invocation && !is_ordered(earlier) && !is_safe
-        });
-        if let Some(rival) = rival {
-            let verb = |op| if kind_of(op) == OpKind::Load { "reads" } else { "writes" };
-            return Some(format!(
-                "data race: it {} an element that invocation {} {} at {}",
-                verb(op),
-                rival.invocation,
-                verb(rival.op),
-                self.kernel.op(rival.op).span
-            ));
-        }
+impl History {
+    /// An earlier access that `event` races with.
+    fn rival(&self, event: Event, repeats: bool, ordered: &Range<u64>) -> Option<Event> {
+        let is_store = |event: &Event| !event.is_load && !event.is_atomic;
+        let reads = if event.is_load { &[][..] } else { &self.reads };
+        self.writes.iter().chain(reads).flatten().copied().find(|earlier| {
+            let is_safe = (event.is_atomic && earlier.is_atomic) || (repeats && is_store(&event) && is_store(earlier));
+            earlier.invocation != event.invocation && !ordered.contains(&earlier.epoch) && !is_safe
+        })
+    }
 
-        let witnesses = if kind == OpKind::Load { &mut history.reads } else { &mut history.writes };
-        let is_spare = |witness: &Option<Access>| witness.as_ref().is_none_or(is_ordered);
-        let own = witnesses.iter().position(|witness| witness.is_some_and(|earlier| earlier.invocation == invocation));
+    /// Keeps `event` as a witness, instead of its invocation's last one, or else of one that can no longer race.
+    fn record(&mut self, event: Event, ordered: &Range<u64>) {
+        let witnesses = if event.is_load { &mut self.reads } else { &mut self.writes };
+        let is_spare = |witness: &Option<Event>| witness.is_none_or(|earlier| ordered.contains(&earlier.epoch));
+        let own = witnesses.iter().position(|witness| witness.is_some_and(|own| own.invocation == event.invocation));
+        let Some(slot) = own.or(witnesses.iter().position(is_spare)) else { return };
+
+        let witness = &mut witnesses[slot];
         // An invocation's store races with more than its atomics do.
-        let keeps_own = |&slot: &usize| {
-            is_atomic(kind)
-                && !is_spare(&witnesses[slot])
-                && witnesses[slot].is_some_and(|own| !is_atomic(kind_of(own.op)))
-        };
-        if let Some(slot) = own.or(witnesses.iter().position(is_spare)).filter(|slot| !keeps_own(slot)) {
-            witnesses[slot] = Some(Access { invocation, epoch: self.epoch, op });
+        let stays = event.is_atomic && !is_spare(witness) && witness.is_some_and(|own| !own.is_atomic);
+        if !stays {
+            *witness = Some(event);
         }
-        None
     }
 }

@@ -1,3 +1,6 @@
+//! What each op on scalars computes. A number is held as its bits, in a `u64`.
+
+use crate::OpKind::*;
 use crate::{Attr, Class, Form, OpKind, Rounding, Type};
 
 /// The bits that a pure, exactly defined op gives, or `None` for any other op.
@@ -18,25 +21,25 @@ pub fn evaluate(kind: OpKind, attr: &Attr, operands: &[u64], from: Type, to: Typ
         (Form::Convert(_), &Attr::Rounding(rounding)) => to.format()?.round(from.float(a), rounding),
         // The math library has `fma` in the other directions.
         (_, &Attr::Rounding(rounding)) if rounding != Rounding::NearestEven => return None,
-        _ if kind == OpKind::SizeOf => to.bits().into(),
-        (Form::Words, _) => match kind {
-            OpKind::LowWord => a,
-            OpKind::HighWord => a >> 32,
-            OpKind::FromWords => a | b << 32,
-            _ => (a * b) >> 32,
-        },
-        (Form::Select, _) => [c, b][usize::from(a != 0)],
         (Form::Convert(_), _) => convert(kind, a, from, to)?,
         (Form::Uniform(_, Class::Float) | Form::Test, _) => float(kind, [a, b, c], from)?,
         (Form::Uniform(..), _) => integer(kind, a, b, from)?,
-        _ => return None,
+        _ => match kind {
+            SizeOf => to.bits().into(),
+            LowWord => a,
+            HighWord => a >> 32,
+            FromWords => a | b << 32,
+            MulHigh => (a * b) >> 32,
+            Select if a != 0 => b,
+            Select => c,
+            _ => return None,
+        },
     };
     Some(bits & to.mask())
 }
 
-/// Whether MLIR leaves the result undefined. [`evaluate`] gives one all the same.
+/// Whether MLIR leaves the result undefined. [`evaluate`], which takes the same arguments, gives one all the same.
 pub fn is_undefined(kind: OpKind, operands: &[u64], from: Type, to: Type) -> bool {
-    use OpKind::*;
     match (kind, operands) {
         (DivUI | RemUI | CeilDivUI, &[_, b]) => b == 0,
         (DivSI | RemSI | CeilDivSI | FloorDivSI, &[a, b]) => {
@@ -46,14 +49,15 @@ pub fn is_undefined(kind: OpKind, operands: &[u64], from: Type, to: Type) -> boo
         (IPowI, &[base, exponent]) => base == 0 && to.signed(exponent) < 0,
         (FPToSI | FPToUI, &[bits]) => {
             let smallest = if kind == FPToSI { -(to.sign_bit() as f64) } else { 0.0 };
-            !(smallest..smallest + 2.0 * to.sign_bit() as f64).contains(&from.float(bits).trunc())
+            let range = smallest..smallest + 2.0 * to.sign_bit() as f64;
+            !range.contains(&from.float(bits).trunc())
         }
         _ => false,
     }
 }
 
+/// The caller clears the bits of the result that are above the width of `ty`.
 fn integer(kind: OpKind, a: u64, b: u64, ty: Type) -> Option<u64> {
-    use OpKind::*;
     let signed_a = ty.signed(a);
     let signed_b = ty.signed(b);
     let count = b % u64::from(ty.bits());
@@ -67,12 +71,10 @@ fn integer(kind: OpKind, a: u64, b: u64, ty: Type) -> Option<u64> {
         RemUI => a % b.max(1),
         CeilDivUI => a.div_ceil(b.max(1)),
         // In 128 bits nothing overflows, and the floor of `-a / b` is minus the ceiling of `a / b`.
-        FloorDivSI => floor_divide(signed_a.into(), signed_b) as u64,
-        CeilDivSI => -floor_divide(-i128::from(signed_a), signed_b) as u64,
+        FloorDivSI => floor_divide(signed_a.into(), signed_b.into()) as u64,
+        CeilDivSI => -floor_divide(-i128::from(signed_a), signed_b.into()) as u64,
         IPowI if signed_b < 0 && signed_a.unsigned_abs() != 1 => 0,
-        IPowI => (0..64)
-            .rev()
-            .fold(1, |power: u64, bit| power.wrapping_mul(power).wrapping_mul([1, a][(b >> bit & 1) as usize])),
+        IPowI => wrapping_power(a, b),
         AndI => a & b,
         OrI => a | b,
         XorI => a ^ b,
@@ -91,8 +93,21 @@ fn integer(kind: OpKind, a: u64, b: u64, ty: Type) -> Option<u64> {
     })
 }
 
-fn floor_divide(a: i128, b: i64) -> i128 {
-    if b == 0 { a } else { (a * i128::from(b.signum())).div_euclid(b.unsigned_abs().into()) }
+/// By repeated squaring. `u64::wrapping_pow` takes an exponent of only 32 bits.
+fn wrapping_power(base: u64, exponent: u64) -> u64 {
+    let mut power = 1_u64;
+    for bit in (0..64).rev() {
+        power = power.wrapping_mul(power);
+        if exponent >> bit & 1 == 1 {
+            power = power.wrapping_mul(base);
+        }
+    }
+    power
+}
+
+/// The quotient, rounded down. A divisor of zero counts as 1.
+pub(crate) fn floor_divide(a: i128, b: i128) -> i128 {
+    if b == 0 { a } else { (a * b.signum()).div_euclid(b.abs()) }
 }
 
 /// Makes the last bit of `rounded` odd if `lost` is not zero. Rounding that to fewer bits is like rounding only once.
@@ -104,9 +119,9 @@ fn round_to_odd(rounded: f64, lost: f64) -> f64 {
     }
 }
 
-/// A narrower op is done in f64 and rounded again. That is exact for all but `fma`, as f64 has over twice the precision.
+/// A narrower op is done in f64 and rounded again. That is exact for all but `fma`, as f64 has over twice the
+/// precision.
 fn float(kind: OpKind, bits: [u64; 3], ty: Type) -> Option<u64> {
-    use OpKind::*;
     let [a, b, c] = bits.map(|bits| ty.float(bits));
     let sign = ty.sign_bit();
     // Not every 8-bit float has both signs of every value.
@@ -122,14 +137,17 @@ fn float(kind: OpKind, bits: [u64; 3], ty: Type) -> Option<u64> {
         IsInf => return Some(a.is_infinite().into()),
         IsFinite => return Some(a.is_finite().into()),
         IsNormal => return Some((a.is_finite() && a.abs() >= ty.smallest_normal()).into()),
-        ClampF => return float(MaximumF, [float(MinimumF, [bits[0], bits[2], 0], ty)?, bits[1], 0], ty),
+        ClampF => {
+            let capped = float(MinimumF, [bits[0], bits[2], 0], ty)?;
+            return float(MaximumF, [capped, bits[1], 0], ty);
+        }
         MinimumF | MaximumF if a.is_nan() || b.is_nan() => f64::NAN,
-        MinimumF => return float(MinNumF, bits, ty),
-        MaximumF => return float(MaxNumF, bits, ty),
-        MinNumF if a == b => return Some(bits[0] | bits[1]),
-        MaxNumF if a == b => return Some(bits[0] & bits[1]),
-        MinNumF => [b, a][usize::from(a < b || b.is_nan())],
-        MaxNumF => [b, a][usize::from(a > b || b.is_nan())],
+        // Equal operands differ at most in the sign of a zero.
+        MinNumF | MinimumF if a == b => return Some(bits[0] | bits[1]),
+        MaxNumF | MaximumF if a == b => return Some(bits[0] & bits[1]),
+        MinNumF | MinimumF if a < b || b.is_nan() => a,
+        MaxNumF | MaximumF if a > b || b.is_nan() => a,
+        MinNumF | MinimumF | MaxNumF | MaximumF => b,
         AddF => a + b,
         SubF => a - b,
         MulF => a * b,
@@ -140,7 +158,7 @@ fn float(kind: OpKind, bits: [u64; 3], ty: Type) -> Option<u64> {
         Fma | MulAdd => {
             // The product is exact, and so is this account of what the sum loses.
             let product = a * b;
-            let sum = a * b + c;
+            let sum = product + c;
             let from_c = sum - product;
             round_to_odd(sum, (product - (sum - from_c)) + (c - from_c))
         }
@@ -155,10 +173,10 @@ fn float(kind: OpKind, bits: [u64; 3], ty: Type) -> Option<u64> {
 }
 
 fn convert(kind: OpKind, bits: u64, from: Type, to: Type) -> Option<u64> {
-    use OpKind::*;
     let from_integer = |value: i128| {
         let nearest = value as f64;
-        to.float_bits(if to == Type::F64 { nearest } else { round_to_odd(nearest, (value - nearest as i128) as f64) })
+        let lost = (value - nearest as i128) as f64;
+        to.float_bits(if to == Type::F64 { nearest } else { round_to_odd(nearest, lost) })
     };
     let saturated = |smallest: i128, largest: u64| (from.float(bits) as i128).clamp(smallest, largest.into()) as u64;
     Some(match kind {
@@ -173,9 +191,8 @@ fn convert(kind: OpKind, bits: u64, from: Type, to: Type) -> Option<u64> {
     })
 }
 
-/// What a subgroup's reduction by `kind` starts from.
+/// The bits that a subgroup's reduction by `kind` starts from.
 pub fn identity(kind: OpKind, ty: Type) -> u64 {
-    use OpKind::*;
     match kind {
         MulI => 1,
         AndI | MinUI => ty.mask(),

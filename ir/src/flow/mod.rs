@@ -1,7 +1,7 @@
-//! The door through which front ends enter the IR: mutable variables, and jumps to the end of an enclosing block.
+//! Lets a front end build IR from mutable variables, and jumps to the end of an enclosing block.
 //!
-//! `break`, `continue`, `return` and the edges of a control-flow graph are all such jumps. [`Flow::finish`] removes
-//! them, so no pass ever sees one.
+//! `break`, `continue`, `return` and the edges of a control-flow graph are all such jumps. A [`Flow`] records them in a
+//! tree of statements. [`Flow::finish`] turns that into SSA with regions, so no pass ever sees a variable or a jump.
 
 mod structurize;
 
@@ -11,61 +11,72 @@ use smallvec::SmallVec;
 
 use crate::{Builder, Function, IntPredicate, MAX_DEPTH, OpId, OpKind, Result, Span, Type, Value};
 
-/// A mutable scalar. It reads as zero until it is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Variable(pub(super) usize);
+/// A mutable scalar of a [`Flow`]. It reads as zero until it is written.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Variable(usize);
 
-/// The end of a block. Its variable is true from a jump until that end is reached.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Label(pub(super) Variable);
+/// The end of a block of a [`Flow`], as the target of jumps.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Label {
+    /// True from a jump until that end is reached.
+    flag: Variable,
+}
 
-pub(super) enum Statement {
+enum Statement {
+    /// Ops without regions.
     Ops(Vec<OpId>),
+    /// Defines the value as what the variable holds here.
     Read(Variable, Value),
     Write(Variable, Value),
     Jump(Label),
     Block(Label, Sequence),
     If(Value, Sequence, Sequence),
-    /// Runs `head`, then `body` if that set `proceed`, and again.
-    While {
-        head: Sequence,
-        proceed: Variable,
-        body: Sequence,
-        span: Span,
-    },
-    /// Counts up by one. Nothing jumps out of `body`.
-    For {
-        start: Value,
-        end: Value,
-        signed: bool,
-        counter: Value,
-        body: Sequence,
-        span: Span,
-    },
+    While(WhileLoop),
+    For(ForLoop),
 }
 
-pub(super) type Labels = SmallVec<[Label; 4]>;
+/// Runs `head`, then `body` if that set `proceed`, and again.
+struct WhileLoop {
+    head: Sequence,
+    proceed: Variable,
+    body: Sequence,
+    span: Span,
+}
 
+/// Counts up by one. Nothing jumps out of `body`.
+struct ForLoop {
+    start: Value,
+    end: Value,
+    signed: bool,
+    counter: Value,
+    body: Sequence,
+    span: Span,
+}
+
+type Labels = SmallVec<[Label; 4]>;
+
+/// Statements that run in order.
 #[derive(Default)]
-pub(super) struct Sequence {
-    pub statements: Vec<Statement>,
+struct Sequence {
+    statements: Vec<Statement>,
     /// The enclosing blocks that it may jump out to.
-    pub escapes: Labels,
+    escapes: Labels,
     /// Whether its end is never reached.
-    pub always_jumps: bool,
+    always_jumps: bool,
 }
 
 impl Statement {
-    pub(super) fn escapes(&self) -> Labels {
+    /// The enclosing blocks that it may jump out to, in order and without repeats.
+    fn escapes(&self) -> Labels {
         let mut labels: Labels = match self {
             Self::Jump(label) => [*label][..].into(),
             Self::Block(label, body) => body.escapes.iter().copied().filter(|other| other != label).collect(),
-            Self::If(_, first, second) | Self::While { head: first, body: second, .. } => {
+            Self::If(_, first, second) | Self::While(WhileLoop { head: first, body: second, .. }) => {
                 first.escapes.iter().chain(&second.escapes).copied().collect()
             }
             _ => Labels::new(),
         };
-        labels.sort_by_key(|label| label.0);
+        labels.sort_by_key(|label| label.flag);
         labels.dedup();
         labels
     }
@@ -82,7 +93,7 @@ impl Statement {
 
 impl Sequence {
     /// Appends `statement`, unless it cannot be reached.
-    pub(super) fn push(&mut self, statement: Statement) {
+    fn push(&mut self, statement: Statement) {
         if self.always_jumps {
             return;
         }
@@ -100,9 +111,26 @@ impl Sequence {
 ///
 /// Each construct is built by calling [`open`](Self::open) before each of its parts, and then its `close_…` method.
 /// A value may be used only inside the part that defines it; variables carry values further.
+///
+/// ```
+/// # use vulp_ir::{Flow, Type};
+/// // if condition { result = x }
+/// let mut flow = Flow::new("pick", false);
+/// let condition = flow.parameter(Type::I1);
+/// let x = flow.parameter(Type::F32);
+/// let result = flow.variable(Type::F32);
+/// flow.open(); // then
+/// flow.write(result, x);
+/// flow.open(); // else
+/// flow.close_if(condition);
+/// let function = flow.finish(&[result])?;
+/// # Ok::<(), vulp_ir::Error>(())
+/// ```
 pub struct Flow {
     builder: Builder,
+    /// The type of each variable.
     variables: Vec<Type>,
+    /// The body, and then each part that has been opened and not yet closed.
     open: Vec<Sequence>,
 }
 
@@ -121,6 +149,7 @@ impl DerefMut for Flow {
 }
 
 impl Flow {
+    /// Starts a function with no parameters. See [`Function::is_kernel`].
     pub fn new(name: &str, is_kernel: bool) -> Self {
         Self { builder: Builder::new(name, is_kernel), variables: Vec::new(), open: vec![Sequence::default()] }
     }
@@ -134,15 +163,18 @@ impl Flow {
         self.check_size_with(self.variables.len() + extra)
     }
 
+    /// A new variable, which can be used anywhere in the function.
     pub fn variable(&mut self, ty: Type) -> Variable {
         self.variables.push(ty);
         Variable(self.variables.len() - 1)
     }
 
+    /// A new label, for the jumps inside a block and then for its [`close_block`](Self::close_block).
     pub fn label(&mut self) -> Label {
-        Label(self.variable(Type::I1))
+        Label { flag: self.variable(Type::I1) }
     }
 
+    /// Moves the builder's new ops to the current part, and returns that part.
     fn flush(&mut self) -> &mut Sequence {
         let ops = self.builder.take_ops();
         let current = self.open.last_mut().expect("the body stays open");
@@ -152,20 +184,24 @@ impl Flow {
         current
     }
 
+    /// What `variable` holds at this point.
     pub fn read(&mut self, variable: Variable) -> Value {
         let value = self.builder.argument(self.variables[variable.0]);
         self.flush().push(Statement::Read(variable, value));
         value
     }
 
+    /// Assigns to `variable`.
     pub fn write(&mut self, variable: Variable, value: Value) {
         self.flush().push(Statement::Write(variable, value));
     }
 
+    /// Leaves the enclosing block that has this label. Whatever follows in the current part is dropped.
     pub fn jump(&mut self, label: Label) {
         self.flush().push(Statement::Jump(label));
     }
 
+    /// Starts a part of a block, a branch or a loop.
     pub fn open(&mut self) {
         self.flush();
         self.open.push(Sequence::default());
@@ -194,7 +230,7 @@ impl Flow {
         let body = self.close();
         let head = self.close();
         let span = self.span.clone();
-        self.flush().push(Statement::While { head, proceed, body, span });
+        self.flush().push(Statement::While(WhileLoop { head, proceed, body, span }));
     }
 
     /// Opens the one part of a counted loop, and returns the counter.
@@ -209,22 +245,27 @@ impl Flow {
         let span = self.span.clone();
         let ty = self.ty(counter);
         if body.escapes.is_empty() && !ty.is_short() {
-            return self.flush().push(Statement::For { start, end, signed, counter, body, span });
+            return self.flush().push(Statement::For(ForLoop { start, end, signed, counter, body, span }));
         }
 
-        // `scf.for` cannot stop early, or count in a short type.
+        // `scf.for` cannot stop early, or count in a short type, so this becomes a `while`.
         let next = self.variable(ty);
         let proceed = self.variable(Type::I1);
         self.write(next, start);
+
         self.open();
         let position = self.read(next);
-        let more = self.cmpi(if signed { IntPredicate::Slt } else { IntPredicate::Ult }, position, end);
-        self.write(proceed, more);
+        let less = if signed { IntPredicate::Slt } else { IntPredicate::Ult };
+        let has_more = self.cmpi(less, position, end);
+        self.write(proceed, has_more);
+
         self.open();
         self.flush().push(Statement::Read(next, counter));
         let following = self.with_constant(OpKind::AddI, counter, 1);
         self.write(next, following);
-        body.statements.into_iter().for_each(|statement| self.flush().push(statement));
+        for statement in body.statements {
+            self.flush().push(statement);
+        }
         self.close_while(proceed);
     }
 

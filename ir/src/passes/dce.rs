@@ -1,7 +1,11 @@
-//! Removes ops, results and loop state that nothing observable depends on.
+//! Dead code elimination.
+//!
+//! It marks the ops with effects and what the function returns as live, then all that those need, and copies only that.
 
-use crate::{Builder, Copier, Function, Op, OpId, OpKind, Region, Result, Rewrite, Value, Values, rewrite};
+use crate::OpKind::*;
+use crate::{Builder, Copier, Function, Op, OpId, Region, Result, Rewrite, Value, Values, rewrite};
 
+/// Removes the ops, results and loop state that nothing observable depends on.
 pub fn dce(function: &Function) -> Result<Function> {
     rewrite(function, &mut Liveness::of(function))
 }
@@ -10,19 +14,22 @@ struct Liveness<'a> {
     function: &'a Function,
     /// The op whose region holds each op.
     parents: Vec<Option<OpId>>,
-    /// For the values of ops with regions: the op, and the slot of state that the value belongs to.
+    /// For the results and arguments of branches and loops: the op, and the slot that the value belongs to.
     slots: Vec<Option<(OpId, Slot)>>,
     live_ops: Vec<bool>,
     live_values: Vec<bool>,
+    /// Values that are live, and have yet to be marked.
     pending: Vec<Value>,
 }
 
-/// Values that stand at the same place in an op's lists, and so can only be removed together.
+/// The values that carry one thing through a branch or a loop: an operand, arguments, yields and a result. They can
+/// only be removed together.
 #[derive(Clone, Copy)]
 enum Slot {
+    /// The slot of the result with this index.
     Result(usize),
-    /// An `scf.while`'s operands are separate from its results.
-    Entry(usize),
+    /// The slot of an `scf.while`'s operand with this index. Those are separate from its results.
+    Operand(usize),
 }
 
 impl<'a> Liveness<'a> {
@@ -42,76 +49,81 @@ impl<'a> Liveness<'a> {
         this
     }
 
+    /// Notes the parents and slots in `region`, and marks its ops with effects.
     fn scan(&mut self, region: &Region, parent: Option<OpId>) {
         for &id in &region.ops {
             let op = self.function.op(id);
             self.parents[id.index()] = parent;
             let mut assign = |values: &[Value], slot: fn(usize) -> Slot| {
-                values
-                    .iter()
-                    .enumerate()
-                    .for_each(|(place, value)| self.slots[value.index()] = Some((id, slot(place))));
-            };
-            match op.kind {
-                kind if kind.has_effects() => self.mark_op(id),
-                OpKind::If | OpKind::Switch => assign(&op.results, Slot::Result),
-                OpKind::For => {
-                    [&op.results, &op.regions[0].arguments[1..]].into_iter().for_each(|v| assign(v, Slot::Result))
+                for (index, value) in values.iter().enumerate() {
+                    self.slots[value.index()] = Some((id, slot(index)));
                 }
-                OpKind::While => {
-                    assign(&op.results, Slot::Result);
-                    assign(&op.regions[0].arguments, Slot::Entry);
+            };
+            if !op.regions.is_empty() {
+                assign(&op.results, Slot::Result);
+            }
+            match op.kind {
+                For => assign(&op.regions[0].arguments[1..], Slot::Result),
+                While => {
+                    assign(&op.regions[0].arguments, Slot::Operand);
                     assign(&op.regions[1].arguments, Slot::Result);
                 }
+                kind if kind.has_effects() => self.mark_op(id),
                 _ => {}
             }
-            op.regions.iter().for_each(|region| self.scan(region, Some(id)));
-        }
-    }
-
-    fn mark_op(&mut self, id: OpId) {
-        let mut next = Some(id);
-        while let Some(id) = next.filter(|id| !std::mem::replace(&mut self.live_ops[id.index()], true)) {
-            let op = self.function.op(id);
-            match op.kind {
-                OpKind::For => self.pending.extend(op.operands[..3].iter().chain(&op.regions[0].arguments[..1])),
-                OpKind::While => self.pending.push(op.regions[0].yields[0]),
-                _ => self.pending.extend(&op.operands),
+            for inner in &op.regions {
+                self.scan(inner, Some(id));
             }
-            next = self.parents[id.index()];
         }
     }
 
-    fn mark_value(&mut self, value: Value) {
-        if std::mem::replace(&mut self.live_values[value.index()], true) {
+    /// Marks an op, the ops that hold it, and what each needs in order to run.
+    fn mark_op(&mut self, id: OpId) {
+        if self.live_ops[id.index()] {
             return;
         }
+        self.live_ops[id.index()] = true;
+        let op = self.function.op(id);
+        let needed = if matches!(op.kind, For | While) { op.controls() } else { &op.operands };
+        self.pending.extend(needed);
+        if op.kind == For {
+            // The counter stays, whether or not it is used.
+            self.pending.push(op.regions[0].arguments[0]);
+        }
+        if let Some(parent) = self.parents[id.index()] {
+            self.mark_op(parent);
+        }
+    }
+
+    /// Marks a value, the op that defines it, and the others of its slot.
+    fn mark_value(&mut self, value: Value) {
+        if self.live_values[value.index()] {
+            return;
+        }
+        self.live_values[value.index()] = true;
         if let Some(id) = self.function.definition_id(value) {
             self.mark_op(id);
         }
+
         let Some((id, slot)) = self.slots[value.index()] else { return };
         let Op { kind, operands, results, regions, .. } = self.function.op(id);
+        let pending = &mut self.pending;
         match (kind, slot) {
-            (_, Slot::Entry(at)) => self.pending.extend([operands[at], regions[1].yields[at]]),
-            (OpKind::If | OpKind::Switch, Slot::Result(at)) => {
-                self.pending.extend(regions.iter().map(|arm| arm.yields[at]))
+            (_, Slot::Operand(k)) => pending.extend([operands[k], regions[1].yields[k]]),
+            (While, Slot::Result(k)) => pending.extend([results[k], regions[0].yields[1 + k], regions[1].arguments[k]]),
+            (For, Slot::Result(k)) => {
+                pending.extend([results[k], operands[3 + k], regions[0].arguments[1 + k], regions[0].yields[k]])
             }
-            (OpKind::For, Slot::Result(at)) => self.pending.extend([
-                results[at],
-                operands[3 + at],
-                regions[0].arguments[1 + at],
-                regions[0].yields[at],
-            ]),
-            (_, Slot::Result(at)) => {
-                self.pending.extend([results[at], regions[0].yields[1 + at], regions[1].arguments[at]])
-            }
+            (_, Slot::Result(k)) => pending.extend(regions.iter().map(|arm| arm.yields[k])),
         }
     }
 
-    /// The first `fixed` of `values`, and those of the rest whose counterpart in `slots` is live.
-    fn filter(&self, values: &[Value], fixed: usize, slots: &[Value]) -> Values {
-        let live = values[fixed..].iter().zip(slots).filter(|(_, slot)| self.live_values[slot.index()]);
-        values[..fixed].iter().chain(live.map(|(value, _)| value)).copied().collect()
+    /// `values`, less those whose counterpart in `slots` is dead. The two lists line up at their ends, so that a loop's
+    /// bounds and condition have no counterpart, and stay.
+    fn live(&self, values: &[Value], slots: &[Value]) -> Values {
+        let (fixed, rest) = values.split_at(values.len() - slots.len());
+        let live = rest.iter().zip(slots).filter(|(_, slot)| self.live_values[slot.index()]);
+        fixed.iter().chain(live.map(|(value, _)| value)).copied().collect()
     }
 }
 
@@ -120,24 +132,28 @@ impl Rewrite for Liveness<'_> {
         if op.regions.is_empty() {
             return copier.keep(self, b, op, operands);
         }
-        let (operands, yields) = match op.kind {
-            OpKind::For => (self.filter(operands, 3, &op.results), [(0, &op.results); 2]),
-            OpKind::While => {
-                (self.filter(operands, 0, &op.regions[0].arguments), [(1, &op.results), (0, &op.regions[0].arguments)])
-            }
-            _ => (operands.into(), [(0, &op.results); 2]),
+        // What the operands of a loop flow into.
+        let state = match op.kind {
+            For => &op.results[..],
+            While => &op.regions[0].arguments,
+            _ => &[],
         };
+
         let mut regions = Vec::new();
-        for (region, (fixed, slots)) in op.regions.iter().zip(yields.into_iter().cycle()) {
-            let arguments = self.filter(&region.arguments, 0, &region.arguments);
-            let yields = self.filter(&region.yields, fixed, slots);
-            regions.push(copier.region(self, b, &Region { arguments, yields, ..region.clone() })?);
+        for (index, region) in op.regions.iter().enumerate() {
+            let receivers = if op.kind == While && index == 1 { state } else { &op.results };
+            let arguments = self.live(&region.arguments, &region.arguments);
+            let copy = b.region(&self.function.types(&arguments), |b, copies| {
+                copier.bind(&arguments, copies);
+                let yields = copier.splice(self, b, region, &[])?;
+                Ok(self.live(&yields, receivers))
+            })?;
+            regions.push(Region { notes: region.notes.clone(), ..copy });
         }
-        copier.locate(b, op);
-        let live = self.filter(&op.results, 0, &op.results);
-        let results = b.push(op.kind, &operands, op.attr.clone(), &self.function.types(&live), regions);
-        b.annotate(op.notes.clone());
-        copier.bind(&live, &results);
+
+        let live_results = self.live(&op.results, &op.results);
+        let results = copier.rebuild(b, op, &self.live(operands, state), &self.function.types(&live_results), regions);
+        copier.bind(&live_results, &results);
         Ok(copier.get_all(&op.results))
     }
 

@@ -1,13 +1,15 @@
-//! Gives a whole kernel the licence that MLIR's `fastmath<fast>` gives one op. It changes results.
+//! Allows a whole kernel what MLIR's `fastmath<fast>` allows one op. It changes results.
 
 use crate::{Flags, Function, Result, expand};
 
+/// Sets every fast-math flag on each op with one result that can carry them.
 pub fn fast_math(kernel: &Function) -> Result<Function> {
     expand(kernel, |b, op, operands, ty| {
-        Ok((op.kind.flags() == Flags::FAST).then(|| {
-            let result = b.single(op.kind, operands, op.attr.clone(), ty);
-            b.annotate(Flags::FAST.into());
-            result
-        }))
+        if op.kind.flags() != Flags::FAST {
+            return Ok(None);
+        }
+        let result = b.single(op.kind, operands, op.attr.clone(), ty);
+        b.annotate(Flags::FAST.into());
+        Ok(Some(result))
     })
 }

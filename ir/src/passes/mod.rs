@@ -21,7 +21,7 @@ pub use updates::atomic_updates;
 
 use crate::{Op, OpKind};
 
-/// Roughly how many additions `op` is worth, without the ops that it holds.
+/// Roughly how many additions `op` costs, without the ops that it holds.
 pub fn cost(op: &Op) -> u32 {
     use OpKind::*;
     match op.kind {

@@ -1,5 +1,10 @@
-//! Folds constants and simplifies, in one sweep. No rule changes a result's bits, other than a NaN's, without a flag
-//! that allows it. A rule on `index` holds for both its widths.
+//! Folds constants and simplifies, in one sweep over a function.
+//!
+//! Each op is simplified as it is copied, so its operands are simplified already. What a rule builds goes through
+//! `Simplifier::emit` too, so rules feed each other with no worklist.
+//!
+//! No rule changes a result's bits, other than a NaN's, without a flag that allows it. A rule on `index` holds for both
+//! of its widths.
 
 mod control;
 mod floats;
@@ -13,15 +18,17 @@ mod shapes;
 mod unroll;
 
 use self::fold::Folder;
+use self::narrowing::is_widened;
 use self::ranges::Ranges;
 use super::{cse, dce};
+use crate::OpKind::*;
 use crate::{
     Attr, Builder, Class, Copier, Form, Function, Linker, Notes, Op, OpKind, Result, Rewrite, Type, Value, Values,
     rewrite,
 };
 
-/// Each does all that the one before it does.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// How far a [`sweep`] goes. Each does all that the one before it does.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Aim {
     /// MLIR's canonical form, which MLIR may go on to compile: what it leaves undefined is neither folded nor risked.
     Canonical,
@@ -31,26 +38,30 @@ pub enum Aim {
     Device,
 }
 
-/// Simplifies a kernel for a device.
+/// Simplifies a kernel with [`Aim::Device`].
 pub fn simplify(kernel: &Function) -> Result<Function> {
     sweep(kernel, Aim::Device, None)
 }
 
-/// Also unrolls loops over local arrays. That is for a kernel's own code: the math library rolls such loops on purpose.
+/// As [`simplify`], and unrolls loops over local arrays too.
+///
+/// That is for a kernel's own code: the math library rolls such loops on purpose.
 pub fn simplify_and_unroll(kernel: &Function) -> Result<Function> {
     rewrite(kernel, &mut Simplifier { unrolls_arrays: true, ..Simplifier::new(Aim::Device, None) })
 }
 
 /// A kernel in the form that users' rules are written for: MLIR's canonical one, with each expression computed once.
 pub fn canonical(kernel: &Function) -> Result<Function> {
-    dce(&cse(&sweep(kernel, Aim::Canonical, None)?)?)
+    let simplified = sweep(kernel, Aim::Canonical, None)?;
+    dce(&cse(&simplified)?)
 }
 
-/// Inexact ops are folded only if there is a `library` to compute them.
+/// Simplifies each op once. Inexact ops are folded only if there is a `library` to compute them.
 pub fn sweep(function: &Function, aim: Aim, library: Option<&dyn Linker>) -> Result<Function> {
     rewrite(function, &mut Simplifier::new(aim, library))
 }
 
+/// The pass. Its rules are in the modules above, and each returns `None` where it finds nothing simpler.
 struct Simplifier<'a> {
     aim: Aim,
     unrolls_arrays: bool,
@@ -71,68 +82,76 @@ struct Expression<'a> {
 impl Rewrite for Simplifier<'_> {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
         let operands = &mut Values::from_slice(operands)[..];
-        operands.iter_mut().for_each(|operand| *operand = self.decided(b, *operand));
+        for operand in &mut *operands {
+            *operand = self.decided(b, *operand);
+        }
         match (op.kind, &op.results[..]) {
-            (OpKind::If, _) => self.branch(copier, b, op, operands[0]),
-            (OpKind::Switch, _) => self.switch(copier, b, op, operands[0]),
-            (OpKind::For, _) => self.counted_loop(copier, b, op, operands),
-            (OpKind::While, _) => self.while_loop(copier, b, op, operands),
-            (OpKind::Assert, _) if b.constant_bits(operands[0]) == Some(1) => Ok(Values::new()),
-            (OpKind::Assert, _) if self.aim == Aim::Device => {
+            (If, _) => self.branch(copier, b, op, operands[0]),
+            (Switch, _) => self.switch(copier, b, op, operands[0]),
+            (For, _) => self.counted_loop(copier, b, op, operands),
+            (While, _) => self.while_loop(copier, b, op, operands),
+            (Assert, _) if b.constant_bits(operands[0]) == Some(1) => Ok(Values::new()),
+            (Assert, _) if self.aim == Aim::Device => {
                 // A reported value is extended with zeros anyway.
                 for value in &mut operands[1..] {
-                    if narrowing::is_widened(b, *value) {
-                        *value = self.low_halves(b, &[*value])[0];
+                    if is_widened(b, *value) {
+                        *value = self.low_half(b, *value);
                     }
                 }
                 copier.keep(self, b, op, operands)
             }
-            (_, &[result]) if copier.source.is_speculatable(op) => {
-                let attr = &op.attr;
-                let notes = &op.notes;
-                let ty = copier.source.ty(result);
-                Ok(Values::from_slice(&[self.emit(b, Expression { kind: op.kind, operands, attr, notes, ty })]))
+            (kind, &[result]) if copier.source.is_speculatable(op) => {
+                let e = Expression { kind, operands, attr: &op.attr, notes: &op.notes, ty: copier.source.ty(result) };
+                Ok(Values::from_slice(&[self.emit(b, e)]))
             }
-            (kind, _) => self.folder.pair(b, kind, operands).map_or_else(|| copier.keep(self, b, op, operands), Ok),
+            (kind, _) => match self.folder.fold_pair(b, kind, operands) {
+                Some(constants) => Ok(constants),
+                None => copier.keep(self, b, op, operands),
+            },
         }
     }
 }
 
 impl<'a> Simplifier<'a> {
     fn new(aim: Aim, library: Option<&'a dyn Linker>) -> Self {
-        let folder = Folder::new(library, aim == Aim::Device);
-        let ranges = Ranges::new(aim >= Aim::Ranges);
-        Self { aim, unrolls_arrays: false, folder, ranges }
+        Self { aim, unrolls_arrays: false, folder: Folder::new(aim, library), ranges: Ranges::new(aim) }
     }
 
-    /// The simplest value that equals an expression.
+    /// Builds the simplest value that equals an expression.
     fn emit(&mut self, b: &mut Builder, e: Expression<'_>) -> Value {
         if let Some(constant) = self.folder.fold(b, e) {
             return constant;
         }
-        let is_constant = |value| b.operands_of(value, OpKind::Constant).is_some();
+        let is_constant = |value| b.operands_of(value, Constant).is_some();
         if e.kind.is_commutative() && is_constant(e.operands[0]) && !is_constant(e.operands[1]) {
             return self.emit(b, Expression { operands: &[e.operands[1], e.operands[0]], ..e });
         }
-        // What the folder has left of an op on constants is undefined. Ranges would give it vulp's own result.
+
+        // If the folder has left an op on constants, MLIR does not define it. Ranges would give it vulp's own result.
         let is_undefined =
             self.aim != Aim::Device && !e.operands.is_empty() && e.operands.iter().copied().all(is_constant);
-        let bounds = self.ranges.infer(b, e).filter(|_| !is_undefined);
-        if let Some(bits) = bounds.and_then(|bounds| bounds.constant(e.ty)).filter(|_| e.ty.has_constants()) {
+        let bounds = if is_undefined { None } else { self.ranges.infer(b, e) };
+        if let Some(bits) = bounds.and_then(|bounds| bounds.constant(e.ty))
+            && e.ty.has_constants()
+        {
             return b.constant(e.ty, bits);
         }
-        self.identity(b, e).or_else(|| self.narrowed(b, e, bounds)).unwrap_or_else(|| {
-            let value = b.single(e.kind, e.operands, e.attr.clone(), e.ty);
-            if *e.notes != Notes::default() {
-                b.annotate(e.notes.clone());
-            }
-            bounds.into_iter().for_each(|bounds| self.ranges.set(value, bounds));
-            value
-        })
+        if let Some(simpler) = self.simpler(b, e).or_else(|| self.narrowed(b, e, bounds)) {
+            return simpler;
+        }
+
+        let value = b.single(e.kind, e.operands, e.attr.clone(), e.ty);
+        if *e.notes != Notes::default() {
+            b.annotate(e.notes.clone());
+        }
+        if let Some(bounds) = bounds {
+            self.ranges.set(value, bounds);
+        }
+        value
     }
 
     /// Something simpler that equals an expression. A commutative op has its constant, if any, on the right.
-    fn identity(&mut self, b: &mut Builder, e: Expression<'_>) -> Option<Value> {
+    fn simpler(&mut self, b: &mut Builder, e: Expression<'_>) -> Option<Value> {
         match (e.kind.form(), e.operands, e.attr) {
             (Form::Select, &[condition, x, y], _) => self.selection(b, condition, x, y),
             (Form::Convert(_), &[x], _) => self.conversion(b, e, x),
@@ -145,20 +164,28 @@ impl<'a> Simplifier<'a> {
         }
     }
 
-    /// A condition as a constant, inside a branch that decides it.
+    /// `value`, or a constant if it is a condition that an enclosing branch has decided.
     fn decided(&self, b: &mut Builder, value: Value) -> Value {
-        let bits = (b.ty(value) == Type::I1).then(|| self.ranges.of(b, value).constant(Type::I1)).flatten();
-        bits.filter(|_| b.constant_bits(value).is_none()).map_or(value, |bits| b.constant(Type::I1, bits))
+        if b.ty(value) == Type::I1
+            && b.constant_bits(value).is_none()
+            && let Some(bits) = self.ranges.of(b, value).constant(Type::I1)
+        {
+            return b.constant(Type::I1, bits);
+        }
+        value
     }
 
+    /// [Emits](Self::emit) an op that has no notes.
     fn with_attr(&mut self, b: &mut Builder, kind: OpKind, operands: &[Value], attr: &Attr, ty: Type) -> Value {
         self.emit(b, Expression { kind, operands, attr, notes: &Notes::default(), ty })
     }
 
+    /// Emits an op that has no attribute either.
     fn apply(&mut self, b: &mut Builder, kind: OpKind, operands: &[Value], ty: Type) -> Value {
         self.with_attr(b, kind, operands, &Attr::None, ty)
     }
 
+    /// Emits a binary op whose second operand is a constant.
     fn with_constant(&mut self, b: &mut Builder, kind: OpKind, value: Value, bits: u64) -> Value {
         let ty = b.ty(value);
         let constant = b.constant(ty, bits);

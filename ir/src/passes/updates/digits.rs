@@ -1,4 +1,4 @@
-//! The parts into which a kernel takes the invocation's id apart: rows and columns, or workgroups and places in them.
+//! The parts into which a kernel takes the invocation's id apart: rows and columns, or workgroups and local ids.
 //!
 //! Each is a digit of the id, in a mixed radix. An index tells invocations apart only if it has all the digits.
 
@@ -9,17 +9,19 @@ use crate::OpKind::*;
 use crate::{Function, Op, Value};
 
 /// `id % high / low`. The id itself has a `low` of 1 and no `high`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(super) struct Digit {
     pub low: Term,
     pub high: Option<Term>,
 }
 
 impl Digit {
+    /// `self / divisor`.
     fn quotient(&self, divisor: &Term) -> Self {
         Self { low: self.low.times(divisor), high: self.high.clone() }
     }
 
+    /// `self % divisor`.
     fn remainder(&self, divisor: &Term) -> Self {
         Self { low: self.low.clone(), high: Some(self.low.times(divisor)) }
     }
@@ -33,7 +35,7 @@ impl Digit {
 /// The values of `kernel` that are digits. `varies` says which differ between invocations.
 pub(super) fn find_digits(kernel: &Function, polynomials: &Polynomials, varies: &[bool]) -> FxHashMap<Value, Digit> {
     let mut finder = Finder { kernel, polynomials, varies, digits: FxHashMap::default() };
-    for op in kernel.walk(&kernel.body) {
+    for op in kernel.all_ops() {
         if let Some(digit) = finder.of_result(op) {
             finder.digits.insert(op.results[0], digit);
         }
@@ -49,6 +51,7 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
+    /// The digit that `op` gives, if it gives one.
     fn of_result(&self, op: &Op) -> Option<Digit> {
         if op.kind == GlobalId {
             return Some(Digit { low: Term::constant(1), high: None });
@@ -59,11 +62,12 @@ impl Finder<'_> {
         }
         let other = *op.operands.get(1)?;
         match op.kind {
-            SubI => self.multiple_taken(digit, other).map(|divisor| digit.remainder(&divisor)),
+            SubI => Some(digit.remainder(&self.divisor_of_multiple(digit, other)?)),
             _ if self.varies[other.index()] => None,
             DivUI | DivSI => Some(digit.quotient(&self.as_term(other))),
             RemUI | RemSI => Some(digit.remainder(&self.as_term(other))),
             ShrUI | ShrSI => Some(digit.quotient(&power_of_two(self.kernel, other)?)),
+            // A mask of the low bits is a remainder.
             AndI => {
                 let modulus = self.polynomials.get(other).plus(&Term::constant(1).into()).single_term()?;
                 let is_low_bits = modulus.coefficient > 0 && modulus.coefficient.count_ones() == 1;
@@ -81,8 +85,8 @@ impl Finder<'_> {
         self.polynomials.get(divisor).single_term().unwrap_or_else(|| Factor::Value(divisor).into())
     }
 
-    /// `n`, if `subtrahend` is `digit / n * n`.
-    fn multiple_taken(&self, digit: &Digit, subtrahend: Value) -> Option<Term> {
+    /// `n`, if `subtrahend` is `digit / n * n`. The difference is then `digit % n`.
+    fn divisor_of_multiple(&self, digit: &Digit, subtrahend: Value) -> Option<Term> {
         let product = self.polynomials.get(subtrahend).single_term()?;
         product.factors.iter().find_map(|&factor| {
             let divisor = product.over(&factor.into())?;
@@ -98,9 +102,10 @@ pub(super) fn leaves_a_digit_out(mut digits: Vec<&Digit>, group_size: Option<u32
     // The digits so far tell apart any ids that differ modulo this.
     let mut modulus = Term::constant(1);
     loop {
-        if modulus.size().zip(group_size).is_some_and(|(modulus, size)| modulus >= size) {
+        if modulus.magnitude().zip(group_size).is_some_and(|(modulus, size)| modulus >= size) {
             return false;
         }
+        // The next digit must start where those end, or below.
         let Some(next) = digits.iter().position(|digit| modulus.over(&digit.low).is_some()) else {
             return digits.iter().all(|digit| digit.low.over(&modulus).is_some());
         };

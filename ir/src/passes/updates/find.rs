@@ -6,13 +6,15 @@ use super::polynomial::{Polynomial, Polynomials};
 use crate::OpKind::{self, *};
 use crate::{Form, Function, Op, Region, Type, Value};
 
-/// Unpacking, combining and packing take no more than this.
+/// The most ops between a load and the store of an update. Unpacking, combining and packing take no more.
 const MAX_STEPS: usize = 8;
 
+/// A store of what was loaded from the same element, combined with other values.
 pub(super) struct Update<'a> {
-    /// One, or those of the low and the high word of a 64-bit scalar in a buffer of words.
+    /// One store, or those of the low and the high word of a 64-bit scalar in a buffer of words.
     pub stores: Vec<&'a Op>,
-    /// From the old value to the new. Either all are sums and differences, or all but at most one are conversions.
+    /// The ops from the old value to the new. Either all are sums and differences, or all but at most one are
+    /// conversions.
     pub steps: Vec<Step<'a>>,
     /// The conditions of the branches around it, and which way each went.
     pub guards: Vec<(Value, bool)>,
@@ -20,6 +22,7 @@ pub(super) struct Update<'a> {
     pub phase: Option<usize>,
 }
 
+/// An op that takes the element's value so far.
 pub(super) struct Step<'a> {
     pub op: &'a Op,
     /// What the op combines the element with, unless it is a conversion.
@@ -35,12 +38,13 @@ impl Update<'_> {
         self.stores[0].operands[2]
     }
 
-    /// The first op that changes the element, and its other operand. `None` if the element is stored as it was.
-    pub(super) fn combination(&self) -> Option<(OpKind, Value)> {
-        self.steps.iter().find_map(|step| Some((step.op.kind, step.other?)))
+    /// Each step that is no conversion, and its other operand. There is none if the element is stored as it was.
+    pub(super) fn combinations(&self) -> impl Iterator<Item = (OpKind, Value)> {
+        self.steps.iter().filter_map(|step| Some((step.op.kind, step.other?)))
     }
 }
 
+/// The updates of `kernel`, in order.
 pub(super) fn find_updates<'a>(kernel: &'a Function, polynomials: &Polynomials) -> Vec<Update<'a>> {
     let mut finder = Finder {
         kernel,
@@ -55,6 +59,16 @@ pub(super) fn find_updates<'a>(kernel: &'a Function, polynomials: &Polynomials) 
     finder.updates
 }
 
+/// Which steps an update may have.
+#[derive(Clone, Copy, PartialEq)]
+enum Allowed {
+    Conversions,
+    /// Conversions, and one sum, difference or bitwise op.
+    OneCombination,
+    /// Any number of sums and differences, as in `y[j] + a - b`.
+    Sums,
+}
+
 /// Loads from one memref, by the variable part of the index and then by the constant part.
 type Loads = FxHashMap<Polynomial, FxHashMap<i32, Value>>;
 
@@ -63,7 +77,9 @@ struct Finder<'a, 'p> {
     polynomials: &'p Polynomials,
     /// For each memref, the loads whose elements still hold what was loaded, unless there is a race.
     fresh: FxHashMap<Value, Loads>,
+    /// As in [`Update`], for the op that is being visited.
     guards: Vec<(Value, bool)>,
+    /// How many barriers have been visited.
     barriers: usize,
     loop_depth: usize,
     updates: Vec<Update<'a>>,
@@ -71,8 +87,7 @@ struct Finder<'a, 'p> {
 
 impl<'a> Finder<'a, '_> {
     fn visit(&mut self, region: &'a Region) {
-        let ops: Vec<&Op> = self.kernel.ops_in(region).collect();
-        for (place, &op) in ops.iter().enumerate() {
+        for (position, op) in self.kernel.ops_in(region).enumerate() {
             match op.kind {
                 Load => {
                     let (base, offset) = self.address(op.operands[1]);
@@ -80,7 +95,8 @@ impl<'a> Finder<'a, '_> {
                     loads.entry(base).or_default().insert(offset, op.results[0]);
                 }
                 Store => {
-                    let next = ops[place + 1..].iter().find(|later| !later.kind.is_pure());
+                    let mut later = region.ops[position + 1..].iter().map(|&id| self.kernel.op(id));
+                    let next = later.find(|later| !later.kind.is_pure());
                     let update = next.and_then(|high| self.of_two_words(op, high)).or_else(|| self.of_one_word(op));
                     self.updates.extend(update);
                     self.overwrite(op);
@@ -105,8 +121,8 @@ impl<'a> Finder<'a, '_> {
     }
 
     fn visit_loop(&mut self, op: &'a Op) {
-        // What it does in one round comes before the loads and stores of the next.
-        for inner in op.regions.iter().flat_map(|region| self.kernel.walk(region)) {
+        // What it does in one iteration comes before the loads and stores of the next.
+        for inner in self.kernel.walk_inside(op) {
             match inner.kind {
                 Store | AtomicRmw | CompareExchange => _ = self.fresh.remove(&inner.operands[1]),
                 Barrier => self.fresh.clear(),
@@ -114,7 +130,9 @@ impl<'a> Finder<'a, '_> {
             }
         }
         self.loop_depth += 1;
-        op.regions.iter().for_each(|region| self.visit(region));
+        for region in &op.regions {
+            self.visit(region);
+        }
         self.loop_depth -= 1;
     }
 
@@ -122,6 +140,7 @@ impl<'a> Finder<'a, '_> {
         Update { stores, steps, guards: self.guards.clone(), phase: (self.loop_depth == 0).then_some(self.barriers) }
     }
 
+    /// The variable part of `index`, and its constant part.
     fn address(&self, index: Value) -> (Polynomial, i32) {
         self.polynomials.get(index).split_constant()
     }
@@ -142,18 +161,23 @@ impl<'a> Finder<'a, '_> {
         self.fresh.get(&store.operands[1])?.get(&base)?.get(&offset).copied()
     }
 
+    /// The update that `store` makes, if it is one.
     fn of_one_word(&self, store: &'a Op) -> Option<Update<'a>> {
         let old = self.old_value(store)?;
-        let Some(steps) = self.steps_to(store.operands[0], &|value| value == old, MAX_STEPS, true) else {
-            return Some(self.update(vec![store], self.sums_to(store.operands[0], old, MAX_STEPS)?));
+        let new = store.operands[0];
+        let is_old = |value| value == old;
+        let Some(steps) = self.steps_to(new, &is_old, Allowed::OneCombination, MAX_STEPS) else {
+            let sums = self.steps_to(new, &is_old, Allowed::Sums, MAX_STEPS)?;
+            return Some(self.update(vec![store], sums));
         };
-        let update = self.update(vec![store], steps);
-        // Steps that include conversions are repeated in a loop of compare-and-swap, which needs a word.
-        let is_possible = match update.combination() {
-            Some(_) => update.steps.len() == 1 || self.kernel.ty(old) == Type::I32,
-            None => update.steps.is_empty() || self.is_repacked(&update.steps),
+
+        let is_possible = if steps.iter().any(|step| step.other.is_some()) {
+            // Steps that include conversions are repeated in a loop of compare-and-swap, which needs a word.
+            steps.len() == 1 || self.kernel.ty(old) == Type::I32
+        } else {
+            steps.is_empty() || self.is_repacked(&steps)
         };
-        is_possible.then_some(update)
+        is_possible.then(|| self.update(vec![store], steps))
     }
 
     /// Whether `steps` only take a short integer out of its word and put it back.
@@ -161,70 +185,62 @@ impl<'a> Finder<'a, '_> {
         steps.iter().map(|step| step.op.kind).eq([TruncI, ExtUI]) && self.kernel.ty(steps[1].op.results[0]) == Type::I32
     }
 
+    /// The update that two stores make together, if they store the halves of one 64-bit scalar.
     fn of_two_words(&self, low: &'a Op, high: &'a Op) -> Option<Update<'a>> {
         let kernel = self.kernel;
         if high.kind != Store || high.operands[1] != low.operands[1] || kernel.ty(low.operands[0]) != Type::I32 {
             return None;
         }
-        let source = |value, kind| kernel.operands_of(value, kind).map(|operands| operands[0]);
         let shifted_by_a_word = |value, kind| {
             let operands = kernel.operands_of(value, kind)?;
             (kernel.constant_bits(operands[1]) == Some(32)).then_some(operands[0])
         };
-        let new = source(low.operands[0], TruncI)?;
-        if shifted_by_a_word(source(high.operands[0], TruncI)?, ShrUI)? != new {
+
+        // The new value is split as `to_words` does it, and the old one is joined as `from_words` does.
+        let new = kernel.operand_of(low.operands[0], TruncI)?;
+        if shifted_by_a_word(kernel.operand_of(high.operands[0], TruncI)?, ShrUI)? != new {
             return None;
         }
         let old_words = [Some(self.old_value(high)?), Some(self.old_value(low)?)];
         let is_old = |value| {
             let Some(&[upper, lower]) = kernel.operands_of(value, OrI) else { return false };
-            let upper = shifted_by_a_word(upper, ShlI).and_then(|wide| source(wide, ExtUI));
-            [upper, source(lower, ExtUI)] == old_words
+            let upper = shifted_by_a_word(upper, ShlI).and_then(|wide| kernel.operand_of(wide, ExtUI));
+            [upper, kernel.operand_of(lower, ExtUI)] == old_words
         };
-        let steps = self.steps_to(new, &is_old, MAX_STEPS, true)?;
+
+        let steps = self.steps_to(new, &is_old, Allowed::OneCombination, MAX_STEPS)?;
         let keeps_width = steps.iter().all(|step| step.other.is_some() || step.op.kind == Bitcast);
         keeps_width.then(|| self.update(vec![low, high], steps))
     }
 
-    /// At most `budget` sums and differences that make `value` from `old`, as in `y[j] + a - b`.
-    fn sums_to(&self, value: Value, old: Value, budget: usize) -> Option<Vec<Step<'a>>> {
-        if value == old {
-            return Some(Vec::new());
-        }
-        let op = self.kernel.definition(value).filter(|_| budget > 0)?;
-        let through = |own: usize| {
-            let mut steps = self.sums_to(op.operands[own], old, budget - 1)?;
-            steps.push(Step { op, other: Some(op.operands[1 - own]) });
-            Some(steps)
-        };
-        match op.kind {
-            SubI | SubF => through(0),
-            AddI | AddF => through(0).or_else(|| through(1)),
-            _ => None,
-        }
-    }
-
-    /// At most `budget` steps that make `value` from one that `is_old` picks.
+    /// At most `budget` steps of the `allowed` kinds that make `value` from one that `is_old` picks.
     fn steps_to(
         &self,
         value: Value,
         is_old: &impl Fn(Value) -> bool,
+        allowed: Allowed,
         budget: usize,
-        may_combine: bool,
     ) -> Option<Vec<Step<'a>>> {
         if is_old(value) {
             return Some(Vec::new());
         }
-        let op = self.kernel.definition(value).filter(|_| budget > 0)?;
+        let budget = budget.checked_sub(1)?;
+        let op = self.kernel.definition(value)?;
         let through = |operand: Value, other: Option<Value>| {
-            let mut steps = self.steps_to(operand, is_old, budget - 1, may_combine && other.is_none())?;
+            let is_used_up = allowed == Allowed::OneCombination && other.is_some();
+            let mut steps =
+                self.steps_to(operand, is_old, if is_used_up { Allowed::Conversions } else { allowed }, budget)?;
             steps.push(Step { op, other });
             Some(steps)
         };
         match (op.kind, &op.operands[..]) {
-            (kind, &[operand]) if matches!(kind.form(), Form::Convert(_)) => through(operand, None),
-            (SubI | SubF, &[left, right]) if may_combine => through(left, Some(right)),
-            (AddI | AddF | AndI | OrI | XorI, &[left, right]) if may_combine => {
+            (kind, &[operand]) if allowed != Allowed::Sums && matches!(kind.form(), Form::Convert(_)) => {
+                through(operand, None)
+            }
+            _ if allowed == Allowed::Conversions => None,
+            (AndI | OrI | XorI, _) if allowed == Allowed::Sums => None,
+            (SubI | SubF, &[left, right]) => through(left, Some(right)),
+            (AddI | AddF | AndI | OrI | XorI, &[left, right]) => {
                 through(left, Some(right)).or_else(|| through(right, Some(left)))
             }
             _ => None,

@@ -1,8 +1,8 @@
-//! Makes `memory[index] += value` atomic where invocations may share the element. The same goes for `-=`, `|=`, `&=` and `^=`.
+//! Makes `memory[index] += value` atomic where invocations may share the element, and so `-=`, `|=`, `&=` and `^=`.
 //!
-//! It is for Rust kernels, whose authors expect what a loop over the invocations would give. An *update* is a store of what
-//! was just loaded from the same element, combined with another value. Finding those in the IR takes in references, vectors
-//! and users' own operators alike. A kernel with no race computes the same bits afterwards.
+//! It is for Rust kernels, whose authors expect what a loop over the invocations would give. An *update* is a store of
+//! what was just loaded from the same element, combined with another value. Finding those in the IR takes in
+//! references, vectors and users' own operators alike. A kernel with no race computes the same bits afterwards.
 //!
 //! | Module | Answers |
 //! | --- | --- |
@@ -18,25 +18,27 @@ mod polynomial;
 mod sharing;
 mod strides;
 
+use std::ptr;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::find::{Update, find_updates};
+use self::find::{Step, Update, find_updates};
 use self::polynomial::Polynomials;
 use self::sharing::Sharing;
 use super::{cse, dce, simplify_and_unroll};
 use crate::OpKind::{self, *};
-use crate::{
-    Attr, Builder, Copier, Function, Op, Result, Rewrite, Value, Values, rewrite, update_by_swapping, update_words,
-};
+use crate::{Builder, Copier, Function, Op, Result, Rewrite, Value, Values, rewrite, update_by_swapping, update_words};
 
-/// Gives `kernel` back as it is if no update needs to be atomic.
+/// Makes each update atomic whose element invocations may share. If there is none, it gives `kernel` back as it is.
 pub fn atomic_updates(kernel: Function) -> Result<Function> {
     let written = kernel.written_memrefs();
-    if !kernel.walk(&kernel.body).any(|op| op.kind == Load && written.contains(&op.operands[0])) {
+    if !kernel.all_ops().any(|op| op.kind == Load && written.contains(&op.operands[0])) {
         return Ok(kernel);
     }
+
     // A vector's `+=` is a loop over a local array until it is unrolled.
-    let simple = dce(&cse(&simplify_and_unroll(&kernel)?)?)?;
+    let unrolled = simplify_and_unroll(&kernel)?;
+    let simple = dce(&cse(&unrolled)?)?;
     let polynomials = Polynomials::of(&simple);
     let mut updates = find_updates(&simple, &polynomials);
     let contended = contended_memrefs(&simple, &polynomials, &updates);
@@ -44,26 +46,31 @@ pub fn atomic_updates(kernel: Function) -> Result<Function> {
     if updates.is_empty() {
         return Ok(kernel);
     }
+
     let mut by_store = FxHashMap::default();
     for update in &updates {
-        by_store.extend(update.stores.iter().map(|&store| (std::ptr::from_ref(store), update)));
+        by_store.extend(update.stores.iter().map(|&store| (ptr::from_ref(store), update)));
     }
     let atomic = rewrite(&simple, &mut MakeAtomic(by_store))?;
     dce(&atomic)
 }
 
-/// The memrefs whose updates must be atomic. It is all of a memref's or none: in `f[i] += x; f[other[i]] -= x`, the first
-/// element is another invocation's second.
+/// The memrefs whose updates must be atomic. It is all of a memref's or none: in `f[i] += x; f[other[i]] -= x`, the
+/// first element is another invocation's second.
 fn contended_memrefs(kernel: &Function, polynomials: &Polynomials, updates: &[Update<'_>]) -> FxHashSet<Value> {
-    let atomics = kernel.walk(&kernel.body).filter(|op| matches!(op.kind, AtomicRmw | CompareExchange));
+    let atomics = kernel.all_ops().filter(|op| matches!(op.kind, AtomicRmw | CompareExchange));
     let mut contended: FxHashSet<Value> = atomics.map(|op| op.operands[1]).collect();
     let mut by_memref = FxHashMap::<Value, Vec<&Update<'_>>>::default();
     for update in updates {
         by_memref.entry(update.memref()).or_default().push(update);
     }
+
     let sharing = Sharing::of(kernel, polynomials);
-    contended
-        .extend(by_memref.iter().filter(|&(&memref, own)| sharing.is_shared(memref, own)).map(|(memref, _)| memref));
+    for (memref, updates) in by_memref {
+        if sharing.is_shared(memref, &updates) {
+            contended.insert(memref);
+        }
+    }
     contended
 }
 
@@ -72,47 +79,44 @@ struct MakeAtomic<'a>(FxHashMap<*const Op, &'a Update<'a>>);
 
 impl Rewrite for MakeAtomic<'_> {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
-        let Some(update) = self.0.get(&std::ptr::from_ref(op)) else { return copier.keep(self, b, op, operands) };
-        // An update of two words is done in the place of its second store.
-        if update.stores.last().is_some_and(|&last| std::ptr::eq(last, op)) {
+        let Some(update) = self.0.get(&ptr::from_ref(op)) else { return copier.keep(self, b, op, operands) };
+        // An update of two words replaces its second store.
+        if update.stores.last().is_some_and(|&last| ptr::eq(last, op)) {
             emit(copier, b, update)?;
         }
         Ok(Values::new())
     }
 }
 
+/// Builds the atomic form of `update`.
 fn emit(copier: &Copier<'_>, b: &mut Builder, update: &Update<'_>) -> Result<()> {
     let memref = copier.get(update.memref());
     let index = copier.get(update.index());
     // Storing an element as it was, as `+= 0` does, would undo another invocation's update.
-    let Some((kind, operand)) = update.combination() else { return Ok(()) };
+    let Some((kind, operand)) = update.combinations().next() else { return Ok(()) };
     let operand = copier.get(operand);
-    match (&update.stores[..], &update.steps[..]) {
-        ([_, high], _) => {
-            let (kind, operand) = without_subtraction(b, kind, operand);
-            update_words(b, kind, operand, memref, [index, copier.get(high.operands[2])])
-        }
-        (_, steps) if steps.iter().all(|step| step.other.is_some()) => {
-            for (kind, operand) in steps.iter().filter_map(|step| Some((step.op.kind, step.other?))) {
-                let (kind, operand) = without_subtraction(b, kind, copier.get(operand));
-                b.single(AtomicRmw, &[operand, memref, index], Attr::Combine(Some(kind)), b.ty(operand));
-            }
-            Ok(())
-        }
-        // The word holds a short type, or a float in a struct of mixed types.
-        (_, steps) => {
-            let repeat_steps = |b: &mut Builder, old| {
-                let mut value = old;
-                for step in steps {
-                    let operands = [value, operand];
-                    let ty = copier.source.ty(step.op.results[0]);
-                    value = b.single(step.op.kind, &operands[..step.op.operands.len()], step.op.attr.clone(), ty);
-                }
-                value
-            };
-            update_by_swapping(b, memref, index, repeat_steps).map(drop)
-        }
+
+    if let [_, high] = update.stores[..] {
+        let (kind, operand) = without_subtraction(b, kind, operand);
+        return update_words(b, kind, operand, memref, [index, copier.get(high.operands[2])]);
     }
+    if update.combinations().count() == update.steps.len() {
+        for (kind, operand) in update.combinations() {
+            let (kind, operand) = without_subtraction(b, kind, copier.get(operand));
+            b.atomic(Some(kind), operand, memref, index);
+        }
+        return Ok(());
+    }
+
+    // There are conversions too: the word holds a short type, or a float in a struct of mixed types.
+    update_by_swapping(b, memref, index, |b, mut value| {
+        for Step { op, .. } in &update.steps {
+            let operands = &[value, operand][..op.operands.len()];
+            value = b.single(op.kind, operands, op.attr.clone(), copier.source.ty(op.results[0]));
+        }
+        value
+    })?;
+    Ok(())
 }
 
 /// Atomics only add. Adding the negation gives the same bits.

@@ -1,7 +1,7 @@
 //! Integers as sums of products, so that two indices can be compared.
 //!
-//! The arithmetic is modulo 2^32, in which conversions between 32 and 64 bits change nothing. A position is below 2^31, so
-//! two positions are equal just if they are equal modulo 2^32.
+//! The arithmetic is modulo 2^32, in which conversions between 32 and 64 bits change nothing. A position is below 2^31,
+//! so two positions are equal just if they are equal modulo 2^32.
 
 use std::collections::BTreeMap;
 
@@ -11,32 +11,33 @@ use smallvec::SmallVec;
 use crate::OpKind::*;
 use crate::{Function, Op, Region, Value};
 
-/// Past these, a value is taken as a whole.
+/// With more terms than this, or a higher degree, a value is a factor of its own.
 const MAX_TERMS: usize = 16;
 const MAX_DEGREE: usize = 6;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+/// An unknown of a polynomial.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) enum Factor {
     /// A value that is no sum or product.
     Value(Value),
-    /// How many steps this counter of a loop has taken.
-    Round(Value),
+    /// How many steps this counter or variable of a loop has taken.
+    Iteration(Value),
     /// One, shifted left by this.
     PowerOfTwo(Value),
 }
 
 impl Factor {
     pub(super) fn value(self) -> Value {
-        let (Self::Value(value) | Self::Round(value) | Self::PowerOfTwo(value)) = self;
+        let (Self::Value(value) | Self::Iteration(value) | Self::PowerOfTwo(value)) = self;
         value
     }
 }
 
-/// In order, with repeats.
+/// A product: sorted, with a repeat for each power.
 pub(super) type Factors = SmallVec<[Factor; 2]>;
 
 /// A constant times some factors.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(super) struct Term {
     pub coefficient: i32,
     pub factors: Factors,
@@ -64,7 +65,7 @@ impl Term {
     }
 
     /// Its magnitude, if it is a constant.
-    pub(super) fn size(&self) -> Option<u32> {
+    pub(super) fn magnitude(&self) -> Option<u32> {
         self.factors.is_empty().then_some(self.coefficient.unsigned_abs())
     }
 }
@@ -76,7 +77,7 @@ impl From<Factor> for Term {
 }
 
 /// The coefficient of each product, none of which is 0.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Polynomial(BTreeMap<Factors, i32>);
 
 impl FromIterator<Term> for Polynomial {
@@ -104,13 +105,17 @@ impl Polynomial {
 
     /// Its term, if it has just one.
     pub(super) fn single_term(&self) -> Option<Term> {
-        self.terms().next().filter(|_| self.0.len() == 1)
+        if self.0.len() == 1 { self.terms().next() } else { None }
     }
 
     /// Its other terms, and its constant one.
     pub(super) fn split_constant(mut self) -> (Self, i32) {
         let constant = self.0.remove(&Factors::new()).unwrap_or(0);
         (self, constant)
+    }
+
+    pub(super) fn is_zero(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub(super) fn plus(&self, other: &Self) -> Self {
@@ -135,9 +140,10 @@ impl Polynomial {
         !self.0.is_empty() && self.0.values().all(|&coefficient| coefficient > 0)
     }
 
-    /// Its negation, if that is positive.
+    /// Its negation if that is positive, and otherwise itself.
     pub(super) fn abs(self) -> Self {
-        Some(Self::default().minus(&self)).filter(Self::is_positive).unwrap_or(self)
+        let negation = Self::default().minus(&self);
+        if negation.is_positive() { negation } else { self }
     }
 
     fn times(&self, other: &Self) -> Self {
@@ -150,40 +156,43 @@ impl Polynomial {
 }
 
 /// The polynomial of each integer of a kernel, in an invocation that has not failed.
-#[derive(Default)]
 pub(super) struct Polynomials {
     known: FxHashMap<Value, Polynomial>,
-    /// What is added in each round to the variables of loops that count by hand.
+    /// What each iteration adds to a loop's variable that counts by hand, as `k` does in `while k < n { k += 2 }`.
     steps: FxHashMap<Value, Polynomial>,
 }
 
 impl Polynomials {
+    /// Finds the polynomial of each of the kernel's integers.
     pub(super) fn of(kernel: &Function) -> Self {
         let with_steps = |steps| {
             let mut this = Self { known: FxHashMap::default(), steps };
             this.add_region(kernel, &kernel.body, &mut vec![false; kernel.value_count()]);
             this
         };
-        // A variable's step shows only at the end of its loop, so that takes a second pass.
         let first = with_steps(FxHashMap::default());
-        let variables = kernel.walk(&kernel.body).flat_map(loop_variables);
-        let steps = variables.filter_map(|variable| Some((variable.current, first.step(kernel, variable)?)));
-        let steps: FxHashMap<_, _> = steps.collect();
+
+        // A variable's step shows only at the end of its loop, so using it takes a second pass.
+        let mut steps = FxHashMap::default();
+        for variable in kernel.all_ops().flat_map(loop_variables) {
+            if let Some(step) = first.step(kernel, variable) {
+                steps.insert(variable.current, step);
+            }
+        }
         if steps.is_empty() { first } else { with_steps(steps) }
     }
 
-    /// What is added to a loop's variable, in the rounds that change it.
+    /// What is added to a loop's variable, in the iterations that change it.
     fn step(&self, kernel: &Function, variable: LoopVariable) -> Option<Polynomial> {
+        let current = Factor::Value(variable.current);
         let mut pending = vec![variable.next];
         for _ in 0..MAX_TERMS {
             let value = pending.pop()?;
             match kernel.definition(value) {
-                Some(op) if op.kind == Select => pending.extend(&op.operands[1..]),
-                Some(op) if op.kind == If => pending.extend(op.sources(value)),
+                Some(op) if matches!(op.kind, Select | If) => pending.extend(alternatives(op, value)),
                 _ => {
-                    let step = self.get(value).minus(&Factor::Value(variable.current).into());
-                    let is_own = |term: Term| term.factors.contains(&Factor::Value(variable.current));
-                    if step != Polynomial::default() && !step.terms().any(is_own) {
+                    let step = self.get(value).minus(&current.into());
+                    if !step.is_zero() && !step.terms().any(|term| term.factors.contains(&current)) {
                         return Some(step);
                     }
                 }
@@ -197,29 +206,30 @@ impl Polynomials {
         self.known.contains_key(&value)
     }
 
+    /// The polynomial of `value`, which is `value` itself as a factor if nothing more is known.
     pub(super) fn get(&self, value: Value) -> Polynomial {
         self.known.get(&value).cloned().unwrap_or_else(|| Factor::Value(value).into())
     }
 
-    /// `asserted` says which conditions have been asserted on the way here.
+    /// Finds the polynomials of the values in `region`. `asserted` says which conditions were asserted on the way here.
     fn add_region(&mut self, kernel: &Function, region: &Region, asserted: &mut [bool]) {
         let mut asserted_here = Vec::new();
         for op in kernel.ops_in(region) {
-            if op.kind == Assert && !std::mem::replace(&mut asserted[op.operands[0].index()], true) {
+            if op.kind == Assert && !asserted[op.operands[0].index()] {
+                asserted[op.operands[0].index()] = true;
                 asserted_here.push(op.operands[0]);
             }
+
             if op.kind == For && is_wide_integer(kernel, op.operands[0]) {
-                let counter = op.regions[0].arguments[0];
-                let distance = self.get(op.operands[2]).times(&Factor::Round(counter).into());
-                self.known.insert(counter, self.get(op.operands[0]).plus(&distance));
+                self.add_counter(op.regions[0].arguments[0], op.operands[0], self.get(op.operands[2]));
             }
             for variable in loop_variables(op) {
-                let Some(step) = self.steps.get(&variable.current) else { continue };
-                let distance = step.times(&Factor::Round(variable.current).into());
-                self.known.insert(variable.current, self.get(variable.initial).plus(&distance));
+                if let Some(step) = self.steps.get(&variable.current) {
+                    self.add_counter(variable.current, variable.initial, step.clone());
+                }
             }
-            for (place, inner) in op.regions.iter().enumerate() {
-                if op.kind == While && place == 1 {
+            for (index, inner) in op.regions.iter().enumerate() {
+                if op.kind == While && index == 1 {
                     // The body takes what the test passes on.
                     for (&argument, &passed) in inner.arguments.iter().zip(&op.regions[0].yields[1..]) {
                         self.known.insert(argument, self.get(passed));
@@ -227,16 +237,26 @@ impl Polynomials {
                 }
                 self.add_region(kernel, inner, asserted);
             }
+
             if let Some(polynomial) = self.of_result(kernel, op, asserted).filter(Polynomial::is_small) {
                 self.known.insert(op.results[0], polynomial);
             }
         }
-        asserted_here.into_iter().for_each(|condition| asserted[condition.index()] = false);
+        for condition in asserted_here {
+            asserted[condition.index()] = false;
+        }
     }
 
+    /// Notes that `counter` starts as `initial`, and grows by `step` in each iteration.
+    fn add_counter(&mut self, counter: Value, initial: Value, step: Polynomial) {
+        let distance = step.times(&Factor::Iteration(counter).into());
+        self.known.insert(counter, self.get(initial).plus(&distance));
+    }
+
+    /// The result of `op` in terms of its operands, if it is a sum, a product or the like.
     fn of_result(&self, kernel: &Function, op: &Op, asserted: &[bool]) -> Option<Polynomial> {
         let result = *op.results.first().filter(|&&result| is_wide_integer(kernel, result))?;
-        let operand = |place: usize| self.get(op.operands[place]);
+        let operand = |index: usize| self.get(op.operands[index]);
         Some(match op.kind {
             Constant => Term::constant(kernel.constant_bits(result)? as i32).into(),
             AddI => operand(0).plus(&operand(1)),
@@ -251,7 +271,7 @@ impl Polynomials {
     }
 }
 
-/// A value that a loop carries from round to round.
+/// A value that a loop carries from one iteration to the next.
 #[derive(Clone, Copy)]
 struct LoopVariable {
     initial: Value,
@@ -259,7 +279,7 @@ struct LoopVariable {
     next: Value,
 }
 
-/// Those of `op`, but for a counter.
+/// The variables of `op`, if it is a loop. The counter of an `scf.for` is not among them.
 fn loop_variables(op: &Op) -> Vec<LoopVariable> {
     let (initial, current, next) = match op.kind {
         For => (&op.operands[3..], &op.regions[0].arguments[1..], &op.regions[0].yields),
@@ -267,6 +287,11 @@ fn loop_variables(op: &Op) -> Vec<LoopVariable> {
         _ => return Vec::new(),
     };
     (0..initial.len()).map(|k| LoopVariable { initial: initial[k], current: current[k], next: next[k] }).collect()
+}
+
+/// The two values that `value`, a result of a select or an `scf.if`, is chosen from.
+pub(super) fn alternatives(op: &Op, value: Value) -> Vec<Value> {
+    if op.kind == Select { op.operands[1..].to_vec() } else { op.sources(value) }
 }
 
 /// What a shift by `count` multiplies or divides by.
@@ -285,7 +310,8 @@ pub(super) fn is_resize(kernel: &Function, op: &Op) -> bool {
         && is_wide_integer(kernel, op.results[0])
 }
 
+/// Whether `value` is an integer of at least 32 bits.
 fn is_wide_integer(kernel: &Function, value: Value) -> bool {
     let ty = kernel.ty(value);
-    ty.is_index() || (ty.is_integer() && ty.bits() >= 32)
+    ty.is_integer() && ty.bits() >= 32
 }

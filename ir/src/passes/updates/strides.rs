@@ -9,41 +9,45 @@ const ASSUMED_RADIX: u32 = 3;
 /// The same for the id as a whole. A larger distance may be the size of the launch, as in `y[i + 1024 * k]`.
 const ASSUMED_INVOCATIONS: u32 = 32;
 
-/// The same for a loop's rounds. They pass the stride of `y[2 * i + k]`, but not the row pitch of `y[1024 * i + k]`.
-const ASSUMED_ROUNDS: u32 = 9;
+/// The same for a loop's iterations. It is above the stride of `y[2 * i + k]`, but not the row pitch of
+/// `y[1024 * i + k]`.
+const ASSUMED_ITERATIONS: u32 = 9;
 
-/// An index as a sum of strides, each times a digit or a loop's round, and an offset that is the same in all invocations.
+/// An index as a sum of strides, each times a digit or a loop's iteration, and an offset that is the same in all
+/// invocations.
 pub(super) struct Strided {
     pub axes: Vec<Axis>,
     pub offset: Polynomial,
 }
 
+/// A digit or a loop, along which an index moves.
 #[derive(PartialEq)]
 pub(super) struct Axis {
+    /// How far one step moves the index.
     stride: Polynomial,
     /// `None` for a loop.
     digit: Option<Digit>,
     /// How many steps it has, if that is known.
     extent: Option<Polynomial>,
-    /// How many it is taken to have at least, where that is not a constant.
+    /// How many steps it is taken to have at least, where `extent` is not a constant.
     assumed_extent: u32,
 }
 
 impl Axis {
     pub(super) fn of_digit(digit: &Digit, stride: Polynomial) -> Self {
-        let is_whole_id = digit.high.is_none() && digit.low.size() == Some(1);
+        let is_whole_id = digit.high.is_none() && digit.low.magnitude() == Some(1);
         let assumed_extent = if is_whole_id { ASSUMED_INVOCATIONS } else { ASSUMED_RADIX };
         Self { stride, digit: Some(digit.clone()), extent: digit.radix().map(Polynomial::from), assumed_extent }
     }
 
-    pub(super) fn of_loop(rounds: Option<Polynomial>, stride: Polynomial) -> Self {
-        Self { stride, digit: None, extent: rounds, assumed_extent: ASSUMED_ROUNDS }
+    pub(super) fn of_loop(iterations: Option<Polynomial>, stride: Polynomial) -> Self {
+        Self { stride, digit: None, extent: iterations, assumed_extent: ASSUMED_ITERATIONS }
     }
 
     /// Whether some number of its steps is just `distance`.
     fn spans(&self, distance: &Polynomial) -> bool {
         let Some(steps) = distance.over(&self.stride).map(Polynomial::abs) else { return false };
-        let constant = |polynomial: &Polynomial| polynomial.single_term().as_ref().and_then(Term::size);
+        let constant = |polynomial: &Polynomial| polynomial.single_term().as_ref().and_then(Term::magnitude);
         match (constant(&steps), &self.extent) {
             (Some(steps), extent) => steps < extent.as_ref().and_then(constant).unwrap_or(self.assumed_extent),
             (None, Some(extent)) => extent.minus(&steps).is_positive(),
@@ -61,14 +65,15 @@ impl Axis {
 impl Strided {
     /// Whether a step along one axis can be made up for along another, as in `y[row + column]`.
     ///
-    /// With a digit's stride smaller than a loop's, as in `y[i + 4 * k]`, the invocations may be few enough. It says yes anyway.
+    /// With a digit's stride smaller than a loop's, as in `y[i + 4 * k]`, the invocations may be few enough. It says
+    /// yes anyway.
     pub(super) fn overlaps_itself(&self) -> bool {
-        self.axes.iter().enumerate().any(|(place, axis)| {
-            let is_met = |other: &Axis| {
+        self.axes.iter().enumerate().any(|(position, axis)| {
+            let collides = |other: &Axis| {
                 let has_digit = axis.digit.is_some() || other.digit.is_some();
                 has_digit && !axis.grows_with(other) && (axis.spans(&other.stride) || other.spans(&axis.stride))
             };
-            self.axes[..place].iter().any(is_met)
+            self.axes[..position].iter().any(collides)
         })
     }
 
@@ -79,6 +84,6 @@ impl Strided {
         };
         let distance = self.offset.minus(&other.offset);
         let is_spanned_in_parts = || distance.terms().all(|term| is_spanned(&term.into()));
-        distance != Polynomial::default() && (is_spanned(&distance) || is_spanned_in_parts())
+        !distance.is_zero() && (is_spanned(&distance) || is_spanned_in_parts())
     }
 }
