@@ -1,9 +1,12 @@
 //! MLIR for vulp: its [`text`], rewrite patterns in [`pdl`], its named [passes](Pass), and how a function becomes
 //! [a kernel](entry).
 //!
+//! `text` and `entry` use nothing but the IR and `generic`. `pdl` uses those, and `passes` uses `pdl`.
+//!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
 pub mod entry;
+mod generic;
 mod passes;
 pub mod pdl;
 pub mod text;

@@ -27,8 +27,10 @@ impl NumberType {
     pub fn bits_of_f64(self, value: f64) -> Option<u64> {
         if self.is_float() {
             Some(self.0.float_bits(value))
+        } else if value.fract() == 0.0 {
+            self.bits_of_i128(value as i128)
         } else {
-            self.bits_of_i128(Some(value).filter(|value| value.fract() == 0.0)? as i128)
+            None
         }
     }
 
@@ -53,9 +55,10 @@ impl FromStr for NumberType {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let ty = Type::from_name(name).filter(|ty| ty.is_computable());
-        ty.map(Self)
-            .ok_or_else(|| Error::invalid(format!("`{name}` is not a type that vulp computes in, such as f32 or i64")))
+        match Type::from_name(name) {
+            Some(ty) if ty.is_computable() => Ok(Self(ty)),
+            _ => Err(Error::invalid(format!("`{name}` is not a type that vulp computes in, such as f32 or i64"))),
+        }
     }
 }
 

@@ -20,8 +20,8 @@ use crate::{DeviceOptions, Error, ErrorKind, Result};
 /// MLIR text that has been read and verified. It displays as MLIR text.
 #[derive(Clone)]
 pub struct Module {
-    ir: Arc<vulp_ir::Module>,
-    source: Source,
+    pub(super) ir: Arc<vulp_ir::Module>,
+    pub(super) source: Source,
 }
 
 /// One pass or more, parsed from a name and options as `mlir-opt` spells them.
@@ -31,6 +31,7 @@ pub struct Module {
 #[derive(Clone, Debug)]
 pub struct Pass(Steps);
 
+/// What a [`Pass`] runs.
 #[derive(Clone, Debug)]
 enum Steps {
     Named(Vec<vulp_mlir::Pass>),
@@ -54,11 +55,13 @@ impl FromStr for Pass {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let passes = match text.split_once('=').filter(|(name, _)| !name.contains(['(', '{', ','])) {
-            Some((name, options)) => vulp_mlir::Pass::new(name, options).map(|pass| vec![pass]),
-            None => vulp_mlir::Pass::pipeline(text),
+        let passes = match text.split_once('=') {
+            Some((name, options)) if !name.contains(['(', '{', ',']) => {
+                vulp_mlir::Pass::new(name, options).map(|pass| vec![pass])
+            }
+            _ => vulp_mlir::Pass::pipeline(text),
         };
-        passes.map(|passes| Self(Steps::Named(passes))).map_err(Error::invalid)
+        Ok(Self(Steps::Named(passes.map_err(Error::invalid)?)))
     }
 }
 
@@ -67,7 +70,7 @@ impl Module {
     ///
     /// # Errors
     ///
-    /// If it is malformed or past a limit. The error underlines the place.
+    /// If it is malformed or past a limit. The error underlines where.
     pub fn parse(text: &str, name: &str) -> Result<Self> {
         Self::new(Source { name: name.into(), text: text.into() })
     }
@@ -103,21 +106,19 @@ impl Module {
     /// If the options are wrong, `inline` meets recursion or a limit, or rules fail.
     pub fn optimized(&self, passes: &[Pass], options: &DeviceOptions) -> Result<Self> {
         let library = options.clone().with_environment()?.library()?;
-        let mut module = self.clone();
+        let linker = InterpreterLinker(&library);
+        let mut ir = self.ir.clone();
         for Pass(steps) in passes {
-            module.ir = match steps {
-                Steps::Named(passes) => passes
-                    .iter()
-                    .try_fold(module.ir, |ir, pass| pass.run(&ir, &InterpreterLinker(&library)).map(Arc::new))
-                    .map_err(|error| self.source.error(error))?,
-                Steps::Rules(rules) => Arc::new(rules.apply(&module.ir).map_err(|error| self.source.explain(error))?),
-            };
+            match steps {
+                Steps::Named(passes) => {
+                    for pass in passes {
+                        ir = Arc::new(pass.run(&ir, &linker).map_err(|error| self.source.error(error))?);
+                    }
+                }
+                Steps::Rules(rules) => ir = Arc::new(rules.apply(&ir).map_err(|error| self.source.explain(error))?),
+            }
         }
-        Ok(module)
-    }
-
-    pub(crate) fn parts(&self) -> (&vulp_ir::Module, &Source) {
-        (&self.ir, &self.source)
+        Ok(Self { ir, source: self.source.clone() })
     }
 
     /// Its text, with choices of how it is printed.
@@ -133,8 +134,8 @@ impl Module {
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let name = name.replace('@', "");
         let all = self.named(entry::functions(&self.ir).collect());
-        let is_it = |(id, full): &&(FunctionId, String)| *full == name || self.ir.function(*id).name == name;
-        match all.iter().filter(is_it).collect::<Vec<_>>()[..] {
+        let has_name = |(id, full): &&(FunctionId, String)| *full == name || self.ir.function(*id).name == name;
+        match all.iter().filter(has_name).collect::<Vec<_>>()[..] {
             [(id, name)] => Kernel::new(&self.ir, *id, name, &self.source),
             _ => Err(self.choose_among(&all, &format!("has no one function `{name}`"))),
         }
@@ -160,17 +161,19 @@ impl Module {
     /// If that does not settle it, or as `kernels`.
     pub fn main_kernel(&self) -> Result<Kernel> {
         let candidates = entry::candidates(&self.ir);
-        let mains = candidates.iter().copied().filter(|&id| self.ir.function(id).name == "main").collect();
-        match [candidates.clone(), entry::uncalled(&self.ir, &candidates), mains].iter().find(|ids| ids.len() == 1) {
-            Some(only) => Kernel::new(&self.ir, only[0], &self.ir.function(only[0]).name, &self.source),
-            None => Err(self.choose_among(&self.named(candidates), "has several functions")),
+        let uncalled = entry::uncalled(&self.ir, &candidates);
+        let mains: Vec<_> = candidates.iter().copied().filter(|&id| self.ir.function(id).name == "main").collect();
+        for ids in [&candidates, &uncalled, &mains] {
+            if let [only] = ids[..] {
+                return Kernel::new(&self.ir, only, &self.ir.function(only).name, &self.source);
+            }
         }
+        Err(self.choose_among(&self.named(candidates), "has several functions"))
     }
 
     /// Each function with its name, after that of its module if another function shares it.
     fn named(&self, ids: Vec<FunctionId>) -> Vec<(FunctionId, String)> {
         let mut modules = vec![""; self.ir.functions.len()];
-        let mut counts = FxHashMap::<&str, usize>::default();
         for function in &self.ir.functions {
             for op in function.ops_in(&function.body) {
                 if let (OpKind::Define, Attr::Callee(id)) = (op.kind, &op.attr) {
@@ -178,7 +181,11 @@ impl Module {
                 }
             }
         }
-        entry::functions(&self.ir).for_each(|id| *counts.entry(&self.ir.function(id).name).or_default() += 1);
+        let mut counts = FxHashMap::<&str, usize>::default();
+        for id in entry::functions(&self.ir) {
+            *counts.entry(&self.ir.function(id).name).or_default() += 1;
+        }
+
         let name = |id: FunctionId| match &self.ir.function(id).name[..] {
             name if counts[name] > 1 => (id, format!("{}::{name}", modules[id.index()])),
             name => (id, name.to_owned()),
@@ -186,15 +193,15 @@ impl Module {
         ids.into_iter().map(name).collect()
     }
 
+    /// The error that the file has this `problem`, with the names of the `functions` to choose from.
     fn choose_among(&self, functions: &[(FunctionId, String)], problem: &str) -> Error {
         let file = &self.source.name;
-        let names = list(functions.iter().take(20).map(|function| &function.1));
-        match functions.len() {
-            0 => Error::new(ErrorKind::Compile, format!("{file} has no function with a body")),
-            count => {
-                Error::invalid(format!("{file} {problem}. Name one of: {names}{}", if count > 20 { ", …" } else { "" }))
-            }
+        if functions.is_empty() {
+            return Error::new(ErrorKind::Compile, format!("{file} has no function with a body"));
         }
+        let names = list(functions.iter().take(20).map(|(_, name)| name));
+        let more = if functions.len() > 20 { ", …" } else { "" };
+        Error::invalid(format!("{file} {problem}. Name one of: {names}{more}"))
     }
 }
 
@@ -224,9 +231,9 @@ impl Printed<'_> {
         Self { style: Style { generic: on, ..self.style }, ..self }
     }
 
-    /// Whether to give each op that has no `loc(…)` its place in the text that was read.
+    /// Whether to give each op that has no `loc(…)` its location in the text that was read.
     pub fn debug_info(self, on: bool) -> Self {
-        Self { style: Style { places: on, ..self.style }, ..self }
+        Self { style: Style { locations: on, ..self.style }, ..self }
     }
 }
 

@@ -13,8 +13,7 @@ impl Rules {
     ///
     /// If it has none, or one cannot be matched.
     pub fn new(module: &Module) -> Result<Self> {
-        let (ir, source) = module.parts();
-        Self::of_ir(ir, source)
+        Self::of_ir(&module.ir, &module.source)
     }
 
     /// Reads the patterns in `text`. Errors call it `name`.
@@ -42,6 +41,7 @@ impl Rules {
     ///
     /// If a native function is not registered, or the math library lacks a function.
     pub fn check(&self, options: &DeviceOptions) -> Result<Vec<Check>> {
-        self.check_with(&options.clone().with_environment()?.library()?)
+        let library = options.clone().with_environment()?.library()?;
+        self.check_with(&library)
     }
 }

@@ -4,9 +4,11 @@
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::{Attr, Builder, FloatPredicate, Function, IntPredicate, Result, Rounding, Type, Value, Values, expand};
 
+/// The ops that have an expansion.
 pub(super) const EXPANDED: [OpKind; 17] =
     [Ctlz, Sinh, Cosh, Tan, Tanh, Asinh, Acosh, Atanh, Fma, Ceil, Exp2, Pow, FPowI, Round, RoundEven, Rsqrt, ClampF];
 
+/// The pass `math-expand-ops`, on the `chosen` ones.
 pub(super) fn expand_ops(function: &Function, chosen: &[OpKind]) -> Result<Function> {
     expand(function, |b, op, operands, ty| {
         if !chosen.contains(&op.kind) || !matches!(op.attr, Attr::None | Attr::Rounding(Rounding::NearestEven)) {
@@ -14,11 +16,12 @@ pub(super) fn expand_ops(function: &Function, chosen: &[OpKind]) -> Result<Funct
         }
         // A tensor of dynamic shape can have no constants.
         let needs_constants = !matches!(op.kind, Tan | Fma | ClampF | Pow);
-        if needs_constants
-            && (!ty.has_constants() || ty.is_index() || operands.iter().any(|&x| !b.ty(x).has_constants()))
-        {
+        let can_have_constants =
+            ty.has_constants() && !ty.is_index() && operands.iter().all(|&x| b.ty(x).has_constants());
+        if needs_constants && !can_have_constants {
             return Ok(None);
         }
+
         // An 8-bit float cannot hold the constants.
         let wide = if matches!(ty.lane(), Type::F8(_)) && needs_constants { ty.like(Type::F32) } else { ty };
         let widen = |&operand: &Value| if b.ty(operand) == ty { b.convert(ExtF, operand, wide) } else { operand };
@@ -29,11 +32,12 @@ pub(super) fn expand_ops(function: &Function, chosen: &[OpKind]) -> Result<Funct
 }
 
 /// A binary op whose second operand is a constant float.
-fn with(b: &mut Builder, kind: OpKind, x: Value, constant: f64) -> Value {
+fn with_float(b: &mut Builder, kind: OpKind, x: Value, constant: f64) -> Value {
     let constant = b.float(b.ty(x), constant);
     b.apply(kind, &[x, constant])
 }
 
+/// Appends the ops that stand for the op `kind`.
 fn expansion(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Value {
     let x = operands[0];
     match kind {
@@ -41,7 +45,7 @@ fn expansion(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Value {
             let negated = b.apply(NegF, &[x]);
             let exponentials = [x, negated].map(|x| b.apply(Exp, &[x]));
             let twice = b.apply(if kind == Sinh { SubF } else { AddF }, &exponentials);
-            with(b, MulF, twice, 0.5)
+            with_float(b, MulF, twice, 0.5)
         }
         Tan => {
             let parts = [Sin, Cos].map(|part| b.apply(part, &[x]));
@@ -53,7 +57,7 @@ fn expansion(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Value {
             let parts = [AddF, SubF].map(|part| b.apply(part, &[one, x]));
             let ratio = b.apply(DivF, &parts);
             let twice = b.apply(Log, &[ratio]);
-            with(b, MulF, twice, 0.5)
+            with_float(b, MulF, twice, 0.5)
         }
         Tanh | Asinh | Ceil | Round | RoundEven => {
             let magnitude = b.apply(AbsF, &[x]);
@@ -65,7 +69,7 @@ fn expansion(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Value {
             b.apply(AddF, &[product, operands[2]])
         }
         Exp2 => {
-            let scaled = with(b, MulF, x, std::f64::consts::LN_2);
+            let scaled = with_float(b, MulF, x, std::f64::consts::LN_2);
             b.apply(Exp, &[scaled])
         }
         Rsqrt => {
@@ -93,7 +97,7 @@ fn of_magnitude(b: &mut Builder, kind: OpKind, x: Value, magnitude: Value) -> Va
     match kind {
         Asinh => return log_of_root(b, magnitude, 1.0),
         Tanh => {
-            let scaled = with(b, MulF, magnitude, -2.0);
+            let scaled = with_float(b, MulF, magnitude, -2.0);
             let one = b.float(ty, 1.0);
             let decay = b.apply(Exp, &[scaled]);
             let parts = [SubF, AddF].map(|part| b.apply(part, &[one, decay]));
@@ -101,13 +105,15 @@ fn of_magnitude(b: &mut Builder, kind: OpKind, x: Value, magnitude: Value) -> Va
         }
         _ => {}
     }
+
     // Adding this to a smaller float rounds it to an integer, and no larger float has a fraction.
     let shift = 2.0_f64.powi(ty.format().map_or(52, |format| format.fraction_bits.into()));
-    let shifted = with(b, AddF, magnitude, shift);
+    let shifted = with_float(b, AddF, magnitude, shift);
     let is_small = b.cmpf_constant(FloatPredicate::OLT, magnitude, shift);
-    let back = with(b, SubF, shifted, shift);
+    let back = with_float(b, SubF, shifted, shift);
     let nearest = b.select(is_small, back, magnitude);
-    let (start, moves) = match kind {
+
+    let (start, steps_up) = match kind {
         Ceil => {
             let signed = b.apply(CopySign, &[nearest, x]);
             (signed, b.cmpf(FloatPredicate::OLT, signed, x))
@@ -118,54 +124,71 @@ fn of_magnitude(b: &mut Builder, kind: OpKind, x: Value, magnitude: Value) -> Va
         }
         _ => return nearest,
     };
-    let next = with(b, AddF, start, 1.0);
-    b.select(moves, next, start)
+    let next = with_float(b, AddF, start, 1.0);
+    b.select(steps_up, next, start)
 }
 
 /// `log(x + sqrt(x² + offset))`.
 fn log_of_root(b: &mut Builder, x: Value, offset: f64) -> Value {
     let square = b.apply(MulF, &[x, x]);
-    let radicand = with(b, AddF, square, offset);
+    let radicand = with_float(b, AddF, square, offset);
     let root = b.apply(Sqrt, &[radicand]);
     let sum = b.apply(AddF, &[x, root]);
     b.apply(Log, &[sum])
 }
 
-/// A chain of products, for a small `n`.
+/// `x` to a small power `n`, as a chain of products.
 fn integer_power(b: &mut Builder, x: Value, n: i64) -> Value {
     let one = b.float(b.ty(x), 1.0);
-    let power = (1..n.unsigned_abs()).fold(if n == 0 { one } else { x }, |power, _| b.apply(MulF, &[power, x]));
+    let mut power = if n == 0 { one } else { x };
+    for _ in 1..n.unsigned_abs() {
+        power = b.apply(MulF, &[power, x]);
+    }
     if n < 0 { b.apply(DivF, &[one, power]) } else { power }
 }
 
+/// `x` to the power `y`, as `exp(y · log x)`.
 fn through_logarithm(b: &mut Builder, x: Value, y: Value) -> Value {
     let logarithm = b.apply(Log, &[x]);
     let product = b.apply(MulF, &[y, logarithm]);
     b.apply(Exp, &[product])
 }
 
+/// `x` to a constant power `n`, by repeated squaring.
+fn power_by_squaring(b: &mut Builder, x: Value, n: i64) -> Value {
+    let mut square = x;
+    let mut power = None;
+    for bit in 0..u64::BITS - n.unsigned_abs().leading_zeros() {
+        if bit > 0 {
+            square = b.apply(MulF, &[square, square]);
+        }
+        if n.unsigned_abs() >> bit & 1 == 1 {
+            power = Some(power.map_or(square, |power| b.apply(MulF, &[square, power])));
+        }
+    }
+    integer_power(b, power.unwrap_or(x), n.signum())
+}
+
+/// `math.fpowi`.
 fn float_to_integer_power(b: &mut Builder, x: Value, n: Value) -> Value {
     let ty = b.ty(x);
     let exponent_type = b.ty(n);
-    let known = b.constant_bits(n).map(|bits| exponent_type.signed(bits));
-    if let Some(n) = known.filter(|&n| !exponent_type.is_index() || i32::try_from(n).is_ok()) {
-        let mut square = x;
-        let mut power = None;
-        for bit in 0..u64::BITS - n.unsigned_abs().leading_zeros() {
-            square = if bit == 0 { x } else { b.apply(MulF, &[square, square]) };
-            if n.unsigned_abs() >> bit & 1 == 1 {
-                power = Some(power.map_or(square, |power| b.apply(MulF, &[square, power])));
-            }
-        }
-        return integer_power(b, power.unwrap_or(x), n.signum());
+    // A constant `index` has a known value only if it is the same at both widths.
+    if let Some(n) = b.constant_bits(n).map(|bits| exponent_type.signed(bits))
+        && (!exponent_type.is_index() || i32::try_from(n).is_ok())
+    {
+        return power_by_squaring(b, x, n);
     }
+
     let n = if exponent_type.is_index() { b.convert(IndexCast, n, exponent_type.like(Type::I64)) } else { n };
     let magnitude = b.apply(AbsF, &[x]);
     let y = b.convert(SIToFP, n, ty);
     let power = through_logarithm(b, magnitude, y);
+
     let is_odd = b.convert(TruncI, n, ty.like(Type::I1));
     let signed = b.apply(CopySign, &[power, x]);
     let power = b.select(is_odd, signed, power);
+
     let is_zero = b.cmpi_constant(IntPredicate::Eq, n, 0);
     let one = b.float(ty, 1.0);
     b.select(is_zero, one, power)
@@ -180,8 +203,10 @@ fn leading_zeros(b: &mut Builder, x: Value) -> Value {
         let is_clear = b.cmpi_constant(IntPredicate::Ule, rest, ty.mask() >> step);
         let shifted = b.with_constant(ShlI, rest, step);
         let counted = b.with_constant(AddI, count, step);
-        (rest, count) = (b.select(is_clear, shifted, rest), b.select(is_clear, counted, count));
+        rest = b.select(is_clear, shifted, rest);
+        count = b.select(is_clear, counted, count);
     }
+
     let is_zero = b.cmpi_constant(IntPredicate::Eq, x, 0);
     let width = b.constant(ty, ty.bits().into());
     b.select(is_zero, width, count)

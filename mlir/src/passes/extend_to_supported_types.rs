@@ -4,6 +4,7 @@ use vulp_ir::{
     Builder, Copier, Flags, FloatPredicate, Function, Op, OpKind, Result, Rewrite, Type, Value, Values, rewrite,
 };
 
+/// The pass `math-extend-to-supported-types`. Floats narrower than `target` are widened, but for those in `extra`.
 pub(super) fn extend_to_supported_types(function: &Function, target: Type, extra: &[Type]) -> Result<Function> {
     rewrite(function, &mut Extender { target, extra })
 }
@@ -14,13 +15,15 @@ struct Extender<'a> {
 }
 
 impl Extender<'_> {
+    /// The type in which ops on `ty` are computed.
     fn widened(&self, ty: Type) -> Type {
-        let is_supported = [Type::F32, Type::F64].iter().chain(self.extra).any(|&supported| supported == ty.lane());
+        let is_supported = matches!(ty.lane(), Type::F32 | Type::F64) || self.extra.contains(&ty.lane());
         if ty.is_float() && !is_supported && ty.bits() < self.target.bits() { ty.like(self.target) } else { ty }
     }
 }
 
-/// As in MLIR, `contract` lets `canonicalize` drop the trip through the narrow type between two ops.
+/// A conversion with the flag `contract`. As in MLIR, that lets `canonicalize` drop the trip through the narrow type
+/// between two ops.
 fn convert(b: &mut Builder, kind: OpKind, value: Value, to: Type) -> Value {
     let converted = b.convert(kind, value, to);
     if converted != value {
@@ -31,25 +34,24 @@ fn convert(b: &mut Builder, kind: OpKind, value: Value, to: Type) -> Value {
 
 impl Rewrite for Extender<'_> {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
-        let narrow = operands.first().map(|&operand| b.ty(operand)).filter(|&ty| self.widened(ty) != ty);
-        let applies = |ty: &Type| {
-            op.kind.name().starts_with("math.")
+        let applies = |narrow: Type| {
+            self.widened(narrow) != narrow
+                && op.kind.name().starts_with("math.")
                 && op.kind != OpKind::Fma
-                && (op.kind != OpKind::IsNormal || ty.has_constants())
+                && (op.kind != OpKind::IsNormal || narrow.has_constants())
         };
-        let Some(narrow) = narrow.filter(applies) else { return copier.keep(self, b, op, operands) };
+        let narrow = match operands.first() {
+            Some(&first) if applies(b.ty(first)) => b.ty(first),
+            _ => return copier.keep(self, b, op, operands),
+        };
 
         let wide: Values =
             operands.iter().map(|&operand| convert(b, OpKind::ExtF, operand, self.widened(b.ty(operand)))).collect();
         let types = copier.source.types(&op.results);
-        let results = b.push(
-            op.kind,
-            &wide,
-            op.attr.clone(),
-            &types.iter().map(|&ty| self.widened(ty)).collect::<Vec<_>>(),
-            Vec::new(),
-        );
+        let wide_types: Vec<Type> = types.iter().map(|&ty| self.widened(ty)).collect();
+        let results = b.push(op.kind, &wide, op.attr.clone(), &wide_types, Vec::new());
         b.annotate(op.notes.clone());
+
         if op.kind == OpKind::IsNormal {
             // A subnormal may be normal in the wider type.
             let magnitude = b.apply(OpKind::AbsF, &wide);

@@ -7,17 +7,20 @@ use vulp_ir::{Flags, Function, Result};
 use crate::pdl::Rules;
 
 const UPLIFT: &str = include_str!("../../rules/uplift-to-fma.mlir");
+const ALGEBRAIC: &str = include_str!("../../rules/algebraic-simplification.mlir");
 
 pub(super) static UPLIFT_TO_FMA: LazyLock<Rules> = LazyLock::new(|| Rules::built_in("uplift-to-fma.mlir", UPLIFT));
 
-pub(super) static ALGEBRAIC_SIMPLIFICATION: LazyLock<Rules> = LazyLock::new(|| {
-    Rules::built_in("algebraic-simplification.mlir", include_str!("../../rules/algebraic-simplification.mlir"))
-});
+pub(super) static ALGEBRAIC_SIMPLIFICATION: LazyLock<Rules> =
+    LazyLock::new(|| Rules::built_in("algebraic-simplification.mlir", ALGEBRAIC));
 
-/// The uplift for a kernel, in which the target decides whether fusing pays.
+/// The uplift for a kernel. It makes `vulp.muladd`, for which the target decides whether fusing pays. `None` if no op
+/// allows contraction.
 pub fn contract(kernel: &Function) -> Result<Option<Function>> {
     static RULES: LazyLock<Rules> =
         LazyLock::new(|| Rules::built_in("uplift-to-fma.mlir", &UPLIFT.replace("math.fma", "vulp.muladd")));
-    let allows = kernel.walk(&kernel.body).any(|op| op.notes.flags.has(Flags::CONTRACT));
-    allows.then(|| RULES.apply_to(kernel.clone(), &mut |_| ())).transpose()
+    if !kernel.walk(&kernel.body).any(|op| op.notes.flags.has(Flags::CONTRACT)) {
+        return Ok(None);
+    }
+    RULES.apply_to(kernel.clone()).map(Some)
 }

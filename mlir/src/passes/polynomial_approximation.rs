@@ -2,11 +2,14 @@
 
 use vulp_ir::{Attr, Builder, Copier, Function, Linker, Op, OpKind, Result, Rewrite, Type, Value, Values, expand};
 
+/// The pass `math-polynomial-approximation`. The polynomials are routines of `library`.
 pub(super) fn polynomial_approximation(function: &Function, library: &dyn Linker) -> Result<Function> {
     expand(function, |b, op, operands, ty| {
-        let applies = op.kind.is_inexact() && ty.has_constants() && ty.bits() <= 32;
-        let routine = applies.then(|| library.approximation(op.kind));
-        let Some(routine) = routine.flatten() else { return Ok(None) };
+        if !op.kind.is_inexact() || !ty.has_constants() || ty.bits() > 32 {
+            return Ok(None);
+        }
+        let Some(routine) = library.approximation(op.kind) else { return Ok(None) };
+
         let operands: Values =
             operands.iter().map(|&operand| b.convert(OpKind::ExtF, operand, ty.like(Type::F32))).collect();
         let result = Copier::at(&routine, &b.span).splice(&mut Lanewise(ty), b, &routine.body, &operands)?[0];
@@ -24,6 +27,7 @@ impl Rewrite for Lanewise {
             let otherwise = copier.splice(self, b, otherwise, &[])?;
             return Ok(then.into_iter().zip(otherwise).map(|(x, y)| b.select(operands[0], x, y)).collect());
         }
+
         let copy = |&result: &Value| {
             let ty = self.0.like(copier.source.ty(result));
             if let Attr::Bits(bits) = op.attr {

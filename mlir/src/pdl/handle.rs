@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use vulp_ir::{Attribute, Type, list};
+use vulp_ir::{Attribute, Name, Type, list};
 
 use crate::text::{self, Base, Kind};
 
@@ -13,6 +13,7 @@ use crate::text::{self, Base, Kind};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Handle(pub(super) Item);
 
+/// What a [`Handle`] holds. An op or a value is its index in the [`Program`](super::Program).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Item {
     Operation(usize),
@@ -26,7 +27,7 @@ impl Handle {
     /// The type that MLIR spells `text`, if there is one.
     pub fn parse_type(text: &str) -> Option<Self> {
         let Attribute::Type(ty) = text::parse_attribute(text).ok()? else { return None };
-        Some(Self(Item::Type(ty)))
+        Some(Self::of_type(ty))
     }
 
     /// The members of a range, or any other handle alone.
@@ -34,6 +35,23 @@ impl Handle {
         if let Item::Range(members) = &self.0 { members } else { std::slice::from_ref(self) }
     }
 
+    pub(super) fn of_op(op: usize) -> Self {
+        Self(Item::Operation(op))
+    }
+
+    pub(super) fn of_value(value: &Name) -> Self {
+        Self(Item::Value(value.id as usize))
+    }
+
+    pub(super) fn of_type(ty: Type) -> Self {
+        Self(Item::Type(ty))
+    }
+
+    pub(super) fn of_attribute(attribute: Attribute) -> Self {
+        Self(Item::Attribute(attribute))
+    }
+
+    /// Whether a variable of this `kind` can hold it.
     pub(super) fn is_a(&self, kind: Kind) -> bool {
         let base = |handle: &Self| match handle.0 {
             Item::Operation(_) => Some(Base::Operation),
@@ -42,7 +60,8 @@ impl Handle {
             Item::Attribute(_) => Some(Base::Attribute),
             Item::Range(_) => None,
         };
-        base(self).is_none() == kind.is_range && self.members().iter().all(|member| base(member) == Some(kind.base))
+        let is_range = base(self).is_none();
+        is_range == kind.is_range && self.members().iter().all(|member| base(member) == Some(kind.base))
     }
 
     /// An attribute itself, a type as an attribute, and a range as an array of those.
@@ -53,6 +72,14 @@ impl Handle {
             Item::Range(members) => members.iter().map(Self::as_attribute).collect::<Option<_>>().map(Attribute::Array),
             Item::Operation(_) | Item::Value(_) => None,
         }
+    }
+
+    pub(super) fn as_op(&self) -> Option<usize> {
+        if let Item::Operation(op) = self.0 { Some(op) } else { None }
+    }
+
+    pub(super) fn as_value(&self) -> Option<usize> {
+        if let Item::Value(value) = self.0 { Some(value) } else { None }
     }
 
     pub(super) fn as_type(&self) -> Option<Type> {
@@ -71,7 +98,7 @@ impl FromStr for Handle {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        text::parse_attribute(text).map(|attribute| Self(Item::Attribute(attribute))).map_err(|error| error.to_string())
+        text::parse_attribute(text).map(Self::of_attribute).map_err(|error| error.to_string())
     }
 }
 

@@ -1,91 +1,110 @@
-//! One tree of questions for all the patterns. An answer is looked up, not compared with each pattern's, so the cost of
-//! a match barely depends on how many patterns there are.
+//! One decision tree for all the patterns, and the search of it for the best match at an op.
+//!
+//! A path from the tree's root is a list of predicates, and patterns that start alike share the start of their paths.
+//! An answer is looked up, not compared with each pattern's, so the cost of a match barely depends on how many patterns
+//! there are.
 
 use rustc_hash::FxHashMap;
 use vulp_ir::{Attribute, Error, Result};
 
 use super::handle::{Handle, Item};
 use super::pattern::Pattern;
-use super::predicates::{Answer, Numbered, Position, PositionId, Predicates, Question, QuestionId, Side, Vocabulary};
+use super::predicates::{Answer, Interner, Position, PositionId, Question, QuestionId, Uniquer};
+use super::traversal::{Predicate, Traversal};
 use super::{Program, Rules, natives};
 
+#[derive(Default)]
 pub(super) struct Matcher {
-    pub patterns: Vec<(Pattern, Predicates)>,
-    pub vocabulary: Vocabulary,
-    /// The first is the root.
+    pub patterns: Vec<Pattern>,
+    /// One for each pattern.
+    pub traversals: Vec<Traversal>,
+    pub uniquer: Uniquer,
+    /// The tree. The first node is its root.
     pub nodes: Vec<Node>,
 }
 
 #[derive(Default)]
 pub(super) struct Node {
-    /// The patterns that need nothing more.
+    /// The patterns whose predicates all hold once this node is reached.
     pub matches: Vec<usize>,
-    pub tests: Vec<Test>,
-    /// The tests that are always asked.
+    /// The questions that other patterns ask next.
+    pub switches: Vec<Switch>,
+    /// The indices of the switches that are always tried.
     always: Vec<usize>,
-    /// Those that compare a position with a number by `equal`, under its key: only the ones that can hold are asked.
+    /// Those of the switches that compare a position with a number by `equal`, under the position and the number's
+    /// [key](natives::key). Only the ones that can hold are tried.
     by_number: FxHashMap<PositionId, FxHashMap<u64, Vec<usize>>>,
 }
 
-pub(super) struct Test {
+/// A question, and the node that follows each answer that some pattern accepts.
+#[derive(Default)]
+pub(super) struct Switch {
     pub question: QuestionId,
-    pub answers: Numbered<Answer>,
-    /// The node that follows each answer.
-    pub next: Vec<usize>,
+    pub answers: Interner<Answer>,
+    pub children: Vec<usize>,
 }
 
 impl Matcher {
     pub(super) fn new(patterns: Vec<Pattern>) -> Result<Self> {
-        let mut this = Self { patterns: Vec::new(), vocabulary: Vocabulary::default(), nodes: vec![Node::default()] };
-        let mut places = FxHashMap::<(usize, QuestionId), usize>::default();
+        let mut this = Self { nodes: vec![Node::default()], ..Self::default() };
+        // The index of the switch that each node has for each question.
+        let mut switch_indices = FxHashMap::default();
         for pattern in patterns {
-            let predicates = Predicates::of(&pattern, &mut this.vocabulary)?;
+            let traversal = Traversal::of(&pattern, &mut this.uniquer)?;
             let mut node = 0;
-            for (question, answer) in &predicates.tests {
-                let fresh = this.nodes.len();
-                let tests = &mut this.nodes[node].tests;
-                let place = *places.entry((node, *question)).or_insert_with(|| {
-                    tests.push(Test { question: *question, answers: Numbered::default(), next: Vec::new() });
-                    tests.len() - 1
-                });
-                let Test { answers, next, .. } = &mut tests[place];
-                let answer = answers.number(answer.clone());
-                next.resize(answers.items.len(), fresh);
-                node = next[answer];
-                this.nodes.resize_with(fresh.max(node + 1), Node::default);
+            for predicate in &traversal.predicates {
+                let question = predicate.question;
+                let switch = *switch_indices.entry((node, question)).or_insert_with(|| this.add_switch(node, question));
+                node = this.child(node, switch, predicate);
             }
             this.nodes[node].matches.push(this.patterns.len());
-            this.patterns.push((pattern, predicates));
-        }
-        for Node { tests, always, by_number, .. } in &mut this.nodes {
-            for (place, test) in tests.iter().enumerate() {
-                match compared_number(&this.vocabulary, test.question) {
-                    Some((position, key)) => by_number.entry(position).or_default().entry(key).or_default().push(place),
-                    None => always.push(place),
-                }
-            }
+            this.patterns.push(pattern);
+            this.traversals.push(traversal);
         }
         Ok(this)
     }
+
+    /// Gives `node` a switch on `question`, and returns its index there.
+    fn add_switch(&mut self, node: usize, question: QuestionId) -> usize {
+        let Node { switches, always, by_number, .. } = &mut self.nodes[node];
+        let index = switches.len();
+        switches.push(Switch { question, ..Switch::default() });
+        match compared_number(&self.uniquer, question) {
+            Some((position, key)) => by_number.entry(position).or_default().entry(key).or_default().push(index),
+            None => always.push(index),
+        }
+        index
+    }
+
+    /// The node that follows a switch of `node` when `predicate` holds. It is added if there is none yet.
+    fn child(&mut self, node: usize, switch: usize, predicate: &Predicate) -> usize {
+        let new_node = self.nodes.len();
+        let Switch { answers, children, .. } = &mut self.nodes[node].switches[switch];
+        let case = answers.intern(predicate.answer.clone());
+        if let Some(&child) = children.get(case) {
+            return child;
+        }
+        children.push(new_node);
+        self.nodes.push(Node::default());
+        new_node
+    }
 }
 
-/// What a question compares with a number by `equal`, and that number's key.
-fn compared_number(vocabulary: &Vocabulary, question: QuestionId) -> Option<(PositionId, u64)> {
-    let Question::Native { name, arguments, is_negated: false, .. } = &vocabulary.questions.items[question] else {
+/// The position that a question compares with a number by `equal`, and that number's key.
+fn compared_number(uniquer: &Uniquer, question: QuestionId) -> Option<(PositionId, u64)> {
+    let Question::Constraint { name, arguments, is_negated: false, .. } = uniquer.question(question) else {
         return None;
     };
     let ("equal", &[one, other]) = (&name[..], &arguments[..]) else { return None };
-    [(one, other), (other, one)].into_iter().find_map(|(position, constant)| {
-        match vocabulary.positions.items[constant].0 {
-            Position::Constant(Handle(Item::Attribute(Attribute::Number(ty, bits)))) => {
-                Some((position, natives::key((ty, bits))))
-            }
-            _ => None,
+    for (position, literal) in [(one, other), (other, one)] {
+        if let Position::Literal(Handle(Item::Attribute(Attribute::Number(ty, bits)))) = *uniquer.position(literal) {
+            return Some((position, natives::key((ty, bits))));
         }
-    })
+    }
+    None
 }
 
-/// A pattern, and what each of its variables is.
+/// The index of a pattern that matches, and what each of its variables is.
 pub(super) struct Match {
     pub pattern: usize,
     pub handles: Vec<Option<Handle>>,
@@ -95,116 +114,113 @@ pub(super) struct Match {
 ///
 /// With `only`, no other pattern counts.
 pub(super) fn best_match(rules: &Rules, program: &Program, op: usize, only: Option<usize>) -> Result<Option<Match>> {
-    let mut search =
-        Search { rules, matcher: &rules.matcher, program, op, only, bound: FxHashMap::default(), best: None };
+    let mut search = Search { rules, program, op, only, bound: FxHashMap::default(), best: None };
     search.visit(0)?;
     Ok(search.best)
 }
 
+/// A depth-first search of the tree, down every path whose predicates hold at `op`.
 struct Search<'a> {
     rules: &'a Rules,
-    matcher: &'a Matcher,
     program: &'a Program,
     op: usize,
     only: Option<usize>,
-    /// The positions that a search or a constraint has set.
+    /// What is at the positions that cannot be computed from the root: users, and the results of constraints.
     bound: FxHashMap<PositionId, Handle>,
     best: Option<Match>,
 }
 
 impl Search<'_> {
     fn visit(&mut self, node: usize) -> Result<()> {
-        let Matcher { patterns, vocabulary, nodes } = self.matcher;
-        let only = self.only;
-        for &pattern in nodes[node].matches.iter().filter(|&&pattern| only.is_none_or(|only| only == pattern)) {
-            let rank = |pattern: usize| (patterns[pattern].0.benefit, pattern);
-            if self.best.as_ref().is_none_or(|best| rank(pattern) > rank(best.pattern)) {
-                let handles = patterns[pattern].1.places.iter().map(|place| self.at((*place)?)).collect();
+        let Matcher { patterns, traversals, uniquer, nodes } = &*self.rules.matcher;
+        let Node { matches, switches, always, by_number } = &nodes[node];
+        let rank = |pattern: usize| (patterns[pattern].benefit, pattern);
+        for &pattern in matches {
+            let counts = self.only.is_none_or(|only| only == pattern);
+            if counts && self.best.as_ref().is_none_or(|best| rank(pattern) > rank(best.pattern)) {
+                let handles = traversals[pattern].positions.iter().map(|&position| self.at(position?)).collect();
                 self.best = Some(Match { pattern, handles });
             }
         }
-        let Node { tests, always, by_number, .. } = &nodes[node];
-        let mut likely = Vec::new();
+
+        let mut candidates = Vec::new();
         for (&position, by_key) in by_number {
+            // The user's own `equal` may mean anything.
             if self.rules.constraints.contains_key("equal") {
-                likely.extend(by_key.values().flatten());
+                candidates.extend(by_key.values().flatten());
             } else if let Some(number) = self.at(position).and_then(|handle| self.program.number(&handle)) {
-                likely.extend(by_key.get(&natives::key(number)).into_iter().flatten());
+                candidates.extend(by_key.get(&natives::key(number)).into_iter().flatten());
             }
         }
-        for test in always.iter().chain(likely).map(|&place| &tests[place]) {
-            if let Question::ForEach(user) = vocabulary.questions.items[test.question] {
-                let (Position::User(value, _), _) = vocabulary.positions.items[user] else {
-                    unreachable!("it is a user")
-                };
-                for op in self.at(value).map(|value| self.program.users(&value)).unwrap_or_default() {
-                    self.bound.insert(user, op);
-                    self.visit(test.next[0])?;
+
+        for &index in always.iter().chain(candidates) {
+            let Switch { question, answers, children } = &switches[index];
+            if let Question::ForEachUser { value, user } = *uniquer.question(*question) {
+                let Some(value) = self.at(value) else { continue };
+                for op in self.program.users(&value) {
+                    self.bound.insert(user, Handle::of_op(op));
+                    self.visit(children[0])?;
                 }
-            } else if let Some(answer) = self.ask(test.question)?.and_then(|answer| test.answers.find(&answer)) {
-                self.visit(test.next[answer])?;
+            } else if let Some(case) = self.ask(*question)?.and_then(|answer| answers.find(&answer)) {
+                self.visit(children[case])?;
             }
         }
         Ok(())
     }
 
+    /// The program's answer to a question. `None` stands for false too, which no pattern accepts.
     fn ask(&mut self, id: QuestionId) -> Result<Option<Answer>> {
         let program = self.program;
-        let vocabulary = &self.matcher.vocabulary;
-        let count = |side: Side, op| Some(program.side(side, &self.at(op)?).len());
-        let yes_if = |holds: bool| holds.then_some(Answer::Yes);
-        Ok(match vocabulary.questions.items[id] {
-            Question::Exists(position) | Question::ForEach(position) => yes_if(self.at(position).is_some()),
-            Question::Name(op) => self.at(op).and_then(|op| Some(Answer::Name(program.name(&op)?.to_owned()))),
-            Question::Count(side, op) => count(side, op).map(Answer::Count),
-            Question::AtLeast(side, op, least) => yes_if(count(side, op) >= Some(least)),
-            Question::Is(position) => self.at(position).map(Answer::Is),
-            Question::Equal(one, other) => yes_if(self.at(one) == self.at(other)),
-            Question::Native { ref name, ref arguments, ref results, is_negated } => {
-                let Some(arguments) = arguments.iter().map(|&argument| self.at(argument)).collect::<Option<Vec<_>>>()
-                else {
-                    return Ok(None);
-                };
+        let uniquer = &self.rules.matcher.uniquer;
+        let count = |side, op| Some(program.side(side, &self.at(op)?).len());
+        let holds = match *uniquer.question(id) {
+            Question::OperationName(op) => {
+                return Ok(self.at(op).and_then(|op| Some(Answer::OperationName(program.name(&op)?.to_owned()))));
+            }
+            Question::Count(side, op) => return Ok(count(side, op).map(Answer::Count)),
+            Question::Constant(position) => return Ok(self.at(position).map(Answer::Constant)),
+            Question::IsNotNull(position) | Question::ForEachUser { user: position, .. } => self.at(position).is_some(),
+            Question::CountAtLeast(side, op, least) => count(side, op) >= Some(least),
+            Question::EqualTo(one, other) => self.at(one) == self.at(other),
+            Question::Constraint { ref name, ref arguments, ref results, is_negated } => {
+                let arguments: Option<Vec<_>> = arguments.iter().map(|&argument| self.at(argument)).collect();
+                let Some(arguments) = arguments else { return Ok(None) };
                 let outcome = match self.rules.constraints.get(&name[..]) {
                     Some(constraint) => constraint(program, &arguments),
                     None => natives::call(name, program, &arguments),
                 };
-                let holds = outcome.is_some();
-                // A pattern may ignore the results.
-                let outcome = outcome.filter(|_| !results.is_empty()).unwrap_or_default();
-                if holds
-                    && (outcome.len() != results.len()
-                        || outcome.iter().zip(results).any(|(handle, &kind)| !handle.is_a(kind)))
-                {
+                if outcome.as_ref().is_some_and(|handles| !natives::gives_declared(handles, results)) {
                     let message =
                         format!("the constraint \"{name}\" does not give the results that its pattern declares");
                     return Err(Error::invalid(program.span(self.op), message));
                 }
+
                 for (index, &kind) in results.iter().enumerate() {
-                    let position = vocabulary
-                        .positions
-                        .find(&(Position::Outcome(id, index), kind))
-                        .expect("each result has a position");
-                    self.bound.remove(&position);
-                    self.bound.extend(outcome.get(index).map(|handle| (position, handle.clone())));
+                    let position = uniquer.id_of(Position::ConstraintResult(id, index), kind);
+                    match &outcome {
+                        Some(handles) => self.bound.insert(position, handles[index].clone()),
+                        None => self.bound.remove(&position),
+                    };
                 }
-                yes_if(holds != is_negated)
+                outcome.is_some() != is_negated
             }
-        })
+        };
+        Ok(holds.then_some(Answer::True))
     }
 
+    /// What the program has at a position, if anything.
     fn at(&self, id: PositionId) -> Option<Handle> {
         let program = self.program;
-        let (position, kind) = &self.matcher.vocabulary.positions.items[id];
-        match *position {
-            Position::Root => Some(Handle(Item::Operation(self.op))),
-            Position::One(side, op, index) => program.side(side, &self.at(op)?).get(index).map(Program::value),
-            Position::Group(side, op, index) => program.group(side, &self.at(op)?, index, kind.is_range),
-            Position::Definer(value) => program.defining_op(self.at(value)?.members().first()?),
+        let uniquer = &self.rules.matcher.uniquer;
+        match *uniquer.position(id) {
+            Position::Root => Some(Handle::of_op(self.op)),
+            Position::Single(side, op, index) => program.side(side, &self.at(op)?).get(index).map(Handle::of_value),
+            Position::Group(side, op, index) => program.group(side, &self.at(op)?, index, uniquer.kind(id)),
+            Position::DefiningOp(value) => program.defining_op(self.at(value)?.members().first()?),
             Position::Attribute(op, ref name) => program.attribute(&self.at(op)?, name),
             Position::TypeOf(typed) => program.type_of(&self.at(typed)?),
-            Position::Constant(ref handle) => Some(handle.clone()),
-            Position::User(..) | Position::Outcome(..) => self.bound.get(&id).cloned(),
+            Position::Literal(ref handle) => Some(handle.clone()),
+            Position::User(..) | Position::ConstraintResult(..) => self.bound.get(&id).cloned(),
         }
     }
 }

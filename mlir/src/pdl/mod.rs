@@ -1,29 +1,36 @@
 //! PDL: rewrite patterns that are written in MLIR.
 //!
-//! `pattern` reads and verifies them. `predicates` turns each into questions about an op, and `matcher` merges those
-//! into one tree, which `interp` prints and `driver` runs. They work on MLIR's generic form, in which every op has a
-//! name and attributes, and the result is verified as it is imported again.
+//! | Module | Job |
+//! | --- | --- |
+//! | `pattern` | Reads and verifies a `pdl.pattern` |
+//! | `predicates`, `traversal` | Turn a pattern into predicates: questions about an op, with the answers that it needs |
+//! | `matcher` | Merges all the patterns' predicates into one tree, and runs that on an op |
+//! | `program`, `handle` | The program that is being rewritten, and references into it |
+//! | `driver`, `rewrite`, `natives` | Apply patterns until none matches |
+//! | `interp` | Writes the tree and the rewrites in the `pdl_interp` dialect |
+//! | `check` | Tests a pattern on random programs |
+//!
+//! They work on MLIR's generic form, in which every op has a name and attributes. The result is verified as it is
+//! imported into the IR again.
 
 mod check;
 mod driver;
 mod handle;
-mod instance;
 mod interp;
 mod matcher;
 mod natives;
 mod pattern;
-mod poison;
 mod predicates;
 mod program;
 mod rewrite;
-mod verify;
+mod traversal;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use vulp_ir::{Attr, Error, Form, Function, Module, Op, OpKind, Result, Type, Value, list};
 
-pub use self::check::Verdict;
+pub use self::check::{Check, Outcome};
 pub use self::driver::Firing;
 pub use self::handle::Handle;
 pub(crate) use self::interp::convert;
@@ -31,25 +38,35 @@ use self::matcher::Matcher;
 use self::pattern::Pattern;
 pub use self::program::Program;
 
-/// A constraint's results, or `None` if it does not hold.
-pub type Constraint = dyn Fn(&Program, &[Handle]) -> Option<Vec<Handle>> + Send + Sync;
+/// A native constraint. It gives its results, or `None` if it does not hold.
+type Constraint = dyn Fn(&Program, &[Handle]) -> Option<Vec<Handle>> + Send + Sync;
 
-pub type Rewrite = dyn Fn(&mut Program, &[Handle]) -> Result<Vec<Handle>, String> + Send + Sync;
+/// A native rewrite. It gives its results, or the reason why it failed.
+type Rewrite = dyn Fn(&mut Program, &[Handle]) -> Result<Vec<Handle>, String> + Send + Sync;
+
+type Listener = dyn Fn(&Firing) + Send + Sync;
 
 /// Patterns, compiled into one matcher, and the native functions that they may call besides vulp's own.
 #[derive(Clone)]
 pub struct Rules {
     matcher: Arc<Matcher>,
+    /// The user's native constraints, by name. One overrides vulp's own of that name.
     pub constraints: FxHashMap<String, Arc<Constraint>>,
+    /// The same for native rewrites.
     pub rewrites: FxHashMap<String, Arc<Rewrite>>,
+    /// Called each time that a pattern is applied.
+    pub listener: Option<Arc<Listener>>,
 }
 
 /// Verifies the patterns in the bodies of `module` and of those inside it, and returns them.
 pub(crate) fn patterns(module: &Module) -> Result<Vec<Pattern>> {
-    let ops = module.functions.iter().flat_map(|function| function.walk(&function.body));
-    let foreign =
-        ops.filter_map(|op| if let Attr::Foreign(foreign) = &op.attr { Some(&foreign.operation) } else { None });
-    foreign.filter_map(|operation| Pattern::read(operation).transpose()).collect()
+    let mut patterns = Vec::new();
+    for op in module.functions.iter().flat_map(|function| function.walk(&function.body)) {
+        if let Attr::Foreign(foreign) = &op.attr {
+            patterns.extend(Pattern::read(&foreign.operation)?);
+        }
+    }
+    Ok(patterns)
 }
 
 /// Whether `op` is on scalars, and does no arithmetic on `index`.
@@ -64,6 +81,7 @@ fn can_compile(kernel: &Function, op: &Op) -> bool {
 }
 
 impl Rules {
+    /// Compiles the patterns of `module`, which must have at least one.
     pub fn new(module: &Module) -> Result<Self> {
         let patterns = patterns(module)?;
         if patterns.is_empty() {
@@ -74,32 +92,27 @@ impl Rules {
             matcher: Arc::new(Matcher::new(patterns)?),
             constraints: FxHashMap::default(),
             rewrites: FxHashMap::default(),
+            listener: None,
         })
     }
 
     /// Rules that are a part of vulp.
     pub(crate) fn built_in(name: &str, text: &str) -> Self {
-        crate::text::parse(text, name).and_then(|module| Self::new(&module)).expect("vulp's own rules are well formed")
+        let rules = crate::text::parse(text, name).and_then(|module| Self::new(&module));
+        rules.expect("vulp's own rules are well formed")
     }
 
-    /// Applies them until none matches.
-    pub fn apply(&self, module: &Module, fired: &mut dyn FnMut(Firing<'_>)) -> Result<Module> {
-        driver::apply(self, module, fired)
-    }
-
-    /// The same, for a kernel that is ready to compile, and must stay so.
-    pub fn apply_to(&self, function: Function, fired: &mut dyn FnMut(Firing<'_>)) -> Result<Function> {
-        let mut kernel = self.apply(&function.into(), fired)?.functions.swap_remove(0);
+    /// Does [`apply`](Self::apply) to a kernel that is ready to compile, and must stay so.
+    pub fn apply_to(&self, function: Function) -> Result<Function> {
+        let mut kernel = self.apply(&function.into())?.functions.swap_remove(0);
         kernel.header = None;
-        let misfit = kernel.walk(&kernel.body).find(|op| !can_compile(&kernel, op));
-        misfit.map_or(Ok(()), |op| {
+
+        if let Some(op) = kernel.walk(&kernel.body).find(|op| !can_compile(&kernel, op)) {
             let name = op.spelled(&kernel);
             let types = list(kernel.types(&op.results));
-            Err(Error::invalid(
-                &op.span,
-                format!("the rules made a `{name}` that gives `({types})`, which a kernel cannot have"),
-            ))
-        })?;
+            let message = format!("the rules made a `{name}` that gives `({types})`, which a kernel cannot have");
+            return Err(Error::invalid(&op.span, message));
+        }
         Ok(kernel)
     }
 }

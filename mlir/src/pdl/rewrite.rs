@@ -1,111 +1,89 @@
 //! Runs the rewrite of a pattern that has matched.
 
-use super::handle::{Handle, Item};
-use super::pattern::{Node, Pattern, Variable};
-use super::predicates::Side;
-use super::{Program, Rules, natives};
+use super::matcher::Match;
+use super::pattern::{Node, ResultTypes, Variable};
+use super::program::Side;
+use super::{Handle, Program, Rules, natives};
 
-/// Where the types of a new op's results come from.
-pub(super) enum ResultTypes<'a> {
-    Given(&'a [Variable]),
-    /// The op that it will replace.
-    Replaced(Variable),
-    Inferred,
-}
+/// Runs the rewrite for a match at the op `root`, before which the new ops go. The error is the reason why it failed.
+pub(super) fn run(rules: &Rules, program: &mut Program, root: usize, found: Match) -> Result<(), String> {
+    let pattern = &rules.matcher.patterns[found.pattern];
+    let mut handles = found.handles;
+    program.insertion_point = root;
 
-impl Pattern {
-    /// For the op that statement `place` creates, with these `types`.
-    pub(super) fn result_types<'a>(&self, place: usize, types: &'a [Variable]) -> ResultTypes<'a> {
-        match self.replaced_by(place) {
-            _ if !types.is_empty() && types.iter().all(|&ty| self.is_settled(ty)) => ResultTypes::Given(types),
-            Some(op) => ResultTypes::Replaced(op),
-            None => ResultTypes::Inferred,
-        }
-    }
-}
-
-/// `handles` has what the match found for each variable.
-pub(super) fn run(
-    rules: &Rules,
-    pattern: &Pattern,
-    program: &mut Program,
-    mut handles: Vec<Option<Handle>>,
-) -> Result<(), String> {
-    for (place, statement) in pattern.statements.iter().enumerate().skip(pattern.rewrite) {
-        let one = |variable: Variable| {
+    for (index, statement) in pattern.statements.iter().enumerate().skip(pattern.rewrite_start) {
+        let get = |variable: Variable| {
             handles[variable]
                 .clone()
                 .ok_or_else(|| format!("the handle at {} has no value", pattern.definition(variable).span))
         };
-        let all =
-            |variables: &[Variable]| variables.iter().map(|&variable| one(variable)).collect::<Result<Vec<_>, _>>();
+        let get_all = |variables: &[Variable]| variables.iter().copied().map(get).collect::<Result<Vec<_>, _>>();
         let results: Vec<Handle> = match &statement.node {
-            Node::Any { value, .. } => value.iter().cloned().collect(),
-            Node::Range(_) if !pattern.is_settled(statement.results[0]) => Vec::new(),
-            Node::Range(members) => vec![all(members)?.iter().flat_map(Handle::members).cloned().collect()],
+            Node::Any { value, .. } => Vec::from_iter(value.clone()),
+            Node::Range(_) if !pattern.is_resolved(statement.results[0]) => continue,
+            Node::Range(members) => vec![get_all(members)?.iter().flat_map(Handle::members).cloned().collect()],
             Node::Operation { name, operands, attributes, types } => {
-                let types = match pattern.result_types(place, types) {
-                    ResultTypes::Given(types) => all(types)?,
-                    ResultTypes::Replaced(op) => vec![
-                        program
-                            .side(Side::Results, &one(op)?)
-                            .iter()
-                            .map(|result| Handle(Item::Type(result.ty)))
-                            .collect(),
-                    ],
+                let types = match pattern.result_types(index, types) {
+                    ResultTypes::Given(types) => get_all(types)?,
+                    ResultTypes::Replaced(op) => {
+                        // As one range, since no types at all would ask for them to be inferred.
+                        let replaced = program.side(Side::Results, &get(op)?);
+                        vec![replaced.iter().map(|result| Handle::of_type(result.ty)).collect()]
+                    }
                     ResultTypes::Inferred => Vec::new(),
                 };
-                let attributes = attributes
-                    .iter()
-                    .map(|(name, value)| Ok((&name[..], one(*value)?)))
-                    .collect::<Result<Vec<_>, String>>()?;
-                vec![program.create(name.as_deref().unwrap_or_default(), &all(operands)?, &attributes, &types)?]
+                let mut entries = Vec::new();
+                for (key, value) in attributes {
+                    entries.push((&key[..], get(*value)?));
+                }
+                vec![program.create(name.as_deref().unwrap_or_default(), &get_all(operands)?, &entries, &types)?]
             }
             &Node::Result { of, index, is_group } => {
-                let op = one(of)?;
-                let is_range = pattern.kind(statement.results[0]).is_range;
+                let op = get(of)?;
                 let result = match is_group {
-                    true => program.group(Side::Results, &op, index, is_range),
+                    true => program.group(Side::Results, &op, index, pattern.kind(statement.results[0])),
                     false => program.results(&op).into_iter().nth(index.unwrap_or(0)),
                 };
-                vec![result.ok_or_else(|| {
-                    format!(
+                let Some(result) = result else {
+                    return Err(format!(
                         "`{}` has no such result as {} asks for. If it is new, give the types of its results",
                         program.name(&op).unwrap_or_default(),
                         statement.span
-                    )
-                })?]
+                    ));
+                };
+                vec![result]
             }
             Node::Native { name, arguments, .. } => {
-                let arguments = all(arguments)?;
+                let arguments = get_all(arguments)?;
                 let results = match rules.rewrites.get(&name[..]) {
                     Some(rewrite) => rewrite(program, &arguments),
                     None => natives::call(name, program, &arguments)
                         .ok_or_else(|| "it has no result for these arguments".to_owned()),
                 };
                 let results = results.map_err(|reason| format!("\"{name}\" failed: {reason}"))?;
-                let fits = |(handle, &variable): (&Handle, &Variable)| handle.is_a(pattern.kind(variable));
-                if !statement.results.is_empty()
-                    && (results.len() != statement.results.len() || !results.iter().zip(&statement.results).all(fits))
-                {
+                if !natives::gives_declared(&results, &pattern.kinds(&statement.results)) {
                     return Err(format!("\"{name}\" does not give the results that {} declares", statement.span));
                 }
                 results
             }
             Node::Replace { op, with } => {
-                let values = |handle: Handle| {
-                    if let Item::Operation(_) = handle.0 {
-                        program.results(&handle).into_iter().collect()
-                    } else {
-                        handle
-                    }
-                };
-                let values: Vec<Handle> = all(with)?.into_iter().map(values).collect();
-                program.replace(&one(*op)?, &values).map(|()| Vec::new())?
+                let mut values = get_all(with)?;
+                if let [other] = &values[..]
+                    && other.as_op().is_some()
+                {
+                    values = program.results(other);
+                }
+                program.replace(&get(*op)?, &values)?;
+                continue;
             }
-            Node::Erase(op) => program.erase(&one(*op)?).map(|()| Vec::new())?,
+            Node::Erase(op) => {
+                program.erase(&get(*op)?)?;
+                continue;
+            }
         };
-        statement.results.iter().zip(results).for_each(|(&variable, handle)| handles[variable] = Some(handle));
+        for (&variable, handle) in statement.results.iter().zip(results) {
+            handles[variable] = Some(handle);
+        }
     }
     Ok(())
 }

@@ -10,11 +10,12 @@ use vulp_ir::{
 
 use super::enumerations::{
     ATOMIC, AXIS, EXACT, Enumeration, FLAG_SETS, FLOAT_PREDICATE, INDEX_PREDICATE, INT_PREDICATE, REDUCTION, ROUNDING,
-    combiner,
+    combiner, flag_sets,
 };
-use super::handles::SEGMENTS;
 use super::reports::{self, CAPTIONS};
+use crate::generic::{OPERAND_SEGMENTS, segment_sizes, splat};
 
+/// What a name in a module's symbol table stands for.
 pub(super) enum Symbol {
     Function(FunctionId, Definer),
     Table(Arc<Table>),
@@ -23,20 +24,20 @@ pub(super) enum Symbol {
 
 /// The attribute that holds an op's [`Attr`].
 enum Property {
-    Word(&'static Enumeration),
+    Enum(&'static Enumeration),
     Named(&'static str),
 }
 
 fn property(kind: OpKind, flags: Flags) -> Option<Property> {
     Some(match kind.form() {
-        Form::Compare(Class::Int) if flags.has(Flags::INDEX_DIALECT) => Property::Word(&INDEX_PREDICATE),
-        Form::Compare(Class::Int) => Property::Word(&INT_PREDICATE),
-        Form::Compare(Class::Float) => Property::Word(&FLOAT_PREDICATE),
-        Form::Axis => Property::Word(&AXIS),
-        Form::Atomic => Property::Word(&ATOMIC),
-        Form::Reduction => Property::Word(&REDUCTION),
-        _ if matches!(kind, OpKind::SubgroupReduce | OpKind::SubgroupScan) => Property::Word(&REDUCTION),
-        _ if kind.takes_rounding() => Property::Word(&ROUNDING),
+        Form::Compare(Class::Int) if flags.has(Flags::INDEX_DIALECT) => Property::Enum(&INDEX_PREDICATE),
+        Form::Compare(Class::Int) => Property::Enum(&INT_PREDICATE),
+        Form::Compare(Class::Float) => Property::Enum(&FLOAT_PREDICATE),
+        Form::Axis => Property::Enum(&AXIS),
+        Form::Atomic => Property::Enum(&ATOMIC),
+        Form::Reduction => Property::Enum(&REDUCTION),
+        _ if matches!(kind, OpKind::SubgroupReduce | OpKind::SubgroupScan) => Property::Enum(&REDUCTION),
+        _ if kind.takes_rounding() => Property::Enum(&ROUNDING),
         Form::Constant => Property::Named("value"),
         Form::Extract | Form::Insert => Property::Named("static_position"),
         Form::Switch => Property::Named("cases"),
@@ -49,15 +50,15 @@ fn property(kind: OpKind, flags: Flags) -> Option<Property> {
     })
 }
 
-fn from_word(kind: OpKind, words: &Enumeration, place: usize, result: Type) -> Option<Attr> {
+/// What a `case` of its enum attribute means, for an op of this `kind` whose first result has the type `result`.
+fn from_case(kind: OpKind, enumeration: &Enumeration, case: usize, result: Type) -> Option<Attr> {
+    let keyword = enumeration.keywords[case];
     Some(match kind.form() {
-        Form::Compare(Class::Int) => Attr::Int(IntPredicate::ALL[place]),
-        Form::Compare(Class::Float) => {
-            Attr::Float(FloatPredicate::all().find(|known| known.name() == words.words[place])?)
-        }
-        Form::Axis => Attr::Axis(place),
-        Form::Atomic | Form::Reduction | Form::Subgroup => Attr::Combine(combiner(words.words[place], result)),
-        _ => Attr::Rounding(Rounding::ALL[place]),
+        Form::Compare(Class::Int) => Attr::Int(IntPredicate::ALL[case]),
+        Form::Compare(Class::Float) => Attr::Float(FloatPredicate::all().find(|known| known.name() == keyword)?),
+        Form::Axis => Attr::Axis(case),
+        Form::Atomic | Form::Reduction | Form::Subgroup => Attr::Combine(combiner(keyword, result)),
+        _ => Attr::Rounding(Rounding::ALL[case]),
     })
 }
 
@@ -73,50 +74,48 @@ fn is_uninterpreted_cast(operation: &Operation) -> bool {
     }
 }
 
-/// `None` for an op that vulp does not interpret.
+/// An op's kind, its [`Attr`], and its flags and other attributes. `None` for an op that vulp does not interpret.
 pub(super) fn read(
     operation: &Operation,
     symbols: &FxHashMap<Arc<str>, Symbol>,
 ) -> Result<Option<(OpKind, Attr, Notes)>> {
     let Operation { name, span, .. } = operation;
-    let Some(kind) = OpKind::from_name(name).filter(|kind| kind.form() != Form::Any && operation.successors.is_empty())
-    else {
-        return Ok(None);
-    };
-    if is_uninterpreted_cast(operation) {
+    let Some(kind) = OpKind::from_name(name) else { return Ok(None) };
+    if kind.form() == Form::Any || !operation.successors.is_empty() || is_uninterpreted_cast(operation) {
         return Ok(None);
     }
     let mut attributes = operation.attributes.clone();
-    let wrong = |attribute: &str| Error::invalid(span, format!("`{name}` needs a valid attribute `{attribute}`"));
+    // An allocation's second operand segment holds symbols for its layout, which vulp does not interpret.
     if kind == OpKind::Alloca
-        && attributes.take(SEGMENTS).is_some_and(|given| given != segments(operation.operands.len()))
+        && let Some(segments) = attributes.take(OPERAND_SEGMENTS)
+        && segments != segment_sizes(&[operation.operands.len(), 0])
     {
         return Ok(None);
     }
 
-    let mut flags = if name == kind.name() { Flags::NONE } else { Flags::INDEX_DIALECT };
-    let allowed = if name == kind.name() { kind.flags() } else { Flags::NONE };
-    for set in FLAG_SETS.iter().filter(|set| allowed.has(set.all)) {
-        if let Some(value) = attributes.take(set.attribute) {
-            flags = flags | set.decode(&value).ok_or_else(|| wrong(set.attribute))?;
-        }
-    }
-    if allowed.has(Flags::EXACT) && attributes.take(EXACT).is_some() {
-        flags = flags | Flags::EXACT;
-    }
+    let wrong = |attribute: &str| Error::invalid(span, format!("`{name}` needs a valid attribute `{attribute}`"));
+    let is_index_dialect = name != kind.name();
+    let flags = if is_index_dialect {
+        Flags::INDEX_DIALECT
+    } else {
+        take_flags(&mut attributes, kind.flags()).map_err(wrong)?
+    };
 
     let result = operation.results.first().map_or(Type::I1, |result| result.ty);
     let attr = match property(kind, flags) {
         None => Attr::None,
-        Some(Property::Word(words)) => match attributes.take(words.attribute) {
+        Some(Property::Enum(enumeration)) => match attributes.take(enumeration.attribute) {
             None if kind.takes_rounding() => Attr::None,
-            value => value
-                .and_then(|value| from_word(kind, words, words.decode(&value)?, result))
-                .ok_or_else(|| wrong(words.attribute))?,
+            value => {
+                let case = value.and_then(|value| enumeration.decode(&value));
+                let attr = case.and_then(|case| from_case(kind, enumeration, case, result));
+                attr.ok_or_else(|| wrong(enumeration.attribute))?
+            }
         },
         Some(Property::Named(key)) => match (kind, attributes.take(key)) {
-            (OpKind::For, unsigned) => unsigned.map_or(Attr::None, |_| Attr::Unsigned),
-            (_, native) if kind.is_inexact() => native.map_or(Attr::None, |_| Attr::Native),
+            (OpKind::For, Some(_)) => Attr::Unsigned,
+            (_, Some(_)) if kind.is_inexact() => Attr::Native,
+            (_, None) if kind == OpKind::For || kind.is_inexact() => Attr::None,
             (OpKind::Constant, Some(value)) if value.ty() == Some(result) => match value {
                 Attribute::Number(_, bits) => Attr::Bits(bits),
                 Attribute::Dense(_, bits) => Attr::elements(bits),
@@ -144,12 +143,22 @@ pub(super) fn read(
     Ok(Some((kind, attr, Notes { flags, attributes })))
 }
 
-fn segments(sizes: usize) -> Attribute {
-    Attribute::DenseArray(Type::I32, [sizes as u64, 0].into())
+/// Takes out the attributes for the flags that are `allowed`. The error is the name of one that is malformed.
+fn take_flags(attributes: &mut Dictionary, allowed: Flags) -> Result<Flags, &'static str> {
+    let mut flags = Flags::NONE;
+    for set in flag_sets(allowed) {
+        if let Some(value) = attributes.take(set.attribute) {
+            flags = flags | set.decode(&value).ok_or(set.attribute)?;
+        }
+    }
+    if allowed.has(Flags::EXACT) && attributes.take(EXACT).is_some() {
+        flags = flags | Flags::EXACT;
+    }
+    Ok(flags)
 }
 
 /// All the attributes of `op`. `symbol` names the function or table that it refers to.
-pub(super) fn write(function: &Function, op: &Op, symbol: impl FnOnce() -> Arc<str>) -> Dictionary {
+pub(super) fn write(function: &Function, op: &Op, symbol: &mut dyn FnMut() -> Arc<str>) -> Dictionary {
     let Notes { flags, mut attributes } = op.notes.clone();
     for set in FLAG_SETS.iter().filter(|set| flags & set.all != Flags::NONE) {
         attributes.set(set.attribute, set.encode(flags));
@@ -158,32 +167,32 @@ pub(super) fn write(function: &Function, op: &Op, symbol: impl FnOnce() -> Arc<s
         attributes.set(EXACT, Attribute::Unit);
     }
     if op.kind == OpKind::Alloca {
-        attributes.set(SEGMENTS, segments(op.operands.len()));
+        attributes.set(OPERAND_SEGMENTS, segment_sizes(&[op.operands.len(), 0]));
     }
 
     let result = op.results.first().map_or(Type::I1, |&result| function.ty(result));
-    let (key, value) = match property(op.kind, flags) {
-        None => return attributes,
-        Some(Property::Word(words)) => {
-            let place = (0..words.words.len())
-                .find(|&place| from_word(op.kind, words, place, result).as_ref() == Some(&op.attr));
-            (words.attribute, place.map(|place| words.encode(place)))
+    match property(op.kind, flags) {
+        Some(Property::Enum(enumeration)) => {
+            let is_own = |&case: &usize| from_case(op.kind, enumeration, case, result).as_ref() == Some(&op.attr);
+            if let Some(case) = (0..enumeration.keywords.len()).find(is_own) {
+                attributes.set(enumeration.attribute, enumeration.encode(case));
+            }
         }
-        Some(Property::Named(key)) => (
-            key,
-            match &op.attr {
-                Attr::Bits(bits) if result.is_scalar() => Some(Attribute::Number(result, *bits)),
-                Attr::Bits(bits) => Some(Attribute::Dense(result, [*bits].into())),
-                Attr::Elements(bits) => Some(Attribute::Dense(result, bits.clone())),
-                Attr::Opaque(value) => Some((**value).clone()),
-                Attr::Integers(items) => Some(Attribute::DenseArray(Type::I64, items.clone())),
-                Attr::Message(_) | Attr::Report(_) => op.attr.cause().cloned().map(Attribute::String),
-                Attr::Callee(_) | Attr::Table(_) => Some(Attribute::Symbol(symbol())),
-                Attr::Unsigned | Attr::Native => Some(Attribute::Unit),
-                _ => None,
-            },
-        ),
-    };
-    value.into_iter().for_each(|value| attributes.set(key, value));
+        Some(Property::Named(key)) => {
+            let value = match &op.attr {
+                Attr::Bits(bits) => splat(result, *bits),
+                Attr::Elements(bits) => Attribute::Dense(result, bits.clone()),
+                Attr::Opaque(value) => (**value).clone(),
+                Attr::Integers(items) => Attribute::DenseArray(Type::I64, items.clone()),
+                Attr::Message(cause) => Attribute::String(cause.clone()),
+                Attr::Report(report) => Attribute::String(report.cause.clone()),
+                Attr::Callee(_) | Attr::Table(_) => Attribute::Symbol(symbol()),
+                Attr::Unsigned | Attr::Native => Attribute::Unit,
+                _ => return attributes,
+            };
+            attributes.set(key, value);
+        }
+        None => {}
+    }
     attributes
 }

@@ -9,22 +9,24 @@ use std::sync::Arc;
 
 use vulp_ir::{Attr, Attribute, Caption, MAX_REPORTED, OpKind, Operation, Report};
 
+use crate::generic::{as_string, new_op, string};
+
 const REPORT: &str = "vulp.report";
+/// The attribute that names the reported values, and says how each is shown.
 pub(super) const CAPTIONS: &str = "vulp.captions";
 
 /// Moves the values of an exported op, if it has any, to the op that goes before it.
 pub(super) fn split(assertion: &mut Operation, attr: &Attr) -> Option<Operation> {
     let Attr::Report(report) = attr else { return None };
     let captions: Vec<_> = report.captions.iter().map(Caption::to_string).collect();
-    let captions = Attribute::String(captions.join(" ").into());
+    let captions = string(&captions.join(" "));
     // An op of vulp's own can hold its values itself.
     if assertion.name != OpKind::Assert.name() {
         assertion.attributes.set(CAPTIONS, captions);
         return None;
     }
-    let operands = assertion.operands.clone();
-    let span = assertion.span.clone();
-    let mut values = Operation { name: REPORT.to_owned(), operands, span, ..Operation::default() };
+
+    let mut values = Operation { operands: assertion.operands.clone(), span: assertion.span.clone(), ..new_op(REPORT) };
     values.attributes.set(CAPTIONS, captions);
     assertion.operands.truncate(1);
     Some(values)
@@ -51,8 +53,8 @@ pub(super) fn join(mut operations: Vec<Operation>) -> Vec<Operation> {
     operations
 }
 
+/// The report of an assertion with this message and this value of [`CAPTIONS`]. `None` if that is malformed.
 pub(super) fn read(cause: Arc<str>, captions: &Attribute) -> Option<Attr> {
-    let Attribute::String(captions) = captions else { return None };
-    let captions: Vec<_> = captions.split_whitespace().map(Caption::parse).collect::<Option<_>>()?;
+    let captions: Vec<_> = as_string(captions)?.split_whitespace().map(Caption::parse).collect::<Option<_>>()?;
     (captions.len() <= MAX_REPORTED).then(|| Attr::Report(Arc::new(Report { cause, captions })))
 }

@@ -1,10 +1,15 @@
-//! The custom form of each op that has no regions. The parser and the printer both follow it.
+//! The custom syntax of each op that has no regions, like MLIR's `assemblyFormat`. The parser and the printer both
+//! follow it.
+//!
+//! A syntax writes at most three types, which are called `T`, `U` and `V`. Those of the operands and results follow
+//! from them.
 
 use vulp_ir::{Class, Definer, Flags, Form, OpKind, Signature, Type};
 
 use super::enumerations::{ATOMIC, AXIS, Enumeration, FLOAT_PREDICATE, INDEX_PREDICATE, INT_PREDICATE, REDUCTION};
-use super::handles;
+use super::pdl_syntax::PdlSyntax;
 
+/// One part of an op's text, after its name.
 #[derive(Clone, Copy)]
 pub(super) enum Piece {
     Text(&'static str),
@@ -13,6 +18,7 @@ pub(super) enum Piece {
     Operands,
     /// The same, and then `: types` if there are any. They are the parameters of `T`.
     TypedOperands,
+    /// A case of this enum attribute.
     Keyword(&'static Enumeration),
     /// An optional rounding mode.
     Rounding,
@@ -39,7 +45,7 @@ pub(super) enum Piece {
     SelectTypes,
 }
 
-/// The types of the operands and results are a letter each.
+/// The custom syntax of an op. In `operands` and `results`, each type is a letter:
 ///
 /// | Letter | Type |
 /// | --- | --- |
@@ -54,40 +60,59 @@ pub(super) struct Syntax {
     pub results: &'static str,
 }
 
+/// The kind of module or function that an op named `name` defines, if any.
+pub(super) fn definer(name: &str) -> Option<Definer> {
+    Definer::ALL.into_iter().find(|definer| definer.name() == name)
+}
+
 /// Whether `name` has regions, and so a custom form that is written out by hand.
 pub(super) fn is_structured(name: &str) -> bool {
-    let has_regions = |kind: OpKind| matches!(kind.form(), Form::If | Form::For | Form::While | Form::Switch);
-    Definer::ALL.iter().any(|definer| definer.name() == name) || OpKind::from_name(name).is_some_and(has_regions)
+    let form = OpKind::from_name(name).map(OpKind::form);
+    definer(name).is_some() || matches!(form, Some(Form::If | Form::For | Form::While | Form::Switch))
 }
 
 /// Whether vulp knows which attributes of `name` are its properties.
 pub(super) fn is_known(name: &str) -> bool {
-    is_structured(name) || name == GLOBAL || Syntax::of(name).is_some() || handles::Form::of(name).is_some()
+    is_structured(name) || name == GLOBAL || Syntax::of(name).is_some() || PdlSyntax::of(name).is_some()
 }
 
-/// Whether the regions of `name` see no value from outside it.
+/// Whether `name` is isolated from above: its regions see no value from outside it.
 pub(super) fn is_isolated(name: &str) -> bool {
-    Definer::ALL.iter().any(|definer| definer.name() == name) || matches!(name, "pdl.pattern" | "pdl_interp.func")
+    definer(name).is_some() || matches!(name, "pdl.pattern" | "pdl_interp.func")
 }
 
-/// The types of the results of the op `name`, if its operands and its `value` settle them.
+/// The result types of the op `name`, if the types of its operands, or of its attribute `value`, settle them.
 pub(crate) fn inferred_results(name: &str, operands: &[Type], value: Option<Type>) -> Option<Vec<Type>> {
     let syntax = Syntax::of(name)?;
-    let find = |letter: char| syntax.operands.find(letter).and_then(|place| operands.get(place).copied());
     let is_constant = syntax.pieces.iter().any(|piece| matches!(piece, Piece::Constant));
-    let known = [find('T').or(value.filter(|_| is_constant)), find('U'), None];
-    let is_settled = |letter: char| match letter {
-        'T' | 'B' | 'E' => known[0].is_some(),
-        'U' => known[1].is_some(),
+    let t = if is_constant { value } else { type_at('T', syntax.operands, operands) };
+    let u = type_at('U', syntax.operands, operands);
+
+    let is_known = |letter: char| match letter {
+        'T' | 'B' | 'E' => t.is_some(),
+        'U' => u.is_some(),
         _ => "I1".contains(letter),
     };
-    let types = syntax.results.chars().all(is_settled).then(|| known.map(|ty| ty.unwrap_or(Type::I1)))?;
-    Some(syntax.types(types, operands.len())?.results)
+    if !syntax.results.chars().all(is_known) {
+        return None;
+    }
+    Some(syntax.signature([t, u, None].map(or_unused), operands.len())?.results)
+}
+
+/// The first of `types` for which `letters` has `letter`.
+fn type_at(letter: char, letters: &str, types: &[Type]) -> Option<Type> {
+    types.get(letters.find(letter)?).copied()
+}
+
+/// `i1` stands in for a type that the syntax does not write.
+fn or_unused(ty: Option<Type>) -> Type {
+    ty.unwrap_or(Type::I1)
 }
 
 pub(super) const GLOBAL: &str = "memref.global";
 
 impl Syntax {
+    /// `None` for an op that has regions, or only the generic form.
     pub(super) fn of(name: &str) -> Option<Self> {
         use Piece::*;
         const COMMA: Piece = Text(",");
@@ -121,23 +146,27 @@ impl Syntax {
         };
 
         let flags = Flags(kind.flags());
-        let in_index = name != kind.name();
+        let is_index_dialect = name != kind.name();
         let operands = |count: usize| {
             let mut pieces = [Operand, COMMA].repeat(count);
             pieces.pop();
-            pieces.extend(kind.takes_rounding().then_some(Rounding));
+            if kind.takes_rounding() {
+                pieces.push(Rounding);
+            }
             pieces
         };
+        // Most ops end in their flags, their attributes, a colon and some types.
         let typed = |head: &[Piece], tail: &[Piece], operands, results| {
             syntax(&[head, &[flags, Attributes, COLON], tail].concat(), operands, results)
         };
         let element = [&[Operand], &square[..]].concat();
+
         match kind.form() {
             Form::Constant if name == "index.constant" => syntax(&[Attributes, Index("value")], "", "I"),
-            Form::Constant if in_index => syntax(&[Attributes, Attribute("value")], "", "1"),
+            Form::Constant if is_index_dialect => syntax(&[Attributes, Attribute("value")], "", "1"),
             Form::Constant => syntax(&[Attributes, Constant], "", "T"),
-            Form::Uniform(..) if in_index => syntax(&[Operand, COMMA, Operand, Attributes], "II", "I"),
-            Form::Compare(_) if in_index => syntax(
+            Form::Uniform(..) if is_index_dialect => syntax(&[Operand, COMMA, Operand, Attributes], "II", "I"),
+            Form::Compare(_) if is_index_dialect => syntax(
                 &[Keyword(&INDEX_PREDICATE), Text("("), Operand, COMMA, Operand, Text(")"), Attributes],
                 "II",
                 "1",
@@ -183,8 +212,8 @@ impl Syntax {
     }
 
     /// The types of `count` operands and of the results, given `T`, `U` and `V`.
-    pub(super) fn types(&self, written: [Type; 3], count: usize) -> Option<Signature> {
-        let signature = || if let Type::Function(signature) = written[0] { Some(signature) } else { None };
+    pub(super) fn signature(&self, written: [Type; 3], count: usize) -> Option<Signature> {
+        let function = if let Type::Function(function) = written[0] { Some(function) } else { None };
         let expand = |letters: &str| {
             let mut types = Vec::new();
             for letter in letters.bytes() {
@@ -192,10 +221,11 @@ impl Syntax {
                     b'T'..=b'V' => types.push(written[usize::from(letter - b'T')]),
                     b'E' => types.push(written[0].shaped()?.element),
                     b'B' => types.push(written[0].like(Type::I1)),
-                    b'P' => types.extend(&signature()?.parameters),
-                    b'R' => types.extend(&signature()?.results),
+                    b'P' => types.extend(&function?.parameters),
+                    b'R' => types.extend(&function?.results),
                     b'I' => types.push(Type::Index),
                     b'1' => types.push(Type::I1),
+                    // `*`.
                     _ => {
                         let repeated = types.pop()?;
                         types.resize(count.max(types.len()), repeated);
@@ -209,15 +239,14 @@ impl Syntax {
 
     /// `T`, `U` and `V` for an op of this signature, if the custom form can express it.
     pub(super) fn written(&self, signature: &Signature) -> Option<[Type; 3]> {
-        let find = |letter: char| {
-            let among = |letters: &str, types: &[Type]| types.get(letters.find(letter)?).copied();
-            among(self.results, &signature.results).or(among(self.operands, &signature.parameters))
+        let Signature { parameters, results } = signature;
+        let find = |letter| type_at(letter, self.results, results).or(type_at(letter, self.operands, parameters));
+        // Where no operand or result has it, `T` is a function type.
+        let function = || {
+            let parameters = parameters.get(self.operands.find('P')?..)?.to_vec();
+            Some(Signature { parameters, results: results.clone() }.into())
         };
-        let whole = || {
-            let parameters = signature.parameters.get(self.operands.find('P')?..)?.to_vec();
-            Some(Signature { parameters, results: signature.results.clone() }.into())
-        };
-        let written = [find('T').or_else(whole), find('U'), find('V')].map(|ty| ty.unwrap_or(Type::I1));
-        (self.types(written, signature.parameters.len())? == *signature).then_some(written)
+        let written = [find('T').or_else(function), find('U'), find('V')].map(or_unused);
+        (self.signature(written, parameters.len())? == *signature).then_some(written)
     }
 }

@@ -1,24 +1,20 @@
 //! The custom forms of modules, functions and globals.
 
-use vulp_ir::{Attribute, Block, Container, Definer, Dictionary, Operation, Result, Shaped, Signature, Type};
+use vulp_ir::{Attribute, Container, Definer, Dictionary, Operation, Result, Shaped, Type};
 
-use super::operations::Argument;
+use super::regions::BlockArgument;
 use super::{Parser, ROUND};
+use crate::generic::{function_type, string};
 use crate::text::lexer::symbol;
 
-/// Sets `name` to the dictionaries of some arguments or results, unless they are all empty.
-fn set_each(attributes: &mut Dictionary, name: &str, dictionaries: Vec<Dictionary>) {
-    if !dictionaries.iter().all(Dictionary::is_empty) {
-        attributes.set(name, Attribute::Array(dictionaries.into_iter().map(Attribute::Dictionary).collect()));
-    }
-}
-
 impl<'a> Parser<'a> {
+    /// Reads `@name` into the attribute `sym_name`.
     fn symbol_name(&mut self, attributes: &mut Dictionary) -> Result<()> {
         attributes.set("sym_name", Attribute::String(self.tokens.take("a symbol", symbol)?));
         Ok(())
     }
 
+    /// `builtin.module` or `gpu.module`.
     pub(super) fn module(&mut self, operation: &mut Operation) -> Result<()> {
         let attributes = &mut operation.attributes;
         let is_gpu = operation.name == Definer::GpuModule.name();
@@ -32,18 +28,17 @@ impl<'a> Parser<'a> {
         if is_gpu && self.tokens.is_at("[") {
             attributes.set("targets", self.attribute()?);
         }
-        self.named_attributes(attributes)?;
-        let mut blocks = self.region(Vec::new())?;
-        blocks.resize(blocks.len().max(1), Block::default());
-        operation.regions = vec![blocks];
+        self.keyword_attributes(attributes)?;
+        operation.regions.push(self.nonempty_region(Vec::new())?);
         Ok(())
     }
 
+    /// `func.func` or `gpu.func`.
     pub(super) fn function(&mut self, operation: &mut Operation) -> Result<()> {
         let attributes = &mut operation.attributes;
         let is_gpu = operation.name == Definer::GpuFunc.name();
-        if let Some(visibility) = ["private", "public", "nested"].into_iter().find(|word| self.tokens.eat(word)) {
-            attributes.set("sym_visibility", Attribute::String(visibility.into()));
+        if matches!(self.tokens.peek().text, "private" | "public" | "nested") {
+            attributes.set("sym_visibility", string(self.tokens.next().text));
         }
         self.symbol_name(attributes)?;
 
@@ -54,49 +49,63 @@ impl<'a> Parser<'a> {
             true => vec![self.ty()?],
             false => Vec::new(),
         };
-        attributes.set("function_type", Attribute::Type(Signature { parameters, results }.into()));
+        attributes.set("function_type", function_type(parameters, results));
 
         if is_gpu {
-            let mut memory = |keyword: &str| match self.tokens.eat(keyword) {
-                true => Ok(self.parameters(&mut arguments, attributes, &format!("{keyword}_attrib_attrs"))?.len()),
-                false => Ok(0),
-            };
-            let shared: Result<usize> = memory("workgroup").and_then(|shared| memory("private").map(|_| shared));
-            attributes.set("workgroup_attributions", Attribute::Number(Type::I64, shared? as u64));
+            // Its attributions are memrefs that follow the parameters among the block arguments.
+            let mut shared = 0;
+            if self.tokens.eat("workgroup") {
+                shared = self.parameters(&mut arguments, attributes, "workgroup_attrib_attrs")?.len();
+            }
+            if self.tokens.eat("private") {
+                self.parameters(&mut arguments, attributes, "private_attrib_attrs")?;
+            }
+            attributes.set("workgroup_attributions", Attribute::Number(Type::I64, shared as u64));
             if self.tokens.eat("kernel") {
                 attributes.set("gpu.kernel", Attribute::Unit);
             }
         }
-        self.named_attributes(attributes)?;
-        operation.regions = vec![if is_gpu || self.tokens.is_at("{") { self.region(arguments)? } else { Vec::new() }];
+        self.keyword_attributes(attributes)?;
+
+        let has_body = is_gpu || self.tokens.is_at("{");
+        operation.regions.push(if has_body { self.region(arguments)? } else { Vec::new() });
         Ok(())
     }
 
-    /// `(%a: t {attributes}, u)`. Adds those with names to `named`, and sets their attributes under `key`.
+    /// Reads `(%a: t {attributes}, u)`, and returns the types. It adds those with names to `named`, and if any has
+    /// attributes, sets the list of them all under `key`.
     fn parameters(
         &mut self,
-        named: &mut Vec<Argument<'a>>,
+        named: &mut Vec<BlockArgument<'a>>,
         attributes: &mut Dictionary,
         key: &str,
     ) -> Result<Vec<Type>> {
-        let pairs = self.list(ROUND, |this| {
-            let mut own = Dictionary::default();
-            if this.tokens.starts_with('%') {
-                let argument = this.argument(Some(&mut own))?;
-                let ty = argument.ty;
-                named.push(argument);
-                return Ok((ty, own));
-            }
+        let mut dictionaries = Vec::new();
+        let types = self.list(ROUND, |this| {
             let start = this.tokens.peek();
+            let is_named = this.tokens.starts_with('%');
+            if is_named {
+                this.name()?;
+                this.tokens.expect(":")?;
+            }
             let ty = this.ty()?;
+            let mut own = Dictionary::default();
             this.more_attributes(&mut own)?;
-            this.located(start).map(|_| (ty, own))
+            dictionaries.push(own);
+            let span = this.located(start)?;
+            if is_named {
+                named.push(BlockArgument { name: start, ty, span });
+            }
+            Ok(ty)
         })?;
-        let (types, dictionaries) = pairs.into_iter().unzip();
-        set_each(attributes, key, dictionaries);
+
+        if !dictionaries.iter().all(Dictionary::is_empty) {
+            attributes.set(key, Attribute::Array(dictionaries.into_iter().map(Attribute::Dictionary).collect()));
+        }
         Ok(types)
     }
 
+    /// `memref.global`.
     pub(super) fn global(&mut self, attributes: &mut Dictionary) -> Result<()> {
         if self.tokens.starts_with('"') {
             attributes.set("sym_visibility", self.attribute()?);
@@ -105,6 +114,7 @@ impl<'a> Parser<'a> {
             attributes.set("constant", Attribute::Unit);
         }
         self.symbol_name(attributes)?;
+
         self.tokens.expect(":")?;
         let start = self.tokens.peek();
         let ty = self.ty()?;

@@ -1,11 +1,13 @@
-//! Reads text into MLIR's generic form.
+//! Reads text into MLIR's generic form, by recursive descent. Each file adds methods to the one [`Parser`].
 
 mod attributes;
 mod custom;
 mod definitions;
-mod handles;
-mod loops;
+mod numbers;
 mod operations;
+mod pdl_ops;
+mod regions;
+mod scf;
 mod types;
 
 use std::sync::Arc;
@@ -13,22 +15,32 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use vulp_ir::{Attribute, Error, Operation, Result, Span};
 
-use self::operations::Scope;
+use self::regions::Scope;
 use super::MAX_TEXT_BYTES;
 use super::lexer::{Token, Tokens};
 
 /// How deep regions, types and attributes may nest, all told. It bounds the recursion of the parser and the printer.
 const MAX_NESTING: usize = 128;
 
+const ROUND: [&str; 2] = ["(", ")"];
+const SQUARE: [&str; 2] = ["[", "]"];
+const CURLY: [&str; 2] = ["{", "}"];
+const ANGLED: [&str; 2] = ["<", ">"];
+
+/// A whole file.
 pub(super) struct Document {
     pub operations: Vec<Operation>,
+    /// The span of its first token.
     pub start: Span,
     /// How often each symbol is referred to.
     pub mentions: FxHashMap<Arc<str>, usize>,
+    /// The definitions of aliases, if any text that is kept refers to one.
     pub preamble: String,
+    /// Its `{-# … #-}` sections.
     pub postamble: String,
 }
 
+/// What `#name` or `!name` stands for.
 struct Alias {
     value: Attribute,
     /// The length of its text, and how deep it nests, with the aliases in it written out.
@@ -39,18 +51,21 @@ struct Alias {
 struct Parser<'a> {
     tokens: Tokens<'a>,
     scope: Scope<'a>,
-    /// How many values have been numbered.
-    values: u32,
+    /// The first id that no value has.
+    next_id: u32,
+    /// How deep the parser now is, against [`MAX_NESTING`].
     depth: usize,
+    /// The greatest depth since the current alias's definition began.
     deepest: usize,
     aliases: FxHashMap<&'a str, Alias>,
     /// The aliases that verbatim text refers to, which a location may do before their definitions.
     kept_aliases: Vec<Token<'a>>,
-    /// The text that the uses of aliases have stood for.
+    /// The length of the source, with each alias that has been used so far written out.
     expanded_bytes: usize,
     mentions: FxHashMap<Arc<str>, usize>,
 }
 
+/// Reads a file's text. Errors give their location in `file`.
 pub(super) fn document(source: &str, file: &str) -> Result<Document> {
     let mut parser = Parser::new(source, file)?;
     let start = parser.tokens.span(parser.tokens.peek());
@@ -66,8 +81,8 @@ pub(super) fn document(source: &str, file: &str) -> Result<Document> {
             operations.push(parser.operation()?);
         }
     }
-    parser.check_no_labels()?;
-    parser.check_all_defined()?;
+
+    parser.check_scope_complete()?;
     if let Some(&alias) = parser.kept_aliases.iter().find(|alias| !parser.aliases.contains_key(alias.text)) {
         return Err(parser.undefined(alias));
     }
@@ -91,17 +106,27 @@ impl<'a> Parser<'a> {
         if expanded_bytes > MAX_TEXT_BYTES {
             return Err(tokens.error_at(tokens.peek(), format!("the text is over {} MiB", MAX_TEXT_BYTES >> 20)));
         }
-        let (scope, aliases, kept_aliases, mentions) = Default::default();
-        Ok(Self { tokens, scope, values: 0, depth: 0, deepest: 0, aliases, kept_aliases, expanded_bytes, mentions })
+        Ok(Self {
+            tokens,
+            scope: Scope::default(),
+            next_id: 0,
+            depth: 0,
+            deepest: 0,
+            aliases: FxHashMap::default(),
+            kept_aliases: Vec::new(),
+            expanded_bytes,
+            mentions: FxHashMap::default(),
+        })
     }
 
-    /// Returns its text.
+    /// Reads `#name = …` or `!name = …`, and returns its text.
     fn alias_definition(&mut self) -> Result<String> {
         let name = self.tokens.next();
         let before = self.expanded_bytes;
         self.tokens.expect("=")?;
         self.deepest = 0;
         let value = if name.text.starts_with('!') { Attribute::Type(self.ty()?) } else { self.attribute()? };
+
         let text = self.text_since(name);
         let alias = Alias { value, bytes: text.len() + self.expanded_bytes - before, depth: self.deepest };
         match self.aliases.insert(name.text, alias) {
@@ -110,6 +135,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// What a use of an alias stands for. It counts against the limits as if it were written out.
     fn alias(&mut self, name: Token<'_>) -> Result<Attribute> {
         let Alias { value, bytes, depth } = self.aliases.get(name.text).ok_or_else(|| self.undefined(name))?;
         let value = value.clone();
@@ -119,7 +145,8 @@ impl<'a> Parser<'a> {
             let message = format!("the text is over {} MiB with its aliases written out", MAX_TEXT_BYTES >> 20);
             return Err(self.tokens.error_at(name, message));
         }
-        self.reach(depth, name).map(|()| value)
+        self.check_depth(depth, name)?;
+        Ok(value)
     }
 
     /// `{-# … #-}`, which holds resources.
@@ -132,23 +159,25 @@ impl<'a> Parser<'a> {
         Ok(self.text_since(start))
     }
 
+    /// The source from `start` to the end of the last token, with Unix line ends.
     fn text_since(&self, start: Token<'_>) -> String {
         self.tokens.since(start).replace("\r\n", "\n")
     }
 
-    fn reach(&mut self, depth: usize, at: Token<'_>) -> Result<()> {
+    /// Notes that the text nests this deep at the token `at`, and fails if that is too deep.
+    fn check_depth(&mut self, depth: usize, at: Token<'_>) -> Result<()> {
         self.deepest = self.deepest.max(depth);
         if depth > MAX_NESTING {
-            return Err(self
-                .tokens
-                .error_at(at, format!("regions, types and attributes nest more than {MAX_NESTING} deep")));
+            let message = format!("regions, types and attributes nest more than {MAX_NESTING} deep");
+            return Err(self.tokens.error_at(at, message));
         }
         Ok(())
     }
 
+    /// Runs `inner` one level deeper.
     fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.depth += 1;
-        self.reach(self.depth, self.tokens.peek())?;
+        self.check_depth(self.depth, self.tokens.peek())?;
         let value = inner(self);
         self.depth -= 1;
         value
@@ -179,7 +208,3 @@ impl<'a> Parser<'a> {
         Ok(items)
     }
 }
-
-const ROUND: [&str; 2] = ["(", ")"];
-const SQUARE: [&str; 2] = ["[", "]"];
-const ANGLED: [&str; 2] = ["<", ">"];

@@ -1,3 +1,5 @@
+//! Types. One that vulp does not interpret is kept as its text, and called opaque.
+
 use vulp_ir::{Attribute, Container, Result, Shaped, Signature, Size, Type, list};
 
 use super::{ANGLED, Parser, ROUND};
@@ -10,16 +12,33 @@ fn has_signedness(name: &str) -> bool {
     name.strip_prefix(['s', 'u']).and_then(Type::from_name).is_some_and(|ty| ty.is_integer() && ty != Type::Index)
 }
 
-fn squeezed(text: &str) -> String {
+fn without_spaces(text: &str) -> String {
     text.split_whitespace().collect()
 }
 
 /// Whether `layout` is the one that a memref of this shape would have anyway.
 fn is_identity(layout: &str, shape: &Option<Vec<Size>>) -> bool {
-    let layout = squeezed(layout);
+    let layout = without_spaces(layout);
     let map = layout.strip_prefix("affine_map<").and_then(|map| map.strip_suffix('>')?.split_once("->"));
-    let rank = |dimensions: &str| if dimensions == "()" { 0 } else { dimensions.split(',').count() };
-    map.is_some_and(|(from, to)| from == to && Some(rank(from)) == shape.as_ref().map(Vec::len))
+    let (Some((from, to)), Some(shape)) = (map, shape) else { return false };
+    let rank = if from == "()" { 0 } else { from.split(',').count() };
+    from == to && rank == shape.len()
+}
+
+/// Whether MLIR lets its container have these sizes and elements.
+fn is_valid(shaped: &Shaped) -> bool {
+    let is_vector = shaped.container == Container::Vector;
+    let is_allowed = |size: &Size| match *size {
+        Size::Fixed(0) | Size::Dynamic => !is_vector,
+        Size::Fixed(_) => true,
+        Size::Scalable(size) => is_vector && size != 0,
+    };
+    let holds_element = match shaped.element {
+        Type::Shaped(inner) if inner.container == Container::Vector => !is_vector,
+        Type::Shaped(_) => shaped.container == Container::MemRef && shaped.element.is_memref(),
+        element => !matches!(element, Type::Function(_)),
+    };
+    holds_element && shaped.sizes().iter().all(is_allowed)
 }
 
 impl Parser<'_> {
@@ -36,28 +55,33 @@ impl Parser<'_> {
             "memref" => this.shaped(Container::MemRef),
             "complex" | "tuple" => {
                 this.tokens.next();
-                Ok(Type::opaque(format!("{}<{}>", token.text, list(this.list(ANGLED, Self::ty)?))))
+                let members = this.list(ANGLED, Self::ty)?;
+                Ok(Type::opaque(format!("{}<{}>", token.text, list(members))))
             }
             name if name == "none" || has_signedness(name) => Ok(Type::opaque(this.tokens.next().text.to_owned())),
-            name if name.starts_with('!') => match this.dialect_item()? {
-                Attribute::Type(ty) => Ok(ty),
+            name if name.starts_with('!') => match this.alias_or_dialect_item()? {
+                Some(Attribute::Type(ty)) => Ok(ty),
                 _ => Ok(Type::opaque(this.text_since(token))),
             },
             _ => Err(this.tokens.expected("a type")),
         })
     }
 
+    /// `: t`.
     pub(super) fn colon_type(&mut self) -> Result<Type> {
         self.tokens.expect(":")?;
         self.ty()
     }
 
+    /// `: t`, or nothing.
+    pub(super) fn optional_type(&mut self) -> Result<Option<Type>> {
+        if self.tokens.eat(":") { self.ty().map(Some) } else { Ok(None) }
+    }
+
     /// `(t, u) -> v`.
     pub(super) fn signature(&mut self) -> Result<Signature> {
         let parameters = self.list(ROUND, Self::ty)?;
-        if !self.tokens.is_at("->") {
-            return Err(self.tokens.expected("`->`"));
-        }
+        self.tokens.expect_ahead("->")?;
         Ok(Signature { parameters, results: self.arrow_types()? })
     }
 
@@ -70,22 +94,28 @@ impl Parser<'_> {
         }
     }
 
+    /// A vector, tensor or memref. Its layout and memory space are normalised, so that equal types have equal text.
     fn shaped(&mut self, container: Container) -> Result<Type> {
         let start = self.tokens.next();
         self.tokens.expect("<")?;
         let is_vector = container == Container::Vector;
-        let shape = if !is_vector && self.tokens.eat("*") { self.times().map(|()| None)? } else { Some(self.sizes()?) };
+        let is_memref = container == Container::MemRef;
+        let shape = if !is_vector && self.tokens.eat("*") {
+            self.times()?;
+            None
+        } else {
+            Some(self.sizes()?)
+        };
         let element = self.ty()?;
+
         let mut attributes = Vec::new();
         while !is_vector && self.tokens.eat(",") {
             match self.attribute()? {
-                Attribute::Number(_, 0) if container == Container::MemRef => {}
-                Attribute::Number(Type::I64, space) if container == Container::MemRef => {
-                    attributes.push(space.to_string())
-                }
-                Attribute::Verbatim(map, None) if container == Container::MemRef && is_identity(&map, &shape) => {}
+                Attribute::Number(_, 0) if is_memref => {}
+                Attribute::Number(Type::I64, space) if is_memref => attributes.push(space.to_string()),
+                Attribute::Verbatim(map, None) if is_memref && is_identity(&map, &shape) => {}
                 Attribute::Verbatim(layout, None) if layout.starts_with("strided") && !layout.contains('/') => {
-                    attributes.push(squeezed(&layout).replace(',', ", ").replace(':', ": "))
+                    attributes.push(without_spaces(&layout).replace(',', ", ").replace(':', ": "))
                 }
                 other => attributes.push(attribute(&other)),
             }
@@ -93,17 +123,7 @@ impl Parser<'_> {
         self.tokens.expect(">")?;
 
         let shaped = Shaped { container, shape, element, attributes };
-        let misfits = |size: &Size| match size {
-            Size::Fixed(0) | Size::Dynamic => is_vector,
-            Size::Fixed(_) => false,
-            Size::Scalable(size) => !is_vector || *size == 0,
-        };
-        let holds_element = match element {
-            Type::Shaped(inner) if inner.container == Container::Vector => !is_vector,
-            Type::Shaped(_) => container == Container::MemRef && element.is_memref(),
-            _ => !matches!(element, Type::Function(_)),
-        };
-        if shaped.sizes().iter().any(misfits) || !holds_element {
+        if !is_valid(&shaped) {
             return Err(self.tokens.error_at(start, format!("a {} cannot have these sizes or elements", start.text)));
         }
         Ok(shaped.into())
@@ -115,10 +135,15 @@ impl Parser<'_> {
         loop {
             let start = self.tokens.peek();
             sizes.push(match start.text.as_bytes() {
-                b"?" => self.tokens.expect("?").map(|()| Size::Dynamic)?,
+                b"?" => {
+                    self.tokens.next();
+                    Size::Dynamic
+                }
                 b"[" => {
-                    let size = self.tokens.expect("[").and_then(|()| self.size())?;
-                    self.tokens.expect("]").map(|()| Size::Scalable(size))?
+                    self.tokens.next();
+                    let size = self.size()?;
+                    self.tokens.expect("]")?;
+                    Size::Scalable(size)
                 }
                 [b'0'..=b'9', ..] => Size::Fixed(self.size()?),
                 _ => return Ok(sizes),
@@ -130,6 +155,7 @@ impl Parser<'_> {
         }
     }
 
+    /// The digits that the next token starts with.
     fn size(&mut self) -> Result<u64> {
         let text = self.tokens.peek().text;
         let digits = text.bytes().take_while(u8::is_ascii_digit).count();
@@ -138,6 +164,7 @@ impl Parser<'_> {
         Ok(size as u64)
     }
 
+    /// The `x` that the next token starts with.
     fn times(&mut self) -> Result<()> {
         if !self.tokens.starts_with('x') {
             return Err(self.tokens.expected("`x`"));

@@ -1,3 +1,5 @@
+//! The text of attributes.
+
 use std::fmt::Write;
 
 use vulp_ir::{Attribute, Dictionary, Type, list};
@@ -7,6 +9,7 @@ use crate::text::lexer::is_bare_name;
 /// Past this many elements, `dense<…>` is printed as bytes, as MLIR does.
 const MAX_LISTED: usize = 100;
 
+/// A string literal.
 pub(super) fn quoted(text: &str) -> String {
     let escape = |byte: u8| match byte {
         b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
@@ -27,6 +30,7 @@ fn number(ty: Type, bits: u64) -> String {
         _ if !ty.float(bits).is_finite() => format!("0x{bits:X}"),
         // MLIR reads a decimal as an f64 first, and wants a point in it.
         _ => {
+            // The fewer digits of an f32 will do, if they read back as the same bits.
             let short = format!("{:?}", ty.float(bits) as f32);
             let exact = short.parse().is_ok_and(|wide| ty.float_bits(wide) == bits);
             let digits = if exact { short } else { format!("{:?}", ty.float(bits)) };
@@ -35,13 +39,11 @@ fn number(ty: Type, bits: u64) -> String {
     }
 }
 
+/// The elements of a `dense<…>`, as nested lists of this `shape`.
 fn nested(shape: &[u64], ty: Type, bits: &[u64]) -> String {
-    match shape.split_first() {
-        Some((&size, inner)) => {
-            format!("[{}]", list(bits.chunks(bits.len() / size as usize).map(|part| nested(inner, ty, part))))
-        }
-        None => number(ty, bits[0]),
-    }
+    let Some((&size, inner)) = shape.split_first() else { return number(ty, bits[0]) };
+    let parts = bits.chunks(bits.len() / size as usize).map(|part| nested(inner, ty, part));
+    format!("[{}]", list(parts))
 }
 
 /// An attribute, but for the type that follows it.
@@ -58,12 +60,15 @@ pub(super) fn untyped(attribute: &Attribute) -> String {
         Attribute::Dense(ty, bits) if bits.len() > MAX_LISTED && ty.bits().is_multiple_of(8) => {
             let bytes = bits.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(ty.bits() as usize / 8));
             let mut text = "dense<\"0x".to_owned();
-            bytes.for_each(|byte| _ = write!(text, "{byte:02X}"));
+            for byte in bytes {
+                _ = write!(text, "{byte:02X}");
+            }
             text + "\">"
         }
+        Attribute::Dense(ty, bits) if bits.len() == 1 => format!("dense<{}>", number(ty.lane(), bits[0])),
         Attribute::Dense(ty, bits) => {
-            let shape = ty.shaped().and_then(|shaped| shaped.fixed_shape()).filter(|_| bits.len() > 1);
-            format!("dense<{}>", nested(&shape.unwrap_or_default(), ty.lane(), bits))
+            let shape = ty.shaped().and_then(|shaped| shaped.fixed_shape()).unwrap_or_default();
+            format!("dense<{}>", nested(&shape, ty.lane(), bits))
         }
         Attribute::DenseArray(ty, bits) if bits.is_empty() => format!("array<{ty}>"),
         Attribute::DenseArray(ty, bits) => format!("array<{ty}: {}>", list(bits.iter().map(|&bits| number(*ty, bits)))),
@@ -71,6 +76,7 @@ pub(super) fn untyped(attribute: &Attribute) -> String {
     }
 }
 
+/// An attribute, with its type if MLIR writes one.
 pub(crate) fn attribute(attribute: &Attribute) -> String {
     match attribute.ty() {
         Some(ty) if !matches!(attribute, Attribute::Number(Type::I1, _)) => format!("{} : {ty}", untyped(attribute)),
@@ -78,7 +84,7 @@ pub(crate) fn attribute(attribute: &Attribute) -> String {
     }
 }
 
-pub(super) fn dictionary(dictionary: &Dictionary) -> String {
+fn dictionary(dictionary: &Dictionary) -> String {
     let entries = dictionary.entries().iter().map(|(name, value)| match value {
         Attribute::Unit => word(name),
         _ => format!("{} = {}", word(name), attribute(value)),

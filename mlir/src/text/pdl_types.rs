@@ -4,7 +4,8 @@ use std::fmt;
 
 use vulp_ir::Type;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// What a handle refers to, or each member of a range of handles.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Base {
     Attribute,
     Operation,
@@ -16,13 +17,13 @@ impl Base {
     const NAMES: [(&str, Self); 4] =
         [("attribute", Self::Attribute), ("operation", Self::Operation), ("type", Self::Type), ("value", Self::Value)];
 
-    pub(crate) fn from_name(name: &str) -> Option<Self> {
+    pub(super) fn from_name(name: &str) -> Option<Self> {
         Self::NAMES.iter().find(|known| known.0 == name).map(|known| known.1)
     }
 }
 
-/// One of the types `!pdl.…`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// The type of a handle, such as `!pdl.value` or `!pdl.range<type>`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Kind {
     pub base: Base,
     pub is_range: bool,
@@ -34,10 +35,12 @@ impl Kind {
     pub(crate) const TYPE: Self = Self { base: Base::Type, is_range: false };
     pub(crate) const VALUE: Self = Self { base: Base::Value, is_range: false };
 
+    /// A range of such handles.
     pub(crate) fn range(self) -> Self {
         Self { is_range: true, ..self }
     }
 
+    /// `None` if `ty` is not one of PDL's.
     pub(crate) fn of(ty: Type) -> Option<Self> {
         let Type::Opaque(text) = ty else { return None };
         let name = text.strip_prefix("!pdl.")?;

@@ -1,8 +1,9 @@
-//! Makes a kernel fail where an op is undefined or breaks the promise of its flags, or else where one rounds.
+//! Adds assertions to a kernel, so that the interpreter shows where an op gives poison, or where one rounds.
 
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::{Builder, Flags, FloatPredicate, Function, IntPredicate, Result, Type, Value, expand};
 
+/// A copy that fails where an op is undefined, or breaks the promise of its flags.
 pub(super) fn assert_no_poison(kernel: &Function) -> Result<Function> {
     expand(kernel, |b, op, operands, ty| {
         let flags = op.notes.flags;
@@ -11,27 +12,33 @@ pub(super) fn assert_no_poison(kernel: &Function) -> Result<Function> {
             return Ok(None);
         }
         let result = b.single(op.kind, operands, op.attr.clone(), ty);
+
         for &value in operands.iter().chain([&result]) {
-            for (_, test) in
-                [(Flags::NNAN, IsNan), (Flags::NINF, IsInf)].into_iter().filter(|(flag, _)| flags.has(*flag))
-            {
-                let fails = b.ty(value).is_float().then(|| b.apply(test, &[value]));
-                promises.extend(fails.map(|fails| b.not(fails)));
+            for (flag, test) in [(Flags::NNAN, IsNan), (Flags::NINF, IsInf)] {
+                if flags.has(flag) && b.ty(value).is_float() {
+                    let fails = b.apply(test, &[value]);
+                    promises.push(b.not(fails));
+                }
             }
         }
-        for (_, signed) in [(Flags::NSW, true), (Flags::NUW, false)].into_iter().filter(|(flag, _)| flags.has(*flag)) {
-            promises.push(does_not_wrap(b, op.kind, operands, result, signed));
+        for flag in [Flags::NSW, Flags::NUW] {
+            if flags.has(flag) {
+                promises.push(does_not_wrap(b, op.kind, operands, result, flag));
+            }
         }
         if flags.has(Flags::EXACT) {
             let back = b.apply(if matches!(op.kind, DivSI | DivUI) { MulI } else { ShlI }, &[result, operands[1]]);
             promises.push(b.cmpi(IntPredicate::Eq, back, operands[0]));
         }
-        promises.into_iter().for_each(|holds| b.assert(holds, "poison"));
+
+        for holds in promises {
+            b.assert(holds, "poison");
+        }
         Ok(Some(result))
     })
 }
 
-/// `None` for an op that MLIR defines on all integers.
+/// The condition under which an op is defined. `None` for one that MLIR defines on all integers.
 fn is_defined(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Option<Value> {
     use IntPredicate::*;
     let &[x, y] = operands else { return None };
@@ -42,8 +49,9 @@ fn is_defined(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Option<Value
     Some(match kind {
         DivUI | RemUI | CeilDivUI | RemSI => b.cmpi_constant(Ne, y, 0),
         DivSI | CeilDivSI | FloorDivSI => {
-            let holds = [b.cmpi_constant(Ne, y, 0), either(b, [(Ne, x, b.ty(x).sign_bit()), (Ne, y, u64::MAX)])];
-            b.apply(AndI, &holds)
+            let is_nonzero = b.cmpi_constant(Ne, y, 0);
+            let fits = either(b, [(Ne, x, b.ty(x).sign_bit()), (Ne, y, u64::MAX)]);
+            b.apply(AndI, &[is_nonzero, fits])
         }
         ShlI | ShrSI | ShrUI => b.cmpi_constant(Ult, y, b.ty(x).bits().into()),
         IPowI => either(b, [(Ne, x, 0), (Sge, y, 0)]),
@@ -51,7 +59,7 @@ fn is_defined(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Option<Value
     })
 }
 
-/// It also fails where it cannot tell, as after `sin` or close to underflow.
+/// A copy that fails where an op rounds. It also fails where it cannot tell, as after `sin` or close to underflow.
 pub(super) fn assert_no_rounding(kernel: &Function) -> Result<Function> {
     expand(kernel, |b, op, operands, ty| {
         if !ty.is_float() || !op.kind.is_lanewise() {
@@ -75,6 +83,8 @@ pub(super) fn assert_no_rounding(kernel: &Function) -> Result<Function> {
     })
 }
 
+/// Asserts that a sum, difference, product or quotient is exact, by undoing it. With an operand that is zero or not
+/// finite, it always is.
 fn assert_exact(b: &mut Builder, kind: OpKind, x: Value, y: Value) {
     let ty = b.ty(x);
     let result = b.apply(kind, &[x, y]);
@@ -97,6 +107,7 @@ fn assert_exact(b: &mut Builder, kind: OpKind, x: Value, y: Value) {
             [b.cmpf_constant(FloatPredicate::OEQ, residual, 0.0), b.cmpf_constant(FloatPredicate::OGE, size, least)]
         }
     };
+
     let mut holds = b.apply(AndI, &tests);
     for operand in [x, y] {
         let is_finite = b.apply(IsFinite, &[operand]);
@@ -107,8 +118,10 @@ fn assert_exact(b: &mut Builder, kind: OpKind, x: Value, y: Value) {
     b.assert(holds, "rounded");
 }
 
-fn does_not_wrap(b: &mut Builder, kind: OpKind, operands: &[Value], result: Value, signed: bool) -> Value {
+/// The condition under which `result` keeps the promise of `flag`, which is `nsw` or `nuw`.
+fn does_not_wrap(b: &mut Builder, kind: OpKind, operands: &[Value], result: Value, flag: Flags) -> Value {
     use IntPredicate::*;
+    let signed = flag == Flags::NSW;
     let x = operands[0];
     let y = operands[operands.len() - 1];
     let back = match kind {

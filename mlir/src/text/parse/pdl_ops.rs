@@ -1,47 +1,53 @@
-//! Reads an op of `pdl` or `pdl_interp` by its [`Form`].
+//! Reads an op of `pdl` or `pdl_interp` by its [`PdlSyntax`].
 
-use vulp_ir::{Attribute, Block, Operation, Result, Signature, Type};
+use vulp_ir::{Attribute, Operation, Result, Signature, Type};
 
-use super::Parser;
-use super::operations::{Argument, Use, Written};
+use super::operations::TypedUses;
+use super::regions::{BlockArgument, Use};
+use super::{CURLY, Parser};
+use crate::generic::{OPERAND_SEGMENTS, function_type, segment_sizes, string};
 use crate::text::Kind;
-use crate::text::handles::{Form, Item, SEGMENTS};
 use crate::text::lexer::{symbol, unquote};
+use crate::text::pdl_syntax::{Item, PdlSyntax};
 
+/// What has been read of an op so far.
 #[derive(Default)]
 struct Parts<'a> {
     uses: Vec<Use<'a>>,
-    /// Those of the first of `uses`. The rest are still to be given.
+    /// The types of the first of `uses`. Those of the rest are still to come.
     types: Vec<Type>,
-    segments: Vec<u64>,
+    segments: Vec<usize>,
     results: Vec<Type>,
-    arguments: Vec<Argument<'a>>,
+    arguments: Vec<BlockArgument<'a>>,
 }
 
 impl<'a> Parser<'a> {
-    pub(super) fn handles(&mut self, form: &Form, operation: &mut Operation) -> Result<Written<'a>> {
+    pub(super) fn pdl_op(&mut self, syntax: &PdlSyntax, operation: &mut Operation) -> Result<TypedUses<'a>> {
         let mut parts = Parts::default();
-        self.items(&form.items, operation, &mut parts)?;
+        self.items(&syntax.items, operation, &mut parts)?;
         let Parts { uses, mut types, segments, mut results, .. } = parts;
-        if form.has_segments() {
-            operation.attributes.set(SEGMENTS, Attribute::DenseArray(Type::I32, segments.into()));
+
+        if syntax.has_segments() {
+            operation.attributes.set(OPERAND_SEGMENTS, segment_sizes(&segments));
         }
-        if form.is_switch() {
+        if syntax.is_switch() {
             operation.successors.rotate_right(1);
         }
         if operation.name == "pdl.rewrite" {
             operation.regions.resize(1, Vec::new());
         }
+
         if results.is_empty() {
-            results.extend(form.implied_result(&types, &operation.attributes));
+            results.extend(syntax.implied_result(&types, &operation.attributes));
         }
         if types.len() < uses.len() {
-            types.extend(Form::implied_operand(&results));
+            types.extend(PdlSyntax::implied_operand(&results));
         }
         Ok((uses, Signature { parameters: types, results }))
     }
 
-    fn announces(&self, item: &Item) -> bool {
+    /// Whether the next token starts `item`, which is the first of an optional part.
+    fn is_at_item(&self, item: &Item) -> bool {
         match item {
             Item::Text(text) => self.tokens.is_at(text),
             Item::Operands { .. } => self.tokens.starts_with('%'),
@@ -57,66 +63,64 @@ impl<'a> Parser<'a> {
             let attributes = &mut operation.attributes;
             let before = parts.uses.len();
             match *item {
-                Item::Optional(ref inner) if self.announces(&inner[0]) => self.items(inner, operation, parts)?,
+                Item::Optional(ref inner) if self.is_at_item(&inner[0]) => self.items(inner, operation, parts)?,
                 Item::Optional(_) => parts.segments.extend(vec![0; item.segments()]),
                 Item::Text(text) => self.tokens.expect(text)?,
                 Item::Operands { kind, is_list } => {
                     parts.uses.extend(if is_list { self.operands()? } else { vec![self.operand()?] });
-                    kind.into_iter().for_each(|kind| parts.types.resize(parts.uses.len(), kind.ty()));
+                    if let Some(kind) = kind {
+                        parts.types.resize(parts.uses.len(), kind.ty());
+                    }
                 }
                 Item::Types { is_list: false } => parts.types.resize(parts.uses.len(), self.ty()?),
                 Item::Types { .. } => {
                     let start = self.tokens.peek();
-                    parts.types.extend(if self.tokens.is_at(")") { Vec::new() } else { self.separated(Self::ty)? });
+                    if !self.tokens.is_at(")") {
+                        parts.types.extend(self.separated(Self::ty)?);
+                    }
                     if parts.types.len() != parts.uses.len() {
                         return Err(self.tokens.error_at(start, "there must be one type for each operand"));
                     }
                 }
                 Item::Results => parts.results = self.separated(Self::ty)?,
                 Item::Attribute(name) => attributes.set(name, self.attribute()?),
-                Item::String(name) => {
-                    attributes.set(name, Attribute::String(self.tokens.take("a string", unquote)?.into()))
-                }
+                Item::String(name) => attributes.set(name, string(&self.tokens.take("a string", unquote)?)),
                 Item::Symbol(name) => attributes.set(name, Attribute::String(self.tokens.take("a symbol", symbol)?)),
                 Item::Integer(name, ty) => attributes.set(name, Attribute::Number(ty, self.number(ty)?)),
                 Item::Unit { word, name } if self.tokens.eat(word) => attributes.set(name, Attribute::Unit),
                 Item::Unit { .. } => {}
-                Item::Named(name) => {
+                Item::NamedOperands(name) => {
                     let entry = |this: &mut Self| {
                         let name = this.tokens.take("the name of an attribute, in quotes", unquote)?;
-                        parts.uses.push(this.tokens.expect("=").and_then(|()| this.operand())?);
-                        Ok(Attribute::String(name.into()))
+                        this.tokens.expect("=")?;
+                        parts.uses.push(this.operand()?);
+                        Ok(string(&name))
                     };
-                    let names = if self.tokens.is_at("{") { self.list(["{", "}"], entry)? } else { Vec::new() };
+                    let names = if self.tokens.is_at("{") { self.list(CURLY, entry)? } else { Vec::new() };
                     parts.types.resize(parts.uses.len(), Kind::ATTRIBUTE.ty());
                     attributes.set(name, Attribute::Array(names.into()));
                 }
                 Item::Successors { is_list: true } if self.tokens.is_at(")") => {}
                 Item::Successors { is_list: true } => operation.successors.extend(self.separated(Self::successor)?),
                 Item::Successors { .. } => operation.successors.push(self.successor()?),
-                Item::Attributes { has_keyword: true } => self.named_attributes(attributes)?,
+                Item::Attributes { has_keyword: true } => self.keyword_attributes(attributes)?,
                 Item::Attributes { .. } => self.more_attributes(attributes)?,
                 Item::Arguments => {
                     if self.tokens.starts_with('%') {
-                        parts.arguments = self.separated(|this| this.argument(None))?;
+                        parts.arguments = self.separated(Self::block_argument)?;
                     }
                     if attributes.get("sym_name").is_some() {
                         let parameters = parts.arguments.iter().map(|argument| argument.ty).collect();
-                        attributes.set(
-                            "function_type",
-                            Attribute::Type(Signature { parameters, results: Vec::new() }.into()),
-                        );
+                        attributes.set("function_type", function_type(parameters, Vec::new()));
                     }
                 }
                 Item::Region => {
                     self.scope.is_pattern |= operation.name == "pdl.pattern";
-                    let mut blocks = self.region(std::mem::take(&mut parts.arguments))?;
-                    blocks.resize(blocks.len().max(1), Block::default());
-                    operation.regions.push(blocks);
+                    operation.regions.push(self.nonempty_region(std::mem::take(&mut parts.arguments))?);
                 }
             }
-            if matches!(item, Item::Operands { .. } | Item::Named(_)) {
-                parts.segments.push((parts.uses.len() - before) as u64);
+            if matches!(item, Item::Operands { .. } | Item::NamedOperands(_)) {
+                parts.segments.push(parts.uses.len() - before);
             }
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! The custom forms of `pdl` and `pdl_interp`, whose values are handles. The parser and the printer both follow them.
+//! The custom syntax of `pdl` and `pdl_interp`, whose values are handles. The parser and the printer both follow it.
 //!
 //! | Item | Stands for |
 //! | --- | --- |
@@ -16,12 +16,10 @@
 
 use vulp_ir::{Dictionary, Type};
 
-use crate::text::{Base, Kind};
-
-pub(crate) const SEGMENTS: &str = "operandSegmentSizes";
+use super::{Base, Kind};
 
 /// The op's name, its result if that is always the same, and its items.
-const FORMS: &[(&str, &str, &str)] = &[
+const OPS: &[(&str, &str, &str)] = &[
     ("pdl.pattern", "", "[[ @sym_name ]] : benefit ( ##benefit ) attributes region"),
     ("pdl.apply_native_constraint", "", "\"name ( %* : types ) [[ : results ]] {}"),
     ("pdl.apply_native_rewrite", "", "\"name [[ ( %* : types ) ]] [[ : results ]] {}"),
@@ -89,25 +87,40 @@ const FORMS: &[(&str, &str, &str)] = &[
     ("pdl_interp.switch_types", "", "%types to $caseValues ( ^* ) {} -> ^"),
 ];
 
+/// One part of an op's syntax. The table at the top of this file says how each is written.
 pub(super) enum Item {
     Text(&'static str),
-    Operands { kind: Option<Kind>, is_list: bool },
-    Types { is_list: bool },
+    /// Without a `kind`, a later `Types` gives their types.
+    Operands {
+        kind: Option<Kind>,
+        is_list: bool,
+    },
+    Types {
+        is_list: bool,
+    },
     Results,
     Attribute(&'static str),
     String(&'static str),
     Symbol(&'static str),
     Integer(&'static str, Type),
-    Unit { word: &'static str, name: &'static str },
-    Named(&'static str),
-    Successors { is_list: bool },
-    Attributes { has_keyword: bool },
+    Unit {
+        word: &'static str,
+        name: &'static str,
+    },
+    NamedOperands(&'static str),
+    Successors {
+        is_list: bool,
+    },
+    Attributes {
+        has_keyword: bool,
+    },
     Arguments,
     Region,
     Optional(Vec<Item>),
 }
 
-pub(super) struct Form {
+/// One row of [`OPS`], parsed.
+pub(super) struct PdlSyntax {
     name: &'static str,
     result: Option<Kind>,
     pub items: Vec<Item>,
@@ -118,48 +131,58 @@ fn kind(word: &str) -> Option<Kind> {
     Some(Kind { base: Base::from_name(word.trim_end_matches('s'))?, is_range: word.ends_with('s') })
 }
 
-fn items(words: &mut impl Iterator<Item = &'static str>) -> Vec<Item> {
+/// Parses items, up to the end or to the `]]` that closes an optional part.
+fn items(words: &mut dyn Iterator<Item = &'static str>) -> Vec<Item> {
     let mut all = Vec::new();
-    while let Some(word) = words.next().filter(|&word| word != "]]") {
-        let is_list = word.ends_with('*');
-        let rest = &word[1..];
-        all.push(match (word, word.split_once('=')) {
-            ("[[", _) => Item::Optional(items(words)),
-            ("types" | "type", _) => Item::Types { is_list: word == "types" },
-            ("results", _) => Item::Results,
-            ("{}" | "attributes", _) => Item::Attributes { has_keyword: word != "{}" },
-            ("arguments", _) => Item::Arguments,
-            ("region", _) => Item::Region,
-            (_, Some(("named", name))) => Item::Named(name),
-            (_, Some((word, name))) if word.starts_with('?') => Item::Unit { word: &word[1..], name },
-            _ => match word.as_bytes()[0] {
-                b'%' => Item::Operands { kind: kind(rest.trim_end_matches('*')), is_list },
-                b'^' => Item::Successors { is_list },
-                b'$' => Item::Attribute(rest),
-                b'"' => Item::String(rest),
-                b'@' => Item::Symbol(rest),
-                b'#' => {
-                    rest.strip_prefix('#').map_or(Item::Integer(rest, Type::I32), |name| Item::Integer(name, Type::I16))
-                }
-                _ => Item::Text(word),
-            },
+    while let Some(word) = words.next() {
+        all.push(match word {
+            "]]" => break,
+            "[[" => Item::Optional(items(words)),
+            "types" | "type" => Item::Types { is_list: word == "types" },
+            "results" => Item::Results,
+            "{}" | "attributes" => Item::Attributes { has_keyword: word != "{}" },
+            "arguments" => Item::Arguments,
+            "region" => Item::Region,
+            _ => prefixed_item(word),
         });
     }
     all
 }
 
-impl Form {
+/// An item whose first character tells its kind. Any other word stands for itself.
+fn prefixed_item(word: &'static str) -> Item {
+    let is_list = word.ends_with('*');
+    let (sigil, rest) = word.split_at(1);
+    match (sigil, rest.split_once('=')) {
+        ("?", Some((word, name))) => Item::Unit { word, name },
+        (_, Some((_, name))) => Item::NamedOperands(name),
+        ("%", _) => Item::Operands { kind: kind(rest.trim_end_matches('*')), is_list },
+        ("^", _) => Item::Successors { is_list },
+        ("$", _) => Item::Attribute(rest),
+        ("\"", _) => Item::String(rest),
+        ("@", _) => Item::Symbol(rest),
+        ("#", _) if rest.starts_with('#') => Item::Integer(&rest[1..], Type::I16),
+        ("#", _) => Item::Integer(rest, Type::I32),
+        _ => Item::Text(word),
+    }
+}
+
+impl PdlSyntax {
+    /// `None` for an op that is not PDL's.
     pub(super) fn of(name: &str) -> Option<Self> {
-        let &(name, result, words) = name.starts_with("pdl").then(|| FORMS.iter().find(|form| form.0 == name))??;
+        if !name.starts_with("pdl") {
+            return None;
+        }
+        let &(name, result, words) = OPS.iter().find(|op| op.0 == name)?;
         Some(Self { name, result: kind(result), items: items(&mut words.split(' ')) })
     }
 
-    /// Whether an attribute says how many operands each of its items has.
+    /// Whether the op has operand segments, one for each item that holds operands.
     pub(super) fn has_segments(&self) -> bool {
         ["operation", "pdl.replace", "pdl.rewrite", "record_match"].iter().any(|end| self.name.ends_with(end))
     }
 
-    /// Whether its first successor is written last.
+    /// Whether the op's first successor, its default, is written last.
     pub(super) fn is_switch(&self) -> bool {
         self.name.contains("switch")
     }
@@ -181,10 +204,10 @@ impl Form {
 }
 
 impl Item {
-    /// How many segments of operands it has.
+    /// How many operand segments it has.
     pub(super) fn segments(&self) -> usize {
         match self {
-            Self::Operands { .. } | Self::Named(_) => 1,
+            Self::Operands { .. } | Self::NamedOperands(_) => 1,
             Self::Optional(items) => items.iter().map(Self::segments).sum(),
             _ => 0,
         }
