@@ -7,7 +7,7 @@ use vulp_ir::{Container, FunctionId};
 use vulp_mlir::entry::{Entry, Slot, Variant};
 
 use super::NumberType;
-use super::instance::{Instance, Instances, Text};
+use super::instance::{Instance, Instances, Template};
 use crate::kernel::{Record, Signature, product};
 use crate::launch::{Content, Launchable, bind};
 use crate::source::Source;
@@ -15,15 +15,15 @@ use crate::{Argument, Call, Compiled, Definition, Device, DeviceOptions, Error, 
 
 /// A function of a [`Module`](super::Module), or a WGSL entry point, ready to launch on any device.
 ///
-/// - A kernel (a `gpu.func`, or any function that asks for its place in a grid) runs over as many invocations as it is
-///   launched with.
-/// - A function with tensors runs once for each element, all its ops fused.
-/// - Any other function runs once. Given arrays in place of scalars or vectors, it runs once for each element.
+/// - A kernel (a `gpu.func`, or any function that asks for its position in a grid) runs over as many invocations as it
+/// is   launched with. - A function with tensors runs once for each element, all its ops fused. - Any other function
+/// runs once. Given arrays in place of scalars or vectors, it runs once for each element.
 #[derive(Clone)]
 pub struct Kernel {
-    pub(super) text: Arc<Text>,
+    pub(super) template: Arc<Template>,
     instances: Arc<Instances>,
     pub(super) wide_index: bool,
+    /// The size of workgroup that the user has chosen.
     group: Option<[u64; 3]>,
 }
 
@@ -65,36 +65,37 @@ impl fmt::Display for Parameter<'_> {
 }
 
 impl Kernel {
+    /// The function `id` of a module, under the name `name`.
     pub(super) fn new(module: &vulp_ir::Module, id: FunctionId, name: &str, source: &Source) -> Result<Self> {
         let entry = Entry::new(module, id).map_err(|error| source.error(error))?;
         Ok(Self::of_entry(entry, name, source, Vec::new()))
     }
 
-    /// `records` has the layout of each buffer, if it is a shader.
+    /// A kernel from either front end. `records` has the layout of each buffer, if it is a shader.
     pub(crate) fn of_entry(entry: Entry, name: &str, source: &Source, records: Vec<Option<Record>>) -> Self {
         let label = if entry.is_shader() { name.to_owned() } else { format!("@{name}") };
-        let text = Text { name: name.to_owned(), label, entry, source: source.clone(), records };
-        Self { text: Arc::new(text), instances: Arc::default(), wide_index: false, group: None }
+        let template = Template { name: name.to_owned(), label, entry, source: source.clone(), records };
+        Self { template: Arc::new(template), instances: Arc::default(), wide_index: false, group: None }
     }
 
     /// Its name, without the `@`.
     pub fn name(&self) -> &str {
-        &self.text.name
+        &self.template.name
     }
 
     /// Its parameters, in order.
     pub fn parameters(&self) -> impl ExactSizeIterator<Item = Parameter<'_>> {
-        self.text.entry.parameters.iter().map(Parameter)
+        self.template.entry.parameters.iter().map(Parameter)
     }
 
     /// How many results it has.
     pub fn result_count(&self) -> usize {
-        self.text.entry.results.len()
+        self.template.entry.results.len()
     }
 
     /// Whether it runs over a [`Grid`], and not as often as its arguments say.
     pub fn needs_grid(&self) -> bool {
-        self.text.entry.is_kernel
+        self.template.entry.is_kernel
     }
 
     /// Whether `index` has 64 bits. It has 32 by default.
@@ -110,17 +111,18 @@ impl Kernel {
     /// If a size is 0, its text asks for another, or it needs no grid.
     pub fn with_group_size(self, size: [u32; 3]) -> Result<Self> {
         let group = size.map(u64::from);
-        let problem = match self.text.entry.group_size() {
+        let problem = match self.template.entry.group_size() {
             _ if !self.needs_grid() => "does not run over a grid".to_owned(),
             _ if group.contains(&0) => format!("cannot have workgroups of {group:?}"),
             Some(own) if own != group => format!("asks for workgroups of {own:?}, not {group:?}"),
             _ => return Ok(Self { group: Some(group), ..self }),
         };
-        Err(Error::invalid(format!("`{}` {problem}", self.text.label)))
+        Err(Error::invalid(format!("`{}` {problem}", self.template.label)))
     }
 
+    /// Its variant for arguments of the parameters' own types.
     pub(super) fn variant(&self) -> Variant {
-        let plain = self.text.entry.plain_variant(self.wide_index);
+        let plain = self.template.entry.plain_variant(self.wide_index);
         Variant { group: self.group.unwrap_or(plain.group), ..plain }
     }
 
@@ -128,27 +130,26 @@ impl Kernel {
     /// `&mut Buffer` for each result.
     ///
     /// A memref, tensor or vector takes a buffer, which must be `&mut` if it is stored to. Integers may be signed or
-    /// not. An `index` takes an integer of its width, or as a scalar any that fits. An 8-bit float is its bits in a `u8`.
-    /// A buffer of structs or arrays will do if it has each scalar where the kernel does.
+    /// not. An `index` takes an integer of its width, or as a scalar any that fits. An 8-bit float is its bits in a
+    /// `u8`. A buffer of structs or arrays will do if it has each scalar where the kernel does.
     ///
     /// # Errors
     ///
     /// If an argument has the wrong type or shape.
     pub fn call<'a>(&self, arguments: impl IntoIterator<Item = Argument<'a>>) -> Result<Call<'a>> {
         let mut arguments = Vec::from_iter(arguments);
-        let (instance, signature) = self.instance_for(&mut arguments, false)?;
-        bind(instance.clone(), &self.text.label, signature.as_ref().unwrap_or(&instance.signature), &arguments)
+        let (instance, signature) = self.instance_for(self.variant(), &mut arguments)?;
+        bind(instance.clone(), &self.template.label, signature.as_ref().unwrap_or(&instance.signature), &arguments)
     }
 
-    /// The variant that takes arrays where `arguments` have them for scalars or vectors. If those have several
-    /// dimensions, it comes with a signature that has them too.
+    /// The instance of `variant` that takes arrays where `arguments` have them for scalars or vectors. If those have
+    /// several dimensions, it comes with a signature that has them too.
     pub(super) fn instance_for(
         &self,
+        mut variant: Variant,
         arguments: &mut [Argument<'_>],
-        packs_results: bool,
     ) -> Result<(Arc<Instance>, Option<Signature>)> {
-        let entry = &self.text.entry;
-        let mut variant = Variant { packs_results, ..self.variant() };
+        let entry = &self.template.entry;
         let mut rank = 0;
         for (number, argument) in arguments.iter_mut().enumerate() {
             match entry.parameters.get(number).filter(|slot| slot.resource.is_none()) {
@@ -162,12 +163,13 @@ impl Kernel {
                 None => argument.shape = None,
             }
         }
-        let signature = if rank > 1 { Some(self.text.signature(&variant, rank, None)?) } else { None };
-        Ok((self.instances.get(&self.text, variant)?, signature))
+        let signature = if rank > 1 { Some(self.template.signature(&variant, rank, None)?) } else { None };
+        Ok((self.instances.get(&self.template, variant)?, signature))
     }
 
     fn definition(&self, variant: Variant) -> Definition {
-        Definition::new(self.name(), self.instances.get(&self.text, variant).and_then(|instance| instance.body(false)))
+        let instance = self.instances.get(&self.template, variant);
+        Definition::new(self.name(), instance.and_then(|instance| instance.body(false)))
     }
 }
 
@@ -185,9 +187,10 @@ fn outer_rank(argument: &Argument<'_>, slot: &Slot) -> usize {
 /// A function of scalars and vectors alone takes an array for each, and runs once for each element.
 impl From<Kernel> for Definition {
     fn from(kernel: Kernel) -> Self {
-        let entry = &kernel.text.entry;
+        let entry = &kernel.template.entry;
         let mut variant = kernel.variant();
-        variant.mapped.fill(entry.parameters.iter().all(|slot| entry.can_map(slot)));
+        let can_map_all = entry.parameters.iter().all(|slot| entry.can_map(slot));
+        variant.mapped.fill(can_map_all);
         kernel.definition(variant)
     }
 }

@@ -12,9 +12,9 @@ use crate::{Device, Error, Result};
 /// Past this many results, they share buffers, since a device binds only so many.
 const MAX_RESULT_BUFFERS: usize = 4;
 
-/// Where an array is on the device.
-struct Stored {
-    /// Its buffer's index among those of its kind: the arguments' or the results'.
+/// Where a result is on the device.
+struct ResultLocation {
+    /// Its buffer's index among those of the results.
     buffer: usize,
     /// The index of its first element there.
     start: u64,
@@ -30,7 +30,7 @@ impl Kernel {
     ///
     /// If an argument has the wrong type or shape, or as [`Device::launch`] and [`Device::sync`].
     pub fn run(&self, device: &Device, arguments: &mut [Array], grid: Option<Grid>) -> Result<Vec<Array>> {
-        let entry = &self.text.entry;
+        let entry = &self.template.entry;
         let plain = self.variant();
         self.check_arrays(arguments, grid)?;
 
@@ -39,6 +39,7 @@ impl Kernel {
             let is_value = slot.container.is_none() && array.shape.is_empty();
             inputs.push(if is_value { None } else { Some(upload(device, array, plain.scalar(slot.element))?) });
         }
+
         let mut given = Vec::new();
         for (array, input) in arguments.iter().zip(&inputs) {
             let content = match input {
@@ -49,13 +50,16 @@ impl Kernel {
             given.push(Argument { types, groups: Vec::new(), content, shape: Some(array.shape.clone()) });
         }
 
-        let (instance, signature) = self.instance_for(&mut given, entry.results.len() > MAX_RESULT_BUFFERS)?;
+        let packs_results = entry.results.len() > MAX_RESULT_BUFFERS;
+        let (instance, signature) = self.instance_for(Variant { packs_results, ..plain }, &mut given)?;
         let variant = &instance.variant;
         let signature = signature.as_ref().unwrap_or(&instance.signature);
         // The call borrows them, so they must outlive its binder.
         let (outputs, results);
-        let mut binder = Binder::new(&self.text.label, signature);
-        given.iter().try_for_each(|argument| binder.push(argument))?;
+        let mut binder = Binder::new(&self.template.label, signature);
+        for argument in &given {
+            binder.push(argument)?;
+        }
 
         let result_sizes = signature.parameters[given.len()..].iter().flat_map(|result| &result.shape);
         (outputs, results) = self.allocate_results(device, variant, result_sizes.map(|own| binder.settled(own)))?;
@@ -71,22 +75,25 @@ impl Kernel {
         }?;
 
         for ((array, slot), input) in arguments.iter_mut().zip(&entry.parameters).zip(&inputs) {
-            if let Some(raw) = input.as_ref().filter(|_| slot.is_written) {
+            if slot.is_written
+                && let Some(raw) = input
+            {
                 *array = download(raw, 0, &array.shape, slot, variant)?;
             }
         }
-        let read = |(result, slot): (&Stored, &Slot)| {
+        let read = |(result, slot): (&ResultLocation, &Slot)| {
             download(&outputs[result.buffer], result.start, &result.shape, slot, variant)
         };
         let results = results.iter().zip(&entry.results).map(read).collect::<Result<_>>()?;
         // A kernel that writes nothing may still have failed.
-        device.sync().map(|()| results)
+        device.sync()?;
+        Ok(results)
     }
 
     /// Checks what a signature cannot: that `arrays` have the types of the text, and not just of the kernel.
     fn check_arrays(&self, arrays: &[Array], grid: Option<Grid>) -> Result<()> {
-        let parameters = &self.text.entry.parameters;
-        let refuse = |problem: &str| Err(Error::invalid(format!("`{}` {problem}", self.text.label)));
+        let parameters = &self.template.entry.parameters;
+        let refuse = |problem: &str| Err(Error::invalid(format!("`{}` {problem}", self.template.label)));
         if arrays.len() != parameters.len() {
             return refuse(&format!("takes {} arguments, not {}", parameters.len(), arrays.len()));
         }
@@ -95,6 +102,7 @@ impl Kernel {
             (None, true) => return refuse("needs a number of threads or groups"),
             _ => {}
         }
+
         // An `index` is read back as signed, so 2^31 needs 64 bits.
         let fits = |&bits: &u64| self.wide_index || i32::try_from(bits as i64).is_ok();
         for (number, (array, slot)) in arrays.iter().zip(parameters).enumerate() {
@@ -103,7 +111,7 @@ impl Kernel {
                 Type::Index if !array.bits.iter().all(fits) => "has an `index` that needs 64 bits".to_owned(),
                 _ => continue,
             };
-            return Err(Error::invalid(format!("argument {number} of `{}` {problem}", self.text.label)));
+            return Err(Error::invalid(format!("argument {number} of `{}` {problem}", self.template.label)));
         }
         Ok(())
     }
@@ -114,8 +122,8 @@ impl Kernel {
         device: &Device,
         variant: &Variant,
         shapes: impl Iterator<Item = Vec<u64>>,
-    ) -> Result<(Vec<RawBuffer>, Vec<Stored>)> {
-        let entry = &self.text.entry;
+    ) -> Result<(Vec<RawBuffer>, Vec<ResultLocation>)> {
+        let entry = &self.template.entry;
         let mut roles = entry.buffers(variant);
         roles.retain(|role| !matches!(role, BufferRole::Parameter(_)));
         // The length of each buffer, and the size of its elements.
@@ -127,14 +135,14 @@ impl Kernel {
             let buffer = shared.unwrap_or(number);
             let start = sizes[buffer].0;
             sizes[buffer] = (start.saturating_add(product(shape.clone())), element.bytes());
-            results.push(Stored { buffer, start, shape });
+            results.push(ResultLocation { buffer, start, shape });
         }
         let allocate = |(length, bytes)| RawBuffer::allocate(device, length as usize, bytes);
         Ok((sizes.into_iter().map(allocate).collect::<Result<_>>()?, results))
     }
 }
 
-/// `ty` is what the kernel has for the array's elements.
+/// A new buffer that holds `array`. `ty` is what the kernel has for its elements.
 fn upload(device: &Device, array: &Array, ty: Type) -> Result<RawBuffer> {
     let raw = RawBuffer::allocate(device, array.bits.len(), ty.stored().bytes())?;
     let stored = Table { element: ty.stored(), bits: array.bits.iter().map(|bits| bits & ty.mask()).collect() };
@@ -142,11 +150,13 @@ fn upload(device: &Device, array: &Array, ty: Type) -> Result<RawBuffer> {
     Ok(raw)
 }
 
+/// Reads an array of this `shape` from element `start` on, in the type that the text has for `slot`.
 fn download(raw: &RawBuffer, start: u64, shape: &[u64], slot: &Slot, variant: &Variant) -> Result<Array> {
     let ty = variant.scalar(slot.element);
     let size = ty.stored().bytes();
     let mut bytes = vec![0; product(shape.iter().copied()) as usize * size];
     raw.memory.read(start * size as u64, &mut bytes)?;
+    // A 32-bit `index` is sign-extended.
     let widened = |bits: u64| ty.signed(bits & ty.mask()) as u64 & slot.element.mask();
     let bits = Table::from_bytes(ty.stored(), &bytes).bits.into_iter().map(widened).collect();
     Ok(Array { element: NumberType(slot.element), shape: shape.into(), bits })

@@ -8,11 +8,13 @@ use super::{Entry, Slot};
 const DEFAULT_GROUP: [u64; 3] = [64, 1, 1];
 
 /// All that a kernel depends on besides its text.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Variant {
+    /// Whether `index` has 64 bits, and not 32.
     pub wide_index: bool,
     /// For each parameter, whether an array takes the place of its scalar or vector.
     pub mapped: Vec<bool>,
+    /// The size of its workgroups along x, y and z.
     pub group: [u64; 3],
     pub groups: Groups,
     /// Whether results share a buffer for each [`Element`], since a device binds only so many.
@@ -20,32 +22,38 @@ pub struct Variant {
 }
 
 /// What is known of the grid of workgroups.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Groups {
     Any,
-    /// It has one along y and z.
+    /// It has just one workgroup along y and along z.
     Line,
-    /// It has one in all.
+    /// It has one workgroup in all.
     One,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What one of a kernel's buffers holds. A number is the index of a parameter or result of the text.
+#[derive(Clone, Copy, PartialEq)]
 pub enum BufferRole {
     Parameter(usize),
     Result(usize),
+    /// All the results that are stored as this element.
     Results(Element),
 }
 
-/// Each is an `i32`, but for a parameter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// What one of a kernel's scalars holds. Each is an `i32`, but for a parameter.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ScalarRole {
     Parameter(usize),
-    /// The size of this parameter along this axis.
-    Size(usize, usize),
+    /// A dynamic size of a memref.
+    Size {
+        parameter: usize,
+        axis: usize,
+    },
     /// How many workgroups there are along this axis.
     Groups(usize),
-    /// Where this result starts in the buffer that it shares, and how many elements it has.
+    /// Where this result starts in the buffer that it shares.
     Start(usize),
+    /// How many elements it has there.
     Length(usize),
 }
 
@@ -59,11 +67,12 @@ impl Variant {
         }
     }
 
+    /// What a buffer holds for each element of `slot`.
     pub fn stored(&self, slot: &Slot) -> Element {
         self.scalar(slot.element).stored()
     }
 
-    /// It saturates.
+    /// How many invocations a workgroup has. The product saturates.
     pub fn group_size(&self) -> u64 {
         self.group.into_iter().fold(1, u64::saturating_mul)
     }
@@ -82,8 +91,9 @@ impl Entry {
         !self.is_kernel && !self.has_tensors && !parameter.ty.is_memref()
     }
 
+    /// The kernel's buffers, in order.
     pub fn buffers(&self, variant: &Variant) -> Vec<BufferRole> {
-        let is_buffer = |&place: &usize| variant.mapped[place] || self.parameters[place].container.is_some();
+        let is_buffer = |&index: &usize| variant.mapped[index] || self.parameters[index].container.is_some();
         let mut roles: Vec<_> = (0..self.parameters.len()).filter(is_buffer).map(BufferRole::Parameter).collect();
         if variant.packs_results {
             let is_needed = |&element: &Element| self.results.iter().any(|result| variant.stored(result) == element);
@@ -95,22 +105,27 @@ impl Entry {
         roles
     }
 
+    /// The kernel's scalars, in order.
     pub fn scalars(&self, variant: &Variant) -> Vec<ScalarRole> {
         let mut roles = Vec::new();
-        for (place, parameter) in self.parameters.iter().enumerate() {
-            match parameter.container {
-                None if !variant.mapped[place] => roles.push(ScalarRole::Parameter(place)),
+        for (parameter, slot) in self.parameters.iter().enumerate() {
+            match slot.container {
+                None if !variant.mapped[parameter] => roles.push(ScalarRole::Parameter(parameter)),
                 // The size of a plain list is its buffer's length.
-                Some(Container::MemRef) if parameter.shape.len() > 1 => {
-                    let dynamic = (0..parameter.shape.len()).filter(|&axis| parameter.shape[axis].is_none());
-                    roles.extend(dynamic.map(|axis| ScalarRole::Size(place, axis)));
+                Some(Container::MemRef) if slot.shape.len() > 1 => {
+                    roles.extend(slot.dynamic_axes().map(|axis| ScalarRole::Size { parameter, axis }));
                 }
                 _ => {}
             }
         }
-        roles.extend((0..3).filter(|_| self.is_kernel).map(ScalarRole::Groups));
-        let packed = (0..self.results.len()).filter(|_| variant.packs_results);
-        roles.extend(packed.flat_map(|place| [ScalarRole::Start(place), ScalarRole::Length(place)]));
+        if self.is_kernel {
+            roles.extend([0, 1, 2].map(ScalarRole::Groups));
+        }
+        if variant.packs_results {
+            for index in 0..self.results.len() {
+                roles.extend([ScalarRole::Start(index), ScalarRole::Length(index)]);
+            }
+        }
         roles
     }
 }

@@ -8,9 +8,13 @@
 //! | A memref | Which memory it is, and its dynamic sizes |
 //! | A result | A buffer, after those of the parameters |
 //! | A grid of workgroups | One line of invocations, with x varying fastest |
+//!
+//! An [`Entry`] is a function that has been checked and inlined. A [`Variant`] holds the choices that its text leaves
+//! open, and [`Entry::kernel`] builds the kernel for one. `flatten` does that, and most other files add a kind of op
+//! to it.
 
+mod arguments;
 mod control;
-mod families;
 mod flatten;
 mod grid;
 mod interface;
@@ -18,16 +22,15 @@ mod lowered;
 mod memory;
 mod scalars;
 mod shader;
+mod shape_classes;
+mod slot;
 mod vectors;
 
-use std::fmt;
-
 use vulp_ir::passes::inline;
-use vulp_ir::{
-    Attr, Container, Error, Form, Function, FunctionId, Module, Op, OpKind, Resource, Result, Size, Span, Type,
-};
+use vulp_ir::{Attr, Container, Error, Form, Function, FunctionId, Module, Op, OpKind, Result, Span, Type};
 
 pub use self::interface::{BufferRole, Groups, ScalarRole, Variant};
+pub use self::slot::Slot;
 
 /// A function that can be launched.
 pub struct Entry {
@@ -38,101 +41,28 @@ pub struct Entry {
     /// Whether it runs over a grid that the caller chooses. If not, its arguments say how often it runs.
     pub is_kernel: bool,
     pub has_barrier: bool,
-    pub has_tensors: bool,
+    has_tensors: bool,
     /// The size of its workgroups, if it is a shader's.
-    pub shader_group: Option<[u64; 3]>,
-}
-
-/// A parameter or a result.
-#[derive(Clone, Debug)]
-pub struct Slot {
-    pub ty: Type,
-    /// `None` for a scalar.
-    pub container: Option<Container>,
-    pub element: Type,
-    /// With the sizes of a memref's vectors last. `None` is a size that the argument decides.
-    pub shape: Vec<Option<u64>>,
-    /// Whether it is a memref that may be stored to.
-    pub is_written: bool,
-    pub resource: Option<Resource>,
-    /// Tensors with the same number must have one shape.
-    pub family: usize,
-}
-
-/// The most elements in a vector, since each becomes a value of its own.
-const MAX_LANES: u64 = 1 << 16;
-
-impl Slot {
-    /// The error says why a kernel cannot hold a `ty`.
-    fn of(ty: Type) -> Result<Self, String> {
-        let mut shape = Vec::new();
-        let mut element = ty;
-        while let Some(shaped) = element.shaped() {
-            let is_inner = element != ty;
-            if shaped.shape.is_none() || (is_inner && !(ty.is_memref() && shaped.container == Container::Vector)) {
-                return Err(format!("vulp cannot compile a `{ty}`"));
-            }
-            if shaped.container == Container::Vector && element.count().is_none_or(|count| count > MAX_LANES) {
-                return Err(format!(
-                    "a vector must have a fixed size of at most {MAX_LANES} elements, unlike `{element}`"
-                ));
-            }
-            if !shaped.attributes.iter().all(|attribute| is_memory_space(attribute)) {
-                return Err(format!("vulp compiles only the default layout and encoding, which `{ty}` does not have"));
-            }
-            shape.extend(
-                shaped.sizes().iter().map(|size| if let Size::Fixed(size) = size { Some(*size) } else { None }),
-            );
-            element = shaped.element;
-        }
-        if shape.iter().flatten().fold(1, |count, &size| size.max(1).saturating_mul(count)) > i32::MAX as u64 {
-            return Err(format!("`{ty}` has more than {} elements", i32::MAX));
-        }
-        if !element.is_computable() {
-            return Err(format!("vulp cannot compute with `{element}`"));
-        }
-        let container = ty.shaped().map(|shaped| shaped.container);
-        Ok(Self { ty, container, element, shape, is_written: false, resource: None, family: 0 })
-    }
-
-    /// How many elements of it one invocation has, unless it is a memref.
-    fn lanes(&self) -> u64 {
-        if self.container == Some(Container::Vector) { self.shape.iter().flatten().product() } else { 1 }
-    }
-}
-
-impl fmt::Display for Slot {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.resource {
-            Some(resource) => f.write_str(&resource.declaration),
-            None => self.ty.fmt(f),
-        }
-    }
-}
-
-fn is_memory_space(attribute: &str) -> bool {
-    attribute.parse::<u64>().is_ok()
-        || ["#gpu.address_space<", "#spirv.storage_class<"].iter().any(|space| attribute.starts_with(space))
+    shader_group: Option<[u64; 3]>,
 }
 
 /// The functions of a module that have bodies.
 pub fn functions(module: &Module) -> impl Iterator<Item = FunctionId> {
     module.ids().filter(|&id| {
-        let header = module.function(id).header.as_deref();
-        header.is_some_and(|header| {
-            !header.definer.is_module() && header.blocks.as_ref().is_none_or(|blocks| !blocks.is_empty())
-        })
+        let Some(header) = &module.function(id).header else { return false };
+        let is_declaration = header.blocks.as_ref().is_some_and(Vec::is_empty);
+        !header.definer.is_module() && !is_declaration
     })
 }
 
 /// The functions that are there to be launched: the kernels, or else the public ones, or else all.
 pub fn candidates(module: &Module) -> Vec<FunctionId> {
-    let rank = |&id: &FunctionId| {
+    let rank = |id: FunctionId| {
         let Function { is_kernel, header, .. } = module.function(id);
         header.as_ref().map(|header| (*is_kernel || header.is_gpu_kernel(), header.is_public()))
     };
-    let best = functions(module).map(|id| rank(&id)).max();
-    functions(module).filter(|id| Some(rank(id)) == best).collect()
+    let best = functions(module).filter_map(rank).max();
+    functions(module).filter(|&id| rank(id) == best).collect()
 }
 
 /// Those of `candidates` that no function calls.
@@ -146,43 +76,44 @@ pub fn uncalled(module: &Module, candidates: &[FunctionId]) -> Vec<FunctionId> {
     candidates.iter().copied().filter(|id| !is_called[id.index()]).collect()
 }
 
-/// Refuses a function that has no one block for a body.
+/// Refuses a function whose body is not one block. `user` is the span of whatever needs it.
 fn check_body(function: &Function, user: &Span) -> Result<()> {
     let Some(blocks) = function.header.as_ref().and_then(|header| header.blocks.as_ref()) else { return Ok(()) };
-    Err(match blocks.first().and_then(|entry| entry.operations.last()) {
-        Some(jump) => Error::invalid(
-            &jump.span,
-            format!(
-                "vulp cannot compile `{}`. `mlir-opt --lift-cf-to-scf` turns jumps into loops and branches",
-                jump.name
-            ),
-        ),
-        None => Error::invalid(user, format!("`@{}` has no body", function.name)),
-    })
+    let Some(jump) = blocks.first().and_then(|entry| entry.operations.last()) else {
+        return Err(Error::invalid(user, format!("`@{}` has no body", function.name)));
+    };
+    let message =
+        format!("vulp cannot compile `{}`. `mlir-opt --lift-cf-to-scf` turns jumps into loops and branches", jump.name);
+    Err(Error::invalid(&jump.span, message))
+}
+
+/// The function `id` with its calls inlined. It fails if that leaves anything that vulp cannot compile.
+fn inlined(module: &Module, id: FunctionId, span: &Span) -> Result<Function> {
+    check_body(module.function(id), span)?;
+    let function = inline(module, id)?;
+    for op in function.walk(&function.body) {
+        match op.attr {
+            Attr::Callee(callee) => check_body(module.function(callee), &op.span)?,
+            Attr::Foreign(_) => {
+                return Err(Error::invalid(&op.span, format!("vulp cannot compile `{}`", op.spelled(&function))));
+            }
+            _ => {}
+        }
+    }
+    Ok(function)
 }
 
 impl Entry {
+    /// Checks that the function `id` can be compiled, and finds what a launch must know of it.
     pub fn new(module: &Module, id: FunctionId) -> Result<Self> {
         let span = module.function(id).span();
-        check_body(module.function(id), &span)?;
-        let function = inline(module, id)?;
-        let ops = || function.walk(&function.body);
-        for op in ops() {
-            match op.attr {
-                Attr::Callee(callee) => check_body(module.function(callee), &op.span)?,
-                Attr::Foreign(_) => {
-                    return Err(Error::invalid(&op.span, format!("vulp cannot compile `{}`", op.spelled(&function))));
-                }
-                _ => {}
-            }
-        }
-
+        let function = inlined(module, id, &span)?;
         let signature = function.signature();
-        let slots = |types: &[Type]| {
-            types.iter().map(|&ty| Slot::of(ty).map_err(|why| Error::invalid(&span, why))).collect::<Result<Vec<_>>>()
-        };
+        let slots = |types: &[Type]| types.iter().map(|&ty| Slot::of(ty, &span)).collect::<Result<Vec<_>>>();
         let parameters = slots(&signature.parameters)?;
         let results = slots(&signature.results)?;
+
+        let ops = || function.walk(&function.body);
         let is_tensor = |ty: &Type| ty.as_a(Container::Tensor).is_some();
         let uses_grid = |op: &Op| matches!(op.kind.form(), Form::Axis | Form::Barrier) || op.kind == OpKind::GlobalId;
         let header = function.header.as_deref();
@@ -193,16 +124,8 @@ impl Entry {
 
         let mut entry =
             Self { function, parameters, results, is_kernel, has_barrier: false, has_tensors, shader_group: None };
-        entry.find_families();
-        let variant = entry.plain_variant(false);
-        let kernel = entry.kernel(&variant)?;
-        entry.has_barrier = kernel.contains(OpKind::Barrier);
-        let buffers = kernel.body.arguments.iter().filter(|&&parameter| kernel.ty(parameter).is_memref());
-        for (role, &buffer) in entry.buffers(&variant).into_iter().zip(buffers) {
-            if let BufferRole::Parameter(place) = role {
-                entry.parameters[place].is_written = kernel.may_write(buffer);
-            }
-        }
+        entry.find_shape_classes();
+        entry.find_effects()?;
 
         let problem = if is_kernel && (has_tensors || !entry.results.is_empty()) {
             "runs over a grid, so it can have no results or tensors"
@@ -213,13 +136,24 @@ impl Entry {
         } else {
             return Ok(entry);
         };
-        Err(Error::invalid(&span, format!("`@{}` {problem}", entry.name())))
+        Err(Error::invalid(&span, format!("`@{}` {problem}", entry.function.name)))
     }
 
-    pub fn name(&self) -> &str {
-        &self.function.name
+    /// Builds its kernel once, to see whether that has a barrier, and which parameters it writes.
+    fn find_effects(&mut self) -> Result<()> {
+        let variant = self.plain_variant(false);
+        let kernel = self.kernel(&variant)?;
+        self.has_barrier = kernel.contains(OpKind::Barrier);
+        // A kernel's buffers come before its scalars.
+        for (role, &buffer) in self.buffers(&variant).into_iter().zip(&kernel.body.arguments) {
+            if let BufferRole::Parameter(index) = role {
+                self.parameters[index].is_written = kernel.may_write(buffer);
+            }
+        }
+        Ok(())
     }
 
+    /// Whether it comes from a shading language, and not from MLIR text.
     pub fn is_shader(&self) -> bool {
         self.shader_group.is_some()
     }
@@ -230,6 +164,7 @@ impl Entry {
         self.shader_group.or(lowered).or_else(|| self.function.header.as_ref()?.group_size())
     }
 
+    /// Builds its kernel, whose parameters are its [`buffers`](Self::buffers) and then its [`scalars`](Self::scalars).
     pub fn kernel(&self, variant: &Variant) -> Result<Function> {
         if self.is_shader() { shader::kernel(self, variant) } else { flatten::kernel(self, variant) }
     }

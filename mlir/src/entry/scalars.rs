@@ -1,9 +1,10 @@
-//! One lane of an op, in the ops that kernels have.
+//! One lane of an elementwise op. Kernels have no casts of `index` and no ops with two results, so those are built from
+//! others.
 
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::{Attr, Builder, Flags, IntPredicate, Rounding, Type, Value, Values};
 
-/// `ty` is the type of the first result.
+/// Appends one lane of the op `kind`, and returns its results. `ty` is the type of the first.
 pub(super) fn build(b: &mut Builder, kind: OpKind, attr: &Attr, flags: Flags, operands: &[Value], ty: Type) -> Values {
     let mut plain = |kind| {
         let attr = if *attr == Attr::Rounding(Rounding::NearestEven) { Attr::None } else { attr.clone() };
@@ -20,12 +21,14 @@ pub(super) fn build(b: &mut Builder, kind: OpKind, attr: &Attr, flags: Flags, op
             [sum, b.cmpi(IntPredicate::Ult, sum, operands[0])][..].into()
         }
         MulSIExtended | MulUIExtended => {
-            [plain(MulI), high_half(b, [operands[0], operands[1]], kind == MulSIExtended)][..].into()
+            let low = plain(MulI);
+            [low, high_half(b, [operands[0], operands[1]], kind == MulSIExtended)][..].into()
         }
         _ => [plain(kind)][..].into(),
     }
 }
 
+/// The high half of a product that is twice as wide as its factors.
 fn high_half(b: &mut Builder, factors: [Value; 2], signed: bool) -> Value {
     let ty = b.ty(factors[0]);
     let width = u64::from(ty.bits());
@@ -37,8 +40,9 @@ fn high_half(b: &mut Builder, factors: [Value; 2], signed: bool) -> Value {
         64 => top_word(b, factors, signed),
         _ => {
             let top = top_word(b, factors, signed);
-            let parts = [b.with_constant(ShlI, top, 64 - width), b.with_constant(ShrUI, low, width)];
-            b.apply(OrI, &parts)
+            let upper = b.with_constant(ShlI, top, 64 - width);
+            let lower = b.with_constant(ShrUI, low, width);
+            b.apply(OrI, &[upper, lower])
         }
     };
     b.resize(shifted, ty, false)
@@ -54,6 +58,7 @@ fn top_word(b: &mut Builder, [x, y]: [Value; 2], signed: bool) -> Value {
         let product = b.apply(MulI, &factors);
         b.apply(AddI, &[product, carry])
     };
+
     let lowest = b.apply(MulI, &[x_low, y_low]);
     let [_, carry] = digits(b, lowest);
     let first = product_plus(b, [x_high, y_low], carry);
@@ -61,11 +66,15 @@ fn top_word(b: &mut Builder, [x, y]: [Value; 2], signed: bool) -> Value {
     let second = product_plus(b, [x_low, y_high], first_low);
     let [_, second_high] = digits(b, second);
     let carries = b.apply(AddI, &[first_high, second_high]);
-    let unsigned = product_plus(b, [x_high, y_high], carries);
+    let mut top = product_plus(b, [x_high, y_high], carries);
+
     // Read as unsigned, a negative factor is 2^64 too large.
-    [(x, y), (y, x)].into_iter().filter(|_| signed).fold(unsigned, |top, (factor, other)| {
-        let sign = b.with_constant(ShrSI, factor, 63);
-        let excess = b.apply(AndI, &[sign, other]);
-        b.apply(SubI, &[top, excess])
-    })
+    if signed {
+        for (factor, other) in [(x, y), (y, x)] {
+            let sign = b.with_constant(ShrSI, factor, 63);
+            let excess = b.apply(AndI, &[sign, other]);
+            top = b.apply(SubI, &[top, excess]);
+        }
+    }
+    top
 }

@@ -1,4 +1,5 @@
-//! Entries from a shading language, whose front end has already made scalars of their values and checked their accesses.
+//! Entries from a shading language, whose front end has already made scalars of their values and checked their
+//! accesses.
 
 use vulp_ir::{Attr, Container, Form, Function, OpKind, Resource, Result, Shader, Shaped, Size, Type, expand};
 
@@ -6,6 +7,7 @@ use super::grid::along_axis;
 use super::{Entry, Slot, Variant};
 
 impl Entry {
+    /// Each of the shader's resources becomes a parameter: a flat memref.
     pub fn of_shader(Shader { kernel, resources, group_size }: Shader) -> Self {
         let slot = |(resource, &buffer): (Resource, _)| Slot {
             ty: Shaped::new(Container::MemRef, &[Size::Dynamic], resource.element).into(),
@@ -14,7 +16,7 @@ impl Entry {
             shape: vec![None],
             is_written: kernel.may_write(buffer),
             resource: Some(resource),
-            family: 0,
+            shape_class: 0,
         };
         Self {
             parameters: resources.into_iter().zip(&kernel.body.arguments).map(slot).collect(),
@@ -28,9 +30,11 @@ impl Entry {
     }
 }
 
+/// A shader's kernel. Only its ids and sizes are left to compute.
 pub(super) fn kernel(entry: &Entry, variant: &Variant) -> Result<Function> {
     expand(&entry.function, |b, op, _, ty| {
         let (Form::Axis, &Attr::Axis(axis)) = (op.kind.form(), &op.attr) else { return Ok(None) };
+        // The numbers of workgroups follow the buffers.
         let groups = [0, 1, 2].map(|axis| b.body.arguments[entry.parameters.len() + axis]);
         let id = b.single(OpKind::GlobalId, &[], Attr::None, Type::I64);
         let number = along_axis(b, op.kind, axis, variant, id, groups);

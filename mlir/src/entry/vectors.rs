@@ -1,87 +1,125 @@
 //! The `vector` dialect, on lists of scalars in row-major order.
+//!
+//! Lanes are separate values, and cannot be indexed at run time. So a dynamic position becomes a select for each
+//! sub-vector that it may name.
 
 use vulp_ir::{Attr, Builder, Flags, IntPredicate, Op, OpKind, Type, Value};
 
 use super::flatten::{Flattener, Lanes};
 
-fn shape(ty: Type) -> Vec<u64> {
-    ty.shaped().and_then(|shaped| shaped.fixed_shape()).unwrap_or_default()
+/// A sub-vector that a position may name.
+#[derive(Clone, Copy)]
+struct Candidate {
+    /// Its index among the sub-vectors of its size.
+    index: usize,
+    /// The `i1` that says whether it is the one.
+    is_chosen: Value,
 }
 
 impl Flattener<'_> {
-    pub(super) fn on_vectors(&self, b: &mut Builder, op: &Op) -> Lanes {
-        let first = self.get(op.operands[0]);
+    /// Copies an op of the `vector` dialect, and returns the lanes of its result.
+    pub(super) fn vector_op(&self, b: &mut Builder, op: &Op) -> Lanes {
         match (op.kind, &op.attr) {
-            (OpKind::Broadcast, _) => {
-                let from = shape(self.source.ty(op.operands[0]));
-                let to = shape(self.source.ty(op.results[0]));
-                let source = |mut rest: u64| {
-                    let mut lane = 0;
-                    let mut stride = 1;
-                    for (from, to) in from.iter().rev().zip(to.iter().rev()) {
-                        (lane, rest, stride) = (lane + rest % to % from * stride, rest / to, stride * from);
-                    }
-                    first[lane as usize]
-                };
-                (0..to.iter().product()).map(source).collect()
-            }
-            (OpKind::Extract, _) => {
-                let (mut parts, size) = self.parts(b, op, 0);
-                let Some((start, _)) = parts.pop() else { return first };
-                let lane = |lane: usize| {
-                    parts.iter().fold(first[start + lane], |other, &(start, chosen)| {
-                        b.select(chosen, first[start + lane], other)
-                    })
-                };
-                (0..size).map(lane).collect()
-            }
-            (OpKind::Insert, _) => {
-                let (parts, _) = self.parts(b, op, 1);
-                let mut whole = self.get(op.operands[1]).to_vec();
-                for &(start, chosen) in &parts {
-                    for (old, &new) in whole[start..].iter_mut().zip(&*first) {
-                        *old = if parts.len() == 1 { new } else { b.select(chosen, new, *old) };
-                    }
-                }
-                whole.into()
-            }
-            (_, &Attr::Combine(Some(kind))) => {
-                let start = op.operands[1..].iter().map(|&start| self.scalar(start));
-                let combine = |so_far, next| {
-                    let value = b.apply(kind, &[so_far, next]);
-                    b.annotate((op.notes.flags & Flags::FAST & kind.flags()).into());
-                    value
-                };
-                start.chain(first.iter().copied()).reduce(combine).into_iter().collect()
-            }
+            (OpKind::Broadcast, _) => self.broadcast(op),
+            (OpKind::Extract, _) => self.extract(b, op),
+            (OpKind::Insert, _) => self.insert(b, op),
+            (_, &Attr::Combine(Some(kind))) => self.reduce(b, op, kind),
             _ => op.operands.iter().map(|&element| self.scalar(element)).collect(),
         }
     }
 
-    /// The parts of operand `vector` that an op's position may name: where each starts, and whether it is the one. Also
-    /// their size.
-    fn parts(&self, b: &mut Builder, op: &Op, vector: usize) -> (Vec<(usize, Value)>, usize) {
-        let sizes = shape(self.source.ty(op.operands[vector]));
+    /// The shape of a vector. A scalar's is empty.
+    fn shape(&self, value: Value) -> Vec<u64> {
+        self.source.ty(value).shaped().and_then(|shaped| shaped.fixed_shape()).unwrap_or_default()
+    }
+
+    fn broadcast(&self, op: &Op) -> Lanes {
+        let lanes = self.get(op.operands[0]);
+        let from = self.shape(op.operands[0]);
+        let to = self.shape(op.results[0]);
+        let source_lane = |mut rest: u64| {
+            let mut lane = 0;
+            let mut stride = 1;
+            // From the innermost axis out. Along one that is stretched from a size of 1, the coordinate is 0.
+            for (from, to) in from.iter().rev().zip(to.iter().rev()) {
+                lane += rest % to % from * stride;
+                rest /= to;
+                stride *= from;
+            }
+            lanes[lane as usize]
+        };
+        (0..to.iter().product()).map(source_lane).collect()
+    }
+
+    fn extract(&self, b: &mut Builder, op: &Op) -> Lanes {
+        let whole = self.get(op.operands[0]);
+        let (mut candidates, size) = self.candidates(b, op, &op.operands);
+        let Some(last) = candidates.pop() else { return whole };
+        let extract_lane = |lane: usize| {
+            let mut value = whole[last.index * size + lane];
+            for candidate in &candidates {
+                value = b.select(candidate.is_chosen, whole[candidate.index * size + lane], value);
+            }
+            value
+        };
+        (0..size).map(extract_lane).collect()
+    }
+
+    fn insert(&self, b: &mut Builder, op: &Op) -> Lanes {
+        let part = self.get(op.operands[0]);
+        let mut whole = self.get(op.operands[1]).to_vec();
+        let (candidates, size) = self.candidates(b, op, &op.operands[1..]);
+        for candidate in &candidates {
+            for (old, &new) in whole[candidate.index * size..].iter_mut().zip(&*part) {
+                *old = if candidates.len() == 1 { new } else { b.select(candidate.is_chosen, new, *old) };
+            }
+        }
+        whole.into()
+    }
+
+    /// Combines the lanes in order by the op `kind`, after the accumulator if there is one.
+    fn reduce(&self, b: &mut Builder, op: &Op, kind: OpKind) -> Lanes {
+        let lanes = self.get(op.operands[0]);
+        let accumulator = op.operands.get(1).map(|&start| self.scalar(start));
+        let combine = |so_far, next| {
+            let value = b.apply(kind, &[so_far, next]);
+            b.annotate((op.notes.flags & Flags::FAST & kind.flags()).into());
+            value
+        };
+        let total = accumulator.into_iter().chain(lanes.iter().copied()).reduce(combine);
+        total.into_iter().collect()
+    }
+
+    /// The sub-vectors that the position of `op` may name, and how many lanes each has. `operands` are the vector and
+    /// then the dynamic indices. An index that is out of range counts as 0.
+    fn candidates(&self, b: &mut Builder, op: &Op, operands: &[Value]) -> (Vec<Candidate>, usize) {
+        let sizes = self.shape(operands[0]);
         let position = op.attr.integers();
-        let mut parts = vec![(0, b.constant(Type::I1, 1))];
-        let mut dynamic = op.operands[vector + 1..].iter();
-        for (&at, &size) in position.iter().zip(&sizes) {
-            let Some(&index) = (at == Attr::DYNAMIC).then(|| dynamic.next()).flatten() else {
-                parts.iter_mut().for_each(|part| part.0 = part.0 * size + if at < size { at } else { 0 });
+        let mut dynamic = operands[1..].iter();
+        let mut candidates = vec![Candidate { index: 0, is_chosen: b.constant(Type::I1, 1) }];
+        for (&written, &size) in position.iter().zip(&sizes) {
+            let inner_index = |outer: Candidate, index: u64| outer.index * size as usize + index as usize;
+            let operand = if written == Attr::DYNAMIC { dynamic.next() } else { None };
+            let Some(&operand) = operand else {
+                for candidate in &mut candidates {
+                    candidate.index = inner_index(*candidate, if written < size { written } else { 0 });
+                }
                 continue;
             };
-            let index = self.scalar(index);
-            let inside = b.cmpi_constant(IntPredicate::Ult, index, size);
+
+            let index = self.scalar(operand);
+            let in_range = b.cmpi_constant(IntPredicate::Ult, index, size);
             let zero = b.constant(b.ty(index), 0);
-            let index = b.select(inside, index, zero);
-            let pairs = parts.iter().flat_map(|&part| (0..size).map(move |at| (part, at)));
-            let narrower = |((start, chosen), at)| {
-                let is_here = b.cmpi_constant(IntPredicate::Eq, index, at);
-                (start * size + at, b.apply(OpKind::AndI, &[chosen, is_here]))
-            };
-            parts = pairs.map(narrower).collect();
+            let index = b.select(in_range, index, zero);
+            for outer in std::mem::take(&mut candidates) {
+                for case in 0..size {
+                    let is_case = b.cmpi_constant(IntPredicate::Eq, index, case);
+                    let is_chosen = b.apply(OpKind::AndI, &[outer.is_chosen, is_case]);
+                    candidates.push(Candidate { index: inner_index(outer, case), is_chosen });
+                }
+            }
         }
         let size: u64 = sizes[position.len()..].iter().product();
-        (parts.into_iter().map(|(start, chosen)| ((start * size) as usize, chosen)).collect(), size as usize)
+        (candidates, size as usize)
     }
 }
