@@ -5,6 +5,8 @@
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
 mod emulate;
+#[cfg(feature = "export")]
+pub mod export;
 mod legalize;
 mod library;
 mod lowering;

@@ -3,35 +3,39 @@
 use std::fmt;
 
 use serde::Serialize;
+use vulp_compiler::export::{self, Access};
 
 use super::Language;
 use crate::kernel::{self, Binding, Field, Holds, Number, Parameter, Scalar};
 
+/// A kernel's layout, with what only a shader has. The manual describes each field.
 #[derive(Clone, Serialize)]
 pub(super) struct Layout {
-    version: u32,
-    language: Language,
+    pub version: u32,
+    pub language: Language,
     pub entry_point: String,
     pub features: Vec<&'static str>,
     #[serde(flatten)]
     pub kernel: kernel::Layout,
 }
 
-/// The name of a binding's variable.
-pub(super) fn variable(holds: &Holds) -> String {
-    match holds {
-        Holds::Parameter { number, .. } | Holds::Result { number, .. } => format!("parameter{number}"),
-        Holds::Tables { .. } => "tables".to_owned(),
-        Holds::Fields { .. } => "fields".to_owned(),
-        Holds::Status => "status".to_owned(),
-    }
+/// How the shader is to declare a binding.
+pub(super) fn declaration(binding: &Binding) -> export::Binding {
+    let (name, access) = match binding.holds {
+        Holds::Parameter { number, written: false, .. } => (format!("parameter{number}"), Access::Read),
+        Holds::Parameter { number, .. } | Holds::Result { number, .. } => {
+            (format!("parameter{number}"), Access::ReadWrite)
+        }
+        Holds::Tables { .. } => ("tables".to_owned(), Access::Read),
+        // WebGPU allows only eight storage buffers.
+        Holds::Fields { .. } => ("fields".to_owned(), Access::Uniform),
+        Holds::Status => ("status".to_owned(), Access::ReadWrite),
+    };
+    export::Binding { number: binding.binding, name, access }
 }
 
 impl Layout {
-    pub(super) fn new(language: Language, kernel: kernel::Layout) -> Self {
-        Self { version: 1, language, entry_point: String::new(), features: Vec::new(), kernel }
-    }
-
+    /// What a field holds, in words.
     fn describe(&self, number: &Number) -> String {
         match *number {
             Number::FirstInvocation => "the number of this dispatch's first invocation".to_owned(),

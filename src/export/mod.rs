@@ -16,41 +16,16 @@
 //! ```
 
 mod layout;
-mod ops;
-mod signs;
-mod translate;
 
 use std::fmt;
 
 use serde::Serialize;
-use vulp_compiler::{LaunchShape, Target, lower, passes, spirv};
+pub use vulp_compiler::export::Language;
+use vulp_compiler::{Target, export};
 
 use self::layout::Layout;
 use crate::kernel::{self, Interface, Launch};
 use crate::{Definition, DeviceOptions, Error, ErrorKind, Float64, Result};
-
-/// A shading language.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Language {
-    /// WebGPU's.
-    Wgsl,
-    /// Metal's, in version 2.1.
-    Msl,
-    /// Direct3D's, for shader model 5.1 and later.
-    Hlsl,
-}
-
-impl fmt::Display for Language {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Wgsl => "WGSL",
-            Self::Msl => "MSL",
-            Self::Hlsl => "HLSL",
-        })
-    }
-}
 
 /// One kernel in another language.
 #[derive(Clone)]
@@ -75,30 +50,29 @@ impl Shader {
         let mut kernel = kernel.into().resolve(options.rules.as_ref())?;
         // A shader's results are numbered on from its parameters.
         kernel.signature.results = 0;
-        let compile = || {
-            let mut function = kernel.function.clone();
-            // vulp would refuse to launch this, but it does not launch a shader.
-            if matches!(kernel.signature.launch, Launch::Invocations { races_at: Some(_), .. }) {
-                function = vulp_ir::passes::atomic_updates(function)?;
-            }
-            let function = passes::split_atomics(&function, &target)?.unwrap_or(function);
-            let function = ops::before_lowering(&passes::plain_assertions(&function)?)?;
-            let function = ops::after_lowering(&lower(&function, LaunchShape::default(), &target, &library)?, &target)?;
-            spirv::emit(&[("main", &function)], &target)
-        };
-        let (words, mut entries) = compile().map_err(|error| kernel.error(error))?;
-        let mut interface = Interface::new(&kernel.function, entries.remove(0));
+
+        let mut function = kernel.function.clone();
+        // vulp would refuse to launch this, but it does not launch a shader.
+        if matches!(kernel.signature.launch, Launch::Invocations { races_at: Some(_), .. }) {
+            function = vulp_ir::passes::atomic_updates(function).map_err(|error| kernel.error(error))?;
+        }
+        let (words, entry) = export::compile(function, &target, &library).map_err(|error| kernel.error(error))?;
+
+        let mut interface = Interface::new(&kernel.function, entry);
         // A struct ends at a multiple of its widest scalar.
         let tables = &mut interface.layout.tables;
         tables.resize(tables.len().next_multiple_of(8), 0);
-        let mut layout = Layout::new(language, kernel::Layout::new(&kernel, interface));
-        let code =
-            translate::translate(&signs::with_signed_types(&words), language, &mut layout).map_err(|reason| {
-                Error::new(
-                    ErrorKind::Unsupported,
-                    format!("cannot write kernel `{}` in {language}: {reason}", kernel.name),
-                )
-            })?;
+        let mut layout = kernel::Layout::new(&kernel, interface);
+
+        let bindings = Vec::from_iter(layout.bindings.iter().map(layout::declaration));
+        let translation = export::translate(&words, language, &bindings).map_err(|reason| {
+            let message = format!("cannot write kernel `{}` in {language}: {reason}", kernel.name);
+            Error::new(ErrorKind::Unsupported, message)
+        })?;
+        let export::Translation { code, entry_point, features, used_bindings } = translation;
+        layout.bindings.retain(|own| used_bindings.contains(&own.binding));
+
+        let layout = Layout { version: 1, language, entry_point, features, kernel: layout };
         Ok(Self { text: format!("{layout}\n{code}"), layout })
     }
 

@@ -10,11 +10,36 @@ use naga::{
 };
 
 use super::Language;
-use super::layout::{Layout, variable};
-use crate::kernel::Holds;
 
 /// Metal has this many slots for buffers.
 const METAL_SLOTS: u32 = 31;
+
+/// How a shader declares one of its bindings.
+pub struct Binding {
+    pub number: u32,
+    /// The name of its variable.
+    pub name: String,
+    pub access: Access,
+}
+
+/// The kind of buffer that a binding is.
+pub enum Access {
+    Uniform,
+    /// A storage buffer that the shader only reads.
+    Read,
+    ReadWrite,
+}
+
+/// A shader's text, with what a host must know of it.
+pub struct Translation {
+    pub code: String,
+    /// The name of its compute function.
+    pub entry_point: String,
+    /// Those of `float64` and `int64` that it needs.
+    pub features: Vec<&'static str>,
+    /// The numbers of the bindings that it declares. One that it never uses is left out.
+    pub used_bindings: Vec<u32>,
+}
 
 /// The error with its causes.
 fn reason(error: impl Error) -> String {
@@ -22,11 +47,11 @@ fn reason(error: impl Error) -> String {
     Vec::from_iter(causes.map(ToString::to_string)).join(": ")
 }
 
-/// Drops from `layout` the bindings that the code does not have, and gives it the entry point's name.
-pub(super) fn translate(words: &[u32], language: Language, layout: &mut Layout) -> Result<String, String> {
+/// Writes a module from [`compile`](super::compile) in `language`, or says why it cannot be.
+pub fn translate(words: &[u32], language: Language, bindings: &[Binding]) -> Result<Translation, String> {
     let options = naga::front::spv::Options { adjust_coordinate_space: false, ..Default::default() };
     let mut module = naga::front::spv::Frontend::new(words.iter().copied(), &options).parse().map_err(reason)?;
-    adapt_globals(&mut module, layout);
+    let used_bindings = adapt_globals(&mut module, bindings);
     let word = module.types.insert(Type { name: None, inner: TypeInner::Scalar(Scalar::U32) }, Span::UNDEFINED);
     for (_, function) in module.functions.iter_mut() {
         retry_exchanges(&mut function.body, &mut function.expressions, &mut function.local_variables, word);
@@ -35,44 +60,38 @@ pub(super) fn translate(words: &[u32], language: Language, layout: &mut Layout) 
     }
     let has = |scalar| module.types.iter().any(|(_, ty)| ty.inner.scalar() == Some(scalar));
     let features = [(Scalar::F64, "float64"), (Scalar::U64, "int64")];
-    layout.features = features.into_iter().filter(|feature| has(feature.0)).map(|feature| feature.1).collect();
+    let features = features.into_iter().filter(|feature| has(feature.0)).map(|feature| feature.1).collect();
 
     let capabilities = Capabilities::FLOAT64 | Capabilities::SHADER_INT64;
     let info = Validator::new(ValidationFlags::all(), capabilities).validate(&module).map_err(reason)?;
-    let text;
-    (text, layout.entry_point) = match language {
+    let (code, entry_point) = match language {
         Language::Wgsl => {
             (wgsl::write_string(&module, &info, wgsl::WriterFlags::empty()).map_err(reason)?, "main".into())
         }
-        Language::Msl => write_msl(&module, &info, layout)?,
+        Language::Msl => write_msl(&module, &info, &used_bindings)?,
         Language::Hlsl => write_hlsl(&module, &info)?,
     };
-    Ok(text)
+    Ok(Translation { code, entry_point, features, used_bindings })
 }
 
-fn adapt_globals(module: &mut Module, layout: &mut Layout) {
-    let mut bound = Vec::new();
+/// Declares each variable as `bindings` say. Returns the numbers of those that the module has.
+fn adapt_globals(module: &mut Module, bindings: &[Binding]) -> Vec<u32> {
+    let mut used = Vec::new();
     for (_, global) in module.global_variables.iter_mut() {
-        let Some(own) =
-            layout.kernel.bindings.iter().find(|own| global.binding.is_some_and(|at| at.binding == own.binding))
-        else {
-            continue;
-        };
-        bound.push(own.binding);
-        global.name = Some(variable(&own.holds));
+        let Some(resource) = global.binding else { continue };
+        let Some(binding) = bindings.iter().find(|binding| binding.number == resource.binding) else { continue };
+        used.push(binding.number);
+        global.name = Some(binding.name.clone());
         // Only wgpu knows `@coherent`, and each language's barrier does without it.
         global.memory_decorations = naga::MemoryDecorations::empty();
-        match own.holds {
-            // WebGPU allows only eight storage buffers.
-            Holds::Fields { .. } => global.space = AddressSpace::Uniform,
+        match binding.access {
+            Access::Uniform => global.space = AddressSpace::Uniform,
             // naga overlooks `NonWritable` on a member.
-            Holds::Parameter { written: false, .. } | Holds::Tables { .. } => {
-                global.space = AddressSpace::Storage { access: naga::StorageAccess::LOAD };
-            }
-            Holds::Parameter { written: true, .. } | Holds::Result { .. } | Holds::Status => {}
+            Access::Read => global.space = AddressSpace::Storage { access: naga::StorageAccess::LOAD },
+            Access::ReadWrite => {}
         }
     }
-    layout.kernel.bindings.retain(|own| bound.contains(&own.binding));
+    used
 }
 
 /// A result with no name is written inside its user, and a long chain of those would overflow some stack.
@@ -153,9 +172,9 @@ fn retry_exchanges(
     }
 }
 
-fn write_msl(module: &Module, info: &ModuleInfo, layout: &Layout) -> Result<(String, String), String> {
+fn write_msl(module: &Module, info: &ModuleInfo, bindings: &[u32]) -> Result<(String, String), String> {
     // naga declares a buffer of sizes, which nothing reads.
-    let sizes = layout.kernel.bindings.iter().map(|own| own.binding + 1).max().unwrap_or(0);
+    let sizes = bindings.iter().map(|binding| binding + 1).max().unwrap_or(0);
     if sizes >= METAL_SLOTS {
         return Err(format!("it needs {} buffers, but Metal has {METAL_SLOTS} slots", sizes + 1));
     }
@@ -164,7 +183,7 @@ fn write_msl(module: &Module, info: &ModuleInfo, layout: &Layout) -> Result<(Str
         (ResourceBinding { group: 0, binding }, target)
     };
     let resources = msl::EntryPointResources {
-        resources: layout.kernel.bindings.iter().map(|own| slot(own.binding)).collect(),
+        resources: bindings.iter().copied().map(slot).collect(),
         sizes_buffer: Some(sizes as u8),
         ..Default::default()
     };

@@ -2,9 +2,10 @@
 
 use std::cmp::Ordering;
 
-use vulp_compiler::Target;
 use vulp_ir::OpKind::*;
 use vulp_ir::{Attr, Builder, Error, FloatPredicate, Form, Function, Result, Type, Value, expand, update_by_swapping};
+
+use crate::Target;
 
 pub(super) fn before_lowering(kernel: &Function) -> Result<Function> {
     expand(kernel, |b, op, operands, ty| match (op.kind, &op.attr) {
