@@ -1,21 +1,36 @@
-//! vulp's compiler: it lowers a kernel's IR for a device, and emits SPIR-V. `pipeline` has the order of its passes.
+//! vulp's compiler: it lowers a kernel's IR for a device, and emits SPIR-V.
 //!
 //! It knows no device. [`compile`] takes a [`Target`] that describes one, and a [`MathLibrary`].
 //!
+//! | Module | Job |
+//! | --- | --- |
+//! | `pipeline` | The order of the passes. Start here. |
+//! | `passes` | Fit a kernel to a device and a launch. |
+//! | `link` | Inlines the math library. |
+//! | `legalize` | Leaves only ops that have an instruction, with operands for which it is right. |
+//! | `quirks` | Repair drivers' bugs. |
+//! | `emulate` | Does without 64-bit types. |
+//! | `lowering` | Spells out what SPIR-V has no form of, such as assertions. |
+//! | `spirv`, `export` | The back ends: SPIR-V, and from that WGSL, MSL and HLSL. |
+//!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
+mod context;
 mod emulate;
 #[cfg(feature = "export")]
 pub mod export;
 mod legalize;
 mod library;
+mod link;
 mod lowering;
 pub mod passes;
 mod pipeline;
 mod quirks;
+mod regions;
 pub mod spirv;
 mod target;
 
+pub use context::Context;
 pub use library::{MathLibrary, Routine};
-pub use pipeline::{Context, PASSES, Pass, compile, linked, lower};
+pub use pipeline::{PASSES, Pass, compile, linked, lower};
 pub use target::{Features, LaunchShape, Limits, Options, Precision, Quirks, Target, Tuning};

@@ -38,9 +38,12 @@ pub enum Routine {
 }
 
 impl Routine {
+    /// A rounding mode beyond the IR's own: towards zero, with the last bit set if the result is inexact. A later
+    /// rounding to a narrower type then gives what one rounding would have.
     pub const TO_ODD: u64 = 5;
 }
 
+/// Supplies the bodies that the compiler inlines.
 pub trait MathLibrary {
     /// A function without calls that computes `routine` on `ty`, or what the user must do to get one.
     fn routine(&self, routine: Routine, ty: Type, target: &Target) -> Result<Arc<Function>, String>;

@@ -12,7 +12,7 @@ pub struct Target {
     pub options: Options,
 }
 
-/// What a device can do.
+/// What a device can do. A property that has a field for f32 and one for f64 can differ between the two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Features {
     pub float64: bool,
@@ -40,8 +40,9 @@ pub struct Features {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Limits {
     pub max_push_constant_bytes: u32,
-    /// The limits on a kernel that has a size of workgroup, or memory for it, of its own.
+    /// The most invocations in a workgroup, for a kernel that states its own size.
     pub max_group_size: u32,
+    /// The most bytes of workgroup memory.
     pub max_shared_bytes: u32,
 }
 
@@ -58,9 +59,9 @@ pub struct Quirks {
     pub wide_sqrt_f64: bool,
     pub wide_division_f32: bool,
     pub wide_division_f64: bool,
-    /// Two rules that hold on every driver, and are off only to probe it: no `OpSRem`, and no trust in the sign of a
-    /// rounding.
+    /// Compute a signed remainder from its quotient, and not with `OpSRem`. This is off only to probe a driver.
     pub soft_remainder: bool,
+    /// Give each rounded float its operand's sign, which a driver may lose from a zero. This too is off only to probe.
     pub copies_signs: bool,
     /// The driver takes subnormals for zero.
     pub flushes_f32: bool,
@@ -86,13 +87,15 @@ pub struct Quirks {
 pub struct Tuning {
     /// Whether f64 is so much slower than f32 that pairs of f32 are worth trying first.
     pub slow_float64: bool,
+    /// The size of a workgroup, for a kernel that states none.
     pub group_size: u32,
     /// A kernel's tables go in a uniform buffer if they fit in this many bytes.
     pub uniform_table_bytes: u32,
     /// Whether a buffer may be declared as vectors too, to load and store neighbouring elements at once.
     pub vector_access: bool,
-    /// The most elements that one invocation of an elementwise kernel takes on, and the most ops that may come to.
+    /// The most elements that one invocation of an elementwise kernel takes on.
     pub max_coarsening: u32,
+    /// The most ops that a coarsened kernel may have.
     pub coarse_ops: u32,
 }
 
@@ -107,19 +110,22 @@ pub struct Options {
     pub explains_failures: bool,
     /// Leave f32 functions to the driver's built-ins, where it has one.
     pub device_math: bool,
-    /// Set by [`Target::strictly`].
+    /// Keep subnormals in all arithmetic, and ignore fast-math flags. Set it with [`Target::strictly`].
     pub strict: bool,
 }
 
+/// What a kernel's f64 values are computed as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Precision {
     Full,
     /// The sum of two f32s.
     DoubleFloat,
+    /// One f32.
     Single,
 }
 
 impl Tuning {
+    /// What suits most GPUs.
     pub fn for_gpu(group_size: u32) -> Self {
         Self {
             // Most GPUs run f64 at 1/32 or 1/64 of their f32 rate.
@@ -128,13 +134,14 @@ impl Tuning {
             // A GPU serialises scattered loads from a uniform buffer.
             uniform_table_bytes: 0,
             vector_access: true,
-            // It gains only from one vector in each invocation, and only if memory bounds it.
+            // A GPU gains from coarsening only up to one vector in each invocation, and only in a memory-bound kernel.
             max_coarsening: 4,
             coarse_ops: 128,
         }
     }
 
-    /// lavapipe gathers faster from a uniform buffer, which may have `uniform_bytes`, and pays to start each invocation.
+    /// What suits a driver that runs on the CPU, whose uniform buffers may have `uniform_bytes`. lavapipe gathers
+    /// faster from one of those, and pays to start each invocation.
     pub fn for_cpu(group_size: u32, uniform_bytes: u32) -> Self {
         Self {
             slow_float64: false,
@@ -202,6 +209,7 @@ impl Target {
         },
     };
 
+    /// The interpreter, which has no faults and no built-in functions.
     pub const INTERPRETER: Self =
         Self { features: Features { has_builtins: false, ..Self::FAULTLESS.features }, ..Self::FAULTLESS };
 
@@ -212,6 +220,7 @@ impl Target {
         self
     }
 
+    /// Whether `fma` on a `ty` must come from the library.
     pub fn soft_fma(&self, ty: Type) -> bool {
         if ty == Type::F64 { self.quirks.soft_fma_f64 || !self.features.float64 } else { self.quirks.soft_fma_f32 }
     }
@@ -229,11 +238,12 @@ impl Target {
         self.options.strict && self.quirks.flushes_f32
     }
 
+    /// Whether arithmetic on a `ty` takes subnormals for zero. Emulated f64 does not.
     pub fn flushes(&self, ty: Type) -> bool {
         if ty == Type::F64 { self.quirks.flushes_f64 && self.features.float64 } else { self.quirks.flushes_f32 }
     }
 
-    /// Whether a kernel can have f64 and 64-bit integers, be they emulated.
+    /// Whether a kernel can have f64 and 64-bit integers, in hardware or emulated.
     pub fn takes_64_bits(&self) -> bool {
         self.options.emulates || (self.features.float64 && self.features.int64)
     }
@@ -246,7 +256,7 @@ pub struct LaunchShape {
     pub wide: bool,
     /// Bit `k` is set if buffer `k` has an element for every invocation.
     pub in_bounds: u64,
-    /// Each invocation stands for as many as [`coarsening`](crate::spirv::CompiledKernel::coarsening) says.
+    /// Each invocation does the work of as many as [`coarsening`](crate::spirv::CompiledKernel::coarsening) says.
     pub coarse: bool,
 }
 
@@ -254,8 +264,12 @@ impl LaunchShape {
     /// The largest launch that is not `wide`. Half the range of a `u32` leaves room for `2 * id + 1`.
     pub const NARROW_INVOCATIONS: u64 = 1 << 31;
 
+    /// The shape of a launch on buffers of these lengths. It is not `coarse`.
     pub fn new(invocations: u64, buffer_lengths: impl IntoIterator<Item = u64>) -> Self {
-        let covers = (0..u64::BITS).zip(buffer_lengths).map(|(bit, length)| u64::from(length >= invocations) << bit);
-        Self { wide: invocations > Self::NARROW_INVOCATIONS, in_bounds: covers.sum(), coarse: false }
+        let mut in_bounds = 0;
+        for (bit, length) in (0..u64::BITS).zip(buffer_lengths) {
+            in_bounds |= u64::from(length >= invocations) << bit;
+        }
+        Self { wide: invocations > Self::NARROW_INVOCATIONS, in_bounds, coarse: false }
     }
 }

@@ -55,12 +55,14 @@ impl Layout {
 
 impl fmt::Display for Layout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // A name or a message must not end its comment.
-        let line = |text: &str| text.replace(|letter: char| letter != ' ' && !letter.is_ascii_graphic(), "?");
-        let Self { entry_point, kernel: kernel::Layout { name, group_size, .. }, .. } = self;
+        // A name or a message must not end its comment with a line break.
+        let one_line = |text: &str| text.replace(|letter: char| letter != ' ' && !letter.is_ascii_graphic(), "?");
+        let entry_point = &self.entry_point;
+        let kernel::Layout { name, group_size, .. } = &self.kernel;
         let parameters = Vec::from_iter(self.kernel.parameters.iter().map(Parameter::to_string)).join(", ");
-        writeln!(f, "// {}({parameters}), from vulp {}.", line(name), env!("CARGO_PKG_VERSION"))?;
+        writeln!(f, "// {}({parameters}), from vulp {}.", one_line(name), env!("CARGO_PKG_VERSION"))?;
         writeln!(f, "// Dispatch `{entry_point}` along x, in workgroups of {group_size}.\n//")?;
+
         for Binding { binding, holds } in &self.kernel.bindings {
             match holds {
                 Holds::Parameter { number, .. } | Holds::Result { number, .. } => {
@@ -78,7 +80,7 @@ impl fmt::Display for Layout {
                 Holds::Status => {
                     writeln!(f, "// Binding {binding}: a word that starts as 0. A failure sets it to")?;
                     for (code, failure) in (1..).zip(&self.kernel.failures) {
-                        writeln!(f, "//     {code}: {}.", line(failure))?;
+                        writeln!(f, "//     {code}: {}.", one_line(failure))?;
                     }
                 }
             }

@@ -92,7 +92,7 @@ impl Shader {
     }
 }
 
-/// Nothing is known of the device, and no language promises a fused `fma` or exact division.
+/// The target for a shader. Nothing is known of the device, and no language promises a fused `fma` or exact division.
 fn target(language: Language, mode: Option<Float64>) -> Result<Target> {
     let has_wide_types = mode == Some(Float64::Hardware);
     if has_wide_types && language != Language::Wgsl {
@@ -100,24 +100,29 @@ fn target(language: Language, mode: Option<Float64>) -> Result<Target> {
             "the f64 mode `hardware` is for WGSL only. In {language}, f64 is emulated"
         )));
     }
-    Ok(vulp_probes::with_every_workaround(Target::FAULTLESS).with(|own| {
-        // Only WGSL is run on the software Vulkan drivers, whose loops these repair.
-        if language != Language::Wgsl {
-            own.quirks.check_loops = false;
-            own.quirks.carry_loop_exits = false;
-            own.quirks.bypass_branch_runs = false;
-        }
-        own.features.float64 = has_wide_types;
-        own.features.int64 = has_wide_types;
-        own.options.emulates = true;
-        own.tuning.slow_float64 = true;
-        own.features.int64_atomics = false;
-        own.features.preserves_specials_f32 = false;
-        own.features.preserves_specials_f64 = false;
-        own.features.rounds_to_nearest_f32 = false;
-        own.features.rounds_to_nearest_f64 = false;
-        own.limits.max_push_constant_bytes = 0;
-    }))
+
+    let mut target = vulp_probes::with_every_workaround(Target::FAULTLESS);
+    let Target { features, limits, quirks, tuning, options } = &mut target;
+    // Only WGSL is run on the software Vulkan drivers, whose loops these repair.
+    if language != Language::Wgsl {
+        quirks.check_loops = false;
+        quirks.carry_loop_exits = false;
+        quirks.bypass_branch_runs = false;
+    }
+
+    features.float64 = has_wide_types;
+    features.int64 = has_wide_types;
+    features.int64_atomics = false;
+    options.emulates = true;
+    tuning.slow_float64 = true;
+
+    // No language can ask for float controls, and the fields go in a buffer.
+    features.preserves_specials_f32 = false;
+    features.preserves_specials_f64 = false;
+    features.rounds_to_nearest_f32 = false;
+    features.rounds_to_nearest_f64 = false;
+    limits.max_push_constant_bytes = 0;
+    Ok(target)
 }
 
 impl fmt::Debug for Shader {

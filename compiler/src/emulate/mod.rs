@@ -1,17 +1,19 @@
-//! f64 and 64-bit integers on a device that lacks them, and f64 at less than its precision.
+//! Computes with f64 and 64-bit integers on a device that lacks them, and with f64 at less than its precision.
+//!
+//! Without f64, [`roll`] first shortens the kernel, and [`soften`] then does each f64 op in `i64`s. Without `i64` too,
+//! [`split_words`] does those in pairs of words. [`reduce_precision`] is the faster, rougher way, which users ask for.
 
 mod precision;
 mod roll;
 mod soft;
 mod words;
 
-pub(crate) use precision::reduce_precision;
-pub(crate) use roll::roll;
-pub(crate) use soft::soften;
-
 use vulp_ir::{Function, Type, Value};
-pub(crate) use words::split_words;
 
+pub(crate) use self::precision::reduce_precision;
+pub(crate) use self::roll::roll;
+pub(crate) use self::soft::soften;
+pub(crate) use self::words::split_words;
 use crate::Target;
 
 /// Whether `kernel` has 64-bit values, on a device that lacks one of the two types.

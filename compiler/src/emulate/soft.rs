@@ -4,85 +4,82 @@
 
 use std::cmp::Ordering;
 
-use vulp_ir::OpKind::{self, *};
+use vulp_ir::OpKind::*;
 use vulp_ir::Type::{F32, F64, I64};
 use vulp_ir::{Attr, Builder, FloatPredicate, Function, IntPredicate, Op, Result, Type, Value, expand};
 
-use crate::passes::call_routine;
-use crate::{MathLibrary, Routine, Target};
+use crate::link::call_routine;
+use crate::{Context, Routine};
 
 const SIGN: u64 = 1 << 63;
 
-pub(crate) fn soften(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
-    let softener = Softener { target, library };
+pub(crate) fn soften(function: &Function, context: Context<'_>) -> Result<Function> {
+    let features = context.target.features;
+    let is_missing = |ty| (ty == F64 && !features.float64) || (ty == I64 && !features.int64);
     expand(function, |b, op, operands, to| {
-        let types = [operands.last().map_or(to, |&operand| b.ty(operand)), to];
-        let is_soft = |ty| (ty == F64 && !target.features.float64) || (ty == I64 && !target.features.int64);
-        if types.into_iter().any(is_soft) { softener.op(b, op, operands, to) } else { Ok(None) }
+        let is_arithmetic = matches!(op.kind, AddF | SubF | MulF | DivF | Sqrt | Floor | NegF | AbsF | CmpF);
+        let converts = matches!(op.kind, ExtF | TruncF | SIToFP | UIToFP | FPToSI | FPToUI);
+        let divides = matches!(op.kind, DivUI | DivSI | RemUI);
+        if !(is_arithmetic || converts || divides) || !(is_missing(b.ty(operands[0])) || is_missing(to)) {
+            return Ok(None);
+        }
+        let bits = on_bits(b, op, operands, to, context)?;
+        Ok(Some(b.convert(Bitcast, bits, to)))
     })
 }
 
-struct Softener<'a> {
-    target: &'a Target,
-    library: &'a dyn MathLibrary,
-}
-
-impl Softener<'_> {
-    fn call(&self, b: &mut Builder, kind: OpKind, operands: &[Value], ty: Type) -> Result<Value> {
-        call_routine(b, Routine::Soft(kind), operands, ty, self.target, self.library)
-    }
-
-    fn op(&self, b: &mut Builder, op: &Op, operands: &[Value], to: Type) -> Result<Option<Value>> {
-        let is_arithmetic = matches!(op.kind, AddF | SubF | MulF | DivF | Sqrt | Floor | NegF | AbsF | CmpF);
-        let converts = matches!(op.kind, ExtF | TruncF | SIToFP | UIToFP | FPToSI | FPToUI);
-        if !(is_arithmetic || converts || matches!(op.kind, DivUI | DivSI | RemUI)) {
-            return Ok(None);
-        }
-        let from = b.ty(operands[0]);
-        let bits: Vec<_> = operands.iter().map(|&x| if b.ty(x).is_float() { b.bits_of(x) } else { x }).collect();
-        let result = match (op.kind, &bits[..], &op.attr) {
-            (NegF, &[x], _) => b.with_constant(XorI, x, SIGN),
-            (AbsF, &[x], _) => b.with_constant(AndI, x, !SIGN),
-            (CmpF, &[x, y], &Attr::Float(predicate)) => compare(b, predicate, [x, y]),
-            (SubF, &[x, y], _) => {
-                let negated = b.with_constant(XorI, y, SIGN);
-                self.call(b, AddF, &[x, negated], F64)?
-            }
-            (SIToFP | UIToFP, &[n], _) => self.float_of(b, n, op.kind == SIToFP, to)?,
-            (FPToSI | FPToUI, &[x], _) => {
-                let x = if from == F32 { self.call(b, ExtF, &[x], F64)? } else { x };
-                let magnitude = self.call(b, FPToUI, &[x], F64)?;
-                let whole = negated_if(b, x, magnitude);
-                b.resize(whole, to, false)
-            }
-            (DivSI, &[x, y], _) => {
-                let magnitudes = [x, y].map(|n| b.apply(AbsI, &[n]));
-                let signs = b.apply(XorI, &[x, y]);
-                let quotient = self.call(b, DivUI, &magnitudes, I64)?;
-                negated_if(b, signs, quotient)
-            }
-            (RemUI, &[x, y], _) => {
-                let quotient = self.call(b, DivUI, &[x, y], I64)?;
-                let product = b.apply(MulI, &[quotient, y]);
-                b.apply(SubI, &[x, product])
-            }
-            (kind, ..) => self.call(b, kind, &bits, if kind == DivUI { I64 } else { F64 })?,
+/// Computes the bits of the result of `op`, which is a `to`, from those of its operands.
+fn on_bits(b: &mut Builder, op: &Op, operands: &[Value], to: Type, context: Context<'_>) -> Result<Value> {
+    let call = |b: &mut Builder, kind, operands: &[Value]| {
+        let ty = match kind {
+            DivUI => I64,
+            UIToFP => to,
+            _ => F64,
         };
-        Ok(Some(b.convert(Bitcast, result, to)))
-    }
+        call_routine(b, Routine::Soft(kind), operands, ty, context)
+    };
+    let from = b.ty(operands[0]);
+    let bits = Vec::from_iter(operands.iter().map(|&x| if b.ty(x).is_float() { b.bits_of(x) } else { x }));
 
-    /// The bits of the `to` that is nearest the integer `n`.
-    fn float_of(&self, b: &mut Builder, n: Value, is_signed: bool, to: Type) -> Result<Value> {
-        let magnitude = if is_signed { b.apply(AbsI, &[n]) } else { n };
-        let magnitude = b.resize(magnitude, I64, false);
-        let bits = self.call(b, UIToFP, &[magnitude], to)?;
-        if !is_signed {
-            return Ok(bits);
+    Ok(match (op.kind, &bits[..], &op.attr) {
+        (NegF, &[x], _) => b.with_constant(XorI, x, SIGN),
+        (AbsF, &[x], _) => b.with_constant(AndI, x, !SIGN),
+        (CmpF, &[x, y], &Attr::Float(predicate)) => compare(b, predicate, [x, y]),
+        (SubF, &[x, y], _) => {
+            let negated = b.with_constant(XorI, y, SIGN);
+            call(b, AddF, &[x, negated])?
         }
-        let is_negative = b.cmpi_constant(IntPredicate::Slt, n, 0);
-        let negated = b.with_constant(OrI, bits, to.sign_bit());
-        Ok(b.select(is_negative, negated, bits))
-    }
+        (UIToFP, &[n], _) => {
+            let wide = b.resize(n, I64, false);
+            call(b, UIToFP, &[wide])?
+        }
+        (SIToFP, &[n], _) => {
+            let magnitude = b.apply(AbsI, &[n]);
+            let wide = b.resize(magnitude, I64, false);
+            let positive = call(b, UIToFP, &[wide])?;
+            let is_negative = b.cmpi_constant(IntPredicate::Slt, n, 0);
+            let negative = b.with_constant(OrI, positive, to.sign_bit());
+            b.select(is_negative, negative, positive)
+        }
+        (FPToSI | FPToUI, &[x], _) => {
+            let x = if from == F32 { call(b, ExtF, &[x])? } else { x };
+            let magnitude = call(b, FPToUI, &[x])?;
+            let whole = negated_if(b, x, magnitude);
+            b.resize(whole, to, false)
+        }
+        (DivSI, &[x, y], _) => {
+            let magnitudes = [x, y].map(|n| b.apply(AbsI, &[n]));
+            let signs = b.apply(XorI, &[x, y]);
+            let quotient = call(b, DivUI, &magnitudes)?;
+            negated_if(b, signs, quotient)
+        }
+        (RemUI, &[x, y], _) => {
+            let quotient = call(b, DivUI, &[x, y])?;
+            let product = b.apply(MulI, &[quotient, y]);
+            b.apply(SubI, &[x, product])
+        }
+        (kind, ..) => call(b, kind, &bits)?,
+    })
 }
 
 /// `magnitude`, negated if the top bit of `sign` is set.
@@ -93,11 +90,13 @@ fn negated_if(b: &mut Builder, sign: Value, magnitude: Value) -> Value {
     b.select(is_negative, negated, magnitude)
 }
 
-/// With a sign and a magnitude turned into two's complement, floats are in the order of integers.
+/// Compares two f64s by their bits. With a sign and a magnitude turned into two's complement, floats are in the order
+/// of integers.
 fn compare(b: &mut Builder, predicate: FloatPredicate, bits: [Value; 2]) -> Value {
     let magnitudes = bits.map(|x| b.with_constant(AndI, x, !SIGN));
     let [x, y] = [0, 1].map(|k| negated_if(b, bits[k], magnitudes[k]));
-    let ordered = match [Ordering::Less, Ordering::Equal, Ordering::Greater].map(|order| predicate.holds(Some(order))) {
+    let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater];
+    let ordered = match orders.map(|order| predicate.holds(Some(order))) {
         [true, false, false] => b.cmpi(IntPredicate::Slt, x, y),
         [true, true, false] => b.cmpi(IntPredicate::Sle, x, y),
         [false, true, false] => b.cmpi(IntPredicate::Eq, x, y),
@@ -106,6 +105,7 @@ fn compare(b: &mut Builder, predicate: FloatPredicate, bits: [Value; 2]) -> Valu
         [true, false, true] => b.cmpi(IntPredicate::Ne, x, y),
         [always, ..] => b.constant(Type::I1, always.into()),
     };
+
     let nans = magnitudes.map(|magnitude| b.cmpi_constant(IntPredicate::Ugt, magnitude, f64::INFINITY.to_bits()));
     let has_nan = b.apply(OrI, &nans);
     let unordered = b.constant(Type::I1, predicate.holds(None).into());

@@ -1,7 +1,7 @@
 //! Does `i64` arithmetic in pairs of 32-bit words.
 //!
-//! It takes a legalised and [softened](super::soften) kernel. Each result is joined from its words, and an op that takes
-//! it goes to those words, so only loads, stores and bitcasts are left with anything whole.
+//! It takes a legalised and [softened](super::soften) kernel. Each result is joined from its words, and an op that
+//! takes it goes to those words, so only loads, stores and bitcasts are left with anything whole.
 
 use vulp_ir::IntPredicate::{Slt, Ult};
 use vulp_ir::OpKind::{self, *};
@@ -11,6 +11,7 @@ use vulp_ir::{
 };
 
 use crate::Target;
+use crate::regions::counter_predicate;
 
 /// The low word, then the high one.
 type Words = [Value; 2];
@@ -26,48 +27,62 @@ struct Splitter {
 impl Rewrite for Splitter {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
         if !op.regions.is_empty() {
-            return self.control(copier, b, op, operands);
+            return self.copy_control_flow(copier, b, op, operands);
         }
         if op.kind == Select && self.is_split(b.ty(operands[1])) {
             let parts = self.split(b, &operands[1..]);
             let chosen = select(b, operands[0], [parts[0], parts[1]], [parts[2], parts[3]]);
-            return Ok(self.joined(b, &chosen, &[b.ty(operands[1])]));
+            return Ok(self.join_all(b, &chosen, &[b.ty(operands[1])]));
         }
-        match op.results.first().and_then(|&result| scalar(b, op, operands, copier.source.ty(result))) {
-            Some(value) => Ok([value][..].into()),
-            None => copier.keep(self, b, op, operands),
+        if let Some(&result) = op.results.first()
+            && let Some(value) = on_words(b, op, operands, copier.source.ty(result))
+        {
+            return Ok([value][..].into());
         }
+        copier.keep(self, b, op, operands)
     }
 }
 
 impl Splitter {
+    /// Whether control flow carries a `ty` as two words.
     fn is_split(&self, ty: Type) -> bool {
         ty == I64 || (ty == F64 && !self.has_float64)
     }
 
+    /// The types of what [`split`](Self::split) gives.
     fn split_types(&self, types: &[Type]) -> Vec<Type> {
         types.iter().flat_map(|&ty| if self.is_split(ty) { vec![I32; 2] } else { vec![ty] }).collect()
     }
 
+    /// `values`, with two words for each that is split.
     fn split(&self, b: &mut Builder, values: &[Value]) -> Values {
-        let parts = |&value: &Value| match self.is_split(b.ty(value)) {
-            true => {
+        let mut parts = Values::new();
+        for &value in values {
+            if self.is_split(b.ty(value)) {
                 let bits = b.bits_of(value);
-                words(b, bits).to_vec()
+                parts.extend(words(b, bits));
+            } else {
+                parts.push(value);
             }
-            false => vec![value],
-        };
-        values.iter().flat_map(parts).collect()
+        }
+        parts
     }
 
-    fn joined(&self, b: &mut Builder, mut parts: &[Value], types: &[Type]) -> Values {
-        let whole = |&ty: &Type| {
-            let own;
-            (own, parts) = parts.split_at(1 + usize::from(self.is_split(ty)));
-            let value = if let [low, high] = *own { join(b, [low, high]) } else { own[0] };
-            b.convert(Bitcast, value, ty)
-        };
-        types.iter().map(whole).collect()
+    /// The reverse: the values of these `types` that `parts` stand for.
+    fn join_all(&self, b: &mut Builder, parts: &[Value], types: &[Type]) -> Values {
+        let mut values = Values::new();
+        let mut next = 0;
+        for &ty in types {
+            if self.is_split(ty) {
+                let bits = join(b, [parts[next], parts[next + 1]]);
+                values.push(b.convert(Bitcast, bits, ty));
+                next += 2;
+            } else {
+                values.push(parts[next]);
+                next += 1;
+            }
+        }
+        values
     }
 
     /// A region whose arguments stand for values of `types`, and which yields what `fill` gives, in words.
@@ -78,54 +93,71 @@ impl Splitter {
         fill: impl FnOnce(&mut Self, &mut Builder, &[Value]) -> Result<Values>,
     ) -> Result<Region> {
         b.region(&self.split_types(types), |b, parts| {
-            let arguments = self.joined(b, parts, types);
+            let arguments = self.join_all(b, parts, types);
             let yields = fill(self, b, &arguments)?;
             Ok(self.split(b, &yields))
         })
     }
 
-    fn control(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
+    /// Copies a branch or a loop so that it carries words.
+    fn copy_control_flow(
+        &mut self,
+        copier: &mut Copier<'_>,
+        b: &mut Builder,
+        op: &Op,
+        operands: &[Value],
+    ) -> Result<Values> {
         let source = copier.source;
         if op.kind == For && b.ty(operands[0]) == I64 {
-            return self.long_loop(copier, b, op, operands);
+            return self.copy_wide_for(copier, b, op, operands);
         }
-        let copy = |region: &Region| {
-            self.region(b, &source.types(&region.arguments), |this, b, arguments| {
-                copier.splice(this, b, region, arguments)
-            })
-        };
-        let regions = op.regions.iter().map(copy).collect::<Result<_>>()?;
+        let mut regions = Vec::new();
+        for region in &op.regions {
+            let types = source.types(&region.arguments);
+            regions.push(self.region(b, &types, |this, b, arguments| copier.splice(this, b, region, arguments))?);
+        }
+
         copier.locate(b, op);
         let operands = self.split(b, operands);
         let types = source.types(&op.results);
         let parts = b.push(op.kind, &operands, op.attr.clone(), &self.split_types(&types), regions);
-        Ok(self.joined(b, &parts, &types))
+        Ok(self.join_all(b, &parts, &types))
     }
 
-    /// An `scf.for` has a counter of one word, so this one becomes an `scf.while`.
-    fn long_loop(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
-        let body = &op.regions[0];
-        let [end, step] = [operands[1], operands[2]].map(|bound| words(b, bound));
-        let types = copier.source.types(&body.arguments);
+    /// Copies an `scf.for` that counts in `i64`. A counter cannot be two values, so it becomes an `scf.while`.
+    fn copy_wide_for(
+        &mut self,
+        copier: &mut Copier<'_>,
+        b: &mut Builder,
+        op: &Op,
+        operands: &[Value],
+    ) -> Result<Values> {
+        let old_body = &op.regions[0];
+        let end = words(b, operands[1]);
+        let step = words(b, operands[2]);
+        let types = copier.source.types(&old_body.arguments);
+
         let test = self.region(b, &types, |_, b, state| {
             let counter = words(b, state[0]);
-            let more = compare(b, if op.attr == Attr::Unsigned { Ult } else { Slt }, counter, end);
-            Ok([&[more], state].concat().into())
+            let goes_on = compare(b, counter_predicate(op), counter, end);
+            Ok([&[goes_on], state].concat().into())
         })?;
-        let trip = self.region(b, &types, |this, b, state| {
-            let mut next = copier.splice(this, b, body, state)?;
+        let body = self.region(b, &types, |this, b, state| {
+            let mut next = copier.splice(this, b, old_body, state)?;
             let counter = words(b, state[0]);
             let counter = add(b, counter, step);
             next.insert(0, join(b, counter));
             Ok(next)
         })?;
+
         copier.locate(b, op);
         let initial = self.split(b, &[&operands[..1], &operands[3..]].concat());
-        let parts = b.push(While, &initial, Attr::None, &self.split_types(&types), vec![test, trip]);
-        Ok(self.joined(b, &parts, &types)[1..].into())
+        let parts = b.push(While, &initial, Attr::None, &self.split_types(&types), vec![test, body]);
+        Ok(self.join_all(b, &parts, &types)[1..].into())
     }
 }
 
+/// The words of an `i64`. If it was joined from words, or is a constant, that takes no op.
 fn words(b: &mut Builder, value: Value) -> Words {
     match (b.operands_of(value, FromWords), b.constant_bits(value)) {
         (Some(&[low, high]), _) => [low, high],
@@ -138,15 +170,20 @@ fn join(b: &mut Builder, words: Words) -> Value {
     b.single(FromWords, &words, Attr::None, I64)
 }
 
-/// What replaces `op`, if it computes with an `i64`.
-fn scalar(b: &mut Builder, op: &Op, operands: &[Value], to: Type) -> Option<Value> {
+/// What replaces `op`, whose result is a `to`, if it computes with an `i64`.
+fn on_words(b: &mut Builder, op: &Op, operands: &[Value], to: Type) -> Option<Value> {
     let takes_wide = operands.last().is_some_and(|&operand| b.ty(operand) == I64);
     if !(takes_wide || to == I64) || matches!(op.kind, Bitcast | Load | AtomicRmw | CompareExchange) {
         return None;
     }
     let zero = b.constant(I32, 0);
-    let whole: Values = operands.iter().copied().filter(|&x| b.ty(x) == I64).collect();
-    let wide: Vec<Words> = whole.into_iter().map(|x| words(b, x)).collect();
+    let mut wide = Vec::new();
+    for &operand in operands {
+        if b.ty(operand) == I64 {
+            wide.push(words(b, operand));
+        }
+    }
+
     let result = match (op.kind, &wide[..], &op.attr) {
         (CmpI, &[x, y], &Attr::Int(predicate)) => return Some(compare(b, predicate, x, y)),
         (TruncI | IndexCastUI, &[[low, _]], _) => return Some(b.convert(op.kind, low, to)),
@@ -179,6 +216,7 @@ fn select(b: &mut Builder, condition: Value, x: Words, y: Words) -> Words {
     [0, 1].map(|k| b.select(condition, x[k], y[k]))
 }
 
+/// The high words decide, unless they are equal. The low words have no sign.
 fn compare(b: &mut Builder, predicate: IntPredicate, x: Words, y: Words) -> Value {
     use IntPredicate::*;
     let unsigned = match predicate {
@@ -218,30 +256,40 @@ fn subtract(b: &mut Builder, x: Words, y: Words) -> Words {
     [low, b.apply(SubI, &[high, borrow])]
 }
 
-fn multiply(b: &mut Builder, x: Words, y: Words) -> Words {
-    let crosses = [b.apply(MulI, &[x[0], y[1]]), b.apply(MulI, &[x[1], y[0]])];
-    let terms = [b.apply(AddI, &crosses), b.single(MulHigh, &[x[0], y[0]], Attr::None, I32)];
-    [b.apply(MulI, &[x[0], y[0]]), b.apply(AddI, &terms)]
+/// The low 64 bits of a product.
+fn multiply(b: &mut Builder, [x_low, x_high]: Words, [y_low, y_high]: Words) -> Words {
+    let cross_products = [b.apply(MulI, &[x_low, y_high]), b.apply(MulI, &[x_high, y_low])];
+    let cross_sum = b.apply(AddI, &cross_products);
+    let carry = b.single(MulHigh, &[x_low, y_low], Attr::None, I32);
+    let low = b.apply(MulI, &[x_low, y_low]);
+    [low, b.apply(AddI, &[cross_sum, carry])]
 }
 
-/// `count` is below 64. Bits leave one word, `from`, for the other.
-fn shift(b: &mut Builder, kind: OpKind, x: Words, count: Value) -> Words {
-    let (from, into, along, back) = if kind == ShlI { (x[0], x[1], ShlI, ShrUI) } else { (x[1], x[0], ShrUI, ShlI) };
-    let within = b.with_constant(AndI, count, 31);
+/// Shifts by a `count` below 64. Bits leave one word, `from`, and enter the other, `into`.
+fn shift(b: &mut Builder, kind: OpKind, [low, high]: Words, count: Value) -> Words {
+    let is_left = kind == ShlI;
+    let (from, into) = if is_left { (low, high) } else { (high, low) };
+    let (forward, backward) = if is_left { (ShlI, ShrUI) } else { (ShrUI, ShlI) };
+
+    // The bits that cross from one word to the other, for a count below 32.
+    let within_word = b.with_constant(AndI, count, 31);
     let crossing = match b.constant_bits(count).map(|count| count & 31) {
         Some(0) => b.constant(I32, 0),
-        Some(count) => b.with_constant(back, from, 32 - count),
+        Some(count) => b.with_constant(backward, from, 32 - count),
         // In two steps, since a word cannot be shifted by 32.
         None => {
-            let steps = [b.with_constant(back, from, 1), b.with_constant(XorI, within, 31)];
-            b.apply(back, &steps)
+            let by_one = b.with_constant(backward, from, 1);
+            let rest = b.with_constant(XorI, within_word, 31);
+            b.apply(backward, &[by_one, rest])
         }
     };
-    let moved = b.apply(kind, &[from, within]);
-    let stayed = b.apply(along, &[into, within]);
+    let moved = b.apply(kind, &[from, within_word]);
+    let stayed = b.apply(forward, &[into, within_word]);
     let merged = b.apply(OrI, &[stayed, crossing]);
+
+    // With a greater count, all of `from` has crossed, and it fills with zeros or with its sign.
     let fill = if kind == ShrSI { b.with_constant(ShrSI, from, 31) } else { b.constant(I32, 0) };
     let is_short = b.cmpi_constant(Ult, count, 32);
     let [from, into] = select(b, is_short, [moved, merged], [fill, moved]);
-    if kind == ShlI { [from, into] } else { [into, from] }
+    if is_left { [from, into] } else { [into, from] }
 }

@@ -47,6 +47,6 @@ pub fn compile(kernel: Function, target: &Target, library: &dyn MathLibrary) -> 
     let kernel = lower(&kernel, LaunchShape::default(), target, library)?;
     let kernel = ops::after_lowering(&kernel, target)?;
 
-    let (words, mut entries) = spirv::emit(&[("main", &kernel)], target)?;
-    Ok((signs::with_signed_types(&words), entries.remove(0)))
+    let (words, entry) = spirv::emit_main(&kernel, target)?;
+    Ok((signs::with_signed_types(&words), entry))
 }

@@ -7,6 +7,7 @@ use vulp_ir::{Attr, Builder, Error, FloatPredicate, Form, Function, Result, Type
 
 use crate::Target;
 
+/// Refuses the ops that cannot be exported, and rewrites the atomics that would change their meaning.
 pub(super) fn before_lowering(kernel: &Function) -> Result<Function> {
     expand(kernel, |b, op, operands, ty| match (op.kind, &op.attr) {
         (kind, _) if kind.form() == Form::Subgroup => {
@@ -15,7 +16,7 @@ pub(super) fn before_lowering(kernel: &Function) -> Result<Function> {
         (AtomicRmw | CompareExchange, _) if ty.bits() == 64 => {
             Err(Error::unsupported(&op.span, "64-bit atomics cannot be exported"))
         }
-        // An atomic takes its sign from its memory, which is unsigned.
+        // In these languages an atomic is signed only if its memory is, and all of vulp's is unsigned.
         (AtomicRmw, &Attr::Combine(Some(kind @ (MinSI | MaxSI)))) => {
             update_by_swapping(b, operands[1], operands[2], |b, old| b.apply(kind, &[old, operands[0]])).map(Some)
         }
@@ -23,6 +24,7 @@ pub(super) fn before_lowering(kernel: &Function) -> Result<Function> {
     })
 }
 
+/// Rewrites the constants, comparisons and arithmetic of a lowered kernel, whose math library is inlined by now.
 pub(super) fn after_lowering(kernel: &Function, target: &Target) -> Result<Function> {
     expand(kernel, |b, op, operands, ty| {
         let is_float = ty == Type::F32 || (ty == Type::F64 && target.features.float64);
@@ -44,7 +46,7 @@ pub(super) fn after_lowering(kernel: &Function, target: &Target) -> Result<Funct
     })
 }
 
-/// The others cannot be written, or may be read as 0.
+/// Whether a float can be written as a literal. Infinities and NaN cannot, and −0 or a subnormal may be read as 0.
 fn is_literal(ty: Type, bits: u64) -> bool {
     bits == 0 || (ty.smallest_normal()..f64::INFINITY).contains(&ty.float(bits).abs())
 }
@@ -56,7 +58,8 @@ fn hidden(b: &mut Builder, bits: Value, ty: Type) -> Value {
     b.convert(Bitcast, bits, ty)
 }
 
-/// naga reads ordered and unordered comparisons alike. The languages' `==`, `<`, `<=`, `>` and `>=` are ordered.
+/// A comparison made of ordered ones, since naga reads ordered and unordered comparisons alike.
+/// The languages' `==`, `<`, `<=`, `>` and `>=` are ordered.
 fn compare(b: &mut Builder, predicate: FloatPredicate, x: Value, y: Value) -> Value {
     let is_negated = predicate.holds(None);
     let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater];
@@ -71,8 +74,11 @@ fn compare(b: &mut Builder, predicate: FloatPredicate, x: Value, y: Value) -> Va
         [true, true, true] => &[FloatPredicate::OLE, FloatPredicate::OGT],
     };
     let tests = Vec::from_iter(tests.iter().map(|&test| b.cmpf(test, x, y)));
-    let any = tests.into_iter().reduce(|one, other| b.apply(OrI, &[one, other]));
-    let any = any.unwrap_or_else(|| b.constant(Type::I1, 0));
+    let any = match tests[..] {
+        [] => b.constant(Type::I1, 0),
+        [only] => only,
+        _ => b.apply(OrI, &tests),
+    };
     if is_negated { b.not(any) } else { any }
 }
 

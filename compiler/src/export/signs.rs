@@ -8,20 +8,27 @@ use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op, Word};
 use rustc_hash::FxHashMap;
 
+use crate::spirv::globals;
+
+/// The module, with a bitcast to a signed type before and after each signed instruction, and each shift by a `u32`.
 pub(super) fn with_signed_types(words: &[u32]) -> Vec<u32> {
     let mut module = dr::load_words(words).expect("the compiler emits SPIR-V");
-    // naga would log a warning for each.
+    // naga does not know these decorations, and would log a warning for each.
     let unknown = [Decoration::Restrict, Decoration::NoContraction].map(Operand::Decoration);
     module.annotations.retain(|annotation| !annotation.operands.iter().any(|operand| unknown.contains(operand)));
-    let types = module.all_inst_iter().filter_map(|own| own.result_id.zip(own.result_type)).collect();
-    let integers = module.types_global_values.iter().filter(|ty| ty.class.opcode == Op::TypeInt);
-    let widths = integers.filter_map(|ty| Some((ty.result_id?, ty.operands[0].unwrap_literal_bit32()))).collect();
+
+    let type_of = |instruction: &Instruction| instruction.result_id.zip(instruction.result_type);
+    let width_of = |ty: &Instruction| Some((ty.result_id?, ty.operands[0].unwrap_literal_bit32()));
     let wide_constant = |global: &Instruction| match global.operands[..] {
         [Operand::LiteralBit64(bits)] => Some((global.result_id?, bits)),
         _ => None,
     };
-    let wide_constants = module.types_global_values.iter().filter_map(wide_constant).collect();
-    let mut rewriter = Rewriter { builder: dr::Builder::new_from_module(module), types, widths, wide_constants };
+    let mut rewriter = Rewriter {
+        types: module.all_inst_iter().filter_map(type_of).collect(),
+        widths: globals(&module, Op::TypeInt).filter_map(width_of).collect(),
+        wide_constants: globals(&module, Op::Constant).filter_map(wide_constant).collect(),
+        builder: dr::Builder::new_from_module(module),
+    };
 
     let mut functions = std::mem::take(&mut rewriter.builder.module_mut().functions);
     for block in functions.iter_mut().flat_map(|function| &mut function.blocks) {
@@ -35,54 +42,60 @@ pub(super) fn with_signed_types(words: &[u32]) -> Vec<u32> {
 
 struct Rewriter {
     builder: dr::Builder,
-    /// Of each value.
+    /// The type of each value.
     types: FxHashMap<Word, Word>,
-    /// Of each integer type.
+    /// The width of each integer type.
     widths: FxHashMap<Word, u32>,
+    /// The bits of each 64-bit constant.
     wide_constants: FxHashMap<Word, u64>,
 }
 
+/// Whether `instruction` takes or gives integers as signed. Comparisons are left out, since naga reads those rightly.
 fn is_signed(instruction: &Instruction) -> bool {
-    let is_one_of =
-        |ops: [Glsl; 3]| ops.iter().any(|&op| instruction.operands[1] == Operand::LiteralExtInstInteger(op as u32));
     match instruction.class.opcode {
         Op::SDiv | Op::SRem | Op::ShiftRightArithmetic | Op::SConvert | Op::ConvertSToF | Op::ConvertFToS => true,
-        Op::ExtInst => is_one_of([Glsl::SAbs, Glsl::SMin, Glsl::SMax]),
+        Op::ExtInst => {
+            let signed = [Glsl::SAbs, Glsl::SMin, Glsl::SMax].map(|op| Operand::LiteralExtInstInteger(op as u32));
+            signed.contains(&instruction.operands[1])
+        }
         _ => false,
     }
 }
 
 impl Rewriter {
+    /// Appends `instruction` to `out`, with the conversions that it needs before and after it.
     fn rewrite(&mut self, mut instruction: Instruction, out: &mut Vec<Instruction>) {
         let is_signed = is_signed(&instruction);
         let opcode = instruction.class.opcode;
         let is_shift = matches!(opcode, Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic);
-        for (place, operand) in instruction.operands.iter_mut().enumerate() {
+
+        for (index, operand) in instruction.operands.iter_mut().enumerate() {
             let Operand::IdRef(value) = operand else { continue };
-            // naga cannot read back a conversion of a 64-bit constant.
-            if let Some(&amount) = self.wide_constants.get(value).filter(|_| is_shift && place == 1) {
+            let is_shift_count = is_shift && index == 1;
+            // naga cannot read back a conversion of a 64-bit constant, so this one is made anew.
+            if is_shift_count && let Some(&count) = self.wide_constants.get(value) {
                 let word = self.builder.type_int(32, 0);
-                *value = self.builder.constant_bit32(word, amount as u32);
+                *value = self.builder.constant_bit32(word, count as u32);
                 continue;
             }
             let (op, ty) = match self.types.get(value).and_then(|ty| self.widths.get(ty)) {
                 // WGSL shifts by a `u32`.
-                Some(64) if is_shift && place == 1 => (Op::UConvert, self.builder.type_int(32, 0)),
-                Some(&width) if is_signed && !(is_shift && place == 1) => {
-                    (Op::Bitcast, self.builder.type_int(width, 1))
-                }
+                Some(64) if is_shift_count => (Op::UConvert, self.builder.type_int(32, 0)),
+                Some(&width) if is_signed && !is_shift_count => (Op::Bitcast, self.builder.type_int(width, 1)),
                 _ => continue,
             };
             let converted = self.builder.id();
             out.push(Instruction::new(op, Some(ty), Some(converted), vec![Operand::IdRef(*value)]));
             *value = converted;
         }
-        let Some(&width) = instruction.result_type.and_then(|ty| self.widths.get(&ty)).filter(|_| is_signed) else {
-            return out.push(instruction);
-        };
-        let signed = self.builder.id();
-        let ty = instruction.result_type.replace(self.builder.type_int(width, 1));
-        let id = instruction.result_id.replace(signed);
-        out.extend([instruction, Instruction::new(Op::Bitcast, ty, id, vec![Operand::IdRef(signed)])]);
+
+        let result_width = instruction.result_type.and_then(|ty| self.widths.get(&ty));
+        let (true, Some(&width)) = (is_signed, result_width) else { return out.push(instruction) };
+        // The instruction gets a new, signed result, and a bitcast takes over the old one.
+        let signed_id = self.builder.id();
+        let signed_type = self.builder.type_int(width, 1);
+        let old_type = instruction.result_type.replace(signed_type);
+        let old_id = instruction.result_id.replace(signed_id);
+        out.extend([instruction, Instruction::new(Op::Bitcast, old_type, old_id, vec![Operand::IdRef(signed_id)])]);
     }
 }

@@ -1,4 +1,7 @@
-//! From SPIR-V to text, through naga.
+//! Turns SPIR-V into text, through naga.
+//!
+//! naga reads the module into its own IR. That is mended where its writers would change the meaning, validated, and
+//! written.
 
 use std::error::Error;
 
@@ -51,6 +54,7 @@ fn reason(error: impl Error) -> String {
 pub fn translate(words: &[u32], language: Language, bindings: &[Binding]) -> Result<Translation, String> {
     let options = naga::front::spv::Options { adjust_coordinate_space: false, ..Default::default() };
     let mut module = naga::front::spv::Frontend::new(words.iter().copied(), &options).parse().map_err(reason)?;
+
     let used_bindings = adapt_globals(&mut module, bindings);
     let word = module.types.insert(Type { name: None, inner: TypeInner::Scalar(Scalar::U32) }, Span::UNDEFINED);
     for (_, function) in module.functions.iter_mut() {
@@ -58,9 +62,10 @@ pub fn translate(words: &[u32], language: Language, bindings: &[Binding]) -> Res
         inline_continuing(&mut function.body, &mut Block::new());
         name_results(function);
     }
+
     let has = |scalar| module.types.iter().any(|(_, ty)| ty.inner.scalar() == Some(scalar));
     let features = [(Scalar::F64, "float64"), (Scalar::U64, "int64")];
-    let features = features.into_iter().filter(|feature| has(feature.0)).map(|feature| feature.1).collect();
+    let features = features.into_iter().filter(|&(scalar, _)| has(scalar)).map(|(_, name)| name).collect();
 
     let capabilities = Capabilities::FLOAT64 | Capabilities::SHADER_INT64;
     let info = Validator::new(ValidationFlags::all(), capabilities).validate(&module).map_err(reason)?;
@@ -94,7 +99,8 @@ fn adapt_globals(module: &mut Module, bindings: &[Binding]) -> Vec<u32> {
     used
 }
 
-/// A result with no name is written inside its user, and a long chain of those would overflow some stack.
+/// Has each result written as a statement of its own. One with no name is written inside its user, and a long chain of
+/// those would overflow some compiler's stack.
 fn name_results(function: &mut Function) {
     for (handle, expression) in function.expressions.iter() {
         if matches!(expression, Expression::Binary { .. } | Expression::Math { .. } | Expression::Select { .. }) {
@@ -105,12 +111,15 @@ fn name_results(function: &mut Function) {
 
 /// Moves each loop's `continuing` to its one `continue`. In HLSL and MSL, naga would load again there what the body had
 /// loaded, so that two variables which swap would both get one value.
+///
+/// `pending` is the `continuing` of the loop that `block` is in.
 fn inline_continuing(block: &mut Block, pending: &mut Block) {
     for statement in block.iter_mut() {
         match statement {
             Statement::Block(inner) => inline_continuing(inner, pending),
             Statement::If { accept, reject, .. } => {
-                [accept, reject].into_iter().for_each(|arm| inline_continuing(arm, pending))
+                inline_continuing(accept, pending);
+                inline_continuing(reject, pending);
             }
             Statement::Loop { body, continuing, .. } => inline_continuing(body, continuing),
             Statement::Continue => {
@@ -122,7 +131,9 @@ fn inline_continuing(block: &mut Block, pending: &mut Block) {
     }
 }
 
-/// In WGSL and MSL a compare-and-swap may fail though the values are equal, which naga's reader would take for a success.
+/// Puts each compare-and-swap in a loop that ends once it has swapped, or has found another value.
+///
+/// In WGSL and MSL one may fail though the values are equal, which naga's reader would take for a success.
 fn retry_exchanges(
     block: &mut Block,
     values: &mut Arena<Expression>,
@@ -134,7 +145,8 @@ fn retry_exchanges(
             Statement::Block(inner) => retry_exchanges(inner, values, locals, word),
             Statement::If { accept: first, reject: second, .. }
             | Statement::Loop { body: first, continuing: second, .. } => {
-                [first, second].into_iter().for_each(|inner| retry_exchanges(inner, values, locals, word));
+                retry_exchanges(first, values, locals, word);
+                retry_exchanges(second, values, locals, word);
             }
             Statement::Atomic {
                 fun: AtomicFunction::Exchange { compare: Some(expected) },
@@ -147,10 +159,12 @@ fn retry_exchanges(
                 let expected = *expected;
                 let pointer = *result;
                 let outcome = std::mem::replace(&mut values[pointer], Expression::LocalVariable(found));
-                let user =
-                    values.iter_mut().find(|(_, user)| **user == Expression::AccessIndex { base: pointer, index: 0 });
-                *user.expect("naga's reader extracts the old value").1 = Expression::Load { pointer };
+                let extraction = Expression::AccessIndex { base: pointer, index: 0 };
+                let user = values.iter_mut().find(|(_, user)| **user == extraction);
+                let (_, user) = user.expect("naga's reader extracts the old value");
+                *user = Expression::Load { pointer };
 
+                // The loop stores the old value to that variable, and tests whether it is done.
                 *result = values.append(outcome, Span::UNDEFINED);
                 let base = *result;
                 let start = values.len();
@@ -172,8 +186,9 @@ fn retry_exchanges(
     }
 }
 
+/// The text, and the name of its entry point.
 fn write_msl(module: &Module, info: &ModuleInfo, bindings: &[u32]) -> Result<(String, String), String> {
-    // naga declares a buffer of sizes, which nothing reads.
+    // naga declares a buffer of sizes, which nothing reads. It takes the slot after the others.
     let sizes = bindings.iter().map(|binding| binding + 1).max().unwrap_or(0);
     if sizes >= METAL_SLOTS {
         return Err(format!("it needs {} buffers, but Metal has {METAL_SLOTS} slots", sizes + 1));
@@ -199,6 +214,7 @@ fn write_msl(module: &Module, info: &ModuleInfo, bindings: &[u32]) -> Result<(St
     Ok((text, written.entry_point_names.remove(0).map_err(reason)?))
 }
 
+/// The text, and the name of its entry point.
 fn write_hlsl(module: &Module, info: &ModuleInfo) -> Result<(String, String), String> {
     let options = hlsl::Options {
         shader_model: hlsl::ShaderModel::V5_1,

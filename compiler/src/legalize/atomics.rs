@@ -11,7 +11,7 @@ use vulp_ir::{
 
 use crate::Target;
 
-/// `None` if the device has them all.
+/// `None` if the device has every atomic that the kernel needs.
 pub(crate) fn swap_floats(kernel: &Function, target: &Target) -> Result<Option<Function>> {
     let is_missing = |op: &&Op| {
         let ty = kernel.ty(op.results[0]);
@@ -27,7 +27,7 @@ pub(crate) fn swap_floats(kernel: &Function, target: &Target) -> Result<Option<F
     if retyper.0.is_empty() {
         return Ok(None);
     }
-    let types = Vec::from_iter(kernel.body.arguments.iter().map(|&old| retyper.ty(kernel, old)));
+    let types = Vec::from_iter(kernel.body.arguments.iter().map(|&old| retyper.new_type(kernel, old)));
     rewrite_with_parameters(kernel, &types, &mut retyper).map(Some)
 }
 
@@ -35,14 +35,16 @@ pub(crate) fn swap_floats(kernel: &Function, target: &Target) -> Result<Option<F
 struct Retyper(FxHashSet<Value>);
 
 impl Retyper {
-    fn ty(&self, kernel: &Function, value: Value) -> Type {
+    fn new_type(&self, kernel: &Function, value: Value) -> Type {
         let ty = kernel.ty(value);
         if !self.0.contains(&value) {
             return ty;
         }
-        let word = ty.stored().ty().as_int().stored();
-        let is_shared = ty.is_shared();
-        ty.count().map_or(Type::buffer(word), |count| Type::array(word, count, is_shared))
+        let bits = ty.stored().ty().as_int().stored();
+        match ty.count() {
+            Some(count) => Type::array(bits, count, ty.is_shared()),
+            None => Type::buffer(bits),
+        }
     }
 }
 
@@ -50,7 +52,7 @@ impl Rewrite for Retyper {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
         let source = copier.source;
         let result = match (op.kind, operands) {
-            (Alloca, _) => b.single(Alloca, operands, Attr::None, self.ty(source, op.results[0])),
+            (Alloca, _) => b.single(Alloca, operands, Attr::None, self.new_type(source, op.results[0])),
             (Load, &[memref, index]) if self.0.contains(&op.operands[0]) => {
                 let bits = b.load(memref, index);
                 b.convert(Bitcast, bits, source.ty(op.results[0]))
@@ -68,6 +70,7 @@ impl Rewrite for Retyper {
                         let new = b.apply(kind, &[old, value]);
                         b.bits_of(new)
                     })?,
+                    // A plain exchange needs no loop.
                     _ => b.single(AtomicRmw, &[bits, memref, index], Attr::Combine(None), b.ty(bits)),
                 };
                 b.convert(Bitcast, old, ty)

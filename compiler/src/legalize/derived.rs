@@ -1,54 +1,58 @@
-//! Ops that no device has, built from others.
+//! Builds the ops that no device has from others, such as `arith.ceildivsi` from a quotient and a remainder.
 
-use vulp_ir::{Builder, FloatPredicate, IntPredicate, OpKind, Type, Value};
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::{Builder, FloatPredicate, Function, IntPredicate, Result, Type, Value, expand};
 
-use super::Site;
+use super::floats::magnitude_bits;
 
-pub(super) fn expand(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
-    use OpKind::*;
-    Some(match (site.op.kind, site.operands) {
-        (kind @ (CeilDivSI | CeilDivUI | FloorDivSI), &[x, y]) => rounded_quotient(b, kind, x, y),
-        (kind @ (MinimumF | MaximumF | ClampF), operands) => {
-            propagating_nan(b, kind, operands, |b, kind, x, y| b.apply(kind, &[x, y]))
-        }
-        (IsNormal, &[x]) if matches!(b.ty(x), Type::F8(_)) => {
-            let wide = b.convert(ExtF, x, Type::F32);
-            let smallest = b.ty(x).smallest_normal();
-            // On the bits, since one format's smallest value is subnormal in f32.
-            let bits = b.bits_of(wide);
-            let magnitude = b.with_constant(AndI, bits, !Type::F32.sign_bit());
-            let both = [
-                b.apply(IsFinite, &[wide]),
-                b.cmpi_constant(IntPredicate::Uge, magnitude, Type::F32.float_bits(smallest)),
-            ];
-            b.apply(AndI, &both)
-        }
-        (IsNormal, &[x]) => {
-            let exponent_mask = b.ty(x).float_bits(f64::INFINITY);
-            let bits = b.bits_of(x);
-            let exponent = b.with_constant(AndI, bits, exponent_mask);
-            let neither_end = [0, exponent_mask].map(|end| b.cmpi_constant(IntPredicate::Ne, exponent, end));
-            b.apply(AndI, &neither_end)
-        }
-        _ => return None,
+pub(crate) fn expand_derived(kernel: &Function) -> Result<Function> {
+    expand(kernel, |b, op, operands, _| {
+        Ok(Some(match (op.kind, operands) {
+            (CeilDivSI | CeilDivUI | FloorDivSI, &[x, y]) => rounded_quotient(b, op.kind, x, y),
+            (MinimumF | MaximumF | ClampF, _) => {
+                propagating_nan(b, op.kind, operands, |b, kind, x, y| b.apply(kind, &[x, y]))
+            }
+            (IsNormal, &[x]) => is_normal(b, x),
+            _ => return Ok(None),
+        }))
     })
+}
+
+fn is_normal(b: &mut Builder, x: Value) -> Value {
+    let ty = b.ty(x);
+    if matches!(ty, Type::F8(_)) {
+        let wide = b.convert(ExtF, x, Type::F32);
+        // It is compared on the bits, since one format's smallest value is subnormal in f32.
+        let magnitude = magnitude_bits(b, wide);
+        let is_finite = b.apply(IsFinite, &[wide]);
+        let is_large_enough = b.cmpi_constant(IntPredicate::Uge, magnitude, Type::F32.float_bits(ty.smallest_normal()));
+        return b.apply(AndI, &[is_finite, is_large_enough]);
+    }
+
+    let exponent_mask = ty.float_bits(f64::INFINITY);
+    let bits = b.bits_of(x);
+    let exponent = b.with_constant(AndI, bits, exponent_mask);
+    let is_neither_end = [0, exponent_mask].map(|end| b.cmpi_constant(IntPredicate::Ne, exponent, end));
+    b.apply(AndI, &is_neither_end)
 }
 
 /// Corrects the truncated quotient by its remainder. Negating an operand instead would overflow on the smallest.
 fn rounded_quotient(b: &mut Builder, kind: OpKind, x: Value, y: Value) -> Value {
-    use OpKind::*;
-    let ty = b.ty(x);
-    let [quotient, remainder] =
-        if kind == CeilDivUI { [DivUI, RemUI] } else { [DivSI, RemSI] }.map(|part| b.apply(part, &[x, y]));
-    let mut moves = b.cmpi_constant(IntPredicate::Ne, remainder, 0);
-    if kind != CeilDivUI {
+    let is_signed = kind != CeilDivUI;
+    let rounds_down = kind == FloorDivSI;
+    let quotient = b.apply(if is_signed { DivSI } else { DivUI }, &[x, y]);
+    let remainder = b.apply(if is_signed { RemSI } else { RemUI }, &[x, y]);
+
+    let mut needs_step = b.cmpi_constant(IntPredicate::Ne, remainder, 0);
+    if is_signed {
+        // Truncation rounds a negative quotient up, and a positive one down.
         let signs = b.apply(XorI, &[x, y]);
-        let truncated_wrongly =
-            b.cmpi_constant(if kind == FloorDivSI { IntPredicate::Slt } else { IntPredicate::Sge }, signs, 0);
-        moves = b.apply(AndI, &[moves, truncated_wrongly]);
+        let wrong_sign = if rounds_down { IntPredicate::Slt } else { IntPredicate::Sge };
+        let has_wrong_sign = b.cmpi_constant(wrong_sign, signs, 0);
+        needs_step = b.apply(AndI, &[needs_step, has_wrong_sign]);
     }
-    let step = b.convert(ExtUI, moves, ty);
-    b.apply(if kind == FloorDivSI { SubI } else { AddI }, &[quotient, step])
+    let step = b.convert(ExtUI, needs_step, b.ty(x));
+    b.apply(if rounds_down { SubI } else { AddI }, &[quotient, step])
 }
 
 /// `arith.minimumf`, `arith.maximumf` or `math.clampf`. `extremum` builds the forms that skip a NaN.
@@ -65,11 +69,11 @@ pub(super) fn propagating_nan(
         b.select(unordered, nan, number)
     };
     match kind {
-        OpKind::MinimumF => unless_nan(OpKind::MinNumF, operands[0], operands[1]),
-        OpKind::MaximumF => unless_nan(OpKind::MaxNumF, operands[0], operands[1]),
+        MinimumF => unless_nan(MinNumF, operands[0], operands[1]),
+        MaximumF => unless_nan(MaxNumF, operands[0], operands[1]),
         _ => {
-            let capped = unless_nan(OpKind::MinNumF, operands[0], operands[2]);
-            unless_nan(OpKind::MaxNumF, capped, operands[1])
+            let capped = unless_nan(MinNumF, operands[0], operands[2]);
+            unless_nan(MaxNumF, capped, operands[1])
         }
     }
 }

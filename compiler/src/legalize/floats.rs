@@ -1,62 +1,80 @@
-//! Float ops whose point is a sign or a NaN, which drivers treat loosely. They are done on the bits.
+//! Does on the bits those float ops whose point is a sign or a NaN, which drivers treat loosely.
 
-use vulp_ir::{Attr, Builder, FloatPredicate, IntPredicate, OpKind, Type, Value};
+use std::cmp::Ordering;
 
-use super::Site;
+use vulp_ir::OpKind::{self, *};
+use vulp_ir::{Attr, Builder, FloatPredicate, Function, IntPredicate, Result, Type, Value, expand};
 
-pub(super) fn expand_to_bits(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
-    use OpKind::*;
-    let kind = site.op.kind;
-    let ty = site.ty;
-    Some(match (kind, site.operands, &site.op.attr) {
-        (IsNan, &[x], _) => compare_with_infinity(b, IntPredicate::Sgt, x),
-        (IsInf, &[x], _) => compare_with_infinity(b, IntPredicate::Eq, x),
-        (IsFinite, &[x], _) => compare_with_infinity(b, IntPredicate::Slt, x),
-        (CopySign, &[x, y], _) => {
-            let [x, y] = [x, y].map(|value| b.bits_of(value));
-            let parts = [b.with_constant(AndI, x, !ty.sign_bit()), b.with_constant(AndI, y, ty.sign_bit())];
-            let bits = b.apply(OrI, &parts);
-            b.convert(Bitcast, bits, ty)
-        }
-        (MinNumF | MaxNumF, &[x, y], _) => extremum(b, kind, x, y),
-        (CmpF, &[x, y], &Attr::Float(predicate)) => return nan_test(b, predicate, x, y),
-        _ => return None,
+/// It comes after [`guard_operands`](super::guard_operands), which makes some of those ops.
+pub(crate) fn floats_to_bits(kernel: &Function) -> Result<Function> {
+    expand(kernel, |b, op, operands, ty| {
+        Ok(Some(match (op.kind, operands, &op.attr) {
+            (IsNan, &[x], _) => is_nan(b, x),
+            (IsInf, &[x], _) => compare_with_infinity(b, IntPredicate::Eq, x),
+            (IsFinite, &[x], _) => compare_with_infinity(b, IntPredicate::Slt, x),
+            (CopySign, &[x, y], _) => {
+                let [x, y] = [x, y].map(|value| b.bits_of(value));
+                let magnitude = b.with_constant(AndI, x, !ty.sign_bit());
+                let sign = b.with_constant(AndI, y, ty.sign_bit());
+                let bits = b.apply(OrI, &[magnitude, sign]);
+                b.convert(Bitcast, bits, ty)
+            }
+            (MinNumF | MaxNumF, &[x, y], _) => extremum(b, op.kind, x, y),
+            (CmpF, &[x, y], &Attr::Float(predicate)) => return Ok(nan_test(b, predicate, x, y)),
+            _ => return Ok(None),
+        }))
     })
 }
 
-fn compare_with_infinity(b: &mut Builder, predicate: IntPredicate, x: Value) -> Value {
-    let ty = b.ty(x);
+/// The bits of a float, without its sign.
+pub(super) fn magnitude_bits(b: &mut Builder, x: Value) -> Value {
     let bits = b.bits_of(x);
-    let magnitude = b.with_constant(OpKind::AndI, bits, !ty.sign_bit());
-    b.cmpi_constant(predicate, magnitude, ty.float_bits(f64::INFINITY))
+    b.with_constant(AndI, bits, !b.ty(x).sign_bit())
 }
 
+/// Whether `value` is a constant other than ±0.
+pub(super) fn is_nonzero_constant(f: &Function, value: Value) -> bool {
+    f.constant_bits(value).is_some_and(|bits| f.ty(value).float(bits) != 0.0)
+}
+
+/// Compares the bits of a magnitude with those of infinity. A NaN's are greater.
+fn compare_with_infinity(b: &mut Builder, predicate: IntPredicate, x: Value) -> Value {
+    let magnitude = magnitude_bits(b, x);
+    b.cmpi_constant(predicate, magnitude, b.ty(x).float_bits(f64::INFINITY))
+}
+
+fn is_nan(b: &mut Builder, x: Value) -> Value {
+    compare_with_infinity(b, IntPredicate::Sgt, x)
+}
+
+/// `arith.minnumf` or `arith.maxnumf`, which skip a NaN and put −0 below +0.
 fn extremum(b: &mut Builder, kind: OpKind, x: Value, y: Value) -> Value {
-    let (wins, merge) =
-        if kind == OpKind::MinNumF { (FloatPredicate::OLT, OpKind::OrI) } else { (FloatPredicate::OGT, OpKind::AndI) };
-    let reasons = [b.cmpf(wins, x, y), compare_with_infinity(b, IntPredicate::Sgt, y)];
-    let take_x = b.apply(OpKind::OrI, &reasons);
-    let winner = b.select(take_x, x, y);
-    if [x, y].iter().any(|&value| b.constant_bits(value).is_some_and(|bits| b.ty(value).float(bits) != 0.0)) {
+    let is_min = kind == MinNumF;
+    let x_wins = b.cmpf(if is_min { FloatPredicate::OLT } else { FloatPredicate::OGT }, x, y);
+    let y_is_nan = is_nan(b, y);
+    let takes_x = b.apply(OrI, &[x_wins, y_is_nan]);
+    let winner = b.select(takes_x, x, y);
+    if is_nonzero_constant(b, x) || is_nonzero_constant(b, y) {
         return winner;
     }
+
     // Equal operands differ at most in the sign of a zero.
     let bits = [x, y].map(|value| b.bits_of(value));
-    let merged = b.apply(merge, &bits);
-    let equal = b.cmpf(FloatPredicate::OEQ, x, y);
-    let tie = b.convert(OpKind::Bitcast, merged, b.ty(x));
-    b.select(equal, tie, winner)
+    let merged = b.apply(if is_min { OrI } else { AndI }, &bits);
+    let is_tie = b.cmpf(FloatPredicate::OEQ, x, y);
+    let tie = b.convert(Bitcast, merged, b.ty(x));
+    b.select(is_tie, tie, winner)
 }
 
-/// Comparisons whose answer depends only on whether there is a NaN. Shaders have no instruction for some of them, and
-/// drivers fold `x != x` away.
+/// A comparison whose answer depends only on whether there is a NaN, or `None` for any other. Shaders have no
+/// instruction for some of those, and drivers fold `x != x` away.
 fn nan_test(b: &mut Builder, predicate: FloatPredicate, x: Value, y: Value) -> Option<Value> {
     if x != y && !matches!(predicate.ordered(), FloatPredicate::FALSE | FloatPredicate::ORD) {
         return None;
     }
-    let nans = [x, y].map(|value| compare_with_infinity(b, IntPredicate::Sgt, value));
-    let unordered = b.apply(OpKind::OrI, &nans);
-    let outcomes = [None, Some(std::cmp::Ordering::Equal)].map(|order| predicate.holds(order));
-    let [with_nan, without] = outcomes.map(|holds| b.constant(Type::I1, holds.into()));
-    Some(b.select(unordered, with_nan, without))
+    let nans = [x, y].map(|value| is_nan(b, value));
+    let has_nan = b.apply(OrI, &nans);
+    let with_nan = b.constant(Type::I1, predicate.holds(None).into());
+    let without_nan = b.constant(Type::I1, predicate.holds(Some(Ordering::Equal)).into());
+    Some(b.select(has_nan, with_nan, without_nan))
 }

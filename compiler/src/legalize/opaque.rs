@@ -1,12 +1,14 @@
 //! Keeps a float from the driver's optimiser, by mixing in a zero word that arrives at launch.
 //!
-//! Two rewrites that change results are open to any driver, since no decoration or mode is defined to forbid them. It may
-//! merge a conversion from an integer with a conversion after it, which drops a rounding. And it may take a square root
-//! for positive, though it can be −0 or NaN. Mesa does both, for GPUs too.
+//! Two rewrites that change results are open to any driver, since no decoration or mode is defined to forbid them. It
+//! may merge a conversion from an integer with a conversion after it, which drops a rounding. And it may take a square
+//! root for positive, though it can be −0 or NaN. Mesa does both, for GPUs too.
 
 use rustc_hash::FxHashSet;
-use vulp_ir::OpKind::{self, *};
-use vulp_ir::{Attr, Builder, Form, Function, Op, Result, Value, expand};
+use vulp_ir::OpKind::*;
+use vulp_ir::{Attr, Builder, Form, Function, Op, Result, Value};
+
+use crate::regions::expand_chosen;
 
 /// Hides each root that is not simply stored to a buffer, and converted integers if one may be converted again.
 ///
@@ -15,27 +17,25 @@ pub(crate) fn keep_intermediates(kernel: &Function) -> Result<Option<Function>> 
     let is_output = |op: &Op| op.kind == Store && kernel.body.arguments.contains(&op.operands[1]);
     let users = kernel.walk(&kernel.body).filter(|op| !is_output(op));
     let used: FxHashSet<&Value> = users.flat_map(Op::uses).collect();
+
+    // An integer is converted again by a conversion, or perhaps by whatever loads it from an array.
     let is_converted = converted_integers(kernel);
     let may_convert_again = kernel.walk(&kernel.body).any(|op| {
-        let is_a_way = matches!(op.kind.form(), Form::Convert(_)) || (op.kind == Store && !is_output(op));
-        is_a_way && op.kind != Bitcast && is_converted[op.operands[0].index()]
+        let is_conversion = matches!(op.kind.form(), Form::Convert(_)) && op.kind != Bitcast;
+        let is_spill = op.kind == Store && !is_output(op);
+        (is_conversion || is_spill) && is_converted[op.operands[0].index()]
     });
+
     let must_hide = |op: &Op| match op.kind {
         Sqrt => used.contains(&op.results[0]),
         SIToFP | UIToFP => may_convert_again,
         _ => false,
     };
-    if !kernel.walk(&kernel.body).any(must_hide) {
-        return Ok(None);
-    }
-    let rewritten = expand(kernel, |b, op, operands, ty| {
-        Ok(must_hide(op).then(|| {
-            let result = b.single(op.kind, operands, op.attr.clone(), ty);
-            b.annotate(op.notes.clone());
-            hide(b, result)
-        }))
-    })?;
-    Ok(Some(rewritten))
+    expand_chosen(kernel, must_hide, |b, op, operands, ty| {
+        let result = b.single(op.kind, operands, op.attr.clone(), ty);
+        b.annotate(op.notes.clone());
+        Ok(hide(b, result))
+    })
 }
 
 /// Whether each value, by its index, may be an integer converted to a float, but for its sign.
@@ -51,16 +51,19 @@ fn converted_integers(kernel: &Function) -> Vec<bool> {
 /// A float with the same bits, which the driver cannot know.
 pub(crate) fn hide(b: &mut Builder, value: Value) -> Value {
     let ty = b.ty(value);
-    let zero = b.single(OpKind::OpaqueZero, &[], Attr::None, ty.stored().ty().as_int());
+    let zero = b.single(OpaqueZero, &[], Attr::None, ty.stored().ty().as_int());
     let zero = b.resize(zero, ty.as_int(), false);
-    let bits = b.constant_bits(value).map(|bits| b.constant(ty.as_int(), bits)).unwrap_or_else(|| b.bits_of(value));
-    let bits = b.apply(OpKind::OrI, &[zero, bits]);
-    b.convert(OpKind::Bitcast, bits, ty)
+    let bits = match b.constant_bits(value) {
+        Some(bits) => b.constant(ty.as_int(), bits),
+        None => b.bits_of(value),
+    };
+    let mixed = b.apply(OrI, &[zero, bits]);
+    b.convert(Bitcast, mixed, ty)
 }
 
 /// The bits that [`hide`] made `value` from, if it did.
 pub(super) fn hidden_bits(f: &Function, value: Value) -> Option<Value> {
-    let mixed = f.operands_of(value, OpKind::Bitcast)?[0];
-    let parts = f.operands_of(mixed, OpKind::OrI)?;
-    f.operands_of(parts[0], OpKind::OpaqueZero).map(|_| parts[1])
+    let mixed = f.operands_of(value, Bitcast)?[0];
+    let &[zero, bits] = f.operands_of(mixed, OrI)? else { return None };
+    f.operands_of(zero, OpaqueZero).and(Some(bits))
 }

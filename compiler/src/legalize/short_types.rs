@@ -6,154 +6,160 @@
 
 use std::sync::Arc;
 
+use vulp_ir::OpKind::{self, *};
 use vulp_ir::{
-    Attr, Builder, Copier, Element, FloatFormat, FloatPredicate, Form, Function, IntPredicate, Op, OpKind, Result,
-    Rewrite, Rounding, Specials, Table, Type, Value, Values, rewrite_with_parameters,
+    Attr, Builder, Copier, Element, FloatFormat, FloatPredicate, Form, Function, IntPredicate, Op, Result, Rewrite,
+    Rounding, Specials, Table, Type, Value, Values, rewrite_with_parameters,
 };
 
 use super::subnormals::is_flushed;
-use crate::passes::call_routine;
-use crate::{MathLibrary, Routine, Target};
+use crate::link::call_routine;
+use crate::{Context, Routine};
 
-pub(crate) fn widen_short_types(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
-    let types = Vec::from_iter(function.types(&function.body.arguments).into_iter().map(held));
-    rewrite_with_parameters(function, &types, &mut Widener { target, library })
+pub(crate) fn widen_short_types(function: &Function, context: Context<'_>) -> Result<Function> {
+    let types = Vec::from_iter(function.types(&function.body.arguments).into_iter().map(storage_type));
+    rewrite_with_parameters(function, &types, &mut Widener(context))
 }
 
-fn held(ty: Type) -> Type {
+/// The type that holds the bits of a `ty` afterwards.
+fn storage_type(ty: Type) -> Type {
     if ty.is_short() { ty.stored().ty() } else { ty }
 }
 
-struct Widener<'a> {
-    target: &'a Target,
-    library: &'a dyn MathLibrary,
+/// The types of the last operand and the result of an op that must be widened. `None` for one that can stay as it is.
+fn types_to_widen(f: &Function, op: &Op) -> Option<(Type, Type)> {
+    let to = f.ty(*op.results.first()?);
+    let from = op.operands.last().map_or(to, |&operand| f.ty(operand));
+    let computes_with_bool = match op.kind {
+        Constant | Select | AndI | OrI | XorI | ExtUI | ExtSI | Bitcast | If | For | While => false,
+        FPToSI | FPToUI => to == Type::I1,
+        _ => from == Type::I1,
+    };
+    let has_rounding_mode = matches!(op.attr, Attr::Rounding(_));
+    (from.is_short() || to.is_short() || computes_with_bool || has_rounding_mode).then_some((from, to))
 }
+
+struct Widener<'a>(Context<'a>);
 
 impl Rewrite for Widener<'_> {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
-        use OpKind::*;
-        let source = copier.source;
         if !op.regions.is_empty() {
-            return copier.retype(self, b, op, operands, held);
+            return copier.retype(self, b, op, operands, storage_type);
         }
-        let Some(to) = op.results.first().map(|&result| source.ty(result)) else {
-            return copier.keep(self, b, op, operands);
+        let Some((from, to)) = types_to_widen(copier.source, op) else { return copier.keep(self, b, op, operands) };
+        let result = match (op.kind, &op.attr) {
+            (_, &Attr::Bits(bits)) => b.constant(storage_type(to), bits),
+            (Select, _) => b.select(operands[0], operands[1], operands[2]),
+            (Bitcast, _) => operands[0],
+            _ => widen_op(b, op, operands, from, to, self.0)?,
         };
-        let from = op.operands.last().map_or(to, |&operand| source.ty(operand));
-        let counts_bools = (from == Type::I1 || (to == Type::I1 && matches!(op.kind, FPToSI | FPToUI)))
-            && !matches!(op.kind, Constant | Select | AndI | OrI | XorI | ExtUI | ExtSI | Bitcast);
-        if !(from.is_short() || to.is_short() || counts_bools || matches!(op.attr, Attr::Rounding(_))) {
-            return copier.keep(self, b, op, operands);
-        }
-        Ok([self.op(b, op, operands, from, to)?][..].into())
+        Ok([result][..].into())
     }
 }
 
-impl Widener<'_> {
-    fn routine(&self, b: &mut Builder, routine: Routine, operands: &[Value], ty: Type) -> Result<Value> {
-        call_routine(b, routine, operands, ty, self.target, self.library)
-    }
+/// Computes `op` in wide types. Its operands hold `from`s, and its result is to hold a `to`.
+fn widen_op(b: &mut Builder, op: &Op, operands: &[Value], from: Type, to: Type, context: Context<'_>) -> Result<Value> {
+    let target = context.target;
+    let is_signed = matches!(op.kind, DivSI | RemSI | ShrSI | MinSI | MaxSI | AbsI | IPowI | ExtSI | SIToFP)
+        || matches!(op.attr, Attr::Int(predicate) if predicate.is_signed());
+    let wide: Values =
+        operands.iter().map(|&operand| widen(b, operand, from, is_signed, context)).collect::<Result<_>>()?;
 
-    fn op(&self, b: &mut Builder, op: &Op, operands: &[Value], from: Type, to: Type) -> Result<Value> {
-        use OpKind::*;
-        match (op.kind, &op.attr) {
-            (_, &Attr::Bits(bits)) => return Ok(b.constant(held(to), bits)),
-            (Select, _) => return Ok(b.select(operands[0], operands[1], operands[2])),
-            (Bitcast, _) => return Ok(operands[0]),
-            _ => {}
+    // The two 16-bit floats have a routine of their own that narrows an f32. An f64 would reach that through the
+    // device's f32, in which a bf16's subnormals are subnormal too, and may be flushed.
+    let rounding = if let Attr::Rounding(rounding) = op.attr { rounding } else { Rounding::NearestEven };
+    let may_flush = op.kind == TruncF && from == Type::F64 && target.features.float64 && is_flushed(target, to);
+    let has_own_routine = matches!(to, Type::F16 | Type::BF16) && rounding == Rounding::NearestEven && !may_flush;
+
+    let result = match (op.kind, op.kind.form()) {
+        (TruncF, _) if !has_own_routine => wide[0],
+        (_, Form::Convert(_)) => convert(b, op.kind, wide[0], to),
+        (_, Form::Compare(_)) => b.single(op.kind, &wide, op.attr.clone(), to),
+        (Fma, _) if !to.is_short() => return Ok(b.apply(Fma, &wide)),
+        (Fma, _) => fma_rounded_to_odd(b, &wide, context)?,
+        _ => compute(b, op.kind, &wide, from),
+    };
+
+    Ok(match to.format() {
+        _ if has_own_routine => call_routine(b, Routine::Op(TruncF), &[result], to, context)?,
+        Some(format) if to.is_short() || op.kind == TruncF => {
+            let bits = narrow_float(b, result, format, rounding, context)?;
+            b.convert(Bitcast, bits, storage_type(to))
         }
-        let signed = matches!(op.kind, DivSI | RemSI | ShrSI | MinSI | MaxSI | AbsI | IPowI | ExtSI | SIToFP)
-            || matches!(op.attr, Attr::Int(predicate) if predicate.is_signed());
-        let wide: Values =
-            operands.iter().map(|&operand| self.widened(b, operand, from, signed)).collect::<Result<_>>()?;
-        let rounding = if let Attr::Rounding(rounding) = op.attr { rounding } else { Rounding::NearestEven };
-        // An f64 would reach that routine through the device's f32, in which a bf16's subnormals are subnormal too.
-        let may_flush =
-            op.kind == TruncF && from == Type::F64 && self.target.features.float64 && is_flushed(self.target, to);
-        let has_own_routine = matches!(to, Type::F16 | Type::BF16) && rounding == Rounding::NearestEven && !may_flush;
-
-        let result = match op.kind.form() {
-            _ if op.kind == TruncF && !has_own_routine => wide[0],
-            Form::Convert(_) => convert(b, op.kind, wide[0], to),
-            Form::Compare(_) => b.single(op.kind, &wide, op.attr.clone(), to),
-            _ if op.kind == Fma && !to.is_short() => return Ok(b.apply(Fma, &wide)),
-            _ if op.kind == Fma => self.fma_rounded_to_odd(b, &wide)?,
-            _ => compute(b, op.kind, &wide, from),
-        };
-        match (to, to.format()) {
-            _ if has_own_routine => self.routine(b, Routine::Op(TruncF), &[result], to),
-            (_, Some(format)) if to.is_short() || op.kind == TruncF => {
-                self.narrowed(b, result, format, rounding).map(|bits| b.convert(Bitcast, bits, held(to)))
-            }
-            (Type::I1, _) => Ok(b.convert(TruncI, result, to)),
-            _ if to.is_short() => Ok(b.with_constant(AndI, result, to.mask())),
-            _ => Ok(result),
-        }
-    }
-
-    /// The number that `value` holds the bits of, as an f32 or a whole integer.
-    fn widened(&self, b: &mut Builder, value: Value, ty: Type, signed: bool) -> Result<Value> {
-        Ok(match ty {
-            Type::F16 | Type::BF16 => self.routine(b, Routine::Op(OpKind::ExtF), &[value], ty)?,
-            Type::F8(format) => {
-                let bits = (0..1 << format.bits).map(|bits| Type::F32.float_bits(format.value(bits))).collect();
-                let table = b.global(Arc::new(Table { element: Element::F32, bits }));
-                let position = b.with_constant(OpKind::AndI, value, ty.mask());
-                b.load(table, position)
-            }
-            Type::I1 => b.resize(value, Type::I32, signed),
-            _ if signed && ty.is_short() => {
-                let spare = u64::from(held(ty).bits() - ty.bits());
-                let raised = b.with_constant(OpKind::ShlI, value, spare);
-                b.with_constant(OpKind::ShrSI, raised, spare)
-            }
-            _ => value,
-        })
-    }
-
-    fn fma_rounded_to_odd(&self, b: &mut Builder, operands: &[Value]) -> Result<Value> {
-        if self.target.features.float64 && self.target.features.int64 {
-            return self
-                .routine(b, Routine::Op(OpKind::Fma), operands, Type::F16)
-                .map(|sum| f32_rounded_to_odd(b, sum));
-        }
-        let operands = [operands, &[b.constant(Type::I32, Routine::TO_ODD)]].concat();
-        self.routine(b, Routine::RoundedFma, &operands, Type::F32)
-    }
-
-    /// The bits that `x` has in `format`, as [`FloatFormat::round`] gives them.
-    fn narrowed(&self, b: &mut Builder, x: Value, format: FloatFormat, rounding: Rounding) -> Result<Value> {
-        use OpKind::*;
-        let facts = [format.fraction_bits.into(), format.bias.into(), format.largest(), rounding as u64];
-        let operands = [&[x][..], &facts.map(|fact| b.constant(Type::I32, fact))].concat();
-        let magnitude = self.routine(b, Routine::Narrow, &operands, b.ty(x))?;
-        let bits = b.bits_of(x);
-        let negated = b.with_constant(OrI, magnitude, format.sign_bit());
-        let mut is_negative = b.cmpi_constant(IntPredicate::Slt, bits, 0);
-        let mut is_nan = b.apply(IsNan, &[x]);
-        let number = match format.specials {
-            Specials::Scale => {
-                let is_below_zero = b.cmpi_constant(IntPredicate::Ugt, bits, b.ty(x).sign_bit());
-                is_nan = b.apply(OrI, &[is_nan, is_below_zero]);
-                let code = b.with_constant(MaxUI, magnitude, 1);
-                b.with_constant(SubI, code, 1)
-            }
-            specials => {
-                if specials == Specials::UnsignedZero {
-                    let is_nonzero = b.cmpi_constant(IntPredicate::Ne, magnitude, 0);
-                    is_negative = b.apply(AndI, &[is_negative, is_nonzero]);
-                }
-                b.select(is_negative, negated, magnitude)
-            }
-        };
-        let nan = b.constant(Type::I32, format.nan());
-        Ok(b.select(is_nan, nan, number))
-    }
+        _ if to == Type::I1 => b.convert(TruncI, result, to),
+        _ if to.is_short() => b.with_constant(AndI, result, to.mask()),
+        _ => result,
+    })
 }
 
-/// Only shifts and counts of zeros depend on the width.
+/// The `ty` that `value` holds the bits of, as an f32 or a whole integer.
+fn widen(b: &mut Builder, value: Value, ty: Type, is_signed: bool, context: Context<'_>) -> Result<Value> {
+    Ok(match ty {
+        Type::F16 | Type::BF16 => call_routine(b, Routine::Op(ExtF), &[value], ty, context)?,
+        // It has few enough values for a table of them all.
+        Type::F8(format) => {
+            let bits = (0..1 << format.bits).map(|bits| Type::F32.float_bits(format.value(bits))).collect();
+            let table = b.global(Arc::new(Table { element: Element::F32, bits }));
+            let position = b.with_constant(AndI, value, ty.mask());
+            b.load(table, position)
+        }
+        Type::I1 => b.resize(value, Type::I32, is_signed),
+        _ if is_signed && ty.is_short() => {
+            let spare_bits = u64::from(storage_type(ty).bits() - ty.bits());
+            let raised = b.with_constant(ShlI, value, spare_bits);
+            b.with_constant(ShrSI, raised, spare_bits)
+        }
+        _ => value,
+    })
+}
+
+/// `fma` on three f32s that hold short floats.
+fn fma_rounded_to_odd(b: &mut Builder, operands: &[Value], context: Context<'_>) -> Result<Value> {
+    if context.target.features.float64 && context.target.features.int64 {
+        let sum = call_routine(b, Routine::Op(Fma), operands, Type::F16, context)?;
+        return Ok(f32_rounded_to_odd(b, sum));
+    }
+    let rounding = b.constant(Type::I32, Routine::TO_ODD);
+    call_routine(b, Routine::RoundedFma, &[operands, &[rounding]].concat(), Type::F32, context)
+}
+
+/// The bits that `x` has in `format`, as [`FloatFormat::round`] gives them.
+fn narrow_float(
+    b: &mut Builder,
+    x: Value,
+    format: FloatFormat,
+    rounding: Rounding,
+    context: Context<'_>,
+) -> Result<Value> {
+    let parameters = [format.fraction_bits.into(), format.bias.into(), format.largest(), rounding as u64];
+    let mut operands = vec![x];
+    operands.extend(parameters.map(|parameter| b.constant(Type::I32, parameter)));
+    let magnitude = call_routine(b, Routine::Narrow, &operands, b.ty(x), context)?;
+
+    let bits = b.bits_of(x);
+    let negated = b.with_constant(OrI, magnitude, format.sign_bit());
+    let mut is_negative = b.cmpi_constant(IntPredicate::Slt, bits, 0);
+    let mut is_nan = b.apply(IsNan, &[x]);
+    let number = if format.specials == Specials::Scale {
+        // This format has no sign and no zero: a negative number becomes NaN, and each code is one less.
+        let is_below_zero = b.cmpi_constant(IntPredicate::Ugt, bits, b.ty(x).sign_bit());
+        is_nan = b.apply(OrI, &[is_nan, is_below_zero]);
+        let code = b.with_constant(MaxUI, magnitude, 1);
+        b.with_constant(SubI, code, 1)
+    } else {
+        if format.specials == Specials::UnsignedZero {
+            let is_nonzero = b.cmpi_constant(IntPredicate::Ne, magnitude, 0);
+            is_negative = b.apply(AndI, &[is_negative, is_nonzero]);
+        }
+        b.select(is_negative, negated, magnitude)
+    };
+
+    let nan = b.constant(Type::I32, format.nan());
+    Ok(b.select(is_nan, nan, number))
+}
+
+/// Applies `kind` to the widened values of a `ty`. Only shifts and counts of zeros depend on its width.
 fn compute(b: &mut Builder, kind: OpKind, wide: &[Value], ty: Type) -> Value {
-    use OpKind::*;
     let width = u64::from(ty.bits());
     match kind {
         ShlI | ShrSI | ShrUI => {
@@ -175,19 +181,18 @@ fn compute(b: &mut Builder, kind: OpKind, wide: &[Value], ty: Type) -> Value {
 
 /// Converts to `to`, or if that is short, to the value from which it is narrowed.
 fn convert(b: &mut Builder, kind: OpKind, x: Value, to: Type) -> Value {
-    use OpKind::*;
-    let is_partial = to.is_short() || to == Type::I1;
+    let is_narrowed_later = to.is_short() || to == Type::I1;
     match kind {
-        ExtUI | ExtSI | TruncI => b.resize(x, held(to), kind == ExtSI),
+        ExtUI | ExtSI | TruncI => b.resize(x, storage_type(to), kind == ExtSI),
         TruncF => f32_rounded_to_odd(b, x),
-        ExtF if is_partial => x,
-        SIToFP | UIToFP if is_partial => integer_rounded_to_odd(b, x, kind == SIToFP),
-        FPToSI if is_partial => {
+        ExtF if is_narrowed_later => x,
+        SIToFP | UIToFP if is_narrowed_later => integer_rounded_to_odd(b, kind, x),
+        FPToSI if is_narrowed_later => {
             let wide = b.convert(kind, x, to.stored().ty());
             let raised = b.with_constant(MaxSI, wide, to.sign_bit().wrapping_neg());
             b.with_constant(MinSI, raised, to.mask() >> 1)
         }
-        FPToUI if is_partial => {
+        FPToUI if is_narrowed_later => {
             let wide = b.convert(kind, x, to.stored().ty());
             b.with_constant(MinUI, wide, to.mask())
         }
@@ -197,7 +202,6 @@ fn convert(b: &mut Builder, kind: OpKind, x: Value, to: Type) -> Value {
 
 /// Truncates to f32, and sets the last bit if anything was lost.
 fn f32_rounded_to_odd(b: &mut Builder, x: Value) -> Value {
-    use OpKind::*;
     if b.ty(x) == Type::F32 {
         return x;
     }
@@ -208,35 +212,40 @@ fn f32_rounded_to_odd(b: &mut Builder, x: Value) -> Value {
         let holds = b.cmpf(predicate, back, x);
         b.convert(ExtUI, holds, Type::I32)
     });
+
     let bits = b.bits_of(nearest);
     let truncated = b.apply(SubI, &[bits, overshot]);
     let odd = b.apply(OrI, &[truncated, inexact]);
     b.convert(Bitcast, odd, Type::F32)
 }
 
-/// The same for an integer, which keeps its top 24 bits.
-fn integer_rounded_to_odd(b: &mut Builder, x: Value, signed: bool) -> Value {
-    use OpKind::*;
+/// The same for `arith.sitofp` or `arith.uitofp`, which keeps the integer's top 24 bits.
+fn integer_rounded_to_odd(b: &mut Builder, kind: OpKind, x: Value) -> Value {
     let ty = b.ty(x);
-    let magnitude = if signed { b.apply(AbsI, &[x]) } else { x };
-    let spare = b.constant(ty, (ty.bits() - f32::MANTISSA_DIGITS).into());
-    let zeros = b.apply(Ctlz, &[magnitude]);
-    let excess = b.apply(SubI, &[spare, zeros]);
-    let excess = b.with_constant(MaxSI, excess, 0);
+    let is_signed = kind == SIToFP;
+    let magnitude = if is_signed { b.apply(AbsI, &[x]) } else { x };
+
+    // The low bits that an f32 has no room for.
+    let most_lost = b.constant(ty, (ty.bits() - f32::MANTISSA_DIGITS).into());
+    let leading_zeros = b.apply(Ctlz, &[magnitude]);
+    let lost_count = b.apply(SubI, &[most_lost, leading_zeros]);
+    let lost_count = b.with_constant(MaxSI, lost_count, 0);
     let one = b.constant(ty, 1);
-    let unit = b.apply(ShlI, &[one, excess]);
-    let low = b.apply(SubI, &[unit, one]);
-    // Adding `low` to the lost bits carries into the last kept one unless they are all zero.
-    let lost = b.apply(AndI, &[magnitude, low]);
-    let sticky = b.apply(AddI, &[lost, low]);
+    let ulp = b.apply(ShlI, &[one, lost_count]);
+    let lost_mask = b.apply(SubI, &[ulp, one]);
+
+    // Adding the mask to the lost bits carries into the last kept one unless they are all zero.
+    let lost = b.apply(AndI, &[magnitude, lost_mask]);
+    let sticky = b.apply(AddI, &[lost, lost_mask]);
     let odd = b.apply(OrI, &[magnitude, sticky]);
-    let kept = b.not(low);
-    let odd = b.apply(AndI, &[odd, kept]);
+    let kept_mask = b.not(lost_mask);
+    let odd = b.apply(AndI, &[odd, kept_mask]);
+
     let float = b.convert(UIToFP, odd, Type::F32);
-    if !signed {
+    if !is_signed {
         return float;
     }
-    let negative = b.cmpi_constant(IntPredicate::Slt, x, 0);
+    let is_negative = b.cmpi_constant(IntPredicate::Slt, x, 0);
     let negated = b.apply(NegF, &[float]);
-    b.select(negative, negated, float)
+    b.select(is_negative, negated, float)
 }

@@ -2,18 +2,20 @@
 //!
 //! A driver then sees that the result is the same in all lanes, and loads once for them all.
 
-use vulp_ir::{Attr, Function, Op, OpKind, Result, Type, expand};
+use vulp_ir::{Attr, Function, Op, OpKind, Result, Type};
 
+use crate::regions::expand_chosen;
+
+/// `None` if the kernel has no such division.
 pub(crate) fn use_group_id(kernel: &Function) -> Result<Option<Function>> {
-    if kernel.group_size.is_none() || !kernel.walk(&kernel.body).any(|op| is_group_id(kernel, op)) {
-        return Ok(None);
-    }
-    let rewritten = expand(kernel, |b, op, _, ty| {
-        Ok(is_group_id(kernel, op).then(|| b.single(OpKind::GroupId, &[], Attr::None, ty)))
-    })?;
-    Ok(Some(rewritten))
+    expand_chosen(
+        kernel,
+        |op| is_group_id(kernel, op),
+        |b, _, _, ty| Ok(b.single(OpKind::GroupId, &[], Attr::None, ty)),
+    )
 }
 
+/// Whether `op` divides a 32-bit invocation id by the size of a workgroup.
 fn is_group_id(kernel: &Function, op: &Op) -> bool {
     let (OpKind::DivUI | OpKind::ShrUI, &[id, second]) = (op.kind, &op.operands[..]) else { return false };
     let Some(bits) = kernel.constant_bits(second) else { return false };

@@ -1,10 +1,10 @@
 //! The last passes. They spell out what SPIR-V has no form of, so that the emitter only maps ops to instructions.
 
+mod barrier_control;
 mod counted_loops;
 mod failures;
 mod group_id;
 mod runs;
-mod steering;
 mod vectors;
 mod windows;
 
@@ -14,5 +14,5 @@ pub(crate) use group_id::use_group_id;
 pub(crate) use vectors::move_vectors;
 pub(crate) use windows::{index_bindings, window_of};
 
-/// Tells the ops of one function apart.
+/// An op's address, which tells it from the others of its function. A rewrite is not given its `OpId`.
 type OpKey = *const vulp_ir::Op;

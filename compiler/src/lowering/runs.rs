@@ -1,156 +1,232 @@
-//! Finds loads, and stores, of a buffer's neighbouring elements that one vector of 16 bytes can do.
+//! Finds *runs*: loads, or stores, of a buffer's neighbouring elements that one vector of 16 bytes can do.
+//!
+//! Each region is read in order. An access is filed under the vector that holds its element, until each lane of that
+//! vector has one, or an op comes that the accesses cannot be moved across.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use vulp_ir::{Function, Op, OpKind, Region, Type, VECTOR_BYTES, Value};
+use vulp_ir::OpKind::*;
+use vulp_ir::{Function, Op, Region, Type, VECTOR_BYTES, Value};
 
 use super::OpKey;
 use crate::Target;
 
-/// The accesses of all the lanes of one aligned vector. Loads are done at the first, and stores at the last.
+/// How far to look for the factors of an index.
+const MAX_DEPTH: u32 = 6;
+
+/// The accesses of all the lanes of one aligned vector.
 pub(super) struct Run<'a> {
     /// By lane.
     pub ops: Vec<&'a Op>,
+    /// The access that the vector replaces: the first load, or the last store.
+    pub leader: OpKey,
     /// The bounds check that they share, unless that has been proved.
     pub guard: Option<Value>,
 }
 
+/// The runs of a kernel.
 #[derive(Default)]
 pub(super) struct Runs<'a> {
     runs: Vec<Run<'a>>,
-    /// Each access's run, and whether it is the one that does the work.
-    members: FxHashMap<OpKey, (usize, bool)>,
+    /// The index of each access's run.
+    members: FxHashMap<OpKey, usize>,
 }
-
-/// A vector: its buffer, its guard, and its place as a computed part and a constant one.
-type Place = (Value, Option<Value>, Option<Value>, u32);
-
-/// The accesses so far by lane, and the first of them.
-type Partial<'a> = (Vec<Option<&'a Op>>, &'a Op);
-
-/// How far to look for the factors of an index.
-const MAX_DEPTH: u32 = 6;
 
 impl<'a> Runs<'a> {
     pub(super) fn of(kernel: &'a Function, target: &Target) -> Self {
-        let mut this = Self::default();
-        if !target.tuning.vector_access || kernel.addressing != Default::default() {
-            return this;
+        if kernel.addressing != Default::default() {
+            return Self::default();
         }
         let swapped = kernel.swapped_memrefs();
-        let has_vectors = |memref: &Value| {
+        let can_have_vectors = |memref: &Value| {
             let ty = kernel.ty(*memref);
             // An emulated scalar may be a vector of words already.
-            let is_scalar =
-                |ty| target.features.int64 || !(ty == Type::I64 || (ty == Type::F64 && !target.features.float64));
-            ty.is_memref() && !swapped.contains(memref) && is_scalar(ty.stored().ty())
+            let is_in_words = |element| match element {
+                Type::I64 => !target.features.int64,
+                Type::F64 => !target.features.int64 && !target.features.float64,
+                _ => false,
+            };
+            ty.is_memref() && !swapped.contains(memref) && !is_in_words(ty.stored().ty())
         };
-        let buffers = kernel.body.arguments.iter().copied().filter(has_vectors).collect();
-        this.find(kernel, &kernel.body, &buffers, &mut FxHashSet::default());
-        this
+        let buffers = kernel.body.arguments.iter().copied().filter(can_have_vectors).collect();
+
+        let mut finder = Finder { kernel, buffers, asserted: FxHashSet::default(), found: Self::default() };
+        finder.search(&kernel.body);
+        finder.found
     }
 
-    /// The run that `op` is in, and whether `op` does its work.
-    pub(super) fn get(&self, op: &Op) -> Option<(&Run<'a>, bool)> {
-        self.members.get(&(op as OpKey)).map(|&(run, leads)| (&self.runs[run], leads))
+    /// The run that `op` is in.
+    pub(super) fn get(&self, op: &Op) -> Option<&Run<'a>> {
+        self.members.get(&(op as OpKey)).map(|&run| &self.runs[run])
     }
 
     pub(super) fn is_empty(&self) -> bool {
         self.runs.is_empty()
     }
 
-    fn find(
-        &mut self,
-        kernel: &'a Function,
-        region: &'a Region,
-        buffers: &FxHashSet<Value>,
-        asserted: &mut FxHashSet<Value>,
-    ) {
-        let mut loads = FxHashMap::<Place, Partial<'a>>::default();
-        let mut stores = None::<(Place, Partial<'a>)>;
-        let mut own_assertions = Vec::new();
-        for op in kernel.ops_in(region) {
+    fn add(&mut self, partial: Partial<'a>, leader: &Op) {
+        let ops = Vec::from_iter(partial.ops.into_iter().flatten());
+        for &op in &ops {
+            self.members.insert(op, self.runs.len());
+        }
+        self.runs.push(Run { ops, leader, guard: partial.vector.guard });
+    }
+}
+
+/// An aligned vector of a buffer. Its first element is at the index `base + number * lanes`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Vector {
+    buffer: Value,
+    /// The bounds check on the index, unless that has been proved.
+    guard: Option<Value>,
+    /// `None` for 0.
+    base: Option<Value>,
+    number: u32,
+    lanes: u32,
+}
+
+/// The accesses of a vector so far.
+struct Partial<'a> {
+    vector: Vector,
+    /// By lane.
+    ops: Vec<Option<&'a Op>>,
+    first: &'a Op,
+}
+
+impl<'a> Partial<'a> {
+    fn new(vector: Vector, first: &'a Op) -> Self {
+        Self { vector, ops: vec![None; vector.lanes as usize], first }
+    }
+
+    fn is_complete(&self) -> bool {
+        self.ops.iter().all(Option::is_some)
+    }
+}
+
+struct Finder<'a> {
+    kernel: &'a Function,
+    /// The buffers that may be accessed as vectors.
+    buffers: FxHashSet<Value>,
+    /// The conditions that have been asserted on the way to the current op.
+    asserted: FxHashSet<Value>,
+    found: Runs<'a>,
+}
+
+impl<'a> Finder<'a> {
+    fn search(&mut self, region: &'a Region) {
+        let mut loads = FxHashMap::<Vector, Partial<'a>>::default();
+        // The stores of a run must have no other store between them, so only one is open at a time.
+        let mut stores = None::<Partial<'a>>;
+        let mut asserted_here = Vec::new();
+
+        for op in self.kernel.ops_in(region) {
             match (op.kind, &op.operands[..]) {
-                (OpKind::Load, &[memref, index]) => {
-                    stores.take_if(|(place, _)| place.0 == memref);
-                    if let Some((place, lane, lanes)) = locate(kernel, memref, index, buffers, asserted) {
-                        let partial = loads.entry(place).or_insert_with(|| (vec![None; lanes], op));
-                        partial.0[lane].get_or_insert(op);
-                        if self.complete(&partial.0, place, partial.1) {
-                            loads.remove(&place);
-                        }
+                (Load, &[memref, index]) => {
+                    // A store cannot wait until after a load from its buffer.
+                    stores.take_if(|partial| partial.vector.buffer == memref);
+                    let Some((vector, lane)) = self.locate(memref, index) else { continue };
+                    let mut partial = loads.remove(&vector).unwrap_or_else(|| Partial::new(vector, op));
+                    partial.ops[lane].get_or_insert(op);
+                    if partial.is_complete() {
+                        let first = partial.first;
+                        self.found.add(partial, first);
+                    } else {
+                        loads.insert(vector, partial);
                     }
                 }
-                (OpKind::Store, &[_, memref, index]) => {
-                    // Any store ends them, which keeps this linear.
+                (Store, &[_, memref, index]) => {
+                    // A store ends the runs of loads from every buffer, which keeps this linear.
                     loads = FxHashMap::default();
-                    let found = locate(kernel, memref, index, buffers, asserted);
-                    stores = found.and_then(|(place, lane, lanes)| {
-                        let earlier = stores.take().filter(|(other, (ops, _))| *other == place && ops[lane].is_none());
-                        let (_, mut partial) = earlier.unwrap_or_else(|| (place, (vec![None; lanes], op)));
-                        partial.0[lane] = Some(op);
-                        (!self.complete(&partial.0, place, op)).then_some((place, partial))
-                    });
+                    let earlier = stores.take();
+                    let Some((vector, lane)) = self.locate(memref, index) else { continue };
+                    let mut partial = match earlier {
+                        Some(earlier) if earlier.vector == vector && earlier.ops[lane].is_none() => earlier,
+                        _ => Partial::new(vector, op),
+                    };
+                    partial.ops[lane] = Some(op);
+                    if partial.is_complete() {
+                        self.found.add(partial, op);
+                    } else {
+                        stores = Some(partial);
+                    }
                 }
-                (OpKind::Assert, &[holds, ..]) => {
-                    // A store that comes before a failure takes place.
+                (Assert, &[holds, ..]) => {
+                    // A store before an assertion must happen even if that fails, so it cannot wait.
                     stores = None;
-                    own_assertions.extend(asserted.insert(holds).then_some(holds));
+                    let is_new = self.asserted.insert(holds);
+                    if is_new {
+                        asserted_here.push(holds);
+                    }
                 }
                 (kind, _) if kind.has_effects() || !op.regions.is_empty() => {
-                    (loads, stores) = (FxHashMap::default(), None);
-                    op.regions.iter().for_each(|inner| self.find(kernel, inner, buffers, asserted));
+                    loads = FxHashMap::default();
+                    stores = None;
+                    for inner in &op.regions {
+                        self.search(inner);
+                    }
                 }
                 _ => {}
             }
         }
-        own_assertions.iter().for_each(|holds| _ = asserted.remove(holds));
+
+        for holds in &asserted_here {
+            self.asserted.remove(holds);
+        }
     }
 
-    /// Makes a run, if every lane has an access.
-    fn complete(&mut self, lanes: &[Option<&'a Op>], (_, guard, ..): Place, leader: &Op) -> bool {
-        let Some(ops) = lanes.iter().copied().collect::<Option<Vec<_>>>() else { return false };
-        self.members.extend(ops.iter().map(|&op| (op as OpKey, (self.runs.len(), std::ptr::eq(op, leader)))));
-        self.runs.push(Run { ops, guard });
-        true
+    /// The vector that holds an element, and the element's lane.
+    fn locate(&self, buffer: Value, mut index: Value) -> Option<(Vector, usize)> {
+        let kernel = self.kernel;
+        if !self.buffers.contains(&buffer) {
+            return None;
+        }
+        if let Some(&[position]) = kernel.operands_of(index, IndexCastUI) {
+            index = position;
+        }
+        // Look through a bounds check. Once that has failed, it does not matter what an invocation loads.
+        let mut guard = None;
+        if let Some(&[inside, unchecked, _]) = kernel.operands_of(index, Select)
+            && self.asserted.contains(&inside)
+        {
+            guard = Some(inside);
+            index = unchecked;
+        }
+
+        let lanes = VECTOR_BYTES / kernel.ty(buffer).stored().bytes() as u32;
+        let (base, offset) = base_and_offset(kernel, index);
+        if base.is_some_and(|base| trailing_zeros(kernel, base, 0) < lanes.ilog2()) {
+            return None;
+        }
+        Some((Vector { buffer, guard, base, number: offset / lanes, lanes }, (offset % lanes) as usize))
     }
 }
 
-/// The vector that holds an element, the element's lane, and the number of lanes.
-fn locate(
-    kernel: &Function,
-    memref: Value,
-    index: Value,
-    buffers: &FxHashSet<Value>,
-    asserted: &FxHashSet<Value>,
-) -> Option<(Place, usize, usize)> {
-    let lanes = VECTOR_BYTES / kernel.ty(*buffers.get(&memref)?).stored().bytes() as u32;
-    let index = kernel.operands_of(index, OpKind::IndexCastUI).map_or(index, |cast| cast[0]);
-    // Once its check has failed, it does not matter what an invocation loads.
-    let (guard, index) = match kernel.operands_of(index, OpKind::Select) {
-        Some(&[inside, index, _]) if asserted.contains(&inside) => (Some(inside), index),
-        _ => (None, index),
-    };
-    let sum =
-        kernel.operands_of(index, OpKind::AddI).and_then(|terms| Some((terms[0], kernel.constant_bits(terms[1])?)));
-    let (base, offset) = match kernel.constant_bits(index) {
-        Some(offset) => (None, offset as u32),
-        None => sum.map_or((Some(index), 0), |(base, offset)| (Some(base), offset as u32)),
-    };
-    let is_aligned = base.is_none_or(|base| trailing_zeros(kernel, base, 0) >= lanes.ilog2());
-    is_aligned.then_some(((memref, guard, base, offset / lanes), (offset % lanes) as usize, lanes as usize))
+/// Splits an index into a computed part, if it has one, and a constant.
+fn base_and_offset(kernel: &Function, index: Value) -> (Option<Value>, u32) {
+    if let Some(offset) = kernel.constant_bits(index) {
+        (None, offset as u32)
+    } else if let Some(&[base, addend]) = kernel.operands_of(index, AddI)
+        && let Some(offset) = kernel.constant_bits(addend)
+    {
+        (Some(base), offset as u32)
+    } else {
+        (Some(index), 0)
+    }
 }
 
-/// The fewest that `value` can have.
+/// The fewest trailing zero bits that `value` can have.
 fn trailing_zeros(kernel: &Function, value: Value, depth: u32) -> u32 {
-    let Some(op) = kernel.definition(value).filter(|_| depth < MAX_DEPTH) else { return 0 };
-    let of = |place: usize| trailing_zeros(kernel, op.operands[place], depth + 1);
+    let (Some(op), ..MAX_DEPTH) = (kernel.definition(value), depth) else { return 0 };
+    let of = |operand: usize| trailing_zeros(kernel, op.operands[operand], depth + 1);
     let zeros = match op.kind {
-        OpKind::Constant => kernel.constant_bits(value).map_or(0, u64::trailing_zeros),
-        OpKind::MulI => of(0) + of(1),
-        OpKind::ShlI => of(0) + kernel.constant_bits(op.operands[1]).filter(|&bits| bits < 32).unwrap_or(0) as u32,
-        OpKind::AddI | OpKind::SubI => of(0).min(of(1)),
-        OpKind::Select => of(1).min(of(2)),
-        OpKind::TruncI | OpKind::ExtUI => of(0),
+        Constant => kernel.constant_bits(value).map_or(0, u64::trailing_zeros),
+        MulI => of(0) + of(1),
+        ShlI => match kernel.constant_bits(op.operands[1]) {
+            Some(count @ ..32) => of(0) + count as u32,
+            _ => of(0),
+        },
+        AddI | SubI => of(0).min(of(1)),
+        Select => of(1).min(of(2)),
+        TruncI | ExtUI => of(0),
         _ => 0,
     };
     zeros.min(u32::BITS)

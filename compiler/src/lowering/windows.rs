@@ -1,25 +1,30 @@
 //! Has each access to a buffer index its binding, as the kernel's [`Addressing`](vulp_ir::Addressing) says.
 //!
-//! A binding may start before its buffer does, so that offset is added. A large buffer may be cut into several bindings,
-//! its *windows*. Choosing among bindings by a computed index would need a feature, so the access is copied into a branch for
-//! each, and notes which window its element is in.
+//! A binding may start before its buffer does, so that offset is added. A large buffer may be cut into several
+//! bindings, its *windows*. Choosing among bindings by a computed index would need a feature, so the access is copied
+//! into a branch for each, and notes which window its element is in.
 
 use std::ops::Range;
 
+use vulp_ir::OpKind::*;
 use vulp_ir::{
-    Attr, Attribute, Builder, Copier, Function, IntPredicate, Op, OpKind, Result, Rewrite, Type, Value, Values, rewrite,
+    Attr, Attribute, Builder, Copier, Function, IntPredicate, Op, Result, Rewrite, Type, Value, Values, rewrite,
 };
 
+/// The attribute in which an access notes its window.
 const WINDOW: &str = "vulp.window";
 
+/// `None` if no buffer has an offset or windows.
 pub(crate) fn index_bindings(kernel: &Function) -> Result<Option<Function>> {
     let addressing = kernel.addressing;
-    (addressing.has_offsets || (addressing.oversized != 0 && addressing.windows != 0))
-        .then(|| rewrite(kernel, &mut Indexer))
-        .transpose()
+    let has_windows = addressing.oversized != 0 && addressing.windows != 0;
+    if !addressing.has_offsets && !has_windows {
+        return Ok(None);
+    }
+    rewrite(kernel, &mut Indexer).map(Some)
 }
 
-/// The window that holds the element which `op` reaches, if its buffer has windows.
+/// The window that holds the element which `op` accesses, if its buffer has windows.
 pub(crate) fn window_of(op: &Op) -> Option<u32> {
     match op.notes.attributes.get(WINDOW) {
         Some(&Attribute::Number(_, window)) => Some(window as u32),
@@ -31,30 +36,33 @@ struct Indexer;
 
 impl Rewrite for Indexer {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
-        // Where the memref is among the operands. The index comes next.
-        let at = match op.kind {
-            OpKind::Load => 0,
-            OpKind::Store | OpKind::AtomicRmw | OpKind::CompareExchange => 1,
+        // Which operands are the memref and the index.
+        let (memref, index) = match op.kind {
+            Load => (0, 1),
+            Store | AtomicRmw | CompareExchange => (1, 2),
             _ => return copier.keep(self, b, op, operands),
         };
         let addressing = b.addressing;
-        let buffer = operands[at];
-        let Some(number) = b.buffer_number(buffer).filter(|&number| !addressing.is_addressed(number as usize)) else {
-            return copier.keep(self, b, op, operands);
+        let buffer = operands[memref];
+        let number = match b.buffer_number(buffer) {
+            Some(number) if !addressing.is_addressed(number as usize) => number as usize,
+            _ => return copier.keep(self, b, op, operands),
         };
+
         let size_bits = b.ty(buffer).stored().bytes().ilog2();
         let mut operands = Values::from_slice(operands);
-        let mut position = b.convert(OpKind::IndexCastUI, operands[at + 1], Type::I32);
+        let mut position = b.convert(IndexCastUI, operands[index], Type::I32);
         if addressing.has_offsets {
-            let bytes = b.single(OpKind::BindingOffset, &[buffer], Attr::None, Type::I32);
-            let elements = b.with_constant(OpKind::ShrUI, bytes, size_bits.into());
-            position = b.apply(OpKind::AddI, &[position, elements]);
-            operands[at + 1] = b.convert(OpKind::IndexCastUI, position, Type::Index);
+            let bytes = b.single(BindingOffset, &[buffer], Attr::None, Type::I32);
+            let elements = b.with_constant(ShrUI, bytes, size_bits.into());
+            position = b.apply(AddI, &[position, elements]);
+            operands[index] = b.convert(IndexCastUI, position, Type::Index);
         }
-        if !addressing.is_oversized(number as usize) {
+        if !addressing.is_oversized(number) {
             return copier.keep(self, b, op, &operands);
         }
-        let window = b.with_constant(OpKind::ShrUI, position, (addressing.window_bits - size_bits).into());
+
+        let window = b.with_constant(ShrUI, position, (addressing.window_bits - size_bits).into());
         choose(b, window, 0..addressing.windows, &|b, window| {
             let results = copier.with_regions(b, op, &operands, Vec::new());
             let mut notes = op.notes.clone();

@@ -1,26 +1,25 @@
 //! Uses what a [`LaunchShape`](crate::LaunchShape) proves.
 
-use vulp_ir::{Attr, Function, IntPredicate, OpKind, Result, Type, Value, expand};
+use vulp_ir::OpKind::*;
+use vulp_ir::{Attr, Function, IntPredicate, Result, Type, Value, expand};
 
-/// Makes invocation ids 32-bit, from which `canonicalize` narrows the arithmetic on them.
+/// Makes invocation ids 32-bit, so that `simplify` can narrow the arithmetic on them.
 pub(crate) fn narrow_ids(kernel: &Function) -> Result<Function> {
     expand(kernel, |b, op, _, ty| {
-        Ok((op.kind == OpKind::GlobalId).then(|| {
-            let id = b.single(OpKind::GlobalId, &[], Attr::None, Type::I32);
-            b.resize(id, ty, false)
-        }))
+        if op.kind != GlobalId {
+            return Ok(None);
+        }
+        let id = b.single(GlobalId, &[], Attr::None, Type::I32);
+        Ok(Some(b.resize(id, ty, false)))
     })
 }
 
-/// Decides the comparisons of the invocation id with the length of a buffer in the mask `in_bounds`, each of which has an
-/// element for every invocation. `kernel` must be canonical.
+/// Folds each comparison of the invocation id with the length of a buffer that has an element for every invocation.
+/// `in_bounds` has a bit for each such buffer. `kernel` must be simplified.
 pub(crate) fn assume_in_bounds(kernel: &Function, in_bounds: u64) -> Result<Function> {
     let is_below = |f: &Function, id: Value, length: Value| {
-        let buffer = f.operands_of(length, OpKind::IndexCastUI).and_then(|cast| f.operands_of(cast[0], OpKind::Dim));
-        let buffers = f.body.arguments.iter().filter(|&&parameter| f.ty(parameter).is_memref());
-        f.operands_of(id, OpKind::GlobalId).is_some()
-            && buffer
-                .is_some_and(|dim| (0..u64::BITS).zip(buffers).any(|(k, &b)| b == dim[0] && in_bounds >> k & 1 == 1))
+        let is_long_enough = |buffer| buffer < u64::BITS && in_bounds >> buffer & 1 == 1;
+        f.operands_of(id, GlobalId).is_some() && measured_buffer(f, length).is_some_and(is_long_enough)
     };
     expand(kernel, |b, op, operands, ty| {
         Ok(match op.attr {
@@ -29,4 +28,11 @@ pub(crate) fn assume_in_bounds(kernel: &Function, in_bounds: u64) -> Result<Func
             _ => None,
         })
     })
+}
+
+/// The number of the buffer whose length `length` is.
+fn measured_buffer(f: &Function, length: Value) -> Option<u32> {
+    let dim = f.operands_of(length, IndexCastUI)?[0];
+    let memref = f.operands_of(dim, Dim)?[0];
+    f.buffer_number(memref)
 }

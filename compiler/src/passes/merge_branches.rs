@@ -1,20 +1,28 @@
-//! Joins a branch that only computes to an earlier one on the same condition.
+//! Merges a branch that only computes into an earlier one on the same condition, so that `cse` sees what they share.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use vulp_ir::{Builder, Copier, Function, Op, OpId, OpKind, Region, Result, Rewrite, Value, Values, rewrite};
 
-/// `None` if there is nothing to join.
+use crate::regions::{all_regions, nested_ops, nested_uses};
+
+/// `None` if there is nothing to merge.
 pub(crate) fn merge_branches(function: &Function) -> Result<Option<Function>> {
     let mut plan = Plan::default();
-    let regions = function.walk(&function.body).flat_map(|op| &op.regions).chain([&function.body]);
-    regions.for_each(|region| plan.add(function, region));
-    (!plan.moved.is_empty()).then(|| rewrite(function, &mut plan)).transpose()
+    for region in all_regions(function) {
+        plan.add(function, region);
+    }
+    if plan.moved.is_empty() {
+        return Ok(None);
+    }
+    rewrite(function, &mut plan).map(Some)
 }
 
+/// Which branches merge. A *leader* stays where it is, and its *followers* move up into it.
 #[derive(Default)]
 struct Plan {
-    /// The branches that join the one whose first result this is.
+    /// The followers of each leader, which is known by its first result.
     followers: FxHashMap<Value, Vec<OpId>>,
+    /// All followers.
     moved: FxHashSet<OpId>,
 }
 
@@ -27,12 +35,12 @@ impl Plan {
             if op.kind != OpKind::If || op.results.is_empty() {
                 continue;
             }
-            match leaders.get(&op.operands[0]).filter(|&&leader| can_follow(f, leader, op)) {
-                Some(&leader) => {
+            match leaders.get(&op.operands[0]) {
+                Some(&leader) if can_follow(f, leader, op) => {
                     self.followers.entry(f.op(leader).results[0]).or_default().push(id);
                     self.moved.insert(id);
                 }
-                None => _ = leaders.insert(op.operands[0], id),
+                _ => _ = leaders.insert(op.operands[0], id),
             }
         }
     }
@@ -41,16 +49,16 @@ impl Plan {
 /// Whether `branch` only computes, and from nothing that comes at or after `leader`. Ops are numbered in the order in
 /// which they were made, which in a copy is their order in the function.
 fn can_follow(f: &Function, leader: OpId, branch: &Op) -> bool {
-    let inner = || branch.regions.iter().flat_map(|region| f.walk(region));
-    let defined = |op: &'_ Op| {
-        op.regions.iter().flat_map(|region| &region.arguments).chain(&op.results).copied().collect::<Vec<_>>()
-    };
-    let own: FxHashSet<Value> = inner().flat_map(defined).collect();
-    let is_ready =
-        |value: &Value| own.contains(value) || f.definition_id(*value).is_none_or(|id| id.index() < leader.index());
-    let yields = inner().chain([branch]).flat_map(|op| &op.regions).flat_map(|region| &region.yields);
-    inner().all(|op| matches!(op.kind, OpKind::If | OpKind::For) || f.is_speculatable(op))
-        && inner().flat_map(|op| &op.operands).chain(yields).all(is_ready)
+    let mut defined_inside = FxHashSet::<Value>::default();
+    for op in nested_ops(f, branch) {
+        if !matches!(op.kind, OpKind::If | OpKind::For) && !f.is_speculatable(op) {
+            return false;
+        }
+        defined_inside.extend(&op.results);
+        defined_inside.extend(op.regions.iter().flat_map(|region| &region.arguments));
+    }
+    let precedes_leader = |value| f.definition_id(value).is_none_or(|id| id.index() < leader.index());
+    nested_uses(f, branch).all(|value| defined_inside.contains(value) || precedes_leader(*value))
 }
 
 impl Rewrite for Plan {
@@ -58,18 +66,24 @@ impl Rewrite for Plan {
         let Some(followers) = op.results.first().and_then(|first| self.followers.remove(first)) else {
             return copier.keep(self, b, op, operands);
         };
-        let source = copier.source;
-        let branches: Vec<&Op> = [op].into_iter().chain(followers.iter().map(|&id| source.op(id))).collect();
-        let mut arm = |side: usize| {
+        let mut branches = vec![op];
+        branches.extend(followers.iter().map(|&id| copier.source.op(id)));
+
+        let mut merged_arm = |arm: usize| {
             b.region(&[], |b, _| {
-                let yields = branches.iter().map(|branch| copier.splice(self, b, &branch.regions[side], &[]));
-                Ok(yields.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+                let mut yields = Values::new();
+                for branch in &branches {
+                    yields.extend(copier.splice(self, b, &branch.regions[arm], &[])?);
+                }
+                Ok(yields)
             })
         };
-        let then = arm(0)?;
-        let otherwise = arm(1)?;
+        let then = merged_arm(0)?;
+        let otherwise = merged_arm(1)?;
         let results = b.branch(operands[0], then, otherwise);
-        copier.bind(&branches.iter().flat_map(|branch| branch.results.iter().copied()).collect::<Vec<_>>(), &results);
+
+        let originals: Values = branches.iter().flat_map(|branch| &branch.results).copied().collect();
+        copier.bind(&originals, &results);
         Ok(results)
     }
 

@@ -1,177 +1,230 @@
-//! Turns a select between two long computations into a branch, so that a group which needs one skips the other.
+//! Turns a select between two long computations into a branch, so that a subgroup which needs one skips the other.
 //!
 //! libclc arrives with nearly all its branches flattened: every `sin` would pay for reducing a huge argument.
+//!
+//! Each region is planned from its last op to its first. Each select opens two *arms*, and an op that may move goes to
+//! the innermost arm that holds all its users. A select whose arms cost enough then becomes a branch. The other arms
+//! dissolve into their parents.
 
 use vulp_ir::passes::cost;
-use vulp_ir::{Builder, Copier, Function, Op, OpId, OpKind, Region, Result, Value, Values};
+use vulp_ir::{Builder, Copier, Function, Op, OpId, OpKind, Region, Result, Value};
+
+use crate::regions::{Scheduler, nested_ops, nested_uses};
 
 /// A branch must skip at least this much work to pay for itself.
-const LONG: u32 = 40;
+const MIN_LONGER_COST: u32 = 40;
 
-/// Against an arm with less work than this, such as a special value, the long arm is the usual one.
-const REAL: u32 = 4;
+/// An arm with less work than this is likely a special case. The longer one then nearly always runs.
+const MIN_SHORTER_COST: u32 = 4;
 
 /// The most branches to put inside one another in one region.
 const MAX_NESTING: u32 = 8;
 
+/// Sinks the work for each side of a select into a branch, where that pays.
 pub fn sink(function: &Function) -> Result<Function> {
-    let mut b = Builder::like(function);
-    let mut sinker = Sinker { function, copier: Copier::new(function), users: vec![None; function.value_count()] };
-    let parameters = b.body.arguments.clone();
-    let results = sinker.region(&mut b, &function.body, &parameters)?;
-    Ok(b.finish(&results))
+    let mut sinker =
+        Sinker { copier: Copier::new(function), users: vec![None; function.value_count()], noted: Vec::new() };
+    sinker.copy_body(Builder::like(function))
 }
 
-/// The ops of a region that only one side of a [`Choice`] needs. Arm 0 is the region itself; choice `k` has the arms
-/// `2k + 1` and `2k + 2`.
+/// Neighbouring selects on one condition, last first. They become one branch, or none.
+type Choice = Vec<OpId>;
+
+/// The ops of a region that only one side of a [`Choice`] needs. Arm 0 is the region itself, and [`arms_of`] numbers
+/// the others. An arm's number is greater than its parent's.
 #[derive(Clone, Copy, Default)]
 struct Arm {
     parent: usize,
     cost: u32,
 }
 
-/// Neighbouring selects on one condition, last first.
-type Choice = Vec<OpId>;
+/// The arms for when a choice's condition holds, and for when it does not.
+fn arms_of(choice: usize) -> [usize; 2] {
+    [2 * choice + 1, 2 * choice + 2]
+}
+
+/// The arm that an op is in.
+struct Assignment {
+    op: OpId,
+    arm: usize,
+    /// The choice that it is a part of, if it is a select.
+    choice: Option<usize>,
+}
+
+/// One region, divided into arms.
+struct Division {
+    arms: Vec<Arm>,
+    choices: Vec<Choice>,
+    /// Last op first.
+    assignments: Vec<Assignment>,
+}
 
 #[derive(Clone, Copy)]
 enum Step {
     Op(OpId),
+    /// The branch for this choice.
     Branch(usize),
 }
 
+/// How to copy one region.
 struct Plan {
     choices: Vec<Choice>,
-    /// What each arm runs.
+    /// What each arm runs, in order.
     steps: Vec<Vec<Step>>,
 }
 
+impl Division {
+    /// Puts a select that is in `arm` in the choice of the op after it, or else in a new one. Returns that choice.
+    fn add_select(&mut self, f: &Function, id: OpId, arm: usize) -> usize {
+        let select = f.op(id);
+        if let Some(&Assignment { op: next, arm: next_arm, choice: Some(choice) }) = self.assignments.last()
+            && next_arm == arm
+            && f.op(next).operands[0] == select.operands[0]
+            && self.choices[choice].iter().all(|&other| !f.op(other).operands.contains(&select.results[0]))
+        {
+            self.choices[choice].push(id);
+            return choice;
+        }
+        self.arms.extend([Arm { parent: arm, cost: 0 }; 2]);
+        self.choices.push(vec![id]);
+        self.choices.len() - 1
+    }
+
+    /// Decides which choices become branches.
+    fn into_plan(self) -> Plan {
+        let Self { mut arms, choices, assignments } = self;
+        for arm in (1..arms.len()).rev() {
+            let Arm { parent, cost } = arms[arm];
+            arms[parent].cost += cost;
+        }
+
+        // An arm's *home* is where its ops end up: itself if it becomes an arm of a branch, or else its parent's home.
+        let mut homes = vec![0; arms.len()];
+        let mut depths = vec![0; arms.len()];
+        for [then, otherwise] in (0..choices.len()).map(arms_of) {
+            let parent = arms[then].parent;
+            let longer = arms[then].cost.max(arms[otherwise].cost);
+            let shorter = arms[then].cost.min(arms[otherwise].cost);
+            let is_branch = longer >= MIN_LONGER_COST && shorter >= MIN_SHORTER_COST && depths[parent] < MAX_NESTING;
+            for arm in [then, otherwise] {
+                homes[arm] = if is_branch { arm } else { homes[parent] };
+                depths[arm] = depths[parent] + u32::from(is_branch);
+            }
+        }
+
+        let is_branch = |choice| arms_of(choice).iter().all(|&arm| homes[arm] == arm);
+        let mut steps = vec![Vec::new(); arms.len()];
+        for Assignment { op, arm, choice } in assignments.into_iter().rev() {
+            let step = match choice {
+                // The branch goes where the last of its selects was.
+                Some(choice) if is_branch(choice) && choices[choice][0] == op => Step::Branch(choice),
+                Some(choice) if is_branch(choice) => continue,
+                _ => Step::Op(op),
+            };
+            steps[homes[arm]].push(step);
+        }
+        Plan { choices, steps }
+    }
+}
+
 struct Sinker<'a> {
-    function: &'a Function,
     copier: Copier<'a>,
-    /// For each value of the region being planned, the innermost arm that holds all its users.
+    /// For each value of the region being divided, the innermost arm that holds all its users.
     users: Vec<Option<usize>>,
+    /// The values whose entry in `users` is set, so that it can be cleared for the next region.
+    noted: Vec<Value>,
+}
+
+impl<'a> Scheduler<'a> for Sinker<'a> {
+    fn copier(&mut self) -> &mut Copier<'a> {
+        &mut self.copier
+    }
+
+    fn schedule(&mut self, b: &mut Builder, region: &Region) -> Result<()> {
+        let plan = self.divide(region).into_plan();
+        self.copy_arm(b, &plan, 0)
+    }
 }
 
 impl Sinker<'_> {
-    fn is_movable(&self, op: &Op) -> bool {
-        let movable = |op: &Op| op.kind == OpKind::If || self.function.is_speculatable(op);
-        movable(op) && op.regions.iter().all(|region| self.function.walk(region).all(movable))
+    fn divide(&mut self, region: &Region) -> Division {
+        let f = self.copier.source;
+        let mut division = Division { arms: vec![Arm::default()], choices: Vec::new(), assignments: Vec::new() };
+        for &value in &region.yields {
+            self.note_use(&division.arms, value, 0);
+        }
+
+        for &id in region.ops.iter().rev() {
+            let op = f.op(id);
+            let arm = self.arm_for(&division.arms, op);
+            division.arms[arm].cost += cost(op) + nested_ops(f, op).map(cost).sum::<u32>();
+
+            let mut choice = None;
+            if op.kind == OpKind::Select {
+                let joined = division.add_select(f, id, arm);
+                choice = Some(joined);
+                let [then, otherwise] = arms_of(joined);
+                for (&value, arm) in op.operands.iter().zip([arm, then, otherwise]) {
+                    self.note_use(&division.arms, value, arm);
+                }
+            } else {
+                for &value in nested_uses(f, op) {
+                    self.note_use(&division.arms, value, arm);
+                }
+            }
+            division.assignments.push(Assignment { op: id, arm, choice });
+        }
+
+        for value in self.noted.drain(..) {
+            self.users[value.index()] = None;
+        }
+        division
+    }
+
+    /// The innermost arm that `op` can move into. Its users have all been noted.
+    fn arm_for(&self, arms: &[Arm], op: &Op) -> usize {
+        let f = self.copier.source;
+        let can_move = |op: &Op| op.kind == OpKind::If || f.is_speculatable(op);
+        let users = op.results.iter().filter_map(|result| self.users[result.index()]);
+        match users.reduce(|a, b| common_arm(arms, a, b)) {
+            Some(arm) if can_move(op) && nested_ops(f, op).all(can_move) => arm,
+            _ => 0,
+        }
     }
 
     fn note_use(&mut self, arms: &[Arm], value: Value, arm: usize) {
         let users = &mut self.users[value.index()];
         *users = Some(users.map_or(arm, |other| common_arm(arms, arm, other)));
+        self.noted.push(value);
     }
 
-    fn plan(&mut self, region: &Region) -> Plan {
-        let function = self.function;
-        let mut arms = vec![Arm::default()];
-        let mut choices = Vec::<Choice>::new();
-        // Each op's arm, and its choice if it is a select; last op first.
-        let mut places: Vec<(OpId, usize, Option<usize>)> = Vec::new();
-        let mut used = region.yields.to_vec();
-        used.iter().for_each(|&value| self.note_use(&arms, value, 0));
-
-        for &id in region.ops.iter().rev() {
-            let op = function.op(id);
-            let users = op.results.iter().filter_map(|result| self.users[result.index()]);
-            let arm = users.reduce(|a, b| common_arm(&arms, a, b)).filter(|_| self.is_movable(op)).unwrap_or(0);
-            let inner = || op.regions.iter().flat_map(|region| function.walk(region));
-            arms[arm].cost += cost(op) + inner().map(cost).sum::<u32>();
-
-            let first_use = used.len();
-            used.extend(&op.operands);
-            if op.kind != OpKind::Select {
-                let yields = inner().chain([op]).flat_map(|op| &op.regions).flat_map(|region| &region.yields);
-                used.extend(inner().flat_map(|op| &op.operands).chain(yields));
-                used[first_use..].iter().for_each(|&value| self.note_use(&arms, value, arm));
-                places.push((id, arm, None));
-                continue;
-            }
-            let joins = |&(next, next_arm, choice): &(OpId, usize, Option<usize>)| {
-                let independent = |&choice: &usize| {
-                    choices[choice].iter().all(|&other| !function.op(other).operands.contains(&op.results[0]))
-                };
-                choice
-                    .filter(|_| next_arm == arm && function.op(next).operands[0] == op.operands[0])
-                    .filter(independent)
-            };
-            let choice = places.last().and_then(joins).unwrap_or_else(|| {
-                arms.extend([Arm { parent: arm, cost: 0 }; 2]);
-                choices.push(Choice::new());
-                choices.len() - 1
-            });
-            choices[choice].push(id);
-            for (&value, arm) in op.operands.iter().zip([arm, 2 * choice + 1, 2 * choice + 2]) {
-                self.note_use(&arms, value, arm);
-            }
-            places.push((id, arm, Some(choice)));
-        }
-        used.iter().for_each(|value| self.users[value.index()] = None);
-
-        // An arm comes after its parent, so costs add up backwards and homes are handed down forwards.
-        for arm in (1..arms.len()).rev() {
-            let Arm { parent, cost } = arms[arm];
-            arms[parent].cost += cost;
-        }
-        let mut homes = vec![0; arms.len()];
-        let mut depths = vec![0; arms.len()];
-        for arm in 1..arms.len() {
-            let sibling = if arm % 2 == 1 { arm + 1 } else { arm - 1 };
-            let own = arms[arm].cost;
-            let other = arms[sibling].cost;
-            let parent = arms[arm].parent;
-            let branches = own.max(other) >= LONG && own.min(other) >= REAL && depths[parent] < MAX_NESTING;
-            (homes[arm], depths[arm]) =
-                if branches { (arm, depths[parent] + 1) } else { (homes[parent], depths[parent]) };
-        }
-        let mut steps = vec![Vec::new(); arms.len()];
-        for (id, arm, choice) in places.into_iter().rev() {
-            match choice.filter(|choice| homes[2 * choice + 1] == 2 * choice + 1) {
-                Some(choice) if choices[choice][0] == id => steps[homes[arm]].push(Step::Branch(choice)),
-                Some(_) => {}
-                None => steps[homes[arm]].push(Step::Op(id)),
+    fn copy_arm(&mut self, b: &mut Builder, plan: &Plan, arm: usize) -> Result<()> {
+        for &step in &plan.steps[arm] {
+            match step {
+                Step::Op(id) => self.copy_op(b, self.copier.source.op(id))?,
+                Step::Branch(choice) => self.branch(b, plan, choice)?,
             }
         }
-        Plan { choices, steps }
-    }
-
-    fn region(&mut self, b: &mut Builder, region: &Region, arguments: &[Value]) -> Result<Values> {
-        self.copier.bind(&region.arguments, arguments);
-        let plan = self.plan(region);
-        self.arm(b, &plan, 0)?;
-        Ok(self.copier.get_all(&region.yields))
-    }
-
-    fn arm(&mut self, b: &mut Builder, plan: &Plan, arm: usize) -> Result<()> {
-        plan.steps[arm].iter().try_for_each(|&step| match step {
-            Step::Op(id) => self.op(b, self.function.op(id)),
-            Step::Branch(choice) => self.branch(b, plan, choice),
-        })
-    }
-
-    fn op(&mut self, b: &mut Builder, op: &Op) -> Result<()> {
-        let function = self.function;
-        let copy =
-            |region: &Region| b.region(&function.types(&region.arguments), |b, args| self.region(b, region, args));
-        let regions = op.regions.iter().map(copy).collect::<Result<_>>()?;
-        let results = self.copier.with_regions(b, op, &self.copier.get_all(&op.operands), regions);
-        self.copier.bind(&op.results, &results);
         Ok(())
     }
 
+    /// Builds the branch that replaces the selects of `choice`.
     fn branch(&mut self, b: &mut Builder, plan: &Plan, choice: usize) -> Result<()> {
-        let selects: Vec<&Op> = plan.choices[choice].iter().map(|&id| self.function.op(id)).collect();
-        let mut side = |side: usize| {
+        let selects = Vec::from_iter(plan.choices[choice].iter().map(|&id| self.copier.source.op(id)));
+        let mut region = |side: usize| {
             b.region(&[], |b, _| {
-                self.arm(b, plan, 2 * choice + side)?;
-                Ok(selects.iter().map(|select| self.copier.get(select.operands[side])).collect())
+                self.copy_arm(b, plan, arms_of(choice)[side])?;
+                Ok(selects.iter().map(|select| self.copier.get(select.operands[1 + side])).collect())
             })
         };
-        let then = side(1)?;
-        let otherwise = side(2)?;
-        let results = b.branch(self.copier.get(selects[0].operands[0]), then, otherwise);
-        selects.iter().zip(results).for_each(|(select, result)| self.copier.bind(&select.results, &[result]));
+        let then = region(0)?;
+        let otherwise = region(1)?;
+
+        let condition = self.copier.get(selects[0].operands[0]);
+        let results = b.branch(condition, then, otherwise);
+        for (select, result) in selects.iter().zip(results) {
+            self.copier.bind(&select.results, &[result]);
+        }
         Ok(())
     }
 }
@@ -182,7 +235,12 @@ fn common_arm(arms: &[Arm], mut a: usize, mut b: usize) -> usize {
         if a.min(b) == 0 {
             return 0;
         }
-        (a, b) = (a.min(b), arms[a.max(b)].parent);
+        // The later of the two cannot hold the other.
+        if a > b {
+            a = arms[a].parent;
+        } else {
+            b = arms[b].parent;
+        }
     }
     a
 }

@@ -1,7 +1,7 @@
 //! Updates 64-bit scalars with atomics on their two words, for a device that has no 64-bit atomics.
 //!
-//! An element is right once all updates are done, but not at each moment. So this serves only updates whose old value is not
-//! used, as those of `+=` are not.
+//! An element is right once all updates are done, but not at each moment. So this serves only updates whose old value
+//! is not used, as those of `+=` are not.
 
 use rustc_hash::FxHashSet;
 use vulp_ir::OpKind::*;
@@ -14,22 +14,26 @@ use crate::Target;
 
 /// `None` if the device needs none of this. Other 64-bit atomics stay, and are refused later.
 pub fn split_atomics(kernel: &Function, target: &Target) -> Result<Option<Function>> {
-    let is_wide_atomic =
-        |op: &&Op| matches!(op.kind, AtomicRmw | CompareExchange) && kernel.ty(op.results[0]).bits() == 64;
-    let atomics = || kernel.walk(&kernel.body).filter(is_wide_atomic);
-    if target.features.int64_atomics || atomics().next().is_none() {
+    if target.features.int64_atomics {
         return Ok(None);
     }
-    let used: FxHashSet<&Value> = kernel.walk(&kernel.body).flat_map(Op::uses).collect();
-    let can_split = |op: &Op| {
-        matches!(op.attr, Attr::Combine(Some(AddI | AndI | OrI | XorI | AddF))) && !used.contains(&op.results[0])
-    };
-    if !atomics().all(can_split) {
+    let is_wide_atomic =
+        |op: &&Op| matches!(op.kind, AtomicRmw | CompareExchange) && kernel.ty(op.results[0]).bits() == 64;
+    let atomics = Vec::from_iter(kernel.walk(&kernel.body).filter(is_wide_atomic));
+    if atomics.is_empty() {
         return Ok(None);
     }
 
-    let mut splitter = Splitter(atomics().map(|op| op.operands[1]).collect());
-    let types = Vec::from_iter(kernel.body.arguments.iter().map(|&old| splitter.ty(kernel, old)));
+    let used: FxHashSet<&Value> = kernel.walk(&kernel.body).flat_map(Op::uses).collect();
+    let can_split = |op: &&Op| {
+        matches!(op.attr, Attr::Combine(Some(AddI | AndI | OrI | XorI | AddF))) && !used.contains(&op.results[0])
+    };
+    if !atomics.iter().all(can_split) {
+        return Ok(None);
+    }
+
+    let mut splitter = Splitter(atomics.iter().map(|op| op.operands[1]).collect());
+    let types = Vec::from_iter(kernel.body.arguments.iter().map(|&old| splitter.new_type(kernel, old)));
     rewrite_with_parameters(kernel, &types, &mut splitter).map(Some)
 }
 
@@ -37,11 +41,13 @@ pub fn split_atomics(kernel: &Function, target: &Target) -> Result<Option<Functi
 struct Splitter(FxHashSet<Value>);
 
 impl Splitter {
-    fn ty(&self, kernel: &Function, value: Value) -> Type {
+    fn new_type(&self, kernel: &Function, value: Value) -> Type {
         let ty = kernel.ty(value);
+        if !self.0.contains(&value) {
+            return ty;
+        }
         let word = Type::I32.stored();
         match ty.count() {
-            _ if !self.0.contains(&value) => ty,
             Some(count) => Type::array(word, 2 * count, ty.is_shared()),
             None => Type::buffer(word),
         }
@@ -53,7 +59,7 @@ impl Rewrite for Splitter {
         let source = copier.source;
         let is_split = |operand: usize| self.0.contains(&op.operands[operand]);
         let result = match (op.kind, operands, &op.attr) {
-            (Alloca, ..) => b.single(Alloca, operands, Attr::None, self.ty(source, op.results[0])),
+            (Alloca, ..) => b.single(Alloca, operands, Attr::None, self.new_type(source, op.results[0])),
             (Dim, ..) if is_split(0) => match source.ty(op.operands[0]).count() {
                 Some(count) => b.constant(Type::Index, count),
                 None => return copier.keep(self, b, op, operands),
@@ -63,7 +69,9 @@ impl Rewrite for Splitter {
                 from_words(b, words, source.ty(op.results[0]))
             }
             (Store, &[value, memref, index], _) if is_split(1) => {
-                for (word, index) in to_words(b, value).into_iter().zip(word_indices(b, index)) {
+                let words = to_words(b, value);
+                let indices = word_indices(b, index);
+                for (word, index) in words.into_iter().zip(indices) {
                     b.store(word, memref, index);
                 }
                 return Ok(Values::new());
@@ -71,7 +79,7 @@ impl Rewrite for Splitter {
             (AtomicRmw, &[value, memref, index], &Attr::Combine(Some(kind))) if is_split(1) => {
                 let indices = word_indices(b, index);
                 update_words(b, kind, value, memref, indices)?;
-                // Nothing uses it.
+                // Nothing uses the old value, so anything of its type will do.
                 value
             }
             _ => return copier.keep(self, b, op, operands),

@@ -1,25 +1,26 @@
 //! Keeps a loop with many branches in a row from hanging SwiftShader's compiler.
 //!
-//! SwiftShader searches each loop's blocks breadth first, and queues a block again until it has been visited. So the work
-//! and the memory double at each branch whose arms are equally long: 20 take a second, and 40 never end. The doubling
-//! stops at a block that a shorter path has reached. So each run of a few branches goes inside one that is always taken,
-//! whose empty arm is that path.
+//! SwiftShader searches each loop's blocks breadth first, and queues a block again until it has been visited. So the
+//! work and the memory double at each branch whose arms are equally long: 20 take a second, and 40 never end. The
+//! doubling stops at a block that a shorter path has reached. So each run of a few branches goes inside one that is
+//! always taken, whose empty arm is that path.
 
 use rustc_hash::FxHashMap;
 use vulp_ir::{Attr, Builder, Copier, Function, IntPredicate, Op, OpId, OpKind, Region, Result, Type, Value, Values};
 
+use crate::regions::{Scheduler, nested_uses, yielding};
+
 /// How many times the work may double within a run.
 const MOST_DOUBLINGS: u32 = 12;
 
+/// `None` if no loop has that many branches in a row.
 pub(crate) fn bypass_branch_runs(kernel: &Function) -> Result<Option<Function>> {
     if !kernel.walk(&kernel.body).any(|op| is_loop(op) && has_long_run(kernel, op)) {
         return Ok(None);
     }
-    let mut b = Builder::like(kernel);
-    let parameters = b.body.arguments.clone();
-    let mut bypasser = Bypasser { copier: Copier::new(kernel), uses: count_uses(kernel, &kernel.body.ops) };
-    let results = bypasser.region(&mut b, &kernel.body, &parameters, false)?;
-    Ok(Some(b.finish(&results)))
+    let uses = count_uses(kernel, &kernel.body.ops);
+    let mut bypasser = Bypasser { copier: Copier::new(kernel), uses, is_in_loop: false };
+    bypasser.copy_body(Builder::like(kernel)).map(Some)
 }
 
 fn is_loop(op: &Op) -> bool {
@@ -35,6 +36,7 @@ fn has_long_run(f: &Function, op: &Op) -> bool {
 #[derive(Default)]
 struct Run {
     ops: Vec<OpId>,
+    /// How many times the work doubles in them.
     doublings: u32,
 }
 
@@ -64,71 +66,73 @@ fn doublings(f: &Function, op: &Op) -> u32 {
 /// How often these ops, and those that they hold, use each value.
 fn count_uses(f: &Function, ops: &[OpId]) -> FxHashMap<Value, usize> {
     let mut uses = FxHashMap::default();
-    for outer in ops.iter().map(|&id| f.op(id)) {
-        for op in outer.regions.iter().flat_map(|region| f.walk(region)).chain([outer]) {
-            for &value in op.uses() {
-                *uses.entry(value).or_default() += 1;
-            }
-        }
+    for &value in ops.iter().flat_map(|&id| nested_uses(f, f.op(id))) {
+        *uses.entry(value).or_default() += 1;
     }
     uses
 }
 
 struct Bypasser<'a> {
     copier: Copier<'a>,
-    /// In the whole kernel.
+    /// How often the whole kernel uses each value.
     uses: FxHashMap<Value, usize>,
+    /// Whether the region being copied is inside a loop.
+    is_in_loop: bool,
+}
+
+impl<'a> Scheduler<'a> for Bypasser<'a> {
+    fn copier(&mut self) -> &mut Copier<'a> {
+        &mut self.copier
+    }
+
+    fn schedule(&mut self, b: &mut Builder, region: &Region) -> Result<()> {
+        if !self.is_in_loop {
+            return self.copy_ops(b, &region.ops);
+        }
+        let runs = runs(self.copier.source, region);
+        let (last, others) = runs.split_last().expect("a region has a run");
+        for run in others {
+            self.bypass(b, &run.ops)?;
+        }
+        self.copy_ops(b, &last.ops)
+    }
 }
 
 impl Bypasser<'_> {
-    fn region(&mut self, b: &mut Builder, region: &Region, arguments: &[Value], is_in_loop: bool) -> Result<Values> {
-        self.copier.bind(&region.arguments, arguments);
-        let mut copied = 0;
-        if is_in_loop {
-            let runs = runs(self.copier.source, region);
-            for run in &runs[..runs.len() - 1] {
-                self.bypass(b, &run.ops)?;
-                copied += run.ops.len();
-            }
+    fn copy_ops(&mut self, b: &mut Builder, ops: &[OpId]) -> Result<()> {
+        let was_in_loop = self.is_in_loop;
+        for &id in ops {
+            let op = self.copier.source.op(id);
+            self.is_in_loop = was_in_loop || is_loop(op);
+            self.copy_op(b, op)?;
         }
-        self.copy(b, &region.ops[copied..], is_in_loop)?;
-        Ok(self.copier.get_all(&region.yields))
-    }
-
-    fn copy(&mut self, b: &mut Builder, ops: &[OpId], is_in_loop: bool) -> Result<()> {
-        let source = self.copier.source;
-        for op in ops.iter().map(|&id| source.op(id)) {
-            let copy = |region: &Region| {
-                let types = source.types(&region.arguments);
-                b.region(&types, |b, inside| self.region(b, region, inside, is_in_loop || is_loop(op)))
-            };
-            let regions = op.regions.iter().map(copy).collect::<Result<_>>()?;
-            let results = self.copier.with_regions(b, op, &self.copier.get_all(&op.operands), regions);
-            self.copier.bind(&op.results, &results);
-        }
+        self.is_in_loop = was_in_loop;
         Ok(())
     }
 
+    /// Copies `ops` into a branch that is always taken.
     fn bypass(&mut self, b: &mut Builder, ops: &[OpId]) -> Result<()> {
         let source = self.copier.source;
         // A branch cannot give a memref, so those stay outside.
-        let names_memory = |id: &OpId| matches!(source.op(*id).kind, OpKind::GetGlobal | OpKind::Alloca);
-        let (memrefs, ops): (Vec<OpId>, Vec<OpId>) = ops.iter().copied().partition(names_memory);
-        self.copy(b, &memrefs, true)?;
+        let gives_memref = |id: &OpId| matches!(source.op(*id).kind, OpKind::GetGlobal | OpKind::Alloca);
+        let (memrefs, ops): (Vec<OpId>, Vec<OpId>) = ops.iter().copied().partition(gives_memref);
+        self.copy_ops(b, &memrefs)?;
 
         let own_uses = count_uses(source, &ops);
         let results = ops.iter().flat_map(|&id| &source.op(id).results).copied();
         let used_later: Values = results.filter(|value| own_uses.get(value) != self.uses.get(value)).collect();
         let taken = b.region(&[], |b, _| {
-            self.copy(b, &ops, true)?;
+            self.copy_ops(b, &ops)?;
             Ok(self.copier.get_all(&used_later))
         })?;
+
         // Any values would do. A float zero would have to be hidden from the driver.
         let stand_in = |&value: &Value| match source.ty(value) {
             ty if ty.is_float() => b.float(ty, 1.0),
             ty => b.constant(ty, 0),
         };
-        let skipped = Region { yields: used_later.iter().map(stand_in).collect(), ..Region::default() };
+        let skipped = yielding(used_later.iter().map(stand_in).collect());
+
         let zero = b.single(OpKind::OpaqueZero, &[], Attr::None, Type::I32);
         let always = b.cmpi_constant(IntPredicate::Eq, zero, 0);
         let results = b.branch(always, taken, skipped);

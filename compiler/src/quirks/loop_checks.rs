@@ -22,6 +22,7 @@ impl Rewrite for Checker {
         if op.kind != OpKind::While {
             return copier.keep(self, b, op, operands);
         }
+        // The loop gets one more result: its last condition, as a word.
         let test = b.region(&b.types(operands), |b, state| {
             let mut outcome = copier.splice(self, b, &op.regions[0], state)?;
             // The driver would take the condition to be false after the loop. It cannot reason so about this sum.

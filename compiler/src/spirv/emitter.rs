@@ -1,33 +1,38 @@
 //! Walks a lowered kernel, and emits the instructions of each op.
 
-use rspirv::spirv::{self, BuiltIn, Word};
+use rspirv::spirv::{BuiltIn, Op as Core, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 use vulp_ir::{Error, Form, Function, Op, OpKind, Region, Result, Type, Value};
 
-use super::layout::{Placement, Source};
-use super::limits::check_name;
+use super::layout::{Resources, Source};
+use super::limits::{check_name, check_types};
 use super::module::Module;
 use super::{EntryPoint, Fault, check_limits, instructions};
 use crate::Target;
 
+/// Emits one kernel as an entry point of a module. The files beside this one give it a method for each kind of op.
 pub(super) struct Emitter<'a> {
     pub kernel: &'a Function,
     pub target: &'a Target,
     pub module: &'a mut Module,
-    pub placement: Placement,
+    pub resources: Resources,
+    /// The memrefs that are compared and swapped.
     pub swapped: FxHashSet<Value>,
+    /// The variable of each built-in that has been used.
     pub inputs: Vec<(BuiltIn, Word)>,
     /// The id of each value.
     values: Vec<Word>,
+    /// The id of each field's value.
     pub fields: FxHashMap<(Source, Type), Word>,
     /// The variable of each binding that has been used.
     pub bindings: FxHashMap<u32, Word>,
-    /// The same, for the buffers that are reached as vectors.
+    /// The same, for the buffers that are accessed as vectors.
     pub vector_bindings: FxHashMap<u32, Word>,
-    /// The block that holds an element of each buffer that is reached by its address.
+    /// The block that holds an element of each buffer that is passed by its address.
     pub addressed_blocks: FxHashMap<u32, Word>,
-    /// The invocation's place in its dispatch.
+    /// The invocation's index in its dispatch.
     pub position: Word,
+    /// What each status code so far means.
     pub faults: Vec<Fault>,
 }
 
@@ -37,7 +42,7 @@ impl<'a> Emitter<'a> {
             kernel,
             target,
             module,
-            placement: Placement::of(kernel, target),
+            resources: Resources::of(kernel, target),
             swapped: kernel.swapped_memrefs(),
             inputs: Vec::new(),
             values: vec![0; kernel.value_count()],
@@ -50,71 +55,57 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Emits the kernel under `name`.
     pub(super) fn run(mut self, name: &str) -> Result<EntryPoint> {
-        check_name(name).map_err(|why| Error::invalid(&self.kernel.span(), why))?;
-        self.check_types()?;
-        check_limits(self.kernel, self.target)?;
+        let kernel = self.kernel;
+        check_name(name).map_err(|why| Error::invalid(&kernel.span(), why))?;
+        check_types(kernel, self.target)?;
+        check_limits(kernel, self.target)?;
+
         let entry = self.module.id();
         self.module.begin(entry);
         self.position = self.along_x(BuiltIn::GlobalInvocationId);
         self.load_fields();
-        let body = |this: &mut Self| this.ops(&this.kernel.body);
-        // A kernel with barriers is launched in whole workgroups.
-        if self.placement.has_barrier {
-            body(&mut self)?;
+
+        // A kernel with barriers is launched in whole workgroups. In any other, the last may have invocations to spare.
+        if self.resources.has_barrier {
+            self.ops(&kernel.body)?;
         } else {
-            let count = self.fields[&(Source::Count, Type::I32)];
-            let inside = self.module.value(spirv::Op::ULessThan, Type::I1, &[self.position, count]);
-            self.only_if(inside, body)?;
+            let is_wanted = self.module.value(Core::ULessThan, Type::I1, &[self.position, self.field(Source::Count)]);
+            self.only_if(is_wanted, |this| this.ops(&kernel.body))?;
         }
-        self.module.statement(spirv::Op::Return, Vec::new());
-        let inputs: Vec<_> = self.inputs.iter().map(|input| input.1).collect();
-        self.module.end_function(name, &inputs, self.placement.layout.group_size);
-        Ok((self.placement.layout, self.faults))
+        self.module.statement(Core::Return, Vec::new());
+
+        let inputs = Vec::from_iter(self.inputs.iter().map(|&(_, variable)| variable));
+        self.module.end_function(name, &inputs, self.resources.layout.group_size);
+        Ok((self.resources.layout, self.faults))
     }
 
-    fn check_types(&self) -> Result<()> {
-        let kernel = self.kernel;
-        let features = [
-            (
-                Type::F64,
-                self.target.features.float64,
-                "f64 (shaderFloat64), which `native` math functions use even for f32",
-            ),
-            (Type::I64, self.target.features.int64, "64-bit integers (shaderInt64)"),
-        ];
-        for (ty, _, feature) in features.into_iter().filter(|(_, present, _)| !present && !self.target.options.emulates)
-        {
-            let needs = |op: &&Op| op.operands.iter().chain(&op.results).any(|&value| kernel.ty(value) == ty);
-            let mut users = kernel.walk(&kernel.body).filter(needs);
-            if let Some(first) = users.next() {
-                // A constant is shared, so its place says little.
-                let user = [first].into_iter().chain(users).find(|op| op.kind != OpKind::Constant).unwrap_or(first);
-                let message = format!(
-                    "the device has no {feature}. Choose the f64 mode `emulated`, or another device from `vulp devices`"
-                );
-                return Err(Error::unsupported(&user.span, message));
-            }
-        }
-        Ok(())
+    /// The id of a value that has been emitted.
+    pub(super) fn id(&self, value: Value) -> Word {
+        self.values[value.index()]
     }
 
-    pub(super) fn get(&self, values: &[Value]) -> Vec<Word> {
-        values.iter().map(|value| self.values[value.index()]).collect()
-    }
-
+    /// Gives `values` their ids.
     pub(super) fn set(&mut self, values: &[Value], ids: &[Word]) {
-        values.iter().zip(ids).for_each(|(value, &id)| self.values[value.index()] = id);
+        for (value, &id) in values.iter().zip(ids) {
+            self.values[value.index()] = id;
+        }
     }
 
-    /// Emits a region's ops, and returns what it yields.
-    pub(super) fn ops(&mut self, region: &Region) -> Result<Vec<Word>> {
+    /// The id of a field that is one word.
+    pub(super) fn field(&self, source: Source) -> Word {
+        self.fields[&(source, Type::I32)]
+    }
+
+    /// Emits a region's ops.
+    pub(super) fn ops(&mut self, region: &Region) -> Result<()> {
         for op in self.kernel.ops_in(region) {
-            let operands = self.get(&op.operands);
+            let operands = Vec::from_iter(op.operands.iter().map(|&operand| self.id(operand)));
             let mut results = Vec::new();
             match op.kind {
                 OpKind::If => results = self.branch(op, operands[0])?,
-                OpKind::While => results = self.repeat(op, &operands)?,
+                OpKind::While => results = self.while_loop(op, &operands)?,
                 OpKind::LoadVector => results = self.load_vector(op, operands[1])?,
                 OpKind::StoreVector => self.store_vector(op, operands[1], &operands[2..])?,
                 OpKind::Store => self.store(op, op.operands[1], operands[2], operands[0]),
@@ -125,33 +116,23 @@ impl<'a> Emitter<'a> {
             }
             self.set(&op.results, &results);
         }
-        Ok(self.get(&region.yields))
+        Ok(())
     }
 
+    /// Emits an op that has one result.
     fn value(&mut self, op: &Op, operands: &[Word]) -> Result<Word> {
         let no_instruction = || Error::invalid(&op.span, format!("`{}` has no SPIR-V instruction", op.kind.name()));
-        let ty = self.kernel.ty(*op.results.first().ok_or_else(no_instruction)?);
+        let &result = op.results.first().ok_or_else(no_instruction)?;
+        let ty = self.kernel.ty(result);
         Ok(match op.kind {
-            OpKind::GlobalId if self.module.is_in_words(ty) => {
-                self.module.add_word(self.fields[&(Source::FirstId, ty)], self.position)
-            }
-            OpKind::GlobalId => {
-                let position = instructions::resize(self.module, self.position, Type::I32, ty);
-                self.module.value(spirv::Op::IAdd, ty, &[self.fields[&(Source::FirstId, ty)], position])
-            }
+            OpKind::GlobalId => self.global_id(ty),
             OpKind::GroupId if ty == Type::I32 => self.group_id(),
-            OpKind::OpaqueZero => {
-                instructions::resize(self.module, self.fields[&(Source::Zero, Type::I32)], Type::I32, ty)
-            }
+            OpKind::OpaqueZero => self.module.resize(self.field(Source::Zero), Type::I32, ty),
             OpKind::Dim => self.length(op.operands[0]),
-            OpKind::BindingOffset => {
-                let offset =
-                    self.kernel.buffer_number(op.operands[0]).map(|buffer| (Source::BindingOffset(buffer), Type::I32));
-                offset.and_then(|field| self.fields.get(&field).copied()).unwrap_or_else(|| self.module.word(0))
-            }
+            OpKind::BindingOffset => self.binding_offset(op.operands[0]),
             OpKind::Load => self.load(op, op.operands[0], operands[1], ty),
             OpKind::AtomicRmw | OpKind::CompareExchange => self.atomic(op, operands)?,
-            OpKind::Alloca => self.allocate(op.results[0]),
+            OpKind::Alloca => self.allocate(result),
             OpKind::FailureCode => self.failure_code(op),
             kind if kind.form() == Form::Subgroup => self.on_subgroup(op, operands, ty).ok_or_else(no_instruction)?,
             _ => {
@@ -161,14 +142,26 @@ impl<'a> Emitter<'a> {
         })
     }
 
-    /// A dispatch starts at a whole workgroup.
+    /// The invocation's index in the whole launch, which may take several dispatches.
+    fn global_id(&mut self, ty: Type) -> Word {
+        let first = self.fields[&(Source::FirstId, ty)];
+        if self.module.is_in_words(ty) {
+            return self.module.add_word(first, self.position);
+        }
+        let position = self.module.resize(self.position, Type::I32, ty);
+        self.module.value(Core::IAdd, ty, &[first, position])
+    }
+
+    /// The workgroup's index in the whole launch. Each dispatch starts at a whole workgroup.
     fn group_id(&mut self) -> Word {
-        let size = self.placement.layout.group_size;
-        let (divide, by) =
-            if size.is_power_of_two() { (spirv::Op::ShiftRightLogical, size.ilog2()) } else { (spirv::Op::UDiv, size) };
-        let by = self.module.word(by);
-        let first = self.module.value(divide, Type::I32, &[self.fields[&(Source::FirstId, Type::I32)], by]);
-        let place = self.along_x(BuiltIn::WorkgroupId);
-        self.module.value(spirv::Op::IAdd, Type::I32, &[first, place])
+        let size = self.resources.layout.group_size;
+        let first_id = self.field(Source::FirstId);
+        let first_group = if size.is_power_of_two() {
+            self.module.with_word(Core::ShiftRightLogical, first_id, size.ilog2())
+        } else {
+            self.module.with_word(Core::UDiv, first_id, size)
+        };
+        let in_dispatch = self.along_x(BuiltIn::WorkgroupId);
+        self.module.value(Core::IAdd, Type::I32, &[first_group, in_dispatch])
     }
 }

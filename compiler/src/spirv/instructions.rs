@@ -3,33 +3,30 @@
 use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Core, Word};
 use vulp_ir::{Attr, FloatPredicate, IntPredicate, Op, OpKind, Type};
 
-use super::module::{Module, narrowed};
+use super::module::Module;
 
 /// Whether drivers have their own version of an inexact op.
 pub(crate) fn has_builtin(kind: OpKind, ty: Type) -> bool {
     kind.is_inexact() && ty == Type::F32 && extended(kind).is_some()
 }
 
-/// Emits `op`, whose last operand is a `from` and whose result is a `to`.
+/// Emits `op`, whose last operand is a `from` and whose result is a `to`. `None` if it has no instruction.
 pub(super) fn emit(module: &mut Module, op: &Op, operands: &[Word], from: Type, to: Type) -> Option<Word> {
     use OpKind::*;
-    let id = match (op.kind, &op.attr) {
-        (_, &Attr::Bits(bits)) => return Some(module.constant(to, bits)),
+    Some(match (op.kind, &op.attr) {
+        (_, &Attr::Bits(bits)) => module.constant(to, bits),
         // Legalisation widens a comparison of `i1`s, but simplifying narrows these two again.
-        (_, Attr::Int(IntPredicate::Eq)) if from == Type::I1 => {
-            return Some(module.value(Core::LogicalEqual, to, operands));
-        }
-        (_, Attr::Int(IntPredicate::Ne)) if from == Type::I1 => {
-            return Some(module.value(Core::LogicalNotEqual, to, operands));
-        }
-        (_, &Attr::Int(predicate)) => return Some(module.value(int_comparison(predicate), to, operands)),
-        (_, &Attr::Float(predicate)) => return Some(module.value(float_comparison(predicate)?, to, operands)),
-        (Select, _) => return Some(module.value(Core::Select, to, operands)),
-        (LowWord | HighWord | FromWords | MulHigh, _) => return Some(module.on_words(op.kind, operands)),
-        (Bitcast, _) if module.ty(from) == module.ty(to) => return Some(operands[0]),
-        (Bitcast, _) => return Some(module.value(Core::Bitcast, to, operands)),
+        (_, Attr::Int(IntPredicate::Eq)) if from == Type::I1 => module.value(Core::LogicalEqual, to, operands),
+        (_, Attr::Int(IntPredicate::Ne)) if from == Type::I1 => module.value(Core::LogicalNotEqual, to, operands),
+        (_, &Attr::Int(predicate)) => module.value(int_comparison(predicate), to, operands),
+        (_, &Attr::Float(predicate)) => module.value(float_comparison(predicate)?, to, operands),
+        (Select, _) => module.value(Core::Select, to, operands),
+        (LowWord | HighWord | FromWords | MulHigh, _) => module.on_words(op.kind, operands),
+        (Bitcast, _) if module.ty(from) == module.ty(to) => operands[0],
+        (Bitcast, _) => module.value(Core::Bitcast, to, operands),
         (ExtUI | ExtSI, _) if from == Type::I1 => {
-            let [set, clear] = [if op.kind == ExtSI { to.mask() } else { 1 }, 0].map(|bits| module.constant(to, bits));
+            let set = module.constant(to, if op.kind == ExtSI { to.mask() } else { 1 });
+            let clear = module.constant(to, 0);
             module.value(Core::Select, to, &[operands[0], set, clear])
         }
         (TruncI, _) if to == Type::I1 => {
@@ -37,7 +34,7 @@ pub(super) fn emit(module: &mut Module, op: &Op, operands: &[Word], from: Type, 
             let lowest = module.value(Core::BitwiseAnd, from, &[operands[0], one]);
             module.value(Core::IEqual, to, &[lowest, one])
         }
-        (ExtUI | TruncI | IndexCastUI, _) => resize(module, operands[0], from, to),
+        (ExtUI | TruncI | IndexCastUI, _) => module.resize(operands[0], from, to),
         // Both instructions give −1 for 0. Like `OpBitCount`, they get only words, which legalisation sees to.
         (Ctlz, _) => {
             let highest = module.extended(Glsl::FindUMsb, to, operands);
@@ -49,24 +46,22 @@ pub(super) fn emit(module: &mut Module, op: &Op, operands: &[Word], from: Type, 
             let width = module.word(32);
             module.extended(Glsl::UMin, to, &[lowest, width])
         }
-        (kind, _) => match core(kind, to) {
-            Some(instruction) => module.value(instruction, to, operands),
-            None => module.extended(extended(kind)?, to, operands),
-        },
-    };
-    // SPIR-V defines this for arithmetic alone. But Vulkan lets a driver rearrange any float operation that lacks it, and
-    // Mesa 26 does drop conversions.
-    if from.is_float() || to.is_float() {
-        module.decorate(id, Decoration::NoContraction, None);
-    }
-    Some(id)
+        (kind, _) => {
+            let id = match core(kind, to) {
+                Some(instruction) => module.value(instruction, to, operands),
+                None => module.extended(extended(kind)?, to, operands),
+            };
+            // SPIR-V defines this for arithmetic alone. But Vulkan lets a driver rearrange any float operation that
+            // lacks it, and Mesa 26 does drop conversions.
+            if from.is_float() || to.is_float() {
+                module.decorate(id, Decoration::NoContraction, None);
+            }
+            id
+        }
+    })
 }
 
-/// Truncates an integer, or extends it with zeros.
-pub(super) fn resize(module: &mut Module, value: Word, from: Type, to: Type) -> Word {
-    if narrowed(from).bits() == narrowed(to).bits() { value } else { module.value(Core::UConvert, to, &[value]) }
-}
-
+/// The instruction of SPIR-V's own for an op whose result is a `to`.
 fn core(kind: OpKind, to: Type) -> Option<Core> {
     use OpKind::*;
     Some(match kind {
@@ -102,6 +97,7 @@ fn core(kind: OpKind, to: Type) -> Option<Core> {
     })
 }
 
+/// The instruction for an op in the set `GLSL.std.450`.
 fn extended(kind: OpKind) -> Option<Glsl> {
     use OpKind::*;
     Some(match kind {
@@ -156,7 +152,7 @@ fn int_comparison(predicate: IntPredicate) -> Core {
 }
 
 fn float_comparison(predicate: FloatPredicate) -> Option<Core> {
-    let ordered_and_not = match predicate.ordered() {
+    let [ordered, unordered] = match predicate.ordered() {
         FloatPredicate::OEQ => [Core::FOrdEqual, Core::FUnordEqual],
         FloatPredicate::ONE => [Core::FOrdNotEqual, Core::FUnordNotEqual],
         FloatPredicate::OLT => [Core::FOrdLessThan, Core::FUnordLessThan],
@@ -165,5 +161,6 @@ fn float_comparison(predicate: FloatPredicate) -> Option<Core> {
         FloatPredicate::OGE => [Core::FOrdGreaterThanEqual, Core::FUnordGreaterThanEqual],
         _ => return None,
     };
-    Some(ordered_and_not[usize::from(predicate.holds(None))])
+    let holds_for_nan = predicate.holds(None);
+    Some(if holds_for_nan { unordered } else { ordered })
 }

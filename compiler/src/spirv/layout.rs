@@ -7,6 +7,8 @@ use vulp_ir::{Addressing, Attr, Element, Function, OpKind, Table, Type, Value};
 
 use crate::Target;
 
+/// What a host must bind and pass to dispatch a kernel.
+///
 /// The bindings of set 0 are, in order: the buffer parameters; the later windows of each that has several; the tables,
 /// if any; the fields, if they are not push constants; and the status, if the kernel can fail.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,7 +22,9 @@ pub struct Layout {
     /// Whether that is a uniform buffer. Every other binding is a storage buffer.
     pub tables_are_uniform: bool,
     pub fields: Vec<Field>,
+    /// The size of all the fields together.
     pub field_bytes: u32,
+    /// Whether they are too large for push constants, and go in a buffer.
     pub fields_in_buffer: bool,
 }
 
@@ -32,22 +36,21 @@ pub struct Field {
     pub bytes: u32,
 }
 
+/// What a [`Field`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Source {
     /// The id of the dispatch's first invocation. A long launch takes several dispatches.
     FirstId,
     /// How many of the dispatch's invocations are to run.
     Count,
+    /// 0, which the driver cannot know when it compiles.
     Zero,
     /// The length of this buffer parameter, counting buffers only.
     Length(u32),
     /// How many bytes of this buffer's binding come before its first element.
     BindingOffset(u32),
     /// A half of this buffer's device address.
-    Address {
-        buffer: u32,
-        high: bool,
-    },
+    Address { buffer: u32, high: bool },
     /// This scalar parameter, counting scalars only.
     Scalar(u32),
 }
@@ -55,92 +58,68 @@ pub enum Source {
 /// Vulkan puts the elements of an array in a uniform buffer this far apart.
 const UNIFORM_STRIDE: usize = 16;
 
+/// How far apart a table's elements are.
 pub(super) fn stride(element: Element, is_uniform: bool) -> usize {
     if is_uniform { UNIFORM_STRIDE } else { element.bytes() }
 }
 
 /// A [`Layout`], with the IR behind its parts.
-pub(super) struct Placement {
+pub(super) struct Resources {
     pub layout: Layout,
+    /// The parameters that are buffers.
     pub buffers: Vec<Value>,
+    /// The other parameters.
     pub scalars: Vec<Value>,
     /// Each table and its offset.
     pub tables: Vec<(Arc<Table>, u32)>,
+    /// The type of each of the layout's fields.
     pub field_types: Vec<Type>,
     pub has_barrier: bool,
 }
 
-impl Placement {
+impl Resources {
+    /// Lays out what `kernel` uses.
     pub(super) fn of(kernel: &Function, target: &Target) -> Self {
         let (scalars, buffers): (Vec<Value>, Vec<Value>) =
             kernel.body.arguments.iter().partition(|&&parameter| kernel.ty(parameter).is_scalar());
-        let mut fields = vec![(Source::Count, Type::I32)];
-        let mut tables = Vec::<Arc<Table>>::new();
-        let mut used = vec![false; kernel.value_count()];
 
-        for op in kernel.walk(&kernel.body) {
-            op.uses().for_each(|value| used[value.index()] = true);
-            let field = match op.kind {
-                OpKind::GlobalId | OpKind::GroupId => Some((Source::FirstId, kernel.ty(op.results[0]))),
-                OpKind::OpaqueZero => Some((Source::Zero, Type::I32)),
-                OpKind::Dim => {
-                    buffers.iter().position(|&b| b == op.operands[0]).map(|k| (Source::Length(k as u32), Type::I32))
-                }
-                _ => None,
-            };
-            fields.extend(field.filter(|field| !fields.contains(field)));
-            if let Attr::Table(table) = &op.attr
-                && !tables.contains(table)
-            {
-                tables.push(table.clone());
-            }
-        }
+        let tables = tables_of(kernel);
         let elements: usize = tables.iter().map(|table| table.bits.len()).sum();
         let tables_are_uniform = (1..=target.tuning.uniform_table_bytes as usize / UNIFORM_STRIDE).contains(&elements);
         let mut table_bytes = Vec::new();
         let tables = tables.into_iter().map(|table| append(&mut table_bytes, table, tables_are_uniform)).collect();
 
-        let addressing = kernel.addressing;
-        for (buffer, _) in (0..).zip(&buffers).filter(|(_, buffer)| used[buffer.index()]) {
-            if addressing.is_addressed(buffer as usize) {
-                fields.extend([false, true].map(|high| (Source::Address { buffer, high }, Type::I32)));
-            } else if addressing.has_offsets {
-                fields.push((Source::BindingOffset(buffer), Type::I32));
-            }
-        }
-        let used_scalars = (0..).zip(&scalars).filter(|(_, scalar)| used[scalar.index()]);
-        fields.extend(used_scalars.map(|(k, &scalar)| (Source::Scalar(k), kernel.ty(scalar).stored().ty())));
-
-        // Widest first, so that each is aligned without padding.
-        fields.sort_by_key(|(_, ty)| std::cmp::Reverse(ty.bits()));
+        let mut fields = Vec::new();
+        let mut field_types = Vec::new();
         let mut field_bytes = 0;
-        let place = |&(source, ty): &(Source, Type)| {
-            let field = Field { source, offset: field_bytes, bytes: ty.bits() / 8 };
-            field_bytes += field.bytes;
-            field
-        };
+        for (source, ty) in fields_of(kernel, &buffers, &scalars) {
+            let bytes = ty.bits() / 8;
+            fields.push(Field { source, offset: field_bytes, bytes });
+            field_types.push(ty);
+            field_bytes += bytes;
+        }
+
         let layout = Layout {
             group_size: kernel.group_size.unwrap_or(target.tuning.group_size),
             writes: buffers.iter().map(|&buffer| kernel.may_write(buffer)).collect(),
-            addressing,
+            addressing: kernel.addressing,
             tables: table_bytes,
             tables_are_uniform,
-            fields: fields.iter().map(place).collect(),
+            fields,
             field_bytes,
             fields_in_buffer: field_bytes > target.limits.max_push_constant_bytes,
         };
-        let field_types = fields.iter().map(|field| field.1).collect();
-        let has_barrier = kernel.contains(OpKind::Barrier);
-        Self { layout, buffers, scalars, tables, field_types, has_barrier }
+        Self { layout, buffers, scalars, tables, field_types, has_barrier: kernel.contains(OpKind::Barrier) }
     }
 
-    /// Where the later windows of `buffer` start.
+    /// The binding at which the later windows of `buffer` start.
     fn later_windows(&self, buffer: usize) -> u32 {
         let addressing = self.layout.addressing;
         let earlier = (0..buffer).filter(|&other| addressing.is_oversized(other)).count() as u32;
         self.buffers.len() as u32 + earlier * addressing.windows.saturating_sub(1)
     }
 
+    /// The binding of one of a buffer's windows. The first has the buffer's own.
     pub(super) fn window_binding(&self, buffer: u32, window: u32) -> u32 {
         if window == 0 { buffer } else { self.later_windows(buffer as usize) + window - 1 }
     }
@@ -158,7 +137,58 @@ impl Placement {
     }
 }
 
-/// Returns the table with its offset.
+/// The distinct tables of a kernel, in the order of their first use.
+fn tables_of(kernel: &Function) -> Vec<Arc<Table>> {
+    let mut tables = Vec::new();
+    for op in kernel.walk(&kernel.body) {
+        if let Attr::Table(table) = &op.attr
+            && !tables.contains(table)
+        {
+            tables.push(table.clone());
+        }
+    }
+    tables
+}
+
+/// What each dispatch must pass, and as which type, in order. An unused parameter gets no field.
+fn fields_of(kernel: &Function, buffers: &[Value], scalars: &[Value]) -> Vec<(Source, Type)> {
+    let mut fields = vec![(Source::Count, Type::I32)];
+    let mut is_used = vec![false; kernel.value_count()];
+    for op in kernel.walk(&kernel.body) {
+        for value in op.uses() {
+            is_used[value.index()] = true;
+        }
+        let field = match op.kind {
+            OpKind::GlobalId | OpKind::GroupId => (Source::FirstId, kernel.ty(op.results[0])),
+            OpKind::OpaqueZero => (Source::Zero, Type::I32),
+            OpKind::Dim => match kernel.buffer_number(op.operands[0]) {
+                Some(buffer) => (Source::Length(buffer), Type::I32),
+                None => continue,
+            },
+            _ => continue,
+        };
+        if !fields.contains(&field) {
+            fields.push(field);
+        }
+    }
+
+    for (buffer, _) in (0..).zip(buffers).filter(|(_, buffer)| is_used[buffer.index()]) {
+        if kernel.addressing.is_addressed(buffer as usize) {
+            fields.extend([false, true].map(|high| (Source::Address { buffer, high }, Type::I32)));
+        } else if kernel.addressing.has_offsets {
+            fields.push((Source::BindingOffset(buffer), Type::I32));
+        }
+    }
+    for (number, &scalar) in (0..).zip(scalars).filter(|(_, scalar)| is_used[scalar.index()]) {
+        fields.push((Source::Scalar(number), kernel.ty(scalar).stored().ty()));
+    }
+
+    // Widest first, so that each is aligned without padding.
+    fields.sort_by_key(|(_, ty)| std::cmp::Reverse(ty.bits()));
+    fields
+}
+
+/// Appends the bytes of `table`, and returns it with its offset.
 fn append(bytes: &mut Vec<u8>, table: Arc<Table>, is_uniform: bool) -> (Arc<Table>, u32) {
     let stride = stride(table.element, is_uniform);
     // No more padding than WGSL would add, since an exported shader states no offsets.

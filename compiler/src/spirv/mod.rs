@@ -1,9 +1,12 @@
 //! Emits SPIR-V 1.3 for a lowered kernel, op by op.
+//!
+//! `layout` decides where the kernel's arguments go, `emitter` walks its ops, and `module` collects the instructions.
 
 mod assembly;
 mod control;
 mod elements;
 mod emitter;
+mod float_controls;
 mod instructions;
 mod interface;
 mod layout;
@@ -15,19 +18,21 @@ mod vectors;
 mod words;
 mod workgroup;
 
-pub use assembly::disassemble;
-pub(crate) use instructions::has_builtin;
-pub use layout::{Field, Layout, Source};
-pub use module::float_controls;
-
 use serde::{Deserialize, Serialize};
 use spirv_tools::val::Validator;
-pub use status::Fault;
+use vulp_ir::{Error, Function, Result};
 pub use vulp_ir::{Origin, STATUS_WORDS};
 
-use vulp_ir::{Error, Function, Result};
-pub use workgroup::{check_limits, shared_bytes};
-
+pub use self::assembly::disassemble;
+use self::emitter::Emitter;
+pub use self::float_controls::float_controls;
+pub(crate) use self::instructions::has_builtin;
+pub use self::layout::{Field, Layout, Source};
+pub use self::limits::{check_limits, shared_bytes};
+use self::module::Module;
+#[cfg(feature = "export")]
+pub(crate) use self::module::globals;
+pub use self::status::Fault;
 use crate::Target;
 
 /// A module, and all that a launch must know about it.
@@ -41,17 +46,25 @@ pub struct CompiledKernel {
     pub coarsening: u32,
 }
 
-/// A module with an entry point of the given name for each kernel. Each comes back with its layout, and the meaning
-/// of each of its status codes.
+/// A kernel's layout, and what each of its status codes means, from 1 up.
+pub type EntryPoint = (Layout, Vec<Fault>);
+
+/// A module with an entry point of the given name for each lowered kernel.
 pub fn emit(kernels: &[(&str, &Function)], target: &Target) -> Result<(Vec<u32>, Vec<EntryPoint>)> {
-    let mut module = module::Module::new(target);
-    let emit = |&(name, kernel): &(&str, &Function)| emitter::Emitter::new(&mut module, kernel, target).run(name);
-    let entries = kernels.iter().map(emit).collect::<Result<_>>()?;
+    let mut module = Module::new(target);
+    let mut entries = Vec::new();
+    for (name, kernel) in kernels {
+        entries.push(Emitter::new(&mut module, kernel, target).run(name)?);
+    }
     let words = module.finish(target).map_err(|why| Error::invalid(&kernels[0].1.span(), why))?;
     Ok((words, entries))
 }
 
-pub type EntryPoint = (Layout, Vec<Fault>);
+/// A module whose one entry point is `main`.
+pub(crate) fn emit_main(kernel: &Function, target: &Target) -> Result<(Vec<u32>, EntryPoint)> {
+    let (words, mut entries) = emit(&[("main", kernel)], target)?;
+    Ok((words, entries.remove(0)))
+}
 
 /// Runs the installed `spirv-val` on a module.
 pub fn validate(words: &[u32]) -> Result<(), String> {

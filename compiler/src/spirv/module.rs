@@ -9,31 +9,41 @@ use rspirv::spirv::{
 use rustc_hash::FxHashMap;
 use vulp_ir::Type;
 
+use super::float_controls::add_float_controls;
 use super::limits::check_module;
 use crate::Target;
 
+/// It declares each type and constant on first use.
+#[derive(Default)]
 pub(super) struct Module {
     builder: dr::Builder,
+    /// The id of the instruction set `GLSL.std.450`.
     glsl: Word,
     has_float64: bool,
     has_int64: bool,
     scalars: FxHashMap<Type, Word>,
     pointers: FxHashMap<(StorageClass, Word), Word>,
+    /// By type and bits.
     constants: FxHashMap<(Word, u64), Word>,
     two_results: Option<Word>,
-    /// The last is the one being filled.
+    /// The current function's. The last is the one being filled.
     blocks: Vec<dr::Block>,
-    entry_points: Vec<Word>,
     /// The optional capabilities that its instructions need.
     required: Vec<Capability>,
 }
 
+/// Ids as operands.
 pub(super) fn ids(ids: &[Word]) -> Vec<Operand> {
     ids.iter().copied().map(Operand::IdRef).collect()
 }
 
-/// In a kernel, an `index` is a position below 2^31.
-pub(super) fn narrowed(ty: Type) -> Type {
+/// A finished module's types, constants or variables that have this opcode.
+pub(crate) fn globals(module: &dr::Module, opcode: Op) -> impl Iterator<Item = &Instruction> {
+    module.types_global_values.iter().filter(move |global| global.class.opcode == opcode)
+}
+
+/// An `index` is a word, since in a kernel it is below 2^31.
+fn narrowed(ty: Type) -> Type {
     if ty == Type::Index { Type::I32 } else { ty }
 }
 
@@ -44,32 +54,30 @@ impl Module {
         builder.capability(Capability::Shader);
         builder.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
         let glsl = builder.ext_inst_import("GLSL.std.450");
-        let (scalars, pointers, constants, two_results, blocks, entry_points, required) = Default::default();
-        let has_float64 = target.features.float64;
-        let has_int64 = target.features.int64;
         Self {
             builder,
             glsl,
-            has_float64,
-            has_int64,
-            scalars,
-            pointers,
-            constants,
-            two_results,
-            blocks,
-            entry_points,
-            required,
+            has_float64: target.features.float64,
+            has_int64: target.features.int64,
+            ..Self::default()
         }
     }
 
+    /// Notes that an instruction needs `capability`.
     pub(super) fn require(&mut self, capability: Capability) {
         if !self.required.contains(&capability) {
             self.required.push(capability);
         }
     }
 
+    /// A new id.
     pub(super) fn id(&mut self) -> Word {
         self.builder.id()
+    }
+
+    /// New ids for blocks.
+    pub(super) fn labels<const N: usize>(&mut self) -> [Word; N] {
+        std::array::from_fn(|_| self.id())
     }
 
     /// Adds a type, constant or global variable.
@@ -87,21 +95,22 @@ impl Module {
         self.builder.member_decorate(id, member, decoration, literal.map(Operand::LiteralBit32));
     }
 
-    /// The type that holds a `ty`. Where the device has no f64, that is its bits.
-    fn held(&self, ty: Type) -> Type {
+    /// The type that holds a `ty`. Where the device has no f64, that is an `i64` of its bits.
+    fn storage_type(&self, ty: Type) -> Type {
         if ty == Type::F64 && !self.has_float64 { Type::I64 } else { narrowed(ty) }
     }
 
     /// Whether a `ty` is held as a vector of two words, the low one first.
     pub(super) fn is_in_words(&self, ty: Type) -> bool {
-        self.held(ty) == Type::I64 && !self.has_int64
+        self.storage_type(ty) == Type::I64 && !self.has_int64
     }
 
+    /// The id of the type that holds a scalar.
     pub(super) fn ty(&mut self, ty: Type) -> Word {
         if self.is_in_words(ty) {
             return self.words(2);
         }
-        let ty = self.held(ty);
+        let ty = self.storage_type(ty);
         *self.scalars.entry(ty).or_insert_with(|| match ty {
             Type::I1 => self.builder.type_bool(),
             Type::F32 | Type::F64 => self.builder.type_float(ty.bits(), None),
@@ -110,7 +119,7 @@ impl Module {
         })
     }
 
-    /// A vector of this many words.
+    /// The type of a vector of this many words.
     pub(super) fn words(&mut self, count: u32) -> Word {
         let word = self.ty(Type::I32);
         self.vector(word, count)
@@ -139,23 +148,26 @@ impl Module {
         })
     }
 
+    /// A 32-bit constant.
     pub(super) fn word(&mut self, value: u32) -> Word {
         self.constant(Type::I32, value.into())
     }
 
-    pub(super) fn begin(&mut self, label: Word) {
+    /// Starts a block, and returns its index.
+    pub(super) fn begin(&mut self, label: Word) -> usize {
         let label = Some(Instruction::new(Op::Label, None, Some(label), Vec::new()));
         self.blocks.push(dr::Block { label, instructions: Vec::new() });
+        self.blocks.len() - 1
     }
 
-    /// The place and label of the block being filled.
-    pub(super) fn current_block(&self) -> (usize, Word) {
-        let place = self.blocks.len() - 1;
-        (place, self.blocks[place].label_id().expect("each block begins with its label"))
+    /// The label of the block being filled.
+    pub(super) fn current_label(&self) -> Word {
+        self.blocks.last().and_then(dr::Block::label_id).expect("each block begins with its label")
     }
 
-    pub(super) fn block(&mut self, place: usize) -> &mut Vec<Instruction> {
-        &mut self.blocks[place].instructions
+    /// The instructions of one of the current function's blocks.
+    pub(super) fn block(&mut self, index: usize) -> &mut Vec<Instruction> {
+        &mut self.blocks[index].instructions
     }
 
     /// Adds an instruction with no result.
@@ -163,21 +175,41 @@ impl Module {
         self.block(self.blocks.len() - 1).push(Instruction::new(op, None, None, operands));
     }
 
+    /// Adds an instruction, and returns its result.
     pub(super) fn instruction(&mut self, op: Op, ty: Word, operands: Vec<Operand>) -> Word {
         let id = self.id();
         self.block(self.blocks.len() - 1).push(Instruction::new(op, Some(ty), Some(id), operands));
         id
     }
 
+    /// The same, for a scalar result and operands that are all ids.
     pub(super) fn value(&mut self, op: Op, ty: Type, operands: &[Word]) -> Word {
         let ty = self.ty(ty);
         self.instruction(op, ty, ids(operands))
     }
 
+    /// The same, for a word and a constant.
+    pub(super) fn with_word(&mut self, op: Op, value: Word, constant: u32) -> Word {
+        let constant = self.word(constant);
+        self.value(op, Type::I32, &[value, constant])
+    }
+
+    /// Adds an instruction of `GLSL.std.450`.
     pub(super) fn extended(&mut self, op: GlslStd450Op, ty: Type, operands: &[Word]) -> Word {
         let ty = self.ty(ty);
-        let set = [Operand::IdRef(self.glsl), Operand::LiteralExtInstInteger(op as u32)];
-        self.instruction(Op::ExtInst, ty, set.into_iter().chain(ids(operands)).collect())
+        let which = [Operand::IdRef(self.glsl), Operand::LiteralExtInstInteger(op as u32)];
+        self.instruction(Op::ExtInst, ty, which.into_iter().chain(ids(operands)).collect())
+    }
+
+    /// Truncates an integer, or extends it with zeros.
+    pub(super) fn resize(&mut self, value: Word, from: Type, to: Type) -> Word {
+        if narrowed(from).bits() == narrowed(to).bits() { value } else { self.value(Op::UConvert, to, &[value]) }
+    }
+
+    /// Extracts one member of a vector or a structure, which has the type `ty`.
+    pub(super) fn extract(&mut self, ty: Type, whole: Word, index: u32) -> Word {
+        let ty = self.ty(ty);
+        self.instruction(Op::CompositeExtract, ty, vec![Operand::IdRef(whole), Operand::LiteralBit32(index)])
     }
 
     /// A pointer to the `ty` at the end of `path`, which is a variable and indices into it.
@@ -212,7 +244,6 @@ impl Module {
         let main = self.id();
         self.builder.entry_point(ExecutionModel::GLCompute, main, name, inputs);
         self.builder.execution_mode(main, ExecutionMode::LocalSize, [group_size, 1, 1]);
-        self.entry_points.push(main);
 
         let control = vec![Operand::FunctionControl(FunctionControl::NONE), Operand::IdRef(signature)];
         self.builder.module_mut().functions.push(dr::Function {
@@ -223,14 +254,20 @@ impl Module {
         });
     }
 
+    /// The module's words, or why SPIR-V does not allow it.
     pub(super) fn finish(mut self, target: &Target) -> Result<Vec<u32>, String> {
-        self.declare_features(target);
-        let module = self.builder.module();
-        check_module(&module).map(|()| module.assemble())
+        self.declare_features();
+        let mut module = self.builder.module();
+        add_float_controls(&mut module, target);
+        check_module(&module)?;
+        Ok(module.assemble())
     }
 
-    fn declare_features(&mut self, target: &Target) {
-        self.required.iter().for_each(|&capability| self.builder.capability(capability));
+    /// Declares the capabilities and extensions that the instructions and types need.
+    fn declare_features(&mut self) {
+        for &capability in &self.required {
+            self.builder.capability(capability);
+        }
         if self.required.contains(&Capability::AtomicFloat32AddEXT) {
             self.builder.extension("SPV_EXT_shader_atomic_float_add");
         }
@@ -243,41 +280,5 @@ impl Module {
                 self.builder.capability(capability);
             }
         }
-        let mut any = false;
-        for (capability, mode, offered) in float_controls(target) {
-            let types = [Type::F32, Type::F64].into_iter().zip(offered);
-            let wanted: Vec<_> = types.filter(|(ty, offered)| *offered && self.scalars.contains_key(ty)).collect();
-            for &main in &self.entry_points {
-                wanted.iter().for_each(|(ty, _)| self.builder.execution_mode(main, mode, [ty.bits()]));
-            }
-            if !wanted.is_empty() {
-                self.builder.capability(capability);
-                any = true;
-            }
-        }
-        if any {
-            self.builder.extension("SPV_KHR_float_controls");
-        }
     }
-}
-
-/// Each mode that a module asks for, and whether the device offers it for f32 and for f64.
-pub fn float_controls(target: &Target) -> [(Capability, ExecutionMode, [bool; 2]); 3] {
-    [
-        (
-            Capability::SignedZeroInfNanPreserve,
-            ExecutionMode::SignedZeroInfNanPreserve,
-            [target.features.preserves_specials_f32, target.features.preserves_specials_f64],
-        ),
-        (
-            Capability::RoundingModeRTE,
-            ExecutionMode::RoundingModeRTE,
-            [target.features.rounds_to_nearest_f32, target.features.rounds_to_nearest_f64],
-        ),
-        (
-            Capability::DenormPreserve,
-            ExecutionMode::DenormPreserve,
-            [target.features.preserves_subnormals_f32, target.features.preserves_subnormals_f64],
-        ),
-    ]
 }

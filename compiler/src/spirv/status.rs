@@ -14,8 +14,11 @@ use super::module::ids;
 /// One way in which a kernel can fail.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {
+    /// The start of its message, which names the kernel and the location in the source.
     pub start: String,
+    /// The assertion's own message.
     pub cause: String,
+    /// Each value that it reports, and where the host finds it.
     pub values: Vec<(Caption, Origin)>,
 }
 
@@ -32,12 +35,13 @@ impl Fault {
             caption.with(match *origin {
                 Origin::Constant(bits) => bits,
                 Origin::Length(buffer) => lengths[buffer as usize],
-                Origin::Word(place) => status[place].into(),
-                Origin::Pair(place) => u64::from(status[place]) | u64::from(status[place + 1]) << 32,
+                Origin::Word(index) => status[index].into(),
+                Origin::Pair(index) => u64::from(status[index]) | u64::from(status[index + 1]) << 32,
             })
         };
-        let values: Vec<_> = self.values.iter().map(value).collect();
-        describe(&self.start, first + u64::from(status[1]), grid, &values, &self.cause)
+        let values = Vec::from_iter(self.values.iter().map(value));
+        let invocation = first + u64::from(status[1]);
+        describe(&self.start, invocation, grid, &values, &self.cause)
     }
 }
 
@@ -53,19 +57,21 @@ impl Emitter<'_> {
         self.module.word(self.faults.len() as u32)
     }
 
+    /// Emits a `vulp.fail`, which writes the status.
     pub(super) fn fail(&mut self, code: Word, words: &[Word]) {
         let pointer = self.status_word(0);
         if !self.target.options.explains_failures {
             self.relaxed_atomic(Core::AtomicUMax, Type::I32, pointer, Scope::Device, &[code]);
             return;
         }
+
         let zero = self.module.word(0);
         let earlier =
             self.relaxed_atomic(Core::AtomicCompareExchange, Type::I32, pointer, Scope::Device, &[code, zero]);
         let is_first = self.module.value(Core::IEqual, Type::I1, &[earlier, zero]);
         self.only_if(is_first, |this| {
-            for (place, &word) in (1..).zip([this.position].iter().chain(words)) {
-                let pointer = this.status_word(place);
+            for (index, &word) in (1..).zip([this.position].iter().chain(words)) {
+                let pointer = this.status_word(index);
                 this.module.statement(Core::Store, ids(&[pointer, word]));
             }
         });

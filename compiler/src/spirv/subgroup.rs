@@ -44,6 +44,7 @@ impl Emitter<'_> {
     }
 }
 
+/// The instruction that combines a subgroup's values with `kind`.
 fn arithmetic(kind: OpKind) -> Option<Core> {
     Some(match kind {
         OpKind::AddI => Core::GroupNonUniformIAdd,

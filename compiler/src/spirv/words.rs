@@ -1,6 +1,5 @@
 //! 64-bit values as two words, which is how a device without 64-bit types holds them.
 
-use rspirv::dr::Operand::{IdRef, LiteralBit32};
 use rspirv::spirv::{Op as Core, Word};
 use vulp_ir::{OpKind, Type};
 
@@ -19,27 +18,27 @@ impl Module {
             OpKind::MulHigh => self.both_results(Core::UMulExtended, operands)[1],
             _ => {
                 let whole = if is_pair { operands[0] } else { self.instruction(Core::Bitcast, pair, ids(operands)) };
-                self.part(whole, (kind == OpKind::HighWord).into())
+                self.extract(Type::I32, whole, (kind == OpKind::HighWord).into())
             }
         }
     }
 
     /// The sum of an `i64` that is held in words and an `i32`.
     pub(super) fn add_word(&mut self, wide: Word, word: Word) -> Word {
-        let [low, high] = [0, 1].map(|place| self.part(wide, place));
+        let [low, high] = self.halves(wide);
         let [low, carry] = self.both_results(Core::IAddCarry, &[low, word]);
         let high = self.value(Core::IAdd, Type::I32, &[high, carry]);
         self.on_words(OpKind::FromWords, &[low, high])
     }
 
+    /// Emits an instruction that gives two words, such as a sum and its carry.
     pub(super) fn both_results(&mut self, op: Core, operands: &[Word]) -> [Word; 2] {
         let ty = self.two_results();
         let both = self.instruction(op, ty, ids(operands));
-        [0, 1].map(|place| self.part(both, place))
+        self.halves(both)
     }
 
-    fn part(&mut self, whole: Word, place: u32) -> Word {
-        let word = self.ty(Type::I32);
-        self.instruction(Core::CompositeExtract, word, vec![IdRef(whole), LiteralBit32(place)])
+    fn halves(&mut self, pair: Word) -> [Word; 2] {
+        [0, 1].map(|index| self.extract(Type::I32, pair, index))
     }
 }

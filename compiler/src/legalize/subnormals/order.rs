@@ -1,17 +1,19 @@
 //! Comparisons, minima and maxima that tell subnormals from each other and from zero.
 //!
-//! Flushing never turns an order round. It only makes ties. So the device's `<=` rules out NaN, and the bits do the rest.
+//! Flushing never turns an order round. It only makes ties. So each test has two parts: the device's own comparison,
+//! which takes a tie as a pass and so only rules out NaN, and an exact one on the bits, which is right for numbers.
 
 use std::cmp::Ordering;
 
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::{Attr, Builder, FloatPredicate, IntPredicate, Value};
 
+/// `arith.cmpf`.
 pub(super) fn compare(b: &mut Builder, predicate: FloatPredicate, x: Value, y: Value) -> Value {
     // A test that holds for NaN is the opposite of one that does not.
     let is_negated = predicate.holds(None);
     let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater];
-    let (rough, exact) = match orders.map(|order| predicate.holds(Some(order)) != is_negated) {
+    let (on_device, exact) = match orders.map(|order| predicate.holds(Some(order)) != is_negated) {
         [true, false, false] => (FloatPredicate::OLE, is_less(b, x, y)),
         [false, false, true] => (FloatPredicate::OGE, is_less(b, y, x)),
         [true, true, false] => (FloatPredicate::OLE, is_not_less(b, y, x)),
@@ -23,14 +25,14 @@ pub(super) fn compare(b: &mut Builder, predicate: FloatPredicate, x: Value, y: V
         }
         _ => return b.cmpf(predicate, x, y),
     };
-    let rough = b.cmpf(rough, x, y);
+    let rough = b.cmpf(on_device, x, y);
     let holds = b.apply(AndI, &[rough, exact]);
     if is_negated { b.not(holds) } else { holds }
 }
 
 /// `arith.minnumf` or `arith.maxnumf`.
 pub(super) fn extremum(b: &mut Builder, kind: OpKind, x: Value, y: Value) -> Value {
-    let (rough, on_bits) = match kind {
+    let (on_device, on_bits) = match kind {
         MinNumF => (FloatPredicate::OLE, IntPredicate::Slt),
         _ => (FloatPredicate::OGE, IntPredicate::Sgt),
     };
@@ -40,10 +42,11 @@ pub(super) fn extremum(b: &mut Builder, kind: OpKind, x: Value, y: Value) -> Val
     let is_reversed = b.cmpi_constant(IntPredicate::Slt, signs, 0);
     let bits_win = b.cmpi(on_bits, bits[0], bits[1]);
     let exact = b.apply(XorI, &[bits_win, is_reversed]);
-    let rough = b.cmpf(rough, x, y);
-    let wins = b.apply(AndI, &[rough, exact]);
-    let is_unopposed = b.apply(IsNan, &[y]);
-    let takes_x = b.apply(OrI, &[wins, is_unopposed]);
+
+    let rough = b.cmpf(on_device, x, y);
+    let x_wins = b.apply(AndI, &[rough, exact]);
+    let y_is_nan = b.apply(IsNan, &[y]);
+    let takes_x = b.apply(OrI, &[x_wins, y_is_nan]);
     b.select(takes_x, x, y)
 }
 
@@ -54,8 +57,9 @@ fn is_less(b: &mut Builder, x: Value, y: Value) -> Value {
     let [x, y] = [x, y].map(|value| b.bits_of(value));
     let x_or_zero = b.with_constant(MaxSI, x, 0);
     let y_or_zero = b.with_constant(MaxUI, y, minus_zero);
-    let reasons = [b.cmpi(IntPredicate::Sgt, y, x_or_zero), b.cmpi(IntPredicate::Ugt, x, y_or_zero)];
-    b.apply(OrI, &reasons)
+    let if_y_positive = b.cmpi(IntPredicate::Sgt, y, x_or_zero);
+    let if_x_negative = b.cmpi(IntPredicate::Ugt, x, y_or_zero);
+    b.apply(OrI, &[if_y_positive, if_x_negative])
 }
 
 fn is_not_less(b: &mut Builder, x: Value, y: Value) -> Value {
@@ -71,6 +75,7 @@ fn is_equal(b: &mut Builder, x: Value, y: Value) -> Value {
     let magnitudes = b.with_constant(AndI, either, !sign);
     // LLVM would turn a comparison with a literal zero back into one of floats.
     let zero = b.single(OpaqueZero, &[], Attr::None, b.ty(either));
-    let reasons = [b.cmpi(IntPredicate::Eq, bits[0], bits[1]), b.cmpi(IntPredicate::Eq, magnitudes, zero)];
-    b.apply(OrI, &reasons)
+    let are_same = b.cmpi(IntPredicate::Eq, bits[0], bits[1]);
+    let are_zeros = b.cmpi(IntPredicate::Eq, magnitudes, zero);
+    b.apply(OrI, &[are_same, are_zeros])
 }

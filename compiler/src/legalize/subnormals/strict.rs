@@ -1,5 +1,5 @@
-//! Keeps f32 subnormals in all arithmetic, under `strict`. Each op is done in f64, where they are normal numbers, between
-//! conversions that work on the bits.
+//! Keeps f32 subnormals in all arithmetic, under `strict`. Each op is done in f64, where they are normal numbers,
+//! between conversions that work on the bits.
 //!
 //! f64 has over twice the precision, so rounding a sum, product, quotient or root twice does no harm.
 
@@ -8,13 +8,14 @@ use vulp_ir::Type::{F32, F64};
 use vulp_ir::{Builder, Function, Result, Type, Value, Values, expand};
 
 use super::change_sign;
-use crate::passes::call_routine;
-use crate::{MathLibrary, Routine, Target};
+use crate::link::call_routine;
+use crate::{Context, Routine};
 
-pub(crate) fn keep_subnormals(function: &Function, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
-    let convert = |b: &mut Builder, kind: OpKind, x: Value, to: Type| {
+pub(crate) fn keep_subnormals(function: &Function, context: Context<'_>) -> Result<Function> {
+    let convert = |b: &mut Builder, kind: OpKind, x: Value, to: Type| -> Result<Value> {
         let bits = b.bits_of(x);
-        call_routine(b, Routine::Soft(kind), &[bits], F64, target, library).map(|bits| b.convert(Bitcast, bits, to))
+        let converted = call_routine(b, Routine::Soft(kind), &[bits], F64, context)?;
+        Ok(b.convert(Bitcast, converted, to))
     };
     expand(function, |b, op, operands, to| {
         let takes_f32 = operands.first().is_some_and(|&x| b.ty(x) == F32);

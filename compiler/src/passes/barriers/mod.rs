@@ -10,45 +10,52 @@
 mod divergence;
 mod vote;
 
+use vulp_ir::OpKind::*;
 use vulp_ir::passes::dce;
 use vulp_ir::{
-    Attr, Builder, Copier, Function, IntPredicate, Op, OpKind, Region, Result, Rewrite, Type, Value, Values, rewrite,
+    Attr, Builder, Copier, Function, IntPredicate, Op, Region, Result, Rewrite, Type, Value, Values, rewrite,
 };
 
 use self::divergence::Divergence;
 use self::vote::Ballot;
 use crate::Target;
+use crate::regions::{counter_predicate, map_regions, or_zeros, zeros};
 
 const MISSED: &str = "only some invocations of a workgroup reach this barrier";
 
 /// `None` if there is nothing to change.
 pub(crate) fn converge_barriers(kernel: &Function, target: &Target) -> Result<Option<Function>> {
     let Some(divergence) = Divergence::of(kernel) else {
-        return kernel.contains(OpKind::Returned).then(|| rewrite(kernel, &mut DropReturns)).transpose();
+        if !kernel.contains(Returned) {
+            return Ok(None);
+        }
+        return rewrite(kernel, &mut DropReturns).map(Some);
     };
+
     let mut b = Builder::like(kernel);
     let ballot = Ballot::new(&mut b, kernel, target);
-    let returned = b.single(OpKind::Alloca, &[], Attr::None, Type::array(Type::I32.stored(), 1, false));
+    let returned = b.single(Alloca, &[], Attr::None, Type::array(Type::I32.stored(), 1, false));
     let zero = b.constant(Type::I32, 0);
     b.store(zero, returned, zero);
 
     let parameters = b.body.arguments.clone();
-    let mut converger = Converger { divergence: &divergence, ballot: &ballot, returned };
+    let mut converger = Converger { divergence, ballot, returned };
     Copier::new(kernel).splice(&mut converger, &mut b, &kernel.body, &parameters)?;
     dce(&b.finish(&[])).map(Some)
 }
 
+/// Removes each `vulp.returned`, which only matters to a divergent barrier.
 struct DropReturns;
 
 impl Rewrite for DropReturns {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
-        if op.kind == OpKind::Returned { Ok(Values::new()) } else { copier.keep(self, b, op, operands) }
+        if op.kind == Returned { Ok(Values::new()) } else { copier.keep(self, b, op, operands) }
     }
 }
 
 struct Converger<'a> {
-    divergence: &'a Divergence<'a>,
-    ballot: &'a Ballot,
+    divergence: Divergence<'a>,
+    ballot: Ballot,
     /// The invocation's own word, which is 1 once it has returned.
     returned: Value,
 }
@@ -58,12 +65,12 @@ impl Rewrite for Converger<'_> {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
         if self.divergence.is_divergent(op) {
             let all = b.constant(Type::I1, 1);
-            return self.synchronizing(copier, b, op, all);
+            return self.copy_synchronizing(copier, b, op, all);
         }
         if let Some(array) = self.ballot.replacement_for(op) {
             return Ok([array][..].into());
         }
-        if op.kind != OpKind::Returned {
+        if op.kind != Returned {
             return copier.keep(self, b, op, operands);
         }
         let [zero, one] = [0, 1].map(|bits| b.constant(Type::I32, bits));
@@ -74,7 +81,7 @@ impl Rewrite for Converger<'_> {
 
 impl Converger<'_> {
     /// Copies `region` for the whole workgroup to run. What it yields means nothing where `active` is false.
-    fn masked(
+    fn copy_masked(
         &mut self,
         copier: &mut Copier<'_>,
         b: &mut Builder,
@@ -83,27 +90,31 @@ impl Converger<'_> {
         active: Value,
     ) -> Result<Values> {
         copier.bind(&region.arguments, arguments);
-        let mut stretch = Vec::new();
+        // The ops since the last barrier that only active invocations run.
+        let mut pending = Vec::new();
         for op in copier.source.ops_in(region) {
             if self.divergence.synchronizes(op) {
-                self.only_if(copier, b, &std::mem::take(&mut stretch), active)?;
-                let results = self.synchronizing(copier, b, op, active)?;
+                self.copy_if_active(copier, b, &pending, active)?;
+                pending.clear();
+                let results = self.copy_synchronizing(copier, b, op, active)?;
                 copier.bind(&op.results, &results);
             } else if self.divergence.ignores_mask(op) {
                 copier.visit(self, b, op)?;
             } else {
-                stretch.push(op);
+                pending.push(op);
             }
         }
-        self.only_if(copier, b, &stretch, active)?;
+        self.copy_if_active(copier, b, &pending, active)?;
         Ok(copier.get_all(&region.yields))
     }
 
-    /// Copies `ops`, which have no barrier, into a branch.
-    fn only_if(&mut self, copier: &mut Copier<'_>, b: &mut Builder, ops: &[&Op], active: Value) -> Result<()> {
+    /// Copies `ops`, which have no barrier, into a branch on `active`.
+    fn copy_if_active(&mut self, copier: &mut Copier<'_>, b: &mut Builder, ops: &[&Op], active: Value) -> Result<()> {
         let defined: Values = ops.iter().flat_map(|op| &op.results).copied().collect();
         let results = or_zeros(b, active, |b| {
-            ops.iter().try_for_each(|op| copier.visit(self, b, op))?;
+            for op in ops {
+                copier.visit(self, b, op)?;
+            }
             Ok(copier.get_all(&defined))
         })?;
         copier.bind(&defined, &results);
@@ -111,34 +122,37 @@ impl Converger<'_> {
     }
 
     /// Copies a barrier, or an op that holds one. At least one invocation of the workgroup is `active`.
-    fn synchronizing(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, active: Value) -> Result<Values> {
+    fn copy_synchronizing(
+        &mut self,
+        copier: &mut Copier<'_>,
+        b: &mut Builder,
+        op: &Op,
+        active: Value,
+    ) -> Result<Values> {
         copier.locate(b, op);
         let operands = copier.get_all(&op.operands);
         match op.kind {
-            OpKind::Barrier => {
+            Barrier => {
                 let zero = b.constant(Type::I32, 0);
                 let returned = b.load(self.returned, zero);
                 let has_returned = b.cmpi(IntPredicate::Ne, returned, zero);
-                let has_arrived = b.apply(OpKind::OrI, &[active, has_returned]);
+                let has_arrived = b.apply(OrI, &[active, has_returned]);
                 b.assert(has_arrived, MISSED);
                 copier.keep(self, b, op, &operands)
             }
             _ if !self.divergence.is_divergent(op) => {
-                let source = copier.source;
-                let copy = |region: &Region| {
-                    let types = source.types(&region.arguments);
-                    b.region(&types, |b, arguments| self.masked(copier, b, region, arguments, active))
-                };
-                let regions = op.regions.iter().map(copy).collect::<Result<_>>()?;
+                let regions = map_regions(b, copier.source, op, |b, region, arguments| {
+                    self.copy_masked(copier, b, region, arguments, active)
+                })?;
                 Ok(copier.with_regions(b, op, &operands, regions))
             }
-            OpKind::If => self.branch(copier, b, op, operands[0], active),
-            _ => self.repeat(copier, b, op, &operands, active),
+            If => self.copy_branch(copier, b, op, operands[0], active),
+            _ => self.copy_loop(copier, b, op, &operands, active),
         }
     }
 
-    /// Runs one arm after the other.
-    fn branch(
+    /// Copies a divergent branch, so that one arm runs after the other.
+    fn copy_branch(
         &mut self,
         copier: &mut Copier<'_>,
         b: &mut Builder,
@@ -146,27 +160,28 @@ impl Converger<'_> {
         condition: Value,
         active: Value,
     ) -> Result<Values> {
-        let conditions = [condition, b.not(condition)];
-        let has_barrier = [0, 1].map(|arm| self.divergence.holds_barrier(&op.regions[arm]));
-        let mut yields = [Values::new(), Values::new()];
         // An arm that has no barrier or always returns goes first, so that whoever returns in it has done so by the
         // other's barriers.
-        let returns = [0, 1].map(|arm| copier.source.ops_in(&op.regions[arm]).any(|op| op.kind == OpKind::Returned));
+        let has_barrier = [0, 1].map(|arm| self.divergence.holds_barrier(&op.regions[arm]));
+        let returns = [0, 1].map(|arm| copier.source.ops_in(&op.regions[arm]).any(|op| op.kind == Returned));
         let is_else_first = !has_barrier[1] || (has_barrier[0] && returns[1] && !returns[0]);
         let order = if is_else_first { [1, 0] } else { [0, 1] };
+
+        let conditions = [condition, b.not(condition)];
+        let mut yields = [Values::new(), Values::new()];
         for arm in order {
-            let takes_it = b.apply(OpKind::AndI, &[active, conditions[arm]]);
-            let anyone_does = if has_barrier[arm] { self.ballot.any(b, takes_it)? } else { takes_it };
-            yields[arm] = or_zeros(b, anyone_does, |b| self.masked(copier, b, &op.regions[arm], &[], takes_it))?;
+            let takes_arm = b.apply(AndI, &[active, conditions[arm]]);
+            let enters = if has_barrier[arm] { self.ballot.any(b, takes_arm)? } else { takes_arm };
+            yields[arm] = or_zeros(b, enters, |b| self.copy_masked(copier, b, &op.regions[arm], &[], takes_arm))?;
         }
-        Ok(choose(b, condition, &yields[0], &yields[1]))
+        Ok(select_each(b, condition, &yields[0], &yields[1]))
     }
 
-    /// Runs a loop until the last invocation has left it.
+    /// Copies a divergent loop, so that it runs until the last invocation has left it.
     ///
-    /// It becomes an `scf.while` that carries the mask, the loop's own state, and what each invocation last passed from the
-    /// test to the body. For one that has left, those are its results.
-    fn repeat(
+    /// It becomes an `scf.while` that carries the mask, the loop's own state, and what each invocation last passed from
+    /// the test to the body. For one that has left, those are its results.
+    fn copy_loop(
         &mut self,
         copier: &mut Copier<'_>,
         b: &mut Builder,
@@ -174,52 +189,46 @@ impl Converger<'_> {
         operands: &[Value],
         active: Value,
     ) -> Result<Values> {
-        let is_counted = op.kind == OpKind::For;
-        let body = op.regions.last().expect("a loop has a body");
-        let passed_types = copier.source.types(&body.arguments);
+        // An `scf.for` has a start, an end and a step before its state. Its counter becomes the first of the state.
+        let is_counted = op.kind == For;
         let state = if is_counted { [&operands[..1], &operands[3..]].concat() } else { operands.to_vec() };
-        let initial = [&[active], &state[..], &zeros(b, &passed_types)].concat();
+        let body = op.regions.last().expect("a loop has a body");
+        let nothing_passed = zeros(b, &copier.source.types(&body.arguments));
+        let initial = [&[active], &state[..], &nothing_passed].concat();
 
         let test = b.region(&b.types(&initial), |b, carried| {
             let active = carried[0];
-            let (state, earlier) = carried[1..].split_at(state.len());
+            let (state, passed_before) = carried[1..].split_at(state.len());
+            // The condition, and then what to pass to the body.
             let outcome = if is_counted {
-                let less = if op.attr == Attr::Unsigned { IntPredicate::Ult } else { IntPredicate::Slt };
-                [&[b.cmpi(less, state[0], operands[1])], state].concat()
+                let goes_on = b.cmpi(counter_predicate(op), state[0], operands[1]);
+                [&[goes_on], state].concat().into()
             } else {
-                self.masked(copier, b, &op.regions[0], state, active)?.to_vec()
+                self.copy_masked(copier, b, &op.regions[0], state, active)?
             };
-            let passed = choose(b, active, &outcome[1..], earlier);
-            let stays = b.apply(OpKind::AndI, &[active, outcome[0]]);
-            Ok([self.ballot.any(b, stays)?, stays].into_iter().chain(passed).collect())
+            let passed = select_each(b, active, &outcome[1..], passed_before);
+            let stays = b.apply(AndI, &[active, outcome[0]]);
+            let anyone_stays = self.ballot.any(b, stays)?;
+            Ok([&[anyone_stays, stays], &passed[..]].concat().into())
         })?;
 
         let result_types = b.types(&test.yields[1..]);
-        let round = b.region(&result_types, |b, carried| {
-            let (&active, passed) = carried.split_first().expect("the mask comes first");
-            let mut next = self.masked(copier, b, body, passed, active)?;
+        let body = b.region(&result_types, |b, carried| {
+            let active = carried[0];
+            let passed = &carried[1..];
+            let mut next = self.copy_masked(copier, b, body, passed, active)?;
             if is_counted {
-                next.insert(0, b.apply(OpKind::AddI, &[passed[0], operands[2]]));
+                next.insert(0, b.apply(AddI, &[passed[0], operands[2]]));
             }
             Ok([&[active], &next[..], passed].concat().into())
         })?;
+
         copier.locate(b, op);
-        let results = b.push(OpKind::While, &initial, Attr::None, &result_types, vec![test, round]);
+        let results = b.push(While, &initial, Attr::None, &result_types, vec![test, body]);
         Ok(results[results.len() - op.results.len()..].into())
     }
 }
 
-/// What `then` gives if `condition` holds, and otherwise zeros.
-fn or_zeros(b: &mut Builder, condition: Value, then: impl FnOnce(&mut Builder) -> Result<Values>) -> Result<Values> {
-    let then = b.region(&[], |b, _| then(b))?;
-    let yields = zeros(b, &b.types(&then.yields));
-    Ok(b.branch(condition, then, Region { yields, ..Region::default() }))
-}
-
-fn zeros(b: &mut Builder, types: &[Type]) -> Values {
-    types.iter().map(|&ty| b.constant(ty, 0)).collect()
-}
-
-fn choose(b: &mut Builder, condition: Value, then: &[Value], otherwise: &[Value]) -> Values {
+fn select_each(b: &mut Builder, condition: Value, then: &[Value], otherwise: &[Value]) -> Values {
     then.iter().zip(otherwise).map(|(&then, &otherwise)| b.select(condition, then, otherwise)).collect()
 }

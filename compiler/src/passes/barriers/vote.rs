@@ -1,13 +1,14 @@
 //! Lets a workgroup find out whether any of its invocations wants something.
 //!
-//! Those that do flip a bit of one element of the workgroup's memory, and all then look whether it has changed. Nothing has to
-//! be cleared, which matters because an invocation that has failed stores nothing: a vote left standing would never end a loop.
+//! Those that do flip a bit of one element of the workgroup's memory, and all then look whether it has changed. Nothing
+//! has to be cleared, which matters because an invocation that has failed stores nothing: a vote left standing would
+//! never end a loop.
 
 use vulp_ir::{Attr, Builder, Function, IntPredicate, Op, OpKind, Region, Result, Type, Value, Values};
 
 use crate::Target;
 
-/// A word, and the padding that it may cause.
+/// What a ballot takes of a workgroup's memory: a word, and the padding that it may cause.
 const OWN_BYTES: u64 = 8;
 
 /// The array whose first element takes the votes.
@@ -38,20 +39,23 @@ impl Ballot {
 
     /// The array that stands for the one that `op` declares, if that is the borrowed one.
     pub(super) fn replacement_for(&self, op: &Op) -> Option<Value> {
-        self.borrowed.filter(|&borrowed| op.results[..] == [borrowed]).map(|_| self.array)
+        let borrowed = self.borrowed?;
+        op.results.contains(&borrowed).then_some(self.array)
     }
 
     /// Whether `condition` holds anywhere in the workgroup. All of the workgroup must run this together.
     pub(super) fn any(&self, b: &mut Builder, condition: Value) -> Result<Value> {
         let first = b.constant(Type::Index, 0);
+        // A borrowed element holds the kernel's own data. Further barriers keep the vote apart from the uses of that.
         if self.borrowed.is_some() {
             barrier(b);
         }
         let before = b.load(self.array, first);
         let bits_before = b.bits_of(before);
+
         barrier(b);
         let vote = b.region(&[], |b, _| {
-            // The sign, since a float's other bits may be rounded away.
+            // The sign bit is the one to flip, since a float's other bits may be rounded away.
             let flipped = b.with_constant(OpKind::XorI, bits_before, b.ty(bits_before).sign_bit());
             let flipped = b.convert(OpKind::Bitcast, flipped, b.ty(before));
             b.store(flipped, self.array, first);
@@ -59,6 +63,7 @@ impl Ballot {
         })?;
         b.branch(condition, vote, Region::default());
         barrier(b);
+
         let after = b.load(self.array, first);
         if self.borrowed.is_some() {
             barrier(b);

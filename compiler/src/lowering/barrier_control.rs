@@ -7,30 +7,38 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use vulp_ir::{Function, OpKind, Value};
 
 use super::OpKey;
+use crate::regions::nested_ops;
 
 /// The ops on which reaching a barrier depends. It does not follow values through memory.
-pub(super) fn steering_ops(kernel: &Function) -> FxHashSet<OpKey> {
-    let mut steering = FxHashSet::default();
-    let mut pending = Vec::<Value>::new();
-    let mut owners = FxHashMap::default();
+pub(super) fn barrier_controllers(kernel: &Function) -> FxHashSet<OpKey> {
+    let mut controllers = FxHashSet::default();
     if !kernel.contains(OpKind::Barrier) {
-        return steering;
+        return controllers;
     }
+
+    // Start from the ops that hold a barrier, and the values that control those.
+    let mut pending = Vec::<Value>::new();
+    // The op that each region's argument belongs to.
+    let mut owners = FxHashMap::default();
     for op in kernel.walk(&kernel.body) {
         owners.extend(op.regions.iter().flat_map(|region| &region.arguments).map(|&argument| (argument, op)));
-        if op.regions.iter().flat_map(|region| kernel.walk(region)).any(|op| op.kind == OpKind::Barrier) {
-            steering.insert(op as OpKey);
+        if nested_ops(kernel, op).any(|inner| inner.kind == OpKind::Barrier) {
+            controllers.insert(op as OpKey);
             pending.extend(op.controls());
         }
     }
+
+    // Add all that those values are computed from.
     let mut seen = FxHashSet::default();
     while let Some(value) = pending.pop() {
-        if let Some(op) = kernel.definition(value).or(owners.get(&value).copied()).filter(|_| seen.insert(value)) {
-            steering.insert(op as OpKey);
-            pending.extend(op.controls().iter().copied().chain(op.sources(value)));
+        let Some(op) = kernel.definition(value).or(owners.get(&value).copied()) else { continue };
+        let is_new = seen.insert(value);
+        if is_new {
+            controllers.insert(op as OpKey);
+            pending.extend(op.inputs(value));
         }
     }
-    steering
+    controllers
 }
 
 #[cfg(test)]
@@ -38,7 +46,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_loop_steers_if_it_holds_a_barrier_or_decides_how_often_one_is_reached() {
+    fn a_loop_controls_a_barrier_if_it_holds_one_or_decides_how_often_one_is_reached() {
         let text = "func.func @f(%n: i32, %one: i32) -> i32 {
             %rounds = scf.for %i = %one to %n step %one iter_args(%r = %one) -> i32 : i32 {
                 %twice = arith.addi %r, %r : i32
@@ -63,8 +71,8 @@ mod tests {
             return %end#1 : i32
         }";
         let function = vulp_mlir::text::parse(text, "loops.mlir").unwrap().functions.remove(0);
-        let steering = steering_ops(&function);
+        let controllers = barrier_controllers(&function);
         let loops = function.walk(&function.body).filter(|op| !op.regions.is_empty());
-        assert_eq!(Vec::from_iter(loops.map(|op| steering.contains(&(op as OpKey)))), [true, true, false, true]);
+        assert_eq!(Vec::from_iter(loops.map(|op| controllers.contains(&(op as OpKey)))), [true, true, false, true]);
     }
 }

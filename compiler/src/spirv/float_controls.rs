@@ -1,0 +1,59 @@
+//! Asks a driver to keep signed zeros, infinities, NaN and subnormals, and to round to nearest, where it offers to.
+
+use rspirv::dr::{self, Instruction, Operand};
+use rspirv::spirv::{Capability, ExecutionMode, Op};
+
+use super::module::globals;
+use crate::Target;
+
+/// Each mode that a module asks for, and whether the device offers it for f32 and for f64.
+pub fn float_controls(target: &Target) -> [(Capability, ExecutionMode, [bool; 2]); 3] {
+    let features = &target.features;
+    [
+        (
+            Capability::SignedZeroInfNanPreserve,
+            ExecutionMode::SignedZeroInfNanPreserve,
+            [features.preserves_specials_f32, features.preserves_specials_f64],
+        ),
+        (
+            Capability::RoundingModeRTE,
+            ExecutionMode::RoundingModeRTE,
+            [features.rounds_to_nearest_f32, features.rounds_to_nearest_f64],
+        ),
+        (
+            Capability::DenormPreserve,
+            ExecutionMode::DenormPreserve,
+            [features.preserves_subnormals_f32, features.preserves_subnormals_f64],
+        ),
+    ]
+}
+
+/// Gives each entry point the modes that `target` offers, for the float types that the module has.
+pub(super) fn add_float_controls(module: &mut dr::Module, target: &Target) {
+    let declare = |op, operands: &[Operand]| Instruction::new(op, None, None, operands.into());
+    let capabilities_before = module.capabilities.len();
+
+    for (capability, mode, offers) in float_controls(target) {
+        let mut widths = Vec::new();
+        for (bits, is_offered) in [32, 64].into_iter().zip(offers) {
+            let width = Operand::LiteralBit32(bits);
+            if is_offered && globals(module, Op::TypeFloat).any(|ty| ty.operands.first() == Some(&width)) {
+                widths.push(width);
+            }
+        }
+        if !widths.is_empty() {
+            module.capabilities.push(declare(Op::Capability, &[capability.into()]));
+        }
+        for function in module.entry_points.iter().filter_map(|entry| entry.operands.get(1)) {
+            for width in &widths {
+                module
+                    .execution_modes
+                    .push(declare(Op::ExecutionMode, &[function.clone(), mode.into(), width.clone()]));
+            }
+        }
+    }
+
+    if module.capabilities.len() > capabilities_before {
+        module.extensions.push(declare(Op::Extension, &["SPV_KHR_float_controls".into()]));
+    }
+}
