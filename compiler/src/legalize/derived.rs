@@ -1,20 +1,23 @@
 //! Builds the ops that no device has from others, such as `arith.ceildivsi` from a quotient and a remainder.
 
 use vulp_ir::OpKind::{self, *};
-use vulp_ir::{Builder, FloatPredicate, Function, IntPredicate, Result, Type, Value, expand};
+use vulp_ir::{Builder, FloatPredicate, Function, IntPredicate, Op, Result, Type, Value};
 
 use super::floats::magnitude_bits;
+use crate::regions::expand_chosen;
 
-pub(crate) fn expand_derived(kernel: &Function) -> Result<Function> {
-    expand(kernel, |b, op, operands, _| {
-        Ok(Some(match (op.kind, operands) {
-            (CeilDivSI | CeilDivUI | FloorDivSI, &[x, y]) => rounded_quotient(b, op.kind, x, y),
-            (MinimumF | MaximumF | ClampF, _) => {
+/// `None` if the kernel has no such op, as most do not.
+pub(crate) fn expand_derived(kernel: &Function) -> Result<Option<Function>> {
+    let is_derived =
+        |op: &Op| matches!(op.kind, CeilDivSI | CeilDivUI | FloorDivSI | MinimumF | MaximumF | ClampF | IsNormal);
+    expand_chosen(kernel, is_derived, |b, op, operands, _| {
+        Ok(match op.kind {
+            IsNormal => is_normal(b, operands[0]),
+            MinimumF | MaximumF | ClampF => {
                 propagating_nan(b, op.kind, operands, |b, kind, x, y| b.apply(kind, &[x, y]))
             }
-            (IsNormal, &[x]) => is_normal(b, x),
-            _ => return Ok(None),
-        }))
+            kind => rounded_quotient(b, kind, operands[0], operands[1]),
+        })
     })
 }
 

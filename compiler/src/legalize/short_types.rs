@@ -16,9 +16,15 @@ use super::subnormals::is_flushed;
 use crate::link::call_routine;
 use crate::{Context, Routine};
 
-pub(crate) fn widen_short_types(function: &Function, context: Context<'_>) -> Result<Function> {
-    let types = Vec::from_iter(function.types(&function.body.arguments).into_iter().map(storage_type));
-    rewrite_with_parameters(function, &types, &mut Widener(context))
+/// `None` if there is nothing to widen, as in most kernels.
+pub(crate) fn widen_short_types(function: &Function, context: Context<'_>) -> Result<Option<Function>> {
+    let parameters = function.types(&function.body.arguments);
+    let must_widen = |op| types_to_widen(function, op).is_some();
+    if !parameters.iter().any(|ty| ty.is_short()) && !function.walk(&function.body).any(must_widen) {
+        return Ok(None);
+    }
+    let types = Vec::from_iter(parameters.into_iter().map(storage_type));
+    rewrite_with_parameters(function, &types, &mut Widener(context)).map(Some)
 }
 
 /// The type that holds the bits of a `ty` afterwards.

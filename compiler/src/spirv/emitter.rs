@@ -100,9 +100,13 @@ impl<'a> Emitter<'a> {
 
     /// Emits a region's ops.
     pub(super) fn ops(&mut self, region: &Region) -> Result<()> {
+        // These two are used again for each op, which saves two allocations.
+        let mut operands = Vec::new();
+        let mut results = Vec::new();
         for op in self.kernel.ops_in(region) {
-            let operands = Vec::from_iter(op.operands.iter().map(|&operand| self.id(operand)));
-            let mut results = Vec::new();
+            operands.clear();
+            operands.extend(op.operands.iter().map(|&operand| self.id(operand)));
+            results.clear();
             match op.kind {
                 OpKind::If => results = self.branch(op, operands[0])?,
                 OpKind::While => results = self.while_loop(op, &operands)?,

@@ -198,7 +198,8 @@ impl Module {
     pub(super) fn extended(&mut self, op: GlslStd450Op, ty: Type, operands: &[Word]) -> Word {
         let ty = self.ty(ty);
         let which = [Operand::IdRef(self.glsl), Operand::LiteralExtInstInteger(op as u32)];
-        self.instruction(Op::ExtInst, ty, which.into_iter().chain(ids(operands)).collect())
+        let operands = operands.iter().copied().map(Operand::IdRef);
+        self.instruction(Op::ExtInst, ty, which.into_iter().chain(operands).collect())
     }
 
     /// Truncates an integer, or extends it with zeros.
