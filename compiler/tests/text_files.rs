@@ -288,6 +288,23 @@ fn subnormals_are_preserved_in_each_width_that_the_target_allows() {
 }
 
 #[test]
+fn float_controls_that_are_added_later_are_those_that_compiling_would_give() {
+    let source = "func.func @f(%x: f32) -> f64 { %y = arith.extf %x : f32 to f64\n return %y : f64 }";
+    let bare = Target::FAULTLESS.with(|own| {
+        own.features.preserves_specials_f32 = false;
+        own.features.preserves_specials_f64 = false;
+        own.features.rounds_to_nearest_f32 = false;
+        own.features.rounds_to_nearest_f64 = false;
+    });
+    let stored = compile_text(source, &bare).unwrap().words;
+    assert_eq!(spirv::capabilities(&stored), [spirv::Capability::Shader, spirv::Capability::Float64]);
+
+    let direct = compile_text(source, &Target::FAULTLESS).unwrap().words;
+    assert_eq!(spirv::with_float_controls(&stored, &Target::FAULTLESS), Some(direct));
+    assert_eq!(spirv::with_float_controls(&stored[1..], &Target::FAULTLESS), None);
+}
+
+#[test]
 fn deep_nesting_is_refused() {
     let nested =
         |depth| format!("func.func @f(%c: i1) {{ {} {} return }}", "scf.if %c { ".repeat(depth), "}".repeat(depth));

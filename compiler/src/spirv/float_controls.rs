@@ -1,5 +1,6 @@
 //! Asks a driver to keep signed zeros, infinities, NaN and subnormals, and to round to nearest, where it offers to.
 
+use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{Capability, ExecutionMode, Op};
 
@@ -26,6 +27,17 @@ pub fn float_controls(target: &Target) -> [(Capability, ExecutionMode, [bool; 2]
             [features.preserves_subnormals_f32, features.preserves_subnormals_f64],
         ),
     ]
+}
+
+/// A stored module that has no such modes, with those that `target` offers. That changes no instruction, so one module
+/// serves every device. `None` if `words` are not a module with an entry point.
+pub fn with_float_controls(words: &[u32], target: &Target) -> Option<Vec<u32>> {
+    let mut module = dr::load_words(words).ok()?;
+    if module.entry_points.is_empty() {
+        return None;
+    }
+    add_float_controls(&mut module, target);
+    Some(module.assemble())
 }
 
 /// Gives each entry point the modes that `target` offers, for the float types that the module has.

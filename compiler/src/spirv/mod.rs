@@ -18,6 +18,7 @@ mod vectors;
 mod words;
 mod workgroup;
 
+pub use rspirv::spirv::Capability;
 use serde::{Deserialize, Serialize};
 use spirv_tools::val::Validator;
 use vulp_ir::{Error, Function, Result};
@@ -25,7 +26,7 @@ pub use vulp_ir::{Origin, STATUS_WORDS};
 
 pub use self::assembly::disassemble;
 use self::emitter::Emitter;
-pub use self::float_controls::float_controls;
+pub use self::float_controls::{float_controls, with_float_controls};
 pub(crate) use self::instructions::has_builtin;
 pub use self::layout::{Field, Layout, Source};
 pub use self::limits::{check_limits, shared_bytes};
@@ -64,6 +65,12 @@ pub fn emit(kernels: &[(&str, &Function)], target: &Target) -> Result<(Vec<u32>,
 pub(crate) fn emit_main(kernel: &Function, target: &Target) -> Result<(Vec<u32>, EntryPoint)> {
     let (words, mut entries) = emit(&[("main", kernel)], target)?;
     Ok((words, entries.remove(0)))
+}
+
+/// The capabilities that a module from [`emit`] declares.
+pub fn capabilities(words: &[u32]) -> Vec<Capability> {
+    let module = rspirv::dr::load_words(words).expect("the compiler emits SPIR-V");
+    module.capabilities.iter().map(|declared| declared.operands[0].unwrap_capability()).collect()
 }
 
 /// Runs the installed `spirv-val` on a module.
