@@ -305,6 +305,36 @@ fn float_controls_that_are_added_later_are_those_that_compiling_would_give() {
 }
 
 #[test]
+fn a_divergent_barrier_compiles_when_padding_fills_the_workgroups_memory() {
+    let mut arrays = String::new();
+    for (number, ty) in ["i32", "i32", "i64", "i64"].into_iter().enumerate() {
+        let memref = format!("memref<1x{ty}, #gpu.address_space<workgroup>>");
+        arrays += &format!(
+            "%array{number} = memref.alloca() : {memref}
+            %one{number} = arith.constant 1 : {ty}
+            memref.store %one{number}, %array{number}[%first] : {memref}\n"
+        );
+    }
+    let source = format!(
+        r#"func.func @f(%n: i32) {{
+            %first = arith.constant 0 : index
+            {arrays}
+            %id = "vulp.global_id"() : () -> i32
+            %inside = arith.cmpi ult, %id, %n : i32
+            scf.if %inside {{ gpu.barrier }}
+            return
+        }}"#
+    );
+    let kernel = text::parse(&source, "case.mlir").unwrap().functions.remove(0);
+    // 24 bytes of elements, and a word of padding after each `i32`.
+    assert_eq!(spirv::shared_bytes(&kernel), 32);
+
+    let target = Target::FAULTLESS.with(|own| own.limits.max_shared_bytes = 32);
+    let compiled = compile(&kernel, LaunchShape::default(), &target, &TinyLibrary).unwrap();
+    spirv::validate(&compiled.words).unwrap();
+}
+
+#[test]
 fn deep_nesting_is_refused() {
     let nested =
         |depth| format!("func.func @f(%c: i1) {{ {} {} return }}", "scf.if %c { ".repeat(depth), "}".repeat(depth));

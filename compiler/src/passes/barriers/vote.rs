@@ -7,6 +7,7 @@
 use vulp_ir::{Attr, Builder, Function, IntPredicate, Op, OpKind, Region, Result, Type, Value, Values};
 
 use crate::Target;
+use crate::spirv::shared_bytes;
 
 /// What a ballot takes of a workgroup's memory: a word, and the padding that it may cause.
 const OWN_BYTES: u64 = 8;
@@ -21,13 +22,15 @@ pub(super) struct Ballot {
 impl Ballot {
     /// Declares the array. A kernel that leaves no room for it lends an element instead.
     pub(super) fn new(b: &mut Builder, kernel: &Function, target: &Target) -> Self {
-        let allocated = kernel.walk(&kernel.body).filter(|op| op.kind == OpKind::Alloca).map(|op| op.results[0]);
-        let bytes = |&array: &Value| kernel.ty(array).count().unwrap_or(0) * kernel.ty(array).stored().bytes() as u64;
-        let shared: Vec<Value> = allocated.filter(|array| kernel.ty(*array).is_shared() && bytes(array) > 0).collect();
-        let is_full = shared.iter().map(bytes).sum::<u64>() + OWN_BYTES > target.limits.max_shared_bytes.into();
+        let is_full = shared_bytes(kernel) + OWN_BYTES > target.limits.max_shared_bytes.into();
+        let mut arrays = kernel.walk(&kernel.body).filter(|op| op.kind == OpKind::Alloca).map(|op| op.results[0]);
+        let can_lend = |&array: &Value| kernel.ty(array).is_shared() && kernel.ty(array).count() > Some(0);
+        let borrowed = if is_full { arrays.find(can_lend) } else { None };
 
-        let borrowed = shared.first().copied().filter(|_| is_full);
-        let ty = borrowed.map_or(Type::array(Type::I32.stored(), 1, true), |array| kernel.ty(array));
+        let ty = match borrowed {
+            Some(array) => kernel.ty(array),
+            None => Type::array(Type::I32.stored(), 1, true),
+        };
         let array = b.single(OpKind::Alloca, &[], Attr::None, ty);
         // A workgroup's memory starts undefined, and each invocation could see something else in it.
         let zero = b.constant(ty.stored().ty(), 0);
