@@ -12,7 +12,7 @@ const TWO_TO_52: f64 = (1u64 << 52) as f64;
 /// Rounds `x` as `kind` says. The arms below get only the magnitude right, and the sign is copied from `x` at the end.
 pub(super) fn repair(b: &mut Builder, kind: OpKind, x: Value, target: &Target) -> Value {
     let ty = b.ty(x);
-    // Then `Floor` is the only rounding to use.
+    // On such a device, `Floor` is the only rounding that an f64 may use.
     let soft = (target.quirks.soft_rounding || !target.features.float64) && ty == Type::F64;
     let rounded = match kind {
         // Vulkan's `Round` may send a half either way.

@@ -19,7 +19,7 @@ pub(crate) use launch_shape::{assume_in_bounds, narrow_ids};
 pub(crate) use merge_branches::merge_branches;
 pub use plain_assertions::plain_assertions;
 pub use sink::sink;
-pub use split_atomics::split_atomics;
+pub(crate) use split_atomics::split_atomics;
 
 pub use crate::link::InterpreterLinker;
 pub use crate::quirks::check_loops;

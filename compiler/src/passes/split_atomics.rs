@@ -13,7 +13,7 @@ use vulp_ir::{
 use crate::Target;
 
 /// `None` if the device needs none of this. Other 64-bit atomics stay, and are refused later.
-pub fn split_atomics(kernel: &Function, target: &Target) -> Result<Option<Function>> {
+pub(crate) fn split_atomics(kernel: &Function, target: &Target) -> Result<Option<Function>> {
     if target.features.int64_atomics {
         return Ok(None);
     }

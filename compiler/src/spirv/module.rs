@@ -13,7 +13,7 @@ use super::float_controls::add_float_controls;
 use super::limits::check_module;
 use crate::Target;
 
-/// It declares each type and constant on first use.
+/// A module under construction. It declares each type and constant on first use.
 #[derive(Default)]
 pub(super) struct Module {
     builder: dr::Builder,
