@@ -16,41 +16,16 @@
 //! ```
 
 mod layout;
-mod ops;
-mod signs;
-mod translate;
 
 use std::fmt;
 
 use serde::Serialize;
-use vulp_compiler::{LaunchShape, Target, lower, passes, spirv};
+pub use vulp_compiler::export::Language;
+use vulp_compiler::{Target, export};
 
 use self::layout::Layout;
 use crate::kernel::{self, Interface, Launch};
 use crate::{Definition, DeviceOptions, Error, ErrorKind, Float64, Result};
-
-/// A shading language.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Language {
-    /// WebGPU's.
-    Wgsl,
-    /// Metal's, in version 2.1.
-    Msl,
-    /// Direct3D's, for shader model 5.1 and later.
-    Hlsl,
-}
-
-impl fmt::Display for Language {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Wgsl => "WGSL",
-            Self::Msl => "MSL",
-            Self::Hlsl => "HLSL",
-        })
-    }
-}
 
 /// One kernel in another language.
 #[derive(Clone)]
@@ -75,30 +50,29 @@ impl Shader {
         let mut kernel = kernel.into().resolve(options.rules.as_ref())?;
         // A shader's results are numbered on from its parameters.
         kernel.signature.results = 0;
-        let compile = || {
-            let mut function = kernel.function.clone();
-            // vulp would refuse to launch this, but it does not launch a shader.
-            if matches!(kernel.signature.launch, Launch::Invocations { races_at: Some(_), .. }) {
-                function = vulp_ir::passes::atomic_updates(function)?;
-            }
-            let function = passes::split_atomics(&function, &target)?.unwrap_or(function);
-            let function = ops::before_lowering(&passes::plain_assertions(&function)?)?;
-            let function = ops::after_lowering(&lower(&function, LaunchShape::default(), &target, &library)?, &target)?;
-            spirv::emit(&[("main", &function)], &target)
-        };
-        let (words, mut entries) = compile().map_err(|error| kernel.error(error))?;
-        let mut interface = Interface::new(&kernel.function, entries.remove(0));
+
+        let mut function = kernel.function.clone();
+        // vulp would refuse to launch this, but it does not launch a shader.
+        if matches!(kernel.signature.launch, Launch::Invocations { races_at: Some(_), .. }) {
+            function = vulp_ir::passes::atomic_updates(function).map_err(|error| kernel.error(error))?;
+        }
+        let (words, entry) = export::compile(function, &target, &library).map_err(|error| kernel.error(error))?;
+
+        let mut interface = Interface::new(&kernel.function, entry);
         // A struct ends at a multiple of its widest scalar.
         let tables = &mut interface.layout.tables;
         tables.resize(tables.len().next_multiple_of(8), 0);
-        let mut layout = Layout::new(language, kernel::Layout::new(&kernel, interface));
-        let code =
-            translate::translate(&signs::with_signed_types(&words), language, &mut layout).map_err(|reason| {
-                Error::new(
-                    ErrorKind::Unsupported,
-                    format!("cannot write kernel `{}` in {language}: {reason}", kernel.name),
-                )
-            })?;
+        let mut layout = kernel::Layout::new(&kernel, interface);
+
+        let bindings = Vec::from_iter(layout.bindings.iter().map(layout::declaration));
+        let translation = export::translate(&words, language, &bindings).map_err(|reason| {
+            let message = format!("cannot write kernel `{}` in {language}: {reason}", kernel.name);
+            Error::new(ErrorKind::Unsupported, message)
+        })?;
+        let export::Translation { code, entry_point, features, used_bindings } = translation;
+        layout.bindings.retain(|own| used_bindings.contains(&own.binding));
+
+        let layout = Layout { version: 1, language, entry_point, features, kernel: layout };
         Ok(Self { text: format!("{layout}\n{code}"), layout })
     }
 
@@ -118,7 +92,7 @@ impl Shader {
     }
 }
 
-/// Nothing is known of the device, and no language promises a fused `fma` or exact division.
+/// The target for a shader. Nothing is known of the device, and no language promises a fused `fma` or exact division.
 fn target(language: Language, mode: Option<Float64>) -> Result<Target> {
     let has_wide_types = mode == Some(Float64::Hardware);
     if has_wide_types && language != Language::Wgsl {
@@ -126,24 +100,29 @@ fn target(language: Language, mode: Option<Float64>) -> Result<Target> {
             "the f64 mode `hardware` is for WGSL only. In {language}, f64 is emulated"
         )));
     }
-    Ok(vulp_probes::with_every_workaround(Target::FAULTLESS).with(|own| {
-        // Only WGSL is run on the software Vulkan drivers, whose loops these repair.
-        if language != Language::Wgsl {
-            own.quirks.check_loops = false;
-            own.quirks.carry_loop_exits = false;
-            own.quirks.bypass_branch_runs = false;
-        }
-        own.features.float64 = has_wide_types;
-        own.features.int64 = has_wide_types;
-        own.options.emulates = true;
-        own.tuning.slow_float64 = true;
-        own.features.int64_atomics = false;
-        own.features.preserves_specials_f32 = false;
-        own.features.preserves_specials_f64 = false;
-        own.features.rounds_to_nearest_f32 = false;
-        own.features.rounds_to_nearest_f64 = false;
-        own.limits.max_push_constant_bytes = 0;
-    }))
+
+    let mut target = vulp_probes::with_every_workaround(Target::FAULTLESS);
+    let Target { features, limits, quirks, tuning, options } = &mut target;
+    // Only WGSL is run on the software Vulkan drivers, whose loops these repair.
+    if language != Language::Wgsl {
+        quirks.check_loops = false;
+        quirks.carry_loop_exits = false;
+        quirks.bypass_branch_runs = false;
+    }
+
+    features.float64 = has_wide_types;
+    features.int64 = has_wide_types;
+    features.int64_atomics = false;
+    options.emulates = true;
+    tuning.slow_float64 = true;
+
+    // No language can ask for float controls, and the fields go in a buffer.
+    features.preserves_specials_f32 = false;
+    features.preserves_specials_f64 = false;
+    features.rounds_to_nearest_f32 = false;
+    features.rounds_to_nearest_f64 = false;
+    limits.max_push_constant_bytes = 0;
+    Ok(target)
 }
 
 impl fmt::Debug for Shader {
