@@ -78,7 +78,7 @@ fn depends_on_libclc(op: OpKind) -> bool {
 
 /// Whether any op of `function` [depends on libclc](depends_on_libclc). One that is marked as native never does.
 fn may_call_libclc(function: &Function) -> bool {
-    function.walk(&function.body).any(|op| depends_on_libclc(op.kind) && op.attr != Attr::Native)
+    function.all_ops().any(|op| depends_on_libclc(op.kind) && op.attr != Attr::Native)
 }
 
 fn library_error(message: String) -> Error {

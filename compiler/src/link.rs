@@ -107,7 +107,7 @@ pub(crate) fn call_routine(
     let span = b.span.clone();
     let body = context.library.routine(routine, ty, context.target);
     let mut body = body.map_err(|message| Error { kind: ErrorKind::Library, message, span: span.clone() })?;
-    if body.walk(&body.body).any(|op| op.kind.is_inexact() || op.kind == MulAdd) {
+    if body.all_ops().any(|op| op.kind.is_inexact() || op.kind == MulAdd) {
         body = link(&body, context).map_err(|error| Error { span, ..error })?.into();
     }
     Ok(b.inline(&body, operands)?[0])

@@ -14,7 +14,7 @@ pub(crate) fn nested_uses<'a>(f: &'a Function, op: &'a Op) -> impl Iterator<Item
 
 /// Every region of a function, with its body last.
 pub(crate) fn all_regions(f: &Function) -> impl Iterator<Item = &Region> {
-    f.walk(&f.body).flat_map(|op| &op.regions).chain([&f.body])
+    f.all_ops().flat_map(|op| &op.regions).chain([&f.body])
 }
 
 /// How an `scf.for` compares its counter with its end.
@@ -64,7 +64,7 @@ pub(crate) fn expand_chosen(
     is_chosen: impl Fn(&Op) -> bool,
     mut replace: impl FnMut(&mut Builder, &Op, &[Value], Type) -> Result<Value>,
 ) -> Result<Option<Function>> {
-    if !kernel.walk(&kernel.body).any(&is_chosen) {
+    if !kernel.all_ops().any(&is_chosen) {
         return Ok(None);
     }
     let expanded = expand(

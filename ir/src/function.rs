@@ -10,8 +10,8 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::{
-    Addressing, Attribute, Caption, Dictionary, Element, Error, Flags, FloatPredicate, Foreign, FunctionId, Header,
-    IntPredicate, MAX_OPS, Notes, OpKind, Report, Rounding, Signature, Type,
+    Addressing, Attribute, Caption, Dictionary, Element, Error, Flags, FloatPredicate, Foreign, FunctionId,
+    FunctionType, Header, IntPredicate, MAX_OPS, Notes, OpKind, Report, Rounding, Type,
 };
 
 /// An SSA value of one function: the result of an op, or an argument of a region.
@@ -428,10 +428,19 @@ impl Function {
         self.all_ops().filter_map(Op::written_memref).collect()
     }
 
-    /// The index of `memref` among the parameters that are buffers. `None` for a table or an array.
+    /// Its parameters that are buffers.
+    pub fn buffers(&self) -> impl Iterator<Item = Value> {
+        self.body.arguments.iter().copied().filter(|&parameter| !self.ty(parameter).is_scalar())
+    }
+
+    /// Its other parameters.
+    pub fn scalars(&self) -> impl Iterator<Item = Value> {
+        self.body.arguments.iter().copied().filter(|&parameter| self.ty(parameter).is_scalar())
+    }
+
+    /// The index of `memref` among its [buffers](Self::buffers). `None` for a table or an array.
     pub fn buffer_number(&self, memref: Value) -> Option<u32> {
-        let mut buffers = self.body.arguments.iter().filter(|&&parameter| !self.ty(parameter).is_scalar());
-        buffers.position(|&buffer| buffer == memref).map(|number| number as u32)
+        self.buffers().position(|buffer| buffer == memref).map(|number| number as u32)
     }
 
     /// Whether `memref` is an array that each invocation has for itself.
@@ -450,12 +459,12 @@ impl Function {
     }
 
     /// The types of its parameters and results.
-    pub fn signature(&self) -> Signature {
+    pub fn signature(&self) -> FunctionType {
         if let Some(header) = &self.header {
             return header.signature.clone();
         }
         let types = |values| self.types(values).to_vec();
-        Signature { parameters: types(&self.body.arguments), results: types(&self.body.yields) }
+        FunctionType { parameters: types(&self.body.arguments), results: types(&self.body.yields) }
     }
 
     /// Where it is defined, if it was read from text.

@@ -51,7 +51,7 @@ pub use predicate::{FloatPredicate, IntPredicate};
 pub use report::{Caption, MAX_REPORTED, Notation, Origin, Report, STATUS_WORDS, describe, failed_at};
 pub use rewrite::{Copier, Keep, Rewrite, expand, rewrite, rewrite_with_parameters};
 pub use shader::{Resource, Shader};
-pub use shaped::{Container, Shaped, Signature, Size, list};
+pub use shaped::{Container, FunctionType, Shaped, Size, list};
 pub use types::{Element, Type};
 pub use verify::{verify, verify_kernel};
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::{Attribute, Block, Dictionary, Function, Result, Signature, Span, Table};
+use crate::{Attribute, Block, Dictionary, Function, FunctionType, Result, Span, Table};
 
 /// Names a function of a [`Module`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -57,7 +57,7 @@ pub struct Header {
     /// Where that op is.
     pub span: Span,
     /// Its declared type. A `gpu.func`'s body has more arguments: its workgroup's memory, and then its private memory.
-    pub signature: Signature,
+    pub signature: FunctionType,
     /// That op's attributes.
     pub attributes: Dictionary,
     /// The blocks of a function that has none, or several. Its body is then empty, and no pass changes it.

@@ -45,7 +45,7 @@ pub struct Shaped {
 
 /// The type of a function. `into` makes it a [`Type`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Signature {
+pub struct FunctionType {
     /// What it takes.
     pub parameters: Vec<Type>,
     /// What it returns.
@@ -75,9 +75,9 @@ impl From<Shaped> for Type {
     }
 }
 
-impl From<Signature> for Type {
-    fn from(signature: Signature) -> Self {
-        static KNOWN: Interned<Signature> = LazyLock::new(Mutex::default);
+impl From<FunctionType> for Type {
+    fn from(signature: FunctionType) -> Self {
+        static KNOWN: Interned<FunctionType> = LazyLock::new(Mutex::default);
         Self::Function(intern(&KNOWN, signature))
     }
 }
@@ -187,7 +187,7 @@ impl fmt::Display for Shaped {
     }
 }
 
-impl fmt::Display for Signature {
+impl fmt::Display for FunctionType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "({}) -> ", list(&self.parameters))?;
         match self.results[..] {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Container, FloatFormat, Rounding, Shaped, Signature};
+use crate::{Container, FloatFormat, FunctionType, Rounding, Shaped};
 
 /// The type of a value. Integers have no sign: each op says how it reads them.
 ///
@@ -39,7 +39,7 @@ pub enum Type {
     /// A vector, a tensor or a memref.
     Shaped(&'static Shaped),
     /// A function.
-    Function(&'static Signature),
+    Function(&'static FunctionType),
     /// Any other type, as its text.
     Opaque(&'static String),
 }

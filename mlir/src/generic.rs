@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use vulp_ir::{Attribute, Block, Definer, Name, Operation, Signature, Type};
+use vulp_ir::{Attribute, Block, Definer, FunctionType, Name, Operation, Type};
 
 /// The attribute that says how an op's operands divide into groups, such as an allocation's sizes and its symbols.
 pub(crate) const OPERAND_SEGMENTS: &str = "operandSegmentSizes";
@@ -30,7 +30,7 @@ pub(crate) fn function_op(op: &str, name: &str, blocks: Vec<Block>, results: Vec
 
 /// The value of the attribute `function_type`.
 pub(crate) fn function_type(parameters: Vec<Type>, results: Vec<Type>) -> Attribute {
-    Attribute::Type(Signature { parameters, results }.into())
+    Attribute::Type(FunctionType { parameters, results }.into())
 }
 
 /// A string attribute.

@@ -150,7 +150,7 @@ impl Probe {
         let is_covered = |ty: &Type| *ty == self.ty || (ty.is_float() && self.workaround.covers_all_floats);
         // A loop is at risk whatever its types.
         let has_type = |values: &[Value]| self.op == While || function.types(values).iter().any(is_covered);
-        function.walk(&function.body).any(|op| is_tested(op.kind) && (has_type(&op.operands) || has_type(&op.results)))
+        function.all_ops().any(|op| is_tested(op.kind) && (has_type(&op.operands) || has_type(&op.results)))
     }
 
     /// The value of an input. An integer is signed, unless the op reads it as unsigned.

@@ -65,8 +65,7 @@ impl Interpreter {
         check_limits(kernel, target).map_err(|error| Error::compiling(&kernel.name, error))?;
         let outputs = Outputs::of(kernel);
         let kernel = linked(kernel, target, library).map_err(|error| Error::compiling(&kernel.name, error))?;
-        let buffers = kernel.body.arguments.iter().filter(|&&parameter| !kernel.ty(parameter).is_scalar());
-        let writes = buffers.map(|&buffer| kernel.may_write(buffer)).collect();
+        let writes = kernel.buffers().map(|buffer| kernel.may_write(buffer)).collect();
         Ok(Program { kernel, writes, outputs, interpreter: self.clone() })
     }
 

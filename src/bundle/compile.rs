@@ -157,7 +157,7 @@ fn indexed_by_id(kernel: &Function) -> Vec<usize> {
         }
     };
     let mut buffers = BTreeSet::new();
-    for comparison in kernel.walk(&kernel.body).filter(|op| matches!(op.attr, Attr::Int(_))) {
+    for comparison in kernel.all_ops().filter(|op| matches!(op.attr, Attr::Int(_))) {
         let sides = comparison.operands.iter().filter_map(|&operand| source(operand));
         if sides.clone().any(|side| side.kind == OpKind::GlobalId) {
             let lengths = sides.filter(|side| side.kind == OpKind::Dim);

@@ -1,10 +1,7 @@
 //! Turns an artifact into a stored module, and back.
 
-use rspirv::binary::Assemble;
-use rspirv::dr::{self, Instruction, Operand};
-use rspirv::spirv::{Capability, Op};
 use vulp_compiler::Target;
-use vulp_compiler::spirv::{self, Fault, Layout, Source};
+use vulp_compiler::spirv::{self, Capability, Fault, Layout, Source};
 use vulp_ir::{Addressing, Caption, Error, Span};
 
 use super::compile::Data;
@@ -46,9 +43,8 @@ pub(super) const FEATURES: &[Feature] = &[
 
 /// The features that a module declares. One that has no stored name is an error, so none is forgotten.
 fn features(words: &[u32]) -> Result<Vec<String>, Error> {
-    let module = dr::load_words(words).expect("the compiler emits SPIR-V");
     let mut names = Vec::new();
-    for capability in module.capabilities.iter().map(|declared| declared.operands[0].unwrap_capability()) {
+    for capability in spirv::capabilities(words) {
         match FEATURES.iter().find(|feature| feature.capabilities.contains(&capability)) {
             Some(feature) => names.push(feature.name.to_owned()),
             None if capability == Capability::Shader => {}
@@ -91,8 +87,8 @@ pub(super) fn stored(artifact: Artifact, shared_bytes: u32, data: &mut Data) -> 
             spirv::Origin::Pair(index) => Origin::Pair(index),
         },
     };
-    let failure = |Fault { start, cause, values }| Failure {
-        location: start,
+    let failure = |Fault { prefix, cause, values }| Failure {
+        location: prefix,
         cause,
         values: values.into_iter().map(value).collect(),
     };
@@ -139,7 +135,7 @@ pub(super) fn loaded(module: &Module, data: &[u8], device: &Target) -> Option<Ar
         (Caption { name: value.name.clone(), notation }, origin)
     };
     let fault = |Failure { location, cause, values }: &Failure| Fault {
-        start: location.clone(),
+        prefix: location.clone(),
         cause: cause.clone(),
         values: values.iter().map(value).collect(),
     };
@@ -155,30 +151,10 @@ pub(super) fn loaded(module: &Module, data: &[u8], device: &Target) -> Option<Ar
         fields_in_buffer: module.fields_in_buffer,
     };
     let (words, _) = module.code.of(data)?.as_chunks();
-    let words = with_float_controls(&Vec::from_iter(words.iter().copied().map(u32::from_le_bytes)), device)?;
+    let words = Vec::from_iter(words.iter().copied().map(u32::from_le_bytes));
+    // The probes ran with what the device offers. Asking for that changes no instruction, so it needs no variants.
+    let words = spirv::with_float_controls(&words, device)?;
     let faults = module.failures.iter().map(fault).collect();
     let interface = Interface { layout, faults, coarsening: 1, loops: module.loops, outputs: Outputs::default() };
     Some(Artifact { words, interface })
-}
-
-/// Asks for what `device` offers, as its probes did. That changes no instruction, so it needs no variants.
-fn with_float_controls(words: &[u32], device: &Target) -> Option<Vec<u32>> {
-    let mut module = dr::load_words(words).ok()?;
-    let main = module.entry_points.first()?.operands.get(1)?.clone();
-    let floats = module.types_global_values.iter().filter(|ty| ty.class.opcode == Op::TypeFloat);
-    let widths: Vec<Operand> = floats.filter_map(|ty| ty.operands.first().cloned()).collect();
-    let declare = |op, operands: &[Operand]| Instruction::new(op, None, None, operands.into());
-    let own = module.capabilities.len();
-    for (capability, mode, offered) in spirv::float_controls(device) {
-        let offers = [32, 64].map(Operand::LiteralBit32).into_iter().zip(offered);
-        let wanted = Vec::from_iter(offers.filter(|(width, is_offered)| *is_offered && widths.contains(width)));
-        module.capabilities.extend((!wanted.is_empty()).then(|| declare(Op::Capability, &[capability.into()])));
-        let modes =
-            wanted.into_iter().map(|(width, _)| declare(Op::ExecutionMode, &[main.clone(), mode.into(), width]));
-        module.execution_modes.extend(modes);
-    }
-    if module.capabilities.len() > own {
-        module.extensions.push(declare(Op::Extension, &["SPV_KHR_float_controls".into()]));
-    }
-    Some(module.assemble())
 }

@@ -38,8 +38,8 @@ enum Limit {
 
 impl Outputs {
     pub(crate) fn of(kernel: &Function) -> Self {
-        let buffers = kernel.body.arguments.iter().filter(|&&parameter| !kernel.ty(parameter).is_scalar());
-        Self(buffers.take(64).enumerate().filter_map(|(buffer, &memref)| Output::of(kernel, buffer, memref)).collect())
+        let buffers = kernel.buffers().take(64).enumerate();
+        Self(buffers.filter_map(|(buffer, memref)| Output::of(kernel, buffer, memref)).collect())
     }
 
     /// Whether it makes sense for a kernel with so many `buffers` and `scalars`.
@@ -82,7 +82,7 @@ impl Outputs {
 impl Output {
     fn of(kernel: &Function, buffer: usize, memref: Value) -> Option<Self> {
         let mut stores = Vec::new();
-        for op in kernel.walk(&kernel.body) {
+        for op in kernel.all_ops() {
             let is_used = op.uses().any(|&value| value == memref);
             match op.kind {
                 OpKind::Store if is_used => stores.push(op),
@@ -188,9 +188,8 @@ impl Search<'_> {
             }
             Some(_) => None,
             None => {
-                let argument = self.kernel.operands_of(bound, OpKind::ExtUI).map_or(bound, |operands| operands[0]);
-                let mut scalars = self.kernel.body.arguments.iter().filter(|&&other| self.kernel.ty(other).is_scalar());
-                scalars.position(|&scalar| scalar == argument).map(Limit::Scalar)
+                let argument = self.kernel.operand_of(bound, OpKind::ExtUI).unwrap_or(bound);
+                self.kernel.scalars().position(|scalar| scalar == argument).map(Limit::Scalar)
             }
         }
     }

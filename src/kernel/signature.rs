@@ -116,9 +116,9 @@ pub(crate) enum Ids {
 impl Signature {
     /// For a kernel that runs over invocations, takes `parameters` in order, and may then take its grid's sides.
     pub(crate) fn over_invocations(mut parameters: Vec<Parameter>, function: &Function) -> Self {
-        let (own_scalars, memrefs): (Vec<_>, Vec<_>) =
-            function.body.arguments.iter().copied().partition(|&argument| function.ty(argument).is_scalar());
-        for (parameter, memref) in parameters.iter_mut().filter(|parameter| parameter.is_buffer()).zip(memrefs) {
+        for (parameter, memref) in
+            parameters.iter_mut().filter(|parameter| parameter.is_buffer()).zip(function.buffers())
+        {
             parameter.written = function.may_write(memref);
         }
 
@@ -126,7 +126,7 @@ impl Signature {
         for (number, parameter) in parameters.iter().enumerate().filter(|(_, parameter)| !parameter.is_buffer()) {
             scalars.extend((0..parameter.types.len()).map(|part| Scalar::Parameter { number, part }));
         }
-        let sides = own_scalars.len() - scalars.len();
+        let sides = function.scalars().count() - scalars.len();
         scalars.extend((0..sides).map(|axis| Scalar::Side { axis }));
 
         let whole_groups = function.group_size.filter(|_| function.contains(OpKind::Barrier));

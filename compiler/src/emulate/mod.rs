@@ -20,5 +20,5 @@ use crate::Target;
 pub(crate) fn is_needed(kernel: &Function, target: &Target) -> bool {
     let is_wide = |&value: &Value| matches!(kernel.ty(value), Type::F64 | Type::I64);
     let lacks_a_type = target.options.emulates && !(target.features.float64 && target.features.int64);
-    lacks_a_type && kernel.walk(&kernel.body).flat_map(|op| &op.operands).any(is_wide)
+    lacks_a_type && kernel.all_ops().flat_map(|op| &op.operands).any(is_wide)
 }

@@ -27,7 +27,7 @@ const SUBTRACTS: u64 = 1 << 31;
 
 /// `None` if the kernel has only a few f64 sums and products.
 pub(crate) fn roll(function: &Function) -> Result<Option<Function>> {
-    if function.walk(&function.body).filter(|op| is_rolled(function, op)).count() <= FEW {
+    if function.all_ops().filter(|op| is_rolled(function, op)).count() <= FEW {
         return Ok(None);
     }
     let mut b = Builder::like(function);

@@ -22,7 +22,7 @@ pub(crate) fn swap_floats(kernel: &Function, target: &Target) -> Result<Option<F
             && !target.options.strict;
         ty.is_float() && !is_native
     };
-    let missing = kernel.walk(&kernel.body).filter(|op| op.kind == AtomicRmw).filter(is_missing);
+    let missing = kernel.all_ops().filter(|op| op.kind == AtomicRmw).filter(is_missing);
     let mut retyper = Retyper(missing.map(|op| op.operands[1]).collect());
     if retyper.0.is_empty() {
         return Ok(None);

@@ -15,12 +15,12 @@ use crate::regions::expand_chosen;
 /// Both are hidden where they are made, since a driver sees through arithmetic and local arrays.
 pub(crate) fn keep_intermediates(kernel: &Function) -> Result<Option<Function>> {
     let is_output = |op: &Op| op.kind == Store && kernel.body.arguments.contains(&op.operands[1]);
-    let users = kernel.walk(&kernel.body).filter(|op| !is_output(op));
+    let users = kernel.all_ops().filter(|op| !is_output(op));
     let used: FxHashSet<&Value> = users.flat_map(Op::uses).collect();
 
     // An integer is converted again by a conversion, or perhaps by whatever loads it from an array.
     let is_converted = converted_integers(kernel);
-    let may_convert_again = kernel.walk(&kernel.body).any(|op| {
+    let may_convert_again = kernel.all_ops().any(|op| {
         let is_conversion = matches!(op.kind.form(), Form::Convert(_)) && op.kind != Bitcast;
         let is_spill = op.kind == Store && !is_output(op);
         (is_conversion || is_spill) && is_converted[op.operands[0].index()]
@@ -40,7 +40,7 @@ pub(crate) fn keep_intermediates(kernel: &Function) -> Result<Option<Function>> 
 
 /// Whether each value, by its index, may be an integer converted to a float, but for its sign.
 fn converted_integers(kernel: &Function) -> Vec<bool> {
-    let conversions = kernel.walk(&kernel.body).filter(|op| matches!(op.kind, SIToFP | UIToFP));
+    let conversions = kernel.all_ops().filter(|op| matches!(op.kind, SIToFP | UIToFP));
     let seeds = Vec::from_iter(conversions.map(|op| op.results[0]));
     kernel.dependents(&seeds, |op, value| match op.kind {
         Select | If | For | While | NegF | AbsF | MinNumF | MaxNumF | MinimumF | MaximumF | ClampF => op.sources(value),

@@ -20,7 +20,7 @@ use crate::{Context, Routine};
 pub(crate) fn widen_short_types(function: &Function, context: Context<'_>) -> Result<Option<Function>> {
     let parameters = function.types(&function.body.arguments);
     let must_widen = |op| types_to_widen(function, op).is_some();
-    if !parameters.iter().any(|ty| ty.is_short()) && !function.walk(&function.body).any(must_widen) {
+    if !parameters.iter().any(|ty| ty.is_short()) && !function.all_ops().any(must_widen) {
         return Ok(None);
     }
     let types = Vec::from_iter(parameters.into_iter().map(storage_type));

@@ -11,7 +11,7 @@ use crate::Target;
 
 /// `None` if the kernel has no subgroup ops.
 pub(crate) fn narrow_subgroup_ops(kernel: &Function, target: &Target) -> Result<Option<Function>> {
-    if !kernel.walk(&kernel.body).any(|op| op.kind.form() == Form::Subgroup) {
+    if !kernel.all_ops().any(|op| op.kind.form() == Form::Subgroup) {
         return Ok(None);
     }
     let narrowed = expand(kernel, |b, op, operands, ty| {

@@ -20,7 +20,7 @@ pub(super) fn barrier_controllers(kernel: &Function) -> FxHashSet<OpKey> {
     let mut pending = Vec::<Value>::new();
     // The op that each region's argument belongs to.
     let mut owners = FxHashMap::default();
-    for op in kernel.walk(&kernel.body) {
+    for op in kernel.all_ops() {
         owners.extend(op.regions.iter().flat_map(|region| &region.arguments).map(|&argument| (argument, op)));
         if nested_ops(kernel, op).any(|inner| inner.kind == OpKind::Barrier) {
             controllers.insert(op as OpKey);
@@ -72,7 +72,7 @@ mod tests {
         }";
         let function = vulp_mlir::text::parse(text, "loops.mlir").unwrap().functions.remove(0);
         let controllers = barrier_controllers(&function);
-        let loops = function.walk(&function.body).filter(|op| !op.regions.is_empty());
+        let loops = function.all_ops().filter(|op| !op.regions.is_empty());
         assert_eq!(Vec::from_iter(loops.map(|op| controllers.contains(&(op as OpKey)))), [true, true, false, true]);
     }
 }

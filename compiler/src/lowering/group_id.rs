@@ -17,9 +17,6 @@ pub(crate) fn use_group_id(kernel: &Function) -> Result<Option<Function>> {
 
 /// Whether `op` divides a 32-bit invocation id by the size of a workgroup.
 fn is_group_id(kernel: &Function, op: &Op) -> bool {
-    let (OpKind::DivUI | OpKind::ShrUI, &[id, second]) = (op.kind, &op.operands[..]) else { return false };
-    let Some(bits) = kernel.constant_bits(second) else { return false };
-    let divisor = if op.kind == OpKind::DivUI { Some(bits as u32) } else { 1_u32.checked_shl(bits as u32) };
-    let is_id = kernel.ty(id) == Type::I32 && kernel.operands_of(id, OpKind::GlobalId).is_some();
-    is_id && divisor.is_some() && divisor == kernel.group_size
+    let (Some(divisor), Some(size)) = (kernel.id_divisor(op), kernel.group_size) else { return false };
+    divisor == size.into() && kernel.ty(op.operands[0]) == Type::I32
 }

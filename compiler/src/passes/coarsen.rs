@@ -22,7 +22,7 @@ pub(crate) fn coarsening(kernel: &Function, target: &Target) -> u32 {
         accesses_own_element(kernel, op) || (only_computes(kernel, op) && is_plain_inside)
     };
 
-    let size = kernel.walk(&kernel.body).filter(|op| op.kind != Constant).count().max(1) as u32;
+    let size = kernel.all_ops().filter(|op| op.kind != Constant).count().max(1) as u32;
     let most = (target.tuning.coarse_ops / size).min(target.tuning.max_coarsening);
     if most >= MIN_FACTOR && has_plain_launch && kernel.ops_in(&kernel.body).all(can_repeat) {
         1 << most.ilog2()

@@ -19,12 +19,12 @@ pub(crate) fn split_atomics(kernel: &Function, target: &Target) -> Result<Option
     }
     let is_wide_atomic =
         |op: &&Op| matches!(op.kind, AtomicRmw | CompareExchange) && kernel.ty(op.results[0]).bits() == 64;
-    let atomics = Vec::from_iter(kernel.walk(&kernel.body).filter(is_wide_atomic));
+    let atomics = Vec::from_iter(kernel.all_ops().filter(is_wide_atomic));
     if atomics.is_empty() {
         return Ok(None);
     }
 
-    let used: FxHashSet<&Value> = kernel.walk(&kernel.body).flat_map(Op::uses).collect();
+    let used: FxHashSet<&Value> = kernel.all_ops().flat_map(Op::uses).collect();
     let can_split = |op: &&Op| {
         matches!(op.attr, Attr::Combine(Some(AddI | AndI | OrI | XorI | AddF))) && !used.contains(&op.results[0])
     };

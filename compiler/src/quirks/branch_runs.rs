@@ -15,7 +15,7 @@ const MOST_DOUBLINGS: u32 = 12;
 
 /// `None` if no loop has that many branches in a row.
 pub(crate) fn bypass_branch_runs(kernel: &Function) -> Result<Option<Function>> {
-    if !kernel.walk(&kernel.body).any(|op| is_loop(op) && has_long_run(kernel, op)) {
+    if !kernel.all_ops().any(|op| is_loop(op) && has_long_run(kernel, op)) {
         return Ok(None);
     }
     let uses = count_uses(kernel, &kernel.body.ops);

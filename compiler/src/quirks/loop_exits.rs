@@ -9,7 +9,7 @@ use crate::regions::{yielding, zeros};
 
 /// `None` if no loop has such a condition.
 pub(crate) fn carry_loop_exits(kernel: &Function) -> Result<Option<Function>> {
-    if !kernel.walk(&kernel.body).any(|op| reads_in_condition(kernel, op)) {
+    if !kernel.all_ops().any(|op| reads_in_condition(kernel, op)) {
         return Ok(None);
     }
     rewrite(kernel, &mut Carrier).map(Some)

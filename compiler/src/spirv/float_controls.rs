@@ -8,7 +8,7 @@ use super::module::globals;
 use crate::Target;
 
 /// Each mode that a module asks for, and whether the device offers it for f32 and for f64.
-pub fn float_controls(target: &Target) -> [(Capability, ExecutionMode, [bool; 2]); 3] {
+fn float_controls(target: &Target) -> [(Capability, ExecutionMode, [bool; 2]); 3] {
     let features = &target.features;
     [
         (

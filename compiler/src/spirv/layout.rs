@@ -140,7 +140,7 @@ impl Resources {
 /// The distinct tables of a kernel, in the order of their first use.
 fn tables_of(kernel: &Function) -> Vec<Arc<Table>> {
     let mut tables = Vec::new();
-    for op in kernel.walk(&kernel.body) {
+    for op in kernel.all_ops() {
         if let Attr::Table(table) = &op.attr
             && !tables.contains(table)
         {
@@ -154,7 +154,7 @@ fn tables_of(kernel: &Function) -> Vec<Arc<Table>> {
 fn fields_of(kernel: &Function, buffers: &[Value], scalars: &[Value]) -> Vec<(Source, Type)> {
     let mut fields = vec![(Source::Count, Type::I32)];
     let mut is_used = vec![false; kernel.value_count()];
-    for op in kernel.walk(&kernel.body) {
+    for op in kernel.all_ops() {
         for value in op.uses() {
             is_used[value.index()] = true;
         }

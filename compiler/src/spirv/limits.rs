@@ -38,7 +38,7 @@ pub(super) fn check_types(kernel: &Function, target: &Target) -> Result<()> {
     let refuse = |ty: Type, feature: &str| {
         let has_type = |op: &&Op| op.operands.iter().chain(&op.results).any(|&value| kernel.ty(value) == ty);
         // Blame a constant only if there is nothing else. It is shared, so its span says little.
-        let user = kernel.walk(&kernel.body).filter(has_type).min_by_key(|op| op.kind == OpKind::Constant);
+        let user = kernel.all_ops().filter(has_type).min_by_key(|op| op.kind == OpKind::Constant);
         let Some(user) = user else { return Ok(()) };
         let message = format!(
             "the device has no {feature}. Choose the f64 mode `emulated`, or another device from `vulp devices`"
@@ -58,7 +58,7 @@ pub(super) fn check_types(kernel: &Function, target: &Target) -> Result<()> {
 pub fn check_limits(kernel: &Function, target: &Target) -> Result<()> {
     let Target { features, limits, .. } = target;
     let mut arrays = SharedArrays::default();
-    for op in kernel.walk(&kernel.body) {
+    for op in kernel.all_ops() {
         arrays.add(kernel, op);
         let shared = arrays.bytes();
         let is_wide_atomic =
@@ -88,7 +88,7 @@ pub fn check_limits(kernel: &Function, target: &Target) -> Result<()> {
 /// The bytes of workgroup memory that `kernel` takes, padding included, as [`check_limits`] counts them.
 pub fn shared_bytes(kernel: &Function) -> u64 {
     let mut arrays = SharedArrays::default();
-    for op in kernel.walk(&kernel.body) {
+    for op in kernel.all_ops() {
         arrays.add(kernel, op);
     }
     arrays.bytes()

@@ -26,7 +26,7 @@ pub use vulp_ir::{Origin, STATUS_WORDS};
 
 pub use self::assembly::disassemble;
 use self::emitter::Emitter;
-pub use self::float_controls::{float_controls, with_float_controls};
+pub use self::float_controls::with_float_controls;
 pub(crate) use self::instructions::has_builtin;
 pub use self::layout::{Field, Layout, Source};
 pub use self::limits::{check_limits, shared_bytes};

@@ -6,7 +6,7 @@
 
 use rspirv::spirv::{Op as Core, Scope, Word};
 use serde::{Deserialize, Serialize};
-use vulp_ir::{Attr, Caption, Op, Origin, STATUS_WORDS, Type, describe, failed_at};
+use vulp_ir::{Caption, Op, Origin, STATUS_WORDS, Type, describe, failed_at};
 
 use super::emitter::Emitter;
 use super::module::ids;
@@ -15,7 +15,7 @@ use super::module::ids;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {
     /// The start of its message, which names the kernel and the location in the source.
-    pub start: String,
+    pub prefix: String,
     /// The assertion's own message.
     pub cause: String,
     /// Each value that it reports, and where the host finds it.
@@ -25,7 +25,7 @@ pub struct Fault {
 impl Fault {
     /// The message, without what only a launch can tell.
     pub fn summary(&self) -> String {
-        format!("{}: {}", self.start, self.cause)
+        format!("{}: {}", self.prefix, self.cause)
     }
 
     /// The message for the `status` of a dispatch that started at invocation `first` of `grid`, on buffers of these
@@ -41,18 +41,17 @@ impl Fault {
         };
         let values = Vec::from_iter(self.values.iter().map(value));
         let invocation = first + u64::from(status[1]);
-        describe(&self.start, invocation, grid, &values, &self.cause)
+        describe(&self.prefix, invocation, grid, &values, &self.cause)
     }
 }
 
 impl Emitter<'_> {
     /// Adds a `vulp.failure_code` to the kernel's faults, and gives its number.
     pub(super) fn failure_code(&mut self, op: &Op) -> Word {
-        let captions = if let Attr::Report(report) = &op.attr { report.captions.clone() } else { Vec::new() };
         self.faults.push(Fault {
-            start: failed_at(&self.kernel.name, &op.span),
+            prefix: failed_at(&self.kernel.name, &op.span),
             cause: op.attr.cause().map(|cause| cause.to_string()).unwrap_or_default(),
-            values: captions.into_iter().zip(Origin::of(self.kernel, &op.operands)).collect(),
+            values: op.attr.captions().iter().cloned().zip(Origin::of(self.kernel, &op.operands)).collect(),
         });
         self.module.word(self.faults.len() as u32)
     }

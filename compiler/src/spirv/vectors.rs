@@ -25,7 +25,7 @@ impl Emitter<'_> {
     /// Whether `buffer` is accessed both as vectors and as scalars.
     pub(super) fn has_two_views(&self, buffer: Value) -> bool {
         let is_access = |op: &&Op| op.kind != OpKind::Dim && op.operands.contains(&buffer);
-        let accesses = || self.kernel.walk(&self.kernel.body).filter(is_access);
+        let accesses = || self.kernel.all_ops().filter(is_access);
         let is_vector = |op: &Op| op.kind.form() == Form::VectorAccess;
         accesses().any(is_vector) && !accesses().all(is_vector)
     }

@@ -20,7 +20,7 @@ impl Flattener<'_> {
     /// `vulp.fail` becomes an assertion for each failure that its code may stand for.
     fn raise_failure(&self, b: &mut Builder, op: &Op) -> Result<()> {
         let code = self.scalar(op.operands[0]);
-        for site in self.source.walk(&self.source.body).filter(|site| site.kind == OpKind::FailureCode) {
+        for site in self.source.all_ops().filter(|site| site.kind == OpKind::FailureCode) {
             b.span = site.span.clone();
             let is_another = b.cmpi_constant(IntPredicate::Ne, code, code_of(site));
             b.assert(is_another, site.attr.cause().map_or("", |cause| cause));

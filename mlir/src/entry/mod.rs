@@ -68,7 +68,7 @@ pub fn candidates(module: &Module) -> Vec<FunctionId> {
 /// Those of `candidates` that no function calls.
 pub fn uncalled(module: &Module, candidates: &[FunctionId]) -> Vec<FunctionId> {
     let mut is_called = vec![false; module.functions.len()];
-    for op in module.functions.iter().flat_map(|function| function.walk(&function.body)) {
+    for op in module.functions.iter().flat_map(|function| function.all_ops()) {
         if let (OpKind::Call, Attr::Callee(callee)) = (op.kind, &op.attr) {
             is_called[callee.index()] = true;
         }
@@ -91,7 +91,7 @@ fn check_body(function: &Function, user: &Span) -> Result<()> {
 fn inlined(module: &Module, id: FunctionId, span: &Span) -> Result<Function> {
     check_body(module.function(id), span)?;
     let function = inline(module, id)?;
-    for op in function.walk(&function.body) {
+    for op in function.all_ops() {
         match op.attr {
             Attr::Callee(callee) => check_body(module.function(callee), &op.span)?,
             Attr::Foreign(_) => {
@@ -113,7 +113,7 @@ impl Entry {
         let parameters = slots(&signature.parameters)?;
         let results = slots(&signature.results)?;
 
-        let ops = || function.walk(&function.body);
+        let ops = || function.all_ops();
         let is_tensor = |ty: &Type| ty.as_a(Container::Tensor).is_some();
         let uses_grid = |op: &Op| matches!(op.kind.form(), Form::Axis | Form::Barrier) || op.kind == OpKind::GlobalId;
         let header = function.header.as_deref();

@@ -43,7 +43,7 @@ impl Entry {
     pub(super) fn find_shape_classes(&mut self) {
         let function = &self.function;
         let mut classes = Classes { function, parents: (0..function.value_count()).collect() };
-        for op in function.walk(&function.body) {
+        for op in function.all_ops() {
             match (op.kind, &op.regions[..]) {
                 (OpKind::For, [body]) => {
                     for state in [&op.operands[3..], &body.arguments[1..], &body.yields] {

@@ -19,7 +19,7 @@ pub(super) static ALGEBRAIC_SIMPLIFICATION: LazyLock<Rules> =
 pub fn contract(kernel: &Function) -> Result<Option<Function>> {
     static RULES: LazyLock<Rules> =
         LazyLock::new(|| Rules::built_in("uplift-to-fma.mlir", &UPLIFT.replace("math.fma", "vulp.muladd")));
-    if !kernel.walk(&kernel.body).any(|op| op.notes.flags.has(Flags::CONTRACT)) {
+    if !kernel.all_ops().any(|op| op.notes.flags.has(Flags::CONTRACT)) {
         return Ok(None);
     }
     RULES.apply_to(kernel.clone()).map(Some)

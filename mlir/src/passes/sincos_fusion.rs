@@ -15,7 +15,7 @@ pub(super) fn sincos_fusion(function: &Function) -> Result<Function> {
     // The `sincos` of each pair, once it is made, and the pair that each op belongs to, by its result.
     let mut fused = Vec::new();
     let mut pairs = FxHashMap::default();
-    for region in function.walk(&function.body).flat_map(|op| &op.regions).chain([&function.body]) {
+    for region in function.all_ops().flat_map(|op| &op.regions).chain([&function.body]) {
         let mut groups = FxHashMap::<_, Group>::default();
         for op in function.ops_in(region).filter(|op| matches!(op.kind, OpKind::Sin | OpKind::Cos)) {
             let group = groups.entry((op.operands[0], op.notes.flags)).or_default();

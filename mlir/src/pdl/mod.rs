@@ -61,7 +61,7 @@ pub struct Rules {
 /// Verifies the patterns in the bodies of `module` and of those inside it, and returns them.
 pub(crate) fn patterns(module: &Module) -> Result<Vec<Pattern>> {
     let mut patterns = Vec::new();
-    for op in module.functions.iter().flat_map(|function| function.walk(&function.body)) {
+    for op in module.functions.iter().flat_map(|function| function.all_ops()) {
         if let Attr::Foreign(foreign) = &op.attr {
             patterns.extend(Pattern::read(&foreign.operation)?);
         }
@@ -107,7 +107,7 @@ impl Rules {
         let mut kernel = self.apply(&function.into())?.functions.swap_remove(0);
         kernel.header = None;
 
-        if let Some(op) = kernel.walk(&kernel.body).find(|op| !can_compile(&kernel, op)) {
+        if let Some(op) = kernel.all_ops().find(|op| !can_compile(&kernel, op)) {
             let name = op.spelled(&kernel);
             let types = list(kernel.types(&op.results));
             let message = format!("the rules made a `{name}` that gives `({types})`, which a kernel cannot have");

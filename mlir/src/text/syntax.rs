@@ -4,7 +4,7 @@
 //! A syntax writes at most three types, which are called `T`, `U` and `V`. Those of the operands and results follow
 //! from them.
 
-use vulp_ir::{Class, Definer, Flags, Form, OpKind, Signature, Type};
+use vulp_ir::{Class, Definer, Flags, Form, FunctionType, OpKind, Type};
 
 use super::enumerations::{ATOMIC, AXIS, Enumeration, FLOAT_PREDICATE, INDEX_PREDICATE, INT_PREDICATE, REDUCTION};
 use super::pdl_syntax::PdlSyntax;
@@ -212,7 +212,7 @@ impl Syntax {
     }
 
     /// The types of `count` operands and of the results, given `T`, `U` and `V`.
-    pub(super) fn signature(&self, written: [Type; 3], count: usize) -> Option<Signature> {
+    pub(super) fn signature(&self, written: [Type; 3], count: usize) -> Option<FunctionType> {
         let function = if let Type::Function(function) = written[0] { Some(function) } else { None };
         let expand = |letters: &str| {
             let mut types = Vec::new();
@@ -234,17 +234,17 @@ impl Syntax {
             }
             Some(types)
         };
-        Some(Signature { parameters: expand(self.operands)?, results: expand(self.results)? })
+        Some(FunctionType { parameters: expand(self.operands)?, results: expand(self.results)? })
     }
 
     /// `T`, `U` and `V` for an op of this signature, if the custom form can express it.
-    pub(super) fn written(&self, signature: &Signature) -> Option<[Type; 3]> {
-        let Signature { parameters, results } = signature;
+    pub(super) fn written(&self, signature: &FunctionType) -> Option<[Type; 3]> {
+        let FunctionType { parameters, results } = signature;
         let find = |letter| type_at(letter, self.results, results).or(type_at(letter, self.operands, parameters));
         // Where no operand or result has it, `T` is a function type.
         let function = || {
             let parameters = parameters.get(self.operands.find('P')?..)?.to_vec();
-            Some(Signature { parameters, results: results.clone() }.into())
+            Some(FunctionType { parameters, results: results.clone() }.into())
         };
         let written = [find('T').or_else(function), find('U'), find('V')].map(or_unused);
         (self.signature(written, parameters.len())? == *signature).then_some(written)

@@ -23,7 +23,7 @@ impl<'a> Dataflow<'a> {
     pub(super) fn of(kernel: &'a Function) -> Self {
         let used_exactly = kernel.body.yields.iter().copied().collect();
         let mut dataflow = Self { kernel, never_subnormal: FxHashSet::default(), used_exactly };
-        for op in kernel.walk(&kernel.body) {
+        for op in kernel.all_ops() {
             let is_unguarded = is_sum_or_product(kernel, op);
             if is_unguarded || dataflow.gives_no_subnormal(op) {
                 dataflow.never_subnormal.extend(&op.results);

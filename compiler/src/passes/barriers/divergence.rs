@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use vulp_ir::OpKind::*;
-use vulp_ir::{Form, Function, Op, Region, Value};
+use vulp_ir::{Function, Op, Region, Value};
 
 use crate::regions::{all_regions, nested_ops};
 
@@ -21,15 +21,11 @@ impl<'a> Divergence<'a> {
         }
         let written = kernel.written_memrefs();
         let uniform_loads = loaded_between_barriers(kernel);
-        let is_source = |op: &&Op| match op.kind {
-            SubgroupSize | SubgroupCount => false,
-            GlobalId => true,
+        let mut seeds = kernel.results_of(|op| match op.kind {
             Load => written.contains(&op.operands[0]) && !uniform_loads.contains(&op.results[0]),
-            kind => matches!(kind.form(), Form::Subgroup | Form::Atomic | Form::CompareExchange),
-        };
-        let sources = kernel.walk(&kernel.body).filter(is_source);
-        let mut seeds: Vec<Value> = sources.flat_map(|op| &op.results).copied().collect();
-        let inputs = |op: &Op, value| if is_group_id(kernel, op) { Vec::new() } else { op.inputs(value) };
+            kind => kind.is_source_of_divergence(),
+        });
+        let inputs = |op: &Op, value| if is_same_in_group(kernel, op) { Vec::new() } else { op.inputs(value) };
 
         // What a mask skips differs too, and that can make a further branch divergent. So repeat until nothing is
         // added.
@@ -38,7 +34,7 @@ impl<'a> Divergence<'a> {
             let known = seeds.len();
             this.add_skipped(&kernel.body, false, &mut seeds);
             if seeds.len() == known {
-                let has_divergent_op = kernel.walk(&kernel.body).any(|op| this.is_divergent(op));
+                let has_divergent_op = kernel.all_ops().any(|op| this.is_divergent(op));
                 return has_divergent_op.then_some(this);
             }
         }
@@ -106,13 +102,7 @@ fn loaded_between_barriers(kernel: &Function) -> FxHashSet<Value> {
 }
 
 /// Whether `op` divides the invocation's id by a multiple of the workgroup's size.
-fn is_group_id(kernel: &Function, op: &Op) -> bool {
-    let (DivUI | ShrUI, &[id, second]) = (op.kind, &op.operands[..]) else { return false };
-    let divisor = match (op.kind, kernel.constant_bits(second)) {
-        (DivUI, Some(divisor @ 1..)) => divisor,
-        (ShrUI, Some(count @ ..32)) => 1 << count,
-        _ => return false,
-    };
-    let is_whole_groups = kernel.group_size.is_some_and(|size| divisor.is_multiple_of(size.into()));
-    is_whole_groups && kernel.operands_of(id, GlobalId).is_some()
+fn is_same_in_group(kernel: &Function, op: &Op) -> bool {
+    let (Some(divisor @ 1..), Some(size)) = (kernel.id_divisor(op), kernel.group_size) else { return false };
+    divisor.is_multiple_of(size.into())
 }

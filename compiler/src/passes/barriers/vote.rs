@@ -23,7 +23,7 @@ impl Ballot {
     /// Declares the array. A kernel that leaves no room for it lends an element instead.
     pub(super) fn new(b: &mut Builder, kernel: &Function, target: &Target) -> Self {
         let is_full = shared_bytes(kernel) + OWN_BYTES > target.limits.max_shared_bytes.into();
-        let mut arrays = kernel.walk(&kernel.body).filter(|op| op.kind == OpKind::Alloca).map(|op| op.results[0]);
+        let mut arrays = kernel.all_ops().filter(|op| op.kind == OpKind::Alloca).map(|op| op.results[0]);
         let can_lend = |&array: &Value| kernel.ty(array).is_shared() && kernel.ty(array).count() > Some(0);
         let borrowed = if is_full { arrays.find(can_lend) } else { None };
 

@@ -53,7 +53,7 @@ pub(super) struct Memories {
 
 impl Memories {
     pub(super) fn new(source: &Function) -> Self {
-        let atomics = source.walk(&source.body).filter(|op| op.kind == AtomicRmw);
+        let atomics = source.all_ops().filter(|op| op.kind == AtomicRmw);
         Self { atomic: atomics.map(|op| source.ty(op.operands[1])).collect(), ..Self::default() }
     }
 

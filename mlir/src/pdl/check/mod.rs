@@ -217,12 +217,12 @@ impl Example {
     /// Every flag that any of its ops has.
     fn flags(&self) -> Flags {
         let function = &self.module.functions[0];
-        function.walk(&function.body).fold(Flags::NONE, |all, op| all | op.notes.flags)
+        function.all_ops().fold(Flags::NONE, |all, op| all | op.notes.flags)
     }
 
     fn has_index(&self) -> bool {
         let function = &self.module.functions[0];
-        let mut values = function.walk(&function.body).flat_map(|op| op.operands.iter().chain(&op.results));
+        let mut values = function.all_ops().flat_map(|op| op.operands.iter().chain(&op.results));
         values.any(|&value| function.ty(value).is_index())
     }
 }
@@ -254,7 +254,7 @@ impl Runner {
             if flags & MAY_ROUND == Flags::NONE { None } else { Some(library.link(&assert_no_rounding(&plain)?)?) };
 
         let mut constants = Vec::new();
-        for op in plain.walk(&plain.body) {
+        for op in plain.all_ops() {
             if let Attr::Bits(bits) = op.attr {
                 constants.push((plain.ty(op.results[0]), bits));
             }

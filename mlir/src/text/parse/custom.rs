@@ -1,6 +1,6 @@
 //! Reads an op by its [`Syntax`].
 
-use vulp_ir::{Attr, Attribute, Dictionary, Flags, Result, Signature, Type, list};
+use vulp_ir::{Attr, Attribute, Dictionary, Flags, FunctionType, Result, Type, list};
 
 use super::operations::TypedUses;
 use super::regions::Use;
@@ -32,7 +32,7 @@ impl<'a> Parser<'a> {
                         self.tokens.expect(":")?;
                         parameters = self.separated(Self::ty)?;
                     }
-                    t = Signature { parameters, results: Vec::new() }.into();
+                    t = FunctionType { parameters, results: Vec::new() }.into();
                     uses.extend(operands);
                 }
                 Piece::Keyword(enumeration) => self.keyword(enumeration, attributes)?,

@@ -1,6 +1,6 @@
 //! What every op has: the names of its results, its own name, and then its generic form or its custom one.
 
-use vulp_ir::{Definer, Operation, Result, Signature};
+use vulp_ir::{Definer, FunctionType, Operation, Result};
 
 use super::regions::Use;
 use super::{Parser, ROUND, SQUARE};
@@ -9,7 +9,7 @@ use crate::text::pdl_syntax::PdlSyntax;
 use crate::text::syntax::{GLOBAL, Syntax, is_isolated, is_known};
 
 /// An op's operands, not yet looked up, and the types of its operands and results.
-pub(super) type TypedUses<'a> = (Vec<Use<'a>>, Signature);
+pub(super) type TypedUses<'a> = (Vec<Use<'a>>, FunctionType);
 
 /// `%a`, or `%a:2` for several results.
 struct ResultGroup<'a> {
@@ -25,7 +25,7 @@ impl<'a> Parser<'a> {
         let mut operation = Operation { name: self.op_name()?, ..Operation::default() };
 
         let outer_scope = is_isolated(&operation.name).then(|| std::mem::take(&mut self.scope));
-        let (uses, Signature { parameters, results }) =
+        let (uses, FunctionType { parameters, results }) =
             if is_generic { self.generic(&mut operation)? } else { self.custom(&mut operation, token)? };
         if let Some(outer_scope) = outer_scope {
             self.check_scope_complete()?;

@@ -1,6 +1,6 @@
 //! Reads an op of `pdl` or `pdl_interp` by its [`PdlSyntax`].
 
-use vulp_ir::{Attribute, Operation, Result, Signature, Type};
+use vulp_ir::{Attribute, FunctionType, Operation, Result, Type};
 
 use super::operations::TypedUses;
 use super::regions::{BlockArgument, Use};
@@ -43,7 +43,7 @@ impl<'a> Parser<'a> {
         if types.len() < uses.len() {
             types.extend(PdlSyntax::implied_operand(&results));
         }
-        Ok((uses, Signature { parameters: types, results }))
+        Ok((uses, FunctionType { parameters: types, results }))
     }
 
     /// Whether the next token starts `item`, which is the first of an optional part.

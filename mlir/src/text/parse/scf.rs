@@ -1,6 +1,6 @@
 //! The custom forms of `scf`'s branches and loops.
 
-use vulp_ir::{Attribute, Block, Operation, Result, Signature, Type};
+use vulp_ir::{Attribute, Block, FunctionType, Operation, Result, Type};
 
 use super::operations::TypedUses;
 use super::regions::{BlockArgument, Use};
@@ -26,7 +26,7 @@ impl<'a> Parser<'a> {
         let otherwise = if self.tokens.eat("else") { self.yielding_region(Vec::new())? } else { Vec::new() };
         operation.regions = vec![then, otherwise];
         self.more_attributes(&mut operation.attributes)?;
-        Ok((vec![condition], Signature { parameters: vec![Type::I1], results }))
+        Ok((vec![condition], FunctionType { parameters: vec![Type::I1], results }))
     }
 
     pub(super) fn scf_index_switch(&mut self, operation: &mut Operation) -> Result<TypedUses<'a>> {
@@ -43,7 +43,7 @@ impl<'a> Parser<'a> {
         // The default is written last, but is the first region.
         operation.regions.insert(0, self.yielding_region(Vec::new())?);
         operation.attributes.set("cases", Attribute::DenseArray(Type::I64, cases.into()));
-        Ok((vec![index], Signature { parameters: vec![Type::Index], results }))
+        Ok((vec![index], FunctionType { parameters: vec![Type::Index], results }))
     }
 
     /// `(%a = %x, %b = %y)`.
@@ -89,7 +89,7 @@ impl<'a> Parser<'a> {
         let arguments = self.loop_arguments(names, &parameters[2..])?;
         operation.regions.push(self.yielding_region(arguments)?);
         self.more_attributes(&mut operation.attributes)?;
-        Ok((uses, Signature { parameters, results }))
+        Ok((uses, FunctionType { parameters, results }))
     }
 
     pub(super) fn scf_while(&mut self, operation: &mut Operation) -> Result<TypedUses<'a>> {

@@ -1,6 +1,6 @@
 //! Types. One that vulp does not interpret is kept as its text, and called opaque.
 
-use vulp_ir::{Attribute, Container, Result, Shaped, Signature, Size, Type, list};
+use vulp_ir::{Attribute, Container, FunctionType, Result, Shaped, Size, Type, list};
 
 use super::{ANGLED, Parser, ROUND};
 use crate::text::print::attribute;
@@ -79,10 +79,10 @@ impl Parser<'_> {
     }
 
     /// `(t, u) -> v`.
-    pub(super) fn signature(&mut self) -> Result<Signature> {
+    pub(super) fn signature(&mut self) -> Result<FunctionType> {
         let parameters = self.list(ROUND, Self::ty)?;
         self.tokens.expect_ahead("->")?;
-        Ok(Signature { parameters, results: self.arrow_types()? })
+        Ok(FunctionType { parameters, results: self.arrow_types()? })
     }
 
     /// `-> t`, `-> (t, u)`, or nothing.

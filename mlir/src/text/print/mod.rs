@@ -7,7 +7,7 @@ mod pdl_ops;
 mod scf;
 
 use rustc_hash::FxHashMap;
-use vulp_ir::{Block, Name, Operation, Signature, Span, list};
+use vulp_ir::{Block, FunctionType, Name, Operation, Span, list};
 
 pub(crate) use self::attributes::attribute;
 use self::attributes::{optional, quoted};
@@ -55,8 +55,8 @@ struct NextNames {
     argument: usize,
 }
 
-fn signature(operation: &Operation) -> Signature {
-    Signature { parameters: types_of(&operation.operands), results: types_of(&operation.results) }
+fn signature(operation: &Operation) -> FunctionType {
+    FunctionType { parameters: types_of(&operation.operands), results: types_of(&operation.results) }
 }
 
 /// The labels of the blocks with these indices.
