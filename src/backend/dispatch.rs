@@ -110,51 +110,37 @@ impl Program {
     pub(super) fn launch<'a>(
         &self,
         portion: Portion,
-        arguments: impl Iterator<Item = (&'a Buffer, u64)>,
+        arguments: impl Iterator<Item = (&'a Buffer, u64)> + Clone,
         scalars: &[u64],
         mut recorder: Option<&mut Recorder>,
     ) -> Result<()> {
         let Portion { grid, mut first, mut replaced } = portion;
         let mut buffers = SmallVec::<[&Buffer; 12]>::new();
-        let mut notes = SmallVec::<[u64; 16]>::from_slice(&[0, grid[0], grid[1], grid[2]]);
-        for (buffer, length) in arguments {
-            buffers.push(buffer);
-            notes.push(length);
-        }
-        let windows = self.windows(&buffers);
-        let mut bindings: SmallVec<[&Buffer; 12]> =
-            if windows.is_empty() { SmallVec::from_slice(&buffers) } else { windows.iter().collect() };
+        buffers.extend(arguments.clone().map(|(buffer, _)| buffer));
         if let Some(tables) = &self.tables {
-            bindings.push(tables);
+            buffers.push(tables);
+        }
+        let mut notes = SmallVec::<[u64; 16]>::from_slice(&[0, grid[0], grid[1], grid[2]]);
+        notes.extend(arguments.map(|(_, length)| length));
+        let mut parameters = SmallVec::<[u32; 32]>::from_elem(0, self.field_words);
+
+        let windows;
+        let rebound: Vec<&Buffer>;
+        let mut bindings = &buffers[..];
+        if self.addressing.oversized != 0 {
+            windows = self.windows(&buffers);
+            rebound = windows.iter().collect();
+            bindings = &rebound;
         }
 
-        let mut parameters = SmallVec::<[u32; 32]>::from_elem(0, self.field_words);
         let invocations = grid.iter().product::<u64>();
         while first < invocations {
             let count = (invocations - first).min(self.dispatch_size);
-            for field in &self.fields {
-                let bits = match field.source {
-                    Source::FirstId => first,
-                    Source::Count => count,
-                    Source::Zero => 0,
-                    Source::Length(buffer) => notes[LENGTHS + buffer as usize],
-                    Source::BindingOffset(buffer) => buffers[buffer as usize].binding_offset(),
-                    Source::Address { buffer, high } => {
-                        let address = buffers[buffer as usize].address().expect("`addressing` chose windows otherwise");
-                        address >> (32 * u32::from(high))
-                    }
-                    Source::Scalar(scalar) => scalars[scalar as usize],
-                };
-                let word = field.offset as usize / 4;
-                parameters[word] = bits as u32;
-                if field.bytes == 8 {
-                    parameters[word + 1] = (bits >> 32) as u32;
-                }
-            }
+            self.write_fields(&mut parameters, first, count, &buffers, &notes[LENGTHS..], scalars);
             notes[0] = first;
             let dispatch = Dispatch {
                 pipeline: &self.pipeline,
-                buffers: &bindings,
+                buffers: bindings,
                 parameters: bytemuck::cast_slice(&parameters),
                 groups: (count as u32).div_ceil(self.group_size),
                 notes: &notes,
@@ -173,15 +159,45 @@ impl Program {
         Ok(())
     }
 
-    /// What to bind in the place of `buffers` if some are oversized, and otherwise nothing. Each buffer's first window
-    /// has the buffer's own binding, and the others follow all of those.
+    /// Writes the fields of a dispatch of `count` invocations from `first` on.
+    #[inline]
+    fn write_fields(
+        &self,
+        words: &mut [u32],
+        first: u64,
+        count: u64,
+        buffers: &[&Buffer],
+        lengths: &[u64],
+        scalars: &[u64],
+    ) {
+        for field in &self.fields {
+            let bits = match field.source {
+                Source::FirstId => first,
+                Source::Count => count,
+                Source::Zero => 0,
+                Source::Length(buffer) => lengths[buffer as usize],
+                Source::BindingOffset(buffer) => buffers[buffer as usize].binding_offset(),
+                Source::Address { buffer, high } => {
+                    let address = buffers[buffer as usize].address().expect("`addressing` chose windows otherwise");
+                    address >> (32 * u32::from(high))
+                }
+                Source::Scalar(scalar) => scalars[scalar as usize],
+            };
+            let word = field.offset as usize / 4;
+            words[word] = bits as u32;
+            if field.bytes == 8 {
+                words[word + 1] = (bits >> 32) as u32;
+            }
+        }
+    }
+
+    /// What to bind instead of `bindings` when some buffers are oversized: each buffer's first window, then the further
+    /// windows, and then any tables.
     ///
     /// A buffer that is reached by its address has an empty binding, through which the runtime still orders its uses.
-    fn windows(&self, buffers: &[&Buffer]) -> Vec<Buffer> {
-        let Addressing { oversized, windows, window_bits, .. } = self.addressing;
-        if oversized == 0 {
-            return Vec::new();
-        }
+    fn windows(&self, bindings: &[&Buffer]) -> Vec<Buffer> {
+        let Addressing { windows, window_bits, .. } = self.addressing;
+        let (buffers, tables) = bindings.split_at(self.writes.len());
         let mut firsts = Vec::new();
         let mut others = Vec::new();
         for (index, &buffer) in buffers.iter().enumerate() {
@@ -195,7 +211,6 @@ impl Program {
             firsts.push(slice(0));
             others.extend((1..windows).map(slice));
         }
-        firsts.append(&mut others);
-        firsts
+        firsts.into_iter().chain(others).chain(tables.iter().copied().cloned()).collect()
     }
 }

@@ -84,7 +84,7 @@ impl Program {
     fn launch_portion<'a>(
         &self,
         portion: Portion,
-        buffers: impl Iterator<Item = (&'a Memory, u64)>,
+        buffers: impl Iterator<Item = (&'a Memory, u64)> + Clone,
         scalars: &[u64],
     ) -> Result<()> {
         let queue = match self {
@@ -100,7 +100,7 @@ impl Program {
     pub(super) fn launch_now<'a>(
         &self,
         portion: Portion,
-        buffers: impl Iterator<Item = (&'a Memory, u64)>,
+        buffers: impl Iterator<Item = (&'a Memory, u64)> + Clone,
         scalars: &[u64],
     ) -> Result<()> {
         match self {

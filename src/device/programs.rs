@@ -1,5 +1,6 @@
 //! The kernels that a device has ready to launch.
 
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
@@ -7,7 +8,6 @@ use vulp_compiler::LaunchShape;
 use vulp_ir::Addressing;
 use vulp_lang::__private::Printer;
 
-use crate::Result;
 use crate::backend::Program;
 use crate::kernel::{Elementwise, Signature};
 
@@ -24,12 +24,19 @@ pub(crate) enum KernelId {
 }
 
 /// What a kernel's code takes for granted about a launch. The kernel is compiled once for each that it meets.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Specialization {
     pub shape: LaunchShape,
     pub addressing: Addressing,
     /// Whether the launch has one workgroup along y and z.
     pub is_line: bool,
+}
+
+/// The other fields seldom differ for one kernel, and hashing them would cost every launch time.
+impl Hash for Specialization {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.shape.in_bounds.hash(state);
+    }
 }
 
 /// A program, with what each launch of it is checked against.
@@ -45,20 +52,17 @@ pub(crate) struct Loaded {
 pub(crate) struct Programs(RwLock<FxHashMap<(KernelId, Specialization), Arc<Loaded>>>);
 
 impl Programs {
-    pub(crate) fn get_or_load(
-        &self,
-        key: (KernelId, Specialization),
-        load: impl FnOnce() -> Result<Loaded>,
-    ) -> Result<Arc<Loaded>> {
-        if let Some(loaded) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
-            return Ok(loaded.clone());
-        }
-        // No lock is held while compiling, so other kernels keep launching. Two threads may do it twice.
-        let loaded = Arc::new(load()?);
+    #[inline]
+    pub(crate) fn get(&self, key: &(KernelId, Specialization)) -> Option<Arc<Loaded>> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).get(key).cloned()
+    }
+
+    /// Keeps `loaded`, unless another thread has been quicker. Gives the one that is kept.
+    pub(crate) fn insert(&self, key: (KernelId, Specialization), loaded: Loaded) -> Arc<Loaded> {
         let mut programs = self.0.write().unwrap_or_else(PoisonError::into_inner);
         if programs.len() >= MAX_PROGRAMS {
             programs.clear();
         }
-        Ok(programs.entry(key).or_insert(loaded).clone())
+        programs.entry(key).or_insert(Arc::new(loaded)).clone()
     }
 }

@@ -33,8 +33,9 @@ impl Device {
     /// buffer, every invocation stores to one place, or the kernel needs [whole workgroups](crate::group). A failure of
     /// the kernel itself, such as an index out of bounds, comes from whatever waits for it: [`sync`](Self::sync),
     /// [`Buffer::to_vec`](crate::Buffer::to_vec), or this if the kernel prints.
-    pub fn launch(&self, invocations: usize, call: Call<'_>) -> Result<()> {
-        self.launch_over(Extent::grid([invocations]), call)
+    #[inline]
+    pub fn launch(&self, invocations: usize, mut call: Call<'_>) -> Result<()> {
+        self.launch_over(Extent::grid([invocations]), &mut call)
     }
 
     /// Queues a run of a kernel for each point of a grid, whose `sides` are `[width, height]` or
@@ -47,8 +48,8 @@ impl Device {
     ///
     /// If the grid has 2^64 points, if it has a side of 2^32 and the kernel asks for coordinates, or as
     /// [`launch`](Self::launch). A kernel from MLIR or WGSL takes [`launch_groups`](Self::launch_groups).
-    pub fn launch_grid<const SIDES: usize>(&self, sides: [usize; SIDES], call: Call<'_>) -> Result<()> {
-        self.launch_over(Extent::grid(sides), call)
+    pub fn launch_grid<const SIDES: usize>(&self, sides: [usize; SIDES], mut call: Call<'_>) -> Result<()> {
+        self.launch_over(Extent::grid(sides), &mut call)
     }
 
     /// Queues this many workgroups along x, y and z of [a kernel from MLIR or WGSL](crate::mlir::Kernel), bundled or not.
@@ -56,16 +57,16 @@ impl Device {
     /// # Errors
     ///
     /// If it is any other kind of kernel, or as [`launch`](Self::launch).
-    pub fn launch_groups(&self, groups: [usize; 3], call: Call<'_>) -> Result<()> {
-        self.launch_over(Extent::groups(groups), call)
+    pub fn launch_groups(&self, groups: [usize; 3], mut call: Call<'_>) -> Result<()> {
+        self.launch_over(Extent::groups(groups), &mut call)
     }
 
-    /// Queues the launch, or adds it to the recording that this thread is making.
-    fn launch_over(&self, extent: Extent, call: Call<'_>) -> Result<()> {
+    /// Queues the launch, or adds it to the recording that this thread is making. A call is too large to move.
+    fn launch_over(&self, extent: Extent, call: &mut Call<'_>) -> Result<()> {
         self.backend().queue().spoil_if_failed(self.try_launch(extent, call))
     }
 
-    fn try_launch(&self, extent: Extent, mut call: Call<'_>) -> Result<()> {
+    fn try_launch(&self, extent: Extent, call: &mut Call<'_>) -> Result<()> {
         for buffer in &call.buffers {
             self.check_owns(buffer)?;
             buffer.check_inside()?;
@@ -79,7 +80,7 @@ impl Device {
         };
 
         // A Rust kernel's signature is known only once it has been traced, so it is kept with the program.
-        let loaded = self.program(call.kernel(), specialization)?;
+        let loaded = self.program(call.kernel(), &specialization)?;
         let Loaded { program, signature, printer } = &*loaded;
         let checked = signature.check_grid(extent, invocations, call.elements);
         checked.map_err(|refusal| refusal.of_kernel(call.kernel().name()))?;
@@ -95,7 +96,7 @@ impl Device {
         match printer {
             None if program.should_coarsen(invocations) => {
                 let shape = LaunchShape { coarse: true, ..specialization.shape };
-                let coarse = self.program(kernel, Specialization { shape, ..specialization })?;
+                let coarse = self.program(kernel, &Specialization { shape, ..specialization })?;
                 program.launch_coarsely(&coarse.program, invocations, buffers, &call.scalars)
             }
             None => program.launch(sides, buffers, &call.scalars),
@@ -111,8 +112,14 @@ impl Device {
     }
 
     /// The program for such a launch of `kernel`, which is compiled the first time.
-    fn program(&self, kernel: &dyn Launchable, specialization: Specialization) -> Result<Arc<Loaded>> {
-        self.programs().get_or_load((kernel.id(), specialization), || kernel.load(self, specialization))
+    #[inline]
+    fn program(&self, kernel: &dyn Launchable, specialization: &Specialization) -> Result<Arc<Loaded>> {
+        let key = (kernel.id(), *specialization);
+        match self.programs().get(&key) {
+            Some(loaded) => Ok(loaded),
+            // No lock is held while compiling, so other kernels keep launching. Two threads may do it twice.
+            None => Ok(self.programs().insert(key, kernel.load(self, *specialization)?)),
+        }
     }
 }
 

@@ -66,13 +66,13 @@ impl Recorder {
         self.add(Extent::groups(groups), call)
     }
 
-    fn add(&mut self, extent: Extent, call: Call<'_>) -> Result<()> {
+    fn add(&mut self, extent: Extent, mut call: Call<'_>) -> Result<()> {
         let queue = self.device.backend().queue();
         if queue.is_in_trial() {
-            return self.device.launch_over(extent, call);
+            return self.device.launch_over(extent, &mut call);
         }
         // It may have been lent to another thread, or be used inside a further recording.
-        queue.recording(&self.commands, || self.device.launch_over(extent, call))
+        queue.recording(&self.commands, || self.device.launch_over(extent, &mut call))
     }
 }
 
