@@ -1,9 +1,9 @@
 //! Branches, loops and early exits. Each closure is called once, to trace its part.
 
-use vulp_ir::{Label, Type};
+use vulp_ir::{Label, Value, Variable};
 
 use super::ops::Equal;
-use super::tracer::{here, with};
+use super::tracer::{Tracer, here, with};
 use super::{Val, literal, never, read, unassigned, unit, write};
 use crate::types::{Data, Scalar};
 
@@ -52,10 +52,37 @@ pub fn block<T: Data>(body: impl FnOnce(Exit<T>) -> Val<T>) -> Val<T> {
     exit.close()
 }
 
+#[track_caller]
+fn is_within_limits() -> bool {
+    here(Tracer::is_within_limits)
+}
+
 /// A function's body. Calls are inlined as they are traced, which lets them borrow local arrays.
 #[track_caller]
 pub fn function<T: Data>(body: impl FnOnce(Exit<T>) -> Val<T>) -> Val<T> {
-    if here(|tracer| tracer.is_within_limits()) { block(body) } else { never() }
+    if !is_within_limits() {
+        return never();
+    }
+    // Not a call of `block`, which would be compiled once more for each function.
+    let exit = Exit::open();
+    write(exit.result, body(exit));
+    exit.close()
+}
+
+impl Val<bool> {
+    #[track_caller]
+    fn to_value(self) -> Value {
+        here(|tracer| tracer.scalar(self.id()))
+    }
+
+    fn to_variable(self) -> Variable {
+        with(|tracer| tracer.node(self.id()).to_variable(&mut tracer.flow))
+    }
+}
+
+#[track_caller]
+fn close_if(condition: Value) {
+    here(|tracer| tracer.flow.close_if(condition));
 }
 
 #[track_caller]
@@ -64,26 +91,20 @@ pub fn branch<T: Data>(
     then: impl FnOnce() -> Val<T>,
     otherwise: impl FnOnce() -> Val<T>,
 ) -> Val<T> {
-    let condition = here(|tracer| tracer.scalar(condition.id()));
+    let condition = condition.to_value();
     let result = unassigned();
     open();
     write(result, then());
     open();
     write(result, otherwise());
-    here(|tracer| tracer.flow.close_if(condition));
+    close_if(condition);
     read(result)
 }
 
 #[track_caller]
 pub fn repeat_while(condition: impl FnOnce() -> Val<bool>, body: impl FnOnce() -> Val<()>) -> Val<()> {
     open();
-    let holds = condition();
-    let proceed = with(|tracer| {
-        let proceed = tracer.flow.variable(Type::I1);
-        let holds = tracer.scalar(holds.id());
-        tracer.flow.write(proceed, holds);
-        proceed
-    });
+    let proceed = condition().to_variable();
     open();
     body();
     here(|tracer| tracer.flow.close_while(proceed));

@@ -35,15 +35,11 @@ pub(super) enum Node {
 }
 
 impl Node {
-    pub(super) fn from_shape(shape: &Shape, scalar: &mut impl FnMut(Type) -> Self) -> Self {
+    pub(super) fn from_shape(shape: &Shape, scalar: &mut dyn FnMut(Type) -> Self) -> Self {
         match shape {
             Shape::Scalar(ty) => scalar(*ty),
             Shape::Group(parts) => Self::Group(parts.iter().map(|part| Self::from_shape(part, scalar)).collect()),
         }
-    }
-
-    pub(super) fn variables(flow: &mut Flow, shape: &Shape) -> Self {
-        Self::from_shape(shape, &mut |ty| Self::Variable(flow.variable(ty)))
     }
 
     /// How many fields or elements there are.
@@ -156,15 +152,18 @@ impl Node {
             Self::OneOf(items, position) => Self::OneOf(each(items), *position),
             Self::Borrowed(place) => Self::Borrowed(place.writable(flow).into()),
             Self::Window(whole, start, length) => Self::Window(whole.writable(flow).into(), *start, *length),
-            Self::Constant(..) | Self::Scalar(_) => {
-                let value = self.scalar(flow);
-                let ty = flow.ty(value);
-                let variable = flow.variable(ty);
-                flow.write(variable, value);
-                Self::Variable(variable)
-            }
+            Self::Constant(..) | Self::Scalar(_) => Self::Variable(self.to_variable(flow)),
             _ => self.clone(),
         }
+    }
+
+    /// A new variable that holds this scalar.
+    pub(super) fn to_variable(&self, flow: &mut Flow) -> Variable {
+        let value = self.scalar(flow);
+        let ty = flow.ty(value);
+        let variable = flow.variable(ty);
+        flow.write(variable, value);
+        variable
     }
 
     pub(super) fn scalar(&self, flow: &mut Flow) -> Value {

@@ -5,7 +5,6 @@ use std::ops;
 use vulp_ir::{FloatPredicate, Flow, IntPredicate, OpKind, Type, Value};
 
 use super::node::Node;
-use super::tracer::with;
 use super::{Val, build};
 use crate::types::{Integer, Number, Scalar};
 
@@ -21,7 +20,7 @@ pub(crate) fn by_type<T: Scalar, K>(float: K, signed: K, unsigned: K) -> K {
 impl<T: Scalar> Val<T> {
     pub(super) fn from_small(value: u8) -> Self {
         let bits = if T::IR_TYPE.is_float() { T::IR_TYPE.float_bits(value.into()) } else { value.into() };
-        with(|tracer| tracer.add(Node::Constant(T::IR_TYPE, bits)))
+        Node::Constant(T::IR_TYPE, bits).into_val()
     }
 
     #[track_caller]

@@ -1,10 +1,14 @@
 //! The function that this thread is building.
+//!
+//! Whatever is generic over a closure is compiled again for each closure, in the crate that has the twin. So such
+//! functions, here and in `control`, are kept to a few calls of plain ones.
 
 use std::cell::RefCell;
 use std::panic::Location;
+use std::rc::Rc;
 
 use vulp_ir::passes::{atomic_updates, clear_shared, fast_math, racing_store};
-use vulp_ir::{Error, Flow, Function, Result, Span, Type, Value};
+use vulp_ir::{Error, Flow, Function, Result, Type, Value};
 
 use super::node::Node;
 use super::{Printer, Val};
@@ -30,13 +34,18 @@ pub(super) struct Tracer {
 pub(crate) struct NodeId(u32);
 
 thread_local! {
-    static TRACER: RefCell<Option<Tracer>> = const { RefCell::new(None) };
+    static TRACER: RefCell<Option<Rc<RefCell<Tracer>>>> = const { RefCell::new(None) };
 }
 
 impl Tracer {
-    pub(super) fn add<T: ?Sized>(&mut self, node: Node) -> Val<T> {
+    pub(super) fn push(&mut self, node: Node) -> NodeId {
         self.nodes.push(node);
-        Val::new(NodeId(self.nodes.len() as u32 - 1))
+        NodeId(self.nodes.len() as u32 - 1)
+    }
+
+    /// The same, for a node that stands for a `T`.
+    pub(super) fn add<T: ?Sized>(&mut self, node: Node) -> Val<T> {
+        Val::new(self.push(node))
     }
 
     pub(super) fn node(&self, id: NodeId) -> Node {
@@ -45,6 +54,22 @@ impl Tracer {
 
     pub(super) fn scalar(&mut self, id: NodeId) -> Value {
         self.node(id).scalar(&mut self.flow)
+    }
+
+    pub(super) fn scalars<const N: usize>(&mut self, ids: [NodeId; N]) -> [Value; N] {
+        ids.map(|id| self.scalar(id))
+    }
+
+    /// Gives the ops that follow this location.
+    fn locate(&mut self, location: &Location<'_>) -> &mut Self {
+        let span = &mut self.flow.span;
+        if span.file.as_deref() != Some(location.file()) {
+            span.file = Some(location.file().into());
+        }
+        span.line = location.line();
+        span.column = location.column();
+        span.location = None;
+        self
     }
 
     /// The grid's width, height and depth. They are the kernel's last parameters, since the twin declares its own
@@ -70,20 +95,19 @@ impl Tracer {
 /// Nodes count toward the limit on size too, since a tree of calls could make them without making an op.
 const NODES_PER_OP: usize = 8;
 
-pub(super) fn with<R>(action: impl FnOnce(&mut Tracer) -> R) -> R {
-    TRACER.with_borrow_mut(|tracer| action(tracer.as_mut().expect("a twin runs only while a function is traced")))
+fn current() -> Rc<RefCell<Tracer>> {
+    TRACER.with_borrow(Option::clone).expect("a twin runs only while a function is traced")
 }
 
-/// Like [`with`], and gives new ops the caller's place.
+/// Runs `action` on this thread's tracer. It must not call a function that does so too.
+pub(super) fn with<R>(action: impl FnOnce(&mut Tracer) -> R) -> R {
+    action(&mut current().borrow_mut())
+}
+
+/// Like [`with`], and gives new ops the caller's location.
 #[track_caller]
 pub(super) fn here<R>(action: impl FnOnce(&mut Tracer) -> R) -> R {
-    let caller = Location::caller();
-    with(|tracer| {
-        let span = &mut tracer.flow.span;
-        let file = span.file.take().filter(|file| **file == *caller.file()).unwrap_or_else(|| caller.file().into());
-        *span = Span { file: Some(file), line: caller.line(), column: caller.column(), location: None };
-        action(tracer)
-    })
+    action(current().borrow_mut().locate(Location::caller()))
 }
 
 /// A scalar that `make` computes from scalar operands.
@@ -93,7 +117,7 @@ pub(crate) fn build<T: Scalar, const N: usize>(
     make: impl FnOnce(&mut Flow, [Value; N]) -> Value,
 ) -> Val<T> {
     here(|tracer| {
-        let operands = operands.map(|id| tracer.scalar(id));
+        let operands = tracer.scalars(operands);
         let value = make(&mut tracer.flow, operands);
         tracer.add(Node::Scalar(value))
     })
@@ -104,50 +128,62 @@ pub fn set_fast_math() {
     with(|tracer| tracer.fast_math = true);
 }
 
-/// Runs `body` under a new tracer, and returns that too.
-fn run<R>(flow: Flow, body: impl FnOnce() -> R) -> (R, Tracer) {
-    let (nodes, sides, group_size, fast_math, printer, log, error) = Default::default();
-    let outer = TRACER.replace(Some(Tracer { flow, nodes, sides, group_size, fast_math, printer, log, error }));
-    (body(), TRACER.replace(outer).expect("the tracer was set above"))
+/// The time for which a new tracer is this thread's.
+struct Trace {
+    /// The tracer to go back to.
+    outer: Option<Rc<RefCell<Tracer>>>,
 }
 
-fn trace(name: &str, is_kernel: bool, body: impl FnOnce() -> Option<NodeId>) -> Result<Function> {
-    let (result, mut tracer) = run(Flow::new(name, is_kernel), body);
-    let results: Vec<_> = result
-        .into_iter()
-        .map(|id| {
-            let value = tracer.scalar(id);
-            let ty = tracer.flow.ty(value);
-            let variable = tracer.flow.variable(ty);
-            tracer.flow.write(variable, value);
-            variable
-        })
-        .collect();
-    let mut function = tracer.error.map_or_else(|| tracer.flow.finish(&results), Err)?;
-    (function.group_size, function.prints) = (tracer.group_size, tracer.log.is_some());
-    let function = clear_shared(function)?;
-    // A kernel in which all store to one place is launched with one invocation, or not at all.
-    let may_collide = is_kernel && racing_store(&function).is_none();
-    let function = if may_collide { atomic_updates(function)? } else { function };
-    if tracer.fast_math { fast_math(&function) } else { Ok(function) }
+impl Trace {
+    fn begin(flow: Flow) -> Self {
+        let (nodes, sides, group_size, fast_math, printer, log, error) = Default::default();
+        let tracer = Tracer { flow, nodes, sides, group_size, fast_math, printer, log, error };
+        Self { outer: TRACER.replace(Some(Rc::new(tracer.into()))) }
+    }
+
+    fn end(self) -> Tracer {
+        TRACER.replace(self.outer).and_then(Rc::into_inner).expect("nothing else holds the tracer").into_inner()
+    }
+
+    /// Ends the trace, and makes a function that returns the scalar `result`. With none, it is a kernel.
+    fn finish(self, result: Option<NodeId>) -> Result<Function> {
+        let mut tracer = self.end();
+        if let Some(error) = tracer.error {
+            return Err(error);
+        }
+        let returned = result.map(|id| tracer.node(id).to_variable(&mut tracer.flow));
+        let mut function = tracer.flow.finish(returned.as_slice())?;
+        function.group_size = tracer.group_size;
+        function.prints = tracer.log.is_some();
+
+        function = clear_shared(function)?;
+        // A kernel with a racing store is launched with one invocation or not at all, so it needs no atomics.
+        if result.is_none() && racing_store(&function).is_none() {
+            function = atomic_updates(function)?;
+        }
+        if tracer.fast_math { fast_math(&function) } else { Ok(function) }
+    }
 }
 
 /// What turns the log of a kernel that prints into text.
 pub fn printer_of(twin: fn()) -> Printer {
-    run(Flow::new("", true), twin).1.printer
+    let trace = Trace::begin(Flow::new("", true));
+    twin();
+    trace.end().printer
 }
 
 /// Builds a kernel from its twin, which declares its own parameters.
 pub fn trace_kernel(name: &str, twin: fn()) -> Result<Function> {
-    trace(name, true, || {
-        twin();
-        None
-    })
+    let trace = Trace::begin(Flow::new(name, true));
+    twin();
+    trace.finish(None)
 }
 
 /// Builds a function that returns what `body` does. It declares its parameters by calling [`parameter`].
 pub fn trace_function<T: Scalar>(name: &str, body: impl FnOnce() -> Val<T>) -> Result<Function> {
-    trace(name, false, || Some(body().id()))
+    let trace = Trace::begin(Flow::new(name, false));
+    let result = body();
+    trace.finish(Some(result.id()))
 }
 
 /// Declares the next parameter: one in the IR for each scalar of `T`.

@@ -1,7 +1,6 @@
 //! Values and places: constants, variables, tuples and arrays.
 
 use std::marker::PhantomData;
-use std::rc::Rc;
 
 use super::node::Node;
 use super::tracer::{NodeId, here, with};
@@ -30,34 +29,70 @@ impl<T: ?Sized> Val<T> {
 
     /// A field or element, which the caller knows to be a `P`.
     pub(crate) fn part<P>(self, place: usize) -> Val<P> {
-        with(|tracer| tracer.add(tracer.node(self.0).part(place)))
+        Val::new(self.0.part(place))
+    }
+}
+
+/// The work of the functions below, which is compiled once here and not for each `T`.
+impl NodeId {
+    fn part(self, index: usize) -> Self {
+        with(|tracer| tracer.push(tracer.node(self).part(index)))
+    }
+
+    #[track_caller]
+    fn read(self) -> Self {
+        here(|tracer| {
+            let value = tracer.node(self).read(&mut tracer.flow);
+            tracer.push(value)
+        })
+    }
+
+    #[track_caller]
+    fn write(self, value: Self) {
+        here(|tracer| {
+            let value = tracer.node(value);
+            tracer.node(self).write(&mut tracer.flow, &value);
+        });
+    }
+
+    fn variables(shape: &Shape) -> Self {
+        with(|tracer| {
+            let place = Node::from_shape(shape, &mut |ty| Node::Variable(tracer.flow.variable(ty)));
+            tracer.push(place)
+        })
+    }
+
+    fn aggregate(parts: &[Self]) -> Self {
+        with(|tracer| tracer.push(Node::Group(parts.iter().map(|&part| tracer.node(part)).collect())))
+    }
+}
+
+impl Node {
+    fn into_id(self) -> NodeId {
+        with(|tracer| tracer.push(self))
+    }
+
+    /// Hands this to the tracer, as a `T`.
+    pub(super) fn into_val<T: ?Sized>(self) -> Val<T> {
+        Val::new(self.into_id())
     }
 }
 
 /// What `place` holds now.
 #[track_caller]
 pub fn read<T: ?Sized>(place: Val<T>) -> Val<T> {
-    here(|tracer| {
-        let value = tracer.node(place.0).read(&mut tracer.flow);
-        tracer.add(value)
-    })
+    Val::new(place.0.read())
 }
 
 #[track_caller]
 pub fn write<T: Data>(place: Val<T>, value: Val<T>) -> Val<()> {
-    here(|tracer| {
-        let value = tracer.node(value.0);
-        tracer.node(place.0).write(&mut tracer.flow, &value);
-    });
+    place.0.write(value.0);
     unit()
 }
 
 /// A place that has not been written yet.
 pub fn unassigned<T: Data>() -> Val<T> {
-    with(|tracer| {
-        let place = Node::variables(&mut tracer.flow, &T::__shape());
-        tracer.add(place)
-    })
+    Val::new(NodeId::variables(&T::__shape()))
 }
 
 #[track_caller]
@@ -73,7 +108,7 @@ pub fn unit() -> Val<()> {
 
 /// Stands for the value of code that is not reached.
 pub fn never<T: Data>() -> Val<T> {
-    with(|tracer| tracer.add(zeros(&T::__shape())))
+    zeros(&T::__shape()).into_val()
 }
 
 pub(super) fn zeros(shape: &Shape) -> Node {
@@ -89,7 +124,7 @@ fn constant_node<T: Data>(value: &T) -> Node {
 
 /// Unlike [`constant`], this lets the literal's type be inferred from how the result is used.
 pub fn literal<T: Scalar>(value: T) -> Val<T> {
-    with(|tracer| tracer.add(constant_node(&value)))
+    constant_node(&value).into_val()
 }
 
 /// The types that a literal of type `L` may have, when it is cast to `Self`. `K` is `u8` for an integer, and `f32` for a float.
@@ -125,7 +160,7 @@ impl<T: Data> Constant for T {
     type Traced = T;
 
     fn lift(&self) -> Val<T> {
-        with(|tracer| tracer.add(constant_node(self)))
+        constant_node(self).into_val()
     }
 }
 
@@ -133,7 +168,8 @@ impl<T: Data> Constant for &[T] {
     type Traced = [T];
 
     fn lift(&self) -> Val<[T]> {
-        with(|tracer| tracer.add(Node::Borrowed(Rc::new(Node::Group(self.iter().map(constant_node).collect())))))
+        let array = Node::Group(self.iter().map(constant_node).collect());
+        Node::Borrowed(array.into()).into_val()
     }
 }
 
@@ -147,10 +183,6 @@ impl<T: Data, const N: usize> Constant for &[T; N] {
 
 pub fn constant<T: Constant>(value: &T) -> Val<T::Traced> {
     value.lift()
-}
-
-fn group<T>(parts: &[NodeId]) -> Val<T> {
-    with(|tracer| tracer.add(Node::Group(parts.iter().map(|&part| tracer.node(part)).collect())))
 }
 
 #[diagnostic::on_unimplemented(message = "a tuple in a kernel can have at most 12 fields, and cannot hold slices")]
@@ -171,7 +203,7 @@ macro_rules! tuples {
             type Joined = ($($ty,)*);
 
             fn join(self) -> Val<Self::Joined> {
-                group(&[$(self.$place.0),*])
+                Val::new(NodeId::aggregate(&[$(self.$place.0),*]))
             }
         }
 
@@ -202,11 +234,11 @@ pub fn field<const PLACE: usize, T: Field<PLACE>>(tuple: Val<T>) -> Val<T::Type>
 }
 
 pub fn array<T: Data, const N: usize>(items: [Val<T>; N]) -> Val<[T; N]> {
-    group(&items.map(Val::id))
+    Val::new(NodeId::aggregate(&items.map(Val::id)))
 }
 
 /// `[item; N]`.
 pub fn filled<T: Data, const N: usize>(item: Val<T>, _length: [(); N]) -> Val<[T; N]> {
     const { assert!(size_of::<[T; N]>() <= 1 << 15, "a local array in a kernel can have at most 32 KiB") };
-    group(&[item.0; N])
+    Val::new(NodeId::aggregate(&[item.0; N]))
 }
