@@ -1,13 +1,14 @@
 //! Updates that many invocations may make to one element of a buffer or a shared array.
 //!
-//! Each returns what the element held before. None orders any other access to memory. On the host they are plain updates.
+//! Each returns what the element held before. None orders any other access to memory. On the host they are plain
+//! updates.
 
 use vulp_ir::Attr;
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::eval::evaluate;
 
 use crate::trace::{IntoSlice, Val, by_type, group};
-use crate::types::Data;
+use crate::types::{Data, implement};
 use crate::{Float, Number, twin};
 
 /// `f32`, `f64`, or an integer of 32 or 64 bits. Not every device has atomics of 64.
@@ -24,17 +25,10 @@ pub trait Atomic: Number {}
 pub trait AtomicInteger: Atomic {}
 
 impl<T: Float> Atomic for T {}
+implement!(Atomic for i32, u32, i64, u64, isize, usize);
+implement!(AtomicInteger for i32, u32, i64, u64, isize, usize);
 
-macro_rules! integers {
-    ($($ty:ty)*) => {$(
-        impl Atomic for $ty {}
-        impl AtomicInteger for $ty {}
-    )*};
-}
-
-integers!(i32 u32 i64 u64 isize usize);
-
-/// Gives the op the meaning that it has in a kernel.
+/// The update on the host. The IR's evaluator computes it, so it means what it does in a kernel.
 fn update<T: Atomic>(element: &mut T, kind: OpKind, value: T) -> T {
     let mut operands = Vec::new();
     (*element, value).__flatten(&mut |bits| operands.push(bits));
@@ -46,11 +40,11 @@ macro_rules! updates {
     ($($(#[$doc:meta])* $name:ident $bound:ident: $float:ident $signed:ident $unsigned:ident;)*) => {$(
         $(#[$doc])*
         pub fn $name<T: $bound>(slice: &mut [T], index: usize, value: T) -> T {
-            update(&mut slice[index], by_type::<T, _>($float, $signed, $unsigned), value)
+            update(&mut slice[index], by_type::<T>($float, $signed, $unsigned), value)
         }
 
         twin!($name, <T: $bound>(slice: impl IntoSlice<Item = T>, index: Val<usize>, value: Val<T>) -> Val<T> {
-            group::update(slice.into_slice(), index, Some(by_type::<T, _>($float, $signed, $unsigned)), value)
+            group::update(slice.into_slice(), index, Some(by_type::<T>($float, $signed, $unsigned)), value)
         });
     )*};
 }
@@ -81,7 +75,8 @@ twin!(swap, <T: Atomic>(slice: impl IntoSlice<Item = T>, index: Val<usize>, valu
 
 /// Stores `new` if the element equals `current`. It did if the result equals `current`.
 pub fn compare_exchange<T: AtomicInteger>(slice: &mut [T], index: usize, current: T, new: T) -> T {
-    swap(slice, index, if slice[index] == current { new } else { slice[index] })
+    let stored = if slice[index] == current { new } else { slice[index] };
+    swap(slice, index, stored)
 }
 
 twin!(compare_exchange, <T: AtomicInteger>(slice: impl IntoSlice<Item = T>, index: Val<usize>, current: Val<T>, new: Val<T>) -> Val<T> {

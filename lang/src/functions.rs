@@ -5,7 +5,7 @@ use vulp_ir::{Attr, OpKind, Type};
 use crate::Float;
 use crate::trace::{Val, build, grid};
 
-/// Declares the twin of the function `$name`.
+/// Gives the function `$name` a twin with this body: the items that `#[device]` would add.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! twin {
@@ -51,7 +51,8 @@ twin!(global_id, () -> Val<usize> {
     build([], |b, []| b.single(OpKind::GlobalId, &[], Attr::None, Type::I64))
 });
 
-/// This invocation's `(x, y)` in the grid given to `Device::launch_grid`. In a 3-D grid, `y` counts on through the layers.
+/// This invocation's `(x, y)` in the grid given to `Device::launch_grid`. In a 3-D grid, `y` counts on through the
+/// layers.
 ///
 /// # Panics
 ///
@@ -82,7 +83,7 @@ pub fn grid_size() -> (usize, usize, usize) {
     panic!("`grid_size()` has a value only in a kernel, not on the host")
 }
 
-twin!(grid_size, () -> Val<(usize, usize, usize)> { grid::sides() });
+twin!(grid_size, () -> Val<(usize, usize, usize)> { grid::size() });
 
 /// An inexact op that the `native` library must compute. It is for the twins in `vulp::math`.
 #[track_caller]

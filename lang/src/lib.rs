@@ -3,16 +3,17 @@
 //! `#[device]` and `#[kernel]` give a function a twin in which each value of type `T` is a [`Val<T>`](__private::Val).
 //! Calling the twin builds IR. The macros rewrite only syntax; rustc infers the twin's types as it does the original's.
 //!
+//! `types` has the Rust types that kernels can use, and `trace` what twins call. The other modules are the library that
+//! users' kernels call.
+//!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
 extern crate self as vulp;
 
 pub mod atomic;
 mod complex;
-mod float;
 mod functions;
 pub mod group;
-mod layout;
 mod number;
 pub mod subgroup;
 mod trace;
@@ -20,9 +21,9 @@ mod types;
 mod vector;
 
 pub use complex::Complex;
-pub use float::Float;
 pub use functions::{global_id_2d, global_id_3d, grid_size};
 pub use number::Number;
+pub use trace::Float;
 pub use types::{Data, Element};
 pub use vector::Vector;
 pub use vulp_macros::map;
@@ -31,16 +32,14 @@ pub use vulp_macros::map;
 pub mod prelude {
     pub use vulp_macros::{device, kernel};
 
-    pub use crate::float::Float;
+    pub use crate::Float;
     pub use crate::functions::{erf, erfc, global_id, lgamma, rsqrt, tgamma};
 }
 
 /// What the macros' output calls.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::float::Float;
     pub use crate::functions::native;
-    pub use crate::layout::Storage;
     pub use crate::trace::*;
-    pub use crate::types::{Data, Scalar, Shape};
+    pub use crate::types::{Data, Scalar, Shape, Storage};
 }

@@ -7,17 +7,19 @@
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::{Attr, IntPredicate, Type};
 
-use crate::trace::{Val, build, by_type};
+use crate::trace::{Val, array, build, by_type, equal, literal};
 use crate::{Element, Number, twin};
 
+/// An op with no operands, which gives an `i32`.
 #[track_caller]
 fn query(kind: OpKind) -> Val<usize> {
     build::<u32, 0>([], |b, []| b.single(kind, &[], Attr::None, Type::I32)).cast_to()
 }
 
+/// A reduction or a scan over the active lanes.
 #[track_caller]
-fn combine<T: Element>(over: OpKind, by: OpKind, value: Val<T>) -> Val<T> {
-    build([value.id()], |b, value| b.single(over, &value, Attr::Combine(Some(by)), T::IR_TYPE))
+fn combine<T: Element>(kind: OpKind, combiner: OpKind, value: Val<T>) -> Val<T> {
+    build([value.id()], |b, value| b.single(kind, &value, Attr::Combine(Some(combiner)), T::IR_TYPE))
 }
 
 /// How many lanes a subgroup has, active or not: a power of two, and at most 128.
@@ -56,7 +58,7 @@ macro_rules! reductions {
         }
 
         twin!($name, <T: Number>(value: Val<T>) -> Val<T> {
-            combine(SubgroupReduce, by_type::<T, _>($float, $signed, $unsigned), value)
+            combine(SubgroupReduce, by_type::<T>($float, $signed, $unsigned), value)
         });
     )*};
 }
@@ -79,7 +81,7 @@ pub fn exclusive_sum<T: Number>(value: T) -> T {
 }
 
 twin!(exclusive_sum, <T: Number>(value: Val<T>) -> Val<T> {
-    combine(SubgroupScan, by_type::<T, _>(AddF, AddI, AddI), value)
+    combine(SubgroupScan, by_type::<T>(AddF, AddI, AddI), value)
 });
 
 /// Whether `holds` is true in every active lane.
@@ -103,7 +105,7 @@ pub fn elect() -> bool {
 
 twin!(elect, () -> Val<bool> {
     let own = lane::trace().cast_to::<u32>();
-    crate::trace::equal(own, min::trace(own))
+    equal(own, min::trace(own))
 });
 
 /// The active lanes in which `holds` is true. Lane `k` is bit `k % 32` of word `k / 32`.
@@ -112,14 +114,14 @@ pub fn ballot(holds: bool) -> [u32; 4] {
 }
 
 twin!(ballot, (holds: Val<bool>) -> Val<[u32; 4]> {
-    let mut words = [crate::trace::literal(0); 4];
-    for (place, word) in (0..).zip(&mut words) {
+    let mut words = [literal(0); 4];
+    for (index, word) in (0..).zip(&mut words) {
         *word = build([holds.id()], |b, [holds]| {
-            let place = b.constant(Type::I32, place);
-            b.single(SubgroupBallot, &[holds, place], Attr::None, Type::I32)
+            let index = b.constant(Type::I32, index);
+            b.single(SubgroupBallot, &[holds, index], Attr::None, Type::I32)
         });
     }
-    crate::trace::array(words)
+    array(words)
 });
 
 const INACTIVE: &str = "the lane to read from is not active";

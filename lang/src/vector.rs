@@ -3,7 +3,7 @@
 use std::ops::{Add, AddAssign, Deref, DerefMut, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign};
 
 use crate::prelude::*;
-use crate::trace::{Sequence, Val, borrow};
+use crate::trace::{Sequence, Val, as_slice};
 use crate::types::Data;
 
 /// `N` numbers, in kernels, in buffers and on the host.
@@ -121,12 +121,12 @@ impl<T: Copy + Sub<Output = T> + Mul<Output = T>> Vector<T, 3> {
 }
 
 macro_rules! components {
-    ($($length:literal: $($name:ident $place:literal),*;)*) => {$(
+    ($($length:literal: $($name:ident $index:literal),*;)*) => {$(
         #[device]
         impl<T: Copy> Vector<T, $length> {$(
-            #[doc = concat!("`self[", $place, "]`.")]
+            #[doc = concat!("`self[", $index, "]`.")]
             pub fn $name(self) -> T {
-                self[$place]
+                self[$index]
             }
         )*}
     )*};
@@ -256,6 +256,6 @@ impl<T: Data, const N: usize> Sequence for Vector<T, N> {
     type Whole = Self;
 
     fn as_slice(vector: Val<Self>) -> Val<[T]> {
-        borrow(vector.part::<[T; N]>(0))
+        as_slice(vector.part::<[T; N]>(0))
     }
 }

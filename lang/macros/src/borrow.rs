@@ -2,10 +2,11 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Expr, Member, Stmt, Type, UnOp};
+use syn::{Expr, Member, Stmt, Token, Type, UnOp};
 
-use crate::twin::{Twin, is_capitalised};
-use crate::{expression, signature};
+use crate::expression::strip_parens;
+use crate::signature::{self, last_segment};
+use crate::translator::{Translator, is_capitalised};
 
 /// Which references a value may be, or hold in a tuple.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,13 +18,15 @@ pub(crate) enum Borrow {
 }
 
 impl Borrow {
-    pub(crate) fn new(is_mutable: bool) -> Self {
-        if is_mutable { Self::Mutable } else { Self::Shared }
+    /// For a `&` that may be followed by `mut`.
+    pub(crate) fn new(mutability: &Option<Token![mut]>) -> Self {
+        if mutability.is_some() { Self::Mutable } else { Self::Shared }
     }
 
+    /// For a value of type `ty`.
     pub(crate) fn of(ty: &Type) -> Self {
-        match signature::bare(ty) {
-            Type::Reference(reference) => Self::new(reference.mutability.is_some()).or(Self::of(&reference.elem)),
+        match signature::strip_parens(ty) {
+            Type::Reference(reference) => Self::new(&reference.mutability).or(Self::of(&reference.elem)),
             Type::Tuple(tuple) => tuple.elems.iter().map(Self::of).fold(Self::None, Self::or),
             _ => Self::None,
         }
@@ -38,11 +41,12 @@ impl Borrow {
         }
     }
 
+    /// Whether there may be a reference at all.
     pub(crate) fn is_possible(self) -> bool {
         self != Self::None
     }
 
-    /// The tracer's type for it.
+    /// The tracer's `Mode` for it.
     pub(crate) fn mode(self) -> TokenStream {
         match self {
             Self::None => quote!(::vulp::__private::ByValue),
@@ -53,7 +57,7 @@ impl Borrow {
     }
 }
 
-impl Twin {
+impl Translator {
     /// Whether the syntax leaves it open that `expression` is a reference, or a tuple that holds one.
     ///
     /// Only then does the twin dereference it where Rust would. That is harmless for any other type that rustc knows
@@ -62,13 +66,14 @@ impl Twin {
         self.borrow(expression).is_possible()
     }
 
+    /// Which references `expression` may be. A constant may be a `&[T]`, so it counts as a shared one.
     pub(crate) fn borrow(&self, expression: &Expr) -> Borrow {
-        match expression::bare(expression) {
-            Expr::Reference(reference) => Borrow::new(reference.mutability.is_some()).or(self.borrow(&reference.expr)),
+        match strip_parens(expression) {
+            Expr::Reference(reference) => Borrow::new(&reference.mutability).or(self.borrow(&reference.expr)),
             Expr::Const(_) => Borrow::Shared,
-            Expr::Path(path) => match self.local_name(path) {
-                Some(name) => self.local_borrow(&name),
-                None if path.path.segments.last().is_some_and(|last| is_capitalised(&last.ident)) => Borrow::Shared,
+            Expr::Path(path) => match self.local(path) {
+                Some(local) => local.borrow,
+                None if is_capitalised(&last_segment(&path.path).ident) => Borrow::Shared,
                 None => Borrow::None,
             },
             Expr::Field(field) if matches!(field.member, Member::Unnamed(_)) => self.borrow(&field.base),

@@ -1,20 +1,22 @@
 //! The bounds that a twin needs beside the original's: `Data`, and the twins of the standard library's traits.
 
 use proc_macro2::{TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{GenericParam, Generics, Ident, PathSegment, Signature, Token, Type, TypeParamBound, WherePredicate};
 
 use crate::operators::is_operator;
+use crate::signature::last_segment;
 
 type Bounds = Punctuated<TypeParamBound, Token![+]>;
 
 /// The traits of the standard library that say nothing of whether a kernel can hold a type.
 const PLAIN_TRAITS: [&str; 9] = ["Copy", "Clone", "Sized", "Send", "Sync", "Default", "Debug", "Display", "Into"];
 
-fn last_segment(bound: &TypeParamBound) -> Option<&PathSegment> {
-    if let TypeParamBound::Trait(bound) = bound { bound.path.segments.last() } else { None }
+/// The last segment of the trait that `bound` names.
+fn trait_name(bound: &TypeParamBound) -> Option<&PathSegment> {
+    if let TypeParamBound::Trait(bound) = bound { Some(last_segment(&bound.path)) } else { None }
 }
 
 /// The twin of a trait of the standard library, with its arguments.
@@ -22,23 +24,25 @@ pub(crate) fn twin_of(name: &PathSegment) -> Option<TokenStream> {
     let span = name.span();
     let text = name.ident.to_string();
     Some(match text.as_str() {
-        _ if is_operator(&text) || text == "From" => quote_spanned!(span=> ::vulp::__private::ops::#name),
-        "PartialEq" | "Eq" if name.arguments.is_none() => quote_spanned!(span=> ::vulp::__private::ops::Equal),
-        "PartialOrd" | "Ord" if name.arguments.is_none() => quote_spanned!(span=> ::vulp::__private::Scalar),
+        _ if is_operator(&text) || text == "From" => tracer!(span=> ops::#name),
+        "PartialEq" | "Eq" if name.arguments.is_none() => tracer!(span=> ops::Equal),
+        "PartialOrd" | "Ord" if name.arguments.is_none() => tracer!(span=> Scalar),
         _ => return None,
     })
 }
 
+/// Adds the twin of each trait among `bounds` that has one.
 pub(crate) fn add_twins(bounds: &mut Bounds) {
-    let twins: Vec<_> = bounds.iter().filter_map(last_segment).filter_map(twin_of).collect();
+    let twins: Vec<_> = bounds.iter().filter_map(trait_name).filter_map(twin_of).collect();
     bounds.extend(twins.into_iter().map(|twin| -> TypeParamBound { syn::parse_quote!(#twin) }));
 }
 
+/// The bound `Data`.
 pub(crate) fn data() -> TypeParamBound {
     syn::parse_quote!(::vulp::__private::Data)
 }
 
-/// Whether `types` have `name` in them, other than on the way to an associated type.
+/// Whether `types` have `name` in them, other than in `name::Type` or `<name as Trait>::Type`.
 fn mentions(types: TokenStream, name: &Ident) -> bool {
     let mut tokens = types.into_iter().peekable();
     while let Some(token) = tokens.next() {
@@ -58,17 +62,23 @@ fn mentions(types: TokenStream, name: &Ident) -> bool {
 
 /// `generics` for a twin that has values of `types`.
 ///
-/// A parameter gets `Data` only if those mention it and it has no bound of the user's own. Otherwise it may be a mere
-/// marker, and if it is not, its bound implies `Data`.
+/// A type parameter that `types` do not mention may be a mere marker, and is left alone. Any other gets the twins of
+/// its bounds. It gets `Data` too, unless it is bound by a trait of the user's own, which implies that where it is
+/// needed.
 pub(crate) fn extended(generics: &Generics, types: &TokenStream) -> Generics {
     let mut generics = generics.clone();
     let Generics { params, where_clause, .. } = &mut generics;
-    let mut predicates: Vec<_> = where_clause
-        .iter_mut()
-        .flat_map(|clause| &mut clause.predicates)
-        .filter_map(|predicate| if let WherePredicate::Type(predicate) = predicate { Some(predicate) } else { None })
-        .filter(|predicate| !matches!(predicate.bounded_ty, Type::Reference(_)))
-        .collect();
+    let mut predicates = Vec::new();
+    for predicate in where_clause.iter_mut().flat_map(|clause| &mut clause.predicates) {
+        if let WherePredicate::Type(predicate) = predicate
+            && !matches!(predicate.bounded_ty, Type::Reference(_))
+        {
+            predicates.push(predicate);
+        }
+    }
+
+    let is_standard =
+        |name: &PathSegment| twin_of(name).is_some() || PLAIN_TRAITS.iter().any(|plain| name.ident == plain);
     for parameter in params {
         let GenericParam::Type(parameter) = parameter else { continue };
         let is_own = |ty: &Type| matches!(ty, Type::Path(ty) if ty.path.is_ident(&parameter.ident));
@@ -76,18 +86,21 @@ pub(crate) fn extended(generics: &Generics, types: &TokenStream) -> Generics {
             predicates.retain(|predicate| !is_own(&predicate.bounded_ty));
             continue;
         }
-        let more = predicates.iter().filter(|predicate| is_own(&predicate.bounded_ty)).flat_map(|own| &own.bounds);
-        let is_standard =
-            |name: &PathSegment| twin_of(name).is_some() || PLAIN_TRAITS.iter().any(|plain| name.ident == plain);
-        if parameter.bounds.iter().chain(more).filter_map(last_segment).all(is_standard) {
+        let where_bounds =
+            predicates.iter().filter(|predicate| is_own(&predicate.bounded_ty)).flat_map(|own| &own.bounds);
+        if parameter.bounds.iter().chain(where_bounds).filter_map(trait_name).all(is_standard) {
             parameter.bounds.push(data());
         }
         add_twins(&mut parameter.bounds);
     }
-    predicates.into_iter().for_each(|predicate| add_twins(&mut predicate.bounds));
+
+    for predicate in predicates {
+        add_twins(&mut predicate.bounds);
+    }
     generics
 }
 
+/// The generics of a function's twin.
 pub(crate) fn for_function(signature: &Signature) -> Generics {
     let inputs = signature.inputs.iter().filter_map(|input| match input {
         syn::FnArg::Typed(typed) => Some(typed.ty.to_token_stream()),

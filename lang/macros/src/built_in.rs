@@ -9,10 +9,10 @@ use syn::{
 };
 
 use crate::selector::{method_selector, path_selector, twin_name};
-use crate::signature::bare;
+use crate::signature::{last_segment, strip_parens};
 
 /// The types of a function's parameters, with `Self` for its `self`, and the type of its result.
-fn types(signature: &Signature) -> (Vec<Type>, Type) {
+fn parameter_and_result_types(signature: &Signature) -> (Vec<Type>, Type) {
     let parameter = |input: &FnArg| match input {
         FnArg::Receiver(_) => syn::parse_quote!(Self),
         FnArg::Typed(typed) => (*typed.ty).clone(),
@@ -30,8 +30,8 @@ fn argument_names(signature: &Signature) -> Vec<Ident> {
 
 /// The `X` of `Val<X>`. `Self` is `Val<T>`.
 fn host_type(ty: &Type) -> Result<TokenStream> {
-    let last = if let Type::Path(ty) = bare(ty) { ty.path.segments.last() } else { None };
-    match last.map(|last| &last.arguments) {
+    let arguments = if let Type::Path(ty) = strip_parens(ty) { Some(&last_segment(&ty.path).arguments) } else { None };
+    match arguments {
         Some(PathArguments::None) => Ok(quote!(T)),
         Some(PathArguments::AngleBracketed(list)) => Ok(list.args.to_token_stream()),
         _ => Err(Error::new_spanned(ty, "expected `Self` or `Val<…>`")),
@@ -42,12 +42,13 @@ fn host_type(ty: &Type) -> Result<TokenStream> {
 pub(crate) fn selectors(arguments: TokenStream, item: &ItemImpl) -> Result<TokenStream> {
     let parse = |input: ParseStream<'_>| Ok((input.parse()?, input.parse()?, input.parse()?, input.parse()?));
     let (name, generics, _, origin): (Ident, Generics, Token![,], Type) = parse.parse2(arguments)?;
+
     let owner = &item.self_ty;
     let mut selectors = TokenStream::new();
     for member in &item.items {
         let ImplItem::Fn(function) = member else { continue };
         let function = &function.sig;
-        let (parameters, result) = types(function);
+        let (parameters, result) = parameter_and_result_types(function);
         let parameters = parameters.iter().map(host_type).collect::<Result<Vec<_>>>()?;
         let result = host_type(&result)?;
         let names = argument_names(function);
@@ -70,6 +71,7 @@ pub(crate) fn selectors(arguments: TokenStream, item: &ItemImpl) -> Result<Token
             });
         }
     }
+
     let parameter = &generics.params;
     Ok(quote! {
         #item
@@ -89,7 +91,7 @@ pub(crate) fn twins(mut item: ItemTrait) -> TokenStream {
         if function.default.is_some() {
             continue;
         }
-        let (parameters, result) = types(&function.sig);
+        let (parameters, result) = parameter_and_result_types(&function.sig);
         let names = argument_names(&function.sig);
         let name = &function.sig.ident;
         let twin = twin_name(name);

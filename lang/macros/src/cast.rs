@@ -1,4 +1,7 @@
 //! `as`, and the literals that take their type from it.
+//!
+//! In `5_000_000_000 as u64`, rustc makes the literal a `u64` and not an `i32`. It passes that hint on through blocks
+//! and unary operators, so the twin must do the same.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -6,15 +9,15 @@ use syn::spanned::Spanned;
 use syn::{Block, Expr, ExprCast, Lit, Result, Stmt, Type, UnOp};
 
 use crate::expression::is_literal;
-use crate::signature::bare;
-use crate::twin::{Twin, tracer};
+use crate::signature::strip_parens;
+use crate::translator::{Translator, literal};
 
 fn tail(block: &mut Block) -> Option<&mut Expr> {
     if let Some(Stmt::Expr(value, None)) = block.stmts.last_mut() { Some(value) } else { None }
 }
 
-/// The part of `expression` that rustc tells about a cast of the whole. It tells no arm of an `if` or a `match`.
-fn told_of_cast(expression: &mut Expr) -> Option<&mut Expr> {
+/// The part of `expression` that rustc passes a cast's hint on to. No arm of an `if` or a `match` gets it.
+fn hinted_part(expression: &mut Expr) -> Option<&mut Expr> {
     match expression {
         Expr::Paren(inner) => Some(&mut inner.expr),
         Expr::Group(inner) => Some(&mut inner.expr),
@@ -25,9 +28,9 @@ fn told_of_cast(expression: &mut Expr) -> Option<&mut Expr> {
     }
 }
 
-/// If a cast of `expression` reaches a literal without a suffix, a type of that literal's kind.
-fn open_literal_kind(expression: &mut Expr) -> Option<TokenStream> {
-    let Expr::Lit(literal) = expression else { return open_literal_kind(told_of_cast(expression)?) };
+/// If the hint reaches a literal without a suffix, the type that stands for its kind: `u8` or `f32`.
+fn unsuffixed_literal_kind(expression: &mut Expr) -> Option<TokenStream> {
+    let Expr::Lit(literal) = expression else { return unsuffixed_literal_kind(hinted_part(expression)?) };
     match &literal.lit {
         Lit::Int(integer) if integer.suffix().is_empty() => Some(quote!(::core::primitive::u8)),
         Lit::Float(float) if float.suffix().is_empty() => Some(quote!(::core::primitive::f32)),
@@ -40,17 +43,18 @@ fn constant_part(expression: &mut Expr) -> Option<&mut Expr> {
     if is_literal(expression) || matches!(expression, Expr::Const(_)) {
         return Some(expression);
     }
-    constant_part(told_of_cast(expression)?)
+    constant_part(hinted_part(expression)?)
 }
 
-impl Twin {
+impl Translator {
     pub(crate) fn cast(&mut self, cast: &ExprCast) -> Result<TokenStream> {
         if is_literal(&cast.expr) {
-            return Ok(tracer(cast.span(), "literal", &[&quote!(#cast)]));
+            return Ok(literal(cast.span(), cast));
         }
         let ty = &cast.ty;
         let mut operand = (*cast.expr).clone();
-        let kind = open_literal_kind(&mut operand).filter(|_| !matches!(bare(ty), Type::Infer(_)));
+        let kind =
+            if matches!(strip_parens(ty), Type::Infer(_)) { None } else { unsuffixed_literal_kind(&mut operand) };
         let (Some(kind), Some(constant)) = (kind, constant_part(&mut operand)) else {
             let value = self.value(&cast.expr)?;
             return Ok(quote_spanned!(ty.span()=> (#value).cast_to::<#ty>()));
@@ -58,9 +62,7 @@ impl Twin {
 
         // The type is named outside the operand, whose blocks may give its name another meaning.
         let target = self.temporary("target");
-        let literal =
-            quote_spanned!(constant.span()=> ::vulp::__private::literal_for_cast::<#kind, _, _>(#target, #constant));
-        *constant = Expr::Verbatim(literal);
+        *constant = Expr::Verbatim(tracer!(constant.span()=> literal_for_cast::<#kind, _, _>(#target, #constant)));
         let value = self.value(&operand)?;
         Ok(quote_spanned!(ty.span()=> {
             let #target = ::core::marker::PhantomData::<#ty>;

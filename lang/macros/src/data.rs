@@ -6,38 +6,48 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Attribute, ConstParam, Fields, GenericParam, Generics, ItemEnum, ItemStruct, Path, Result, Token};
 
+use crate::borrow::Borrow;
 use crate::bounds;
-use crate::pattern::holds_reference;
 use crate::place::member_key;
 use crate::proof;
-use crate::signature::{refuse_cfg, twin_lints, unsupported};
+use crate::signature::{last_segment, refuse_cfg, twin_lints, unsupported};
 
 /// The path of `PartialEq`, if it is derived.
 fn derived_equality(attributes: &[Attribute]) -> Option<Path> {
-    let derives = attributes.iter().filter(|attribute| attribute.path().is_ident("derive"));
-    derives
-        .flat_map(|derive| derive.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).unwrap_or_default())
-        .find(|path| path.segments.last().is_some_and(|last| last.ident == "PartialEq"))
+    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("derive")) {
+        for path in attribute.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).unwrap_or_default() {
+            if last_segment(&path).ident == "PartialEq" {
+                return Some(path);
+            }
+        }
+    }
+    None
 }
 
+/// `#[device]` on a struct.
 pub(crate) fn structure(item: &ItemStruct) -> Result<TokenStream> {
     refuse_cfg(item.fields.to_token_stream())?;
-    if let Some(field) = item.fields.iter().find(|field| holds_reference(&field.ty)) {
+    if let Some(field) = item.fields.iter().find(|field| Borrow::of(&field.ty).is_possible()) {
         return unsupported(&field.ty, "a reference in a struct; pass it beside the struct");
     }
+
     let name = &item.ident;
     let mut generics = item.generics.clone();
-    generics.type_params_mut().for_each(|parameter| parameter.bounds.push(bounds::data()));
+    for parameter in generics.type_params_mut() {
+        parameter.bounds.push(bounds::data());
+    }
     let (parameters, arguments, conditions) = generics.split_for_impl();
     let members: Vec<_> = item.fields.members().collect();
     let types: Vec<_> = item.fields.iter().map(|field| &field.ty).collect();
     let data: Vec<_> = types.iter().map(|ty| quote_spanned!(ty.span()=> <#ty as ::vulp::__private::Data>)).collect();
-    let (keys, places): (Vec<_>, Vec<_>) = members.iter().map(member_key).zip(0_usize..).unzip();
+    let keys = members.iter().map(member_key);
+    let indices: Vec<_> = (0..members.len()).collect();
 
-    let constructor = matches!(item.fields, Fields::Unnamed(_)).then(|| constructor(item, &generics));
+    let constructor = if let Fields::Unnamed(_) = item.fields { constructor(item, &generics) } else { quote!() };
     let equality = derived_equality(&item.attrs).map(|derive| {
         let proof = proof::standard_derive(&derive);
-        // A bound with a binder may be false, so a field that kernels cannot compare matters only if they try.
+        // rustc rejects a bound that is plainly false, unless it has a `for<…>`. With that, a field that kernels cannot
+        // compare matters only if they try.
         let own = conditions.iter().flat_map(|clause| &clause.predicates);
         quote! {
             #proof
@@ -49,7 +59,7 @@ pub(crate) fn structure(item: &ItemStruct) -> Result<TokenStream> {
             {
                 fn __equal(__left: ::vulp::__private::Val<Self>, __right: ::vulp::__private::Val<Self>) -> ::vulp::__private::Val<::core::primitive::bool> {
                     let __so_far = ::vulp::__private::literal(true);
-                    #(let __so_far = ::vulp::__private::ops::and_equal::<Self, #types>(__so_far, __left, __right, #places);)*
+                    #(let __so_far = ::vulp::__private::ops::and_equal::<Self, #types>(__so_far, __left, __right, #indices);)*
                     __so_far
                 }
             }
@@ -73,7 +83,7 @@ pub(crate) fn structure(item: &ItemStruct) -> Result<TokenStream> {
         }
 
         #(impl #parameters ::vulp::__private::Member<#keys> for #name #arguments #conditions {
-            const PLACE: ::core::primitive::usize = #places;
+            const INDEX: ::core::primitive::usize = #indices;
         })*
 
         impl #parameters ::vulp::__private::NotFloat for #name #arguments #conditions {}
@@ -92,9 +102,10 @@ fn constructor(ItemStruct { ident, fields, .. }: &ItemStruct, generics: &Generic
     let (parameters, arguments, conditions) = generics.split_for_impl();
     let mut declared = Vec::new();
     let mut names = Vec::new();
+    // A struct must use its type parameters.
     let mut held = Vec::new();
-    for (place, parameter) in generics.params.iter().enumerate() {
-        let name = format_ident!("__P{place}");
+    for (index, parameter) in generics.params.iter().enumerate() {
+        let name = format_ident!("__P{index}");
         if let GenericParam::Const(ConstParam { ty, .. }) = parameter {
             declared.push(quote!(const #name: #ty));
         } else {
@@ -103,9 +114,10 @@ fn constructor(ItemStruct { ident, fields, .. }: &ItemStruct, generics: &Generic
         }
         names.push(name);
     }
+
     let types = fields.iter().map(|field| &field.ty);
     let keys = fields.members().map(|member| member_key(&member));
-    let values: Vec<_> = (0..fields.len()).map(|place| format_ident!("__field{place}")).collect();
+    let values: Vec<_> = (0..fields.len()).map(|index| format_ident!("__field{index}")).collect();
     quote! {
         pub struct __Arguments<#(#declared),*>(#(#held),*);
 
@@ -124,6 +136,7 @@ fn constructor(ItemStruct { ident, fields, .. }: &ItemStruct, generics: &Generic
     }
 }
 
+/// `#[device]` on an enum. A kernel has it as the variant's index, in a `u32`.
 pub(crate) fn enumeration(item: &ItemEnum) -> Result<TokenStream> {
     refuse_cfg(item.variants.to_token_stream())?;
     if let Some(variant) = item.variants.iter().find(|variant| !matches!(variant.fields, Fields::Unit)) {
@@ -159,7 +172,7 @@ pub(crate) fn enumeration(item: &ItemEnum) -> Result<TokenStream> {
                 }
             }
 
-            // A bound with a binder may be false.
+            // With `for<…>`, it is no error if the enum has no `PartialEq`.
             impl ::vulp::__private::ops::Equal for #name where for<'any> #name: ::core::cmp::PartialEq {
                 fn __equal(__left: ::vulp::__private::Val<Self>, __right: ::vulp::__private::Val<Self>) -> ::vulp::__private::Val<::core::primitive::bool> {
                     ::vulp::__private::equal_variants(__left, __right, &[#(Self::#variants),*])

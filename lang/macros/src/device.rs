@@ -5,34 +5,41 @@ use quote::quote;
 use syn::{ItemFn, Result};
 
 use crate::bounds;
-use crate::signature::{TwinSignature, allow_deprecated, original_lints, twin_lints, unsupported};
-use crate::twin::Twin;
+use crate::signature::{self, TwinSignature, allow_deprecated, original_lints, twin_lints, unsupported};
+use crate::translator::Translator;
 
 pub(crate) fn expand(function: &ItemFn) -> Result<TokenStream> {
-    let mut twin = Twin::default();
-    let body = twin.function(function, &TwinSignature::of(function)?.names)?;
-    if let Some(itself) = twin.callees.iter().find(|callee| callee.is_ident(&function.sig.ident)) {
+    signature::check(function)?;
+    let mut translator = Translator::default();
+    let body = translator.function(function, &TwinSignature::of(function)?.names)?;
+    if let Some(itself) = translator.callees.iter().find(|callee| callee.is_ident(&function.sig.ident)) {
         return unsupported(itself, "recursion; use a loop");
     }
-    with_twin(function, body, twin.recursion_check())
+    with_twin(function, body, translator.recursion_check())
 }
 
+/// The function, and an empty twin if it can have one.
 pub(crate) fn stand_in(function: &ItemFn) -> TokenStream {
-    let twin =
-        with_twin(function, quote!(loop {}), TokenStream::new()).ok().filter(|_| function.sig.receiver().is_none());
-    twin.unwrap_or_else(|| quote!(#function))
+    match with_twin(function, quote!(loop {}), TokenStream::new()) {
+        Ok(code) if function.sig.receiver().is_none() => code,
+        _ => quote!(#function),
+    }
 }
 
-/// Twins call `__call`, as they do for a tuple struct. It is given what the name means to the host, which is another
-/// function where one without `#[device]` shadows this one and leaves the type in view.
+/// The function, and the type that holds its twin, which has this `body`.
+///
+/// Other twins call it through `__call`, as they do a tuple struct, and pass what the name means to the host. That is
+/// another function if one without `#[device]` shadows this one, since that does not shadow the type. The call then
+/// fails to compile.
 fn with_twin(function: &ItemFn, body: TokenStream, recursion_check: TokenStream) -> Result<TokenStream> {
     let visibility = &function.vis;
     let name = &function.sig.ident;
     let generics = &bounds::for_function(&function.sig);
-    let (bounds, generic_arguments) = (&generics.where_clause, bounds::arguments(generics));
+    let bounds = &generics.where_clause;
+    let generic_arguments = bounds::arguments(generics);
     let TwinSignature { names, parameters, result, returned } = TwinSignature::of(function)?;
     let allowed = function.attrs.iter().filter(|attribute| attribute.path().is_ident("allow"));
-    let allowed = allowed.cloned().chain(allow_deprecated(&function.attrs));
+    let allow_deprecated = allow_deprecated(&function.attrs);
     let original_lints = original_lints();
     let twin_lints = twin_lints();
     Ok(quote! {
@@ -46,6 +53,7 @@ fn with_twin(function: &ItemFn, body: TokenStream, recursion_check: TokenStream)
 
         #twin_lints
         #(#allowed)*
+        #allow_deprecated
         const _: () = {
             impl #name {
                 #[doc(hidden)]

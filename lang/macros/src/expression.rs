@@ -1,27 +1,26 @@
-//! Expressions without control flow.
+//! Sends each kind of expression to its module, and translates literals, constants, tuples, arrays and structs.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprStruct, FieldValue, Lit, Result, Stmt, Token, UnOp};
+use syn::{Expr, ExprStruct, FieldValue, Lit, Result, Stmt, UnOp};
 
 use crate::place::member_key;
 use crate::signature::unsupported;
-use crate::twin::{Traced, Twin, tracer};
+use crate::translator::{Translated, Translator, literal, unit};
 
-/// `expression` without the parentheses around it.
-pub(crate) fn bare(expression: &Expr) -> &Expr {
+/// `expression` without its parentheses, and the invisible ones that `macro_rules!` adds.
+pub(crate) fn strip_parens(expression: &Expr) -> &Expr {
     match expression {
-        Expr::Paren(inner) => bare(&inner.expr),
-        Expr::Group(inner) => bare(&inner.expr),
+        Expr::Paren(inner) => strip_parens(&inner.expr),
+        Expr::Group(inner) => strip_parens(&inner.expr),
         _ => expression,
     }
 }
 
 /// A literal, perhaps under `-` or `!`. It is left whole, since its type and range depend on what is next to it.
 pub(crate) fn is_literal(expression: &Expr) -> bool {
-    match bare(expression) {
+    match strip_parens(expression) {
         Expr::Lit(literal) => matches!(literal.lit, Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_)),
         Expr::Block(block) => matches!(&block.block.stmts[..], [Stmt::Expr(value, None)] if is_literal(value)),
         Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
@@ -40,115 +39,104 @@ fn describe_unsupported(expression: &Expr) -> &'static str {
     }
 }
 
-impl Twin {
+impl Translator {
+    /// The code for `expression`, where it does not matter whether that diverges.
     pub(crate) fn value(&mut self, expression: &Expr) -> Result<TokenStream> {
-        self.expression(expression).map(|traced| traced.code)
+        Ok(self.expression(expression)?.code)
     }
 
-    pub(crate) fn values(&mut self, expressions: &Punctuated<Expr, Token![,]>) -> Result<Vec<TokenStream>> {
-        expressions.iter().map(|expression| self.value(expression)).collect()
+    pub(crate) fn values<'a>(&mut self, expressions: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<TokenStream>> {
+        expressions.into_iter().map(|expression| self.value(expression)).collect()
     }
 
-    pub(crate) fn expression(&mut self, expression: &Expr) -> Result<Traced> {
-        let expression = bare(expression);
-        let span = expression.span();
+    pub(crate) fn expression(&mut self, expression: &Expr) -> Result<Translated> {
+        let expression = strip_parens(expression);
+        // syn prints a whole expression to find its span, so asking at each level would take quadratic time.
+        let span = || expression.span();
+        let constant = || tracer!(span()=> constant(&#expression));
         let code = match expression {
-            _ if is_literal(expression) => tracer(span, "literal", &[&quote!(#expression)]),
+            _ if is_literal(expression) => literal(span(), expression),
             Expr::Cast(cast) => self.cast(cast)?,
-            // A cast has put the twin's code in the place of a literal.
+            // `cast` has replaced a literal with the twin's code for it.
             Expr::Verbatim(code) => code.clone(),
-            Expr::Path(path) if self.local_name(path).is_none() => {
-                tracer(span, "constant", &[&quote_spanned!(span=> &#path)])
-            }
-            Expr::Const(block) => tracer(span, "constant", &[&quote_spanned!(span=> &#block)]),
+            Expr::Path(path) if self.local(path).is_none() => constant(),
+            Expr::Const(_) => constant(),
             Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => self.unary(unary)?,
             Expr::Path(_) | Expr::Index(_) | Expr::Field(_) | Expr::Unary(_) => {
-                tracer(span, "read", &[&self.place(expression)?])
+                let place = self.place(expression)?;
+                tracer!(span()=> read(#place))
             }
-            Expr::Reference(reference) => self.reference(&reference.expr, reference.mutability.is_some())?,
+            Expr::Reference(reference) => self.reference(reference)?,
             // Without fields, it may be a variant.
-            Expr::Struct(literal) if literal.fields.is_empty() && literal.rest.is_none() => {
-                tracer(span, "constant", &[&quote_spanned!(span=> &#literal)])
-            }
-            Expr::Struct(literal) => self.structure(literal)?,
+            Expr::Struct(structure) if structure.fields.is_empty() && structure.rest.is_none() => constant(),
+            Expr::Struct(structure) => self.structure(structure)?,
             Expr::Binary(binary) => self.binary(binary)?,
             Expr::Assign(assign) => {
+                let mut code = TokenStream::new();
                 let value = self.value(&assign.right)?;
-                let name = self.temporary("value");
-                let writes = self.assign(&assign.left, quote!(#name))?;
-                let unit = tracer(span, "unit", &[]);
-                quote!({ let #name = #value; #writes #unit })
+                let value = self.save(value, &mut code);
+                let writes = self.assign(&assign.left, value)?;
+                let unit = unit(assign.left.span());
+                quote!({ #code #writes #unit })
             }
             Expr::Tuple(tuple) => {
                 let fields = self.values(&tuple.elems)?;
-                tracer(span, "tuple", &[&quote_spanned!(span=> (#(#fields,)*))])
+                tracer!(span()=> tuple((#(#fields,)*)))
             }
             Expr::Array(array) => {
                 let items = self.values(&array.elems)?;
-                tracer(span, "array", &[&quote!([#(#items),*])])
+                tracer!(span()=> array([#(#items),*]))
             }
             Expr::Repeat(repeat) => {
                 let item = self.value(&repeat.expr)?;
                 let length = &repeat.len;
-                tracer(span, "filled", &[&item, &quote!([(); #length])])
+                tracer!(span()=> filled(#item, [(); #length]))
             }
             Expr::MethodCall(call) => self.method_call(call)?,
             Expr::Call(call) => self.call(call)?,
-            Expr::Macro(call) => return self.any_macro(&call.mac),
-            Expr::Match(choice) => return self.choose(choice),
+            Expr::Macro(call) => return self.macro_call(&call.mac),
+            Expr::Match(choice) => return self.match_expression(choice),
             Expr::Block(block) => return self.labelled_block(block),
-            Expr::If(branch) => return self.branch(branch),
+            Expr::If(branch) => return self.if_expression(branch),
             Expr::Loop(repeat) => return self.endless_loop(repeat),
             Expr::While(repeat) => return self.while_loop(repeat),
             Expr::ForLoop(repeat) => return self.for_loop(repeat),
-            Expr::Break(jump) => return self.break_out(jump),
-            Expr::Continue(jump) => return self.continue_loop(jump),
-            Expr::Return(jump) => return self.return_early(jump),
+            Expr::Break(jump) => return self.break_expression(jump),
+            Expr::Continue(jump) => return self.continue_expression(jump),
+            Expr::Return(jump) => return self.return_expression(jump),
             _ => return unsupported(expression, describe_unsupported(expression)),
         };
         Ok(code.into())
     }
 
     /// `Name { a: x, ..base }`. The fields are evaluated as they are written, and the base last.
-    fn structure(&mut self, literal: &ExprStruct) -> Result<TokenStream> {
-        let span = literal.path.span();
-        let path = &literal.path;
+    ///
+    /// The twin starts from the base or from zeros, and replaces each field. It also has the literal in a closure that
+    /// is never called, from which rustc infers the types.
+    fn structure(&mut self, ExprStruct { path, fields, rest, .. }: &ExprStruct) -> Result<TokenStream> {
+        let span = path.span();
         let mut code = TokenStream::new();
-        let mut fields = TokenStream::new();
+        let mut host_fields = TokenStream::new();
         let mut values = Vec::new();
-        for FieldValue { member, expr, .. } in &literal.fields {
-            let name = self.temporary("field");
+        for FieldValue { member, expr, .. } in fields {
             let value = self.value(expr)?;
-            code.extend(quote!(let #name = #value;));
-            fields.extend(quote_spanned!(expr.span()=> #member: ::vulp::__private::typed(#name),));
-            values.push((member_key(member), name));
+            let value = self.save(value, &mut code);
+            host_fields.extend(quote_spanned!(expr.span()=> #member: ::vulp::__private::typed(#value),));
+            values.push((member_key(member), value));
         }
-        let mut base = quote!(::core::option::Option::None);
-        if let Some(rest) = &literal.rest {
-            let name = self.temporary("base");
+
+        let mut base = quote!(None);
+        if let Some(rest) = rest {
             let value = self.value(rest)?;
-            code.extend(quote!(let #name = #value;));
-            fields.extend(quote!(..::vulp::__private::typed(#name)));
-            base = quote!(::core::option::Option::Some(#name));
+            let value = self.save(value, &mut code);
+            host_fields.extend(quote!(..::vulp::__private::typed(#value)));
+            base = quote!(Some(#value));
         }
-        let start = tracer(span, "structure", &[&base, &quote_spanned!(span=> || #path { #fields })]);
-        let whole = values.into_iter().fold(
-            start,
-            |whole, (key, value)| quote_spanned!(span=> ::vulp::__private::with_member::<#key, _, _>(#whole, #value)),
-        );
+
+        let mut whole = tracer!(span=> structure(::core::option::Option::#base, || #path { #host_fields }));
+        for (key, value) in values {
+            whole = tracer!(span=> with_member::<#key, _, _>(#whole, #value));
+        }
         Ok(quote!({ #code #whole }))
     }
-}
-
-/// The tracer's function for an operator that compares.
-pub(crate) fn comparison(operator: &BinOp) -> Option<&'static str> {
-    Some(match operator {
-        BinOp::Eq(_) => "equal",
-        BinOp::Ne(_) => "not_equal",
-        BinOp::Lt(_) => "less",
-        BinOp::Le(_) => "less_or_equal",
-        BinOp::Gt(_) => "greater",
-        BinOp::Ge(_) => "greater_or_equal",
-        _ => return None,
-    })
 }

@@ -5,11 +5,12 @@ use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::Parser;
 use syn::spanned::Spanned;
-use syn::{Ident, ItemFn, Lifetime, LifetimeParam, Pat, Result, ReturnType, Type, Visibility};
+use syn::{Ident, ItemFn, Lifetime, LifetimeParam, Pat, PatType, Result, ReturnType, Type, Visibility};
 
-use crate::signature::{bare, borrowed_element, original_lints, parameters, twin_lints, unsupported};
-use crate::twin::{Twin, hidden};
+use crate::signature::{self, original_lints, parameters, strip_parens, twin_lints, twin_type, unsupported};
+use crate::translator::{Translator, hygienic};
 
+/// The code for one of a kernel's parameters.
 struct Parameter {
     /// As the launch function declares it.
     declaration: TokenStream,
@@ -19,40 +20,50 @@ struct Parameter {
     traced: TokenStream,
 }
 
+/// For how long the `Call` borrows its buffers.
 fn lifetime() -> Lifetime {
     Lifetime::new("'buffers", Span::call_site())
 }
 
-fn launch_parameters(function: &ItemFn) -> Result<Vec<Parameter>> {
-    let describe = |(place, parameter): (usize, &syn::PatType)| {
-        let name = match &*parameter.pat {
+impl Parameter {
+    fn new(index: usize, PatType { pat, ty, .. }: &PatType) -> Result<Self> {
+        let name = match &**pat {
             Pat::Ident(pattern) => pattern.ident.clone(),
-            _ => hidden(&format!("argument{place}")),
+            _ => hygienic(&format!("argument{index}")),
         };
-        let ty = &parameter.ty;
-        let span = parameter.ty.span();
-        let lifetime = lifetime();
-        match bare(ty) {
-            Type::Reference(reference) if matches!(bare(&reference.elem), Type::Array(_)) => {
-                unsupported(ty, "a borrowed array as a kernel's parameter; take a slice, or the array by value")
-            }
-            Type::Reference(reference) => {
-                let element = borrowed_element(reference)?;
-                let mutability = &reference.mutability;
-                Ok(Parameter {
-                    declaration: quote_spanned!(span=> #name: &#lifetime #mutability ::vulp::Buffer<#element>),
-                    binding: quote_spanned!(span=> .__buffer(#name)),
-                    traced: quote_spanned!(span=> ::vulp::__private::buffer_parameter::<#element>()),
-                })
-            }
-            _ => crate::signature::traced(ty).map(|_| Parameter {
+        let span = ty.span();
+        let Type::Reference(reference) = strip_parens(ty) else {
+            // This refuses `impl Trait` and its like.
+            twin_type(ty)?;
+            return Ok(Self {
                 declaration: quote!(#name: #ty),
                 binding: quote_spanned!(span=> .__value::<#ty>(#name)),
-                traced: quote_spanned!(span=> ::vulp::__private::parameter::<#ty>()),
-            }),
-        }
-    };
-    parameters(function).enumerate().map(describe).collect()
+                traced: tracer!(span=> parameter::<#ty>()),
+            });
+        };
+
+        let element = match strip_parens(&reference.elem) {
+            Type::Slice(slice) => &slice.elem,
+            Type::Array(_) => {
+                return unsupported(
+                    ty,
+                    "a borrowed array as a kernel's parameter; take a slice, or the array by value",
+                );
+            }
+            _ => return unsupported(reference, "this reference as a kernel's parameter; take a slice, or a value"),
+        };
+        let lifetime = lifetime();
+        let mutability = &reference.mutability;
+        Ok(Self {
+            declaration: quote_spanned!(span=> #name: &#lifetime #mutability ::vulp::Buffer<#element>),
+            binding: quote_spanned!(span=> .__buffer(#name)),
+            traced: tracer!(span=> buffer_parameter::<#element>()),
+        })
+    }
+}
+
+fn launch_parameters(function: &ItemFn) -> Result<Vec<Parameter>> {
+    parameters(function).enumerate().map(|(index, parameter)| Parameter::new(index, parameter)).collect()
 }
 
 /// The calls to the tracer that stand for the attribute's arguments.
@@ -60,14 +71,14 @@ fn settings(arguments: TokenStream) -> Result<TokenStream> {
     let mut calls = TokenStream::new();
     let setting = |argument: syn::meta::ParseNestedMeta<'_>| {
         let span = argument.path.span();
-        calls.extend(if argument.path.is_ident("group_size") {
+        if argument.path.is_ident("group_size") {
             let size: syn::Expr = argument.value()?.parse()?;
-            quote_spanned!(span=> ::vulp::__private::set_group_size(const { #size });)
+            calls.extend(tracer!(span=> set_group_size(const { #size });));
         } else if argument.path.is_ident("fast_math") {
-            quote_spanned!(span=> ::vulp::__private::set_fast_math();)
+            calls.extend(tracer!(span=> set_fast_math();));
         } else {
             return Err(argument.error("`#[kernel]` takes `group_size = N` and `fast_math`"));
-        });
+        }
         Ok(())
     };
     syn::meta::parser(setting).parse2(arguments)?;
@@ -75,13 +86,14 @@ fn settings(arguments: TokenStream) -> Result<TokenStream> {
 }
 
 pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenStream> {
+    signature::check(function)?;
     let settings = settings(arguments)?;
     if let ReturnType::Type(_, ty) = &function.sig.output {
         return unsupported(ty, "a return value; write results to a `&mut [T]` parameter");
     }
     let parameters = launch_parameters(function)?;
     let arguments: Vec<_> = parameters.iter().map(|parameter| parameter.traced.clone()).collect();
-    let body = Twin::default().function(function, &arguments)?;
+    let body = Translator::default().function(function, &arguments)?;
 
     let generics = &function.sig.generics;
     let generic_arguments = crate::bounds::arguments(generics);
@@ -108,11 +120,14 @@ pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenS
     Ok(launch_function(function, &parameters, launch))
 }
 
+/// An empty launch function, if the parameters allow one.
 pub(crate) fn stand_in(function: &ItemFn) -> TokenStream {
-    let launch = launch_parameters(function).map(|parameters| launch_function(function, &parameters, quote!(loop {})));
-    launch.map(|launch| quote!(#[allow(unused)] #launch)).unwrap_or_default()
+    let Ok(parameters) = launch_parameters(function) else { return TokenStream::new() };
+    let launch = launch_function(function, &parameters, quote!(loop {}));
+    quote!(#[allow(unused)] #launch)
 }
 
+/// The function that takes the kernel's name, and returns a `Call`.
 fn launch_function(function: &ItemFn, parameters: &[Parameter], body: TokenStream) -> TokenStream {
     let attributes = &function.attrs;
     let visibility = &function.vis;

@@ -1,8 +1,22 @@
 //! The attributes `#[kernel]` and `#[device]`, and `map!`.
 //!
+//! Each attribute keeps its item as it is, for rustc to check and the host to run, and adds a *twin*: a copy in which
+//! each `T` is a `Val<T>`, and each expression a call of the *tracer*, which is `trace` in `vulp-lang`. Running the
+//! twin builds IR. A macro knows no types, so these only rewrite syntax, and leave the rest to rustc.
+//!
+//! | Modules | Make |
+//! | --- | --- |
+//! | `kernel`, `device`, `methods`, `data`, `map`, `built_in` | The expansion for each kind of item |
+//! | `signature`, `bounds`, `selector` | A twin's signature, and the functions that find a method's twin |
+//! | `proof` | Code that compiles only if the twin calls what the host calls |
+//! | `translator`, and the rest | A twin's body |
+//!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
-mod assertion;
+// It comes first, for its macro.
+#[macro_use]
+mod translator;
+
 mod borrow;
 mod bounds;
 mod built_in;
@@ -14,6 +28,7 @@ mod device;
 mod expression;
 mod iteration;
 mod kernel;
+mod macro_call;
 mod map;
 mod matching;
 mod methods;
@@ -25,7 +40,6 @@ mod proof;
 mod selector;
 mod signature;
 mod statement;
-mod twin;
 
 use proc_macro::TokenStream;
 use quote::ToTokens;
@@ -44,8 +58,7 @@ use syn::{Error, Item, ItemFn, Result};
 pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut function = syn::parse_macro_input!(item as ItemFn);
     function.sig.generics = bounds::for_function(&function.sig);
-    let expanded = signature::check(&function).and_then(|()| kernel::expand(arguments.into(), &function));
-    or_stand_in(expanded, || kernel::stand_in(&function))
+    or_stand_in(kernel::expand(arguments.into(), &function), || kernel::stand_in(&function))
 }
 
 /// Lets kernels use a function, struct, fieldless enum, trait or `impl`. It stays ordinary Rust on the host.
@@ -57,7 +70,7 @@ pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let item = syn::parse_macro_input!(item as Item);
     let expanded = match (arguments.into_iter().next(), &item) {
         (Some(argument), _) => Err(Error::new(argument.span().into(), "this attribute takes no arguments")),
-        (_, Item::Fn(function)) => signature::check(function).and_then(|()| device::expand(function)),
+        (_, Item::Fn(function)) => device::expand(function),
         (_, Item::Struct(structure)) => data::structure(structure),
         (_, Item::Enum(enumeration)) => data::enumeration(enumeration),
         (_, Item::Trait(declaration)) => methods::declaration(declaration),
@@ -94,7 +107,8 @@ pub fn map(input: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn methods(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    or_stand_in(built_in::selectors(arguments.into(), &syn::parse_macro_input!(item)), proc_macro2::TokenStream::new)
+    let item = syn::parse_macro_input!(item);
+    or_stand_in(built_in::selectors(arguments.into(), &item), proc_macro2::TokenStream::new)
 }
 
 /// For vulp itself: lets kernels call a trait's functions as `<T as Trait>::f(x)`, where `Val<T>` has them.
@@ -104,7 +118,7 @@ pub fn twins(_: TokenStream, item: TokenStream) -> TokenStream {
     built_in::twins(syn::parse_macro_input!(item)).into()
 }
 
-/// After an error, `stand_in` keeps the item's users from reporting more.
+/// The expansion, or else its error and a stand-in for the item, which spares the item's users more errors.
 fn or_stand_in(
     expanded: Result<proc_macro2::TokenStream>,
     stand_in: impl FnOnce() -> proc_macro2::TokenStream,

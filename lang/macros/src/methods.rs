@@ -1,23 +1,23 @@
 //! `#[device]` on a trait or an `impl`. Each function gets a twin beside it, and the selectors that find the twin.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Block, GenericArgument, Generics, ImplItem, ImplItemFn, ItemFn, ItemImpl, ItemTrait, PathArguments,
-    ReceiverKind, Result, Signature, TraitItem, Type, Visibility,
+    Attribute, Block, GenericArgument, Generics, Ident, ImplItem, ImplItemFn, ItemFn, ItemImpl, ItemTrait, Path,
+    PathArguments, ReceiverKind, Result, Signature, TraitItem, Type, Visibility,
 };
 
 use crate::borrow::Borrow;
 use crate::bounds;
 use crate::operators::is_operator;
-use crate::pattern::holds_reference;
 use crate::proof;
 use crate::selector::{Owner, selectors, twin_name};
 use crate::signature::{
-    self, TwinSignature, allow_deprecated, bare, is_deprecated, original_lints, twin_lints, unsupported,
+    self, TwinSignature, allow_deprecated, is_deprecated, last_segment, original_lints, strip_parens, twin_lints,
+    unsupported,
 };
-use crate::twin::{Twin, hidden, tracer};
+use crate::translator::{Translator, hygienic};
 
 /// The standard library's traits that have no twin.
 const HOST_TRAITS: [&str; 16] = [
@@ -39,22 +39,25 @@ const HOST_TRAITS: [&str; 16] = [
     "TryFrom",
 ];
 
-/// A method as a free function, whose first parameter is `__self`.
+/// A trait's or an `impl`'s function as a free one. Its `self` has become a parameter `__self`.
 struct Method {
     function: ItemFn,
     /// How it takes `self`, if it does.
     receiver: Option<Borrow>,
+    has_body: bool,
 }
 
 impl Method {
     fn new(attributes: &[Attribute], signature: &Signature, body: Option<&Block>) -> Result<Self> {
+        let is_kept = |attribute: &&Attribute| ["cfg", "allow"].iter().any(|name| attribute.path().is_ident(name));
         let mut function: ItemFn = syn::parse_quote!(
             fn method() {}
         );
-        let is_kept = |attribute: &&Attribute| ["cfg", "allow"].iter().any(|name| attribute.path().is_ident(name));
-        (function.attrs, function.sig) = (attributes.iter().filter(is_kept).cloned().collect(), signature.clone());
+        function.attrs.extend(attributes.iter().filter(is_kept).cloned());
         function.attrs.extend(allow_deprecated(attributes));
+        function.sig = signature.clone();
         function.block.stmts = body.map(|body| body.stmts.clone()).unwrap_or_default();
+
         let mut borrow = None;
         if let Some(receiver) = signature.receiver() {
             let ty: Type = match &receiver.kind {
@@ -65,10 +68,11 @@ impl Method {
             };
             borrow = Some(Borrow::of(&ty));
             let mutable = &receiver.mutability;
-            let name = hidden("self");
+            let name = hygienic("self");
             function.sig.inputs[0] = syn::parse_quote!(#mutable #name: #ty);
         }
-        signature::check(&function).map(|()| Self { function, receiver: borrow })
+        signature::check(&function)?;
+        Ok(Self { function, receiver: borrow, has_body: body.is_some() })
     }
 
     fn of(method: &ImplItemFn) -> Result<Self> {
@@ -79,25 +83,27 @@ impl Method {
     fn body(&self, mut arguments: Vec<TokenStream>) -> Result<TokenStream> {
         // The receiver may be a temporary, which has nowhere to be written yet.
         if self.receiver == Some(Borrow::Mutable) {
-            arguments[0] = tracer(self.function.sig.ident.span(), "writable", &[&arguments[0]]);
+            let receiver = &arguments[0];
+            arguments[0] = tracer!(self.function.sig.ident.span()=> writable(#receiver));
         }
-        Twin::default().function(&self.function, &arguments)
+        Translator::default().function(&self.function, &arguments)
     }
 
+    /// `Self: Sized` keeps a trait usable as `dyn` on the host.
     fn twin_generics(&self) -> Generics {
         let mut generics = bounds::for_function(&self.function.sig);
         generics.make_where_clause().predicates.push(syn::parse_quote!(Self: ::core::marker::Sized));
         generics
     }
 
-    fn twin(&self, visibility: &Visibility, has_body: bool) -> Result<TokenStream> {
+    fn twin(&self, visibility: &Visibility) -> Result<TokenStream> {
         let ItemFn { attrs, sig, .. } = &self.function;
         let TwinSignature { names, parameters, result, .. } = TwinSignature::of(&self.function)?;
         let name = twin_name(&sig.ident);
         let generics = self.twin_generics();
         let conditions = &generics.where_clause;
         let lints = twin_lints();
-        let body = if has_body { self.body(names)? } else { quote!(;) };
+        let body = if self.has_body { self.body(names)? } else { quote!(;) };
         Ok(quote! {
             #[doc(hidden)]
             #lints
@@ -111,36 +117,38 @@ impl Method {
     }
 }
 
-/// Each `impl` of a `#[device]` trait must have this. Without it, one that overrides a method would keep the default's twin.
+/// A required function of each `#[device]` trait, which only a `#[device]` `impl` has. Any other that overrode a method
+/// would keep the default's twin.
 fn marker() -> TokenStream {
     quote!(#[doc(hidden)] fn __device_attribute_on_this_impl() where Self: ::core::marker::Sized)
 }
 
+/// `#[device]` on a trait.
 pub(crate) fn declaration(original: &ItemTrait) -> Result<TokenStream> {
     let mut item = original.clone();
-    let marker = marker();
     bounds::add_twins(&mut item.supertraits);
     item.supertraits.push(bounds::data());
-    let mut twins = quote!(#marker;);
-    let needs: Vec<_> = original.generics.type_params().map(|parameter| &parameter.ident).collect();
+
     let name = &original.ident;
     let arguments = original.generics.split_for_impl().1;
     let name = &quote!(#name #arguments);
+    let marker = marker();
+    let mut twins = quote!(#marker;);
     for member in &mut item.items {
         match member {
             TraitItem::Fn(function) => {
                 let mut method = Method::new(&function.attrs, &function.sig, function.default.as_ref())?;
                 let conditions = method.function.sig.generics.make_where_clause();
-                conditions.predicates.extend(
-                    needs
-                        .iter()
-                        .map(|name| -> syn::WherePredicate { syn::parse_quote!(#name: ::vulp::__private::Data) }),
-                );
-                twins.extend(method.twin(&Visibility::Inherited, function.default.is_some())?);
-                // An item cannot be deprecated twice.
+                for syn::TypeParam { ident, .. } in original.generics.type_params() {
+                    conditions.predicates.push(syn::parse_quote!(#ident: ::vulp::__private::Data));
+                }
+                // The mark is a deprecation, and an item cannot have two.
                 let is_marked = !is_deprecated(&original.attrs) && !is_deprecated(&function.attrs);
+                twins.extend(method.twin(&Visibility::Inherited)?);
                 twins.extend(method.selectors(&Owner::Trait { name, is_marked })?);
-                function.attrs.extend(is_marked.then(proof::mark));
+                if is_marked {
+                    function.attrs.push(proof::mark());
+                }
             }
             TraitItem::Type(ty) => {
                 bounds::add_twins(&mut ty.bounds);
@@ -150,11 +158,13 @@ pub(crate) fn declaration(original: &ItemTrait) -> Result<TokenStream> {
             _ => return unsupported(member, "a macro among a trait's items; put the whole trait in the macro"),
         }
     }
+
     item.items.push(TraitItem::Verbatim(twins));
     let lints = original_lints();
     Ok(quote!(#lints #item))
 }
 
+/// `#[device]` on an `impl`.
 pub(crate) fn implementation(item: &ItemImpl) -> Result<TokenStream> {
     let mut functions = Vec::new();
     for member in &item.items {
@@ -165,71 +175,79 @@ pub(crate) fn implementation(item: &ItemImpl) -> Result<TokenStream> {
         }
     }
     let ty = &item.self_ty;
-    let path = item.trait_.as_ref().map(|(path, _)| path);
-    let name = path.and_then(|path| path.segments.last());
-    if holds_reference(ty) || matches!(bare(ty), Type::Slice(_)) {
+    if Borrow::of(ty).is_possible() || matches!(strip_parens(ty), Type::Slice(_)) {
         return unsupported(ty, "an `impl` for a reference or a slice; write it for the value, or as a function");
     }
-    let generics = bounds::extended(&item.generics, &quote!(#ty, #name));
+
+    let segment = item.trait_.as_ref().map(|(path, _)| last_segment(path));
+    let generics = bounds::extended(&item.generics, &quote!(#ty, #segment));
     let (parameters, _, conditions) = generics.split_for_impl();
-    let twins = || -> Result<TokenStream> {
-        functions.iter().map(|function| Method::of(function)?.twin(&function.vis, true)).collect()
-    };
     let original_lints = original_lints();
     let lints = twin_lints();
-    let Some((path, name)) = path.zip(name) else {
-        let mut twins = twins()?;
-        for function in &functions {
-            twins.extend(Method::of(function)?.selectors(&Owner::Impl(&function.vis))?);
+    let mut twins = TokenStream::new();
+
+    // Inherent functions get their twins and selectors in a second `impl`, which may need more bounds.
+    let Some((path, _)) = &item.trait_ else {
+        for function in functions {
+            let method = Method::of(function)?;
+            twins.extend(method.twin(&function.vis)?);
+            twins.extend(method.selectors(&Owner::Impl(&function.vis))?);
         }
         return Ok(quote!(#original_lints #item #lints impl #parameters #ty #conditions { #twins }));
     };
 
-    let text = name.ident.to_string();
-    if is_operator(&text) || text == "From" || text == "PartialEq" {
-        if let PathArguments::AngleBracketed(list) = &name.arguments
-            && let Some(GenericArgument::Type(other)) = list.args.first()
-            && (holds_reference(other) || text == "PartialEq")
-        {
-            return unsupported(
-                other,
-                &format!("`{text}` with this type; write it for values, of one type to compare"),
-            );
+    let segment = last_segment(path);
+    match segment.ident.to_string().as_str() {
+        // The tracer has a twin of each of these traits, which gets an `impl` too.
+        name if is_operator(name) || name == "From" || name == "PartialEq" => {
+            if let PathArguments::AngleBracketed(list) = &segment.arguments
+                && let Some(GenericArgument::Type(other)) = list.args.first()
+                && (Borrow::of(other).is_possible() || name == "PartialEq")
+            {
+                let what = format!("`{name}` with this type; write it for values, of one type to compare");
+                return unsupported(other, &what);
+            }
+            for function in functions {
+                twins.extend(standard_twin(function, path)?);
+            }
+            let types = item.items.iter().filter(|member| matches!(member, ImplItem::Type(_)));
+            let twin = bounds::twin_of(segment);
+            Ok(quote!(#original_lints #item #lints impl #parameters #twin for #ty #conditions { #(#types)* #twins }))
         }
-        let types = item.items.iter().filter(|member| matches!(member, ImplItem::Type(_)));
-        let twin = |function: &&ImplItemFn| standard_twin(function, &proof::standard_trait(path, &function.sig.ident));
-        let twins = functions.iter().map(twin).collect::<Result<TokenStream>>()?;
-        let twin = bounds::twin_of(name);
-        return Ok(
-            quote!(#original_lints #item #lints impl #parameters #twin for #ty #conditions { #(#types)* #twins }),
-        );
+        // The host computes a default while it traces.
+        "Default" => Ok(item.to_token_stream()),
+        name if HOST_TRAITS.contains(&name) => {
+            unsupported(segment, &format!("`{name}`; without `#[device]`, this `impl` serves the host"))
+        }
+        // A `#[device]` trait declares the twins, and has the selectors.
+        _ => {
+            for function in functions {
+                twins.extend(Method::of(function)?.twin(&function.vis)?);
+            }
+            let marker = marker();
+            let mut whole = ItemImpl { generics, ..item.clone() };
+            whole.items.push(ImplItem::Verbatim(quote!(#marker {} #twins)));
+            Ok(quote!(#original_lints #whole))
+        }
     }
-    if text == "Default" {
-        return Ok(item.to_token_stream());
-    }
-    if HOST_TRAITS.contains(&text.as_str()) {
-        return unsupported(name, &format!("`{text}`; without `#[device]`, this `impl` serves the host"));
-    }
-    let marker = marker();
-    let twins = twins()?;
-    let mut whole = ItemImpl { generics: generics.clone(), ..item.clone() };
-    whole.items.push(ImplItem::Verbatim(quote!(#marker {} #twins)));
-    Ok(quote!(#original_lints #whole))
 }
 
-/// A method of an operator's twin trait, of `From`'s or of `PartialEq`'s.
-fn standard_twin(function: &ImplItemFn, proof: &TokenStream) -> Result<TokenStream> {
+/// The twin of a function of the standard library's trait at `path`: an operator, `From` or `PartialEq`.
+fn standard_twin(function: &ImplItemFn, path: &Path) -> Result<TokenStream> {
     let method = Method::of(function)?;
-    let name = &function.sig.ident;
-    let TwinSignature { names, parameters, result, .. } = TwinSignature::of(&method.function)?;
-    let attributes = &method.function.attrs;
+    let mut name = function.sig.ident.clone();
+    let span = name.span();
+    let proof = proof::standard_trait(path, &name);
+    let TwinSignature { mut names, mut parameters, result, .. } = TwinSignature::of(&method.function)?;
+
+    // The tracer's `Equal` has other names than `PartialEq`, and takes values where that takes references.
     if name == "eq" || name == "ne" {
-        let name = format_ident!("__{}", if name == "eq" { "equal" } else { "not_equal" }, span = name.span());
-        let body = method.body(names.iter().map(|side| tracer(name.span(), "refer", &[side])).collect())?;
-        return Ok(
-            quote!(#(#attributes)* fn #name(#(#names: ::vulp::__private::Val<Self>),*) -> #result { #proof #body }),
-        );
+        name = Ident::new(if name == "eq" { "__equal" } else { "__not_equal" }, span);
+        parameters = quote!(#(#names: ::vulp::__private::Val<Self>),*);
+        names = names.iter().map(|side| tracer!(span=> refer(#side))).collect();
     }
+
+    let attributes = &method.function.attrs;
     let body = method.body(names)?;
     Ok(quote!(#(#attributes)* fn #name(#parameters) -> #result { #proof #body }))
 }

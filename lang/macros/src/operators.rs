@@ -1,74 +1,77 @@
 //! Unary, binary and assigning operators.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprBinary, ExprUnary, Ident, Result, UnOp};
 
-use crate::expression::{bare, comparison};
+use crate::expression::strip_parens;
 use crate::signature::unsupported;
-use crate::twin::{Twin, tracer};
+use crate::translator::{Translator, literal};
 
-const BINARY: [&str; 10] = ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
+/// syn names each of these operators after its trait of `std::ops`.
+macro_rules! binary_operators {
+    ($($name:ident)*) => {
+        /// Whether it is the name of a trait of `std::ops` that has a twin.
+        pub(crate) fn is_operator(name: &str) -> bool {
+            matches!(name, "Neg" | "Not" $(| stringify!($name))*)
+        }
 
-/// Whether it is the name of a trait of `std::ops` that has a twin.
-pub(crate) fn is_operator(name: &str) -> bool {
-    matches!(name, "Neg" | "Not") || BINARY.contains(&name.strip_suffix("Assign").unwrap_or(name))
+        /// The trait that an operator calls, unless that is a comparison, `&&` or `||`.
+        fn trait_of(operator: &BinOp) -> Option<&'static str> {
+            match operator {
+                $(BinOp::$name(_) => Some(stringify!($name)),)*
+                _ => None,
+            }
+        }
+    };
 }
 
-fn trait_of(operator: &BinOp) -> Option<&'static str> {
+binary_operators! {
+    Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr
+    AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign
+}
+
+/// The tracer's function for an operator that compares.
+pub(crate) fn comparison(operator: &BinOp) -> Option<&'static str> {
     Some(match operator {
-        BinOp::Add(_) => "Add",
-        BinOp::Sub(_) => "Sub",
-        BinOp::Mul(_) => "Mul",
-        BinOp::Div(_) => "Div",
-        BinOp::Rem(_) => "Rem",
-        BinOp::BitAnd(_) => "BitAnd",
-        BinOp::BitOr(_) => "BitOr",
-        BinOp::BitXor(_) => "BitXor",
-        BinOp::Shl(_) => "Shl",
-        BinOp::Shr(_) => "Shr",
-        BinOp::AddAssign(_) => "AddAssign",
-        BinOp::SubAssign(_) => "SubAssign",
-        BinOp::MulAssign(_) => "MulAssign",
-        BinOp::DivAssign(_) => "DivAssign",
-        BinOp::RemAssign(_) => "RemAssign",
-        BinOp::BitAndAssign(_) => "BitAndAssign",
-        BinOp::BitOrAssign(_) => "BitOrAssign",
-        BinOp::BitXorAssign(_) => "BitXorAssign",
-        BinOp::ShlAssign(_) => "ShlAssign",
-        BinOp::ShrAssign(_) => "ShrAssign",
+        BinOp::Eq(_) => "equal",
+        BinOp::Ne(_) => "not_equal",
+        BinOp::Lt(_) => "less",
+        BinOp::Le(_) => "less_or_equal",
+        BinOp::Gt(_) => "greater",
+        BinOp::Ge(_) => "greater_or_equal",
         _ => return None,
     })
 }
 
 /// A call to the twin of the trait `name`.
-fn apply(span: Span, name: &str, operands: &[&TokenStream]) -> TokenStream {
+fn apply(span: Span, name: &str, operands: &[TokenStream]) -> TokenStream {
     let method = Ident::new(&name.to_lowercase().replace("assign", "_assign"), span);
     let name = Ident::new(name, span);
-    quote_spanned!(span=> ::vulp::__private::ops::#name::#method(#(#operands),*))
+    tracer!(span=> ops::#name::#method(#(#operands),*))
 }
 
-/// Whether `expression` is sure to write nothing and to leave nothing.
-pub(crate) fn is_plain(expression: &Expr) -> bool {
-    match bare(expression) {
+/// Whether `expression` is sure to write nothing and to make no jump.
+pub(crate) fn has_no_effects(expression: &Expr) -> bool {
+    match strip_parens(expression) {
         Expr::Lit(_) | Expr::Path(_) => true,
-        Expr::Field(field) => is_plain(&field.base),
-        Expr::Index(index) => is_plain(&index.expr) && is_plain(&index.index),
-        Expr::Unary(unary) => is_plain(&unary.expr),
-        Expr::Cast(cast) => is_plain(&cast.expr),
+        Expr::Field(field) => has_no_effects(&field.base),
+        Expr::Index(index) => has_no_effects(&index.expr) && has_no_effects(&index.index),
+        Expr::Unary(unary) => has_no_effects(&unary.expr),
+        Expr::Cast(cast) => has_no_effects(&cast.expr),
         Expr::Binary(binary) => {
             !trait_of(&binary.op).is_some_and(|name| name.ends_with("Assign"))
-                && is_plain(&binary.left)
-                && is_plain(&binary.right)
+                && has_no_effects(&binary.left)
+                && has_no_effects(&binary.right)
         }
         _ => false,
     }
 }
 
-/// Whether finding this place evaluates nothing.
+/// Whether it takes no evaluation to find `place`, as it would for an index or a call.
 fn is_fixed(place: &Expr) -> bool {
-    match bare(place) {
+    match strip_parens(place) {
         Expr::Path(_) => true,
         Expr::Field(field) => is_fixed(&field.base),
         Expr::Unary(unary) => is_fixed(&unary.expr),
@@ -76,80 +79,99 @@ fn is_fixed(place: &Expr) -> bool {
     }
 }
 
-impl Twin {
+impl Translator {
     pub(crate) fn unary(&mut self, unary: &ExprUnary) -> Result<TokenStream> {
         let name = if matches!(unary.op, UnOp::Neg(_)) { "Neg" } else { "Not" };
         self.arithmetic(unary.span(), name, &[&unary.expr])
     }
 
-    fn may_be_borrowed_operand(&self, operand: &Expr) -> bool {
-        self.may_borrow(operand) && !self.is_constant(operand)
-    }
-
-    /// The operator of the trait `name`. Only those of scalars are sure to mean the same on references as on values.
+    /// The operator of the trait `name`.
+    ///
+    /// The twin reads an operand that is a reference. Only the operators of scalars are sure to mean the same on
+    /// references as on values, so it comes with a proof that they are scalars.
     fn arithmetic(&mut self, span: Span, name: &str, operands: &[&Expr]) -> Result<TokenStream> {
         if !operands.iter().any(|operand| self.may_be_borrowed_operand(operand)) {
-            let values = operands.iter().map(|operand| self.value(operand)).collect::<Result<Vec<_>>>()?;
-            return Ok(apply(span, name, &values.iter().collect::<Vec<_>>()));
+            return Ok(apply(span, name, &self.values(operands.iter().copied())?));
         }
-        let values: Vec<_> = operands.iter().map(|_| self.temporary("operand").into_token_stream()).collect();
+
         let mut code = TokenStream::new();
-        let mut proofs = TokenStream::new();
-        for ((operand, value), other) in operands.iter().zip(&values).zip(values.iter().rev()) {
-            let traced = if self.may_be_borrowed_operand(operand) {
-                let reference = self.temporary("reference");
+        let mut values = Vec::new();
+        let mut references = Vec::new();
+        for (index, operand) in operands.iter().enumerate() {
+            let value = if self.may_be_borrowed_operand(operand) {
                 let place = self.place(operand)?;
-                code.extend(quote!(let #reference = #place;));
-                proofs.extend(quote_spanned!(span=> #reference.beside(#other);));
-                tracer(operand.span(), "read", &[&quote_spanned!(span=> #reference.pointee())])
+                let reference = self.save(place, &mut code);
+                let pointee = quote_spanned!(span=> #reference.pointee());
+                references.push((index, reference));
+                tracer!(operand.span()=> read(#pointee))
             } else {
                 self.value(operand)?
             };
-            code.extend(quote!(let #value = #traced;));
+            values.push(self.save(value, &mut code));
         }
-        let result = apply(span, name, &values.iter().collect::<Vec<_>>());
-        Ok(quote!({ #code if false { #proofs } #result }))
+
+        let proofs = references.iter().map(|(index, reference)| {
+            let other = &values[values.len() - 1 - index];
+            quote_spanned!(span=> #reference.check_operands(#other);)
+        });
+        let result = apply(span, name, &values);
+        Ok(quote!({ #code if false { #(#proofs)* } #result }))
     }
 
     pub(crate) fn binary(&mut self, binary: &ExprBinary) -> Result<TokenStream> {
-        let operator = &binary.op;
-        let span = binary.op.span();
-        match trait_of(operator) {
-            Some(name) if name.ends_with("Assign") => return self.update(binary, name),
-            Some(name) => return self.arithmetic(span, name, &[&binary.left, &binary.right]),
+        let ExprBinary { left, op, right, .. } = binary;
+        let span = op.span();
+        match trait_of(op) {
+            Some(name) if name.ends_with("Assign") => return self.compound_assignment(binary, name),
+            Some(name) => return self.arithmetic(span, name, &[left, right]),
             None => {}
         }
-        let left = self.operand(&binary.left)?;
-        let right = self.operand(&binary.right)?;
-        let constant = |value: bool| [quote!(||), tracer(span, "literal", &[&quote!(#value)])].into_iter().collect();
-        Ok(match (operator, comparison(operator)) {
-            (BinOp::And(_), _) => tracer(span, "branch", &[&left, &quote!(|| #right), &constant(false)]),
-            (BinOp::Or(_), _) => tracer(span, "branch", &[&left, &constant(true), &quote!(|| #right)]),
-            (_, Some(comparison)) => tracer(span, comparison, &[&left, &right]),
-            _ => return unsupported(operator, "this operator"),
+
+        let left = self.operand(left)?;
+        let right = self.operand(right)?;
+        Ok(match op {
+            BinOp::And(_) => {
+                let no = literal(span, false);
+                tracer!(span=> branch(#left, || #right, || #no))
+            }
+            BinOp::Or(_) => {
+                let yes = literal(span, true);
+                tracer!(span=> branch(#left, || #yes, || #right))
+            }
+            _ => {
+                let Some(function) = comparison(op) else { return unsupported(op, "this operator") };
+                let function = Ident::new(function, span);
+                tracer!(span=> #function(#left, #right))
+            }
         })
     }
 
-    /// `left += right`, and the like. Which side Rust evaluates first depends on their types.
-    fn update(&mut self, ExprBinary { left, op, right, .. }: &ExprBinary, name: &str) -> Result<TokenStream> {
+    /// `left += right`, and the like, for the trait `name`.
+    fn compound_assignment(
+        &mut self,
+        ExprBinary { left, op, right, .. }: &ExprBinary,
+        name: &str,
+    ) -> Result<TokenStream> {
         let span = op.span();
-        let place = self.place(left)?;
-        let place_name = self.temporary("place");
-        let value_name = self.temporary("value");
-        let value = self.value(right)?;
-        let mut sides = if is_fixed(left) || (is_plain(left) && is_plain(right)) {
-            quote!(let #value_name = #value; let #place_name = #place;)
+        let left_code = self.place(left)?;
+        let right_code = self.value(right)?;
+        let place = self.temporary("place");
+        let value = self.temporary("value");
+
+        // Which side Rust evaluates first depends on their types. Where that could show, `Operands` chooses.
+        let mut code = if is_fixed(left) || (has_no_effects(left) && has_no_effects(right)) {
+            quote!(let #value = #right_code; let #place = #left_code;)
         } else {
-            let sides = quote_spanned!(span=> ::vulp::__private::ops::Sides(|| #place, || #value).evaluate());
-            quote!(let (#place_name, #value_name) = #sides;)
+            let operands = tracer!(span=> ops::Operands(|| #left_code, || #right_code).evaluate());
+            quote!(let (#place, #value) = #operands;)
         };
-        let mut value = quote!(#value_name);
+
+        let mut operand = quote!(#value);
         if self.may_be_borrowed_operand(right) {
-            sides.extend(quote_spanned!(span=> if false { #value_name.beside(#place_name); }));
-            value = tracer(span, "read", &[&quote!(#value_name.pointee())]);
+            code.extend(quote_spanned!(span=> if false { #value.check_operands(#place); }));
+            operand = tracer!(span=> read(#value.pointee()));
         }
-        let place = tracer(span, "refer", &[&quote!(#place_name)]);
-        let update = apply(span, name, &[&place, &value]);
-        Ok(quote!({ #sides #update }))
+        let update = apply(span, name, &[tracer!(span=> refer(#place)), operand]);
+        Ok(quote!({ #code #update }))
     }
 }

@@ -1,62 +1,49 @@
-//! Patterns. Each becomes statements that declare its variables, and tests that say whether the value fits it.
+//! Patterns. Each becomes statements that declare its variables, and tests that say whether the value matches it.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Expr, Index, Member, Pat, PatIdent, PatRange, RangeLimits, Result, Token, Type};
+use syn::{Expr, Index, Member, Pat, PatIdent, PatOr, PatRange, PatTupleStruct, RangeLimits, Result, Token, Type};
 
 use crate::borrow::Borrow;
-use crate::place::{field_of, member_of};
-use crate::signature::{slice_element, traced, unsupported};
-use crate::twin::{Twin, hidden, is_capitalised, tracer};
+use crate::place::member_of;
+use crate::signature::{slice_element, twin_type, unsupported};
+use crate::translator::{Local, Translator, hygienic, is_capitalised, literal};
 
+/// What a pattern is used for, and on what.
 #[derive(Clone, Copy)]
-struct Mode {
-    /// Whether the value may not fit. Only then is a capitalised name taken for a constant.
+struct Context {
+    /// Whether the value may not match. Only then is a capitalised name taken for a constant.
     is_refutable: bool,
+    /// False in a `let` without a value.
     is_assigned: bool,
     borrow: Borrow,
 }
 
+/// The code for a pattern, as far as it has been read.
 #[derive(Default)]
 struct Bindings {
     code: TokenStream,
+    /// The value matches if all of these hold.
     tests: Vec<TokenStream>,
-    /// For each `a | b`, in how many ways the value fits it.
-    choices: Vec<TokenStream>,
+    /// For each or-pattern, in how many ways the value matches it.
+    ways: Vec<TokenStream>,
 }
 
-/// The code for a pattern that may not fit.
-pub(crate) struct Fit {
+/// The code for a pattern that may not match.
+pub(crate) struct Refutable {
     /// Statements that declare its variables, and whatever the other two use.
     pub bindings: TokenStream,
     pub test: TokenStream,
-    /// In how many ways the value fits.
+    /// In how many ways the value matches.
     pub ways: TokenStream,
-}
-
-impl Bindings {
-    fn test(&self, span: Span) -> TokenStream {
-        let tests = &self.tests;
-        if tests.is_empty() { tracer(span, "literal", &[&quote!(true)]) } else { quote!((#(#tests)&*)) }
-    }
-
-    fn ways(&self, span: Span) -> TokenStream {
-        let test = self.test(span);
-        let choices = &self.choices;
-        quote_spanned!(span=> (#test.cast_to::<::core::primitive::u32>() #(* #choices)*))
-    }
-}
-
-pub(crate) fn holds_reference(ty: &Type) -> bool {
-    Borrow::of(ty).is_possible()
 }
 
 /// `value`, where Rust expects a `ty`.
 pub(crate) fn coerced(ty: &Type, value: TokenStream) -> TokenStream {
     match slice_element(ty) {
-        Some(_) => quote_spanned!(ty.span()=> ::vulp::__private::IntoSlice::into_slice(#value)),
+        Some(_) => tracer!(ty.span()=> IntoSlice::into_slice(#value)),
         None => value,
     }
 }
@@ -66,111 +53,136 @@ pub(crate) fn is_constant(pattern: &PatIdent) -> bool {
     is_capitalised(&pattern.ident) && pattern.mutability.is_none() && pattern.subpat.is_none()
 }
 
-impl Twin {
-    /// Statements that declare the variables of `pattern`, and give them `value` if there is one yet.
-    pub(crate) fn bind(&mut self, pattern: &Pat, value: Option<TokenStream>, borrow: Borrow) -> Result<TokenStream> {
-        let mode = Mode { is_refutable: false, is_assigned: value.is_some(), borrow };
-        let mut bindings = Bindings::default();
-        let value = value.unwrap_or_else(|| tracer(pattern.span(), "unassigned", &[]));
-        self.destructure(pattern, value, mode, &mut bindings).map(|()| bindings.code)
+/// Whether it is `..`.
+pub(crate) fn is_rest(pattern: &Pat) -> bool {
+    matches!(pattern, Pat::Rest(_))
+}
+
+impl Translator {
+    /// Statements that declare the variables of an irrefutable `pattern`, and give them the parts of `value`.
+    pub(crate) fn bind(&mut self, pattern: &Pat, value: TokenStream, borrow: Borrow) -> Result<TokenStream> {
+        let mut out = Bindings::default();
+        self.destructure(pattern, value, Context { is_refutable: false, is_assigned: true, borrow }, &mut out)?;
+        Ok(out.code)
     }
 
-    /// The same, and the test of whether `value` fits.
-    pub(crate) fn bind_if_fits(&mut self, pattern: &Pat, value: TokenStream, borrow: Borrow) -> Result<Fit> {
-        let mut bindings = Bindings::default();
-        self.destructure(pattern, value, Mode { is_refutable: true, is_assigned: true, borrow }, &mut bindings)?;
+    /// `let pattern;`.
+    pub(crate) fn declare_unassigned(&mut self, pattern: &Pat) -> Result<TokenStream> {
+        let context = Context { is_refutable: false, is_assigned: false, borrow: Borrow::None };
+        let mut out = Bindings::default();
+        self.destructure(pattern, tracer!(pattern.span()=> unassigned()), context, &mut out)?;
+        Ok(out.code)
+    }
+
+    /// Like [`Self::bind`], with the test of whether `value` matches.
+    pub(crate) fn bind_refutable(&mut self, pattern: &Pat, value: TokenStream, borrow: Borrow) -> Result<Refutable> {
+        self.refutable(pattern, value, Context { is_refutable: true, is_assigned: true, borrow })
+    }
+
+    fn refutable(&mut self, pattern: &Pat, value: TokenStream, context: Context) -> Result<Refutable> {
+        let mut out = Bindings::default();
+        self.destructure(pattern, value, context, &mut out)?;
+        let Bindings { code, tests, ways } = out;
+
         let span = pattern.span();
-        Ok(Fit { test: bindings.test(span), ways: bindings.ways(span), bindings: bindings.code })
+        let test = if tests.is_empty() { literal(span, true) } else { quote!((#(#tests)&*)) };
+        let ways = quote_spanned!(span=> (#test.cast_to::<::core::primitive::u32>() #(* #ways)*));
+        Ok(Refutable { bindings: code, test, ways })
     }
 
-    fn keep(&mut self, value: TokenStream, out: &mut Bindings) -> TokenStream {
-        let name = self.temporary("part");
-        out.code.extend(quote!(let #name = #value;));
-        quote!(#name)
+    fn add_test(&mut self, test: TokenStream, out: &mut Bindings) {
+        out.tests.push(self.save(test, &mut out.code));
     }
 
-    fn destructure(&mut self, pattern: &Pat, value: TokenStream, mode: Mode, out: &mut Bindings) -> Result<()> {
-        let span = pattern.span();
+    /// Adds the code that matches `value` against `pattern` to `out`.
+    fn destructure(&mut self, pattern: &Pat, value: TokenStream, context: Context, out: &mut Bindings) -> Result<()> {
         match pattern {
-            Pat::Ident(name) if !(mode.is_refutable && is_constant(name)) => {
-                return self.variable(name, value, mode, out);
+            Pat::Ident(name) if !(context.is_refutable && is_constant(name)) => {
+                self.variable(name, value, context, out)
             }
             Pat::Wild(_) => {
                 out.code.extend(quote!(let _ = #value;));
-                return Ok(());
+                Ok(())
             }
-            Pat::Paren(inner) => return self.destructure(&inner.pat, value, mode, out),
+            Pat::Paren(inner) => self.destructure(&inner.pat, value, context, out),
             Pat::Type(typed) => {
                 let name = self.temporary("typed");
-                let ty = traced(&typed.ty)?;
+                let ty = twin_type(&typed.ty)?;
                 let value = coerced(&typed.ty, value);
                 out.code.extend(quote!(let #name: #ty = #value;));
-                let borrow = if matches!(*typed.ty, Type::Infer(_)) { mode.borrow } else { Borrow::of(&typed.ty) };
-                return self.destructure(&typed.pat, quote!(#name), Mode { borrow, ..mode }, out);
+                let borrow = if matches!(*typed.ty, Type::Infer(_)) { context.borrow } else { Borrow::of(&typed.ty) };
+                self.destructure(&typed.pat, quote!(#name), Context { borrow, ..context }, out)
             }
             Pat::Reference(reference) => {
-                let pointee = tracer(span, "read", &[&quote_spanned!(span=> (#value).pointee())]);
-                return self.destructure(&reference.pat, pointee, mode, out);
+                let pointee = tracer!(pattern.span()=> read((#value).pointee()));
+                self.destructure(&reference.pat, pointee, context, out)
             }
-            _ => {}
+            _ => self.inspect(pattern, value, context, out),
         }
+    }
 
-        // The other patterns look through a reference, and then lend their parts.
-        let whole = self.keep(value, out);
-        let inner = if mode.borrow.is_possible() { self.keep(quote!(#whole.pointee()), out) } else { whole.clone() };
-        let parts = match pattern {
+    /// The same for a pattern that looks into the value. It looks through a reference, and then binds references.
+    fn inspect(&mut self, pattern: &Pat, value: TokenStream, context: Context, out: &mut Bindings) -> Result<()> {
+        let span = pattern.span();
+        let may_borrow = context.borrow.is_possible();
+        let whole = self.save(value, &mut out.code);
+        let inner = if may_borrow { self.save(quote!(#whole.pointee()), &mut out.code) } else { whole.clone() };
+
+        // The subpatterns, each with the place that it matches.
+        let mut parts = Vec::new();
+        match pattern {
             Pat::Lit(_) | Pat::Path(_) | Pat::Ident(_) => {
                 let constant = match pattern {
                     Pat::Lit(literal) => self.value(&Expr::Lit(literal.clone()))?,
-                    _ => tracer(span, "constant", &[&quote_spanned!(span=> &const { #pattern })]),
+                    _ => tracer!(span=> constant(&const { #pattern })),
                 };
-                let test = self.keep(tracer(span, "fits", &[&inner, &constant]), out);
-                out.tests.push(test);
-                return Ok(());
+                self.add_test(tracer!(span=> matches_constant(#inner, #constant)), out);
             }
-            Pat::Range(range) => return self.range(range, &inner, out),
-            Pat::Or(or) => return self.alternatives(&or.cases, &whole, mode, out),
+            Pat::Range(range) => self.range(range, &inner, out)?,
+            Pat::Or(or) => self.alternatives(or, &whole, context, out)?,
             // Without fields, it may be a variant.
             Pat::Struct(structure) if structure.fields.is_empty() => {
-                let host = hidden("host");
-                let on_host = quote_spanned!(span=> |#host| match #host { #pattern => true, _ => false });
-                let test = self.keep(tracer(span, "fits_name", &[&inner, &on_host]), out);
-                out.tests.push(test);
-                return Ok(());
+                let host = hygienic("host");
+                let test = tracer!(span=> matches_name(#inner, |#host| match #host { #pattern => true, _ => false }));
+                self.add_test(test, out);
             }
             Pat::Struct(structure) => {
-                structure.fields.iter().map(|field| (&*field.pat, member_of(&inner, &field.member))).collect()
+                parts.extend(structure.fields.iter().map(|field| (&*field.pat, member_of(&inner, &field.member))));
             }
             Pat::Tuple(tuple) if !tuple.elems.iter().any(is_rest) => {
                 let holes = tuple.elems.iter().map(|_| quote!(_));
                 out.code.extend(quote_spanned!(span=> let _: ::vulp::__private::Val<(#(#holes,)*)> = #inner;));
-                tuple
-                    .elems
-                    .iter()
-                    .enumerate()
-                    .map(|(place, part)| (part, field_of(&inner, place, part.span())))
-                    .collect()
+                for (index, part) in tuple.elems.iter().enumerate() {
+                    parts.push((part, tracer!(part.span()=> field::<#index, _>(#inner))));
+                }
             }
-            Pat::Tuple(tuple) => positional(&tuple.elems, |place| numbered(&inner, &TokenStream::new(), place, span)),
-            Pat::TupleStruct(syn::PatTupleStruct { path, elems, .. }) => {
-                positional(elems, |place| numbered(&inner, &quote!(#path), place, span))
+            Pat::Tuple(tuple) => parts = positional(&tuple.elems, |position| position.field(&inner, None, span)),
+            Pat::TupleStruct(PatTupleStruct { path, elems, .. }) => {
+                parts = positional(elems, |position| position.field(&inner, Some(path), span));
             }
-            Pat::Slice(array) => positional(&array.elems, |(count, from_end)| {
-                tracer(span, "array_item", &[&inner, &quote!(#count), &quote!(#from_end)])
-            }),
+            Pat::Slice(array) => {
+                // Even `[]` and `[..]` must be refused on a slice, whose length they would test.
+                out.code.extend(quote_spanned!(span=> let _ = || ::vulp::__private::array_item(#inner, 0, false);));
+                let item = |Position { count, from_end }| tracer!(span=> array_item(#inner, #count, #from_end));
+                parts = positional(&array.elems, item);
+            }
             _ => return unsupported(pattern, "this pattern"),
-        };
-        if let Pat::Slice(_) = pattern {
-            // Even `[]` and `[..]` must be refused on a slice, whose length they would test.
-            out.code.extend(quote_spanned!(span=> let _ = || ::vulp::__private::array_item(#inner, 0, false);));
         }
-        parts.into_iter().try_for_each(|(part, place): (&Pat, TokenStream)| {
-            let value = if mode.borrow.is_possible() { quote!(#whole.lend(#place)) } else { place };
-            self.destructure(part, value, mode, out)
-        })
+
+        for (part, place) in parts {
+            let value = if may_borrow { quote!(#whole.binding(#place)) } else { place };
+            self.destructure(part, value, context, out)?;
+        }
+        Ok(())
     }
 
-    fn variable(&mut self, pattern: &PatIdent, mut value: TokenStream, mode: Mode, out: &mut Bindings) -> Result<()> {
+    fn variable(
+        &mut self,
+        pattern: &PatIdent,
+        mut value: TokenStream,
+        context: Context,
+        out: &mut Bindings,
+    ) -> Result<()> {
         let span = pattern.span();
         let name = &pattern.ident;
         if let Some(keyword) = &pattern.by_ref {
@@ -180,76 +192,93 @@ impl Twin {
             if is_rest(inner) {
                 return unsupported(pattern, "a name for the rest of an array; index it with a range");
             }
-            value = self.keep(value, out);
-            self.destructure(inner, value.clone(), mode, out)?;
+            value = self.save(value, &mut out.code);
+            self.destructure(inner, value.clone(), context, out)?;
         }
-        if mode.is_assigned && pattern.mutability.is_some() {
-            value = tracer(span, "variable", &[&value]);
+
+        let is_mutable = pattern.mutability.is_some();
+        if is_mutable && context.is_assigned {
+            value = tracer!(span=> variable(#value));
         }
-        self.declare(name, if pattern.mutability.is_none() { mode.borrow } else { Borrow::None });
+        // A mutable variable must be `Data`, which no reference is.
+        let borrow = if is_mutable { Borrow::None } else { context.borrow };
+        self.locals.push(Local { name: name.clone(), borrow });
         out.code.extend(quote_spanned!(span=> let #name: ::vulp::__private::Val<_> = #value;));
         Ok(())
     }
 
     fn range(&mut self, range: &PatRange, value: &TokenStream, out: &mut Bindings) -> Result<()> {
-        let below = if matches!(range.limits, RangeLimits::Closed(_)) { "less_or_equal" } else { "less" };
-        for (bound, comparison) in [(&range.start, "greater_or_equal"), (&range.end, below)] {
-            if let Some(bound) = bound {
-                let bound = self.value(bound)?;
-                let test = self.keep(tracer(range.span(), comparison, &[value, &bound]), out);
-                out.tests.push(test);
-            }
+        let span = range.span();
+        if let Some(start) = &range.start {
+            let start = self.value(start)?;
+            self.add_test(tracer!(span=> greater_or_equal(#value, #start)), out);
+        }
+        if let Some(end) = &range.end {
+            let end = self.value(end)?;
+            let test = match range.limits {
+                RangeLimits::Closed(_) => tracer!(span=> less_or_equal(#value, #end)),
+                RangeLimits::HalfOpen(_) => tracer!(span=> less(#value, #end)),
+            };
+            self.add_test(test, out);
         }
         Ok(())
     }
 
-    fn alternatives(
-        &mut self,
-        cases: &Punctuated<Pat, Token![|]>,
-        value: &TokenStream,
-        mode: Mode,
-        out: &mut Bindings,
-    ) -> Result<()> {
+    /// An or-pattern. It must bind nothing: `match` has expanded those that do.
+    fn alternatives(&mut self, or: &PatOr, value: &TokenStream, context: Context, out: &mut Bindings) -> Result<()> {
         let outer = self.locals.len();
         let mut tests = Vec::new();
         let mut ways = Vec::new();
-        for case in cases {
-            let mut own = Bindings::default();
-            self.destructure(case, value.clone(), Mode { is_refutable: true, ..mode }, &mut own)?;
-            tests.push(own.test(case.span()));
-            ways.push(own.ways(case.span()));
-            out.code.extend(own.code);
+        for case in &or.cases {
+            let own = self.refutable(case, value.clone(), Context { is_refutable: true, ..context })?;
+            out.code.extend(own.bindings);
+            tests.push(own.test);
+            ways.push(own.ways);
         }
         if self.locals.len() > outer {
-            return unsupported(cases, "variables in the alternatives of this pattern; use `match`");
+            return unsupported(&or.cases, "variables in the alternatives of this pattern; use `match`");
         }
+
         out.tests.push(quote!((#(#tests)|*)));
-        out.choices.push(quote!((#(#ways)+*)));
+        out.ways.push(quote!((#(#ways)+*)));
         Ok(())
     }
 }
 
-pub(crate) fn is_rest(pattern: &Pat) -> bool {
-    matches!(pattern, Pat::Rest(_))
+/// Where a subpattern is in a list that may have a `..`.
+struct Position {
+    /// How many others are before it, or with `from_end` after it.
+    count: usize,
+    from_end: bool,
 }
 
-/// Each of `parts` but `..`, with the place that `part` makes of how far it is from an end, and whether that is the last.
-fn positional(
-    parts: &Punctuated<Pat, Token![,]>,
-    part: impl Fn((usize, bool)) -> TokenStream,
-) -> Vec<(&Pat, TokenStream)> {
-    let rest = parts.iter().position(is_rest).unwrap_or(parts.len());
-    let position = |place| if place < rest { (place, false) } else { (parts.len() - 1 - place, true) };
-    let named = parts.iter().enumerate().filter(|&(place, _)| place != rest);
-    named.map(|(place, pattern)| (pattern, part(position(place)))).collect()
-}
-
-/// A field of a tuple, or of the tuple struct at `path`.
-fn numbered(whole: &TokenStream, path: &TokenStream, (count, from_end): (usize, bool), span: Span) -> TokenStream {
-    if !from_end {
-        return member_of(whole, &Member::Unnamed(Index { index: count as u32, span }));
+impl Position {
+    /// The place of this field in a tuple, or in the tuple struct at `path`.
+    fn field(self, whole: &TokenStream, path: Option<&syn::Path>, span: Span) -> TokenStream {
+        let count = self.count;
+        if !self.from_end {
+            return member_of(whole, &Member::Unnamed(Index { index: count as u32, span }));
+        }
+        let name = hygienic("field");
+        let holes = (0..count).map(|_| quote!(_));
+        tracer!(span=> member_from_end(#whole, #count, |#path(.., #name, #(#holes),*)| #name))
     }
-    let name = hidden("field");
-    let holes = (0..count).map(|_| quote!(_));
-    tracer(span, "member_from_end", &[whole, &quote!(#count), &quote!(|#path(.., #name, #(#holes),*)| #name)])
+}
+
+/// Each of `patterns` but `..`, with the place that `place_at` makes of its position.
+fn positional(
+    patterns: &Punctuated<Pat, Token![,]>,
+    place_at: impl Fn(Position) -> TokenStream,
+) -> Vec<(&Pat, TokenStream)> {
+    let mut parts = Vec::new();
+    let mut from_end = false;
+    for (index, pattern) in patterns.iter().enumerate() {
+        if is_rest(pattern) && !from_end {
+            from_end = true;
+        } else {
+            let count = if from_end { patterns.len() - 1 - index } else { index };
+            parts.push((pattern, place_at(Position { count, from_end })));
+        }
+    }
+    parts
 }

@@ -1,18 +1,19 @@
 //! `println!` and `print!`. The kernel logs the values, and a closure formats them on the host.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
-use syn::punctuated::Punctuated;
+use quote::quote;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprAssign, ExprLit, Lit, Macro, Result, Token};
+use syn::{Expr, ExprAssign, ExprLit, Lit, Macro, Result};
 
+use crate::macro_call;
 use crate::signature::unsupported;
-use crate::twin::{Twin, tracer};
+use crate::translator::{Translator, unit};
 
-impl Twin {
+impl Translator {
+    /// `ending` follows the formatted text.
     pub(crate) fn print(&mut self, call: &Macro, ending: &str) -> Result<TokenStream> {
         let span = call.path.span();
-        let arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
+        let arguments = macro_call::arguments(call)?;
         let text = match arguments.first() {
             Some(Expr::Lit(ExprLit { lit: Lit::Str(text), .. })) => text.clone(),
             Some(other) => return unsupported(other, "a format that is not a plain string"),
@@ -21,6 +22,7 @@ impl Twin {
 
         // Each logged value, with the name that it has in the closure.
         let mut logged = Vec::new();
+        // The arguments of the closure's `format!`, and the names that those have.
         let mut formatted = Vec::new();
         let mut given = Vec::new();
         for argument in arguments.iter().skip(1) {
@@ -39,22 +41,27 @@ impl Twin {
             formatted.push(quote!(#key #name));
             logged.push((name, self.operand(value)?));
         }
+
+        // Variables that only the text names, as in `{x}`. They keep their names.
         for captured in captured_names(&text.value()) {
-            if let Some(local) = self.locals.iter().rev().find(|local| *local == captured).cloned()
+            if let Some(local) = self.locals.iter().rfind(|local| local.name == captured)
                 && !given.iter().any(|name| name == captured)
             {
+                let name = local.name.clone();
+                let value = self.operand(&syn::parse_quote!(#name))?;
                 given.push(captured.to_owned());
-                logged.push((local.clone(), self.operand(&syn::parse_quote!(#local))?));
+                logged.push((name, value));
             }
         }
 
         // Pairs within pairs, since a tuple has at most 12 fields.
-        let pair = |(names, values), (name, value)| {
-            (quote!((#names, #name)), tracer(span, "tuple", &[&quote!((#values, #value))]))
-        };
-        let (names, values) = logged.into_iter().fold((quote!(()), tracer(span, "unit", &[])), pair);
-        let format = quote_spanned!(span=> |#names| ::std::format!(#text, #(#formatted),*) + #ending);
-        Ok(tracer(span, "print", &[&values, &format]))
+        let mut names = quote!(());
+        let mut values = unit(span);
+        for (name, value) in logged {
+            names = quote!((#names, #name));
+            values = tracer!(span=> tuple((#values, #value)));
+        }
+        Ok(tracer!(span=> print(#values, |#names| ::std::format!(#text, #(#formatted),*) + #ending)))
     }
 }
 
@@ -70,9 +77,12 @@ fn captured_names(text: &str) -> Vec<&str> {
         let hole;
         (hole, rest) = after.split_once('}').unwrap_or((after, ""));
         let (name, options) = hole.split_once(':').unwrap_or((hole, ""));
-        let counts = options.rsplit('$').skip(1);
-        let counts = counts.filter_map(|before| before.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
-        names.extend(counts.map(|count| count.trim_start_matches('0')).chain([name.trim()]));
+        // A width or a precision is the name before a `$`, after any flag `0`.
+        for before in options.rsplit('$').skip(1) {
+            let count = before.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
+            names.push(count.trim_start_matches('0'));
+        }
+        names.push(name.trim());
     }
     names
 }

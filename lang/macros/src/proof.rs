@@ -8,8 +8,10 @@ use syn::spanned::Spanned;
 use syn::{Attribute, ExprMethodCall, ExprPath, Ident, Index, Macro, Path};
 
 use crate::borrow::Borrow;
-use crate::twin::{Twin, hidden};
+use crate::signature::last_segment;
+use crate::translator::{Translator, hygienic};
 
+/// The methods of slices that the tracer has selectors for.
 const SLICE_METHODS: [&str; 5] = ["len", "is_empty", "swap", "fill", "copy_from_slice"];
 
 /// The mark on each function of a `#[device]` trait.
@@ -20,7 +22,7 @@ pub(crate) fn mark() -> Attribute {
 
 /// The host's call of `callee`, which must be to a marked function if the twin's is.
 fn host_call(span: Span, callee: &TokenStream, called: &Ident, argument_count: usize) -> TokenStream {
-    let host = hidden("host_call");
+    let host = hygienic("host_call");
     let positions = (0..argument_count as u32).map(|index| Index { index, span });
     let reason = "the host calls a function here that has no `#[device]`, and a kernel would call a trait's of the same \
                   name; put `#[device]` on the `impl`, or write `<_ as Trait>::name(…)`";
@@ -29,8 +31,8 @@ fn host_call(span: Span, callee: &TokenStream, called: &Ident, argument_count: u
         #[deny(unfulfilled_lint_expectations)]
         #[expect(deprecated_in_future, reason = #reason)]
         let () = {
-            #host.2.excuse();
-            (#host.1)(#callee(#((#host.0).#positions),*))
+            #host.mark.meet_expectation();
+            (#host.accept)(#callee(#(#host.arguments.#positions),*))
         };
     }
 }
@@ -43,31 +45,32 @@ pub(crate) fn associated_function(
     argument_count: usize,
 ) -> TokenStream {
     let span = function.span();
-    let callee = quote_spanned!(span=> ::vulp::__private::same_function(#host, #function));
+    let callee = tracer!(span=> same_function(#host, #function));
     let call = host_call(span, &callee, called, argument_count);
     quote_spanned!(span=> if false { #call })
 }
 
-fn slice_probes(method: &Ident, called: &TokenStream) -> TokenStream {
-    let receivers = hidden("probes");
+/// Shows that no method of an array or of a reference comes before a slice's `method`.
+fn slice_decoys(method: &Ident, called: TokenStream) -> TokenStream {
+    let receivers = hygienic("receivers");
     quote_spanned!(method.span()=> {
-        use ::vulp::__private::SliceProbe as _;
-        let mut #receivers = ::vulp::__private::slice_probes(&#called);
+        use ::vulp::__private::SliceDecoy as _;
+        let mut #receivers = ::vulp::__private::slice_decoys(&#called);
         let _: [::vulp::__private::NoMethodWithoutDeviceComesFirst; 2] =
             [(*#receivers.0).#method(), (*#receivers.1).#method()];
     })
 }
 
-/// For `iter` or `iter_mut`, on the array or slice at `place`.
-pub(crate) fn iteration(method: &Ident, place: &Ident) -> TokenStream {
+/// For `iter` or `iter_mut`, which take `self` as `borrow` says, on the array or slice at `place`.
+pub(crate) fn iteration(method: &Ident, borrow: Borrow, place: &Ident) -> TokenStream {
     let span = method.span();
-    let other_mode = Borrow::new(method != "iter_mut").mode();
-    let probes = slice_probes(method, &quote_spanned!(span=> ::vulp::__private::iterated::<#other_mode, _>(#place)));
-    quote_spanned!(span=> if false #probes)
+    let other_mode = if borrow == Borrow::Mutable { Borrow::Shared } else { Borrow::Mutable }.mode();
+    let decoys = slice_decoys(method, tracer!(span=> iterated::<#other_mode, _>(#place)));
+    quote_spanned!(span=> if false #decoys)
 }
 
-/// For a method that the prelude's traits give to any type.
-fn prelude_method(method: &Ident, checks: &Ident, called: &Ident) -> TokenStream {
+/// For `clone` and `into`, which the prelude's traits give to any type. It is empty for other methods.
+fn prelude_method(method: &Ident, values: &Ident, called: &Ident) -> TokenStream {
     let span = method.span();
     let owner = match method.to_string().as_str() {
         "clone" => quote_spanned!(span=> ::core::clone::Clone),
@@ -79,89 +82,91 @@ fn prelude_method(method: &Ident, checks: &Ident, called: &Ident) -> TokenStream
         #[deny(unused_imports, reason = #reason)]
         use #owner as _;
         use ::vulp::__private::Concrete as _;
-        let (): () = ::vulp::__private::witness(&#called, (*#checks.owner).__witness()).#method();
+        let (): () = ::vulp::__private::witness(&#called, (*#values.owner).__witness()).#method();
     }
 }
 
-impl Twin {
-    pub(crate) fn prove_method(&mut self, call: &ExprMethodCall, subject: &Ident, called: &Ident) -> TokenStream {
+impl Translator {
+    /// For a method call. The twin has the search for it in `lookup`, and what the selector returned in `called`.
+    pub(crate) fn prove_method(&mut self, call: &ExprMethodCall, lookup: &Ident, called: &Ident) -> TokenStream {
         let ExprMethodCall { method, turbofish, .. } = call;
         let span = method.span();
-        if !self.probed.contains(method) {
-            self.probed.push(method.clone());
+        if !self.methods.contains(method) {
+            self.methods.push(method.clone());
         }
-        let checks = hidden("checks");
+        let values = hygienic("values");
         let is_of_slices = SLICE_METHODS.iter().any(|name| method == name);
-        let slices = is_of_slices.then(|| slice_probes(method, &quote!(#called)));
-        let prelude = prelude_method(method, &checks, called);
-        let callee = quote_spanned!(span=> (*#checks.receiver).#method #turbofish);
+        let slices = if is_of_slices { slice_decoys(method, quote!(#called)) } else { TokenStream::new() };
+        let prelude = prelude_method(method, &values, called);
+        let callee = quote_spanned!(span=> (*#values.receiver).#method #turbofish);
         let call = host_call(span, &callee, called, call.args.len());
         quote_spanned! {span=>
             if false {
-                let mut #checks = ::vulp::__private::checks(#subject, &#called);
+                let mut #values = ::vulp::__private::proof_values(#lookup, &#called);
                 {
-                    use __probes::NoMethodWithoutDeviceComesFirst as _;
+                    use __decoys::NoMethodWithoutDeviceComesFirst as _;
                     let _: [::vulp::__private::NoMethodWithoutDeviceComesFirst; 2] =
-                        [(*#checks.first_probe).#method(), (*#checks.second_probe).#method()];
+                        [(*#values.first_decoy).#method(), (*#values.second_decoy).#method()];
                 }
                 #slices
                 #prelude
-                let _ = #checks.number.div_euclid(#checks.number);
+                let _ = #values.number.div_euclid(#values.number);
                 #call
             }
         }
     }
 
-    /// The trait that this function's probes find, with a method of each name that it calls.
-    pub(crate) fn probes(&self) -> Option<TokenStream> {
-        let names = Some(&self.probed).filter(|names| !names.is_empty())?;
+    /// The trait of decoys that this function's proofs call, with one for each method that it calls.
+    pub(crate) fn decoy_trait(&self) -> Option<TokenStream> {
+        let names = &self.methods;
+        if names.is_empty() {
+            return None;
+        }
         let found = quote!(::vulp::__private::NoMethodWithoutDeviceComesFirst);
         Some(quote! {
-            mod __probes {
+            mod __decoys {
                 pub trait NoMethodWithoutDeviceComesFirst<M>: ::core::marker::Sized {
                     #(fn #names(self) -> #found { #found })*
                 }
 
-                impl<T: ::vulp::__private::Probed<M>, M> NoMethodWithoutDeviceComesFirst<M> for T {}
+                impl<T: ::vulp::__private::HasDecoy<M>, M> NoMethodWithoutDeviceComesFirst<M> for T {}
             }
         })
     }
 }
 
-/// For a macro that must be the standard library's. `mention` uses it by its bare name.
+/// For a macro that must be the standard library's. `mention` uses its bare name, which is otherwise ambiguous.
 fn standard_name(path: &Path, mention: &TokenStream) -> TokenStream {
     let span = path.span();
-    let import = path.get_ident().is_none().then(|| quote_spanned!(span=> use #path;));
+    let import = if path.get_ident().is_some() { quote!() } else { quote_spanned!(span=> use #path;) };
     quote_spanned!(span=> { #import { use ::vulp::__private::standard_macros::*; #mention } })
 }
 
 /// For a call of the macro at `path`. It takes `arguments`, if it is the standard library's.
 pub(crate) fn standard_macro(path: &Path, arguments: &TokenStream) -> TokenStream {
-    let name = path.segments.last().map(|last| &last.ident);
+    let name = &last_segment(path).ident;
     standard_name(path, &quote_spanned!(path.span()=> if false { #name!(#arguments); }))
 }
 
 /// For `#[derive(PartialEq)]`.
 pub(crate) fn standard_derive(path: &Path) -> TokenStream {
-    let name = path.segments.last().map(|last| &last.ident);
+    let name = &last_segment(path).ident;
     standard_name(path, &quote_spanned!(path.span()=> use #name as _;))
 }
 
 /// For the function `name` of an `impl` of an operator, `From` or `PartialEq`, which is at `path`.
 pub(crate) fn standard_trait(path: &Path, name: &Ident) -> TokenStream {
     let span = path.span();
-    let last = path.segments.last().expect("a path has a segment");
+    let last = last_segment(path);
     let module = match last.ident.to_string().as_str() {
         "From" => quote!(convert),
         "PartialEq" => quote!(cmp),
         _ => quote!(ops),
     };
-    quote_spanned! {span=>
-        ::vulp::__private::same_function(<Self as ::core::#module::#last>::#name, <Self as #path>::#name);
-    }
+    tracer!(span=> same_function(<Self as ::core::#module::#last>::#name, <Self as #path>::#name);)
 }
 
-/// For `panic!` and `unreachable!`. `core` has another `panic!` than `std`, so any macro will do that never goes on.
+/// For `panic!` and `unreachable!`. `core` has another `panic!` than `std`, so any macro that diverges will do.
 pub(crate) fn never_returns(call: &Macro) -> TokenStream {
     quote_spanned!(call.path.span()=> let _ = || -> ::core::convert::Infallible { #call };)
 }

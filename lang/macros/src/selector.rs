@@ -6,30 +6,33 @@ use syn::{Generics, Ident, ItemFn, Result, Type, Visibility};
 
 use crate::borrow::Borrow;
 use crate::bounds;
-use crate::signature::{TwinSignature, bare, parameters, twin_lints};
+use crate::signature::{TwinSignature, parameters, strip_parens, twin_lints};
 
+/// The name of the twin of a trait's or an `impl`'s function.
 pub(crate) fn twin_name(function: &Ident) -> Ident {
     format_ident!("__twin_of_{}", function, span = function.span())
 }
 
+/// The name of the selector for `x.function()`.
 pub(crate) fn method_selector(function: &Ident) -> Ident {
     format_ident!("{}_in_kernel", function, span = function.span())
 }
 
+/// The name of the selector for `T::function()`.
 pub(crate) fn path_selector(function: &Ident) -> Ident {
     format_ident!("{}_in_kernel_by_path", function, span = function.span())
 }
 
 /// `ty` with every lifetime `'static`, so that a selector can return it.
-fn unborrowed(ty: &Type) -> TokenStream {
-    match bare(ty) {
+fn with_static_lifetimes(ty: &Type) -> TokenStream {
+    match strip_parens(ty) {
         Type::Reference(reference) => {
             let mutability = &reference.mutability;
-            let pointee = unborrowed(&reference.elem);
+            let pointee = with_static_lifetimes(&reference.elem);
             quote!(&'static #mutability #pointee)
         }
         Type::Tuple(tuple) => {
-            let fields = tuple.elems.iter().map(unborrowed);
+            let fields = tuple.elems.iter().map(with_static_lifetimes);
             quote!((#(#fields,)*))
         }
         ty => quote!(#ty),
@@ -39,9 +42,10 @@ fn unborrowed(ty: &Type) -> TokenStream {
 /// Where a function is declared.
 pub(crate) enum Owner<'a> {
     Impl(&'a Visibility),
-    /// `name` has the trait's generic arguments.
     Trait {
+        /// With the trait's generic arguments.
         name: &'a TokenStream,
+        /// Whether the function has the attribute `proof::mark`.
         is_marked: bool,
     },
 }
@@ -55,18 +59,21 @@ pub(crate) fn selectors(
 ) -> Result<TokenStream> {
     let name = &function.sig.ident;
     let TwinSignature { names, parameters: declared, returned, .. } = TwinSignature::of(function)?;
-    let host_types: Vec<_> = parameters(function).map(|parameter| unborrowed(&parameter.ty)).collect();
+    let host_types: Vec<_> = parameters(function).map(|parameter| with_static_lifetimes(&parameter.ty)).collect();
     let passed = bounds::arguments(generics);
     let conditions = &generics.where_clause;
-    let (visibility, path, origin) = match owner {
-        Owner::Impl(visibility) => (Some(visibility), quote!(Self), quote!(Unbeaten)),
-        Owner::Trait { name, is_marked: true } => (None, quote!(<Self as #name>), quote!(OfTrait)),
-        Owner::Trait { name, is_marked: false } => (None, quote!(<Self as #name>), quote!(Unbeaten)),
+    let (visibility, path) = match owner {
+        Owner::Impl(visibility) => (Some(visibility), quote!(Self)),
+        Owner::Trait { name, .. } => (None, quote!(<Self as #name>)),
     };
     let twin = twin_name(name);
     let result = quote!(#path::#twin::<#(#passed),*>(#(#names),*));
+
     let mode = receiver.unwrap_or(Borrow::None).mode();
-    let origin = quote!(::vulp::__private::#origin<#mode>);
+    let origin = match owner {
+        Owner::Trait { is_marked: true, .. } => quote!(::vulp::__private::OfTrait<#mode>),
+        _ => quote!(::vulp::__private::Preferred<#mode>),
+    };
     let lints = twin_lints();
     let attributes = &function.attrs;
     let start = quote!(#[doc(hidden)] #lints #(#attributes)* #visibility fn);

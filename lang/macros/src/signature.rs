@@ -1,12 +1,15 @@
-//! Signatures and types.
+//! A twin's signature and types, and the checks and attributes that every function gets.
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Attribute, Error, FnArg, ItemFn, PatType, Result, ReturnType, Type, TypeReference};
+use syn::{Attribute, Error, FnArg, ItemFn, PatType, Path, PathSegment, Result, ReturnType, Type};
 
-pub(crate) fn unsupported<T>(place: impl ToTokens, what: &str) -> Result<T> {
-    Err(Error::new_spanned(place, format!("kernels do not support {what}")))
+use crate::translator::hygienic;
+
+/// The error that kernels do not support `what`, which points at `tokens`.
+pub(crate) fn unsupported<T>(tokens: impl ToTokens, what: &str) -> Result<T> {
+    Err(Error::new_spanned(tokens, format!("kernels do not support {what}")))
 }
 
 /// Refuses what no twin can be made for, whatever its body.
@@ -15,14 +18,18 @@ pub(crate) fn check(function: &ItemFn) -> Result<()> {
     if let Some(receiver) = signature.receiver() {
         return unsupported(receiver, "`#[device]` on one method; put it on the `impl` or the trait");
     }
-    let qualifiers = signature.to_token_stream().into_iter().take_while(|token| token.to_string() != "fn");
-    if let Some(qualifier) = qualifiers.into_iter().find(|token| token.to_string() != "const") {
-        return unsupported(&qualifier, &format!("`{qualifier}` functions"));
+    for token in signature.to_token_stream() {
+        match token.to_string().as_str() {
+            "fn" => break,
+            "const" => {}
+            qualifier => return unsupported(token, &format!("`{qualifier}` functions")),
+        }
     }
-    refuse_cfg(function.block.to_token_stream().into_iter().chain(signature.inputs.to_token_stream()).collect())
+    refuse_cfg(function.block.to_token_stream())?;
+    refuse_cfg(signature.inputs.to_token_stream())
 }
 
-/// The twin drops attributes, so it would run code that the original leaves out.
+/// Refuses `#[cfg]` and `#[cfg_attr]`. The twin drops attributes, so it would run code that the original leaves out.
 pub(crate) fn refuse_cfg(tokens: TokenStream) -> Result<()> {
     let mut after_hash = false;
     for token in tokens {
@@ -37,40 +44,43 @@ pub(crate) fn refuse_cfg(tokens: TokenStream) -> Result<()> {
     Ok(())
 }
 
+/// All but `self`.
 pub(crate) fn parameters(function: &ItemFn) -> impl Iterator<Item = &PatType> {
     function.sig.inputs.iter().filter_map(|input| if let FnArg::Typed(typed) = input { Some(typed) } else { None })
 }
 
-pub(crate) fn bare(ty: &Type) -> &Type {
-    match ty {
-        Type::Group(group) => bare(&group.elem),
-        Type::Paren(paren) => bare(&paren.elem),
-        _ => ty,
-    }
+pub(crate) fn last_segment(path: &Path) -> &PathSegment {
+    path.segments.last().expect("a path has a segment")
 }
 
-/// The element type of a kernel's parameter.
-pub(crate) fn borrowed_element(reference: &TypeReference) -> Result<&Type> {
-    match bare(&reference.elem) {
-        Type::Slice(slice) => Ok(&slice.elem),
-        _ => unsupported(reference, "this reference as a kernel's parameter; take a slice, or a value"),
+/// `ty` without its parentheses, and the invisible ones that `macro_rules!` adds.
+pub(crate) fn strip_parens(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => strip_parens(&group.elem),
+        Type::Paren(paren) => strip_parens(&paren.elem),
+        _ => ty,
     }
 }
 
 /// The `T` of a `&[T]`.
 pub(crate) fn slice_element(ty: &Type) -> Option<&Type> {
-    if let Type::Reference(reference) = bare(ty) { borrowed_element(reference).ok() } else { None }
+    let Type::Reference(reference) = strip_parens(ty) else { return None };
+    if let Type::Slice(slice) = strip_parens(&reference.elem) { Some(&slice.elem) } else { None }
 }
 
 /// What the twin has a `Val` of, for a value of type `ty`.
-fn traced_inner(ty: &Type) -> Result<TokenStream> {
-    Ok(match bare(ty) {
-        Type::Reference(reference) => match (bare(&reference.elem), traced_inner(&reference.elem)?) {
-            (Type::Slice(_) | Type::Reference(_), inner) => inner,
-            (_, inner) => quote_spanned!(ty.span()=> ::vulp::__private::Ref<#inner>),
-        },
+fn held_type(ty: &Type) -> Result<TokenStream> {
+    Ok(match strip_parens(ty) {
+        Type::Reference(reference) => {
+            let pointee = held_type(&reference.elem)?;
+            match strip_parens(&reference.elem) {
+                // A `Val<[T]>` stands for a reference, and `&&T` is the same as `&T`.
+                Type::Slice(_) | Type::Reference(_) => pointee,
+                _ => tracer!(ty.span()=> Ref<#pointee>),
+            }
+        }
         Type::Tuple(tuple) => {
-            let fields = tuple.elems.iter().map(traced_inner).collect::<Result<Vec<_>>>()?;
+            let fields = tuple.elems.iter().map(held_type).collect::<Result<Vec<_>>>()?;
             quote_spanned!(ty.span()=> (#(#fields,)*))
         }
         Type::ImplTrait(_) => return unsupported(ty, "`impl Trait`; name a type parameter, as in `<T: Float>`"),
@@ -81,14 +91,18 @@ fn traced_inner(ty: &Type) -> Result<TokenStream> {
 }
 
 /// The twin's type for a value of type `ty`.
-pub(crate) fn traced(ty: &Type) -> Result<TokenStream> {
-    traced_inner(ty).map(|inner| quote_spanned!(ty.span()=> ::vulp::__private::Val<#inner>))
+pub(crate) fn twin_type(ty: &Type) -> Result<TokenStream> {
+    let inner = held_type(ty)?;
+    Ok(tracer!(ty.span()=> Val<#inner>))
 }
 
 /// The parameters and the result of `function`'s twin, as they follow its name and generics.
 pub(crate) struct TwinSignature {
+    /// The parameters' names.
     pub names: Vec<TokenStream>,
+    /// Their declarations.
     pub parameters: TokenStream,
+    /// A `Val<…>`.
     pub result: TokenStream,
     /// What the result is a `Val` of.
     pub returned: TokenStream,
@@ -96,21 +110,24 @@ pub(crate) struct TwinSignature {
 
 impl TwinSignature {
     pub(crate) fn of(function: &ItemFn) -> Result<Self> {
-        let name = |place| crate::twin::hidden(&format!("argument{place}")).into_token_stream();
-        let names: Vec<_> = (0..parameters(function).count()).map(name).collect();
-        let ty = |parameter: &PatType| match slice_element(&parameter.ty) {
-            Some(element) => Ok(quote_spanned!(element.span()=> impl ::vulp::__private::IntoSlice<Item = #element>)),
-            None => traced(&parameter.ty),
-        };
-        let types = parameters(function).map(ty).collect::<Result<Vec<_>>>()?;
+        let mut names = Vec::new();
+        let mut types = Vec::new();
+        for (index, PatType { ty, .. }) in parameters(function).enumerate() {
+            names.push(hygienic(&format!("argument{index}")).into_token_stream());
+            types.push(match slice_element(ty) {
+                Some(element) => quote_spanned!(element.span()=> impl ::vulp::__private::IntoSlice<Item = #element>),
+                None => twin_type(ty)?,
+            });
+        }
+
         let returned = match &function.sig.output {
-            ReturnType::Type(_, ty) if matches!(bare(ty), Type::Reference(_)) => {
+            ReturnType::Type(_, ty) if matches!(strip_parens(ty), Type::Reference(_)) => {
                 return unsupported(ty, "returning a reference; return a value, or an index");
             }
-            ReturnType::Type(_, ty) => traced_inner(ty)?,
+            ReturnType::Type(_, ty) => held_type(ty)?,
             ReturnType::Default => quote!(()),
         };
-        let result = quote_spanned!(returned.span()=> ::vulp::__private::Val<#returned>);
+        let result = tracer!(returned.span()=> Val<#returned>);
         Ok(Self { parameters: quote!(#(#names: #types),*), names, result, returned })
     }
 }

@@ -1,9 +1,12 @@
-//! Branches, loops and early exits. Each closure is called once, to trace its part.
+//! Branches, loops, early exits and assertions. Each closure is called once, to trace its part.
+//!
+//! `Flow` is given a construct by opening each of its regions in turn, and then closing them all. The value of an `if`
+//! or a block goes through variables, which each arm or exit writes.
 
 use vulp_ir::{Label, Value, Variable};
 
 use super::ops::Equal;
-use super::tracer::{Tracer, here, with};
+use super::tracer::{Tracer, at_caller, with_tracer};
 use super::{Val, literal, never, read, unassigned, unit, write};
 use crate::types::{Data, Scalar};
 
@@ -21,30 +24,32 @@ impl<T> Clone for Exit<T> {
 
 impl<T> Copy for Exit<T> {}
 
-fn open() {
-    with(|tracer| tracer.flow.open());
+fn open_region() {
+    with_tracer(|tracer| tracer.flow.open());
 }
 
+/// `break`, `continue` or `return`: jumps to `exit`, whose block then has `value`.
 #[track_caller]
 pub fn leave<T: Data>(exit: Exit<T>, value: Val<T>) {
     write(exit.result, value);
-    with(|tracer| tracer.flow.jump(exit.label));
+    with_tracer(|tracer| tracer.flow.jump(exit.label));
 }
 
 impl<T: Data> Exit<T> {
     fn open() -> Self {
-        let exit = Self { label: with(|tracer| tracer.flow.label()), result: unassigned() };
-        open();
+        let exit = Self { label: with_tracer(|tracer| tracer.flow.label()), result: unassigned() };
+        open_region();
         exit
     }
 
     #[track_caller]
     fn close(self) -> Val<T> {
-        with(|tracer| tracer.flow.close_block(self.label));
+        with_tracer(|tracer| tracer.flow.close_block(self.label));
         read(self.result)
     }
 }
 
+/// A block that `body` may [`leave`] early.
 #[track_caller]
 pub fn block<T: Data>(body: impl FnOnce(Exit<T>) -> Val<T>) -> Val<T> {
     let exit = Exit::open();
@@ -54,7 +59,7 @@ pub fn block<T: Data>(body: impl FnOnce(Exit<T>) -> Val<T>) -> Val<T> {
 
 #[track_caller]
 fn is_within_limits() -> bool {
-    here(Tracer::is_within_limits)
+    at_caller(Tracer::is_within_limits)
 }
 
 /// A function's body. Calls are inlined as they are traced, which lets them borrow local arrays.
@@ -72,19 +77,20 @@ pub fn function<T: Data>(body: impl FnOnce(Exit<T>) -> Val<T>) -> Val<T> {
 impl Val<bool> {
     #[track_caller]
     fn to_value(self) -> Value {
-        here(|tracer| tracer.scalar(self.id()))
+        at_caller(|tracer| tracer.scalar(self.id()))
     }
 
     fn to_variable(self) -> Variable {
-        with(|tracer| tracer.node(self.id()).to_variable(&mut tracer.flow))
+        with_tracer(|tracer| tracer.node(self.id()).to_variable(&mut tracer.flow))
     }
 }
 
 #[track_caller]
 fn close_if(condition: Value) {
-    here(|tracer| tracer.flow.close_if(condition));
+    at_caller(|tracer| tracer.flow.close_if(condition));
 }
 
+/// `if condition { then } else { otherwise }`.
 #[track_caller]
 pub fn branch<T: Data>(
     condition: Val<bool>,
@@ -93,25 +99,26 @@ pub fn branch<T: Data>(
 ) -> Val<T> {
     let condition = condition.to_value();
     let result = unassigned();
-    open();
+    open_region();
     write(result, then());
-    open();
+    open_region();
     write(result, otherwise());
     close_if(condition);
     read(result)
 }
 
+/// `while condition { body }`.
 #[track_caller]
 pub fn repeat_while(condition: impl FnOnce() -> Val<bool>, body: impl FnOnce() -> Val<()>) -> Val<()> {
-    open();
+    open_region();
     let proceed = condition().to_variable();
-    open();
+    open_region();
     body();
-    here(|tracer| tracer.flow.close_while(proceed));
+    at_caller(|tracer| tracer.flow.close_while(proceed));
     unit()
 }
 
-/// A `loop`. Its value is what it is left with.
+/// A `loop`. Its value is that of its `break`.
 #[track_caller]
 pub fn repeat<T: Data>(body: impl FnOnce(Exit<T>) -> Val<()>) -> Val<T> {
     let exit = Exit::open();
@@ -122,19 +129,19 @@ pub fn repeat<T: Data>(body: impl FnOnce(Exit<T>) -> Val<()>) -> Val<T> {
 /// Fails the launch unless `condition` holds.
 #[track_caller]
 pub fn check(condition: Val<bool>, message: &str) -> Val<()> {
-    here(|tracer| {
+    at_caller(|tracer| {
         let condition = tracer.scalar(condition.id());
         tracer.flow.assert(condition, message);
     });
     unit()
 }
 
-/// The same, for a condition on two values, which the failure reports under their `names`.
+/// The same, and the failure reports two named values.
 #[track_caller]
-pub(super) fn check_about<T: Scalar>(condition: Val<bool>, message: &str, names: [&str; 2], values: [Val<T>; 2]) {
-    here(|tracer| {
+pub(super) fn check_reporting<T: Scalar>(condition: Val<bool>, message: &str, values: [(&str, Val<T>); 2]) {
+    at_caller(|tracer| {
         let condition = tracer.scalar(condition.id());
-        let values = [0, 1].map(|place| (names[place], tracer.scalar(values[place].id()), T::IS_SIGNED));
+        let values = values.map(|(name, value)| (name, tracer.scalar(value.id()), T::IS_SIGNED));
         tracer.flow.assert_about(condition, message, &values);
     });
 }
@@ -147,6 +154,6 @@ pub fn check_comparison<T: Equal>(
     compare: fn(Val<T>, Val<T>) -> Val<bool>,
     message: &str,
 ) -> Val<()> {
-    T::__check(compare(left, right), message, [left, right]);
+    T::__check(compare(left, right), message, left, right);
     unit()
 }

@@ -3,7 +3,7 @@
 //! `#[device]` gives a function `f` of an `impl` or a trait two *selectors*, which call its twin. They sit beside `f`,
 //! so they are visible and in scope exactly where it is, and Rust's own search chooses among them.
 //!
-//! - `x.f(a)` calls `f_in_kernel` on a blank value of `x`'s type, or on a reference to one. That selector takes `self`
+//! - `x.f(a)` calls `f_in_kernel` on a dummy value of `x`'s type, or on a reference to one. That selector takes `self`
 //!   as `f` does, since Rust tries `self`, `&self` and `&mut self` in an order that depends on the receiver.
 //! - `T::f(a)` calls `f_in_kernel_by_path` on a [`Methods<T>`]. Rust prefers an inherent function there whatever its
 //!   `self`, so these selectors all take `&self`.
@@ -15,10 +15,10 @@ use std::cell::OnceCell;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
+use super::Float;
 use super::methods::{EuclideanMethods, FloatFunctions, FloatMethods, OrderMethods, SignMethods};
 use super::{Ref, Val, read, refer};
-use crate::Float;
-use crate::types::Data;
+use crate::types::{Data, implement};
 
 /// The traits that a twin needs in scope.
 pub mod implicit {
@@ -39,23 +39,23 @@ pub mod implicit {
     message = "`{Self}` cannot be used as a value in a kernel",
     note = "values are numbers, `bool`, structs and enums with `#[device]`, and tuples and arrays of them"
 )]
-pub trait Blank: 'static {
-    fn blank() -> Box<Self>;
+pub trait HasDummy: 'static {
+    fn boxed() -> Box<Self>;
 }
 
-impl<T: Data> Blank for T {
-    fn blank() -> Box<T> {
-        T::__blank()
+impl<T: Data> HasDummy for T {
+    fn boxed() -> Box<T> {
+        T::__zeroed()
     }
 }
 
-impl<T: Data> Blank for [T] {
-    fn blank() -> Box<[T]> {
+impl<T: Data> HasDummy for [T] {
+    fn boxed() -> Box<[T]> {
         Box::default()
     }
 }
 
-/// What stands just before a `Held` in Rust's search for a method.
+/// What dereferences to a `Held`, and so comes just before that in Rust's search for a method.
 pub trait Holder {
     type Held;
 }
@@ -77,7 +77,7 @@ impl<T: Data> Deref for Methods<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        self.0.get_or_init(T::__blank)
+        self.0.get_or_init(T::__zeroed)
     }
 }
 
@@ -88,7 +88,8 @@ impl<T: Data> DerefMut for Methods<T> {
     }
 }
 
-/// A trait, so that `Vector::__methods()` can leave out the type's arguments as `Vector::splat(x)` does.
+/// Gives each type its [`Methods`]. It is a trait so that `Vector::__methods()` can leave out the type's arguments as
+/// `Vector::splat(x)` does.
 pub trait Owner {
     fn __methods() -> Methods<Self> {
         Methods(OnceCell::new())
@@ -114,34 +115,41 @@ pub trait NotFloat {
     }
 }
 
+implement!(NotFloat for i8, u8, i16, u16, i32, u32, i64, u64, isize, usize);
+
 /// How a method takes `self`, or what its receiver is.
 pub trait Mode {
+    /// A `T` in this mode.
     type Of<T: ?Sized + 'static>: ?Sized;
 }
 
-/// The mode of a receiver.
+/// A mode that a receiver can have.
 pub trait ReceiverMode: Mode {
-    type Selecting<'a, T: Blank + ?Sized>;
+    type Dummy<'a, T: HasDummy + ?Sized>;
 
-    fn selecting<T: Blank + ?Sized>(room: &mut Option<Box<T>>) -> Self::Selecting<'_, T>;
+    /// A dummy `T` in this mode. A reference points into `slot`.
+    fn dummy<T: HasDummy + ?Sized>(slot: &mut Option<Box<T>>) -> Self::Dummy<'_, T>;
 }
 
+/// `self`.
 pub struct ByValue;
+/// `&self`.
 pub struct ByReference;
+/// `&mut self`.
 pub struct ByMutable;
 /// A reference whose syntax does not tell whether it is mutable.
 pub struct ByEither;
 
 macro_rules! modes {
-    ($($mode:ident: $of:ty, $selecting:ty, |$room:tt| $make:expr;)*) => {$(
+    ($($mode:ident: $of:ty, $dummy:ty, |$slot:tt| $make:expr;)*) => {$(
         impl Mode for $mode {
             type Of<T: ?Sized + 'static> = $of;
         }
 
         impl ReceiverMode for $mode {
-            type Selecting<'a, T: Blank + ?Sized> = $selecting;
+            type Dummy<'a, T: HasDummy + ?Sized> = $dummy;
 
-            fn selecting<T: Blank + ?Sized>($room: &mut Option<Box<T>>) -> Self::Selecting<'_, T> {
+            fn dummy<T: HasDummy + ?Sized>($slot: &mut Option<Box<T>>) -> Self::Dummy<'_, T> {
                 $make
             }
         }
@@ -149,30 +157,31 @@ macro_rules! modes {
 }
 
 modes! {
-    ByValue: T, Box<T>, |_| T::blank();
-    ByReference: &'static T, &'a T, |room| room.insert(T::blank());
-    ByMutable: &'static mut T, &'a mut T, |room| room.insert(T::blank());
-    ByEither: &'static mut T, &'a mut T, |room| room.insert(T::blank());
+    ByValue: T, Box<T>, |_| T::boxed();
+    ByReference: &'static T, &'a T, |slot| slot.insert(T::boxed());
+    ByMutable: &'static mut T, &'a mut T, |slot| slot.insert(T::boxed());
+    ByEither: &'static mut T, &'a mut T, |slot| slot.insert(T::boxed());
 }
 
-/// The receiver of a method call: a `T` in the mode `M`.
-pub struct Subject<T: ?Sized, M>(Option<Box<T>>, PhantomData<M>);
+/// The search for a method, on a receiver that is a `T` in the mode `M`. It owns the dummy, once there is one.
+pub struct Lookup<T: ?Sized, M>(Option<Box<T>>, PhantomData<M>);
 
-pub fn subject<T: ?Sized, M>(_: Val<T>) -> Subject<T, M> {
-    Subject(None, PhantomData)
+/// Takes its `T` from the receiver.
+pub fn lookup<T: ?Sized, M>(_: Val<T>) -> Lookup<T, M> {
+    Lookup(None, PhantomData)
 }
 
-impl<T: ?Sized, M: ReceiverMode> Subject<T, M> {
+impl<T: ?Sized, M: ReceiverMode> Lookup<T, M> {
     /// What to call a selector on.
-    pub fn selecting(&mut self) -> M::Selecting<'_, T>
+    pub fn dummy(&mut self) -> M::Dummy<'_, T>
     where
-        T: Blank,
+        T: HasDummy,
     {
-        M::selecting(&mut self.0)
+        M::dummy(&mut self.0)
     }
 }
 
-/// Rust's auto-ref.
+/// Rust's auto-ref: passes a receiver to a method whose `self` is an `As`.
 pub trait Receiver<As: ?Sized> {
     #[track_caller]
     fn pass(place: Val<Self>) -> Val<As>;

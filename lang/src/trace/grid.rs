@@ -1,31 +1,33 @@
-//! An invocation's place in a grid. A launch is always one line, with x counting fastest.
+//! An invocation's coordinates in a grid. Every launch is one-dimensional, so they come from its id, with x fastest.
 
 use vulp_ir::{Attr, OpKind, Type};
 
 use super::Val;
 use super::node::Node;
-use super::tracer::here;
+use super::tracer::at_caller;
 
-/// A tuple of `count` coordinates. The last counts on through the sides after it.
+/// A tuple of `count` coordinates. The last does not wrap, so it runs on through any further dimensions.
 #[track_caller]
 pub(crate) fn coordinates<T>(count: usize) -> Val<T> {
-    here(|tracer| {
-        let sides = tracer.sides();
+    at_caller(|tracer| {
+        let sides = tracer.grid_size();
         let b = &mut tracer.flow;
         let mut rest = b.single(OpKind::GlobalId, &[], Attr::None, Type::I64);
         let mut parts = Vec::new();
         for &side in &sides[..count - 1] {
-            parts.push(b.apply(OpKind::RemUI, &[rest, side]));
+            parts.push(Node::Scalar(b.apply(OpKind::RemUI, &[rest, side])));
             rest = b.apply(OpKind::DivUI, &[rest, side]);
         }
-        tracer.add(Node::Group(parts.into_iter().chain([rest]).map(Node::Scalar).collect()))
+        parts.push(Node::Scalar(rest));
+        tracer.add(Node::Aggregate(parts.into()))
     })
 }
 
+/// The launch's width, height and depth.
 #[track_caller]
-pub(crate) fn sides() -> Val<(usize, usize, usize)> {
-    here(|tracer| {
-        let sides = tracer.sides().map(Node::Scalar);
-        tracer.add(Node::Group(sides.into()))
+pub(crate) fn size() -> Val<(usize, usize, usize)> {
+    at_caller(|tracer| {
+        let sides = tracer.grid_size().map(Node::Scalar);
+        tracer.add(Node::Aggregate(sides.into()))
     })
 }

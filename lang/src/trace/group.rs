@@ -4,45 +4,55 @@ use vulp_ir::eval::evaluate;
 use vulp_ir::{Attr, Function, OpKind, Type, Value};
 
 use super::node::Node;
-use super::tracer::{here, with};
-use super::{Val, branch, equal, field, grid, index, literal, read, unit, write};
+use super::tracer::{at_caller, with_tracer};
+use super::{Val, branch, equal, grid, index, literal, read, unit, write};
 use crate::types::Scalar;
 
-/// The most that Vulkan promises.
+/// The largest workgroup that Vulkan promises.
 const DEFAULT_SIZE: u32 = 128;
 
 /// For `#[kernel(group_size = …)]`.
 #[track_caller]
 pub fn set_group_size(size: usize) {
-    here(|tracer| match u32::try_from(size) {
+    at_caller(|tracer| match u32::try_from(size) {
         Ok(size @ 1..) => tracer.group_size = Some(size),
         _ => tracer.refuse(format!("a workgroup cannot have {size} invocations")),
     });
 }
 
-pub(crate) fn size() -> Val<usize> {
-    literal(with(|tracer| *tracer.group_size.get_or_insert(DEFAULT_SIZE)) as usize)
+/// The workgroup's size. The kernel depends on it from now on, so no launch may choose another.
+fn fix_size() -> u32 {
+    with_tracer(|tracer| *tracer.group_size.get_or_insert(DEFAULT_SIZE))
 }
 
+/// `group::size()`.
+pub(crate) fn size() -> Val<usize> {
+    literal(fix_size() as usize)
+}
+
+/// `group::count()`.
 #[track_caller]
 pub(crate) fn count() -> Val<usize> {
-    let sides = grid::sides();
-    (field::<0, _>(sides) * field::<1, _>(sides) * field::<2, _>(sides)).div_ceil(size())
+    let sides = grid::size();
+    let invocations = sides.part::<usize>(0) * sides.part(1) * sides.part(2);
+    invocations.div_ceil(size())
 }
 
+/// `group::barrier()`.
 #[track_caller]
 pub(crate) fn barrier() -> Val<()> {
-    size();
-    here(|tracer| tracer.flow.push(OpKind::Barrier, &[], Attr::None, &[], Vec::new()));
+    fix_size();
+    at_caller(|tracer| tracer.flow.push(OpKind::Barrier, &[], Attr::None, &[], Vec::new()));
     unit()
 }
 
+/// `group::shared(length)`.
 #[track_caller]
 pub(crate) fn shared<T: Scalar>(length: Val<usize>) -> Val<[T]> {
-    size();
-    here(|tracer| {
+    fix_size();
+    at_caller(|tracer| {
         let length = tracer.scalar(length.id());
-        let length = known(&tracer.flow, length, 0).filter(|length| (1..1 << 31).contains(length));
+        let length = fold_constant(&tracer.flow, length, 0).filter(|length| (1..1 << 31).contains(length));
         if length.is_none() {
             tracer.refuse("the length of a shared array must be a constant, from 1 to 2^31 - 1".to_owned());
         }
@@ -53,16 +63,23 @@ pub(crate) fn shared<T: Scalar>(length: Val<usize>) -> Val<[T]> {
 }
 
 /// The bits of `value`, if it is a short expression on constants.
-fn known(function: &Function, value: Value, depth: u32) -> Option<u64> {
-    let op = function.definition(value).filter(|op| depth < 12 && op.kind.is_pure())?;
-    let operands: Vec<u64> = op.operands.iter().map(|&x| known(function, x, depth + 1)).collect::<Option<_>>()?;
-    evaluate(op.kind, &op.attr, &operands, function.ty(*op.operands.last().unwrap_or(&value)), function.ty(value))
+fn fold_constant(function: &Function, value: Value, depth: u32) -> Option<u64> {
+    let op = function.definition(value)?;
+    if depth >= 12 || !op.kind.is_pure() {
+        return None;
+    }
+    let operands: Vec<u64> =
+        op.operands.iter().map(|&x| fold_constant(function, x, depth + 1)).collect::<Option<_>>()?;
+    let last_operand = *op.operands.last().unwrap_or(&value);
+    evaluate(op.kind, &op.attr, &operands, function.ty(last_operand), function.ty(value))
 }
 
-/// Runs an atomic op on `place`, unless that is the invocation's own. `operands` go before and after the element's.
+/// Runs an atomic op on `place`, and returns the old value. It does nothing if the place is a local variable.
+///
+/// The op's memref and index go after the first of `operands`.
 #[track_caller]
 fn atomically<T: Scalar>(place: Val<T>, kind: OpKind, attr: Attr, operands: &[Val<T>]) -> Option<Val<T>> {
-    here(|tracer| {
+    at_caller(|tracer| {
         let place = match tracer.node(place.id()) {
             Node::Record(record) => record.as_element(&mut tracer.flow).or_else(|| {
                 tracer.refuse("in a buffer whose scalars differ in type, atomics take only 32-bit integers".to_owned());
@@ -72,13 +89,14 @@ fn atomically<T: Scalar>(place: Val<T>, kind: OpKind, attr: Attr, operands: &[Va
         };
         let Node::Element(memref, position, ty) = place else { return None };
         let mut operands: Vec<Value> = operands.iter().map(|operand| tracer.scalar(operand.id())).collect();
-        operands.splice(1..1, [memref, tracer.flow.convert(OpKind::IndexCastUI, position, Type::Index)]);
+        let index = tracer.flow.convert(OpKind::IndexCastUI, position, Type::Index);
+        operands.splice(1..1, [memref, index]);
         let old = tracer.flow.single(kind, &operands, attr, ty);
         Some(tracer.add(Node::Scalar(old)))
     })
 }
 
-/// Combines `value` into an element, or with no `combiner` stores it.
+/// Combines `value` into an element, or with no `combiner` stores it. Returns what was there.
 #[track_caller]
 pub(crate) fn update<T: Scalar>(slice: Val<[T]>, at: Val<usize>, combiner: Option<OpKind>, value: Val<T>) -> Val<T> {
     let place = index(slice, at);
@@ -90,6 +108,7 @@ pub(crate) fn update<T: Scalar>(slice: Val<[T]>, at: Val<usize>, combiner: Optio
     old
 }
 
+/// `atomic::compare_exchange`.
 #[track_caller]
 pub(crate) fn compare_exchange<T: Scalar>(slice: Val<[T]>, at: Val<usize>, current: Val<T>, new: Val<T>) -> Val<T> {
     let place = index(slice, at);

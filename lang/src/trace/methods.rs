@@ -2,18 +2,19 @@
 
 use vulp_ir::OpKind;
 
-use super::control::check_about;
+use super::Float;
+use super::control::check_reporting;
 use super::node::Node;
 use super::operators::by_type;
 use super::ops::Primitive;
-use super::tracer::with;
+use super::tracer::with_tracer;
 use super::{
-    OfNumber, Val, build, equal, greater, less, less_or_equal, literal, not_equal, read, repeat_while, tuple, unit,
-    variable, write,
+    OfNumber, Val, build, equal, greater, less, less_or_equal, literal, not_equal, read, repeat_while, tuple, variable,
+    write,
 };
-use crate::Float;
 use crate::types::{Euclidean, Integer, Number, Scalar, Signed, Unsigned};
 
+/// `if condition { then } else { otherwise }` without a branch.
 #[track_caller]
 pub(super) fn select<T: Scalar>(condition: Val<bool>, then: Val<T>, otherwise: Val<T>) -> Val<T> {
     build([condition.id(), then.id(), otherwise.id()], |b, [condition, x, y]| b.select(condition, x, y))
@@ -21,7 +22,8 @@ pub(super) fn select<T: Scalar>(condition: Val<bool>, then: Val<T>, otherwise: V
 
 /// Defines methods of `Val`, and a trait of their selectors, for the types that have those methods on the host.
 ///
-/// They take `self` by value, and give their ops the caller's place.
+/// The trait's bounds are those types, and the `impl`'s may be wider, for use in this module. The methods take `self`
+/// by value, and give their ops the caller's location.
 macro_rules! methods {
     (trait $selectors:ident<$($on_host:ident)and+>; impl<$t:ident: $bound:ident $(+ $more:ident)*> {
         $($name:ident($($parameters:tt)*) -> $result:ty $body:block)*
@@ -43,17 +45,19 @@ macro_rules! unary_ops {
     };
 }
 
-// Integers have these from `Ord`.
+// On the host, integers have these from `Ord`, whose selectors are in `standard`.
 methods! {
     trait OrderMethods<Float>;
     impl<T: Number> {
-        min(self, other: Self) -> Self { self.binary(by_type::<T, _>(OpKind::MinNumF, OpKind::MinSI, OpKind::MinUI), other) }
-        max(self, other: Self) -> Self { self.binary(by_type::<T, _>(OpKind::MaxNumF, OpKind::MaxSI, OpKind::MaxUI), other) }
+        min(self, other: Self) -> Self { self.binary(by_type::<T>(OpKind::MinNumF, OpKind::MinSI, OpKind::MinUI), other) }
+        max(self, other: Self) -> Self { self.binary(by_type::<T>(OpKind::MaxNumF, OpKind::MaxSI, OpKind::MaxUI), other) }
 
         clamp(self, min: Self, max: Self) -> Self {
             let message = "`clamp` was given min > max, or a NaN for one of them";
-            check_about(less_or_equal(min, max), message, ["min", "max"], [min, max]);
-            select(less(self, min), min, select(greater(self, max), max, self))
+            check_reporting(less_or_equal(min, max), message, [("min", min), ("max", max)]);
+            let is_below = less(self, min);
+            let at_most_max = select(greater(self, max), max, self);
+            select(is_below, min, at_most_max)
         }
     }
 }
@@ -71,7 +75,9 @@ methods! {
             let one = Self::from_small(1);
             let quotient = self / divisor;
             let quotient = if T::IR_TYPE.is_float() { quotient.unary(OpKind::Trunc) } else { quotient };
-            select(less(self % divisor, zero), select(greater(divisor, zero), quotient - one, quotient + one), quotient)
+            let needs_adjusting = less(self % divisor, zero);
+            let adjusted = select(greater(divisor, zero), quotient - one, quotient + one);
+            select(needs_adjusting, adjusted, quotient)
         }
     }
 }
@@ -80,7 +86,8 @@ methods! {
     trait SignMethods<Signed>;
     impl<T: Number> {
         abs(self) -> Self {
-            if T::IS_SIGNED { self.unary(if T::IR_TYPE.is_float() { OpKind::AbsF } else { OpKind::AbsI }) } else { self }
+            let kind = if T::IR_TYPE.is_float() { OpKind::AbsF } else { OpKind::AbsI };
+            if T::IS_SIGNED { self.unary(kind) } else { self }
         }
 
         signum(self) -> Self {
@@ -94,39 +101,43 @@ methods! {
     }
 }
 
+/// The twins of the conversions of [`Float`], and what the methods below share.
 impl<T: Number> Val<T> {
     #[track_caller]
-    pub fn from_f32(value: Val<f32>) -> Self {
+    pub(super) fn from_f32(value: Val<f32>) -> Self {
         value.cast_to()
     }
 
     #[track_caller]
-    pub fn to_f32(self) -> Val<f32> {
+    pub(super) fn to_f32(self) -> Val<f32> {
         self.cast_to()
     }
 
     #[track_caller]
-    pub fn from_f64(value: Val<f64>) -> Self {
+    pub(super) fn from_f64(value: Val<f64>) -> Self {
         value.cast_to()
     }
 
     #[track_caller]
-    pub fn to_f64(self) -> Val<f64> {
+    pub(super) fn to_f64(self) -> Val<f64> {
         self.cast_to()
     }
 
-    /// Squares and multiplies, from the exponent's lowest bit up.
+    /// `self` to a power. Squares and multiplies, from the exponent's lowest bit up, with no loop if that is `known`.
     #[track_caller]
     fn power(self, exponent: Val<u32>, known: Option<u32>) -> Self {
         if let Some(exponent) = known {
             let mut result = Self::from_small(1);
             let mut square = self;
             for bit in 0..u32::BITS - exponent.leading_zeros() {
-                result = if exponent >> bit & 1 == 1 { result * square } else { result };
+                if exponent >> bit & 1 == 1 {
+                    result = result * square;
+                }
                 square = square * square;
             }
             return result;
         }
+
         let result = variable(Self::from_small(1));
         let square = variable(self);
         let rest = variable(exponent);
@@ -134,16 +145,15 @@ impl<T: Number> Val<T> {
             let odd = not_equal(read(rest) & literal(1), literal(0));
             write(result, select(odd, read(result) * read(square), read(result)));
             write(square, read(square) * read(square));
-            write(rest, read(rest) >> literal(1));
-            unit()
+            write(rest, read(rest) >> literal(1))
         };
         repeat_while(|| not_equal(read(rest), literal(0)), step);
         read(result)
     }
 
     /// The bits of a literal or constant.
-    fn known(self) -> Option<u64> {
-        with(|tracer| if let Node::Constant(_, bits) = tracer.node(self.id()) { Some(bits) } else { None })
+    pub(super) fn constant_bits(self) -> Option<u64> {
+        with_tracer(|tracer| if let Node::Constant(_, bits) = tracer.node(self.id()) { Some(bits) } else { None })
     }
 }
 
@@ -178,7 +188,8 @@ methods! {
         }
 
         powi(self, exponent: Val<i32>) -> Self {
-            let power = self.power(exponent.unsigned_abs(), exponent.known().map(|bits| (bits as i32).unsigned_abs()));
+            let known = exponent.constant_bits().map(|bits| (bits as i32).unsigned_abs());
+            let power = self.power(exponent.unsigned_abs(), known);
             select(less(exponent, literal(0)), power.recip(), power)
         }
 
@@ -196,7 +207,7 @@ methods! {
         wrapping_shl(self, count: Val<u32>) -> Self { self << count }
         wrapping_shr(self, count: Val<u32>) -> Self { self >> count }
         wrapping_pow(self, exponent: Val<u32>) -> Self { self.pow(exponent) }
-        pow(self, exponent: Val<u32>) -> Self { self.power(exponent, exponent.known().map(|bits| bits as u32)) }
+        pow(self, exponent: Val<u32>) -> Self { self.power(exponent, exponent.constant_bits().map(|bits| bits as u32)) }
         abs_diff(self, other: Self) -> Val<T::Unsigned> { (self.max(other) - self.min(other)).cast_to() }
         leading_zeros(self) -> Val<u32> { self.unary::<T>(OpKind::Ctlz).cast_to() }
         trailing_zeros(self) -> Val<u32> { self.unary::<T>(OpKind::Cttz).cast_to() }
@@ -224,16 +235,21 @@ methods! {
 
         is_multiple_of(self, divisor: Self) -> Val<bool> {
             let zero = Self::from_small(0);
-            equal(select(equal(divisor, zero), self, self.binary(OpKind::RemUI, divisor)), zero)
+            let remainder = select(equal(divisor, zero), self, self.binary(OpKind::RemUI, divisor));
+            equal(remainder, zero)
         }
     }
 }
 
 impl<T: Integer> Val<T> {
-    /// `moved` is `self` after a step that should have gone `down`, or else not down. If it did otherwise, it wrapped.
+    /// Saturates `wrapped`, the result of a wrapping step from `self`, which should have gone down only if `goes_down`.
+    /// If it went the other way, it overflowed.
     #[track_caller]
-    fn saturate(self, moved: Self, down: Val<bool>) -> Self {
-        let largest = (!Self::from_small(0)).binary(OpKind::ShrUI, Self::from_small(T::IS_SIGNED.into()));
-        select(equal(less(moved, self), down), moved, select(down, !largest, largest))
+    fn saturate(self, wrapped: Self, goes_down: Val<bool>) -> Self {
+        let ones = !Self::from_small(0);
+        let largest = ones.binary(OpKind::ShrUI, Self::from_small(T::IS_SIGNED.into()));
+        let is_exact = equal(less(wrapped, self), goes_down);
+        let limit = select(goes_down, !largest, largest);
+        select(is_exact, wrapped, limit)
     }
 }

@@ -1,12 +1,17 @@
 //! Typed values that build IR as a twin computes with them.
 //!
-//! Whatever makes an op is `#[track_caller]`, which gives the op the line of the user's expression.
+//! The macros turn each expression of a function into a call of one of these items: `a + b` into `ops::Add::add(a, b)`,
+//! and `if c { a } else { b }` into `branch(c, || a, || b)`. A [`Val`] is a typed handle to a `Node`, which this
+//! thread's `Tracer` keeps along with the IR so far. The *host* is the CPU, which runs the original function.
+//!
+//! Whatever makes an op is `#[track_caller]`, which gives the op the location of the user's expression.
 
 mod control;
 mod dispatch;
+mod float;
 pub(crate) mod grid;
 pub(crate) mod group;
-mod items;
+mod iterator;
 mod methods;
 mod node;
 mod operators;
@@ -27,8 +32,9 @@ mod value;
 
 pub use control::*;
 pub use dispatch::*;
+pub use float::Float;
 pub use group::set_group_size;
-pub use items::*;
+pub use iterator::*;
 pub use operators::*;
 pub use ops::{equal, not_equal};
 pub use pattern::*;

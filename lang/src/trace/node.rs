@@ -6,8 +6,7 @@ use std::sync::Arc;
 use vulp_ir::{Flow, IntPredicate, OpKind, Table, Type, Value, Variable};
 
 use super::record::Record;
-use crate::layout::Layout;
-use crate::types::Shape;
+use crate::types::{Layout, Shape};
 
 /// A value, or a place that holds one. Rust's type checker rules out the cases that the methods call unreachable.
 #[derive(Clone)]
@@ -15,37 +14,39 @@ pub(super) enum Node {
     /// Kept out of the IR until it is used, so that a constant array can become a table.
     Constant(Type, u64),
     Scalar(Value),
+    /// A place that holds a scalar.
     Variable(Variable),
     /// A tuple, a struct or an array.
-    Group(Rc<[Node]>),
-    /// The one of these at a position that is known only at run time.
+    Aggregate(Rc<[Node]>),
+    /// The element of a local array, at a position that is known only at run time.
     OneOf(Rc<[Node]>, Value),
     /// A reference to this place, or to all of it as a slice.
     Borrowed(Rc<Node>),
-    /// A buffer of this type.
+    /// A buffer or shared array of scalars, and their type.
     Buffer(Value, Type),
-    /// A buffer's element, by buffer and position.
+    /// An element of one: the buffer, the position and the type.
     Element(Value, Value, Type),
     /// A buffer whose elements are not scalars.
     Records(Value, Rc<Layout>),
     /// An element of such a buffer, or a part of one.
     Record(Record),
-    /// A part of a slice, by its start and length, which are `i32`s.
-    Window(Rc<Node>, Value, Value),
+    /// A range of a slice: the slice, the start and the length. Those two are `i32`s.
+    Subslice(Rc<Node>, Value, Value),
 }
 
 impl Node {
+    /// A node of `shape`, whose scalars `scalar` makes in order.
     pub(super) fn from_shape(shape: &Shape, scalar: &mut dyn FnMut(Type) -> Self) -> Self {
         match shape {
             Shape::Scalar(ty) => scalar(*ty),
-            Shape::Group(parts) => Self::Group(parts.iter().map(|part| Self::from_shape(part, scalar)).collect()),
+            Shape::Group(parts) => Self::Aggregate(parts.iter().map(|part| Self::from_shape(part, scalar)).collect()),
         }
     }
 
-    /// How many fields or elements there are.
+    /// How many parts there are, which are fields or elements. `None` for a scalar, or a length known only at run time.
     pub(super) fn part_count(&self) -> Option<usize> {
         match self {
-            Self::Group(parts) => Some(parts.len()),
+            Self::Aggregate(parts) => Some(parts.len()),
             Self::OneOf(items, _) => items[0].part_count(),
             Self::Borrowed(array) => array.part_count(),
             Self::Record(record) => record.part_count(),
@@ -53,12 +54,13 @@ impl Node {
         }
     }
 
-    pub(super) fn part(&self, place: usize) -> Self {
+    /// A field or element.
+    pub(super) fn part(&self, index: usize) -> Self {
         match self {
-            Self::Group(parts) => parts[place].clone(),
-            Self::OneOf(items, position) => Self::OneOf(items.iter().map(|item| item.part(place)).collect(), *position),
-            Self::Borrowed(array) => array.part(place),
-            Self::Record(record) => Self::Record(record.part(place)),
+            Self::Aggregate(parts) => parts[index].clone(),
+            Self::OneOf(items, position) => Self::OneOf(items.iter().map(|item| item.part(index)).collect(), *position),
+            Self::Borrowed(array) => array.part(index),
+            Self::Record(record) => Self::Record(record.part(index)),
             _ => unreachable!("only tuples and arrays have parts"),
         }
     }
@@ -71,7 +73,7 @@ impl Node {
                 let words = flow.length(*buffer);
                 flow.with_constant(OpKind::DivUI, words, layout.stride().into())
             }
-            Self::Window(.., length) => *length,
+            Self::Subslice(.., length) => *length,
             Self::Borrowed(slice) => slice.length(flow),
             _ => flow.constant(Type::I32, self.part_count().unwrap_or(0) as u64),
         }
@@ -80,10 +82,10 @@ impl Node {
     /// The place of an element, after a bounds check. `None` for an array that has none.
     pub(super) fn element(&self, flow: &mut Flow, index: &Self) -> Option<Self> {
         let count = self.part_count().unwrap_or(0);
-        if let Self::Constant(_, place) = *index
-            && place < count as u64
+        if let Self::Constant(_, index) = *index
+            && index < count as u64
         {
-            return Some(self.part(place as usize));
+            return Some(self.part(index as usize));
         }
         let index = index.scalar(flow);
         let length = self.length(flow);
@@ -94,40 +96,46 @@ impl Node {
         })
     }
 
-    /// The element at the `i32` `position`, which is 0 where the bounds check whose result is `inside` has failed.
-    /// An invocation runs on after that, and only the first word of memory is sure to be there.
+    /// The element at `position`, an `i32`. `in_bounds` builds the result of its bounds check.
+    ///
+    /// An invocation runs on after a failed check, and only the first word of memory is sure to be there. So `position`
+    /// must be 0 then, and any offset that is added to it here is dropped.
     pub(super) fn element_at(
         &self,
         flow: &mut Flow,
         position: Value,
-        inside: &dyn Fn(&mut Flow) -> Value,
+        in_bounds: &dyn Fn(&mut Flow) -> Value,
     ) -> Option<Self> {
         match self {
-            Self::Borrowed(slice) => slice.element_at(flow, position, inside),
+            Self::Borrowed(slice) => slice.element_at(flow, position, in_bounds),
             Self::Buffer(buffer, ty) => Some(Self::Element(*buffer, position, *ty)),
             Self::Records(buffer, layout) => {
-                let inside = inside(flow);
-                Some(Self::Record(Record::new(flow, *buffer, layout, position, inside)))
+                let in_bounds = in_bounds(flow);
+                Some(Self::Record(Record::new(flow, *buffer, layout, position, in_bounds)))
             }
-            Self::Window(whole, start, _) => {
-                let is_inside = inside(flow);
+            Self::Subslice(whole, start, _) => {
+                let is_in_bounds = in_bounds(flow);
                 let first = flow.constant(Type::I32, 0);
                 let position = flow.apply(OpKind::AddI, &[*start, position]);
-                let position = flow.select(is_inside, position, first);
-                whole.element_at(flow, position, inside)
+                let position = flow.select(is_in_bounds, position, first);
+                whole.element_at(flow, position, in_bounds)
             }
-            _ => self.part_count().filter(|&count| count > 0).map(|count| self.part_at(flow, position, count)),
+            _ => match self.part_count()? {
+                0 => None,
+                count => Some(self.part_at(flow, position, count)),
+            },
         }
     }
 
+    /// The element at `position`, in an array of `count`.
     fn part_at(&self, flow: &mut Flow, position: Value, count: usize) -> Self {
         match self {
             Self::Record(record) => Self::Record(record.item(flow, position)),
-            Self::Group(parts) => Self::OneOf(parts.clone(), position),
+            Self::Aggregate(parts) => Self::OneOf(parts.clone(), position),
             // `rows[i][j]` is one lookup, in all the rows laid end to end.
             Self::OneOf(rows, row) => {
                 let start = flow.with_constant(OpKind::MulI, *row, count as u64);
-                let items = rows.iter().flat_map(|row| (0..count).map(|place| row.part(place))).collect();
+                let items = rows.iter().flat_map(|row| (0..count).map(|index| row.part(index))).collect();
                 Self::OneOf(items, flow.apply(OpKind::AddI, &[start, position]))
             }
             _ => unreachable!("only arrays have elements"),
@@ -137,21 +145,22 @@ impl Node {
     /// What the place holds now. A slice stays a reference.
     pub(super) fn read(&self, flow: &mut Flow) -> Self {
         match (self, self.part_count()) {
-            (Self::Constant(..) | Self::Borrowed(_), _) => self.clone(),
-            (Self::Buffer(..) | Self::Records(..) | Self::Window(..), _) => self.clone(),
-            (_, Some(count)) => Self::Group((0..count).map(|place| self.part(place).read(flow)).collect()),
+            (Self::Constant(..) | Self::Borrowed(_) | Self::Buffer(..) | Self::Records(..) | Self::Subslice(..), _) => {
+                self.clone()
+            }
+            (_, Some(count)) => Self::Aggregate((0..count).map(|index| self.part(index).read(flow)).collect()),
             (_, None) => Self::Scalar(self.scalar(flow)),
         }
     }
 
-    /// The same place, with variables for whatever is only a value. That is a temporary which is borrowed mutably.
+    /// The same place, with a variable for each scalar that is only a value, as `&mut` on a temporary needs.
     pub(super) fn writable(&self, flow: &mut Flow) -> Self {
         let mut each = |parts: &[Self]| parts.iter().map(|part| part.writable(flow)).collect();
         match self {
-            Self::Group(parts) => Self::Group(each(parts)),
+            Self::Aggregate(parts) => Self::Aggregate(each(parts)),
             Self::OneOf(items, position) => Self::OneOf(each(items), *position),
             Self::Borrowed(place) => Self::Borrowed(place.writable(flow).into()),
-            Self::Window(whole, start, length) => Self::Window(whole.writable(flow).into(), *start, *length),
+            Self::Subslice(whole, start, length) => Self::Subslice(whole.writable(flow).into(), *start, *length),
             Self::Constant(..) | Self::Scalar(_) => Self::Variable(self.to_variable(flow)),
             _ => self.clone(),
         }
@@ -166,6 +175,7 @@ impl Node {
         variable
     }
 
+    /// The IR value of a scalar. If that is a place, it is read now.
     pub(super) fn scalar(&self, flow: &mut Flow) -> Value {
         match self {
             Self::Constant(ty, bits) => flow.constant(*ty, *bits),
@@ -178,9 +188,13 @@ impl Node {
         }
     }
 
+    /// Stores `value` in this place.
     pub(super) fn write(&self, flow: &mut Flow, value: &Self) {
         if let Some(count) = self.part_count() {
-            return (0..count).for_each(|place| self.part(place).write(flow, &value.part(place)));
+            for index in 0..count {
+                self.part(index).write(flow, &value.part(index));
+            }
+            return;
         }
         let value = value.scalar(flow);
         match self {
@@ -191,8 +205,8 @@ impl Node {
             }
             Self::Record(record) => record.store(flow, value),
             Self::OneOf(items, position) => {
-                for (place, item) in (0..).zip(items.iter()) {
-                    let chosen = flow.cmpi_constant(IntPredicate::Eq, *position, place);
+                for (index, item) in (0..).zip(items.iter()) {
+                    let chosen = flow.cmpi_constant(IntPredicate::Eq, *position, index);
                     let old = item.scalar(flow);
                     let new = flow.select(chosen, value, old);
                     item.write(flow, &Self::Scalar(new));
@@ -209,17 +223,18 @@ fn load(flow: &mut Flow, memref: Value, position: Value, ty: Type) -> Value {
     flow.unpack(stored, ty)
 }
 
-/// Looks a constant up in a table. Other scalars are in registers, and are picked out by selects.
+/// `items[position]`. Constants are looked up in a table. Other scalars are in registers, so selects pick one.
 fn choose(flow: &mut Flow, items: &[Node], position: Value) -> Value {
     let constant = |item: &Node| if let Node::Constant(_, bits) = item { Some(*bits) } else { None };
     if let (Node::Constant(ty, _), Some(bits)) = (&items[0], items.iter().map(constant).collect()) {
         let table = flow.global(Arc::new(Table { element: ty.stored(), bits }));
         return load(flow, table, position, *ty);
     }
-    let first = items[0].scalar(flow);
-    (1..).zip(&items[1..]).fold(first, |earlier, (place, item)| {
-        let chosen = flow.cmpi_constant(IntPredicate::Eq, position, place);
+    let mut result = items[0].scalar(flow);
+    for (index, item) in (1..).zip(&items[1..]) {
+        let chosen = flow.cmpi_constant(IntPredicate::Eq, position, index);
         let value = item.scalar(flow);
-        flow.select(chosen, value, earlier)
-    })
+        result = flow.select(chosen, value, result);
+    }
+    result
 }

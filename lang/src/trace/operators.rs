@@ -9,7 +9,7 @@ use super::{Val, build};
 use crate::types::{Integer, Number, Scalar};
 
 /// Picks the op for a float, a signed integer or an unsigned one.
-pub(crate) fn by_type<T: Scalar, K>(float: K, signed: K, unsigned: K) -> K {
+pub(crate) fn by_type<T: Scalar>(float: OpKind, signed: OpKind, unsigned: OpKind) -> OpKind {
     match (T::IR_TYPE.is_float(), T::IS_SIGNED) {
         (true, _) => float,
         (false, true) => signed,
@@ -18,6 +18,7 @@ pub(crate) fn by_type<T: Scalar, K>(float: K, signed: K, unsigned: K) -> K {
 }
 
 impl<T: Scalar> Val<T> {
+    /// A constant that every numeric type can hold.
     pub(super) fn from_small(value: u8) -> Self {
         let bits = if T::IR_TYPE.is_float() { T::IR_TYPE.float_bits(value.into()) } else { value.into() };
         Node::Constant(T::IR_TYPE, bits).into_val()
@@ -34,6 +35,7 @@ impl<T: Scalar> Val<T> {
     }
 }
 
+/// What can be on the left of `as`.
 #[diagnostic::on_unimplemented(message = "kernels can use `as` only on scalars and `#[device]` enums, not `{Self}`")]
 pub trait Cast: Sized {
     #[track_caller]
@@ -73,7 +75,7 @@ fn cast(b: &mut Flow, value: Value, from_signed: bool, to: Type, to_signed: bool
 }
 
 /// A binary op, with the checks that Rust makes on integer division in every build.
-fn checked(b: &mut Flow, kind: OpKind, [x, y]: [Value; 2]) -> Value {
+fn apply_checked(b: &mut Flow, kind: OpKind, [x, y]: [Value; 2]) -> Value {
     use OpKind::*;
     let (by_zero, overflow) = match kind {
         DivSI | DivUI => ("attempt to divide by zero", "attempt to divide with overflow"),
@@ -83,6 +85,7 @@ fn checked(b: &mut Flow, kind: OpKind, [x, y]: [Value; 2]) -> Value {
         ),
         _ => return b.apply(kind, &[x, y]),
     };
+
     let nonzero = b.cmpi_constant(IntPredicate::Ne, y, 0);
     let signed = matches!(kind, DivSI | RemSI);
     let ty = b.ty(y);
@@ -91,10 +94,12 @@ fn checked(b: &mut Flow, kind: OpKind, [x, y]: [Value; 2]) -> Value {
     // A value that the failure implies is given as a constant, which costs the kernel nothing.
     let values = |x, y| [("dividend", x, signed), ("divisor", y, signed)];
     b.assert_about(nonzero, by_zero, &values(x, zero));
+
     if signed {
         let smallest = b.constant(ty, ty.sign_bit());
-        let reasons = [b.cmpi(IntPredicate::Ne, x, smallest), b.cmpi(IntPredicate::Ne, y, minus_one)];
-        let fits = b.apply(OrI, &reasons);
+        let not_smallest = b.cmpi(IntPredicate::Ne, x, smallest);
+        let not_minus_one = b.cmpi(IntPredicate::Ne, y, minus_one);
+        let fits = b.apply(OrI, &[not_smallest, not_minus_one]);
         b.assert_about(fits, overflow, &values(smallest, minus_one));
     }
     b.apply(kind, &[x, y])
@@ -107,8 +112,8 @@ macro_rules! binary_operators {
 
             #[track_caller]
             fn $method(self, other: Self) -> Self {
-                let kind = by_type::<T, _>(OpKind::$float, OpKind::$signed, OpKind::$unsigned);
-                build([self.id(), other.id()], |b, operands| checked(b, kind, operands))
+                let kind = by_type::<T>(OpKind::$float, OpKind::$signed, OpKind::$unsigned);
+                build([self.id(), other.id()], |b, operands| apply_checked(b, kind, operands))
             }
         }
     )*};
@@ -161,6 +166,7 @@ impl<T: Scalar> ops::Not for Val<T> {
     }
 }
 
+/// Compares by the predicate for the operands' type. A `bool` is widened first.
 fn compare(b: &mut Flow, float: FloatPredicate, integer: IntPredicate, operands: [Value; 2]) -> Value {
     let [x, y] = match b.ty(operands[0]) {
         ty if ty.is_float() => return b.cmpf(float, operands[0], operands[1]),
@@ -171,9 +177,9 @@ fn compare(b: &mut Flow, float: FloatPredicate, integer: IntPredicate, operands:
 }
 
 macro_rules! comparisons {
-    ($($name:ident: $float:ident $signed:ident $unsigned:ident;)*) => {$(
+    ($($visibility:vis $name:ident: $float:ident $signed:ident $unsigned:ident;)*) => {$(
         #[track_caller]
-        pub fn $name<T: Scalar>(left: Val<T>, right: Val<T>) -> Val<bool> {
+        $visibility fn $name<T: Scalar>(left: Val<T>, right: Val<T>) -> Val<bool> {
             let integer = if T::IS_SIGNED { IntPredicate::$signed } else { IntPredicate::$unsigned };
             build([left.id(), right.id()], |b, operands| compare(b, FloatPredicate::$float, integer, operands))
         }
@@ -181,10 +187,10 @@ macro_rules! comparisons {
 }
 
 comparisons! {
-    equal_scalars: OEQ Eq Eq;
-    unequal_scalars: UNE Ne Ne;
-    less: OLT Slt Ult;
-    less_or_equal: OLE Sle Ule;
-    greater: OGT Sgt Ugt;
-    greater_or_equal: OGE Sge Uge;
+    pub(super) equal_scalars: OEQ Eq Eq;
+    pub(super) unequal_scalars: UNE Ne Ne;
+    pub less: OLT Slt Ult;
+    pub less_or_equal: OLE Sle Ule;
+    pub greater: OGT Sgt Ugt;
+    pub greater_or_equal: OGE Sge Uge;
 }

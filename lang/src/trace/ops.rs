@@ -1,11 +1,12 @@
 //! The twins of the standard library's operator and conversion traits. `#[device]` implements one beside each `impl`,
 //! and adds one beside each bound.
 
-use super::control::check_about;
+use super::control::check_reporting;
 use super::operators::{equal_scalars, unequal_scalars};
 use super::{Ref, Val, branch, check, literal, read, write};
-use crate::types::{Data, Integer, Number, Scalar, for_each_tuple};
+use crate::types::{Data, Integer, Number, Scalar, for_each_tuple, implement};
 
+/// Declares the twins of an operator's trait and of its assigning one, and implements both for scalars.
 macro_rules! binary {
     ($($name:ident $method:ident $assigning:ident $assign:ident $op:tt <$($t:ident: $bound:ident),*> $right:ident;)*) => {$(
         #[diagnostic::on_unimplemented(
@@ -86,19 +87,15 @@ unary! {
     Not not ! Scalar;
 }
 
-/// The two sides of `place += value`, not yet evaluated.
-pub struct Sides<P, V>(pub P, pub V);
+/// The two sides of `place += value`, not yet evaluated. Their types decide which Rust evaluates first.
+pub struct Operands<P, V>(pub P, pub V);
 
 /// What Rust has built-in operators for. A type parameter is not one, whatever it turns out to be.
 pub trait Primitive {}
 
-macro_rules! primitives {
-    ($($ty:ty)*) => { $(impl Primitive for $ty {})* };
-}
+implement!(Primitive for f32, f64, i8, u8, i16, u16, i32, u32, i64, u64, isize, usize, bool);
 
-primitives!(f32 f64 i8 u8 i16 u16 i32 u32 i64 u64 isize usize bool);
-
-impl<A: Primitive, B: Primitive, P: Fn() -> Val<A>, V: Fn() -> Val<B>> Sides<P, V> {
+impl<A: Primitive, B: Primitive, P: Fn() -> Val<A>, V: Fn() -> Val<B>> Operands<P, V> {
     /// A built-in operator evaluates its right side first.
     pub fn evaluate(self) -> (Val<A>, Val<B>) {
         let value = self.1();
@@ -106,17 +103,18 @@ impl<A: Primitive, B: Primitive, P: Fn() -> Val<A>, V: Fn() -> Val<B>> Sides<P, 
     }
 }
 
-/// Any other is a method call. The inherent method is preferred where it applies.
+/// Any other operator is a method call, so it goes from left to right. The inherent `evaluate` wins if it applies.
 pub trait LeftFirst<A, B> {
     fn evaluate(self) -> (A, B);
 }
 
-impl<A, B, P: Fn() -> A, V: Fn() -> B> LeftFirst<A, B> for Sides<P, V> {
+impl<A, B, P: Fn() -> A, V: Fn() -> B> LeftFirst<A, B> for Operands<P, V> {
     fn evaluate(self) -> (A, B) {
         (self.0(), self.1())
     }
 }
 
+/// The twin of `std::convert::From`.
 #[diagnostic::on_unimplemented(
     message = "kernels cannot convert `{T}` to `{Self}`",
     note = "for a type of your own, put `#[device]` on its `impl From`"
@@ -132,7 +130,7 @@ impl<T: Scalar, U: Scalar> From<U> for T {
     }
 }
 
-/// `PartialEq`. A `#[device]` trait may extend it, so its methods have names that no user's will.
+/// The twin of `PartialEq`. A `#[device]` trait may extend it, so its methods have names that no user's will.
 #[diagnostic::on_unimplemented(
     message = "kernels cannot compare `{Self}`",
     note = "for a struct of your own, put `#[device]` above `#[derive(PartialEq)]`, or on its `impl PartialEq`"
@@ -148,16 +146,18 @@ pub trait Equal: Sized {
 
     /// Fails the launch unless `condition` holds, and reports the two sides if they are scalars.
     #[track_caller]
-    fn __check(condition: Val<bool>, message: &str, _sides: [Val<Self>; 2]) {
+    fn __check(condition: Val<bool>, message: &str, _left: Val<Self>, _right: Val<Self>) {
         check(condition, message);
     }
 }
 
+/// `left == right`.
 #[track_caller]
 pub fn equal<T: Equal>(left: Val<T>, right: Val<T>) -> Val<bool> {
     T::__equal(left, right)
 }
 
+/// `left != right`.
 #[track_caller]
 pub fn not_equal<T: Equal>(left: Val<T>, right: Val<T>) -> Val<bool> {
     T::__not_equal(left, right)
@@ -172,28 +172,28 @@ impl<T: Scalar> Equal for T {
         unequal_scalars(left, right)
     }
 
-    fn __check(condition: Val<bool>, message: &str, sides: [Val<T>; 2]) {
-        check_about(condition, message, ["left", "right"], sides);
+    fn __check(condition: Val<bool>, message: &str, left: Val<T>, right: Val<T>) {
+        check_reporting(condition, message, [("left", left), ("right", right)]);
     }
 }
 
-/// `so_far && left.place == right.place`, for a part of type `P`.
-pub fn and_equal<T, P: Equal>(so_far: Val<bool>, left: Val<T>, right: Val<T>, place: usize) -> Val<bool> {
-    branch(so_far, || equal::<P>(left.part(place), right.part(place)), || literal(false))
+/// `so_far && left.index == right.index`, for a part of type `P`.
+pub fn and_equal<T, P: Equal>(so_far: Val<bool>, left: Val<T>, right: Val<T>, index: usize) -> Val<bool> {
+    branch(so_far, || equal::<P>(left.part(index), right.part(index)), || literal(false))
 }
 
 impl<T: Equal + Data, const N: usize> Equal for [T; N] {
     fn __equal(left: Val<Self>, right: Val<Self>) -> Val<bool> {
-        (0..N).fold(literal(true), |so_far, place| and_equal::<Self, T>(so_far, left, right, place))
+        (0..N).fold(literal(true), |so_far, index| and_equal::<Self, T>(so_far, left, right, index))
     }
 }
 
 macro_rules! tuple_equality {
-    ($(($place:tt $ty:ident))*) => {
+    ($(($index:tt $ty:ident))*) => {
         impl<$($ty: Equal),*> Equal for ($($ty,)*) {
             fn __equal(_left: Val<Self>, _right: Val<Self>) -> Val<bool> {
                 let so_far = literal(true);
-                $(let so_far = and_equal::<Self, $ty>(so_far, _left, _right, $place);)*
+                $(let so_far = and_equal::<Self, $ty>(so_far, _left, _right, $index);)*
                 so_far
             }
         }

@@ -1,6 +1,6 @@
 //! `println!` in a kernel: the log that the kernel writes, and the text that the host makes of it.
 //!
-//! The log is a buffer of words. The first counts those that are taken. Each record after it is the number of its
+//! The log is a buffer of words. The first counts those in use. Each record after it is the number of its
 //! format, from 1, and then the invocation's id and each scalar as two words, the low one first.
 
 use std::sync::Arc;
@@ -8,9 +8,9 @@ use std::sync::Arc;
 use vulp_ir::{Attr, Element, Flow, IntPredicate, OpKind, Type, Value};
 
 use super::node::Node;
-use super::tracer::{Tracer, here};
+use super::tracer::{Tracer, at_caller};
 use super::{Val, unit};
-use crate::types::{Data, Shape};
+use crate::types::Data;
 
 /// How many words of records a launch can log.
 const CAPACITY: usize = 1 << 20;
@@ -18,7 +18,7 @@ const CAPACITY: usize = 1 << 20;
 /// Makes the text of one `println!` from the bits of its scalars.
 type Format = Arc<dyn Fn(&mut dyn FnMut() -> u64) -> String + Send + Sync>;
 
-/// The formats of a kernel.
+/// The formats of a kernel's `println!`s, in the order that they were traced.
 #[derive(Clone, Default)]
 pub struct Printer(Vec<Format>);
 
@@ -32,34 +32,37 @@ impl Printer {
         let mut records = Vec::new();
         while let Some(format) = words.next().and_then(|number| self.0.get((number as usize).checked_sub(1)?)) {
             let mut scalar = || words.next().unwrap_or(0) | words.next().unwrap_or(0) << 32;
-            records.push((scalar(), format(&mut scalar)));
+            let invocation = scalar();
+            records.push((invocation, format(&mut scalar)));
         }
+
         records.sort_by_key(|record| record.0);
-        (records.into_iter().map(|record| record.1).collect(), log[0] as usize <= CAPACITY)
+        let is_complete = log[0] as usize <= CAPACITY;
+        (records.into_iter().map(|record| record.1).collect(), is_complete)
     }
 }
 
+/// Logs `values`, which the host will give to `format`.
 #[track_caller]
 pub fn print<T: Data>(values: Val<T>, format: fn(T) -> String) -> Val<()> {
-    here(|tracer| {
+    at_caller(|tracer| {
         tracer.printer.0.push(Arc::new(move |mut bits| format(T::__unflatten(&mut bits))));
         let mut scalars = vec![tracer.flow.single(OpKind::GlobalId, &[], Attr::None, Type::I64)];
         let values = tracer.node(values.id());
-        push_scalars(&mut tracer.flow, &values, &T::__shape(), &mut scalars);
+        push_scalars(&mut tracer.flow, &values, &mut scalars);
         append(tracer, &scalars);
     });
     unit()
 }
 
-fn push_scalars(flow: &mut Flow, node: &Node, shape: &Shape, scalars: &mut Vec<Value>) {
-    match shape {
-        Shape::Scalar(_) => scalars.push(node.scalar(flow)),
-        Shape::Group(parts) => {
-            parts.iter().enumerate().for_each(|(place, part)| push_scalars(flow, &node.part(place), part, scalars))
-        }
+fn push_scalars(flow: &mut Flow, node: &Node, scalars: &mut Vec<Value>) {
+    match node.part_count() {
+        Some(count) => (0..count).for_each(|index| push_scalars(flow, &node.part(index), scalars)),
+        None => scalars.push(node.scalar(flow)),
     }
 }
 
+/// Logs a record of `scalars` for the newest format, if there is room for it.
 fn append(tracer: &mut Tracer, scalars: &[Value]) {
     let b = &mut tracer.flow;
     let log = *tracer.log.get_or_insert_with(|| b.parameter(Type::buffer(Element::I32)));
@@ -71,6 +74,7 @@ fn append(tracer: &mut Tracer, scalars: &[Value]) {
             if b.ty(bits) == Type::I64 { b.with_constant(OpKind::ShrUI, bits, 32) } else { b.constant(Type::I32, 0) };
         words.extend([bits, high].map(|half| b.resize(half, Type::I32, false)));
     }
+
     let update_count = |b: &mut Flow, kind, word: usize| {
         let operands = [b.constant(Type::I32, word as u64), log, b.constant(Type::Index, 0)];
         b.single(OpKind::AtomicRmw, &operands, Attr::Combine(Some(kind)), Type::I32)
@@ -78,13 +82,14 @@ fn append(tracer: &mut Tracer, scalars: &[Value]) {
     let start = update_count(b, OpKind::AddI, words.len());
     let end = b.with_constant(OpKind::AddI, start, words.len() as u64);
     let fits = b.cmpi_constant(IntPredicate::Ule, end, CAPACITY as u64);
+
     b.open();
-    for (place, &word) in (1..).zip(&words) {
-        let position = b.with_constant(OpKind::AddI, start, place);
+    for (offset, &word) in (1..).zip(&words) {
+        let position = b.with_constant(OpKind::AddI, start, offset);
         b.store(word, log, position);
     }
     b.open();
-    // So that the count never wraps.
+    // The log is full. Pull the count back, so that it never wraps.
     update_count(b, OpKind::MinUI, CAPACITY + 1);
     b.close_if(fits);
 }

@@ -1,20 +1,20 @@
 //! Makes rustc show that a twin calls what the host calls.
 //!
 //! The twin chooses only among functions with `#[device]` and built-in ones. The host also sees all others, and may
-//! prefer one. So each call comes with code that is never run, and that compiles only if the host does not:
+//! prefer one. So each call comes with a *proof*: code that is never run, and compiles only if the host does not.
 //!
 //! | The host might prefer | Ruled out by |
 //! | --- | --- |
 //! | Another function of the same path | [`SameFunction`], which compares the two functions' types |
-//! | A method that takes `self` in a mode that Rust tries earlier | A *probe* in each such mode: see [`Earlier`] |
-//! | A method of an array, to that of its slice | [`SliceProbe`] |
+//! | A method that takes `self` in a [`Mode`] that Rust tries earlier | A *decoy* in each such mode: see [`Earlier`] |
+//! | A method of an array, to that of its slice | [`SliceDecoy`] |
 //! | An inherent method, to that of a `#[device]` trait | [`Marked`] |
 //! | An inherent `clone` or `into` | [`witness`] |
-//! | A trait's method, on a literal whose type is still open | [`Checks::number`] |
+//! | A trait's method, on a literal whose type is still open | [`ProofValues::number`] |
 
 use std::marker::{PhantomData, PhantomPinned};
 
-use super::{ByEither, ByMutable, ByReference, ByValue, Mode, Sequence, Subject, Val};
+use super::{ByEither, ByMutable, ByReference, ByValue, Lookup, Mode, Sequence, Val};
 use crate::types::{Data, Number};
 
 /// What a selector returns: the twin's result, and the types that the proof needs.
@@ -23,6 +23,7 @@ use crate::types::{Data, Number};
 pub struct Called<R: ?Sized, A, O, P = ()>(Val<R>, PhantomData<(A, O, P)>);
 
 impl<R: ?Sized, A, O> Called<R, A, O> {
+    /// For a call that needs no [`SameFunction`].
     pub fn new(result: Val<R>) -> Self {
         Self(result, PhantomData)
     }
@@ -40,6 +41,7 @@ pub struct SameFunction<H, F>(PhantomData<(H, F)>, PhantomPinned);
 
 impl<H: IsTheFunction<F>, F> Unpin for SameFunction<H, F> {}
 
+/// Holds only of a type and itself. It is a trait of its own for the sake of its message.
 #[diagnostic::on_unimplemented(
     message = "the host calls a function here that has no `#[device]`",
     label = "a kernel would call another function of this name",
@@ -51,7 +53,7 @@ pub trait IsTheFunction<F> {}
 #[diagnostic::do_not_recommend]
 impl<F> IsTheFunction<F> for F {}
 
-/// The result of a call.
+/// The result of a call. The bound on `P` is the check of a [`SameFunction`].
 pub fn result<R: ?Sized, A, O, P: Unpin>(called: Called<R, A, O, P>) -> Val<R> {
     called.0
 }
@@ -63,23 +65,28 @@ pub fn same_function<F>(first: F, _second: F) -> F {
 
 /// What kind of function a selector stands for. Where a check does not apply, its type here is one that passes.
 pub trait Origin {
+    /// How it takes `self`.
     type Mode;
+    /// [`Marked`] or [`Unmarked`].
     type Mark;
+    /// The type of [`ProofValues::number`].
     type Number;
+    /// What [`witness`] returns.
     type Witness<W>;
+    /// The receivers of the two calls of a [`SliceDecoy`]: the array, and a reference to the slice.
     type Array: ?Sized;
     type Slice: ?Sized;
 }
 
-/// A function that no other beats, if none takes `self` in a mode before `M`. An inherent one is so.
-pub struct Unbeaten<M>(PhantomData<M>);
+/// A function that Rust prefers to any other that takes `self` in its mode `M`, as it does an inherent one.
+pub struct Preferred<M>(PhantomData<M>);
 /// A function of a `#[device]` trait.
 pub struct OfTrait<M>(PhantomData<M>);
 /// `Clone::clone` or `Into::into`.
 pub struct OfPrelude<M>(PhantomData<M>);
 /// An inherent method of the number `T`.
 pub struct OfNumber<T>(PhantomData<T>);
-/// A method of the slice of `S`. It does not take `self` in the mode `M`.
+/// A method of the slice of `S`. `M` is the kind of reference that it does not take as `self`.
 pub struct OfSlice<S: ?Sized, M>(PhantomData<(M, S)>);
 
 macro_rules! origins {
@@ -96,7 +103,7 @@ macro_rules! origins {
 }
 
 origins! {
-    [M] Unbeaten<M>: M, Unmarked, u8, (), Skip, Skip;
+    [M] Preferred<M>: M, Unmarked, u8, (), Skip, Skip;
     [M] OfTrait<M>: M, Marked, u8, (), Skip, Skip;
     [M] OfPrelude<M>: M, Unmarked, u8, W, Skip, Skip;
     [T: Number] OfNumber<T>: ByValue, Unmarked, T, (), Skip, Skip;
@@ -105,27 +112,29 @@ origins! {
 
 /// The host's call must be to a marked function.
 ///
-/// No type tells an inherent method from a trait's that takes `self` the same way, but a lint can. `#[device]` marks each
-/// function of a trait as deprecated at no set date, which only the lint `deprecated_in_future` reports, and that is off
-/// by default. The proof `#[expect]`s it of the host's call.
+/// No type tells an inherent method from a trait's that takes `self` the same way, but a lint can. `#[device]` marks
+/// each function of a trait as deprecated at no set date, which only the lint `deprecated_in_future` reports, and that
+/// is off by default. The proof `#[expect]`s it of the host's call.
 pub struct Marked;
 
 /// The host's call need not be to a marked function, so this meets the expectation itself.
 pub struct Unmarked;
 
 impl Marked {
-    pub fn excuse(self) {}
+    /// Leaves that to the host's call.
+    pub fn meet_expectation(self) {}
 }
 
 impl Unmarked {
     #[deprecated(since = "TBD")]
-    pub fn excuse(self) {}
+    pub fn meet_expectation(self) {}
 }
 
-/// The modes that Rust tries before `M`, for a receiver in this mode.
+/// For a receiver in the mode `Self`, the modes that Rust tries before `M`. [`Skip`] fills in where there are fewer.
 ///
-/// A probe is a call of the method's name on a value in such a mode, with a trait in scope that gives a method of that
-/// name to each [`Probed`] type. Any other method there makes the call ambiguous, or gives it the wrong type.
+/// To show that the host has no method in such a mode, the proof calls the method's name on a value in that mode. A
+/// trait in scope gives each [`HasDecoy`] type a *decoy*, a method of that name. Any real method that is found no later
+/// makes the call ambiguous, or gives it the wrong type.
 pub trait Earlier<M> {
     type First: Mode;
     type Second: Mode;
@@ -144,6 +153,7 @@ macro_rules! earlier {
     };
 }
 
+// Each row is a receiver, then each mode that a method may have, with the two before it.
 earlier! {
     ByValue: ByValue => Skip Skip, ByReference => ByValue Skip, ByMutable => ByValue ByReference;
     ByReference: ByReference => Skip Skip, ByValue => ByReference Skip, ByMutable => ByReference ByValue;
@@ -151,25 +161,25 @@ earlier! {
     ByEither: ByValue => ByReference ByMutable, ByReference => ByMutable ByValue, ByMutable => ByReference ByValue;
 }
 
-/// Where a probe in the mode `M` ends. For a reference, that is after the methods that borrow the reference itself.
-pub trait Probed<M> {}
+/// The `self` of the decoy for the mode `M`. For a reference, Rust finds it after the methods that borrow that.
+pub trait HasDecoy<M> {}
 
-impl<T: Data> Probed<ByValue> for T {}
-impl<T: ?Sized> Probed<ByReference> for &mut &T {}
-impl<T: ?Sized> Probed<ByMutable> for &mut &mut T {}
-impl Probed<Skip> for Skip {}
+impl<T: Data> HasDecoy<ByValue> for T {}
+impl<T: ?Sized> HasDecoy<ByReference> for &mut &T {}
+impl<T: ?Sized> HasDecoy<ByMutable> for &mut &mut T {}
+impl HasDecoy<Skip> for Skip {}
 
-/// What a probe returns. An error shows its name.
+/// What a decoy returns. An error shows its name.
 pub struct NoMethodWithoutDeviceComesFirst;
 
-/// Takes the place of a probe that is not needed. It implements as few traits as a type can.
+/// The receiver of a decoy call that is not needed. It implements as few traits as a type can.
 pub struct Skip(PhantomData<*mut ()>);
 
 impl Mode for Skip {
     type Of<T: ?Sized + 'static> = Skip;
 }
 
-macro_rules! probes {
+macro_rules! decoys {
     ($($visibility:vis fn $name:ident;)*) => {$(
         $visibility fn $name(self) -> NoMethodWithoutDeviceComesFirst {
             NoMethodWithoutDeviceComesFirst
@@ -177,29 +187,33 @@ macro_rules! probes {
     )*};
 }
 
-// Every type has these from the prelude, which would make the probe ambiguous.
+// Every type has these from the prelude, which would make the call ambiguous.
 impl Skip {
-    probes! { pub fn into; pub fn try_into; }
+    decoys! { pub fn into; pub fn try_into; }
 }
 
-/// The probe for the methods of slices. It ends at the last place that Rust tries before those.
+/// The decoys for the methods of slices. They are on the last receiver that Rust tries before the slice.
 #[allow(clippy::wrong_self_convention, reason = "the names are those of slices' methods")]
-pub trait SliceProbe: Sized {
-    probes! { fn len; fn is_empty; fn swap; fn fill; fn copy_from_slice; fn iter; fn iter_mut; }
+pub trait SliceDecoy: Sized {
+    decoys! { fn len; fn is_empty; fn swap; fn fill; fn copy_from_slice; fn iter; fn iter_mut; }
 }
 
-impl<T, const N: usize> SliceProbe for &mut [T; N] {}
-impl<T> SliceProbe for &mut &[T] {}
-impl<T> SliceProbe for &mut &mut [T] {}
-impl SliceProbe for Skip {}
+impl<T, const N: usize> SliceDecoy for &mut [T; N] {}
+impl<T> SliceDecoy for &mut &[T] {}
+impl<T> SliceDecoy for &mut &mut [T] {}
+impl SliceDecoy for Skip {}
 
 /// The values that a method call's proof is written with.
-pub struct Checks<T: ?Sized + 'static, M: Mode + Earlier<O::Mode>, O: Origin> {
+pub struct ProofValues<T: ?Sized + 'static, M: Mode + Earlier<O::Mode>, O: Origin> {
+    /// The receiver, without its reference.
     pub owner: Box<T>,
+    /// The receiver as the host has it.
     pub receiver: Box<M::Of<T>>,
-    pub first_probe: Box<<M::First as Mode>::Of<T>>,
-    pub second_probe: Box<<M::Second as Mode>::Of<T>>,
-    /// On a literal whose type is still open, Rust sees no inherent method. Calling one on this shows that it does.
+    /// The receiver in the two [`Earlier`] modes.
+    pub first_decoy: Box<<M::First as Mode>::Of<T>>,
+    pub second_decoy: Box<<M::Second as Mode>::Of<T>>,
+    /// On a literal whose type is still open, Rust sees no inherent method. The proof calls one on this,
+    /// which compiles only if the type is known.
     pub number: O::Number,
 }
 
@@ -207,54 +221,61 @@ fn never_called() -> ! {
     unreachable!("a proof is never run")
 }
 
-pub fn checks<T: ?Sized, M: Mode + Earlier<O::Mode>, R: ?Sized, A, O: Origin>(
-    _: Subject<T, M>,
+/// For the method that `Lookup` found, and that returned `Called`.
+pub fn proof_values<T: ?Sized, M: Mode + Earlier<O::Mode>, R: ?Sized, A, O: Origin>(
+    _: Lookup<T, M>,
     _: &Called<R, A, O>,
-) -> Checks<T, M, O> {
+) -> ProofValues<T, M, O> {
     never_called()
 }
 
-/// The arguments of the host's call, what takes its result, and the mark.
-pub fn host_call<R, A, O: Origin, P>(_: &Called<R, A, O, P>) -> (A, fn(R), O::Mark) {
+/// What the proof repeats the host's call with.
+pub struct HostCall<A, R, M> {
+    /// A tuple.
+    pub arguments: A,
+    /// Takes the call's result, which must have the type of the twin's.
+    pub accept: fn(R),
+    pub mark: M,
+}
+
+/// For the call whose twin returned `Called`.
+pub fn host_call<R, A, O: Origin, P>(_: &Called<R, A, O, P>) -> HostCall<A, R, O::Mark> {
     never_called()
 }
 
-/// The receivers for [`SliceProbe`].
-pub fn slice_probes<R: ?Sized, A, O: Origin>(_: &Called<R, A, O>) -> (Box<O::Array>, Box<O::Slice>) {
+/// The receivers for [`SliceDecoy`].
+pub fn slice_decoys<R: ?Sized, A, O: Origin>(_: &Called<R, A, O>) -> (Box<O::Array>, Box<O::Slice>) {
     never_called()
 }
 
-/// Stands for `sequence.iter()` or `sequence.iter_mut()`, which does not take `self` in the mode `M`.
+/// Stands for the call `sequence.iter()` or `sequence.iter_mut()`. `M` is as in [`OfSlice`].
 pub fn iterated<M, S: ?Sized>(_sequence: Val<S>) -> Called<(), (), OfSlice<S, M>> {
     never_called()
 }
 
-/// The proof of a `clone` or an `into` imports its trait, denies `unused_imports`, and calls the method on this too.
+/// For the proof that a `clone` or an `into` is the prelude's.
 ///
-/// That uses the import, unless this is a [`Bystander`]. Then only the host's call can, by being to the trait's method.
+/// The proof imports the trait and denies `unused_imports`, so it compiles only if something calls the trait's method.
+/// On a concrete type, that must be the host's call. A type parameter has no inherent methods, but gets those of its
+/// bounds without an import. So the proof also calls the method on this value, which is a [`NoTraits`] where the host's
+/// call must use the import, and otherwise a `()`, which uses it.
 pub fn witness<R: ?Sized, A, O: Origin, W>(_: &Called<R, A, O>, _: W) -> O::Witness<W> {
     never_called()
 }
 
-pub struct Bystander;
+/// Has a `clone` and an `into` that use no import.
+pub struct NoTraits;
 
 #[allow(clippy::should_implement_trait, reason = "these are here to keep the traits from being used")]
-impl Bystander {
+impl NoTraits {
     pub fn clone(self) {}
     pub fn into(self) {}
 }
 
-/// A supertrait of `Data`. A type parameter has no inherent methods, and gets those of its bounds without an import.
-pub trait Parameter {
-    fn __witness(&self) {}
-}
-
-impl<T: ?Sized> Parameter for T {}
-
-/// What any other type gets instead, as [`Parameter`] is never in scope.
+/// The `__witness` of any type but a type parameter, which gets that of `Parameter`.
 pub trait Concrete {
-    fn __witness(&self) -> Bystander {
-        Bystander
+    fn __witness(&self) -> NoTraits {
+        NoTraits
     }
 }
 

@@ -1,42 +1,48 @@
 //! `for` over a range, and over its `rev` and `step_by`.
 
 use super::node::Node;
-use super::tracer::{here, with};
+use super::tracer::{at_caller, with_tracer};
 use super::{Items, Val, check, less, less_or_equal, literal, not_equal, read, repeat_while, unit, variable, write};
 use crate::types::Integer;
 
-/// The values `first + k * stride`, in wrapping arithmetic, for `k` from 0 to `last_step`.
+/// An arithmetic progression: `first + k * stride`, in wrapping arithmetic, for `k` from 0 to `last_step`.
 #[derive(Clone, Copy)]
 pub struct Progression<T: Integer> {
+    /// If not, it is empty, whatever `last_step` is.
     has_any: Val<bool>,
     first: Val<T>,
     stride: Val<T>,
     last_step: Val<T::Unsigned>,
-    /// If not, the number of values fits the type.
+    /// Whether it came from a `..=`. Only then may the number of values overflow the type.
     is_inclusive: bool,
 }
 
 impl<T: Integer> Progression<T> {
+    /// `start..end` or `start..=end`.
     #[track_caller]
     pub fn new(start: Val<T>, end: Val<T>, is_inclusive: bool) -> Self {
         let one = Val::from_small(1);
-        let (has_any, last) =
-            if is_inclusive { (less_or_equal(start, end), end) } else { (less(start, end), end - one) };
+        let has_any = if is_inclusive { less_or_equal(start, end) } else { less(start, end) };
+        let last = if is_inclusive { end } else { end - one };
         Self { has_any, first: start, stride: one, last_step: (last - start).cast_to(), is_inclusive }
     }
 
+    /// The twin of `Iterator::rev`.
     #[track_caller]
     pub fn rev(self) -> Self {
         Self { first: self.at(self.last_step), stride: -self.stride, ..self }
     }
 
+    /// The twin of `Iterator::step_by`.
     #[track_caller]
     pub fn step_by(self, step: Val<usize>) -> Self {
         check(not_equal(step, literal(0)), "assertion failed: step != 0");
-        Self { stride: self.stride * step.cast_to(), last_step: (self.last_step.cast_to() / step).cast_to(), ..self }
+        let stride = self.stride * step.cast_to();
+        let last_step = (self.last_step.cast_to() / step).cast_to();
+        Self { stride, last_step, ..self }
     }
 
-    /// For the other adapters. One value of 2^64 is left out, which no loop could reach.
+    /// As an iterator, for the other adapters. A range of 2^64 values loses its last, which no loop could reach.
     #[track_caller]
     pub fn items(self) -> Items<T> {
         let last = self.last_step.cast_to::<usize>();
@@ -53,24 +59,23 @@ impl<T: Integer> Progression<T> {
 
 /// `for _ in values`.
 #[track_caller]
-pub fn progress<T: Integer>(values: Progression<T>, body: impl FnOnce(Val<T>) -> Val<()>) -> Val<()> {
-    let zero = Val::from_small(0);
+pub fn iterate_progression<T: Integer>(values: Progression<T>, body: impl FnOnce(Val<T>) -> Val<()>) -> Val<()> {
     let any = values.has_any.cast_to::<T::Unsigned>();
-    let round = |step| body(values.at(step));
+    let iteration = |step| body(values.at(step));
     if values.is_inclusive {
         // From 1 to 0 if there are none.
-        return count_inclusive(Val::from_small(1) - any, values.last_step * any, round);
+        return count_inclusive(Val::from_small(1) - any, values.last_step * any, iteration);
     }
-    count(zero, (values.last_step + any) * any, round)
+    count(Val::from_small(0), (values.last_step + any) * any, iteration)
 }
 
 /// `for _ in start..end`.
 #[track_caller]
 pub fn count<T: Integer>(start: Val<T>, end: Val<T>, body: impl FnOnce(Val<T>) -> Val<()>) -> Val<()> {
-    let (start, end, counter) =
-        with(|tracer| (tracer.scalar(start.id()), tracer.scalar(end.id()), tracer.flow.open_for(T::IR_TYPE)));
-    body(with(|tracer| tracer.add(Node::Scalar(counter))));
-    here(|tracer| tracer.flow.close_for(counter, start, end, T::IS_SIGNED));
+    let [start, end] = with_tracer(|tracer| tracer.scalars([start.id(), end.id()]));
+    let counter = with_tracer(|tracer| tracer.flow.open_for(T::IR_TYPE));
+    body(Node::Scalar(counter).into_val());
+    at_caller(|tracer| tracer.flow.close_for(counter, start, end, T::IS_SIGNED));
     unit()
 }
 
@@ -79,9 +84,10 @@ pub fn count<T: Integer>(start: Val<T>, end: Val<T>, body: impl FnOnce(Val<T>) -
 pub fn count_inclusive<T: Integer>(start: Val<T>, last: Val<T>, body: impl FnOnce(Val<T>) -> Val<()>) -> Val<()> {
     let one = Val::<T>::from_small(1);
     let largest = T::IR_TYPE.mask() >> u32::from(T::IS_SIGNED);
-    if with(|tracer| matches!(tracer.node(last.id()), Node::Constant(_, bits) if bits != largest)) {
+    if last.constant_bits().is_some_and(|bits| bits != largest) {
         return count(start, last + one, body);
     }
+
     let next = variable(start);
     let more = variable(less_or_equal(start, last));
     repeat_while(

@@ -6,13 +6,12 @@ use vulp_ir::{Flow, OpKind, Type, Value};
 
 use super::Val;
 use super::node::Node;
-use super::tracer::with;
-use crate::layout::{Layout, Storage};
-use crate::types::{Data, Shape};
+use super::tracer::with_tracer;
+use crate::types::{Data, Layout, Shape, Storage};
 
 /// Declares the next parameter, a buffer.
 pub fn buffer_parameter<T: Data>() -> Val<[T]> {
-    with(|tracer| {
+    with_tracer(|tracer| {
         let word = Storage::of::<T>().word;
         let buffer = tracer.flow.parameter(Type::buffer(word));
         tracer.add(match T::__shape() {
@@ -22,29 +21,30 @@ pub fn buffer_parameter<T: Data>() -> Val<[T]> {
     })
 }
 
-/// The part of `buffer` that starts at the word `start + offset`.
+/// An element of `buffer`, or a part of one. It starts at the word `start + offset`.
 #[derive(Clone)]
 pub(super) struct Record {
     buffer: Value,
     start: Value,
     offset: u32,
     /// Whether the element passed its bounds check.
-    inside: Value,
+    in_bounds: Value,
     layout: Rc<Layout>,
 }
 
 impl Record {
-    pub(super) fn new(flow: &mut Flow, buffer: Value, layout: &Rc<Layout>, position: Value, inside: Value) -> Self {
+    /// The element at `position`.
+    pub(super) fn new(flow: &mut Flow, buffer: Value, layout: &Rc<Layout>, position: Value, in_bounds: Value) -> Self {
         let start = flow.with_constant(OpKind::MulI, position, layout.stride().into());
-        Self { buffer, start, offset: 0, inside, layout: layout.clone() }
+        Self { buffer, start, offset: 0, in_bounds, layout: layout.clone() }
     }
 
     pub(super) fn part_count(&self) -> Option<usize> {
-        self.layout.scalar.is_none().then(|| self.layout.parts.len())
+        if self.layout.scalar.is_some() { None } else { Some(self.layout.parts.len()) }
     }
 
-    pub(super) fn part(&self, place: usize) -> Self {
-        let (offset, layout) = &self.layout.parts[place];
+    pub(super) fn part(&self, index: usize) -> Self {
+        let (offset, layout) = &self.layout.parts[index];
         Self { offset: self.offset + offset, layout: layout.clone(), ..*self }
     }
 
@@ -55,10 +55,11 @@ impl Record {
         Self { start: flow.apply(OpKind::AddI, &[self.start, skipped]), ..first }
     }
 
+    /// Where this part's `word` is in the buffer. After a failed bounds check it is 0, which is sure to be there.
     fn position(&self, flow: &mut Flow, word: u32) -> Value {
         let position = flow.with_constant(OpKind::AddI, self.start, (self.offset + word).into());
         let first = flow.constant(Type::I32, 0);
-        flow.select(self.inside, position, first)
+        flow.select(self.in_bounds, position, first)
     }
 
     /// This scalar as an element of the buffer, unless the buffer's words are of another type.
@@ -67,29 +68,32 @@ impl Record {
         Some(Node::Element(self.buffer, self.position(flow, 0), ty))
     }
 
+    /// Loads this scalar, from one word or two.
     pub(super) fn load(&self, flow: &mut Flow) -> Value {
         let ty = self.layout.scalar.expect("only scalars are operands");
-        let mut word = |word| {
+        let mut load = |word| {
             let position = self.position(flow, word);
             flow.load(self.buffer, position)
         };
         let bits = if self.layout.words == 2 {
-            let [low, high] = [word(0), word(1)].map(|half| flow.resize(half, Type::I64, false));
+            let [low, high] = [load(0), load(1)].map(|half| flow.resize(half, Type::I64, false));
             let high = flow.with_constant(OpKind::ShlI, high, 32);
             flow.apply(OpKind::OrI, &[high, low])
         } else {
-            word(0)
+            load(0)
         };
         let stored = flow.convert(OpKind::Bitcast, bits, ty.stored().ty());
         flow.unpack(stored, ty)
     }
 
+    /// Stores this scalar, in one word or two.
     pub(super) fn store(&self, flow: &mut Flow, value: Value) {
         let stored = flow.pack(value);
         let word = flow.ty(self.buffer).stored().ty();
         let words = if self.layout.words == 2 {
             let bits = flow.bits_of(stored);
-            [bits, flow.with_constant(OpKind::ShrUI, bits, 32)].map(|half| flow.resize(half, word, false)).to_vec()
+            let high = flow.with_constant(OpKind::ShrUI, bits, 32);
+            [bits, high].map(|half| flow.resize(half, word, false)).to_vec()
         } else {
             vec![flow.convert(OpKind::Bitcast, stored, word)]
         };

@@ -4,18 +4,19 @@ use std::marker::PhantomData;
 use std::rc::Rc;
 
 use super::node::Node;
-use super::tracer::with;
-use super::{ByValue, Subject, Val, subject};
+use super::tracer::with_tracer;
+use super::{ByValue, Lookup, Val, lookup};
 use crate::types::Scalar;
 
 /// Stands for `&T` or `&mut T`. It is not `Data`, so nothing can copy what it refers to by mistake.
 pub struct Ref<T: ?Sized>(PhantomData<fn(&T)>);
 
+/// A reference to `place`, even if that is a slice, for which `reference` makes none.
 pub fn refer<T: ?Sized>(place: Val<T>) -> Val<Ref<T>> {
-    with(|tracer| tracer.add(Node::Borrowed(Rc::new(tracer.node(place.id())))))
+    with_tracer(|tracer| tracer.add(Node::Borrowed(Rc::new(tracer.node(place.id())))))
 }
 
-/// What can be borrowed.
+/// What can be borrowed. A `Val<[T]>` already stands for a reference.
 pub trait Referent {
     type Reference: ?Sized;
 
@@ -45,7 +46,7 @@ pub fn reference<T: Referent + ?Sized>(place: Val<T>) -> Val<T::Reference> {
 
 /// Gives a temporary somewhere to live, before it is borrowed mutably.
 pub fn writable<T: ?Sized>(place: Val<T>) -> Val<T> {
-    with(|tracer| {
+    with_tracer(|tracer| {
         let place = tracer.node(place.id()).writable(&mut tracer.flow);
         tracer.add(place)
     })
@@ -54,30 +55,31 @@ pub fn writable<T: ?Sized>(place: Val<T>) -> Val<T> {
 impl<T: ?Sized> Val<Ref<T>> {
     /// `*self`, as a place.
     pub fn pointee(self) -> Val<T> {
-        with(|tracer| match tracer.node(self.id()) {
+        with_tracer(|tracer| match tracer.node(self.id()) {
             Node::Borrowed(place) => tracer.add((*place).clone()),
             _ => unreachable!("a reference is borrowed"),
         })
     }
 
-    /// What a pattern binds to `part`, a part of the pointee.
-    pub fn lend<P>(self, part: Val<P>) -> Val<Ref<P>> {
+    /// What a pattern binds to `part` of the pointee. Matching through a reference binds references.
+    pub fn binding<P>(self, part: Val<P>) -> Val<Ref<P>> {
         refer(part)
     }
 
-    /// `self` as the receiver of a method. The syntax says that a reference there has the mode `M`.
-    pub fn into_subject<M>(self) -> Subject<T, M> {
-        subject(self.pointee())
+    /// Starts the lookup of a method on `self`. The mode `M` is what the syntax tells about this reference.
+    pub fn into_lookup<M>(self) -> Lookup<T, M> {
+        lookup(self.pointee())
     }
 
     /// Compiles only if an operator on `self` and `_other` is the standard library's, which looks through references.
-    pub fn beside<U: OperandByReference>(self, _other: Val<U>)
+    pub fn check_operands<U: OperandByReference>(self, _other: Val<U>)
     where
         T: OperandByReference,
     {
     }
 }
 
+/// The types whose operators mean the same on references as on values.
 #[diagnostic::on_unimplemented(
     message = "kernels cannot use an operator on `{Self}` with a reference on either side",
     note = "the host would call an `impl` for references, which cannot have `#[device]`; write `*a + *b`"
@@ -87,23 +89,24 @@ pub trait OperandByReference {}
 #[diagnostic::do_not_recommend]
 impl<T: Scalar> OperandByReference for T {}
 
-/// The same methods for what is not a reference. Inherent ones come first, which makes this Rust's auto-deref.
+/// The methods of `Val<Ref<T>>`, for what is not a reference. Rust prefers the inherent ones, so `x.pointee()`
+/// dereferences `x` only if it is a reference, as auto-deref does.
 pub trait NotBorrowed<T: ?Sized>: Sized {
     fn pointee(self) -> Self {
         self
     }
 
-    fn lend<P>(self, part: Val<P>) -> Val<P> {
+    fn binding<P>(self, part: Val<P>) -> Val<P> {
         part
     }
 
-    fn into_subject<M>(self) -> Subject<T, ByValue>;
+    fn into_lookup<M>(self) -> Lookup<T, ByValue>;
 
-    fn beside<U>(self, _other: Val<U>) {}
+    fn check_operands<U>(self, _other: Val<U>) {}
 }
 
 impl<T: ?Sized> NotBorrowed<T> for Val<T> {
-    fn into_subject<M>(self) -> Subject<T, ByValue> {
-        subject(self)
+    fn into_lookup<M>(self) -> Lookup<T, ByValue> {
+        lookup(self)
     }
 }

@@ -4,16 +4,17 @@ use std::rc::Rc;
 
 use vulp_ir::{IntPredicate, OpKind, Type};
 
-use super::control::check_about;
+use super::control::check_reporting;
 use super::node::Node;
-use super::tracer::{here, with};
+use super::tracer::{at_caller, with_tracer};
 use super::value::zeros;
 use super::{
-    ByMutable, ByReference, ByValue, Called, Methods, OfSlice, Ref, Skip, Unbeaten, Val, count, equal, literal, read,
+    ByMutable, ByReference, ByValue, Called, Methods, OfSlice, Preferred, Ref, Skip, Val, count, equal, literal, read,
     writable, write,
 };
 use crate::types::Data;
 
+/// A slice, an array or a `Vector`.
 #[diagnostic::on_unimplemented(message = "kernels can index and iterate over only slices and arrays, not `{Self}`")]
 pub trait Sequence {
     type Item: Data;
@@ -21,8 +22,8 @@ pub trait Sequence {
     type Whole;
 
     fn as_slice(sequence: Val<Self>) -> Val<[Self::Item]> {
-        with(|tracer| match tracer.node(sequence.id()) {
-            Node::Buffer(..) | Node::Records(..) | Node::Window(..) | Node::Borrowed(_) => Val::new(sequence.id()),
+        with_tracer(|tracer| match tracer.node(sequence.id()) {
+            Node::Buffer(..) | Node::Records(..) | Node::Subslice(..) | Node::Borrowed(_) => Val::new(sequence.id()),
             array => tracer.add(Node::Borrowed(Rc::new(array))),
         })
     }
@@ -39,7 +40,7 @@ impl<T: Data, const N: usize> Sequence for [T; N] {
 }
 
 /// `&sequence[..]`.
-pub fn borrow<S: Sequence + ?Sized>(sequence: Val<S>) -> Val<[S::Item]> {
+pub(crate) fn as_slice<S: Sequence + ?Sized>(sequence: Val<S>) -> Val<[S::Item]> {
     S::as_slice(sequence)
 }
 
@@ -63,15 +64,15 @@ impl<S: Sequence> IntoSlice for Val<Ref<S>> {
     type Item = S::Item;
 
     fn into_slice(self) -> Val<[S::Item]> {
-        borrow(self.pointee())
+        as_slice(self.pointee())
     }
 }
 
 /// The place of an element. The launch fails if there is none.
 #[track_caller]
 pub fn index<S: Sequence + ?Sized>(sequence: Val<S>, index: Val<usize>) -> Val<S::Item> {
-    let slice = borrow(sequence);
-    here(|tracer| {
+    let slice = as_slice(sequence);
+    at_caller(|tracer| {
         let index = tracer.node(index.id());
         let element = tracer.node(slice.id()).element(&mut tracer.flow, &index);
         tracer.add(element.unwrap_or_else(|| zeros(&S::Item::__shape())))
@@ -79,12 +80,12 @@ pub fn index<S: Sequence + ?Sized>(sequence: Val<S>, index: Val<usize>) -> Val<S
 }
 
 /// The same, for an index that is known to be below the length.
-pub(super) fn index_inside<T: Data>(slice: Val<[T]>, index: Val<usize>) -> Val<T> {
-    with(|tracer| {
+pub(super) fn index_unchecked<T: Data>(slice: Val<[T]>, index: Val<usize>) -> Val<T> {
+    with_tracer(|tracer| {
         let index = tracer.scalar(index.id());
         let position = tracer.flow.resize(index, Type::I32, false);
-        let inside = tracer.flow.constant(Type::I1, 1);
-        let element = tracer.node(slice.id()).element_at(&mut tracer.flow, position, &|_| inside);
+        let in_bounds = tracer.flow.constant(Type::I1, 1);
+        let element = tracer.node(slice.id()).element_at(&mut tracer.flow, position, &|_| in_bounds);
         tracer.add(element.unwrap_or_else(|| zeros(&T::__shape())))
     })
 }
@@ -97,33 +98,36 @@ pub fn subslice<S: Sequence + ?Sized>(
     end: Option<Val<usize>>,
     is_inclusive: bool,
 ) -> Val<[S::Item]> {
-    let slice = borrow(sequence);
+    let slice = as_slice(sequence);
     let length = slice.len();
-    let bounds = [start.unwrap_or_else(|| literal(0)), end.unwrap_or(length), length];
-    here(|tracer| {
-        let [start, end, length] = bounds.map(|bound| tracer.scalar(bound.id()));
+    let start = start.unwrap_or_else(|| literal(0));
+    let end = end.unwrap_or(length);
+    at_caller(|tracer| {
+        let [start, end, length] = tracer.scalars([start.id(), end.id(), length.id()]);
         let whole = tracer.node(slice.id());
         let b = &mut tracer.flow;
         let after = b.with_constant(OpKind::AddI, end, is_inclusive.into());
-        let fits = b.cmpi(if is_inclusive { IntPredicate::Ult } else { IntPredicate::Ule }, end, length);
+        let within = if is_inclusive { IntPredicate::Ult } else { IntPredicate::Ule };
+        let fits = b.cmpi(within, end, length);
         let is_ordered = b.cmpi(IntPredicate::Ule, start, after);
-        let inside = b.apply(OpKind::AndI, &[fits, is_ordered]);
+        let in_bounds = b.apply(OpKind::AndI, &[fits, is_ordered]);
         let values = [("start", start, false), ("end", end, false), ("length", length, false)];
-        b.assert_about(inside, "range out of bounds", &values);
+        b.assert_about(in_bounds, "range out of bounds", &values);
 
         let [start, after] = [start, after].map(|bound| b.resize(bound, Type::I32, false));
         let count = b.apply(OpKind::SubI, &[after, start]);
-        let none = b.constant(Type::I32, 0);
-        let count = b.select(inside, count, none);
-        tracer.add(Node::Window(Rc::new(whole), start, count))
+        let zero = b.constant(Type::I32, 0);
+        let count = b.select(in_bounds, count, zero);
+        tracer.add(Node::Subslice(Rc::new(whole), start, count))
     })
 }
 
+/// The twins of the methods of slices.
 impl<S: Sequence + ?Sized> Val<S> {
     #[track_caller]
     pub fn len(self) -> Val<usize> {
-        let slice = borrow(self);
-        here(|tracer| {
+        let slice = as_slice(self);
+        at_caller(|tracer| {
             let length = tracer.node(slice.id()).length(&mut tracer.flow);
             let length = tracer.flow.resize(length, Type::I64, false);
             tracer.add(Node::Scalar(length))
@@ -157,7 +161,7 @@ pub trait SliceMethods {
         sequence: Val<Ref<S>>,
         a: Val<usize>,
         b: Val<usize>,
-    ) -> Changed<S, (usize, usize)> {
+    ) -> Mutation<S, (usize, usize)> {
         let sequence = writable(sequence).pointee();
         let a = index(sequence, a);
         let b = index(sequence, b);
@@ -167,12 +171,16 @@ pub trait SliceMethods {
     }
 
     #[track_caller]
-    fn fill_in_kernel<S: Sequence + ?Sized>(&self, sequence: Val<Ref<S>>, value: Val<S::Item>) -> Changed<S, (S::Item,)>
+    fn fill_in_kernel<S: Sequence + ?Sized>(
+        &self,
+        sequence: Val<Ref<S>>,
+        value: Val<S::Item>,
+    ) -> Mutation<S, (S::Item,)>
     where
         S::Item: Copy,
     {
-        let slice = borrow(writable(sequence).pointee());
-        Called::new(count(literal(0), slice.len(), |k| write(index_inside(slice, k), value)))
+        let slice = as_slice(writable(sequence).pointee());
+        Called::new(count(literal(0), slice.len(), |k| write(index_unchecked(slice, k), value)))
     }
 
     #[track_caller]
@@ -180,33 +188,37 @@ pub trait SliceMethods {
         &self,
         sequence: Val<Ref<S>>,
         source: impl IntoSlice<Item = S::Item>,
-    ) -> Changed<S, (&'static [S::Item],)> {
-        let to = borrow(writable(sequence).pointee());
+    ) -> Mutation<S, (&'static [S::Item],)> {
+        let to = as_slice(writable(sequence).pointee());
         let from = source.into_slice();
-        let lengths = [from.len(), to.len()];
+        let source_length = from.len();
+        let length = to.len();
         let message = "`copy_from_slice` was given a slice of another length";
-        check_about(equal(lengths[0], lengths[1]), message, ["source", "destination"], lengths);
-        let copy = |k| write(index_inside(to, k), read(index_inside(from, k)));
-        Called::new(count(literal(0), lengths[0].min(lengths[1]), copy))
+        check_reporting(equal(source_length, length), message, [("source", source_length), ("destination", length)]);
+
+        // The invocation runs on after a failure, and must stay inside both.
+        let copy = |k| write(index_unchecked(to, k), read(index_unchecked(from, k)));
+        Called::new(count(literal(0), source_length.min(length), copy))
     }
 }
 
 impl<T> SliceMethods for [T] {}
 
 /// A call that changes the slice of `S`, with the further arguments `A`.
-type Changed<S, A> = Called<(), A, OfSlice<S, ByReference>>;
+type Mutation<S, A> = Called<(), A, OfSlice<S, ByReference>>;
 
-/// A call of a function of `[T]` by its path.
-type Asked<T, R> = Called<R, (&'static [T],), Unbeaten<ByValue>>;
+/// A call by path of a function of `[T]`, which returns an `R`.
+type Query<T, R> = Called<R, (&'static [T],), Preferred<ByValue>>;
 
+/// The selectors for `<[T]>::len(x)` and its like.
 impl<T: Data> Methods<[T]> {
     #[track_caller]
-    pub fn len_in_kernel_by_path(&self, _host: impl Sized, slice: impl IntoSlice<Item = T>) -> Asked<T, usize> {
+    pub fn len_in_kernel_by_path(&self, _host: impl Sized, slice: impl IntoSlice<Item = T>) -> Query<T, usize> {
         Called::new(slice.into_slice().len())
     }
 
     #[track_caller]
-    pub fn is_empty_in_kernel_by_path(&self, _host: impl Sized, slice: impl IntoSlice<Item = T>) -> Asked<T, bool> {
+    pub fn is_empty_in_kernel_by_path(&self, _host: impl Sized, slice: impl IntoSlice<Item = T>) -> Query<T, bool> {
         Called::new(slice.into_slice().is_empty())
     }
 }

@@ -5,9 +5,10 @@ use std::marker::PhantomData;
 use half::{bf16, f16};
 use vulp_ir::OpKind;
 
-use super::{ByValue, Unbeaten, Val, build, equal, greater, less, literal, not_equal};
+use super::{ByValue, NotFloat, Preferred, Val, build, equal, greater, less, literal, not_equal};
 use crate::types::Number;
 
+/// `f16` or `bf16`.
 pub trait ShortFloat: Number {
     const INFINITY_BITS: u16;
     const MIN_POSITIVE_BITS: u16;
@@ -15,6 +16,8 @@ pub trait ShortFloat: Number {
 
 macro_rules! short_floats {
     ($($ty:ident)*) => {$(
+        impl NotFloat for $ty {}
+
         impl ShortFloat for $ty {
             const INFINITY_BITS: u16 = $ty::INFINITY.to_bits();
             const MIN_POSITIVE_BITS: u16 = $ty::MIN_POSITIVE.to_bits();
@@ -29,7 +32,7 @@ struct Twins<T>(PhantomData<T>);
 
 macro_rules! twins {
     ($($name:ident($($argument:ident: $from:ty),*) -> $to:ty $body:block)*) => {
-        #[vulp_macros::methods(ShortFloatMethods<T: ShortFloat>, Unbeaten<ByValue>)]
+        #[vulp_macros::methods(ShortFloatMethods<T: ShortFloat>, Preferred<ByValue>)]
         impl<T: ShortFloat> Twins<T> {$(
             #[track_caller]
             fn $name($($argument: Val<$from>),*) -> Val<$to> $body
@@ -64,11 +67,13 @@ twins! {
     }
 }
 
+/// The bits without the sign.
 #[track_caller]
 fn magnitude<T: ShortFloat>(x: Val<T>) -> Val<u16> {
     Twins::to_bits(x) & literal(0x7fff)
 }
 
+/// The sign bit, not shifted.
 #[track_caller]
 fn sign<T: ShortFloat>(x: Val<T>) -> Val<u16> {
     Twins::to_bits(x) & literal(0x8000)

@@ -4,12 +4,13 @@
 
 use std::marker::PhantomData;
 
-use super::{AnyFloat, ByReference, ByValue, Called, OfPrelude, Ref, Unbeaten, Val, constant, ops, read};
-use crate::Float;
+use super::Float;
+use super::{AnyFloat, ByReference, ByValue, Called, OfPrelude, Preferred, Ref, Val, constant, ops, read};
 use crate::types::{Data, Number};
 
+/// The selector for `x.clone()`.
 pub trait CloneMethods: Data + Clone {
-    /// Any other `clone` may do more than copy.
+    /// Only for a `Copy` type, since any other `clone` may do more than copy.
     #[track_caller]
     fn clone_in_kernel(&self, value: Val<Ref<Self>>) -> Called<Self, (), OfPrelude<ByReference>>
     where
@@ -21,6 +22,7 @@ pub trait CloneMethods: Data + Clone {
 
 impl<T: Data + Clone> CloneMethods for T {}
 
+/// The selector for `x.into()`.
 pub trait IntoMethods: Data + Sized {
     #[track_caller]
     fn into_in_kernel<U: ops::From<Self>>(self, value: Val<Self>) -> Called<U, (), OfPrelude<ByValue>> {
@@ -30,14 +32,15 @@ pub trait IntoMethods: Data + Sized {
 
 impl<T: Data> IntoMethods for T {}
 
+/// The selectors for the methods that integers have from `Ord`.
 pub trait OrdMethods: Number + Ord {
     #[track_caller]
-    fn min_in_kernel(self, a: Val<Self>, b: Val<Self>) -> Called<Self, (Self,), Unbeaten<ByValue>> {
+    fn min_in_kernel(self, a: Val<Self>, b: Val<Self>) -> Called<Self, (Self,), Preferred<ByValue>> {
         Called::new(a.min(b))
     }
 
     #[track_caller]
-    fn max_in_kernel(self, a: Val<Self>, b: Val<Self>) -> Called<Self, (Self,), Unbeaten<ByValue>> {
+    fn max_in_kernel(self, a: Val<Self>, b: Val<Self>) -> Called<Self, (Self,), Preferred<ByValue>> {
         Called::new(a.max(b))
     }
 
@@ -47,7 +50,7 @@ pub trait OrdMethods: Number + Ord {
         x: Val<Self>,
         min: Val<Self>,
         max: Val<Self>,
-    ) -> Called<Self, (Self, Self), Unbeaten<ByValue>> {
+    ) -> Called<Self, (Self, Self), Preferred<ByValue>> {
         Called::new(x.clamp(min, max))
     }
 }
@@ -67,7 +70,7 @@ macro_rules! standard_functions {
                 &mut self,
                 host: H,
                 $($parameter: Val<$traced>),*
-            ) -> Called<$result, ($($host,)*), Unbeaten<ByValue>, impl Sized + use<Self, T, H $(, $other)?>>
+            ) -> Called<$result, ($($host,)*), Preferred<ByValue>, impl Sized + use<Self, T, H $(, $other)?>>
             where
                 $($bounds)*
             {
@@ -106,6 +109,7 @@ standard_functions! {
 /// The receiver of the selectors for a path that names the trait, such as `From::from`.
 pub struct AnyType<T>(PhantomData<T>);
 
+/// Leaves `T` to inference.
 pub fn any_type<T>() -> AnyType<T> {
     AnyType(PhantomData)
 }

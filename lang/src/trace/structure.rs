@@ -5,7 +5,7 @@
 
 use super::methods::select;
 use super::node::Node;
-use super::tracer::with;
+use super::tracer::{NodeId, with_tracer};
 use super::{Val, equal, literal, never};
 use crate::types::{Data, Scalar};
 
@@ -14,16 +14,19 @@ use crate::types::{Data, Scalar};
     message = "kernels can take fields only from tuples and `#[device]` structs, and `{Self}` has no such field"
 )]
 pub trait Member<const KEY: u64> {
-    const PLACE: usize;
+    /// Which of the parts it is.
+    const INDEX: usize;
 }
 
+/// The place `whole.field`.
 pub fn member<const KEY: u64, T: Member<KEY>, F>(whole: Val<T>, _name: fn(&T) -> *const F) -> Val<F> {
-    whole.part(T::PLACE)
+    whole.part(T::INDEX)
 }
 
 /// The field of a tuple or tuple struct that is followed by `after` others.
 pub fn member_from_end<T, F>(whole: Val<T>, after: usize, _name: fn(&T) -> &F) -> Val<F> {
-    let count = with(|tracer| tracer.node(whole.id()).part_count()).expect("only what has fields fits the pattern");
+    let count =
+        with_tracer(|tracer| tracer.node(whole.id()).part_count()).expect("only what has fields matches the pattern");
     whole.part(count - 1 - after)
 }
 
@@ -32,7 +35,7 @@ pub trait Same<T> {}
 
 impl<T> Same<T> for T {}
 
-/// Gives a closure the type of a value.
+/// Stands for a value in the closure of a struct literal, which has the host's types.
 pub fn typed<T>(_: Val<T>) -> T {
     unreachable!("the closure is never called")
 }
@@ -44,40 +47,50 @@ pub fn structure<T: Data>(base: Option<Val<T>>, _literal: impl FnOnce() -> T) ->
 
 /// `whole` with another value for a field, whose type the literal has checked.
 pub fn with_member<const KEY: u64, T: Member<KEY>, F>(whole: Val<T>, value: Val<F>) -> Val<T> {
-    with(|tracer| {
-        let whole = tracer.node(whole.id());
-        let part = |place| if place == T::PLACE { tracer.node(value.id()) } else { whole.part(place) };
+    Val::new(with_part(whole.id(), T::INDEX, value.id()))
+}
+
+fn with_part(whole: NodeId, index: usize, value: NodeId) -> NodeId {
+    with_tracer(|tracer| {
+        let whole = tracer.node(whole);
+        let part = |own| if own == index { tracer.node(value) } else { whole.part(own) };
         let parts = (0..whole.part_count().unwrap_or(0)).map(part).collect();
-        tracer.add(Node::Group(parts))
+        tracer.push(Node::Aggregate(parts))
     })
 }
 
-/// An enum is its variant's number, counted from 0 whatever the discriminants are.
-fn number<E>(value: Val<E>) -> Val<u32> {
+/// An enum is its variant's index, counted from 0 whatever the discriminants are.
+fn variant_index<E>(value: Val<E>) -> Val<u32> {
     Val::new(value.id())
 }
 
-/// `value as U`.
+/// `value as U`, for an enum whose variants have these `discriminants`.
 #[track_caller]
 pub fn discriminant<E, U: Scalar>(value: Val<E>, discriminants: &[i64]) -> Val<U> {
-    if (0..).zip(discriminants).all(|(place, &discriminant)| place == discriminant) {
-        return number(value).cast_to();
+    if (0..).zip(discriminants).all(|(index, &discriminant)| index == discriminant) {
+        return variant_index(value).cast_to();
     }
-    (0..).zip(discriminants).fold(never(), |earlier, (place, &discriminant)| {
+    let mut result = never();
+    for (index, &discriminant) in (0..).zip(discriminants) {
         let discriminant = literal(U::__unflatten(&mut || discriminant as u64));
-        select(equal(number(value), literal(place)), discriminant, earlier)
-    })
+        result = select(equal(variant_index(value), literal(index)), discriminant, result);
+    }
+    result
 }
 
 /// `left == right`, as the host finds it for each pair of `variants`.
 #[track_caller]
 pub fn equal_variants<E: PartialEq>(left: Val<E>, right: Val<E>, variants: &[E]) -> Val<bool> {
-    let left = number(left);
-    let right = number(right);
-    let numbered = (0..).zip(variants);
-    let pairs = numbered.clone().flat_map(|a| numbered.clone().map(move |b| (a, b)));
-    let unusual = pairs.filter(|((j, a), (k, b))| (j == k) != (a == b));
-    unusual.fold(equal(left, right), |result, ((j, _), (k, _))| {
-        result ^ (equal(left, literal(j)) & equal(right, literal(k)))
-    })
+    let left = variant_index(left);
+    let right = variant_index(right);
+    let mut result = equal(left, right);
+    // A user's own `PartialEq` may not agree with the indices. The result is flipped for each pair where it does not.
+    for (j, a) in (0..).zip(variants) {
+        for (k, b) in (0..).zip(variants) {
+            if (j == k) != (a == b) {
+                result = result ^ (equal(left, literal(j)) & equal(right, literal(k)));
+            }
+        }
+    }
+    result
 }

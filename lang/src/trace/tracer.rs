@@ -14,12 +14,14 @@ use super::node::Node;
 use super::{Printer, Val};
 use crate::types::{Data, Scalar};
 
+/// The state of one trace.
 pub(super) struct Tracer {
     pub flow: Flow,
+    /// What each [`Val`] stands for.
     nodes: Vec<Node>,
-    /// The parameters for the sides of the launch's grid, once the kernel has asked for them.
-    sides: Option<[Value; 3]>,
-    /// Set once the kernel has said, or has come to depend on it.
+    /// The parameters for the launch's width, height and depth, once the kernel has asked for them.
+    grid_size: Option<[Value; 3]>,
+    /// The workgroup's size, once the kernel has set it or has come to depend on the default.
     pub group_size: Option<u32>,
     fast_math: bool,
     pub printer: Printer,
@@ -29,7 +31,7 @@ pub(super) struct Tracer {
     error: Option<Error>,
 }
 
-/// A node's place in the tracer.
+/// A node's index in the tracer.
 #[derive(Clone, Copy)]
 pub(crate) struct NodeId(u32);
 
@@ -52,6 +54,7 @@ impl Tracer {
         self.nodes[id.0 as usize].clone()
     }
 
+    /// The IR value of a scalar. If that is a place, it is read now.
     pub(super) fn scalar(&mut self, id: NodeId) -> Value {
         self.node(id).scalar(&mut self.flow)
     }
@@ -60,8 +63,8 @@ impl Tracer {
         ids.map(|id| self.scalar(id))
     }
 
-    /// Gives the ops that follow this location.
-    fn locate(&mut self, location: &Location<'_>) -> &mut Self {
+    /// Sets the location of the ops that follow.
+    fn at(&mut self, location: &Location<'_>) -> &mut Self {
         let span = &mut self.flow.span;
         if span.file.as_deref() != Some(location.file()) {
             span.file = Some(location.file().into());
@@ -72,18 +75,19 @@ impl Tracer {
         self
     }
 
-    /// The grid's width, height and depth. They are the kernel's last parameters, since the twin declares its own
-    /// before its body runs.
-    pub(super) fn sides(&mut self) -> [Value; 3] {
-        let sides = *self.sides.get_or_insert_with(|| [(); 3].map(|()| self.flow.parameter(Type::I32)));
+    /// The grid's width, height and depth, as `i64`s. They are the kernel's last parameters, since the twin declares
+    /// its own before its body runs.
+    pub(super) fn grid_size(&mut self) -> [Value; 3] {
+        let sides = *self.grid_size.get_or_insert_with(|| [(); 3].map(|()| self.flow.parameter(Type::I32)));
         sides.map(|side| self.flow.resize(side, Type::I64, false))
     }
 
-    /// Makes the trace fail, at the current place.
+    /// Makes the trace fail, at the current location.
     pub(super) fn refuse(&mut self, why: String) {
         self.error.get_or_insert(Error::invalid(&self.flow.span, why));
     }
 
+    /// Whether the function is still small and shallow enough to go on with.
     pub(super) fn is_within_limits(&mut self) -> bool {
         if self.error.is_none() {
             self.error = self.flow.check_limits_with(self.nodes.len() / NODES_PER_OP).err();
@@ -100,14 +104,14 @@ fn current() -> Rc<RefCell<Tracer>> {
 }
 
 /// Runs `action` on this thread's tracer. It must not call a function that does so too.
-pub(super) fn with<R>(action: impl FnOnce(&mut Tracer) -> R) -> R {
+pub(super) fn with_tracer<R>(action: impl FnOnce(&mut Tracer) -> R) -> R {
     action(&mut current().borrow_mut())
 }
 
-/// Like [`with`], and gives new ops the caller's location.
+/// Like [`with_tracer`], and gives new ops the caller's location.
 #[track_caller]
-pub(super) fn here<R>(action: impl FnOnce(&mut Tracer) -> R) -> R {
-    action(current().borrow_mut().locate(Location::caller()))
+pub(super) fn at_caller<R>(action: impl FnOnce(&mut Tracer) -> R) -> R {
+    action(current().borrow_mut().at(Location::caller()))
 }
 
 /// A scalar that `make` computes from scalar operands.
@@ -116,7 +120,7 @@ pub(crate) fn build<T: Scalar, const N: usize>(
     operands: [NodeId; N],
     make: impl FnOnce(&mut Flow, [Value; N]) -> Value,
 ) -> Val<T> {
-    here(|tracer| {
+    at_caller(|tracer| {
         let operands = tracer.scalars(operands);
         let value = make(&mut tracer.flow, operands);
         tracer.add(Node::Scalar(value))
@@ -125,10 +129,10 @@ pub(crate) fn build<T: Scalar, const N: usize>(
 
 /// For `#[kernel(fast_math)]`.
 pub fn set_fast_math() {
-    with(|tracer| tracer.fast_math = true);
+    with_tracer(|tracer| tracer.fast_math = true);
 }
 
-/// The time for which a new tracer is this thread's.
+/// A trace in progress, during which a new tracer is this thread's.
 struct Trace {
     /// The tracer to go back to.
     outer: Option<Rc<RefCell<Tracer>>>,
@@ -136,8 +140,16 @@ struct Trace {
 
 impl Trace {
     fn begin(flow: Flow) -> Self {
-        let (nodes, sides, group_size, fast_math, printer, log, error) = Default::default();
-        let tracer = Tracer { flow, nodes, sides, group_size, fast_math, printer, log, error };
+        let tracer = Tracer {
+            flow,
+            nodes: Vec::new(),
+            grid_size: None,
+            group_size: None,
+            fast_math: false,
+            printer: Printer::default(),
+            log: None,
+            error: None,
+        };
         Self { outer: TRACER.replace(Some(Rc::new(tracer.into()))) }
     }
 
@@ -188,7 +200,7 @@ pub fn trace_function<T: Scalar>(name: &str, body: impl FnOnce() -> Val<T>) -> R
 
 /// Declares the next parameter: one in the IR for each scalar of `T`.
 pub fn parameter<T: Data>() -> Val<T> {
-    with(|tracer| {
+    with_tracer(|tracer| {
         let node = Node::from_shape(&T::__shape(), &mut |ty| Node::Scalar(tracer.flow.parameter(ty)));
         tracer.add(node)
     })

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::node::Node;
-use super::tracer::{NodeId, here, with};
+use super::tracer::{NodeId, at_caller, with_tracer};
 use super::{Member, Ref};
 use crate::types::{Data, Scalar, Shape, for_each_tuple};
 
@@ -28,20 +28,20 @@ impl<T: ?Sized> Val<T> {
     }
 
     /// A field or element, which the caller knows to be a `P`.
-    pub(crate) fn part<P>(self, place: usize) -> Val<P> {
-        Val::new(self.0.part(place))
+    pub(crate) fn part<P>(self, index: usize) -> Val<P> {
+        Val::new(self.0.part(index))
     }
 }
 
 /// The work of the functions below, which is compiled once here and not for each `T`.
 impl NodeId {
     fn part(self, index: usize) -> Self {
-        with(|tracer| tracer.push(tracer.node(self).part(index)))
+        with_tracer(|tracer| tracer.push(tracer.node(self).part(index)))
     }
 
     #[track_caller]
     fn read(self) -> Self {
-        here(|tracer| {
+        at_caller(|tracer| {
             let value = tracer.node(self).read(&mut tracer.flow);
             tracer.push(value)
         })
@@ -49,27 +49,27 @@ impl NodeId {
 
     #[track_caller]
     fn write(self, value: Self) {
-        here(|tracer| {
+        at_caller(|tracer| {
             let value = tracer.node(value);
             tracer.node(self).write(&mut tracer.flow, &value);
         });
     }
 
     fn variables(shape: &Shape) -> Self {
-        with(|tracer| {
+        with_tracer(|tracer| {
             let place = Node::from_shape(shape, &mut |ty| Node::Variable(tracer.flow.variable(ty)));
             tracer.push(place)
         })
     }
 
     fn aggregate(parts: &[Self]) -> Self {
-        with(|tracer| tracer.push(Node::Group(parts.iter().map(|&part| tracer.node(part)).collect())))
+        with_tracer(|tracer| tracer.push(Node::Aggregate(parts.iter().map(|&part| tracer.node(part)).collect())))
     }
 }
 
 impl Node {
     fn into_id(self) -> NodeId {
-        with(|tracer| tracer.push(self))
+        with_tracer(|tracer| tracer.push(self))
     }
 
     /// Hands this to the tracer, as a `T`.
@@ -84,6 +84,7 @@ pub fn read<T: ?Sized>(place: Val<T>) -> Val<T> {
     Val::new(place.0.read())
 }
 
+/// `place = value`.
 #[track_caller]
 pub fn write<T: Data>(place: Val<T>, value: Val<T>) -> Val<()> {
     place.0.write(value.0);
@@ -95,6 +96,7 @@ pub fn unassigned<T: Data>() -> Val<T> {
     Val::new(NodeId::variables(&T::__shape()))
 }
 
+/// `let mut place = initial`.
 #[track_caller]
 pub fn variable<T: Data>(initial: Val<T>) -> Val<T> {
     let place = unassigned();
@@ -102,6 +104,7 @@ pub fn variable<T: Data>(initial: Val<T>) -> Val<T> {
     place
 }
 
+/// `()`.
 pub fn unit() -> Val<()> {
     never()
 }
@@ -122,12 +125,13 @@ fn constant_node<T: Data>(value: &T) -> Node {
     Node::from_shape(&T::__shape(), &mut |ty| Node::Constant(ty, bits.next().unwrap_or(0)))
 }
 
-/// Unlike [`constant`], this lets the literal's type be inferred from how the result is used.
+/// A literal. Unlike [`constant`], this lets the literal's type be inferred from how the result is used.
 pub fn literal<T: Scalar>(value: T) -> Val<T> {
     constant_node(&value).into_val()
 }
 
-/// The types that a literal of type `L` may have, when it is cast to `Self`. `K` is `u8` for an integer, and `f32` for a float.
+/// Holds if the literal of `literal as Self` may have the type `L`. `K` is the literal's kind: `u8` for an integer, and
+/// `f32` for a float. Rust gives it the type `Self` if that is of its own kind, and otherwise leaves it to inference.
 pub trait CastOfLiteral<K, L> {}
 
 macro_rules! casts_of_literals {
@@ -151,15 +155,16 @@ pub fn literal_for_cast<K, T: CastOfLiteral<K, L>, L: Scalar>(_cast: PhantomData
     note = "constants can be numbers, `bool`, structs and enums with `#[device]`, and tuples, arrays and slices of them"
 )]
 pub trait Constant {
+    /// What the twin has a `Val` of.
     type Traced: ?Sized;
 
-    fn lift(&self) -> Val<Self::Traced>;
+    fn to_val(&self) -> Val<Self::Traced>;
 }
 
 impl<T: Data> Constant for T {
     type Traced = T;
 
-    fn lift(&self) -> Val<T> {
+    fn to_val(&self) -> Val<T> {
         constant_node(self).into_val()
     }
 }
@@ -167,8 +172,8 @@ impl<T: Data> Constant for T {
 impl<T: Data> Constant for &[T] {
     type Traced = [T];
 
-    fn lift(&self) -> Val<[T]> {
-        let array = Node::Group(self.iter().map(constant_node).collect());
+    fn to_val(&self) -> Val<[T]> {
+        let array = Node::Aggregate(self.iter().map(constant_node).collect());
         Node::Borrowed(array.into()).into_val()
     }
 }
@@ -176,15 +181,17 @@ impl<T: Data> Constant for &[T] {
 impl<T: Data, const N: usize> Constant for &[T; N] {
     type Traced = Ref<[T; N]>;
 
-    fn lift(&self) -> Val<Self::Traced> {
-        Val::new(self.as_slice().lift().0)
+    fn to_val(&self) -> Val<Self::Traced> {
+        Val::new(self.as_slice().to_val().0)
     }
 }
 
+/// A `const`, a `static` or a variant, which the host evaluates.
 pub fn constant<T: Constant>(value: &T) -> Val<T::Traced> {
-    value.lift()
+    value.to_val()
 }
 
+/// A tuple of `Val`s.
 #[diagnostic::on_unimplemented(message = "a tuple in a kernel can have at most 12 fields, and cannot hold slices")]
 pub trait Tuple {
     type Joined;
@@ -192,47 +199,51 @@ pub trait Tuple {
     fn join(self) -> Val<Self::Joined>;
 }
 
+/// A tuple that has a field at `INDEX`.
 #[diagnostic::on_unimplemented(message = "kernels can take fields only from tuples, and `{Self}` has no such field")]
-pub trait Field<const PLACE: usize> {
+pub trait Field<const INDEX: usize> {
     type Type;
 }
 
 macro_rules! tuples {
-    ($(($place:tt $ty:ident))*) => {
+    ($(($index:tt $ty:ident))*) => {
         impl<$($ty),*> Tuple for ($(Val<$ty>,)*) {
             type Joined = ($($ty,)*);
 
             fn join(self) -> Val<Self::Joined> {
-                Val::new(NodeId::aggregate(&[$(self.$place.0),*]))
+                Val::new(NodeId::aggregate(&[$(self.$index.0),*]))
             }
         }
 
-        tuples!(@fields [$($ty)*] $(($place $ty))*);
+        tuples!(@fields [$($ty)*] $(($index $ty))*);
     };
     (@fields $all:tt $($field:tt)*) => {
         $(tuples!(@field $all $field);)*
     };
-    (@field [$($all:ident)*] ($place:tt $ty:ident)) => {
-        impl<$($all),*> Field<$place> for ($($all,)*) {
+    (@field [$($all:ident)*] ($index:tt $ty:ident)) => {
+        impl<$($all),*> Field<$index> for ($($all,)*) {
             type Type = $ty;
         }
 
-        impl<$($all),*> Member<$place> for ($($all,)*) {
-            const PLACE: usize = $place;
+        impl<$($all),*> Member<$index> for ($($all,)*) {
+            const INDEX: usize = $index;
         }
     };
 }
 
 for_each_tuple!(tuples);
 
+/// `(a, b, …)`.
 pub fn tuple<T: Tuple>(fields: T) -> Val<T::Joined> {
     fields.join()
 }
 
-pub fn field<const PLACE: usize, T: Field<PLACE>>(tuple: Val<T>) -> Val<T::Type> {
-    tuple.part(PLACE)
+/// The place of a tuple's field, for a pattern.
+pub fn field<const INDEX: usize, T: Field<INDEX>>(tuple: Val<T>) -> Val<T::Type> {
+    tuple.part(INDEX)
 }
 
+/// `[a, b, …]`.
 pub fn array<T: Data, const N: usize>(items: [Val<T>; N]) -> Val<[T; N]> {
     Val::new(NodeId::aggregate(&items.map(Val::id)))
 }

@@ -1,12 +1,14 @@
 //! The Rust types that kernels can use, and what each is in the IR.
 
+mod layout;
+
 use std::borrow::Cow;
 
 use bytemuck::Pod;
 use vulp_ir::Type;
 
-use crate::layout;
-use crate::trace::{NotFloat, Parameter};
+pub(crate) use self::layout::Layout;
+pub use self::layout::Storage;
 
 /// A scalar: `f32`, `f64`, an integer of up to 64 bits, or `bool`. With the feature `half`, also that crate's `f16` and
 /// `bf16`.
@@ -24,8 +26,17 @@ impl<T: Scalar> Element for T {}
 #[derive(Clone)]
 pub enum Shape {
     Scalar(Type),
+    /// A tuple, a struct or an array.
     Group(Vec<Shape>),
 }
+
+/// A supertrait of [`Data`], by which the tracer's `witness` tells a type parameter from a concrete type. It is never
+/// imported, so only a type parameter has this method, through its bounds.
+pub trait Parameter {
+    fn __witness(&self) {}
+}
+
+impl<T: ?Sized> Parameter for T {}
 
 /// A type that kernels compute with and buffers hold: an [`Element`], a `#[device]` struct or enum, or a tuple or array
 /// of such types.
@@ -57,7 +68,7 @@ pub trait Data: Parameter + Send + Sync + 'static {
 
     /// The value whose scalars are zeros.
     #[doc(hidden)]
-    fn __blank() -> Box<Self>
+    fn __zeroed() -> Box<Self>
     where
         Self: Sized,
     {
@@ -83,6 +94,7 @@ pub trait Data: Parameter + Send + Sync + 'static {
     }
 }
 
+/// What makes a type an [`Element`]. Users are not shown this trait, which keeps that one closed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a scalar that kernels support",
     note = "they support floats, integers of up to 64 bits, and bool"
@@ -98,25 +110,28 @@ pub trait Scalar: Data + Copy {
     type Stored: Pod;
 }
 
+/// Any scalar but `bool`.
 #[diagnostic::on_unimplemented(message = "kernels cannot do arithmetic on `{Self}`")]
 pub trait Number: Scalar {}
 
+/// An integer of up to 64 bits.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer that kernels support")]
 pub trait Integer: Number {
+    /// The unsigned integer of the same width.
     type Unsigned: Integer;
 }
 
 /// Has `abs` and `signum` on the host.
 pub trait Signed: Number {}
 
+/// Has `div_ceil` and `is_multiple_of` on the host.
 pub trait Unsigned: Integer {}
 
 /// Has `div_euclid` and `rem_euclid` on the host.
 pub trait Euclidean: Number {}
 
-impl<T: crate::Float> Euclidean for T {}
-
-/// `$x` is the value in `$bits`, and its bits in `$value`. A buffer holds it as it is, or else as a `$stored`.
+/// Implements `Data` and `Scalar`. `$bits` gives the bits of the value `$x`, and `$value` the value of the bits `$x`.
+/// A buffer holds the scalar as it is, or else as a `$stored`.
 macro_rules! scalar {
     ($ty:ty, $ir:ident, $signed:literal, |$x:ident| $bits:expr, $value:expr $(, as $stored:ty)?) => {
         impl Data for $ty {
@@ -153,7 +168,8 @@ macro_rules! scalar {
 
         fn __decode<E>(count: usize, read: impl FnOnce(&mut [u8]) -> Result<(), E>) -> Option<Result<Vec<Self>, E>> {
             let mut values = bytemuck::allocation::try_zeroed_vec(count).ok()?;
-            Some(read(bytemuck::cast_slice_mut(&mut values)).map(|()| values))
+            let outcome = read(bytemuck::cast_slice_mut(&mut values));
+            Some(outcome.map(|()| values))
         }
     };
     (@bytes $stored:ty) => {
@@ -167,7 +183,8 @@ macro_rules! scalar {
 
         fn __decode<E>(count: usize, read: impl FnOnce(&mut [u8]) -> Result<(), E>) -> Option<Result<Vec<Self>, E>> {
             let convert = |stored: $stored| Self::__unflatten(&mut || stored.into());
-            Some(<$stored>::__decode(count, read)?.map(|stored| stored.into_iter().map(convert).collect()))
+            let decoded = <$stored>::__decode(count, read)?;
+            Some(decoded.map(|stored| stored.into_iter().map(convert).collect()))
         }
     };
 }
@@ -186,10 +203,15 @@ scalar!(i16, I16, true, |x| (x as u16).into(), x as i16, as u32);
 scalar!(u16, I16, false, |x| x.into(), x as u16, as u32);
 scalar!(bool, I1, false, |x| x.into(), x as u32 != 0, as u32);
 
-impl Number for f32 {}
-impl Number for f64 {}
-impl Signed for f32 {}
-impl Signed for f64 {}
+/// Implements a trait that has no required items for each of some types.
+macro_rules! implement {
+    ($name:ident for $($ty:ty),*) => { $(impl $name for $ty {})* };
+}
+
+pub(crate) use implement;
+
+implement!(Number for f32, f64);
+implement!(Signed for f32, f64);
 
 #[cfg(feature = "half")]
 mod short_floats {
@@ -200,22 +222,15 @@ mod short_floats {
     scalar!(f16, F16, true, |x| x.to_bits().into(), f16::from_bits(x as u16), as u32);
     scalar!(bf16, BF16, true, |x| x.to_bits().into(), bf16::from_bits(x as u16), as u32);
 
-    impl Number for f16 {}
-    impl Number for bf16 {}
-    impl NotFloat for f16 {}
-    impl NotFloat for bf16 {}
+    implement!(Number for f16, bf16);
 }
 
 macro_rules! integers {
     ($($signed:ty, $unsigned:ty;)*) => {$(
-        impl Number for $signed {}
-        impl Number for $unsigned {}
+        implement!(Number for $signed, $unsigned);
+        implement!(Euclidean for $signed, $unsigned);
         impl Signed for $signed {}
         impl Unsigned for $unsigned {}
-        impl Euclidean for $signed {}
-        impl Euclidean for $unsigned {}
-        impl NotFloat for $signed {}
-        impl NotFloat for $unsigned {}
 
         impl Integer for $signed {
             type Unsigned = $unsigned;
@@ -242,8 +257,8 @@ impl<T: Data, const N: usize> Data for [T; N] {
         std::array::from_fn(|_| T::__unflatten(source))
     }
 
-    /// A table may be too large for the stack.
-    fn __blank() -> Box<Self> {
+    /// Built on the heap, since a table may be too large for the stack.
+    fn __zeroed() -> Box<Self> {
         let items: Box<[T]> = (0..N).map(|_| T::__unflatten(&mut || 0)).collect();
         items.try_into().ok().expect("there are `N` items")
     }
@@ -266,14 +281,14 @@ macro_rules! for_each_tuple {
 pub(crate) use for_each_tuple;
 
 macro_rules! tuple_data {
-    ($(($place:tt $ty:ident))*) => {
+    ($(($index:tt $ty:ident))*) => {
         impl<$($ty: Data),*> Data for ($($ty,)*) {
             fn __shape() -> Shape {
                 Shape::Group(vec![$($ty::__shape()),*])
             }
 
             fn __flatten(&self, _sink: &mut impl FnMut(u64)) {
-                $(self.$place.__flatten(_sink);)*
+                $(self.$index.__flatten(_sink);)*
             }
 
             #[allow(clippy::unused_unit, reason = "the tuple may have no fields")]

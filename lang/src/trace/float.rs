@@ -4,9 +4,12 @@ use std::fmt::{Debug, Display};
 use std::marker::PhantomData;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign};
 
-use crate::trace::{AnyFloat, ByValue, Called, Unbeaten, Val};
-use crate::types::{Integer, Signed};
+use super::{AnyFloat, ByValue, Called, Preferred, Val};
+use crate::types::{Euclidean, Integer, Signed};
 
+impl<T: Float> Euclidean for T {}
+
+/// Declares `Float`, and implements each constant and method by the inherent one of `f32` and of `f64`.
 macro_rules! float_trait {
     (
         constants: $($constant:ident)*;
@@ -56,13 +59,13 @@ macro_rules! float_trait {
             // No float has these two as inherent methods, so their selectors are in scope only where this trait is.
             #[doc(hidden)]
             #[track_caller]
-            fn to_f32_in_kernel(self, value: Val<Self>) -> Called<f32, (), Unbeaten<ByValue>> {
+            fn to_f32_in_kernel(self, value: Val<Self>) -> Called<f32, (), Preferred<ByValue>> {
                 Called::new(value.to_f32())
             }
 
             #[doc(hidden)]
             #[track_caller]
-            fn to_f64_in_kernel(self, value: Val<Self>) -> Called<f64, (), Unbeaten<ByValue>> {
+            fn to_f64_in_kernel(self, value: Val<Self>) -> Called<f64, (), Preferred<ByValue>> {
                 Called::new(value.to_f64())
             }
         }
