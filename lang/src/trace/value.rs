@@ -1,10 +1,9 @@
 //! Values and places: constants, variables, tuples and arrays.
 
 use std::marker::PhantomData;
-use std::rc::Rc;
 
 use super::node::Node;
-use super::tracer::{NodeId, here, with};
+use super::tracer::{NodeId, at_caller, with_tracer};
 use super::{Member, Ref};
 use crate::types::{Data, Scalar, Shape, for_each_tuple};
 
@@ -29,37 +28,75 @@ impl<T: ?Sized> Val<T> {
     }
 
     /// A field or element, which the caller knows to be a `P`.
-    pub(crate) fn part<P>(self, place: usize) -> Val<P> {
-        with(|tracer| tracer.add(tracer.node(self.0).part(place)))
+    pub(crate) fn part<P>(self, index: usize) -> Val<P> {
+        Val::new(self.0.part(index))
+    }
+}
+
+/// The work of the functions below, which is compiled once here and not for each `T`.
+impl NodeId {
+    fn part(self, index: usize) -> Self {
+        with_tracer(|tracer| tracer.push(tracer.node(self).part(index)))
+    }
+
+    #[track_caller]
+    fn read(self) -> Self {
+        at_caller(|tracer| {
+            let value = tracer.node(self).read(&mut tracer.flow);
+            tracer.push(value)
+        })
+    }
+
+    #[track_caller]
+    fn write(self, value: Self) {
+        at_caller(|tracer| {
+            let value = tracer.node(value);
+            tracer.node(self).write(&mut tracer.flow, &value);
+        });
+    }
+
+    fn variables(shape: &Shape) -> Self {
+        with_tracer(|tracer| {
+            let place = Node::from_shape(shape, &mut |ty| Node::Variable(tracer.flow.variable(ty)));
+            tracer.push(place)
+        })
+    }
+
+    fn aggregate(parts: &[Self]) -> Self {
+        with_tracer(|tracer| tracer.push(Node::Aggregate(parts.iter().map(|&part| tracer.node(part)).collect())))
+    }
+}
+
+impl Node {
+    fn into_id(self) -> NodeId {
+        with_tracer(|tracer| tracer.push(self))
+    }
+
+    /// Hands this to the tracer, as a `T`.
+    pub(super) fn into_val<T: ?Sized>(self) -> Val<T> {
+        Val::new(self.into_id())
     }
 }
 
 /// What `place` holds now.
 #[track_caller]
 pub fn read<T: ?Sized>(place: Val<T>) -> Val<T> {
-    here(|tracer| {
-        let value = tracer.node(place.0).read(&mut tracer.flow);
-        tracer.add(value)
-    })
+    Val::new(place.0.read())
 }
 
+/// `place = value`.
 #[track_caller]
 pub fn write<T: Data>(place: Val<T>, value: Val<T>) -> Val<()> {
-    here(|tracer| {
-        let value = tracer.node(value.0);
-        tracer.node(place.0).write(&mut tracer.flow, &value);
-    });
+    place.0.write(value.0);
     unit()
 }
 
 /// A place that has not been written yet.
 pub fn unassigned<T: Data>() -> Val<T> {
-    with(|tracer| {
-        let place = Node::variables(&mut tracer.flow, &T::__shape());
-        tracer.add(place)
-    })
+    Val::new(NodeId::variables(&T::__shape()))
 }
 
+/// `let mut place = initial`.
 #[track_caller]
 pub fn variable<T: Data>(initial: Val<T>) -> Val<T> {
     let place = unassigned();
@@ -67,13 +104,14 @@ pub fn variable<T: Data>(initial: Val<T>) -> Val<T> {
     place
 }
 
+/// `()`.
 pub fn unit() -> Val<()> {
     never()
 }
 
 /// Stands for the value of code that is not reached.
 pub fn never<T: Data>() -> Val<T> {
-    with(|tracer| tracer.add(zeros(&T::__shape())))
+    zeros(&T::__shape()).into_val()
 }
 
 pub(super) fn zeros(shape: &Shape) -> Node {
@@ -87,12 +125,13 @@ fn constant_node<T: Data>(value: &T) -> Node {
     Node::from_shape(&T::__shape(), &mut |ty| Node::Constant(ty, bits.next().unwrap_or(0)))
 }
 
-/// Unlike [`constant`], this lets the literal's type be inferred from how the result is used.
+/// A literal. Unlike [`constant`], this lets the literal's type be inferred from how the result is used.
 pub fn literal<T: Scalar>(value: T) -> Val<T> {
-    with(|tracer| tracer.add(constant_node(&value)))
+    constant_node(&value).into_val()
 }
 
-/// The types that a literal of type `L` may have, when it is cast to `Self`. `K` is `u8` for an integer, and `f32` for a float.
+/// Holds if the literal of `literal as Self` may have the type `L`. `K` is the literal's kind: `u8` for an integer, and
+/// `f32` for a float. Rust gives it the type `Self` if that is of its own kind, and otherwise leaves it to inference.
 pub trait CastOfLiteral<K, L> {}
 
 macro_rules! casts_of_literals {
@@ -116,43 +155,43 @@ pub fn literal_for_cast<K, T: CastOfLiteral<K, L>, L: Scalar>(_cast: PhantomData
     note = "constants can be numbers, `bool`, structs and enums with `#[device]`, and tuples, arrays and slices of them"
 )]
 pub trait Constant {
+    /// What the twin has a `Val` of.
     type Traced: ?Sized;
 
-    fn lift(&self) -> Val<Self::Traced>;
+    fn to_val(&self) -> Val<Self::Traced>;
 }
 
 impl<T: Data> Constant for T {
     type Traced = T;
 
-    fn lift(&self) -> Val<T> {
-        with(|tracer| tracer.add(constant_node(self)))
+    fn to_val(&self) -> Val<T> {
+        constant_node(self).into_val()
     }
 }
 
 impl<T: Data> Constant for &[T] {
     type Traced = [T];
 
-    fn lift(&self) -> Val<[T]> {
-        with(|tracer| tracer.add(Node::Borrowed(Rc::new(Node::Group(self.iter().map(constant_node).collect())))))
+    fn to_val(&self) -> Val<[T]> {
+        let array = Node::Aggregate(self.iter().map(constant_node).collect());
+        Node::Borrowed(array.into()).into_val()
     }
 }
 
 impl<T: Data, const N: usize> Constant for &[T; N] {
     type Traced = Ref<[T; N]>;
 
-    fn lift(&self) -> Val<Self::Traced> {
-        Val::new(self.as_slice().lift().0)
+    fn to_val(&self) -> Val<Self::Traced> {
+        Val::new(self.as_slice().to_val().0)
     }
 }
 
+/// A `const`, a `static` or a variant, which the host evaluates.
 pub fn constant<T: Constant>(value: &T) -> Val<T::Traced> {
-    value.lift()
+    value.to_val()
 }
 
-fn group<T>(parts: &[NodeId]) -> Val<T> {
-    with(|tracer| tracer.add(Node::Group(parts.iter().map(|&part| tracer.node(part)).collect())))
-}
-
+/// A tuple of `Val`s.
 #[diagnostic::on_unimplemented(message = "a tuple in a kernel can have at most 12 fields, and cannot hold slices")]
 pub trait Tuple {
     type Joined;
@@ -160,53 +199,57 @@ pub trait Tuple {
     fn join(self) -> Val<Self::Joined>;
 }
 
+/// A tuple that has a field at `INDEX`.
 #[diagnostic::on_unimplemented(message = "kernels can take fields only from tuples, and `{Self}` has no such field")]
-pub trait Field<const PLACE: usize> {
+pub trait Field<const INDEX: usize> {
     type Type;
 }
 
 macro_rules! tuples {
-    ($(($place:tt $ty:ident))*) => {
+    ($(($index:tt $ty:ident))*) => {
         impl<$($ty),*> Tuple for ($(Val<$ty>,)*) {
             type Joined = ($($ty,)*);
 
             fn join(self) -> Val<Self::Joined> {
-                group(&[$(self.$place.0),*])
+                Val::new(NodeId::aggregate(&[$(self.$index.0),*]))
             }
         }
 
-        tuples!(@fields [$($ty)*] $(($place $ty))*);
+        tuples!(@fields [$($ty)*] $(($index $ty))*);
     };
     (@fields $all:tt $($field:tt)*) => {
         $(tuples!(@field $all $field);)*
     };
-    (@field [$($all:ident)*] ($place:tt $ty:ident)) => {
-        impl<$($all),*> Field<$place> for ($($all,)*) {
+    (@field [$($all:ident)*] ($index:tt $ty:ident)) => {
+        impl<$($all),*> Field<$index> for ($($all,)*) {
             type Type = $ty;
         }
 
-        impl<$($all),*> Member<$place> for ($($all,)*) {
-            const PLACE: usize = $place;
+        impl<$($all),*> Member<$index> for ($($all,)*) {
+            const INDEX: usize = $index;
         }
     };
 }
 
 for_each_tuple!(tuples);
 
+/// `(a, b, …)`.
 pub fn tuple<T: Tuple>(fields: T) -> Val<T::Joined> {
     fields.join()
 }
 
-pub fn field<const PLACE: usize, T: Field<PLACE>>(tuple: Val<T>) -> Val<T::Type> {
-    tuple.part(PLACE)
+/// The place of a tuple's field, for a pattern.
+pub fn field<const INDEX: usize, T: Field<INDEX>>(tuple: Val<T>) -> Val<T::Type> {
+    tuple.part(INDEX)
 }
 
+/// `[a, b, …]`.
 pub fn array<T: Data, const N: usize>(items: [Val<T>; N]) -> Val<[T; N]> {
-    group(&items.map(Val::id))
+    Val::new(NodeId::aggregate(&items.map(Val::id)))
 }
 
 /// `[item; N]`.
 pub fn filled<T: Data, const N: usize>(item: Val<T>, _length: [(); N]) -> Val<[T; N]> {
     const { assert!(size_of::<[T; N]>() <= 1 << 15, "a local array in a kernel can have at most 32 KiB") };
-    group(&[item.0; N])
+    Val::new(NodeId::aggregate(&[item.0; N]))
 }
