@@ -35,7 +35,7 @@ pub trait Argument {
     type Parameter: Parameter;
 
     /// Adds it to `call`, and if it is a buffer, to `buffers`.
-    fn bind<'a>(self, call: Call<'a>, buffers: &mut Vec<Input<'a>>) -> Call<'a>
+    fn bind<'a>(self, call: &mut Call<'a>, buffers: &mut Vec<Input<'a>>)
     where
         Self: 'a;
 }
@@ -82,11 +82,11 @@ impl<A: Parameter, B: Parameter> Parameter for (A, B) {
 impl<T: Data> Argument for T {
     type Parameter = Broadcast<T>;
 
-    fn bind<'a>(self, call: Call<'a>, _: &mut Vec<Input<'a>>) -> Call<'a>
+    fn bind<'a>(self, call: &mut Call<'a>, _: &mut Vec<Input<'a>>)
     where
         Self: 'a,
     {
-        call.__value(self)
+        call.__value(self);
     }
 }
 
@@ -95,9 +95,9 @@ macro_rules! buffers {
         impl<T: Data> Argument for &$ty {
             type Parameter = EachOf<T>;
 
-            fn bind<'a>(self, call: Call<'a>, buffers: &mut Vec<Input<'a>>) -> Call<'a> where Self: 'a {
+            fn bind<'a>(self, call: &mut Call<'a>, buffers: &mut Vec<Input<'a>>) where Self: 'a {
                 buffers.push(input::<T>(self));
-                call.__buffer::<T>(self)
+                call.__buffer::<T>(self);
             }
         }
     )*};
@@ -108,12 +108,12 @@ buffers!(Buffer<T>, &Buffer<T>, &mut Buffer<T>, Slice<'_, T>, SliceMut<'_, T>);
 impl<A: Argument, B: Argument> Argument for Arguments<A, B> {
     type Parameter = (A::Parameter, B::Parameter);
 
-    fn bind<'a>(self, call: Call<'a>, buffers: &mut Vec<Input<'a>>) -> Call<'a>
+    fn bind<'a>(self, call: &mut Call<'a>, buffers: &mut Vec<Input<'a>>)
     where
         Self: 'a,
     {
-        let call = self.0.bind(call, buffers);
-        self.1.bind(call, buffers)
+        self.0.bind(call, buffers);
+        self.1.bind(call, buffers);
     }
 }
 
@@ -146,9 +146,10 @@ fn extent<'a>(name: &str, buffers: Vec<Input<'a>>) -> Result<(&'a Device, usize)
     Ok((device, lengths[0]))
 }
 
-fn launch<'a, R: Data>(call: Call<'a>, output: &'a Buffer<R>, function: impl Any) -> Result<()> {
+fn launch<'a, R: Data>(mut call: Call<'a>, output: &'a Buffer<R>, function: impl Any) -> Result<()> {
     FUNCTION.set(Some(Box::new(function)));
-    output.raw.device.launch(output.len(), call.__buffer(output))
+    call.__buffer(output);
+    output.raw.device.launch(output.len(), call)
 }
 
 /// Maps `function` over `arguments`, into a new buffer.
@@ -157,7 +158,8 @@ where
     F: Fn(<A::Parameter as Parameter>::Traced, Val<R>) -> Val<R> + 'static,
 {
     let mut buffers = Vec::new();
-    let call = arguments.bind(Call::__new(name, twin::<A::Parameter, R, F>), &mut buffers);
+    let mut call = Call::__new(name, twin::<A::Parameter, R, F>);
+    arguments.bind(&mut call, &mut buffers);
     let (device, length) = extent(name, buffers)?;
 
     // A recorded map's result can be read before the first replay has set it.
@@ -178,7 +180,8 @@ where
     F: Fn(<A::Parameter as Parameter>::Traced, Val<R>) -> Val<R> + 'static,
 {
     let mut buffers = Vec::new();
-    let call = arguments.bind(Call::__new(name, twin::<A::Parameter, R, F>), &mut buffers);
+    let mut call = Call::__new(name, twin::<A::Parameter, R, F>);
+    arguments.bind(&mut call, &mut buffers);
     buffers.push(input(output));
     output.raw.memory.queue().spoil_if_failed(extent(name, buffers))?;
     launch(call, output, function)

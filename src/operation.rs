@@ -83,9 +83,10 @@ impl Operation {
 
         let mut call = Call::new(Callee::Elementwise(Elementwise(self.op, T::IR_TYPE)));
         for input in inputs {
-            call = call.__buffer(input);
+            call.__buffer(input);
         }
-        Ok(call.__buffer(output))
+        call.__buffer(output);
+        Ok(call)
     }
 }
 

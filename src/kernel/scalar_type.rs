@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use vulp_ir::{Element, Type};
-use vulp_lang::__private::{Data, Shape};
+use vulp_lang::__private::Shape;
 
 /// A type of the IR, with what the IR leaves out: the sign.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -30,25 +30,17 @@ impl ScalarType {
         }
     }
 
-    /// The scalars of a `T`. Only a lone integer has a sign, since a struct's shape does not keep them.
-    pub(crate) fn all_in<T: Data>() -> Vec<Self> {
-        fn flatten(shape: Shape, types: &mut Vec<ScalarType>) {
-            match shape {
-                Shape::Scalar(ty) => types.push(ScalarType::new(ty)),
-                Shape::Group(parts) => parts.into_iter().for_each(|part| flatten(part, types)),
-            }
+    /// The scalars of the Rust type `id`. Only a lone integer has a sign, since a struct's shape does not keep them.
+    pub(crate) fn all_in(shape: &Shape, id: TypeId) -> Vec<Self> {
+        macro_rules! is_among {
+            ($($ty:ty),*) => { [$(TypeId::of::<$ty>()),*].contains(&id) };
         }
-        macro_rules! among {
-            ($($ty:ty),*) => { [$(TypeId::of::<$ty>()),*].contains(&TypeId::of::<T>()) };
+        match *shape {
+            Shape::Scalar(ty) if is_among!(i8, i16, i32, i64, isize) => vec![Self::Signed(ty)],
+            Shape::Scalar(ty) if is_among!(u8, u16, u32, u64, usize) => vec![Self::Unsigned(ty)],
+            Shape::Scalar(ty) => vec![Self::new(ty)],
+            Shape::Aggregate(ref parts) => parts.iter().flat_map(|part| Self::all_in(part, id)).collect(),
         }
-        let mut types = Vec::new();
-        flatten(T::__shape(), &mut types);
-        if among!(i8, i16, i32, i64, isize) {
-            types[0] = Self::Signed(types[0].ty());
-        } else if among!(u8, u16, u32, u64, usize) {
-            types[0] = Self::Unsigned(types[0].ty());
-        }
-        types
     }
 
     pub(crate) fn ty(self) -> Type {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use vulp_ir::passes::racing_store;
 use vulp_ir::{Function, OpKind};
-use vulp_lang::__private::Data;
+use vulp_lang::__private::ParameterType;
 
 use super::{ScalarType, spelled, word_of};
 
@@ -156,12 +156,8 @@ impl Parameter {
         Self { types, shape, written: false, min_length: 0, record: None, declaration: None }
     }
 
-    pub(crate) fn value<T: Data>() -> Self {
-        Self::new(ScalarType::all_in::<T>(), None)
-    }
-
-    pub(crate) fn buffer<T: Data>() -> Self {
-        Self::new(ScalarType::all_in::<T>(), Some(vec![Size::Any]))
+    pub(crate) fn of_rust(ty: &ParameterType) -> Self {
+        Self::new(ScalarType::all_in(&ty.shape, ty.id), ty.is_buffer.then(|| vec![Size::Any]))
     }
 
     pub(crate) fn is_buffer(&self) -> bool {

@@ -1,5 +1,6 @@
 //! An argument whose type is checked at run time.
 
+use std::any::TypeId;
 use std::fmt;
 use std::ops::Range;
 
@@ -39,15 +40,16 @@ impl<'a> Argument<'a> {
     }
 
     fn new<T: Data>(content: Content<'a>) -> Self {
+        let shape = T::__shape();
         let mut groups = Vec::new();
-        find_groups(&T::__shape(), 0, &mut groups);
-        Self { types: ScalarType::all_in::<T>(), groups, content, shape: None }
+        find_groups(&shape, 0, &mut groups);
+        Self { types: ScalarType::all_in(&shape, TypeId::of::<T>()), groups, content, shape: None }
     }
 }
 
 /// Adds the innermost groups of `shape`, whose scalars are numbered from `start`. Returns the number after its last.
 fn find_groups(shape: &Shape, start: usize, groups: &mut Vec<Range<usize>>) -> usize {
-    let Shape::Group(parts) = shape else { return start + 1 };
+    let Shape::Aggregate(parts) = shape else { return start + 1 };
     let mut end = start;
     for part in parts {
         end = find_groups(part, end, groups);

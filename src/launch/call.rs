@@ -67,8 +67,6 @@ pub(crate) struct Twin {
     name: &'static str,
     /// Calling it builds the kernel's IR.
     trace: fn(),
-    /// The IR has no signs or structs, so the signature learns of them from these.
-    parameters: SmallVec<[fn() -> Parameter; 8]>,
 }
 
 impl Launchable for Twin {
@@ -81,8 +79,9 @@ impl Launchable for Twin {
     }
 
     fn body(&self, _: bool) -> Result<Body> {
-        let function = trace_kernel(self.name, self.trace).map_err(|error| Error::compiling(self.name, error))?;
-        Ok(Body::built(self.parameters.iter().map(|describe| describe()).collect(), function))
+        let (function, types) =
+            trace_kernel(self.name, self.trace).map_err(|error| Error::compiling(self.name, error))?;
+        Ok(Body::built(types.iter().map(Parameter::of_rust).collect(), function))
     }
 
     fn printer(&self) -> Option<Printer> {
@@ -123,30 +122,19 @@ impl<'a> Call<'a> {
     #[doc(hidden)]
     #[inline]
     pub fn __new(name: &'static str, twin: fn()) -> Self {
-        Self::new(Callee::Rust(Twin { name, trace: twin, parameters: SmallVec::new() }))
-    }
-
-    #[inline]
-    fn note(&mut self, parameter: fn() -> Parameter) {
-        if let Callee::Rust(twin) = &mut self.callee {
-            twin.parameters.push(parameter);
-        }
+        Self::new(Callee::Rust(Twin { name, trace: twin }))
     }
 
     #[doc(hidden)]
     #[inline]
-    pub fn __buffer<T: Data>(mut self, buffer: &'a Buffer<T>) -> Self {
-        self.note(Parameter::buffer::<T>);
+    pub fn __buffer<T: Data>(&mut self, buffer: &'a Buffer<T>) {
         self.buffers.push(&buffer.raw);
-        self
     }
 
     #[doc(hidden)]
     #[inline]
-    pub fn __value<T: Data>(mut self, value: T) -> Self {
-        self.note(Parameter::value::<T>);
+    pub fn __value<T: Data>(&mut self, value: T) {
         value.__flatten(&mut |bits| self.scalars.push(bits));
-        self
     }
 }
 

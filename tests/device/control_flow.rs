@@ -259,7 +259,11 @@ fn the_deepest_nesting_that_is_accepted_runs_correctly() {
     }
 
     let counts = gpu().zeros::<u32>(70).unwrap();
-    let launch = |twin| gpu().launch(70, vulp::Call::__new("deep", twin).__buffer(&counts));
+    let launch = |twin| {
+        let mut call = vulp::Call::__new("deep", twin);
+        call.__buffer(&counts);
+        gpu().launch(70, call)
+    };
     launch(twin::<64>).unwrap();
     assert_eq!(counts.to_vec().unwrap(), (0..70).map(|id| id.min(64)).collect::<Vec<_>>());
     assert_eq!(launch(twin::<65>).unwrap_err().kind(), vulp::ErrorKind::Compile);

@@ -93,7 +93,7 @@ fn vectors_of_f64_are_valid_whichever_types_a_device_lacks() {
             own.tuning.vector_access = true;
         });
         let compiled =
-            vulp_compiler::compile(&trace_kernel("copy", twin).unwrap(), LaunchShape::default(), &target, &Mathlib);
+            vulp_compiler::compile(&trace_kernel("copy", twin).unwrap().0, LaunchShape::default(), &target, &Mathlib);
         let words = compiled.unwrap().words;
         spirv::validate(&words).unwrap();
         assert_eq!(spirv::disassemble(&words).contains("ArrayStride 16"), float64 || int64);
@@ -225,7 +225,7 @@ mod no_driver {
             });
         }
 
-        let kernel = trace_kernel("map", twin).unwrap();
+        let kernel = trace_kernel("map", twin).unwrap().0;
         let columns = operands(2000);
         for (float64, int64) in [(true, false), (false, false), (false, true)] {
             let target = Target::FAULTLESS.with(|own| {

@@ -137,7 +137,10 @@ fn convert<F: Element, T: Element>(device: &Device, from: &[F]) -> Vec<T> {
 
     let input = device.upload(from).unwrap();
     let output = device.zeros(from.len()).unwrap();
-    device.launch(from.len(), Call::__new("convert", twin::<F, T>).__buffer(&input).__buffer(&output)).unwrap();
+    let mut call = Call::__new("convert", twin::<F, T>);
+    call.__buffer(&input);
+    call.__buffer(&output);
+    device.launch(from.len(), call).unwrap();
     output.to_vec().unwrap()
 }
 

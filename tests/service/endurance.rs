@@ -6,7 +6,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use vulp::prelude::*;
-use vulp_runtime::Stamp;
+use vulp_runtime::LaunchId;
 
 use crate::{affine, affine_on_host, alone, counting, gather, options};
 
@@ -107,7 +107,7 @@ fn failures_that_nobody_asks_about_leave_memory_flat() {
                 device.launch(1, gather(&outside, &outside, &mut device.zeros(2).unwrap())).unwrap();
                 if round % 100 == 99 {
                     // This waits for the device, and reports nothing.
-                    device.__context().inspect(|context| context.sync_after(&Stamp::last()).unwrap());
+                    device.__context().inspect(|context| context.sync_after(&LaunchId::last()).unwrap());
                 }
             }
             HEAP.get().1

@@ -152,7 +152,7 @@ impl Translator {
         let condition = self.value(&repeat.cond)?;
         let body = self.loop_body(&repeat.body, &continue_exit)?;
         let break_exit = self.pop_target().break_exit;
-        let code = tracer!(span=> repeat_while(|| #condition, || #body));
+        let code = tracer!(span=> while_loop(|| #condition, || #body));
         Ok(tracer!(span=> block(|#break_exit| #code)).into())
     }
 

@@ -70,7 +70,7 @@ pub(crate) fn structure(item: &ItemStruct) -> Result<TokenStream> {
         impl #parameters ::vulp::__private::Data for #name #arguments #conditions {
             fn __shape() -> ::vulp::__private::Shape {
                 const { ::core::assert!(!::core::mem::needs_drop::<Self>(), "kernels do not support `Drop`") };
-                ::vulp::__private::Shape::Group(::std::vec![#(#data::__shape()),*])
+                ::vulp::__private::Shape::Aggregate(::std::vec![#(#data::__shape()),*])
             }
 
             fn __flatten(&self, __sink: &mut impl ::core::ops::FnMut(::core::primitive::u64)) {

@@ -102,6 +102,7 @@ pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenS
     let name = function.sig.ident.unraw().to_string();
     let bounds = &generics.where_clause;
     let bindings = parameters.iter().map(|parameter| &parameter.binding);
+    let call = hygienic("call");
     let original_lints = original_lints();
     let twin_lints = twin_lints();
     let launch = quote! {
@@ -115,7 +116,10 @@ pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenS
             let _: ::vulp::__private::Val<()> = #body;
         }
 
-        ::vulp::Call::__new(#name, __twin::<#(#generic_arguments),*>) #(#bindings)*
+        #[allow(unused_mut)]
+        let mut #call = ::vulp::Call::__new(#name, __twin::<#(#generic_arguments),*>);
+        #(#call #bindings;)*
+        #call
     };
     Ok(launch_function(function, &parameters, launch))
 }

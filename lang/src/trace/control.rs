@@ -109,7 +109,7 @@ pub fn branch<T: Data>(
 
 /// `while condition { body }`.
 #[track_caller]
-pub fn repeat_while(condition: impl FnOnce() -> Val<bool>, body: impl FnOnce() -> Val<()>) -> Val<()> {
+pub fn while_loop(condition: impl FnOnce() -> Val<bool>, body: impl FnOnce() -> Val<()>) -> Val<()> {
     open_region();
     let proceed = condition().to_variable();
     open_region();
@@ -122,7 +122,7 @@ pub fn repeat_while(condition: impl FnOnce() -> Val<bool>, body: impl FnOnce() -
 #[track_caller]
 pub fn repeat<T: Data>(body: impl FnOnce(Exit<T>) -> Val<()>) -> Val<T> {
     let exit = Exit::open();
-    repeat_while(|| literal(true), || body(exit));
+    while_loop(|| literal(true), || body(exit));
     exit.close()
 }
 

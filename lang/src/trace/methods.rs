@@ -9,7 +9,7 @@ use super::operators::by_type;
 use super::ops::Primitive;
 use super::tracer::with_tracer;
 use super::{
-    OfNumber, Val, build, equal, greater, less, less_or_equal, literal, not_equal, read, repeat_while, tuple, variable,
+    OfNumber, Val, build, equal, greater, less, less_or_equal, literal, not_equal, read, tuple, variable, while_loop,
     write,
 };
 use crate::types::{Euclidean, Integer, Number, Scalar, Signed, Unsigned};
@@ -147,7 +147,7 @@ impl<T: Number> Val<T> {
             write(square, read(square) * read(square));
             write(rest, read(rest) >> literal(1))
         };
-        repeat_while(|| not_equal(read(rest), literal(0)), step);
+        while_loop(|| not_equal(read(rest), literal(0)), step);
         read(result)
     }
 

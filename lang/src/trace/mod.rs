@@ -47,5 +47,5 @@ pub use sequence::*;
 pub use standard::any_type;
 pub use structure::*;
 pub(crate) use tracer::build;
-pub use tracer::{parameter, printer_of, set_fast_math, trace_function, trace_kernel};
+pub use tracer::{ParameterType, parameter, printer_of, set_fast_math, trace_function, trace_kernel};
 pub use value::*;

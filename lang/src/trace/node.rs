@@ -39,7 +39,9 @@ impl Node {
     pub(super) fn from_shape(shape: &Shape, scalar: &mut dyn FnMut(Type) -> Self) -> Self {
         match shape {
             Shape::Scalar(ty) => scalar(*ty),
-            Shape::Group(parts) => Self::Aggregate(parts.iter().map(|part| Self::from_shape(part, scalar)).collect()),
+            Shape::Aggregate(parts) => {
+                Self::Aggregate(parts.iter().map(|part| Self::from_shape(part, scalar)).collect())
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use vulp_ir::{FloatPredicate, Flow, IntPredicate, OpKind, Type, Value};
 use super::methods::select;
 use super::node::Node;
 use super::tracer::at_caller;
-use super::{Val, branch, constant, equal, less, literal, read, repeat_while, variable, write};
+use super::{Val, branch, constant, equal, less, literal, read, variable, while_loop, write};
 use crate::types::{Data, Shape};
 
 /// Whether `value` matches a pattern that is a literal or a constant.
@@ -22,7 +22,7 @@ pub fn matches_constant<T: Data>(value: Val<T>, constant: Val<T>) -> Val<bool> {
 /// Whether `value` matches `Name {}` or `Name { .. }`, as `pattern` tells on the host. That is a struct or a variant.
 #[track_caller]
 pub fn matches_name<T: Data>(value: Val<T>, pattern: fn(&T) -> bool) -> Val<bool> {
-    if let Shape::Group(_) = T::__shape() {
+    if let Shape::Aggregate(_) = T::__shape() {
         return literal(true);
     }
     let mut variants = (0..).map(|number| T::__unflatten(&mut || number));
@@ -76,7 +76,7 @@ pub fn guarded(ways: Val<u32>, guard: impl FnOnce() -> Val<bool>) -> Val<bool> {
     let ways_left = variable(ways);
     let holds = variable(literal(false));
     let goes_on = || less(literal(0), read(ways_left)) & !read(holds);
-    repeat_while(goes_on, || {
+    while_loop(goes_on, || {
         write(holds, guard());
         write(ways_left, read(ways_left) - literal(1))
     });

@@ -2,7 +2,7 @@
 
 use super::node::Node;
 use super::tracer::{at_caller, with_tracer};
-use super::{Items, Val, check, less, less_or_equal, literal, not_equal, read, repeat_while, unit, variable, write};
+use super::{Items, Val, check, less, less_or_equal, literal, not_equal, read, unit, variable, while_loop, write};
 use crate::types::Integer;
 
 /// An arithmetic progression: `first + k * stride`, in wrapping arithmetic, for `k` from 0 to `last_step`.
@@ -90,7 +90,7 @@ pub fn count_inclusive<T: Integer>(start: Val<T>, last: Val<T>, body: impl FnOnc
 
     let next = variable(start);
     let more = variable(less_or_equal(start, last));
-    repeat_while(
+    while_loop(
         || read(more),
         || {
             let counter = read(next);

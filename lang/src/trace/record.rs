@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use vulp_ir::{Flow, OpKind, Type, Value};
 
+use super::ParameterType;
 use super::Val;
 use super::node::Node;
 use super::tracer::with_tracer;
@@ -12,6 +13,7 @@ use crate::types::{Data, Layout, Shape, Storage};
 /// Declares the next parameter, a buffer.
 pub fn buffer_parameter<T: Data>() -> Val<[T]> {
     with_tracer(|tracer| {
+        tracer.parameters.push(ParameterType { is_buffer: true, ..ParameterType::value::<T>() });
         let word = Storage::of::<T>().word;
         let buffer = tracer.flow.parameter(Type::buffer(word));
         tracer.add(match T::__shape() {

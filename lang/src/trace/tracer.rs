@@ -3,6 +3,7 @@
 //! Whatever is generic over a closure is compiled again for each closure, in the crate that has the twin. So such
 //! functions, here and in `control`, are kept to a few calls of plain ones.
 
+use std::any::TypeId;
 use std::cell::RefCell;
 use std::panic::Location;
 use std::rc::Rc;
@@ -12,13 +13,15 @@ use vulp_ir::{Error, Flow, Function, Result, Type, Value};
 
 use super::node::Node;
 use super::{Printer, Val};
-use crate::types::{Data, Scalar};
+use crate::types::{Data, Scalar, Shape};
 
 /// The state of one trace.
 pub(super) struct Tracer {
     pub flow: Flow,
     /// What each [`Val`] stands for.
     nodes: Vec<Node>,
+    /// The parameters that the twin has declared.
+    pub parameters: Vec<ParameterType>,
     /// The parameters for the launch's width, height and depth, once the kernel has asked for them.
     grid_size: Option<[Value; 3]>,
     /// The workgroup's size, once the kernel has set it or has come to depend on the default.
@@ -29,6 +32,22 @@ pub(super) struct Tracer {
     pub log: Option<Value>,
     /// Set once a limit is passed. Calls are skipped from then on, so that tracing ends soon.
     error: Option<Error>,
+}
+
+/// The Rust type of a parameter, or of its elements. The IR keeps no signs or structs.
+pub struct ParameterType {
+    /// How the type is made of scalars.
+    pub shape: Shape,
+    /// Which type it is.
+    pub id: TypeId,
+    /// Whether the parameter is a buffer of that type.
+    pub is_buffer: bool,
+}
+
+impl ParameterType {
+    pub(super) fn value<T: Data>() -> Self {
+        Self { shape: T::__shape(), id: TypeId::of::<T>(), is_buffer: false }
+    }
 }
 
 /// A node's index in the tracer.
@@ -143,6 +162,7 @@ impl Trace {
         let tracer = Tracer {
             flow,
             nodes: Vec::new(),
+            parameters: Vec::new(),
             grid_size: None,
             group_size: None,
             fast_math: false,
@@ -184,11 +204,12 @@ pub fn printer_of(twin: fn()) -> Printer {
     trace.end().printer
 }
 
-/// Builds a kernel from its twin, which declares its own parameters.
-pub fn trace_kernel(name: &str, twin: fn()) -> Result<Function> {
+/// Builds a kernel from its twin, which declares its own parameters. Gives their types too.
+pub fn trace_kernel(name: &str, twin: fn()) -> Result<(Function, Vec<ParameterType>)> {
     let trace = Trace::begin(Flow::new(name, true));
     twin();
-    trace.finish(None)
+    let parameters = with_tracer(|tracer| std::mem::take(&mut tracer.parameters));
+    Ok((trace.finish(None)?, parameters))
 }
 
 /// Builds a function that returns what `body` does. It declares its parameters by calling [`parameter`].
@@ -201,6 +222,7 @@ pub fn trace_function<T: Scalar>(name: &str, body: impl FnOnce() -> Val<T>) -> R
 /// Declares the next parameter: one in the IR for each scalar of `T`.
 pub fn parameter<T: Data>() -> Val<T> {
     with_tracer(|tracer| {
+        tracer.parameters.push(ParameterType::value::<T>());
         let node = Node::from_shape(&T::__shape(), &mut |ty| Node::Scalar(tracer.flow.parameter(ty)));
         tracer.add(node)
     })

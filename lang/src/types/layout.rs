@@ -39,7 +39,7 @@ impl Storage {
 fn each_scalar(shape: &Shape, visit: &mut dyn FnMut(Word)) {
     match shape {
         Shape::Scalar(ty) => visit(ty.stored()),
-        Shape::Group(parts) => parts.iter().for_each(|part| each_scalar(part, visit)),
+        Shape::Aggregate(parts) => parts.iter().for_each(|part| each_scalar(part, visit)),
     }
 }
 
@@ -61,7 +61,7 @@ impl Layout {
                 layout.words = (ty.stored().bytes() / word.bytes()) as u32;
                 layout.scalar = Some(*ty);
             }
-            Shape::Group(parts) => {
+            Shape::Aggregate(parts) => {
                 for part in parts.iter().map(|part| Self::new(part, word)) {
                     let offset = layout.words;
                     layout.words += part.words;

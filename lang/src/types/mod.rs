@@ -27,7 +27,7 @@ impl<T: Scalar> Element for T {}
 pub enum Shape {
     Scalar(Type),
     /// A tuple, a struct or an array.
-    Group(Vec<Shape>),
+    Aggregate(Vec<Shape>),
 }
 
 /// A supertrait of [`Data`], by which the tracer's `witness` tells a type parameter from a concrete type. It is never
@@ -246,7 +246,7 @@ integers!(i8, u8; i16, u16; i32, u32; i64, u64; isize, usize;);
 
 impl<T: Data, const N: usize> Data for [T; N] {
     fn __shape() -> Shape {
-        Shape::Group(vec![T::__shape(); N])
+        Shape::Aggregate(vec![T::__shape(); N])
     }
 
     fn __flatten(&self, sink: &mut impl FnMut(u64)) {
@@ -284,7 +284,7 @@ macro_rules! tuple_data {
     ($(($index:tt $ty:ident))*) => {
         impl<$($ty: Data),*> Data for ($($ty,)*) {
             fn __shape() -> Shape {
-                Shape::Group(vec![$($ty::__shape()),*])
+                Shape::Aggregate(vec![$($ty::__shape()),*])
             }
 
             fn __flatten(&self, _sink: &mut impl FnMut(u64)) {

@@ -56,7 +56,10 @@ fn the_driver_agrees() {
         let (input, right) = select(seed);
         let input = device.upload(&input).unwrap();
         let output = device.zeros::<u64>(right.len()).unwrap();
-        device.launch(INVOCATIONS, Call::__new("random", twin).__buffer(&input).__buffer(&output)).unwrap();
+        let mut call = Call::__new("random", twin);
+        call.__buffer(&input);
+        call.__buffer(&output);
+        device.launch(INVOCATIONS, call).unwrap();
         assert_eq!(output.to_vec().unwrap(), right, "seed {seed}");
     }
 }
@@ -68,7 +71,7 @@ mod no_driver {
     fn every_pass_keeps_the_meaning() {
         for seed in 0..samples::count() as u64 / 50 {
             let (input, right) = select(seed);
-            let mut kernel = trace_kernel("random", twin).unwrap();
+            let mut kernel = trace_kernel("random", twin).unwrap().0;
             assert_eq!(interpret(&kernel, &input), right, "seed {seed}, as traced");
             for (step, pass) in [sink, simplify, cse, dce, simplify, sink, dce].into_iter().enumerate() {
                 kernel = pass(&kernel).unwrap();
@@ -85,7 +88,7 @@ mod no_driver {
         });
         for seed in 0..samples::count() as u64 / 500 {
             let (input, right) = select(seed);
-            let kernel = trace_kernel("random", twin).unwrap();
+            let kernel = trace_kernel("random", twin).unwrap().0;
             for target in [plain, vulp_probes::with_every_workaround(plain)] {
                 let lowered = lower(&kernel, LaunchShape::default(), &target, &Mathlib).unwrap();
                 let module = text::parse(&text::print(&lowered.into()), "lowered").unwrap();
@@ -100,7 +103,7 @@ mod no_driver {
         let seeds = 0..25;
         let traced = |seed| {
             select(seed);
-            trace_kernel(&format!("random{seed}"), twin).unwrap()
+            trace_kernel(&format!("random{seed}"), twin).unwrap().0
         };
         let mut file = tempfile::NamedTempFile::new().unwrap();
         file.write_all(text::print(&seeds.clone().map(traced).collect::<Module>()).as_bytes()).unwrap();

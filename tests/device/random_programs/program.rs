@@ -237,7 +237,7 @@ impl Twin {
             Statement::While(test, body) => {
                 let rounds = trace::variable(trace::literal(0));
                 let more = || trace::less(trace::read(rounds), trace::literal(3)) & self.is_odd(*test);
-                trace::repeat_while(more, || {
+                trace::while_loop(more, || {
                     trace::write(rounds, trace::read(rounds) + trace::literal(1));
                     self.statements(body, exits)
                 })
