@@ -1,70 +1,70 @@
 //! Correctly rounded quotients and square roots, for devices whose own are a few ulp off.
 //!
-//! A step of Newton's method brings the device's result to within a hair over half an ulp. Exact remainders then tell
+//! A step of Newton's method brings the device's result to within a hair over half an ulp. Exact residuals then tell
 //! whether a neighbour is nearer. Neither result depends on whether the device flushes subnormals.
 
 use vulp::prelude::*;
 
-use crate::fma::{is_moderate_f32, is_moderate_f64};
-use crate::pair::{
-    pack_f32, pack_f64, power_of_two_f32, power_of_two_f64, two_product_f32, two_product_f64, unpack_f32, unpack_f64,
-};
+use crate::format::{Format, Word, is_moderate, pack, power_of_two, unpack};
+use crate::pair::{residual, two_product};
 
-macro_rules! repairs {
-    ($divide:ident, $root:ident, $lack:ident, $float:ty:
-     $is_moderate:ident $unpack:ident $pack:ident $power_of_two:ident $two_product:ident) => {
-        /// x − a·b, for a product that is near x.
-        #[device]
-        fn $lack(x: $float, a: $float, b: $float) -> $float {
-            let (high, low) = $two_product(a, b);
-            (x - high) - low
-        }
+/// a/b, correctly rounded.
+#[device]
+pub(crate) fn divide<T: Format>(a: T, b: T) -> T {
+    let are_moderate = is_moderate(a) && is_moderate(b);
+    let ((x, x_exponent), (y, y_exponent)) = if are_moderate { ((a, 0), (b, 0)) } else { (unpack(a), unpack(b)) };
+    let rough = x / y;
+    let near = rough + residual(x, two_product(rough, y)) / y;
 
-        #[device]
-        pub fn $divide(a: $float, b: $float) -> $float {
-            let moderate = $is_moderate(a) && $is_moderate(b);
-            let ((x, x_exponent), (y, y_exponent)) = if moderate { ((a, 0), (b, 0)) } else { ($unpack(a), $unpack(b)) };
-            let rough = x / y;
-            let near = rough + $lack(x, rough, y) / y;
-            let lack = $lack(x, near, y);
-            let is_short = lack.is_sign_negative() == x.is_sign_negative();
-            let next = <$float>::from_bits(if is_short {
-                near.to_bits().wrapping_add(1)
-            } else {
-                near.to_bits().wrapping_sub(1)
-            });
-            let next_lack = $lack(x, next, y);
-            let (quotient, lack) = if next_lack.abs() < lack.abs() { (next, next_lack) } else { (near, lack) };
-            if rough == 0.0 || !rough.is_finite() {
-                rough
-            } else if moderate {
-                quotient
-            } else {
-                $pack(quotient, lack * y, x_exponent - y_exponent)
-            }
-        }
+    let near_residual = residual(x, two_product(near, y));
+    let is_too_small = near_residual.is_sign_negative() == x.is_sign_negative();
+    let next = T::from_bits(if is_too_small { bits_above(near) } else { bits_below(near) });
+    let next_residual = residual(x, two_product(next, y));
+    let (quotient, remainder) =
+        if next_residual.abs() < near_residual.abs() { (next, next_residual) } else { (near, near_residual) };
 
-        /// The nearest root r is the one whose products with its two neighbours have x between them (Tuckerman's test).
-        #[device]
-        pub fn $root(a: $float) -> $float {
-            let (significand, exponent) = $unpack(a);
-            let x = significand * $power_of_two(exponent & 1);
-            let rough = x.sqrt();
-            let near = rough + $lack(x, rough, rough) * (0.5 / rough);
-            let below = <$float>::from_bits(near.to_bits().wrapping_sub(1));
-            let above = <$float>::from_bits(near.to_bits().wrapping_add(1));
-            let root = if $lack(x, near, above) > 0.0 { above } else { near };
-            let root = if $lack(x, near, below) <= 0.0 { below } else { root };
-            if x >= 1.0 && x < 4.0 {
-                root * $power_of_two(exponent >> 1)
-            } else if x < 0.0 {
-                <$float>::NAN
-            } else {
-                a
-            }
-        }
-    };
+    if rough == T::ZERO || !rough.is_finite() {
+        rough
+    } else if are_moderate {
+        quotient
+    } else {
+        // Only the sign of the low part counts.
+        pack(quotient, remainder * y, x_exponent - y_exponent)
+    }
 }
 
-repairs!(divide_f64, sqrt_f64, lack_f64, f64: is_moderate_f64 unpack_f64 pack_f64 power_of_two_f64 two_product_f64);
-repairs!(divide_f32, sqrt_f32, lack_f32, f32: is_moderate_f32 unpack_f32 pack_f32 power_of_two_f32 two_product_f32);
+/// √a, correctly rounded.
+///
+/// The nearest root is the one whose products with its two neighbours have the radicand between them (Tuckerman's test).
+#[device]
+pub(crate) fn sqrt<T: Format>(a: T) -> T {
+    let (significand, exponent) = unpack(a);
+    let x = significand * power_of_two(exponent & 1);
+    let rough = x.sqrt();
+    let near = rough + residual(x, two_product(rough, rough)) * (T::HALF / rough);
+
+    let below = T::from_bits(bits_below(near));
+    let above = T::from_bits(bits_above(near));
+    let root = if residual(x, two_product(near, above)) > T::ZERO { above } else { near };
+    let root = if residual(x, two_product(near, below)) <= T::ZERO { below } else { root };
+
+    if x >= T::ONE && x < T::TWO * T::TWO {
+        root * power_of_two(exponent >> 1)
+    } else if x < T::ZERO {
+        T::NAN
+    } else {
+        a
+    }
+}
+
+/// The bits of the next float away from zero.
+#[device]
+fn bits_above<T: Format>(x: T) -> T::Bits {
+    x.to_bits().wrapping_add(T::Bits::ONE)
+}
+
+/// The bits of the next float toward zero.
+#[device]
+fn bits_below<T: Format>(x: T) -> T::Bits {
+    x.to_bits().wrapping_sub(T::Bits::ONE)
+}

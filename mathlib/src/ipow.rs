@@ -4,6 +4,7 @@ use vulp::prelude::*;
 
 macro_rules! integer_power {
     ($name:ident, $signed:ty) => {
+        /// Squares and multiplies, from the exponent's lowest bit up.
         #[device]
         pub(crate) fn $name(base: $signed, exponent: $signed) -> $signed {
             let mut power = 1;
@@ -11,7 +12,8 @@ macro_rules! integer_power {
             let mut rest = exponent.unsigned_abs();
             while rest != 0 {
                 power = if rest & 1 == 1 { square.wrapping_mul(power) } else { power };
-                (square, rest) = (square.wrapping_mul(square), rest >> 1);
+                square = square.wrapping_mul(square);
+                rest >>= 1;
             }
             if exponent < 0 && base.unsigned_abs() != 1 { 0 } else { power }
         }

@@ -1,15 +1,28 @@
 //! vulp's own math functions and software arithmetic, written in the kernel language.
 //!
+//! The compiler asks for a [`Routine`] where a device has no instruction that is good enough, and [`routine()`] traces
+//! a device function for it. Each of those runs on the host too, which is how the tests check them.
+//!
+//! | Modules | Have |
+//! | --- | --- |
+//! | [`native`], [`math`] | The `native` library of inexact functions, and its names for users |
+//! | [`mod@tgamma`], [`approximations`], [`activations`] | Inexact functions for libclc, an MLIR pass and `pointwise` |
+//! | [`fmod`], [`powi`], `ipow`, [`rounded_fma`], `narrow` | Ops that have no instruction |
+//! | [`fma`], `division`, `subnormal` | Ops that a device may get wrong |
+//! | [`soft`], `double_float`, `short_float` | Types that a device may lack |
+//! | `format`, [`pair`] | What all those are built from |
+//!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
 extern crate vulp_lang as vulp;
 
 pub mod activations;
 pub mod approximations;
-pub mod division;
+mod division;
 mod double_float;
 pub mod fma;
 pub mod fmod;
+mod format;
 mod ipow;
 pub mod math;
 mod narrow;
@@ -27,9 +40,10 @@ use vulp::prelude::*;
 use vulp_compiler::{Routine, Target};
 use vulp_ir::{Function, OpKind, Result, Type};
 
+pub use crate::format::Cast;
 pub use crate::unfuse::unfuse;
 
-/// Traces a device function of scalars, with a `_` for each parameter: `routine!(fmod_f64(_, _))`.
+/// Traces a device function of scalars, with a `_` for each parameter: `routine!(powi_f64(_, _))`.
 #[macro_export]
 macro_rules! routine {
     ($($path:ident)::+ $(<$ty:ty>)? ($($hole:tt),*)) => {
@@ -42,29 +56,26 @@ macro_rules! routine {
     };
 }
 
-/// Within 1.5 ulp, as it rounds twice.
-#[device]
-fn reciprocal_root<T: Float>(x: T) -> T {
-    T::ONE / x.sqrt()
-}
-
-/// The same on a device that takes a subnormal for zero.
-#[device]
-fn reciprocal_root_of_any<T: Float>(x: T) -> T {
-    let is_small = x.abs() < T::MIN_POSITIVE;
-    let result = reciprocal_root(if is_small { math::ldexp(x, 64) } else { x });
-    if is_small { result * T::from_f64(const { (1u64 << 32) as f64 }) } else { result }
+/// [`routine!`] for a generic function: on f64 if the [`Type`] is that, and otherwise on f32.
+#[macro_export]
+macro_rules! generic_routine {
+    ($ty:expr, $($path:ident)::+ ($($hole:tt),*)) => {
+        match $ty {
+            ::vulp_ir::Type::F64 => $crate::routine!($($path)::+<f64>($($hole),*)),
+            _ => $crate::routine!($($path)::+<f32>($($hole),*)),
+        }
+    };
 }
 
 /// The body that this library has for `routine` on `ty`, if any.
 pub fn routine(routine: Routine, ty: Type, target: &Target) -> Option<Result<Function>> {
     let body = match (routine, ty) {
-        (Routine::Op(op), _) => for_op(op, ty, target)?,
         (Routine::Native(op), _) => return native::function(op, ty, target),
         (Routine::Soft(op), _) => return soft::function(op, ty),
         (Routine::Subnormal(op), _) => return subnormal::function(op, ty),
-        (Routine::DoubleFloat(op), _) => double_float::function(op)?,
         (Routine::Approximation(op), _) => return approximations::approximation(op),
+        (Routine::Op(op), _) => for_op(op, ty, target)?,
+        (Routine::DoubleFloat(op), _) => double_float::function(op)?,
         (Routine::RoundedFma, Type::F64) => routine!(rounded_fma::rounded_fma_f64(_, _, _, _)),
         (Routine::RoundedFma, _) => routine!(rounded_fma::rounded_fma_f32(_, _, _, _)),
         (Routine::Narrow, Type::F64) => routine!(narrow::narrow_f64(_, _, _, _, _)),
@@ -73,8 +84,9 @@ pub fn routine(routine: Routine, ty: Type, target: &Target) -> Option<Result<Fun
     Some(body.and_then(|body| unfuse(body, target)))
 }
 
+/// The body for a [`Routine::Op`], unless it is one that libclc provides.
 fn for_op(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function>> {
-    let wide = target.features.float64 && target.features.int64;
+    let has_64_bits = target.features.float64 && target.features.int64;
     Some(match (op, ty) {
         (OpKind::ExtF, Type::F16) => routine!(short_float::f16_to_f32(_)),
         (OpKind::ExtF, Type::BF16) => routine!(short_float::bf16_to_f32(_)),
@@ -83,25 +95,33 @@ fn for_op(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function>> {
         (OpKind::IPowI, Type::I64) => routine!(ipow::ipow_i64(_, _)),
         (OpKind::IPowI, Type::I32) => routine!(ipow::ipow_i32(_, _)),
         (OpKind::FPowI, Type::F64) => routine!(powi::powi_f64(_, _)),
-        (OpKind::FPowI, _) if wide => routine!(powi::powi_f32(_, _)),
+        (OpKind::FPowI, _) if has_64_bits => routine!(powi::powi_f32(_, _)),
         (OpKind::FPowI, _) => routine!(powi::powi_f32_narrow(_, _)),
         (OpKind::Fma, Type::F16 | Type::BF16) => routine!(short_float::fma_to_odd(_, _, _)),
-        (OpKind::Fma, Type::F64) => routine!(fma::fma_f64(_, _, _)),
-        (OpKind::Fma, _) if wide => routine!(fma::fma_f32_in_f64(_, _, _)),
-        (OpKind::Fma, _) => routine!(fma::fma_f32(_, _, _)),
-        (OpKind::DivF, Type::F64) => routine!(division::divide_f64(_, _)),
-        (OpKind::DivF, _) => routine!(division::divide_f32(_, _)),
-        (OpKind::Sqrt, Type::F64) => routine!(division::sqrt_f64(_)),
-        (OpKind::Sqrt, _) => routine!(division::sqrt_f32(_)),
-        (OpKind::RemF, Type::F64) => routine!(fmod::fmod_f64(_, _)),
-        (OpKind::RemF, _) => routine!(fmod::fmod_f32(_, _)),
-        (OpKind::Rsqrt, Type::F64) if target.flushes(ty) => routine!(reciprocal_root_of_any<f64>(_)),
-        (OpKind::Rsqrt, _) if target.flushes(ty) => routine!(reciprocal_root_of_any<f32>(_)),
-        (OpKind::Rsqrt, Type::F64) => routine!(reciprocal_root<f64>(_)),
-        (OpKind::Rsqrt, _) => routine!(reciprocal_root<f32>(_)),
+        (OpKind::Fma, Type::F32) if has_64_bits => routine!(fma::fma_f32_in_f64(_, _, _)),
+        (OpKind::Fma, _) => generic_routine!(ty, fma::fma(_, _, _)),
+        (OpKind::DivF, _) => generic_routine!(ty, division::divide(_, _)),
+        (OpKind::Sqrt, _) => generic_routine!(ty, division::sqrt(_)),
+        (OpKind::RemF, _) => generic_routine!(ty, fmod::fmod(_, _)),
+        (OpKind::Rsqrt, _) if target.flushes(ty) => generic_routine!(ty, reciprocal_root_despite_flushing(_)),
+        (OpKind::Rsqrt, _) => generic_routine!(ty, reciprocal_root(_)),
         (OpKind::Tgamma, Type::F64) => routine!(tgamma::tgamma_f64(_)),
-        (OpKind::Tgamma, _) if wide => routine!(tgamma::tgamma_f32(_)),
+        (OpKind::Tgamma, _) if has_64_bits => routine!(tgamma::tgamma_f32(_)),
         (OpKind::Tgamma, _) => routine!(tgamma::tgamma_f32_narrow(_)),
         _ => return None,
     })
+}
+
+/// 1/√x, within 1.5 ulp, as it rounds twice.
+#[device]
+fn reciprocal_root<T: Float>(x: T) -> T {
+    T::ONE / x.sqrt()
+}
+
+/// The same on a device that takes a subnormal for zero, which is first scaled by 2^64.
+#[device]
+fn reciprocal_root_despite_flushing<T: Float>(x: T) -> T {
+    let is_small = x.abs() < T::MIN_POSITIVE;
+    let result = reciprocal_root(if is_small { math::ldexp(x, 64) } else { x });
+    if is_small { result * T::from_f64(const { (1u64 << 32) as f64 }) } else { result }
 }

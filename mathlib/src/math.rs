@@ -4,13 +4,19 @@ use vulp::__private::{Val, native as traced, tuple};
 use vulp::{Float, twin};
 use vulp_ir::OpKind;
 
-use crate::native::*;
+use crate::native;
 
+/// Each row is a function, its op, and the functions of `native` that the host calls for f64 and for f32. In a kernel it
+/// is that op, which the compiler links like any other.
 macro_rules! functions {
     ($($(#[$doc:meta])* $name:ident($($x:ident),+) $op:ident $double:ident $single:ident;)*) => {$(
         $(#[$doc])*
         pub fn $name<T: Float>($($x: T),+) -> T {
-            T::from_f64(if size_of::<T>() == 8 { $double($($x.to_f64()),+) } else { $single($($x.to_f64() as f32),+).into() })
+            if size_of::<T>() == 8 {
+                T::from_f64(native::$double($($x.to_f64()),+))
+            } else {
+                T::from_f32(native::$single($($x.to_f32()),+))
+            }
         }
 
         twin!($name, <T: Float>($($x: Val<T>),+) -> Val<T> {
@@ -93,13 +99,13 @@ functions! {
     /// The float after x on the way to y, or y if they are equal.
     nextafter(x, y) NextAfter nextafter_f64 nextafter_f32;
     /// x − n·y, exactly, where n is the integer nearest x/y, and the even one of two.
-    remainder(x, y) Remainder remainder_f64 remainder_f32;
+    remainder(x, y) Remainder remainder remainder;
     /// The f of [`frexp()`].
-    fraction(x) Fraction fraction_f64 fraction_f32;
+    fraction(x) Fraction fraction fraction;
     /// The e of [`frexp()`].
-    exponent(x) Exponent exponent_f64 exponent_f32;
+    exponent(x) Exponent exponent exponent;
     /// [`ldexp()`], with the exponent as a float.
-    scale(x, n) Ldexp ldexp_f64 ldexp_f32;
+    scale(x, n) Ldexp ldexp ldexp;
 }
 
 /// The sine and the cosine. In a kernel they share the reduction of the angle, unless that is past 2^20.

@@ -1,308 +1,173 @@
-//! Floats in two parts: error-free sums and products, arithmetic on the pairs they give, and significands and
-//! exponents.
+//! Arithmetic with about twice a float's precision, on unevaluated sums of two floats ("double-double").
 //!
-//! A pair `(high, low)` stands for `high + low`, with `low` at most a few ulp of `high`. The sums and products hold
-//! while nothing overflows and no low part is subnormal; callers see to that with [`unpack_f64`] and [`pack_f64`],
-//! which work the same whether or not the device flushes subnormals.
+//! It rests on the error-free transformations [`two_sum()`] and [`two_product()`], which give a rounded result and
+//! exactly what the rounding lost. All of it holds only while nothing overflows and no low part is subnormal, so
+//! callers with extreme operands work on their significands.
+//!
+//! Each precision below is given for f64, and then for f32.
+
+use std::ops::{Add, Mul};
 
 use vulp::prelude::*;
 
-/// The exponent that unpacking gives zero: so low that a product with zero is below every float.
-pub const ZERO_EXPONENT: i32 = -4096;
+use crate::format::{Cast, Format, Word};
 
-const SIGN_F64: u64 = 1 << 63;
-const FRACTION_F64: u64 = (1 << 52) - 1;
-const ONE_F64: u64 = 1f64.to_bits();
-const INFINITY_F64: u64 = f64::INFINITY.to_bits();
-/// 1.5·2^52: the floats within 2^51 of it are the integers.
-const ROUNDER_F64: f64 = (3u64 << 51) as f64;
-
-const SIGN_F32: u32 = 1 << 31;
-const FRACTION_F32: u32 = (1 << 23) - 1;
-const ONE_F32: u32 = 1f32.to_bits();
-const INFINITY_F32: u32 = f32::INFINITY.to_bits();
-/// 1.5·2^23: the floats within 2^22 of it are the integers.
-const ROUNDER_F32: f32 = (3u32 << 22) as f32;
-
-/// a + b rounded, and exactly what the rounding lost (Knuth's sum).
+/// The number `high + low`. Unless a function says otherwise, `low` is at most a few ulp of `high`.
 #[device]
-pub fn two_sum_f64(a: f64, b: f64) -> (f64, f64) {
+#[derive(Clone, Copy)]
+pub struct Pair<T> {
+    /// The larger part.
+    pub high: T,
+    /// The smaller part.
+    pub low: T,
+}
+
+/// The pair with these parts.
+#[device]
+pub const fn pair<T>(high: T, low: T) -> Pair<T> {
+    Pair { high, low }
+}
+
+/// a + b exactly (Knuth's sum).
+#[device]
+pub fn two_sum<T: Float>(a: T, b: T) -> Pair<T> {
     let sum = a + b;
     let from_b = sum - a;
-    (sum, (a - (sum - from_b)) + (b - from_b))
+    pair(sum, (a - (sum - from_b)) + (b - from_b))
 }
 
-/// [`two_sum_f64`] in half the operations, where |a| ≥ |b| or a is zero (Dekker's sum).
+/// [`two_sum()`] in half the operations, where |a| ≥ |b| or a is zero (Dekker's sum).
 #[device]
-pub fn fast_two_sum_f64(a: f64, b: f64) -> (f64, f64) {
+pub(crate) fn fast_two_sum<T: Float>(a: T, b: T) -> Pair<T> {
     let sum = a + b;
-    (sum, b - (sum - a))
+    pair(sum, b - (sum - a))
 }
 
-/// x as two parts of 26 bits each. Rounds with integers, which GPUs run faster than f64.
-#[device]
-fn halves_f64(x: f64) -> (f64, f64) {
-    let high = f64::from_bits(x.to_bits().wrapping_add(1 << 26) & (u64::MAX << 27));
-    (high, x - high)
-}
-
-/// a·b rounded, and exactly what the rounding lost.
+/// a·b exactly.
 ///
-/// Where FMA is done in software, [`unfuse`](crate::unfuse) makes this Dekker's product, which gives the same.
+/// Where FMA is done in software, [`unfuse`](crate::unfuse()) makes this Dekker's product, which gives the same.
 #[device]
-pub fn two_product_f64(a: f64, b: f64) -> (f64, f64) {
+pub fn two_product<T: Float>(a: T, b: T) -> Pair<T> {
     let product = a * b;
-    (product, a.mul_add(b, -product))
+    pair(product, a.mul_add(b, -product))
 }
 
-/// [`two_product_f64`] with no FMA.
+/// [`two_product()`] with no FMA.
 #[device]
-pub fn dekker_product_f64(a: f64, b: f64) -> (f64, f64) {
-    let (a_high, a_low) = halves_f64(a);
-    let (b_high, b_low) = halves_f64(b);
+pub(crate) fn dekker_product<T: Format>(a: T, b: T) -> Pair<T> {
+    let x = halves(a);
+    let y = halves(b);
     let product = a * b;
-    (product, (a_high * b_high - product) + a_high * b_low + a_low * b_high + a_low * b_low)
+    pair(product, (x.high * y.high - product) + x.high * y.low + x.low * y.high + x.low * y.low)
 }
 
-/// The sum of two pairs, to about 102 bits of the larger one.
+/// x as two parts of 26 or 12 bits each, whose products are exact. It splits with integers, which GPUs run faster than
+/// f64.
 #[device]
-pub fn add_f64(a: (f64, f64), b: (f64, f64)) -> (f64, f64) {
-    let (a_high, a_low) = a;
-    let (b_high, b_low) = b;
-    let (high, low) = two_sum_f64(a_high, b_high);
-    (high, low + (a_low + b_low))
+fn halves<T: Format>(x: T) -> Pair<T> {
+    let low_bits = const { (T::PRECISION as u32).div_ceil(2) };
+    // An odd precision leaves one bit too many. Rounding, in place of truncating, moves it into the low part's sign.
+    let rounding = T::Bits::from_i32(const { (T::PRECISION % 2) << (T::PRECISION / 2) });
+    let high = T::from_bits(x.to_bits().wrapping_add(rounding) & (!T::Bits::ZERO << low_bits));
+    pair(high, x - high)
 }
 
-/// The sum of a pair and a float that is no larger, to about 102 bits of the pair.
+/// To about 102 or 44 bits of the larger operand.
 #[device]
-pub fn add_small_f64(a: (f64, f64), b: f64) -> (f64, f64) {
-    let (a_high, a_low) = a;
-    let (high, low) = fast_two_sum_f64(a_high, b);
-    (high, low + a_low)
+impl<T: Float> Add for Pair<T> {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        let sum = two_sum(self.high, other.high);
+        pair(sum.high, sum.low + (self.low + other.low))
+    }
 }
 
-/// 1 + a for a pair with |a| ≤ 1, within about 2^−102.
+/// To about 102 or 44 bits.
 #[device]
-pub fn one_plus_f64(a: (f64, f64)) -> (f64, f64) {
-    let (a_high, a_low) = a;
-    let (high, low) = fast_two_sum_f64(1.0, a_high);
-    (high, low + a_low)
+impl<T: Float> Mul<T> for Pair<T> {
+    type Output = Self;
+
+    fn mul(self, factor: T) -> Self {
+        let product = two_product(self.high, factor);
+        pair(product.high, product.low + self.low * factor)
+    }
 }
 
-/// The product of a pair and a float, to about 102 bits.
+/// To about 100 or 44 bits.
 #[device]
-pub fn scale_f64(a: (f64, f64), b: f64) -> (f64, f64) {
-    let (a_high, a_low) = a;
-    let (high, low) = two_product_f64(a_high, b);
-    (high, low + a_low * b)
+impl<T: Float> Mul for Pair<T> {
+    type Output = Self;
+
+    fn mul(self, other: Self) -> Self {
+        let product = two_product(self.high, other.high);
+        pair(product.high, product.low + (self.high * other.low + self.low * other.high))
+    }
 }
 
-/// The product of two pairs, to about 100 bits.
+/// a + b in fewer operations, where a is zero or the larger.
 #[device]
-pub fn multiply_f64(a: (f64, f64), b: (f64, f64)) -> (f64, f64) {
-    let (a_high, a_low) = a;
-    let (b_high, b_low) = b;
-    let (high, low) = two_product_f64(a_high, b_high);
-    (high, low + (a_high * b_low + a_low * b_high))
+pub(crate) fn add_ordered<T: Float>(a: Pair<T>, b: Pair<T>) -> Pair<T> {
+    let sum = fast_two_sum(a.high, b.high);
+    pair(sum.high, sum.low + (a.low + b.low))
 }
 
-/// The quotient of two pairs, to about 98 bits, with the high part rounded to nearest.
+/// The sum of a pair and a float that is no larger, to about 102 or 44 bits of the pair.
+#[device]
+pub(crate) fn add_small<T: Float>(a: Pair<T>, b: T) -> Pair<T> {
+    let sum = fast_two_sum(a.high, b);
+    pair(sum.high, sum.low + a.low)
+}
+
+/// 1 + a for |a| ≤ 1, within about 2^−102 or 2^−44.
+#[device]
+pub(crate) fn one_plus<T: Float>(a: Pair<T>) -> Pair<T> {
+    let sum = fast_two_sum(T::ONE, a.high);
+    pair(sum.high, sum.low + a.low)
+}
+
+/// a·factor, for a power of two or any other factor that makes the products with both parts exact.
+#[device]
+pub(crate) fn scale<T: Float>(a: Pair<T>, factor: T) -> Pair<T> {
+    pair(a.high * factor, a.low * factor)
+}
+
+/// a/b to about 98 or 40 bits, [`normalized()`].
 ///
-/// Corrects a first quotient by its remainder, so the device's division may be a few ulp off.
+/// It corrects a first quotient by its remainder, so the device's division may be a few ulp off. The last bits still
+/// depend on the device, which is why this is not an operator, and why `native` has a quotient of its own.
 #[device]
-pub fn divide_f64(a: (f64, f64), b: (f64, f64)) -> (f64, f64) {
-    let (a_high, a_low) = a;
-    let (b_high, _) = b;
-    let inverse = 1.0 / b_high;
-    let quotient = a_high * inverse;
-    let (high, low) = scale_f64(b, quotient);
-    fast_two_sum_f64(quotient, ((a_high - high) + (a_low - low)) * inverse)
+pub(crate) fn divide<T: Float>(a: Pair<T>, b: Pair<T>) -> Pair<T> {
+    divide_with_inverse(a, b, T::ONE / b.high)
 }
 
-/// The integer nearest x, for |x| ≤ 2^51: as a float, and its low 32 bits.
+/// [`divide()`], given 1/`b.high` to within a few ulp.
 #[device]
-pub fn nearest_f64(x: f64) -> (f64, i32) {
-    let shifted = x + ROUNDER_F64;
-    (shifted - ROUNDER_F64, shifted.to_bits() as i32)
+pub(crate) fn divide_with_inverse<T: Float>(a: Pair<T>, b: Pair<T>, inverse: T) -> Pair<T> {
+    let quotient = a.high * inverse;
+    fast_two_sum(quotient, small_difference(a, b * quotient) * inverse)
 }
 
-/// 2^n, for n from −1022 to 1023.
+/// a − b as a float, for pairs that are so near that their high parts subtract exactly.
 #[device]
-pub fn power_of_two_f64(n: i32) -> f64 {
-    f64::from_bits(((n + 1023) as u64) << 52)
+pub(crate) fn small_difference<T: Float>(a: Pair<T>, b: Pair<T>) -> T {
+    (a.high - b.high) + (a.low - b.low)
 }
 
-/// (m, e) with x = m·2^e exactly and 1 ≤ |m| < 2.
-///
-/// A zero, an infinity or a NaN is its own m, with an e of [`ZERO_EXPONENT`] for zero and 1024 for the others.
+/// The same for a float and a pair.
 #[device]
-pub fn unpack_f64(x: f64) -> (f64, i32) {
-    let magnitude = x.to_bits() & !SIGN_F64;
-    let subnormal = magnitude <= FRACTION_F64;
-    // Lending a subnormal a leading 1 and taking it away again gives |x|·2^1022, with no subnormal operand.
-    let normal = if subnormal { (f64::from_bits(magnitude | ONE_F64) - 1.0).to_bits() } else { magnitude };
-    let exponent = (normal >> 52) as i32 - if subnormal { 1023 + 1022 } else { 1023 };
-    let significand = f64::from_bits((x.to_bits() & SIGN_F64) | ONE_F64 | (normal & FRACTION_F64));
-    // LLVM would turn `magnitude == 0` into a float compare, which may take a subnormal for zero.
-    let zero = normal == 0;
-    (if zero || magnitude >= INFINITY_F64 { x } else { significand }, if zero { ZERO_EXPONENT } else { exponent })
+pub(crate) fn residual<T: Float>(x: T, near: Pair<T>) -> T {
+    (x - near.high) - near.low
 }
 
-/// (high + low)·2^exponent correctly rounded, into the subnormals or to infinity if need be.
-///
-/// `high` must be normal or zero, and be high + low rounded to nearest.
+/// The same sum, with the high part rounded to nearest.
 #[device]
-pub fn pack_f64(high: f64, low: f64, exponent: i32) -> f64 {
-    let magnitude = high.to_bits() & !SIGN_F64;
-    let fraction = magnitude & FRACTION_F64;
-    let field = (magnitude >> 52) as i32 + exponent;
-    let packed = if magnitude == 0 {
-        magnitude
-    } else if field >= 2047 {
-        INFINITY_F64
-    } else if field > 0 {
-        ((field as u64) << 52) | fraction
-    } else {
-        // A second rounding goes wrong only on a tie that the first one made, and `low` tells which side that was on.
-        let significand = fraction | (1 << 52);
-        let shift = (1 - field).min(63) as u64;
-        let tie_up = if low == 0.0 { (significand >> shift) & 1 } else { !(high.to_bits() ^ low.to_bits()) >> 63 };
-        (significand + ((u64::MAX >> 1) >> (64 - shift)) + tie_up) >> shift
-    };
-    f64::from_bits((high.to_bits() & SIGN_F64) | packed)
+pub(crate) fn normalized<T: Float>(a: Pair<T>) -> Pair<T> {
+    fast_two_sum(a.high, a.low)
 }
 
-/// [`two_sum_f64`] for f32.
+/// The float nearest a pair.
 #[device]
-pub fn two_sum_f32(a: f32, b: f32) -> (f32, f32) {
-    let sum = a + b;
-    let from_b = sum - a;
-    (sum, (a - (sum - from_b)) + (b - from_b))
-}
-
-/// [`fast_two_sum_f64`] for f32.
-#[device]
-pub fn fast_two_sum_f32(a: f32, b: f32) -> (f32, f32) {
-    let sum = a + b;
-    (sum, b - (sum - a))
-}
-
-/// x as two parts of 12 bits each. The precision is even, so truncating is enough.
-#[device]
-fn halves_f32(x: f32) -> (f32, f32) {
-    let high = f32::from_bits(x.to_bits() & (u32::MAX << 12));
-    (high, x - high)
-}
-
-/// [`two_product_f64`] for f32.
-#[device]
-pub fn two_product_f32(a: f32, b: f32) -> (f32, f32) {
-    let product = a * b;
-    (product, a.mul_add(b, -product))
-}
-
-/// [`two_product_f32`] with no FMA.
-#[device]
-pub fn dekker_product_f32(a: f32, b: f32) -> (f32, f32) {
-    let (a_high, a_low) = halves_f32(a);
-    let (b_high, b_low) = halves_f32(b);
-    let product = a * b;
-    (product, (a_high * b_high - product) + a_high * b_low + a_low * b_high + a_low * b_low)
-}
-
-/// The sum of two pairs, to about 44 bits of the larger one.
-#[device]
-pub fn add_f32(a: (f32, f32), b: (f32, f32)) -> (f32, f32) {
-    let (a_high, a_low) = a;
-    let (b_high, b_low) = b;
-    let (high, low) = two_sum_f32(a_high, b_high);
-    (high, low + (a_low + b_low))
-}
-
-/// The sum of a pair and a float that is no larger, to about 44 bits of the pair.
-#[device]
-pub fn add_small_f32(a: (f32, f32), b: f32) -> (f32, f32) {
-    let (a_high, a_low) = a;
-    let (high, low) = fast_two_sum_f32(a_high, b);
-    (high, low + a_low)
-}
-
-/// 1 + a for a pair with |a| ≤ 1, within about 2^−44.
-#[device]
-pub fn one_plus_f32(a: (f32, f32)) -> (f32, f32) {
-    let (a_high, a_low) = a;
-    let (high, low) = fast_two_sum_f32(1.0, a_high);
-    (high, low + a_low)
-}
-
-/// The product of a pair and a float, to about 44 bits.
-#[device]
-pub fn scale_f32(a: (f32, f32), b: f32) -> (f32, f32) {
-    let (a_high, a_low) = a;
-    let (high, low) = two_product_f32(a_high, b);
-    (high, low + a_low * b)
-}
-
-/// The product of two pairs, to about 44 bits.
-#[device]
-pub fn multiply_f32(a: (f32, f32), b: (f32, f32)) -> (f32, f32) {
-    let (high, low) = two_product_f32(a.0, b.0);
-    (high, low + (a.0 * b.1 + a.1 * b.0))
-}
-
-/// [`divide_f64`] for f32, to about 40 bits.
-#[device]
-pub fn divide_f32(a: (f32, f32), b: (f32, f32)) -> (f32, f32) {
-    let (a_high, a_low) = a;
-    let (b_high, _) = b;
-    let inverse = 1.0 / b_high;
-    let quotient = a_high * inverse;
-    let (high, low) = scale_f32(b, quotient);
-    fast_two_sum_f32(quotient, ((a_high - high) + (a_low - low)) * inverse)
-}
-
-/// The integer nearest x, for |x| ≤ 2^22: as a float and as an integer.
-#[device]
-pub fn nearest_f32(x: f32) -> (f32, i32) {
-    let shifted = x + ROUNDER_F32;
-    (shifted - ROUNDER_F32, shifted.to_bits().wrapping_sub(ROUNDER_F32.to_bits()) as i32)
-}
-
-/// 2^n, for n from −126 to 127.
-#[device]
-pub fn power_of_two_f32(n: i32) -> f32 {
-    f32::from_bits(((n + 127) as u32) << 23)
-}
-
-/// [`unpack_f64`] for f32. An infinity or a NaN has the exponent 128.
-#[device]
-pub fn unpack_f32(x: f32) -> (f32, i32) {
-    let magnitude = x.to_bits() & !SIGN_F32;
-    let subnormal = magnitude <= FRACTION_F32;
-    let normal = if subnormal { (f32::from_bits(magnitude | ONE_F32) - 1.0).to_bits() } else { magnitude };
-    let exponent = (normal >> 23) as i32 - if subnormal { 127 + 126 } else { 127 };
-    let significand = f32::from_bits((x.to_bits() & SIGN_F32) | ONE_F32 | (normal & FRACTION_F32));
-    let zero = normal == 0;
-    (if zero || magnitude >= INFINITY_F32 { x } else { significand }, if zero { ZERO_EXPONENT } else { exponent })
-}
-
-/// [`pack_f64`] for f32.
-#[device]
-pub fn pack_f32(high: f32, low: f32, exponent: i32) -> f32 {
-    let magnitude = high.to_bits() & !SIGN_F32;
-    let fraction = magnitude & FRACTION_F32;
-    let field = (magnitude >> 23) as i32 + exponent;
-    let packed = if magnitude == 0 {
-        magnitude
-    } else if field >= 255 {
-        INFINITY_F32
-    } else if field > 0 {
-        ((field as u32) << 23) | fraction
-    } else {
-        let significand = fraction | (1 << 23);
-        let shift = (1 - field).min(31) as u32;
-        let tie_up = if low == 0.0 { (significand >> shift) & 1 } else { !(high.to_bits() ^ low.to_bits()) >> 31 };
-        (significand + ((u32::MAX >> 1) >> (32 - shift)) + tie_up) >> shift
-    };
-    f32::from_bits((high.to_bits() & SIGN_F32) | packed)
+pub(crate) fn rounded<T: Float>(a: Pair<T>) -> T {
+    a.high + a.low
 }

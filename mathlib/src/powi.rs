@@ -8,21 +8,17 @@
 
 use vulp::prelude::*;
 
-use crate::pair::{
-    divide_f32, divide_f64, fast_two_sum_f32, fast_two_sum_f64, pack_f32, pack_f64, power_of_two_f32, power_of_two_f64,
-    scale_f32, scale_f64, two_product_f32, two_product_f64, unpack_f32, unpack_f64,
-};
+use crate::format::{Format, pack, power_of_two, unpack};
+use crate::pair::{Pair, divide, normalized, pair, scale, two_product};
 
 /// A power whose exponent gets this far from zero is out of every float's range for good.
 const EXPONENT_LIMIT: i32 = 4096;
 
 macro_rules! power {
-    ($(#[$doc:meta])* $name:ident, $float:ty, $signed:ty:
-     $unpack:ident $pack:ident $power_of_two:ident $two_product:ident $fast_two_sum:ident
-     $scale:ident $divide:ident) => {
+    ($(#[$doc:meta])* $name:ident, $float:ty, $signed:ty) => {
         $(#[$doc])*
         ///
-        /// Squares and multiplies a pair, in one trip for each bit of |n| after the first, and inverts it last if n is
+        /// Squares and multiplies a pair, once for each bit of |n| after the first, and inverts it last if n is
         /// negative. The exponent is kept apart, so nothing overflows early and subnormals work even where the device
         /// flushes them.
         #[device]
@@ -30,7 +26,7 @@ macro_rules! power {
             if n == 0 {
                 return 1.0;
             }
-            let (significand, x_exponent) = $unpack(x);
+            let (significand, x_exponent) = unpack(x);
             let base = significand.abs();
             let sign = if n & 1 == 1 { significand } else { 1.0 };
             if base == 0.0 || !base.is_finite() {
@@ -38,41 +34,46 @@ macro_rules! power {
             }
 
             let count = n.unsigned_abs();
-            let mut high = base;
-            let mut low = 0.0;
+            let mut power = pair(base, 0.0);
             let mut exponent = x_exponent;
             for bit in (0..<$signed>::BITS - 1 - count.leading_zeros()).rev() {
-                let (square, square_error) = $two_product(high, high);
-                let mut power = (square, square_error + 2.0 * high * low);
+                let mut next = square(power);
                 exponent *= 2;
                 if count >> bit & 1 == 1 {
-                    power = $scale(power, base);
+                    next = next * base;
                     exponent += x_exponent;
                 }
-                (high, low) = $fast_two_sum(power.0, power.1);
-                let (_, carry) = $unpack(high);
-                (high, low) = (high * $power_of_two(-carry), low * $power_of_two(-carry));
+
+                // Brings the pair back to between 1 and 2.
+                let next = normalized(next);
+                let (_, carry) = unpack(next.high);
+                power = scale(next, power_of_two(-carry));
                 exponent = (exponent + carry).min(EXPONENT_LIMIT).max(-EXPONENT_LIMIT);
             }
             if n < 0 {
-                (high, low) = $divide((1.0, 0.0), (high, low));
+                power = divide(pair(1.0, 0.0), power);
                 exponent = -exponent;
             }
-            $pack(high, low, exponent).copysign(sign)
+            pack(power.high, power.low, exponent).copysign(sign)
         }
     };
 }
 
 power! {
     /// x^n, within 0.501 ulp.
-    powi_f64, f64, i64:
-    unpack_f64 pack_f64 power_of_two_f64 two_product_f64 fast_two_sum_f64 scale_f64 divide_f64
+    powi_f64, f64, i64
 }
 
 power! {
     /// x^n in 32-bit types only, within 0.7 ulp, and 0.51 for |n| up to 1000.
-    powi_f32_narrow, f32, i32:
-    unpack_f32 pack_f32 power_of_two_f32 two_product_f32 fast_two_sum_f32 scale_f32 divide_f32
+    powi_f32_narrow, f32, i32
+}
+
+/// a·a, with one product fewer than `*` takes.
+#[device]
+fn square<T: Format>(a: Pair<T>) -> Pair<T> {
+    let product = two_product(a.high, a.high);
+    pair(product.high, product.low + T::TWO * a.high * a.low)
 }
 
 /// x^n, within 0.6 ulp, and 0.51 for |n| up to 1000.

@@ -1,31 +1,32 @@
-//! Fused multiply-add in any rounding mode.
+//! Fused multiply-add in any rounding mode, in integers.
+//!
+//! The constants are the values of `mode`, here and in [`Routine::Narrow`](vulp_compiler::Routine::Narrow).
 
-/// The values of `mode`.
-pub const NEAREST_EVEN: u32 = 0;
-pub const DOWNWARD: u32 = 1;
-pub const UPWARD: u32 = 2;
-pub const TOWARD_ZERO: u32 = 3;
+pub(crate) const NEAREST_EVEN: u32 = 0;
+pub(crate) const DOWNWARD: u32 = 1;
+pub(crate) const UPWARD: u32 = 2;
+pub(crate) const TOWARD_ZERO: u32 = 3;
 /// To nearest, with ties away from zero.
-pub const NEAREST_AWAY: u32 = 4;
+pub(crate) const NEAREST_AWAY: u32 = 4;
 /// Truncates, and sets the last bit if anything was lost. An overflow gives the largest finite float.
-pub const TO_ODD: u32 = 5;
+const TO_ODD: u32 = 5;
 
 macro_rules! rounded_fma {
-    ($module:ident::$name:ident, $float:ty, $word:ty, $unpack:ident) => {
+    ($module:ident::$name:ident, $float:ty, $word:ty) => {
         pub use $module::$name;
 
         mod $module {
             use vulp::prelude::*;
 
             use super::{DOWNWARD, NEAREST_AWAY, NEAREST_EVEN, TO_ODD, UPWARD};
-            use crate::pair::{ZERO_EXPONENT, $unpack};
+            use crate::format::{Format, ZERO_EXPONENT, unpack};
 
             type Word = $word;
             /// An integer in two words, the high one first.
             type Long = (Word, Word);
 
             const WIDTH: i32 = Word::BITS as i32;
-            const PRECISION: i32 = <$float>::MANTISSA_DIGITS as i32;
+            const PRECISION: i32 = <$float>::PRECISION;
             /// The exponent of the smallest subnormal.
             const LEAST_EXPONENT: i32 = <$float>::MIN_EXP - PRECISION;
             const TOP_BIT: Word = 1 << (WIDTH - 1);
@@ -38,9 +39,9 @@ macro_rules! rounded_fma {
             /// only where they are too far apart to cancel, and one sticky bit can stand for all that was dropped.
             #[device]
             pub fn $name(a: $float, b: $float, c: $float, mode: u32) -> $float {
-                let (a, a_exponent) = $unpack(a);
-                let (b, b_exponent) = $unpack(b);
-                let (c, c_exponent) = $unpack(c);
+                let (a, a_exponent) = unpack(a);
+                let (b, b_exponent) = unpack(b);
+                let (c, c_exponent) = unpack(c);
                 // Significands cannot overflow, so this is finite unless an operand is not, and is then the answer.
                 let plain = a * b + c;
                 if !plain.is_finite() {
@@ -49,20 +50,24 @@ macro_rules! rounded_fma {
 
                 let product = multiply(significand(a, a_exponent), significand(b, b_exponent) >> 2);
                 let addend = (significand(c, c_exponent) >> 3, 0);
-                let lead = a_exponent + b_exponent - c_exponent;
+                let gap = a_exponent + b_exponent - c_exponent;
                 let product_negative = (a * b).is_sign_negative();
                 let c_negative = c.is_sign_negative();
                 let (upper, lower, upper_negative) =
-                    if lead >= 0 { (product, addend, product_negative) } else { (addend, product, c_negative) };
+                    if gap >= 0 { (product, addend, product_negative) } else { (addend, product, c_negative) };
 
                 let subtract = product_negative != c_negative;
-                let (high, low) = add(upper, negate_if(subtract, shift_right(lower, lead.abs())));
+                let aligned = shift_right(lower, gap.abs());
+                let (high, low) = add(upper, negate_if(subtract, aligned));
+                // The term with the smaller exponent may be the larger one, and then the difference is negative.
                 let flipped = high >= TOP_BIT;
+
                 let (negative, magnitude) = if high | low == 0 {
+                    // IEEE 754 makes an exact cancellation +0, unless it is rounded downward.
                     (if subtract { mode == DOWNWARD } else { c_negative }, 0)
                 } else {
                     let negative = upper_negative != flipped;
-                    let exponent = c_exponent + lead.max(0) - (2 * WIDTH - 4);
+                    let exponent = c_exponent + gap.max(0) - (2 * WIDTH - 4);
                     (negative, round(negate_if(flipped, (high, low)), exponent, negative, mode))
                 };
                 <$float>::from_bits(if negative { magnitude | TOP_BIT } else { magnitude })
@@ -81,7 +86,8 @@ macro_rules! rounded_fma {
                 let mask = Word::MAX >> half;
                 let first = (a >> half) * (b & mask) + (((a & mask) * (b & mask)) >> half);
                 let second = (a & mask) * (b >> half) + (first & mask);
-                ((a >> half) * (b >> half) + (first >> half) + (second >> half), a.wrapping_mul(b))
+                let high = (a >> half) * (b >> half) + (first >> half) + (second >> half);
+                (high, a.wrapping_mul(b))
             }
 
             #[device]
@@ -115,6 +121,7 @@ macro_rules! rounded_fma {
                 let (x, exponent) = if x.0 == 0 { ((x.1, 0), exponent - WIDTH) } else { (x, exponent) };
                 let length = 2 * WIDTH - x.0.leading_zeros() as i32;
                 let ulp_exponent = (exponent + length - PRECISION).max(LEAST_EXPONENT);
+                // The significand in quarters of an ulp: the last two bits decide the rounding.
                 let (_, quarters) = shift_right(x, ulp_exponent - 2 - exponent);
 
                 // A normal significand's leading 1 adds to the exponent field, as a carry out of it does.
@@ -136,5 +143,5 @@ macro_rules! rounded_fma {
     };
 }
 
-rounded_fma!(single::rounded_fma_f32, f32, u32, unpack_f32);
-rounded_fma!(double::rounded_fma_f64, f64, u64, unpack_f64);
+rounded_fma!(single::rounded_fma_f32, f32, u32);
+rounded_fma!(double::rounded_fma_f64, f64, u64);

@@ -2,9 +2,9 @@
 
 use vulp::prelude::*;
 
-use crate::pair::two_sum_f64;
+use crate::format::Format;
+use crate::pair::{Pair, two_sum};
 
-const INFINITY_F32: u32 = f32::INFINITY.to_bits();
 const INFINITY_F16: u32 = 0x7c00;
 /// How many more bits of fraction an f32 has than an f16.
 const EXTRA_BITS: u32 = 13;
@@ -13,11 +13,12 @@ const REBIAS: u32 = (127 - 15) << 23;
 /// The floats in [1/2, 1) are as far apart as f16's subnormals, 2^−24.
 const SUBNORMAL_BASE: f32 = 0.5;
 
+/// Exact.
 #[device]
 pub(crate) fn f16_to_f32(bits: u32) -> f32 {
     let magnitude = bits & 0x7fff;
     let widened = if magnitude >= INFINITY_F16 {
-        magnitude << EXTRA_BITS | INFINITY_F32
+        magnitude << EXTRA_BITS | f32::INFINITY_BITS
     } else if magnitude < 1 << 10 {
         (f32::from_bits(SUBNORMAL_BASE.to_bits() + magnitude) - SUBNORMAL_BASE).to_bits()
     } else {
@@ -32,11 +33,11 @@ fn round_off(bits: u32, count: u32) -> u32 {
     bits.wrapping_add((1 << (count - 1)) - 1 + (bits >> count & 1)) >> count
 }
 
-/// Correctly rounded.
+/// Correctly rounded. A subnormal result is rounded by a float addition, and any other on its bits.
 #[device]
 pub(crate) fn f32_to_f16(x: f32) -> u32 {
     let magnitude = x.to_bits() & 0x7fff_ffff;
-    let narrowed = if magnitude > INFINITY_F32 {
+    let narrowed = if magnitude > f32::INFINITY_BITS {
         INFINITY_F16 | 1 << 9
     } else if magnitude < REBIAS + (1 << 23) {
         (f32::from_bits(magnitude) + SUBNORMAL_BASE).to_bits() - SUBNORMAL_BASE.to_bits()
@@ -46,6 +47,7 @@ pub(crate) fn f32_to_f16(x: f32) -> u32 {
     narrowed | (x.to_bits() >> 31) << 15
 }
 
+/// Exact.
 #[device]
 pub(crate) fn bf16_to_f32(bits: u32) -> f32 {
     f32::from_bits(bits << 16)
@@ -62,6 +64,11 @@ pub(crate) fn f32_to_bf16(x: f32) -> u32 {
 /// a·b + c, truncated, with its last bit set if anything was lost. It then rounds to fewer bits as the exact sum would.
 #[device]
 pub(crate) fn fma_to_odd(a: f32, b: f32, c: f32) -> f64 {
-    let (sum, lost) = two_sum_f64(f64::from(a) * f64::from(b), f64::from(c));
-    if lost.abs() > 0.0 { f64::from_bits((sum.to_bits() - u64::from((lost < 0.0) != (sum < 0.0))) | 1) } else { sum }
+    let Pair { high, low } = two_sum(f64::from(a) * f64::from(b), f64::from(c));
+    if low.abs() > 0.0 {
+        // If the parts differ in sign, the sum was rounded away from zero.
+        f64::from_bits((high.to_bits() - u64::from((low < 0.0) != (high < 0.0))) | 1)
+    } else {
+        high
+    }
 }

@@ -1,4 +1,4 @@
-//! Exact operations that are right for subnormals, on a device that takes those for zero.
+//! Correctly rounded operations that are right for subnormals, on a device that takes those for zero.
 //!
 //! Each leaves normal numbers to the device's own instruction, which must be correctly rounded. No subnormal ever meets
 //! a float instruction: it is scaled up on its bits, and a result is scaled down in the same way.
@@ -6,22 +6,28 @@
 use vulp::prelude::*;
 use vulp_ir::{Function, OpKind, Result, Type};
 
-use crate::routine;
+use crate::format::{Format, Word, pack, power_of_two, unpack};
+use crate::{generic_routine, routine};
 
+/// The body of `op` for operands of type `ty`, if this module has one.
 pub(crate) fn function(op: OpKind, ty: Type) -> Option<Result<Function>> {
-    match (op, ty) {
-        (OpKind::ExtF, _) => Some(routine!(widen(_))),
-        (OpKind::TruncF, _) => Some(routine!(narrow(_))),
-        (_, Type::F64) => double::function(op),
-        _ => single::function(op),
-    }
+    Some(match op {
+        OpKind::ExtF => routine!(widen(_)),
+        OpKind::TruncF => routine!(narrow(_)),
+        OpKind::AddF => generic_routine!(ty, add(_, _)),
+        OpKind::DivF => generic_routine!(ty, divide(_, _)),
+        OpKind::Sqrt => generic_routine!(ty, sqrt(_)),
+        OpKind::Floor => generic_routine!(ty, floor(_)),
+        OpKind::Ceil => generic_routine!(ty, ceil(_)),
+        _ => return None,
+    })
 }
 
 #[device]
 fn widen(x: f32) -> f64 {
-    let is_tiny = single::is_tiny(x);
-    let wide = f64::from(if is_tiny { single::lift_tiny(x) } else { x });
-    if is_tiny { wide * const { f32::MIN_POSITIVE as f64 } } else { wide }
+    let is_scaled = is_tiny(x);
+    let wide = f64::from(if is_scaled { scale_up_tiny(x) } else { x });
+    if is_scaled { wide * const { f32::MIN_POSITIVE as f64 } } else { wide }
 }
 
 #[device]
@@ -30,114 +36,86 @@ fn narrow(x: f64) -> f32 {
     const ROUNDER: f64 = f32::from_bits(1) as f64 / f64::EPSILON;
 
     let nearest = x as f32;
-    let sign = (x.to_bits() >> 32) as u32 & 1 << 31;
-    if single::is_tiny(nearest) { f32::from_bits(sign | (x.abs() + ROUNDER).to_bits() as u32) } else { nearest }
+    let sign = (x.to_bits() >> 32) as u32 & f32::SIGN_BIT;
+    if is_tiny(nearest) { f32::from_bits(sign | (x.abs() + ROUNDER).to_bits() as u32) } else { nearest }
 }
 
-/// `$root` is the square root of the least normal number.
-macro_rules! operations {
-    ($module:ident, $float:ty, $word:ty, $signed:ty, $root:expr, $unpack:ident $pack:ident) => {
-        mod $module {
-            use super::*;
-            use crate::pair::{$pack as pack, $unpack as unpack};
-
-            const FRACTION_BITS: u32 = <$float>::MANTISSA_DIGITS - 1;
-            const FRACTION: $word = (1 << FRACTION_BITS) - 1;
-            const SIGN: $word = 1 << (<$word>::BITS - 1);
-            const EXPONENT: $word = <$float>::INFINITY.to_bits();
-            const ONE: $word = <$float>::to_bits(1.0);
-            const LEAST_NORMAL: $float = <$float>::MIN_POSITIVE;
-            const ROOT_OF_LEAST_NORMAL: $float = $root;
-            /// A subnormal is lost in a sum with a number this large, and no such sum is subnormal.
-            const ABSORBING: $float = 4.0 * LEAST_NORMAL / <$float>::EPSILON;
-
-            pub(super) fn function(op: OpKind) -> Option<Result<Function>> {
-                Some(match op {
-                    OpKind::AddF => routine!(add(_, _)),
-                    OpKind::DivF => routine!(divide(_, _)),
-                    OpKind::Sqrt => routine!(sqrt(_)),
-                    OpKind::Floor => routine!(floor(_)),
-                    OpKind::Ceil => routine!(ceil(_)),
-                    _ => return None,
-                })
-            }
-
-            /// Whether x is zero or subnormal.
-            #[device]
-            pub(super) fn is_tiny(x: $float) -> bool {
-                x.to_bits() & EXPONENT == 0
-            }
-
-            /// A tiny x over the least normal number. It is lent a leading 1, which is then taken away.
-            #[device]
-            pub(super) fn lift_tiny(x: $float) -> $float {
-                let magnitude = <$float>::from_bits(x.to_bits() & FRACTION | ONE) - 1.0;
-                <$float>::from_bits(magnitude.to_bits() | x.to_bits() & SIGN)
-            }
-
-            /// The same for any x.
-            #[device]
-            fn lift(x: $float) -> $float {
-                if is_tiny(x) { lift_tiny(x) } else { x * const { 1.0 / LEAST_NORMAL } }
-            }
-
-            /// Undoes [`lift`].
-            #[device]
-            fn lower(x: $float) -> $float {
-                let subnormal = <$float>::from_bits((x.abs() + 1.0).to_bits() & FRACTION | x.to_bits() & SIGN);
-                if x.abs() < 1.0 { subnormal } else { x * LEAST_NORMAL }
-            }
-
-            #[device]
-            fn add(a: $float, b: $float) -> $float {
-                if a.abs() < ABSORBING && b.abs() < ABSORBING { lower(lift(a) + lift(b)) } else { a + b }
-            }
-
-            /// A flushed operand or result makes the device's quotient zero, infinite or NaN, so one test finds them all.
-            #[device]
-            fn divide(a: $float, b: $float) -> $float {
-                let quotient = a / b;
-                if quotient.is_normal() { quotient } else { divide_significands(a, b) }
-            }
-
-            #[device]
-            fn divide_significands(a: $float, b: $float) -> $float {
-                let (x, x_exponent) = unpack(a);
-                let (y, y_exponent) = unpack(b);
-                let quotient = x / y;
-                if !quotient.is_normal() {
-                    return quotient;
-                }
-                // Rounding again to a subnormal needs the remainder's sign. It is so small that its low bits are all of it.
-                let dividend = significand(x) << (FRACTION_BITS + u32::from(quotient.abs() < 1.0));
-                let remainder = dividend.wrapping_sub(significand(quotient).wrapping_mul(significand(y))) as $signed;
-                pack(quotient, remainder.signum() as i32 as $float * quotient, x_exponent - y_exponent)
-            }
-
-            /// That of a normal number, as an integer.
-            #[device]
-            fn significand(x: $float) -> $word {
-                x.to_bits() & FRACTION | 1 << FRACTION_BITS
-            }
-
-            #[device]
-            fn sqrt(x: $float) -> $float {
-                let root = (if is_tiny(x) { lift_tiny(x) } else { x }).sqrt();
-                if is_tiny(x) { root * ROOT_OF_LEAST_NORMAL } else { root }
-            }
-
-            #[device]
-            fn floor(x: $float) -> $float {
-                if x.to_bits().wrapping_sub(SIGN + 1) < FRACTION { -1.0 } else { x.floor() }
-            }
-
-            #[device]
-            fn ceil(x: $float) -> $float {
-                if x.to_bits().wrapping_sub(1) < FRACTION { 1.0 } else { x.ceil() }
-            }
-        }
-    };
+#[device]
+fn add<T: Format>(a: T, b: T) -> T {
+    // A subnormal is lost in a sum with a number this large, and no such sum is subnormal.
+    let absorbing = power_of_two::<T>(const { T::PRECISION + 2 - T::BIAS });
+    if a.abs() < absorbing && b.abs() < absorbing { scale_down(scale_up(a) + scale_up(b)) } else { a + b }
 }
 
-operations!(single, f32, u32, i32, f32::from_bits((127 - 63) << 23), unpack_f32 pack_f32);
-operations!(double, f64, u64, i64, f64::from_bits((1023 - 511) << 52), unpack_f64 pack_f64);
+/// A flushed operand or result makes the device's quotient zero, infinite or NaN, so one test finds them all.
+#[device]
+fn divide<T: Format>(a: T, b: T) -> T {
+    let quotient = a / b;
+    if quotient.is_normal() { quotient } else { divide_significands(a, b) }
+}
+
+#[device]
+fn divide_significands<T: Format>(a: T, b: T) -> T {
+    let (x, x_exponent) = unpack(a);
+    let (y, y_exponent) = unpack(b);
+    let quotient = x / y;
+    if !quotient.is_normal() {
+        return quotient;
+    }
+
+    // Rounding again to a subnormal needs the remainder's sign. It is so small that its low bits are all of it.
+    let dividend = significand(x) << (T::FRACTION_BITS + u32::from(quotient.abs() < T::ONE));
+    let remainder = dividend.wrapping_sub(significand(quotient).wrapping_mul(significand(y)));
+    pack(quotient, T::from_i32(remainder.signed_signum()) * quotient, x_exponent - y_exponent)
+}
+
+/// The significand of a normal number, as an integer.
+#[device]
+fn significand<T: Format>(x: T) -> T::Bits {
+    x.to_bits() & T::FRACTION_MASK | T::Bits::ONE << T::FRACTION_BITS
+}
+
+#[device]
+fn sqrt<T: Format>(x: T) -> T {
+    let root = (if is_tiny(x) { scale_up_tiny(x) } else { x }).sqrt();
+    if is_tiny(x) { root * power_of_two(const { (1 - T::BIAS) / 2 }) } else { root }
+}
+
+#[device]
+fn floor<T: Format>(x: T) -> T {
+    let is_negative_subnormal = x.to_bits().wrapping_sub(T::SIGN_BIT + T::Bits::ONE) < T::FRACTION_MASK;
+    if is_negative_subnormal { -T::ONE } else { x.floor() }
+}
+
+#[device]
+fn ceil<T: Format>(x: T) -> T {
+    let is_positive_subnormal = x.to_bits().wrapping_sub(T::Bits::ONE) < T::FRACTION_MASK;
+    if is_positive_subnormal { T::ONE } else { x.ceil() }
+}
+
+/// Whether x is zero or subnormal.
+#[device]
+fn is_tiny<T: Format>(x: T) -> bool {
+    x.to_bits() & T::INFINITY_BITS == T::Bits::ZERO
+}
+
+/// x over the least normal number.
+#[device]
+fn scale_up<T: Format>(x: T) -> T {
+    if is_tiny(x) { scale_up_tiny(x) } else { x * power_of_two(T::BIAS - 1) }
+}
+
+/// [`scale_up`] for a tiny x. It gives the fraction the exponent of 1, and then subtracts 1.
+#[device]
+fn scale_up_tiny<T: Format>(x: T) -> T {
+    let magnitude = T::from_bits(x.to_bits() & T::FRACTION_MASK | T::ONE_BITS) - T::ONE;
+    T::from_bits(magnitude.to_bits() | x.to_bits() & T::SIGN_BIT)
+}
+
+/// Undoes [`scale_up`].
+#[device]
+fn scale_down<T: Format>(x: T) -> T {
+    let fraction = (x.abs() + T::ONE).to_bits() & T::FRACTION_MASK;
+    let subnormal = T::from_bits(fraction | x.to_bits() & T::SIGN_BIT);
+    if x.abs() < T::ONE { subnormal } else { x * T::MIN_POSITIVE }
+}

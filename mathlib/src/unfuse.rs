@@ -1,53 +1,66 @@
-//! Finds what a product loses without FMA, on a device where that is done in software.
+//! Rewrites the FMA of [`two_product`](crate::pair::two_product()) for a device where FMA is done in software.
+//!
+//! That FMA only finds the rounding error of a product, which takes far fewer operations than a general one.
 
 use vulp::prelude::*;
 use vulp_compiler::Target;
 use vulp_ir::{Function, OpKind, Result, Type, Value, expand};
 
-use crate::pair::{dekker_product_f32, dekker_product_f64};
+use crate::format::Format;
+use crate::pair::dekker_product;
 use crate::{routine, soft};
 
+/// It has the operands of the FMA that it replaces.
 #[device]
-fn product_error_f64(a: f64, b: f64, _negated: f64) -> f64 {
-    dekker_product_f64(a, b).1
-}
-
-#[device]
-fn product_error_f32(a: f32, b: f32, _negated: f32) -> f32 {
-    dekker_product_f32(a, b).1
+fn product_error<T: Format>(a: T, b: T, _negated_product: T) -> T {
+    dekker_product(a, b).low
 }
 
 /// Turns each `fma(a, b, -(a * b))` that `target` would do in software into Dekker's product, or into integer
-/// arithmetic where f64 is emulated. That gives the same unless a part overflows or underflows,
-/// so it is for libraries and not for users' code.
+/// arithmetic where f64 is emulated.
+///
+/// That gives the same unless a part overflows or underflows, so it is for libraries and not for users' code.
 pub fn unfuse(function: Function, target: &Target) -> Result<Function> {
-    if !function.contains(OpKind::Fma) || !(target.soft_fma(Type::F32) || target.soft_fma(Type::F64)) {
+    let has_soft_fma = target.soft_fma(Type::F32) || target.soft_fma(Type::F64);
+    if !has_soft_fma || !function.contains(OpKind::Fma) {
         return Ok(function);
     }
-    let single = routine!(product_error_f32(_, _, _))?;
+
+    let single = routine!(product_error<f32>(_, _, _))?;
     let double = if target.features.float64 {
-        routine!(product_error_f64(_, _, _))
+        routine!(product_error<f64>(_, _, _))?
     } else {
-        routine!(soft::product_error(_, _, _))
-    }?;
+        routine!(soft::product_error(_, _, _))?
+    };
     expand(&function, |b, op, operands, ty| match (op.kind, operands) {
         (OpKind::Fma, &[x, y, addend]) if target.soft_fma(ty) && is_negated_product(b, addend, x, y) => {
-            Ok(Some(b.inline(if ty == Type::F64 { &double } else { &single }, operands)?[0]))
+            let body = if ty == Type::F64 { &double } else { &single };
+            Ok(Some(b.inline(body, operands)?[0]))
         }
         _ => Ok(None),
     })
 }
 
-/// Whether `value` is `-(x * y)`. LLVM may have moved the sign onto a constant factor.
+/// Whether `value` is `-(x * y)`. LLVM may have moved the sign onto a factor.
 fn is_negated_product(f: &Function, value: Value, x: Value, y: Value) -> bool {
-    let (product, negated) = f.operands_of(value, OpKind::NegF).map_or((value, false), |inner| (inner[0], true));
-    // `Some(true)` if one is the other negated, and `Some(false)` if they are the same.
-    let opposite = |a: Value, b: Value| {
-        let negates = |a, b| f.operands_of(a, OpKind::NegF).is_some_and(|inner| inner[0] == b);
-        let signs_differ = f.constant_bits(a).zip(f.constant_bits(b)).is_some_and(|(a, b)| a ^ b == 1 << 63);
-        (a == b || signs_differ || negates(a, b) || negates(b, a)).then_some(a != b)
+    let (product, sign) = match f.operands_of(value, OpKind::NegF) {
+        Some(inner) => (inner[0], -1),
+        None => (value, 1),
     };
-    let cancels = |p, q| opposite(p, x).zip(opposite(q, y)).is_some_and(|(first, second)| first ^ second ^ negated);
-    f.operands_of(product, OpKind::MulF)
-        .is_some_and(|factors| cancels(factors[0], factors[1]) || cancels(factors[1], factors[0]))
+    let Some(&[first, second]) = f.operands_of(product, OpKind::MulF) else { return false };
+    let is_negated = |a, b| sign * relative_sign(f, a, x) * relative_sign(f, b, y) == -1;
+    is_negated(first, second) || is_negated(second, first)
+}
+
+/// 1 if `a` is `b`, −1 if it is `-b`, and 0 if neither is known.
+fn relative_sign(f: &Function, a: Value, b: Value) -> i32 {
+    let negates = |a, b| f.operands_of(a, OpKind::NegF).is_some_and(|inner| inner[0] == b);
+    let constants = f.constant_bits(a).zip(f.constant_bits(b));
+    if a == b {
+        1
+    } else if negates(a, b) || negates(b, a) || constants.is_some_and(|(a, b)| a ^ b == f64::SIGN_BIT) {
+        -1
+    } else {
+        0
+    }
 }

@@ -31,8 +31,8 @@ fn check(name: &str, ours: impl Fn(f32) -> (f32, bool), right: fn(f32) -> f32) -
         }
         tried += BLOCK as u64;
         if (0.01..80.0).contains(&argument(0)) {
-            (usual, unsure) =
-                (usual + BLOCK as u64, unsure + are_sure.iter().filter(|&&is_sure| !is_sure).count() as u64);
+            usual += BLOCK as u64;
+            unsure += are_sure.iter().filter(|&&is_sure| !is_sure).count() as u64;
         }
     }
     println!("{name}: {tried} arguments; unsure of {unsure} in the {usual} from 0.01 to 80");

@@ -3,7 +3,7 @@
 mod common;
 
 use common::{Float, fma_cases};
-use vulp_mathlib::fma::{fma_f32, fma_f32_in_f64, fma_f64};
+use vulp_mathlib::fma::{fma, fma_f32_in_f64};
 
 const SAMPLES: usize = 400_000;
 
@@ -17,12 +17,12 @@ fn check<F: Float>(fma: fn(F, F, F) -> F) {
 
 #[test]
 fn f64_is_correctly_rounded() {
-    check(fma_f64);
+    check(fma::<f64>);
 }
 
 #[test]
 fn f32_is_correctly_rounded() {
-    check(fma_f32);
+    check(fma::<f32>);
 }
 
 #[test]

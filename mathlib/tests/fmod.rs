@@ -4,7 +4,7 @@ mod common;
 
 use common::Float;
 use fastrand::Rng;
-use vulp_mathlib::fmod::{fmod_f32, fmod_f64};
+use vulp_mathlib::fmod::fmod;
 
 const SAMPLES: usize = 100_000;
 
@@ -37,10 +37,10 @@ fn check<F: Float>(fmod: fn(F, F) -> F) {
 
 #[test]
 fn f64_is_exact() {
-    check(fmod_f64);
+    check(fmod::<f64>);
 }
 
 #[test]
 fn f32_is_exact() {
-    check(fmod_f32);
+    check(fmod::<f32>);
 }

@@ -31,10 +31,10 @@ fn arithmetic_is_correctly_rounded() {
         let x = a.to_bits();
         let y = b.to_bits();
         let got = [soft::add(x, y), soft::multiply(x, y), soft::divide(x, y), soft::square_root(x), soft::floor(x)];
-        for (place, (got, right)) in got.into_iter().zip([a + b, a * b, a / b, a.sqrt(), a.floor()]).enumerate() {
+        for (index, (got, right)) in got.into_iter().zip([a + b, a * b, a / b, a.sqrt(), a.floor()]).enumerate() {
             assert!(
                 f64::from_bits(got).same(right),
-                "operation {place} on {a:e} and {b:e} gave {got:x}, not {right:e}"
+                "operation {index} on {a:e} and {b:e} gave {got:x}, not {right:e}"
             );
         }
     }

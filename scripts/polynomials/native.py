@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from mpmath import mp
 
-from .rust import Real, literal, parts, rounded, split
+from .rust import Real, pair_literal, parts, split
 from .series import TINY, Series
 
 ERROR = "relative"
@@ -166,10 +166,8 @@ def inverse_error_functions() -> list[str]:
 
 def pair_table(name: str, meaning: str, values: list[Real]) -> str:
     """Constants as the sums of two f64s."""
-    rows = (
-        f"    ({literal(rounded(v, 53), 'f64')}, {literal(rounded(v - rounded(v, 53), 53), 'f64')})," for v in values
-    )
-    return "\n".join([f"/// {meaning}.", f"pub(super) const {name}: [(f64, f64); {len(values)}] = [", *rows, "];"])
+    rows = (f"    {pair_literal(value, 'f64')}," for value in values)
+    return "\n".join([f"/// {meaning}.", f"pub(super) const {name}: [Pair<f64>; {len(values)}] = [", *rows, "];"])
 
 
 def tie_breakers() -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from mpmath import mp
 
-from .rust import Real, literal, parts, power_of_two, rounded
+from .rust import Real, pair_literal, parts, power_of_two, rounded
 from .series import SAMPLES, Series, horner
 
 ERROR = "relative"
@@ -13,11 +13,11 @@ ERROR = "relative"
 def fitted(interval: tuple[float, float], function: Callable[[Real], Real], degree: int) -> tuple[str, Real]:
     """A polynomial's coefficients as pairs, from the constant term up, and its error."""
     series = Series("", "", "", interval, function, function)
-    pairs = [(rounded(c, 24), rounded(c - rounded(c, 24), 24)) for c in series.interpolant(degree)]
-    sums = [high + low for high, low in pairs]
+    exact = series.interpolant(degree)
+    sums = [rounded(c, 24) + rounded(c - rounded(c, 24), 24) for c in exact]
     worst = max(abs(horner(sums, x) / series.sample(x) - 1) for x in mp.linspace(*interval, SAMPLES // 4))
-    rows = (f"({literal(high, 'f32')}, {literal(low, 'f32')})," for high, low in reversed(pairs))
-    return "\n".join(["[", *(f"    {row}" for row in rows), "]"]), worst
+    rows = (f"    {pair_literal(c, 'f32')}," for c in reversed(exact))
+    return "\n".join(["[", *rows, "]"]), worst
 
 
 def constant(name: str, meaning: str, ty: str, value: str, error: Real) -> str:
@@ -33,7 +33,7 @@ def polynomial(
 ) -> str:
     """One polynomial P, in `formula`."""
     meaning = f"P in {formula}, on [{interval[0]}, {interval[1]}]".replace("-", "−")
-    return constant(name, meaning, f"[(f32, f32); {degree + 1}]", *fitted(interval, function, degree))
+    return constant(name, meaning, f"[Pair<f32>; {degree + 1}]", *fitted(interval, function, degree))
 
 
 def erf_pieces(count: int, degree: int) -> str:
@@ -45,7 +45,7 @@ def erf_pieces(count: int, degree: int) -> str:
     pieces = [piece(mp.mpf(k) / 2) for k in range(count)]
     value = "[\n" + "".join("    " + text.replace("\n", "\n    ") + ",\n" for text, _ in pieces) + "]"
     meaning = "Entry k is P in erf x = x·P(x − k/2), within ¼ of k/2"
-    return constant("ERF", meaning, f"[[(f32, f32); {degree + 1}]; {count}]", value, max(e for _, e in pieces))
+    return constant("ERF", meaning, f"[[Pair<f32>; {degree + 1}]; {count}]", value, max(e for _, e in pieces))
 
 
 def items() -> list[str]:

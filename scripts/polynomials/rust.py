@@ -28,19 +28,26 @@ def literal(value: Real, kind: str) -> str:
     return repr(number).replace("e-0", "e-")
 
 
+def pair_literal(value: Real, kind: str) -> str:
+    """The Rust for the `Pair` that is nearest a value."""
+    high = rounded(value, precision(kind))
+    low = rounded(value - high, precision(kind))
+    return f"pair({literal(high, kind)}, {literal(low, kind)})"
+
+
 def power_of_two(error: Real) -> str:
     """An error as a power of two, rounded up."""
     return f"2^{float(mp.ceil(10 * mp.log(error, 2))) / 10:.1f}".replace("-", "−")
 
 
 def split(name: str, meaning: str, value: Real, kind: str, high_bits: int | None = None) -> str:
-    """A constant as the sum of two floats."""
+    """A constant as a `Pair`, whose high part may be cut to `high_bits`."""
     bits = high_bits or precision(kind)
     high = rounded(value, bits)
     low = rounded(value - high, precision(kind))
     return (
         f"/// {meaning}, as {bits} bits and the rest: error {power_of_two(abs(value - high - low))}.\n"
-        f"pub(super) const {name}: ({kind}, {kind}) = ({literal(high, kind)}, {literal(low, kind)});"
+        f"pub(super) const {name}: Pair<{kind}> = pair({literal(high, kind)}, {literal(low, kind)});"
     )
 
 

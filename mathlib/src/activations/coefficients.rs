@@ -4,14 +4,16 @@
 
 use vulp::prelude::*;
 
+use crate::pair::{Pair, pair};
+
 /// ln 2, as 15 bits and the rest: error 2^−44.0.
-pub(super) const LN_2_F32: (f32, f32) = (0.69314575, 1.4286068e-6);
+pub(super) const LN_2_F32: Pair<f32> = pair(0.69314575, 1.4286068e-6);
 
 /// √(8/π), as 24 bits and the rest: error 2^−52.8.
-pub(super) const LINEAR_F32: (f32, f32) = (1.5957692, -4.534068e-8);
+pub(super) const LINEAR_F32: Pair<f32> = pair(1.5957692, -4.534068e-8);
 
 /// 0.044715·√(8/π), as 24 bits and the rest: error 2^−53.6.
-pub(super) const CUBIC_F32: (f32, f32) = (0.071354814, 2.3988325e-9);
+pub(super) const CUBIC_F32: Pair<f32> = pair(0.071354814, 2.3988325e-9);
 
 /// P in e^r = 1 + r + r²·P(r).
 ///
@@ -45,13 +47,13 @@ pub(super) fn mills_tail_f32(t: f32) -> f32 {
 }
 
 /// ln 2, as 40 bits and the rest: error 2^−102.0.
-pub(super) const LN_2_F64: (f64, f64) = (0.6931471805601177, -1.7239444525614835e-13);
+pub(super) const LN_2_F64: Pair<f64> = pair(0.6931471805601177, -1.7239444525614835e-13);
 
 /// √(8/π), as 53 bits and the rest: error 2^−109.1.
-pub(super) const LINEAR_F64: (f64, f64) = (1.5957691216057308, -9.96930880911092e-17);
+pub(super) const LINEAR_F64: Pair<f64> = pair(1.5957691216057308, -9.96930880911092e-17);
 
 /// 0.044715·√(8/π), as 53 bits and the rest: error 2^−114.0.
-pub(super) const CUBIC_F64: (f64, f64) = (0.07135481627260025, -6.175149918155315e-19);
+pub(super) const CUBIC_F64: Pair<f64> = pair(0.07135481627260025, -6.175149918155315e-19);
 
 /// P in e^r = 1 + r + r²·P(r).
 ///

@@ -3,8 +3,8 @@
 use vulp::prelude::*;
 
 #[device]
-pub(super) fn at_least(x: f32, least: f32) -> f32 {
-    if x < least { least } else { x }
+pub(super) fn between(x: f32, least: f32, most: f32) -> f32 {
+    at_most(if x < least { least } else { x }, most)
 }
 
 #[device]

@@ -3,10 +3,10 @@
 use vulp::prelude::*;
 
 use super::coefficients::cbrt_estimate;
-use crate::pair::power_of_two_f32;
+use crate::format::power_of_two;
 
 /// 8 to this power makes every subnormal normal.
-const LIFT: i32 = 8;
+const SUBNORMAL_SCALING: i32 = 8;
 /// ⌈2^16/3⌉. Dividing by 3 would bring an assertion with it.
 const THIRD: u32 = (1u32 << 16).div_ceil(3);
 
@@ -16,17 +16,20 @@ const THIRD: u32 = (1u32 << 16).div_ceil(3);
 #[device]
 pub fn cbrt_f32(x: f32) -> f32 {
     let magnitude = x.abs();
-    let subnormal = magnitude < f32::MIN_POSITIVE;
-    let (normal, lift) =
-        if subnormal { (magnitude * const { (1 << (3 * LIFT)) as f32 }, LIFT) } else { (magnitude, 0) };
-    // The bias of 127 is 3·43 − 2.
+    let is_subnormal = magnitude < f32::MIN_POSITIVE;
+    let (normal, scaling) = if is_subnormal {
+        (magnitude * const { (1 << (3 * SUBNORMAL_SCALING)) as f32 }, SUBNORMAL_SCALING)
+    } else {
+        (magnitude, 0)
+    };
+    // k is ⌊(field − 127)/3⌋, and 127 is 3·43 − 2.
     let k = ((((normal.to_bits() >> 23) + 2) * THIRD) >> 16) as i32 - 43;
     let m = f32::from_bits(normal.to_bits().wrapping_sub((k as u32).wrapping_mul(3 << 23)));
 
     let estimate = cbrt_estimate(m);
     let square = estimate * estimate;
     let step = square.mul_add(-estimate, m) / square.mul_add(2.0 * estimate, m);
-    let root = (estimate.mul_add(step, estimate) * power_of_two_f32(k - lift)).copysign(x);
+    let root = (estimate.mul_add(step, estimate) * power_of_two::<f32>(k - scaling)).copysign(x);
     let if_finite = if x == 0.0 { x } else { root };
     if magnitude < f32::INFINITY { if_finite } else { x }
 }

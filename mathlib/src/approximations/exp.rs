@@ -4,9 +4,9 @@ use std::f32::consts::LOG2_E;
 
 use vulp::prelude::*;
 
-use super::bounds::{at_least, at_most};
+use super::bounds::{at_most, between};
 use super::coefficients::{LN_2_PARTS, exp_tail};
-use crate::pair::{nearest_f32, power_of_two_f32};
+use crate::format::{nearest, power_of_two};
 
 /// e^x overflows from a little below this.
 const OVERFLOW: f32 = 89.0;
@@ -20,7 +20,7 @@ const NEGLIGIBLE: f32 = 20.0;
 /// Splits x into k·ln 2 + r, and scales a polynomial in r by 2^k.
 #[device]
 pub fn exp_f32(x: f32) -> f32 {
-    let (r, k) = reduce(at_most(at_least(x, UNDERFLOW), OVERFLOW));
+    let (r, k) = reduce(between(x, UNDERFLOW, OVERFLOW));
     scale(1.0 + exp_m1_reduced(r), k)
 }
 
@@ -29,11 +29,12 @@ pub fn exp_f32(x: f32) -> f32 {
 /// With x split as in [`exp_f32`], it is 2^k·(e^r − 1) + (2^k − 1).
 #[device]
 pub fn exp_m1_f32(x: f32) -> f32 {
-    let (r, k) = reduce(at_most(at_least(x, -NEGLIGIBLE), OVERFLOW));
+    let (r, k) = reduce(between(x, -NEGLIGIBLE, OVERFLOW));
     let reduced = exp_m1_reduced(r);
-    // Works at half scale, since 2^128 is no float. That would cost a subnormal its last bit, so k = 0 goes round it.
-    let half = power_of_two_f32(k - 1);
-    (if k == 0 { reduced } else { 2.0 * half.mul_add(reduced, half - 0.5) }).copysign(x)
+    // Works at half scale, since 2^128 is no float. That would cost a subnormal its last bit, so k = 0 is left out.
+    let half = power_of_two::<f32>(k - 1);
+    let result = if k == 0 { reduced } else { 2.0 * half.mul_add(reduced, half - 0.5) };
+    result.copysign(x)
 }
 
 /// tanh x, within 2.6 ulp.
@@ -42,7 +43,7 @@ pub fn exp_m1_f32(x: f32) -> f32 {
 #[device]
 pub fn tanh_f32(x: f32) -> f32 {
     let (r, k) = reduce(at_most(2.0 * x.abs(), NEGLIGIBLE));
-    let power = power_of_two_f32(k);
+    let power = power_of_two::<f32>(k);
     let growth = power.mul_add(exp_m1_reduced(r), power - 1.0);
     (growth / (growth + 2.0)).copysign(x)
 }
@@ -50,7 +51,7 @@ pub fn tanh_f32(x: f32) -> f32 {
 /// (r, k) with x = k·ln 2 + r and |r| ≤ 0.347, for |x| ≤ 128.
 #[device]
 pub(super) fn reduce(x: f32) -> (f32, i32) {
-    let (multiple, k) = nearest_f32(x * LOG2_E);
+    let (multiple, k) = nearest(x * LOG2_E);
     let (high, low) = LN_2_PARTS;
     (multiple.mul_add(-low, multiple.mul_add(-high, x)), k)
 }
@@ -64,5 +65,5 @@ pub(super) fn exp_m1_reduced(r: f32) -> f32 {
 /// x·2^k, in two steps so that 2^k need not be a normal float.
 #[device]
 pub(super) fn scale(x: f32, k: i32) -> f32 {
-    x * power_of_two_f32(k >> 1) * power_of_two_f32(k - (k >> 1))
+    x * power_of_two::<f32>(k >> 1) * power_of_two::<f32>(k - (k >> 1))
 }

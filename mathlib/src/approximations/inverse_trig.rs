@@ -30,9 +30,9 @@ pub fn acos_f32(x: f32) -> f32 {
 /// A polynomial up to 1, and π/2 − atan(1/|x|) beyond.
 #[device]
 pub fn atan_f32(x: f32) -> f32 {
-    let steep = x.abs() > 1.0;
-    let angle = reduced_arctangent(if steep { 1.0 / x.abs() } else { x });
-    (if steep { FRAC_PI_2 - angle } else { angle }).copysign(x)
+    let is_steep = x.abs() > 1.0;
+    let angle = reduced_arctangent(if is_steep { 1.0 / x.abs() } else { x });
+    (if is_steep { FRAC_PI_2 - angle } else { angle }).copysign(x)
 }
 
 /// The angle of the point (x, y), within 2.7 ulp.
@@ -40,12 +40,12 @@ pub fn atan_f32(x: f32) -> f32 {
 /// The polynomial of [`atan_f32`] in the smaller magnitude over the larger, reflected into the point's octant.
 #[device]
 pub fn atan2_f32(y: f32, x: f32) -> f32 {
-    let steep = y.abs() > x.abs();
-    let (smaller, larger) = if steep { (x.abs(), y.abs()) } else { (y.abs(), x.abs()) };
+    let is_steep = y.abs() > x.abs();
+    let (smaller, larger) = if is_steep { (x.abs(), y.abs()) } else { (y.abs(), x.abs()) };
     // Two zeros count as a point on the axis, and two infinities as one on the diagonal.
     let if_equal = if larger == 0.0 { 0.0 } else { 1.0 };
     let angle = reduced_arctangent(if smaller == larger { if_equal } else { smaller / larger });
-    let angle = if steep { FRAC_PI_2 - angle } else { angle };
+    let angle = if is_steep { FRAC_PI_2 - angle } else { angle };
     (if (x.to_bits() as i32) < 0 { PI - angle } else { angle }).copysign(y)
 }
 

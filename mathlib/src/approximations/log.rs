@@ -5,10 +5,10 @@ use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 use vulp::prelude::*;
 
 use super::coefficients::log_tail;
-use crate::pair::power_of_two_f32;
+use crate::format::power_of_two;
 
 /// 2 to this power makes every subnormal normal.
-const LIFT: i32 = 23;
+const SUBNORMAL_SCALING: i32 = 23;
 
 /// ln x, within 1.2 ulp.
 ///
@@ -33,7 +33,7 @@ pub fn log2_f32(x: f32) -> f32 {
 pub fn ln_1p_f32(x: f32) -> f32 {
     let sum = 1.0 + x;
     let (rounded_f, exponent) = split_normal(sum);
-    let scale = power_of_two_f32(-exponent);
+    let scale = power_of_two::<f32>(-exponent);
     // Past 2^24 the 1 no longer matters, and further on `scale` leaves the normal range.
     let f = if exponent > 24 { rounded_f } else { x.mul_add(scale, scale - 1.0) };
     with_special_values(sum, (exponent as f32).mul_add(LN_2, ln_1p_reduced(f))).copysign(x)
@@ -42,9 +42,10 @@ pub fn ln_1p_f32(x: f32) -> f32 {
 /// (f, e) with x = (1 + f)·2^e and √½ ≤ 1 + f < √2, for a positive finite x.
 #[device]
 fn split(x: f32) -> (f32, f32) {
-    let (normal, lift) = if x < f32::MIN_POSITIVE { (x * const { (1 << LIFT) as f32 }, LIFT) } else { (x, 0) };
+    let (normal, scaling) =
+        if x < f32::MIN_POSITIVE { (x * const { (1 << SUBNORMAL_SCALING) as f32 }, SUBNORMAL_SCALING) } else { (x, 0) };
     let (f, exponent) = split_normal(normal);
-    (f, (exponent - lift) as f32)
+    (f, (exponent - scaling) as f32)
 }
 
 /// [`split`] for a normal x.
@@ -54,6 +55,7 @@ fn split_normal(x: f32) -> (f32, i32) {
     (f32::from_bits(x.to_bits().wrapping_sub((exponent as u32) << 23)) - 1.0, exponent)
 }
 
+/// ln(1 + f), for the f of [`split`].
 #[device]
 fn ln_1p_reduced(f: f32) -> f32 {
     (f * f).mul_add(log_tail(f), f)

@@ -1,6 +1,8 @@
+//! The inverse cosine.
+
 use vulp::prelude::*;
 
-use super::asin::from_reduced;
+use super::asin::offset_arcsine;
 
 /// acos x, within 0.8 ulp.
 ///
@@ -14,5 +16,5 @@ pub fn acos_f64(x: f64) -> f64 {
     } else {
         (0.0, 2.0)
     };
-    from_reduced(x.abs(), quarters, factor)
+    offset_arcsine(x.abs(), quarters, factor)
 }

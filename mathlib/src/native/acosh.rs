@@ -1,3 +1,5 @@
+//! The inverse hyperbolic cosine.
+
 use vulp::prelude::*;
 
 use super::asinh::log_of_sum;

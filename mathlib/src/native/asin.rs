@@ -1,8 +1,10 @@
+//! The inverse sine.
+
 use vulp::prelude::*;
 
-use super::arithmetic::{LINEAR_BELOW, normalized, root, times};
+use super::arithmetic::{LINEAR_BELOW, root};
 use super::coefficients::{HALF_PI, asin_tail};
-use crate::pair::fast_two_sum_f64;
+use crate::pair::{add_ordered, normalized, pair, scale};
 
 /// asin x, within 0.8 ulp.
 ///
@@ -10,22 +12,22 @@ use crate::pair::fast_two_sum_f64;
 #[device]
 pub fn asin_f64(x: f64) -> f64 {
     let (quarters, factor) = if x.abs() <= 0.5 { (0.0, 1.0) } else { (1.0, -2.0) };
-    let result = from_reduced(x.abs(), quarters, factor).copysign(x);
+    let result = offset_arcsine(x.abs(), quarters, factor).copysign(x);
     if x.abs() < LINEAR_BELOW { x } else { result }
 }
 
 /// quarters·π/2 + factor·asin s, where s is x up to ½ and √((1 − x)/2) beyond. It is NaN past 1.
 #[device]
-pub(super) fn from_reduced(x: f64, quarters: f64, factor: f64) -> f64 {
+pub(super) fn offset_arcsine(x: f64, quarters: f64, factor: f64) -> f64 {
     let (s, u) = if x <= 0.5 {
-        ((x, 0.0), x * x)
+        (pair(x, 0.0), x * x)
     } else {
         let u = 0.5 - 0.5 * x;
-        (normalized(root((u, 0.0))), u)
+        (normalized(root(pair(u, 0.0))), u)
     };
-    let turn = times(HALF_PI, quarters);
-    let s = times(s, factor);
-    let (high, low) = fast_two_sum_f64(turn.0, s.0);
-    let result = high + ((low + (turn.1 + s.1)) + s.0 * u * asin_tail(u));
+    let offset = scale(HALF_PI, quarters);
+    let s = scale(s, factor);
+    let linear = add_ordered(offset, s);
+    let result = linear.high + (linear.low + s.high * u * asin_tail(u));
     if x <= 1.0 { result } else { f64::NAN }
 }

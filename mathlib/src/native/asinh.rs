@@ -1,8 +1,10 @@
+//! The inverse hyperbolic sine.
+
 use vulp::prelude::*;
 
-use super::arithmetic::{LINEAR_BELOW, normalized, root, rounded};
+use super::arithmetic::{LINEAR_BELOW, root};
 use super::log::log_pair;
-use crate::pair::{add_f64, two_product_f64};
+use crate::pair::{normalized, pair, rounded, two_product};
 
 /// From here on, √(x² ± 1) is x to 80 bits.
 const HUGE: f64 = (1u64 << 40) as f64;
@@ -18,10 +20,10 @@ pub fn asinh_f64(x: f64) -> f64 {
 #[device]
 pub(super) fn log_of_sum(x: f64, offset: f64) -> f64 {
     let (sum, exponent) = if x < HUGE {
-        let radicand = normalized(add_f64(two_product_f64(x, x), (offset, 0.0)));
-        (add_f64(root(radicand), (x, 0.0)), 0)
+        let radicand = normalized(two_product(x, x) + pair(offset, 0.0));
+        (root(radicand) + pair(x, 0.0), 0)
     } else {
-        ((x, 0.0), 1)
+        (pair(x, 0.0), 1)
     };
     rounded(log_pair(sum, exponent))
 }

@@ -1,30 +1,32 @@
+//! The angle of a point.
+
 use vulp::prelude::*;
 
-use super::arithmetic::{round_scaled, rounded, times};
+use super::arithmetic::{VANISHING_EXPONENT, round_scaled};
 use super::atan::angle;
 use super::coefficients::{HALF_PI, INVERSE_FACTORIALS};
 use super::single::{break_tie, is_tie, narrow, narrow_to_odd, widen};
-use crate::pair::{ZERO_EXPONENT, add_f64, power_of_two_f64, scale_f64, unpack_f64};
+use crate::format::{ZERO_EXPONENT, power_of_two, unpack};
+use crate::pair::{pair, rounded, scale};
 
 /// Past this many binades between the coordinates, the angle is the slope itself, or rounds as π/2 or π does.
 const WIDEST_GAP: i32 = 100;
-/// Scaled by 2 to this power, any angle rounds to zero.
-const VANISHING: i32 = -1100;
 
 /// The angle of the point (x, y), within 0.85 ulp.
 ///
 /// Takes the angle of the significands, set no more than 100 binades apart. If that cuts the gap short and the angle is
 /// tiny, the rest of the gap scales the result.
 #[device]
-pub fn atan2_f64(y: f64, x: f64) -> f64 {
-    let (rise, y_exponent) = coordinate(y);
-    let (run, x_exponent) = coordinate(x);
+pub(crate) fn atan2_f64(y: f64, x: f64) -> f64 {
+    let (rise, y_exponent) = unpack_coordinate(y);
+    let (run, x_exponent) = unpack_coordinate(x);
     let gap = if y_exponent == ZERO_EXPONENT { ZERO_EXPONENT } else { y_exponent - x_exponent };
-    let acute = angle(rise * power_of_two_f64(gap.clamp(-WIDEST_GAP, WIDEST_GAP)), run);
+    let acute = angle(rise * power_of_two::<f64>(gap.clamp(-WIDEST_GAP, WIDEST_GAP)), run);
+
     let (full, exponent) = if x.is_sign_negative() {
-        (add_f64(times(HALF_PI, 2.0), times(acute, -1.0)), 0)
+        (scale(HALF_PI, 2.0) + scale(acute, -1.0), 0)
     } else {
-        (acute, (gap + WIDEST_GAP).clamp(VANISHING, 0))
+        (acute, (gap + WIDEST_GAP).clamp(VANISHING_EXPONENT, 0))
     };
     let result = round_scaled(full, exponent).copysign(y);
     if x.is_nan() || y.is_nan() { f64::NAN } else { result }
@@ -32,10 +34,11 @@ pub fn atan2_f64(y: f64, x: f64) -> f64 {
 
 /// |x| as a significand and an exponent. Zero and infinity are powers of two far out of range.
 #[device]
-fn coordinate(x: f64) -> (f64, i32) {
-    let (significand, exponent) = unpack_f64(x);
-    let finite = significand.abs() < 2.0;
-    (if finite && significand != 0.0 { significand.abs() } else { 1.0 }, if finite { exponent } else { -ZERO_EXPONENT })
+fn unpack_coordinate(x: f64) -> (f64, i32) {
+    let (significand, exponent) = unpack(x);
+    let is_finite = significand.abs() < 2.0;
+    let magnitude = if is_finite && significand != 0.0 { significand.abs() } else { 1.0 };
+    (magnitude, if is_finite { exponent } else { -ZERO_EXPONENT })
 }
 
 /// The angle of the point (x, y), correctly rounded.
@@ -43,23 +46,24 @@ fn coordinate(x: f64) -> (f64, i32) {
 /// If the f64 result is a tie t between two f32s, the sign of |y|·cos t − x·sin t tells which side the point is on. Its
 /// Taylor series gives that to 100 bits.
 #[device]
-pub fn atan2_f32(y: f32, x: f32) -> f32 {
+pub(crate) fn atan2_f32(y: f32, x: f32) -> f32 {
     let y = widen(y);
     let x = widen(x);
     let mut result = atan2_f64(y, x);
     if is_tie(result) {
-        let mut excess = (0.0, 0.0);
+        let mut excess = pair(0.0, 0.0);
         for n in (0..INVERSE_FACTORIALS.len()).rev() {
             let coordinate = if n & 1 == 0 { y.abs() } else { -x };
-            let term = scale_f64(INVERSE_FACTORIALS[n], if n & 2 == 0 { coordinate } else { -coordinate });
-            excess = add_f64(term, scale_f64(excess, result.abs()));
+            let term = INVERSE_FACTORIALS[n] * if n & 2 == 0 { coordinate } else { -coordinate };
+            excess = term + excess * result.abs();
         }
         result = break_tie(result, rounded(excess));
     }
     narrow(result)
 }
 
-/// For a shorter float. A tiny slope may be one of its ties, and the angle is then a little less.
+/// The angle rounded to odd, for a shorter float. A tiny slope may be one of its ties, and the angle is then a little
+/// less.
 #[device]
 pub(super) fn atan2_short(y: f32, x: f32) -> f32 {
     narrow_to_odd(atan2_f64(widen(y), widen(x)) * (1.0 - f64::EPSILON))

@@ -1,9 +1,10 @@
+//! The logarithm of 1 + x.
+
 use vulp::prelude::*;
 
-use super::arithmetic::rounded;
 use super::expm1::NEGLIGIBLE;
 use super::log::log_pair;
-use crate::pair::two_sum_f64;
+use crate::pair::{rounded, two_sum};
 
 /// ln(1 + x), within 0.6 ulp: the logarithm of 1 + x, which a pair holds exactly.
 #[device]
@@ -11,7 +12,7 @@ pub fn log1p_f64(x: f64) -> f64 {
     if x <= -1.0 {
         if x == -1.0 { f64::NEG_INFINITY } else { f64::NAN }
     } else if x.abs() >= NEGLIGIBLE && x < f64::INFINITY {
-        rounded(log_pair(two_sum_f64(x, 1.0), 0))
+        rounded(log_pair(two_sum(x, 1.0), 0))
     } else {
         x
     }

@@ -1,13 +1,16 @@
+//! The logarithm to base 2.
+
 use vulp::prelude::*;
 
-use super::arithmetic::{normalized, rounded};
 use super::coefficients::LOG2_E;
-use super::log::{log_unpacked, or_special};
-use crate::pair::{multiply_f64, unpack_f64};
+use super::log::{log_unpacked, with_log_special_values};
+use crate::format::unpack;
+use crate::pair::{normalized, rounded};
 
 /// log₂ x, within 0.6 ulp, and exact at the powers of two: ln x times 1/ln 2, in pairs.
 #[device]
 pub fn log2_f64(x: f64) -> f64 {
-    let (significand, exponent) = unpack_f64(x);
-    or_special(rounded(multiply_f64(normalized(log_unpacked(significand, exponent)), LOG2_E)), significand)
+    let (significand, exponent) = unpack(x);
+    let log = normalized(log_unpacked(significand, exponent));
+    with_log_special_values(rounded(log * LOG2_E), significand)
 }

@@ -5,41 +5,45 @@
 
 use vulp::prelude::*;
 
-use crate::pair::nearest_f64;
+use crate::format::{Format, nearest};
 
-const SIGN: u32 = 1 << 31;
 const LEAST_NORMAL: f64 = f32::MIN_POSITIVE as f64;
 const LEAST_SUBNORMAL: f64 = f32::from_bits(1) as f64;
 /// How many more bits of fraction an f64 has.
 const EXTRA_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
 
+/// `x as f64`.
 #[device]
 pub(crate) fn widen(x: f32) -> f64 {
-    let sign = x.to_bits() & SIGN;
-    let magnitude = x.to_bits() & !SIGN;
+    let sign = x.to_bits() & f32::SIGN_BIT;
+    let magnitude = x.to_bits() & !f32::SIGN_BIT;
     let subnormal = (magnitude as i32 as f64 * LEAST_SUBNORMAL).to_bits() | (sign as u64) << 32;
     if magnitude < 1 << 23 { f64::from_bits(subnormal) } else { x as f64 }
 }
 
+/// `x as f32`.
 #[device]
 pub(crate) fn narrow(x: f64) -> f32 {
-    let (_, count) = nearest_f64(x.abs() * const { 1.0 / LEAST_SUBNORMAL });
-    let subnormal = count as u32 | (x.to_bits() >> 32) as u32 & SIGN;
+    let (_, count) = nearest(x.abs() * const { 1.0 / LEAST_SUBNORMAL });
+    let subnormal = count as u32 | (x.to_bits() >> 32) as u32 & f32::SIGN_BIT;
     if x.abs() < LEAST_NORMAL { f32::from_bits(subnormal) } else { x as f32 }
 }
 
 /// Truncates, and sets the last bit if anything was lost. That rounds to a shorter float as x itself would.
 #[device]
 pub(super) fn narrow_to_odd(x: f64) -> f32 {
-    let nearest = narrow(x);
-    let kept = widen(nearest).abs();
-    let whole = x.abs();
-    f32::from_bits((nearest.to_bits() - (kept > whole) as u32) | (kept != whole) as u32)
+    let rounded = narrow(x);
+    let kept = widen(rounded).abs();
+    let exact = x.abs();
+    let truncated = rounded.to_bits() - (kept > exact) as u32;
+    f32::from_bits(truncated | (kept != exact) as u32)
 }
 
 /// The f32 nearest a function's value, given its f64 result and its [hard cases](super::hard_cases).
+///
+/// At one of those the result is next to a tie, and the value is known to be nearer the odd f32.
 #[device]
-pub(super) fn narrow_minding<const N: usize>(result: f64, argument: f32, hard_cases: [u32; N]) -> f32 {
+pub(super) fn narrow_correctly<const N: usize>(result: f64, argument: f32, hard_cases: [u32; N]) -> f32 {
     let mut is_hard = false;
     for k in 0..N {
         is_hard |= argument.to_bits() == hard_cases[k];
@@ -52,8 +56,9 @@ pub(super) fn narrow_minding<const N: usize>(result: f64, argument: f32, hard_ca
 #[device]
 pub(super) fn is_tie(x: f64) -> bool {
     let field = (x.to_bits() >> 52) as i32 & 0x7ff;
-    let place = EXTRA_BITS as i32 - 1 + (1023 - 126 - field).max(0);
-    (x.to_bits() | 1 << 52).trailing_zeros() as i32 == place && x.is_finite()
+    // The bit that is worth half an ulp of the f32, which is higher if that is subnormal.
+    let half_index = EXTRA_BITS as i32 - 1 + (1023 - 126 - field).max(0);
+    (x.to_bits() | 1 << 52).trailing_zeros() as i32 == half_index && x.is_finite()
 }
 
 /// The next f64 from a `tie`, away from zero if `excess` is positive and toward it if negative.

@@ -1,9 +1,11 @@
+//! The hyperbolic sine.
+
 use vulp::prelude::*;
 
-use super::arithmetic::{LINEAR_BELOW, limited, quotient, round_scaled, times};
+use super::arithmetic::{LINEAR_BELOW, clamp_magnitude, quotient, round_scaled};
 use super::exp::OUT_OF_RANGE;
 use super::expm1::{expm1_reduced, inverse_power, scaled_expm1};
-use crate::pair::{add_f64, one_plus_f64};
+use crate::pair::{one_plus, pair, scale};
 
 /// sinh x, within 0.7 ulp.
 ///
@@ -11,8 +13,10 @@ use crate::pair::{add_f64, one_plus_f64};
 /// overflows early.
 #[device]
 pub fn sinh_f64(x: f64) -> f64 {
-    let (p, k) = expm1_reduced((limited(x.abs(), OUT_OF_RANGE), 0.0));
+    let clamped = clamp_magnitude(x.abs(), OUT_OF_RANGE);
+    let (p, k) = expm1_reduced(pair(clamped, 0.0));
     let e = scaled_expm1(p, k);
-    let result = round_scaled(add_f64(e, times(quotient(e, one_plus_f64(p)), inverse_power(k))), k - 1);
+    let ratio = quotient(e, one_plus(p));
+    let result = round_scaled(e + scale(ratio, inverse_power(k)), k - 1);
     if x.abs() >= LINEAR_BELOW { result.copysign(x) } else { x }
 }

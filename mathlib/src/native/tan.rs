@@ -1,25 +1,27 @@
+//! The tangent.
+
 use vulp::prelude::*;
 
-use super::arithmetic::{LINEAR_BELOW, horner_step, normalized, quotient, rounded, times};
+use super::arithmetic::{LINEAR_BELOW, quotient};
 use super::coefficients::{SIN_3, cos_tail, sin_precise_tail};
-use super::quadrant::reduce;
-use crate::pair::{add_small_f64, multiply_f64, one_plus_f64};
+use super::quadrant::reduce_angle;
+use crate::pair::{add_small, normalized, one_plus, rounded, scale};
 
 /// tan x, within 0.7 ulp.
 ///
 /// Reduces |x| to r as the sine does, and divides sin r by cos r, or the reverse. Each has two terms in pairs.
 #[device]
 pub fn tan_f64(x: f64) -> f64 {
-    let (r, quadrant) = reduce(x.abs());
+    let (r, quadrant) = reduce_angle(x.abs());
     let r = normalized(r);
-    let square = multiply_f64(r, r);
+    let square = r * r;
     let u = rounded(square);
-    let sin = horner_step(r, multiply_f64(r, square), add_small_f64(SIN_3, u * sin_precise_tail(u)));
-    let cos = add_small_f64(one_plus_f64(times(square, -0.5)), u * u * cos_tail(u));
+    let sin = r + r * square * add_small(SIN_3, u * sin_precise_tail(u));
+    let cos = add_small(one_plus(scale(square, -0.5)), u * u * cos_tail(u));
 
-    let odd = quadrant & 1 == 1;
-    let (numerator, denominator) = if odd { (cos, sin) } else { (sin, cos) };
-    let (ratio, _) = quotient(numerator, denominator);
-    let result = if odd ^ (x < 0.0) { -ratio } else { ratio };
+    let is_odd = quadrant & 1 == 1;
+    let (numerator, denominator) = if is_odd { (cos, sin) } else { (sin, cos) };
+    let ratio = quotient(numerator, denominator).high;
+    let result = if is_odd ^ (x < 0.0) { -ratio } else { ratio };
     if x.abs() < LINEAR_BELOW { x } else { result }
 }

@@ -1,8 +1,11 @@
+//! The hyperbolic tangent.
+
 use vulp::prelude::*;
 
-use super::arithmetic::{LINEAR_BELOW, limited, quotient};
+use super::arithmetic::{LINEAR_BELOW, clamp_magnitude, quotient};
 use super::expm1::expm1_reduced;
-use crate::pair::{fast_two_sum_f64, power_of_two_f64};
+use crate::format::power_of_two;
+use crate::pair::{add_ordered, fast_two_sum, pair};
 
 /// From here on, tanh x rounds to 1.
 const SATURATED: f64 = 20.0;
@@ -12,15 +15,11 @@ const SATURATED: f64 = 20.0;
 /// With e^(2|x|) = 2^k·(1 + p), it is (1 − 2^−k + p)/(1 + 2^−k + p), in pairs.
 #[device]
 pub fn tanh_f64(x: f64) -> f64 {
-    let (p, k) = expm1_reduced((2.0 * limited(x.abs(), SATURATED), 0.0));
-    let offset = power_of_two_f64(-k);
-    let (result, _) = quotient(plus(fast_two_sum_f64(1.0, -offset), p), plus(fast_two_sum_f64(1.0, offset), p));
+    let clamped = clamp_magnitude(x.abs(), SATURATED);
+    let (p, k) = expm1_reduced(pair(2.0 * clamped, 0.0));
+    let offset = power_of_two::<f64>(-k);
+    let numerator = add_ordered(fast_two_sum(1.0, -offset), p);
+    let denominator = add_ordered(fast_two_sum(1.0, offset), p);
+    let result = quotient(numerator, denominator).high;
     if x.abs() >= LINEAR_BELOW { result.copysign(x) } else { x }
-}
-
-/// a + b, where a is zero or the larger.
-#[device]
-fn plus(a: (f64, f64), b: (f64, f64)) -> (f64, f64) {
-    let (high, low) = fast_two_sum_f64(a.0, b.0);
-    (high, low + (a.1 + b.1))
 }

@@ -1,7 +1,10 @@
 //! IEEE 754 binary64 in integers, rounding to nearest, and what else a device without 64-bit types lacks.
 //!
 //! An f64 is passed as its bits. The compiler does comparisons and signs itself, and splits the integers into words.
-//! A kernel holds a copy of a routine for each use, so they are written to be short.
+//! A kernel holds a copy of a routine for each use, so they are written to be short. Every result is correctly rounded.
+//!
+//! A `field` is a biased exponent. A sticky bit is a last bit that is set if any bit below it was dropped, which is all
+//! that rounding needs to know of those.
 
 mod arithmetic;
 mod conversions;
@@ -23,6 +26,7 @@ const INFINITY: u64 = f64::INFINITY.to_bits();
 const NAN: u64 = INFINITY | 1 << 51;
 const BIAS: i32 = 1023;
 
+/// The body of `op`, if this module has one. `ty` is the float that a conversion from an integer gives.
 pub(crate) fn function(op: OpKind, ty: Type) -> Option<Result<Function>> {
     Some(match (op, ty) {
         (OpKind::AddF, _) => routine!(add(_, _)),
@@ -47,7 +51,7 @@ fn split(magnitude: u64) -> (u64, i32) {
     (magnitude - (((field - 1) as u64) << 52), field)
 }
 
-/// The same, with the leading 1 in the top bit even for a subnormal. Zero stays zero.
+/// [`split`], with the leading 1 in the top bit even for a subnormal. Zero stays zero.
 #[device]
 fn normalized(magnitude: u64) -> (u64, i32) {
     let (significand, field) = split(magnitude);
@@ -62,7 +66,7 @@ fn shift_sticky(x: u64, count: i32) -> u64 {
     x >> count | (x & !(u64::MAX << count) != 0) as u64
 }
 
-/// The magnitude nearest a significand whose leading 1 is bit 62, or lower if `field` is 1.
+/// The bits of the f64 nearest a significand whose leading 1 is bit 62, or lower if `field` is 1.
 #[device]
 fn round(significand: u64, field: i32) -> u64 {
     let rounded = (significand + (0x1ff + (significand as u32 >> 10 & 1)) as u64) >> 10;
@@ -71,7 +75,7 @@ fn round(significand: u64, field: i32) -> u64 {
     if field > 2 * BIAS { INFINITY } else { magnitude }
 }
 
-/// The same for any `field`, and a leading 1 that is bit 61 or 62. `field` is right for the latter.
+/// [`round`] for any `field`, and a leading 1 that is bit 61 or 62. `field` is the exponent of bit 62.
 #[device]
 fn pack(significand: u64, field: i32) -> u64 {
     let (significand, field) =

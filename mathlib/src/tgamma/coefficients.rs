@@ -4,29 +4,31 @@
 
 use vulp::prelude::*;
 
+use crate::pair::{Pair, pair};
+
 /// ln 2, as 42 bits and the rest: error 2^−102.0.
-pub(super) const LN_2: (f64, f64) = (0.6931471805598903, 5.497923018708371e-14);
+pub(super) const LN_2: Pair<f64> = pair(0.6931471805598903, 5.497923018708371e-14);
 
 /// ln √(2π) − ½, as 53 bits and the rest: error 2^−109.2.
-pub(super) const STIRLING_OFFSET: (f64, f64) = (0.4189385332046727, 1.6728209650585413e-17);
+pub(super) const STIRLING_OFFSET: Pair<f64> = pair(0.4189385332046727, 1.6728209650585413e-17);
 
 /// 2/3, as 53 bits and the rest: error 2^−108.5.
-pub(super) const LOG_3: (f64, f64) = (0.6666666666666666, 3.700743415417188e-17);
+pub(super) const LOG_3: Pair<f64> = pair(0.6666666666666666, 3.700743415417188e-17);
 
 /// −π²/6, as 53 bits and the rest: error 2^−108.6.
-pub(super) const SINC_2: (f64, f64) = (-1.6449340668482264, -3.040672350398476e-17);
+pub(super) const SINC_2: Pair<f64> = pair(-1.6449340668482264, -3.040672350398476e-17);
 
 /// Euler's γ, as 53 bits and the rest: error 2^−111.7.
-pub(super) const RGAMMA_1: (f64, f64) = (0.5772156649015329, -4.942915152430645e-18);
+pub(super) const RGAMMA_1: Pair<f64> = pair(0.5772156649015329, -4.942915152430645e-18);
 
 /// γ²/2 − π²/12, as 53 bits and the rest: error 2^−111.8.
-pub(super) const RGAMMA_2: (f64, f64) = (-0.6558780715202539, 2.137185197068536e-17);
+pub(super) const RGAMMA_2: Pair<f64> = pair(-0.6558780715202539, 2.137185197068536e-17);
 
 /// Euler's γ, as 24 bits and the rest: error 2^−53.0.
-pub(super) const RGAMMA_1_F32: (f32, f32) = (0.5772157, -6.637774e-9);
+pub(super) const RGAMMA_1_F32: Pair<f32> = pair(0.5772157, -6.637774e-9);
 
 /// γ²/2 − π²/12, as 24 bits and the rest: error 2^−52.1.
-pub(super) const RGAMMA_2_F32: (f32, f32) = (-0.65587807, -4.503652e-9);
+pub(super) const RGAMMA_2_F32: Pair<f32> = pair(-0.65587807, -4.503652e-9);
 
 /// P in 1/Γ(1 + f) = 1 + `RGAMMA_1`·f + `RGAMMA_2`·f² + f³·P(f).
 ///

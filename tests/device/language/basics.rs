@@ -1,7 +1,7 @@
 //! Variables, tuples, arrays, slices, constants, generics and calls.
 
 use vulp::prelude::*;
-use vulp_mathlib::pair::two_sum_f64 as two_sum;
+use vulp_mathlib::pair::two_sum as exact_sum;
 
 use crate::common::{agrees_with_host, both};
 
@@ -201,7 +201,7 @@ fn one_kernel_serves_both_float_types() {
 fn functions_come_from_other_crates_under_any_name() {
     agrees_with_host!([1.0, 1e20], [1e-20, 3.0], |a: f64, b: f64| -> f64 {
         use vulp_mathlib::tgamma::tgamma_f64;
-        two_sum(a, b).1 + vulp_mathlib::fmod::fmod_f64(a, b) + tgamma_f64(b + 0.5)
+        exact_sum(a, b).low + vulp_mathlib::fmod::fmod(a, b) + tgamma_f64(b + 0.5)
     });
 }
 

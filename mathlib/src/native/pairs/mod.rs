@@ -17,35 +17,34 @@ pub use self::exp::exp_in_pairs;
 pub use self::log::log_in_pairs;
 pub use self::sin::{cos_in_pairs, sin_in_pairs};
 pub use self::tanh::tanh_in_pairs;
-use crate::pair::{add_small_f32, fast_two_sum_f32, multiply_f32, scale_f32};
+use crate::pair::{Pair, add_small, divide_with_inverse, pair};
 
 /// Each function's pair is within this of its value, relatively.
 const ERROR: f32 = 1.0 / (1u64 << 37) as f32;
 
-/// The f32 nearest a pair, and whether everything within [`ERROR`] of the pair is nearest that too.
+/// The f32 nearest a pair, and whether everything within [`ERROR`] of the pair is nearest that too (Ziv's test).
 #[device]
-fn rounded(a: (f32, f32)) -> (f32, bool) {
-    let result = a.0 + (a.1 + a.0 * ERROR);
-    (result, result == a.0 + (a.1 - a.0 * ERROR))
+fn round_if_sure(a: Pair<f32>) -> (f32, bool) {
+    let result = a.high + (a.low + a.high * ERROR);
+    (result, result == a.high + (a.low - a.high * ERROR))
 }
 
 /// A step of Horner's rule: constant + x·rest, where the constant is the larger.
 #[device]
-fn step(constant: (f32, f32), x: (f32, f32), rest: (f32, f32)) -> (f32, f32) {
-    let product = multiply_f32(x, rest);
-    let (high, low) = add_small_f32(constant, product.0);
-    (high, low + product.1)
+fn horner_step(constant: Pair<f32>, x: Pair<f32>, rest: Pair<f32>) -> Pair<f32> {
+    let product = x * rest;
+    let sum = add_small(constant, product.high);
+    pair(sum.high, sum.low + product.low)
 }
 
-/// a/b to 42 bits. A device's own division would make the result its own too, which no sweep on the host could cover.
+/// a/b to 42 bits, from a reciprocal by Newton's method. With a device's own division the result would depend on the
+/// device, which no sweep on the host could cover.
 #[device]
-fn quotient(a: (f32, f32), b: (f32, f32)) -> (f32, f32) {
+fn quotient(a: Pair<f32>, b: Pair<f32>) -> Pair<f32> {
     // A float's bits are nearly its logarithm, so this seed is within 5.1%.
-    let mut inverse = f32::from_bits(0x7ef3_11c7_u32.wrapping_sub(b.0.to_bits()));
+    let mut inverse = f32::from_bits(0x7ef3_11c7_u32.wrapping_sub(b.high.to_bits()));
     for _ in 0..3_u32 {
-        inverse += inverse * (1.0 - b.0 * inverse);
+        inverse += inverse * (1.0 - b.high * inverse);
     }
-    let first = a.0 * inverse;
-    let product = scale_f32(b, first);
-    fast_two_sum_f32(first, ((a.0 - product.0) + (a.1 - product.1)) * inverse)
+    divide_with_inverse(a, b, inverse)
 }
