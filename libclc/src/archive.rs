@@ -16,21 +16,24 @@ use crate::Result;
 const MAGIC: &[u8; 12] = b"vulp libclc\n";
 const VERSION: u32 = 1;
 
+/// Where one function's text is.
 #[derive(Serialize, Deserialize)]
 struct Entry {
     /// From the end of the index.
     offset: u64,
     length: u64,
-    /// Of the name and the text.
+    /// Of the name, `imported` and the text, to find damage.
     hash: u64,
-    /// If not, the text says why it could not be.
+    /// Whether the function could be imported. If not, the text says why.
     imported: bool,
 }
 
+/// A file, or its bytes in memory.
 trait Source: Read + Seek + Send {}
 
 impl<T: Read + Seek + Send> Source for T {}
 
+/// An open archive. Only its index has been read.
 pub(crate) struct Archive {
     source: Box<dyn Source>,
     index: BTreeMap<String, Entry>,
@@ -42,11 +45,13 @@ fn hash(name: &str, text: &str, imported: bool) -> u64 {
 }
 
 impl Archive {
-    pub(crate) fn is_one(bytes: &[u8]) -> bool {
-        bytes.starts_with(MAGIC)
+    /// Whether a file with these first bytes is an archive.
+    pub(crate) fn has_magic(start: &[u8]) -> bool {
+        start.starts_with(MAGIC)
     }
 
-    pub(crate) fn write(functions: impl Iterator<Item = (String, Result<String>)>) -> Vec<u8> {
+    /// The bytes of an archive of these names, each with its text or with why it could not be imported.
+    pub(crate) fn encode(functions: impl IntoIterator<Item = (String, Result<String>)>) -> Vec<u8> {
         let mut index = BTreeMap::new();
         let mut texts = String::new();
         for (name, text) in functions {
@@ -74,15 +79,15 @@ impl Archive {
     fn new(mut source: Box<dyn Source>) -> Result<Self> {
         let damaged = || "it is damaged".to_owned();
         let mut header = [[0; 4]; 5];
-        source
-            .read_exact(header.as_flattened_mut())
-            .ok()
-            .filter(|()| Self::is_one(header.as_flattened()))
-            .ok_or_else(damaged)?;
-        let [version, length] = [header[3], header[4]].map(u32::from_le_bytes);
+        source.read_exact(header.as_flattened_mut()).map_err(|_| damaged())?;
+        if !Self::has_magic(header.as_flattened()) {
+            return Err(damaged());
+        }
+        let [.., version, length] = header.map(u32::from_le_bytes);
         if version != VERSION {
             return Err(format!("it is in format {version}, and this vulp reads format {VERSION}"));
         }
+
         let mut index = Vec::new();
         source.by_ref().take(length.into()).read_to_end(&mut index).map_err(|error| error.to_string())?;
         let texts_start = (size_of_val(&header) + index.len()) as u64;
@@ -96,17 +101,18 @@ impl Archive {
 
     /// A function's text, or why it could not be imported. The outer error means that the archive is damaged.
     pub(crate) fn entry(&mut self, name: &str) -> Result<Result<String>> {
-        let mut read = || {
-            let entry = self.index.get(name)?;
-            let mut text = String::new();
-            self.source.seek(SeekFrom::Start(self.texts_start.checked_add(entry.offset)?)).ok()?;
-            self.source.by_ref().take(entry.length).read_to_string(&mut text).ok()?;
-            (hash(name, &text, entry.imported) == entry.hash).then_some(if entry.imported {
-                Ok(text)
-            } else {
-                Err(text)
-            })
-        };
-        read().ok_or_else(|| format!("`{name}` is damaged in the libclc archive"))
+        self.read_entry(name).ok_or_else(|| format!("`{name}` is damaged in the libclc archive"))
+    }
+
+    fn read_entry(&mut self, name: &str) -> Option<Result<String>> {
+        let entry = self.index.get(name)?;
+        let start = self.texts_start.checked_add(entry.offset)?;
+        self.source.seek(SeekFrom::Start(start)).ok()?;
+        let mut text = String::new();
+        self.source.by_ref().take(entry.length).read_to_string(&mut text).ok()?;
+        if hash(name, &text, entry.imported) != entry.hash {
+            return None;
+        }
+        Some(if entry.imported { Ok(text) } else { Err(text) })
     }
 }

@@ -24,12 +24,18 @@ pub struct Choice {
 }
 
 impl Candidates {
-    /// The arguments are as for [`Libclc::open`] and [`Libclc::check`]. It fails only if libclc is required.
+    /// Tries each in turn, which imports it unless the answer is cached. It fails only if libclc is required.
+    ///
+    /// The arguments are as for [`Libclc::open`] and [`Libclc::routine`].
     pub fn choose(&self, cache: Option<&Path>, build: u64, before_llvm: impl Fn()) -> Result<Choice> {
+        let open_and_check = |path| -> Result<Libclc> {
+            let mut libclc = Libclc::open(path, cache, build)?;
+            libclc.check(&before_llvm)?;
+            Ok(libclc)
+        };
         let mut unusable = Vec::new();
         for path in &self.paths {
-            let opened = Libclc::open(path, cache, build);
-            match opened.and_then(|mut libclc| libclc.check(&before_llvm).map(|()| libclc)) {
+            match open_and_check(path) {
                 Ok(libclc) => return Ok(Choice { libclc: Some(libclc), unusable }),
                 Err(reason) => {
                     log::info!("a libclc is unusable: {reason}");
@@ -37,8 +43,11 @@ impl Candidates {
                 }
             }
         }
-        let required = self.paths.first().filter(|_| self.is_required);
-        let libclc = required.map(|path| Libclc::open(path, cache, build)).transpose()?;
+
+        let libclc = match self.paths.first() {
+            Some(path) if self.is_required => Some(Libclc::open(path, cache, build)?),
+            _ => None,
+        };
         Ok(Choice { libclc, unusable })
     }
 }

@@ -1,6 +1,9 @@
 //! libclc, LLVM's OpenCL library, as a math library for vulp.
 //!
-//! Its bitcode is read once, through a libLLVM that is opened at run time, and kept as an archive of vulp's own IR.
+//! [`locate()`] finds the files, and [`Candidates::choose`] takes the first that has every function. Its bitcode is
+//! read once: `llvm` copies the functions out through a libLLVM that is opened at run time, `import` translates them
+//! to vulp's IR, and `archive` keeps that in the cache. [`Libclc::routine`] then loads one function, and fits it to a
+//! device with `unfused` and `guards`.
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
@@ -15,6 +18,7 @@ mod locate;
 mod subnormals;
 mod unfused;
 
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::hash::Hash;
 use std::io::{self, BufRead, BufReader, Write};
@@ -38,12 +42,14 @@ const REFUSAL: &str = "refusal";
 /// One libclc file: bitcode, or an archive made from it.
 pub struct Libclc {
     path: PathBuf,
+    /// A hash of the file and of this build of vulp.
     identity: u128,
     is_bitcode: bool,
     /// The libLLVMs that can be asked to read it, if it is bitcode.
     libraries: Vec<String>,
     /// Where its archive is kept, if it is bitcode.
     cached: Option<PathBuf>,
+    /// `None` for bitcode that is yet to be imported.
     archive: Option<Archive>,
 }
 
@@ -51,7 +57,8 @@ pub struct Libclc {
 fn symbol(op: OpKind, ty: Type) -> Option<String> {
     let name = op.c_name().filter(|_| provides(op))?;
     let (arity, _) = op.elementwise()?;
-    Some(format!("_Z{}{name}{}", name.len(), if ty == Type::F64 { "d" } else { "f" }.repeat(arity)))
+    let parameter = if ty == Type::F64 { "d" } else { "f" };
+    Some(format!("_Z{}{name}{}", name.len(), parameter.repeat(arity)))
 }
 
 /// Every function that vulp takes from libclc.
@@ -69,12 +76,15 @@ pub fn provides(op: OpKind) -> bool {
 }
 
 impl Libclc {
-    /// Only hashes the file. `build` identifies this build of vulp, so that an archive is not shared with another.
+    /// Hashes the file and opens its archive, if there is one yet. It imports nothing.
+    ///
+    /// Archives are kept in the folder `cache`. `build` identifies this build of vulp, which shares none with another.
     pub fn open(path: &Path, cache: Option<&Path>, build: u64) -> Result<Self> {
         let mut hasher = Xxh3::with_seed(build);
         let start = hash_file(path, &mut hasher).map_err(|error| unreadable(path, error))?;
         let identity = hasher.digest128();
         let is_bitcode = locate::is_bitcode(&start);
+
         let mut libclc =
             Self { path: path.to_owned(), identity, is_bitcode, libraries: Vec::new(), cached: None, archive: None };
         if is_bitcode {
@@ -83,7 +93,7 @@ impl Libclc {
             libclc.libraries.hash(&mut hasher);
             libclc.cached = cache.map(|cache| cache.join(format!("libclc-{:032x}.vulp", hasher.digest128())));
             libclc.archive = libclc.cached.as_deref().and_then(|cached| Archive::open(cached).ok());
-        } else if Archive::is_one(&start) {
+        } else if Archive::has_magic(&start) {
             libclc.archive = Some(Archive::open(path)?);
         } else {
             return Err(unreadable(path, "it is neither LLVM bitcode nor an archive of vulp's"));
@@ -102,10 +112,8 @@ impl Libclc {
     }
 
     /// Succeeds if every function that vulp takes from libclc can be had. That imports them, unless the answer is cached.
-    ///
-    /// `before_llvm` runs before libLLVM is loaded, if it must be.
-    pub fn check(&mut self, before_llvm: impl Fn()) -> Result<()> {
-        if let Some(Ok(Err(reason))) = self.archive.as_mut().map(|archive| archive.entry(REFUSAL)) {
+    fn check(&mut self, before_llvm: impl Fn()) -> Result<()> {
+        if let Some(Err(reason)) = self.archived(REFUSAL) {
             return Err(unreadable(&self.path, reason));
         }
         for symbol in symbols() {
@@ -120,33 +128,40 @@ impl Libclc {
 
     /// The body of `op`, with its faults repaired and fitted to `target`.
     ///
-    /// `before_llvm` is as for [`check`](Self::check).
+    /// `before_llvm` runs before libLLVM is loaded, if it must be.
     pub fn routine(&mut self, op: OpKind, ty: Type, target: &Target, before_llvm: impl FnOnce()) -> Result<Function> {
         let symbol = symbol(op, ty).ok_or_else(|| format!("libclc has no `{}`", op.name()))?;
         let entry = self.text(&symbol, before_llvm)?;
-        let failed = |reason: String| self.cannot_take(&symbol, &reason);
-        let module = text::parse(&entry, &symbol).map_err(|error| failed(error.to_string()))?;
-        let function = module.functions.into_iter().next().ok_or_else(|| failed("its entry is empty".to_owned()))?;
-        let function =
-            if ty == Type::F64 && target.quirks.soft_fma_f64 { unfused::relax(function, target) } else { Ok(function) };
-        function
-            .and_then(|function| guards::repair(function, op, ty, target))
-            .map_err(|error| failed(error.to_string()))
-    }
-
-    /// A function as MLIR text.
-    fn text(&mut self, symbol: &str, before_llvm: impl FnOnce()) -> Result<String> {
-        let entry = match self.archive.as_mut().map(|archive| archive.entry(symbol)) {
-            Some(Ok(entry)) => entry,
-            _ => self.import(before_llvm)?.entry(symbol)?,
+        let module = text::parse(&entry, &symbol).map_err(|error| self.cannot_take(&symbol, error))?;
+        let Some(mut function) = module.functions.into_iter().next() else {
+            return Err(self.cannot_take(&symbol, "its entry is empty"));
         };
-        entry.map_err(|reason| self.cannot_take(symbol, &reason))
+
+        if ty == Type::F64 && target.quirks.soft_fma_f64 {
+            function = unfused::relax(function, target).map_err(|error| self.cannot_take(&symbol, error))?;
+        }
+        guards::repair(function, op, ty, target).map_err(|error| self.cannot_take(&symbol, error))
     }
 
-    fn cannot_take(&self, symbol: &str, reason: &str) -> String {
+    /// A function's text, or why it could not be imported. `None` if there is no archive, or that entry is damaged.
+    fn archived(&mut self, symbol: &str) -> Option<Result<String>> {
+        self.archive.as_mut()?.entry(symbol).ok()
+    }
+
+    /// A function as MLIR text, from the archive or else by importing the bitcode.
+    fn text(&mut self, symbol: &str, before_llvm: impl FnOnce()) -> Result<String> {
+        let entry = match self.archived(symbol) {
+            Some(entry) => entry,
+            None => self.import(before_llvm)?.entry(symbol)?,
+        };
+        entry.map_err(|reason| self.cannot_take(symbol, reason))
+    }
+
+    fn cannot_take(&self, symbol: &str, reason: impl Display) -> String {
         format!("cannot take `{symbol}` from {}: {reason}", self.path.display())
     }
 
+    /// Imports every function from the bitcode, and caches the archive.
     fn import(&mut self, before_llvm: impl FnOnce()) -> Result<&mut Archive> {
         if !self.is_bitcode {
             return Err(format!("the libclc archive {} is damaged; copy it again", self.path.display()));
@@ -154,34 +169,43 @@ impl Libclc {
         if self.libraries.is_empty() {
             return Err(unreadable(&self.path, llvm::not_found()));
         }
+
         let bitcode = fs::read(&self.path).map_err(|error| unreadable(&self.path, error))?;
         let symbols = symbols();
         before_llvm();
-        let functions = llvm::read(&self.libraries, &bitcode, &symbols).map_err(|refusal| {
-            if refusal.is_final {
-                self.cache(&Archive::write([(REFUSAL.to_owned(), Err(refusal.reason.clone()))].into_iter()));
+        let functions = match llvm::read(&self.libraries, &bitcode, &symbols) {
+            Ok(functions) => functions,
+            Err(refusal) => {
+                if refusal.is_final {
+                    self.cache(&Archive::encode([(REFUSAL.to_owned(), Err(refusal.reason.clone()))]));
+                }
+                return Err(unreadable(&self.path, refusal.reason));
             }
-            unreadable(&self.path, refusal.reason)
-        })?;
-        let translate = |function: Result<llvm::Function>| Ok(text::print(&import::translate(&function?)?.into()));
-        let bytes = Archive::write(symbols.into_iter().zip(functions.into_iter().map(translate)));
+        };
+
+        let texts = functions.into_iter().map(|function| {
+            let translated = import::translate(&function?)?;
+            Ok(text::print(&translated.into()))
+        });
+        let bytes = Archive::encode(symbols.into_iter().zip(texts));
         self.cache(&bytes);
         Ok(self.archive.insert(Archive::from_bytes(bytes)?))
     }
 
     fn cache(&self, archive: &[u8]) {
-        if let Some(Err(error)) = self.cached.as_ref().map(|cached| store(cached, archive)) {
+        let Some(cached) = &self.cached else { return };
+        if let Err(error) = write_atomically(cached, archive) {
             log::warn!("cannot cache the imported libclc: {error}");
         }
     }
 }
 
-fn unreadable(path: &Path, reason: impl std::fmt::Display) -> String {
+fn unreadable(path: &Path, reason: impl Display) -> String {
     format!("cannot read {}: {reason}", path.display())
 }
 
-/// Returns the file's first bytes. It goes through a small buffer, since fresh memory for megabytes costs more than
-/// hashing them.
+/// Adds a file to `hasher`, and returns its first bytes. It goes through a small buffer, since fresh memory for
+/// megabytes costs more than hashing them.
 fn hash_file(path: &Path, hasher: &mut Xxh3) -> io::Result<Vec<u8>> {
     let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
     let start = file.fill_buf()?.iter().take(16).copied().collect();
@@ -194,10 +218,11 @@ fn hash_file(path: &Path, hasher: &mut Xxh3) -> io::Result<Vec<u8>> {
 }
 
 /// Another process sees the whole file or none.
-fn store(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(bytes)?;
-    Ok(file.persist(path).map(drop)?)
+    file.persist(path)?;
+    Ok(())
 }

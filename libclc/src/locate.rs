@@ -1,8 +1,11 @@
-//! Finds the files that may be libclc. Whether one can be used is for [`Libclc::check`](crate::Libclc::check) to say.
+//! Finds the files that may be libclc. Whether one can be used is for [`Candidates`](crate::Candidates) to find out.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::Result;
+use crate::archive::Archive;
 
 /// What to tell a user who has none.
 pub const INSTALL_HINT: &str = "Install it (on Debian: `apt install libclc-22 libllvm22`), or set VULP_LIBCLC to its \
@@ -23,8 +26,10 @@ pub fn locate(chosen: Option<&Path>) -> Result<Vec<PathBuf>> {
     let Some(chosen) = chosen else {
         let executable = std::env::current_exe().ok();
         let beside = executable.as_deref().and_then(Path::parent);
-        return Ok(beside.into_iter().chain(SYSTEM_FOLDERS.map(Path::new)).flat_map(find_in).collect());
+        let folders = beside.into_iter().chain(SYSTEM_FOLDERS.map(Path::new));
+        return Ok(folders.flat_map(find_in).collect());
     };
+
     let mut files = if chosen.is_file() { vec![chosen.to_owned()] } else { find_in(chosen) };
     files.retain(|file| has_known_magic(file));
     if files.is_empty() {
@@ -39,10 +44,11 @@ pub fn locate(chosen: Option<&Path>) -> Result<Vec<PathBuf>> {
 
 fn has_known_magic(file: &Path) -> bool {
     let mut start = [0; 16];
-    let read = std::fs::File::open(file).and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start));
-    read.is_ok() && (is_bitcode(&start) || crate::Archive::is_one(&start))
+    let read = File::open(file).and_then(|mut file| file.read_exact(&mut start));
+    read.is_ok() && (is_bitcode(&start) || Archive::has_magic(&start))
 }
 
+/// Whether a file with these first bytes is LLVM bitcode.
 pub(crate) fn is_bitcode(start: &[u8]) -> bool {
     // The second is bitcode in its wrapper.
     start.starts_with(b"BC\xC0\xDE") || start.starts_with(b"\xDE\xC0\x17\x0B")

@@ -8,8 +8,8 @@ use vulp_compiler::Target;
 use vulp_ir::{Function, OpKind, Result, expand};
 use vulp_mathlib::unfuse;
 
+/// `function` without its FMAs.
 pub(crate) fn relax(function: Function, target: &Target) -> Result<Function> {
-    expand(&unfuse(function, target)?, |b, op, operands, _| {
-        Ok((op.kind == OpKind::Fma).then(|| b.apply(OpKind::MulAdd, operands)))
-    })
+    let function = unfuse(function, target)?;
+    expand(&function, |b, op, operands, _| Ok((op.kind == OpKind::Fma).then(|| b.apply(OpKind::MulAdd, operands))))
 }

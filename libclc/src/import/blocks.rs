@@ -1,6 +1,6 @@
 //! Nests a control-flow graph without loops into blocks and jumps, by its dominator tree.
 //!
-//! A block with one way in goes where it is jumped to. One with several goes after its dominator, at the end of a
+//! A block with one predecessor goes where it is jumped to. One with several goes after its dominator, at the end of a
 //! [`Flow`](vulp_ir::Flow) block that the jumps leave. This is the method of Ramsey's "Beyond Relooper".
 
 use vulp_ir::{Label, Variable};
@@ -17,16 +17,19 @@ fn successors(block: &Block) -> Vec<usize> {
     }
 }
 
+/// How a function's blocks nest. A merge point is a block with several predecessors.
 struct Nesting {
     /// For each block, the merge points that it dominates directly, in an order in which they can run.
     merges: Vec<Vec<usize>>,
     /// The label in front of each merge point.
     labels: Vec<Option<Label>>,
+    /// The end of the function, where a `ret` jumps once it has written `result`.
     exit: Label,
     result: Variable,
 }
 
 impl Importer<'_> {
+    /// Translates every block, leaving what the function returns in `result`.
     pub(super) fn body(&mut self, result: Variable) -> Result<()> {
         let nesting = self.nesting(result)?;
         self.flow.open();
@@ -37,11 +40,14 @@ impl Importer<'_> {
 
     fn nesting(&mut self, result: Variable) -> Result<Nesting> {
         let blocks = &self.source.blocks;
-        let mut ways_in = vec![0; blocks.len()];
-        blocks.iter().flat_map(successors).for_each(|to| ways_in[to] += 1);
-        let labels: Vec<_> = ways_in.iter().map(|&ways| (ways > 1).then(|| self.flow.label())).collect();
+        let mut predecessors = vec![0; blocks.len()];
+        for to in blocks.iter().flat_map(successors) {
+            predecessors[to] += 1;
+        }
+        let labels: Vec<_> = predecessors.iter().map(|&count| (count > 1).then(|| self.flow.label())).collect();
 
-        // A block is ready once all its predecessors are done. Its dominator is then what theirs have in common.
+        // Visits the blocks in topological order. A block's dominators, outermost first, are those that all its
+        // predecessors have in common.
         let mut ready = vec![0];
         let mut done = 0;
         let mut dominators: Vec<Option<Vec<usize>>> = vec![None; blocks.len()];
@@ -49,14 +55,19 @@ impl Importer<'_> {
         while let Some(block) = ready.pop() {
             done += 1;
             let mut chain = dominators[block].take().unwrap_or_default();
-            if let (Some(_), Some(&dominator)) = (labels[block], chain.last()) {
+            if labels[block].is_some()
+                && let Some(&dominator) = chain.last()
+            {
                 merges[dominator].push(block);
             }
             chain.push(block);
             for to in successors(&blocks[block]) {
-                dominators[to].get_or_insert_with(|| chain.clone()).retain(|dominator| chain.contains(dominator));
-                ways_in[to] -= 1;
-                ready.extend((ways_in[to] == 0).then_some(to));
+                let common = dominators[to].get_or_insert_with(|| chain.clone());
+                common.retain(|dominator| chain.contains(dominator));
+                predecessors[to] -= 1;
+                if predecessors[to] == 0 {
+                    ready.push(to);
+                }
             }
         }
         if done < blocks.len() {
@@ -65,11 +76,17 @@ impl Importer<'_> {
         Ok(Nesting { merges, labels, exit: self.flow.label(), result })
     }
 
+    /// Translates a block, and all that it dominates.
     fn block(&mut self, nesting: &Nesting, number: usize) -> Result<()> {
         self.flow.check_limits_with(0).map_err(|error| error.to_string())?;
         let block = &self.source.blocks[number];
-        block.instructions.iter().try_for_each(|instruction| self.instruction(instruction))?;
-        nesting.merges[number].iter().for_each(|_| self.flow.open());
+        for instruction in &block.instructions {
+            self.instruction(instruction)?;
+        }
+
+        for _ in &nesting.merges[number] {
+            self.flow.open();
+        }
         match &block.terminator {
             Terminator::Jump(to) => self.edge(nesting, number, *to)?,
             Terminator::Branch(condition, then, otherwise) => {
@@ -98,9 +115,9 @@ impl Importer<'_> {
     fn edge(&mut self, nesting: &Nesting, from: usize, to: usize) -> Result<()> {
         for phi in &self.source.blocks[to].instructions {
             let Detail::Incoming(blocks) = &phi.detail else { break };
-            let operand =
-                blocks.iter().zip(&phi.operands).find(|(block, _)| **block == from).ok_or("a phi lacks a value")?;
-            let value = self.scalar(operand.1)?;
+            let mut incoming = blocks.iter().zip(&phi.operands);
+            let (_, operand) = incoming.find(|(block, _)| **block == from).ok_or("a phi lacks a value")?;
+            let value = self.scalar(operand)?;
             let ty = scalar_type(phi.ty)?;
             let variable = *self.phis.entry(phi.local).or_insert_with(|| self.flow.variable(ty));
             self.flow.write(variable, value);

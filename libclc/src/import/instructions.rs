@@ -1,4 +1,4 @@
-//! One LLVM instruction at a time.
+//! Translates the instructions within a block, one at a time.
 
 use llvm_sys::LLVMIntPredicate;
 use llvm_sys::LLVMOpcode::{self, *};
@@ -48,27 +48,31 @@ const INT_PREDICATES: [IntPredicate; 10] = {
 };
 
 impl Importer<'_> {
+    /// Translates `instruction`, and records what its result has become.
     pub(super) fn instruction(&mut self, instruction: &Instruction) -> Result<()> {
         let Instruction { opcode, local, ty, operands, detail } = instruction;
         let is = |wanted: LLVMOpcode| *opcode == wanted as u32;
         if let Detail::Incoming(_) = detail {
-            let value = self.flow.read(*self.phis.get(local).ok_or("it starts with a phi")?);
+            let variable = *self.phis.get(local).ok_or("it starts with a phi")?;
+            let value = self.flow.read(variable);
             self.locals.insert(*local, Local::Scalar(value));
             return Ok(());
         }
+
         let locals = operands.iter().map(|operand| self.local(operand)).collect::<Result<Vec<_>>>()?;
         let result = match (&locals[..], detail, *ty) {
             (_, Detail::Callee(name), Ty::Other) if intrinsics::is_hint(name) => return Ok(()),
             (_, Detail::Callee(name), Ty::Other) => return Err(intrinsics::missing(name)),
             ([local], ..) if is(LLVMFreeze) => local.clone(),
             ([Local::Pointer(base), ..], Detail::Strides(strides), _) => {
-                let indices = operands[1..].iter().map(|index| self.scalar(index)).collect::<Result<Vec<_>>>()?;
-                Local::Pointer(base.advanced(&mut self.flow, indices.into_iter().zip(strides.iter().copied())))
+                let indices = self.scalars(&operands[1..])?;
+                Local::Pointer(base.advanced(&mut self.flow, &indices, strides))
             }
             ([Local::Pointer(address)], ..) if is(LLVMLoad) => {
                 Local::Scalar(address.load(&mut self.flow, scalar_type(*ty)?)?)
             }
 
+            // libclc takes the halves of a 64-bit value as the lanes of a vector.
             (&[Local::Scalar(x)], _, Ty::Other) if is(LLVMBitCast) => Local::Lanes(self.flow.bits_of(x)),
             (&[Local::Lanes(x), _], _, Ty::Int(32)) if is(LLVMExtractElement) => {
                 let Operand::Constant(_, lane) = operands[1] else {
@@ -79,7 +83,7 @@ impl Importer<'_> {
             }
 
             _ => {
-                let operands = operands.iter().map(|operand| self.scalar(operand)).collect::<Result<Vec<_>>>()?;
+                let operands = self.scalars(operands)?;
                 Local::Scalar(self.on_scalars(instruction, &operands)?)
             }
         };
@@ -87,6 +91,11 @@ impl Importer<'_> {
         Ok(())
     }
 
+    fn scalars(&mut self, operands: &[Operand]) -> Result<Vec<Value>> {
+        operands.iter().map(|operand| self.scalar(operand)).collect()
+    }
+
+    /// The result of an instruction whose operands are all scalars.
     fn on_scalars(&mut self, instruction: &Instruction, operands: &[Value]) -> Result<Value> {
         let b = &mut *self.flow;
         let opcode = instruction.opcode;
@@ -97,11 +106,12 @@ impl Importer<'_> {
                 intrinsics::call(b, name, operands).ok_or_else(|| intrinsics::missing(name))?
             }
             (&[x, y], &Detail::Predicate(number), _) if opcode == LLVMFCmp as u32 => {
-                b.cmpf(FloatPredicate::all().nth(number as usize).ok_or_else(unknown)?, x, y)
+                let predicate = FloatPredicate::all().nth(number as usize).ok_or_else(unknown)?;
+                b.cmpf(predicate, x, y)
             }
             (&[x, y], &Detail::Predicate(number), _) => {
-                let place = number.wrapping_sub(LLVMIntPredicate::LLVMIntEQ as u32) as usize;
-                let predicate = *INT_PREDICATES.get(place).ok_or_else(unknown)?;
+                let index = number.wrapping_sub(LLVMIntPredicate::LLVMIntEQ as u32) as usize;
+                let predicate = *INT_PREDICATES.get(index).ok_or_else(unknown)?;
                 let [x, y] = [x, y].map(|value| b.resize(value, b.ty(value).as_int(), predicate.is_signed()));
                 b.cmpi(predicate, x, y)
             }

@@ -2,7 +2,7 @@
 
 use vulp_ir::{Builder, IntPredicate, OpKind, Type, Value};
 
-/// `llvm.fma.f64` gives `fma`.
+/// An intrinsic's name without its prefix and type: `llvm.fma.f64` gives `fma`.
 fn intrinsic(callee: &str) -> Option<&str> {
     let name = callee.strip_prefix("llvm.")?;
     Some(name.rsplit_once('.').map_or(name, |(stem, _)| stem))
@@ -15,16 +15,18 @@ pub(super) fn is_hint(callee: &str) -> bool {
         .any(|hint| callee.starts_with(hint))
 }
 
+/// The error for a call that [`call`] does not know.
 pub(super) fn missing(callee: &str) -> String {
     format!("it calls `{callee}`, which neither the file nor vulp defines")
 }
 
+/// The result of a call, if `callee` is known.
 pub(super) fn call(b: &mut Builder, callee: &str, operands: &[Value]) -> Option<Value> {
     use OpKind::*;
     let kind = match (intrinsic(callee).unwrap_or(callee), operands) {
         ("_Z12__clc_mul_hijj", &[x, y]) => return Some(high_product(b, x, y)),
-        ("fshl", &[high, low, count]) => return Some(funnel(b, [ShlI, ShrUI], [high, low], count)),
-        ("fshr", &[high, low, count]) => return Some(funnel(b, [ShrUI, ShlI], [low, high], count)),
+        ("fshl", &[high, low, count]) => return Some(funnel_shift(b, ShlI, high, low, count)),
+        ("fshr", &[high, low, count]) => return Some(funnel_shift(b, ShrUI, low, high, count)),
         ("is.fpclass", &[x, classes]) => return Some(classify(b, x, b.constant_bits(classes)?)),
         ("fabs", _) => AbsF,
         ("copysign", _) => CopySign,
@@ -49,9 +51,11 @@ pub(super) fn call(b: &mut Builder, callee: &str, operands: &[Value]) -> Option<
         _ => return None,
     };
     // A last operand of `abs`, `ctlz` and `cttz` only says whether an edge case may be left undefined.
-    Some(b.apply(kind, operands.get(..kind.elementwise()?.0)?))
+    let (arity, _) = kind.elementwise()?;
+    Some(b.apply(kind, operands.get(..arity)?))
 }
 
+/// The top half of the product of two `u32`s.
 fn high_product(b: &mut Builder, x: Value, y: Value) -> Value {
     let wide = [x, y].map(|value| b.resize(value, Type::I64, false));
     let product = b.apply(OpKind::MulI, &wide);
@@ -59,8 +63,9 @@ fn high_product(b: &mut Builder, x: Value, y: Value) -> Value {
     b.resize(high, Type::I32, false)
 }
 
-/// Shifts `main` one way by `count`, and fills the gap from `filler`.
-pub(super) fn funnel(b: &mut Builder, [forward, back]: [OpKind; 2], [main, filler]: [Value; 2], count: Value) -> Value {
+/// Shifts `main` by `count` with the op `forward`, and fills the gap from `filler`.
+pub(super) fn funnel_shift(b: &mut Builder, forward: OpKind, main: Value, filler: Value, count: Value) -> Value {
+    let back = if forward == OpKind::ShlI { OpKind::ShrUI } else { OpKind::ShlI };
     // In two steps, since a count of 0 must shift all of `filler` out.
     let rest = b.not(count);
     let filler = b.with_constant(back, filler, 1);
@@ -68,12 +73,13 @@ pub(super) fn funnel(b: &mut Builder, [forward, back]: [OpKind; 2], [main, fille
     b.apply(OpKind::OrI, &parts)
 }
 
-/// `classes` has a bit each for: signalling and quiet NaN; then −∞, negative normals, subnormals and zero; then the
-/// positive ones in the opposite order.
+/// Whether x is in one of `classes`, which has a bit each for: signalling and quiet NaN; then −∞, negative normals,
+/// subnormals and zero; then the positive ones in the opposite order.
 fn classify(b: &mut Builder, x: Value, classes: u64) -> Value {
     let ty = b.ty(x);
     let bits = b.bits_of(x);
     let infinity = ty.float_bits(f64::INFINITY);
+    // The lowest bit of the exponent field, which is the least normal number.
     let normal = infinity & infinity.wrapping_neg();
     let quiet = infinity + normal / 2;
     // Each class as a range of magnitudes, with its bits for a negative and a positive number.
@@ -85,21 +91,23 @@ fn classify(b: &mut Builder, x: Value, classes: u64) -> Value {
         (infinity + 1, quiet - 1, 0, 0),
         (quiet, ty.mask() >> 1, 1, 1),
     ];
+
     let magnitude = b.with_constant(OpKind::AndI, bits, !ty.sign_bit());
-    ranges.into_iter().fold(b.constant(Type::I1, 0), |found, (first, last, negative, positive)| {
-        let (subject, first) = match (classes >> negative & 1, classes >> positive & 1) {
-            (0, 0) => return found,
+    let mut found = b.constant(Type::I1, 0);
+    for (first, last, negative, positive) in ranges {
+        let (subject, start) = match (classes >> negative & 1, classes >> positive & 1) {
+            (0, 0) => continue,
             (1, 1) => (magnitude, first),
             (1, _) => (bits, first | ty.sign_bit()),
             _ => (bits, first),
         };
-        let width = last - (first & !ty.sign_bit());
-        let inside = if width == 0 {
-            b.cmpi_constant(IntPredicate::Eq, subject, first)
+        let is_inside = if first == last {
+            b.cmpi_constant(IntPredicate::Eq, subject, start)
         } else {
-            let distance = b.with_constant(OpKind::SubI, subject, first);
-            b.cmpi_constant(IntPredicate::Ule, distance, width)
+            let distance = b.with_constant(OpKind::SubI, subject, start);
+            b.cmpi_constant(IntPredicate::Ule, distance, last - first)
         };
-        b.apply(OpKind::OrI, &[found, inside])
-    })
+        found = b.apply(OpKind::OrI, &[found, is_inside]);
+    }
+    found
 }

@@ -24,13 +24,17 @@ enum Local {
     Lanes(Value),
 }
 
+/// The state of one function's translation.
 struct Importer<'a> {
     source: &'a llvm::Function,
     flow: Flow,
+    /// By the number of each parameter and instruction.
     locals: FxHashMap<usize, Local>,
+    /// The variable that each predecessor writes for a phi.
     phis: FxHashMap<usize, Variable>,
 }
 
+/// `source` in vulp's IR, simplified, or why it cannot be translated.
 pub(crate) fn translate(source: &llvm::Function) -> Result<Function> {
     let flow = Flow::new(&source.name, false);
     let mut importer = Importer { source, flow, locals: FxHashMap::default(), phis: FxHashMap::default() };
@@ -38,10 +42,18 @@ pub(crate) fn translate(source: &llvm::Function) -> Result<Function> {
         let parameter = importer.flow.parameter(scalar_type(ty)?);
         importer.locals.insert(local, Local::Scalar(parameter));
     }
-    let result = importer.flow.variable(scalar_type(source.parameters.first().copied().unwrap_or(Ty::Other))?);
+
+    let result_type = source.parameters.first().copied().unwrap_or(Ty::Other);
+    let result = importer.flow.variable(scalar_type(result_type)?);
     importer.body(result)?;
-    let function = importer.flow.finish(&[result]).and_then(|function| dce(&cse(&simplify(&function)?)?));
-    function.map_err(|error| error.to_string())
+    finish(importer.flow, result).map_err(|error| error.to_string())
+}
+
+fn finish(flow: Flow, result: Variable) -> vulp_ir::Result<Function> {
+    let function = flow.finish(&[result])?;
+    let function = simplify(&function)?;
+    let function = cse(&function)?;
+    dce(&function)
 }
 
 fn scalar_type(ty: Ty) -> Result<Type> {

@@ -14,14 +14,15 @@ use crate::Result;
 
 macro_rules! api {
     ($($name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {
-        /// Enums that LLVM returns are declared as integers, since a newer version may have more cases.
+        /// Pointers to LLVM's functions. Enums that it returns are declared as integers, since a newer version may have
+        /// more cases.
         #[allow(non_snake_case)]
         pub(super) struct Api {
             $(pub $name: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
         }
 
         impl Api {
-            /// `None` if there is no such library.
+            /// Loads the library `name`. `None` if there is none, and an error if it lacks a function.
             pub(super) fn load(name: &str) -> Option<Result<Self>> {
                 // SAFETY: libLLVM's initialisers have no preconditions. Its symbols stay local to this handle, apart
                 // from those of a driver's own copy.

@@ -9,9 +9,13 @@ const VERSIONS: [u32; 12] = [22, 23, 24, 25, 26, 21, 20, 19, 18, 17, 16, 15];
 pub(crate) fn installed() -> Vec<String> {
     // Looked for once, since a driver that is loaded later may bring another, and the answer is part of a cache key.
     static USUAL: LazyLock<Vec<String>> = LazyLock::new(|| existing(usual_names()));
-    chosen().map_or_else(|| USUAL.clone(), |name| existing(vec![name]))
+    match chosen() {
+        Some(name) => existing(vec![name]),
+        None => USUAL.clone(),
+    }
 }
 
+/// The one that `VULP_LLVM` names.
 pub(super) fn chosen() -> Option<String> {
     std::env::var("VULP_LLVM").ok().filter(|name| !name.is_empty())
 }

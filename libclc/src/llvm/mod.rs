@@ -11,6 +11,7 @@ use std::rc::Rc;
 pub(crate) use self::installed::installed;
 use crate::Result;
 
+/// An LLVM type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ty {
     Int(u32),
@@ -24,12 +25,13 @@ pub(crate) enum Ty {
 pub(crate) enum Operand {
     /// A parameter or an instruction's result, by number.
     Local(usize),
-    /// Undefined values are zero.
+    /// A number, as its bits. Undefined values are zero.
     Constant(Ty, u64),
     /// The address of these bytes, plus an offset.
     Global(Rc<[u8]>, u64),
 }
 
+/// What an instruction has besides its operands.
 #[derive(Debug)]
 pub(crate) enum Detail {
     None,
@@ -46,12 +48,14 @@ pub(crate) enum Detail {
 pub(crate) struct Instruction {
     /// An `LLVMOpcode`, as a number, since a newer LLVM has more of them.
     pub opcode: u32,
+    /// The number of its result.
     pub local: usize,
     pub ty: Ty,
     pub operands: Vec<Operand>,
     pub detail: Detail,
 }
 
+/// The last instruction of a block. It names blocks by their indices.
 #[derive(Debug)]
 pub(crate) enum Terminator {
     Return(Operand),
@@ -66,6 +70,7 @@ pub(crate) struct Block {
     pub terminator: Terminator,
 }
 
+/// A function with its calls inlined.
 #[derive(Debug)]
 pub(crate) struct Function {
     pub name: String,
@@ -106,6 +111,7 @@ pub(crate) fn read(
             Err(reason) => refusals.push(format!("{name} refuses it ({reason})")),
         }
     }
+
     let Some(refusal) = refusals.first() else { return Err(Refusal { reason: not_found(), is_final: false }) };
     let reason = format!(
         "{refusal}. Either the file is damaged, or it is newer than that LLVM, or that LLVM is too old for vulp: \

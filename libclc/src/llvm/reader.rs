@@ -1,4 +1,4 @@
-//! Copies functions out of an LLVM module.
+//! Parses bitcode, has LLVM inline and flatten the functions that are wanted, and copies those out as plain data.
 
 use std::ffi::{CStr, c_char};
 use std::iter::successors;
@@ -29,16 +29,19 @@ macro_rules! llvm {
     };
 }
 
+/// Each of `symbols`, or why it cannot be had. The outer error means that this LLVM cannot read `bitcode`.
 pub(super) fn read(api: &Api, bitcode: &[u8], symbols: &[String]) -> Result<Vec<Result<Function>>> {
     let mut reader = Reader { api, context: null_mut(), module: null_mut(), locals: FxHashMap::default() };
     reader.context = llvm!(reader, LLVMContextCreate());
     reader.parse(bitcode)?;
     reader.flatten(symbols)?;
+
     let defined: FxHashMap<_, _> = reader.definitions().map(|function| (reader.name(function), function)).collect();
     let function = |symbol| reader.function(*defined.get(symbol).ok_or("the file does not define it")?);
     Ok(symbols.iter().map(function).collect())
 }
 
+/// An LLVM context, which it owns, and the one module in it.
 struct Reader<'a> {
     api: &'a Api,
     context: LLVMContextRef,
@@ -82,8 +85,19 @@ impl Reader<'_> {
     }
 
     fn definitions(&self) -> impl Iterator<Item = LLVMValueRef> {
-        list(llvm!(self, LLVMGetFirstFunction(self.module)), |function| llvm!(self, LLVMGetNextFunction(function)))
-            .filter(|&function| llvm!(self, LLVMIsDeclaration(function)) == 0)
+        let first = llvm!(self, LLVMGetFirstFunction(self.module));
+        let functions = list(first, |function| llvm!(self, LLVMGetNextFunction(function)));
+        functions.filter(|&function| llvm!(self, LLVMIsDeclaration(function)) == 0)
+    }
+
+    fn blocks(&self, function: LLVMValueRef) -> Vec<LLVMBasicBlockRef> {
+        let first = llvm!(self, LLVMGetFirstBasicBlock(function));
+        list(first, |block| llvm!(self, LLVMGetNextBasicBlock(block))).collect()
+    }
+
+    fn instructions(&self, block: LLVMBasicBlockRef) -> Vec<LLVMValueRef> {
+        let first = llvm!(self, LLVMGetFirstInstruction(block));
+        list(first, |value| llvm!(self, LLVMGetNextInstruction(value))).collect()
     }
 
     /// Drops what `symbols` do not need, and inlines the rest into them.
@@ -101,6 +115,7 @@ impl Reader<'_> {
             }
             llvm!(self, LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, always));
         }
+
         let options = llvm!(self, LLVMCreatePassBuilderOptions());
         let error = llvm!(self, LLVMRunPasses(self.module, PASSES.as_ptr(), null_mut(), options));
         llvm!(self, LLVMDisposePassBuilderOptions(options));
@@ -140,23 +155,15 @@ impl Reader<'_> {
     }
 
     fn operands(&self, user: LLVMValueRef) -> Vec<LLVMValueRef> {
-        (0..llvm!(self, LLVMGetNumOperands(user)) as u32)
-            .map(|place| llvm!(self, LLVMGetOperand(user, place)))
-            .collect()
+        let count = llvm!(self, LLVMGetNumOperands(user)) as u32;
+        (0..count).map(|index| llvm!(self, LLVMGetOperand(user, index))).collect()
     }
 
     fn function(&mut self, function: LLVMValueRef) -> Result<Function> {
-        let parameters: Vec<_> = (0..llvm!(self, LLVMCountParams(function)))
-            .map(|place| llvm!(self, LLVMGetParam(function, place)))
-            .collect();
-        let blocks: Vec<_> =
-            list(llvm!(self, LLVMGetFirstBasicBlock(function)), |block| llvm!(self, LLVMGetNextBasicBlock(block)))
-                .collect();
-        let contents = |&block: &LLVMBasicBlockRef| {
-            list(llvm!(self, LLVMGetFirstInstruction(block)), |value| llvm!(self, LLVMGetNextInstruction(value)))
-                .collect()
-        };
-        let contents: Vec<Vec<_>> = blocks.iter().map(contents).collect();
+        let count = llvm!(self, LLVMCountParams(function));
+        let parameters: Vec<_> = (0..count).map(|index| llvm!(self, LLVMGetParam(function, index))).collect();
+        let blocks = self.blocks(function);
+        let contents: Vec<_> = blocks.iter().map(|&block| self.instructions(block)).collect();
         self.locals = parameters.iter().chain(contents.iter().flatten()).copied().zip(0..).collect();
 
         let block = |values: &Vec<LLVMValueRef>| {
@@ -179,14 +186,16 @@ impl Reader<'_> {
             _ if opcode == LLVMFCmp as u32 => Detail::Predicate(llvm!(self, LLVMGetFCmpPredicate(value))),
             _ if opcode == LLVMGetElementPtr as u32 => Detail::Strides(self.strides(value)?),
             _ if opcode == LLVMCall as u32 => {
-                Detail::Callee(operands.pop().map(|callee| self.name(callee)).unwrap_or_default())
+                let callee = operands.pop();
+                Detail::Callee(callee.map(|callee| self.name(callee)).unwrap_or_default())
             }
             _ if opcode == LLVMPHI as u32 => {
-                let incoming = (0..operands.len() as u32).map(|place| llvm!(self, LLVMGetIncomingBlock(value, place)));
-                Detail::Incoming(incoming.map(|block| number_of(block, blocks)).collect())
+                let incoming = (0..operands.len() as u32).map(|index| llvm!(self, LLVMGetIncomingBlock(value, index)));
+                Detail::Incoming(incoming.map(|block| index_of(block, blocks)).collect())
             }
             _ => Detail::None,
         };
+
         let ty = self.ty(value);
         // Hints to the optimiser, whose operands may be metadata.
         if matches!(&detail, Detail::Callee(name) if name.starts_with("llvm.")) && ty == Ty::Other {
@@ -199,7 +208,7 @@ impl Reader<'_> {
     fn terminator(&self, value: LLVMValueRef, blocks: &[LLVMBasicBlockRef]) -> Result<Terminator> {
         let opcode = llvm!(self, LLVMGetInstructionOpcode(value));
         let operands = self.operands(value);
-        let successor = |place| number_of(llvm!(self, LLVMGetSuccessor(value, place)), blocks);
+        let successor = |index| index_of(llvm!(self, LLVMGetSuccessor(value, index)), blocks);
         // LLVM 23 splits `br` into two opcodes, so a branch is known by its operands.
         Ok(match (llvm!(self, LLVMGetNumSuccessors(value)), &operands[..]) {
             (0, &[result]) if opcode == LLVMRet as u32 => Terminator::Return(self.operand(result)?),
@@ -212,6 +221,7 @@ impl Reader<'_> {
         })
     }
 
+    /// The bytes that each index of a `getelementptr` steps by.
     fn strides(&self, address: LLVMValueRef) -> Result<Vec<u64>> {
         let inner = |&ty: &LLVMTypeRef| self.has_elements(ty).then(|| llvm!(self, LLVMGetElementType(ty)));
         let types = successors(Some(llvm!(self, LLVMGetGEPSourceElementType(address))), inner);
@@ -227,44 +237,52 @@ impl Reader<'_> {
         if let Some(bits) = self.scalar(value) {
             return Ok(Operand::Constant(self.ty(value), bits));
         }
-        let unknown = || "it has a constant that is neither a number nor the address of a table".to_owned();
+        let address = self.table_address(value)?;
+        let (bytes, offset) = address.ok_or("it has a constant that is neither a number nor the address of a table")?;
+        Ok(Operand::Global(bytes, offset))
+    }
+
+    /// The bytes of a table and an offset in it, if `value` is a global or a constant `getelementptr` on one.
+    fn table_address(&self, value: LLVMValueRef) -> Result<Option<(Rc<[u8]>, u64)>> {
         if !llvm!(self, LLVMIsAGlobalVariable(value)).is_null() {
-            let initializer = llvm!(self, LLVMGetInitializer(value));
-            let mut bytes = Vec::new();
-            (!initializer.is_null())
-                .then(|| self.append_bytes(initializer, &mut bytes))
-                .flatten()
-                .ok_or_else(unknown)?;
-            return Ok(Operand::Global(Rc::from(bytes), 0));
+            return Ok(self.table(value).map(|bytes| (bytes, 0)));
         }
         let is_expression = !llvm!(self, LLVMIsAConstantExpr(value)).is_null();
         if !is_expression || llvm!(self, LLVMGetConstOpcode(value)) != LLVMGetElementPtr as u32 {
-            return Err(unknown());
+            return Ok(None);
         }
+
         let operands = self.operands(value);
-        let Operand::Global(bytes, start) = self.operand(operands[0])? else { return Err(unknown()) };
-        let step = |offset: u64, (&index, stride): (_, u64)| {
-            Some(offset.wrapping_add(self.scalar(index)?.wrapping_mul(stride)))
-        };
-        Ok(Operand::Global(
-            bytes,
-            operands[1..].iter().zip(self.strides(value)?).try_fold(start, step).ok_or_else(unknown)?,
-        ))
+        let Some((bytes, mut offset)) = self.table_address(operands[0])? else { return Ok(None) };
+        for (&index, stride) in operands[1..].iter().zip(self.strides(value)?) {
+            let Some(index) = self.scalar(index) else { return Ok(None) };
+            offset = offset.wrapping_add(index.wrapping_mul(stride));
+        }
+        Ok(Some((bytes, offset)))
+    }
+
+    /// The bytes of a global, if it is initialised with numbers.
+    fn table(&self, global: LLVMValueRef) -> Option<Rc<[u8]>> {
+        let initializer = llvm!(self, LLVMGetInitializer(global));
+        if initializer.is_null() {
+            return None;
+        }
+        let mut bytes = Vec::new();
+        self.append_bytes(initializer, &mut bytes)?;
+        Some(bytes.into())
     }
 
     /// The bits of a constant number.
     fn scalar(&self, value: LLVMValueRef) -> Option<u64> {
-        let float = || {
-            (!llvm!(self, LLVMIsAConstantFP(value)).is_null())
-                .then(|| llvm!(self, LLVMConstRealGetDouble(value, &mut 0)))
-        };
+        let float = || llvm!(self, LLVMConstRealGetDouble(value, &mut 0));
         match self.ty(value) {
             Ty::Other => None,
             _ if llvm!(self, LLVMIsUndef(value)) != 0 => Some(0),
             Ty::Int(bits) if bits > 64 || llvm!(self, LLVMIsAConstantInt(value)).is_null() => None,
             Ty::Int(_) => Some(llvm!(self, LLVMConstIntGetZExtValue(value))),
-            Ty::Float => float().map(|value| (value as f32).to_bits().into()),
-            Ty::Double => float().map(f64::to_bits),
+            _ if llvm!(self, LLVMIsAConstantFP(value)).is_null() => None,
+            Ty::Float => Some((float() as f32).to_bits().into()),
+            Ty::Double => Some(float().to_bits()),
         }
     }
 
@@ -273,10 +291,10 @@ impl Reader<'_> {
         let ty = llvm!(self, LLVMTypeOf(value));
         let end = bytes.len() + self.size_of(ty) as usize;
         if self.has_elements(ty) {
-            let elements = (0..).map(|place| llvm!(self, LLVMGetAggregateElement(value, place)));
-            elements
-                .take_while(|element| !element.is_null())
-                .try_for_each(|element| self.append_bytes(element, bytes))?;
+            let elements = (0..).map(|index| llvm!(self, LLVMGetAggregateElement(value, index)));
+            for element in elements.take_while(|element| !element.is_null()) {
+                self.append_bytes(element, bytes)?;
+            }
         } else {
             bytes.extend(self.scalar(value)?.to_le_bytes());
         }
@@ -285,6 +303,6 @@ impl Reader<'_> {
     }
 }
 
-fn number_of(block: LLVMBasicBlockRef, blocks: &[LLVMBasicBlockRef]) -> usize {
+fn index_of(block: LLVMBasicBlockRef, blocks: &[LLVMBasicBlockRef]) -> usize {
     blocks.iter().take_while(|&&other| other != block).count()
 }
