@@ -73,8 +73,14 @@ impl FloatType {
         }
     }
 
+    /// `x`, or a float of this type next to it.
     pub(crate) fn near(self, x: f64) -> f64 {
         self.value(self.bits_near(x))
+    }
+
+    /// The float that is `steps` further from zero than [`near`](Self::near) gives.
+    pub(crate) fn step(self, x: f64, steps: i64) -> f64 {
+        self.value(self.bits_near(x).wrapping_add_signed(steps))
     }
 
     pub(crate) fn patterns(self) -> Patterns {

@@ -1,4 +1,4 @@
-//! Each function's references and limits.
+//! The table of functions: for each, its error limits, the host's version, and the references that judge it.
 
 use std::f64::consts::SQRT_2;
 use std::fmt;
@@ -16,23 +16,26 @@ use crate::{FloatType, inverses};
 #[derive(Clone, Copy)]
 pub struct Function(pub(crate) &'static Row);
 
+/// A function's entry in the table.
 pub(crate) struct Row {
     name: &'static str,
     arity: usize,
     kind: Kind,
     pub host_f64: fn(f64, f64) -> f64,
     pub host_f32: fn(f32, f32) -> f32,
-    /// To the precision of its first argument.
+    /// By MPFR, to the precision of its first argument.
     exact: fn(Exact, &Exact) -> Exact,
     pub quick: Quick,
 }
 
+/// What the libraries promise of a function.
 #[derive(Clone, Copy)]
 enum Kind {
     /// `libclc` has it, and is held to this limit. That is OpenCL's, but for the gamma functions.
     Standard(f64),
     /// Every library takes it from `native`.
     Added,
+    /// It is correctly rounded in every library.
     Exact,
 }
 
@@ -45,6 +48,13 @@ pub(crate) enum Quick {
     Derived(fn(f64, f64, f64) -> f64),
 }
 
+/// A [`Row`], in one of three forms, each of which fills in the next:
+///
+/// - `name(x), kind, MPFR's value, CORE-MATH's f32 function`, whose f64 function has the same name as ours.
+/// - `name(x), kind, MPFR's value => quick reference`, for a function of `vulp::math`.
+/// - `"name", (x) the host's value, kind, MPFR's value => quick reference`.
+///
+/// `@` makes a closure of two arguments from an expression in one or two.
 macro_rules! row {
     ($name:ident($($x:ident),+), $kind:expr, $exact:expr, $single:ident) => {
         row!($name($($x),+), $kind, $exact => Quick::Rounded(row!(@ ($($x),+) cm::$single($($x),+)), row!(@ ($($x),+) cm::$name($($x),+))))
@@ -123,11 +133,13 @@ fn normcdfinv(p: Exact) -> Exact {
     Exact::new(p.prec()) - inverses::erfcinv(p * 2) * root
 }
 
+/// The f of `frexp`.
 fn fraction(x: Exact) -> Exact {
     let exponent = x.get_exp().unwrap_or(0);
     x >> exponent
 }
 
+/// The e of `frexp`.
 fn exponent(x: Exact) -> Exact {
     Exact::with_val(x.prec(), x.get_exp().unwrap_or(0))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use vulp::Math;
 
-use crate::judge::Truth;
+use crate::judge::Reference;
 use crate::{FloatType, Function};
 
 /// The most wrong special values that are listed.
@@ -66,7 +66,7 @@ pub struct Band {
 }
 
 impl Band {
-    /// A magnitude's place on the axis that bands are evenly spaced on. It is stretched around 1, where functions do
+    /// A magnitude's position on the axis that bands are evenly spaced on. It is stretched around 1, where functions do
     /// most of their work, and still spans all of f64.
     #[doc(hidden)]
     pub fn position(magnitude: f64) -> f64 {
@@ -85,18 +85,21 @@ impl Measurement {
 /// A measurement in the making. Tallies of parts of the inputs add up.
 #[derive(Default)]
 pub(crate) struct Tally {
+    /// The largest error, and where it is.
     worst: Option<(f64, Case)>,
+    /// The weighted sum of the errors, and the sum of their weights.
     total: f64,
     weight: u64,
     misrounded: u64,
     wrong_special_count: u64,
     wrong_specials: Vec<Case>,
+    /// The largest error in each band, by its number.
     bands: BTreeMap<i32, f64>,
 }
 
 /// What is being measured.
 #[derive(Clone, Copy)]
-pub(crate) struct Topic {
+pub(crate) struct Setup {
     pub function: Function,
     pub ty: FloatType,
     pub library: Math,
@@ -105,53 +108,72 @@ pub(crate) struct Topic {
 
 impl Tally {
     /// Counts a result that stands for `weight` results in the mean.
-    pub(crate) fn add(&mut self, topic: &Topic, arguments: [f64; 2], got: f64, truth: &Truth, weight: u64) {
-        let case = || Case { arguments: arguments[..topic.function.arity()].to_vec(), got, expected: truth.nearest };
-        let must_be_exact = truth.is_exact && topic.library == Math::Native && topic.limit.is_some();
-        let error = truth.error(topic.function, topic.ty, arguments[0], got);
-        let error = error.filter(|&(_, is_rounded)| is_rounded || !must_be_exact);
-        let is_ordinary = truth.nearest.is_finite() && error.is_some_and(|(error, _)| error > 0.0 || got != 0.0);
-        if arguments[0].is_finite() && arguments[0] != 0.0 && (is_ordinary || error.is_none()) {
-            let band = (Band::position(arguments[0].abs()) * BANDS_PER_UNIT).round() as i32;
-            self.raise(band, error.map_or(f64::INFINITY, |(error, _)| error));
-        }
-        let Some((error, is_rounded)) = error else {
-            self.wrong_special_count += 1;
-            return self.wrong_specials.extend((self.wrong_specials.len() < LISTED).then(case));
+    pub(crate) fn add(&mut self, setup: &Setup, arguments: [f64; 2], got: f64, reference: &Reference, weight: u64) {
+        let case =
+            || Case { arguments: arguments[..setup.function.arity()].to_vec(), got, expected: reference.nearest };
+        let must_be_exact = reference.is_exact && setup.library == Math::Native && setup.limit.is_some();
+        let x = arguments[0];
+        let error = match reference.error(setup.function, setup.ty, x, got) {
+            Some(error) if error.is_correctly_rounded || !must_be_exact => error,
+            _ => {
+                self.add_to_band(x, f64::INFINITY);
+                self.wrong_special_count += 1;
+                if self.wrong_specials.len() < LISTED {
+                    self.wrong_specials.push(case());
+                }
+                return;
+            }
         };
-        self.misrounded += u64::from(!is_rounded);
-        if is_ordinary {
-            (self.total, self.weight) = (self.total + error * weight as f64, self.weight + weight);
+
+        self.misrounded += u64::from(!error.is_correctly_rounded);
+        let is_exact_zero = got == 0.0 && error.ulp == 0.0;
+        if reference.nearest.is_finite() && !is_exact_zero {
+            self.add_to_band(x, error.ulp);
+            self.total += error.ulp * weight as f64;
+            self.weight += weight;
         }
-        if error > self.largest() {
-            self.worst = Some((error, case()));
+        if error.ulp > self.largest() {
+            self.worst = Some((error.ulp, case()));
+        }
+    }
+
+    /// Counts an error in the band of the argument `x`, if that has one.
+    fn add_to_band(&mut self, x: f64, error: f64) {
+        if x.is_finite() && x != 0.0 {
+            self.raise((Band::position(x.abs()) * BANDS_PER_UNIT).round() as i32, error);
         }
     }
 
     fn largest(&self) -> f64 {
-        self.worst.as_ref().map_or(0.0, |worst| worst.0)
+        self.worst.as_ref().map_or(0.0, |&(error, _)| error)
     }
 
+    /// Makes a band's largest error at least `error`.
     fn raise(&mut self, band: i32, error: f64) {
         let largest = self.bands.entry(band).or_default();
         *largest = largest.max(error);
     }
 
+    /// The sum of this tally and that of later inputs.
     pub(crate) fn merge(mut self, mut later: Self) -> Self {
         if later.largest() > self.largest() {
             self.worst = later.worst;
         }
-        (self.total, self.weight) = (self.total + later.total, self.weight + later.weight);
+        self.total += later.total;
+        self.weight += later.weight;
         self.misrounded += later.misrounded;
         self.wrong_special_count += later.wrong_special_count;
         self.wrong_specials.append(&mut later.wrong_specials);
         self.wrong_specials.truncate(LISTED);
-        later.bands.into_iter().for_each(|(band, error)| self.raise(band, error));
+        for (band, error) in later.bands {
+            self.raise(band, error);
+        }
         self
     }
 
-    pub(crate) fn finish(self, Topic { function, ty, library, limit }: Topic, inputs: u64) -> Measurement {
+    pub(crate) fn finish(self, Setup { function, ty, library, limit }: Setup, inputs: u64) -> Measurement {
         let band = |(&band, &largest): (&i32, &f64)| Band {
+            // The inverse of `Band::position`.
             magnitude: (2.0 * (f64::from(band) / BANDS_PER_UNIT).sinh()).exp2().clamp(f64::from_bits(1), f64::MAX),
             largest,
         };
@@ -164,7 +186,7 @@ impl Tally {
             largest: self.largest(),
             mean: self.total / self.weight.max(1) as f64,
             bands: self.bands.iter().map(band).collect(),
-            worst: self.worst.map(|worst| worst.1),
+            worst: self.worst.map(|(_, case)| case),
             misrounded: self.misrounded,
             wrong_special_count: self.wrong_special_count,
             wrong_specials: self.wrong_specials,

@@ -16,7 +16,7 @@ impl Patterns {
         1 - self.max_exponent - self.fraction_bits
     }
 
-    /// (1 + fraction·ulp)·2^exponent, with the exponent clamped to the format's range and a subnormal truncated.
+    /// The bits of (1 + fraction·ulp)·2^exponent, with the exponent clamped to the range and a subnormal truncated.
     pub(crate) fn compose(self, exponent: i32, fraction: u64) -> u64 {
         let field = exponent.clamp(self.min_exponent(), self.max_exponent) + self.max_exponent;
         if field > 0 {
@@ -26,9 +26,10 @@ impl Patterns {
         }
     }
 
-    /// Most have long runs of zeros or ones, which is what makes ties and long carries.
+    /// A random fraction field. Most have long runs of zeros or ones, which is what makes ties and long carries.
     pub(crate) fn fraction(self, rng: &mut Rng) -> u64 {
-        let [i, j] = [(); 2].map(|()| rng.i32(0..=self.fraction_bits));
+        let i = rng.i32(0..=self.fraction_bits);
+        let j = rng.i32(0..=self.fraction_bits);
         let bits = match rng.u8(0..6) {
             0 => rng.u64(..) << i,
             1 => (1 << i) | (1 << j),

@@ -1,4 +1,4 @@
-//! Special values, hard cases and seeded arguments.
+//! Chooses the arguments for [`Inputs::Samples`](crate::Inputs::Samples): special values, hard cases and seeded ones.
 
 use std::f64::consts::{FRAC_PI_2, LN_2, LOG10_2, SQRT_2};
 
@@ -7,17 +7,19 @@ use rug::Float as Exact;
 
 use crate::{FloatType, Function};
 
+/// The fixed cases, and then `count` seeded ones. A function of one argument gets it twice.
 pub(crate) fn samples(function: Function, ty: FloatType, count: usize) -> impl Iterator<Item = [f64; 2]> {
     let name = function.name();
     let specials = specials(ty);
-    let mut sampler = Sampler { ty, rng: Rng::with_seed(8) };
     let fixed: Vec<_> = if function.arity() == 2 {
         specials.iter().flat_map(|&x| specials.iter().map(move |&y| [x, y])).collect()
     } else {
-        let around = |x: f64| (-2..=2).map(move |steps| ty.value(ty.bits_near(x).wrapping_add_signed(steps)));
+        let around = |x: f64| (-2..=2).map(move |steps| ty.step(x, steps));
         let hard = hard_points(name, ty).into_iter().flat_map(around).flat_map(|x| [x, -x]);
         specials.into_iter().chain(hard).map(|x| [x, x]).collect()
     };
+
+    let mut sampler = Sampler { ty, rng: Rng::with_seed(8) };
     let random = move |_| if function.arity() == 2 { sampler.pair(name) } else { [sampler.single(name); 2] };
     fixed.into_iter().chain((0..count).map(random)).map(move |case| case.map(|x| ty.near(x)))
 }
@@ -35,6 +37,7 @@ fn hard_points(name: &str, ty: FloatType) -> Vec<f64> {
     let most = ty.max_exponent();
     let mut points = vec![0.75, SQRT_2 - 1.0, SQRT_2, SQRT_2 + 1.0, 6.0, 20.0, 28.0, 40.0, 1e-250, 7.79e-308];
     points.extend([-54, -27, -13, 17, 20, 40, 60].map(|exponent| 2f64.powi(exponent)));
+    // Where the exponentials overflow and underflow.
     let ends = [most - 1, most + 1, most + 2, -least, 1 - least];
     points.extend(ends.into_iter().flat_map(|end| [1.0, LN_2, LOG10_2].map(|unit| f64::from(end) * unit)));
     match name {
@@ -72,7 +75,9 @@ fn near_multiple_of_half_pi(exponent: i32, ty: FloatType) -> f64 {
         if next >= 2f64.powi(ty.fraction_bits() + 1) {
             return multiple * 2f64.powi(shift);
         }
-        (previous, multiple, rest) = (multiple, next, rest.fract());
+        previous = multiple;
+        multiple = next;
+        rest.fract_mut();
     }
 }
 
@@ -83,25 +88,31 @@ fn lgamma_zeros(n: i32) -> [f64; 2] {
         let mut below = f64::from(n) + 0.5;
         for _ in 0..54 {
             let middle = (above + below) / 2.0;
-            *if core_math::lgamma(-middle) > 0.0 { &mut above } else { &mut below } = middle;
+            if core_math::lgamma(-middle) > 0.0 {
+                above = middle;
+            } else {
+                below = middle;
+            }
         }
         below
     })
 }
 
+/// Draws seeded arguments.
 struct Sampler {
     ty: FloatType,
     rng: Rng,
 }
 
 impl Sampler {
-    /// A float of either sign.
+    /// A float of either sign, with an exponent from `low` to `high`.
     fn in_binades(&mut self, low: i32, high: i32) -> f64 {
         let Self { ty, rng } = self;
         let fraction = ty.patterns().fraction(rng);
         ty.compose(rng.i32(low..=high), fraction).copysign(rng.f64() - 0.5)
     }
 
+    /// Between `-width` and `width`.
     fn uniform(&mut self, width: f64) -> f64 {
         (2.0 * self.rng.f64() - 1.0) * width
     }
@@ -120,15 +131,18 @@ impl Sampler {
             7 => self.uniform(3.0),
             8 => self.uniform(40.0),
             9 => self.uniform(f64::from(2 - least)),
+            // Near ±1.
             10 => self.uniform(1.0).signum() + self.in_binades(-width, -1),
             11 => self.in_binades(0, 50).round() * FRAC_PI_2,
             // Where `exp`, `exp2` and `sinh` leave the normal numbers.
             12 => (f64::from(most) + self.uniform(2.5)) * [1.0, -1.0, LN_2, -LN_2][self.rng.usize(..4)],
+            // Near the poles of Γ.
             _ => f64::from(self.rng.i32(-190..=4).max(self.rng.i32(-190..=4))) + self.in_binades(-width, -1),
         };
         self.ty.near(x)
     }
 
+    /// An argument for the function `name`.
     fn single(&mut self, name: &str) -> f64 {
         let x = self.argument();
         // Most arguments would be outside these functions' domains.
@@ -140,13 +154,14 @@ impl Sampler {
         }
     }
 
+    /// Two arguments for the function `name`, most of them with a result that is in range.
     fn pair(&mut self, name: &str) -> [f64; 2] {
         let x = self.argument();
         let ty = self.ty;
         let least = ty.min_exponent();
         let most = ty.max_exponent();
         let width = ty.fraction_bits();
-        // An exponent anywhere in range, or at either end.
+        // The result's exponent: anywhere in range three times in five, and otherwise at either end.
         let targets = [self.rng.i32(least..=most), most, least + self.rng.i32(-2..2 * width)];
         let target = f64::from(targets[self.rng.usize(..5).saturating_sub(2)]);
         match (name, self.rng.u8(0..7)) {

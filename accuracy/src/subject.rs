@@ -46,16 +46,19 @@ impl Subject<'_> {
     }
 }
 
+/// Runs `function` in the type `T`, to which `convert` takes each argument.
 fn launch<T: Element + Into<f64>>(
     device: &Device,
     function: Function,
     arguments: &[[f64; 2]],
     convert: impl Fn(f64) -> T,
 ) -> Result<Vec<f64>, vulp::Error> {
-    let column = |place: usize| device.upload(&arguments.iter().map(|case| convert(case[place])).collect::<Vec<_>>());
+    let column = |index: usize| device.upload(&arguments.iter().map(|case| convert(case[index])).collect::<Vec<_>>());
     let columns = (0..function.arity()).map(column).collect::<Result<Vec<_>, _>>()?;
     let mut results = device.zeros::<T>(arguments.len())?;
-    let call = function.name().parse::<Operation>()?.call(&columns.iter().collect::<Vec<_>>(), &mut results)?;
+
+    let operation: Operation = function.name().parse()?;
+    let call = operation.call(&columns.iter().collect::<Vec<_>>(), &mut results)?;
     device.launch(arguments.len(), call)?;
     Ok(results.to_vec()?.into_iter().map(Into::into).collect())
 }

@@ -4,15 +4,14 @@ use rayon::prelude::*;
 use vulp::Float64;
 
 use crate::functions::Quick;
-use crate::judge::{Truth, same};
-use crate::measurement::{Tally, Topic};
+use crate::judge::{Reference, same};
+use crate::measurement::{Setup, Tally};
 use crate::samples::samples;
 use crate::{FloatType, Function, Measurement, Subject};
 
-/// Inputs to a launch. MPFR takes a few seconds at most for as many.
+/// The most inputs in one launch. MPFR takes a few seconds at most for as many.
 const BLOCK: usize = 1 << 16;
-/// Results to a thread's task. A sweep of 2^32 inputs takes the mean error from the first of each, and of the others
-/// looks closely only at those that are not correctly rounded.
+/// Results to a thread's task. In a [`Scrutiny::Screened`] sweep, the first of each stands for all in the mean error.
 const CHUNK: usize = 509;
 
 /// Which inputs to try.
@@ -40,6 +39,17 @@ pub enum Error {
     NotOnHost(FloatType),
 }
 
+/// How closely results are judged.
+#[derive(Clone, Copy)]
+enum Scrutiny {
+    /// Each by MPFR.
+    Mpfr,
+    /// Each by the quick reference.
+    Quick,
+    /// For billions of inputs: only the first of each [`CHUNK`], and those that are not correctly rounded.
+    Screened,
+}
+
 impl Inputs {
     /// The arguments, a block at a time, each as the f64 that it equals. The same function and type always get the
     /// same ones.
@@ -50,17 +60,22 @@ impl Inputs {
     #[doc(hidden)]
     pub fn blocks(self, function: Function, ty: FloatType) -> Result<impl Iterator<Item = Vec<[f64; 2]>>, Error> {
         let bits = ty.bits() * function.arity() as u32;
-        let (mut sampled, all) = match self {
-            Self::Samples(count) => (Some(samples(function, ty, count)), 0),
+        let blocks: Box<dyn Iterator<Item = _> + Send + Sync> = match self {
+            Self::Samples(count) => {
+                let mut samples = samples(function, ty, count);
+                let blocks = std::iter::repeat_with(move || samples.by_ref().take(BLOCK).collect::<Vec<_>>());
+                Box::new(blocks.take_while(|block| !block.is_empty()))
+            }
             Self::Exhaustive if bits > 32 => return Err(Error::TooManyInputs(function, ty)),
-            Self::Exhaustive => (None, 1_u64 << bits),
+            Self::Exhaustive => {
+                // The second argument is in the bits above the first, or else is the same.
+                let shift = bits - ty.bits();
+                let case = move |n: u64| [ty.value(n), ty.value(n >> shift)];
+                let starts = (0..1_u64 << bits).step_by(BLOCK);
+                Box::new(starts.map(move |start| (start..start + BLOCK as u64).map(case).collect()))
+            }
         };
-        let next_samples =
-            move || Some(sampled.as_mut()?.take(BLOCK).collect::<Vec<_>>()).filter(|block| !block.is_empty());
-        let case =
-            move |n: u64| if bits == ty.bits() { [ty.value(n); 2] } else { [ty.value(n), ty.value(n >> ty.bits())] };
-        let in_order = (0..all).step_by(BLOCK).map(move |first| (first..first + BLOCK as u64).map(case).collect());
-        Ok(std::iter::from_fn(next_samples).chain(in_order))
+        Ok(blocks)
     }
 }
 
@@ -79,42 +94,55 @@ pub fn measure(
     let is_reduced = matches!(subject, Subject::Device(device)
         if ty == FloatType::F64 && matches!(device.float64(), Float64::DoubleFloat | Float64::F32));
     let library = subject.library();
-    let topic = Topic { function, ty, library, limit: function.limit(library, ty).filter(|_| !is_reduced) };
-    let total = match inputs {
-        Inputs::Samples(count) => count as f64,
-        Inputs::Exhaustive => f64::from(ty.bits() * function.arity() as u32).exp2(),
+    let limit = if is_reduced { None } else { function.limit(library, ty) };
+    let setup = Setup { function, ty, library, limit };
+    let (total, scrutiny) = match inputs {
+        Inputs::Samples(count) => (count as f64, Scrutiny::Mpfr),
+        Inputs::Exhaustive => {
+            let total = f64::from(ty.bits() * function.arity() as u32).exp2();
+            (total, if total <= BLOCK as f64 { Scrutiny::Quick } else { Scrutiny::Screened })
+        }
     };
+
     let mut done = 0;
     let mut tally = Tally::default();
     for block in inputs.blocks(function, ty)? {
         let results = subject.apply(function, ty, &block)?;
-        let judge = |(cases, results): (&[[f64; 2]], &[f64])| {
-            let mut tally = Tally::default();
-            for (place, (&case, &got)) in cases.iter().zip(results).enumerate() {
-                if inputs != Inputs::Exhaustive {
-                    tally.add(&topic, case, got, &Truth::by_mpfr(function, ty, case), 1);
-                } else if place == 0 || total <= BLOCK as f64 {
-                    let weight = if total <= BLOCK as f64 { 1 } else { CHUNK as u64 };
-                    tally.add(&topic, case, got, &Truth::quickly(function, ty, case, got), weight);
-                } else if let Some(truth) = unless_correctly_rounded(&topic, case, got) {
-                    tally.add(&topic, case, got, &truth, 0);
-                }
-            }
-            tally
-        };
         let chunks = block.par_chunks(CHUNK).zip(results.par_chunks(CHUNK));
-        tally = tally.merge(chunks.map(judge).reduce(Tally::default, Tally::merge));
+        let tallies = chunks.map(|(cases, results)| judge(&setup, scrutiny, cases, results));
+        tally = tally.merge(tallies.reduce(Tally::default, Tally::merge));
         done += block.len() as u64;
         progress((done as f64 / total).min(1.0));
     }
-    Ok(tally.finish(topic, done))
+    Ok(tally.finish(setup, done))
 }
 
-fn unless_correctly_rounded(topic: &Topic, [x, y]: [f64; 2], got: f64) -> Option<Truth> {
-    if let (FloatType::F32, Quick::Rounded(single, _)) = (topic.ty, topic.function.0.quick)
+/// Tallies one chunk.
+fn judge(setup: &Setup, scrutiny: Scrutiny, cases: &[[f64; 2]], results: &[f64]) -> Tally {
+    let &Setup { function, ty, .. } = setup;
+    let mut tally = Tally::default();
+    for (index, (&case, &got)) in cases.iter().zip(results).enumerate() {
+        let (reference, weight) = match scrutiny {
+            Scrutiny::Mpfr => (Reference::by_mpfr(function, ty, case), 1),
+            Scrutiny::Quick => (Reference::quickly(function, ty, case, got), 1),
+            Scrutiny::Screened if index == 0 => (Reference::quickly(function, ty, case, got), CHUNK as u64),
+            Scrutiny::Screened => match reference_if_misrounded(function, ty, case, got) {
+                Some(reference) => (reference, 0),
+                None => continue,
+            },
+        };
+        tally.add(setup, case, got, &reference, weight);
+    }
+    tally
+}
+
+/// `None` if `got` is correctly rounded. CORE-MATH's f32 function tells that soonest, where there is one.
+fn reference_if_misrounded(function: Function, ty: FloatType, [x, y]: [f64; 2], got: f64) -> Option<Reference> {
+    if let (FloatType::F32, Quick::Rounded(single, _)) = (ty, function.0.quick)
         && same(got, single(x as f32, y as f32).into())
     {
         return None;
     }
-    Some(Truth::quickly(topic.function, topic.ty, [x, y], got)).filter(|truth| !same(got, truth.nearest))
+    let reference = Reference::quickly(function, ty, [x, y], got);
+    if same(got, reference.nearest) { None } else { Some(reference) }
 }
