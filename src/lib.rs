@@ -29,7 +29,7 @@
 
 #![warn(missing_docs)]
 
-// The groups are layers. No module uses one of a later group, but to add methods to `Device`.
+// The groups are layers. No module uses one of a later group.
 
 mod error;
 
@@ -59,6 +59,7 @@ mod map;
 pub mod mlir;
 mod operation;
 pub mod pointwise;
+mod reproduce;
 pub mod vulkan;
 #[cfg(feature = "wgsl")]
 pub mod wgsl;

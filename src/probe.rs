@@ -1,7 +1,5 @@
 //! Runs the probes on a device, or recalls their verdicts.
 
-mod reproduce;
-
 use std::env;
 
 use serde::{Deserialize, Serialize};
@@ -82,14 +80,14 @@ pub(crate) fn report(
 }
 
 /// Every buffer has an element for each invocation, so the kernel has no bounds check.
-const SHAPE: LaunchShape = LaunchShape { wide: false, in_bounds: u64::MAX, coarse: false };
+pub(crate) const SHAPE: LaunchShape = LaunchShape { wide: false, in_bounds: u64::MAX, coarse: false };
 
-fn bytes_of(ty: Type, bits: Vec<u64>) -> Vec<u8> {
+pub(crate) fn bytes_of(ty: Type, bits: Vec<u64>) -> Vec<u8> {
     Table { element: ty.stored(), bits }.bytes().collect()
 }
 
 /// Runs one probe, and gives its results. The first launch on a device runs them, and it may be inside a recording.
-fn apply(backend: &Backend, library: &Library, probe: &Probe, target: &Target) -> Result<Vec<u64>> {
+pub(crate) fn apply(backend: &Backend, library: &Library, probe: &Probe, target: &Target) -> Result<Vec<u64>> {
     backend.queue().unrecorded(|| launch_and_read(backend, library, probe, target))
 }
 

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use vulp_compiler::spirv::{self, CompiledKernel, Source};
 use vulp_probes::{PROBES, Probe};
 
-use super::{SHAPE, apply, bytes_of};
+use crate::probe::{SHAPE, apply, bytes_of};
 use crate::{Device, Error, ErrorKind, Result};
 
 /// How many of the wrong results the notes list.
