@@ -2,14 +2,9 @@
 
 use vulp_ir::{Attr, Builder, Copier, Function, IntPredicate, Op, Region, Result, Type, Value, Values, expand};
 
-/// The ops inside `op`, at any depth.
-pub(crate) fn nested_ops<'a>(f: &'a Function, op: &'a Op) -> impl Iterator<Item = &'a Op> {
-    op.regions.iter().flat_map(|region| f.walk(region))
-}
-
 /// Each use of a value by `op` or by an op inside it.
 pub(crate) fn nested_uses<'a>(f: &'a Function, op: &'a Op) -> impl Iterator<Item = &'a Value> {
-    op.uses().chain(nested_ops(f, op).flat_map(Op::uses))
+    op.uses().chain(f.walk_inside(op).flat_map(Op::uses))
 }
 
 /// Every region of a function, with its body last.

@@ -288,7 +288,7 @@ pub struct Function {
     pub(crate) values: Vec<(Type, Option<OpId>)>,
 }
 
-/// Shows only the name. To see the ops, print it as MLIR text.
+/// Shows only the name. To see the ops, use `vulp_mlir::text::print`.
 impl fmt::Debug for Function {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "@{}", self.name)
@@ -409,7 +409,7 @@ impl Function {
     }
 
     /// [Walks](Self::walk) the regions of `op`.
-    pub(crate) fn walk_inside<'a>(&'a self, op: &'a Op) -> impl Iterator<Item = &'a Op> {
+    pub fn walk_inside<'a>(&'a self, op: &'a Op) -> impl Iterator<Item = &'a Op> {
         op.regions.iter().flat_map(|region| self.walk(region))
     }
 
@@ -441,6 +441,12 @@ impl Function {
     /// The index of `memref` among its [buffers](Self::buffers). `None` for a table or an array.
     pub fn buffer_number(&self, memref: Value) -> Option<u32> {
         self.buffers().position(|buffer| buffer == memref).map(|number| number as u32)
+    }
+
+    /// The [number](Self::buffer_number) of the buffer whose length `length` is, as an index.
+    pub fn measured_buffer(&self, length: Value) -> Option<u32> {
+        let dim = self.operand_of(length, OpKind::IndexCastUI)?;
+        self.buffer_number(self.operand_of(dim, OpKind::Dim)?)
     }
 
     /// Whether `memref` is an array that each invocation has for itself.

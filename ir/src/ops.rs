@@ -147,7 +147,7 @@ const BOOL_CONSTANT: &str = "index.bool.constant";
 
 macro_rules! op_table {
     ($($(#[$doc:meta])* $kind:ident $name:literal $form:expr $(, c $c_name:literal)? $(, index $index_name:literal)?;)*) => {
-        /// What an op does. It means what it does in MLIR, but has one result where MLIR leaves that undefined.
+        /// What an op does. It means what it does in MLIR, but its result is defined even where that of MLIR is not.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum OpKind { $(#[doc = concat!("`", $name, "`.")] $(#[$doc])* $kind,)* }
 

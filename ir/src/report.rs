@@ -35,14 +35,10 @@ pub enum Origin {
 impl Origin {
     /// The origin of each of the `values` that one assertion of `kernel` reports.
     pub fn of(kernel: &Function, values: &[Value]) -> Vec<Self> {
-        let measured_buffer = |value| {
-            let length = kernel.operand_of(value, OpKind::IndexCastUI)?;
-            kernel.buffer_number(kernel.operand_of(length, OpKind::Dim)?)
-        };
         let mut next_word = HEADER_WORDS;
         let mut origins = Vec::new();
         for &value in values {
-            let origin = match (measured_buffer(value), kernel.constant_bits(value)) {
+            let origin = match (kernel.measured_buffer(value), kernel.constant_bits(value)) {
                 (Some(buffer), _) => Self::Length(buffer),
                 (_, Some(bits)) => Self::Constant(bits),
                 _ if kernel.ty(value) == Type::I64 => Self::Pair(next_word),
@@ -145,10 +141,10 @@ pub fn failed_at(kernel: &str, span: &Span) -> String {
     format!("kernel `{kernel}` failed at {span}")
 }
 
-/// The whole message about a failed launch. `start` is from [`failed_at`], and `values` from [`Caption::with`].
+/// The whole message about a failed launch. `prefix` is from [`failed_at`], and `values` from [`Caption::with`].
 ///
 /// `grid` is the launch's width, height and depth, in which invocation `id` is shown by its coordinates.
-pub fn describe(start: &str, id: u64, grid: [u64; 3], values: &[String], cause: &str) -> String {
+pub fn describe(prefix: &str, id: u64, grid: [u64; 3], values: &[String], cause: &str) -> String {
     let [width, height, _] = grid.map(|side| side.max(1));
     let invocation = match grid {
         [_, ..=1, ..=1] => id.to_string(),
@@ -156,5 +152,5 @@ pub fn describe(start: &str, id: u64, grid: [u64; 3], values: &[String], cause: 
         _ => format!("({}, {}, {})", id % width, id / width % height, id / width / height),
     };
     let values: String = values.iter().flat_map(|value| [", ", value]).collect();
-    format!("{start}: invocation {invocation}{values}: {cause}")
+    format!("{prefix}: invocation {invocation}{values}: {cause}")
 }

@@ -82,7 +82,8 @@ fn pick_pass<T: Number, const LARGEST: bool>(x: &[T], candidates: &[u32], stride
         let index = if candidates.is_empty() { position as u32 } else { candidates[position] };
         let value = x[index as usize];
 
-        // The earlier of two wins unless it is beaten. That takes one comparison, which is costly where subnormals are flushed.
+        // The earlier of two wins unless it is beaten. That takes one comparison and not two, each of which is
+        // costly where subnormals are flushed.
         let is_earlier = index < best_index;
         let (earlier, later) = if is_earlier { (value, best) } else { (best, value) };
         let later_wins = beats::<T, LARGEST>(later, earlier);

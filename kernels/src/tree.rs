@@ -14,7 +14,7 @@ use crate::accumulator::convert_all;
 
 /// How many chunks an invocation folds.
 pub(crate) const FAN_IN: usize = 16;
-/// In chunks.
+/// The longest stride, in chunks. The manual calls a stride's worth of terms a line.
 const MAX_STRIDE: usize = 256;
 /// A single row that is longer than this is read in chunks even if some elements are left over, which take a launch more.
 const LONG_ROW: usize = 4096;

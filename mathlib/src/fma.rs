@@ -59,7 +59,7 @@ fn rescale<T: Format>(a: T, b: T, c: T) -> (T, T, T, i32) {
 
 /// a + b rounded to odd: truncated, with the last bit set if anything was lost, so that it never looks like a tie.
 #[device]
-fn sum_to_odd<T: Format>(a: T, b: T) -> T {
+pub(crate) fn sum_to_odd<T: Format>(a: T, b: T) -> T {
     let sum = two_sum(a, b);
     let rounded_outward = (sum.high.to_bits() ^ sum.low.to_bits()) >> T::SIGN_INDEX;
     // Not `!= 0.0`: an infinite sum has a NaN for its low part, and must stay as it is.

@@ -12,7 +12,7 @@ use vulp::prelude::*;
 
 use crate::format::{Cast, Format, Word};
 
-/// The number `high + low`. Unless a function says otherwise, `low` is at most a few ulp of `high`.
+/// The number `high + low`. Unless its source says otherwise, `low` is at most a few ulp of `high`.
 #[device]
 #[derive(Clone, Copy)]
 pub struct Pair<T> {
@@ -47,7 +47,7 @@ pub(crate) fn fast_two_sum<T: Float>(a: T, b: T) -> Pair<T> {
 ///
 /// Where FMA is done in software, [`unfuse`](crate::unfuse()) makes this Dekker's product, which gives the same.
 #[device]
-pub fn two_product<T: Float>(a: T, b: T) -> Pair<T> {
+pub(crate) fn two_product<T: Float>(a: T, b: T) -> Pair<T> {
     let product = a * b;
     pair(product, a.mul_add(b, -product))
 }
@@ -126,7 +126,8 @@ pub(crate) fn one_plus<T: Float>(a: Pair<T>) -> Pair<T> {
     pair(sum.high, sum.low + a.low)
 }
 
-/// a·factor, for a power of two or any other factor that makes the products with both parts exact.
+/// a·factor, for a power of two or any other factor that makes the high part's product exact. Unlike `*`, it keeps no
+/// rounding error.
 #[device]
 pub(crate) fn scale<T: Float>(a: Pair<T>, factor: T) -> Pair<T> {
     pair(a.high * factor, a.low * factor)
@@ -160,7 +161,7 @@ pub(crate) fn residual<T: Float>(x: T, near: Pair<T>) -> T {
     (x - near.high) - near.low
 }
 
-/// The same sum, with the high part rounded to nearest.
+/// `a`, with its high part rounded to nearest.
 #[device]
 pub(crate) fn normalized<T: Float>(a: Pair<T>) -> Pair<T> {
     fast_two_sum(a.high, a.low)

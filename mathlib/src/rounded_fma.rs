@@ -9,7 +9,7 @@ pub(crate) const TOWARD_ZERO: u32 = 3;
 /// To nearest, with ties away from zero.
 pub(crate) const NEAREST_AWAY: u32 = 4;
 /// Truncates, and sets the last bit if anything was lost. An overflow gives the largest finite float.
-const TO_ODD: u32 = 5;
+const TO_ODD: u32 = vulp_compiler::Routine::TO_ODD as u32;
 
 macro_rules! rounded_fma {
     ($module:ident::$name:ident, $float:ty, $word:ty) => {

@@ -2,8 +2,8 @@
 
 use vulp::prelude::*;
 
+use crate::fma::sum_to_odd;
 use crate::format::Format;
-use crate::pair::{Pair, two_sum};
 
 const INFINITY_F16: u32 = 0x7c00;
 /// How many more bits of fraction an f32 has than an f16.
@@ -64,11 +64,5 @@ pub(crate) fn f32_to_bf16(x: f32) -> u32 {
 /// a·b + c, truncated, with its last bit set if anything was lost. It then rounds to fewer bits as the exact sum would.
 #[device]
 pub(crate) fn fma_to_odd(a: f32, b: f32, c: f32) -> f64 {
-    let Pair { high, low } = two_sum(f64::from(a) * f64::from(b), f64::from(c));
-    if low.abs() > 0.0 {
-        // If the parts differ in sign, the sum was rounded away from zero.
-        f64::from_bits((high.to_bits() - u64::from((low < 0.0) != (high < 0.0))) | 1)
-    } else {
-        high
-    }
+    sum_to_odd(f64::from(a) * f64::from(b), f64::from(c))
 }

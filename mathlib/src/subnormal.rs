@@ -23,6 +23,7 @@ pub(crate) fn function(op: OpKind, ty: Type) -> Option<Result<Function>> {
     })
 }
 
+/// `x as f64`, for the compiler's guard on a conversion.
 #[device]
 fn widen(x: f32) -> f64 {
     let is_scaled = is_tiny(x);
@@ -30,6 +31,7 @@ fn widen(x: f32) -> f64 {
     if is_scaled { wide * const { f32::MIN_POSITIVE as f64 } } else { wide }
 }
 
+/// `x as f32`, likewise.
 #[device]
 fn narrow(x: f64) -> f32 {
     /// The f64s above this are as far apart as f32's subnormals, so adding it rounds to one, in the low bits.

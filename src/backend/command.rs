@@ -19,6 +19,7 @@ pub(super) enum Command {
     },
     Fill {
         to: Memory,
+        /// 4 or 8 bytes.
         pattern: SmallVec<[u8; 8]>,
     },
     Copy {

@@ -79,6 +79,7 @@ impl Device {
     /// If the device has no room for it.
     pub fn zeros<T: Data>(&self, len: usize) -> Result<Buffer<T>> {
         let buffer = Buffer::<T>::allocate(self, len)?;
+        // A new buffer is zeroed now, and not at each replay.
         self.backend().queue().unrecorded(|| buffer.raw.memory.fill(&[0; 4]))?;
         Ok(buffer)
     }

@@ -36,7 +36,7 @@ impl<'a> Driver<'a> {
     pub(super) fn choose<'k>(&self, kernel: &'k Kernel) -> Result<&'k Variant> {
         let is_cpu = !self.target.tuning.slow_float64;
         let safe = kernel.variants.iter().filter(|variant| self.objection(kernel, variant).is_none());
-        // The first is the fastest of those that are tuned for this kind of device.
+        // Variants are stored fastest first. Take the first that is tuned for this kind of device, or else the first.
         if let Some(variant) = safe.min_by_key(|variant| variant.tuned_for_cpu != is_cpu) {
             return Ok(variant);
         }

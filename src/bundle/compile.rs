@@ -122,8 +122,8 @@ fn variant(
         let shape =
             LaunchShape { wide: false, in_bounds: in_bounds.iter().map(|buffer| 1 << buffer).sum(), coarse: false };
         let lowered = lower(&function, shape, target, library)?;
-        let (words, mut entries) = spirv::emit(&[("main", &lowered)], target)?;
-        let interface = Interface::new(&function, entries.remove(0));
+        let (words, entry) = spirv::emit_main(&lowered, target)?;
+        let interface = Interface::new(&function, entry);
         // No other kernel has a coarse form, so it is not compiled again to find that out.
         let may_coarsen = !takes_offsets && interface.faults.is_empty() && function.group_size.is_none();
         let shared_bytes = spirv::shared_bytes(&lowered) as u32;

@@ -105,7 +105,9 @@ pub(super) fn stored(artifact: Artifact, shared_bytes: u32, data: &mut Data) -> 
     })
 }
 
-/// The artifact that `module` stands for, or `None` if its code is not SPIR-V. Its coarsening and its outputs are stored apart, and are left to the caller.
+/// The artifact that `module` stands for, or `None` if its code is not SPIR-V.
+///
+/// Its coarsening and its outputs are stored apart, and are left to the caller.
 pub(super) fn loaded(module: &Module, data: &[u8], device: &Target) -> Option<Artifact> {
     let field = |field: &Field| {
         let source = match field.holds {

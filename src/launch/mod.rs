@@ -61,7 +61,9 @@ impl Device {
         self.launch_over(Extent::groups(groups), &mut call)
     }
 
-    /// Queues the launch, or adds it to the recording that this thread is making. A call is too large to move.
+    /// Queues the launch, or adds it to the recording that this thread is making.
+    ///
+    /// It borrows the call, since copying one costs a warm launch time.
     fn launch_over(&self, extent: Extent, call: &mut Call<'_>) -> Result<()> {
         self.backend().queue().spoil_if_failed(self.try_launch(extent, call))
     }

@@ -7,7 +7,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use vulp_ir::{Function, OpKind, Value};
 
 use super::OpKey;
-use crate::regions::nested_ops;
 
 /// The ops on which reaching a barrier depends. It does not follow values through memory.
 pub(super) fn barrier_controllers(kernel: &Function) -> FxHashSet<OpKey> {
@@ -22,7 +21,7 @@ pub(super) fn barrier_controllers(kernel: &Function) -> FxHashSet<OpKey> {
     let mut owners = FxHashMap::default();
     for op in kernel.all_ops() {
         owners.extend(op.regions.iter().flat_map(|region| &region.arguments).map(|&argument| (argument, op)));
-        if nested_ops(kernel, op).any(|inner| inner.kind == OpKind::Barrier) {
+        if kernel.walk_inside(op).any(|inner| inner.kind == OpKind::Barrier) {
             controllers.insert(op as OpKey);
             pending.extend(op.controls());
         }

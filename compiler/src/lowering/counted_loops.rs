@@ -40,7 +40,7 @@ impl Rewrite for Expander {
 const FEW_TRIPS: u64 = 64;
 
 /// Whether an `scf.while` counts up, as [`expand_for`] writes it, between constants that allow only a few trips.
-pub(super) fn is_short(kernel: &Function, op: &Op) -> bool {
+pub(super) fn has_few_trips(kernel: &Function, op: &Op) -> bool {
     let [test, body] = &op.regions[..] else { return false };
     let Some(condition) = kernel.definition(test.yields[0]) else { return false };
     let Attr::Int(IntPredicate::Ult | IntPredicate::Slt) = condition.attr else { return false };

@@ -15,7 +15,7 @@ use super::OpKey;
 use super::barrier_control::barrier_controllers;
 use super::counted_loops::is_short;
 use crate::Target;
-use crate::regions::{map_regions, nested_ops, yielding};
+use crate::regions::{map_regions, yielding};
 
 /// `kernel` must have an assertion, and every loop in it must be an `scf.while`.
 pub(crate) fn lower_failures(kernel: &Function, target: &Target) -> Result<Function> {
@@ -95,7 +95,7 @@ impl Lowerer<'_> {
 
     /// How many words of the status the assertions inside `op` may set.
     fn width_in(&self, op: &Op) -> usize {
-        let assertions = nested_ops(self.kernel, op).filter(|inner| inner.kind == Assert);
+        let assertions = self.kernel.walk_inside(op).filter(|inner| inner.kind == Assert);
         let width = |assertion| 1 + self.origins(assertion).into_iter().map(Origin::words).sum::<usize>();
         assertions.map(width).max().unwrap_or(0)
     }

@@ -20,7 +20,7 @@ pub(super) struct Run<'a> {
     /// The access that the vector replaces: the first load, or the last store.
     pub leader: OpKey,
     /// The bounds check that they share, unless that has been proved.
-    pub guard: Option<Value>,
+    pub bounds_check: Option<Value>,
 }
 
 /// The runs of a kernel.
@@ -68,7 +68,7 @@ impl<'a> Runs<'a> {
         for &op in &ops {
             self.members.insert(op, self.runs.len());
         }
-        self.runs.push(Run { ops, leader, guard: partial.vector.guard });
+        self.runs.push(Run { ops, leader, bounds_check: partial.vector.bounds_check });
     }
 }
 
@@ -77,7 +77,7 @@ impl<'a> Runs<'a> {
 struct Vector {
     buffer: Value,
     /// The bounds check on the index, unless that has been proved.
-    guard: Option<Value>,
+    bounds_check: Option<Value>,
     /// `None` for 0.
     base: Option<Value>,
     number: u32,
@@ -183,11 +183,11 @@ impl<'a> Finder<'a> {
             index = position;
         }
         // Look through a bounds check. Once that has failed, it does not matter what an invocation loads.
-        let mut guard = None;
+        let mut bounds_check = None;
         if let Some(&[inside, unchecked, _]) = kernel.operands_of(index, Select)
             && self.asserted.contains(&inside)
         {
-            guard = Some(inside);
+            bounds_check = Some(inside);
             index = unchecked;
         }
 
@@ -196,7 +196,7 @@ impl<'a> Finder<'a> {
         if base.is_some_and(|base| trailing_zeros(kernel, base, 0) < lanes.ilog2()) {
             return None;
         }
-        Some((Vector { buffer, guard, base, number: offset / lanes, lanes }, (offset % lanes) as usize))
+        Some((Vector { buffer, bounds_check, base, number: offset / lanes, lanes }, (offset % lanes) as usize))
     }
 }
 

@@ -38,10 +38,10 @@ fn load(copier: &mut Copier<'_>, b: &mut Builder, run: &Run<'_>, operands: &[Val
     let originals = Values::from_iter(run.ops.iter().map(|load| load.results[0]));
     let types = copier.source.types(&originals);
     let load_all = |b: &mut Builder| Ok(b.push(OpKind::LoadVector, operands, Attr::None, &types, Vec::new()));
-    let lanes = match run.guard {
+    let lanes = match run.bounds_check {
         None => load_all(b)?,
         // The buffer may be shorter than one vector, so the index cannot just be clamped.
-        Some(guard) => or_zeros(b, copier.get(guard), load_all)?,
+        Some(bounds_check) => or_zeros(b, copier.get(bounds_check), load_all)?,
     };
     copier.bind(&originals, &lanes);
     Ok(())

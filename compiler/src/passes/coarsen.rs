@@ -4,7 +4,6 @@ use vulp_ir::OpKind::*;
 use vulp_ir::{Attr, Builder, Copier, Form, Function, Keep, Op, Result, Type};
 
 use crate::Target;
-use crate::regions::nested_ops;
 
 /// The fewest neighbours that fill a vector of any type.
 const MIN_FACTOR: u32 = 4;
@@ -18,7 +17,7 @@ pub(crate) fn coarsening(kernel: &Function, target: &Target) -> u32 {
     let can_repeat = |op| {
         // Only an id outside all branches is replaced.
         let is_plain_inside =
-            nested_ops(kernel, op).all(|inner| inner.kind != GlobalId && only_computes(kernel, inner));
+            kernel.walk_inside(op).all(|inner| inner.kind != GlobalId && only_computes(kernel, inner));
         accesses_own_element(kernel, op) || (only_computes(kernel, op) && is_plain_inside)
     };
 

@@ -19,7 +19,7 @@ pub(crate) fn narrow_ids(kernel: &Function) -> Result<Function> {
 pub(crate) fn assume_in_bounds(kernel: &Function, in_bounds: u64) -> Result<Function> {
     let is_below = |f: &Function, id: Value, length: Value| {
         let is_long_enough = |buffer| buffer < u64::BITS && in_bounds >> buffer & 1 == 1;
-        f.operands_of(id, GlobalId).is_some() && measured_buffer(f, length).is_some_and(is_long_enough)
+        f.operands_of(id, GlobalId).is_some() && f.measured_buffer(length).is_some_and(is_long_enough)
     };
     expand(kernel, |b, op, operands, ty| {
         Ok(match op.attr {
@@ -28,11 +28,4 @@ pub(crate) fn assume_in_bounds(kernel: &Function, in_bounds: u64) -> Result<Func
             _ => None,
         })
     })
-}
-
-/// The number of the buffer whose length `length` is.
-fn measured_buffer(f: &Function, length: Value) -> Option<u32> {
-    let dim = f.operands_of(length, IndexCastUI)?[0];
-    let memref = f.operands_of(dim, Dim)?[0];
-    f.buffer_number(memref)
 }

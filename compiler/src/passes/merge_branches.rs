@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use vulp_ir::{Builder, Copier, Function, Op, OpId, OpKind, Region, Result, Rewrite, Value, Values, rewrite};
 
-use crate::regions::{all_regions, nested_ops, nested_uses};
+use crate::regions::{all_regions, nested_uses};
 
 /// `None` if there is nothing to merge.
 pub(crate) fn merge_branches(function: &Function) -> Result<Option<Function>> {
@@ -50,7 +50,7 @@ impl Plan {
 /// which they were made, which in a copy is their order in the function.
 fn can_follow(f: &Function, leader: OpId, branch: &Op) -> bool {
     let mut defined_inside = FxHashSet::<Value>::default();
-    for op in nested_ops(f, branch) {
+    for op in f.walk_inside(branch) {
         if !matches!(op.kind, OpKind::If | OpKind::For) && !f.is_speculatable(op) {
             return false;
         }

@@ -9,7 +9,7 @@
 use vulp_ir::passes::cost;
 use vulp_ir::{Builder, Copier, Function, Op, OpId, OpKind, Region, Result, Value};
 
-use crate::regions::{Scheduler, nested_ops, nested_uses};
+use crate::regions::{Scheduler, nested_uses};
 
 /// A branch must skip at least this much work to pay for itself.
 const MIN_LONGER_COST: u32 = 40;
@@ -157,7 +157,7 @@ impl Sinker<'_> {
         for &id in region.ops.iter().rev() {
             let op = f.op(id);
             let arm = self.arm_for(&division.arms, op);
-            division.arms[arm].cost += cost(op) + nested_ops(f, op).map(cost).sum::<u32>();
+            division.arms[arm].cost += cost(op) + f.walk_inside(op).map(cost).sum::<u32>();
 
             let mut choice = None;
             if op.kind == OpKind::Select {
@@ -187,7 +187,7 @@ impl Sinker<'_> {
         let can_move = |op: &Op| op.kind == OpKind::If || f.is_speculatable(op);
         let users = op.results.iter().filter_map(|result| self.users[result.index()]);
         match users.reduce(|a, b| common_arm(arms, a, b)) {
-            Some(arm) if can_move(op) && nested_ops(f, op).all(can_move) => arm,
+            Some(arm) if can_move(op) && f.walk_inside(op).all(can_move) => arm,
             _ => 0,
         }
     }

@@ -92,7 +92,7 @@ impl Pass {
         let Some(rewritten) = (self.rewrite)(kernel, context)? else { return Ok(None) };
         log::debug!(
             target: self.log_target,
-            "`{}`: {} ops to {} in {:.1?}", kernel.name, kernel.op_count(), rewritten.op_count(), start.elapsed()
+            "{} of `{}`: {} ops to {} in {:.1?}", self.name, kernel.name, kernel.op_count(), rewritten.op_count(), start.elapsed()
         );
 
         log::trace!(target: self.log_target, "\n{}", text::print(&rewritten.clone().into()));

@@ -80,8 +80,8 @@ pub(super) struct Resources {
 impl Resources {
     /// Lays out what `kernel` uses.
     pub(super) fn of(kernel: &Function, target: &Target) -> Self {
-        let (scalars, buffers): (Vec<Value>, Vec<Value>) =
-            kernel.body.arguments.iter().partition(|&&parameter| kernel.ty(parameter).is_scalar());
+        let scalars = Vec::from_iter(kernel.scalars());
+        let buffers = Vec::from_iter(kernel.buffers());
 
         let tables = tables_of(kernel);
         let elements: usize = tables.iter().map(|table| table.bits.len()).sum();

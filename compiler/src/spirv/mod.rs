@@ -62,7 +62,7 @@ pub fn emit(kernels: &[(&str, &Function)], target: &Target) -> Result<(Vec<u32>,
 }
 
 /// A module whose one entry point is `main`.
-pub(crate) fn emit_main(kernel: &Function, target: &Target) -> Result<(Vec<u32>, EntryPoint)> {
+pub fn emit_main(kernel: &Function, target: &Target) -> Result<(Vec<u32>, EntryPoint)> {
     let (words, mut entries) = emit(&[("main", kernel)], target)?;
     Ok((words, entries.remove(0)))
 }

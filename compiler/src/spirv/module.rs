@@ -188,7 +188,7 @@ impl Module {
         self.instruction(op, ty, ids(operands))
     }
 
-    /// The same, for a word and a constant.
+    /// Adds a binary instruction on a word and a constant.
     pub(super) fn with_word(&mut self, op: Op, value: Word, constant: u32) -> Word {
         let constant = self.word(constant);
         self.value(op, Type::I32, &[value, constant])

@@ -1,5 +1,5 @@
 // With: in-bounds
-// The launch covers the first two buffers, and not the third.
+// The first two buffers have an element for every invocation, and the third may not.
 func.func @checks(%a: memref<?xf32>, %b: memref<?xf32>, %c: memref<?xf32>) -> (i1, i1) {
   %first = arith.constant 0 : index
   %id = "vulp.global_id"() : () -> i32

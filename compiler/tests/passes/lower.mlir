@@ -1,5 +1,5 @@
 // With: in-bounds software
-// The launch covers both buffers, so no check and no 64-bit integer is left.
+// Both buffers have an element for every invocation, so no check and no 64-bit integer is left.
 func.func @scaled_root(%in: memref<?xf32>, %out: memref<?xf32>) attributes {vulp.kernel} {
   %first = arith.constant 0 : index
   %zero = arith.constant 0.0 : f32

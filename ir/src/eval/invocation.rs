@@ -228,7 +228,7 @@ impl<'a> Invocation<'a> {
     fn lowered_failure(&self, op: &Op, operands: &[u64]) -> Failure {
         let gave_the_code = |site: &&Op| site.kind == FailureCode && self.get(site.results[0]) == operands[0];
         let Some(site) = self.function.all_ops().find(gave_the_code) else {
-            return self.failure(op, "this is the code of no failure");
+            return self.failure(op, "the code of the failure is unknown");
         };
         // The operands are the words of the status, but for the invocation's position, which comes after the code.
         let word = |index: usize| operands.get(index - 1).copied().unwrap_or(0);

@@ -116,7 +116,6 @@ pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenS
             let _: ::vulp::__private::Val<()> = #body;
         }
 
-        #[allow(unused_mut)]
         let mut #call = ::vulp::Call::__new(#name, __twin::<#(#generic_arguments),*>);
         #(#call #bindings;)*
         #call

@@ -132,7 +132,9 @@ impl Translator {
             Expr::Struct(_) | Expr::Call(_) => return unsupported(target, "assigning to a struct pattern; use `let`"),
             _ => {
                 let place = self.place(target)?;
-                code = tracer!(target.span()=> write(#place, #value););
+                let write = tracer!(target.span()=> write(#place, #value));
+                // With the user's span, the `;` would set off `unused_results`.
+                code = quote!(#write;);
             }
         }
         Ok(code)

@@ -149,7 +149,7 @@ pub(crate) fn twin_lints() -> TokenStream {
         #[allow(
             unused, unreachable_pub, nonstandard_style, missing_debug_implementations, private_bounds,
             private_interfaces, deprecated_in_future,
-            clippy::all, clippy::pedantic, clippy::nursery
+            clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction
         )]
     }
 }

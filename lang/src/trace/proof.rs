@@ -161,7 +161,8 @@ earlier! {
     ByEither: ByValue => ByReference ByMutable, ByReference => ByMutable ByValue, ByMutable => ByReference ByValue;
 }
 
-/// The `self` of the decoy for the mode `M`. For a reference, Rust finds it after the methods that borrow that.
+/// The `self` of the decoy for the mode `M`. For a reference, Rust finds it after the methods that borrow the
+/// reference itself.
 pub trait HasDecoy<M> {}
 
 impl<T: Data> HasDecoy<ByValue> for T {}

@@ -29,7 +29,7 @@ pub fn erfinv_f64(y: f64) -> f64 {
     with_erfinv_special_values(round_scaled(x, exponent), complement).copysign(y)
 }
 
-/// erfinv y for 0 ≤ y < 1, given also the significand and exponent of 1 − y.
+/// erfinv y for 0 ≤ y < 1, given also the significand and exponent of 1 − y. Its low part may be many ulp.
 #[device]
 pub(super) fn erfinv_pair(y: Pair<f64>, complement: f64, complement_exponent: i32) -> Pair<f64> {
     if y.high < CENTRAL {

@@ -1,7 +1,7 @@
 //! IEEE 754 binary64 in integers, rounding to nearest, and what else a device without 64-bit types lacks.
 //!
 //! An f64 is passed as its bits. The compiler does comparisons and signs itself, and splits the integers into words.
-//! A kernel holds a copy of a routine for each use, so they are written to be short. Every result is correctly rounded.
+//! A kernel holds a copy of a routine for each use, so they are written to be short. Arithmetic is correctly rounded.
 //!
 //! A `field` is a biased exponent. A sticky bit is a last bit that is set if any bit below it was dropped, which is all
 //! that rounding needs to know of those.

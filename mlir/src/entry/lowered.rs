@@ -27,8 +27,9 @@ impl Flattener<'_> {
         }
         b.span = op.span.clone();
 
+        // It must fail even if its code stands for no failure.
         let never = b.constant(Type::I1, 0);
-        b.assert(never, "this is the code of no failure");
+        b.assert(never, "the code of the failure is unknown");
         b.check_size_with(0)
     }
 

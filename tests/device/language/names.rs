@@ -48,10 +48,12 @@ fn floats_functions_by_its_path_are_not_those_of_f16() {
 #[test]
 fn a_crate_may_forbid_deprecated_items_or_have_them() {
     #[forbid(deprecated)]
+    #[deny(unused_results)]
     mod strict {
         #[vulp::device]
-        pub(super) fn halved(x: u32) -> u32 {
-            x.div_ceil(2)
+        pub(super) fn halved(mut x: u32) -> u32 {
+            x = x.div_ceil(2);
+            x
         }
     }
 

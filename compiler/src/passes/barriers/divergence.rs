@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use vulp_ir::OpKind::*;
 use vulp_ir::{Function, Op, Region, Value};
 
-use crate::regions::{all_regions, nested_ops};
+use crate::regions::all_regions;
 
 /// What may differ between the invocations of a workgroup, in a kernel with a divergent barrier.
 pub(super) struct Divergence<'a> {
@@ -60,7 +60,7 @@ impl<'a> Divergence<'a> {
 
     /// Whether `op` is a barrier or holds one.
     pub(super) fn synchronizes(&self, op: &Op) -> bool {
-        op.kind == Barrier || nested_ops(self.kernel, op).any(|inner| inner.kind == Barrier)
+        op.kind == Barrier || self.kernel.walk_inside(op).any(|inner| inner.kind == Barrier)
     }
 
     /// Whether `op` holds a barrier, and may take the invocations of a workgroup different ways.

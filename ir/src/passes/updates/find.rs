@@ -17,7 +17,7 @@ pub(super) struct Update<'a> {
     /// conversions.
     pub steps: Vec<Step<'a>>,
     /// The conditions of the branches around it, and which way each went.
-    pub guards: Vec<(Value, bool)>,
+    pub conditions: Vec<(Value, bool)>,
     /// How many barriers come before it, unless it is in a loop.
     pub phase: Option<usize>,
 }
@@ -50,7 +50,7 @@ pub(super) fn find_updates<'a>(kernel: &'a Function, polynomials: &Polynomials) 
         kernel,
         polynomials,
         fresh: FxHashMap::default(),
-        guards: Vec::new(),
+        conditions: Vec::new(),
         barriers: 0,
         loop_depth: 0,
         updates: Vec::new(),
@@ -78,7 +78,7 @@ struct Finder<'a, 'p> {
     /// For each memref, the loads whose elements still hold what was loaded, unless there is a race.
     fresh: FxHashMap<Value, Loads>,
     /// As in [`Update`], for the op that is being visited.
-    guards: Vec<(Value, bool)>,
+    conditions: Vec<(Value, bool)>,
     /// How many barriers have been visited.
     barriers: usize,
     loop_depth: usize,
@@ -109,9 +109,9 @@ impl<'a> Finder<'a, '_> {
                 }
                 If => {
                     for (arm, holds) in op.regions.iter().zip([true, false]) {
-                        self.guards.push((op.operands[0], holds));
+                        self.conditions.push((op.operands[0], holds));
                         self.visit(arm);
-                        self.guards.pop();
+                        self.conditions.pop();
                     }
                 }
                 For | While => self.visit_loop(op),
@@ -137,7 +137,12 @@ impl<'a> Finder<'a, '_> {
     }
 
     fn update(&self, stores: Vec<&'a Op>, steps: Vec<Step<'a>>) -> Update<'a> {
-        Update { stores, steps, guards: self.guards.clone(), phase: (self.loop_depth == 0).then_some(self.barriers) }
+        Update {
+            stores,
+            steps,
+            conditions: self.conditions.clone(),
+            phase: (self.loop_depth == 0).then_some(self.barriers),
+        }
     }
 
     /// The variable part of `index`, and its constant part.

@@ -24,7 +24,7 @@ use crate::{Function, Op, Value};
 const COMPARED_UPDATES: usize = 64;
 
 /// Conditions whose outcome is known, and that outcome.
-type Guards = FxHashMap<Value, bool>;
+type Conditions = FxHashMap<Value, bool>;
 
 /// What is known of how a kernel's values differ between invocations.
 pub(super) struct Sharing<'a> {
@@ -80,10 +80,12 @@ impl<'a> Sharing<'a> {
         // A barrier keeps updates apart only in a workgroup's memory, and a loop may bring any of them together.
         let has_phases = group_size.is_some() && !in_phase.contains_key(&None);
         for update in updates {
-            let guards = known_conditions(self.kernel, &update.guards);
+            let conditions = known_conditions(self.kernel, &update.conditions);
             let is_alone = updates.len() == 1 || (has_phases && in_phase[&update.phase] == 1);
-            let pinned = if is_alone { self.pinned_digits(&guards) } else { Vec::new() };
-            if self.is_data[update.index().index()] || self.loses_the_id(update.index(), &guards, pinned, group_size) {
+            let pinned = if is_alone { self.pinned_digits(&conditions) } else { Vec::new() };
+            if self.is_data[update.index().index()]
+                || self.loses_the_id(update.index(), &conditions, pinned, group_size)
+            {
                 return true;
             }
         }
@@ -95,8 +97,8 @@ impl<'a> Sharing<'a> {
         })
     }
 
-    /// The digits that have only one value under `guards`, as in `if local_id() == 0`.
-    fn pinned_digits(&self, guards: &Guards) -> Vec<&Digit> {
+    /// The digits that have only one value under `conditions`, as in `if local_id() == 0`.
+    fn pinned_digits(&self, conditions: &Conditions) -> Vec<&Digit> {
         let pinned = |(&condition, &holds): (&Value, &bool)| {
             let (predicate, value, bound) = self.kernel.comparison(condition)?;
             match (predicate, self.kernel.constant_bits(bound)?, holds) {
@@ -104,7 +106,7 @@ impl<'a> Sharing<'a> {
                 _ => None,
             }
         };
-        guards.iter().filter_map(pinned).collect()
+        conditions.iter().filter_map(pinned).collect()
     }
 
     /// Whether `index` is `anything * size + local_id`, which no other invocation of the workgroup can reach.
@@ -124,7 +126,7 @@ impl<'a> Sharing<'a> {
     fn loses_the_id<'s>(
         &'s self,
         index: Value,
-        guards: &Guards,
+        conditions: &Conditions,
         mut digits: Vec<&'s Digit>,
         group_size: Option<u32>,
     ) -> bool {
@@ -142,7 +144,7 @@ impl<'a> Sharing<'a> {
             }
             let op = self.kernel.definition(value).unwrap_or_else(|| self.loops[&value]);
             let is_carried = is_carried || (matches!(op.kind, For | While) && !self.polynomials.is_known(value));
-            match self.kept_inputs(op, value, guards) {
+            match self.kept_inputs(op, value, conditions) {
                 Some(inputs) => pending.extend(inputs.into_iter().map(|input| (input, is_carried))),
                 // As in `while k >= n { k /= 2 }`, where the first iteration's digits do not last.
                 None if is_carried => return true,
@@ -153,7 +155,7 @@ impl<'a> Sharing<'a> {
     }
 
     /// The values that `value` is made from, or `None` if it may be the same where those differ.
-    fn kept_inputs(&self, op: &Op, value: Value, guards: &Guards) -> Option<Vec<Value>> {
+    fn kept_inputs(&self, op: &Op, value: Value, conditions: &Conditions) -> Option<Vec<Value>> {
         match op.kind {
             DivUI | DivSI | RemUI | RemSI | CeilDivUI | CeilDivSI | FloorDivSI | ShrUI | ShrSI => None,
             AndI | MinUI | MinSI | MaxUI | MaxSI | AbsI | CmpI | CmpF | Ctlz | Cttz | CtPop => None,
@@ -166,7 +168,7 @@ impl<'a> Sharing<'a> {
             Select | If => {
                 let arms = alternatives(op, value);
                 let condition = op.operands[0];
-                if let Some(&holds) = guards.get(&condition) {
+                if let Some(&holds) = conditions.get(&condition) {
                     return Some(vec![arms[usize::from(!holds)]]);
                 }
                 let all_vary = arms.iter().all(|arm| self.varies[arm.index()]);
@@ -221,10 +223,10 @@ impl<'a> Sharing<'a> {
     }
 }
 
-/// The outcomes that follow from `guards`, for conditions that an op defines.
-fn known_conditions(kernel: &Function, guards: &[(Value, bool)]) -> Guards {
+/// The outcomes that follow from `conditions`, for conditions that an op defines.
+fn known_conditions(kernel: &Function, conditions: &[(Value, bool)]) -> Conditions {
     let mut known = FxHashMap::default();
-    let mut pending = guards.to_vec();
+    let mut pending = conditions.to_vec();
     while let Some((condition, holds)) = pending.pop() {
         if kernel.definition(condition).is_none() {
             continue;

@@ -24,7 +24,7 @@ const ERROR: f32 = 1.0 / (1u64 << 37) as f32;
 
 /// The f32 nearest a pair, and whether everything within [`ERROR`] of the pair is nearest that too (Ziv's test).
 #[device]
-fn round_if_sure(a: Pair<f32>) -> (f32, bool) {
+fn round_and_test(a: Pair<f32>) -> (f32, bool) {
     let result = a.high + (a.low + a.high * ERROR);
     (result, result == a.high + (a.low - a.high * ERROR))
 }

@@ -3,7 +3,7 @@
 use vulp::prelude::*;
 
 use super::exp::expm1_reduced;
-use super::{quotient, round_if_sure};
+use super::{quotient, round_and_test};
 use crate::format::power_of_two;
 use crate::pair::fast_two_sum;
 
@@ -19,6 +19,6 @@ pub fn tanh_in_pairs(x: f32) -> (f32, bool) {
     let (p, k) = expm1_reduced(2.0 * clamped);
     let offset = power_of_two::<f32>(-k);
     let ratio = quotient(fast_two_sum(1.0, -offset) + p, fast_two_sum(1.0, offset) + p);
-    let (result, is_sure) = round_if_sure(ratio);
+    let (result, is_sure) = round_and_test(ratio);
     if x.abs() >= LINEAR_BELOW { (result.copysign(x), is_sure) } else { (x, true) }
 }
