@@ -4,7 +4,7 @@ use vulp::ProbeStatus;
 use vulp_compiler::spirv::{self, Source};
 use vulp_compiler::{LaunchShape, Target};
 use vulp_ir::eval::evaluate;
-use vulp_ir::{Attr, Builder, FloatPredicate, OpKind, Table, Value, expand};
+use vulp_ir::{Attr, Builder, Element, FloatPredicate, Function, OpKind, Table, Value, expand};
 use vulp_probes::{PROBES, Probe, enable_workarounds, verdicts};
 
 use crate::common::{Mathlib, gpu};
@@ -54,19 +54,23 @@ fn positive_zero(b: &mut Builder, kind: OpKind, operands: &[Value]) -> Option<Va
 
 /// Runs a probe's kernel on columns of operands on the driver, with `fault` in what is emitted for `target`.
 fn run(probe: &Probe, columns: &[Vec<u64>], target: &Target, fault: Fault) -> Vec<u64> {
+    let (kernel, target) = probe.program(target);
+    run_kernel(&kernel, probe.ty.stored(), columns, &target, fault)
+}
+
+/// The same for any elementwise kernel, whose buffers all hold `element`s.
+fn run_kernel(kernel: &Function, element: Element, columns: &[Vec<u64>], target: &Target, fault: Fault) -> Vec<u64> {
     let context = gpu().__context().unwrap();
     let count = columns[0].len() as u64;
     let shape = LaunchShape { wide: false, in_bounds: u64::MAX, coarse: false };
-    let (kernel, target) = probe.program(target);
     // This launch binds no status.
     let target = &target.with(|own| own.quirks.check_loops = false);
-    let lowered = vulp_compiler::lower(&kernel, shape, target, &Mathlib).unwrap();
+    let lowered = vulp_compiler::lower(kernel, shape, target, &Mathlib).unwrap();
     let faulty = expand(&lowered, |b, op, operands, _| Ok(fault(b, op.kind, operands))).unwrap();
     let (words, mut entries) = spirv::emit(&[("main", &faulty)], target).unwrap();
     spirv::validate(&words).unwrap();
 
     let layout = entries.remove(0).0;
-    let element = probe.ty.stored();
     let upload = |bits: &Vec<u64>| {
         let buffer = context.allocate(count * element.bytes() as u64).unwrap();
         context.write(&buffer, 0, &Table { element, bits: bits.clone() }.bytes().collect::<Vec<_>>()).unwrap();
@@ -142,4 +146,50 @@ fn a_wrong_signed_remainder_is_found_and_repaired() {
 #[test]
 fn a_lost_sign_is_found_and_repaired() {
     check(positive_zero, &["sign.trunc", "sign.ceil"]);
+}
+
+mod needs_f64 {
+    use vulp::__private::{buffer_parameter, index, read, trace_kernel, write};
+    use vulp::{device, global_id};
+
+    use super::*;
+
+    #[device]
+    fn rounded_twice(x: u64, negates: bool) -> u64 {
+        let wide = x as i64 as f64;
+        #[expect(clippy::neg_multiply, reason = "a driver makes a negation of it")]
+        let wide = if negates { wide * -1.0 } else { wide };
+        (wide as f32).to_bits() as u64
+    }
+
+    #[device]
+    fn size_of_root(x: u64) -> u64 {
+        f64::from_bits(x).sqrt().abs().to_bits()
+    }
+
+    #[device]
+    fn case<const CASE: u32>(x: u64) -> u64 {
+        if CASE == 0 { size_of_root(x) } else { rounded_twice(x, CASE == 2) }
+    }
+
+    fn check_case<const CASE: u32>(inputs: &[u64]) {
+        fn twin<const CASE: u32>() {
+            let x = read(index(buffer_parameter::<u64>(), global_id::trace()));
+            write(index(buffer_parameter::<u64>(), global_id::trace()), case::trace::<CASE>(x));
+        }
+
+        let (kernel, _) = trace_kernel("case", twin::<CASE>).unwrap();
+        let got = run_kernel(&kernel, Element::I64, &[inputs.to_vec()], &Target::FAULTLESS, |_, _, _| None);
+        assert_eq!(got, Vec::from_iter(inputs.iter().map(|&x| case::<CASE>(x))), "case {CASE}");
+    }
+
+    /// A software driver gets another repair, so this runs the code of a faultless GPU on it.
+    #[test]
+    fn a_gpus_code_keeps_both_roundings_and_the_sign_of_a_root() {
+        check_case::<0>(&[-0.0, 4.0].map(f64::to_bits));
+        // Each is a tie only once it has been rounded to f64.
+        let near_ties = [(1 << 53) + (1 << 29) + 1, (1 << 60) + (1 << 36) + 1];
+        check_case::<1>(&near_ties);
+        check_case::<2>(&near_ties);
+    }
 }

@@ -178,7 +178,10 @@ fn stores_to_one_place_are_no_race_if_they_agree_or_are_to_an_invocations_own_me
         @compute @workgroup_size(4) fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_id) id: vec3u)";
     let own = "var slots: array<u32, 40>; slots[3] = id.x; out[slots[3]] = 5 + slots[id.x];";
     let alike = "out[0] = id.x / 64 + 3; out[1] = u32(id.x < 1000); out[2] = subgroupMax(id.x);";
-    for (body, right) in [("out[0] = 7 + group.x + id.y;", [7, 0, 0, 0]), (own, [5, 5, 5, 8]), (alike, [3, 1, 3, 0])] {
+    // The comparison looks like a bounds check, but only the first invocation passes it.
+    let chosen = "out[0] = select(0u, id.x, id.x < arrayLength(&out) - 3) + 2;";
+    let uniform = "out[0] = 7 + group.x + id.y;";
+    for (body, right) in [(uniform, [7, 0, 0, 0]), (own, [5, 5, 5, 8]), (alike, [3, 1, 3, 0]), (chosen, [2, 0, 0, 0])] {
         for device in both() {
             let mut out = device.zeros::<u32>(4).unwrap();
             device

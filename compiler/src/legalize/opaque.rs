@@ -42,8 +42,16 @@ pub(crate) fn keep_intermediates(kernel: &Function) -> Result<Option<Function>> 
 fn converted_integers(kernel: &Function) -> Vec<bool> {
     let conversions = kernel.all_ops().filter(|op| matches!(op.kind, SIToFP | UIToFP));
     let seeds = Vec::from_iter(conversions.map(|op| op.results[0]));
+    // A driver folds arithmetic with ±0 or ±1 away.
+    let is_identity = |&value: &Value| {
+        let magnitude = kernel.constant_bits(value).map(|bits| kernel.ty(value).float(bits).abs());
+        matches!(magnitude, Some(0.0 | 1.0))
+    };
     kernel.dependents(&seeds, |op, value| match op.kind {
-        Select | If | For | While | NegF | AbsF | MinNumF | MaxNumF | MinimumF | MaximumF | ClampF => op.sources(value),
+        AddF | SubF | MulF | DivF if op.operands.iter().any(is_identity) => op.sources(value),
+        Select | If | For | While | NegF | AbsF | MinNumF | MaxNumF | MinimumF | MaximumF | ClampF | CopySign => {
+            op.sources(value)
+        }
         _ => Vec::new(),
     })
 }

@@ -30,6 +30,13 @@ struct Search<'a> {
     wants_proof: bool,
 }
 
+/// What a value is used for.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Data,
+    Index,
+}
+
 impl Search<'_> {
     fn varies(&self, value: Value) -> bool {
         self.varies[value.index()]
@@ -50,14 +57,19 @@ impl Search<'_> {
 
     fn races(&self, store: &Op) -> bool {
         let value = store.operands[0];
-        let differs = if self.wants_proof { self.follows_id(value, MAX_DEPTH) } else { self.varies(value) };
+        let differs = if self.wants_proof { self.follows_id(value, Role::Data, MAX_DEPTH) } else { self.varies(value) };
         differs && !self.varies(store.operands[2])
     }
 
     /// Whether `value` differs between neighbouring invocations, unless what they load is alike.
-    fn follows_id(&self, value: Value, depth: u32) -> bool {
+    fn follows_id(&self, value: Value, role: Role, depth: u32) -> bool {
         let (Some(op), 1..) = (self.kernel.definition(value), depth) else { return false };
-        let follows = |value| self.follows_id(value, depth - 1);
+        let follows = |value| self.follows_id(value, role, depth - 1);
+        // A comparison with `n` that guards no access is no bounds check, and `n` may well be 1.
+        let is_checked = |condition, inside| {
+            let is_access = role == Role::Index || self.kernel.operands_of(inside, Load).is_some();
+            is_access && self.is_bounds_check(condition) && follows(inside)
+        };
         let constant = |value| self.kernel.constant_bits(value);
         match (op.kind, &op.operands[..]) {
             (GlobalId, _) => true,
@@ -72,10 +84,10 @@ impl Search<'_> {
             (MulI, &[left, factor]) => matches!(constant(factor), Some(1..)) && follows(left),
             (DivUI, &[left, divisor]) => constant(divisor) == Some(1) && follows(left),
             (RemUI, &[left, modulus]) => matches!(constant(modulus), Some(2..)) && follows(left),
-            (Load, &[_, index]) => follows(index),
+            (Load, &[_, index]) => self.follows_id(index, Role::Index, depth - 1),
             // A bounds check has the access in its first arm.
-            (Select, &[condition, inside, _]) => self.is_bounds_check(condition) && follows(inside),
-            (If, &[condition]) => self.is_bounds_check(condition) && follows(op.sources(value)[0]),
+            (Select, &[condition, inside, _]) => is_checked(condition, inside),
+            (If, &[condition]) => is_checked(condition, op.sources(value)[0]),
             _ => false,
         }
     }
