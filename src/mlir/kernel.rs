@@ -15,9 +15,10 @@ use crate::{Argument, Call, Compiled, Definition, Device, DeviceOptions, Error, 
 
 /// A function of a [`Module`](super::Module), or a WGSL entry point, ready to launch on any device.
 ///
-/// - A kernel (a `gpu.func`, or any function that asks for its position in a grid) runs over as many invocations as it
-/// is   launched with. - A function with tensors runs once for each element, all its ops fused. - Any other function
-/// runs once. Given arrays in place of scalars or vectors, it runs once for each element.
+/// - A kernel (a `gpu.func`, or any function that asks for its position in a grid) runs over as many invocations as
+///   it is launched with.
+/// - A function with tensors runs once for each element, all its ops fused.
+/// - Any other function runs once. Given arrays in place of scalars or vectors, it runs once for each element.
 #[derive(Clone)]
 pub struct Kernel {
     pub(super) template: Arc<Template>,

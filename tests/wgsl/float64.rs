@@ -58,6 +58,7 @@ fn a_call_is_found_whatever_makes_its_argument_f64() {
         ("", "out[0] = sin /* ( */ (array<f64, 2>(1, 0.5)[1], // )\n);", sine),
         ("", "let array = x; if array < sin(x) || array > 0 { out[0] = sin(array); }", sine),
         ("", "let unused = cos(x); _ = tan(x); out[0] = sin(x);", sine),
+        ("", "var k = 0; for (cos(x); k < 1; tan(x)) { k++; out[0] = sin(x); }", sine),
         ("", "out[0] = pow(2, x) * pow(x, 2,) * pow(2.0lf, 2);", 2.0_f64.sqrt()),
         ("", "out[0] = atan2(sin(x), cos(x));", 0.5),
     ]);
@@ -76,6 +77,22 @@ fn other_calls_keep_their_types_and_are_still_folded() {
         (MIXED, "out[0] = f64(sin(M.single / 6));", single),
         ("override k = 0.5; override s = sin(k);", "out[0] = f64(s + sin(k));", 2.0 * single),
         ("", "let a: f32 = exp2(f32(n)); let b: f16 = pow(f16(y), 2); out[0] = f64(a) + f64(b);", 8.0625),
+    ]);
+}
+
+#[test]
+fn a_call_on_constants_stays_abstract_though_an_f64_went_into_choosing_them() {
+    let declarations = "struct Choice { n: u32, scale: f64 } const P = Choice(1, 2); const TABLE = array(0.25, 0.5);
+        const K = TABLE[P.n]; const N = P.n + 1u; const FINE = P.scale > 1.0lf; const lf = 0.5;"
+        .replace('\n', " ");
+    let sine = 0.5_f64.sin();
+    check(&[
+        (&declarations, "out[0] = 2 * x * sin(TABLE[P.n]);", sine),
+        (&declarations, "out[0] = 2 * x * sin(K);", sine),
+        (&declarations, "out[0] = 2 * x * sin(lf) + sin(P.scale - 2);", sine),
+        (&declarations, "out[0] = x * TABLE[u32(log2(f32(N)))];", 0.25),
+        (&declarations, "let a = pow(TABLE[P.n], 2.0); out[0] = f64(a);", 0.25),
+        (&declarations, "out[0] = x * log(select(10.0, 2.0, FINE));", 0.5 * 2.0_f64.ln()),
     ]);
 }
 
@@ -116,6 +133,7 @@ fn an_error_has_the_users_names_and_columns() {
         ("let sin = 1; let a = sin(x);", "5:22: local declaration cannot be called", "sin"),
         ("let a = sin(x) + f64(log(-M.single));", "5:22: ", "log"),
         ("const a = sin(1.0lf);", "5:15: wrong type passed as argument #1 to `sin`", "1.0lf"),
+        ("const a = sin(1.0lf);", "On f64, `sin` runs only on the device", "1.0lf"),
         ("out[0] = sin(x); subgroupBarrier();", "5:18: vulp has no `subgroupBarrier`", "subgroupBarrier"),
     ];
     for (body, part, culprit) in cases {

@@ -21,7 +21,7 @@ pub(super) type Lanes = Rc<[Value]>;
 /// The most scalars that the values of a function may stand for. Most cost no op, as when a vector is only passed on.
 const MAX_LANES_IN_ALL: usize = 16 * MAX_OPS;
 
-/// The state of the copy. A [`Value`] here is the source's where it has lanes, and otherwise the kernel's.
+/// The state of the copy. Its methods take the source's values. Lanes, `scalars` and `id` are the kernel's.
 pub(super) struct Flattener<'a> {
     pub source: &'a Function,
     pub variant: &'a Variant,

@@ -68,7 +68,7 @@ fn reverse(b: &mut Builder, mut x: Value) -> Value {
 }
 
 /// `number - x`.
-fn subtract_from(b: &mut Builder, number: u32, x: Value) -> Value {
+fn constant_minus(b: &mut Builder, number: u32, x: Value) -> Value {
     let number = b.constant(b.ty(x), number.into());
     b.apply(SubI, &[number, x])
 }
@@ -86,10 +86,10 @@ impl Field {
     /// The `count` bits from `offset` on, or as many of them as a `ty` has.
     fn new(b: &mut Builder, ty: Type, offset: Value, count: Value) -> Self {
         let below = b.with_constant(MinUI, offset, ty.bits().into());
-        let room = subtract_from(b, ty.bits(), below);
+        let room = constant_minus(b, ty.bits(), below);
         let count = b.apply(MinUI, &[count, room]);
         let above = b.apply(SubI, &[room, count]);
-        let outside = subtract_from(b, ty.bits(), count);
+        let outside = constant_minus(b, ty.bits(), count);
 
         let [below, above, outside] = [below, above, outside].map(|size| b.resize(size, ty, false));
         Self { below, above, outside, is_empty: b.cmpi_constant(IntPredicate::Eq, count, 0) }
@@ -164,7 +164,7 @@ pub(super) fn built_in(b: &mut Builder, function: Math, sign: ScalarKind, operan
                 if sign == Sint { b.with_constant(ShrSI, x[0], (ty.bits() - 1).into()) } else { b.constant(ty, 0) };
             let differing = b.apply(XorI, &[x[0], signs]);
             let zeros = b.apply(Ctlz, &[differing]);
-            subtract_from(b, ty.bits() - 1, zeros)
+            constant_minus(b, ty.bits() - 1, zeros)
         }),
         Math::ExtractBits => {
             let field = Field::new(b, ty, operands[1][0], operands[2][0]);

@@ -93,8 +93,8 @@ impl Memory {
     }
 
     /// The scalar at `position`, which is in its unit.
-    pub(super) fn slot(self, b: &mut Builder, position: Value, leaf: Leaf) -> Slot {
-        let mut slot = Slot { memory: self, index: position, leaf, shift: None };
+    pub(super) fn slot(self, b: &mut Builder, position: Value, leaf: Leaf) -> ArrayElement {
+        let mut slot = ArrayElement { memory: self, index: position, leaf, shift: None };
         if self.unit == Unit::Halves {
             slot.index = b.with_constant(ShrUI, position, 1);
             if leaf.ty().bits() == 16 {
@@ -108,7 +108,7 @@ impl Memory {
 
 /// Where one scalar is stored.
 #[derive(Clone, Copy)]
-pub(super) struct Slot {
+pub(super) struct ArrayElement {
     memory: Memory,
     /// Of its first element.
     index: Value,
@@ -117,7 +117,7 @@ pub(super) struct Slot {
     shift: Option<Value>,
 }
 
-impl Slot {
+impl ArrayElement {
     /// Whether it takes two elements.
     fn is_pair(self, b: &Builder) -> bool {
         self.leaf.ty().bits() > self.memory.element(b).bits()

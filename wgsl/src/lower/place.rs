@@ -9,7 +9,7 @@ use std::sync::Arc;
 use vulp_ir::OpKind::*;
 use vulp_ir::{Builder, Flow, IntPredicate, Type, Value, Variable};
 
-use super::memory::{Memory, Slot, Unit};
+use super::memory::{ArrayElement, Memory, Unit};
 use super::{Lowering, Scalars, always, only_if, values_if, word};
 use crate::Result;
 use crate::layout::{Layout, Parts};
@@ -103,7 +103,7 @@ fn offset_by(b: &mut Builder, position: Value, distance: u64) -> Value {
 
 impl Address {
     /// Scalar number `index` of the `layout` that starts here.
-    fn slot(self, b: &mut Builder, layout: &Arc<Layout>, index: u64) -> Slot {
+    fn slot(self, b: &mut Builder, layout: &Arc<Layout>, index: u64) -> ArrayElement {
         let (offset, leaf) = layout.scalar(index);
         let position = offset_by(b, self.position, self.memory.unit.count(offset));
         self.memory.slot(b, position, leaf)
@@ -271,7 +271,7 @@ impl Lowering<'_> {
     pub(super) fn on_atomic(
         &mut self,
         place: &Place,
-        build: impl FnOnce(&mut Flow, Slot) -> Vec<Value>,
+        build: impl FnOnce(&mut Flow, ArrayElement) -> Vec<Value>,
     ) -> Result<Scalars> {
         let Storage::Array(address) = place.storage else {
             return Err(self.error("an atomic must be in a buffer or in workgroup memory"));

@@ -8,8 +8,9 @@
 //! 2. For good. The calls that are on f64 go to *stubs*, which are functions declared after the text, and which the
 //!    lowering replaces. Every other call is as the user wrote it, so naga folds it as ever.
 //!
-//! A stand-in is neither constant nor abstract, so a call keeps its name where it may have to be either: in a constant
-//! expression, and wherever [`Scopes`] shows that it cannot be on f64.
+//! A stand-in is never constant, and seldom abstract. So a call keeps its name in a constant statement, and wherever
+//! [`Scopes`] shows that it cannot be on f64. If the first parse fails even so, it is tried once more, and the calls on
+//! named constants alone keep their names too.
 
 use std::collections::BTreeMap;
 
@@ -18,7 +19,7 @@ use naga::proc::ResolveContext;
 use naga::{Expression, MathFunction, Module, Scalar};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::scopes::{Scopes, Statement, statements};
+use super::scopes::{Chance, Scopes, Statement, statements};
 use super::tokens::Token;
 use crate::source_map::{Patch, SourceMap};
 
@@ -63,6 +64,11 @@ struct Call<'a> {
     name: Token<'a>,
     /// Its closing bracket.
     end: Token<'a>,
+    chance: Chance,
+    /// Whether it is a whole statement, whose value is not used.
+    is_statement: bool,
+    /// Whether it is in a statement that naga must evaluate, where no stand-in can go.
+    is_constant: bool,
 }
 
 impl Call<'_> {
@@ -80,7 +86,7 @@ struct Bracket {
     /// The index of its token in the statement.
     index: usize,
     arguments: usize,
-    may_be_f64: bool,
+    chance: Chance,
 }
 
 /// The calls in a text that may need a stub.
@@ -111,9 +117,7 @@ impl<'a> Calls<'a> {
                     found.collisions.push(*token);
                 }
             }
-            if !statement.is_constant() {
-                found.add_calls(statement, &scopes);
-            }
+            found.add_calls(statement, &scopes);
             scopes.leave(statement);
         }
         found
@@ -125,23 +129,23 @@ impl<'a> Calls<'a> {
         let mut template = Vec::new();
         for (index, token) in statement.tokens.iter().enumerate() {
             if let Some(bracket) = open.last_mut() {
-                bracket.may_be_f64 |= scopes.may_be_f64(token);
+                bracket.chance = bracket.chance.max(scopes.chance_of_f64(token));
             }
 
             match (token.text, template.last()) {
                 ("<", None) if token.previous == "array" && !scopes.is_declared("array") => template.push("<"),
                 ("<", Some(&"<")) | ("(" | "[", Some(_)) => template.push(token.text),
                 (">", Some(&"<")) | (")" | "]", Some(_)) => _ = template.pop(),
-                ("(", None) => open.push(Bracket { index, arguments: 1, may_be_f64: false }),
+                ("(", None) => open.push(Bracket { index, arguments: 1, chance: Chance::Never }),
                 (",", None) if !matches!(token.next, ")" | ">") => {
                     if let Some(bracket) = open.last_mut() {
                         bracket.arguments += 1;
                     }
                 }
                 (")", None) => {
-                    let Some(closed) = open.pop().filter(|closed| closed.may_be_f64) else { continue };
+                    let Some(closed) = open.pop().filter(|closed| closed.chance != Chance::Never) else { continue };
                     if let Some(outer) = open.last_mut() {
-                        outer.may_be_f64 = true;
+                        outer.chance = outer.chance.max(closed.chance);
                     }
                     // naga refuses a wrong number of arguments before it looks at their types.
                     if let Some(&name) = statement.tokens[..closed.index].last()
@@ -149,7 +153,11 @@ impl<'a> Calls<'a> {
                         && function.argument_count() == closed.arguments
                         && !scopes.is_declared(name.text)
                     {
-                        self.calls.insert(name.start, Call { function, name, end: *token });
+                        let is_statement = closed.index == 1 && matches!(token.next, ";" | ")");
+                        let is_constant = statement.is_constant();
+                        let call =
+                            Call { function, name, end: *token, chance: closed.chance, is_statement, is_constant };
+                        self.calls.insert(name.start, call);
                     }
                 }
                 _ => {}
@@ -166,16 +174,15 @@ impl<'a> Calls<'a> {
         self.at(span, map).is_some()
     }
 
-    /// Turns each call into one of its stand-in.
-    pub(super) fn stand_ins(&self) -> Vec<Patch> {
+    /// Turns each call with at least this `chance` of being on f64 into one of its stand-in.
+    pub(super) fn stand_ins(&self, chance: Chance) -> Vec<Patch> {
         let mut patches = Vec::new();
         for token in &self.collisions {
             patches.push((token.bytes(), format!("{}{}", token.text, self.suffix)));
         }
-        for call in self.calls.values() {
+        for call in self.calls.values().filter(|call| call.chance >= chance && !call.is_constant) {
             // A statement cannot be a built-in's value, but it can discard one.
-            let is_statement = matches!(call.name.previous, ";" | "{" | "}") && call.end.next == ";";
-            let discard = if is_statement { "_ = " } else { "" };
+            let discard = if call.is_statement { "_ = " } else { "" };
             let end = match call.end.previous {
                 _ if !call.is_binary() => ").fract",
                 "," => "0)",
@@ -191,6 +198,9 @@ impl<'a> Calls<'a> {
     pub(super) fn with_original_names(&self, mut message: String, span: naga::Span, map: &SourceMap) -> String {
         if let Some(call) = self.at(span, map) {
             message = message.replace(&format!("`{}`", call.stand_in()), &format!("`{}`", call.name.text));
+            if call.is_constant {
+                message += &format!(". On f64, `{}` runs only on the device, and is not constant", call.name.text);
+            }
         }
         message.replace(&self.suffix, "")
     }

@@ -18,6 +18,7 @@ use self::float64::Calls;
 pub(crate) use self::float64::Stubs;
 pub use self::limits::MAX_TEXT_BYTES;
 pub(crate) use self::limits::on_deep_stack;
+use self::scopes::Chance;
 use self::tokens::{Token, tokenize};
 use crate::source_map::{Patch, SourceMap};
 use crate::{Error, Result, Shader};
@@ -54,7 +55,7 @@ fn directives(tokens: &[Token<'_>]) -> Vec<Patch> {
     patches
 }
 
-/// Parses the text once, or three times if naga stops at a call that may be on f64. [`float64`] says why.
+/// Parses the text once, or up to four times if naga stops at a call that may be on f64. [`float64`] says why.
 fn parse(source: &str, tokens: &[Token<'_>], map: &mut SourceMap) -> Result<(Module, Stubs)> {
     let directives = directives(tokens);
     let parse_with = |mut patches: Vec<Patch>, map: &mut SourceMap| {
@@ -71,8 +72,13 @@ fn parse(source: &str, tokens: &[Token<'_>], map: &mut SourceMap) -> Result<(Mod
         return Err(map.error(refusal.span, refusal.message));
     }
 
-    let typed = parse_with(calls.stand_ins(), map)
-        .map_err(|refusal| map.error(refusal.span, calls.with_original_names(refusal.message, refusal.subject, map)))?;
+    let typed = match parse_with(calls.stand_ins(Chance::ThroughConstant), map) {
+        Ok(module) => module,
+        Err(refusal) => {
+            let error = map.error(refusal.span, calls.with_original_names(refusal.message, refusal.subject, map));
+            parse_with(calls.stand_ins(Chance::Direct), map).map_err(|_| error)?
+        }
+    };
     let (patches, stubs) = calls.stubs(&typed, map, source.len());
     let module = parse_with(patches, map).map_err(|refusal| map.error(refusal.span, refusal.message))?;
     Ok((module, stubs))

@@ -62,11 +62,21 @@ impl<'a> Statement<'a> {
     }
 }
 
+/// How an f64 could get into an expression. Each is likelier than the one before.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Chance {
+    Never,
+    /// Through a constant or a type that has an f64 somewhere in its definition.
+    ThroughConstant,
+    /// It is spelled out, or could come from a variable, a parameter, an override or a function.
+    Direct,
+}
+
 /// The names that the user has declared, at one point of the text.
 #[derive(Default)]
 pub(super) struct Scopes<'a> {
-    /// For each declaration of a name that is in scope, from the outermost: whether it may have an f64 in it.
-    names: FxHashMap<&'a str, Vec<bool>>,
+    /// For each declaration of a name that is in scope, from the outermost: how it may have an f64 in it.
+    names: FxHashMap<&'a str, Vec<Chance>>,
     /// The local declarations in order, each with the depth of its scope.
     locals: Vec<(usize, &'a str)>,
 }
@@ -79,8 +89,9 @@ impl<'a> Scopes<'a> {
         let mut pending = Vec::new();
         for statement in statements.iter().filter(|statement| statement.depth == 0) {
             let Some((keyword, name)) = statement.declaration() else { continue };
-            scopes.names.insert(name, vec![false]);
-            if matches!(keyword, "var" | "override" | "fn") || statement.tokens.iter().any(spells_f64) {
+            let is_constant = !matches!(keyword, "var" | "override" | "fn");
+            scopes.names.insert(name, vec![if is_constant { Chance::Never } else { Chance::Direct }]);
+            if !is_constant || statement.tokens.iter().any(spells_f64) {
                 pending.push(name);
             }
             for used in statement.tokens.iter().filter(|token| is_use(token)) {
@@ -89,7 +100,9 @@ impl<'a> Scopes<'a> {
         }
 
         while let Some(name) = pending.pop() {
-            scopes.names.insert(name, vec![true]);
+            if scopes.innermost(name) == Some(Chance::Never) {
+                scopes.names.insert(name, vec![Chance::ThroughConstant]);
+            }
             pending.extend(users.remove(name).unwrap_or_default());
         }
         scopes
@@ -107,20 +120,26 @@ impl<'a> Scopes<'a> {
         match statement.declaration() {
             Some(("fn", _)) => {
                 for parameter in statement.tokens.iter().filter(|token| token.next == ":") {
-                    self.names.entry(parameter.text).or_default().push(true);
+                    self.names.entry(parameter.text).or_default().push(Chance::Direct);
                     self.locals.push((1, parameter.text));
                 }
             }
             Some((keyword, name)) if statement.depth > 0 => {
-                let may_be_f64 = keyword != "const" || statement.tokens.iter().any(|token| self.may_be_f64(token));
-                self.names.entry(name).or_default().push(may_be_f64);
+                let chance = if keyword != "const" {
+                    Chance::Direct
+                } else if statement.tokens.iter().any(|token| self.chance_of_f64(token) != Chance::Never) {
+                    Chance::ThroughConstant
+                } else {
+                    Chance::Never
+                };
+                self.names.entry(name).or_default().push(chance);
                 self.locals.push((statement.depth, name));
             }
             _ => {}
         }
     }
 
-    fn innermost(&self, name: &str) -> Option<bool> {
+    fn innermost(&self, name: &str) -> Option<Chance> {
         self.names.get(name)?.last().copied()
     }
 
@@ -129,9 +148,13 @@ impl<'a> Scopes<'a> {
         self.innermost(name).is_some()
     }
 
-    /// Whether `token` could bring an f64 into an expression.
-    pub(super) fn may_be_f64(&self, token: &Token<'_>) -> bool {
-        spells_f64(token) || (is_use(token) && self.innermost(token.text) == Some(true))
+    /// How `token` could bring an f64 into an expression.
+    pub(super) fn chance_of_f64(&self, token: &Token<'_>) -> Chance {
+        match self.innermost(token.text) {
+            _ if spells_f64(token) => Chance::Direct,
+            Some(chance) if is_use(token) => chance,
+            _ => Chance::Never,
+        }
     }
 }
 
@@ -142,7 +165,8 @@ fn is_use(token: &Token<'_>) -> bool {
 
 /// Whether `token` is the type `f64`, or ends a literal with the suffix `lf`.
 fn spells_f64(token: &Token<'_>) -> bool {
-    // After a point, the token is `lf` itself, or ends an exponent.
+    // A literal is cut at its point and at an exponent's sign, so its last token starts with a digit or follows a point.
+    let ends_number = token.previous == "." || token.text.starts_with(|first: char| first.is_ascii_digit());
     let is_suffixed = |digits: &str| digits.is_empty() || digits.ends_with(|last: char| last.is_ascii_digit());
-    token.text == "f64" || token.text.strip_suffix("lf").is_some_and(is_suffixed)
+    token.text == "f64" || (ends_number && token.text.strip_suffix("lf").is_some_and(is_suffixed))
 }

@@ -110,7 +110,7 @@ impl Printer {
         let dictionary = syntax.pieces.iter().position(|piece| matches!(piece, Piece::Attributes))?;
         words[dictionary] = optional("", &attributes);
 
-        // Only directly in a `func.func` may `return` leave out its dialect.
+        // Only directly in a `func.func` may `return` leave out its dialect. A verified one stands nowhere else.
         let is_return = operation.name == "func.return" && !self.is_unverified;
         let mut line = if is_return { "return" } else { &operation.name }.to_owned();
         for (word, piece) in words.iter().zip(&syntax.pieces).filter(|(word, _)| !word.is_empty()) {
