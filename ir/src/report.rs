@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Function, OpKind, Span, Type, Value};
+use crate::{Function, Span, Type, Value};
 
 /// The most values that one assertion reports.
 pub const MAX_REPORTED: usize = 3;

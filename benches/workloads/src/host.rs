@@ -20,8 +20,10 @@ pub(crate) fn all() -> Vec<Benchmark> {
     ]
 }
 
-/// Times `copy`, which moves data between the host and a buffer.
-fn transfer(rig: &Rig, copy: fn(&Device, &[f32], &mut Buffer<f32>) -> Result<(), vulp::Error>) -> Result<Workload> {
+/// Moves data between the host and a buffer.
+type Transfer = fn(&Device, &[f32], &mut Buffer<f32>) -> Result<(), vulp::Error>;
+
+fn transfer(rig: &Rig, copy: Transfer) -> Result<Workload> {
     let gpu = rig.gpu.clone();
     let x = rig.floats(1);
     let mut buffer = gpu.upload(&x)?;

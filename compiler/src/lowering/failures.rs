@@ -13,7 +13,7 @@ use vulp_ir::{
 
 use super::OpKey;
 use super::barrier_control::barrier_controllers;
-use super::counted_loops::is_short;
+use super::counted_loops::has_few_trips;
 use crate::Target;
 use crate::regions::{map_regions, yielding};
 
@@ -168,7 +168,7 @@ impl Lowerer<'_> {
     fn copy_loop(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
         // After a failure the state is garbage and the loop might never end, so the invocation leaves it. But it must
         // not leave the others waiting at a barrier, and a short loop ends anyway.
-        let leaves_early = !self.barrier_controllers.contains(&(op as OpKey)) && !is_short(self.kernel, op);
+        let leaves_early = !self.barrier_controllers.contains(&(op as OpKey)) && !has_few_trips(self.kernel, op);
         let width = self.width_in(op);
         let initial = self.with_status(b, operands.into(), width);
 
