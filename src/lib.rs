@@ -38,6 +38,7 @@ mod library;
 pub mod math;
 pub mod pdl;
 mod source;
+mod targets;
 
 mod kernel;
 

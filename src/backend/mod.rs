@@ -25,6 +25,8 @@ pub use self::info::{DeviceInfo, DeviceKind, devices};
 pub(crate) use self::memory::Memory;
 use self::program::Portion;
 pub(crate) use self::program::Program;
+pub(crate) use self::target::GROUP_SIZE;
+pub(crate) use self::vulkan::compile;
 use crate::cache::Cache;
 use crate::kernel::Artifact;
 use crate::library::Library;

@@ -3,7 +3,8 @@
 use vulp_compiler::{Features, Limits, Options, Quirks, Target, Tuning};
 use vulp_runtime::{DeviceInfo, DeviceKind};
 
-const GROUP_SIZE: u32 = 256;
+/// The size of a workgroup, where the device allows it and the kernel states none.
+pub(crate) const GROUP_SIZE: u32 = 256;
 
 /// The probes add to its quirks.
 pub(super) fn describe(info: &DeviceInfo) -> Target {

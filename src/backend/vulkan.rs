@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
-use vulp_compiler::spirv;
+use vulp_compiler::spirv::{self, CompiledKernel};
 use vulp_compiler::{LaunchShape, Target};
 use vulp_ir::Function;
 use vulp_runtime::{Buffer, Context};
@@ -14,6 +14,20 @@ use crate::cache::Cache;
 use crate::kernel::{Artifact, Interface};
 use crate::library::Library;
 use crate::{Error, ErrorKind, Result};
+
+/// Compiles `kernel` to SPIR-V, or finds that in `cache`.
+pub(crate) fn compile(
+    kernel: &Function,
+    shape: LaunchShape,
+    target: &Target,
+    library: &Library,
+    cache: &Cache,
+) -> Result<CompiledKernel> {
+    let slot = cache.slot("kernels", (kernel, shape, target, library.identity_for(kernel)?));
+    slot.get_or_make(|| {
+        vulp_compiler::compile(kernel, shape, target, library).map_err(|error| Error::compiling(&kernel.name, error))
+    })
+}
 
 /// An open Vulkan device.
 pub(crate) struct Vulkan {
@@ -49,12 +63,7 @@ impl Vulkan {
         cache: &Cache,
     ) -> Result<Program> {
         dispatch::check_windows(kernel, self.context.info())?;
-        let compile = || {
-            vulp_compiler::compile(kernel, shape, target, library)
-                .map_err(|error| Error::compiling(&kernel.name, error))
-        };
-        let slot = cache.slot("kernels", (kernel, shape, target, library.identity_for(kernel)?));
-        let compiled = slot.get_or_make(compile)?;
+        let compiled = compile(kernel, shape, target, library, cache)?;
         self.load(&kernel.name, Artifact::new(kernel, compiled))
     }
 

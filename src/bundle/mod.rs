@@ -31,7 +31,6 @@ mod compile;
 mod format;
 mod launch;
 mod module;
-mod targets;
 
 use std::fmt;
 use std::path::Path;
@@ -39,10 +38,10 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_128;
 
-pub use self::targets::Target;
 #[doc(no_inline)]
 pub use crate::Argument;
 use crate::launch::bind;
+pub use crate::targets::Target;
 use crate::{Call, Definition, Device, DeviceOptions, Error, ErrorKind, Result};
 
 /// Compiled kernels, in a format that every later release reads. Clones share their contents.

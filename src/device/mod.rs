@@ -3,6 +3,7 @@
 mod float64;
 mod options;
 mod programs;
+mod saving;
 mod tuning;
 
 use std::fmt;

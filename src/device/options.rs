@@ -35,6 +35,7 @@ pub struct DeviceOptions {
     pub(crate) soft_rounding: Option<bool>,
     pub(crate) validate: Option<bool>,
     pub(crate) staging: Option<bool>,
+    pub(crate) save_kernels: Option<PathBuf>,
     pub(crate) refresh_probes: bool,
     pub(crate) rules: Option<Rules>,
     switches: vulp_runtime::Options,
@@ -98,6 +99,13 @@ impl DeviceOptions {
     /// to. `VULP_FORCE_STAGING`.
     pub fn force_staging(self, on: bool) -> Self {
         Self { staging: Some(on), ..self }
+    }
+
+    /// A folder in which to save each kernel that is launched, as the SPIR-V that a desktop GPU would get for the same
+    /// launch. It works on any device, and so shows what a program would run on a GPU that is not at hand.
+    /// `VULP_SAVE_KERNELS`.
+    pub fn save_kernels(self, folder: impl Into<PathBuf>) -> Self {
+        Self { save_kernels: Some(folder.into()), ..self }
     }
 
     /// Whether to run the probes again, even if their verdicts are cached.
@@ -243,6 +251,7 @@ impl DeviceOptions {
             soft_rounding: switch(self.soft_rounding, "VULP_SOFT_ROUNDING")?,
             validate: switch(self.validate, "VULP_VALIDATE")?,
             staging: switch(self.staging, "VULP_FORCE_STAGING")?,
+            save_kernels: self.save_kernels.or_else(|| path("VULP_SAVE_KERNELS")),
             ..self
         })
     }

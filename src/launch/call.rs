@@ -58,6 +58,7 @@ pub(crate) trait Launchable: Send + Sync + RefUnwindSafe {
         body = body.rewritten(device.rules())?;
         body.function.addressing = launch.addressing;
         let program = device.prepare(&body.function, launch.shape).map_err(|error| body.explain(error))?;
+        device.save_if_asked(&body, launch.shape).map_err(|error| body.explain(error))?;
         Ok(Loaded { program, signature: body.signature, printer })
     }
 }

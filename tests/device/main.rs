@@ -26,6 +26,7 @@ mod pointwise;
 mod probes;
 mod random_programs;
 mod samples;
+mod saved_kernels;
 mod short_floats;
 mod subgroups;
 mod subnormals;

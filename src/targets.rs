@@ -1,4 +1,4 @@
-//! The kinds of device that a bundle is compiled for.
+//! The kinds of device that a kernel is compiled for where none is at hand.
 
 use std::fmt;
 use std::str::FromStr;
@@ -67,7 +67,7 @@ impl Target {
         }
     }
 
-    pub(super) fn described(self) -> vulp_compiler::Target {
+    pub(crate) fn described(self) -> vulp_compiler::Target {
         let mut target = vulp_compiler::Target::FAULTLESS;
         target.options.emulates = true;
         target.options.explains_failures = true;

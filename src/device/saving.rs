@@ -1,0 +1,79 @@
+//! Saves each kernel that is launched as a GPU would get it, for [`save_kernels`](crate::DeviceOptions::save_kernels).
+
+use std::fs;
+use std::path::Path;
+
+use vulp_compiler::{LaunchShape, Target, spirv};
+use vulp_ir::Addressing;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::backend::{GROUP_SIZE, compile};
+use crate::kernel::Body;
+use crate::{Device, Error, ErrorKind, Result, targets};
+
+/// A fused expression's name can be longer than a file's may be.
+const MAX_NAME_CHARS: usize = 100;
+
+impl Device {
+    /// Saves `body` for a launch of this shape, if the options name a folder.
+    pub(crate) fn save_if_asked(&self, body: &Body, shape: LaunchShape) -> Result<()> {
+        let Some(folder) = &self.0.options.save_kernels else { return Ok(()) };
+        // A GPU does not coarsen the kernels that this device does, so its coarse form is saved with the fine one.
+        if shape.coarse {
+            return Ok(());
+        }
+
+        // A GPU binds far larger buffers than a software driver does.
+        let mut kernel = body.function.clone();
+        kernel.addressing = Addressing { has_offsets: kernel.addressing.has_offsets, ..Addressing::default() };
+        let target = self.0.options.overrule(desktop_gpu());
+        let fine = compile(&kernel, shape, &target, &self.0.library, &self.0.cache)?;
+        let stem = file_stem(body, &fine.words);
+        self.save(folder, &stem, &fine.words)?;
+
+        if fine.coarsening > 1 {
+            let shape = LaunchShape { coarse: true, ..shape };
+            let coarse = compile(&kernel, shape, &target, &self.0.library, &self.0.cache)?;
+            self.save(folder, &format!("{stem}-x{}", fine.coarsening), &coarse.words)?;
+        }
+        Ok(())
+    }
+
+    fn save(&self, folder: &Path, stem: &str, words: &[u32]) -> Result<()> {
+        let path = folder.join(format!("{stem}.spv"));
+        let bytes: &[u8] = bytemuck::cast_slice(words);
+        if fs::read(&path).is_ok_and(|saved| saved == bytes) {
+            return Ok(());
+        }
+        if self.0.options.validates() {
+            spirv::validate(words).map_err(|why| Error::new(ErrorKind::Driver, format!("{stem}.spv: {why}")))?;
+        }
+        let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, bytes));
+        written.map_err(|error| Error::invalid(format!("cannot save a kernel as {}: {error}", path.display())))
+    }
+}
+
+/// The bundles' target `gpu`, with the workgroups that a launch has where it knows the device.
+fn desktop_gpu() -> Target {
+    let mut target = targets::Target::Gpu.described();
+    target.tuning.group_size = GROUP_SIZE;
+    // AMD's have them only from RDNA 3 on.
+    target.features.float_atomics = false;
+    target
+}
+
+/// The kernel's name, the types in its buffers and a hash of its code, as in `gather-f32.u32-0123456789abcdef`.
+fn file_stem(body: &Body, words: &[u32]) -> String {
+    let characters = body.name.chars().take(MAX_NAME_CHARS);
+    let name = String::from_iter(characters.map(|own| if own.is_alphanumeric() { own } else { '_' }));
+
+    let mut types = Vec::new();
+    for (_, buffer) in body.signature.buffers() {
+        for ty in buffer.types.iter().map(ToString::to_string) {
+            if !types.contains(&ty) {
+                types.push(ty);
+            }
+        }
+    }
+    format!("{name}-{}-{:016x}", types.join("."), xxh3_64(bytemuck::cast_slice(words)))
+}
