@@ -1,0 +1,171 @@
+//! Prints RADV's figures for the pairs, or for the kernels that a program has saved.
+
+use std::env;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use clap::Parser;
+use vulp_radv::pairs::PAIRS;
+use vulp_radv::radv::{Radv, Statistics};
+use vulp_radv::{Result, modules};
+
+/// Compiles everyday kernels through RADV, AMD's Vulkan driver, beside the same in GLSL. It needs no GPU.
+#[derive(Parser)]
+struct Arguments {
+    /// The GPU to compile for, such as polaris10, vega20 or gfx1100.
+    #[arg(long, default_value = "navi21")]
+    family: String,
+    /// Prints the machine code of this pair, or of each saved kernel whose file's name starts so.
+    #[arg(long, value_name = "NAME")]
+    assembly: Option<String>,
+    /// Compiles the kernels that VULP_SAVE_KERNELS has put there, and not the pairs. It fails if one spills.
+    #[arg(long, value_name = "FOLDER")]
+    saved: Option<PathBuf>,
+    /// RADV's manifest, if it is not the system's.
+    #[arg(long, value_name = "FILE")]
+    driver: Option<PathBuf>,
+    /// The environment selects RADV already.
+    #[arg(long, hide = true)]
+    is_child: bool,
+}
+
+const MANIFESTS: &str = "/usr/share/vulkan/icd.d";
+const HEADINGS: &str = "    cost  instructions  registers  spills  scratch";
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let outcome =
+        if arguments.is_child { report(&arguments).map(|()| ExitCode::SUCCESS) } else { run_child(&arguments) };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::FAILURE
+    })
+}
+
+/// Runs this program again on RADV, which only the environment can select, and which aborts on what it cannot do.
+fn run_child(arguments: &Arguments) -> Result<ExitCode> {
+    let manifest = manifest(arguments)?;
+    let status = Command::new(env::current_exe()?)
+        .arg("--is-child")
+        .args(env::args_os().skip(1))
+        .env("VK_DRIVER_FILES", &manifest)
+        .env("VK_ICD_FILENAMES", &manifest)
+        .env("RADV_FORCE_FAMILY", &arguments.family)
+        .env("MESA_SHADER_CACHE_DISABLE", "true")
+        .status()?;
+    match status.code() {
+        Some(0) => Ok(ExitCode::SUCCESS),
+        Some(_) => Ok(ExitCode::FAILURE),
+        None => {
+            Err(format!("RADV stopped with {status}, on the kernel above or on the family `{}`", arguments.family)
+                .into())
+        }
+    }
+}
+
+/// The file that tells Vulkan's loader where RADV is.
+fn manifest(arguments: &Arguments) -> Result<PathBuf> {
+    // Later Debian releases drop the architecture from the name.
+    let names = [format!("radeon_icd.{}.json", env::consts::ARCH), "radeon_icd.json".to_owned()];
+    let paths = match &arguments.driver {
+        Some(path) => vec![path.clone()],
+        None => names.map(|name| Path::new(MANIFESTS).join(name)).into(),
+    };
+    let missing = format!("there is no {}: install RADV (Debian: mesa-vulkan-drivers)", paths[0].display());
+    Ok(paths.into_iter().find(|path| path.is_file()).ok_or(missing)?)
+}
+
+fn report(arguments: &Arguments) -> Result<()> {
+    let radv = Radv::open()?;
+    println!("Estimates for {}\n", radv.description);
+    match (&arguments.saved, &arguments.assembly) {
+        (None, None) => compare_pairs(&radv),
+        (None, Some(name)) => disassemble_pair(&radv, name),
+        (Some(folder), None) => check_saved(&radv, folder),
+        (Some(folder), Some(name)) => disassemble_saved(&radv, folder, name),
+    }
+}
+
+/// A row's figures, under [`HEADINGS`].
+fn columns(statistics: Statistics) -> String {
+    let Statistics { cost, instructions, registers, spills, scratch_bytes } = statistics;
+    format!("{cost:8}{instructions:14}{registers:11}{spills:8}{scratch_bytes:9}")
+}
+
+fn compare_pairs(radv: &Radv) -> Result<()> {
+    println!("{:22}{HEADINGS}  ratio", "");
+    let mut product = 1.0;
+    for pair in PAIRS {
+        let module = modules::of_vulp(pair)?;
+        let vulp = radv.statistics(&module.words)?;
+        let glsl = radv.statistics(&modules::of_glsl(pair)?.words)?;
+        let ratio = vulp.cost as f64 / f64::from(module.coarsening) / glsl.cost as f64;
+        product *= ratio;
+
+        let side = if module.coarsening > 1 { format!("vulp ×{}", module.coarsening) } else { "vulp".to_owned() };
+        println!("{:15}{side:7}{}{ratio:7.2}", pair.name, columns(vulp));
+        println!("{:15}{:7}{}", "", "GLSL", columns(glsl));
+    }
+    let mean = product.powf(1.0 / PAIRS.len() as f64);
+    println!("\nA ratio is vulp's cost for an element over the GLSL's. Their geometric mean is {mean:.2}");
+    Ok(())
+}
+
+fn disassemble_pair(radv: &Radv, name: &str) -> Result<()> {
+    let Some(pair) = PAIRS.iter().find(|pair| pair.name == name) else {
+        let known = Vec::from_iter(PAIRS.iter().map(|pair| pair.name)).join(", ");
+        return Err(format!("there is no pair `{name}`. There are: {known}").into());
+    };
+    println!("; vulp\n{}", radv.assembly(&modules::of_vulp(pair)?.words)?);
+    println!("; GLSL\n{}", radv.assembly(&modules::of_glsl(pair)?.words)?);
+    Ok(())
+}
+
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn check_saved(radv: &Radv, folder: &Path) -> Result<()> {
+    let paths = modules::saved_in(folder)?;
+    let width = paths.iter().map(|path| stem(path).len()).max().unwrap_or(0);
+    println!("{:width$}{HEADINGS}", "");
+
+    let mut faults = String::new();
+    for path in &paths {
+        let name = stem(path);
+        // The name is out before RADV has its chance to crash.
+        print!("{name:width$}");
+        io::stdout().flush()?;
+        match modules::read(path).and_then(|words| radv.statistics(&words)) {
+            Ok(statistics) => {
+                println!("{}", columns(statistics));
+                if statistics.spills > 0 {
+                    faults += &format!("\n  {name} spills {} registers", statistics.spills);
+                }
+            }
+            Err(error) => {
+                println!();
+                faults += &format!("\n  {name} cannot be compiled: {error}");
+            }
+        }
+    }
+    println!("\nKernels checked: {}", paths.len());
+    if !faults.is_empty() {
+        return Err(format!("not every kernel passes:{faults}").into());
+    }
+    Ok(())
+}
+
+fn disassemble_saved(radv: &Radv, folder: &Path, name: &str) -> Result<()> {
+    let mut paths = modules::saved_in(folder)?;
+    paths.retain(|path| stem(path).starts_with(name));
+    if paths.is_empty() {
+        return Err(format!("no kernel in {} has a name that starts with `{name}`", folder.display()).into());
+    }
+    for path in paths {
+        println!("; {}", stem(&path));
+        println!("{}", radv.assembly(&modules::read(&path)?)?);
+    }
+    Ok(())
+}

@@ -1,0 +1,114 @@
+//! The comparison is fair, and the check for spills fails when it should.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use vulp::prelude::*;
+use vulp_radv::modules;
+use vulp_radv::pairs::PAIRS;
+use vulp_radv::shader::Shader;
+
+/// Fused products and another order of the sums change the last few bits.
+const TOLERANCE: f32 = 1e-5;
+
+#[test]
+fn both_sides_of_each_pair_compute_what_plain_rust_does() {
+    let gpu = Device::options().validate(true).cache_dir(Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")).open();
+    let gpu = gpu.unwrap();
+    for pair in PAIRS {
+        let right = (pair.in_rust)();
+        assert!(right.iter().any(|&value| value != right[0]), "{} has a trivial result", pair.name);
+
+        let shader = Shader(modules::of_glsl(pair).unwrap().words);
+        for (side, got) in [("vulp", (pair.in_vulp)(&gpu).unwrap()), ("GLSL", (pair.in_glsl)(&shader).unwrap())] {
+            assert_eq!(got.len(), right.len(), "{} in {side}", pair.name);
+            for (i, (got, right)) in got.iter().zip(&right).enumerate() {
+                let is_close = (got - right).abs() <= TOLERANCE * right.abs().max(1.0);
+                assert!(is_close, "{} in {side} gives {got} at {i}, and not {right}", pair.name);
+            }
+        }
+    }
+}
+
+/// What the program prints, or if it fails, its complaint.
+fn run(arguments: &[&str]) -> Result<String, String> {
+    let output = Command::new(env!("CARGO_BIN_EXE_vulp-radv")).args(arguments).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+}
+
+#[track_caller]
+fn assert_refused(arguments: &[&str], complaint: &str) {
+    let errors = run(arguments).unwrap_err();
+    assert!(errors.contains(complaint), "{errors}");
+}
+
+#[test]
+fn the_table_has_each_pair_and_their_mean() {
+    let table = run(&[]).unwrap();
+    assert!(table.contains("NAVI21"), "{table}");
+    let last_number = |line: &str| line.split(' ').next_back().unwrap().parse::<f64>().unwrap();
+
+    let mut sum_of_logs = 0.0;
+    for pair in PAIRS {
+        sum_of_logs += last_number(table.lines().find(|line| line.starts_with(pair.name)).unwrap()).ln();
+    }
+    let mean = (sum_of_logs / PAIRS.len() as f64).exp();
+    assert!((last_number(table.trim_end()) / mean - 1.0).abs() < 0.02, "{table}");
+}
+
+#[test]
+fn a_pair_is_disassembled_for_the_family_that_is_chosen() {
+    let text = run(&["--assembly", "n_body", "--family", "vega20"]).unwrap();
+    assert!(text.contains("VEGA20"), "{text}");
+    let (vulp, glsl) = text.split_once("; GLSL").unwrap();
+    assert!(vulp.contains("s_endpgm") && glsl.contains("v_rsq_f32"), "{text}");
+}
+
+#[test]
+fn what_is_missing_is_an_error() {
+    let empty = tempfile::tempdir().unwrap();
+    assert_refused(&["--saved", empty.path().to_str().unwrap()], "has no `.spv` file");
+    assert_refused(&["--driver", empty.path().join("radeon.json").to_str().unwrap()], "install RADV");
+    assert_refused(&["--family", "abacus"], "the family `abacus`");
+    assert_refused(&["--assembly", "abacus"], "there is no pair `abacus`");
+}
+
+/// All `N` sums of each of the three are live through the loop. An invocation has 256 registers.
+#[kernel]
+fn accumulate<const N: usize>(terms: &[f64], sums: &mut [([f64; N], [f64; N], [f64; N])]) {
+    let (mut first, mut second, mut third) = sums[global_id()];
+    for &term in terms {
+        for k in 0..N {
+            first[k] += term;
+        }
+        for k in 0..N {
+            second[k] += term;
+        }
+        for k in 0..N {
+            third[k] += term;
+        }
+    }
+    sums[global_id()] = (first, second, third);
+}
+
+#[test]
+fn a_saved_kernel_fails_the_check_if_it_spills_or_is_damaged() {
+    let folder = tempfile::tempdir().unwrap();
+    let check = ["--saved", folder.path().to_str().unwrap()];
+    let gpu = Device::options().device("interp").save_kernels(folder.path()).open().unwrap();
+    let terms = gpu.zeros(1).unwrap();
+
+    gpu.launch(1, accumulate::<2>(&terms, &mut gpu.zeros(1).unwrap())).unwrap();
+    assert!(run(&check).unwrap().ends_with("Kernels checked: 1\n"));
+    assert!(run(&[check[0], check[1], "--assembly", "accumulate"]).unwrap().contains("v_add_f64"));
+
+    let damaged = folder.path().join("damaged.spv");
+    fs::write(&damaged, "text").unwrap();
+    assert_refused(&check, "damaged cannot be compiled: it is not SPIR-V");
+    fs::remove_file(damaged).unwrap();
+
+    gpu.launch(1, accumulate::<48>(&terms, &mut gpu.zeros(1).unwrap())).unwrap();
+    assert_refused(&check, " spills ");
+}
