@@ -14,8 +14,10 @@ use crate::shape::{check_empty, check_len};
 
 /// How many columns of `a`, and rows of `b`, a workgroup holds at a time for a tile.
 const TILE_DEPTH: usize = 8;
-/// The side of a block.
+/// How many columns a block has, and how many rows.
 const BLOCK: usize = 8;
+/// How many rows it has if its sums are 64-bit. With more, they do not fit a GPU's registers.
+const FEWER_ROWS: usize = 4;
 /// How many terms a block takes at a time.
 const BLOCK_DEPTH: usize = 4;
 /// How many blocks, side by side, a workgroup makes.
@@ -99,9 +101,10 @@ fn multiply<T: Number, A: Number>(
 ) -> Result<()> {
     let [m, k, n] = shape;
     let shape = shape.map(|side| side as u32);
+    let block_rows = if is_64_bit::<A>() { FEWER_ROWS } else { BLOCK };
     let invocations = match method {
         Method::Tiles(side) => m.div_ceil(4 * side) * n.div_ceil(4 * side) * side * side,
-        Method::Blocks => (n / BLOCK).next_multiple_of(STRIP) * m.div_ceil(BLOCK),
+        Method::Blocks => (n / BLOCK).next_multiple_of(STRIP) * m.div_ceil(block_rows),
     };
 
     for start in (0..k).step_by(SLAB) {
@@ -110,21 +113,29 @@ fn multiply<T: Number, A: Number>(
             Method::Tiles(16) => gpu.launch(invocations, add_to_tile::<T, A, 16>(a, b, shape, terms, c))?,
             Method::Tiles(_) => gpu.launch(invocations, add_to_tile::<T, A, 8>(a, b, shape, terms, c))?,
             Method::Blocks => {
-                gpu.launch(
-                    invocations,
-                    add_to_block(&a.as_chunks(), &b.as_chunks(), shape, terms, &mut c.as_chunks_mut()),
-                )?;
+                let a = a.as_chunks();
+                let b = b.as_chunks();
+                let mut c = c.as_chunks_mut();
+                if const { is_64_bit::<A>() } {
+                    gpu.launch(invocations, add_to_block::<T, A, FEWER_ROWS>(&a, &b, shape, terms, &mut c))?;
+                } else {
+                    gpu.launch(invocations, add_to_block::<T, A, BLOCK>(&a, &b, shape, terms, &mut c))?;
+                }
             }
         }
     }
     Ok(())
 }
 
-/// Adds the terms from `terms.0` up to `terms.1` to one block of `c`. The first slab sets it.
+const fn is_64_bit<T>() -> bool {
+    size_of::<T>() == 8
+}
+
+/// Adds the terms from `terms.0` up to `terms.1` to one block of `c`, which has `ROWS` rows. The first slab sets it.
 ///
 /// A workgroup's blocks lie side by side, so all its invocations load the same elements of `a`.
 #[kernel(group_size = STRIP)]
-fn add_to_block<T: Number, A: Number>(
+fn add_to_block<T: Number, A: Number, const ROWS: usize>(
     a: &[[T; BLOCK_DEPTH]],
     b: &[[T; BLOCK]],
     shape: [u32; 3],
@@ -137,18 +148,18 @@ fn add_to_block<T: Number, A: Number>(
     let blocks_across = n / BLOCK as u32;
     let strips_across = n.div_ceil((BLOCK * STRIP) as u32);
     let block = strip % strips_across * STRIP as u32 + group::local_id() as u32;
-    let top = strip / strips_across * BLOCK as u32;
+    let top = strip / strips_across * ROWS as u32;
     // An invocation past the edge repeats the last block, and stores nothing.
     let column = block.min(blocks_across - 1);
 
-    let mut sums = [[A::default(); BLOCK]; BLOCK];
+    let mut sums = [[A::default(); BLOCK]; ROWS];
     for step in start / BLOCK_DEPTH as u32..end / BLOCK_DEPTH as u32 {
         let mut b_rows = [[A::default(); BLOCK]; BLOCK_DEPTH];
         for term in 0..BLOCK_DEPTH {
             let index = (step * BLOCK_DEPTH as u32 + term as u32) * blocks_across + column;
             b_rows[term] = convert_all::<T, A, BLOCK>(b[index as usize]);
         }
-        for row in 0..BLOCK {
+        for row in 0..ROWS {
             let index = (top + row as u32).min(m - 1) * (k / BLOCK_DEPTH as u32) + step;
             let factors = convert_all::<T, A, BLOCK_DEPTH>(a[index as usize]);
             for term in 0..BLOCK_DEPTH {
@@ -159,7 +170,7 @@ fn add_to_block<T: Number, A: Number>(
         }
     }
 
-    for row in 0..BLOCK {
+    for row in 0..ROWS {
         if block < blocks_across && top + (row as u32) < m {
             let index = ((top + row as u32) * blocks_across + column) as usize;
             let mut totals = sums[row];
@@ -252,18 +263,22 @@ fn add_to_tile<T: Number, A: Number, const SIDE: usize>(
 /// A device may never choose a method for the tests that go through [`matmul`].
 #[test]
 fn the_methods_give_the_same_bits() {
-    fn check<T: Number>(gpu: &Device, shape @ [m, k, n]: [usize; 3], of: fn(f32) -> T) {
+    fn check<T: Number, A: Number>(gpu: &Device, shape @ [m, k, n]: [usize; 3], of: fn(f32) -> T) {
         let [a, b] =
             [m * k, k * n].map(|len| gpu.upload(&Vec::from_iter((0..len).map(|x| of((x as f32).sin())))).unwrap());
-        let [tiles, blocks] = [Method::Tiles(8), Method::Blocks].map(|method| {
-            let mut c = gpu.zeros::<f32>(m * n).unwrap();
+        let [tiles, large_tiles, blocks] = [Method::Tiles(8), Method::Tiles(16), Method::Blocks].map(|method| {
+            let mut c = gpu.zeros::<A>(m * n).unwrap();
             multiply(gpu, method, &a, &b, shape, &mut c).unwrap();
             c.to_vec().unwrap()
         });
+        assert_eq!(large_tiles, tiles);
         assert_eq!(blocks, tiles);
     }
     let cache = tempfile::tempdir().unwrap();
     let gpu = Device::options().cache_dir(cache.path()).open().unwrap();
-    check(&gpu, [11, 1036, 264], |x| x);
-    check(&gpu, [11, 1036, 8], half::bf16::from_f32);
+    check::<_, f32>(&gpu, [11, 1036, 264], |x| x);
+    check::<_, f32>(&gpu, [11, 1036, 8], half::bf16::from_f32);
+    // These take the most registers.
+    check::<_, f64>(&gpu, [11, 12, 8], f64::from);
+    check::<_, i64>(&gpu, [11, 12, 8], |x| (x * 1e18) as i64);
 }
