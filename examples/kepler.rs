@@ -7,7 +7,6 @@ use std::time::Instant;
 
 use vulp::prelude::*;
 
-const POINTS: usize = 1_000_000;
 const ECCENTRICITY: f64 = 0.967_14;
 
 /// The eccentric anomaly E for which E − e·sin E is `mean_anomaly`, by Newton's method.
@@ -34,23 +33,23 @@ fn solve(mean_anomalies: &[f64], e: f64, anomalies: &mut [f64]) {
     anomalies[i] = eccentric_anomaly(mean_anomalies[i], e);
 }
 
-fn main() -> Result<(), vulp::Error> {
+fn run(points: usize) -> Result<(), vulp::Error> {
     let gpu = Device::open()?;
     let workarounds = gpu.workarounds()?;
     let workarounds = if workarounds.is_empty() { "none".to_owned() } else { workarounds.join(", ") };
     println!("device:             {} ({})", gpu.info().name, gpu.info().driver);
     println!("workarounds:        {workarounds}");
 
-    let mean_anomalies: Vec<f64> = (0..POINTS).map(|k| TAU * k as f64 / POINTS as f64 - PI).collect();
+    let mean_anomalies: Vec<f64> = (0..points).map(|k| TAU * k as f64 / points as f64 - PI).collect();
     let input = gpu.upload(&mean_anomalies)?;
-    let mut output = gpu.zeros::<f64>(POINTS)?;
+    let mut output = gpu.zeros::<f64>(points)?;
 
     // The first launch compiles the kernel, so it is not timed. A launch is only queued, and `sync` waits for it.
     gpu.launch(1, solve(&input, ECCENTRICITY, &mut output))?;
     gpu.sync()?;
 
     let start = Instant::now();
-    gpu.launch(POINTS, solve(&input, ECCENTRICITY, &mut output))?;
+    gpu.launch(points, solve(&input, ECCENTRICITY, &mut output))?;
     gpu.sync()?;
     let device_time = start.elapsed();
 
@@ -63,10 +62,19 @@ fn main() -> Result<(), vulp::Error> {
     // Unlike `f64::max`, this order does not skip a NaN.
     let largest = differences.max_by(f64::total_cmp).unwrap_or_default();
 
-    println!("points:             {POINTS} on the orbit of Halley's comet, e = {ECCENTRICITY}");
+    println!("points:             {points} on the orbit of Halley's comet, e = {ECCENTRICITY}");
     println!("largest difference: {largest:.1e} rad");
     println!("device time:        {device_time:.1?}");
     println!("CPU time:           {cpu_time:.1?} on one thread");
     assert!(largest < 1e-12, "the device and the CPU disagree");
     Ok(())
+}
+
+fn main() -> Result<(), vulp::Error> {
+    run(1_000_000)
+}
+
+#[test]
+fn it_agrees_with_the_cpu() {
+    run(1000).unwrap();
 }

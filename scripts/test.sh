@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what the tests need, and runs them on Mesa 22, Mesa 26, Mesa 26 without FMA, and SwiftShader.
-# `.config/nextest.toml` says which run where.
+# `.config/nextest.toml` says which run where. It also compiles the examples and the ready-made kernels through RADV.
 #
 #   --quick       Runs most of them, on the system's lavapipe alone.
 #   --all         Fails if it cannot get a driver or a tool. Otherwise it says so, and tests the rest.
@@ -72,7 +72,14 @@ if [ -f "$MESA_26" ]; then
 fi
 
 failed=()
-run_tests "the system's lavapipe" "$MESA_22" default
+# The tests of these run apart, to save each kernel that they launch as a GPU would get it.
+shipped="package(vulp-kernels) | package(vulp-examples)"
+saved=$TOOLS/saved-kernels
+rm -rf "$saved"
+run_tests "the system's lavapipe" "$MESA_22" default "$shipped"
+VULP_SAVE_KERNELS=$saved run_tests "the examples and the ready-made kernels" "$MESA_22" default "not ($shipped)"
+echo "== RADV" >&2
+scripts/spills.sh "$saved" || failed+=(RADV)
 # nextest does not run these.
 on_driver "$MESA_22" cargo test --locked --workspace --doc --no-fail-fast --quiet || failed+=("the manual's programs")
 if [ -f "$MESA_26" ]; then
@@ -80,7 +87,8 @@ if [ -f "$MESA_26" ]; then
     without_fma run_tests "Mesa 26 without FMA" "$MESA_26" floats
 fi
 if [ -f "$VULP_TEST_SWIFTSHADER" ]; then
-    run_tests SwiftShader "$VULP_TEST_SWIFTSHADER" driver "test(/(^|::)needs_(f64|clspv)::/)"
+    # It has no 8-bit storage for the GLSL that RADV's figures are compared with.
+    run_tests SwiftShader "$VULP_TEST_SWIFTSHADER" driver "test(/(^|::)needs_(f64|clspv)::/) | package(vulp-radv)"
 fi
 
 for what in "${untested[@]}"; do echo "NOT TESTED: $what" >&2; done

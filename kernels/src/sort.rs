@@ -97,7 +97,7 @@ fn by_digits<K: SortKey, V: Element, const HAS_VALUES: bool>(
     let mut from = (keys, values);
     let mut to = (&mut spare_keys, &mut spare_values);
     for shift in (0..K::BITS).step_by(DIGIT_BITS as usize) {
-        gpu.launch(runs, count(from.0, shift, &mut counts))?;
+        gpu.launch(runs, count_digits(from.0, shift, &mut counts))?;
         exclusive_scan(gpu, &counts, &mut starts)?;
         gpu.launch(runs, scatter::<K, V, HAS_VALUES>(from.0, from.1, shift, &starts, to.0, to.1))?;
         (from, to) = (to, from);
@@ -114,7 +114,7 @@ fn counter<K: SortKey>(key: K, shift: u32) -> usize {
 
 /// Counts the digits of a run. `counts` has a row for each digit, and a column for each run.
 #[kernel(group_size = GROUP_SIZE)]
-fn count<K: SortKey>(keys: &[K], shift: u32, counts: &mut [u32]) {
+fn count_digits<K: SortKey>(keys: &[K], shift: u32, counts: &mut [u32]) {
     let counters = group::shared::<u32>(DIGITS * GROUP_SIZE);
     for index in global_id() * RUN..keys.len().min((global_id() + 1) * RUN) {
         counters[counter(keys[index], shift)] += 1;
