@@ -195,6 +195,15 @@ impl Builder {
         }
     }
 
+    /// Makes the float ops that were built after the first `count` ops [exempt](Flags::EXEMPT) from fast-math.
+    pub fn exempt_after(&mut self, count: usize) {
+        for op in &mut self.function.ops[count..] {
+            if op.kind.flags() == Flags::FAST {
+                op.notes.flags = op.notes.flags | Flags::EXEMPT;
+            }
+        }
+    }
+
     /// Appends any op, whose results have these `types`, and returns those results.
     pub fn push(
         &mut self,

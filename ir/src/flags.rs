@@ -17,6 +17,8 @@ impl Flags {
     pub const NINF: Self = Self(1 << 2);
     /// The sign of a zero does not matter.
     pub const NSZ: Self = Self(1 << 3);
+    /// A quotient may be a product with the reciprocal.
+    pub const ARCP: Self = Self(1 << 4);
     /// The op may be fused with another, as a product and a sum into an FMA.
     pub const CONTRACT: Self = Self(1 << 5);
     /// The function may be approximated.
@@ -33,6 +35,8 @@ impl Flags {
     pub const EXACT: Self = Self(1 << 9);
     /// The op is spelled as the `index` dialect has it, `index.add` for `arith.addi`. It means the same.
     pub const INDEX_DIALECT: Self = Self(1 << 10);
+    /// The pass [`fast_math`](crate::passes::fast_math) is to skip the op. That pass removes the flag, so no text has it.
+    pub const EXEMPT: Self = Self(1 << 11);
 
     /// The fast-math flags by name, in the order that MLIR prints them. `fast` stands for all those after it.
     pub const FAST_MATH_NAMES: &[(&str, Self)] = &[
@@ -41,7 +45,7 @@ impl Flags {
         ("nnan", Self::NNAN),
         ("ninf", Self::NINF),
         ("nsz", Self::NSZ),
-        ("arcp", Self(1 << 4)),
+        ("arcp", Self::ARCP),
         ("contract", Self::CONTRACT),
         ("afn", Self::AFN),
     ];

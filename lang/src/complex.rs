@@ -2,6 +2,7 @@
 
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
+use crate::exact;
 use crate::prelude::*;
 
 /// `re + im·i`, in kernels, in buffers and on the host.
@@ -70,7 +71,10 @@ impl<T: Float> Complex<T> {
         // e^re may overflow where its product with a cosine does not, so past 64 it is applied in two halves.
         let is_large = self.re > T::from_f64(64.0);
         let factor = (if is_large { self.re * T::from_f64(0.5) } else { self.re }).exp();
-        let result = Self::from_polar(factor, self.im) * if is_large { factor } else { T::ONE };
+        let turned = Self::from_polar(factor, self.im);
+        exact::begin();
+        let result = turned * if is_large { factor } else { T::ONE };
+        exact::end();
         Self::new(result.re, if self.im == T::ZERO { self.im } else { result.im })
     }
 
@@ -81,7 +85,10 @@ impl<T: Float> Complex<T> {
         let small = self.re.abs().min(self.im.abs());
         let re = if large > half && large < T::from_f64(2.0) && !(self.re + self.im).is_nan() {
             // Rounding a magnitude near 1 would lose the logarithm's leading digits.
-            ((large - T::ONE) * (large + T::ONE) + small * small).ln_1p() * half
+            exact::begin();
+            let excess = (large - T::ONE) * (large + T::ONE) + small * small;
+            exact::end();
+            excess.ln_1p() * half
         } else if large > T::MAX * half {
             (self * half).abs().ln() + T::from_f64(std::f64::consts::LN_2)
         } else {
@@ -92,6 +99,13 @@ impl<T: Float> Complex<T> {
 
     /// The square root whose real part is not negative. On the negative axis, the sign of a zero `im` picks the side.
     pub fn sqrt(self) -> Self {
+        exact::begin();
+        let root = self.principal_root();
+        exact::end();
+        root
+    }
+
+    fn principal_root(self) -> Self {
         let large = self.larger_part();
         if self.im.is_infinite() {
             return Self::new(T::INFINITY, self.im);
@@ -167,6 +181,7 @@ impl<T: Float> Div for Complex<T> {
     type Output = Self;
 
     fn div(self, divisor: Self) -> Self {
+        exact::begin();
         let up = self.safe_scale();
         let down = divisor.safe_scale();
         let Self { re: a, im: b } = self.scaled(up);
@@ -180,7 +195,9 @@ impl<T: Float> Div for Complex<T> {
         } else {
             (b * ratio, a * ratio)
         };
-        (Self::new(a + b_part, b - a_part) / (c + d * ratio)).scaled(down / up)
+        let quotient = (Self::new(a + b_part, b - a_part) / (c + d * ratio)).scaled(down / up);
+        exact::end();
+        quotient
     }
 }
 

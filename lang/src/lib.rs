@@ -12,6 +12,8 @@ extern crate self as vulp;
 
 pub mod atomic;
 mod complex;
+#[doc(hidden)]
+pub mod exact;
 mod functions;
 pub mod group;
 mod number;
@@ -39,6 +41,7 @@ pub mod prelude {
 /// What the macros' output calls.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::exact;
     pub use crate::functions::native;
     pub use crate::trace::*;
     pub use crate::types::{Data, Scalar, Shape, Storage};

@@ -2,6 +2,7 @@
 
 use std::ops::{Add, AddAssign, Deref, DerefMut, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign};
 
+use crate::exact;
 use crate::prelude::*;
 use crate::trace::{Sequence, Val, as_slice};
 use crate::types::Data;
@@ -54,9 +55,12 @@ impl<T: Float, const N: usize> Vector<T, N> {
         if is_well_in_range(square) {
             return square.sqrt();
         }
+        exact::begin();
         // A device that flushes subnormals keeps them in quotients, but not in products.
         let unit = unit_for(square);
-        (self / unit).length_squared().sqrt() / unit.recip()
+        let length = (self / unit).length_squared().sqrt() / unit.recip();
+        exact::end();
+        length
     }
 
     /// The vector of length 1 in this direction. A zero vector gives NaNs.
@@ -65,11 +69,14 @@ impl<T: Float, const N: usize> Vector<T, N> {
         if is_well_in_range(square) {
             return self / square.sqrt();
         }
+        exact::begin();
         let unit = unit_for(square);
         let length = (self / unit).length_squared().sqrt();
         // The quotient that grows comes first, so that a small element does not underflow on the way.
         let (lesser, greater) = if unit < length { (unit, length) } else { (length, unit) };
-        self / lesser / greater
+        let direction = self / lesser / greater;
+        exact::end();
+        direction
     }
 
     /// The magnitude of each element.

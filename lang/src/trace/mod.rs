@@ -46,6 +46,6 @@ pub use reference::*;
 pub use sequence::*;
 pub use standard::any_type;
 pub use structure::*;
-pub(crate) use tracer::build;
 pub use tracer::{ParameterType, parameter, printer_of, set_fast_math, trace_function, trace_kernel};
+pub(crate) use tracer::{begin_exact, build, end_exact};
 pub use value::*;

@@ -12,7 +12,7 @@ use vulp_ir::passes::{atomic_updates, clear_shared, fast_math, racing_store};
 use vulp_ir::{Error, Flow, Function, Result, Type, Value};
 
 use super::node::Node;
-use super::{Printer, Val};
+use super::{Printer, Val, unit};
 use crate::types::{Data, Scalar, Shape};
 
 /// The state of one trace.
@@ -27,6 +27,8 @@ pub(super) struct Tracer {
     /// The workgroup's size, once the kernel has set it or has come to depend on the default.
     pub group_size: Option<u32>,
     fast_math: bool,
+    /// How many ops there were when each open [exact stretch](crate::exact) began.
+    exact_starts: Vec<usize>,
     pub printer: Printer,
     /// The buffer that the kernel prints to, which comes after its own.
     pub log: Option<Value>,
@@ -151,6 +153,24 @@ pub fn set_fast_math() {
     with_tracer(|tracer| tracer.fast_math = true);
 }
 
+/// The twin of [`exact::begin`](crate::exact::begin()).
+pub(crate) fn begin_exact() -> Val<()> {
+    with_tracer(|tracer| tracer.exact_starts.push(tracer.flow.op_count()));
+    unit()
+}
+
+/// The twin of [`exact::end`](crate::exact::end()).
+pub(crate) fn end_exact() -> Val<()> {
+    with_tracer(|tracer| {
+        if let Some(start) = tracer.exact_starts.pop()
+            && tracer.fast_math
+        {
+            tracer.flow.exempt_after(start);
+        }
+    });
+    unit()
+}
+
 /// A trace in progress, during which a new tracer is this thread's.
 struct Trace {
     /// The tracer to go back to.
@@ -166,6 +186,7 @@ impl Trace {
             grid_size: None,
             group_size: None,
             fast_math: false,
+            exact_starts: Vec::new(),
             printer: Printer::default(),
             log: None,
             error: None,
