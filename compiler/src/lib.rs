@@ -8,6 +8,7 @@
 //! | `passes` | Fit a kernel to a device and a launch. |
 //! | `link` | Inlines the math library. |
 //! | `legalize` | Leaves only ops that have an instruction, with operands for which it is right. |
+//! | `fast_math` | Says what an op's flags leave to the driver. |
 //! | `quirks` | Repair drivers' bugs. |
 //! | `emulate` | Does without 64-bit types. |
 //! | `lowering` | Spells out what SPIR-V has no form of, such as assertions. |
@@ -19,6 +20,7 @@ mod context;
 mod emulate;
 #[cfg(feature = "export")]
 pub mod export;
+mod fast_math;
 mod legalize;
 mod library;
 mod link;
@@ -31,6 +33,7 @@ pub mod spirv;
 mod target;
 
 pub use context::Context;
+pub use fast_math::needs_no_repair;
 pub use library::{MathLibrary, Routine};
 pub use pipeline::{PASSES, Pass, compile, linked, lower};
 pub use target::{Features, LaunchShape, Limits, Options, Precision, Quirks, Target, Tuning};

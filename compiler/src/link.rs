@@ -8,6 +8,7 @@ use vulp_ir::{
     needs_library,
 };
 
+use crate::fast_math::apply_for;
 use crate::spirv::has_builtin;
 use crate::{Context, MathLibrary, Routine, Target};
 
@@ -29,10 +30,10 @@ pub(crate) fn link(function: &Function, context: Context<'_>) -> Result<Function
     expand(function, |b, op, operands, ty| {
         Ok(Some(match op.kind {
             MulAdd if context.target.soft_fma(ty) || ty.is_short() => {
-                let product = b.apply(MulF, &operands[..2]);
-                b.apply(AddF, &[product, operands[2]])
+                let product = apply_for(b, op, MulF, &operands[..2]);
+                apply_for(b, op, AddF, &[product, operands[2]])
             }
-            MulAdd => b.apply(Fma, operands),
+            MulAdd => apply_for(b, op, Fma, operands),
             kind if needs_library(kind, &op.attr) => link_op(b, op, operands, ty, context)?,
             _ => return Ok(None),
         }))
@@ -69,7 +70,7 @@ fn link_op(b: &mut Builder, op: &Op, operands: &[Value], ty: Type, context: Cont
     let is_native = op.attr == Attr::Native;
     let is_built_in = context.target.features.has_builtins && has_builtin(op.kind, computed);
     let result = if is_built_in && !is_native && (context.target.options.device_math || may_approximate(op)) {
-        b.apply(op.kind, &operands)
+        apply_for(b, op, op.kind, &operands)
     } else {
         let routine = if is_native { Routine::Native(op.kind) } else { Routine::Op(op.kind) };
         let routine_type = if op.kind.is_inexact() { ty } else { computed };

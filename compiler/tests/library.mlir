@@ -37,3 +37,18 @@ func.func @Soft.TruncF.f64(%x: i64) -> i32 {
   %r = arith.trunci %x : i64 to i32
   return %r : i32
 }
+
+func.func @Op.ExtF.f16(%x: i32) -> f32 {
+  %r = arith.bitcast %x : i32 to f32
+  return %r : f32
+}
+
+func.func @Op.TruncF.f16(%x: f32) -> i32 {
+  %r = arith.bitcast %x : f32 to i32
+  return %r : i32
+}
+
+func.func @Op.DivF.f32(%x: f32, %y: f32) -> f32 {
+  %r = arith.subf %x, %y : f32
+  return %r : f32
+}

@@ -305,6 +305,66 @@ fn float_controls_that_are_added_later_are_those_that_compiling_would_give() {
 }
 
 #[test]
+fn a_quotient_gets_no_more_licence_than_its_flags_give() {
+    let target = Target::FAULTLESS.with(|own| own.quirks.wide_division_f32 = true);
+    let compiled = |flags: &str| {
+        let source = format!(
+            "func.func @f(%x: f32, %y: f32) -> f32 {{
+                %quotient = arith.divf %x, %y fastmath<{flags}> : f32
+                return %quotient : f32
+            }}"
+        );
+        spirv::disassemble(&compile_text(&source, &target).unwrap().words)
+    };
+    let fast = compiled("fast");
+    assert!(fast.contains("OpFDiv") && !fast.contains("NoContraction"), "{fast}");
+
+    let all = ["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"];
+    for missing in all {
+        let others = Vec::from_iter(all.into_iter().filter(|&flag| flag != missing));
+        let assembly = compiled(&others.join(","));
+        assert!(assembly.contains("NoContraction"), "without {missing}");
+        // This library's repair has no division.
+        assert_eq!(assembly.contains("OpFDiv"), !["arcp", "afn"].contains(&missing), "without {missing}");
+    }
+}
+
+#[test]
+fn only_a_module_that_is_all_fast_f32_does_without_the_modes_for_special_values() {
+    let device = Target::FAULTLESS.with(|own| own.features.preserves_subnormals_f32 = true);
+    let bare = Target::FAULTLESS.with(|own| {
+        own.features.preserves_specials_f32 = false;
+        own.features.preserves_specials_f64 = false;
+        own.features.rounds_to_nearest_f32 = false;
+        own.features.rounds_to_nearest_f64 = false;
+    });
+    for (op, ty, needs_modes) in [
+        ("arith.mulf %root, %x fastmath<fast> : f32", "f32", false),
+        ("arith.mulf %root, %x : f32", "f32", true),
+        ("arith.cmpf olt, %x, %root : f32", "i1", true),
+        ("arith.fptosi %root : f32 to i32", "i32", true),
+        ("arith.extf %root fastmath<fast> : f32 to f64", "f64", true),
+    ] {
+        let source = format!(
+            "func.func @f(%x: f32) -> {ty} {{
+                %root = math.sqrt %x fastmath<fast> : f32
+                %y = {op}
+                return %y : {ty}
+            }}"
+        );
+        let words = compile_text(&source, &device).unwrap().words;
+        spirv::validate(&words).unwrap();
+        let assembly = spirv::disassemble(&words);
+        assert_eq!(assembly.contains("DenormPreserve 32"), needs_modes, "{op}");
+        assert_eq!(assembly.contains("SignedZeroInfNanPreserve 32"), needs_modes, "{op}");
+        assert!(assembly.contains("RoundingModeRTE 32"), "{op}");
+
+        let stored = compile_text(&source, &bare).unwrap().words;
+        assert_eq!(spirv::with_float_controls(&stored, &device), Some(words), "{op}");
+    }
+}
+
+#[test]
 fn a_divergent_barrier_compiles_when_padding_fills_the_workgroups_memory() {
     let mut arrays = String::new();
     for (number, ty) in ["i32", "i32", "i64", "i64"].into_iter().enumerate() {

@@ -2,8 +2,8 @@
 //!
 //! The inputs are a table, with a row for each invocation and a column for each operand. Values are passed as their bits.
 
-use vulp_compiler::Target;
 use vulp_compiler::passes::check_loops;
+use vulp_compiler::{Target, needs_no_repair};
 use vulp_ir::eval::evaluate;
 use vulp_ir::{Attr, Builder, Copier, Function, Op, OpKind, Rewrite, Type, Value, Values, elementwise_kernel, rewrite};
 
@@ -150,7 +150,10 @@ impl Probe {
         let is_covered = |ty: &Type| *ty == self.ty || (ty.is_float() && self.workaround.covers_all_floats);
         // A loop is at risk whatever its types.
         let has_type = |values: &[Value]| self.op == While || function.types(values).iter().any(is_covered);
-        function.all_ops().any(|op| is_tested(op.kind) && (has_type(&op.operands) || has_type(&op.results)))
+        // An op that settles for the device's instruction is neither repaired nor trusted to be exact.
+        let accepts_fault = |op: &Op| self.op != MulF && needs_no_repair(op, self.ty);
+        let mut at_risk = function.all_ops().filter(|op| is_tested(op.kind) && !accepts_fault(op));
+        at_risk.any(|op| has_type(&op.operands) || has_type(&op.results))
     }
 
     /// The value of an input. An integer is signed, unless the op reads it as unsigned.

@@ -193,6 +193,34 @@ fn the_math_library_and_emulated_f64_keep_their_accuracy() {
 }
 
 #[test]
+fn fast_math_takes_the_languages_own_operations_and_leaves_the_math_library_alone() {
+    #[device]
+    fn exponent(x: f32) -> f32 {
+        (x / 3.0).sqrt().max(0.5) + rsqrt(x).min(1.0) + 30.0
+    }
+    #[kernel(fast_math)]
+    fn fast(x: &mut [f32], y: &mut [f32]) {
+        let i = global_id();
+        let argument = exponent(x[i]);
+        x[i] = argument;
+        y[i] = argument.exp_m1();
+    }
+    let x = Vec::from_iter((0..64).map(|k| 1.17_f32.powi(k - 16)));
+    let libclc = options().math(Math::Libclc);
+    for (shader, language) in shaders(&libclc, |of| of(fast(&mut Buffer::placeholder(), &mut Buffer::placeholder()))) {
+        let mut arguments = [bytes(&x), bytes(&x)];
+        assert_eq!(run(&shader, language, 64, &mut arguments), None);
+        let [exponents, powers] = arguments.map(|bytes| pod_collect_to_vec::<_, f32>(&bytes));
+        for ((&x, got), power) in x.iter().zip(exponents).zip(powers) {
+            assert!((got - exponent(x)).abs() <= 8.0 * f32::EPSILON * got, "{language}: {got} for {x}");
+            let right = f64::from(got).exp_m1();
+            let limit = 3.0 * f64::from(f32::EPSILON) * right;
+            assert!((f64::from(power) - right).abs() <= limit, "{language}: exp_m1({got}) = {power}");
+        }
+    }
+}
+
+#[test]
 fn tables_of_odd_lengths_and_of_both_widths_are_found() {
     #[kernel]
     fn look_up(x: &mut [u64]) {

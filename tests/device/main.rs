@@ -13,6 +13,7 @@ mod exact;
 #[cfg(feature = "export")]
 mod export;
 mod failures;
+mod fast_math;
 mod float64;
 #[cfg(all(feature = "export", feature = "wgsl"))]
 mod front_ends;

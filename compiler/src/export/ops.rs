@@ -6,6 +6,7 @@ use vulp_ir::OpKind::*;
 use vulp_ir::{Attr, Builder, Error, FloatPredicate, Form, Function, Result, Type, Value, expand, update_by_swapping};
 
 use crate::Target;
+use crate::fast_math::is_fast;
 
 /// Refuses the ops that cannot be exported, and rewrites the atomics that would change their meaning.
 pub(super) fn before_lowering(kernel: &Function) -> Result<Function> {
@@ -36,7 +37,9 @@ pub(super) fn after_lowering(kernel: &Function, target: &Target) -> Result<Funct
             (CmpF, &Attr::Float(predicate)) => Some(compare(b, predicate, operands[0], operands[1])),
             (MulHigh, _) => Some(high_product(b, operands[0], operands[1])),
             // No language has `NoContraction`, and the math library counts on each rounding.
-            (AddF | SubF | MulF | DivF | Fma | Sqrt | ExtF | TruncF, _) if !target.options.device_math => {
+            (AddF | SubF | MulF | DivF | Fma | Sqrt | ExtF | TruncF, _)
+                if !target.options.device_math && !is_fast(op) =>
+            {
                 let result = b.single(op.kind, operands, op.attr.clone(), ty);
                 let bits = b.bits_of(result);
                 Some(hidden(b, bits, ty))

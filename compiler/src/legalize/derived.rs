@@ -4,6 +4,7 @@ use vulp_ir::OpKind::{self, *};
 use vulp_ir::{Builder, FloatPredicate, Function, IntPredicate, Op, Result, Type, Value};
 
 use super::floats::magnitude_bits;
+use crate::fast_math::{apply_for, is_fast};
 use crate::regions::expand_chosen;
 
 /// `None` if the kernel has no such op, as most do not.
@@ -13,6 +14,13 @@ pub(crate) fn expand_derived(kernel: &Function) -> Result<Option<Function>> {
     expand_chosen(kernel, is_derived, |b, op, operands, _| {
         Ok(match op.kind {
             IsNormal => is_normal(b, operands[0]),
+            // These meet no NaN to pass on.
+            MinimumF if is_fast(op) => apply_for(b, op, MinNumF, operands),
+            MaximumF if is_fast(op) => apply_for(b, op, MaxNumF, operands),
+            ClampF if is_fast(op) => {
+                let capped = apply_for(b, op, MinNumF, &[operands[0], operands[2]]);
+                apply_for(b, op, MaxNumF, &[capped, operands[1]])
+            }
             MinimumF | MaximumF | ClampF => {
                 propagating_nan(b, op.kind, operands, |b, kind, x, y| b.apply(kind, &[x, y]))
             }

@@ -5,8 +5,11 @@ use std::cmp::Ordering;
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::{Attr, Builder, FloatPredicate, Function, IntPredicate, Result, Type, Value, expand};
 
+use crate::Target;
+use crate::fast_math::is_fast;
+
 /// It comes after [`guard_operands`](super::guard_operands), which makes some of those ops.
-pub(crate) fn floats_to_bits(kernel: &Function) -> Result<Function> {
+pub(crate) fn floats_to_bits(kernel: &Function, target: &Target) -> Result<Function> {
     expand(kernel, |b, op, operands, ty| {
         Ok(Some(match (op.kind, operands, &op.attr) {
             (IsNan, &[x], _) => is_nan(b, x),
@@ -19,6 +22,8 @@ pub(crate) fn floats_to_bits(kernel: &Function) -> Result<Function> {
                 let bits = b.apply(OrI, &[magnitude, sign]);
                 b.convert(Bitcast, bits, ty)
             }
+            // `FMin` and `FMax` are loose only about NaN and the sign of zero.
+            (MinNumF | MaxNumF, ..) if is_fast(op) && (ty == Type::F32 || target.features.float64) => return Ok(None),
             (MinNumF | MaxNumF, &[x, y], _) => extremum(b, op.kind, x, y),
             (CmpF, &[x, y], &Attr::Float(predicate)) => return Ok(nan_test(b, predicate, x, y)),
             _ => return Ok(None),

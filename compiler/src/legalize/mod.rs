@@ -23,6 +23,7 @@ pub(crate) use self::opaque::{hide, keep_intermediates};
 pub(crate) use self::short_types::widen_short_types;
 pub(crate) use self::subgroups::narrow_subgroup_ops;
 pub(crate) use self::subnormals::{guard_subnormals, keep_subnormals};
+use crate::fast_math::needs_no_repair;
 use crate::link::call_routine;
 use crate::regions::expand_chosen;
 use crate::{Context, Routine, Target};
@@ -31,6 +32,7 @@ use crate::{Context, Routine, Target};
 pub(crate) fn guard_operands(kernel: &Function, target: &Target) -> Result<Function> {
     expand(kernel, |b, op, operands, ty| {
         Ok(match op.kind {
+            _ if needs_no_repair(op, ty) => None,
             Floor | Ceil | Trunc | Round | RoundEven => Some(rounding::repair(b, op.kind, operands[0], target)),
             FPToSI | FPToUI | UIToFP => conversions::guard(b, op.kind, operands, ty, &target.quirks),
             _ => integers::guard(b, op.kind, operands, ty, &target.quirks),
@@ -69,14 +71,17 @@ fn needs_correction(target: &Target, kind: OpKind, ty: Type) -> bool {
     }
 }
 
-/// Replaces the ops that `picks` chooses, by their kind and type, with the library's routines. `None` if there are
-/// none.
+/// Replaces the ops that `picks` chooses, by their kind and type, with the library's routines, unless their flags
+/// say that the device's will do. `None` if there are none.
 fn link_chosen(
     kernel: &Function,
     context: Context<'_>,
     picks: impl Fn(&Target, OpKind, Type) -> bool,
 ) -> Result<Option<Function>> {
-    let is_chosen =
-        |op: &Op| op.results.first().is_some_and(|&result| picks(context.target, op.kind, kernel.ty(result)));
+    let is_chosen = |op: &Op| {
+        let Some(&result) = op.results.first() else { return false };
+        let ty = kernel.ty(result);
+        picks(context.target, op.kind, ty) && !needs_no_repair(op, ty)
+    };
     expand_chosen(kernel, is_chosen, |b, op, operands, ty| call_routine(b, Routine::Op(op.kind), operands, ty, context))
 }

@@ -8,9 +8,10 @@ use rustc_hash::FxHashSet;
 use vulp_ir::OpKind::*;
 use vulp_ir::{Attr, Builder, Form, Function, Op, Result, Value};
 
+use crate::fast_math::is_fast;
 use crate::regions::expand_chosen;
 
-/// Hides each root that is not simply stored to a buffer, and converted integers if one may be converted again.
+/// Hides each exact root that is not simply stored to a buffer, and converted integers if one may be converted again.
 ///
 /// Both are hidden where they are made, since a driver sees through arithmetic and local arrays.
 pub(crate) fn keep_intermediates(kernel: &Function) -> Result<Option<Function>> {
@@ -27,7 +28,7 @@ pub(crate) fn keep_intermediates(kernel: &Function) -> Result<Option<Function>> 
     });
 
     let must_hide = |op: &Op| match op.kind {
-        Sqrt => used.contains(&op.results[0]),
+        Sqrt => !is_fast(op) && used.contains(&op.results[0]),
         SIToFP | UIToFP => may_convert_again,
         _ => false,
     };

@@ -8,11 +8,12 @@ use std::sync::Arc;
 
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::{
-    Attr, Builder, Copier, Element, FloatFormat, FloatPredicate, Form, Function, IntPredicate, Op, Result, Rewrite,
-    Rounding, Specials, Table, Type, Value, Values, rewrite_with_parameters,
+    Attr, Builder, Copier, Element, Flags, FloatFormat, FloatPredicate, Form, Function, IntPredicate, Op, Result,
+    Rewrite, Rounding, Specials, Table, Type, Value, Values, rewrite_with_parameters,
 };
 
 use super::subnormals::is_flushed;
+use crate::fast_math::needs_no_repair;
 use crate::link::call_routine;
 use crate::{Context, Routine};
 
@@ -83,6 +84,12 @@ fn widen_op(b: &mut Builder, op: &Op, operands: &[Value], from: Type, to: Type, 
         (_, Form::Compare(_)) => b.single(op.kind, &wide, op.attr.clone(), to),
         (Fma, _) if !to.is_short() => return Ok(b.apply(Fma, &wide)),
         (Fma, _) => fma_rounded_to_odd(b, &wide, context)?,
+        (DivF | Sqrt, _) if needs_no_repair(op, Type::F32) => {
+            let rough = b.apply(op.kind, &wide);
+            // No other flag is kept, since there is nothing to rearrange between two conversions.
+            b.annotate((op.notes.flags & (Flags::ARCP | Flags::AFN)).into());
+            rough
+        }
         _ => compute(b, op.kind, &wide, from),
     };
 

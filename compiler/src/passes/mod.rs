@@ -6,6 +6,7 @@
 mod barriers;
 mod coarsen;
 mod drop_fast_math;
+mod fence_fast_math;
 mod launch_shape;
 mod merge_branches;
 mod plain_assertions;
@@ -15,6 +16,7 @@ mod split_atomics;
 pub(crate) use barriers::converge_barriers;
 pub(crate) use coarsen::{coarsen, coarsening};
 pub(crate) use drop_fast_math::drop_fast_math;
+pub(crate) use fence_fast_math::fence_fast_math;
 pub(crate) use launch_shape::{assume_in_bounds, narrow_ids};
 pub(crate) use merge_branches::merge_branches;
 pub use plain_assertions::plain_assertions;

@@ -54,6 +54,7 @@ passes! { |kernel, context, shape, target|
 
     DROP_FAST_MATH "drop-fast-math" if target.options.strict && target.options.precision == Precision::Full
         => passes::drop_fast_math(kernel);
+    FENCE_FAST_MATH "fence-fast-math" => passes::fence_fast_math(kernel);
     LINK "link" => link(kernel, context);
     LINK_MISSING "link-missing" => legalize::link_missing(kernel, context);
     LINK_CORRECTED "link-corrected" => legalize::link_corrected(kernel, context);
@@ -65,7 +66,7 @@ passes! { |kernel, context, shape, target|
     GUARD_OPERANDS "guard-operands" => legalize::guard_operands(kernel, target);
     GUARD_INTEGERS "guard-integers" => legalize::guard_integers(kernel, target);
     KEEP_INTERMEDIATES "keep-intermediates" if !target.quirks.hide_sources => legalize::keep_intermediates(kernel);
-    FLOATS_TO_BITS "floats-to-bits" => legalize::floats_to_bits(kernel);
+    FLOATS_TO_BITS "floats-to-bits" => legalize::floats_to_bits(kernel, target);
 
     HIDE_SOURCES "hide-sources" if target.quirks.hide_sources => quirks::hide_sources(kernel);
     HIDE_ZEROS "hide-zeros" if target.quirks.hide_zeros => quirks::hide_zeros(kernel);

@@ -57,9 +57,10 @@ const FOR_DEVICE: &[Step] = &[
     (&MERGE_BRANCHES, CLEAN_UP),
     (&SINK, &[]),
     (&CARRY_LOOP_EXITS, &[]),
-    // Types that the device lacks. Hiding an f64's zero takes an `i64`, so that comes before those are split.
+    // Types that the device lacks. Hiding an f64 takes an `i64`, so that comes before those are split.
     (&ROLL_FLOAT64, &[]),
     (&SOFTEN, &[&GUARD_INTEGERS, &SIMPLIFY, &CSE, &DCE]),
+    (&FENCE_FAST_MATH, &[&CSE]),
     (&HIDE_ZEROS, &[]),
     (&SPLIT_WORDS, CLEAN_UP),
 ];

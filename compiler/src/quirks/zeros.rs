@@ -6,6 +6,7 @@
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::{Builder, Copier, Function, Op, Result, Rewrite, Value, Values, rewrite};
 
+use crate::fast_math::is_fast;
 use crate::legalize::hide;
 use crate::regions::map_regions;
 
@@ -58,7 +59,8 @@ impl Rewrite for Hider {
         let mut results = copier.with_regions(b, op, &operands, regions);
 
         let is_source = matches!(op.kind, SIToFP | UIToFP | Bitcast | Sqrt) && b.ty(results[0]).is_float();
-        if *self == Self::Sources && is_source {
+        // `fence-fast-math` hides a fast root where that matters.
+        if *self == Self::Sources && is_source && !is_fast(op) {
             results[0] = hide(b, results[0]);
         }
         Ok(results)

@@ -1,4 +1,7 @@
 //! Asks a driver to keep signed zeros, infinities, NaN and subnormals, and to round to nearest, where it offers to.
+//!
+//! A module whose arithmetic is all fast asks only for the rounding. The other modes have a price: RADV scales the
+//! operand of each reciprocal and root to keep subnormals, and Mesa 22 rearranges nothing if it must keep NaNs.
 
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
@@ -6,6 +9,9 @@ use rspirv::spirv::{Capability, ExecutionMode, Op};
 
 use super::module::globals;
 use crate::Target;
+
+/// An `OpModuleProcessed` with this text marks such a module, so that a stored one is known too.
+pub(super) const WHOLLY_FAST: &str = "fast-math";
 
 /// Each mode that a module asks for, and whether the device offers it for f32 and for f64.
 fn float_controls(target: &Target) -> [(Capability, ExecutionMode, [bool; 2]); 3] {
@@ -44,8 +50,12 @@ pub fn with_float_controls(words: &[u32], target: &Target) -> Option<Vec<u32>> {
 pub(super) fn add_float_controls(module: &mut dr::Module, target: &Target) {
     let declare = |op, operands: &[Operand]| Instruction::new(op, None, None, operands.into());
     let capabilities_before = module.capabilities.len();
+    let is_wholly_fast = module.debug_module_processed.iter().any(|note| note.operands == [WHOLLY_FAST.into()]);
 
     for (capability, mode, offers) in float_controls(target) {
+        if is_wholly_fast && mode != ExecutionMode::RoundingModeRTE {
+            continue;
+        }
         let mut widths = Vec::new();
         for (bits, is_offered) in [32, 64].into_iter().zip(offers) {
             let width = Operand::LiteralBit32(bits);

@@ -4,6 +4,7 @@ use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Core, Word};
 use vulp_ir::{Attr, FloatPredicate, IntPredicate, Op, OpKind, Type};
 
 use super::module::Module;
+use crate::fast_math::is_fast;
 
 /// Whether drivers have their own version of an inexact op.
 pub(crate) fn has_builtin(kind: OpKind, ty: Type) -> bool {
@@ -53,7 +54,7 @@ pub(super) fn emit(module: &mut Module, op: &Op, operands: &[Word], from: Type, 
             };
             // SPIR-V defines this for arithmetic alone. But Vulkan lets a driver rearrange any float operation that
             // lacks it, and Mesa 26 does drop conversions.
-            if from.is_float() || to.is_float() {
+            if (from.is_float() || to.is_float()) && !is_fast(op) {
                 module.decorate(id, Decoration::NoContraction, None);
             }
             id
@@ -107,6 +108,9 @@ fn extended(kind: OpKind) -> Option<Glsl> {
         MaxUI => Glsl::UMax,
         AbsI => Glsl::SAbs,
         AbsF => Glsl::FAbs,
+        // Legalisation leaves only the fast ones of these two.
+        MinNumF => Glsl::FMin,
+        MaxNumF => Glsl::FMax,
         Sqrt => Glsl::Sqrt,
         Fma => Glsl::Fma,
         Floor => Glsl::Floor,

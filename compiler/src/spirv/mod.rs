@@ -35,6 +35,7 @@ use self::module::Module;
 pub(crate) use self::module::globals;
 pub use self::status::Fault;
 use crate::Target;
+use crate::fast_math::is_wholly_fast;
 
 /// A module, and all that a launch must know about it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,6 +57,9 @@ pub fn emit(kernels: &[(&str, &Function)], target: &Target) -> Result<(Vec<u32>,
     let mut entries = Vec::new();
     for (name, kernel) in kernels {
         entries.push(Emitter::new(&mut module, kernel, target).run(name)?);
+    }
+    if kernels.iter().all(|(_, kernel)| is_wholly_fast(kernel)) {
+        module.mark_wholly_fast();
     }
     let words = module.finish(target).map_err(|why| Error::invalid(&kernels[0].1.span(), why))?;
     Ok((words, entries))

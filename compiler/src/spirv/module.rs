@@ -9,7 +9,7 @@ use rspirv::spirv::{
 use rustc_hash::FxHashMap;
 use vulp_ir::Type;
 
-use super::float_controls::add_float_controls;
+use super::float_controls::{WHOLLY_FAST, add_float_controls};
 use super::limits::check_module;
 use crate::Target;
 
@@ -253,6 +253,11 @@ impl Module {
             parameters: Vec::new(),
             blocks: std::mem::take(&mut self.blocks),
         });
+    }
+
+    /// Notes that no instruction needs special values or subnormals to be kept.
+    pub(super) fn mark_wholly_fast(&mut self) {
+        self.builder.module_processed(WHOLLY_FAST);
     }
 
     /// The module's words, or why SPIR-V does not allow it.

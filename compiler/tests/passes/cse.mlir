@@ -24,3 +24,10 @@ func.func @loads(%in: memref<?xf32>, %out: memref<?xf32>, %i: index) attributes 
   memref.store %e, %out[%i] : memref<?xf32>
   return
 }
+
+// A fast op never stands in for an exact one.
+func.func @flags(%x: f32, %y: f32) -> (f32, f32) {
+  %fast = arith.divf %x, %y fastmath<fast> : f32
+  %exact = arith.divf %x, %y : f32
+  return %fast, %exact : f32, f32
+}

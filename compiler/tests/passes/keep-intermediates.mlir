@@ -25,3 +25,10 @@ func.func @kept(%n: i64, %i: index) {
   memref.store %wide, %array[%i] : memref<4xf64>
   return
 }
+
+// A fast root is not hidden.
+func.func @fast(%x: f32) -> f32 {
+  %root = math.sqrt %x fastmath<fast> : f32
+  %quotient = arith.divf %x, %root fastmath<fast> : f32
+  return %quotient : f32
+}
