@@ -139,6 +139,20 @@ fn each_pass_gives_its_expected_text() {
 }
 
 #[test]
+fn each_pass_keeps_how_a_kernel_addresses_its_buffers() {
+    let addressing = Addressing { has_offsets: true, oversized: 0b10, windows: 3, window_bits: 10 };
+    for pass in PASSES {
+        let source = fs::read_to_string(format!("tests/passes/{}.mlir", pass.name)).unwrap();
+        let mut module = text::parse(&source, pass.name).unwrap();
+        let (shape, target) = circumstances(&source);
+        let context = Context { shape, target: &target, library: &TinyLibrary };
+        let id = module.ids().find(|&id| Some(id) != module.root).unwrap();
+        module.functions[id.index()].addressing = addressing;
+        assert_eq!(run_pass(pass.name, &module, id, context).unwrap().addressing, addressing, "{}", pass.name);
+    }
+}
+
+#[test]
 fn each_pass_of_the_pipeline_has_a_file() {
     let has_file = |name: &&str| Path::new("tests/passes").join(name).with_extension("mlir").exists();
     assert_eq!(Vec::from_iter(PASSES.iter().map(|pass| pass.name).filter(|name| !has_file(name))), [""; 0]);

@@ -234,11 +234,12 @@ fn an_index_from_a_nan_or_a_huge_float_stays_inside_its_buffer() {
     let device = options().open().unwrap();
     let marked = |x, y| {
         let mut memory = device.zeros::<u32>(12).unwrap();
-        device.launch(1, mark(x, y, &mut memory.slice_mut(4..8)))?;
+        // Few drivers can bind this slice at its first element.
+        device.launch(1, mark(x, y, &mut memory.slice_mut(3..7)))?;
         memory.to_vec()
     };
-    assert_eq!(marked(5.0, 2.0).unwrap(), [0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0]);
-    assert_eq!(marked(-1.0e30, 2.0).unwrap(), [0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0]);
+    assert_eq!(marked(5.0, 2.0).unwrap(), [0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0]);
+    assert_eq!(marked(-1.0e30, 2.0).unwrap(), [0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0]);
     let is_out_of_bounds =
         |error: vulp::Error| error.kind() == ErrorKind::KernelFailed && error.to_string().contains("out of bounds");
     assert!(is_out_of_bounds(marked(1.0e30, 2.0).unwrap_err()));
@@ -246,7 +247,7 @@ fn an_index_from_a_nan_or_a_huge_float_stays_inside_its_buffer() {
     // These may give any index.
     for (x, y) in [(0.0, 0.0), (1.0, 0.0), (f32::NAN, 1.0), (f32::INFINITY, f32::INFINITY), (f32::NEG_INFINITY, 1.0)] {
         match marked(x, y) {
-            Ok(memory) => assert_eq!([memory.iter().sum::<u32>(), memory[4..8].iter().sum()], [1, 1], "{x} / {y}"),
+            Ok(memory) => assert_eq!([memory.iter().sum::<u32>(), memory[3..7].iter().sum()], [1, 1], "{x} / {y}"),
             Err(error) => assert!(is_out_of_bounds(error), "{x} / {y}"),
         }
     }
