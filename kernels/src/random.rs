@@ -1,8 +1,9 @@
 //! Random numbers with no state: each is a function of a seed and an index, with the same bits on the host and on every
-//! device. They are not for cryptography.
+//! device, under `fast_math` too. They are not for cryptography.
 //!
 //! Give each use its own index or seed. [`uniform()`] and [`normal()`] of the same pair are not independent.
 
+use vulp::__private::exact;
 use vulp::math;
 use vulp::prelude::*;
 
@@ -43,7 +44,10 @@ fn fraction<T: Float>(high: u32, low: u32) -> T {
 #[device]
 pub fn uniform<T: Float>(seed: u64, index: u64) -> T {
     let words = bits(seed, index);
-    fraction(words[0], words[1])
+    exact::begin();
+    let number = fraction(words[0], words[1]);
+    exact::end();
+    number
 }
 
 /// A number from the standard normal distribution, by Box and Muller's method. None is beyond ±5.8 in `f32`, or ±8.6
@@ -51,10 +55,13 @@ pub fn uniform<T: Float>(seed: u64, index: u64) -> T {
 #[device]
 pub fn normal<T: Float>(seed: u64, index: u64) -> T {
     let words = bits(seed, index);
+    exact::begin();
     // In (0, 1], so that its logarithm is finite.
     let height = T::ONE - fraction::<T>(words[0], words[1]);
     let turns = fraction::<T>(words[2], words[3]);
-    (T::from_f64(-2.0) * math::log(height)).sqrt() * math::cospi(turns + turns)
+    let number = (T::from_f64(-2.0) * math::log(height)).sqrt() * math::cospi(turns + turns);
+    exact::end();
+    number
 }
 
 /// `out[i] = uniform(seed, i)`.

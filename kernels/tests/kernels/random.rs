@@ -1,3 +1,4 @@
+use vulp::prelude::*;
 use vulp_kernels::random::{fill_normal, fill_uniform, normal, philox, uniform};
 
 use crate::{GPU, assert_all, cases};
@@ -39,4 +40,17 @@ fn the_moments_are_the_distributions() {
     assert!(is_near(&|i| normal::<f32>(SEED, i).into(), 0.0, 1.0));
     assert!(is_near(&|i| normal::<f64>(SEED, i).powi(2), 1.0, 2.0));
     assert!(is_near(&|i| normal::<f64>(SEED, i).powi(4), 3.0, 96.0));
+}
+
+#[test]
+fn a_fast_kernel_gets_the_hosts_numbers() {
+    #[kernel(fast_math)]
+    fn draw(out: &mut [f32]) {
+        out[global_id()] = normal(SEED, global_id() as u64);
+    }
+
+    let mut out = GPU.zeros(1000).unwrap();
+    GPU.launch(1000, draw(&mut out)).unwrap();
+    let on_the_host = Vec::from_iter((0..1000).map(|index| normal::<f32>(SEED, index)));
+    assert_eq!(out.to_vec().unwrap(), on_the_host);
 }
