@@ -17,7 +17,7 @@ pub(crate) fn is_exact(op: &Op) -> bool {
     op.kind.flags() == Flags::FAST && !is_fast(op)
 }
 
-/// Whether the device's instruction will do for `op` on a `ty`, whatever its probes have found.
+/// Whether the device's instruction will do for `op`, computed in the type `ty`, whatever its probes have found.
 pub fn needs_no_repair(op: &Op, ty: Type) -> bool {
     // Vulkan promises an f64 instruction no more precision than an f32 one.
     if ty != Type::F32 || op.attr != Attr::None {
@@ -37,7 +37,7 @@ pub fn needs_no_repair(op: &Op, ty: Type) -> bool {
 /// f64 rules that out, since a device may need one mode for both widths.
 pub(crate) fn is_wholly_fast(kernel: &Function) -> bool {
     let has = |op: &Op, ty| op.operands.iter().chain(&op.results).any(|&value| kernel.ty(value) == ty);
-    let combines_floats = |op: &Op| matches!(op.kind, SubgroupReduce | SubgroupScan) && has(op, Type::F32);
+    let combines_floats = |op: &Op| matches!(op.kind, SubgroupReduce | SubgroupScan | AtomicRmw) && has(op, Type::F32);
     let needs_modes = |op: &Op| is_exact(op) || combines_floats(op) || has(op, Type::F64);
     kernel.all_ops().any(is_fast) && !kernel.all_ops().any(needs_modes)
 }

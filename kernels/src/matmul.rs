@@ -261,24 +261,41 @@ fn add_to_tile<T: Number, A: Number, const SIDE: usize>(
 }
 
 /// A device may never choose a method for the tests that go through [`matmul`].
-#[test]
-fn the_methods_give_the_same_bits() {
-    fn check<T: Number, A: Number>(gpu: &Device, shape @ [m, k, n]: [usize; 3], of: fn(f32) -> T) {
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Several slabs and several strips, with an edge on every side.
+    const LARGE: [usize; 3] = [11, 1036, 264];
+
+    fn check<T: Number, A: Number>(shape @ [m, k, n]: [usize; 3], of: fn(f32) -> T) {
+        let cache = tempfile::tempdir().unwrap();
+        let gpu = Device::options().cache_dir(cache.path()).open().unwrap();
         let [a, b] =
             [m * k, k * n].map(|len| gpu.upload(&Vec::from_iter((0..len).map(|x| of((x as f32).sin())))).unwrap());
         let [tiles, large_tiles, blocks] = [Method::Tiles(8), Method::Tiles(16), Method::Blocks].map(|method| {
             let mut c = gpu.zeros::<A>(m * n).unwrap();
-            multiply(gpu, method, &a, &b, shape, &mut c).unwrap();
+            multiply(&gpu, method, &a, &b, shape, &mut c).unwrap();
             c.to_vec().unwrap()
         });
         assert_eq!(large_tiles, tiles);
         assert_eq!(blocks, tiles);
     }
-    let cache = tempfile::tempdir().unwrap();
-    let gpu = Device::options().cache_dir(cache.path()).open().unwrap();
-    check::<_, f32>(&gpu, [11, 1036, 264], |x| x);
-    check::<_, f32>(&gpu, [11, 1036, 8], half::bf16::from_f32);
-    // These take the most registers.
-    check::<_, f64>(&gpu, [11, 12, 8], f64::from);
-    check::<_, i64>(&gpu, [11, 12, 8], |x| (x * 1e18) as i64);
+
+    #[test]
+    fn the_methods_give_the_same_bits() {
+        check::<_, f32>(LARGE, |x| x);
+        check::<_, f32>([11, 1036, 8], half::bf16::from_f32);
+        check::<_, i32>([11, 12, 8], |x| (x * 1e9) as i32);
+        // These take the most registers.
+        check::<_, f64>([11, 12, 8], f64::from);
+        check::<_, i64>([11, 12, 8], |x| (x * 1e18) as i64);
+    }
+
+    mod needs_f64 {
+        #[test]
+        fn so_do_the_smaller_blocks_of_64_bit_types() {
+            super::check::<_, f64>(super::LARGE, f64::from);
+        }
+    }
 }

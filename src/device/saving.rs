@@ -1,6 +1,7 @@
 //! Saves each kernel that is launched as a GPU would get it, for [`save_kernels`](crate::DeviceOptions::save_kernels).
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::Path;
 
 use vulp_compiler::{LaunchShape, Target, spirv};
@@ -27,13 +28,17 @@ impl Device {
         let mut kernel = body.function.clone();
         kernel.addressing = Addressing { has_offsets: kernel.addressing.has_offsets, ..Addressing::default() };
         let target = self.0.options.overrule(desktop_gpu());
-        let fine = compile(&kernel, shape, &target, &self.0.library, &self.0.cache)?;
+        // Not `Unsupported`, which `tune` would take for a limit of this device.
+        let for_gpu = |shape| {
+            let compiled = compile(&kernel, shape, &target, &self.0.library, &self.0.cache);
+            compiled.map_err(|error| Error::invalid(format!("cannot save a kernel for a GPU: {error}")))
+        };
+        let fine = for_gpu(shape)?;
         let stem = file_stem(body, &fine.words);
         self.save(folder, &stem, &fine.words)?;
 
         if fine.coarsening > 1 {
-            let shape = LaunchShape { coarse: true, ..shape };
-            let coarse = compile(&kernel, shape, &target, &self.0.library, &self.0.cache)?;
+            let coarse = for_gpu(LaunchShape { coarse: true, ..shape })?;
             self.save(folder, &format!("{stem}-x{}", fine.coarsening), &coarse.words)?;
         }
         Ok(())
@@ -48,9 +53,18 @@ impl Device {
         if self.0.options.validates() {
             spirv::validate(words).map_err(|why| Error::new(ErrorKind::Driver, format!("{stem}.spv: {why}")))?;
         }
-        let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, bytes));
-        written.map_err(|error| Error::invalid(format!("cannot save a kernel as {}: {error}", path.display())))
+        write_whole(folder, &path, bytes)
+            .map_err(|error| Error::invalid(format!("cannot save a kernel as {}: {error}", path.display())))
     }
+}
+
+/// Another process sees the whole file or none.
+fn write_whole(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
 }
 
 /// The bundles' target `gpu`, with the workgroups that a launch has where it knows the device.

@@ -51,6 +51,21 @@ fn its_own_operations_are_bare_instructions_within_vulkans_bounds() {
     }
 }
 
+/// Each of these times its reciprocal is just under 1.
+#[test]
+fn a_euclidean_quotient_stays_exact() {
+    #[kernel(fast_math)]
+    fn divide(x: &[f32], y: &mut [f32]) {
+        y[global_id()] = x[global_id()].div_euclid(y[global_id()]);
+    }
+
+    let x = gpu().upload(&[41.0, 47.0, 55.0]).unwrap();
+    let mut y = gpu().upload(&[41.0, 47.0, 55.0]).unwrap();
+    assert!(gpu().inspect(divide(&x, &mut y)).unwrap().spirv.contains("NoContraction"));
+    gpu().launch(3, divide(&x, &mut y)).unwrap();
+    assert_eq!(y.to_vec().unwrap(), [1.0; 3]);
+}
+
 #[test]
 fn strict_takes_the_licence_away() {
     let device = options().strict(true).open().unwrap();

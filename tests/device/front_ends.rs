@@ -21,6 +21,8 @@ struct FrontEnd {
     power: Kernel<f32>,
     /// Reverses each element. An expression has only scalars.
     reverse: Option<Kernel<[f32; 4]>>,
+    /// Multiplies each mass by its count, and adds 1 to the count. MLIR has no structs.
+    gather: Option<Kernel<Cluster>>,
     /// `y[0] = x[i]`, which an expression cannot say.
     racy: Option<Kernel<f32>>,
     /// Whether `power` leaves its workgroups to vulp, which a shader cannot. Only then is it coarsened.
@@ -28,11 +30,19 @@ struct FrontEnd {
 }
 
 const FRONT_ENDS: [FrontEnd; 4] = [
-    FrontEnd { name: "Rust", power, reverse: Some(reverse), racy: Some(racy), is_elementwise: true },
+    FrontEnd {
+        name: "Rust",
+        power,
+        reverse: Some(reverse),
+        gather: Some(gather),
+        racy: Some(racy),
+        is_elementwise: true,
+    },
     FrontEnd {
         name: "MLIR",
         power: |x, y| mlir("power").call([x.into(), y.into()]).unwrap(),
         reverse: Some(|x, y| mlir("reverse").call([x.into(), y.into()]).unwrap()),
+        gather: None,
         racy: Some(|x, y| mlir("racy").call([x.into(), y.into()]).unwrap()),
         is_elementwise: true,
     },
@@ -40,6 +50,10 @@ const FRONT_ENDS: [FrontEnd; 4] = [
         name: "WGSL",
         power: |x, y| wgsl("f32", "let root = sqrt(x[i]); y[i] = root * root;").call([x.into(), y.into()]).unwrap(),
         reverse: Some(|x, y| wgsl("vec4f", "let own = x[i]; y[i] = own.wzyx;").call([x.into(), y.into()]).unwrap()),
+        gather: Some(|x, y| {
+            let body = "let own = x[i]; y[i] = Cluster(own.mass * f32(own.count), own.count + 1, own.charges);";
+            wgsl("Cluster", body).call([x.into(), y.into()]).unwrap()
+        }),
         racy: Some(|x, y| wgsl("f32", "y[0] = x[i];").call([x.into(), y.into()]).unwrap()),
         is_elementwise: false,
     },
@@ -47,6 +61,7 @@ const FRONT_ENDS: [FrontEnd; 4] = [
         name: "pointwise",
         power: |x, y| (Expr::from(x).sqrt() * Expr::from(x).sqrt()).call(y).unwrap(),
         reverse: None,
+        gather: None,
         racy: None,
         is_elementwise: true,
     },
@@ -62,6 +77,20 @@ fn power(x: &[f32], y: &mut [f32]) {
 fn reverse(x: &[[f32; 4]], y: &mut [[f32; 4]]) {
     let [a, b, c, d] = x[global_id()];
     y[global_id()] = [d, c, b, a];
+}
+
+#[device]
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Cluster {
+    mass: f32,
+    count: u32,
+    charges: [i32; 2],
+}
+
+#[kernel]
+fn gather(x: &[Cluster], y: &mut [Cluster]) {
+    let own = x[global_id()];
+    y[global_id()] = Cluster { mass: own.mass * own.count as f32, count: own.count + 1, charges: own.charges };
 }
 
 #[kernel]
@@ -96,7 +125,8 @@ fn mlir(name: &str) -> vulp::mlir::Kernel {
 
 fn wgsl(element: &str, body: &str) -> vulp::wgsl::Kernel {
     let text = format!(
-        "@group(0) @binding(0) var<storage> x: array<{element}>;
+        "struct Cluster {{ mass: f32, count: u32, charges: vec2i }}
+         @group(0) @binding(0) var<storage> x: array<{element}>;
          @group(0) @binding(1) var<storage, read_write> y: array<{element}>;
          @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {{ let i = id.x; {body} }}"
     );
@@ -174,6 +204,15 @@ fn buffers_of_arrays_move_as_vectors(row: &FrontEnd) {
     let listing = gpu().inspect(reverse(&gpu().zeros(2).unwrap(), &mut gpu().zeros(2).unwrap())).unwrap();
     assert!(listing.spirv.contains("ArrayStride 16"), "{}", listing.spirv);
     assert!(has_vectors(routes[1].bundle.as_ref().unwrap()));
+}
+
+fn buffers_hold_structs(row: &FrontEnd) {
+    let Some(gather) = row.gather else { return };
+    let x = [Cluster { mass: 1.5, count: 3, charges: [-1, 2] }, Cluster { mass: 0.25, count: 8, charges: [7, 0] }];
+    let right = [Cluster { mass: 4.5, count: 4, ..x[0] }, Cluster { mass: 2.0, count: 9, ..x[1] }];
+    for route in Route::both(gather, &options()) {
+        assert_eq!(route.run(gpu(), &x).unwrap(), right);
+    }
 }
 
 fn a_long_launch_is_coarsened(row: &FrontEnd) {
@@ -292,9 +331,10 @@ fn every_output_is_made_after_the_rules(row: &FrontEnd) {
 
 #[test]
 fn each_front_end_gets_each_feature() {
-    let features: [(_, fn(&FrontEnd)); 7] = [
+    let features: [(_, fn(&FrontEnd)); 8] = [
         ("rules", rules_apply),
         ("vectors", buffers_of_arrays_move_as_vectors),
+        ("structs", buffers_hold_structs),
         ("coarsening", a_long_launch_is_coarsened),
         ("the race guard", a_race_is_refused),
         ("recordings", a_launch_can_be_recorded),

@@ -173,6 +173,21 @@ fn a_buffer_of_structs_is_taken_only_if_each_scalar_is_where_wgsl_has_it() {
 }
 
 #[test]
+fn a_race_is_seen_through_the_conversion_of_a_short_float() {
+    let shader = kernel(
+        "enable f16;
+         @group(0) @binding(0) var<storage> x: array<f16>;
+         @group(0) @binding(1) var<storage, read_write> y: array<f16>;
+         @compute @workgroup_size(4) fn main(@builtin(global_invocation_id) id: vec3u) { y[0] = x[id.x]; }",
+    );
+    let device = interpreter();
+    let x = device.zeros::<half::f16>(4).unwrap();
+    let mut y = device.zeros::<half::f16>(4).unwrap();
+    let error = device.launch(4, shader.call([(&x).into(), (&mut y).into()]).unwrap()).unwrap_err();
+    assert!(error.to_string().contains("has a data race"), "{error}");
+}
+
+#[test]
 fn stores_to_one_place_are_no_race_if_they_agree_or_are_to_an_invocations_own_memory() {
     let head = "@group(0) @binding(0) var<storage, read_write> out: array<u32>;
         @compute @workgroup_size(4) fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_id) id: vec3u)";

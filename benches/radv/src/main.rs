@@ -19,7 +19,8 @@ struct Arguments {
     /// Prints the machine code of this pair, or of each saved kernel whose file's name starts so.
     #[arg(long, value_name = "NAME")]
     assembly: Option<String>,
-    /// Compiles the kernels that VULP_SAVE_KERNELS has put there, and not the pairs. It fails if one spills.
+    /// Compiles the kernels that VULP_SAVE_KERNELS has put there, and not the pairs. It fails if one spills or has
+    /// an array in scratch memory.
     #[arg(long, value_name = "FOLDER")]
     saved: Option<PathBuf>,
     /// RADV's manifest, if it is not the system's.
@@ -94,7 +95,7 @@ fn columns(statistics: Statistics) -> String {
 }
 
 fn compare_pairs(radv: &Radv) -> Result<()> {
-    println!("{:22}{HEADINGS}  ratio", "");
+    println!("{:22}{HEADINGS}  length   cost", "");
     let mut product = 1.0;
     for pair in PAIRS {
         let module = modules::of_vulp(pair)?;
@@ -102,13 +103,15 @@ fn compare_pairs(radv: &Radv) -> Result<()> {
         let glsl = radv.statistics(&modules::of_glsl(pair)?.words)?;
         let ratio = vulp.cost as f64 / f64::from(module.coarsening) / glsl.cost as f64;
         product *= ratio;
+        // A loop's cost is mostly the latency of its loads, which hides what else is in it.
+        let length = vulp.instructions as f64 / f64::from(module.coarsening) / glsl.instructions as f64;
 
         let side = if module.coarsening > 1 { format!("vulp ×{}", module.coarsening) } else { "vulp".to_owned() };
-        println!("{:15}{side:7}{}{ratio:7.2}", pair.name, columns(vulp));
+        println!("{:15}{side:7}{}{length:8.2}{ratio:7.2}", pair.name, columns(vulp));
         println!("{:15}{:7}{}", "", "GLSL", columns(glsl));
     }
     let mean = product.powf(1.0 / PAIRS.len() as f64);
-    println!("\nA ratio is vulp's cost for an element over the GLSL's. Their geometric mean is {mean:.2}");
+    println!("\nThe last two are vulp's instructions and cost over the GLSL's. The costs' geometric mean is {mean:.2}");
     Ok(())
 }
 
@@ -142,6 +145,8 @@ fn check_saved(radv: &Radv, folder: &Path) -> Result<()> {
                 println!("{}", columns(statistics));
                 if statistics.spills > 0 {
                     faults += &format!("\n  {name} spills {} registers", statistics.spills);
+                } else if statistics.scratch_bytes > 0 {
+                    faults += &format!("\n  {name} takes {} bytes of scratch memory", statistics.scratch_bytes);
                 }
             }
             Err(error) => {

@@ -16,8 +16,16 @@ pub struct Module {
     pub coarsening: u32,
 }
 
-/// The words of a SPIR-V file.
+/// The words of a SPIR-V file, once `spirv-val` has passed it. A driver may crash on any other.
 pub fn read(path: &Path) -> Result<Vec<u32>> {
+    let output = Command::new("spirv-val")
+        .args(["--target-env", "vulkan1.2", "--scalar-block-layout"])
+        .arg(path)
+        .output()
+        .map_err(|error| format!("cannot run spirv-val ({error}): install it (Debian: spirv-tools)"))?;
+    if !output.status.success() {
+        return Err(format!("it is not SPIR-V: {}", String::from_utf8_lossy(&output.stderr).trim_end()).into());
+    }
     Ok(bytemuck::pod_collect_to_vec(&fs::read(path)?))
 }
 

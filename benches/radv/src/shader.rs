@@ -14,7 +14,7 @@ use crate::vulkan::{self, Pipeline};
 pub struct Shader(pub Vec<u32>);
 
 /// What a shader is run with.
-pub struct Dispatch<'a> {
+pub(crate) struct Dispatch<'a> {
     /// The workgroups along x, y and z.
     pub groups: [usize; 3],
     /// The push constants.
@@ -24,8 +24,9 @@ pub struct Dispatch<'a> {
 }
 
 impl Shader {
-    /// Runs it on the first device, and gives its output, which has `len` elements.
-    pub fn run<T: Pod>(&self, dispatch: Dispatch<'_>, len: usize) -> Result<Vec<T>> {
+    /// Runs it on the first device, and gives its output, which has `len` elements. The shader checks no index, so
+    /// `dispatch` must fit it.
+    pub(crate) fn run<T: Pod>(&self, dispatch: Dispatch<'_>, len: usize) -> Result<Vec<T>> {
         let handles = vulkan::open(&[])?;
         // SAFETY: `open` made the handles so, with all features, and never destroys them. Nothing else has the queue.
         let gpu = unsafe { Device::options().adopt(handles.clone(), &Enabled::new(vulkan::API_VERSION)) }?;

@@ -98,7 +98,7 @@ impl<'a> Pipeline<'a> {
         pipeline.layout = unsafe { device.create_pipeline_layout(&create, None) }?;
 
         let create = vk::ShaderModuleCreateInfo::default().code(words);
-        // SAFETY: the module is from vulp or glslang.
+        // SAFETY: every module is from `modules::read`, which validates it.
         pipeline.module = unsafe { device.create_shader_module(&create, None) }?;
         let stage = vk::PipelineShaderStageCreateInfo::default().stage(compute).module(pipeline.module).name(c"main");
         let create = [vk::ComputePipelineCreateInfo::default().flags(flags).stage(stage).layout(pipeline.layout)];

@@ -23,7 +23,7 @@ pub(crate) use self::opaque::{hide, keep_intermediates};
 pub(crate) use self::short_types::widen_short_types;
 pub(crate) use self::subgroups::narrow_subgroup_ops;
 pub(crate) use self::subnormals::{guard_subnormals, keep_subnormals};
-use crate::fast_math::needs_no_repair;
+use crate::fast_math::{is_fast, needs_no_repair};
 use crate::link::call_routine;
 use crate::regions::expand_chosen;
 use crate::{Context, Routine, Target};
@@ -33,6 +33,10 @@ pub(crate) fn guard_operands(kernel: &Function, target: &Target) -> Result<Funct
     expand(kernel, |b, op, operands, ty| {
         Ok(match op.kind {
             _ if needs_no_repair(op, ty) => None,
+            // The probes ran these with `NoContraction`. Without it a driver may settle for the precision of an f32.
+            DivF | Sqrt | Fma if ty == Type::F64 && is_fast(op) => {
+                Some(b.single(op.kind, operands, op.attr.clone(), ty))
+            }
             Floor | Ceil | Trunc | Round | RoundEven => Some(rounding::repair(b, op.kind, operands[0], target)),
             FPToSI | FPToUI | UIToFP => conversions::guard(b, op.kind, operands, ty, &target.quirks),
             _ => integers::guard(b, op.kind, operands, ty, &target.quirks),

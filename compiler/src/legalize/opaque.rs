@@ -49,7 +49,9 @@ fn converted_integers(kernel: &Function) -> Vec<bool> {
         matches!(magnitude, Some(0.0 | 1.0))
     };
     kernel.dependents(&seeds, |op, value| match op.kind {
-        AddF | SubF | MulF | DivF if op.operands.iter().any(is_identity) => op.sources(value),
+        AddF | SubF | MulF | DivF | Fma | MulAdd if op.operands.iter().any(is_identity) => op.sources(value),
+        // It knows that these leave a whole number as it is.
+        Floor | Ceil | Trunc | Round | RoundEven => op.sources(value),
         Select | If | For | While | NegF | AbsF | MinNumF | MaxNumF | MinimumF | MaximumF | ClampF | CopySign => {
             op.sources(value)
         }

@@ -10,3 +10,9 @@ func.func @fast(%x: f32, %y: f64) -> (f32, f64) {
   %double = math.trunc %y fastmath<fast> : f64
   return %single, %double : f32, f64
 }
+
+// A fast f64 quotient becomes an exact one.
+func.func @wide(%x: f64, %y: f64) -> f64 {
+  %quotient = arith.divf %x, %y fastmath<fast> : f64
+  return %quotient : f64
+}

@@ -67,7 +67,7 @@ impl Search<'_> {
         let follows = |value| self.follows_id(value, role, depth - 1);
         // A comparison with `n` that guards no access is no bounds check, and `n` may well be 1.
         let is_checked = |condition, inside| {
-            let is_access = role == Role::Index || self.kernel.operands_of(inside, Load).is_some();
+            let is_access = role == Role::Index || self.is_loaded(inside);
             is_access && self.is_bounds_check(condition) && follows(inside)
         };
         let constant = |value| self.kernel.constant_bits(value);
@@ -90,6 +90,17 @@ impl Search<'_> {
             (If, &[condition]) => is_checked(condition, op.sources(value)[0]),
             _ => false,
         }
+    }
+
+    /// Whether `value` is a load, or a conversion of one.
+    fn is_loaded(&self, mut value: Value) -> bool {
+        while let Some(op) = self.kernel.definition(value) {
+            match op.kind.form() {
+                Form::Convert(_) => value = op.operands[0],
+                _ => return op.kind == Load,
+            }
+        }
+        false
     }
 
     /// Whether `condition` tests that a varying index is below a length that is known only at launch.

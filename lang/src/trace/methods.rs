@@ -7,7 +7,7 @@ use super::control::check_reporting;
 use super::node::Node;
 use super::operators::by_type;
 use super::ops::Primitive;
-use super::tracer::with_tracer;
+use super::tracer::{begin_exact, end_exact, with_tracer};
 use super::{
     OfNumber, Val, build, equal, greater, less, less_or_equal, literal, not_equal, read, tuple, variable, while_loop,
     write,
@@ -73,8 +73,11 @@ methods! {
         div_euclid(self, divisor: Self) -> Self {
             let zero = Self::from_small(0);
             let one = Self::from_small(1);
+            // A quotient that is an ulp low would truncate to a whole 1 less.
+            begin_exact();
             let quotient = self / divisor;
             let quotient = if T::IR_TYPE.is_float() { quotient.unary(OpKind::Trunc) } else { quotient };
+            end_exact();
             let needs_adjusting = less(self % divisor, zero);
             let adjusted = select(greater(divisor, zero), quotient - one, quotient + one);
             select(needs_adjusting, adjusted, quotient)

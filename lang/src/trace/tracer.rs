@@ -204,6 +204,7 @@ impl Trace {
         if let Some(error) = tracer.error {
             return Err(error);
         }
+        debug_assert!(tracer.exact_starts.is_empty(), "an exact stretch was never ended");
         let returned = result.map(|id| tracer.node(id).to_variable(&mut tracer.flow));
         let mut function = tracer.flow.finish(returned.as_slice())?;
         function.group_size = tracer.group_size;

@@ -18,26 +18,28 @@ const TILE: usize = 32;
 /// How many lines of its tile a workgroup moves at a time.
 const LINES: usize = 8;
 
+/// It takes its sizes as `u32`s, as the GLSL does.
 #[kernel(fast_math, group_size = TILE * LINES)]
-fn transpose(matrix: &[f32], rows: usize, columns: usize, transposed: &mut [f32]) {
+fn transpose(matrix: &[f32], rows: u32, columns: u32, transposed: &mut [f32]) {
     // The spare column keeps the tile's rows in different banks.
     let tile = group::shared::<f32>(TILE * (TILE + 1));
-    let top = group::id() / columns.div_ceil(TILE) * TILE;
-    let left = group::id() % columns.div_ceil(TILE) * TILE;
-    let lane = group::local_id() % TILE;
-    let first_line = group::local_id() / TILE;
+    let side = TILE as u32;
+    let top = group::id() as u32 / columns.div_ceil(side) * side;
+    let left = group::id() as u32 % columns.div_ceil(side) * side;
+    let lane = group::local_id() as u32 % side;
+    let first_line = group::local_id() as u32 / side;
 
     for k in 0..TILE / LINES {
-        let line = first_line + k * LINES;
+        let line = first_line + (k * LINES) as u32;
         if top + line < rows && left + lane < columns {
-            tile[line * (TILE + 1) + lane] = matrix[(top + line) * columns + left + lane];
+            tile[(line * (side + 1) + lane) as usize] = matrix[((top + line) * columns + left + lane) as usize];
         }
     }
     group::barrier();
     for k in 0..TILE / LINES {
-        let line = first_line + k * LINES;
+        let line = first_line + (k * LINES) as u32;
         if left + line < columns && top + lane < rows {
-            transposed[(left + line) * rows + top + lane] = tile[lane * (TILE + 1) + line];
+            transposed[((left + line) * rows + top + lane) as usize] = tile[(lane * (side + 1) + line) as usize];
         }
     }
 }
@@ -46,7 +48,7 @@ fn in_vulp(gpu: &Device) -> Result<Vec<f32>> {
     let matrix = gpu.upload(&seeded(ROWS * COLUMNS))?;
     let mut transposed = gpu.zeros(matrix.len())?;
     let tiles = ROWS.div_ceil(TILE) * COLUMNS.div_ceil(TILE);
-    gpu.launch(tiles * TILE * LINES, transpose(&matrix, ROWS, COLUMNS, &mut transposed))?;
+    gpu.launch(tiles * TILE * LINES, transpose(&matrix, ROWS as u32, COLUMNS as u32, &mut transposed))?;
     Ok(transposed.to_vec()?)
 }
 

@@ -15,7 +15,8 @@ void main() {
     if (i >= point_count) return;
 
     vec3 point = points[i];
-    uint stack[64];
+    // RADV makes a chain of selects of an array of up to 64 words. One more puts it in memory, which is far cheaper.
+    uint stack[65];
     stack[0] = 0;
     uint depth = 1;
     uint count = 0;
