@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Compiles every example and ready-made kernel through RADV, and fails on a spill or an error.
+# Compiles every example and ready-made kernel through RADV, and fails on a spill, scratch memory or an error.
 #
 # $1 is the folder in which their tests have saved them, through VULP_SAVE_KERNELS. `test.sh` runs those, and then this.
 set -euo pipefail

@@ -1,6 +1,6 @@
 //! Arithmetic with about twice a float's precision, on unevaluated sums of two floats ("double-double").
 //!
-//! It rests on the error-free transformations [`two_sum()`] and [`two_product()`], which give a rounded result and
+//! It rests on the error-free transformations [`two_sum()`] and `two_product`, which give a rounded result and
 //! exactly what the rounding lost. All of it holds only while nothing overflows and no low part is subnormal, so
 //! callers with extreme operands work on their significands.
 //!

@@ -61,7 +61,13 @@ fn a_euclidean_quotient_stays_exact() {
 
     let x = gpu().upload(&[41.0, 47.0, 55.0]).unwrap();
     let mut y = gpu().upload(&[41.0, 47.0, 55.0]).unwrap();
-    assert!(gpu().inspect(divide(&x, &mut y)).unwrap().spirv.contains("NoContraction"));
+    // A driver that divides exactly would pass anyway, so look at the code too.
+    let spirv = gpu().inspect(divide(&x, &mut y)).unwrap().spirv;
+    let quotients = Vec::from_iter(spirv.lines().filter_map(|line| line.trim().split_once(" = OpFDiv ")));
+    assert!(!quotients.is_empty(), "{spirv}");
+    for (result, _) in quotients {
+        assert!(spirv.contains(&format!("OpDecorate {result} NoContraction")), "{result} in {spirv}");
+    }
     gpu().launch(3, divide(&x, &mut y)).unwrap();
     assert_eq!(y.to_vec().unwrap(), [1.0; 3]);
 }
