@@ -35,7 +35,8 @@ impl Operation {
     /// Every operation.
     pub fn all() -> impl Iterator<Item = Self> {
         // Whether `vulp.muladd` is fused is the compiler's business.
-        let ops = OpKind::ALL.iter().filter(|&&op| op != OpKind::MulAdd);
+        let left_to_device = [OpKind::MulAdd, OpKind::DivEstimate, OpKind::RsqrtEstimate, OpKind::SqrtEstimate];
+        let ops = OpKind::ALL.iter().filter(move |op| !left_to_device.contains(op));
         ops.filter_map(|&op| op.elementwise().map(|(arity, _)| Self { op, arity }))
     }
 

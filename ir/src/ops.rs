@@ -266,6 +266,13 @@ op_table! {
     Fma "math.fma" Uniform(3, Float), c "fma";
     /// `a * b + c`, fused or not, whichever the target does faster.
     MulAdd "vulp.muladd" Uniform(3, Float);
+    /// The device's own quotient, as it is. Vulkan holds that to 2.5 ulp, for a divisor from 2^−126 to 2^126. No
+    /// estimate is repaired or guarded, so its user must keep to where Vulkan bounds it.
+    DivEstimate "vulp.div_estimate" Uniform(2, Float);
+    /// The device's own 1/√x, within 2 ulp for a positive normal x.
+    RsqrtEstimate "vulp.rsqrt_estimate" Uniform(1, Float);
+    /// The device's own √x, which is no worse than an estimate of the reciprocal of that.
+    SqrtEstimate "vulp.sqrt_estimate" Uniform(1, Float);
     Floor "math.floor" Uniform(1, Float), c "floor";
     Ceil "math.ceil" Uniform(1, Float), c "ceil";
     Trunc "math.trunc" Uniform(1, Float), c "trunc";

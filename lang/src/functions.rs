@@ -91,6 +91,12 @@ pub fn native<T: Float, const N: usize>(kind: OpKind, operands: [Val<T>; N]) -> 
     build(operands.map(Val::id), |b, operands| b.single(kind, &operands, Attr::Native, T::IR_TYPE))
 }
 
+/// An op on floats that no method has. It is for the twins of vulp's own math library.
+#[track_caller]
+pub fn float_op<T: Float, const N: usize>(kind: OpKind, operands: [Val<T>; N]) -> Val<T> {
+    build(operands.map(Val::id), |b, operands| b.apply(kind, &operands))
+}
+
 macro_rules! functions {
     ($($(#[$doc:meta])* $name:ident $kind:ident $host:expr;)*) => {$(
         $(#[$doc])*

@@ -42,7 +42,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::exact;
-    pub use crate::functions::native;
+    pub use crate::functions::{float_op, native};
     pub use crate::trace::*;
     pub use crate::types::{Data, Layout, Scalar, Shape, Storage, decode, decode_into, encode};
 }

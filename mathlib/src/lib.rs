@@ -10,7 +10,7 @@
 //! | [`fmod`], [`powi`], `ipow`, [`rounded_fma`], `narrow` | Ops that have no instruction |
 //! | [`fma`], `division`, `subnormal` | Ops that a device may get wrong |
 //! | [`soft`], `double_float`, `short_float` | Types that a device may lack |
-//! | `format`, [`pair`] | What all those are built from |
+//! | `format`, [`pair`], [`hardware`] | What all those are built from |
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
@@ -23,6 +23,7 @@ mod double_float;
 pub mod fma;
 pub mod fmod;
 mod format;
+pub mod hardware;
 mod ipow;
 pub mod math;
 mod narrow;

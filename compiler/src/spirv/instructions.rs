@@ -89,7 +89,7 @@ fn core(kind: OpKind, to: Type) -> Option<Core> {
         AddF => Core::FAdd,
         SubF => Core::FSub,
         MulF => Core::FMul,
-        DivF => Core::FDiv,
+        DivF | DivEstimate => Core::FDiv,
         NegF => Core::FNegate,
         ExtSI => Core::SConvert,
         ExtF | TruncF => Core::FConvert,
@@ -114,7 +114,7 @@ fn extended(kind: OpKind) -> Option<Glsl> {
         // Legalisation leaves only the fast ones of these two.
         MinNumF => Glsl::FMin,
         MaxNumF => Glsl::FMax,
-        Sqrt => Glsl::Sqrt,
+        Sqrt | SqrtEstimate => Glsl::Sqrt,
         Fma => Glsl::Fma,
         Floor => Glsl::Floor,
         Ceil => Glsl::Ceil,
@@ -138,7 +138,7 @@ fn extended(kind: OpKind) -> Option<Glsl> {
         Log => Glsl::Log,
         Log2 => Glsl::Log2,
         Pow => Glsl::Pow,
-        Rsqrt => Glsl::InverseSqrt,
+        Rsqrt | RsqrtEstimate => Glsl::InverseSqrt,
         _ => return None,
     })
 }

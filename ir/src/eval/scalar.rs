@@ -151,9 +151,10 @@ fn float(kind: OpKind, bits: [u64; 3], ty: Type) -> Option<u64> {
         AddF => a + b,
         SubF => a - b,
         MulF => a * b,
-        DivF => a / b,
+        DivF | DivEstimate => a / b,
         RemF => a % b,
-        Sqrt => a.sqrt(),
+        Sqrt | SqrtEstimate => a.sqrt(),
+        RsqrtEstimate => 1.0 / a.sqrt(),
         Fma | MulAdd if ty == Type::F64 => a.mul_add(b, c),
         Fma | MulAdd => {
             // The product is exact, and so is this account of what the sum loses.
