@@ -3,24 +3,18 @@
 
 Usage: python3 scripts/coefficients.py MODULE > mathlib/src/MODULE/coefficients.rs
 
+MODULE is a folder, such as `native/pairs`. The script in `polynomials` that has its last name makes the items.
+
 A polynomial's error is measured after its coefficients are rounded, but leaves out the rounding of the evaluation.
 """
 
 import argparse
-
-from polynomials import activations, approximations, native, pairs, tgamma
-
-MODULES = {
-    "activations": activations,
-    "approximations": approximations,
-    "native": native,
-    "native/pairs": pairs,
-    "tgamma": tgamma,
-}
+import importlib
 
 # The import that a file needs, if its items have this text in them.
 IMPORTS = {
     "#[device]": "use vulp::prelude::*;",
+    "multiply_add(": "use crate::hardware::multiply_add;",
     "Pair<": "use crate::pair::{Pair, pair};",
 }
 
@@ -33,8 +27,8 @@ HEADER = """\
 def main() -> None:
     """Prints the file."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("module", choices=MODULES)
-    module = MODULES[parser.parse_args().module]
+    parser.add_argument("module")
+    module = importlib.import_module("polynomials." + parser.parse_args().module.rpartition("/")[2])
     items = module.items()
     imports = [line for name, line in IMPORTS.items() if any(name in item for item in items)]
     print("\n\n".join([HEADER.format(module.ERROR), *imports, *items]))

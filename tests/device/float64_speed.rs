@@ -11,7 +11,7 @@ use vulp_runtime::Injection;
 
 use crate::common::{apply, options};
 
-/// The functions that have a way in pairs of f32.
+/// These stand for the functions that have a way in pairs of f32.
 const NAMES: [&str; 6] = ["sin", "cos", "exp", "log", "tanh", "erf"];
 
 #[device]

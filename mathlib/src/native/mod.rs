@@ -1,12 +1,11 @@
 //! The `native` library: every inexact function, with the same bits on every device and on the host.
 //!
-//! Floats are only added and multiplied. They are never divided or handed to a built-in root, FMA only finds what a
-//! product loses, and no result depends on whether the device flushes subnormals. Special values follow C's Annex F; a
-//! NaN's sign and payload are unspecified.
+//! No result depends on the last bits of a device's division or roots, on whether it has an FMA, or on whether it flushes
+//! subnormals. Special values follow C's Annex F; a NaN's sign and payload are unspecified.
 //!
 //! Each f64 function states a limit that the tests hold it to. Those come from sampling, and are not proofs. An f32
 //! function rounds the f64 result. For a shorter float it is rounded to odd, so that the compiler's own rounding from
-//! f32 gives what a single one would.
+//! f32 gives what a single one would. Where f64 is slow, [`pairs`] of f32 settle nearly every argument first.
 
 mod acos;
 mod acosh;
@@ -51,6 +50,7 @@ mod sinpi;
 mod tan;
 mod tanh;
 mod tgamma;
+mod two_ways;
 
 use vulp::__private::{Val, parameter, trace_function};
 use vulp::prelude::*;
@@ -64,6 +64,8 @@ pub(crate) use self::nextafter::{nextafter_f32, nextafter_f64};
 pub(crate) use self::pow::{pow_f32, pow_f64};
 pub(crate) use self::single::{narrow, widen};
 use self::single::{narrow_correctly, narrow_to_odd};
+pub use self::two_ways::has_pairs;
+use self::two_ways::in_pairs_first;
 use crate::{generic_routine, routine, unfuse};
 
 /// The body of `op`, if it is an inexact function. For a float shorter than f32, it takes and gives f32s.
@@ -183,51 +185,4 @@ fn written_for_each_type(op: OpKind, ty: Type) -> Option<Result<Function>> {
         (NextAfter, BF16) => routine!(nextafter::nextafter_bf16(_, _)),
         _ => return None,
     })
-}
-
-/// Whether a correctly rounded `result` may be a tie of a shorter float, though the true value is not. The commonest
-/// results with so few bits are known to be no tie.
-#[device]
-fn may_be_tie(result: f32, x: f32) -> bool {
-    result.to_bits() & 0xfff == 0 && result != x && result.abs() != 1.0 && result != 0.0 && result.is_finite()
-}
-
-macro_rules! in_pairs_first {
-    ($($op:ident: $in_pairs:ident, $single:ident, $double:ident;)+) => {
-        /// Whether the body of `op` for f32 or a shorter float depends on the speed of f64.
-        pub fn has_pairs(op: OpKind) -> bool {
-            matches!(op, $(OpKind::$op)|+)
-        }
-
-        /// A body for f32 or a shorter float that tries [`pairs`], and goes on to f64 only if that is not sure.
-        fn in_pairs_first(op: OpKind, ty: Type) -> Option<Result<Function>> {
-            match op {
-                $(OpKind::$op => {
-                    #[device]
-                    fn single(x: f32) -> f32 {
-                        let (result, is_sure) = pairs::$in_pairs(x);
-                        if is_sure { result } else { $single(x) }
-                    }
-
-                    #[device]
-                    fn short(x: f32) -> f32 {
-                        let (result, is_sure) = pairs::$in_pairs(x);
-                        if is_sure && !may_be_tie(result, x) { result } else { narrow_to_odd($double(widen(x))) }
-                    }
-
-                    Some(if ty == Type::F32 { routine!(single(_)) } else { routine!(short(_)) })
-                })+
-                _ => None,
-            }
-        }
-    };
-}
-
-in_pairs_first! {
-    Sin: sin_in_pairs, sin_f32, sin_f64;
-    Cos: cos_in_pairs, cos_f32, cos_f64;
-    Exp: exp_in_pairs, exp_f32, exp_f64;
-    Log: log_in_pairs, log_f32, log_f64;
-    Tanh: tanh_in_pairs, tanh_f32, tanh_f64;
-    Erf: erf_in_pairs, erf_f32, erf_f64;
 }

@@ -3,7 +3,7 @@
 use vulp::prelude::*;
 
 use super::coefficients::ERF;
-use super::round_and_test;
+use super::{round_and_test, two_to};
 use crate::format::nearest;
 use crate::pair::pair;
 
@@ -24,6 +24,6 @@ pub fn erf_in_pairs(x: f32) -> (f32, bool) {
     let tail = c[6].high + t * (c[7].high + t * (c[8].high + t * (c[9].high + t * c[10].high)));
     let middle = c[3] + (c[4] + (c[5] + pair(t * tail, 0.0)) * t) * t;
     let series = c[0] + (c[1] + (c[2] + middle * t) * t) * t;
-    let (result, is_sure) = round_and_test(series * magnitude);
+    let (result, is_sure) = round_and_test(series * magnitude, const { two_to(-37) });
     (result.copysign(x), (is_sure && x.abs() >= SMALLEST) || x.to_bits() == 0)
 }

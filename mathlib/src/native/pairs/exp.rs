@@ -3,7 +3,7 @@
 use vulp::prelude::*;
 
 use super::coefficients::{EXPM1, LN_2};
-use super::{horner_step, round_and_test};
+use super::{horner_step, round_and_test, two_to};
 use crate::format::{nearest, power_of_two};
 use crate::pair::{Pair, add_small, fast_two_sum, one_plus, two_sum};
 
@@ -16,7 +16,7 @@ const OUT_OF_RANGE: f32 = 104.0;
 #[device]
 pub fn exp_in_pairs(x: f32) -> (f32, bool) {
     let (p, k) = expm1_reduced(if x.abs() < NORMAL { x } else { NORMAL });
-    let (result, is_sure) = round_and_test(one_plus(p));
+    let (result, is_sure) = round_and_test(one_plus(p), const { two_to(-37) });
     if x.abs() < NORMAL {
         (result * power_of_two::<f32>(k), is_sure)
     } else {

@@ -3,7 +3,7 @@
 use vulp::prelude::*;
 
 use super::coefficients::{LN_2, LOG};
-use super::{horner_step, quotient, round_and_test};
+use super::{horner_step, quotient, round_and_test, two_to};
 use crate::format::Format;
 use crate::pair::{add_small, fast_two_sum, pair};
 
@@ -24,6 +24,6 @@ pub fn log_in_pairs(x: f32) -> (f32, bool) {
     let log_m = s * horner_step(LOG[0], u, series);
 
     let whole = fast_two_sum(e * LN_2.0, e * LN_2.1);
-    let (result, is_sure) = round_and_test(pair(whole.high, whole.low + e * LN_2.2) + log_m);
+    let (result, is_sure) = round_and_test(pair(whole.high, whole.low + e * LN_2.2) + log_m, const { two_to(-37) });
     (result, is_sure && x >= f32::MIN_POSITIVE && x <= f32::MAX)
 }

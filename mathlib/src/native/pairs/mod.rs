@@ -1,33 +1,37 @@
-//! Six f32 functions in pairs of f32, for devices whose f64 is slow or emulated.
+//! The f32 functions in f32 alone, for devices whose f64 is slow or emulated.
 //!
-//! Each gives a result, and whether that is sure to be the correctly rounded one. It is not for about one argument in
-//! 5,000, nor outside the usual range, and the f64 function then decides. So the bits are the same either way.
+//! Each `NAME_in_pairs` works to about 38 bits, in pairs of f32. It gives a result, and whether that is sure to be the
+//! correctly rounded one. It is not sure where the value is too near a tie, nor outside the usual range. A function may
+//! have a `NAME_at_edges` too, which is then asked, and knows such results as e^−∞. Failing both, the f64 function
+//! decides. So the bits are the same either way.
+//!
+//! A sure result is right on all [hardware](crate::hardware), whether or not it flushes subnormals. It is never a NaN,
+//! whose bits are left to f64.
 
 mod coefficients;
-mod erf;
+
+// Circular functions, and roots.
+mod sin;
+pub use self::sin::{cos_in_pairs, sin_in_pairs};
+
+// Exponentials and logarithms.
 mod exp;
 mod log;
-mod sin;
 mod tanh;
-
-use vulp::prelude::*;
-
-pub use self::erf::erf_in_pairs;
 pub use self::exp::exp_in_pairs;
 pub use self::log::log_in_pairs;
-pub use self::sin::{cos_in_pairs, sin_in_pairs};
 pub use self::tanh::tanh_in_pairs;
+
+// The error and gamma functions.
+mod erf;
+pub use self::erf::erf_in_pairs;
+
+// What they share.
+mod rounding;
+use vulp::prelude::*;
+
+use self::rounding::*;
 use crate::pair::{Pair, add_small, divide_with_inverse, pair};
-
-/// Each function's pair is within this of its value, relatively.
-const ERROR: f32 = 1.0 / (1u64 << 37) as f32;
-
-/// The f32 nearest a pair, and whether everything within [`ERROR`] of the pair is nearest that too (Ziv's test).
-#[device]
-fn round_and_test(a: Pair<f32>) -> (f32, bool) {
-    let result = a.high + (a.low + a.high * ERROR);
-    (result, result == a.high + (a.low - a.high * ERROR))
-}
 
 /// A step of Horner's rule: constant + x·rest, where the constant is the larger.
 #[device]

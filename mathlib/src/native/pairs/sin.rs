@@ -3,7 +3,7 @@
 use vulp::prelude::*;
 
 use super::coefficients::{COS, HALF_PI, SIN};
-use super::{horner_step, round_and_test};
+use super::{horner_step, round_and_test, two_to};
 use crate::format::nearest;
 use crate::pair::{add_small, normalized, pair, two_product, two_sum};
 
@@ -41,7 +41,7 @@ fn shifted_sine(x: f32, quadrants: i32) -> (f32, bool) {
     let series = add_small(c[3], u.high * tail);
     let series = horner_step(c[2], u, series);
     let series = horner_step(c[1], u, series);
-    let (result, is_sure) = round_and_test(factor * horner_step(c[0], u, series));
+    let (result, is_sure) = round_and_test(factor * horner_step(c[0], u, series), const { two_to(-37) });
 
     let signed = if quadrant & 2 == 0 { result } else { -result };
     (signed, is_sure && x.abs() < LARGEST && result.abs() >= 0.5 * SMALL)

@@ -3,7 +3,7 @@
 use vulp::prelude::*;
 
 use super::exp::expm1_reduced;
-use super::{quotient, round_and_test};
+use super::{quotient, round_and_test, two_to};
 use crate::format::power_of_two;
 use crate::pair::fast_two_sum;
 
@@ -19,7 +19,7 @@ pub fn tanh_in_pairs(x: f32) -> (f32, bool) {
     let (p, k) = expm1_reduced(2.0 * clamped);
     let offset = power_of_two::<f32>(-k);
     let ratio = quotient(fast_two_sum(1.0, -offset) + p, fast_two_sum(1.0, offset) + p);
-    let (result, is_sure) = round_and_test(ratio);
+    let (result, is_sure) = round_and_test(ratio, const { two_to(-37) });
     // A NaN is left to f64, so that its bits are the same either way.
     if x.abs() >= LINEAR_BELOW { (result.copysign(x), is_sure) } else { (x, !x.is_nan()) }
 }

@@ -1,0 +1,111 @@
+//! Bodies for f32 and shorter floats that try [`pairs`] first, and go on to f64 only if that is not sure.
+
+use vulp::__private::{parameter, trace_function};
+use vulp::prelude::*;
+use vulp_ir::{Function, OpKind, Result, Type};
+
+use super::pairs;
+use super::single::{narrow_to_odd, widen};
+
+/// The least normal f16.
+const F16_MIN_POSITIVE: f32 = 1.0 / 16_384.0;
+
+/// Whether x may be half way between two bf16s, or else two f16s. Unless it is, a correctly rounded f32 rounds to the
+/// shorter float as the true value does.
+#[device]
+fn is_short_tie<const IS_BF16: bool>(x: f32) -> bool {
+    if IS_BF16 {
+        x.to_bits() & 0xffff == 0x8000
+    } else {
+        // Subnormals are as far apart as the floats of the first binade.
+        let normal = if x.abs() < F16_MIN_POSITIVE { x.abs() + F16_MIN_POSITIVE } else { x };
+        normal.to_bits() & 0x1fff == 0x1000
+    }
+}
+
+/// Each row is an op and its arguments, its functions in [`pairs`], and then what they fall back on: the f32 function,
+/// and the f64 function of one argument or the shorter floats' function of two.
+macro_rules! two_ways {
+    ($($op:ident $arguments:tt: $in_pairs:ident $(or $at_edges:ident)?, $single:ident, $($rest:ident)::+;)+) => {
+        /// Whether the body of `op` for f32 or a shorter float depends on the speed of f64.
+        pub fn has_pairs(op: OpKind) -> bool {
+            matches!(op, $(OpKind::$op)|+)
+        }
+
+        /// The body of `op` for f32 or a shorter float, if it [has pairs](has_pairs).
+        pub(super) fn in_pairs_first(op: OpKind, ty: Type) -> Option<Result<Function>> {
+            match op {
+                $(OpKind::$op => {
+                    two_ways!(@to_odd $arguments, $($rest)::+);
+                    Some(two_ways!(@body ty, $arguments, $arguments, $in_pairs $($at_edges)?, $single))
+                })+
+                _ => None,
+            }
+        }
+    };
+    (@to_odd ($x:ident), $($double:ident)::+) => {
+        #[device]
+        fn to_odd($x: f32) -> f32 {
+            narrow_to_odd(super::$($double)::+(widen($x)))
+        }
+    };
+    (@to_odd ($x:ident, $y:ident), $($short:ident)::+) => {
+        use super::$($short)::+ as to_odd;
+    };
+    (@body $ty:ident, ($($x:ident),+), $arguments:tt, $in_pairs:ident $($at_edges:ident)?, $single:ident) => {{
+        #[device]
+        fn single($($x: f32),+) -> f32 {
+            let (result, is_sure) = pairs::$in_pairs $arguments;
+            if is_sure {
+                result
+            } else {
+                $(
+                    let (result, is_sure) = pairs::$at_edges $arguments;
+                    if is_sure {
+                        return result;
+                    }
+                )?
+                super::$single $arguments
+            }
+        }
+
+        #[device]
+        fn short<const IS_BF16: bool>($($x: f32),+) -> f32 {
+            let (result, is_sure) = pairs::$in_pairs $arguments;
+            if is_sure & !is_short_tie::<IS_BF16>(result) {
+                result
+            } else {
+                $(
+                    let (result, is_sure) = pairs::$at_edges $arguments;
+                    if is_sure & !is_short_tie::<IS_BF16>(result) {
+                        return result;
+                    }
+                )?
+                to_odd $arguments
+            }
+        }
+
+        trace_function(stringify!($in_pairs), || {
+            $(let $x = parameter();)+
+            match $ty {
+                Type::F16 => short::trace::<false> $arguments,
+                Type::BF16 => short::trace::<true> $arguments,
+                _ => single::trace $arguments,
+            }
+        })
+    }};
+}
+
+two_ways! {
+    // Circular functions, and roots.
+    Sin(x): sin_in_pairs, sin_f32, sin_f64;
+    Cos(x): cos_in_pairs, cos_f32, cos_f64;
+
+    // Exponentials and logarithms.
+    Exp(x): exp_in_pairs, exp_f32, exp_f64;
+    Log(x): log_in_pairs, log_f32, log_f64;
+    Tanh(x): tanh_in_pairs, tanh_f32, tanh_f64;
+
+    // The error and gamma functions.
+    Erf(x): erf_in_pairs, erf_f32, erf_f64;
+}

@@ -1,0 +1,17 @@
+//! The `native` library's f32 functions against CORE-MATH, bit for bit.
+//!
+//! It takes one f32 in 8,009, or all 2^32 with `VULP_TEST_STRIDE=1`. `scripts/every-f32.sh` does that in a build that
+//! vectorises our side.
+
+mod devices;
+mod sweep;
+mod through_f64;
+
+// The paths in pairs: circular functions, and roots.
+mod angles;
+
+// Exponentials and logarithms.
+mod exponentials;
+
+// The error and gamma functions.
+mod special;
