@@ -80,6 +80,21 @@ fn kernel(body: &Body, targets: &[(String, Target)], library: &Library, data: &m
     }
 }
 
+/// `target` without what is added or checked at launch, as the device has it: float controls and limits.
+pub(super) fn portable(target: &Target) -> Target {
+    target.with(|own| {
+        own.features.preserves_specials_f32 = false;
+        own.features.preserves_specials_f64 = false;
+        own.features.rounds_to_nearest_f32 = false;
+        own.features.rounds_to_nearest_f64 = false;
+        own.features.preserves_subnormals_f32 = false;
+        own.features.preserves_subnormals_f64 = false;
+        own.limits.max_push_constant_bytes = Target::FAULTLESS.limits.max_push_constant_bytes;
+        own.limits.max_group_size = MAX_GROUP_SIZE;
+        own.limits.max_shared_bytes = MAX_SHARED_BYTES;
+    })
+}
+
 /// Compiles a kernel for one target, and adds its code to `modules` and `data`.
 fn variant(
     body: &Body,
@@ -91,18 +106,7 @@ fn variant(
 ) -> vulp_ir::Result<Variant> {
     let function = &body.function;
     let grid = body.signature.launch.any_grid();
-    // Float controls are added at launch, as the device has them.
-    let target = &target.with(|own| {
-        own.features.preserves_specials_f32 = false;
-        own.features.preserves_specials_f64 = false;
-        own.features.rounds_to_nearest_f32 = false;
-        own.features.rounds_to_nearest_f64 = false;
-        own.features.preserves_subnormals_f32 = false;
-        own.features.preserves_subnormals_f64 = false;
-        own.limits.max_push_constant_bytes = Target::FAULTLESS.limits.max_push_constant_bytes;
-        own.limits.max_group_size = MAX_GROUP_SIZE;
-        own.limits.max_shared_bytes = MAX_SHARED_BYTES;
-    });
+    let target = &portable(target);
     let mut store = |artifact, lowered: &Function| -> vulp_ir::Result<usize> {
         let module = module::stored(artifact, lowered, data)?;
         if let Some(index) = modules.iter().position(|other| *other == module) {

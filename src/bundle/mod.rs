@@ -37,6 +37,8 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use vulp_compiler::{LaunchShape, lower, premises};
+use vulp_ir::Function;
 use xxhash_rust::xxh3::xxh3_128;
 
 #[doc(no_inline)]
@@ -150,6 +152,23 @@ impl Bundle {
             Error::invalid(format!("the bundle has no kernel `{name}`. It has: {known}"))
         })
     }
+}
+
+/// The lowered IR of a kernel's cheapest form in a bundle, and the target to emit it for. It is for `vulp-radv`.
+#[doc(hidden)]
+pub fn __lower(
+    options: &DeviceOptions,
+    target: Target,
+    mut kernel: Function,
+) -> Result<(Function, vulp_compiler::Target)> {
+    let options = options.clone().with_environment()?;
+    let library = options.library()?;
+    let target = compile::portable(&options.overrule(target.described()));
+    let name = kernel.name.clone();
+    let failed = |error| Error::compiling(&name, error);
+    kernel.premises = premises(&kernel, &target, &library).map_err(failed)?.into();
+    let lowered = lower(&kernel, LaunchShape::default(), &target, &library).map_err(failed)?;
+    Ok((lowered, target))
 }
 
 impl Kernel {

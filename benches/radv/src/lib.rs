@@ -6,11 +6,13 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | [`pairs`] | Everyday kernels, each in vulp, in GLSL and in plain Rust |
+//! | [`math`] | What each math function costs, beside AMD's own |
 //! | [`modules`] | Gets the SPIR-V of either side |
 //! | [`vulkan`] | Opens a device, and makes pipelines |
 //! | [`radv`] | Asks RADV what it made of a module |
 //! | [`shader`] | Runs the GLSL, for the test that both sides compute the same |
 
+pub mod math;
 pub mod modules;
 pub mod pairs;
 pub mod radv;

@@ -1,4 +1,4 @@
-//! Prints RADV's figures for the pairs, or for the kernels that a program has saved.
+//! Prints RADV's figures for the pairs, for the math functions, or for the kernels that a program has saved.
 
 use std::env;
 use std::io::{self, Write};
@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use clap::Parser;
+use vulp::bundle::Target;
+use vulp_radv::math::{self, COLUMNS, Cost, MathFunction};
 use vulp_radv::pairs::PAIRS;
 use vulp_radv::radv::{Radv, Statistics};
 use vulp_radv::{Result, modules};
@@ -16,13 +18,19 @@ struct Arguments {
     /// The GPU to compile for, such as polaris10, vega20 or gfx1100.
     #[arg(long, default_value = "navi21")]
     family: String,
-    /// Prints the machine code of this pair, or of each saved kernel whose file's name starts so.
+    /// Prints the machine code of this pair or math function, or of each saved kernel whose file's name starts so.
     #[arg(long, value_name = "NAME")]
     assembly: Option<String>,
     /// Compiles the kernels that VULP_SAVE_KERNELS has put there, and not the pairs. It fails if one spills or has
     /// an array in scratch memory.
     #[arg(long, value_name = "FOLDER")]
     saved: Option<PathBuf>,
+    /// Measures these math functions, or with no names all of them, and not the pairs.
+    #[arg(long, value_name = "NAME", num_args = 0.., conflicts_with = "saved")]
+    math: Option<Vec<String>>,
+    /// The kind of device that the math functions are compiled for, as in a bundle.
+    #[arg(long, default_value = "gpu", requires = "math")]
+    target: Target,
     /// RADV's manifest, if it is not the system's.
     #[arg(long, value_name = "FILE")]
     driver: Option<PathBuf>,
@@ -81,6 +89,12 @@ fn manifest(arguments: &Arguments) -> Result<PathBuf> {
 fn report(arguments: &Arguments) -> Result<()> {
     let radv = Radv::open()?;
     println!("Estimates for {}\n", radv.description);
+    if let Some(names) = &arguments.math {
+        return match &arguments.assembly {
+            None => compare_math(&radv, names, arguments.target),
+            Some(name) => disassemble_math(&radv, name, arguments.target),
+        };
+    }
     match (&arguments.saved, &arguments.assembly) {
         (None, None) => compare_pairs(&radv),
         (None, Some(name)) => disassemble_pair(&radv, name),
@@ -123,6 +137,48 @@ fn disassemble_pair(radv: &Radv, name: &str) -> Result<()> {
     };
     println!("; vulp\n{}", radv.assembly(&modules::of_vulp(pair)?.words)?);
     println!("; GLSL\n{}", radv.assembly(&modules::of_glsl(pair)?.words)?);
+    Ok(())
+}
+
+/// Prints a table in Markdown, for the manual.
+fn compare_math(radv: &Radv, names: &[String], target: Target) -> Result<()> {
+    let mut functions = names.iter().map(|name| MathFunction::named(name)).collect::<Result<Vec<_>>>()?;
+    if functions.is_empty() {
+        functions.extend(math::FUNCTIONS);
+    }
+    let headings = COLUMNS.map(|(library, ty)| format!("`{library}` {ty}"));
+    println!("| Function | OCML f32, f64 | {} |", headings.join(" | "));
+    println!("{}|", "| --- ".repeat(2 + COLUMNS.len()));
+
+    let mut ratios = COLUMNS.map(|_| Vec::new());
+    for function in functions {
+        let ocml = function.ocml.map_or(String::new(), |[single, double]| format!("{single}, {double} "));
+        print!("| `{}` | {ocml}|", function.name());
+        for ((library, ty), ratios) in COLUMNS.into_iter().zip(&mut ratios) {
+            let Cost { slots, has_loop, whole, .. } = math::measure(radv, function, library, ty, target)?;
+            let mark = if has_loop { "+" } else { "" };
+            print!(" {slots}{mark} / {} / {} |", whole.instructions, whole.registers);
+            ratios.extend(function.ocml_slots(ty).map(|peer| f64::from(slots) / f64::from(peer)));
+        }
+        println!();
+    }
+
+    if !ratios[0].is_empty() {
+        let means = ratios.map(|ratios| ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64));
+        println!("| Slots over OCML's: geometric mean | | {} |", means.map(|mean| format!("{mean:.2}")).join(" | "));
+    }
+    println!(
+        "\nEach cell is slots / instructions / registers, for the target `{target}`. A + marks a loop, counted once."
+    );
+    Ok(())
+}
+
+fn disassemble_math(radv: &Radv, name: &str, target: Target) -> Result<()> {
+    let function = MathFunction::named(name)?;
+    for (library, ty) in COLUMNS {
+        let cost = math::measure(radv, function, library, ty, target)?;
+        println!("; {library} {ty}: {} slots\n{}", cost.slots, cost.assembly);
+    }
     Ok(())
 }
 
