@@ -1,8 +1,7 @@
 //! The `native` library by name. Each function gives the same bits on the host and in a kernel on any device,
 //! whichever [library](crate::Math) that device uses for `x.sin()` and the like.
 //!
-//! An f64 result is within 1 ulp. An f32 result is correctly rounded, but for those of [`exp10()`], [`sinpi()`],
-//! [`cospi()`], [`normcdf()`] and the three inverses of distributions, which may be 2^−29 ulp worse.
+//! An f64 result is within 1 ulp. An f32 result is correctly rounded.
 //!
 //! ```
 //! use vulp::math;

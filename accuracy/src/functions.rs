@@ -160,8 +160,8 @@ impl Function {
     pub fn limit(self, library: Math, ty: FloatType) -> Option<f64> {
         match (self.0.kind, library, ty) {
             (Kind::Exact, ..) => Some(0.5),
-            (Added, ..) | (_, Math::Native, FloatType::F64) => Some(1.0),
-            (_, Math::Native, _) => Some(0.5),
+            (Added, _, FloatType::F64) | (_, Math::Native, FloatType::F64) => Some(1.0),
+            (Added, ..) | (_, Math::Native, _) => Some(0.5),
             (Standard(limit), _, FloatType::F64) | (Standard(limit), Math::Libclc, FloatType::F32) => Some(limit),
             (_, Math::Libclc, _) => Some(1.0),
             _ => None,

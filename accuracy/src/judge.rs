@@ -11,6 +11,9 @@ use crate::{FloatType, Function};
 const PRECISION: u32 = 100;
 /// For a value that is a tie as far as [`PRECISION`] tells, such as `atan2` of a tiny slope.
 const GREAT_PRECISION: u32 = 1200;
+/// A bound on the error of a [derived](Quick::Derived) reference, in ulp of f32. Far in the tails, `erfc` magnifies the
+/// rounding of its argument 200 times, and a step of Newton's method from an f32 leaves 41 bits.
+const DERIVED_ERROR: f64 = 1.0 / 32_768.0;
 /// `lgamma` crosses zero here, so its error is measured in ulp of 1 at the least.
 const LGAMMA_CROSSINGS: Range<f64> = -11.0..-2.0;
 
@@ -80,12 +83,13 @@ impl Reference {
 
     /// By CORE-MATH where its f64 settles the rounding, for a type of up to 32 bits.
     pub(crate) fn quickly(function: Function, ty: FloatType, [x, y]: [f64; 2], got: f64) -> Self {
-        let reference = match function.0.quick {
+        let (value, doubt) = match function.0.quick {
             _ if function.name() == "nextafter" => return Self::by_mpfr(function, ty, [x, y]),
-            Quick::Rounded(_, double) => Self::near(double(x, y), ty),
-            Quick::Derived(formula) => Self::near(formula(x, y, got), ty),
+            Quick::Rounded(_, double) => (double(x, y), 0.0),
+            Quick::Derived(formula) => (formula(x, y, got), DERIVED_ERROR),
         };
-        if reference.excess.abs() == 0.5 { Self::by_mpfr(function, ty, [x, y]) } else { reference }
+        let reference = Self::near(value, ty);
+        if reference.excess.abs() >= 0.5 - doubt { Self::by_mpfr(function, ty, [x, y]) } else { reference }
     }
 
     /// The error of `got`, the result at `x`. `None` for a wrong zero, infinity, NaN or sign.

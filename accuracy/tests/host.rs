@@ -30,6 +30,6 @@ fn f64_functions_are_within_their_limits() {
 }
 
 #[test]
-fn f32_functions_round_the_f64_result_once() {
-    check(FloatType::F32, |_| 0.5 + 1.0 / f64::from(1 << 29));
+fn f32_functions_are_correctly_rounded() {
+    check(FloatType::F32, |_| 0.5);
 }

@@ -1,11 +1,16 @@
-//! Prints `src/native/hard_cases.rs`. It tries billions of f32s, which takes about twenty minutes:
+//! Prints `src/native/hard_cases.rs`. It tries billions of f32s, which takes about half an hour, unless it is given
+//! the names of the lists that are wanted:
 //!
 //! ```sh
 //! cargo run --release -p vulp-mathlib --example hard_cases | rustfmt
+//! cargo run --release -p vulp-mathlib --example hard_cases ERFC NORMCDF
 //! ```
 //!
 //! The f64 function only finds the candidates, and MPFR judges them. So the lists hold for any f64 function that is
 //! within an ulp, and need not be made again when one is tuned.
+
+#[path = "../tests/common/normal.rs"]
+mod normal;
 
 use std::ops::RangeInclusive;
 
@@ -20,8 +25,10 @@ const HEADER: &str = "\
 //! function has only its positive arguments listed.
 ";
 
-/// Below this, a function that is x, 1 or π/2 to first order is too near that to be near a tie.
+/// Below this, a function that is x, ½, 1 or π/2 to first order is too near that to be near a tie.
 const SMALL: f32 = 1.0 / (1u64 << 32) as f32;
+/// From here on, every f32 is an integer.
+const WHOLE: f32 = 1.0 / f32::EPSILON;
 const POSITIVE: &[f32] = &[1.0];
 const BOTH_SIGNS: &[f32] = &[1.0, -1.0];
 
@@ -33,7 +40,21 @@ fn is_hard(exact: &Float) -> bool {
         && [nearest.next_down(), nearest.next_up()].into_iter().any(|other| distance(other) < ulp)
 }
 
+/// The x with `function`(x) = y, which MPFR lacks. One step of the secant method nearly doubles the good bits of `ours`.
+fn inverse(function: fn(Float) -> Float, ours: fn(f64) -> f64, y: Float) -> Float {
+    let seed = Float::with_val(y.prec(), ours(y.to_f64()));
+    let step = seed.clone() >> 60_u32;
+    let value = function(seed.clone());
+    let rise = function(seed.clone() + &step) - &value;
+    seed + step * (y - value) / rise
+}
+
 fn list(name: &str, magnitudes: RangeInclusive<f32>, signs: &[f32], ours: fn(f64) -> f64, mpfr: fn(Float) -> Float) {
+    let wanted: Vec<_> = std::env::args().skip(1).collect();
+    if !wanted.is_empty() && !wanted.iter().any(|each| each == name) {
+        return;
+    }
+
     let is_near_tie = |&x: &f32| {
         let result = ours(x.into());
         let [inner, outer] = [-2.0, 2.0].map(|steps| (result * (1.0 + steps * f64::EPSILON)) as f32);
@@ -75,4 +96,11 @@ fn main() {
     list("LGAMMA", 0.0..=f32::MAX, BOTH_SIGNS, lgamma_f64, |x| x.ln_abs_gamma().0);
     // Below that it is 1/x, which is at least 2^−49 from a tie.
     list("TGAMMA", SMALL * SMALL..=43.0, BOTH_SIGNS, tgamma_f64, Float::gamma);
+    list("EXP10", SMALL..=46.0, BOTH_SIGNS, exp10_f64, Float::exp10);
+    list("SINPI", 0.0..=WHOLE, POSITIVE, sinpi_f64, Float::sin_pi);
+    list("COSPI", SMALL..=WHOLE, POSITIVE, cospi_f64, Float::cos_pi);
+    list("NORMCDF", SMALL..=15.0, BOTH_SIGNS, normcdf_f64, normal::cdf);
+    list("ERFINV", 0.0..=1.0, POSITIVE, erfinv_f64, |y| inverse(Float::erf, erfinv_f64, y));
+    list("ERFCINV", 0.0..=2.0, POSITIVE, erfcinv_f64, |p| inverse(Float::erfc, erfcinv_f64, p));
+    list("NORMCDFINV", 0.0..=1.0, POSITIVE, normcdfinv_f64, |p| inverse(normal::cdf, normcdfinv_f64, p));
 }

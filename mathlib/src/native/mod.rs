@@ -79,14 +79,17 @@ pub fn function(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function
 
 /// Defines the f32 function of each row from its f64 one, and `through_f64`.
 ///
-/// A row that lists its [`hard_cases`] is correctly rounded. It looks up `abs` of the argument if the function is odd or
-/// even.
+/// A row names its [`hard_cases`], among which it looks up `abs` of the argument if the function is odd or even.
 macro_rules! through_f64 {
-    ($($op:ident: $module:ident::$double:ident, $single:ident $(, $hard:ident $(by $key:ident)?)?;)+) => {
+    ($($op:ident: $module:ident::$double:ident, $single:ident, $hard:ident $(by $key:ident)?;)+) => {
         $(
             pub use self::$module::$double;
 
-            through_f64!(@single $double, $single $(, $hard $($key)?)?);
+            #[doc = concat!("What [`", stringify!($double), "()`] computes, correctly rounded to f32.")]
+            #[device]
+            pub fn $single(x: f32) -> f32 {
+                narrow_correctly($double(widen(x)), x$(.$key())?, hard_cases::$hard)
+            }
         )+
 
         /// The body of a function of one argument that is written in f64 alone.
@@ -99,20 +102,6 @@ macro_rules! through_f64 {
                 )+
                 _ => return None,
             })
-        }
-    };
-    (@single $double:ident, $single:ident) => {
-        #[doc = concat!("[`", stringify!($double), "()`] rounded to f32, and so within ½ + 2^−29 ulp.")]
-        #[device]
-        pub fn $single(x: f32) -> f32 {
-            narrow($double(widen(x)))
-        }
-    };
-    (@single $double:ident, $single:ident, $hard:ident $($key:ident)?) => {
-        #[doc = concat!("What [`", stringify!($double), "()`] computes, correctly rounded to f32.")]
-        #[device]
-        pub fn $single(x: f32) -> f32 {
-            narrow_correctly($double(widen(x)), x$(.$key())?, hard_cases::$hard)
         }
     };
 }
@@ -143,13 +132,13 @@ through_f64! {
     Erfc: erfc::erfc_f64, erfc_f32, ERFC;
     Lgamma: lgamma::lgamma_f64, lgamma_f32, LGAMMA;
     Tgamma: tgamma::tgamma_f64, tgamma_f32, TGAMMA;
-    Exp10: exp10::exp10_f64, exp10_f32;
-    SinPi: sinpi::sinpi_f64, sinpi_f32;
-    CosPi: cospi::cospi_f64, cospi_f32;
-    ErfInv: erfinv::erfinv_f64, erfinv_f32;
-    ErfcInv: erfcinv::erfcinv_f64, erfcinv_f32;
-    NormCdf: normcdf::normcdf_f64, normcdf_f32;
-    NormCdfInv: normcdfinv::normcdfinv_f64, normcdfinv_f32;
+    Exp10: exp10::exp10_f64, exp10_f32, EXP10;
+    SinPi: sinpi::sinpi_f64, sinpi_f32, SINPI by abs;
+    CosPi: cospi::cospi_f64, cospi_f32, COSPI by abs;
+    ErfInv: erfinv::erfinv_f64, erfinv_f32, ERFINV by abs;
+    ErfcInv: erfcinv::erfcinv_f64, erfcinv_f32, ERFCINV;
+    NormCdf: normcdf::normcdf_f64, normcdf_f32, NORMCDF;
+    NormCdfInv: normcdfinv::normcdfinv_f64, normcdfinv_f32, NORMCDFINV;
 }
 
 /// Traces an f64 function as one for a float shorter than f32. The host never calls those, so they are no device

@@ -1,9 +1,12 @@
-//! The `native` library's f32 functions against CORE-MATH, bit for bit.
+//! The `native` library's f32 functions against CORE-MATH and MPFR, bit for bit.
 //!
 //! It takes one f32 in 8,009, or all 2^32 with `VULP_TEST_STRIDE=1`. `scripts/every-f32.sh` does that in a build that
 //! vectorises our side.
 
 mod devices;
+#[path = "../common/normal.rs"]
+mod normal;
+mod references;
 mod sweep;
 mod through_f64;
 

@@ -35,9 +35,14 @@ pub(crate) fn or(in_pairs: Answer, at_edges: Answer) -> Answer {
 
 /// Checks a function that gives the same on every device.
 pub(crate) fn check_every(name: &str, ours: impl Fn(f32) -> f32, right: impl Fn(f32) -> f32) {
+    check_every_guess(name, ours, |x, _| right(x));
+}
+
+/// The same, for a reference that takes our result as its first guess.
+pub(crate) fn check_every_guess(name: &str, ours: impl Fn(f32) -> f32, right: impl Fn(f32, f32) -> f32) {
     for block in spread() {
         for ([x], got) in block.into_iter().zip(block.map(|[x]| ours(x))) {
-            let right = right(x);
+            let right = right(x, got);
             let is_same = got.to_bits() == right.to_bits() || (got.is_nan() && right.is_nan());
             assert!(is_same, "{name}({x:e}) gave {got:e}, not {right:e}");
         }

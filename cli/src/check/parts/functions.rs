@@ -26,7 +26,7 @@ pub(super) fn native_cases() -> Vec<Case> {
 pub(super) fn libclc_cases() -> Vec<Case> {
     let mut cases = Vec::new();
     for function in Function::all() {
-        // A function that libclc lacks is `native`'s, and so within an ulp.
+        // A function that libclc lacks is `native`'s, and so correctly rounded.
         let Some(limit) = function.limit(Math::Libclc, FloatType::F32).filter(|&limit| limit > 1.0) else { continue };
         let name = function.name();
         cases.push(Case::new(format!("libclc.{name}.f32"), move |gpu| is_within::<f32>(gpu, function, limit)));
