@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 
-use vulp::__private::{Val, float_op};
+use vulp::__private::{Val, float_op, native};
 use vulp::twin;
 use vulp_ir::OpKind;
 
@@ -50,6 +50,21 @@ pub fn multiply_add(a: f32, b: f32, c: f32) -> f32 {
 
 twin!(multiply_add, (a: Val<f32>, b: Val<f32>, c: Val<f32>) -> Val<f32> {
     float_op(OpKind::MulAdd, [a, b, c])
+});
+
+/// a·b + c, where c cancels most of the product: a remainder, or the error of a [`multiply_add()`].
+///
+/// A device with a real FMA rounds it once. Any other adds c to the rounded product, and then what the product lost,
+/// which costs far less than `mul_add` does there. That is the same if the first sum is exact, and within about an ulp
+/// if it is at least as large as what was lost.
+#[inline]
+pub fn cancelling_multiply_add(a: f32, b: f32, c: f32) -> f32 {
+    if IMITATED.get().fuses { a.mul_add(b, c) } else { (a * b + c) + a.mul_add(b, -(a * b)) }
+}
+
+// The attribute tells this FMA from others, until `unfuse` settles it.
+twin!(cancelling_multiply_add, (a: Val<f32>, b: Val<f32>, c: Val<f32>) -> Val<f32> {
+    native(OpKind::Fma, [a, b, c])
 });
 
 /// a/b within 2.5 ulp, for 2^−126 ≤ |b| ≤ 2^126. A subnormal dividend or quotient may be flushed.

@@ -1,10 +1,11 @@
-//! Rewrites the FMA of [`two_product`](crate::pair::two_product()) for a device where FMA is done in software.
+//! Rewrites the FMAs of [`two_product`](crate::pair::two_product()) and
+//! [`cancelling_multiply_add`](crate::hardware::cancelling_multiply_add()) for a device where FMA is done in software.
 //!
-//! That FMA only finds the rounding error of a product, which takes far fewer operations than a general one.
+//! Those only need the rounding error of a product, which takes far fewer operations than a general FMA.
 
 use vulp::prelude::*;
 use vulp_compiler::Target;
-use vulp_ir::{Function, OpKind, Result, Type, Value, expand};
+use vulp_ir::{Attr, Function, Op, OpKind, Result, Type, Value, expand};
 
 use crate::format::Format;
 use crate::pair::dekker_product;
@@ -16,11 +17,36 @@ fn product_error<T: Format>(a: T, b: T, _negated_product: T) -> T {
     dekker_product(a, b).low
 }
 
+/// a·b + c, where c cancels most of the product.
+#[device]
+fn cancelling_sum(a: f32, b: f32, c: f32) -> f32 {
+    let product = dekker_product(a, b);
+    (product.high + c) + product.low
+}
+
+/// Makes each `cancelling_multiply_add` a plain FMA, or a sum with Dekker's product.
+fn settle_cancelling(function: Function, target: &Target) -> Result<Function> {
+    let is_cancelling = |op: &Op| op.kind == OpKind::Fma && op.attr == Attr::Native;
+    if !function.all_ops().any(is_cancelling) {
+        return Ok(function);
+    }
+
+    let unfused = routine!(cancelling_sum(_, _, _))?;
+    expand(&function, |b, op, operands, ty| {
+        Ok(match is_cancelling(op) {
+            true if target.soft_fma(ty) => Some(b.inline(&unfused, operands)?[0]),
+            true => Some(b.apply(OpKind::Fma, operands)),
+            false => None,
+        })
+    })
+}
+
 /// Turns each `fma(a, b, -(a * b))` that `target` would do in software into Dekker's product, or into integer
 /// arithmetic where f64 is emulated.
 ///
 /// That gives the same unless a part overflows or underflows, so it is for libraries and not for users' code.
 pub fn unfuse(function: Function, target: &Target) -> Result<Function> {
+    let function = settle_cancelling(function, target)?;
     let has_soft_fma = target.soft_fma(Type::F32) || target.soft_fma(Type::F64);
     if !has_soft_fma || !function.contains(OpKind::Fma) {
         return Ok(function);
