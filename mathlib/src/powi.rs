@@ -46,7 +46,7 @@ macro_rules! power {
 
                 // Brings the pair back to between 1 and 2.
                 let next = normalized(next);
-                let (_, carry) = unpack(next.high);
+                let carry = (next.high.to_bits() >> <$float>::FRACTION_BITS) as i32 - <$float>::BIAS;
                 power = scale(next, power_of_two(-carry));
                 exponent = (exponent + carry).min(EXPONENT_LIMIT).max(-EXPONENT_LIMIT);
             }
@@ -65,8 +65,8 @@ power! {
 }
 
 power! {
-    /// x^n in 32-bit types only, within 0.7 ulp, and 0.51 for |n| up to 1000.
-    powi_f32_narrow, f32, i32
+    /// x^n in 32-bit types only, within 0.6 ulp, and 0.51 for |n| up to 1000.
+    powi_f32, f32, i32
 }
 
 /// a·a, with one product fewer than `*` takes.
@@ -74,13 +74,4 @@ power! {
 fn square<T: Format>(a: Pair<T>) -> Pair<T> {
     let product = two_product(a.high, a.high);
     pair(product.high, product.low + T::TWO * a.high * a.low)
-}
-
-/// x^n, within 0.6 ulp, and 0.51 for |n| up to 1000.
-///
-/// Squares and multiplies in plain f64, which leaves its range only long after f32's. A device that flushes subnormals
-/// in conversions flushes x and the result.
-#[device]
-pub fn powi_f32(x: f32, n: i32) -> f32 {
-    f64::from(x).powi(n) as f32
 }

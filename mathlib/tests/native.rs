@@ -1,6 +1,6 @@
 //! What the `native` library's bodies may use, and the parts of it that the accuracy sweep seldom reaches.
 
-use vulp_compiler::Target;
+use vulp_compiler::{Routine, Target};
 use vulp_ir::{OpKind, Type};
 use vulp_mathlib::native::*;
 
@@ -21,6 +21,17 @@ fn bodies_use_nothing_that_vulkan_leaves_loose() {
                 assert!(!loose, "`{}` has `{}` at {}", body.name, inner.kind.name(), inner.span);
             }
         }
+    }
+}
+
+#[test]
+fn exact_functions_of_an_f32_have_no_f64() {
+    use OpKind::*;
+    let native = [Fraction, Exponent, Ldexp, NextAfter, Remainder].map(Routine::Native);
+    for routine in native.into_iter().chain([RemF, FPowI].map(Routine::Op)) {
+        let body = vulp_mathlib::routine(routine, Type::F32, &Target::FAULTLESS).unwrap().unwrap();
+        let has_f64 = body.all_ops().any(|op| op.results.iter().any(|&result| body.ty(result) == Type::F64));
+        assert!(!has_f64, "`{}` has an f64", body.name);
     }
 }
 

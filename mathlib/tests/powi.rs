@@ -8,7 +8,7 @@ use common::Float;
 use fastrand::Rng;
 use rug::ops::Pow;
 use vulp_ir::Function;
-use vulp_mathlib::powi::{powi_f32, powi_f32_narrow, powi_f64};
+use vulp_mathlib::powi::{powi_f32, powi_f64};
 use vulp_mathlib::routine;
 
 const SAMPLES: usize = 4_000;
@@ -69,13 +69,8 @@ fn f64_is_within_its_limit() {
 }
 
 #[test]
-fn f32_is_within_its_limit() {
-    check(powi_f32, &routine!(powi_f32(_, _)).unwrap(), [0.51, 0.6]);
-}
-
-#[test]
-fn f32_narrow_is_within_its_limit_in_32_bit_types() {
-    let traced = routine!(powi_f32_narrow(_, _)).unwrap();
+fn f32_is_within_its_limit_in_32_bit_types() {
+    let traced = routine!(powi_f32(_, _)).unwrap();
     common::assert_narrow(&traced);
-    check(powi_f32_narrow, &traced, [0.51, 0.7]);
+    check(powi_f32, &traced, [0.51, 0.6]);
 }
