@@ -52,9 +52,12 @@ pub(crate) fn atan2_f32(y: f32, x: f32) -> f32 {
     let mut result = atan2_f64(y, x);
     if is_tie(result) {
         let mut excess = pair(0.0, 0.0);
-        for n in (0..INVERSE_FACTORIALS.len()).rev() {
+        // A small angle needs fewer terms. That the number varies also keeps a driver from unrolling this rare loop.
+        let terms = if result.abs() < 1.0 { 32 } else { INVERSE_FACTORIALS.len() };
+        for n in (0..terms).rev() {
             let coordinate = if n & 1 == 0 { y.abs() } else { -x };
-            let term = INVERSE_FACTORIALS[n] * if n & 2 == 0 { coordinate } else { -coordinate };
+            let term = INVERSE_FACTORIALS[n.min(const { INVERSE_FACTORIALS.len() - 1 })]
+                * if n & 2 == 0 { coordinate } else { -coordinate };
             excess = term + excess * result.abs();
         }
         result = break_tie(result, rounded(excess));
