@@ -136,6 +136,12 @@ pub(crate) fn nearest<T: Format>(x: T) -> (T, i32) {
     (shifted - T::ROUNDER, shifted.to_bits().to_i32().wrapping_sub(T::ROUNDER.to_bits().to_i32()))
 }
 
+/// Whether x is ±0. A float compare may take a subnormal for zero, and LLVM makes one of a plain test of the bits.
+#[device]
+pub(crate) fn is_zero<T: Format>(x: T) -> bool {
+    T::from_bits(x.to_bits() ^ T::ONE_BITS).abs() == T::ONE
+}
+
 /// Whether x is zero, or so far from both ends of the range that a product of two such floats needs no scaling: it
 /// stays below half the largest power of two, and its last bit is a normal number.
 #[device]

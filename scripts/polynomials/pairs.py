@@ -50,16 +50,12 @@ def erf_pieces(count: int, degree: int) -> str:
 
 def items() -> list[str]:
     """The constants."""
-    circle = (0, 0.64)
     return [
         # The first two stay exact when multiplied by an exponent of up to 8 bits.
         parts("LN_2", "ln 2", mp.log(2), "f32", [16, 16, 24]),
-        parts("HALF_PI", "π/2", mp.pi / 2, "f32", [24, 24, 24]),
         polynomial("EXPM1", "e^r − 1 = r·P(r)", (-0.347, 0.347), lambda r: mp.expm1(r) / r, 8),
         polynomial(
             "LOG", "ln((1 + s)/(1 − s)) = s·P(s²)", (0, 0.02944), lambda u: 2 * mp.atanh(mp.sqrt(u)) / mp.sqrt(u), 5
         ),
-        polynomial("SIN", "sin r = r·P(r²)", circle, lambda u: mp.sinc(mp.sqrt(u)), 5),
-        polynomial("COS", "cos r = P(r²)", circle, lambda u: mp.cos(mp.sqrt(u)), 5),
         erf_pieces(9, 10),
     ]

@@ -1,6 +1,7 @@
 //! Tests that run kernels, on whichever driver the environment selects, under `spirv-val` and the validation layer.
 
 mod accuracy;
+mod angles;
 mod arithmetic;
 mod barriers;
 mod branch_runs;

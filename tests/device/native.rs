@@ -22,11 +22,11 @@ fn results(subject: Subject<'_>, function: Function, ty: FloatType, cases: &[[f6
     results.into_iter().map(|x| if x.is_nan() { f64::NAN } else { x }.to_bits()).collect()
 }
 
-fn cases(function: Function, ty: FloatType) -> Vec<[f64; 2]> {
+pub(crate) fn cases(function: Function, ty: FloatType) -> Vec<[f64; 2]> {
     Inputs::Samples(samples::count()).blocks(function, ty).unwrap().flatten().collect()
 }
 
-fn check_against_host(device: &Device, function: Function, ty: FloatType, cases: &[[f64; 2]]) {
+pub(crate) fn check_against_host(device: &Device, function: Function, ty: FloatType, cases: &[[f64; 2]]) {
     let [got, right] = [Subject::Device(device), Subject::Host].map(|subject| results(subject, function, ty, cases));
     let wrong = (0..cases.len()).find(|&k| got[k] != right[k]);
     let describe = |k: usize| (cases[k], f64::from_bits(got[k]), f64::from_bits(right[k]));

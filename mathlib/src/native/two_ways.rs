@@ -98,8 +98,18 @@ macro_rules! two_ways {
 
 two_ways! {
     // Circular functions, and roots.
-    Sin(x): sin_in_pairs, sin_f32, sin_f64;
+    Sin(x): sin_in_pairs or odd_near_zero, sin_f32, sin_f64;
     Cos(x): cos_in_pairs, cos_f32, cos_f64;
+    Tan(x): tan_in_pairs or odd_near_zero, tan_f32, tan_f64;
+    SinPi(x): sinpi_in_pairs or sinpi_at_edges, sinpi_f32, sinpi_f64;
+    CosPi(x): cospi_in_pairs or cospi_at_edges, cospi_f32, cospi_f64;
+    Asin(x): asin_in_pairs or odd_near_zero, asin_f32, asin_f64;
+    Acos(x): acos_in_pairs, acos_f32, acos_f64;
+    Atan(x): atan_in_pairs or atan_at_edges, atan_f32, atan_f64;
+    Atan2(y, x): atan2_in_pairs or atan2_at_edges, atan2_f32, atan2::atan2_short;
+    Rsqrt(x): rsqrt_in_pairs or rsqrt_at_edges, rsqrt_f32, rsqrt_f64;
+    Cbrt(x): cbrt_in_pairs or cbrt_at_edges, cbrt_f32, cbrt_f64;
+    Hypot(x, y): hypot_in_pairs or hypot_at_edges, hypot_f32, hypot::hypot_short;
 
     // Exponentials and logarithms.
     Exp(x): exp_in_pairs, exp_f32, exp_f64;

@@ -10,12 +10,6 @@ use crate::pair::{Pair, pair};
 pub(super) const LN_2: (f32, f32, f32) =
     (0.69314575, 1.4286197e-6, -1.290532e-11);
 
-/// π/2, in parts of 24, 24, 24 bits: error 2^−76.3.
-#[allow(clippy::approx_constant)]
-#[rustfmt::skip]
-pub(super) const HALF_PI: (f32, f32, f32) =
-    (1.5707964, -4.371139e-8, -1.7151245e-15);
-
 /// P in e^r − 1 = r·P(r), on [−0.347, 0.347]: error 2^−43.3.
 #[allow(clippy::approx_constant)]
 pub(super) const EXPM1: [Pair<f32>; 9] = [
@@ -39,28 +33,6 @@ pub(super) const LOG: [Pair<f32>; 6] = [
     pair(0.28572166, 3.914283e-9),
     pair(0.2217424, 1.2107491e-10),
     pair(0.19608235, 1.9596007e-10),
-];
-
-/// P in sin r = r·P(r²), on [0, 0.64]: error 2^−47.2.
-#[allow(clippy::approx_constant)]
-pub(super) const SIN: [Pair<f32>; 6] = [
-    pair(1.0, -5.3394712e-15),
-    pair(-0.16666667, 4.9676543e-9),
-    pair(0.008333334, -4.4557016e-10),
-    pair(-0.00019841263, 3.0188662e-12),
-    pair(2.7555116e-6, 3.505227e-14),
-    pair(-2.474553e-8, -3.31893e-16),
-];
-
-/// P in cos r = P(r²), on [0, 0.64]: error 2^−43.1.
-#[allow(clippy::approx_constant)]
-pub(super) const COS: [Pair<f32>; 6] = [
-    pair(1.0, -6.931546e-14),
-    pair(-0.5, 7.798371e-12),
-    pair(0.041666668, -1.3839573e-9),
-    pair(-0.001388888, 5.0764025e-11),
-    pair(2.4798726e-5, -2.821025e-15),
-    pair(-2.7159118e-7, -1.0803083e-15),
 ];
 
 /// Entry k is P in erf x = x·P(x − k/2), within ¼ of k/2: error 2^−43.9.

@@ -11,8 +11,10 @@
 mod coefficients;
 
 // Circular functions, and roots.
-mod sin;
-pub use self::sin::{cos_in_pairs, sin_in_pairs};
+mod angles;
+mod roots;
+pub use self::angles::*;
+pub use self::roots::*;
 
 // Exponentials and logarithms.
 mod exp;
