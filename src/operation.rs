@@ -34,9 +34,8 @@ pub struct Operation {
 impl Operation {
     /// Every operation.
     pub fn all() -> impl Iterator<Item = Self> {
-        // Whether `vulp.muladd` is fused is the compiler's business.
-        let left_to_device = [OpKind::MulAdd, OpKind::DivEstimate, OpKind::RsqrtEstimate, OpKind::SqrtEstimate];
-        let ops = OpKind::ALL.iter().filter(move |op| !left_to_device.contains(op));
+        // Whether `vulp.muladd` is fused, and where an estimate will do, are the compiler's business.
+        let ops = OpKind::ALL.iter().filter(|&&op| op != OpKind::MulAdd && !op.is_estimate());
         ops.filter_map(|&op| op.elementwise().map(|(arity, _)| Self { op, arity }))
     }
 

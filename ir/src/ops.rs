@@ -267,11 +267,12 @@ op_table! {
     /// `a * b + c`, fused or not, whichever the target does faster.
     MulAdd "vulp.muladd" Uniform(3, Float);
     /// The device's own quotient, as it is. Vulkan holds that to 2.5 ulp, for a divisor from 2^−126 to 2^126. No
-    /// estimate is repaired or guarded, so its user must keep to where Vulkan bounds it.
+    /// estimate is repaired or guarded, so its user must keep to where Vulkan bounds it. Those bounds are in an f32's
+    /// ulp, for an f64 too.
     DivEstimate "vulp.div_estimate" Uniform(2, Float);
     /// The device's own 1/√x, within 2 ulp for a positive normal x.
     RsqrtEstimate "vulp.rsqrt_estimate" Uniform(1, Float);
-    /// The device's own √x, which is no worse than an estimate of the reciprocal of that.
+    /// The device's own √x, likewise. Vulkan holds that to a quotient by such a 1/√x, which comes to 6.5 ulp.
     SqrtEstimate "vulp.sqrt_estimate" Uniform(1, Float);
     Floor "math.floor" Uniform(1, Float), c "floor";
     Ceil "math.ceil" Uniform(1, Float), c "ceil";
@@ -481,6 +482,11 @@ impl OpKind {
     /// Whether it is a function of the math library, such as `sin`.
     pub fn is_inexact(self) -> bool {
         matches!(self.form(), Form::Inexact(_))
+    }
+
+    /// Whether it is the device's own quotient or root, whose last bits are left to it.
+    pub fn is_estimate(self) -> bool {
+        matches!(self, DivEstimate | RsqrtEstimate | SqrtEstimate)
     }
 
     pub(crate) fn is_commutative(self) -> bool {

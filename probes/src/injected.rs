@@ -16,6 +16,8 @@ const FINDERS: &[(&str, &[&str], &[&str])] = &[
     ("dropped-conversion", &["narrow."], FLUSHING),
     ("diverged-lanes", &["rejoin."], &[]),
     ("inexact", &["sqrt.", "div."], &[]),
+    ("highest-error", &["sqrt.", "div.", "rough."], &[]),
+    ("lowest-error", &["sqrt.", "div.", "rough."], &[]),
     ("single-precision", &["sqrt.f64", "div.f64", "rough."], &[]),
     ("unsigned-rounding", &["sign.trunc.", "sign.ceil."], &[]),
     ("unsigned-product", &["sign.mul."], &[]),

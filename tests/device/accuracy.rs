@@ -12,7 +12,7 @@ pub(crate) fn limit(function: Function) -> f64 {
 }
 
 /// Those that do not always come from the `native` library.
-fn standard() -> impl Iterator<Item = Function> {
+pub(crate) fn standard() -> impl Iterator<Item = Function> {
     Function::all().filter(|&function| limit(function) > 1.0)
 }
 

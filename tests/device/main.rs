@@ -42,3 +42,4 @@ mod subnormals;
 mod updates;
 mod vectors;
 mod wide_access;
+mod worst_errors;

@@ -304,7 +304,7 @@ mod no_driver {
 }
 
 /// Runs an elementwise kernel, whose buffers all hold `element`s, as it is emitted for `target`.
-fn run_kernel(kernel: &Function, element: Element, columns: &[Vec<u64>], target: &Target) -> Vec<u64> {
+pub(crate) fn run_kernel(kernel: &Function, element: Element, columns: &[Vec<u64>], target: &Target) -> Vec<u64> {
     let context = gpu().__context().unwrap();
     let count = columns[0].len() as u64;
     let mut kernel = kernel.clone();

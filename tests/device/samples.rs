@@ -95,6 +95,14 @@ pub(crate) fn rows<T: Float>(arity: usize) -> Vec<Vec<T>> {
     rows
 }
 
+/// Pairs whose quotient, and the root of whose second, may be within a hair of a tie: both are a few ulp from a power of
+/// two, or from three times one.
+pub(crate) fn near_ties<T: Float>() -> Vec<Vec<T>> {
+    let around = |middle: f64| (-24..=24).map(move |k| T::from_f64(middle + f64::from(k) * T::EPSILON.to_f64()));
+    let numbers = || [1.0, 2.0, 3.0, -2.0].into_iter().flat_map(around);
+    numbers().flat_map(|a| numbers().map(move |b| vec![a, b])).step_by(3).collect()
+}
+
 pub(crate) fn columns<T: Copy>(rows: &[Vec<T>]) -> Vec<Vec<T>> {
     (0..rows[0].len()).map(|place| rows.iter().map(|row| row[place]).collect()).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use vulp_ir::OpKind::*;
+use vulp_ir::OpKind::{self, *};
 use vulp_ir::{Attr, Builder, Error, FloatPredicate, Form, Function, Result, Type, Value, expand, update_by_swapping};
 
 use crate::Target;
@@ -37,9 +37,7 @@ pub(super) fn after_lowering(kernel: &Function, target: &Target) -> Result<Funct
             (CmpF, &Attr::Float(predicate)) => Some(compare(b, predicate, operands[0], operands[1])),
             (MulHigh, _) => Some(high_product(b, operands[0], operands[1])),
             // No language has `NoContraction`, and the math library counts on each rounding.
-            (AddF | SubF | MulF | DivF | Fma | Sqrt | ExtF | TruncF, _)
-                if !target.options.device_math && !is_fast(op) =>
-            {
+            (kind, _) if rounds(kind) && !target.options.device_math && !is_fast(op) => {
                 let result = b.single(op.kind, operands, op.attr.clone(), ty);
                 let bits = b.bits_of(result);
                 Some(hidden(b, bits, ty))
@@ -47,6 +45,11 @@ pub(super) fn after_lowering(kernel: &Function, target: &Target) -> Result<Funct
             _ => None,
         })
     })
+}
+
+/// Whether an op of a lowered kernel is float arithmetic that may round.
+fn rounds(kind: OpKind) -> bool {
+    matches!(kind, AddF | SubF | MulF | DivF | Fma | Sqrt | ExtF | TruncF) || kind.is_estimate()
 }
 
 /// Whether a float can be written as a literal. Infinities and NaN cannot, and −0 or a subnormal may be read as 0.

@@ -4,6 +4,7 @@
 
 mod models;
 mod operands;
+mod worst_errors;
 
 use vulp_ir::{Builder, Form, Function, Op, OpKind, Result, Type, Value, expand};
 
@@ -33,6 +34,8 @@ impl InjectedFaults {
 struct Site<'a> {
     kernel: &'a Function,
     op: &'a Op,
+    /// That of `op`, but that an estimate counts as the op whose instruction it is.
+    kind: OpKind,
     operands: &'a [Value],
     /// What the driver would give without this fault.
     result: Value,
@@ -59,8 +62,14 @@ pub(crate) fn inject(kernel: Function, target: &Target) -> Result<Function> {
         }
         let mut result = b.single(op.kind, operands, op.attr.clone(), ty);
         b.annotate(op.notes.clone());
+        let kind = match op.kind {
+            OpKind::DivEstimate => OpKind::DivF,
+            OpKind::RsqrtEstimate => OpKind::Rsqrt,
+            OpKind::SqrtEstimate => OpKind::Sqrt,
+            kind => kind,
+        };
         for model in &models {
-            result = model(b, &Site { kernel: &kernel, op, operands, result }).unwrap_or(result);
+            result = model(b, &Site { kernel: &kernel, op, kind, operands, result }).unwrap_or(result);
         }
         Ok(Some(result))
     })

@@ -5,6 +5,7 @@ use vulp_ir::Type::{F32, F64, I32};
 use vulp_ir::{Attr, Builder, FloatPredicate, IntPredicate, Value, Values};
 
 use super::operands::*;
+use super::worst_errors::{highest_error, lowest_error};
 use super::{Model, Site};
 use crate::float_bits::{FloatBits, bits_where};
 
@@ -25,6 +26,8 @@ faults! {
     "dropped-conversion" dropped_conversion;
     "diverged-lanes" diverged_lanes;
     "inexact" inexact;
+    "highest-error" highest_error;
+    "lowest-error" lowest_error;
     "single-precision" single_precision;
     "unsigned-rounding" unsigned_rounding;
     "unsigned-product" unsigned_product;
@@ -96,7 +99,7 @@ fn diverged_lanes(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
 
 /// An f64 root or quotient has only 21 bits, which is about what Vulkan promises.
 fn single_precision(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
-    let right = (matches!(site.op.kind, Sqrt | DivF) && b.ty(site.result) == F64).then_some(site.result)?;
+    let right = (matches!(site.kind, Sqrt | DivF) && b.ty(site.result) == F64).then_some(site.result)?;
     let parts = FloatBits::of(b, right);
     let rough = b.with_constant(AndI, parts.bits, u64::MAX << 31);
     let is_nan = parts.is_nan(b);
@@ -108,7 +111,7 @@ fn single_precision(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
 
 /// A root or quotient is from two ulp low to one high, by its own bits.
 fn inexact(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
-    let right = matches!(site.op.kind, Sqrt | DivF).then_some(site.result)?;
+    let right = matches!(site.kind, Sqrt | DivF).then_some(site.result)?;
     let ty = b.ty(right);
     let bits = b.bits_of(right);
     let noise = b.with_constant(AndI, bits, 3);

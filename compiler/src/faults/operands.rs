@@ -13,7 +13,7 @@ const ROUNDINGS: &[OpKind] = &[Floor, Ceil, Trunc, RoundEven];
 /// The site's result, if it is one of these `kinds` and has no float but f32 and f64.
 fn result_of(b: &Builder, site: &Site<'_>, kinds: &[OpKind]) -> Option<Value> {
     let has_wide_types = site.operands.iter().chain([&site.result]).all(|&value| matches!(b.ty(value), F32 | F64 | I1));
-    (kinds.contains(&site.op.kind) && has_wide_types).then_some(site.result)
+    (kinds.contains(&site.kind) && has_wide_types).then_some(site.result)
 }
 
 /// Each of these `kinds` gives `number` if `test` holds for an operand.
@@ -120,7 +120,7 @@ pub(super) fn subnormal_conversion(b: &mut Builder, site: &Site<'_>) -> Option<V
 
 /// As on most GPUs in f32.
 pub(super) fn flushed(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
-    flush(b, site, &[AddF, SubF, MulF, DivF, Fma, Sqrt, Floor, Ceil, CmpF, ExtF, TruncF])
+    flush(b, site, &[AddF, SubF, MulF, DivF, Fma, Sqrt, Rsqrt, Floor, Ceil, CmpF, ExtF, TruncF])
 }
 
 pub(super) fn flushed_f16(b: &mut Builder, site: &Site<'_>) -> Option<Value> {

@@ -6,6 +6,7 @@ mod atomics;
 mod builtins;
 mod conversions;
 mod derived;
+mod estimates;
 mod floats;
 mod integers;
 mod opaque;
@@ -24,6 +25,7 @@ use vulp_ir::{Function, Op, Result, Type, expand};
 
 pub(crate) use self::atomics::swap_floats;
 pub(crate) use self::derived::expand_derived;
+pub(crate) use self::estimates::settle_estimates;
 pub(crate) use self::floats::floats_to_bits;
 pub(crate) use self::opaque::{hide, keep_intermediates};
 pub(crate) use self::products::sign_products;

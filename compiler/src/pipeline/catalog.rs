@@ -70,6 +70,7 @@ passes! { |kernel, context, shape, target|
         => passes::drop_fast_math(kernel);
     FENCE_FAST_MATH "fence-fast-math" => passes::fence_fast_math(kernel);
     LINK "link" => link(kernel, context);
+    SETTLE_ESTIMATES "settle-estimates" => legalize::settle_estimates(kernel, target);
     LINK_MISSING "link-missing" => legalize::link_missing(kernel, context);
     LINK_SUBNORMAL "link-subnormal" => legalize::link_subnormal(kernel, context);
     LINK_CORRECTED "link-corrected" => legalize::link_corrected(kernel, context);

@@ -64,6 +64,7 @@ const FOR_DEVICE: &[Step] = &[
     (&ROLL_FUNCTIONS, &[]),
     (&LINK, &[&SIMPLIFY]),
     // Afterwards an op meets only operands for which its instruction is defined and, on this device, right.
+    (&SETTLE_ESTIMATES, &[]),
     (&EXPAND_DERIVED, &[]),
     (&WIDEN_SHORT_TYPES, &[]),
     (&LINK_MISSING, &[]),

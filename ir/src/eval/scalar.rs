@@ -154,7 +154,8 @@ fn float(kind: OpKind, bits: [u64; 3], ty: Type) -> Option<u64> {
         DivF | DivEstimate => a / b,
         RemF => a % b,
         Sqrt | SqrtEstimate => a.sqrt(),
-        RsqrtEstimate => 1.0 / a.sqrt(),
+        // It rounds twice, as a device does under `strict`.
+        RsqrtEstimate => 1.0 / ty.float(ty.float_bits(a.sqrt())),
         Fma | MulAdd if ty == Type::F64 => a.mul_add(b, c),
         Fma | MulAdd => {
             // The product is exact, and so is this account of what the sum loses.

@@ -206,6 +206,30 @@ module attributes {gpu.container_module} {
     return %last : index
   }
 
+  // The library's estimates, in three types. Each term is about n, so n becomes 3n.
+  func.func @estimated(%numbers: memref<?xi32>) {
+    %id = "vulp.global_id"() : () -> i32
+    %i = index.castu %id : i32 to index
+    %n = memref.load %numbers[%i] : memref<?xi32>
+    %square = arith.muli %n, %n : i32
+    %half = arith.sitofp %square : i32 to f16
+    %single = arith.sitofp %square : i32 to f32
+    %double = arith.sitofp %square : i32 to f64
+    %half_root = "vulp.sqrt_estimate"(%half) : (f16) -> f16
+    %first = arith.extf %half_root : f16 to f32
+    %inverse = "vulp.rsqrt_estimate"(%single) : (f32) -> f32
+    %second = arith.mulf %single, %inverse : f32
+    %double_root = "vulp.sqrt_estimate"(%double) : (f64) -> f64
+    %quotient = "vulp.div_estimate"(%double, %double_root) : (f64, f64) -> f64
+    %third = arith.truncf %quotient : f64 to f32
+    %part = arith.addf %first, %second : f32
+    %sum = arith.addf %part, %third : f32
+    %whole = math.roundeven %sum : f32
+    %new = arith.fptosi %whole : f32 to i32
+    memref.store %new, %numbers[%i] : memref<?xi32>
+    return
+  }
+
   // The ops that vulp's own lowering makes. Where a flag is 1, it becomes 2i + 3.
   func.func @lowered(%flags: memref<?xi32>) {
     %id = "vulp.global_id"() : () -> i32

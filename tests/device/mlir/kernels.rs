@@ -125,6 +125,12 @@ fn vulps_own_ops() {
     check("lowered", None, Grid::Threads(99), &[Int(32).array(&[99], (0..99).map(|i| i % 3))], &[(0, &right)]);
 }
 
+#[test]
+fn estimates_of_quotients_and_roots() {
+    let right = Vec::from_iter((1..=40).map(|n| 3 * n));
+    check("estimated", None, Grid::Threads(40), &[Int(32).array(&[40], 1..=40)], &[(0, &right)]);
+}
+
 /// Each is a new device, so that no other test meets its failures.
 fn own_devices() -> [Device; 2] {
     [options().open().unwrap(), interpreter()]

@@ -1,0 +1,129 @@
+//! A GPU's code, on a driver that is made to divide and take roots as badly as Vulkan allows.
+
+use vulp::{Device, DeviceOptions, Float};
+
+use crate::common::{apply, assert_same, options};
+use crate::{samples, subnormals};
+
+const FAULTS: [&str; 2] = ["highest-error", "lowest-error"];
+
+/// Such a device caches nothing, and validating all its probes would take most of a test's time.
+fn loose(fault: &str) -> DeviceOptions {
+    options().validate(false).__slow_float64(true).__inject_fault(fault)
+}
+
+fn check_quotients_and_roots<T: Float>(device: &Device) {
+    let tiny = subnormals::pairs::<T>(samples::count() / 2).into_iter().map(Vec::from);
+    let rows = Vec::from_iter(samples::rows::<T>(2).into_iter().chain(tiny).chain(samples::near_ties()));
+    let columns = samples::columns(&rows);
+    let quotients = Vec::from_iter(rows.iter().map(|row| row[0] / row[1]));
+    assert_same(&apply(device, "arith.divf", &columns), &quotients, |k| format!("the quotient of {:?}", rows[k]));
+    let roots = Vec::from_iter(rows.iter().map(|row| row[1].sqrt()));
+    assert_same(&apply(device, "sqrt", &columns[1..]), &roots, |k| format!("the root of {:?}", rows[k][1]));
+}
+
+#[test]
+fn quotients_and_roots_stay_correctly_rounded() {
+    for fault in FAULTS {
+        let device = loose(fault).__inject_fault("flushed").open().unwrap();
+        check_quotients_and_roots::<f32>(&device);
+        if device.info().float64 {
+            check_quotients_and_roots::<f64>(&device);
+        }
+    }
+}
+
+/// Where f64 is emulated, each function takes seconds to compile. Of the other drivers, one flushes subnormals and has
+/// an FMA, as a GPU does, and one does neither.
+mod needs_f64 {
+    use vulp::{Math, Operation};
+    use vulp_accuracy::{FloatType, Function, Inputs};
+    use vulp_compiler::{InjectedFaults, Target};
+    use vulp_ir::{Element, OpKind, Type, elementwise_kernel};
+
+    use super::*;
+    use crate::accuracy::{check_limits, standard};
+    use crate::native::{cases, check_against_host};
+    use crate::probes::run_kernel;
+
+    /// Whether the faults have anything to work on in `function`.
+    fn divides_or_takes_roots<T: Float>(device: &Device, function: Function) -> bool {
+        let input = device.zeros::<T>(1).unwrap();
+        let mut output = device.zeros::<T>(1).unwrap();
+        let operation: Operation = function.name().parse().unwrap();
+        let call = operation.call(&vec![&input; function.arity()], &mut output).unwrap();
+        let code = device.inspect(call).unwrap().spirv;
+        code.contains("OpFDiv") || code.contains("Sqrt")
+    }
+
+    /// Checks each of `functions` that the faults could touch, in f32 and in f64, with each fault.
+    fn check_each(math: Math, functions: &[Function], check: fn(&Device, Function, FloatType)) {
+        let devices = FAULTS.map(|fault| loose(fault).math(math).open().unwrap());
+        let plain = options().validate(false).__slow_float64(true).math(math).open().unwrap();
+        let mut checked = 0;
+        for &function in functions {
+            let in_f32 = divides_or_takes_roots::<f32>(&plain, function).then_some(FloatType::F32);
+            let in_f64 = divides_or_takes_roots::<f64>(&plain, function).then_some(FloatType::F64);
+            for ty in in_f32.into_iter().chain(in_f64) {
+                devices.iter().for_each(|device| check(device, function, ty));
+                checked += 1;
+            }
+        }
+        assert_ne!(checked, 0);
+    }
+
+    #[test]
+    fn native_keeps_its_bits() {
+        check_each(Math::Native, &Vec::from_iter(Function::all()), |device, function, ty| {
+            check_against_host(device, function, ty, &cases(function, ty));
+        });
+    }
+
+    #[test]
+    fn libclc_keeps_its_limits() {
+        check_each(Math::Libclc, &Vec::from_iter(standard()), |device, function, ty| {
+            check_limits(device, [function], ty, Inputs::Samples(samples::count() / 10));
+        });
+    }
+
+    /// The errors of `op` with a fault, in f32 ulp of the true value, and positive where its magnitude is too large.
+    fn errors(op: OpKind, ty: Type, fault: &str) -> Vec<f64> {
+        let mut rng = fastrand::Rng::with_seed(3);
+        let mut operand = || ty.float_bits((1.0 + rng.f64()) * 2f64.powi(rng.i32(-60..60)));
+        let arity = op.elementwise().unwrap().0;
+        let columns = Vec::from_iter((0..arity).map(|_| Vec::from_iter((0..4096).map(|_| operand()))));
+        let target =
+            Target::FAULTLESS.with(|own| own.options.injected_faults = InjectedFaults::NONE.and(fault).unwrap());
+        let element = if ty == Type::F64 { Element::F64 } else { Element::F32 };
+        let results = run_kernel(&elementwise_kernel(op, ty).unwrap(), element, &columns, &target);
+
+        let error = |(row, bits): (usize, u64)| {
+            let x = ty.float(columns[0][row]);
+            let exact = match op {
+                OpKind::DivEstimate => x / ty.float(columns[1][row]),
+                OpKind::RsqrtEstimate => x.sqrt().recip(),
+                _ => x.sqrt(),
+            };
+            (ty.float(bits) - exact) / (exact.log2().floor().exp2() * f64::from(f32::EPSILON))
+        };
+        results.into_iter().enumerate().map(error).collect()
+    }
+
+    #[test]
+    fn the_faults_go_to_vulkans_bounds_and_no_further() {
+        // An f32 may fall an ulp short of a bound, since the next one is past it. A root's bound varies.
+        let bounds =
+            [(OpKind::DivEstimate, 1.5, 2.5), (OpKind::RsqrtEstimate, 1.0, 2.0), (OpKind::SqrtEstimate, 2.0, 6.5)];
+        for (op, least, most) in bounds {
+            for ty in [Type::F32, Type::F64] {
+                for (fault, sign) in FAULTS.into_iter().zip([1.0, -1.0]) {
+                    let mut errors = Vec::from_iter(errors(op, ty, fault).into_iter().map(|error| sign * error));
+                    errors.sort_by(f64::total_cmp);
+                    let found = [errors[0], errors[errors.len() - 1]];
+                    let is_right = found[0] >= least && (0.95 * most..=most).contains(&found[1]);
+                    assert!(is_right, "{op:?} in {ty} with {fault} is off by {found:?}");
+                }
+            }
+        }
+    }
+}
