@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from mpmath import mp
 
-from .rust import Real, pair_literal, parts, power_of_two, rounded
+from .rust import Real, pair_literal, power_of_two, rounded
 from .series import SAMPLES, Series, horner
 
 ERROR = "relative"
@@ -28,14 +28,6 @@ def constant(name: str, meaning: str, ty: str, value: str, error: Real) -> str:
     )
 
 
-def polynomial(
-    name: str, formula: str, interval: tuple[float, float], function: Callable[[Real], Real], degree: int
-) -> str:
-    """One polynomial P, in `formula`."""
-    meaning = f"P in {formula}, on [{interval[0]}, {interval[1]}]".replace("-", "−")
-    return constant(name, meaning, f"[Pair<f32>; {degree + 1}]", *fitted(interval, function, degree))
-
-
 def erf_pieces(count: int, degree: int) -> str:
     """(erf x)/x around each multiple of ½."""
 
@@ -51,11 +43,5 @@ def erf_pieces(count: int, degree: int) -> str:
 def items() -> list[str]:
     """The constants."""
     return [
-        # The first two stay exact when multiplied by an exponent of up to 8 bits.
-        parts("LN_2", "ln 2", mp.log(2), "f32", [16, 16, 24]),
-        polynomial("EXPM1", "e^r − 1 = r·P(r)", (-0.347, 0.347), lambda r: mp.expm1(r) / r, 8),
-        polynomial(
-            "LOG", "ln((1 + s)/(1 − s)) = s·P(s²)", (0, 0.02944), lambda u: 2 * mp.atanh(mp.sqrt(u)) / mp.sqrt(u), 5
-        ),
         erf_pieces(9, 10),
     ]

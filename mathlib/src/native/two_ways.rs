@@ -112,9 +112,21 @@ two_ways! {
     Hypot(x, y): hypot_in_pairs or hypot_at_edges, hypot_f32, hypot::hypot_short;
 
     // Exponentials and logarithms.
-    Exp(x): exp_in_pairs, exp_f32, exp_f64;
-    Log(x): log_in_pairs, log_f32, log_f64;
-    Tanh(x): tanh_in_pairs, tanh_f32, tanh_f64;
+    Exp(x): exp_in_pairs or exp_at_edges, exp_f32, exp_f64;
+    Exp2(x): exp2_in_pairs or exp2_at_edges, exp2_f32, exp2_f64;
+    Exp10(x): exp10_in_pairs or exp10_at_edges, exp10_f32, exp10_f64;
+    ExpM1(x): expm1_in_pairs or expm1_at_edges, expm1_f32, expm1_f64;
+    Sinh(x): sinh_in_pairs or sinh_at_edges, sinh_f32, sinh_f64;
+    Cosh(x): cosh_in_pairs or cosh_at_edges, cosh_f32, cosh_f64;
+    Tanh(x): tanh_in_pairs or tanh_at_edges, tanh_f32, tanh_f64;
+    Log(x): log_in_pairs or log_at_edges, log_f32, log_f64;
+    Log2(x): log2_in_pairs or log_at_edges, log2_f32, log2_f64;
+    Log10(x): log10_in_pairs or log_at_edges, log10_f32, log10_f64;
+    Log1p(x): log1p_in_pairs or log1p_at_edges, log1p_f32, log1p_f64;
+    Asinh(x): asinh_in_pairs or asinh_at_edges, asinh_f32, asinh_f64;
+    Acosh(x): acosh_in_pairs or acosh_at_edges, acosh_f32, acosh_f64;
+    Atanh(x): atanh_in_pairs or atanh_at_edges, atanh_f32, atanh_f64;
+    Pow(x, y): pow_in_pairs or pow_at_edges, pow_f32, pow::pow_short;
 
     // The error and gamma functions.
     Erf(x): erf_in_pairs, erf_f32, erf_f64;

@@ -35,6 +35,21 @@ impl Imitation {
         black_box(work)();
         set_flushing(false);
     }
+
+    /// Does `work`, of which each of the [`OPPOSITES`] gets a copy in which its hardware is a constant.
+    #[inline(always)]
+    pub(crate) fn specialised(self, mut work: impl FnMut()) {
+        let is = |other: Self| (self.hardware.fuses, self.hardware.bias) == (other.hardware.fuses, other.hardware.bias);
+        if is(OPPOSITES[0]) {
+            imitate(OPPOSITES[0].hardware);
+            work();
+        } else if is(OPPOSITES[1]) {
+            imitate(OPPOSITES[1].hardware);
+            work();
+        } else {
+            work();
+        }
+    }
 }
 
 #[cfg(target_arch = "x86_64")]

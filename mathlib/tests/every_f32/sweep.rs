@@ -29,8 +29,9 @@ fn spread() -> impl Iterator<Item = [[f32; 1]; BLOCK]> {
 
 /// The answer of a path in pairs or of the function for its edges. If both are sure they must agree, or it is wrong.
 pub(crate) fn or(in_pairs: Answer, at_edges: Answer) -> Answer {
-    let differ = at_edges.1 && at_edges.0.to_bits() != in_pairs.0.to_bits();
-    if in_pairs.1 { (if differ { f32::NAN } else { in_pairs.0 }, true) } else { at_edges }
+    let result = if in_pairs.1 { in_pairs.0 } else { at_edges.0 };
+    let differ = at_edges.1 & (at_edges.0.to_bits() != result.to_bits());
+    (if differ { f32::NAN } else { result }, in_pairs.1 | at_edges.1)
 }
 
 /// Checks a function that gives the same on every device.
@@ -138,7 +139,7 @@ impl<Ours: Fn([f32; N]) -> Answer, Right: Fn([f32; N]) -> f32, const N: usize> P
         let mut answers = vec![Answers { bits: [0; BLOCK], are_sure: [false; BLOCK] }; devices.len()];
         let mut are_wanted = [false; BLOCK];
         for (device, answers) in devices.iter().zip(&mut answers) {
-            device.run(&mut || answers.fill(block, &self.ours));
+            device.run(&mut || answers.fill(block, &self.ours, device));
             are_wanted = from_fn(|k| are_wanted[k] | answers.are_sure[k]);
         }
 
@@ -167,11 +168,21 @@ struct Answers {
 impl Answers {
     /// As parameters, the arrays are known not to overlap, which lets the loop be vectorised.
     #[inline(never)]
-    fn fill<const N: usize>(&mut self, block: &[[f32; N]; BLOCK], ours: &impl Fn([f32; N]) -> Answer) {
-        for (k, &arguments) in block.iter().enumerate() {
-            let (result, is_sure) = ours(arguments);
-            self.bits[k] = result.to_bits();
-            self.are_sure[k] = is_sure;
-        }
+    fn fill<const N: usize>(
+        &mut self,
+        block: &[[f32; N]; BLOCK],
+        ours: &impl Fn([f32; N]) -> Answer,
+        device: &Imitation,
+    ) {
+        device.specialised(
+            #[inline(always)]
+            || {
+                for (k, &arguments) in block.iter().enumerate() {
+                    let (result, is_sure) = ours(arguments);
+                    self.bits[k] = result.to_bits();
+                    self.are_sure[k] = is_sure;
+                }
+            },
+        );
     }
 }

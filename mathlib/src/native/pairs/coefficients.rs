@@ -4,37 +4,6 @@
 
 use crate::pair::{Pair, pair};
 
-/// ln 2, in parts of 16, 16, 24 bits: error 2^−61.9.
-#[allow(clippy::approx_constant)]
-#[rustfmt::skip]
-pub(super) const LN_2: (f32, f32, f32) =
-    (0.69314575, 1.4286197e-6, -1.290532e-11);
-
-/// P in e^r − 1 = r·P(r), on [−0.347, 0.347]: error 2^−43.3.
-#[allow(clippy::approx_constant)]
-pub(super) const EXPM1: [Pair<f32>; 9] = [
-    pair(1.0, 3.9443045e-31),
-    pair(0.5, -2.040641e-12),
-    pair(0.16666667, -4.967239e-9),
-    pair(0.041666668, -1.0158111e-9),
-    pair(0.008333334, -4.1408235e-10),
-    pair(0.0013888822, -3.5836795e-11),
-    pair(0.00019841209, -5.4020026e-12),
-    pair(2.4876348e-5, -2.0773891e-13),
-    pair(2.762527e-6, -3.7202653e-14),
-];
-
-/// P in ln((1 + s)/(1 − s)) = s·P(s²), on [0, 0.02944]: error 2^−45.0.
-#[allow(clippy::approx_constant)]
-pub(super) const LOG: [Pair<f32>; 6] = [
-    pair(2.0, -5.2841917e-14),
-    pair(0.6666667, -1.9739028e-8),
-    pair(0.39999995, 2.5430615e-9),
-    pair(0.28572166, 3.914283e-9),
-    pair(0.2217424, 1.2107491e-10),
-    pair(0.19608235, 1.9596007e-10),
-];
-
 /// Entry k is P in erf x = x·P(x − k/2), within ¼ of k/2: error 2^−43.9.
 #[allow(clippy::approx_constant)]
 pub(super) const ERF: [[Pair<f32>; 11]; 9] = [
