@@ -36,6 +36,8 @@ impl Operation {
     pub fn all() -> impl Iterator<Item = Self> {
         // Whether `vulp.muladd` is fused, and where an estimate will do, are the compiler's business.
         let ops = OpKind::ALL.iter().filter(|&&op| op != OpKind::MulAdd && !op.is_estimate());
+        // Its third operand cannot be chosen freely.
+        let ops = ops.filter(|&&op| op != OpKind::ProductError);
         ops.filter_map(|&op| op.elementwise().map(|(arity, _)| Self { op, arity }))
     }
 

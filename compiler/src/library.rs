@@ -11,6 +11,7 @@ use crate::Target;
 pub enum Routine {
     /// An op that no instruction computes well enough: an inexact function, `arith.remf`, `math.ipowi`, `math.fpowi`
     /// with an exponent as wide as its base, and `math.fma`, `arith.divf` and `math.sqrt` where the driver's are wrong.
+    /// `vulp.product_error` has no instruction at all.
     ///
     /// For a 16-bit float, `arith.extf` takes its bits in an `i32` to an f32, and `arith.truncf` does the reverse. Its
     /// `math.fma` takes three f32s to an f64 that is rounded to odd.

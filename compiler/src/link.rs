@@ -8,6 +8,7 @@ use vulp_ir::{
     needs_library,
 };
 
+use crate::emulate::inline_routine;
 use crate::fast_math::apply_for;
 use crate::spirv::has_builtin;
 use crate::{Context, MathLibrary, Routine, Target};
@@ -111,5 +112,5 @@ pub(crate) fn call_routine(
     if body.all_ops().any(|op| op.kind.is_inexact() || op.kind == MulAdd) {
         body = link(&body, context).map_err(|error| Error { span, ..error })?.into();
     }
-    Ok(b.inline(&body, operands)?[0])
+    Ok(inline_routine(b, &body, operands, context.target)?[0])
 }

@@ -246,6 +246,21 @@ impl Builder {
         value
     }
 
+    /// An array of the invocation's own, for values that are not needed for long. Like a constant, it is made once and
+    /// put at the top of the function, so all who ask for this size share it.
+    pub fn scratch_array(&mut self, element: Element, length: u64) -> Value {
+        let ty = Type::array(element, length, false);
+        let key = (ty, 0, Flags::NONE);
+        if let Some(&array) = self.constants.get(&key) {
+            return array;
+        }
+        let id = self.create(Alloca, &[], Attr::None, &[ty], Vec::new());
+        self.constant_ops.push(id);
+        let array = self.op(id).results[0];
+        self.constants.insert(key, array);
+        array
+    }
+
     /// A constant vector or tensor.
     pub(crate) fn elements(&mut self, ty: Type, elements: Arc<[u64]>) -> Value {
         match Attr::elements(elements) {

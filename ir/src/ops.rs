@@ -266,6 +266,9 @@ op_table! {
     Fma "math.fma" Uniform(3, Float), c "fma";
     /// `a * b + c`, fused or not, whichever the target does faster.
     MulAdd "vulp.muladd" Uniform(3, Float);
+    /// `fma(a, b, c)` where `c` is `-(a * b)`: what rounding that product lost. It needs no FMA, and is exact unless a
+    /// part of it overflows or underflows.
+    ProductError "vulp.product_error" Uniform(3, Float);
     /// The device's own quotient, as it is. Vulkan holds that to 2.5 ulp, for a divisor from 2^−126 to 2^126. No
     /// estimate is repaired or guarded, so its user must keep to where Vulkan bounds it. Those bounds are in an f32's
     /// ulp, for an f64 too.

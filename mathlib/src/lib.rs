@@ -104,6 +104,8 @@ fn for_op(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function>> {
         (OpKind::Sqrt, Type::F64) if target.quirks.rough_sqrt_f64 => routine!(division::sqrt_from_rough(_)),
         (OpKind::DivF, _) => generic_routine!(ty, division::divide(_, _)),
         (OpKind::Sqrt, _) => generic_routine!(ty, division::sqrt(_)),
+        (OpKind::ProductError, Type::F64) => routine!(soft::product_error(_, _, _)),
+        (OpKind::ProductError, _) => routine!(unfuse::product_error<f32>(_, _, _)),
         (OpKind::RemF, _) => generic_routine!(ty, fmod::fmod(_, _)),
         (OpKind::Rsqrt, _) if target.flushes(ty) => generic_routine!(ty, reciprocal_root_despite_flushing(_)),
         (OpKind::Rsqrt, _) => generic_routine!(ty, reciprocal_root(_)),

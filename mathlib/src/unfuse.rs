@@ -9,11 +9,11 @@ use vulp_ir::{Attr, Function, Op, OpKind, Result, Type, Value, expand};
 
 use crate::format::Format;
 use crate::pair::dekker_product;
-use crate::{routine, soft};
+use crate::routine;
 
 /// It has the operands of the FMA that it replaces.
 #[device]
-fn product_error<T: Format>(a: T, b: T, _negated_product: T) -> T {
+pub(crate) fn product_error<T: Format>(a: T, b: T, _negated_product: T) -> T {
     dekker_product(a, b).low
 }
 
@@ -41,8 +41,8 @@ fn settle_cancelling(function: Function, target: &Target) -> Result<Function> {
     })
 }
 
-/// Turns each `fma(a, b, -(a * b))` that `target` would do in software into Dekker's product, or into integer
-/// arithmetic where f64 is emulated.
+/// Turns each `fma(a, b, -(a * b))` that `target` would do in software into Dekker's product, or where f64 is
+/// emulated into one op, which the compiler can share before it does it in integers.
 ///
 /// That gives the same unless a part overflows or underflows, so it is for libraries and not for users' code.
 pub fn unfuse(function: Function, target: &Target) -> Result<Function> {
@@ -53,13 +53,12 @@ pub fn unfuse(function: Function, target: &Target) -> Result<Function> {
     }
 
     let single = routine!(product_error<f32>(_, _, _))?;
-    let double = if target.features.float64 {
-        routine!(product_error<f64>(_, _, _))?
-    } else {
-        routine!(soft::product_error(_, _, _))?
-    };
+    let double = routine!(product_error<f64>(_, _, _))?;
     expand(&function, |b, op, operands, ty| match (op.kind, operands) {
         (OpKind::Fma, &[x, y, addend]) if target.soft_fma(ty) && is_negated_product(b, addend, x, y) => {
+            if ty == Type::F64 && !target.features.float64 {
+                return Ok(Some(b.apply(OpKind::ProductError, operands)));
+            }
             let body = if ty == Type::F64 { &double } else { &single };
             Ok(Some(b.inline(body, operands)?[0]))
         }

@@ -32,6 +32,7 @@ mod pointwise;
 mod precompile;
 mod probes;
 mod random_programs;
+mod rare_paths;
 mod real_devices;
 mod samples;
 mod saved_kernels;

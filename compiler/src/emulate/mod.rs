@@ -2,8 +2,10 @@
 //!
 //! Without f64, [`roll`] first shortens the kernel, and [`soften`] then does each f64 op in `i64`s. Without `i64` too,
 //! [`split_words`] does those in pairs of words. [`reduce_precision`] is the faster, rougher way, which users ask for.
+//! The f64 that an f32 function seldom needs is made shorter still as it is linked, by [`inline_routine`].
 
 mod precision;
+mod rare;
 mod roll;
 mod soft;
 mod words;
@@ -11,6 +13,7 @@ mod words;
 use vulp_ir::{Function, Type, Value};
 
 pub(crate) use self::precision::reduce_precision;
+pub(crate) use self::rare::inline_routine;
 pub(crate) use self::roll::roll;
 pub(crate) use self::soft::soften;
 pub(crate) use self::words::split_words;

@@ -36,7 +36,7 @@ pub(crate) fn roll(function: &Function) -> Result<Option<Function>> {
 }
 
 /// Whether `op` can be a part of a run.
-fn is_rolled(function: &Function, op: &Op) -> bool {
+pub(super) fn is_rolled(function: &Function, op: &Op) -> bool {
     matches!(op.kind, AddF | SubF | MulF) && function.ty(op.results[0]) == F64
 }
 

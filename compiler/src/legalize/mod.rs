@@ -67,7 +67,7 @@ pub(crate) fn guard_integers(kernel: &Function, target: &Target) -> Result<Funct
 pub(crate) fn link_missing(kernel: &Function, context: Context<'_>) -> Result<Option<Function>> {
     link_chosen(kernel, context, |target, kind, ty| match kind {
         // `OpFRem` may be computed as `x - y * trunc(x / y)`.
-        RemF | IPowI => true,
+        RemF | IPowI | ProductError => true,
         Fma => target.soft_fma(ty) || (ty == Type::F32 && target.soft_f32()),
         _ => false,
     })

@@ -156,8 +156,8 @@ fn float(kind: OpKind, bits: [u64; 3], ty: Type) -> Option<u64> {
         Sqrt | SqrtEstimate => a.sqrt(),
         // It rounds twice, as a device does under `strict`.
         RsqrtEstimate => 1.0 / ty.float(ty.float_bits(a.sqrt())),
-        Fma | MulAdd if ty == Type::F64 => a.mul_add(b, c),
-        Fma | MulAdd => {
+        Fma | MulAdd | ProductError if ty == Type::F64 => a.mul_add(b, c),
+        Fma | MulAdd | ProductError => {
             // The product is exact, and so is this account of what the sum loses.
             let product = a * b;
             let sum = product + c;

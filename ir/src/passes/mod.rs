@@ -30,7 +30,7 @@ pub fn cost(op: &Op) -> u32 {
         Constant | GetGlobal | Bitcast | IndexCastUI | TruncI | ExtUI | NegF | AbsF => 0,
         kind if kind.is_estimate() => 4,
         DivF | Sqrt | DivSI | DivUI | RemSI | RemUI | Load => 8,
-        kind if kind.is_inexact() || kind == RemF => 50,
+        kind if kind.is_inexact() || matches!(kind, RemF | ProductError) => 50,
         _ => 1,
     }
 }

@@ -239,7 +239,11 @@ module attributes {gpu.container_module} {
     %x = arith.sitofp %id : i32 to f32
     %two = arith.constant 2.0 : f32
     %three = arith.constant 3.0 : f32
-    %y = "vulp.muladd"(%x, %two, %three) : (f32, f32, f32) -> f32
+    %product = arith.mulf %x, %three : f32
+    %negated = arith.negf %product : f32
+    %none_lost = "vulp.product_error"(%x, %three, %negated) : (f32, f32, f32) -> f32
+    %same = arith.addf %x, %none_lost : f32
+    %y = "vulp.muladd"(%same, %two, %three) : (f32, f32, f32) -> f32
     %new = arith.fptosi %y : f32 to i32
     %one = arith.constant 1 : i32
     %group = "vulp.group_id"() : () -> i32
