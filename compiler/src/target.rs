@@ -89,7 +89,7 @@ pub struct Quirks {
     pub wide_sqrt_f64: bool,
     pub wide_division_f32: bool,
     pub wide_division_f64: bool,
-    /// Its f64 one is little better than an f32's, so the correction takes a second step.
+    /// Its f64 one is little better than an f32's. The same repair serves, since that starts from an f32's.
     pub rough_sqrt_f64: bool,
     pub rough_division_f64: bool,
     /// The operands that it gets wrong.

@@ -154,22 +154,29 @@ pub(crate) fn is_moderate<T: Format>(x: T) -> bool {
         && magnitude < power_of_two::<T>(limit_exponent).to_bits()
 }
 
-/// (m, e) with x = m·2^e exactly and 1 ≤ |m| < 2.
+/// The bits of |x|, but that a subnormal is scaled to be normal, and the exponent of x. A zero's exponent means nothing.
 ///
-/// A zero, an infinity or a NaN is its own m. Its e is [`ZERO_EXPONENT`] for zero, and otherwise one past the largest.
+/// Compare these bits with zero, and not those of x. LLVM would turn that into a float compare, which may take a
+/// subnormal for zero.
 #[device]
-pub(crate) fn unpack<T: Format>(x: T) -> (T, i32) {
+pub(crate) fn normalize<T: Format>(x: T) -> (T::Bits, i32) {
     let magnitude = x.to_bits() & !T::SIGN_BIT;
     let is_subnormal = magnitude <= T::FRACTION_MASK;
     // Giving a subnormal the exponent of 1 and subtracting 1 scales it by 2^(BIAS − 1), with no subnormal operand.
     let normal = if is_subnormal { (T::from_bits(magnitude | T::ONE_BITS) - T::ONE).to_bits() } else { magnitude };
     let field = (normal >> T::FRACTION_BITS).to_i32();
-    let exponent = field - if is_subnormal { 2 * T::BIAS - 1 } else { T::BIAS };
-    let significand = T::from_bits((x.to_bits() & T::SIGN_BIT) | T::ONE_BITS | (normal & T::FRACTION_MASK));
+    (normal, field - if is_subnormal { 2 * T::BIAS - 1 } else { T::BIAS })
+}
 
-    // LLVM would turn `magnitude == 0` into a float compare, which may take a subnormal for zero.
+/// (m, e) with x = m·2^e exactly and 1 ≤ |m| < 2.
+///
+/// A zero, an infinity or a NaN is its own m. Its e is [`ZERO_EXPONENT`] for zero, and otherwise one past the largest.
+#[device]
+pub(crate) fn unpack<T: Format>(x: T) -> (T, i32) {
+    let (normal, exponent) = normalize(x);
+    let significand = T::from_bits((x.to_bits() & T::SIGN_BIT) | T::ONE_BITS | (normal & T::FRACTION_MASK));
     let is_zero = normal == T::Bits::ZERO;
-    let is_special = is_zero || magnitude >= T::INFINITY_BITS;
+    let is_special = is_zero || normal >= T::INFINITY_BITS;
     (if is_special { x } else { significand }, if is_zero { ZERO_EXPONENT } else { exponent })
 }
 

@@ -8,7 +8,7 @@
 //! | [`native`], [`math`] | The `native` library of inexact functions, and its names for users |
 //! | [`mod@tgamma`], [`approximations`], [`activations`] | Inexact functions for libclc, an MLIR pass and `pointwise` |
 //! | [`fmod`], [`powi`], `ipow`, [`rounded_fma`], `narrow` | Ops that have no instruction |
-//! | [`fma`], `division`, `subnormal` | Ops that a device may get wrong |
+//! | [`fma`], [`division`], `subnormal` | Ops that a device may get wrong |
 //! | [`soft`], `double_float`, `short_float` | Types that a device may lack |
 //! | `format`, [`pair`], [`hardware`] | What all those are built from |
 //!
@@ -18,7 +18,7 @@ extern crate vulp_lang as vulp;
 
 pub mod activations;
 pub mod approximations;
-mod division;
+pub mod division;
 mod double_float;
 pub mod fma;
 pub mod fmod;
@@ -98,12 +98,8 @@ fn for_op(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function>> {
         (OpKind::FPowI, Type::F64) => routine!(powi::powi_f64(_, _)),
         (OpKind::FPowI, _) => routine!(powi::powi_f32(_, _)),
         (OpKind::Fma, Type::F16 | Type::BF16) => routine!(short_float::fma_to_odd(_, _, _)),
-        (OpKind::Fma, Type::F32) if has_64_bits => routine!(fma::fma_f32_in_f64(_, _, _)),
-        (OpKind::Fma, _) => generic_routine!(ty, fma::fma(_, _, _)),
-        (OpKind::DivF, Type::F64) if target.quirks.rough_division_f64 => routine!(division::divide_from_rough(_, _)),
-        (OpKind::Sqrt, Type::F64) if target.quirks.rough_sqrt_f64 => routine!(division::sqrt_from_rough(_)),
-        (OpKind::DivF, _) => generic_routine!(ty, division::divide(_, _)),
-        (OpKind::Sqrt, _) => generic_routine!(ty, division::sqrt(_)),
+        (OpKind::Fma, _) => fma::function(ty, target),
+        (OpKind::DivF | OpKind::Sqrt, _) => division::function(op, ty, target),
         (OpKind::ProductError, Type::F64) => routine!(soft::product_error(_, _, _)),
         (OpKind::ProductError, _) => routine!(unfuse::product_error<f32>(_, _, _)),
         (OpKind::RemF, _) => generic_routine!(ty, fmod::fmod(_, _)),

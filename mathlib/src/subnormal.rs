@@ -7,7 +7,9 @@ use vulp::prelude::*;
 use vulp_compiler::Target;
 use vulp_ir::{Function, OpKind, Result, Type};
 
-use crate::format::{Format, Word, pack, power_of_two, unpack};
+use crate::division::any_quotient::{from_significands, has_zero_dividend, signed_zero, significand};
+use crate::division::root::{reduce_radicand, restore_root};
+use crate::format::{Format, Word, power_of_two};
 use crate::{generic_routine, routine};
 
 /// The body of `op` for operands of type `ty`, if this module has one.
@@ -28,7 +30,7 @@ pub(crate) fn function(op: OpKind, ty: Type, target: &Target) -> Option<Result<F
 
 /// `x as f64`, for the compiler's guard on a conversion.
 #[device]
-fn widen(x: f32) -> f64 {
+pub(crate) fn widen(x: f32) -> f64 {
     let is_scaled = is_tiny(x);
     let wide = f64::from(if is_scaled { scale_up_tiny(x) } else { x });
     if is_scaled { wide * const { f32::MIN_POSITIVE as f64 } } else { wide }
@@ -36,7 +38,7 @@ fn widen(x: f32) -> f64 {
 
 /// `x as f32`, likewise.
 #[device]
-fn narrow(x: f64) -> f32 {
+pub(crate) fn narrow(x: f64) -> f32 {
     /// The f64s above this are as far apart as f32's subnormals, so adding it rounds to one, in the low bits.
     const ROUNDER: f64 = f32::from_bits(1) as f64 / f64::EPSILON;
 
@@ -68,29 +70,14 @@ fn divide_warily<T: Format>(a: T, b: T) -> T {
 
 #[device]
 fn divide_significands<T: Format>(a: T, b: T) -> T {
-    let (x, x_exponent) = unpack(a);
-    let (y, y_exponent) = unpack(b);
-    let quotient = x / y;
-    if !quotient.is_normal() {
-        return quotient;
-    }
-
-    // Rounding again to a subnormal needs the remainder's sign. It is so small that its low bits are all of it.
-    let dividend = significand(x) << (T::FRACTION_BITS + u32::from(quotient.abs() < T::ONE));
-    let remainder = dividend.wrapping_sub(significand(quotient).wrapping_mul(significand(y)));
-    pack(quotient, T::from_i32(remainder.signed_signum()) * quotient, x_exponent - y_exponent)
-}
-
-/// The significand of a normal number, as an integer.
-#[device]
-fn significand<T: Format>(x: T) -> T::Bits {
-    x.to_bits() & T::FRACTION_MASK | T::Bits::ONE << T::FRACTION_BITS
+    if has_zero_dividend(a, b) { signed_zero(a, b) } else { from_significands(a, b, significand(a) / significand(b)) }
 }
 
 #[device]
-fn sqrt<T: Format>(x: T) -> T {
-    let root = (if is_tiny(x) { scale_up_tiny(x) } else { x }).sqrt();
-    if is_tiny(x) { root * power_of_two(const { (1 - T::BIAS) / 2 }) } else { root }
+fn sqrt<T: Format>(a: T) -> T {
+    let (x, offset) = reduce_radicand(a, T::MIN_POSITIVE);
+    // Taking the size spares the root its guard against negative numbers.
+    restore_root(x.abs().sqrt(), offset)
 }
 
 #[device]

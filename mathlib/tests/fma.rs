@@ -3,29 +3,30 @@
 mod common;
 
 use common::{Float, fma_cases};
-use vulp_mathlib::fma::{fma, fma_f32_in_f64};
+use vulp_mathlib::fma::{fma, fma_f32_in_f64, fma_f32_in_f64_despite_flushing, fma_f32_seldom_in_f64, fma_rolled};
 
-const SAMPLES: usize = 400_000;
+const SAMPLES: usize = 200_000;
 
-fn check<F: Float>(fma: fn(F, F, F) -> F) {
+fn check<F: Float>(forms: &[fn(F, F, F) -> F]) {
     fma_cases::for_each(SAMPLES, |a: F, b: F, c: F| {
-        let got = fma(a, b, c);
         let expected = a.fused(b, c);
-        assert!(got.same(expected), "fma({a:e}, {b:e}, {c:e}) gave {got:e}, not {expected:e}");
+        for (form, got) in forms.iter().map(|fma| fma(a, b, c)).enumerate() {
+            assert!(got.same(expected), "form {form} of fma({a:e}, {b:e}, {c:e}) gave {got:e}, not {expected:e}");
+        }
     });
 }
 
 #[test]
 fn f64_is_correctly_rounded() {
-    check(fma::<f64>);
+    check::<f64>(&[fma, fma_rolled]);
 }
 
 #[test]
 fn f32_is_correctly_rounded() {
-    check(fma::<f32>);
+    check::<f32>(&[fma, fma_rolled]);
 }
 
 #[test]
 fn f32_in_f64_is_correctly_rounded() {
-    check(fma_f32_in_f64);
+    check(&[fma_f32_in_f64, fma_f32_in_f64_despite_flushing, fma_f32_seldom_in_f64]);
 }

@@ -38,6 +38,7 @@ mod samples;
 mod saved_kernels;
 mod short_floats;
 mod short_memory;
+mod software_fma;
 mod subgroups;
 mod subnormals;
 mod updates;

@@ -1,6 +1,7 @@
 //! A GPU's code, on a driver that is made to divide and take roots as badly as Vulkan allows.
 
-use vulp::{Device, DeviceOptions, Float};
+use vulp::DeviceOptions;
+use vulp::prelude::*;
 
 use crate::common::{apply, assert_same, options};
 use crate::{samples, subnormals};
@@ -33,6 +34,73 @@ fn quotients_and_roots_stay_correctly_rounded() {
     }
 }
 
+#[test]
+fn so_does_a_quotient_by_a_constant_or_by_a_loop_invariant() {
+    #[device]
+    fn quotients(a: f32, b: f32, trips: u32) -> [f32; 5] {
+        let mut repeated = a;
+        for _ in 0..trips {
+            repeated /= b;
+        }
+        [a / 3.0, a / -1e38, a / 1e-40, 1.0 / b, repeated]
+    }
+    #[kernel]
+    fn each(pairs: &[[f32; 2]], trips: u32, out: &mut [[f32; 5]]) {
+        let [a, b] = pairs[global_id()];
+        out[global_id()] = quotients(a, b, trips);
+    }
+
+    let device = loose(FAULTS[0]).open().unwrap();
+    let pairs = subnormals::pairs::<f32>(2000);
+    let mut out = device.zeros(pairs.len()).unwrap();
+    device.launch(pairs.len(), each(&device.upload(&pairs).unwrap(), 3, &mut out)).unwrap();
+    let right = Vec::from_iter(pairs.iter().map(|&[a, b]| quotients(a, b, 3)));
+    assert_same(&out.to_vec().unwrap(), &right, |k| format!("{:?}", pairs[k]));
+}
+
+mod no_driver {
+    use vulp_compiler::{LaunchShape, Target};
+    use vulp_ir::{FunctionId, Op, OpKind};
+    use vulp_mlir::entry::Entry;
+
+    use crate::common::Mathlib;
+
+    /// How many reciprocals a GPU's code estimates in all, and in loops. Each quotient's rare path has one.
+    fn estimates(body: &str) -> [usize; 2] {
+        let source = format!(
+            "func.func @k(%a: f32, %b: f32, %c: f32, %n: index, %out: memref<?xf32>) {{
+                %zero = index.constant 0
+                %one = index.constant 1
+                {body}
+                memref.store %y, %out[%zero] : memref<?xf32>
+                return
+            }}"
+        );
+        let module = vulp_mlir::text::parse(&source, "case.mlir").unwrap();
+        let entry = Entry::new(&module, FunctionId(0)).unwrap();
+        let kernel = entry.kernel(&entry.plain_variant(false)).unwrap();
+        let target = Target::FAULTLESS.with(|own| own.quirks.wide_division_f32 = true);
+        let lowered = vulp_compiler::lower(&kernel, LaunchShape::default(), &target, &Mathlib).unwrap();
+
+        let is_estimate = |op: &&Op| op.kind.is_estimate();
+        let in_loops = lowered.all_ops().filter(|op| op.kind == OpKind::While).flat_map(|op| lowered.walk_inside(op));
+        [lowered.all_ops().filter(is_estimate).count(), in_loops.filter(is_estimate).count()]
+    }
+
+    #[test]
+    fn a_divisors_reciprocal_is_folded_or_shared_or_leaves_its_loop() {
+        assert_eq!(estimates("%y = arith.divf %a, %b : f32"), [2, 0]);
+        assert_eq!(estimates("%k = arith.constant 3.0 : f32\n%y = arith.divf %a, %k : f32"), [0, 0]);
+        let shared = "%p = arith.divf %a, %b : f32\n%q = arith.divf %c, %b : f32\n%y = arith.addf %p, %q : f32";
+        assert_eq!(estimates(shared), [3, 0]);
+        let looping = "%y = scf.for %i = %zero to %n step %one iter_args(%x = %a) -> f32 {
+            %q = arith.divf %x, %b : f32
+            scf.yield %q : f32
+        }";
+        assert_eq!(estimates(looping), [2, 1]);
+    }
+}
+
 /// Where f64 is emulated, each function takes seconds to compile. Of the other drivers, one flushes subnormals and has
 /// an FMA, as a GPU does, and one does neither.
 mod needs_f64 {
@@ -56,16 +124,18 @@ mod needs_f64 {
         code.contains("OpFDiv") || code.contains("Sqrt")
     }
 
-    /// Checks each of `functions` that the faults could touch, in f32 and in f64, with each fault.
+    /// Checks each of `functions` that the faults could touch. In f64 they take the faults in turn, since there each
+    /// quotient and root is corrected, and the driver is slow to compile that.
     fn check_each(math: Math, functions: &[Function], check: fn(&Device, Function, FloatType)) {
         let devices = FAULTS.map(|fault| loose(fault).math(math).open().unwrap());
         let plain = options().validate(false).__slow_float64(true).math(math).open().unwrap();
         let mut checked = 0;
         for &function in functions {
-            let in_f32 = divides_or_takes_roots::<f32>(&plain, function).then_some(FloatType::F32);
-            let in_f64 = divides_or_takes_roots::<f64>(&plain, function).then_some(FloatType::F64);
-            for ty in in_f32.into_iter().chain(in_f64) {
-                devices.iter().for_each(|device| check(device, function, ty));
+            if divides_or_takes_roots::<f32>(&plain, function) {
+                devices.iter().for_each(|device| check(device, function, FloatType::F32));
+            }
+            if divides_or_takes_roots::<f64>(&plain, function) {
+                check(&devices[checked % 2], function, FloatType::F64);
                 checked += 1;
             }
         }

@@ -101,10 +101,5 @@ fn link_chosen(
         let ty = kernel.ty(result);
         picks(context.target, op.kind, ty) && !needs_no_repair(op, ty)
     };
-    expand_chosen(kernel, is_chosen, |b, op, operands, ty| {
-        let result = call_routine(b, Routine::Op(op.kind), operands, ty, context)?;
-        // The corrected quotient is the only one of these that leaves special operands to the device.
-        let needs_guard = op.kind == DivF && specials::needs_guard(context.target, DivF, ty, ty);
-        Ok(if needs_guard { specials::guard(b, DivF, operands, result, context.target) } else { result })
-    })
+    expand_chosen(kernel, is_chosen, |b, op, operands, ty| call_routine(b, Routine::Op(op.kind), operands, ty, context))
 }

@@ -7,7 +7,7 @@
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::{Attr, Builder, FloatPredicate, Function, IntPredicate, Op, Result, Type, Value};
 
-use super::{hide, needs_correction};
+use super::hide;
 use crate::Target;
 use crate::fast_math::is_fast;
 use crate::float_bits::{FloatBits, any, bits_where};
@@ -17,11 +17,7 @@ use crate::regions::expand_chosen;
 pub(crate) fn guard_specials(kernel: &Function, target: &Target) -> Result<Option<Function>> {
     let is_chosen = |op: &Op| {
         let (Some(&first), &[result]) = (op.operands.first(), &op.results[..]) else { return false };
-        let from = kernel.ty(first);
-        // A corrected root or quotient has had its guard, around the whole correction.
-        !is_fast(op)
-            && needs_guard(target, op.kind, from, kernel.ty(result))
-            && !needs_correction(target, op.kind, from)
+        !is_fast(op) && needs_guard(target, op.kind, kernel.ty(first), kernel.ty(result))
     };
     expand_chosen(kernel, is_chosen, |b, op, operands, ty| {
         let result = b.single(op.kind, operands, op.attr.clone(), ty);
@@ -34,7 +30,7 @@ pub(crate) fn guard_specials(kernel: &Function, target: &Target) -> Result<Optio
 }
 
 /// Whether an op from a `from` to a `to` is wrong for some kind of operand.
-pub(super) fn needs_guard(target: &Target, kind: OpKind, from: Type, to: Type) -> bool {
+fn needs_guard(target: &Target, kind: OpKind, from: Type, to: Type) -> bool {
     let Some(quirks) = target.operand_quirks(from) else { return false };
     match kind {
         AddF | SubF | MulF => quirks.special_sums,
@@ -52,7 +48,7 @@ pub(super) fn needs_guard(target: &Target, kind: OpKind, from: Type, to: Type) -
 }
 
 /// `result`, which is the device's for an op that [needs a guard](needs_guard), put right.
-pub(super) fn guard(b: &mut Builder, kind: OpKind, operands: &[Value], result: Value, target: &Target) -> Value {
+fn guard(b: &mut Builder, kind: OpKind, operands: &[Value], result: Value, target: &Target) -> Value {
     let parts = Vec::from_iter(operands.iter().map(|&operand| FloatBits::of(b, operand)));
     let x = parts[0];
     let bits = match (kind, &parts[1..]) {

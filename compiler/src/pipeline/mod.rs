@@ -70,7 +70,8 @@ const FOR_DEVICE: &[Step] = &[
     (&LINK_MISSING, &[]),
     (&KEEP_SUBNORMALS, &[]),
     (&LINK_SUBNORMAL, &[&EXPAND_DERIVED]),
-    (&LINK_CORRECTED, &[]),
+    // Half of a corrected quotient's work depends only on its divisor.
+    (&LINK_CORRECTED, &[&CSE, &MOVE_INVARIANTS]),
     (&GUARD_OPERANDS, &[]),
     (&FLOATS_TO_BITS, CLEAN_UP),
     (&GUARD_SPECIALS, CLEAN_UP),

@@ -27,6 +27,11 @@ pub(crate) const OTHERS: [Imitation; 4] = [
 ];
 
 impl Imitation {
+    #[allow(dead_code, reason = "only the tests of division ask")]
+    pub(crate) fn fuses(self) -> bool {
+        self.hardware.fuses
+    }
+
     /// Does `work` as this device would.
     pub(crate) fn run(self, work: &mut dyn FnMut()) {
         imitate(self.hardware);
