@@ -8,7 +8,7 @@ use vulp_compiler::Target;
 use vulp_ir::{Attr, Function, Op, OpKind, Result, Type, Value, expand};
 
 use crate::format::Format;
-use crate::pair::dekker_product;
+use crate::pair::{dekker_product, two_product};
 use crate::routine;
 
 /// It has the operands of the FMA that it replaces.
@@ -19,22 +19,25 @@ pub(crate) fn product_error<T: Format>(a: T, b: T, _negated_product: T) -> T {
 
 /// a·b + c, where c cancels most of the product.
 #[device]
-fn cancelling_sum(a: f32, b: f32, c: f32) -> f32 {
-    let product = dekker_product(a, b);
+fn cancelling_sum<T: Format>(a: T, b: T, c: T) -> T {
+    let product = two_product(a, b);
     (product.high + c) + product.low
 }
 
-/// Makes each `cancelling_multiply_add` a plain FMA, or a sum with Dekker's product.
+/// Makes each `cancelling_multiply_add`, or its like in f64, a plain FMA or a sum with `two_product`.
 fn settle_cancelling(function: Function, target: &Target) -> Result<Function> {
     let is_cancelling = |op: &Op| op.kind == OpKind::Fma && op.attr == Attr::Native;
     if !function.all_ops().any(is_cancelling) {
         return Ok(function);
     }
 
-    let unfused = routine!(cancelling_sum(_, _, _))?;
+    let single = routine!(cancelling_sum<f32>(_, _, _))?;
+    let double = routine!(cancelling_sum<f64>(_, _, _))?;
     expand(&function, |b, op, operands, ty| {
         Ok(match is_cancelling(op) {
-            true if target.soft_fma(ty) => Some(b.inline(&unfused, operands)?[0]),
+            true if target.soft_fma(ty) => {
+                Some(b.inline(if ty == Type::F64 { &double } else { &single }, operands)?[0])
+            }
             true => Some(b.apply(OpKind::Fma, operands)),
             false => None,
         })

@@ -1,15 +1,14 @@
 """The polynomials, split constants and table of the `native` library."""
 
-from collections.abc import Callable
+from dataclasses import replace
 
 from mpmath import mp
 
-from .rust import Real, pair_literal, parts, split
+from .piecewise import Function, circular_tail, erf_pieces, erfc_pieces
+from .rust import Real, literal, pair_literal, parts, rounded, split
 from .series import TINY, Series
 
 ERROR = "relative"
-
-Function = Callable[[Real], Real]
 
 
 def pair(name: str, meaning: str, value: Real, high_bits: int | None = None) -> str:
@@ -25,15 +24,14 @@ def tail(
     function: Function,
     leading: list[Real],
     degree: int,
-    scale: Function | None = None,
 ) -> str:
-    """P in function(v) = leading[0] + leading[1]·v + … + vⁿ·P(v). Its error is relative to `scale`, or the function."""
+    """P in function(v) = leading[0] + leading[1]·v + … + vⁿ·P(v). Its error is relative to the function."""
     order = len(leading)
 
     def ideal(v: Real) -> Real:
         return (function(v) - sum(c * v**k for k, c in enumerate(leading))) / v**order
 
-    series = Series(name, formula, variable, interval, ideal, lambda v: v**order / (scale or function)(v) if v else v)
+    series = Series(name, formula, variable, interval, ideal, lambda v: v**order / function(v) if v else v)
     # A weight that vanishes inside the interval defeats Remez's exchange, and there the interpolant does well.
     fit = series.interpolant if interval[0] < 0 else series.minimax
     return series.interleaved(fit(degree))
@@ -44,17 +42,62 @@ def over_root(function: Function) -> Function:
     return lambda u: function(mp.sqrt(u)) / mp.sqrt(u)
 
 
+def constant(name: str, meaning: str, value: Real) -> str:
+    """A constant that an f64 holds."""
+    return f"/// {meaning}.\npub(super) const {name}: f64 = {literal(value, 'f64')};"
+
+
+def quarter_powers() -> str:
+    """2^(j/4) cut to a high word, and the logarithm of what that leaves out."""
+    powers = [rounded(mp.root(2**j, 4), 21) for j in range(4)]
+    rests = [j * mp.log(2) / 4 - mp.log(power) if j else 0 for j, power in enumerate(powers)]
+    rows = (
+        f"    ({literal(power, 'f64')}, {literal(rest, 'f64')})," for power, rest in zip(powers, rests, strict=True)
+    )
+    return "\n".join(
+        [
+            "/// Entry j is (p, d) with 2^(j/4) = p·e^d, where p has 21 bits.",
+            "#[allow(clippy::approx_constant)]",
+            "pub(super) const QUARTER_POWERS: [(f64, f64); 4] = [",
+            *rows,
+            "];",
+        ]
+    )
+
+
 def exponentials() -> list[str]:
     """For `exp` and its kin."""
-    # A little past ±(ln 2)/2, because the multiple of ln 2 is chosen from a rounded product.
-    interval = (-0.3466, 0.3466)
+    # A little past ±(ln 2)/8, because the multiple of (ln 2)/4 is chosen from a short product.
+    interval = (-0.0868, 0.0868)
+
+    exp = Series(
+        "exp_tail",
+        "e^r = 1 + r + r²·P(r)",
+        "r",
+        interval,
+        lambda r: (mp.expm1(r) - r) / r**2,
+        lambda r: r**2 / mp.exp(r),
+    )
+    # Remez's exchange needs a weight that does not vanish, so near zero it is given that of 0.02.
+    floored = replace(exp, weight=lambda r: exp.weight(r if abs(r) > 0.02 else mp.mpf(0.02)))
     return [
-        # The high part stays exact when multiplied by an exponent of up to 11 bits.
-        pair("LN_2", "ln 2", mp.log(2), high_bits=53 - 11),
+        # Both parts stay exact when multiplied by an exponent of up to 11 bits, or by four times one.
+        parts("LN_2_PARTS", "ln 2", mp.log(2), "f64", [40, 40]),
+        constant("SHORT_LOG2_E", "1/ln 2, to 27 bits", rounded(1 / mp.log(2), 27)),
         pair("LN_10", "ln 10", mp.log(10)),
-        tail("exp_tail", "e^r = 1 + r + r²·P(r)", "r", interval, mp.exp, [1, 1], 10),
-        tail("expm1_tail", "e^r − 1 = r + r²/2 + r³·P(r)", "r", interval, mp.expm1, [0, 1, 0.5], 9),
+        quarter_powers(),
+        exp.interleaved(floored.minimax(6)),
+        tail("expm1_tail", "e^r − 1 = r + r²·P(r)", "r", interval, mp.expm1, [0, 1], 7),
     ]
+
+
+def quarter_bounds() -> str:
+    """Where the nearest power of 2^(1/4) changes."""
+    bounds = ", ".join(literal(rounded(mp.root(2, 8) ** (2 * j - 1), 21), "f64") for j in range(4))
+    return (
+        "/// 2^((2j − 1)/8), from which on entry j of `QUARTER_POWERS` is the nearest.\n"
+        f"pub(super) const QUARTER_BOUNDS: (f64, f64, f64, f64) =\n    ({bounds});"
+    )
 
 
 def logarithms() -> list[str]:
@@ -62,16 +105,14 @@ def logarithms() -> list[str]:
     # For a significand between √½ and √2, u is at most (3 − 2√2)².
     interval = (0, 0.02944)
     ratio = over_root(lambda s: 2 * mp.atanh(s))
-    leading = [mp.mpf(2) / n for n in (1, 3, 5)]
-    start = "ln((1 + s)/(1 − s)) = 2s + "
-    precise = start + "`LOG_3`·s³ + `LOG_5`·s⁵ + s⁷·P(u), where u = s²"
+    formula = "ln((1 + s)/(1 − s)) = 2s + s³·P(u), where u = s²"
+    precise = "atanh s = s + s³/3 + s⁵·P(u), where u = s²"
     return [
-        pair("LOG2_E", "1/ln 2", 1 / mp.log(2)),
-        pair("LOG10_E", "1/ln 10", 1 / mp.log(10)),
-        pair("LOG_3", "2/3", leading[1]),
-        pair("LOG_5", "2/5", leading[2]),
-        tail("log_tail", start + "s³·P(u), where u = s²", "u", interval, ratio, leading[:1], 6),
-        tail("log_precise_tail", precise, "u", interval, ratio, leading, 6),
+        pair("LOG2_E", "1/ln 2", 1 / mp.log(2), high_bits=27),
+        pair("LOG10_E", "1/ln 10", 1 / mp.log(10), high_bits=27),
+        quarter_bounds(),
+        tail("log_tail", formula, "u", interval, ratio, [2], 6),
+        tail("log_precise_tail", precise, "u", (0, 0.00188), over_root(mp.atanh), [1, mp.mpf(1) / 3], 4),
     ]
 
 
@@ -89,6 +130,11 @@ def turn_bits() -> str:
     )
 
 
+def angle(name: str, meaning: str, value: Real) -> str:
+    """A constant whose high part is a multiple of 2^−50, so that such parts add up exactly."""
+    return pair(name, meaning, value, high_bits=50 + mp.frexp(value)[1])
+
+
 def circular() -> list[str]:
     """For `sin`, `cos`, `tan` and their inverses."""
     interval = (0, 0.617)
@@ -100,39 +146,29 @@ def circular() -> list[str]:
         # All but the last stay exact when multiplied by a 20-bit integer.
         parts("HALF_PI_PARTS", "π/2", mp.pi / 2, "f64", [33, 33, 33, 53]),
         turn_bits(),
+        angle("RIGHT_ANGLE", "π/2", mp.pi / 2),
+        angle("ATAN_QUARTER", "atan ¼", mp.atan(0.25)),
+        angle("ATAN_HALF", "atan ½", mp.atan(0.5)),
+        angle("ATAN_ONE", "π/4", mp.pi / 4),
         pair("SIN_3", "−1/6", -sixth),
-        tail("sin_tail", "sin x = x + x³·P(u), where u = x²", "u", interval, sin, [1], 6),
+        circular_tail(interval),
         tail("sin_precise_tail", precise, "u", interval, sin, [1, -sixth], 5),
         tail("cos_tail", cos, "u", interval, lambda u: mp.cos(mp.sqrt(u)), [1, -0.5], 5),
-        tail("atan_tail", "atan x = x + x³·P(u), where u = x²", "u", (0, 0.1716), over_root(mp.atan), [1], 11),
+        tail("atan_tail", "atan x = x + x³·P(u), where u = x²", "u", (0, 0.0264), over_root(mp.atan), [1], 6),
         tail("asin_tail", "asin x = x + x³·P(u), where u = x²", "u", (0, 0.25), over_root(mp.asin), [1], 12),
     ]
 
 
 def error_functions() -> list[str]:
-    """For `erf` and `erfc`."""
-
-    def factor(t: Real) -> Real:
-        x = 3 * (1 + t) / (1 - t)
-        return (x + 0.5) * mp.exp(x**2) * mp.erfc(x)
-
-    def log_erfc(t: Real) -> Real:
-        return mp.log(mp.erfc(1 + t))
-
+    """For `erf` and `erfc`, and the more precise erf that `erfinv` needs."""
     slope = 2 / mp.sqrt(mp.pi)
-    erf_leading, erfc_leading = [slope, -slope / 3], [factor(mp.zero), mp.diff(factor, 0)]
     near = "erf x = `ERF_1`·x + `ERF_3`·x³ + x⁵·P(u), where u = x²"
-    far = "erf(1 + t) = 1 − e^(`LOG_ERFC_1` + t·P(t))"
-    erfc = "erfc x = e^(−x²)·(`ERFC_0` + `ERFC_1`·t + t²·P(t))/(x + ½), where t = (x − 3)/(x + 3)"
     return [
-        pair("ERF_1", "2/√π", erf_leading[0]),
-        pair("ERF_3", "−2/(3√π)", erf_leading[1]),
-        pair("LOG_ERFC_1", "ln erfc 1", log_erfc(0)),
-        pair("ERFC_0", "The value of (x + ½)·e^(x²)·erfc x at 3", erfc_leading[0]),
-        pair("ERFC_1", "Its slope there in (x − 3)/(x + 3)", erfc_leading[1]),
-        tail("erf_near_tail", near, "u", (0, 1), over_root(mp.erf), erf_leading, 11),
-        tail("erf_far_tail", far, "t", (0, 5), log_erfc, [log_erfc(0)], 17, lambda t: 1 / mp.erfc(1 + t) - 1),
-        tail("erfc_tail", erfc, "t", (-0.6, 0.807), factor, erfc_leading, 21),
+        pair("ERF_1", "2/√π", slope),
+        pair("ERF_3", "−2/(3√π)", -slope / 3),
+        tail("erf_near_tail", near, "u", (0, 0.563), over_root(mp.erf), [slope, -slope / 3], 9),
+        *erf_pieces(),
+        *erfc_pieces(),
     ]
 
 
@@ -212,7 +248,7 @@ def items() -> list[str]:
         *exponentials(),
         *logarithms(),
         *circular(),
-        cbrt.interleaved(cbrt.minimax(4)),
+        cbrt.function(cbrt.name, "f32", cbrt.minimax(4), fused=False),
         *error_functions(),
         *inverse_error_functions(),
         *gamma_functions(),

@@ -102,7 +102,8 @@ mod no_driver {
             let name = plain.name.clone();
             let unrolled = linked(&kernel, &Target::FAULTLESS, &InBranch(plain)).unwrap();
             let rolled = linked(&kernel, &without_f64(), &InBranch(emulated)).unwrap();
-            assert_eq!(rolled.all_ops().filter(|op| op.kind == OpKind::MulF).count(), 1, "{name}");
+            let is_product = |op: &&Op| op.kind == OpKind::MulF && rolled.ty(op.results[0]) == Type::F64;
+            assert_eq!(rolled.all_ops().filter(is_product).count(), 1, "{name}");
             assert_eq!(run(&rolled, &ARGUMENTS), run(&unrolled, &ARGUMENTS), "{name}");
         }
     }

@@ -6,62 +6,66 @@ use vulp::prelude::*;
 
 use crate::pair::{Pair, pair};
 
-/// ln 2, as 42 bits and the rest: error 2^−102.0.
+/// ln 2, in parts of 40, 40 bits: error 2^−84.3.
 #[allow(clippy::approx_constant)]
-pub(super) const LN_2: Pair<f64> = pair(0.6931471805598903, 5.497923018708371e-14);
+#[rustfmt::skip]
+pub(super) const LN_2_PARTS: (f64, f64) =
+    (0.6931471805601177, -1.7239444525610826e-13);
+
+/// 1/ln 2, to 27 bits.
+pub(super) const SHORT_LOG2_E: f64 = 1.4426950365304947;
 
 /// ln 10, as 53 bits and the rest: error 2^−106.3.
 #[allow(clippy::approx_constant)]
 pub(super) const LN_10: Pair<f64> = pair(2.302585092994046, -2.1707562233822494e-16);
 
+/// Entry j is (p, d) with 2^(j/4) = p·e^d, where p has 21 bits.
+#[allow(clippy::approx_constant)]
+pub(super) const QUARTER_POWERS: [(f64, f64); 4] = [
+    (1.0, 0.0),
+    (1.1892070770263672, 3.1934180351336426e-8),
+    (1.4142131805419922, 2.6999539854991893e-7),
+    (1.681793212890625, -2.2736638277142912e-7),
+];
+
 /// P in e^r = 1 + r + r²·P(r).
 ///
-/// Degree 10, r in [−0.3466, 0.3466], error 2^−61.3.
+/// Degree 6, r in [−0.0868, 0.0868], error 2^−57.6.
 #[device]
 pub(super) fn exp_tail(r: f64) -> f64 {
     let square = r * r;
-    let mut even = 2.0914685161418063e-9 * square + 2.7557273647451087e-7;
-    let mut odd = 2.5105214474751413e-8 * square + 2.7557255406285044e-6;
-    even = even * square + 2.480158732554432e-5;
-    odd = odd * square + 0.00019841269874815834;
-    even = even * square + 0.001388888888888375;
-    odd = odd * square + 0.008333333333326136;
-    even = even * square + 0.04166666666666667;
-    odd = odd * square + 0.1666666666666667;
-    (even * square + odd * r) + 0.5
+    let mut even = 2.4795670544759982e-5 * square + 0.00138888901116563;
+    let mut odd = 0.00019845525378303134 * square + 0.008333333129095143;
+    even = even * square + 0.041666666666103774;
+    odd = odd * square + 0.1666666666669616;
+    (even * square + odd * r) + 0.5000000000000007
 }
 
-/// P in e^r − 1 = r + r²/2 + r³·P(r).
+/// P in e^r − 1 = r + r²·P(r).
 ///
-/// Degree 9, r in [−0.3466, 0.3466], error 2^−58.4.
+/// Degree 7, r in [−0.0868, 0.0868], error 2^−59.5.
 #[device]
 pub(super) fn expm1_tail(r: f64) -> f64 {
     let square = r * r;
-    let mut odd = 2.091123498804083e-9 * square + 2.7557282973002415e-7;
-    let mut even = 2.510038319586702e-8 * square + 2.7557268464831627e-6;
-    odd = odd * square + 2.4801587317142276e-5;
-    even = even * square + 0.00019841269863050506;
-    odd = odd * square + 0.0013888888888886552;
-    even = even * square + 0.008333333333330063;
-    odd = odd * square + 0.041666666666666664;
-    (even * square + odd * r) + 0.16666666666666669
+    let mut odd = 2.756109444662485e-6 * square + 0.00019841269663494734;
+    let mut even = 2.4805740096631746e-5 * square + 0.001388888869333318;
+    odd = odd * square + 0.008333333333336012;
+    even = even * square + 0.041666666666696134;
+    odd = odd * square + 0.16666666666666666;
+    (even * square + odd * r) + 0.5
 }
 
-/// 1/ln 2, as 53 bits and the rest: error 2^−109.5.
+/// 1/ln 2, as 27 bits and the rest: error 2^−86.7.
 #[allow(clippy::approx_constant)]
-pub(super) const LOG2_E: Pair<f64> = pair(1.4426950408889634, 2.0355273740931033e-17);
+pub(super) const LOG2_E: Pair<f64> = pair(1.4426950365304947, 4.3584687174185184e-9);
 
-/// 1/ln 10, as 53 bits and the rest: error 2^−111.0.
+/// 1/ln 10, as 27 bits and the rest: error 2^−83.5.
 #[allow(clippy::approx_constant)]
-pub(super) const LOG10_E: Pair<f64> = pair(0.4342944819032518, 1.098319650216765e-17);
+pub(super) const LOG10_E: Pair<f64> = pair(0.434294480830431, 1.0728208431540585e-9);
 
-/// 2/3, as 53 bits and the rest: error 2^−108.5.
-#[allow(clippy::approx_constant)]
-pub(super) const LOG_3: Pair<f64> = pair(0.6666666666666666, 3.700743415417188e-17);
-
-/// 2/5, as 53 bits and the rest: error 2^−109.3.
-#[allow(clippy::approx_constant)]
-pub(super) const LOG_5: Pair<f64> = pair(0.4, -2.2204460492503132e-17);
+/// 2^((2j − 1)/8), from which on entry j of `QUARTER_POWERS` is the nearest.
+pub(super) const QUARTER_BOUNDS: (f64, f64, f64, f64) =
+    (0.9170041084289551, 1.0905075073242188, 1.296839714050293, 1.542210578918457);
 
 /// P in ln((1 + s)/(1 − s)) = 2s + s³·P(u), where u = s².
 ///
@@ -76,17 +80,15 @@ pub(super) fn log_tail(u: f64) -> f64 {
     (even * square + odd * u) + 0.6666666666666734
 }
 
-/// P in ln((1 + s)/(1 − s)) = 2s + `LOG_3`·s³ + `LOG_5`·s⁵ + s⁷·P(u), where u = s².
+/// P in atanh s = s + s³/3 + s⁵·P(u), where u = s².
 ///
-/// Degree 6, u in [0, 0.02944], error 2^−71.3.
+/// Degree 4, u in [0, 0.00188], error 2^−75.3.
 #[device]
 pub(super) fn log_precise_tail(u: f64) -> f64 {
     let square = u * u;
-    let mut even = 0.11910528759267522 * square + 0.13335760649875428;
-    let mut odd = 0.11685093962055862 * square + 0.15384572958894502;
-    even = even * square + 0.18181818604658168;
-    odd = odd * square + 0.2222222222001759;
-    (even * square + odd * u) + 0.2857142857143315
+    let even = 0.07733225332719176 * square + 0.11111111216623663;
+    let odd = 0.09090813407070805 * square + 0.14285714285660311;
+    (even * square + odd * u) + 0.2000000000000001
 }
 
 /// π/2, as 53 bits and the rest: error 2^−109.0.
@@ -141,21 +143,39 @@ pub(super) const TURN_BITS: [u64; 38] = [
     0x47e357421580cc11,
 ];
 
+/// π/2, as 51 bits and the rest: error 2^−109.0.
+#[allow(clippy::approx_constant)]
+pub(super) const RIGHT_ANGLE: Pair<f64> = pair(1.5707963267948966, 6.123233995736766e-17);
+
+/// atan ¼, as 48 bits and the rest: error 2^−107.4.
+#[allow(clippy::approx_constant)]
+pub(super) const ATAN_QUARTER: Pair<f64> = pair(0.24497866312686423, -7.256797122815228e-17);
+
+/// atan ½, as 49 bits and the rest: error 2^−110.5.
+#[allow(clippy::approx_constant)]
+pub(super) const ATAN_HALF: Pair<f64> = pair(0.46364760900080615, -3.281237377829614e-17);
+
+/// π/4, as 50 bits and the rest: error 2^−110.0.
+#[allow(clippy::approx_constant)]
+pub(super) const ATAN_ONE: Pair<f64> = pair(0.7853981633974483, 3.061616997868383e-17);
+
 /// −1/6, as 53 bits and the rest: error 2^−110.5.
 #[allow(clippy::approx_constant)]
 pub(super) const SIN_3: Pair<f64> = pair(-0.16666666666666666, -9.25185853854297e-18);
 
-/// P in sin x = x + x³·P(u), where u = x².
+/// P in cos x = 1 − u/2 + u²·P(u), or in sin x = x + x³·P(u), where u = x².
 ///
 /// Degree 6, u in [0, 0.617], error 2^−57.1.
 #[device]
-pub(super) fn sin_tail(u: f64) -> f64 {
+pub(super) fn circular_tail(u: f64, is_cosine: bool) -> f64 {
     let square = u * u;
-    let mut even = -7.578524637627226e-13 * square - 2.5052104879469017e-8;
-    let mut odd = 1.605836285512491e-10 * square + 2.7557319214055897e-6;
-    even = even * square - 0.00019841269841254782;
-    odd = odd * square + 0.008333333333333323;
-    (even * square + odd * u) - 0.16666666666666666
+    let mut even: f64 = if is_cosine { 4.7377405461316564e-14 } else { -7.578524637627226e-13 };
+    let mut odd: f64 = if is_cosine { -1.1470284616585049e-11 } else { 1.605836285512491e-10 };
+    even = even * square + if is_cosine { 2.087675428508477e-9 } else { -2.5052104879469017e-8 };
+    odd = odd * square + if is_cosine { -2.755731921499093e-7 } else { 2.7557319214055897e-6 };
+    even = even * square + if is_cosine { 2.480158730157053e-5 } else { -0.00019841269841254782 };
+    odd = odd * square + if is_cosine { -0.0013888888888888872 } else { 0.008333333333333323 };
+    (even * square + odd * u) + if is_cosine { 0.041666666666666664 } else { -0.16666666666666666 }
 }
 
 /// P in sin x = x + `SIN_3`·x³ + x⁵·P(u), where u = x².
@@ -184,20 +204,15 @@ pub(super) fn cos_tail(u: f64) -> f64 {
 
 /// P in atan x = x + x³·P(u), where u = x².
 ///
-/// Degree 11, u in [0, 0.1716], error 2^−58.2.
+/// Degree 6, u in [0, 0.0264], error 2^−59.9.
 #[device]
 pub(super) fn atan_tail(u: f64) -> f64 {
     let square = u * u;
-    let mut odd = 0.015192522449656827 * square + 0.04503383599931773;
-    let mut even = -0.03347125913010117 * square - 0.052183559366541225;
-    odd = odd * square + 0.05877012960543792;
-    even = even * square - 0.06666225707098469;
-    odd = odd * square + 0.07692282676445894;
-    even = even * square - 0.09090908140346782;
-    odd = odd * square + 0.1111111108804501;
-    even = even * square - 0.14285714285385576;
-    odd = odd * square + 0.19999999999997647;
-    (even * square + odd * u) - 0.33333333333333326
+    let mut even = -0.06084570280827543 * square - 0.09090382990580691;
+    let mut odd = 0.07668111574328326 * square + 0.11111104801398937;
+    even = even * square - 0.14285714245169068;
+    odd = odd * square + 0.19999999999876356;
+    (even * square + odd * u) - 0.33333333333333204
 }
 
 /// P in asin x = x + x³·P(u), where u = x².
@@ -223,11 +238,12 @@ pub(super) fn asin_tail(u: f64) -> f64 {
 ///
 /// Degree 4, m in [1, 8], error 2^−7.1.
 #[device]
-pub(super) fn inverse_cbrt_estimate(m: f64) -> f64 {
-    let square = m * m;
-    let even = 0.0005852853281447593 * square + 0.10850296289614146;
-    let odd = -0.01298645481294566 * square - 0.4408295546699049;
-    (even * square + odd * m) + 1.3376976533882206
+pub(super) fn inverse_cbrt_estimate(m: f32) -> f32 {
+    let mut p: f32 = 0.0005852853;
+    p = p * m - 0.012986455;
+    p = p * m + 0.10850296;
+    p = p * m - 0.44082955;
+    p * m + 1.3376976
 }
 
 /// 2/√π, as 53 bits and the rest: error 2^−110.6.
@@ -238,86 +254,116 @@ pub(super) const ERF_1: Pair<f64> = pair(1.1283791670955126, 1.533545961316588e-
 #[allow(clippy::approx_constant)]
 pub(super) const ERF_3: Pair<f64> = pair(-0.37612638903183754, 1.3391897206030649e-17);
 
-/// ln erfc 1, as 53 bits and the rest: error 2^−110.2.
-#[allow(clippy::approx_constant)]
-pub(super) const LOG_ERFC_1: Pair<f64> = pair(-1.8496055099332482, -1.1145214635639343e-17);
-
-/// The value of (x + ½)·e^(x²)·erfc x at 3, as 53 bits and the rest: error 2^−109.1.
-#[allow(clippy::approx_constant)]
-pub(super) const ERFC_0: Pair<f64> = pair(0.6265040291348648, 2.2638101851373273e-17);
-
-/// Its slope there in (x − 3)/(x + 3), as 53 bits and the rest: error 2^−113.8.
-#[allow(clippy::approx_constant)]
-pub(super) const ERFC_1: Pair<f64> = pair(-0.0678105530622906, 2.396711562957156e-18);
-
 /// P in erf x = `ERF_1`·x + `ERF_3`·x³ + x⁵·P(u), where u = x².
 ///
-/// Degree 11, u in [0, 1], error 2^−56.8.
+/// Degree 9, u in [0, 0.563], error 2^−58.8.
 #[device]
 pub(super) fn erf_near_tail(u: f64) -> f64 {
     let square = u * u;
-    let mut odd = -4.258100687634161e-12 * square - 1.21701013410179e-9;
-    let mut even = 8.727449633891392e-11 * square + 1.4793377555290789e-8;
-    odd = odd * square - 1.636475377454582e-7;
-    even = even * square + 1.6462054115700596e-6;
-    odd = odd * square - 1.4925648034245455e-5;
-    even = even * square + 0.00012055332920259453;
-    odd = odd * square - 0.0008548327022373889;
-    even = even * square + 0.005223977625430546;
-    odd = odd * square - 0.02686617064513057;
-    (even * square + odd * u) + 0.11283791670955125
+    let mut odd = -9.553283067612928e-10 * square - 1.6335516272182922e-7;
+    let mut even = 1.4430182602056774e-8 * square + 1.646056560710467e-6;
+    odd = odd * square - 1.4925598485103424e-5;
+    even = even * square + 0.00012055331839789743;
+    odd = odd * square - 0.0008548327007329794;
+    even = even * square + 0.005223977625304686;
+    odd = odd * square - 0.026866170645124986;
+    (even * square + odd * u) + 0.11283791670955115
 }
 
-/// P in erf(1 + t) = 1 − e^(`LOG_ERFC_1` + t·P(t)).
+/// Where the first piece of `erf_tail` ends.
+pub(super) const ERF_ODD_BELOW: f64 = 0.59375;
+
+/// The value for the piece of `erf_tail` that holds the x with this high word.
 ///
-/// Degree 17, t in [0, 5], error 2^−58.8.
+/// The pieces start at 0, 0.59375, 1.375, 2.1875, 3.1875, 4.375.
 #[device]
-pub(super) fn erf_far_tail(t: f64) -> f64 {
-    let square = t * t;
-    let mut odd = 1.05853506318932e-12 * square + 3.733112663981783e-10;
-    let mut even = -2.9282198543767355e-11 * square - 2.896928571828881e-9;
-    odd = odd * square + 1.505426713261734e-8;
-    even = even * square - 5.247639948487653e-8;
-    odd = odd * square + 9.852954736823469e-8;
-    even = even * square + 1.4124352721509747e-7;
-    odd = odd * square - 2.0577460745668813e-6;
-    even = even * square + 9.607021315866682e-6;
-    odd = odd * square - 2.7157819482361456e-5;
-    even = even * square + 2.6277224611627352e-5;
-    odd = odd * square + 0.00023732271554800476;
-    even = even * square - 0.0019779026261972235;
-    odd = odd * square + 0.010033825383970326;
-    even = even * square - 0.04156109804276814;
-    odd = odd * square - 0.8431072563586245;
-    (even * square + odd * t) - 2.6389675142347895
+fn by_erf_piece(word: u32, values: (f64, f64, f64, f64, f64, f64)) -> f64 {
+    let value = values.0;
+    let value = if word >= 0x3fe30000 { values.1 } else { value };
+    let value = if word >= 0x3ff60000 { values.2 } else { value };
+    let value = if word >= 0x40018000 { values.3 } else { value };
+    let value = if word >= 0x40098000 { values.4 } else { value };
+    if word >= 0x40118000 { values.5 } else { value }
 }
 
-/// P in erfc x = e^(−x²)·(`ERFC_0` + `ERFC_1`·t + t²·P(t))/(x + ½), where t = (x − 3)/(x + 3).
-///
-/// Degree 21, t in [−0.6, 0.807], error 2^−58.2.
+/// The centre, value and slope for `erf_tail`.
 #[device]
-pub(super) fn erfc_tail(t: f64) -> f64 {
-    let square = t * t;
-    let mut odd = 2.2165174533906176e-9 * square - 9.512787175217188e-9;
-    let mut even = -5.506195188832707e-9 * square + 2.4788760763555406e-8;
-    odd = odd * square + 5.2828914758424435e-8;
-    even = even * square - 7.50686281925602e-8;
-    odd = odd * square - 3.0895061941419476e-7;
-    even = even * square + 1.8113621750448306e-7;
-    odd = odd * square + 1.736310267421529e-6;
-    even = even * square - 3.6689593965978035e-7;
-    odd = odd * square - 1.0050295744818995e-5;
-    even = even * square + 2.475068967366249e-6;
-    odd = odd * square + 6.254968099697858e-5;
-    even = even * square - 5.257996240866287e-5;
-    odd = odd * square - 0.00038991613786288455;
-    even = even * square + 0.0009443451871277186;
-    odd = odd * square + 0.0012646959083584153;
-    even = even * square - 0.011885257459841;
-    odd = odd * square + 0.03415401367196134;
-    even = even * square - 0.05963683170763685;
-    odd = odd * square + 0.06482257935138132;
-    (even * square + odd * t) - 0.023781147176725595
+#[rustfmt::skip]
+pub(super) fn erf_piece(word: u32) -> (f64, f64, f64) {
+    let centre = by_erf_piece(word, (0.0, 0.9845690727233887, 1.7823200225830078, 2.6892623901367188, 3.781343460083008, 5.157501220703125));
+    let value = by_erf_piece(word, (0.0, 0.8361959522107407, 0.9882838779931655, 0.9998571560623539, 0.999999910885222, 0.9999999999996987));
+    let slope = by_erf_piece(word, (0.125, 0.5, 0.0625, 0.0009765625, 4.76837158203125e-7, 3.637978807091713e-12));
+    (centre, value, slope)
+}
+
+/// P in erf(centre + t) = value + slope·t + t·P(v), where v = t. In the first piece, v = t² and the value is t.
+///
+/// Degree 15, error 2^−56.7.
+#[device]
+#[rustfmt::skip]
+pub(super) fn erf_tail(v: f64, word: u32) -> f64 {
+    let square = v * v;
+    let mut odd: f64 = by_erf_piece(word, (-2.3598155950649006e-14, -2.2097653018182476e-6, -2.7984240507993496e-7, 1.3538002379041368e-7, 1.419385616205925e-9, -1.5000320146343528e-11));
+    let mut even: f64 = by_erf_piece(word, (4.410610699173198e-13, -4.4632238228976196e-6, 2.9596347892501897e-6, -1.4599783644659957e-7, -1.2346327877547938e-8, 4.326369839427323e-11));
+    odd = odd * square + by_erf_piece(word, (-6.707394710790273e-12, 2.489219121962112e-5, -3.085531523595306e-6, -8.631944018218287e-7, 3.6502294181420626e-8, -7.203373554471896e-11));
+    even = even * square + by_erf_piece(word, (9.422557612835433e-11, 1.3346669121774023e-5, -1.9410970312921915e-5, 3.463180171645562e-6, -4.062139428330449e-8, 1.3605138325038673e-10));
+    odd = odd * square + by_erf_piece(word, (-1.2290548082401446e-9, -0.00020328446305094538, 6.083906320183322e-5, -3.49797114947828e-6, -1.1000896911580041e-7, -2.541019859638984e-10));
+    even = even * square + by_erf_piece(word, (1.4807192628180483e-8, 0.00012289878464888835, 1.9685679714333685e-5, -1.4217890893746481e-5, 7.376730734183575e-7, 3.905755337530119e-10));
+    odd = odd * square + by_erf_piece(word, (-1.6365844687653029e-7, 0.0012086082676546742, -0.00044012812383018794, 6.513703167614696e-5, -2.34227828538213e-6, -5.167813840425366e-10));
+    even = even * square + by_erf_piece(word, (1.6462114365839043e-6, -0.002073134499123245, 0.0007512682624754541, -0.00010776091642008948, 5.334131998846348e-6, 6.07695282800542e-10));
+    odd = odd * square + by_erf_piece(word, (-1.4925650358405739e-5, -0.0045021365565570725, 0.0009693449122222911, -4.037281480499005e-5, -9.516162347730679e-6, -6.257738680128533e-10));
+    even = even * square + by_erf_piece(word, (0.00012055332981789661, 0.01572773136007316, -0.005838157388675385, 0.0006782839213027751, 1.369160521152143e-5, 5.552321996856308e-10));
+    odd = odd * square + by_erf_piece(word, (-0.0008548327023450853, 0.002944093146256078, 0.007616099359962609, -0.0019396909313394918, -1.599267751467997e-5, -4.194746480137174e-10));
+    even = even * square + by_erf_piece(word, (0.005223977625442188, -0.06953486721179956, 0.008231069281814425, 0.003410812902435442, 1.506383677284778e-5, 2.651646001138024e-10));
+    odd = odd * square + by_erf_piece(word, (-0.026866170645131252, 0.0745370003660114, -0.0468983720852104, -0.004191872578785606, -1.1229385411114497e-5, -1.365494094867787e-10));
+    even = even * square + by_erf_piece(word, (0.11283791670955126, 0.1339337902581392, 0.0840136458541301, 0.0036613506875086054, 6.403427826902052e-6, 5.5061862794226994e-11));
+    odd = odd * square + by_erf_piece(word, (-0.37612638903183754, -0.4214116026192017, -0.08391368850839015, -0.002193881315189111, -2.632183662709832e-6, -1.632073853409659e-11));
+    (even * square + odd * v) + by_erf_piece(word, (0.0033791670955125737, -0.0719837091230715, -0.015418843167806, -0.0001607695438215623, 2.192603242075457e-7, -4.735147125080635e-13))
+}
+
+/// The value for the piece of `erfc_tail` that holds the x with this high word.
+///
+/// The pieces start at 0, 0.34375, 1.0, 2.375, 6.
+#[device]
+fn by_erfc_piece(word: u32, values: (f64, f64, f64, f64, f64)) -> f64 {
+    let value = values.0;
+    let value = if word >= 0x3fd60000 { values.1 } else { value };
+    let value = if word >= 0x3ff00000 { values.2 } else { value };
+    let value = if word >= 0x40030000 { values.3 } else { value };
+    if word >= 0x40180000 { values.4 } else { value }
+}
+
+/// The centre, value and slope for `erfc_tail`.
+#[device]
+#[rustfmt::skip]
+pub(super) fn erfc_piece(word: u32) -> (f64, f64, f64) {
+    let centre = by_erfc_piece(word, (0.8722376823425293, 0.622443675994873, 0.3982057571411133, 0.2196495532989502, 0.08869731426239014));
+    let value = by_erfc_piece(word, (0.9791157316743253, 0.9075202622326521, 0.8029815962084328, 0.697223612670598, 0.6162105753112437));
+    let slope = by_erfc_piece(word, (0.20084619522094727, 0.3793916702270508, 0.5478506088256836, 0.6212449073791504, 0.6056203842163086));
+    (centre, value, slope)
+}
+
+/// P in erfc x = e^(−x²)·w·(value + slope·v + v·P(v)), where w = 1/(x + 1) = centre + v.
+///
+/// Degree 13, error 2^−58.9.
+#[device]
+#[rustfmt::skip]
+pub(super) fn erfc_tail(v: f64, word: u32) -> f64 {
+    let square = v * v;
+    let mut odd: f64 = by_erfc_piece(word, (0.002150311788225697, 0.3496602932594078, -10.762335251381014, 134.41466434830554, 253.5138094030635));
+    let mut even: f64 = by_erfc_piece(word, (0.008794593043224245, -0.3669058187145299, 6.238104262112332, -91.90023206659292, 342.194171038196));
+    odd = odd * square + by_erfc_piece(word, (-0.02105048228597542, 0.22767630489813862, -0.47641266920310515, 7.517520347869723, -85.18376927745453));
+    even = even * square + by_erfc_piece(word, (0.029661275752539865, -0.02623108928024178, -2.395438937698884, 21.512824922496964, -55.83640596764271));
+    odd = odd * square + by_erfc_piece(word, (-0.029893860524437287, -0.1628986118919927, 2.4582219238326815, -12.202595984783553, 21.67551608621453));
+    even = even * square + by_erfc_piece(word, (0.01675775755848828, 0.26282037656376006, -1.0280752083995164, -0.8494230850241746, 9.945423200913304));
+    odd = odd * square + by_erfc_piece(word, (0.01176481605005857, -0.22988116314810303, -0.39614127371855146, 4.277319894491387, -5.561534514420007));
+    even = even * square + by_erfc_piece(word, (-0.05077044929510929, 0.07546944834672599, 0.9448801880838581, -1.5132760103978666, -2.34581067601327));
+    odd = odd * square + by_erfc_piece(word, (0.08430453825351093, 0.1286089231935152, -0.5903880769940036, -1.019321208941221, 1.608826933762128));
+    even = even * square + by_erfc_piece(word, (-0.08362877129692935, -0.26676288164132683, -0.11870082499726713, 1.007430593637474, 0.8460375753938688));
+    odd = odd * square + by_erfc_piece(word, (0.013690520704772955, 0.2235991362375432, 0.5275613212933914, 0.17811346768416914, -0.5489814497864733));
+    even = even * square + by_erfc_piece(word, (0.14097492351065435, 0.04192790351063342, -0.3045689441338843, -0.6191613939802758, -0.5178705456774954));
+    odd = odd * square + by_erfc_piece(word, (-0.3106912834662508, -0.3921993854238031, -0.3200141012566042, -0.06180427147809977, 0.17443367253850173));
+    (even * square + odd * v) + by_erfc_piece(word, (2.3216614946800648e-7, -8.46590362145957e-8, -7.674189403516133e-8, -1.1790634360316888e-7, 6.456217477600947e-8))
 }
 
 /// √2, as 53 bits and the rest: error 2^−107.5.

@@ -2,22 +2,20 @@
 
 use vulp::prelude::*;
 
-use super::arithmetic::{clamp_magnitude, quotient, round_scaled};
-use super::coefficients::{ERFC_0, ERFC_1, erfc_tail};
-use super::erf::erf_over_x;
-use super::expm1::{expm1_reduced, inverse_power};
-use crate::format::power_of_two;
-use crate::pair::{Pair, one_plus, pair, rounded, scale, two_product};
+use super::arithmetic::{add_exact_product, quotient, round_scaled};
+use super::coefficients::{erfc_piece, erfc_tail};
+use super::exp::reduce_pair;
+use super::expm1::{exp_precise, inverse_power};
+use super::words::{clamp_magnitude, high_word, times_power_of_two};
+use crate::pair::{Pair, add_small, fast_two_sum, normalized, pair, rounded, two_product, two_sum};
 
-/// Where the interval of `erfc_tail` starts.
-const TAIL_FROM: f64 = 0.75;
 /// From here on, erfc x rounds to zero.
 const UNDERFLOW: f64 = 28.0;
 
 /// 1 − erf x, within 0.85 ulp.
 ///
-/// Near zero it is just that, in pairs. Beyond, it is e^(−x²)/(|x| + ½) times a polynomial in (|x| − 3)/(|x| + 3) that
-/// stays within 6% of 0.61, taken from 2 for a negative x.
+/// It is e^(−x²)·w times a polynomial in w = 1/(|x| + 1), whose coefficients |x| selects. For a negative x, that is taken
+/// from 2.
 #[device]
 pub fn erfc_f64(x: f64) -> f64 {
     let z = clamp_magnitude(x, UNDERFLOW);
@@ -28,26 +26,38 @@ pub fn erfc_f64(x: f64) -> f64 {
 /// 2^exponent·erfc z, for |z| ≤ 28, given z² too.
 #[device]
 pub(super) fn scaled_erfc(z: Pair<f64>, square: Pair<f64>, exponent: i32) -> f64 {
-    if z.high.abs() < TAIL_FROM {
-        let minus_erf = erf_over_x(square) * scale(z, -1.0);
-        return rounded(one_plus(minus_erf)) * power_of_two::<f64>(exponent);
-    }
-
-    let (p, k) = expm1_reduced(scale(square, -1.0));
-    let gaussian = one_plus(p);
-    let magnitude = scale(z, 1.0_f64.copysign(z.high));
-    let tail = gaussian * erfc_over_gaussian(magnitude);
-    if z.high < 0.0 {
-        rounded(pair(2.0, 0.0) + scale(tail, -inverse_power(-k))) * power_of_two::<f64>(exponent)
+    let (gaussian, k) = exp_precise(reduce_pair(negated(square)));
+    let is_negative = z.high.is_sign_negative();
+    let tail = normalized(gaussian) * erfc_over_gaussian(if is_negative { negated(z) } else { z });
+    if is_negative {
+        // The 2 is scaled by 2^−k, so that the tail need not be.
+        let k = k.max(-200);
+        let difference = add_small(pair(inverse_power(k - 1), -tail.low), -tail.high);
+        times_power_of_two(rounded(difference), k + exponent)
     } else {
         round_scaled(tail, k + exponent)
     }
 }
 
-/// e^(z²)·erfc z, for z from ¾ to 28.
+/// e^(z²)·erfc z to 56 bits and normalized, for z from 0 to 28.
 #[device]
 pub(super) fn erfc_over_gaussian(z: Pair<f64>) -> Pair<f64> {
-    let t = quotient(z + pair(-3.0, 0.0), z + pair(3.0, 0.0));
-    let polynomial = ERFC_0 + t * (ERFC_1 + pair(t.high * erfc_tail(t.high), 0.0));
-    quotient(polynomial, z + pair(0.5, 0.0))
+    let sum = two_sum(z.high, 1.0);
+    let w = quotient(pair(1.0, 0.0), pair(sum.high, sum.low + z.low));
+
+    let word = high_word(z.high);
+    let (centre, value, slope) = erfc_piece(word);
+    let short = w.high - centre;
+    let v = short + w.low;
+    // The centre and the slope are so short that this is exact.
+    let linear = add_exact_product(short, slope, value);
+    let rest = w.low * slope + v * erfc_tail(v, word);
+
+    let product = two_product(linear, w.high);
+    fast_two_sum(product.high, (product.low + linear * w.low) + rest * rounded(w))
+}
+
+#[device]
+fn negated(a: Pair<f64>) -> Pair<f64> {
+    pair(-a.high, -a.low)
 }

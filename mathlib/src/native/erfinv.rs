@@ -3,14 +3,14 @@
 use vulp::prelude::*;
 
 use super::arithmetic::{TINY, VANISHING_EXPONENT, reciprocal_root, round_scaled};
-use super::coefficients::{erfcinv_estimate, erfinv_estimate, erfinv_slope};
-use super::erf::erf_over_x;
+use super::coefficients::{ERF_1, ERF_3, erf_near_tail, erfcinv_estimate, erfinv_estimate, erfinv_slope};
 use super::erfc::erfc_over_gaussian;
-use super::log::{log_pair, log_unpacked};
+use super::log::{log_pair, log_scaled};
+use super::words::{is_below, is_between, magnitude_word};
 use crate::format::{power_of_two, unpack};
-use crate::pair::{Pair, normalized, pair, rounded, scale, small_difference, two_product};
+use crate::pair::{Pair, add_ordered, add_small, normalized, pair, rounded, scale, small_difference, two_product};
 
-/// erf ¾, where the two methods meet.
+/// About erf ¾, where the two methods meet.
 const CENTRAL: f64 = 0.7111556336535151;
 /// A tiny argument is given this exponent, at which erfinv is still linear.
 const LINEAR_EXPONENT: i32 = -100;
@@ -18,8 +18,8 @@ const LINEAR_EXPONENT: i32 = -100;
 /// The x with erf x = y, within 0.85 ulp: a polynomial estimate, and a step of Newton's method in pairs.
 #[device]
 pub fn erfinv_f64(y: f64) -> f64 {
-    let (significand, exponent) = unpack(y);
-    let (magnitude, exponent) = if y.abs() < TINY {
+    let (magnitude, exponent) = if is_below(y, TINY) {
+        let (significand, exponent) = unpack(y);
         (significand.abs() * power_of_two::<f64>(LINEAR_EXPONENT), exponent.max(VANISHING_EXPONENT) - LINEAR_EXPONENT)
     } else {
         (y.abs(), 0)
@@ -32,15 +32,16 @@ pub fn erfinv_f64(y: f64) -> f64 {
 /// erfinv y for 0 ≤ y < 1, given also the significand and exponent of 1 − y. Its low part may be many ulp.
 #[device]
 pub(super) fn erfinv_pair(y: Pair<f64>, complement: f64, complement_exponent: i32) -> Pair<f64> {
-    if y.high < CENTRAL {
+    if is_below(y.high, CENTRAL) {
         let x = y.high * erfinv_estimate(y.high * y.high);
         let square = two_product(x, x);
-        let erf = erf_over_x(square) * x;
+        let rest = add_small(ERF_3, square.high * erf_near_tail(square.high));
+        let erf = add_ordered(ERF_1, square * rest) * x;
         return pair(x, small_difference(y, erf) * erfinv_slope(square.high));
     }
 
     // Solves ln erfc x = ln(1 − y), in which nothing underflows.
-    let wanted = normalized(log_unpacked(complement, complement_exponent));
+    let wanted = normalized(log_scaled(complement, complement_exponent));
     let inverse_root = reciprocal_root(-wanted.high);
     let x = -wanted.high * inverse_root * erfcinv_estimate(inverse_root * reciprocal_root(inverse_root));
     let ratio = erfc_over_gaussian(pair(x, 0.0));
@@ -51,9 +52,9 @@ pub(super) fn erfinv_pair(y: Pair<f64>, complement: f64, complement_exponent: i3
 /// `result`, unless the significand of 1 − y shows y to be 1, past 1, or NaN.
 #[device]
 pub(super) fn with_erfinv_special_values(result: f64, complement: f64) -> f64 {
-    if complement > 0.0 {
+    if is_between(complement, 1.0, 2.0) {
         result
-    } else if complement == 0.0 {
+    } else if magnitude_word(complement) == 0 {
         f64::INFINITY
     } else {
         f64::NAN

@@ -1,19 +1,20 @@
 //! Powers of two.
 
+use std::f64::consts::LN_2;
+
 use vulp::prelude::*;
 
-use super::arithmetic::{clamp_magnitude, round_scaled};
-use super::coefficients::LN_2;
-use super::exp::{OUT_OF_RANGE, exp_reduced};
-use crate::format::nearest;
+use super::arithmetic::add_exact_product;
+use super::exp::{Reduced, exp_reduced, nearest_product, quarter_power};
+use crate::pair::pair;
 
 /// 2^x, within 0.8 ulp, and exact at the integers.
 ///
-/// With k the integer nearest x, it is 2^k·e^r, where r = (x − k)·ln 2 is a pair.
+/// With n the integer nearest 4x, it is 2^(n/4)·e^r, where r = (x − n/4)·ln 2.
 #[device]
 pub fn exp2_f64(x: f64) -> f64 {
-    let clamped = clamp_magnitude(x, OUT_OF_RANGE);
-    let (k, exponent) = nearest(clamped);
-    let result = round_scaled(exp_reduced(LN_2 * (clamped - k)), exponent);
-    if x.is_nan() { x } else { result }
+    let (n, quarters) = nearest_product(x, 4.0);
+    let (factor, rest) = quarter_power(quarters);
+    let r = pair(add_exact_product(n, -0.25, x) * LN_2, rest);
+    exp_reduced(Reduced { exponent: quarters >> 2, factor, r }, x)
 }

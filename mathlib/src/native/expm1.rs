@@ -2,44 +2,58 @@
 
 use vulp::prelude::*;
 
-use super::arithmetic::clamp_magnitude;
+use super::arithmetic::{LINEAR_BELOW, add_exact_product, round_scaled};
 use super::coefficients::expm1_tail;
-use super::exp::{OUT_OF_RANGE, reduce_by_ln_2};
-use crate::format::power_of_two;
-use crate::pair::{Pair, fast_two_sum, normalized, pair, rounded, two_product, two_sum};
+use super::exp::{OUT_OF_RANGE, Reduced, reduce};
+use super::words::{clamp_magnitude, is_below, is_between};
+use crate::format::{Format, power_of_two};
+use crate::pair::{Pair, pair, rounded, two_sum};
 
 /// Below this, e^x − 1 and ln(1 + x) round to x.
 pub(super) const NEGLIGIBLE: f64 = f64::EPSILON / 4.0;
-/// Below this, e^x − 1 rounds to −1.
-const SATURATED: f64 = -40.0;
+/// From minus this down, e^x − 1 rounds to −1.
+const SATURATED: f64 = 40.0;
+/// The high part of a precise exponential is a multiple of 2 to minus this power.
+const HIGH_BITS: i32 = 50;
 
 /// e^x − 1, within 0.7 ulp.
 ///
-/// With x = k·ln 2 + r, it is 2^k·((e^r − 1) + (1 − 2^−k)), and both terms are pairs.
+/// With e^x = 2^k·E, it is 2^k·(E − 2^−k), in pairs. Near zero it is x + x²/2.
 #[device]
 pub fn expm1_f64(x: f64) -> f64 {
-    let clamped = if x < SATURATED { SATURATED } else { clamp_magnitude(x, OUT_OF_RANGE) };
-    let (p, k) = expm1_reduced(pair(clamped, 0.0));
-    let half = k >> 1;
-    let result = rounded(scaled_expm1(p, k)) * power_of_two::<f64>(half) * power_of_two::<f64>(k - half);
-    if x.abs() >= NEGLIGIBLE { result } else { x }
+    let limit = if x.is_sign_negative() { SATURATED } else { OUT_OF_RANGE };
+    let (power, k) = exp_precise(reduce(clamp_magnitude(x, limit)));
+    let difference = two_sum(power.high, -inverse_power(k));
+    if is_between(x.abs(), LINEAR_BELOW, f64::INFINITY) || x.is_infinite() {
+        round_scaled(pair(difference.high, difference.low + power.low), k)
+    } else if is_below(x, NEGLIGIBLE) {
+        x
+    } else {
+        x + 0.5 * x * x
+    }
 }
 
-/// (p, k) with e^x = 2^k·(1 + p), for |x| ≤ 1100. p is good to 56 bits, since its first two terms are exact.
+/// (E, k) such that the number is 2^k·E, to 59 bits. E is from 0.9 to 1.9, and its low part is below 2^−7.
+///
+/// The high part is the factor times 1 plus the first 30 places of r. That is exact, and a multiple of 2^−50.
 #[device]
-pub(super) fn expm1_reduced(x: Pair<f64>) -> (Pair<f64>, i32) {
-    let (reduced, k) = reduce_by_ln_2(x.high);
-    let r = two_sum(reduced.high, reduced.low + x.low);
-    let square = two_product(r.high, r.high);
-    let leading = fast_two_sum(r.high, 0.5 * square.high);
-    let small = leading.low + (0.5 * square.low + (r.low + r.low * leading.high));
-    (fast_two_sum(leading.high, small + square.high * r.high * expm1_tail(r.high)), k)
+pub(super) fn exp_precise(reduced: Reduced) -> (Pair<f64>, i32) {
+    const TO_30_PLACES: f64 = f64::ROUNDER / (1u64 << 30) as f64;
+
+    let r = rounded(reduced.r);
+    let short = (reduced.r.high + TO_30_PLACES) - TO_30_PLACES;
+    let rest = ((reduced.r.high - short) + reduced.r.low) + r * r * expm1_tail(r);
+    let high = add_exact_product(reduced.factor, short, reduced.factor);
+    (pair(high, reduced.factor * rest), reduced.exponent)
 }
 
-/// (e^x − 1)/2^k, from what [`expm1_reduced`] gives.
+/// E + sign·2^−k, for what [`exp_precise`] gives with k ≥ 0. It goes to the high part if that sum is exact.
 #[device]
-pub(super) fn scaled_expm1(p: Pair<f64>, k: i32) -> Pair<f64> {
-    normalized(two_sum(1.0, -inverse_power(k)) + p)
+pub(super) fn add_inverse_power(power: Pair<f64>, sign: f64, k: i32) -> Pair<f64> {
+    let offset = inverse_power(k).copysign(sign);
+    let fits = k <= HIGH_BITS;
+    let sum = offset + if fits { power.high } else { power.low };
+    if fits { pair(sum, power.low) } else { pair(power.high, sum) }
 }
 
 /// 2^−k, or 2^−200 if that is more, which is as negligible beside 1 and keeps products clear of the subnormals.

@@ -2,13 +2,16 @@
 
 use vulp::prelude::*;
 
-use super::arithmetic::{clamp_magnitude, reciprocal};
+use super::arithmetic::reciprocal;
 use super::coefficients::{
     LGAMMA_1, LGAMMA_2, LGAMMA_3, SINC_2, SINC_4, STIRLING_OFFSET, lgamma_tail, sinc_tail, stirling_tail,
 };
 use super::log::log_precise;
+use super::words::{clamp_magnitude, is_below};
 use crate::format::{nearest, power_of_two, unpack};
-use crate::pair::{Pair, add_small, fast_two_sum, normalized, one_plus, pair, rounded, scale, two_product, two_sum};
+use crate::pair::{
+    Pair, add_ordered, add_small, fast_two_sum, normalized, one_plus, pair, rounded, scale, two_product,
+};
 
 /// Where the interval of `stirling_tail` starts.
 const STIRLING_FROM: f64 = 8.0;
@@ -54,9 +57,10 @@ pub(super) fn is_negative_integer(x: f64) -> bool {
 /// ln |Γ(x)| over [`HEADROOM`], for a finite x that is not a pole.
 #[device]
 pub(super) fn scaled_lgamma(x: f64) -> Pair<f64> {
-    let terms = if x > REFLECTION_FROM && x < STIRLING_FROM { by_recurrence(x) } else { by_stirling(x) };
-    let magnitude = scale(terms.product, 1.0_f64.copysign(terms.product.high));
-    let log = log_precise(magnitude, terms.exponent);
+    let limit = if x.is_sign_negative() { -REFLECTION_FROM } else { STIRLING_FROM };
+    let terms = if is_below(x, limit) { by_recurrence(x) } else { by_stirling(x) };
+    let log = log_precise(terms.product.high.abs(), terms.exponent);
+    let log = pair(log.high, log.low + terms.product.low * reciprocal(terms.product.high));
     terms.main + scale(log, terms.sign * SHRINK)
 }
 
@@ -70,8 +74,8 @@ fn by_recurrence(x: f64) -> Terms {
     let x = significand * power_of_two::<f64>(exponent + scaling);
     let (whole, n) = nearest(x);
     let f = x - whole;
-    let rest = LGAMMA_2 + add_small(LGAMMA_3, f * lgamma_tail(f)) * f;
-    let series = (LGAMMA_1 + rest * f) * f;
+    let rest = add_ordered(LGAMMA_2, add_small(LGAMMA_3, f * lgamma_tail(f)) * f);
+    let series = add_ordered(LGAMMA_1, rest * f) * f;
 
     let (mut factor, sign, mut product, count) =
         if n > 1 { (x - 1.0, 1.0, pair(1.0, 0.0), n - 2) } else { (x, -1.0, fast_two_sum(1.0, f), 1 - n) };
@@ -88,15 +92,15 @@ fn by_stirling(x: f64) -> Terms {
     let y = x.abs();
     let inverse = reciprocal(clamp_magnitude(y, 1e30));
     let correction = add_small(STIRLING_OFFSET, inverse * stirling_tail(inverse * inverse));
-    let log = add_small(log_precise(pair(y, 0.0), 0), -1.0);
-    let main = scale(correction, SHRINK) + scale(two_sum(y, -0.5), SHRINK) * log;
-    if x > 0.0 {
+    let log = add_small(log_precise(y, 0), -1.0);
+    let main = scale(correction, SHRINK) + scale(fast_two_sum(y, -0.5), SHRINK) * log;
+    if x.is_sign_positive() {
         return Terms { main, sign: 1.0, product: pair(1.0, 0.0), exponent: 0 };
     }
 
     let fraction = y - y.floor();
     let f = if fraction > 0.5 { 1.0 - fraction } else { fraction };
     let u = two_product(f, f);
-    let sinc = one_plus(u * (SINC_2 + u * add_small(SINC_4, u.high * sinc_tail(u.high))));
+    let sinc = one_plus(u * add_ordered(SINC_2, u * add_small(SINC_4, u.high * sinc_tail(u.high))));
     Terms { main: scale(main, -1.0), sign: -1.0, product: sinc * two_product(f, y), exponent: 0 }
 }

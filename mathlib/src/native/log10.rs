@@ -3,14 +3,10 @@
 use vulp::prelude::*;
 
 use super::coefficients::LOG10_E;
-use super::log::{log_unpacked, with_log_special_values};
-use crate::format::unpack;
-use crate::pair::{normalized, rounded};
+use super::log::log_times;
 
 /// log₁₀ x, within 0.6 ulp, and exact at the powers of ten: ln x times 1/ln 10, in pairs.
 #[device]
 pub fn log10_f64(x: f64) -> f64 {
-    let (significand, exponent) = unpack(x);
-    let log = normalized(log_unpacked(significand, exponent));
-    with_log_special_values(rounded(log * LOG10_E), significand)
+    log_times(x, LOG10_E)
 }

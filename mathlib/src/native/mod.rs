@@ -51,6 +51,7 @@ mod tan;
 mod tanh;
 mod tgamma;
 mod two_ways;
+mod words;
 
 use vulp::__private::{Val, parameter, trace_function};
 use vulp::prelude::*;

@@ -2,9 +2,9 @@
 
 use vulp::prelude::*;
 
-use super::arithmetic::clamp_magnitude;
 use super::coefficients::SQRT_2;
 use super::erfc::scaled_erfc;
+use super::words::clamp_magnitude;
 use crate::pair::{scale, two_product};
 
 /// Past this, the result rounds to 0 or 1.

@@ -2,11 +2,10 @@
 
 use vulp::prelude::*;
 
-use super::arithmetic::{clamp_magnitude, round_scaled};
-use super::exp::{OUT_OF_RANGE, exp_reduced, reduce_by_ln_2};
+use super::exp::{exp_reduced, reduce_pair};
 use super::log::{log_of_short, log_precise};
 use super::single::{break_tie, is_tie, narrow, narrow_to_odd, widen};
-use crate::format::unpack;
+use super::words::{clamp_magnitude, high_word, is_below, is_between, normal_magnitude};
 use crate::pair::{pair, rounded};
 
 /// An even integer that takes every |x| but 1 out of range, as any larger exponent does.
@@ -21,30 +20,35 @@ const TIE_TOLERANCE: f64 = 1.0 / (1u128 << 98) as f64;
 /// logarithm has 68 bits.
 #[device]
 pub(crate) fn pow_f64(x: f64, y: f64) -> f64 {
-    let (significand, exponent) = unpack(x);
-    let base = significand.abs();
+    let (base, exponent) = normal_magnitude(x);
     let power = clamp_magnitude(y, HUGE_EXPONENT);
-    let magnitude = if base > 0.0 && base < 2.0 {
-        let log = log_precise(pair(base, 0.0), exponent) * power;
-        let (r, k) = reduce_by_ln_2(clamp_magnitude(log.high, OUT_OF_RANGE));
-        let log_low = if log.high.abs() < OUT_OF_RANGE { log.low } else { 0.0 };
-        round_scaled(exp_reduced(pair(r.high, r.low + log_low)), k)
-    } else if (base == 0.0) ^ y.is_sign_positive() {
-        f64::INFINITY
+    let log = log_precise(base, exponent) * power;
+    let magnitude = exp_reduced(reduce_pair(log), log.high);
+    if is_between(x, f64::MIN_POSITIVE, f64::INFINITY) && is_below(y, HUGE_EXPONENT) {
+        magnitude
     } else {
-        0.0
-    };
+        with_pow_special_values(magnitude, x, y)
+    }
+}
 
-    // A device that flushes subnormals would take a subnormal y for zero, and so for an integer.
-    let (y_significand, _) = unpack(y);
-    let is_whole = power.abs() >= 1.0 && power.floor() == power;
+/// x^y for any x and y, given |x|^y where x is finite and not zero.
+#[device]
+fn with_pow_special_values(magnitude: f64, x: f64, y: f64) -> f64 {
+    // These tests are on words, since a device that flushes would take a subnormal for zero, and so for an integer.
+    let is_x_zero = high_word(normal_magnitude(x).0) == 0;
+    let is_y_zero = high_word(normal_magnitude(y).0) == 0;
+    let has_logarithm = !is_x_zero && is_below(x, f64::INFINITY);
+    let limit = if is_x_zero ^ y.is_sign_positive() { f64::INFINITY } else { 0.0 };
+
+    let power = clamp_magnitude(y, HUGE_EXPONENT);
+    let is_whole = !is_below(power, 1.0) && power.floor() == power;
     let is_odd = is_whole && (0.5 * power).floor() != 0.5 * power;
-    if y_significand == 0.0 || x == 1.0 {
+    if is_y_zero || x == 1.0 {
         1.0
-    } else if x.is_nan() || y.is_nan() || (significand < 0.0 && base < 2.0 && !is_whole) {
+    } else if x.is_nan() || y.is_nan() || (x.is_sign_negative() && has_logarithm && !is_whole) {
         f64::NAN
     } else {
-        magnitude.copysign(if is_odd { significand } else { 1.0 })
+        (if has_logarithm { magnitude } else { limit }).copysign(if is_odd { x } else { 1.0 })
     }
 }
 

@@ -2,7 +2,9 @@
 
 use vulp::prelude::*;
 
+use super::arithmetic::{add_exact_product, sum_with_exact_product};
 use super::coefficients::{HALF_PI, HALF_PI_PARTS, TURN_BITS};
+use super::words::is_between;
 use crate::format::{Format, nearest};
 use crate::pair::{Pair, fast_two_sum, pair};
 
@@ -15,13 +17,13 @@ const LOW_WORD: u64 = u32::MAX as u64;
 /// For x ≥ 0. r has 62 good bits even for the f64 that is nearest a multiple of π/2. It is NaN if x is not finite.
 #[device]
 pub(super) fn reduce_angle(x: f64) -> (Pair<f64>, i32) {
-    if x >= MODERATE && x < f64::INFINITY {
+    if is_between(x, MODERATE, f64::INFINITY) {
         return reduce_huge(x);
     }
     // Cody and Waite's method. Each sum is exact, as its first term is a multiple of an ulp of its second.
     let (k, n) = nearest(x * std::f64::consts::FRAC_2_PI);
-    let first = fast_two_sum(x - k * HALF_PI_PARTS.0, k * -HALF_PI_PARTS.1);
-    let second = fast_two_sum(first.high, k * -HALF_PI_PARTS.2);
+    let first = sum_with_exact_product(k, -HALF_PI_PARTS.1, add_exact_product(k, -HALF_PI_PARTS.0, x));
+    let second = sum_with_exact_product(k, -HALF_PI_PARTS.2, first.high);
     (pair(second.high, (first.low + second.low) - k * HALF_PI_PARTS.3), n)
 }
 

@@ -2,10 +2,11 @@
 
 use vulp::prelude::*;
 
-use super::arithmetic::LINEAR_BELOW;
-use super::coefficients::{cos_tail, sin_tail};
+use super::arithmetic::{LINEAR_BELOW, sum_with_exact_product};
+use super::coefficients::circular_tail;
 use super::quadrant::reduce_angle;
-use crate::pair::{Pair, fast_two_sum, pair, rounded};
+use super::words::is_below;
+use crate::pair::Pair;
 
 /// sin x, within 0.9 ulp.
 ///
@@ -13,18 +14,19 @@ use crate::pair::{Pair, fast_two_sum, pair, rounded};
 #[device]
 pub fn sin_f64(x: f64) -> f64 {
     let (r, quadrant) = reduce_angle(x.abs());
-    let result = sin_in_quadrant(r, quadrant ^ if x < 0.0 { 2 } else { 0 });
-    if x.abs() < LINEAR_BELOW { x } else { result }
+    let result = sin_in_quadrant(r, quadrant ^ if x.is_sign_negative() { 2 } else { 0 });
+    if is_below(x, LINEAR_BELOW) { x } else { result }
 }
 
 /// sin(quadrant·π/2 + r).
 #[device]
 pub(super) fn sin_in_quadrant(r: Pair<f64>, quadrant: i32) -> f64 {
+    let is_cosine = quadrant & 1 == 1;
     let u = r.high * r.high;
     // cos r to second order, which is also the slope of sin r.
-    let leading = fast_two_sum(1.0, -0.5 * u);
-    let sin = pair(r.high, r.low * leading.high + r.high * u * sin_tail(u));
-    let cos = pair(leading.high, (leading.low - r.high * r.low) + u * u * cos_tail(u));
-    let result = rounded(if quadrant & 1 == 0 { sin } else { cos });
+    let parabola = sum_with_exact_product(u, -0.5, 1.0);
+    let (high, low, slope, factor) =
+        if is_cosine { (parabola.high, parabola.low, -r.high, u) } else { (r.high, 0.0, parabola.high, r.high) };
+    let result = high + ((low + r.low * slope) + factor * u * circular_tail(u, is_cosine));
     if quadrant & 2 == 0 { result } else { -result }
 }

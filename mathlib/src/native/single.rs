@@ -5,12 +5,11 @@
 
 use vulp::prelude::*;
 
+use super::words::{EXTRA_BITS, is_below};
 use crate::format::{Format, nearest};
 
 const LEAST_NORMAL: f64 = f32::MIN_POSITIVE as f64;
 const LEAST_SUBNORMAL: f64 = f32::from_bits(1) as f64;
-/// How many more bits of fraction an f64 has.
-const EXTRA_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
 
 /// `x as f64`.
 #[device]
@@ -26,7 +25,7 @@ pub(crate) fn widen(x: f32) -> f64 {
 pub(crate) fn narrow(x: f64) -> f32 {
     let (_, count) = nearest(x.abs() * const { 1.0 / LEAST_SUBNORMAL });
     let subnormal = count as u32 | (x.to_bits() >> 32) as u32 & f32::SIGN_BIT;
-    if x.abs() < LEAST_NORMAL { f32::from_bits(subnormal) } else { x as f32 }
+    if is_below(x, LEAST_NORMAL) { f32::from_bits(subnormal) } else { x as f32 }
 }
 
 /// Truncates, and sets the last bit if anything was lost. That rounds to a shorter float as x itself would.

@@ -2,10 +2,11 @@
 
 use vulp::prelude::*;
 
-use super::arithmetic::{LINEAR_BELOW, clamp_magnitude, quotient, round_scaled};
-use super::exp::OUT_OF_RANGE;
-use super::expm1::{expm1_reduced, inverse_power, scaled_expm1};
-use crate::pair::{one_plus, pair, scale};
+use super::arithmetic::{LINEAR_BELOW, quotient, round_scaled};
+use super::exp::{OUT_OF_RANGE, reduce};
+use super::expm1::{add_inverse_power, exp_precise, inverse_power};
+use super::words::{clamp_magnitude, is_below};
+use crate::pair::scale;
 
 /// sinh x, within 0.7 ulp.
 ///
@@ -13,10 +14,11 @@ use crate::pair::{one_plus, pair, scale};
 /// overflows early.
 #[device]
 pub fn sinh_f64(x: f64) -> f64 {
-    let clamped = clamp_magnitude(x.abs(), OUT_OF_RANGE);
-    let (p, k) = expm1_reduced(pair(clamped, 0.0));
-    let e = scaled_expm1(p, k);
-    let ratio = quotient(e, one_plus(p));
-    let result = round_scaled(e + scale(ratio, inverse_power(k)), k - 1);
-    if x.abs() >= LINEAR_BELOW { result.copysign(x) } else { x }
+    if is_below(x, LINEAR_BELOW) || x.is_nan() {
+        return x;
+    }
+    let (power, k) = exp_precise(reduce(clamp_magnitude(x.abs(), OUT_OF_RANGE)));
+    let e = add_inverse_power(power, -1.0, k);
+    let ratio = quotient(e, power);
+    round_scaled(e + scale(ratio, inverse_power(k)), k - 1).copysign(x)
 }

@@ -2,24 +2,22 @@
 
 use vulp::prelude::*;
 
-use super::arithmetic::{LINEAR_BELOW, clamp_magnitude, quotient};
-use super::expm1::expm1_reduced;
-use crate::format::power_of_two;
-use crate::pair::{add_ordered, fast_two_sum, pair};
+use super::arithmetic::{LINEAR_BELOW, quotient};
+use super::exp::reduce;
+use super::expm1::{add_inverse_power, exp_precise};
+use super::words::{clamp_magnitude, is_below, times_power_of_two};
+use crate::pair::rounded;
 
 /// From here on, tanh x rounds to 1.
 const SATURATED: f64 = 20.0;
 
 /// tanh x, within 0.7 ulp.
 ///
-/// With e^(2|x|) = 2^k·(1 + p), it is (1 − 2^−k + p)/(1 + 2^−k + p), in pairs.
+/// With e^(2|x|) = 2^k·E, it is (E − 2^−k)/(E + 2^−k), in pairs.
 #[device]
 pub fn tanh_f64(x: f64) -> f64 {
-    let clamped = clamp_magnitude(x.abs(), SATURATED);
-    let (p, k) = expm1_reduced(pair(2.0 * clamped, 0.0));
-    let offset = power_of_two::<f64>(-k);
-    let numerator = add_ordered(fast_two_sum(1.0, -offset), p);
-    let denominator = add_ordered(fast_two_sum(1.0, offset), p);
-    let result = quotient(numerator, denominator).high;
-    if x.abs() >= LINEAR_BELOW { result.copysign(x) } else { x }
+    let twice = times_power_of_two(clamp_magnitude(x.abs(), SATURATED), 1);
+    let (power, k) = exp_precise(reduce(twice));
+    let result = rounded(quotient(add_inverse_power(power, -1.0, k), add_inverse_power(power, 1.0, k)));
+    if is_below(x, LINEAR_BELOW) || x.is_nan() { x } else { result.copysign(x) }
 }

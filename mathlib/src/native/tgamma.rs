@@ -2,12 +2,13 @@
 
 use vulp::prelude::*;
 
-use super::arithmetic::{clamp_magnitude, round_scaled};
-use super::exp::OUT_OF_RANGE;
-use super::expm1::expm1_reduced;
+use super::arithmetic::round_scaled;
+use super::exp::{OUT_OF_RANGE, reduce_pair};
+use super::expm1::exp_precise;
 use super::lgamma::{HEADROOM, is_negative_integer, scaled_lgamma};
+use super::words::{clamp_magnitude, is_below};
 use crate::format::unpack;
-use crate::pair::{normalized, one_plus, pair, scale};
+use crate::pair::{normalized, pair, scale};
 
 /// Γ overflows from here on.
 const OVERFLOW: f64 = 172.0;
@@ -25,10 +26,10 @@ pub fn tgamma_f64(x: f64) -> f64 {
 
     let log = normalized(scale(scaled_lgamma(x), HEADROOM));
     let high = clamp_magnitude(log.high, OUT_OF_RANGE);
-    let low = if log.high.abs() < OUT_OF_RANGE { log.low } else { 0.0 };
-    let (p, k) = expm1_reduced(pair(high, low));
+    let low = if is_below(log.high, OUT_OF_RANGE) { log.low } else { 0.0 };
+    let (power, k) = exp_precise(reduce_pair(pair(high, low)));
 
     // Γ is negative from −1 to 0, from −3 to −2, and so on.
     let half = 0.5 * x.abs();
-    round_scaled(one_plus(p), k).copysign(if half - half.floor() < 0.5 { significand } else { 1.0 })
+    round_scaled(power, k).copysign(if half - half.floor() < 0.5 { significand } else { 1.0 })
 }
