@@ -3,7 +3,7 @@
 
 Usage: python3 scripts/coefficients.py MODULE > mathlib/src/MODULE/coefficients.rs
 
-MODULE is a folder, such as `native/pairs`. The script in `polynomials` that has its last name makes the items.
+MODULE is a folder, such as `native/pairs/special`. The script in `polynomials` that has its last name makes the items.
 
 A polynomial's error is measured after its coefficients are rounded, but leaves out the rounding of the evaluation.
 """

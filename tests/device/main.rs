@@ -39,6 +39,7 @@ mod saved_kernels;
 mod short_floats;
 mod short_memory;
 mod software_fma;
+mod special;
 mod subgroups;
 mod subnormals;
 mod updates;

@@ -129,5 +129,12 @@ two_ways! {
     Pow(x, y): pow_in_pairs or pow_at_edges, pow_f32, pow::pow_short;
 
     // The error and gamma functions.
-    Erf(x): erf_in_pairs, erf_f32, erf_f64;
+    Erf(x): erf_in_pairs or erf_at_edges, erf_f32, erf_f64;
+    Erfc(x): erfc_in_pairs or erfc_at_edges, erfc_f32, erfc_f64;
+    NormCdf(x): normcdf_in_pairs or normcdf_at_edges, normcdf_f32, normcdf_f64;
+    ErfInv(x): erfinv_in_pairs or erfinv_at_edges, erfinv_f32, erfinv_f64;
+    ErfcInv(x): erfcinv_in_pairs or erfcinv_at_edges, erfcinv_f32, erfcinv_f64;
+    NormCdfInv(x): normcdfinv_in_pairs or normcdfinv_at_edges, normcdfinv_f32, normcdfinv_f64;
+    Lgamma(x): lgamma_in_pairs or lgamma_at_edges, lgamma_f32, lgamma_f64;
+    Tgamma(x): tgamma_in_pairs or tgamma_at_edges, tgamma_f32, tgamma_f64;
 }

@@ -8,8 +8,6 @@
 //! A sure result is right on all [hardware](crate::hardware), whether or not it flushes subnormals. It is never a NaN,
 //! whose bits are left to f64.
 
-mod coefficients;
-
 // Circular functions, and roots.
 mod angles;
 mod roots;
@@ -21,8 +19,8 @@ mod exponential;
 pub use self::exponential::*;
 
 // The error and gamma functions.
-mod erf;
-pub use self::erf::erf_in_pairs;
+mod special;
+pub use self::special::*;
 
 // What they share.
 mod rounding;

@@ -73,7 +73,7 @@ pub(crate) fn exp_of(x: Pair<f32>) -> (Pair<f32>, i32) {
 
 /// x·2^exponent, where both it and x are normal.
 #[device]
-pub(super) fn scaled(x: f32, exponent: i32) -> f32 {
+pub(crate) fn scaled(x: f32, exponent: i32) -> f32 {
     f32::from_bits(x.to_bits().wrapping_add((exponent as u32) << 23))
 }
 

@@ -11,7 +11,7 @@ mod hyperbolic;
 mod inverse_hyperbolic;
 pub(super) mod log;
 mod pow;
-mod quotient;
+pub(super) mod quotient;
 
 use vulp::prelude::*;
 

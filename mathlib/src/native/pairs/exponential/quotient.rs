@@ -9,7 +9,7 @@ use crate::pair::{Pair, pair, two_product};
 ///
 /// A first quotient is within 2^−20.7, and so is the correction that its remainder gives.
 #[device]
-pub(super) fn quotient(a: Pair<f32>, b: Pair<f32>) -> Pair<f32> {
+pub(crate) fn quotient(a: Pair<f32>, b: Pair<f32>) -> Pair<f32> {
     let inverse = estimate_quotient(1.0, b.high);
     let first = (a.high + a.low) * inverse;
     let product = two_product(first, b.high);
