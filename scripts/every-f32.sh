@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Checks the native library's f32 functions against CORE-MATH on all 2^32 arguments. Arguments go to the test harness.
+# VULP_TEST_BITS=3f800000-3fffffff,… takes only those ranges of bits.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

@@ -154,3 +154,35 @@ mod language {
         assert_eq!(code(&gpu) != code(&told(!is_slow)), gpu.info().float64);
     }
 }
+
+mod no_driver {
+    use vulp_compiler::{LaunchShape, Target, lower};
+    use vulp_ir::{Attr, Function, OpKind, Region, Type, elementwise_kernel, expand};
+    use vulp_mathlib::native::has_pairs;
+
+    use crate::common::Mathlib;
+
+    /// The fewest regions around an op that gives a `ty`.
+    fn least_depth(kernel: &Function, region: &Region, ty: Type) -> Option<usize> {
+        let depths = region.ops.iter().map(|&id| kernel.op(id)).filter_map(|op| {
+            if op.kind != OpKind::Constant && op.results.iter().any(|&result| kernel.ty(result) == ty) {
+                return Some(0);
+            }
+            op.regions.iter().filter_map(|inner| least_depth(kernel, inner, ty)).min().map(|depth| depth + 1)
+        });
+        depths.min()
+    }
+
+    #[test]
+    fn all_f64_stays_inside_the_rare_branch() {
+        let target = Target::FAULTLESS.with(|own| own.tuning.slow_float64 = true);
+        for &kind in OpKind::ALL.iter().filter(|&&kind| has_pairs(kind)) {
+            let kernel = expand(&elementwise_kernel(kind, Type::F32).unwrap(), |b, op, operands, ty| {
+                Ok((op.kind == kind).then(|| b.single(kind, operands, Attr::Native, ty)))
+            });
+            let lowered = lower(&kernel.unwrap(), LaunchShape::default(), &target, &Mathlib).unwrap();
+            let [single, double] = [Type::F32, Type::F64].map(|ty| least_depth(&lowered, &lowered.body, ty).unwrap());
+            assert!(double > single, "`{}` has f64 on its common path", kind.name());
+        }
+    }
+}

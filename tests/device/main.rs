@@ -12,6 +12,7 @@ mod checks;
 mod common;
 mod control_flow;
 mod exact;
+mod exponentials;
 #[cfg(feature = "export")]
 mod export;
 mod failures;

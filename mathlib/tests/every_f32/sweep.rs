@@ -1,7 +1,7 @@
 //! Compares a function with a reference, a block of arguments at a time, so that our side can be vectorised.
 
 use std::array::from_fn;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use fastrand::Rng;
 
@@ -12,6 +12,8 @@ const BLOCK: usize = 1024;
 const OTHERS_PERIOD: usize = 32;
 /// A path in pairs may be unsure of one usual argument in this many. They aim at under half of that share.
 const USUAL_PER_UNSURE: usize = 2000;
+/// How many cases of each kind a full sweep gives a function of two arguments.
+const OF_TWO: usize = 1 << 26;
 
 /// A result, and whether it is sure.
 type Answer = (f32, bool);
@@ -20,11 +22,18 @@ fn stride() -> usize {
     std::env::var("VULP_TEST_STRIDE").map_or(8009, |stride| stride.parse().unwrap())
 }
 
-/// Blocks of every f32, or of one in each [`stride`].
+/// The bits of the arguments to sweep: all, or ranges such as `VULP_TEST_BITS=3f800000-3fffffff,bf800000-bfffffff`.
+fn ranges() -> Vec<RangeInclusive<u32>> {
+    let Ok(text) = std::env::var("VULP_TEST_BITS") else { return vec![0..=u32::MAX] };
+    let bits = |digits| u32::from_str_radix(digits, 16).unwrap();
+    text.split(',').map(|range| range.split_once('-').unwrap()).map(|(first, last)| bits(first)..=bits(last)).collect()
+}
+
+/// Blocks of every f32 in the [`ranges`], or of one in each [`stride`].
 fn spread() -> impl Iterator<Item = [[f32; 1]; BLOCK]> {
     let stride = stride();
     let block = move |first: u32| from_fn(|k| [f32::from_bits(first.wrapping_add((k * stride) as u32))]);
-    (0..=u32::MAX).step_by(BLOCK * stride).map(block)
+    ranges().into_iter().flat_map(move |range| range.step_by(BLOCK * stride)).map(block)
 }
 
 /// The answer of a path in pairs or of the function for its edges. If both are sure they must agree, or it is wrong.
@@ -66,7 +75,7 @@ pub(crate) fn check_pairs(
     path.check_blocks("spread", spread());
 }
 
-/// The same for two arguments. It takes the `usual` ones, any bits, and what `hard` makes: 2^26 of each at a stride of 1.
+/// The same for two arguments. It takes the `usual` ones, any bits, and what `hard` makes.
 pub(crate) fn check_pairs_of_two(
     name: &str,
     ours: impl Fn(f32, f32) -> Answer,
@@ -82,14 +91,17 @@ pub(crate) fn check_pairs_of_two(
     let special = [0.0, f32::from_bits(1), f32::MIN_POSITIVE, 0.5, 1.0, 2.0, 3.0, f32::MAX, f32::INFINITY, f32::NAN];
     let signed = |k: usize| special[k / 2 % special.len()] * [1.0, -1.0][k % 2];
     path.check_on(&from_fn(|k| [signed(k), signed(k / (2 * special.len()))]), &[&OPPOSITES[..], &OTHERS].concat());
-    path.check_blocks("of any bits", seeded(|rng| from_fn(|_| f32::from_bits(rng.u32(..)))));
-    path.check_blocks("hard", seeded(&mut hard));
+    path.check_blocks("of any bits", seeded(OF_TWO, |rng| from_fn(|_| f32::from_bits(rng.u32(..)))));
+    path.check_blocks("hard", seeded(OF_TWO, &mut hard));
 }
 
-/// Blocks of what `draw` gives. A smaller stride asks for more.
-fn seeded<const N: usize>(mut draw: impl FnMut(&mut Rng) -> [f32; N]) -> impl Iterator<Item = [[f32; N]; BLOCK]> {
+/// Blocks of what `draw` gives: `most` arguments at a stride of 1, and fewer at a longer one.
+fn seeded<const N: usize>(
+    most: usize,
+    mut draw: impl FnMut(&mut Rng) -> [f32; N],
+) -> impl Iterator<Item = [[f32; N]; BLOCK]> {
     let mut rng = Rng::with_seed(1);
-    let count = ((1 << 26) / stride()).max(1 << 16);
+    let count = (most / stride()).max(1 << 16);
     (0..count / BLOCK).map(move |_| from_fn(|_| draw(&mut rng)))
 }
 
@@ -114,7 +126,9 @@ impl<Ours: Fn([f32; N]) -> Answer, Right: Fn([f32; N]) -> f32, const N: usize> P
     fn check_usual(&self, ranges: [Range<f32>; N]) {
         let between = |range: &Range<f32>, share| f64::from(range.start) + f64::from(range.end - range.start) * share;
         let draw = |rng: &mut Rng| from_fn(|k| between(&ranges[k], rng.f64()) as f32);
-        let (tried, unsure) = self.check_blocks(&format!("in {ranges:?}"), seeded(draw));
+        // For one argument this only counts the unsure, since a sweep tries them all.
+        let most = if N == 1 { 1 << 22 } else { OF_TWO };
+        let (tried, unsure) = self.check_blocks(&format!("in {ranges:?}"), seeded(most, draw));
         assert!(unsure * USUAL_PER_UNSURE <= tried, "{} is unsure of {unsure} in {tried}", self.name);
     }
 
