@@ -1,6 +1,79 @@
-//! Rust that kernels cannot run is refused at the user's own line. `TRYBUILD=overwrite` updates the expected text.
+//! Rust that kernels cannot run is refused at the user's own line. `VULP_BLESS=1` updates the expected text.
+//!
+//! Each file goes straight to `rustc`, with the `vulp` that was built for this test, so nothing is built twice.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+const CASES: &str = "tests/compile_errors";
 
 #[test]
 fn unsupported_rust_is_a_compile_error() {
-    trybuild::TestCases::new().compile_fail("tests/compile_errors/*.rs");
+    let library = library();
+    let cases = Vec::from_iter(files_in(CASES.as_ref()).filter(|path| path.extension().is_some_and(|end| end == "rs")));
+    assert!(!cases.is_empty());
+    for case in cases {
+        let got = stable_part(&errors(&case, &library));
+        let expected = case.with_extension("stderr");
+        if env::var_os("VULP_BLESS").is_some() {
+            fs::write(&expected, &got).unwrap();
+        }
+        assert!(got == fs::read_to_string(&expected).unwrap(), "{} now gives:\n{got}", case.display());
+    }
+}
+
+fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())
+}
+
+/// The newest build of `vulp` that is beside this test, and no newer than it. Cargo makes one before the test itself.
+fn library() -> PathBuf {
+    let modified = |path: &Path| path.metadata().unwrap().modified().unwrap();
+    let test = env::current_exe().unwrap();
+    let is_library = |path: &PathBuf| {
+        let name = path.file_name().unwrap().to_string_lossy();
+        name.starts_with("libvulp-") && name.ends_with(".rlib") && modified(path) <= modified(&test)
+    };
+    files_in(test.parent().unwrap()).filter(is_library).max_by_key(|path| modified(path)).expect("vulp is built")
+}
+
+/// What `rustc` says of a file that must not compile.
+fn errors(case: &Path, library: &Path) -> String {
+    let output = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
+        .args(["--edition=2024", "--emit=metadata", "--color=never", "--diagnostic-width=140", "--verbose"])
+        .args(["-Adead_code", "--out-dir", env!("CARGO_TARGET_TMPDIR")])
+        .arg(format!("--extern=vulp={}", library.display()))
+        .arg(format!("-Ldependency={}", library.parent().unwrap().display()))
+        .arg(case)
+        .output()
+        .unwrap();
+    assert!(!output.status.success(), "{} compiles", case.display());
+    String::from_utf8(output.stderr).unwrap().replace('\\', "/")
+}
+
+/// Leaves out what changes with vulp's own source: quotes from it, the margin that their line numbers set, and counts.
+fn stable_part(errors: &str) -> String {
+    let mut kept = String::new();
+    let mut is_in_case = true;
+    for line in errors.lines().map(str::trim) {
+        if line.starts_with("error: aborting") {
+            break;
+        }
+        let place = line.strip_prefix("--> ").or(line.strip_prefix("::: "));
+        let quote = line.split_once('|').filter(|(margin, _)| margin.trim().chars().all(|c| c.is_ascii_digit()));
+        if let Some(place) = place {
+            is_in_case = place.starts_with(CASES);
+        } else if quote.is_none() && !line.starts_with("...") {
+            is_in_case = true;
+        }
+        if !is_in_case || (line.starts_with("and ") && line.ends_with(" others")) {
+            continue;
+        }
+        match quote {
+            Some((number, text)) => kept += &format!("{:>3} |{text}\n", number.trim()),
+            None => kept += &format!("{line}\n"),
+        }
+    }
+    kept
 }
