@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::OpKind::{self, *};
-use crate::function::ATOMIC;
+use crate::function::{ATOMIC, IN_RANGE, KEPT};
 use crate::{
     Attr, Attribute, Caption, Element, Error, Flags, FloatPredicate, Form, Function, IntPredicate, MAX_DEPTH, MAX_OPS,
     Notation, Notes, Op, OpId, Region, Report, Result, Span, Table, Type, Value, Values,
@@ -202,6 +202,18 @@ impl Builder {
         }
     }
 
+    /// Replaces those notes with one attribute, which has no value.
+    fn mark(&mut self, attribute: &str) {
+        let mut notes = Notes::default();
+        notes.attributes.set(attribute, Attribute::Unit);
+        self.annotate(notes);
+    }
+
+    /// Says that one arm of the last op, a branch, is seldom taken. It then stays a branch, however short that is.
+    pub fn keep_branch(&mut self) {
+        self.mark(KEPT);
+    }
+
     /// Makes the float ops that were built after the first `count` ops [exempt](Flags::EXEMPT) from fast-math.
     pub fn exempt_after(&mut self, count: usize) {
         for op in &mut self.function.ops[count..] {
@@ -292,6 +304,13 @@ impl Builder {
         if self.ty(value) == to { value } else { self.single(kind, &[value], Attr::None, to) }
     }
 
+    /// Converts a float to a signed integer type that is known to hold it, so that the device need not saturate.
+    pub fn convert_in_range(&mut self, value: Value, to: Type) -> Value {
+        let converted = self.convert(FPToSI, value, to);
+        self.mark(IN_RANGE);
+        converted
+    }
+
     /// Truncates an integer to `to`, or extends it: with its sign if `signed`, and otherwise with zeros.
     pub fn resize(&mut self, value: Value, to: Type, signed: bool) -> Value {
         let extension = if signed { ExtSI } else { ExtUI };
@@ -372,9 +391,7 @@ impl Builder {
     /// The same, for an element in which other invocations may be changing other bytes.
     pub fn load_atomically(&mut self, memref: Value, position: Value) -> Value {
         let loaded = self.load(memref, position);
-        let mut notes = Notes::default();
-        notes.attributes.set(ATOMIC, Attribute::Unit);
-        self.annotate(notes);
+        self.mark(ATOMIC);
         loaded
     }
 

@@ -17,6 +17,12 @@ use crate::{
 /// The attribute that makes a load atomic.
 pub(crate) const ATOMIC: &str = "vulp.atomic";
 
+/// The attribute of a conversion to an integer that need not saturate.
+pub(crate) const IN_RANGE: &str = "vulp.in_range";
+
+/// The attribute of a branch that must not become selects.
+pub(crate) const KEPT: &str = "vulp.kept";
+
 /// An SSA value of one function: the result of an op, or an argument of a region.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(pub(crate) u32);
@@ -231,6 +237,16 @@ impl Op {
     /// Whether it is a load that [asks to be atomic](crate::Builder::load_atomically).
     pub fn is_atomic_load(&self) -> bool {
         self.notes.attributes.get(ATOMIC).is_some()
+    }
+
+    /// Whether it is a conversion whose operand is [known to fit](crate::Builder::convert_in_range).
+    pub fn is_in_range(&self) -> bool {
+        self.notes.attributes.get(IN_RANGE).is_some()
+    }
+
+    /// Whether it is a branch that is [to be kept](crate::Builder::keep_branch).
+    pub fn is_kept_branch(&self) -> bool {
+        self.notes.attributes.get(KEPT).is_some()
     }
 
     /// Its name in MLIR text. `function` is the one that holds it.

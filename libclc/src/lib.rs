@@ -3,7 +3,15 @@
 //! [`locate()`] finds the files, and [`Candidates::choose`] takes the first that has every function. Its bitcode is
 //! read once: `llvm` copies the functions out through a libLLVM that is opened at run time, `import` translates them
 //! to vulp's IR, and `archive` keeps that in the cache. [`Libclc::routine`] then loads one function, and fits it to a
-//! device with `unfused` and `guards`.
+//! device. None of that is archived, so an archive does not go stale when it changes.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `domains` | Says which arguments are ordinary |
+//! | `stand_ins` | Has the few functions that replace libclc's |
+//! | `specialize` | Drops the code that no ordinary argument needs |
+//! | `unfused`, `estimates` | Loosen the FMAs, quotients and roots that need not be exact |
+//! | `guards` | Sees to all other arguments, behind one test |
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
@@ -11,11 +19,16 @@ extern crate vulp_lang as vulp;
 
 mod archive;
 mod choice;
+mod domains;
+mod estimates;
 mod guards;
 mod import;
 mod llvm;
 mod locate;
-mod subnormals;
+mod specialize;
+mod stand_ins;
+#[cfg(test)]
+mod tests;
 mod unfused;
 
 use std::fmt::Display;
@@ -26,6 +39,7 @@ use std::path::{Path, PathBuf};
 
 use vulp_compiler::Target;
 use vulp_ir::{Function, OpKind, Type};
+use vulp_mathlib::unfuse;
 use vulp_mlir::text;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -126,21 +140,27 @@ impl Libclc {
         Ok(())
     }
 
-    /// The body of `op`, with its faults repaired and fitted to `target`.
+    /// The body of `op`, with its faults repaired and fitted to `target`. It also has `rsqrt`.
     ///
     /// `before_llvm` runs before libLLVM is loaded, if it must be.
     pub fn routine(&mut self, op: OpKind, ty: Type, target: &Target, before_llvm: impl FnOnce()) -> Result<Function> {
+        let fitted = if let Some(own) = stand_ins::for_all_arguments(op, ty, target) {
+            own
+        } else if let Some(own) = stand_ins::for_ordinary_arguments(op, ty, target) {
+            own.and_then(|own| fit(own, op, ty, target))
+        } else {
+            let imported = self.imported(op, ty, before_llvm)?;
+            stand_ins::with_short_path(imported, op, ty, target).and_then(|body| fit(body, op, ty, target))
+        };
+        fitted.map_err(|error| self.cannot_take(op.name(), error))
+    }
+
+    /// libclc's own `op`, as it was imported. `before_llvm` is as for [`routine`](Self::routine).
+    pub fn imported(&mut self, op: OpKind, ty: Type, before_llvm: impl FnOnce()) -> Result<Function> {
         let symbol = symbol(op, ty).ok_or_else(|| format!("libclc has no `{}`", op.name()))?;
         let entry = self.text(&symbol, before_llvm)?;
         let module = text::parse(&entry, &symbol).map_err(|error| self.cannot_take(&symbol, error))?;
-        let Some(mut function) = module.functions.into_iter().next() else {
-            return Err(self.cannot_take(&symbol, "its entry is empty"));
-        };
-
-        if ty == Type::F64 && target.quirks.soft_fma_f64 {
-            function = unfused::relax(function, target).map_err(|error| self.cannot_take(&symbol, error))?;
-        }
-        guards::repair(function, op, ty, target).map_err(|error| self.cannot_take(&symbol, error))
+        module.functions.into_iter().next().ok_or_else(|| self.cannot_take(&symbol, "its entry is empty"))
     }
 
     /// A function's text, or why it could not be imported. `None` if there is no archive, or that entry is damaged.
@@ -198,6 +218,22 @@ impl Libclc {
             log::warn!("cannot cache the imported libclc: {error}");
         }
     }
+}
+
+/// The whole of `op` for `target`, from a `body` that is right at least for ordinary arguments.
+fn fit(body: Function, op: OpKind, ty: Type, target: &Target) -> vulp_ir::Result<Function> {
+    let without_soft_fma = |body| {
+        if ty == Type::F64 && target.quirks.soft_fma_f64 { unfused::relax(body, target) } else { unfuse(body, target) }
+    };
+
+    // Only flushing or a loose quotient makes these wrong. Their guards are long, and a CPU may run both arms of a branch.
+    if matches!(op, OpKind::Hypot | OpKind::Atan2) && target.tuning.is_cpu && !target.flushes(ty) {
+        return without_soft_fma(body);
+    }
+    let domains = domains::of(op, ty, target);
+    let body = without_soft_fma(specialize::specialize(&body, &domains)?)?;
+    let whole = guards::complete(&body, op, ty, &domains, target)?;
+    estimates::use_estimates(&whole, op, target)
 }
 
 fn unreadable(path: &Path, reason: impl Display) -> String {

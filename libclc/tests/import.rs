@@ -19,7 +19,7 @@ fn assemble(folder: &Path, source: &str) -> std::path::PathBuf {
 }
 
 fn cos(libclc: &mut Libclc) -> Result<Function, String> {
-    libclc.routine(OpKind::Cos, Type::F64, &Target::FAULTLESS, || ())
+    libclc.imported(OpKind::Cos, Type::F64, || ())
 }
 
 fn import(source: &str) -> Result<Function, String> {

@@ -9,7 +9,7 @@ use vulp::Number;
 use vulp::prelude::*;
 
 /// The exponent that [`unpack`] gives zero: so low that a product with zero is below every float.
-pub(crate) const ZERO_EXPONENT: i32 = -4096;
+pub const ZERO_EXPONENT: i32 = -4096;
 
 /// `as`, which generic code cannot write.
 #[device]
@@ -125,7 +125,7 @@ casts!(f32 f64 u32 u64);
 
 /// 2^n, which must be a normal number.
 #[device]
-pub(crate) fn power_of_two<T: Format>(n: i32) -> T {
+pub fn power_of_two<T: Format>(n: i32) -> T {
     T::from_bits(T::Bits::from_i32(n + T::BIAS) << T::FRACTION_BITS)
 }
 
@@ -172,7 +172,7 @@ pub(crate) fn normalize<T: Format>(x: T) -> (T::Bits, i32) {
 ///
 /// A zero, an infinity or a NaN is its own m. Its e is [`ZERO_EXPONENT`] for zero, and otherwise one past the largest.
 #[device]
-pub(crate) fn unpack<T: Format>(x: T) -> (T, i32) {
+pub fn unpack<T: Format>(x: T) -> (T, i32) {
     let (normal, exponent) = normalize(x);
     let significand = T::from_bits((x.to_bits() & T::SIGN_BIT) | T::ONE_BITS | (normal & T::FRACTION_MASK));
     let is_zero = normal == T::Bits::ZERO;
@@ -184,7 +184,7 @@ pub(crate) fn unpack<T: Format>(x: T) -> (T, i32) {
 ///
 /// `high` must be normal or zero, and be high + low rounded to nearest.
 #[device]
-pub(crate) fn pack<T: Format>(high: T, low: T, exponent: i32) -> T {
+pub fn pack<T: Format>(high: T, low: T, exponent: i32) -> T {
     let magnitude = high.to_bits() & !T::SIGN_BIT;
     let fraction = magnitude & T::FRACTION_MASK;
     let field = (magnitude >> T::FRACTION_BITS).to_i32() + exponent;

@@ -10,7 +10,7 @@
 //! | [`fmod`], [`powi`], `ipow`, [`rounded_fma`], `narrow` | Ops that have no instruction |
 //! | [`fma`], [`division`], `subnormal` | Ops that a device may get wrong |
 //! | [`soft`], `double_float`, `short_float` | Types that a device may lack |
-//! | `format`, [`pair`], [`hardware`] | What all those are built from |
+//! | [`mod@format`], [`pair`], [`hardware`] | What all those are built from |
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
@@ -22,7 +22,7 @@ pub mod division;
 mod double_float;
 pub mod fma;
 pub mod fmod;
-mod format;
+pub mod format;
 pub mod hardware;
 mod ipow;
 pub mod math;
@@ -37,11 +37,9 @@ mod subnormal;
 pub mod tgamma;
 mod unfuse;
 
-use vulp::prelude::*;
 use vulp_compiler::{Routine, Target};
 use vulp_ir::{Function, OpKind, Result, Type};
 
-pub use crate::format::Cast;
 pub use crate::unfuse::unfuse;
 
 /// Traces a device function of scalars, with a `_` for each parameter: `routine!(powi_f64(_, _))`.
@@ -85,7 +83,7 @@ pub fn routine(routine: Routine, ty: Type, target: &Target) -> Option<Result<Fun
     Some(body.and_then(|body| unfuse(body, target)))
 }
 
-/// The body for a [`Routine::Op`], unless it is one that libclc provides.
+/// The body for a [`Routine::Op`], unless it is one that the crate `vulp-libclc` has.
 fn for_op(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function>> {
     let has_64_bits = target.features.float64 && target.features.int64;
     Some(match (op, ty) {
@@ -103,25 +101,13 @@ fn for_op(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function>> {
         (OpKind::ProductError, Type::F64) => routine!(soft::product_error(_, _, _)),
         (OpKind::ProductError, _) => routine!(unfuse::product_error<f32>(_, _, _)),
         (OpKind::RemF, _) => generic_routine!(ty, fmod::fmod(_, _)),
-        (OpKind::Rsqrt, _) if target.flushes(ty) => generic_routine!(ty, reciprocal_root_despite_flushing(_)),
-        (OpKind::Rsqrt, _) => generic_routine!(ty, reciprocal_root(_)),
         (OpKind::Tgamma, Type::F64) => routine!(tgamma::tgamma_f64(_)),
+        // `native`'s needs its f64 code only for rare arguments, once it is told that that is slow.
+        (OpKind::Tgamma, _) if has_64_bits && !target.tuning.is_cpu => {
+            native::function(op, ty, &target.with(|own| own.tuning.slow_float64 = true))?
+        }
         (OpKind::Tgamma, _) if has_64_bits => routine!(tgamma::tgamma_f32(_)),
         (OpKind::Tgamma, _) => routine!(tgamma::tgamma_f32_narrow(_)),
         _ => return None,
     })
-}
-
-/// 1/√x, within 1.5 ulp, as it rounds twice.
-#[device]
-fn reciprocal_root<T: Float>(x: T) -> T {
-    T::ONE / x.sqrt()
-}
-
-/// The same on a device that takes a subnormal for zero, which is first scaled by 2^64.
-#[device]
-fn reciprocal_root_despite_flushing<T: Float>(x: T) -> T {
-    let is_small = x.abs() < T::MIN_POSITIVE;
-    let result = reciprocal_root(if is_small { math::ldexp(x, 64) } else { x });
-    if is_small { result * T::from_f64(const { (1u64 << 32) as f64 }) } else { result }
 }

@@ -125,7 +125,8 @@ mod needs_f64 {
         let interpreter = options().device("interp").soft_fma(true).open().unwrap();
         let mut rng = fastrand::Rng::with_seed(7);
         let columns = [(); 2].map(|()| (0..500).map(|_| (rng.f64() - 0.3) * 3.0).collect::<Vec<f64>>());
-        for function in standard() {
+        // `rsqrt` starts from the device's own estimate.
+        for function in standard().filter(|function| function.name() != "rsqrt") {
             let name = function.name();
             let columns = &columns[..function.arity()];
             let [got, right] = [&device, &interpreter].map(|device| apply::<f64, f64>(device, name, columns));

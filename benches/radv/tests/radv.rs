@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use vulp::prelude::*;
+use vulp_radv::math::FUNCTIONS;
 use vulp_radv::modules;
 use vulp_radv::pairs::PAIRS;
 use vulp_radv::shader::Shader;
@@ -138,4 +139,38 @@ fn a_saved_kernel_fails_the_check_if_it_spills_or_is_damaged() {
 
     gpu.launch(1, accumulate::<48>(&terms, &mut gpu.zeros(1).unwrap())).unwrap();
     assert_refused(&check, " spills ");
+}
+
+/// The first number in each of the last four cells of the row that starts so.
+fn figures(table: &str, start: &str) -> [f64; 4] {
+    let row = table.lines().find(|line| line.starts_with(start)).unwrap_or_else(|| panic!("{table}"));
+    let cells = row.split('|').skip(3).take(4);
+    let numbers = cells.map(|cell| cell.split_whitespace().next().unwrap().trim_end_matches('+').parse().unwrap());
+    Vec::from_iter(numbers).try_into().unwrap()
+}
+
+#[test]
+fn a_math_functions_slots_are_those_of_its_common_path() {
+    let text = run(&["--math", "--assembly", "rsqrt", "--target", "faultless"]).unwrap();
+    let single = text.split("; native f32").next().unwrap();
+    // The whole function has branches for zero, infinity and subnormals.
+    assert!(single.contains("v_rsq_f32") && !single.contains("v_cmp_"), "{single}");
+    // The estimate takes four, and so does the step that refines it.
+    assert!(single.contains("; libclc f32: 8 slots"), "{single}");
+    assert_refused(&["--math", "abacus"], "there is no function `abacus`");
+}
+
+#[test]
+fn math_costs_about_what_amds_own_does() {
+    let compared = Vec::from_iter(FUNCTIONS.iter().filter(|function| function.ocml.is_some()));
+    let names = compared.iter().map(|function| function.name());
+    let table = run(&Vec::from_iter(["--math"].into_iter().chain(names))).unwrap();
+
+    let [libclc_f32, native_f32, libclc_f64, native_f64] = figures(&table, "| Slots over");
+    assert!(libclc_f32 <= 1.5 && libclc_f64 <= 1.0, "{table}");
+    assert!(native_f32 <= 3.0 && native_f64 <= 1.2, "{table}");
+    for function in compared {
+        let [_, native_f32, ..] = figures(&table, &format!("| `{}`", function.name()));
+        assert!(native_f32 <= 6.0 * f64::from(function.ocml.unwrap()[0]), "{table}");
+    }
 }

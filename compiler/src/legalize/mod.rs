@@ -52,6 +52,7 @@ pub(crate) fn guard_operands(kernel: &Function, target: &Target) -> Result<Funct
             }
             Floor | Ceil | Trunc | Round | RoundEven => Some(rounding::repair(b, op.kind, operands[0], target)),
             kind if kind.is_inexact() && !is_fast(op) => builtins::guard(b, kind, operands),
+            FPToSI if op.is_in_range() => None,
             FPToSI | FPToUI | UIToFP => conversions::guard(b, op.kind, operands, ty, &target.quirks),
             _ => integers::guard(b, op.kind, operands, ty, &target.quirks),
         })

@@ -1,12 +1,22 @@
 //! Merges a branch that only computes into an earlier one on the same condition, so that `cse` sees what they share.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use vulp_ir::passes::cse;
 use vulp_ir::{Builder, Copier, Function, Op, OpId, OpKind, Region, Result, Rewrite, Value, Values, rewrite};
 
 use crate::regions::{all_regions, nested_uses};
 
 /// `None` if there is nothing to merge.
 pub(crate) fn merge_branches(function: &Function) -> Result<Option<Function>> {
+    let Some(mut merged) = merge_once(function)? else { return Ok(None) };
+    // Branches inside two that have merged may now have one condition too.
+    while let Some(further) = merge_once(&cse(&merged)?)? {
+        merged = further;
+    }
+    Ok(Some(merged))
+}
+
+fn merge_once(function: &Function) -> Result<Option<Function>> {
     let mut plan = Plan::default();
     for region in all_regions(function) {
         plan.add(function, region);
@@ -81,6 +91,9 @@ impl Rewrite for Plan {
         let then = merged_arm(0)?;
         let otherwise = merged_arm(1)?;
         let results = b.branch(operands[0], then, otherwise);
+        if op.is_kept_branch() {
+            b.keep_branch();
+        }
 
         let originals: Values = branches.iter().flat_map(|branch| &branch.results).copied().collect();
         copier.bind(&originals, &results);

@@ -15,8 +15,15 @@ impl Emitter<'_> {
     }
 
     /// Ends the current block with a branch whose arms meet again at `merge`.
-    fn begin_selection(&mut self, condition: Word, then: Word, otherwise: Word, merge: Word) {
-        let control = Operand::SelectionControl(SelectionControl::NONE);
+    fn begin_selection(
+        &mut self,
+        condition: Word,
+        then: Word,
+        otherwise: Word,
+        merge: Word,
+        control: SelectionControl,
+    ) {
+        let control = Operand::SelectionControl(control);
         self.module.statement(Core::SelectionMerge, vec![Operand::IdRef(merge), control]);
         self.module.statement(Core::BranchConditional, ids(&[condition, then, otherwise]));
     }
@@ -24,7 +31,7 @@ impl Emitter<'_> {
     /// Puts what `body` emits in a branch on `condition`.
     pub(super) fn only_if<T>(&mut self, condition: Word, body: impl FnOnce(&mut Self) -> T) -> T {
         let [then, merge] = self.module.labels();
-        self.begin_selection(condition, then, merge, merge);
+        self.begin_selection(condition, then, merge, merge, SelectionControl::NONE);
         self.module.begin(then);
         let outcome = body(self);
         self.jump(merge);
@@ -38,7 +45,8 @@ impl Emitter<'_> {
         // An empty `else` gets no block. Arms of equal length would slow SwiftShader's compiler.
         let otherwise = if op.regions[1].ops.is_empty() { merge } else { otherwise };
         let header = self.module.current_label();
-        self.begin_selection(condition, then, otherwise, merge);
+        let control = if op.is_kept_branch() { SelectionControl::DONT_FLATTEN } else { SelectionControl::NONE };
+        self.begin_selection(condition, then, otherwise, merge, control);
 
         // The operands of each result's phi: each arm's value, and then the block that it comes from.
         let mut incoming = vec![Vec::new(); op.results.len()];

@@ -86,7 +86,10 @@ impl Rewrite for Cse {
         if (op.kind.has_effects() && op.kind != OpKind::Assert) || matches!(op.kind, OpKind::For | OpKind::While) {
             self.epoch += 1;
         }
-        let Some(epoch) = self.epoch_of(source, op) else { return copier.keep(self, b, op, operands) };
+        let Some(epoch) = self.epoch_of(source, op) else {
+            let results = copier.keep(self, b, op, operands)?;
+            return Ok(if op.kind == OpKind::If && source.is_kernel { without_repeats(b, results) } else { results });
+        };
 
         let mut expression = Expression {
             kind: op.kind,
@@ -117,6 +120,14 @@ impl Rewrite for Cse {
             }
         }
     }
+}
+
+/// The `results` of a branch, but that each is replaced by the first for which both arms yield the same.
+fn without_repeats(f: &Function, results: Values) -> Values {
+    let Some(branch) = results.first().and_then(|&result| f.definition(result)) else { return results };
+    let yields = branch.regions[0].yields.iter().zip(&branch.regions[1].yields);
+    let mut firsts = FxHashMap::default();
+    yields.zip(results).map(|(yields, result)| *firsts.entry(yields).or_insert(result)).collect()
 }
 
 /// Adds the tokens of `regions`. The values that are defined in them have indices from `first_inside` on.

@@ -12,7 +12,7 @@ mod racing_store;
 mod updates;
 
 pub use arrays::{allocate_arrays, optimize_arrays};
-pub use canonicalize::{Aim, canonical, simplify, sweep};
+pub use canonicalize::{Aim, canonical, interval, simplify, sweep};
 pub use clear_shared::{clear, clear_shared};
 pub use cse::cse;
 pub use dce::dce;

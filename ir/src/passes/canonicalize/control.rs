@@ -37,7 +37,7 @@ impl Simplifier<'_> {
         if let Some(holds) = b.constant_bits(condition) {
             return copier.splice(self, b, &op.regions[usize::from(holds == 0)], &[]);
         }
-        if self.aim == Aim::Device && is_short_branch(copier.source, op) {
+        if self.aim == Aim::Device && !op.is_kept_branch() && is_short_branch(copier.source, op) {
             let then = copier.splice(self, b, &op.regions[0], &[])?;
             let otherwise = copier.splice(self, b, &op.regions[1], &[])?;
             let select = |(x, y)| self.apply(b, Select, &[condition, x, y], b.ty(x));
@@ -209,6 +209,8 @@ fn is_short_branch(f: &Function, branch: &Op) -> bool {
                 f.is_speculatable(op)
                     && f.constant_bits(op.operands[1]).is_some_and(|bits| bits != f.ty(op.operands[1]).mask())
             }
+            // So may a conversion.
+            FPToSI => !op.is_in_range(),
             kind => kind == If || kind.is_pure(),
         };
         total += cost(op);

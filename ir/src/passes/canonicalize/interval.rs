@@ -7,12 +7,13 @@ use crate::eval::floor_divide;
 
 /// The whole numbers from `low` to `high`, both included.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Interval {
+pub struct Interval {
     pub low: i128,
     pub high: i128,
 }
 
-pub(super) fn interval(low: i128, high: i128) -> Interval {
+/// The interval with these ends.
+pub fn interval(low: i128, high: i128) -> Interval {
     Interval { low, high }
 }
 
@@ -36,32 +37,32 @@ impl Interval {
     }
 
     /// The highest bit in which its ends differ, and all those below. Its members agree in every other bit.
-    pub(super) fn varying_bits(self) -> i128 {
+    pub fn varying_bits(self) -> i128 {
         u128::MAX.checked_shr((self.low ^ self.high).leading_zeros()).unwrap_or(0) as i128
     }
 }
 
 /// What is known of an integer, read as unsigned and as signed. Either may say more than the other.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Range {
+pub struct Range {
     pub unsigned: Interval,
     pub signed: Interval,
 }
 
 impl Range {
     /// Any value of `ty`.
-    pub(super) fn full(ty: Type) -> Self {
+    pub fn full(ty: Type) -> Self {
         let half = i128::from(ty.sign_bit());
         Self { unsigned: interval(0, 2 * half - 1), signed: interval(-half, half - 1) }
     }
 
     /// Just the value that has the low bits of `bits`.
-    pub(super) fn exactly(ty: Type, bits: u64) -> Self {
+    pub fn exactly(ty: Type, bits: u64) -> Self {
         Self::wrapping(ty, interval(bits.into(), bits.into()))
     }
 
     /// The range of a number in `values`, once it has wrapped round to fit `ty`.
-    pub(super) fn wrapping(ty: Type, values: Interval) -> Self {
+    pub fn wrapping(ty: Type, values: Interval) -> Self {
         let fit = |all: Interval| {
             let low = all.low + (values.low.wrapping_sub(all.low) & i128::from(ty.mask()));
             let high = values.high.checked_sub(values.low).and_then(|width| low.checked_add(width));
@@ -76,12 +77,12 @@ impl Range {
     }
 
     /// The range of a value that is in either.
-    pub(super) fn join(self, other: Self) -> Self {
+    pub fn join(self, other: Self) -> Self {
         Self { unsigned: self.unsigned.hull(other.unsigned), signed: self.signed.hull(other.signed) }
     }
 
     /// The range of a value that is in both. Each reading then narrows the other.
-    pub(super) fn meet(self, other: Self, ty: Type) -> Self {
+    pub fn meet(self, other: Self, ty: Type) -> Self {
         let unsigned = self.unsigned.meet(other.unsigned);
         let signed = self.signed.meet(other.signed);
         Self {
@@ -91,17 +92,17 @@ impl Range {
     }
 
     /// The signed reading, or the unsigned one.
-    pub(super) fn view(self, signed: bool) -> Interval {
+    pub fn view(self, signed: bool) -> Interval {
         if signed { self.signed } else { self.unsigned }
     }
 
     /// The bits of its member, if it has just one.
-    pub(super) fn constant(self) -> Option<u64> {
+    pub fn constant(self) -> Option<u64> {
         (self.unsigned.low == self.unsigned.high).then_some(self.unsigned.low as u64)
     }
 
     /// Whether `predicate` holds for every pair from the two ranges.
-    pub(super) fn always(self, predicate: IntPredicate, other: Self) -> bool {
+    pub fn always(self, predicate: IntPredicate, other: Self) -> bool {
         let x = self.view(predicate.is_signed());
         let y = other.view(predicate.is_signed());
         match predicate {
@@ -114,7 +115,7 @@ impl Range {
     }
 
     /// The part of it for which `predicate` can hold against some of `other`.
-    pub(super) fn such_that(self, predicate: IntPredicate, other: Self, ty: Type) -> Self {
+    pub fn such_that(self, predicate: IntPredicate, other: Self, ty: Type) -> Self {
         let x = self.view(predicate.is_signed());
         let y = other.view(predicate.is_signed());
         let values = match predicate {
@@ -133,7 +134,7 @@ impl Range {
 }
 
 /// The range of a `to` that `kind` makes from one or two integers of type `from`. `None` if nothing is known.
-pub(super) fn result(kind: OpKind, x: Range, y: Range, from: Type, to: Type) -> Option<Range> {
+pub fn result(kind: OpKind, x: Range, y: Range, from: Type, to: Type) -> Option<Range> {
     let Range { unsigned: ux, signed: sx } = x;
     let Range { unsigned: uy, signed: sy } = y;
     // For an op that gives the same bits whichever way its operands are read.

@@ -10,7 +10,7 @@ mod control;
 mod floats;
 mod fold;
 mod integers;
-mod interval;
+pub mod interval;
 mod narrowing;
 mod ranges;
 mod selects_and_casts;
