@@ -62,7 +62,7 @@ struct DeviceFlags {
     #[arg(long, global = true, value_name = "MODE")]
     float64: Option<Float64>,
 
-    /// Make all arithmetic IEEE-exact, subnormals included, in software where it must be [env: VULP_STRICT]
+    /// Ignore fast-math, and give the interpreter's bits, in software where it must be [env: VULP_STRICT]
     #[arg(long, global = true)]
     strict: bool,
 }

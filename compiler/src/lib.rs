@@ -44,6 +44,7 @@ pub use context::Context;
 pub use fast_math::needs_no_repair;
 pub use faults::{FAULT_NAMES, InjectedFaults};
 pub use grid_shape::GridShape;
+pub use legalize::watches_subnormals;
 pub use library::{MathLibrary, Routine};
 pub use pipeline::{PASSES, Pass, compile, linked, lower, premises};
 pub use target::{Atomics, Features, LaunchShape, Limits, OperandQuirks, Options, Precision, Quirks, Target, Tuning};

@@ -23,7 +23,7 @@ pub enum Routine {
     /// f64 arithmetic, a conversion or `arith.divui`, in integers. Floats are passed as their bits, integers are
     /// unsigned `i64`s, and a conversion from one is asked for by its float type.
     Soft(OpKind),
-    /// A sum, quotient, root, `math.floor`, `math.ceil` or conversion between f32 and f64 that is right for subnormals,
+    /// A sum, product, quotient, root, `math.floor`, `math.ceil` or conversion between f32 and f64 that is right for subnormals,
     /// on a device that flushes them. It is asked for by its operands' type.
     Subnormal(OpKind),
     /// Arithmetic on pairs of f32, each packed in an `i64`. `arith.truncf` makes a pair from the bits

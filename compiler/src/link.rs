@@ -30,15 +30,21 @@ impl Linker for InterpreterLinker<'_> {
 pub(crate) fn link(function: &Function, context: Context<'_>) -> Result<Function> {
     expand(function, |b, op, operands, ty| {
         Ok(Some(match op.kind {
-            MulAdd if context.target.soft_fma(ty) || ty.is_short() => {
-                let product = apply_for(b, op, MulF, &operands[..2]);
-                apply_for(b, op, AddF, &[product, operands[2]])
-            }
-            MulAdd => apply_for(b, op, Fma, operands),
+            MulAdd => multiply_and_add(b, op, operands, context.target),
             kind if needs_library(kind, &op.attr) => link_op(b, op, operands, ty, context)?,
             _ => return Ok(None),
         }))
     })
+}
+
+/// Computes the `vulp.muladd` `op`: fused if the device has a real FMA for its type.
+pub(crate) fn multiply_and_add(b: &mut Builder, op: &Op, operands: &[Value], target: &Target) -> Value {
+    let ty = b.ty(operands[0]);
+    if !target.soft_fma(ty) && !ty.is_short() {
+        return apply_for(b, op, Fma, operands);
+    }
+    let product = apply_for(b, op, MulF, &operands[..2]);
+    apply_for(b, op, AddF, &[product, operands[2]])
 }
 
 /// The type that arithmetic on a float `ty` is done in.

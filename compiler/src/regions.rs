@@ -15,6 +15,11 @@ pub(crate) fn all_regions(f: &Function) -> impl Iterator<Item = &Region> {
     f.all_ops().flat_map(|op| &op.regions).chain([&f.body])
 }
 
+/// How many regions nest inside `region`.
+pub(crate) fn depth(f: &Function, region: &Region) -> usize {
+    f.ops_in(region).flat_map(|op| &op.regions).map(|inner| 1 + depth(f, inner)).max().unwrap_or(0)
+}
+
 /// How an `scf.for` compares its counter with its end.
 pub(crate) fn counter_predicate(op: &Op) -> IntPredicate {
     if op.attr == Attr::Unsigned { IntPredicate::Ult } else { IntPredicate::Slt }

@@ -418,8 +418,9 @@ impl Target {
             Type::F64 => atomics.add_f64 && self.features.float64,
             _ => false,
         };
-        // The instruction may flush subnormals.
-        has_instruction && !self.options.strict
+        // The instruction may flush subnormals. Its guard needs a view of the element as a word.
+        let is_guarded = ty == Type::F32 && !memref.is_shared();
+        has_instruction && !self.options.strict && (is_guarded || !self.flushes(ty))
     }
 
     /// The operands that the driver gets wrong in a `ty`. `None` unless that is f32, or an f64 that it computes itself.

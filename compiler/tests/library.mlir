@@ -23,6 +23,16 @@ func.func @Subnormal.Sqrt.f32(%x: f32) -> f32 {
   return %r : f32
 }
 
+func.func @Subnormal.AddF.f32(%x: f32, %y: f32) -> f32 {
+  %0 = arith.maxnumf %x, %y : f32
+  return %0 : f32
+}
+
+func.func @Subnormal.MulF.f32(%x: f32, %y: f32) -> f32 {
+  %0 = arith.minnumf %x, %y : f32
+  return %0 : f32
+}
+
 func.func @Soft.AddF.f64(%x: i64, %y: i64) -> i64 {
   %r = arith.addi %x, %y : i64
   return %r : i64

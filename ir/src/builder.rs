@@ -223,6 +223,16 @@ impl Builder {
         }
     }
 
+    /// Gives the flag `afn` to the exact float ops after the first `count` ops, which then get no guard for subnormals. A root
+    /// is left out, since the flag would let it be rough.
+    pub fn let_flush_after(&mut self, count: usize) {
+        for op in &mut self.function.ops[count..] {
+            if op.kind.flags() == Flags::FAST && op.kind != Sqrt && !op.kind.is_inexact() {
+                op.notes.flags = op.notes.flags | Flags::AFN;
+            }
+        }
+    }
+
     /// Appends any op, whose results have these `types`, and returns those results.
     pub fn push(
         &mut self,

@@ -30,7 +30,7 @@ const SMALL_SIDE: usize = 128;
 /// Sets `c` to the product of `a` and `b`, which are `m` × `k` and `k` × `n`. All three lie row after row.
 ///
 /// Products are rounded, and are added in order in runs of 1,024, whose sums are then added in order. So the bits are
-/// the same on every device, flushed subnormals aside. Integers wrap.
+/// the same on every device. Integers wrap.
 ///
 /// `f16` and `bf16` are multiplied and added in `f32`, in a buffer of the size of `c`, and then rounded once.
 pub fn matmul<T: Number>(

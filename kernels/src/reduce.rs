@@ -11,7 +11,7 @@ use crate::tree::{DOT, FAN_IN, Pass, SUM, first_chunk, fold_rows};
 /// The sum of `x`, or zero if it is empty. Integers wrap.
 ///
 /// Floats are added pairwise, in a tree that only the length decides. So the error grows with the logarithm of the
-/// length, and the bits are the same on every run and every device, flushed subnormals aside. `f16` and `bf16` are added
+/// length, and the bits are the same on every run and every device. `f16` and `bf16` are added
 /// in `f32`, and the total is rounded once.
 pub fn sum<T: Number>(gpu: &Device, x: &Buffer<T>) -> Result<T> {
     total::<T, SUM>(gpu, x, x)

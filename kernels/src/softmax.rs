@@ -137,14 +137,12 @@ fn divide<T: Float, const W: usize, const N: usize>(
 ) {
     let (part, first, end) = load_part::<T, W, N>(x, chunks);
     let maximum = largest[global_id_2d().1];
-    // Adding zero here and below spares the quotient its guard for subnormals, which the compiler leaves out between two
-    // sums. The guard would be no use: the exponentials are products, which a device may flush anyway.
-    let total = totals[global_id_2d().1] + T::ZERO;
+    let total = totals[global_id_2d().1];
     for k in 0..N {
         let index = first + k as u32;
         let mut chunk = exponentials(part[k], maximum);
         for lane in 0..W {
-            chunk[lane] = chunk[lane] / total + T::ZERO;
+            chunk[lane] /= total;
         }
         if index < end {
             y[index as usize] = chunk;

@@ -130,9 +130,9 @@ impl<T: Float> Complex<T> {
         self.re.abs().max(self.im.abs())
     }
 
-    /// Its product with a power of two. A device that flushes subnormals keeps them in a quotient.
+    /// Its product with a power of two.
     fn scaled(self, factor: T) -> Self {
-        if factor == T::ONE { self } else { self / factor.recip() }
+        Self::new(self.re * factor, self.im * factor)
     }
 
     /// The power of two that keeps the sums in a division from overflowing, and its products from underflowing.

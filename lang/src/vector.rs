@@ -56,9 +56,8 @@ impl<T: Float, const N: usize> Vector<T, N> {
             return square.sqrt();
         }
         exact::begin();
-        // A device that flushes subnormals keeps them in quotients, but not in products.
         let unit = unit_for(square);
-        let length = (self / unit).length_squared().sqrt() / unit.recip();
+        let length = (self * unit.recip()).length_squared().sqrt() * unit;
         exact::end();
         length
     }

@@ -10,7 +10,8 @@ use vulp_ir::{Function, OpKind, Result, Type};
 use crate::division::any_quotient::{from_significands, has_zero_dividend, signed_zero, significand};
 use crate::division::root::{reduce_radicand, restore_root};
 use crate::format::{Format, Word, power_of_two};
-use crate::{generic_routine, routine};
+use crate::pair::two_product;
+use crate::{generic_routine, routine, unfuse};
 
 /// The body of `op` for operands of type `ty`, if this module has one.
 pub(crate) fn function(op: OpKind, ty: Type, target: &Target) -> Option<Result<Function>> {
@@ -19,6 +20,7 @@ pub(crate) fn function(op: OpKind, ty: Type, target: &Target) -> Option<Result<F
         OpKind::ExtF => routine!(widen(_)),
         OpKind::TruncF => routine!(narrow(_)),
         OpKind::AddF => generic_routine!(ty, add(_, _)),
+        OpKind::MulF => generic_routine!(ty, multiply(_, _)).and_then(|body| unfuse(body, target)),
         OpKind::DivF if misreads_subnormals => generic_routine!(ty, divide_warily(_, _)),
         OpKind::DivF => generic_routine!(ty, divide(_, _)),
         OpKind::Sqrt => generic_routine!(ty, sqrt(_)),
@@ -52,6 +54,28 @@ fn add<T: Format>(a: T, b: T) -> T {
     // A subnormal is lost in a sum with a number this large, and no such sum is subnormal.
     let absorbing = power_of_two::<T>(const { T::PRECISION + 2 - T::BIAS });
     if a.abs() < absorbing && b.abs() < absorbing { scale_down(scale_up(a) + scale_up(b)) } else { a + b }
+}
+
+/// A flushed operand or result makes the device's product zero or NaN. The smaller factor is then scaled up.
+#[device]
+fn multiply<T: Format>(a: T, b: T) -> T {
+    let plain = a * b;
+    if plain.abs() > T::MIN_POSITIVE {
+        return plain;
+    }
+    let is_in_order = a.to_bits() & !T::SIGN_BIT < b.to_bits() & !T::SIGN_BIT;
+    let (smaller, larger) = if is_in_order { (a, b) } else { (b, a) };
+    let product = two_product(scale_up(smaller).abs(), larger.abs());
+
+    // Adding 1 rounds to a subnormal's precision. If the first rounding has made a tie, the low part tells its side.
+    let shifted = T::ONE + product.high;
+    let lost = product.high - (shifted - T::ONE);
+    let is_past_tie = lost.abs() == T::HALF * T::EPSILON && lost * product.low > T::ZERO;
+    let nearest = if is_past_tie { shifted + T::TWO * lost } else { shifted };
+
+    let subnormal = nearest.to_bits().wrapping_sub(T::ONE_BITS);
+    let magnitude = if product.high < T::ONE { subnormal } else { (product.high * T::MIN_POSITIVE).to_bits() };
+    T::from_bits(magnitude | (a.to_bits() ^ b.to_bits()) & T::SIGN_BIT)
 }
 
 /// A flushed operand or result makes the device's quotient zero, infinite or NaN, so one test finds them all.

@@ -104,10 +104,10 @@ probes! {
     "subnormal.round.f32", SUBNORMAL_ROUNDING, Floor, F32, Third, Ops(SUBNORMAL_ROUNDINGS), ROUND_SUBNORMALS;
     "subnormal.round.f64", SUBNORMAL_ROUNDING, Floor, F64, Third, Ops(SUBNORMAL_ROUNDINGS), ROUND_SUBNORMALS;
     "subnormal.convert.f64", "conversions lose subnormals only by flushing", TruncF, F64, Third, Expressions(&TINY_NARROWINGS), SCALE_CONVERSIONS;
-    "subnormal.f32", SUBNORMAL, MulF, F32, Second, Ops(SUBNORMAL_PRODUCTS), STRICT;
-    "subnormal.f64", SUBNORMAL, MulF, F64, Second, Ops(SUBNORMAL_PRODUCTS), STRICT;
-    "subnormal.add.f32", SUBNORMAL_SUM, MulF, F32, Last, Ops(SUBNORMAL_SUMS), STRICT;
-    "subnormal.add.f64", SUBNORMAL_SUM, MulF, F64, Last, Ops(SUBNORMAL_SUMS), STRICT;
+    "subnormal.f32", SUBNORMAL, MulF, F32, Second, Ops(SUBNORMAL_PRODUCTS), WATCH_SUBNORMALS;
+    "subnormal.f64", SUBNORMAL, MulF, F64, Second, Ops(SUBNORMAL_PRODUCTS), WATCH_SUBNORMALS;
+    "subnormal.add.f32", SUBNORMAL_SUM, MulF, F32, Last, Ops(SUBNORMAL_SUMS), WATCH_SUBNORMALS;
+    "subnormal.add.f64", SUBNORMAL_SUM, MulF, F64, Last, Ops(SUBNORMAL_SUMS), WATCH_SUBNORMALS;
 }
 
 /// (1 + kε)(1 − kε) − 1 is −k²ε², all of which is lost if the product is rounded.

@@ -26,7 +26,7 @@ use crate::probe::Stage;
 pub use crate::recheck::recheck;
 pub use crate::reliance::{Reliance, is_free_of, is_judged_when_unlisted, is_open_to};
 pub use crate::verdict::{ProbeExample, ProbeStatus, Verdict};
-use crate::workarounds::Policy;
+use crate::workarounds::{Policy, WATCH_SUBNORMALS};
 
 /// What one probe saw. It is all that must be cached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,7 +60,7 @@ pub fn run<E>(
             }
             *outcome = Outcome::Right;
             // Once a device is known to flush, any op may.
-            if probe.workaround.policy == Policy::WhenStrict && stage == Stage::Last && probe.is_repaired_in(&so_far) {
+            if probe.workaround.name == WATCH_SUBNORMALS.name && stage == Stage::Last && probe.is_repaired_in(&so_far) {
                 continue;
             }
             let got = apply(probe, &probe.setting(device, &so_far))?;
@@ -74,8 +74,7 @@ pub fn run<E>(
     // One repair may need another, so each is checked with all that the device's kernels will have.
     for (probe, outcome) in PROBES.iter().zip(&mut outcomes) {
         if let Outcome::Wrong { is_repaired, .. } = outcome {
-            let target = if probe.workaround.policy == Policy::WhenStrict { repaired.strictly() } else { repaired };
-            let got = apply(probe, &target)?;
+            let got = apply(probe, &repaired)?;
             *is_repaired = probe.shows_repair(&got);
         }
     }
@@ -121,7 +120,6 @@ pub fn workarounds_in(target: &Target) -> Vec<&'static str> {
     let is_on = |probe: &&Probe| match probe.workaround.policy {
         Policy::WhenWrong | Policy::WhenWrongOnly | Policy::Detects => probe.is_repaired_in(target),
         Policy::Always => false,
-        Policy::WhenStrict => target.options.strict,
     };
     let mut names = Vec::new();
     for probe in PROBES.iter().filter(is_on) {
@@ -130,9 +128,10 @@ pub fn workarounds_in(target: &Target) -> Vec<&'static str> {
         }
     }
     if target.quirks.bypass_branch_runs {
-        // `strict` stays the last.
-        let index = names.len() - usize::from(target.options.strict);
-        names.insert(index, "bypass-branch-runs");
+        names.push("bypass-branch-runs");
+    }
+    if target.options.strict {
+        names.push("strict");
     }
     names
 }
@@ -177,7 +176,7 @@ mod tests {
     fn an_fma_that_alone_flushes_makes_a_device_count_as_flushing_and_nothing_more() {
         let apply = |probe: &Probe, target: &Target| {
             let mut results = probe.expected();
-            if probe.name == "subnormal.add.f32" && !target.options.strict {
+            if probe.name == "subnormal.add.f32" && !target.quirks.flushes_f32 {
                 results[0] = 0;
             }
             Ok::<_, ()>(results)

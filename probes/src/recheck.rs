@@ -3,7 +3,6 @@
 use vulp_compiler::Target;
 
 use crate::Probe;
-use crate::workarounds::Policy;
 
 /// Runs `probe` with the workarounds that `target` has, and describes each result that is wrong all the same. `apply` must
 /// give the results on the device of the probe's [program](Probe::program) for the target given.
@@ -12,9 +11,7 @@ pub fn recheck<E>(
     target: &Target,
     apply: impl FnOnce(&Target) -> Result<Vec<u64>, E>,
 ) -> Result<Vec<String>, E> {
-    // Only `strict` promises the whole of such a repair.
-    let target = if probe.workaround.policy == Policy::WhenStrict { target.strictly() } else { *target };
-    let got = apply(&target)?;
+    let got = apply(target)?;
     if probe.shows_repair(&got) {
         return Ok(Vec::new());
     }

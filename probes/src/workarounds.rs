@@ -29,8 +29,6 @@ pub(crate) enum Policy {
     Detects,
     /// It costs nothing, so it is off only for its probe.
     Always,
-    /// Its quirk turns on the cheap guards. The whole repair is slow, and waits for `Target::strictly`.
-    WhenStrict,
 }
 
 /// Each row is `CONSTANT "name", policy, "what it does", quirk;`.
@@ -146,10 +144,10 @@ pub(crate) const COPY_SIGN: Workaround = Workaround {
     quirk: |quirks, _| &mut quirks.copies_signs,
 };
 
-pub(crate) const STRICT: Workaround = Workaround {
-    name: "strict",
-    does: "keeps subnormals in all but sums and products, and in those too under `--strict`",
-    policy: Policy::WhenStrict,
+pub(crate) const WATCH_SUBNORMALS: Workaround = Workaround {
+    name: "watch-subnormals",
+    does: "looks for tiny operands on their bits, and computes with those in software",
+    policy: Policy::WhenWrong,
     covers_all_floats: false,
     quirk: |quirks, ty| if ty == F64 { &mut quirks.flushes_f64 } else { &mut quirks.flushes_f32 },
 };

@@ -1,6 +1,6 @@
 //! Compiles a kernel for each target.
 
-use vulp_compiler::{LaunchShape, Target, compile, linked, lower, premises, spirv};
+use vulp_compiler::{LaunchShape, Target, compile, linked, lower, premises, spirv, watches_subnormals};
 use vulp_ir::{Addressing, Function, Premise};
 use vulp_probes::{PROBES, Reliance};
 
@@ -61,11 +61,13 @@ fn kernel(body: &Body, targets: &[(String, Target)], library: &Library, data: &m
         modules: Vec::new(),
     };
     let mut first_error = None;
-    for (name, target) in targets {
-        match variant(body, name, target, library, &mut kernel.modules, data) {
+    for (name, target) in targets.iter().flat_map(|(name, target)| flavours(body, target).map(move |own| (name, own))) {
+        match variant(body, name, &target, library, &mut kernel.modules, data) {
             Ok(variant) => kernel.variants.push(variant),
             Err(error) => {
-                kernel.omitted.push(Omission { target: name.clone(), reason: error.message.clone() });
+                if kernel.omitted.last().is_none_or(|last| last.target != *name) {
+                    kernel.omitted.push(Omission { target: name.clone(), reason: error.message.clone() });
+                }
                 let error = body.error(error);
                 if error.kind() != ErrorKind::Unsupported {
                     return Err(error);
@@ -93,6 +95,15 @@ pub(super) fn portable(target: &Target) -> Target {
         own.limits.max_group_size = MAX_GROUP_SIZE;
         own.limits.max_shared_bytes = MAX_SHARED_BYTES;
     })
+}
+
+/// `target`, after the same without flushing if the kernel would pay for that in its arithmetic.
+fn flavours(body: &Body, target: &Target) -> impl Iterator<Item = Target> + use<> {
+    let keeping = target.with(|own| {
+        own.quirks.flushes_f32 = false;
+        own.quirks.flushes_f64 = false;
+    });
+    watches_subnormals(&body.function, target).then_some(keeping).into_iter().chain([*target])
 }
 
 /// Compiles a kernel for one target, and adds its code to `modules` and `data`.

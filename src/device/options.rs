@@ -65,7 +65,7 @@ impl DeviceOptions {
         Self { float64: Some(mode), ..self }
     }
 
-    /// Whether all arithmetic must be IEEE-exact, subnormals included, in software where the device's is not. Fast-math
+    /// Whether a kernel must give the interpreter's bits, in software where the device would not. Fast-math
     /// flags are then ignored, and the math library is [`Math::Native`] unless another is chosen. `VULP_STRICT`.
     pub fn strict(self, on: bool) -> Self {
         Self { strict: Some(on), ..self }

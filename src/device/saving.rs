@@ -78,6 +78,9 @@ fn write_whole(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
 fn desktop_gpu() -> Target {
     let mut target = targets::Target::Gpu.described();
     target.tuning.group_size = GROUP_SIZE;
+    // AMD's keep subnormals.
+    target.quirks.flushes_f32 = false;
+    target.quirks.flushes_f64 = false;
     // AMD's add floats atomically only from RDNA 3 on.
     target.features.set_atomics(Atomics { int64: true, ..Atomics::NONE });
     target.features.preserves_specials_f16 = true;

@@ -265,6 +265,9 @@ fn activation(b: &mut Builder, x: Value, single: Twin<f32>, double: Twin<f64>) -
     let ty = b.ty(x);
     let (body, wide_type) = if ty == Type::F64 { (traced(double)?, ty) } else { (traced(single)?, Type::F32) };
     let wide = b.convert(OpKind::ExtF, x, wide_type);
+    let count = b.op_count();
     let result = b.inline(&body, &[wide])?[0];
+    // It gives the same bits whether or not the device flushes.
+    b.let_flush_after(count);
     Ok(b.convert(OpKind::TruncF, result, ty))
 }

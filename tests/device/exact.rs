@@ -16,12 +16,6 @@ fn check<T: Float, R: Element + Debug>(device: &Device, name: &str, arity: usize
     assert_same(&got, &right, |k| format!("{name}{:?} on {device:?}", rows[k]));
 }
 
-/// A driver may flush the operands and the result of a sum or a product.
-fn unless_tiny<T: Float>(operands: &[T], value: T) -> Option<T> {
-    let has_subnormal = operands.iter().any(|&x| x != T::ZERO && x.abs() < T::MIN_POSITIVE);
-    (!has_subnormal && (value == T::ZERO || value.is_nan() || value.abs() > T::MIN_POSITIVE)).then_some(value)
-}
-
 /// The standard library leaves the order of −0 and +0 open. Here −0 is the smaller.
 fn ordered<T: Float>(a: T, b: T) -> Option<[T; 2]> {
     Some(if a == b && b.is_sign_negative() {
@@ -54,11 +48,11 @@ fn check_all<T: Float>(device: &Device) {
     check::<T, T>(device, "math.clampf", 3, |x| Some(propagating(propagating(x[0], x[2])?[0], x[1])?[1]));
     check::<T, bool>(device, "isnormal", 1, |x| Some(x[0].is_normal()));
     check::<T, T>(device, "fmod", 2, |x| Some(x[0] % x[1]));
-    check::<T, T>(device, "arith.addf", 2, |x| unless_tiny(x, x[0] + x[1]));
-    check::<T, T>(device, "arith.subf", 2, |x| unless_tiny(x, x[0] - x[1]));
-    check::<T, T>(device, "arith.mulf", 2, |x| unless_tiny(x, x[0] * x[1]));
+    check::<T, T>(device, "arith.addf", 2, |x| Some(x[0] + x[1]));
+    check::<T, T>(device, "arith.subf", 2, |x| Some(x[0] - x[1]));
+    check::<T, T>(device, "arith.mulf", 2, |x| Some(x[0] * x[1]));
     check::<T, T>(device, "arith.divf", 2, |x| Some(x[0] / x[1]));
-    check::<T, T>(device, "fma", 3, |x| unless_tiny(x, x[0].mul_add(x[1], x[2])));
+    check::<T, T>(device, "fma", 3, |x| Some(x[0].mul_add(x[1], x[2])));
     check::<T, bool>(device, "isnan", 1, |x| Some(x[0].is_nan()));
     check::<T, bool>(device, "isinf", 1, |x| Some(x[0].is_infinite()));
     check::<T, bool>(device, "isfinite", 1, |x| Some(x[0].is_finite()));

@@ -163,10 +163,7 @@ fn narrowing_gives_what_f32_gives() {
         for (place, (name, reference)) in OPERATIONS.into_iter().chain([exp]).enumerate() {
             let got = apply::<f64, f64>(&device, name, &columns[..if place < 4 { 2 } else { 1 }]);
             let right = columns[0].iter().zip(&columns[1]).map(|(&a, &b)| narrow(reference(narrow(a), narrow(b))));
-            // A driver may flush a subnormal product.
-            let is_due = |right: f64| name != "arith.mulf" || !(right as f32).is_subnormal();
-            let outcomes = got.into_iter().zip(right).filter(|&(_, right)| is_due(right));
-            let (got, right): (Vec<_>, Vec<_>) = outcomes.unzip();
+            let right = Vec::from_iter(right);
             assert_same(&got, &right, |k| format!("{name}, case {k}, on {device:?}"));
         }
     }

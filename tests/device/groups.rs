@@ -147,10 +147,11 @@ fn a_float_is_added_by_the_device_where_it_can_and_else_by_swapping() {
         atomic::add(sum, 0, x[global_id()]);
     }
     let has_instruction = gpu().__context().unwrap().info().buffer_atomics.add_f32;
-    // Only `strict` promises to keep these subnormals.
-    for (device, unit, is_native) in
-        [(gpu().clone(), 1.0, has_instruction), (options().strict(true).open().unwrap(), 1e-45, false)]
-    {
+    for (device, unit, is_native) in [
+        (gpu(), 1.0, has_instruction),
+        (gpu(), 1e-45, has_instruction),
+        (&options().strict(true).open().unwrap(), 1e-45, false),
+    ] {
         let x = device.upload(&[unit; 1000]).unwrap();
         let mut sum = device.zeros(1).unwrap();
         device.launch(1000, total(&x, &mut sum)).unwrap();

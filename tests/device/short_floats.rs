@@ -12,8 +12,6 @@ use crate::common::{agrees_with_host, apply, assert_same, both};
 
 trait Short: Element + Debug + Into<f64> {
     const PRECISION: u32;
-    /// The smallest magnitude that no driver flushes in a sum or a product.
-    const SMALLEST: f64;
 
     /// Every value, from +0 up and then from −0 down.
     fn all() -> Vec<Self>;
@@ -21,7 +19,6 @@ trait Short: Element + Debug + Into<f64> {
 
 impl Short for f16 {
     const PRECISION: u32 = f16::MANTISSA_DIGITS;
-    const SMALLEST: f64 = 0.0;
 
     fn all() -> Vec<Self> {
         (0..=u16::MAX).map(f16::from_bits).collect()
@@ -30,7 +27,6 @@ impl Short for f16 {
 
 impl Short for bf16 {
     const PRECISION: u32 = bf16::MANTISSA_DIGITS;
-    const SMALLEST: f64 = f32::MIN_POSITIVE as f64;
 
     fn all() -> Vec<Self> {
         (0..=u16::MAX).map(bf16::from_bits).collect()
@@ -40,10 +36,6 @@ impl Short for bf16 {
 /// Enough for any sum of products to be exact.
 fn big<T: Into<f64>>(x: T) -> Big {
     Big::with_val(800, x.into())
-}
-
-fn may_flush<T: Short>(x: &Big) -> bool {
-    !x.is_zero() && *x.as_abs() < T::SMALLEST
 }
 
 /// Rounds by searching `all` for the two neighbours.
@@ -82,17 +74,14 @@ fn check_exact<T: Short>() {
     let all = T::all();
     let mut rng = fastrand::Rng::with_seed(5);
     for (name, arity, reference) in ops {
-        let is_sum_or_product = matches!(name, "arith.addf" | "arith.subf" | "arith.mulf" | "fma");
         // Clearing low bits makes ties, zeros and infinities common.
         let mut pick = || all[rng.usize(..all.len()) & usize::MAX << [0, 0, 4, T::PRECISION - 1][rng.usize(..4)]];
         let case = |_| {
             let row: Vec<T> = (0..arity).map(|_| pick()).collect();
             let operands: Vec<Big> = row.iter().map(|&x| big(x)).collect();
-            let exact = reference(&operands);
-            let is_flushed = is_sum_or_product && operands.iter().chain([&exact]).any(may_flush::<T>);
-            (!is_flushed).then(|| (row, nearest(&all, &exact)))
+            (row, nearest(&all, &reference(&operands)))
         };
-        let (rows, right): (Vec<_>, Vec<_>) = (0..crate::samples::count()).filter_map(case).unzip();
+        let (rows, right): (Vec<_>, Vec<_>) = (0..crate::samples::count()).map(case).unzip();
         for device in both() {
             let got = apply::<T, T>(&device, name, &crate::samples::columns(&rows));
             assert_same(&got, &right, |k| format!("{name}{:?} on {device:?}", rows[k]));
@@ -115,8 +104,7 @@ fn check_inexact<T: Short>() {
         for (&x, got) in all.iter().zip(got) {
             let right = reference(x.into());
             let allowed = [1.0 - 1e-6, 1.0 + 1e-6].map(|slack| format!("{:?}", nearest(&all, &big(right * slack))));
-            let flushable = may_flush::<T>(&big(x)) || may_flush::<T>(&big(right));
-            assert!(flushable || allowed.contains(&format!("{got:?}")), "{name}({x:?}) gave {got:?}, not {allowed:?}");
+            assert!(allowed.contains(&format!("{got:?}")), "{name}({x:?}) gave {got:?}, not {allowed:?}");
         }
     }
 }

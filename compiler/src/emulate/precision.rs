@@ -66,7 +66,11 @@ fn has_f32_form(op: &Op) -> bool {
 
 impl Reducer<'_> {
     fn call(&self, b: &mut Builder, kind: OpKind, operands: &[Value]) -> Result<Value> {
-        call_routine(b, Routine::DoubleFloat(kind), operands, F32, self.context)
+        let count = b.op_count();
+        let result = call_routine(b, Routine::DoubleFloat(kind), operands, F32, self.context)?;
+        // This mode trades the bits below 2^−100 for speed.
+        b.let_flush_after(count);
+        Ok(result)
     }
 
     /// Rounds a real f64 to an f32 or a pair. Any other value stays as it is.

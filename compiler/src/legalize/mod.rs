@@ -34,6 +34,7 @@ pub(crate) use self::short_types::widen_short_types;
 pub(crate) use self::single_lanes::use_single_lanes;
 pub(crate) use self::specials::guard_specials;
 pub(crate) use self::subgroups::narrow_subgroup_ops;
+pub use self::subnormals::watches_subnormals;
 pub(crate) use self::subnormals::{guard_subnormals, keep_subnormals, link_subnormal};
 use crate::fast_math::{is_fast, needs_no_repair};
 use crate::link::call_routine;

@@ -112,7 +112,7 @@ fn widen_op(b: &mut Builder, op: &Op, operands: &[Value], from: Type, to: Type, 
         (_, Form::Convert(_)) => convert(b, op.kind, wide[0], to),
         (_, Form::Compare(_)) => b.single(op.kind, &wide, op.attr.clone(), to),
         (Fma, _) if !to.is_short() => return Ok(b.apply(Fma, &wide)),
-        (Fma, _) => fma_rounded_to_odd(b, &wide, context)?,
+        (Fma, _) => fma_rounded_to_odd(b, &wide, to, context)?,
         (DivF | Sqrt, _) if needs_no_repair(op, Type::F32) => {
             let rough = b.apply(op.kind, &wide);
             // No other flag is kept, since there is nothing to rearrange between two conversions.
@@ -163,9 +163,11 @@ fn widen(b: &mut Builder, value: Value, ty: Type, is_signed: bool, context: Cont
     })
 }
 
-/// `fma` on three f32s that hold short floats.
-fn fma_rounded_to_odd(b: &mut Builder, operands: &[Value], context: Context<'_>) -> Result<Value> {
-    if context.target.features.float64 && context.target.features.int64 {
+/// `fma` on three f32s that hold short floats of type `ty`.
+fn fma_rounded_to_odd(b: &mut Builder, operands: &[Value], ty: Type, context: Context<'_>) -> Result<Value> {
+    let target = context.target;
+    // The conversions to f64 and back would flush.
+    if target.features.float64 && target.features.int64 && !is_flushed(target, ty) {
         let sum = call_routine(b, Routine::Op(Fma), operands, Type::F16, context)?;
         return Ok(f32_rounded_to_odd(b, sum));
     }

@@ -7,6 +7,7 @@ use vulp_ir::Type::{F32, I1, I32, I64};
 use vulp_ir::eval::identity;
 use vulp_ir::{Attr, Builder, Form, Function, IntPredicate, Result, Value, expand};
 
+use super::subnormals::is_tiny_term;
 use crate::Target;
 
 /// `None` if the kernel has no subgroup ops.
@@ -14,12 +15,14 @@ pub(crate) fn narrow_subgroup_ops(kernel: &Function, target: &Target) -> Result<
     if !kernel.all_ops().any(|op| op.kind.form() == Form::Subgroup) {
         return Ok(None);
     }
+    let has_sums = !target.options.strict && !target.quirks.soft_subgroup_sums;
     let narrowed = expand(kernel, |b, op, operands, ty| {
         Ok(Some(match (op.kind, &op.attr) {
             (SubgroupShuffle, _) => shuffle(b, operands[0], operands[1]),
             (SubgroupReduce | SubgroupScan, &Attr::Combine(Some(combiner))) => match (ty, combiner) {
                 (I32, _) => return Ok(None),
-                (F32, AddF | MulF) if !target.options.strict && !target.quirks.soft_subgroup_sums => return Ok(None),
+                (F32, AddF | MulF) if has_sums && !target.flushes(F32) => return Ok(None),
+                (F32, AddF) if has_sums => sum_despite_flushing(b, op.kind, operands[0])?,
                 (I1, AndI | OrI | XorI) => {
                     let word = b.pack(operands[0]);
                     let word = b.single(op.kind, &[word], op.attr.clone(), I32);
@@ -31,6 +34,18 @@ pub(crate) fn narrow_subgroup_ops(kernel: &Function, target: &Target) -> Result<
         }))
     })?;
     Ok(Some(narrowed))
+}
+
+/// The device's own sum or scan, unless some lane's `term` is tiny.
+fn sum_despite_flushing(b: &mut Builder, kind: OpKind, term: Value) -> Result<Value> {
+    let is_tiny = is_tiny_term(b, term);
+    let word = b.pack(is_tiny);
+    let word = b.single(SubgroupReduce, &[word], Attr::Combine(Some(OrI)), I32);
+    let has_tiny = b.cmpi_constant(IntPredicate::Ne, word, 0);
+
+    let rare = b.region(&[], |b, _| Ok([lane_by_lane(b, kind, AddF, term)?][..].into()))?;
+    let common = b.region(&[], |b, _| Ok([b.single(kind, &[term], Attr::Combine(Some(AddF)), F32)][..].into()))?;
+    Ok(b.branch(has_tiny, rare, common)[0])
 }
 
 /// The `value` that `lane` has. It is passed one word at a time.

@@ -50,10 +50,15 @@ fn only_computes(kernel: &Function, op: &Op) -> bool {
     }
 }
 
-/// Invocation `i` of the result does the work of those from `factor * i` on, where `factor` is the [`coarsening`]. It
-/// runs them in lockstep, op by op, which is one order that they might have had.
-pub(crate) fn coarsen(kernel: &Function, target: &Target) -> Result<Function> {
+/// `None` if the kernel's [`coarsening`] is 1, as it is for one that is coarse already.
+pub(crate) fn coarsen(kernel: &Function, target: &Target) -> Result<Option<Function>> {
     let factor = coarsening(kernel, target);
+    (factor > 1).then(|| coarsen_by(kernel, factor)).transpose()
+}
+
+/// Invocation `i` of the result does the work of those from `factor * i` on. It runs them in lockstep, op by op, which is
+/// one order that they might have had.
+pub(crate) fn coarsen_by(kernel: &Function, factor: u32) -> Result<Function> {
     let mut b = Builder::like(kernel);
     let mut copiers = Vec::from_iter((0..factor).map(|_| Copier::new(kernel)));
     for copier in &mut copiers {

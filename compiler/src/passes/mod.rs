@@ -18,7 +18,7 @@ mod split_atomics;
 
 pub(crate) use barriers::converge_barriers;
 pub(crate) use batch_copies::batch_copies;
-pub(crate) use coarsen::{coarsen, coarsening};
+pub(crate) use coarsen::{coarsen, coarsen_by, coarsening};
 pub(crate) use drop_fast_math::drop_fast_math;
 pub(crate) use fence_fast_math::fence_fast_math;
 pub(crate) use fit_grid::fit_grid;

@@ -14,9 +14,9 @@ use vulp_mlir::text;
 pub use self::catalog::PASSES;
 use self::catalog::*;
 use crate::checks::premises_of;
-use crate::passes::coarsening;
+use crate::passes::{coarsen_by, coarsening};
 use crate::spirv::{self, CompiledKernel};
-use crate::{Context, LaunchShape, MathLibrary, Target, faults};
+use crate::{Context, LaunchShape, MathLibrary, Target, faults, watches_subnormals};
 
 /// A pass, and those that run after it only if it had something to do.
 type Step = (&'static Pass, &'static [&'static Pass]);
@@ -48,8 +48,8 @@ const FOR_PROOF: &[Step] = &[
     (&MERGE_CHECKS, &[&DCE, &SIMPLIFY, &CSE]),
 ];
 
-/// These go on to leave a *legal* kernel: one whose ops and types the device computes correctly.
-const FOR_DEVICE: &[Step] = &[
+/// These fit that code to the launch. It still has none of the math library's.
+const FOR_LAUNCH: &[Step] = &[
     (&USE_PREMISES, CLEAN_UP),
     (&FIT_GRID, CLEAN_UP),
     (&KEEP_LOW_HALVES, CLEAN_UP),
@@ -60,8 +60,14 @@ const FOR_DEVICE: &[Step] = &[
     (&CONTRACT, &[]),
     (&HIDE_SOURCES, &[]),
     (&KEEP_INTERMEDIATES, &[]),
-    (&GUARD_SUBNORMALS, &[]),
     (&ROLL_FUNCTIONS, &[]),
+];
+
+/// These keep the subnormals of that code. A loop's own constants are looked at before it.
+const FOR_SUBNORMALS: &[Step] = &[(&GUARD_SUBNORMALS, &[&MOVE_INVARIANTS])];
+
+/// These go on to leave a *legal* kernel: one whose ops and types the device computes correctly.
+const FOR_DEVICE: &[Step] = &[
     (&LINK, &[&SIMPLIFY]),
     // Afterwards an op meets only operands for which its instruction is defined and, on this device, right.
     (&SETTLE_ESTIMATES, &[]),
@@ -151,8 +157,7 @@ pub fn compile(
     library: &dyn MathLibrary,
 ) -> Result<CompiledKernel> {
     let context = Context { shape, target, library };
-    let legal = legalize(kernel, context)?;
-    let coarsening = coarsening(&legal, target);
+    let (legal, coarsening) = legalize(kernel, context)?;
     let lowered = lower_legal(legal, context)?;
 
     let (words, (layout, faults)) = spirv::emit_main(&lowered, target)?;
@@ -162,7 +167,7 @@ pub fn compile(
 /// The IR that [`compile`] turns into SPIR-V, op for op.
 pub fn lower(kernel: &Function, shape: LaunchShape, target: &Target, library: &dyn MathLibrary) -> Result<Function> {
     let context = Context { shape, target, library };
-    let legal = legalize(kernel, context)?;
+    let (legal, _) = legalize(kernel, context)?;
     lower_legal(legal, context)
 }
 
@@ -177,9 +182,31 @@ pub fn premises(kernel: &Function, target: &Target, library: &dyn MathLibrary) -
     Ok(premises)
 }
 
-fn legalize(kernel: &Function, context: Context<'_>) -> Result<Function> {
+/// The legal kernel, and its [`coarsening`].
+fn legalize(kernel: &Function, context: Context<'_>) -> Result<(Function, u32)> {
     let simplified = run(FOR_PROOF, Cow::Borrowed(kernel), context)?;
-    run(FOR_DEVICE, Cow::Owned(simplified), context)
+    let mut own = run(FOR_LAUNCH, Cow::Owned(simplified), context)?;
+
+    let early_factor = early_coarsening(&own, context)?;
+    if let Some(factor) = early_factor.filter(|_| context.shape.coarse) {
+        own = coarsen_by(&own, factor)?;
+    }
+    let guarded = run(FOR_SUBNORMALS, Cow::Owned(own), context)?;
+    let legal = run(FOR_DEVICE, Cow::Owned(guarded), context)?;
+    let factor = early_factor.unwrap_or_else(|| coarsening(&legal, context.target));
+    Ok((legal, factor))
+}
+
+/// Arithmetic that is watched for subnormals is coarsened first, so that neighbours share one test and one rare path. This
+/// is the factor that it would have without those, if that is more than 1.
+fn early_coarsening(own: &Function, context: Context<'_>) -> Result<Option<u32>> {
+    let target = context.target;
+    // A checked loop could fail, and a failure names one invocation.
+    if target.quirks.check_loops || !watches_subnormals(own, target) || coarsening(own, target) == 1 {
+        return Ok(None);
+    }
+    let unguarded = run(FOR_DEVICE, Cow::Borrowed(own), context)?;
+    Ok(Some(coarsening(&unguarded, target)).filter(|&factor| factor > 1))
 }
 
 fn lower_legal(mut legal: Function, context: Context<'_>) -> Result<Function> {

@@ -39,7 +39,7 @@ macro_rules! activations {
                 } else if x.is_nan() {
                     x
                 } else {
-                    may_flush(upper)
+                    upper
                 }
             }
 
@@ -78,14 +78,7 @@ macro_rules! activations {
             /// |x|, or `limit` if x is larger or NaN.
             #[device]
             fn magnitude(x: $float, limit: $float) -> $float {
-                may_flush(if x.abs() < limit { x.abs() } else { limit })
-            }
-
-            /// x, which must not be −0, as a sum. The compiler knows that a sum may lose a subnormal, so it puts no
-            /// guard for subnormals on a quotient next to one.
-            #[device]
-            fn may_flush(x: $float) -> $float {
-                x + 0.0
+                if x.abs() < limit { x.abs() } else { limit }
             }
 
             /// (p, k) with e^−v = (1 + p)·2^k, for v ≥ 0.

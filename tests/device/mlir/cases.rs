@@ -101,7 +101,7 @@ pub(super) fn exact_floats(ty: Ty) -> Vec<Batch> {
     unary.extend(if ty.is_short_float() {
         [infinite, normal]
     } else {
-        let is_normal = move |bits| ty.value(bits).is_normal() && !ty.is_tiny(bits, 1);
+        let is_normal = move |bits| ty.value(bits).is_normal() && !ty.is_tiny(bits);
         [
             infinite.judged_by(move |row| ty.value(row[0]).is_infinite().into()),
             normal.judged_by(move |row| is_normal(row[0]).into()),

@@ -1,5 +1,6 @@
 //! MLIR text, through `vulp::mlir`.
 
+mod any_bits;
 mod atomics;
 mod batch;
 mod calls;
@@ -11,7 +12,7 @@ mod ops;
 mod random;
 mod reported;
 mod runner;
-mod strict;
+
 mod validity;
 
 use vulp::mlir::Module;

@@ -192,10 +192,10 @@ impl Ty {
         matches!(self.format(), (fraction, _, Ieee) if self.value(bits).is_nan() && bits >> (fraction - 1) & 1 == 0)
     }
 
-    /// Whether this power of it is subnormal, or smaller, in the type that a device computes it in.
-    pub(super) fn is_tiny(self, bits: u64, power: i32) -> bool {
+    /// Whether it is subnormal in the type that a device computes it in.
+    pub(super) fn is_tiny(self, bits: u64) -> bool {
         let smallest = if self == F64 { f64::MIN_POSITIVE } else { f32::MIN_POSITIVE.into() };
-        self.is_float() && self.value(bits) != 0.0 && self.value(bits).abs().powi(power) < smallest
+        self.is_float() && self.value(bits) != 0.0 && self.value(bits).abs() < smallest
     }
 
     pub(super) fn edges(self) -> Vec<u64> {

@@ -2,7 +2,6 @@
 //! with the interpreter.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
 use vulp::Device;
 use vulp_ir::{OpKind, Type};
@@ -11,7 +10,7 @@ use super::batch::{Batch, Case, Row, Shape};
 use super::numbers::Ty::{self, Index, Int};
 use super::numbers::{BF16, F16, F32, F64, FLOATS};
 use super::{cases, optimized, runner};
-use crate::common::{apply, gpu, interpreter};
+use crate::common::{gpu, interpreter};
 
 /// The static tensor's shape is that of this many rows.
 const FEW_ROWS: usize = 16;
@@ -29,26 +28,11 @@ fn assert_none(failures: impl IntoIterator<Item = String>) {
     assert!(failures.is_empty(), "{} cases fail:\n{}", failures.len(), failures.join("\n"));
 }
 
-fn flushes_subnormals() -> bool {
-    static FLUSHES: LazyLock<bool> = LazyLock::new(|| {
-        apply::<f32, f32>(gpu(), "arith.mulf", &[vec![f32::MIN_POSITIVE], vec![0.5]])[0].to_bits() == 0
-    });
-    *FLUSHES
-}
-
 fn against_interpreter(batch: &Batch, device: &Device, rows: &[Row], shape: Shape, right: &[Vec<u64>]) -> Vec<String> {
     let is_driver = device.info() == gpu().info();
     let compare = |((case, got), right): ((&Case, Vec<u64>), &Vec<u64>)| {
-        let is_flushed = |&(row, _, right): &(&Row, u64, u64)| {
-            // A reduction's partial results have up to three factors.
-            let power = if case.text.contains("vector.reduction") { 3 } else { 1 };
-            // The smallest normal number may be a subnormal one that has been rounded up.
-            let has_tiny = [right, right.saturating_sub(1)].iter().any(|&x| case.result.is_tiny(x, 1))
-                || batch.operands.iter().zip(row).any(|(ty, &x)| ty.is_tiny(x, power));
-            is_driver && has_tiny && flushes_subnormals()
-        };
         let outcomes = rows.iter().zip(got).zip(right).map(|((row, got), &right)| (row, got, right));
-        let outcomes = outcomes.filter(|outcome| outcome.1 != outcome.2 && !is_flushed(outcome));
+        let outcomes = outcomes.filter(|outcome| outcome.1 != outcome.2);
         let failure = batch.mismatch(case, if is_driver { case.ulp } else { 0 }, outcomes)?;
         Some(format!("{}, {}: {failure}", device.info().name, shape.0))
     };

@@ -136,18 +136,9 @@ fn each_operator_in_the_interpreter<T: Bits>() {
 }
 
 /// One kernel has them all, and each element names the one that it wants.
-fn exact_operators_on_the_driver<T: Bits>(device: &Device, operators: &[Operator], keeps_subnormals: bool) {
+fn exact_operators_on_the_driver<T: Bits>(device: &Device, operators: &[Operator]) {
     let ty = T::TYPE;
-    // f16 is computed in f32, where none of it is subnormal.
-    let may_flush = |bits: u64| {
-        ty.is_float() && ty != Type::F16 && ty.float(bits) != 0.0 && ty.float(bits).abs() < ty.smallest_normal()
-    };
-    let is_due = |case: &Case| {
-        case.right.is_some_and(|right| {
-            let right = (!case.operator.is_test()).then_some(right);
-            keeps_subnormals || !case.operands.into_iter().chain(right).any(may_flush)
-        })
-    };
+    let is_due = |case: &Case| case.right.is_some();
     let cases: Vec<_> = operators.iter().flat_map(|&operator| cases::<T>(operator)).filter(is_due).collect();
     let number = |operator| operators.iter().position(|&other| other == operator).unwrap() as i32;
     let wanted = device.upload(&cases.iter().map(|case| number(case.operator)).collect::<Vec<_>>()).unwrap();
@@ -178,19 +169,13 @@ macro_rules! in_each_type {
             fn the_driver_agrees_on_the_exact_ones() {
                 let is_exact = |operator: &Operator| operator.is_exact() || !<$ty>::TYPE.is_float();
                 let operators: Vec<_> = Operator::table::<$ty>().filter(is_exact).collect();
-                exact_operators_on_the_driver::<$ty>(gpu(), &operators, false);
+                exact_operators_on_the_driver::<$ty>(gpu(), &operators);
             }
         }
     )*};
 }
 
 in_each_type!(in_f16: f16, in_bf16: bf16, in_f32: f32, in_f64: f64, in_i32: i32, in_i64: i64, in_bool: bool);
-
-#[test]
-fn strict_keeps_pytorchs_subnormals() {
-    let operators = [Operator::Sign, Operator::Maximum, Operator::Mul];
-    exact_operators_on_the_driver::<f32>(&options().strict(true).open().unwrap(), &operators, true);
-}
 
 #[test]
 fn the_list_is_the_tables() {

@@ -33,10 +33,10 @@ macro_rules! case {
 macro_rules! float_cases {
     ($ty:ident) => {
         [
-            case!("add", floats(), has_no_subnormal, |a, b, c: $ty| -> $ty { a + b }),
-            case!("multiply", floats(), has_no_subnormal, |a, b, c: $ty| -> $ty { a * b }),
-            case!("fma", floats(), has_no_subnormal, |a, b, c: $ty| -> $ty { a.mul_add(b, c) }),
-            case!("unfused", floats(), is_moderate, |a, b, c: $ty| -> [$ty; 2] { [a * b + c, (a + b) - b] }),
+            case!("add", floats(), always, |a, b, c: $ty| -> $ty { a + b }),
+            case!("multiply", floats(), always, |a, b, c: $ty| -> $ty { a * b }),
+            case!("fma", floats(), always, |a, b, c: $ty| -> $ty { a.mul_add(b, c) }),
+            case!("unfused", floats(), always, |a, b, c: $ty| -> [$ty; 2] { [a * b + c, (a + b) - b] }),
             case!("divide", floats(), always, |a, b, c: $ty| -> $ty { a / b }),
             case!("remainder", floats(), always, |a, b, c: $ty| -> $ty { a % b }),
             case!("sqrt", floats(), always, |a, b, c: $ty| -> $ty { a.sqrt() }),
@@ -116,16 +116,6 @@ fn integers<T>(cut: fn(u64) -> T) -> Vec<[T; 3]> {
 
 fn always<T, R>(_: [T; 3], _: R) -> bool {
     true
-}
-
-/// A device may flush these in a sum or a product. The least normal number counts, since one may have rounded to it.
-fn has_no_subnormal<T: Float>([a, b, c]: [T; 3], result: T) -> bool {
-    ![a, b, c, result].iter().any(|&x| x != T::ZERO && x.abs() <= T::MIN_POSITIVE)
-}
-
-/// Whether no subnormal can arise in an expression of two operations.
-fn is_moderate<T: Float, R>(operands: [T; 3], _: R) -> bool {
-    !operands.iter().any(|&x| x != T::ZERO && x.abs() < T::from_f64(1e-10))
 }
 
 /// Rust leaves open which of two zeros is the smaller.

@@ -1,41 +1,69 @@
 //! Subnormal numbers, on a device that flushes them to zero.
 //!
-//! By default, each exact op of a kernel's own code gets a guard, but for sums, products and `fma`. That happens before
-//! the math library is linked, since its code is written not to need them. [`strict`] covers all arithmetic instead.
+//! A kernel's own code keeps them, unless an op has the flag `afn`, as under fast-math. That is seen to before the math
+//! library is linked, since its code is written not to need it. [`strict`] covers the library too.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | [`magnitudes`] | Finds the values that cannot be subnormal |
+//! | [`stretches`] | Gathers sums, products and FMAs |
+//! | [`watch`], [`keys`] | Choose and build a stretch's test |
+//! | [`tape`] | Does a stretch again exactly |
+//! | [`order`], and this one | Guard the other ops, one by one |
+//! | [`rewrite`] | Puts it all together |
 
-mod dataflow;
+mod keys;
+mod magnitudes;
 mod order;
+mod rewrite;
+mod stretches;
 mod strict;
+mod tape;
+mod watch;
+
+use std::borrow::Cow;
 
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::Type::{F32, F64};
-use vulp_ir::{Attr, Builder, Flags, Function, Op, Result, Type, Value, Values, expand};
+use vulp_ir::{Attr, Builder, Flags, Function, MAX_DEPTH, Op, Result, Rounding, Type, Value, Values};
 
-use self::dataflow::{Dataflow, ends_exact_function};
+pub(super) use self::keys::is_tiny_term;
+use self::magnitudes::Magnitudes;
 pub(crate) use self::strict::keep_subnormals;
 use super::{derived, needs_correction};
 use crate::fast_math::needs_no_repair;
-use crate::link::{call_routine, computed_in};
-use crate::regions::expand_chosen;
+use crate::link::{call_routine, computed_in, multiply_and_add};
+use crate::regions::{depth, expand_chosen};
 use crate::{Context, Routine, Target};
 
-/// Guards the ops that a flushed subnormal could make wrong. An op with `afn`, as under fast-math, is left as it is.
+/// No rare path nests deeper than this.
+const RARE_PATH_DEPTH: usize = 8;
+
+/// Guards the ops that a flushed subnormal could make wrong.
 pub(crate) fn guard_subnormals(kernel: &Function, context: Context<'_>) -> Result<Option<Function>> {
     let target = context.target;
     if target.options.strict || !(target.flushes(F32) || target.flushes(F64)) {
         return Ok(None);
     }
-    let dataflow = Dataflow::of(kernel);
-    let guarded = expand(kernel, |b, op, operands, to| {
-        if !needs_guard(kernel, op, &dataflow, target) {
-            return Ok(None);
-        }
-        // A short float is computed in f32 anyway.
-        let operands: Values = operands.iter().map(|&x| b.convert(ExtF, x, computed_in(b.ty(x)))).collect();
-        let result = guard(b, op, &operands, context)?;
-        Ok(Some(b.convert(TruncF, result, to)))
-    })?;
-    Ok(Some(guarded))
+    let is_unsettled = |op: &Op| op.kind == MulAdd && !op.notes.flags.has(Flags::AFN);
+    let settled =
+        expand_chosen(kernel, is_unsettled, |b, op, operands, _| Ok(multiply_and_add(b, op, operands, target)))?;
+    let mut kernel = settled.map_or(Cow::Borrowed(kernel), Cow::Owned);
+    // A rare path must not count against the depth that a kernel is allowed.
+    if depth(&kernel, &kernel.body) + RARE_PATH_DEPTH > MAX_DEPTH {
+        kernel.to_mut().is_lowered = true;
+    }
+    rewrite::with_guards(&kernel, context).map(Some)
+}
+
+/// Whether `kernel` has sums or products that cost more on `target` than on a device that keeps subnormals.
+pub fn watches_subnormals(kernel: &Function, target: &Target) -> bool {
+    let is_watched = |op: &Op| {
+        let kind = if let Attr::Combine(Some(combiner)) = op.attr { combiner } else { op.kind };
+        let is_exact = matches!(kind, AddF | SubF | MulF | Fma | MulAdd) && !op.notes.flags.has(Flags::AFN);
+        is_exact && is_flushed(target, kernel.ty(op.results[0]))
+    };
+    !target.options.strict && kernel.all_ops().any(is_watched)
 }
 
 /// Guards the quotients, roots and conversions that get subnormals wrong where flushing does not explain it. The math
@@ -71,33 +99,51 @@ pub(super) fn is_flushed(target: &Target, ty: Type) -> bool {
     ty.is_float() && ty.smallest_normal() <= F32.smallest_normal() && target.flushes(computed_in(ty))
 }
 
-/// Whether flushing could change the result of `op` in a way that the kernel would notice.
-fn needs_guard(kernel: &Function, op: &Op, dataflow: &Dataflow<'_>, target: &Target) -> bool {
-    if op.operands.is_empty() || op.notes.flags.has(Flags::AFN) {
+/// What replaces `op`, which is in no stretch. `None` if it needs no guard.
+fn guarded(
+    b: &mut Builder,
+    kernel: &Function,
+    op: &Op,
+    operands: &[Value],
+    magnitudes: &Magnitudes<'_>,
+    context: Context<'_>,
+) -> Result<Option<Value>> {
+    if !needs_guard(kernel, op, magnitudes, context.target) {
+        return Ok(None);
+    }
+    // A short float is computed in f32 anyway.
+    let operands: Values = operands.iter().map(|&x| b.convert(ExtF, x, computed_in(b.ty(x)))).collect();
+    let result = guard(b, op, &operands, context)?;
+    Ok(Some(b.convert(TruncF, result, kernel.ty(op.results[0]))))
+}
+
+/// Whether flushing could change the result of `op`.
+fn needs_guard(kernel: &Function, op: &Op, magnitudes: &Magnitudes<'_>, target: &Target) -> bool {
+    if op.operands.is_empty() || op.results.len() != 1 || op.notes.flags.has(Flags::AFN) {
         return false;
     }
     let first = op.operands[0];
     let from = kernel.ty(first);
     let to = kernel.ty(op.results[0]);
-    let takes_subnormal = op.operands.iter().any(|&x| dataflow.may_be_subnormal(x));
-    let feeds_only_sums = dataflow.feeds_only_sums_and_products(op.results[0]);
+    let takes_subnormal = op.operands.iter().any(|&x| magnitudes.may_be_subnormal(x));
+    let gives_subnormal = magnitudes.may_be_subnormal(op.results[0]);
 
     match op.kind {
         // Emulated f64, short floats and explicit roundings are converted on the bits.
         ExtF => to == F64 && target.features.float64 && is_flushed(target, from) && takes_subnormal,
         TruncF if to != F32 || op.attr != Attr::None => false,
-        TruncF => target.features.float64 && target.flushes(F32) && !feeds_only_sums,
+        TruncF => target.features.float64 && target.flushes(F32) && gives_subnormal,
         _ if !is_flushed(target, from) => false,
         // The repair for an inexact root or quotient takes subnormals too.
         DivF | Sqrt if needs_correction(target, op.kind, computed_in(from)) => false,
         DivF | Sqrt if loses_subnormals(target, op.kind, computed_in(from), computed_in(to)) => false,
         // `device` math asks for the driver's own.
         DivF | Sqrt if computed_in(from) == F32 && target.options.device_math => false,
-        DivF => takes_subnormal || !feeds_only_sums,
-        Sqrt | Floor | Ceil | ClampF => takes_subnormal,
-        AbsF | NegF => takes_subnormal && !feeds_only_sums,
-        AddF | SubF => ends_exact_function(kernel, op),
-        CmpF | MinNumF | MaxNumF | MinimumF | MaximumF => dataflow.may_tie_when_flushed(first, op.operands[1]),
+        DivF => takes_subnormal || gives_subnormal,
+        Sqrt | Floor | Ceil | ClampF | AbsF | NegF => takes_subnormal,
+        // These are here only in a short type.
+        AddF | SubF | MulF => true,
+        CmpF | MinNumF | MaxNumF | MinimumF | MaximumF => magnitudes.may_tie_when_flushed(first, op.operands[1]),
         // `%` and the tests work on the bits, and the other roundings and integers take a subnormal to zero.
         _ => false,
     }
@@ -105,18 +151,29 @@ fn needs_guard(kernel: &Function, op: &Op, dataflow: &Dataflow<'_>, target: &Tar
 
 /// Computes `op` in a way that is right for subnormals.
 fn guard(b: &mut Builder, op: &Op, operands: &[Value], context: Context<'_>) -> Result<Value> {
-    let ty = b.ty(operands[0]);
     Ok(match (op.kind, operands, &op.attr) {
         (CmpF, &[x, y], &Attr::Float(predicate)) => order::compare(b, predicate, x, y),
         (MinNumF | MaxNumF, &[x, y], _) => order::extremum(b, op.kind, x, y),
         (MinimumF | MaximumF | ClampF, ..) => derived::propagating_nan(b, op.kind, operands, order::extremum),
-        (AbsF | NegF, &[x], _) => change_sign(b, op.kind, x),
-        (SubF, &[x, y], _) => {
-            let negated = change_sign(b, NegF, y);
-            call_routine(b, Routine::Subnormal(AddF), &[x, negated], ty, context)?
-        }
-        (kind, ..) => call_routine(b, Routine::Subnormal(kind), operands, ty, context)?,
+        (kind, ..) => compute_exactly(b, kind, operands, context)?,
     })
+}
+
+/// The same for an op that has no attribute, from the library or on the bits.
+fn compute_exactly(b: &mut Builder, kind: OpKind, operands: &[Value], context: Context<'_>) -> Result<Value> {
+    let ty = b.ty(operands[0]);
+    match (kind, operands) {
+        (AbsF | NegF, &[x]) => Ok(change_sign(b, kind, x)),
+        (SubF, &[x, y]) => {
+            let negated = change_sign(b, NegF, y);
+            call_routine(b, Routine::Subnormal(AddF), &[x, negated], ty, context)
+        }
+        (Fma, &[x, y, z]) => {
+            let rounding = b.constant(Type::I32, Rounding::NearestEven as u64);
+            call_routine(b, Routine::RoundedFma, &[x, y, z, rounding], ty, context)
+        }
+        _ => call_routine(b, Routine::Subnormal(kind), operands, ty, context),
+    }
 }
 
 /// `arith.negf` or `math.absf`, on the bits.

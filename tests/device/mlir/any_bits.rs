@@ -1,15 +1,15 @@
-//! Under `strict`, seeded programs of float ops give the interpreter's bits for any operands, subnormals included.
+//! Seeded programs of float ops give the interpreter's bits for any operands, subnormals included.
 
 use std::fmt::Write;
 
 use fastrand::Rng;
 use vulp::mlir::Array;
-use vulp::{Device, Float64};
+use vulp::{Device, DeviceOptions, Float64};
 
 use super::numbers::Ty::{self, Int};
 use super::numbers::{BF16, F16, F32, F64};
 use super::{list, parse};
-use crate::common::options;
+use crate::common::{gpu, options};
 use crate::samples;
 
 const ROWS: u64 = 2000;
@@ -26,14 +26,16 @@ fn word(rng: &mut Rng, words: &'static str) -> &'static str {
 }
 
 /// A function that returns the result of every op, and the types of those. No op shows a NaN's sign or payload.
-fn program(rng: &mut Rng) -> (String, Vec<Ty>) {
+///
+/// Only `strict` promises those bits for fast ops and, with any library, for math functions.
+fn program(rng: &mut Rng, is_strict: bool) -> (String, Vec<Ty>) {
     let mut types = PARAMETERS.to_vec();
     let mut body = String::new();
     for next in PARAMETERS.len()..PARAMETERS.len() + OPS {
         let ty = types[rng.usize(..types.len())];
         let [a, b, c] =
             [(); 3].map(|()| rng.choice((0..next).filter(|&k| types[k] == ty).collect::<Vec<_>>()).unwrap());
-        let flags = ["", " fastmath<fast>"][rng.usize(..4) / 3];
+        let flags = ["", " fastmath<fast>"][usize::from(rng.usize(..4) == 3 && is_strict)];
         let other = rng.choice([F16, BF16, F32, F64]).unwrap();
         let (helper, text, result) = match rng.u8(..16) {
             0..3 => (String::new(), format!("{} %v{a}{flags} : {ty}", word(rng, UNARY)), ty),
@@ -61,7 +63,9 @@ fn program(rng: &mut Rng) -> (String, Vec<Ty>) {
                     other,
                 )
             }
-            9 if rng.bool() => (String::new(), format!("{} %v{a}{flags} : {ty}", word(rng, "math.exp math.log")), ty),
+            9 if rng.bool() && is_strict => {
+                (String::new(), format!("{} %v{a}{flags} : {ty}", word(rng, "math.exp math.log")), ty)
+            }
             _ => (String::new(), format!("{} %v{a}, %v{b}{flags} : {ty}", word(rng, BINARY)), ty),
         };
         if !helper.is_empty() {
@@ -87,12 +91,39 @@ fn operand(rng: &mut Rng, ty: Ty) -> u64 {
 }
 
 #[test]
-fn the_driver_gives_the_interpreters_bits() {
-    let [driver, interpreter] =
-        [options(), options().device("interp")].map(|options| options.strict(true).open().unwrap());
-    for seed in 0..samples::count() as u64 / 2500 {
+fn with_no_option_set() {
+    compare_with_interpreter(options(), false, samples::count() as u64 / 2500);
+}
+
+#[test]
+fn contracted_ops_are_still_the_devices_fma() {
+    let text = "func.func @main(%x: f32, %y: f32, %z: f32) -> f32 {
+        %product = arith.mulf %x, %y fastmath<contract> : f32
+        %sum = arith.addf %product, %z fastmath<contract> : f32
+        return %sum : f32
+    }";
+    let kernel = parse(text).main_kernel().unwrap();
+    let x = gpu().upload(&[f32::from_bits(3)]).unwrap();
+    let one = gpu().upload(&[1.0_f32]).unwrap();
+    let mut sum = gpu().zeros::<f32>(1).unwrap();
+    gpu().launch(1, kernel.call([(&x).into(), (&one).into(), (&x).into(), (&mut sum).into()]).unwrap()).unwrap();
+    assert_eq!(sum.to_vec().unwrap(), [f32::from_bits(6)]);
+
+    let listing = gpu().inspect(kernel.call([(&x).into(), (&one).into(), (&x).into(), (&mut sum).into()]).unwrap());
+    let has_fma = !gpu().workarounds().unwrap().contains(&"soft-fma");
+    assert_eq!(listing.unwrap().spirv.contains(" Fma "), has_fma);
+}
+
+#[test]
+fn under_strict() {
+    compare_with_interpreter(options().strict(true), true, samples::count() as u64 / 5000);
+}
+
+fn compare_with_interpreter(options: DeviceOptions, is_strict: bool, seeds: u64) {
+    let [driver, interpreter] = [options.clone(), options.device("interp")].map(|options| options.open().unwrap());
+    for seed in 0..seeds {
         let mut rng = Rng::with_seed(seed);
-        let (text, types) = program(&mut rng);
+        let (text, types) = program(&mut rng, is_strict);
         let columns = PARAMETERS.map(|ty| (0..ROWS).map(|_| operand(&mut rng, ty)).collect::<Vec<_>>());
         let run = |device: &Device| -> Vec<Array> {
             let mut inputs: Vec<_> =

@@ -1,6 +1,9 @@
 //! Subnormals in the exact operations, under default settings, against the standard library. `exact.rs` has each
 //! operation alone.
 
+mod arithmetic;
+mod programs;
+
 use half::bf16;
 use vulp::bundle::{Bundle, Target};
 use vulp::mlir::Module;
@@ -268,7 +271,7 @@ fn the_math_library_pays_for_no_guard() {
         let kernel = elementwise_kernel(op, ty).unwrap();
         vulp_compiler::lower(&kernel, LaunchShape::default(), &target, &Native).unwrap().op_count()
     };
-    for op in [OpKind::Tan, OpKind::Log, OpKind::Tanh, OpKind::Asin, OpKind::Hypot, OpKind::AddF, OpKind::MulF] {
+    for op in [OpKind::Tan, OpKind::Log, OpKind::Tanh, OpKind::Asin, OpKind::Hypot] {
         for ty in [Type::F32, Type::F64] {
             assert_eq!(size(op, ty, true), size(op, ty, false), "{op:?} in {ty}");
         }
