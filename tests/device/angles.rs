@@ -7,12 +7,11 @@ mod needs_f64 {
     use crate::common::options;
     use crate::native::{cases, check_against_host};
 
-    /// The host goes through f64.
+    /// The host goes through f64. `worst_errors` has the functions that take an estimate, and `float64_speed` the rest.
     #[test]
-    fn they_give_the_bits_of_the_host() {
+    fn those_with_no_estimate_give_the_bits_of_the_host() {
         let device = options().math(Math::Native).__slow_float64(true).open().unwrap();
-        let names = ["tan", "sinpi", "cospi", "asin", "acos", "atan", "atan2", "rsqrt", "cbrt", "hypot"];
-        for function in names.map(|name| Function::named(name)[0]) {
+        for function in ["sinpi", "cospi", "cbrt"].map(|name| Function::named(name)[0]) {
             check_against_host(&device, function, FloatType::F32, &cases(function, FloatType::F32));
         }
     }
