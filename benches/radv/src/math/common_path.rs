@@ -7,6 +7,9 @@ use vulp_ir::{rewrite, rewrite_with_parameters};
 
 use crate::Result;
 
+/// The bits that stand for the result of an arm that is cut. No driver can fold arithmetic on them away.
+const CUT_RESULT: u64 = 0x4123_4567_4123_4567;
+
 /// What is left of a lowered elementwise `kernel` for these `lanes`, each of which is the bytes of its arguments.
 pub(super) fn common_path(kernel: &Function, lanes: &[Vec<Vec<u8>>]) -> Result<Function> {
     let branches = Vec::from_iter(kernel.all_ops().filter(|op| op.kind == OpKind::If));
@@ -56,7 +59,7 @@ impl Rewrite for MarkArms<'_> {
     }
 }
 
-/// Replaces each branch that went only one way with that arm.
+/// Replaces each branch that went only one way with that arm. Its test still has to run, so it selects one of the results.
 struct CutArms<'a> {
     branches: &'a [&'a Op],
     marks: &'a [[u32; 2]],
@@ -70,10 +73,18 @@ impl Rewrite for CutArms<'_> {
         op: &Op,
         operands: &[Value],
     ) -> vulp_ir::Result<Values> {
-        match number_of(self.branches, op).map(|number| self.marks[number]) {
-            Some([1, 0]) => copier.splice(self, b, &op.regions[0], &[]),
-            Some([0, 1]) => copier.splice(self, b, &op.regions[1], &[]),
-            _ => copier.keep(self, b, op, operands),
+        let taken = match number_of(self.branches, op).map(|number| self.marks[number]) {
+            Some([1, 0]) => 0,
+            Some([0, 1]) => 1,
+            _ => return copier.keep(self, b, op, operands),
+        };
+        let mut results = copier.splice(self, b, &op.regions[taken], &[])?;
+        if let Some(first) = results.first_mut() {
+            let ty = b.ty(*first);
+            let mut arms = [b.constant(ty, CUT_RESULT); 2];
+            arms[taken] = *first;
+            *first = b.select(operands[0], arms[0], arms[1]);
         }
+        Ok(results)
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Most of a function's code is for rare arguments, which a GPU skips. So this compiles y = f(x), cuts out the branches
 //! that a warp of ordinary arguments does not take, and counts the *issue slots* of what RADV makes of the rest. The
-//! test of a branch that is cut goes with it, and so is not counted.
+//! test of a branch that is cut still counts, with a select in the branch's place.
 
 mod common_path;
 mod functions;
