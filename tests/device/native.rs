@@ -60,14 +60,18 @@ fn f32_functions_have_one_hash_everywhere() {
     check(FloatType::F32);
 }
 
+/// A driver with an FMA takes the paths in pairs, as a GPU does, and one without goes through f64.
+///
 /// Where f64 is emulated each function takes seconds to compile, so a few stand for the rest unless a sweep is asked for.
 #[test]
 fn short_floats_are_correctly_rounded() {
     let tries_all = DRIVER.info().float64 || std::env::var_os("VULP_TEST_SAMPLES").is_some();
     let chosen = || Function::all().filter(|function| tries_all || ["exp", "nextafter"].contains(&function.name()));
+    let has_fma = !DRIVER.workarounds().unwrap().contains(&"soft-fma");
+    let device = options().math(Math::Native).__slow_float64(has_fma).open().unwrap();
     for ty in [FloatType::F16, FloatType::Bf16] {
-        check_limits(&DRIVER, chosen().filter(|function| function.arity() == 1), ty, Inputs::Exhaustive);
-        check_limits(&DRIVER, chosen().filter(|function| function.arity() == 2), ty, Inputs::Samples(2000));
+        check_limits(&device, chosen().filter(|function| function.arity() == 1), ty, Inputs::Exhaustive);
+        check_limits(&device, chosen().filter(|function| function.arity() == 2), ty, Inputs::Samples(2000));
     }
 }
 

@@ -18,11 +18,11 @@ const fn device(fuses: bool, bias: Bias, flushes: bool) -> Imitation {
 /// These differ in every way.
 pub(crate) const OPPOSITES: [Imitation; 2] = [device(true, Bias::Low, false), device(false, Bias::High, true)];
 
-/// With those, these have each pair of traits.
+/// Two of these fuse and flush, as most GPUs do.
 pub(crate) const OTHERS: [Imitation; 4] = [
-    device(true, Bias::High, false),
+    device(true, Bias::High, true),
     device(false, Bias::Low, true),
-    device(true, Bias::Nearest, true),
+    device(true, Bias::Low, true),
     device(false, Bias::Nearest, false),
 ];
 

@@ -28,12 +28,17 @@ fn normcdf() {
     check_pairs("normcdf", ours, references::normcdf, -12.0..6.0, &common);
 }
 
+/// Where the search for an inverse starts. This device may be unsure where another was sure, and its pair is then still near.
+fn guess((result, is_sure): (f32, bool), (in_pairs, _): (f32, bool)) -> f32 {
+    if is_sure { result } else { in_pairs }
+}
+
 #[test]
 fn erfinv() {
     let ours = |y| or(erfinv_in_pairs(y), erfinv_at_edges(y));
     let common = [0.0, -0.0, 1e-37, -1e-20, 0.5, -0.9, 1.0_f32.next_down(), 1.0, -1.0];
     let right = references::erfinv();
-    check_pairs("erfinv", ours, |y| right(y, ours(y).0), -1.0..1.0, &common);
+    check_pairs("erfinv", ours, |y| right(y, guess(ours(y), erfinv_in_pairs(y))), -1.0..1.0, &common);
 }
 
 #[test]
@@ -41,7 +46,7 @@ fn erfcinv() {
     let ours = |p| or(erfcinv_in_pairs(p), erfcinv_at_edges(p));
     let common = [0.0, 1e-37, 1e-7, 0.05, 0.5, 1.0, 1.5, 2.0_f32.next_down(), 2.0];
     let right = references::erfcinv();
-    check_pairs("erfcinv", ours, |p| right(p, ours(p).0), 0.0..2.0, &common);
+    check_pairs("erfcinv", ours, |p| right(p, guess(ours(p), erfcinv_in_pairs(p))), 0.0..2.0, &common);
 }
 
 #[test]
@@ -49,7 +54,7 @@ fn normcdfinv() {
     let ours = |p| or(normcdfinv_in_pairs(p), normcdfinv_at_edges(p));
     let common = [0.0, 1e-37, 1e-7, 0.025, 0.05, 0.25, 0.5, 0.95, 0.975, 1.0_f32.next_down(), 1.0];
     let right = references::normcdfinv();
-    check_pairs("normcdfinv", ours, |p| right(p, ours(p).0), 0.0..1.0, &common);
+    check_pairs("normcdfinv", ours, |p| right(p, guess(ours(p), normcdfinv_in_pairs(p))), 0.0..1.0, &common);
 }
 
 #[test]

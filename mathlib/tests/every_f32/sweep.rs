@@ -26,7 +26,10 @@ fn stride() -> usize {
 fn ranges() -> Vec<RangeInclusive<u32>> {
     let Ok(text) = std::env::var("VULP_TEST_BITS") else { return vec![0..=u32::MAX] };
     let bits = |digits| u32::from_str_radix(digits, 16).unwrap();
-    text.split(',').map(|range| range.split_once('-').unwrap()).map(|(first, last)| bits(first)..=bits(last)).collect()
+    let ends = text.split(',').map(|range| range.split_once('-').unwrap());
+    let ranges = Vec::from_iter(ends.map(|(first, last)| bits(first)..=bits(last)));
+    assert!(!ranges.iter().any(RangeInclusive::is_empty), "VULP_TEST_BITS has a range that runs backwards");
+    ranges
 }
 
 /// Blocks of every f32 in the [`ranges`], or of one in each [`stride`].

@@ -24,7 +24,7 @@ pub use self::inverse_hyperbolic::{
 pub use self::log::{log_at_edges, log_in_pairs, log1p_at_edges, log1p_in_pairs, log2_in_pairs, log10_in_pairs};
 pub use self::pow::{pow_at_edges, pow_in_pairs};
 use super::{round_and_test, round_within, two_to};
-use crate::format::unpack;
+use crate::format::is_zero;
 use crate::hardware::multiply_add;
 use crate::pair::{Pair, pair, two_product};
 
@@ -51,10 +51,4 @@ fn error_of(a: Pair<f32>) -> f32 {
 #[device]
 fn round_series(a: Pair<f32>) -> (f32, bool) {
     round_within(a, error_of(a))
-}
-
-/// Whether x is 0 or −0. A comparison may take a subnormal for zero.
-#[device]
-fn is_zero(x: f32) -> bool {
-    unpack(x).0 == 0.0
 }

@@ -52,13 +52,15 @@ pub fn pow_in_pairs(x: f32, y: f32) -> (f32, bool) {
     (with_sign(magnitude, x, y), is_sure & has_logarithm(x, y))
 }
 
-/// x^y where x or y is zero, or the result is not a normal number.
+/// x^y where x or y is zero, or the result is not a normal number. It takes squares too, since those of whole numbers are often ties.
 #[device]
 pub fn pow_at_edges(x: f32, y: f32) -> (f32, bool) {
     let (magnitude, is_sure) = if is_zero(y) {
         (1.0, !x.is_nan())
     } else if is_zero(x) {
         (if y.is_sign_positive() { 0.0 } else { f32::INFINITY }, !y.is_nan())
+    } else if y == 2.0 && (x * x).is_normal() {
+        (x * x, true)
     } else {
         let (log, error) = log_of_power(x, y);
         let (magnitude, is_sure) = extreme_exp(log, error);
