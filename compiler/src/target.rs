@@ -405,6 +405,11 @@ impl Target {
         self
     }
 
+    /// Whether it is the interpreter, which alone has no built-in functions.
+    pub fn is_interpreter(&self) -> bool {
+        !self.features.has_builtins
+    }
+
     /// Whether `fma` on a `ty` must come from the library.
     pub fn soft_fma(&self, ty: Type) -> bool {
         if ty == Type::F64 { self.quirks.soft_fma_f64 || !self.features.float64 } else { self.quirks.soft_fma_f32 }

@@ -55,8 +55,8 @@ pub(crate) enum Subject {
 /// Some faults show only in vectorised code, so a probe of more than one case fills at least this many invocations.
 const INVOCATIONS: usize = 256;
 
-/// One step of Newton's method corrects an f64 that is this far off, with 27 bits to spare. A bundle's code may take
-/// no more.
+/// One step of Newton's method corrects an f64 that is this far off, with 27 bits to spare. The code in an earlier
+/// release's bundle takes no more.
 const ROUGH_ULPS: u64 = 1 << 12;
 
 /// What an invocation stores when its loop's check fails. No loop of a probe gives this.

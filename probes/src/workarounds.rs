@@ -51,8 +51,8 @@ fn operands(quirks: &mut Quirks, ty: Type) -> &mut OperandQuirks {
 
 workarounds! { |quirks, ty|
     SOFT_FLOOR "soft-floor", WhenWrong, "builds the roundings from sums", operands(quirks, ty).soft_floor;
-    TWO_STEP_SQRT "two-step-sqrt", WhenWrong, "corrects each root in two steps", quirks.rough_sqrt_f64;
-    TWO_STEP_DIVISION "two-step-division", WhenWrong, "corrects each quotient in two steps", quirks.rough_division_f64;
+    TWO_STEP_SQRT "two-step-sqrt", WhenWrong, "corrects each root from a rough start", quirks.rough_sqrt_f64;
+    TWO_STEP_DIVISION "two-step-division", WhenWrong, "corrects each quotient from a rough start", quirks.rough_division_f64;
     GUARD_ROOTS "guard-roots", Always, "always passes NaN in the place of a negative number", quirks.guards_roots;
     SIGN_PRODUCTS "sign-products", WhenWrong, "multiplies with an FMA, or sets the sign on the bits",
         operands(quirks, ty).product_signs;

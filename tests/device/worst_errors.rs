@@ -101,8 +101,7 @@ mod no_driver {
     }
 }
 
-/// Where f64 is emulated, each function takes seconds to compile. Of the other drivers, one flushes subnormals and has
-/// an FMA, as a GPU does, and one does neither.
+/// Where f64 is emulated, each function takes seconds to compile.
 mod needs_f64 {
     use vulp::{Math, Operation};
     use vulp_accuracy::{FloatType, Function, Inputs};
@@ -124,22 +123,35 @@ mod needs_f64 {
         code.contains("OpFDiv") || code.contains("Sqrt")
     }
 
-    /// Checks each of `functions` that the faults could touch. In f64 they take the faults in turn, since there each
-    /// quotient and root is corrected, and the driver is slow to compile that.
+    /// Checks each of `functions` that the faults could touch, with each fault. The second comes with flushing.
     fn check_each(math: Math, functions: &[Function], check: fn(&Device, Function, FloatType)) {
-        let devices = FAULTS.map(|fault| loose(fault).math(math).open().unwrap());
+        let devices = [loose(FAULTS[0]), loose(FAULTS[1]).__inject_fault("flushed")];
+        let devices = devices.map(|options| options.math(math).open().unwrap());
         let plain = options().validate(false).__slow_float64(true).math(math).open().unwrap();
-        let mut checked = 0;
+        let mut checked = Vec::new();
         for &function in functions {
-            if divides_or_takes_roots::<f32>(&plain, function) {
-                devices.iter().for_each(|device| check(device, function, FloatType::F32));
-            }
-            if divides_or_takes_roots::<f64>(&plain, function) {
-                check(&devices[checked % 2], function, FloatType::F64);
-                checked += 1;
+            let types = [
+                divides_or_takes_roots::<f32>(&plain, function).then_some(FloatType::F32),
+                divides_or_takes_roots::<f64>(&plain, function).then_some(FloatType::F64),
+            ];
+            for ty in types.into_iter().flatten() {
+                devices.iter().for_each(|device| check(device, function, ty));
+                checked.push((function.name().to_owned(), ty));
             }
         }
-        assert_ne!(checked, 0);
+        for name in ["rsqrt", "asin", "atan2"] {
+            assert!(checked.contains(&(name.to_owned(), FloatType::F32)), "{checked:?}");
+        }
+    }
+
+    /// These read the bits of a magnitude, and the injected fault has `abs` flush.
+    #[test]
+    fn a_subnormal_survives_the_librarys_abs() {
+        let device = options().validate(false).math(Math::Native).__inject_fault("flushed").open().unwrap();
+        let got = apply::<f64, f64>(&device, "log2", &[vec![f64::from_bits(1 << 20)]]);
+        assert_eq!(got, [-1054.0]);
+        let got = apply::<f64, f64>(&device, "cbrt", &[vec![-f64::from_bits(1)]]);
+        assert_eq!(got, [-(2_f64.powi(-358))]);
     }
 
     #[test]

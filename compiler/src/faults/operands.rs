@@ -120,7 +120,7 @@ pub(super) fn subnormal_conversion(b: &mut Builder, site: &Site<'_>) -> Option<V
 
 /// As on most GPUs in f32.
 pub(super) fn flushed(b: &mut Builder, site: &Site<'_>) -> Option<Value> {
-    flush(b, site, &[AddF, SubF, MulF, DivF, Fma, Sqrt, Rsqrt, Floor, Ceil, CmpF, ExtF, TruncF])
+    flush(b, site, &[AddF, SubF, MulF, DivF, Fma, Sqrt, Rsqrt, Floor, Ceil, CmpF, ExtF, TruncF, AbsF, NegF])
 }
 
 pub(super) fn flushed_f16(b: &mut Builder, site: &Site<'_>) -> Option<Value> {

@@ -3,15 +3,20 @@
 use std::cmp::Ordering;
 
 use vulp_ir::OpKind::{self, *};
-use vulp_ir::{Attr, Builder, FloatPredicate, Function, IntPredicate, Result, Type, Value, expand};
+use vulp_ir::{Attr, Builder, Flags, FloatPredicate, Function, IntPredicate, Op, Result, Type, Value, expand};
 
 use crate::Target;
 use crate::fast_math::is_fast;
 
 /// It comes after [`guard_operands`](super::guard_operands), which makes some of those ops.
 pub(crate) fn floats_to_bits(kernel: &Function, target: &Target) -> Result<Function> {
+    let kept_whole = kept_whole(kernel);
     expand(kernel, |b, op, operands, ty| {
         Ok(Some(match (op.kind, operands, &op.attr) {
+            // The instructions may flush, which the math library does not expect of them.
+            (AbsF | NegF, &[x], _) if target.flushes(ty) && kept_whole[op.results[0].index()] && !may_flush(op) => {
+                change_sign(b, op.kind, x)
+            }
             (IsNan, &[x], _) => is_nan(b, x),
             (IsInf, &[x], _) => compare_with_infinity(b, IntPredicate::Eq, x),
             (IsFinite, &[x], _) => compare_with_infinity(b, IntPredicate::Slt, x),
@@ -29,6 +34,32 @@ pub(crate) fn floats_to_bits(kernel: &Function, target: &Target) -> Result<Funct
             _ => return Ok(None),
         }))
     })
+}
+
+fn may_flush(op: &Op) -> bool {
+    op.notes.flags.has(Flags::AFN)
+}
+
+/// For each value, by its index, whether something uses it that would keep a subnormal. Arithmetic would not, and takes a
+/// change of sign for free.
+fn kept_whole(kernel: &Function) -> Vec<bool> {
+    let computes = |op: &&Op| matches!(op.kind, AddF | SubF | MulF | DivF | Fma | Sqrt | CmpF) || op.kind.is_estimate();
+    let mut is_kept = vec![false; kernel.value_count()];
+    for value in kernel.all_ops().filter(|op| !computes(op)).flat_map(Op::uses) {
+        is_kept[value.index()] = true;
+    }
+    is_kept
+}
+
+/// `arith.negf` or `math.absf`, on the bits.
+pub(super) fn change_sign(b: &mut Builder, kind: OpKind, x: Value) -> Value {
+    let ty = b.ty(x);
+    let bits = b.bits_of(x);
+    let changed = match kind {
+        NegF => b.with_constant(XorI, bits, ty.sign_bit()),
+        _ => b.with_constant(AndI, bits, !ty.sign_bit()),
+    };
+    b.convert(Bitcast, changed, ty)
 }
 
 /// The bits of a float, without its sign.

@@ -29,8 +29,7 @@ pub(crate) fn inline_routine(
     target: &Target,
 ) -> Result<Values> {
     // The interpreter computes in f64 whatever its target says, so a loop would only slow it.
-    let is_interpreter = !target.features.has_builtins;
-    let is_emulated = target.options.emulates && !target.features.float64 && !is_interpreter;
+    let is_emulated = target.options.emulates && !target.features.float64 && !target.is_interpreter();
     if !is_emulated || has_own_f64(routine, &routine.body) || !is_long(routine, &routine.body) {
         return b.inline(routine, operands);
     }

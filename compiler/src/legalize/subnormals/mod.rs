@@ -30,6 +30,7 @@ use vulp_ir::{Attr, Builder, Flags, Function, MAX_DEPTH, Op, Result, Rounding, T
 pub(super) use self::keys::is_tiny_term;
 use self::magnitudes::Magnitudes;
 pub(crate) use self::strict::keep_subnormals;
+use super::floats::change_sign;
 use super::{derived, needs_correction};
 use crate::fast_math::needs_no_repair;
 use crate::link::{call_routine, computed_in, multiply_and_add};
@@ -174,15 +175,4 @@ fn compute_exactly(b: &mut Builder, kind: OpKind, operands: &[Value], context: C
         }
         _ => call_routine(b, Routine::Subnormal(kind), operands, ty, context),
     }
-}
-
-/// `arith.negf` or `math.absf`, on the bits.
-fn change_sign(b: &mut Builder, kind: OpKind, x: Value) -> Value {
-    let ty = b.ty(x);
-    let bits = b.bits_of(x);
-    let changed = match kind {
-        NegF => b.with_constant(XorI, bits, ty.sign_bit()),
-        _ => b.with_constant(AndI, bits, !ty.sign_bit()),
-    };
-    b.convert(Bitcast, changed, ty)
 }
