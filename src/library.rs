@@ -70,8 +70,7 @@ fn load_drivers() {
     drop(vulp_runtime::adapters(false));
 }
 
-/// Whether the code for `op` depends on whether libclc is in use. With it, `tgamma` and `rsqrt` take plain forms, which
-/// need no f64 in f32.
+/// Whether the code for `op` depends on whether libclc is in use. With it, `tgamma` and `rsqrt` may take cheaper forms.
 fn depends_on_libclc(op: OpKind) -> bool {
     vulp_libclc::provides(op) || matches!(op, OpKind::Tgamma | OpKind::Rsqrt)
 }

@@ -153,10 +153,10 @@ fn figures(table: &str, start: &str) -> [f64; 4] {
 fn a_math_functions_slots_are_those_of_its_common_path() {
     let text = run(&["--math", "--assembly", "rsqrt", "--target", "faultless"]).unwrap();
     let single = text.split("; native f32").next().unwrap();
-    // The whole function has branches for zero, infinity and subnormals.
-    assert!(single.contains("v_rsq_f32") && !single.contains("v_cmp_"), "{single}");
-    // The estimate takes four, and so does the step that refines it.
-    assert!(single.contains("; libclc f32: 8 slots"), "{single}");
+    // The whole function has branches for zero, infinity and subnormals, all behind one test.
+    assert!(single.contains("v_rsq_f32") && single.matches("v_cmp_").count() == 1, "{single}");
+    // The estimate takes four, and so does the step that refines it. The test and its select take three.
+    assert!(single.contains("; libclc f32: 11 slots"), "{single}");
     assert_refused(&["--math", "abacus"], "there is no function `abacus`");
 }
 

@@ -21,6 +21,13 @@ const ROUNDER: f64 = 1.5 / f64::EPSILON;
 
 /// `function`, for arguments that are in these `domains` only.
 pub(crate) fn specialize(function: &Function, domains: &[Domain]) -> Result<Function> {
+    // The analysis follows only branches, and would take a loop's code for unreachable.
+    if let Some(op) = function.all_ops().find(|op| !op.regions.is_empty() && op.kind != If) {
+        return Err(vulp_ir::Error::invalid(
+            &op.span,
+            format!("`{}` has a loop, so it cannot be shortened", function.name),
+        ));
+    }
     let function = clear_signs_on_bits(function)?;
     let function = drop_what_is_decided(&function, domains)?;
     // In a branch, the analysis knows the condition too.
