@@ -43,6 +43,7 @@ impl Imitation {
 
     /// Does `work`, of which each of the [`OPPOSITES`] gets a copy in which its hardware is a constant.
     #[inline(always)]
+    #[allow(dead_code, reason = "the tests of division do without")]
     pub(crate) fn specialised(self, mut work: impl FnMut()) {
         let is = |other: Self| (self.hardware.fuses, self.hardware.bias) == (other.hardware.fuses, other.hardware.bias);
         if is(OPPOSITES[0]) {
