@@ -43,7 +43,9 @@ impl<'a> Driver<'a> {
 
         let mut message =
             format!("the bundle has no variant of kernel `{}` that is safe on {}", kernel.name, self.name);
-        for variant in &kernel.variants {
+        // Of a target's variants, the last asks least of a device.
+        let by_target = kernel.variants.chunk_by(|first, second| first.target == second.target);
+        for variant in by_target.filter_map(<[_]>::last) {
             _ = write!(message, "\n  {}: {}", variant.target, self.objection(kernel, variant).unwrap_or_default());
         }
         for omission in &kernel.omitted {
@@ -211,7 +213,7 @@ mod tests {
         assert!(refusal.ends_with("minimal: it was made with no workaround for special.add.f32"), "{refusal}");
 
         // An earlier release passes over a variant that trusts a probe which it lacks.
-        let cautious = bundle.0.manifest.kernels[0].variants.iter().find(|variant| variant.target == "cautious");
+        let cautious = bundle.0.manifest.kernels[0].variants.iter().rfind(|variant| variant.target == "cautious");
         assert_eq!(cautious.unwrap().trusts, [""; 0]);
     }
 

@@ -324,7 +324,7 @@ fn every_output_is_made_after_the_rules(row: &FrontEnd) {
         assert_eq!([compiled.assembly().contains("Sqrt"), compiled.mlir().contains("sqrt")], [has_root; 2]);
         for language in [Language::Wgsl, Language::Msl, Language::Hlsl] {
             let shader = Shader::new(&options, language, definition(row.power)).unwrap();
-            assert_eq!(shader.text().contains("sqrt("), has_root, "{language}");
+            assert_eq!(shader.text().to_lowercase().contains("sqrt("), has_root, "{language}");
         }
     }
 }

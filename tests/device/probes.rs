@@ -294,12 +294,11 @@ mod no_driver {
 
     #[test]
     fn an_fma_that_is_wrong_only_for_subnormal_or_special_operands_stays_one_instruction() {
-        let target = Target::FAULTLESS.with(|own| {
-            own.quirks.flushes_f32 = true;
-            own.quirks.operands_f32.special_fmas = true;
-        });
+        let target = Target::FAULTLESS.with(|own| own.quirks.operands_f32.special_fmas = true);
         assert_eq!(count(OpKind::Fma, &target, &[OpKind::Fma]), 1);
         assert_eq!(count(OpKind::Fma, &target, &[OpKind::AddF, OpKind::SubF, OpKind::MulF]), 0);
+        // Flushing adds a rare path, and leaves the instruction to ordinary operands.
+        assert_eq!(count(OpKind::Fma, &target.with(|own| own.quirks.flushes_f32 = true), &[OpKind::Fma]), 1);
     }
 }
 

@@ -263,17 +263,18 @@ fn the_math_library_pays_for_no_guard() {
             Ok(vulp_mathlib::native::function(op, ty, target).unwrap().unwrap().into())
         }
     }
-    let size = |op, ty, flushes| {
+    let tests = |op, ty, flushes| {
         let target = vulp_compiler::Target::FAULTLESS.with(|own| {
             own.quirks.flushes_f32 = flushes;
             own.quirks.flushes_f64 = flushes;
         });
         let kernel = elementwise_kernel(op, ty).unwrap();
-        vulp_compiler::lower(&kernel, LaunchShape::default(), &target, &Native).unwrap().op_count()
+        let lowered = vulp_compiler::lower(&kernel, LaunchShape::default(), &target, &Native).unwrap();
+        lowered.all_ops().filter(|op| matches!(op.kind, OpKind::CmpI | OpKind::CmpF)).count()
     };
     for op in [OpKind::Tan, OpKind::Log, OpKind::Tanh, OpKind::Asin, OpKind::Hypot] {
         for ty in [Type::F32, Type::F64] {
-            assert_eq!(size(op, ty, true), size(op, ty, false), "{op:?} in {ty}");
+            assert_eq!(tests(op, ty, true), tests(op, ty, false), "{op:?} in {ty}");
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The error and gamma functions, and their relatives. Each is built on a table of [`pieces`].
 
+#[allow(clippy::approx_constant)]
 mod coefficients;
 mod erf;
 mod erfc;
