@@ -72,11 +72,13 @@ if [ -f "$MESA_26" ]; then
 fi
 
 failed=()
+first=default
+[ ! -f "$MESA_26" ] || first=first
 # The tests of these run apart, to save each kernel that they launch as a GPU would get it.
 shipped="package(vulp-kernels) | package(vulp-examples)"
 saved=$TOOLS/saved-kernels
 rm -rf "$saved"
-run_tests "the system's lavapipe" "$MESA_22" default "$shipped"
+run_tests "the system's lavapipe" "$MESA_22" "$first" "$shipped"
 VULP_SAVE_KERNELS=$saved run_tests "the examples and the ready-made kernels" "$MESA_22" default "not ($shipped)"
 echo "== RADV" >&2
 scripts/spills.sh "$saved" || failed+=(RADV)

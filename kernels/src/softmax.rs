@@ -5,6 +5,7 @@
 
 use std::f32::consts::{LN_2, LOG2_E};
 
+use vulp::__private::exact;
 use vulp::global_id_2d;
 use vulp::prelude::*;
 
@@ -58,13 +59,12 @@ fn exp_nonpositive<T: Float>(x: T) -> T {
     /// ln 2 in two parts, the first so short that its products are exact.
     const HIGH: f32 = f32::from_bits(LN_2.to_bits() & !0xff);
     const LOW: f32 = (std::f64::consts::LN_2 - HIGH as f64) as f32;
-    /// The result is this many binades too high until the last product, which may underflow.
-    const LIFT: u32 = 64;
 
     if const { size_of::<T>() == 8 } {
         return x.exp();
     }
 
+    exact::begin();
     // Below −104, the result is zero anyway.
     let x = x.to_f32();
     let x = if x < -104.0 { -104.0 } else { x };
@@ -73,8 +73,14 @@ fn exp_nonpositive<T: Float>(x: T) -> T {
     let r = x - (shifted - SHIFT) * HIGH - (shifted - SHIFT) * LOW;
     // Taylor's series.
     let tail = 0.5 + r * (1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0 + r * (1.0 / 5040.0)))));
-    let power = f32::from_bits(shifted.to_bits().wrapping_add(127 + LIFT) << 23);
-    T::from_f32((1.0 + (r + r * r * tail)) * power * f32::from_bits((127 - LIFT) << 23))
+    let significand = 1.0 + (r + r * r * tail);
+
+    // The result over the least normal number. Adding 1 to that rounds it as a subnormal, in the fraction's bits.
+    let raised = significand * f32::from_bits(shifted.to_bits().wrapping_add(127 + 126) << 23);
+    let subnormal = f32::from_bits((raised + 1.0).to_bits().wrapping_sub(1.0_f32.to_bits()));
+    let result = if raised < 1.0 { subnormal } else { raised * f32::MIN_POSITIVE };
+    exact::end_flush_proof();
+    T::from_f32(result)
 }
 
 /// This invocation's chunks, the index of the first, and the index at which its row of `chunks` ends. The row's last chunk

@@ -12,3 +12,8 @@ twin!(begin, () -> Val<()> { begin_exact() });
 pub fn end() {}
 
 twin!(end, () -> Val<()> { end_exact() });
+
+/// The same, for a stretch that gives the same bits on a device that flushes subnormals. It gets no test for them.
+pub fn end_flush_proof() {}
+
+twin!(end_flush_proof, () -> Val<()> { crate::trace::end_flush_proof() });

@@ -155,8 +155,8 @@ fn a_math_functions_slots_are_those_of_its_common_path() {
     let single = text.split("; native f32").next().unwrap();
     // The whole function has branches for zero, infinity and subnormals, all behind one test.
     assert!(single.contains("v_rsq_f32") && single.matches("v_cmp_").count() == 1, "{single}");
-    // The estimate takes four, and so does the step that refines it. The test and its select take three.
-    assert!(single.contains("; libclc f32: 11 slots"), "{single}");
+    // The estimate takes four, and so does the step that refines it. The test takes two, and two selects the rest.
+    assert!(single.contains("; libclc f32: 12 slots"), "{single}");
     assert_refused(&["--math", "abacus"], "there is no function `abacus`");
 }
 

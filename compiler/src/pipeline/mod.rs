@@ -73,7 +73,8 @@ const FOR_DEVICE: &[Step] = &[
     (&SETTLE_ESTIMATES, &[]),
     (&EXPAND_DERIVED, &[]),
     (&WIDEN_SHORT_TYPES, &[]),
-    (&LINK_MISSING, &[]),
+    // A remainder's routine has such ops of its own.
+    (&LINK_MISSING, &[&LINK_MISSING]),
     (&KEEP_SUBNORMALS, &[]),
     (&LINK_SUBNORMAL, &[&EXPAND_DERIVED]),
     // Half of a corrected quotient's work depends only on its divisor.

@@ -48,5 +48,5 @@ pub use sequence::*;
 pub use standard::any_type;
 pub use structure::*;
 pub use tracer::{ParameterType, parameter, printer_of, set_fast_math, trace_function, trace_kernel};
-pub(crate) use tracer::{begin_exact, build, end_exact};
+pub(crate) use tracer::{begin_exact, build, end_exact, end_flush_proof};
 pub use value::*;

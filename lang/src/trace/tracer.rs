@@ -164,6 +164,16 @@ pub(crate) fn end_exact() -> Val<()> {
     unit()
 }
 
+/// The twin of [`exact::end_flush_proof`](crate::exact::end_flush_proof()).
+pub(crate) fn end_flush_proof() -> Val<()> {
+    with_tracer(|tracer| {
+        if let Some(&start) = tracer.exact_starts.last() {
+            tracer.flow.let_flush_after(start);
+        }
+    });
+    end_exact()
+}
+
 /// A trace in progress, during which a new tracer is this thread's.
 struct Trace {
     /// The tracer to go back to.
