@@ -22,12 +22,21 @@ pub(crate) fn coarsening(kernel: &Function, target: &Target) -> u32 {
         accesses_own_element(kernel, op) || (only_computes(kernel, op) && is_plain_inside)
     };
 
-    let size = kernel.all_ops().filter(|op| op.kind != Constant).count().max(1) as u32;
+    let size = kernel.all_ops().map(|op| instructions(kernel, op)).sum::<u32>().max(1);
     let most = (target.tuning.coarse_ops / size).min(target.tuning.max_coarsening);
     if most >= MIN_FACTOR && has_plain_launch && kernel.ops_in(&kernel.body).all(can_repeat) {
         1 << most.ilog2()
     } else {
         1
+    }
+}
+
+/// About how many instructions `op` takes. A select moves one word.
+fn instructions(kernel: &Function, op: &Op) -> u32 {
+    match op.kind {
+        Constant => 0,
+        Select => kernel.ty(op.results[0]).bits().div_ceil(32),
+        _ => 1,
     }
 }
 
