@@ -20,7 +20,7 @@ use vulp_ir::{Attr, Builder, Copier, Function, Keep, Op, Region, Result, Type, V
 use super::keys::{any, any_below, any_product_below, any_subnormal, key};
 use super::magnitudes::Magnitudes;
 use super::stretches::{Gatherer, Step, Stretch, is_watched};
-use super::tape::Memory;
+use super::tape::{MAX_STORED_WORDS, Memory};
 use super::watch::Watch;
 use super::{compute_exactly, guarded};
 use crate::Context;
@@ -44,11 +44,9 @@ pub(super) fn with_guards<'a>(kernel: &'a Function, context: Context<'a>) -> Res
 
 /// The arrays for the tapes in f32 and in f64. Those that nothing uses are dropped later.
 fn allocate<'a>(b: &mut Builder, steps: impl Iterator<Item = &'a Step<'a>>, context: Context<'_>) -> [Memory; 2] {
-    let mut word_count = 1;
     let mut slot_counts = [1; 2];
     for step in steps {
         if let Step::Stretch(Stretch { ty, tape, .. }) = step {
-            word_count = word_count.max(tape.word_count());
             let slot_count = &mut slot_counts[usize::from(*ty == F64)];
             *slot_count = tape.slot_count.max(*slot_count);
         }
@@ -57,7 +55,7 @@ fn allocate<'a>(b: &mut Builder, steps: impl Iterator<Item = &'a Step<'a>>, cont
         let least = u64::from(context.target.tuning.min_array_bytes.div_ceil(ty.bits() / 8));
         b.single(Alloca, &[], Attr::None, Type::array(ty.stored(), count.max(least), false))
     };
-    let words = array(I32, word_count);
+    let words = array(I32, MAX_STORED_WORDS as u64);
     [Memory { words, slots: array(F32, slot_counts[0]) }, Memory { words, slots: array(F64, slot_counts[1]) }]
 }
 

@@ -1,12 +1,15 @@
 //! A stretch as data, and the loop that runs it exactly.
 //!
 //! An exact sum or product is dozens of instructions. The loop has one of each however long its stretch is. It keeps the
-//! tape and the values in two arrays, which all of a kernel's stretches share. A table would need a binding.
+//! values in an array that all of a kernel's stretches share. A short tape is stored to another, which spares the kernel a
+//! binding, and a long one is a table.
+
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::Type::{I1, I32};
-use vulp_ir::{Attr, Builder, IntPredicate, Op, Result, Value, Values};
+use vulp_ir::{Attr, Builder, Element, IntPredicate, Op, Result, Table, Value, Values};
 
 use super::keys::any_subnormal;
 use super::{change_sign, compute_exactly};
@@ -17,6 +20,9 @@ const SLOT_BITS: u64 = 7;
 const RESULT_FIELD: u64 = 3;
 /// Above those is the index of its kind in the tape's list of them.
 const KIND_SHIFT: u64 = 4 * SLOT_BITS;
+
+/// The length of the array for short tapes.
+pub(super) const MAX_STORED_WORDS: usize = 16;
 
 /// The instructions of a stretch.
 pub(super) struct Tape {
@@ -77,8 +83,17 @@ impl Tape {
         (slot_count <= 1 << SLOT_BITS).then_some(Self { words, kinds, inputs, output_slots, slot_count })
     }
 
-    pub(super) fn word_count(&self) -> u64 {
-        self.words.len() as u64
+    /// A memref that holds its instructions: `array`, if they fit.
+    fn place(&self, b: &mut Builder, array: Value) -> Value {
+        if self.words.len() > MAX_STORED_WORDS {
+            return b.global(Arc::new(Table { element: Element::I32, bits: self.words.clone() }));
+        }
+        for (index, &word) in (0..).zip(&self.words) {
+            let word = b.constant(I32, word);
+            let index = b.constant(I32, index);
+            b.store(word, array, index);
+        }
+        array
     }
 
     /// Runs it on these `inputs`. Returns the outputs, and then whether any result was subnormal.
@@ -89,18 +104,14 @@ impl Tape {
         memory: Memory,
         context: Context<'_>,
     ) -> Result<Values> {
-        for (index, &word) in (0..).zip(&self.words) {
-            let word = b.constant(I32, word);
-            let index = b.constant(I32, index);
-            b.store(word, memory.words, index);
-        }
+        let words = self.place(b, memory.words);
         for (slot, &input) in (0..).zip(inputs) {
             let slot = b.constant(I32, slot);
             b.store(input, memory.slots, slot);
         }
 
         let body = b.region(&[I32, I1], |b, arguments| {
-            let word = b.load(memory.words, arguments[0]);
+            let word = b.load(words, arguments[0]);
             let result = self.execute(b, word, memory.slots, context)?;
             let slot = field(b, word, RESULT_FIELD);
             b.store(result, memory.slots, slot);
@@ -109,7 +120,7 @@ impl Tape {
         })?;
         // Nothing can unroll a loop whose start it does not know.
         let start = b.single(OpaqueZero, &[], Attr::None, I32);
-        let end = b.constant(I32, self.word_count());
+        let end = b.constant(I32, self.words.len() as u64);
         let step = b.constant(I32, 1);
         let none_yet = b.constant(I1, 0);
         let has_subnormal = b.push(For, &[start, end, step, none_yet], Attr::Unsigned, &[I1], vec![body])[0];
