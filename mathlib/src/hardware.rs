@@ -1,7 +1,7 @@
 //! The f32 instructions whose last bits Vulkan leaves to the device.
 //!
 //! A routine may use them where its result is right for every value that they are allowed to give. On the host they
-//! [imitate](imitate) a device, so that tests can try the extremes.
+//! [`imitate`] a device, so that tests can try the extremes.
 
 use std::cell::Cell;
 
