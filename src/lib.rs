@@ -84,6 +84,8 @@ pub use crate::device::Likeness as __Likeness;
 pub use crate::device::{Device, DeviceOptions, Float64};
 pub use crate::error::{Error, ErrorKind};
 pub use crate::kernel::Definition;
+#[doc(hidden)]
+pub use crate::launch::Parameter as __Parameter;
 pub use crate::launch::{Argument, Call, Listing, Precompiling, Recorder, Recording};
 pub use crate::library::Math;
 #[doc(hidden)]

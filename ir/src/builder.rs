@@ -119,6 +119,11 @@ impl Builder {
         mem::take(&mut self.current_ops)
     }
 
+    /// Puts an op that it made at the top of the function too. The caller takes it out of where it was.
+    pub(crate) fn put_at_top(&mut self, id: OpId) {
+        self.constant_ops.push(id);
+    }
+
     /// The region that new ops go into.
     pub(crate) fn scope(&self) -> Scope {
         self.open_scopes[self.open_scopes.len() - 1]

@@ -46,7 +46,7 @@ pub use elementwise::elementwise_kernel;
 pub use error::{Error, ErrorKind, Result};
 pub use flags::{Flags, Notes};
 pub use float_format::{FloatFormat, Rounding, Specials};
-pub use flow::{Flow, Label, Variable};
+pub use flow::{Flow, Label, Mark, Variable};
 pub use function::{Attr, Function, Op, OpId, Region, RegionNotes, Span, Table, Value, Values};
 pub use generic::{Attribute, Block, Dictionary, Foreign, Name, Operation};
 pub use grid::{Tiling, id_from_coordinates};

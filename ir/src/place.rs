@@ -84,6 +84,11 @@ impl Memory {
         memory
     }
 
+    /// The array and its views.
+    pub fn memrefs(self) -> [Value; 3] {
+        [self.array, self.bytes, self.halves]
+    }
+
     /// The memref through which a scalar of type `ty` is reached.
     pub fn memref_for(self, ty: Type) -> Value {
         match ty.in_memory() {
@@ -111,6 +116,22 @@ impl Place {
     /// the start of the memory, which is sure to be there.
     pub fn new(memory: Memory, index: Value, stride: u64, in_bounds: Value) -> Self {
         Self { memory, steps: [(index, stride)][..].into(), bytes: 0, in_bounds }
+    }
+
+    /// Where it is.
+    pub fn memory(&self) -> Memory {
+        self.memory
+    }
+
+    /// The values that say where in its memory it is.
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.steps.iter_mut().map(|(index, _)| index).chain([&mut self.in_bounds])
+    }
+
+    /// Whether it is the same place as `other`, but for those values.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let has_same_strides = self.steps.iter().map(|step| step.1).eq(other.steps.iter().map(|step| step.1));
+        self.memory.array == other.memory.array && self.bytes == other.bytes && has_same_strides
     }
 
     /// The place so many `bytes` further on.

@@ -7,7 +7,7 @@ use vulp_ir::Attr;
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::eval::evaluate;
 
-use crate::trace::{IntoSlice, Val, by_type, group};
+use crate::trace::{Val, by_type, deref, group};
 use crate::types::{Data, implement};
 use crate::{Float, Number, twin};
 
@@ -43,8 +43,8 @@ macro_rules! updates {
             update(&mut slice[index], by_type::<T>($float, $signed, $unsigned), value)
         }
 
-        twin!($name, <T: $bound>(slice: impl IntoSlice<Item = T>, index: Val<usize>, value: Val<T>) -> Val<T> {
-            group::update(slice.into_slice(), index, Some(by_type::<T>($float, $signed, $unsigned)), value)
+        twin!($name, <T: $bound>(slice: Val<&'static mut [T]>, index: Val<usize>, value: Val<T>) -> Val<T> {
+            group::update(deref(slice), index, Some(by_type::<T>($float, $signed, $unsigned)), value)
         });
     )*};
 }
@@ -69,8 +69,8 @@ pub fn swap<T: Atomic>(slice: &mut [T], index: usize, value: T) -> T {
     std::mem::replace(&mut slice[index], value)
 }
 
-twin!(swap, <T: Atomic>(slice: impl IntoSlice<Item = T>, index: Val<usize>, value: Val<T>) -> Val<T> {
-    group::update(slice.into_slice(), index, None, value)
+twin!(swap, <T: Atomic>(slice: Val<&'static mut [T]>, index: Val<usize>, value: Val<T>) -> Val<T> {
+    group::update(deref(slice), index, None, value)
 });
 
 /// Stores `new` if the element equals `current`. It did if the result equals `current`.
@@ -79,6 +79,6 @@ pub fn compare_exchange<T: AtomicInteger>(slice: &mut [T], index: usize, current
     swap(slice, index, stored)
 }
 
-twin!(compare_exchange, <T: AtomicInteger>(slice: impl IntoSlice<Item = T>, index: Val<usize>, current: Val<T>, new: Val<T>) -> Val<T> {
-    group::compare_exchange(slice.into_slice(), index, current, new)
+twin!(compare_exchange, <T: AtomicInteger>(slice: Val<&'static mut [T]>, index: Val<usize>, current: Val<T>, new: Val<T>) -> Val<T> {
+    group::compare_exchange(deref(slice), index, current, new)
 });

@@ -6,7 +6,7 @@
 //!
 //! All of these functions panic on the host.
 
-use crate::trace::{Val, group};
+use crate::trace::{Val, group, refer_mut};
 use crate::{Data, twin};
 
 fn only_in_kernels(name: &str) -> ! {
@@ -81,7 +81,7 @@ pub fn shared<T: Data>(len: usize) -> &'static mut [T] {
     only_in_kernels("shared")
 }
 
-twin!(shared, <T: Data>(len: Val<usize>) -> Val<[T]> { group::shared(len) });
+twin!(shared, <T: Data>(len: Val<usize>) -> Val<&'static mut [T]> { refer_mut(group::shared(len)) });
 
 /// Waits for the rest of the workgroup. Afterwards each invocation sees what the others stored before it.
 ///

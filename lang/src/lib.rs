@@ -3,8 +3,8 @@
 //! `#[device]` and `#[kernel]` give a function a twin in which each value of type `T` is a [`Val<T>`](__private::Val).
 //! Calling the twin builds IR. The macros rewrite only syntax; rustc infers the twin's types as it does the original's.
 //!
-//! `types` has the Rust types that kernels can use, and `trace` what twins call. The other modules are the library that
-//! users' kernels call.
+//! `types` has the Rust types that buffers can hold, `trace` what twins call, and `library` the twins of the standard
+//! library. The other modules are vulp's own library for kernels.
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
@@ -16,6 +16,7 @@ mod complex;
 pub mod exact;
 mod functions;
 pub mod group;
+mod library;
 mod number;
 pub mod subgroup;
 mod trace;
@@ -43,6 +44,7 @@ pub mod prelude {
 pub mod __private {
     pub use crate::exact;
     pub use crate::functions::{float_op, native};
+    pub use crate::library::functions as standard_functions;
     pub use crate::trace::*;
     pub use crate::types::{Data, Layout, Scalar, Shape, Storage, decode, decode_into, encode};
 }

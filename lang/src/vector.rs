@@ -4,8 +4,7 @@ use std::ops::{Add, AddAssign, Deref, DerefMut, Div, DivAssign, Mul, MulAssign, 
 
 use crate::exact;
 use crate::prelude::*;
-use crate::trace::{Sequence, Val, as_slice};
-use crate::types::Data;
+use crate::trace::{Sequence, Val, Value};
 
 /// `N` numbers, in kernels, in buffers and on the host.
 ///
@@ -257,11 +256,11 @@ impl<T, const N: usize> DerefMut for Vector<T, N> {
 }
 
 /// The twin of `Deref`.
-impl<T: Data, const N: usize> Sequence for Vector<T, N> {
+impl<T: Value, const N: usize> Sequence for Vector<T, N> {
     type Item = T;
     type Whole = Self;
 
     fn as_slice(vector: Val<Self>) -> Val<[T]> {
-        as_slice(vector.part::<[T; N]>(0))
+        vector.part(0)
     }
 }

@@ -27,6 +27,8 @@ pub struct Call<'a> {
     /// How often it must run, if its arguments decide that.
     pub(crate) elements: u64,
     pub(crate) adapter: Option<Arc<dyn Adapter>>,
+    /// The index and the length of a buffer that stands for a `&T`, and has no single element.
+    pub(crate) not_single: Option<(u32, u32)>,
 }
 
 /// Launches a call whose kernel does not take its buffers as they are.
@@ -54,15 +56,15 @@ pub(super) struct OwnedCall {
 
 impl OwnedCall {
     pub(super) fn new(call: Call<'_>) -> Self {
-        let Call { callee, buffers, scalars, elements, adapter } = call;
-        let call = Call { callee, buffers: SmallVec::new(), scalars, elements, adapter };
+        let Call { callee, buffers, scalars, elements, adapter, not_single } = call;
+        let call = Call { callee, buffers: SmallVec::new(), scalars, elements, adapter, not_single };
         Self { call, buffers: buffers.into_iter().cloned().collect() }
     }
 
     /// Gives `work` the call as it was.
     pub(super) fn lend<R>(self, work: impl FnOnce(&mut Call<'_>) -> R) -> R {
-        let Call { callee, scalars, elements, adapter, .. } = self.call;
-        work(&mut Call { callee, buffers: self.buffers.iter().collect(), scalars, elements, adapter })
+        let Call { callee, scalars, elements, adapter, not_single, .. } = self.call;
+        work(&mut Call { callee, buffers: self.buffers.iter().collect(), scalars, elements, adapter, not_single })
     }
 }
 
@@ -161,7 +163,7 @@ impl Launchable for Elementwise {
 impl<'a> Call<'a> {
     #[inline]
     pub(crate) fn new(callee: Callee) -> Self {
-        Self { callee, buffers: SmallVec::new(), scalars: SmallVec::new(), elements: 0, adapter: None }
+        Self { callee, buffers: SmallVec::new(), scalars: SmallVec::new(), elements: 0, adapter: None, not_single: None }
     }
 
     /// A copy for its adapter to launch.
@@ -192,6 +194,15 @@ impl<'a> Call<'a> {
     #[inline]
     pub fn __buffer<T: Data>(&mut self, buffer: &'a Buffer<T>) {
         self.buffers.push(&buffer.raw);
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __element<T: Data>(&mut self, buffer: &'a Buffer<T>) {
+        if buffer.len() != 1 {
+            self.not_single = Some((self.buffers.len() as u32, buffer.len() as u32));
+        }
+        self.__buffer(buffer);
     }
 
     #[doc(hidden)]

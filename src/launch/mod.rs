@@ -4,6 +4,7 @@ mod argument;
 mod bind;
 mod call;
 mod listing;
+mod parameter;
 mod precompile;
 mod recording;
 
@@ -20,6 +21,7 @@ pub(crate) use self::bind::{Binder, bind};
 pub use self::call::Call;
 pub(crate) use self::call::{Adapter, Callee, Launchable, Launcher};
 pub use self::listing::Listing;
+pub use self::parameter::Parameter;
 pub use self::precompile::Precompiling;
 pub use self::recording::{Recorder, Recording};
 use crate::backend::Program;
@@ -115,6 +117,11 @@ impl Device {
             buffer.check_inside()?;
         }
         let kernel = call.kernel();
+        if let Some((index, length)) = call.not_single {
+            let name = kernel.name();
+            let why = format!("kernel `{name}` takes one value in buffer {index}, which has {length}; pass a `slice(k..=k)`");
+            return Err(Error::invalid(why));
+        }
         let sides = extent.sides(|| kernel.group_size());
         let specialization = Specialization {
             shape: LaunchShape::new(product(sides), extent.shape(sides)),

@@ -8,6 +8,7 @@ mod structurize;
 
 use std::ops::{Deref, DerefMut};
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::{Builder, Function, IntPredicate, MAX_DEPTH, OpId, OpKind, Result, Span, Type, Value};
@@ -21,6 +22,25 @@ pub struct Variable(usize);
 pub struct Label {
     /// True from a jump until that end is reached.
     flag: Variable,
+}
+
+/// A point in the building of a [`Flow`], which tells what was made before it from what was made after.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    ops: usize,
+    variables: usize,
+}
+
+impl Mark {
+    /// Whether `variable` was made after this.
+    pub fn precedes_variable(self, variable: Variable) -> bool {
+        variable.0 >= self.variables
+    }
+
+    /// Whether an op that was made after this gives `value`.
+    pub fn precedes_value(self, function: &Function, value: Value) -> bool {
+        function.definition_id(value).is_some_and(|id| id.index() >= self.ops)
+    }
 }
 
 enum Statement {
@@ -122,6 +142,21 @@ impl Sequence {
         self.always_jumps = statement.always_jumps();
         self.statements.push(statement);
     }
+
+    /// Takes `ops` out, at any depth.
+    fn remove(&mut self, ops: &FxHashSet<OpId>) {
+        for statement in &mut self.statements {
+            match statement {
+                Statement::Ops(own) => own.retain(|id| !ops.contains(id)),
+                Statement::Block(_, body) | Statement::For(ForLoop { body, .. }) => body.remove(ops),
+                Statement::If(_, first, second) | Statement::While(WhileLoop { head: first, body: second, .. }) => {
+                    first.remove(ops);
+                    second.remove(ops);
+                }
+                Statement::Read(..) | Statement::Write(..) | Statement::Jump(_) => {}
+            }
+        }
+    }
 }
 
 /// Builds a function from statements. It dereferences to a [`Builder`], for ops without regions.
@@ -149,6 +184,8 @@ pub struct Flow {
     variables: Vec<Type>,
     /// The body, and then each part that has been opened and not yet closed.
     open: Vec<Sequence>,
+    /// The ops that have been moved to the top of the function.
+    hoisted: FxHashSet<OpId>,
 }
 
 impl Deref for Flow {
@@ -168,7 +205,24 @@ impl DerefMut for Flow {
 impl Flow {
     /// Starts a function with no parameters. See [`Function::is_kernel`].
     pub fn new(name: &str, is_kernel: bool) -> Self {
-        Self { builder: Builder::new(name, is_kernel), variables: Vec::new(), open: vec![Sequence::default()] }
+        let builder = Builder::new(name, is_kernel);
+        Self { builder, variables: Vec::new(), open: vec![Sequence::default()], hoisted: FxHashSet::default() }
+    }
+
+    /// This point in the building.
+    pub fn mark(&self) -> Mark {
+        Mark { ops: self.op_count(), variables: self.variables.len() }
+    }
+
+    /// Moves the op that gives an array, a table or a view of one to the top of the function, where all parts see it.
+    pub fn hoist(&mut self, memref: Value) {
+        let Some(id) = self.definition_id(memref) else { return };
+        if let Some(&viewed) = self.op(id).operands.first() {
+            self.hoist(viewed);
+        }
+        if self.hoisted.insert(id) {
+            self.builder.put_at_top(id);
+        }
     }
 
     /// Fails once the function, with `extra` more ops, is too large or too deeply nested to be worth building on.
@@ -227,6 +281,11 @@ impl Flow {
     fn close(&mut self) -> Sequence {
         self.flush();
         self.open.pop().expect("each part is opened before it is closed")
+    }
+
+    /// Drops the part that is open, with all that it holds.
+    pub fn discard(&mut self) {
+        self.close();
     }
 
     /// Ends a block of one part.
@@ -288,7 +347,10 @@ impl Flow {
 
     /// The function in SSA form, returning the last values of `results`.
     pub fn finish(mut self, results: &[Variable]) -> Result<Function> {
-        let body = self.close();
+        let mut body = self.close();
+        if !self.hoisted.is_empty() {
+            body.remove(&self.hoisted);
+        }
         structurize::run(&self.builder.finish(&[]), &self.variables, body, results)
     }
 }

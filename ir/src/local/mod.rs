@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use self::position::Position;
 pub use self::shape::Shape;
-use crate::{Attr, Flow, OpKind, SHORT_ARRAY, Table, Type, Value, Variable};
+use crate::{Attr, Flow, Mark, OpKind, SHORT_ARRAY, Table, Type, Value, Variable};
 
 /// A local variable or a constant, or a part of one.
 #[derive(Clone)]
@@ -160,6 +160,27 @@ impl Local {
     /// The value that says which element of its arrays it is in, unless constants do.
     pub fn computed_index_mut(&mut self) -> Option<&mut Value> {
         self.position.computed.as_mut()
+    }
+
+    /// Whether it is the same place as `other`, but for that value.
+    pub fn is_like(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.storage, &other.storage) && self.position.is_like(other.position)
+    }
+
+    /// The arrays or tables that hold it.
+    pub fn columns(&self) -> Vec<Value> {
+        let column = |run: Run| if let Storage::Column(column, _) = *run.first.storage { Some(column) } else { None };
+        self.runs().into_iter().filter_map(column).collect()
+    }
+
+    /// Whether it is a variable, or a part of one, that was made after `mark`.
+    pub fn is_newer_than(&self, flow: &Flow, mark: Mark) -> bool {
+        let is_newer = |run: &Run| match *run.first.storage {
+            Storage::Variable(variable, _) => mark.precedes_variable(variable),
+            Storage::Column(column, _) => mark.precedes_value(flow, column),
+            _ => false,
+        };
+        !self.is_constant && self.runs().iter().any(is_newer)
     }
 
     /// The place of each of its scalars, in order.

@@ -12,6 +12,11 @@ pub(super) struct Position {
 }
 
 impl Position {
+    /// Whether they differ only in the value that is computed.
+    pub(super) fn is_like(self, other: Self) -> bool {
+        self.computed.is_some() == other.computed.is_some() && self.scale == other.scale && self.offset == other.offset
+    }
+
     /// The position of element 0, if the one here is an array of `count`.
     pub(super) fn times(self, count: u64) -> Self {
         Self { scale: self.scale.saturating_mul(count), offset: self.offset.saturating_mul(count), ..self }

@@ -5,7 +5,7 @@ use std::slice;
 use crate::{SHORT_ARRAY, Type};
 
 /// The scalars of a value, and how they are grouped.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Shape {
     /// One number.
     Scalar(Type),

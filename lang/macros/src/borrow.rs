@@ -1,92 +1,103 @@
-//! What the syntax tells about references. A twin's types do not tell `&` from `&mut`, but the choice of a method does.
+//! What the syntax tells about references. Looking through one takes code, which the twin has only where it may be needed.
 
-use proc_macro2::TokenStream;
-use quote::quote;
-use syn::{Expr, Member, Stmt, Token, Type, UnOp};
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::{Expr, Type, UnOp};
 
+use crate::call::is_primitive;
 use crate::expression::strip_parens;
-use crate::signature::{self, last_segment};
-use crate::translator::{Translator, is_capitalised};
+use crate::signature;
+use crate::translator::Translator;
 
-/// Which references a value may be, or hold in a tuple.
+/// Whether a value is a reference.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Borrow {
     None,
-    Shared,
-    Mutable,
-    Either,
+    Possible,
+    Certain,
+    /// It is, and to something that is not.
+    Direct,
 }
 
 impl Borrow {
-    /// For a `&` that may be followed by `mut`.
-    pub(crate) fn new(mutability: &Option<Token![mut]>) -> Self {
-        if mutability.is_some() { Self::Mutable } else { Self::Shared }
-    }
-
     /// For a value of type `ty`.
     pub(crate) fn of(ty: &Type) -> Self {
         match signature::strip_parens(ty) {
-            Type::Reference(reference) => Self::new(&reference.mutability).or(Self::of(&reference.elem)),
-            Type::Tuple(tuple) => tuple.elems.iter().map(Self::of).fold(Self::None, Self::or),
-            _ => Self::None,
+            Type::Reference(reference) => Self::of(&reference.elem).behind_reference(),
+            Type::Tuple(_) | Type::Array(_) | Type::Slice(_) | Type::ImplTrait(_) => Self::None,
+            Type::Path(ty) if ty.path.get_ident().is_some_and(|name| is_primitive(&name.to_string())) => Self::None,
+            _ => Self::Possible,
         }
     }
 
-    /// What may be `self` or `other`.
-    pub(crate) fn or(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::None, either) | (either, Self::None) => either,
-            _ if self == other => self,
-            _ => Self::Either,
-        }
+    /// For a reference to such a value.
+    fn behind_reference(self) -> Self {
+        if self == Self::None { Self::Direct } else { Self::Certain }
     }
 
-    /// Whether there may be a reference at all.
     pub(crate) fn is_possible(self) -> bool {
         self != Self::None
     }
 
-    /// The tracer's `Mode` for it.
-    pub(crate) fn mode(self) -> TokenStream {
+    pub(crate) fn is_certain(self) -> bool {
+        matches!(self, Self::Certain | Self::Direct)
+    }
+
+    /// The place that `value` refers to if it is a reference, through up to two of them, and otherwise `value`.
+    pub(crate) fn pointee(self, span: Span, value: TokenStream) -> TokenStream {
         match self {
-            Self::None => quote!(::vulp::__private::ByValue),
-            Self::Shared => quote!(::vulp::__private::ByReference),
-            Self::Mutable => quote!(::vulp::__private::ByMutable),
-            Self::Either => quote!(::vulp::__private::ByEither),
+            Self::None => value,
+            Self::Direct => tracer!(span=> deref(#value)),
+            Self::Possible | Self::Certain => quote_spanned!(span=> (#value).collapsed().pointee()),
         }
     }
 }
 
-impl Translator {
-    /// Whether the syntax leaves it open that `expression` is a reference, or a tuple that holds one.
-    ///
-    /// Only then does the twin dereference it where Rust would. That is harmless for any other type that rustc knows
-    /// by then, but would settle one that it has yet to infer.
-    pub(crate) fn may_borrow(&self, expression: &Expr) -> bool {
-        self.borrow(expression).is_possible()
+/// How a place is used, or a method takes `self`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Mode {
+    Value,
+    Shared,
+    Mutable,
+}
+
+impl Mode {
+    /// For a `self` of type `ty`.
+    pub(crate) fn of(ty: &Type) -> Self {
+        match signature::strip_parens(ty) {
+            Type::Reference(reference) if reference.mutability.is_some() => Self::Mutable,
+            Type::Reference(_) => Self::Shared,
+            _ => Self::Value,
+        }
     }
 
-    /// Which references `expression` may be. A constant may be a `&[T]`, so it counts as a shared one.
+    /// The tracer's type for it.
+    pub(crate) fn ty(self) -> TokenStream {
+        match self {
+            Self::Value => quote!(::vulp::__private::ByValue),
+            Self::Shared => quote!(::vulp::__private::ByReference),
+            Self::Mutable => quote!(::vulp::__private::ByMutable),
+        }
+    }
+
+    /// A `PhantomData` of that.
+    pub(crate) fn marker(self) -> TokenStream {
+        let ty = self.ty();
+        quote!(::core::marker::PhantomData::<#ty>)
+    }
+}
+
+impl Translator {
+    /// Whether `expression` is a reference.
     pub(crate) fn borrow(&self, expression: &Expr) -> Borrow {
         match strip_parens(expression) {
-            Expr::Reference(reference) => Borrow::new(&reference.mutability).or(self.borrow(&reference.expr)),
-            Expr::Const(_) => Borrow::Shared,
-            Expr::Path(path) => match self.local(path) {
-                Some(local) => local.borrow,
-                None if is_capitalised(&last_segment(&path.path).ident) => Borrow::Shared,
-                None => Borrow::None,
-            },
-            Expr::Field(field) if matches!(field.member, Member::Unnamed(_)) => self.borrow(&field.base),
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.borrow(&unary.expr),
-            Expr::Tuple(tuple) => {
-                let fields = tuple.elems.iter().filter(|field| !self.is_constant(field));
-                fields.map(|field| self.borrow(field)).fold(Borrow::None, Borrow::or)
-            }
-            Expr::Block(block) => match block.block.stmts.last() {
-                Some(Stmt::Expr(value, None)) => self.borrow(value),
-                _ => Borrow::None,
-            },
-            _ => Borrow::None,
+            Expr::Reference(reference) => self.borrow(&reference.expr).behind_reference(),
+            Expr::Path(path) => self.local(path).map_or(Borrow::Possible, |local| local.borrow),
+            Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => Borrow::None,
+            Expr::Index(index) if matches!(strip_parens(&index.index), Expr::Range(_)) => Borrow::None,
+            Expr::Lit(_) | Expr::Binary(_) | Expr::Cast(_) | Expr::Range(_) | Expr::Closure(_) => Borrow::None,
+            Expr::Tuple(_) | Expr::Array(_) | Expr::Repeat(_) | Expr::Struct(_) => Borrow::None,
+            _ => Borrow::Possible,
         }
     }
 }

@@ -60,14 +60,13 @@ pub(crate) fn selectors(arguments: TokenStream, item: &ItemImpl) -> Result<Token
         selectors.extend(quote! {
             #[track_caller]
             fn #selector(&self, _: impl Sized, #declared)
-                -> ::vulp::__private::Called<#result, (#(#parameters,)*), #origin> #body
+                -> ::vulp::__private::Called<#result, (), #origin> #body
         });
         if !twin.to_string().starts_with("from_") {
             let selector = method_selector(twin);
-            let further = &parameters[1..];
             selectors.extend(quote! {
                 #[track_caller]
-                fn #selector(&self, #declared) -> ::vulp::__private::Called<#result, (#(#further,)*), #origin> #body
+                fn #selector(&self, #declared) -> ::vulp::__private::Called<#result, (), #origin> #body
             });
         }
     }

@@ -3,69 +3,151 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, PathArguments, QSelf, Result};
+use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Ident, Path, PathArguments, QSelf, Result};
 
+use crate::arguments::Arguments;
 use crate::expression::strip_parens;
 use crate::proof;
 use crate::selector::{method_selector, path_selector, twin_name};
-use crate::signature::unsupported;
-use crate::translator::{Translator, hygienic, is_capitalised};
+use crate::signature::last_segment;
+use crate::translator::{Translator, hygienic, is_capitalised, never_run};
 
 /// The functions of the standard library's traits that the tracer has selectors for.
 const STANDARD_FUNCTIONS: [&str; 7] =
     ["From::from", "Into::into", "Clone::clone", "Default::default", "Ord::min", "Ord::max", "Ord::clamp"];
 
+/// Its free functions that have twins, in the tracer's `standard_functions`.
+const FREE_FUNCTIONS: &[&str] = &["swap"];
+
+/// The variants that the prelude has.
+const VARIANTS: [&str; 3] = ["Some", "Ok", "Err"];
+
+/// The methods that give a closure two arguments.
+const TAKE_PAIRS: [&str; 8] = ["fold", "rfold", "try_fold", "reduce", "scan", "max_by", "min_by", "is_sorted_by"];
+
+/// The functions that take two.
+const BINARY_FUNCTIONS: [&str; 9] = ["min", "max", "powf", "atan2", "hypot", "add", "sub", "mul", "div"];
+
+/// The name of what a path's last segment is in, if it has several.
+fn owner_name(path: &Path) -> String {
+    path.segments.iter().rev().nth(1).map(|segment| segment.ident.to_string()).unwrap_or_default()
+}
+
+/// Whether the spelling says that `function` belongs to a type or a trait, and not to a module.
+fn is_associated(function: &ExprPath) -> bool {
+    let owner = owner_name(&function.path);
+    function.qself.is_some() || is_primitive(&owner) || owner.starts_with(char::is_uppercase)
+}
+
+/// `path` without the generic arguments of its last segment, and those.
+fn split_generics(path: &Path) -> (Path, PathArguments) {
+    let mut path = path.clone();
+    let last = path.segments.last_mut().expect("a path has a segment");
+    let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
+    (path, generics)
+}
+
+/// `code`, where `__callee` is the type that holds the twin of the function at `path`. If that has none, it is `fallback`.
+fn with_callee(path: &Path, fallback: &TokenStream, code: &TokenStream) -> TokenStream {
+    quote_spanned!(path.span()=> { use #fallback as __callee; { use #path as __callee; #code } })
+}
+
+/// A closure that calls `function`, if that is passed on as an argument of `method` and its twin has no path.
+///
+/// The names say how many arguments it gets. Where they mislead, the closure does not compile.
+pub(crate) fn as_closure(function: &ExprPath, method: Option<&Ident>) -> Option<ExprClosure> {
+    let name = &last_segment(&function.path).ident;
+    let is_among = |name: &Ident, names: &[&str]| names.iter().any(|own| name == own);
+    let has_no_path = is_among(name, &VARIANTS) || is_among(name, FREE_FUNCTIONS);
+    if !has_no_path && (is_capitalised(name) || !is_associated(function)) {
+        return None;
+    }
+    let takes_two = is_among(name, &BINARY_FUNCTIONS) || method.is_some_and(|method| is_among(method, &TAKE_PAIRS));
+    let count = if name == "default" { 0 } else { 1 + usize::from(takes_two) };
+    let parameters: Vec<_> = ["first", "second"][..count].iter().map(|name| hygienic(name)).collect();
+    Some(syn::parse_quote_spanned!(function.span()=> |#(#parameters),*| #function(#(#parameters),*)))
+}
+
 impl Translator {
     pub(crate) fn method_call(&mut self, call: &ExprMethodCall) -> Result<TokenStream> {
         let span = call.method.span();
-        let place = self.place(&call.receiver)?;
-        let borrow = self.borrow(&call.receiver);
-        let arguments = self.values(&call.args)?;
+        if call.method == "into_iter" && call.args.is_empty() {
+            return self.call_of_into_iter(call);
+        }
+        let mode = self.temporary("mode");
+        let place = self.place_for(&call.receiver, &quote!(#mode))?;
+        let arguments = self.arguments(&call.args, Some(&call.method))?;
         let receiver = self.temporary("receiver");
         let lookup = self.temporary("lookup");
         let called = self.temporary("called");
 
-        let mode = borrow.mode();
-        let (new_lookup, pointee) = if borrow.is_possible() {
-            (quote_spanned!(span=> #receiver.into_lookup::<#mode>()), quote_spanned!(span=> #receiver.pointee()))
+        let search = if self.borrow(&call.receiver).is_possible() {
+            quote_spanned!(span=> (#place).collapsed().as_receiver())
         } else {
-            (tracer!(span=> lookup::<_, #mode>(#receiver)), quote!(#receiver))
+            tracer!(span=> OtherReceiver::as_receiver(&#place))
         };
         let selector = method_selector(&call.method);
         let generics = &call.turbofish;
-        let proof = self.prove_method(call, &lookup, &called);
+        let passed = &arguments.passed;
+        let select = quote_spanned!(span=> let #called = #lookup.dummy().#selector #generics(#receiver, #(#passed),*););
+        let proof = self.prove_method(call, &lookup, &called, &arguments);
+        let value = arguments.around(&select, &quote_spanned!(span=> { #proof ::vulp::__private::result(#called) }));
         Ok(quote_spanned!(span=> {
-            let #receiver = #place;
-            let mut #lookup = #new_lookup;
-            let #called = #lookup.dummy().#selector #generics(::vulp::__private::receiver(#pointee), #(#arguments),*);
-            #proof
-            ::vulp::__private::result(#called)
+            let #mode = ::core::marker::PhantomData;
+            let (mut #lookup, #receiver) = #search;
+            let #receiver = ::vulp::__private::receiver(#mode, #receiver);
+            #value
         }))
     }
 
+    /// `values.into_iter()`, which is another function for a reference than for what that refers to.
+    fn call_of_into_iter(&mut self, call: &ExprMethodCall) -> Result<TokenStream> {
+        let ExprMethodCall { receiver, method, .. } = call;
+        let span = method.span();
+        let value = self.value(receiver)?;
+        let [values, items] = ["values", "items"].map(hygienic);
+        let proof = never_run(&tracer!(span=> expect(#items, ::vulp::__private::typed(#values).#method());));
+        Ok(quote_spanned!(span=> { let #values = #value; let #items = ::vulp::__private::into_iter(#values); #proof #items }))
+    }
+
     pub(crate) fn call(&mut self, call: &ExprCall) -> Result<TokenStream> {
-        let Expr::Path(function) = strip_parens(&call.func) else {
-            return unsupported(&call.func, "calling anything but a `#[device]` function by its name");
+        let function = match strip_parens(&call.func) {
+            Expr::Path(function) if self.local(function).is_none() => function,
+            _ => return self.closure_call(call),
         };
-        let arguments = self.values(&call.args)?;
+        if VARIANTS.iter().any(|name| last_segment(&function.path).ident == name) {
+            let fields: Vec<_> = call.args.iter().enumerate().map(|(index, field)| (index.into(), field)).collect();
+            return self.structure(&function.path, &fields, None);
+        }
+        let arguments = self.arguments(&call.args, None)?;
         Ok(self.call_by_path(function, &arguments))
+    }
+
+    /// The value of `path`, if by its spelling it may be a free function. It may still be a constant.
+    pub(crate) fn function_value(&self, path: &ExprPath) -> Option<TokenStream> {
+        let name = &last_segment(&path.path).ident;
+        if !name.to_string().starts_with(char::is_lowercase) || is_associated(path) || self.constants.contains(name) {
+            return None;
+        }
+        let value = tracer!(path.span()=> named(&#path, __callee::__call));
+        Some(with_callee(&split_generics(&path.path).0, &quote!(::vulp::__private::NoTwin), &value))
     }
 
     /// The call of `function`'s twin.
     ///
     /// The function's *owner* is its path without the last segment. Whether that is a type, a trait or a module is told
     /// by how it is spelled. Where that is wrong, the call does not compile.
-    pub(crate) fn call_by_path(&mut self, function: &ExprPath, arguments: &[TokenStream]) -> TokenStream {
+    pub(crate) fn call_by_path(&mut self, function: &ExprPath, arguments: &Arguments) -> TokenStream {
         let span = function.span();
-        let mut path = function.path.clone();
-        let last = path.segments.last_mut().expect("a path has a segment");
-        let name = last.ident.clone();
-        let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
-
-        let owner: Vec<_> = path.segments.iter().take(path.segments.len() - 1).collect();
-        let owner_name = owner.last().map(|segment| segment.ident.to_string()).unwrap_or_default();
+        let (path, generics) = split_generics(&function.path);
+        let name = last_segment(&path).ident.clone();
+        let owner_name = owner_name(&path);
+        let owner = path.segments.iter().take(path.segments.len() - 1);
         let colon = &path.leading_colon;
         let owner = quote!(#colon #(#owner)::*);
+        let [host, receiver, called] = ["host", "owner", "called"].map(hygienic);
+        let passed = &arguments.passed;
+        let result = tracer!(span=> result(#called));
 
         // The function that the twin stands for, and the value that has its selector.
         let mut original = quote!(#function);
@@ -73,7 +155,8 @@ impl Translator {
             _ if STANDARD_FUNCTIONS.contains(&format!("{owner_name}::{name}").as_str()) => tracer!(span=> any_type()),
             Some(QSelf { ty, as_token: Some(_), .. }) => {
                 let twin = twin_name(&name);
-                return quote_spanned!(span=> <#ty as #owner>::#twin #generics(#(#arguments),*));
+                let call = quote_spanned!(span=> let #called = <#ty as #owner>::#twin #generics(#(#passed),*););
+                return arguments.around(&call, &quote!(#called));
             }
             Some(QSelf { ty, .. }) => quote_spanned!(span=> <#ty>::__methods()),
             None if owner_name == "Float" => {
@@ -87,27 +170,31 @@ impl Translator {
             None if owner_name.starts_with(char::is_uppercase) => quote_spanned!(span=> #owner::__methods()),
             // A free function, or a tuple struct if it is capitalised.
             None => {
-                if !is_capitalised(&name) {
-                    self.callees.push(path.clone());
-                }
-                return tracer!(span=> result(#path::__call #generics(#function, #(#arguments),*)));
+                let call = if FREE_FUNCTIONS.iter().any(|standard| name == standard) {
+                    let call = quote_spanned!(span=> __callee::__call #generics(#function, #(#passed),*));
+                    with_callee(&path, &quote!(::vulp::__private::standard_functions::#name), &call)
+                } else {
+                    if !is_capitalised(&name) {
+                        self.callees.push(path.clone());
+                    }
+                    quote_spanned!(span=> #path::__call #generics(#function, #(#passed),*))
+                };
+                return arguments.around(&quote!(let #called = #call;), &result);
             }
         };
 
-        let [host, receiver, called] = ["host", "owner", "called"].map(hygienic);
         let selector = path_selector(&name);
-        let proof = proof::associated_function(function, &host, &called, arguments.len());
-        quote_spanned!(span=> {
+        let proof = proof::associated_function(function, &host, &called, arguments);
+        let call = quote_spanned! {span=>
             let #host = #original;
             let mut #receiver = #methods;
-            let #called = #receiver.#selector #generics(#host, #(#arguments),*);
-            #proof
-            ::vulp::__private::result(#called)
-        })
+            let #called = #receiver.#selector #generics(#host, #(#passed),*);
+        };
+        arguments.around(&call, &quote!({ #proof #result }))
     }
 }
 
-fn is_primitive(name: &str) -> bool {
+pub(crate) fn is_primitive(name: &str) -> bool {
     matches!(name, "bf16" | "bool")
         || matches!(name.strip_prefix(['f', 'i', 'u']), Some("8" | "16" | "32" | "64" | "128" | "size"))
 }

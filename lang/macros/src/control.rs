@@ -1,4 +1,4 @@
-//! `if`, `loop`, `while`, labelled blocks and jumps. Each part becomes a closure that the tracer calls once.
+//! `if`, `loop`, `while`, labelled blocks and jumps. Each part becomes a closure that the tracer calls.
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
@@ -84,36 +84,37 @@ impl Translator {
             let unit = unit(span);
             return Ok(Translated { code: quote!({ #leave; #unit }), diverges });
         };
-        let (bindings, test) = if let Expr::Let(binding) = condition {
-            let value = self.value(&binding.expr)?;
-            let pattern = self.bind_refutable(&binding.pat, value, self.borrow(&binding.expr))?;
-            (pattern.bindings, pattern.test)
+        let mut setup = TokenStream::new();
+        let (test, bindings) = if let Expr::Let(binding) = condition {
+            let (value, subject) = self.scrutinee(&binding.expr, &[&binding.pat])?;
+            let value = self.save(value.code, &mut setup);
+            (self.test(&binding.pat, &value, subject.refutable())?, self.bind_in(&binding.pat, value, subject.refutable())?)
         } else {
-            (TokenStream::new(), self.value(condition)?)
+            (self.value(condition)?, TokenStream::new())
         };
 
         let Translated { code, diverges } = self.if_all_hold(rest, then, exit)?;
-        let branch = tracer!(condition.span()=> branch(#test, || #code, ::vulp::__private::unit));
-        Ok(Translated { code: quote!({ #bindings #branch }), diverges })
+        let branch = tracer!(condition.span()=> branch(#test, || { #bindings #code }, ::vulp::__private::unit));
+        Ok(Translated { code: quote!({ #setup #branch }), diverges })
     }
 
     /// Brings a target for `break` into scope, until [`Self::pop_target`].
     pub(crate) fn push_target(&mut self, label: &Option<Label>) {
         let label = label.as_ref().map(|label| label.name.clone());
         let break_exit = self.temporary("break");
-        self.targets.push(JumpTarget { label, break_exit, continue_exit: None, has_break: false });
+        self.enclosing.targets.push(JumpTarget { label, break_exit, continue_exit: None, has_break: false });
     }
 
     /// The same for a loop, which is a target for `continue` too. Returns the exit for that.
     pub(crate) fn push_loop(&mut self, label: &Option<Label>) -> Ident {
         self.push_target(label);
         let exit = self.temporary("continue");
-        self.targets.last_mut().expect("it was pushed above").continue_exit = Some(exit.clone());
+        self.enclosing.targets.last_mut().expect("it was pushed above").continue_exit = Some(exit.clone());
         exit
     }
 
     pub(crate) fn pop_target(&mut self) -> JumpTarget {
-        self.targets.pop().expect("each pop follows a push")
+        self.enclosing.targets.pop().expect("each pop follows a push")
     }
 
     /// A loop's body, as a block that `continue` leaves through `exit`.
@@ -162,7 +163,7 @@ impl Translator {
             Some(_) => target.label == *label,
             None => target.continue_exit.is_some(),
         };
-        self.targets.iter_mut().rfind(is_meant).ok_or_else(|| Error::new(keyword, "there is no such loop to leave"))
+        self.enclosing.targets.iter_mut().rfind(is_meant).ok_or_else(|| Error::new(keyword, "there is no such loop to leave"))
     }
 
     fn jump(&mut self, span: Span, exit: Ident, value: &Option<Box<Expr>>) -> Result<Translated> {
@@ -190,6 +191,13 @@ impl Translator {
     }
 
     pub(crate) fn return_expression(&mut self, jump: &syn::ExprReturn) -> Result<Translated> {
-        self.jump(jump.return_token.span, hygienic("return"), &jump.expr)
+        let span = jump.return_token.span;
+        self.enclosing.has_exit = true;
+        let value = match &jump.expr {
+            Some(value) => self.returned(value)?.code,
+            None => unit(span),
+        };
+        let exit = hygienic("return");
+        Ok(Translated::diverging(span, tracer!(span=> leave(#exit, #value))))
     }
 }

@@ -1,183 +1,356 @@
-//! `#[device]` on a struct or a fieldless enum, which makes it `Data`.
+//! `#[device]` on a struct or an enum, which makes it a `Value`, and `Data` too unless it holds references or closures.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, ConstParam, Fields, GenericParam, Generics, ItemEnum, ItemStruct, Path, Result, Token};
+use syn::{ConstParam, Data, DeriveInput, Fields, GenericParam, Generics, Ident, Item, Member, Path, Result, Type};
 
-use crate::borrow::Borrow;
-use crate::bounds;
+use crate::lifetimes::{self, shows_lifetime};
 use crate::place::member_key;
-use crate::proof;
-use crate::signature::{last_segment, refuse_cfg, twin_lints, unsupported};
+use crate::selector::path_selector;
+use crate::signature::{check_type, refuse_cfg, twin_lints, unsupported};
+use crate::{bounds, comparisons, parameter};
 
-/// The path of `PartialEq`, if it is derived.
-fn derived_equality(attributes: &[Attribute]) -> Option<Path> {
-    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("derive")) {
-        for path in attribute.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).unwrap_or_default() {
-            if last_segment(&path).ident == "PartialEq" {
-                return Some(path);
-            }
-        }
-    }
-    None
+/// A struct or an enum, with each lifetime `'static`.
+pub(crate) struct Definition {
+    pub input: DeriveInput,
+    /// With its generic arguments.
+    pub ty: TokenStream,
+    /// A struct has one.
+    pub variants: Vec<Variant>,
 }
 
-/// `#[device]` on a struct.
-pub(crate) fn structure(item: &ItemStruct) -> Result<TokenStream> {
-    refuse_cfg(item.fields.to_token_stream())?;
-    if let Some(field) = item.fields.iter().find(|field| Borrow::of(&field.ty).is_possible()) {
-        return unsupported(&field.ty, "a reference in a struct; pass it beside the struct");
+pub(crate) struct Variant {
+    /// `Self` or `Self::Name`.
+    pub path: TokenStream,
+    pub fields: Vec<Field>,
+    /// Its name, if it is called to make a value.
+    constructor: Option<Ident>,
+}
+
+pub(crate) struct Field {
+    pub member: Member,
+    pub ty: Type,
+    /// Its variable in [`Variant::pattern`].
+    variable: Ident,
+}
+
+impl Variant {
+    fn new(path: TokenStream, name: &Ident, fields: &Fields) -> Result<Self> {
+        refuse_cfg(fields.to_token_stream())?;
+        let mut own = Vec::new();
+        for (index, (member, field)) in fields.members().zip(fields).enumerate() {
+            check_type(&field.ty)?;
+            own.push(Field { member, ty: field.ty.clone(), variable: format_ident!("__field{index}") });
+        }
+        Ok(Self { path, fields: own, constructor: matches!(fields, Fields::Unnamed(_)).then(|| name.clone()) })
     }
 
-    let name = &item.ident;
-    let mut generics = item.generics.clone();
-    for parameter in generics.type_params_mut() {
-        parameter.bounds.push(bounds::data());
+    /// What `code` gives for each field.
+    fn each(&self, code: impl Fn(&Field) -> TokenStream) -> Vec<TokenStream> {
+        self.fields.iter().map(code).collect()
     }
-    let (parameters, arguments, conditions) = generics.split_for_impl();
-    let members: Vec<_> = item.fields.members().collect();
-    let types: Vec<_> = item.fields.iter().map(|field| &field.ty).collect();
-    let data: Vec<_> = types.iter().map(|ty| quote_spanned!(ty.span()=> <#ty as ::vulp::__private::Data>)).collect();
-    let keys = members.iter().map(member_key);
-    let indices: Vec<_> = (0..members.len()).collect();
 
-    let constructor = if let Fields::Unnamed(_) = item.fields { constructor(item, &generics) } else { quote!() };
-    let equality = derived_equality(&item.attrs).map(|derive| {
-        let proof = proof::standard_derive(&derive);
-        // rustc rejects a bound that is plainly false, unless it has a `for<…>`. With that, a field that kernels cannot
-        // compare matters only if they try.
-        let own = conditions.iter().flat_map(|clause| &clause.predicates);
+    /// A literal or a pattern, with what `code` gives for each field.
+    fn with(&self, code: impl Fn(&Field) -> TokenStream) -> TokenStream {
+        let path = &self.path;
+        let members = self.fields.iter().map(|field| &field.member);
+        let values = self.each(code);
+        quote!(#path { #(#members: #values),* })
+    }
+
+    fn pattern(&self) -> TokenStream {
+        self.with(|field| field.variable.to_token_stream())
+    }
+}
+
+impl Field {
+    /// The start of a call of a function that its type has from the tracer's trait `name`.
+    fn via(&self, name: &str) -> TokenStream {
+        let ty = &self.ty;
+        let name = Ident::new(name, ty.span());
+        quote_spanned!(ty.span()=> <#ty as ::vulp::__private::#name>)
+    }
+}
+
+/// `#[device]` on a struct or an enum.
+pub(crate) fn expand(item: &Item) -> Result<TokenStream> {
+    let original: DeriveInput = syn::parse2(item.to_token_stream())?;
+    let definition = Definition::new(&original, &original.ident.clone().into())?;
+    let implementations = definition.implementations();
+    let constructors = definition.constructors();
+    let on_device = parameter::on_device(&original, &definition);
+    let lints = twin_lints();
+    Ok(quote!(#item #on_device #lints const _: () = { #implementations #constructors };))
+}
+
+/// The same for the type at `path`, which another crate has, and which `item` describes.
+pub(crate) fn foreign(item: &Item, path: &Path) -> Result<TokenStream> {
+    let implementations = Definition::new(&syn::parse2(item.to_token_stream())?, path)?.implementations();
+    let lints = twin_lints();
+    Ok(quote!(#lints const _: () = { #implementations };))
+}
+
+impl Definition {
+    fn new(original: &DeriveInput, path: &Path) -> Result<Self> {
+        let input = lifetimes::without_parameters(original, |input| &mut input.generics);
+        let variants = match &input.data {
+            Data::Struct(structure) => vec![Variant::new(quote!(Self), &input.ident, &structure.fields)?],
+            Data::Enum(enumeration) if !enumeration.variants.is_empty() => {
+                refuse_cfg(enumeration.variants.to_token_stream())?;
+                let variant = |syn::Variant { ident, fields, .. }: &syn::Variant| Variant::new(quote!(Self::#ident), ident, fields);
+                enumeration.variants.iter().map(variant).collect::<Result<_>>()?
+            }
+            _ => return unsupported(&input.ident, "an enum without variants"),
+        };
+        let lifetimes = original.generics.lifetimes().map(|_| quote!('static));
+        let arguments = bounds::arguments(&input.generics);
+        Ok(Self { ty: quote!(#path<#(#lifetimes,)* #(#arguments),*>), input, variants })
+    }
+
+    pub(crate) fn is_enum(&self) -> bool {
+        matches!(self.input.data, Data::Enum(_))
+    }
+
+    /// Whether it is an enum without fields, which a kernel has as the variant's index.
+    pub(crate) fn is_bare(&self) -> bool {
+        self.is_enum() && self.fields().next().is_none()
+    }
+
+    pub(crate) fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.variants.iter().flat_map(|variant| &variant.fields)
+    }
+
+    fn is_closure(&self, ty: &Type) -> bool {
+        bounds::is_closure(ty, &self.input.generics)
+    }
+
+    /// Its generics, with `bound` on each type parameter that is no closure.
+    pub(crate) fn generics(&self, bound: &syn::TypeParamBound) -> Generics {
+        let mut generics = self.input.generics.clone();
+        for parameter in generics.type_params_mut() {
+            let name = &parameter.ident;
+            let is_closure = self.is_closure(&syn::parse_quote!(#name));
+            parameter.bounds.push(if is_closure { syn::parse_quote!('static) } else { bound.clone() });
+        }
+        generics
+    }
+
+    fn implementations(&self) -> TokenStream {
+        let is_data = !self.fields().any(|field| shows_lifetime(&field.ty) || self.is_closure(&field.ty));
+        let data = is_data.then(|| self.data());
+        let cast = self.is_bare().then(|| self.cast());
+        let value = self.value();
+        let comparisons = comparisons::derived(self);
+        quote!(#value #data #cast #comparisons)
+    }
+
+    fn value(&self) -> TokenStream {
+        let form = |field: &Field| {
+            let ty = field.via("Value");
+            if self.is_closure(&field.ty) { quote!(__Form::closure()) } else { quote!(#ty::__form()) }
+        };
+        let constant = |field: &Field| {
+            let Field { variable, .. } = field;
+            let ty = field.via("Value");
+            if self.is_closure(&field.ty) { quote!(__Constant::refused(&__Form::closure())) } else { quote!(#ty::__constant(#variable)) }
+        };
+        let dummy = |field: &Field| {
+            let ty = field.via("Value");
+            if self.is_closure(&field.ty) { quote!(::vulp::__private::dummy_closure()) } else { quote!(#ty::__dummy()) }
+        };
+
+        let mut forms = Vec::new();
+        let mut constants = Vec::new();
+        for (index, variant) in self.variants.iter().enumerate() {
+            let fields = variant.each(form);
+            forms.push(quote!(__Form::of_fields(::std::vec![#(#fields),*])));
+            let fields = variant.each(constant);
+            constants.push(match (self.is_enum(), self.is_bare()) {
+                (false, _) => quote!(__Constant::of_fields(::std::vec![#(#fields),*])),
+                (true, false) => quote!(__Constant::of_variant::<Self>(#index, ::std::vec![#(#fields),*])),
+                (true, true) => quote!(::vulp::__private::Value::__constant(&(#index as ::core::primitive::u32))),
+            });
+        }
+        let tag = quote!(<::core::primitive::u32 as ::vulp::__private::Value>::__form());
+        let form = match (self.is_enum(), self.is_bare()) {
+            (false, _) => forms[0].clone(),
+            (true, false) => quote!(__Form::of_fields(::std::vec![#tag, #(#forms),*])),
+            (true, true) => tag,
+        };
+
+        let patterns: Vec<_> = self.variants.iter().map(Variant::pattern).collect();
+        let is_unit = self.variants.iter().map(|variant| variant.fields.is_empty() && self.is_enum() && !self.is_bare());
+        let dummies: Vec<_> = self.variants.iter().map(|variant| variant.with(dummy)).collect();
+        let first = &dummies[0];
+        let indices = 0..dummies.len();
+        let keys = self.variants.iter().map(|variant| variant.each(|field| member_key(&field.member).to_token_stream()));
+        let keys = keys.map(|keys| quote!(&[#(#keys),*]));
+        let is_enum = self.is_enum();
+        let ty = &self.ty;
+        let generics = self.generics(&bounds::value());
+        let (parameters, _, conditions) = generics.split_for_impl();
+        let (unbound, _, own_conditions) = self.input.generics.split_for_impl();
         quote! {
-            #proof
+            use ::vulp::__private::{Constant as __Constant, Form as __Form};
 
-            impl #parameters ::vulp::__private::ops::Equal for #name #arguments
-            where
-                #(#own,)*
-                #(for<'any> #types: ::vulp::__private::ops::Equal,)*
-            {
-                fn __equal(__left: ::vulp::__private::Val<Self>, __right: ::vulp::__private::Val<Self>) -> ::vulp::__private::Val<::core::primitive::bool> {
-                    let __so_far = ::vulp::__private::literal(true);
-                    #(let __so_far = ::vulp::__private::ops::and_equal::<Self, #types>(__so_far, __left, __right, #indices);)*
-                    __so_far
+            impl #unbound ::vulp::__private::Owned for #ty #own_conditions {}
+            impl #unbound ::vulp::__private::NotFloat for #ty #own_conditions {}
+
+            impl #parameters ::vulp::__private::Value for #ty #conditions {
+                fn __form() -> __Form {
+                    const { ::core::assert!(!::core::mem::needs_drop::<Self>(), "kernels do not support `Drop`") };
+                    #form
+                }
+
+                fn __constant(&self) -> __Constant {
+                    match self { #(#patterns => #constants),* }
+                }
+
+                fn __is_unit_variant(&self) -> ::core::primitive::bool {
+                    match self { #(#patterns => #is_unit),* }
+                }
+
+                fn __dummy() -> Self {
+                    #first
+                }
+            }
+
+            impl #parameters ::vulp::__private::Fields for #ty #conditions {
+                const KEYS: &'static [&'static [::core::primitive::u64]] = &[#(#keys),*];
+                const IS_ENUM: ::core::primitive::bool = #is_enum;
+
+                fn __variant(__index: ::core::primitive::usize) -> Self {
+                    match __index { #(#indices => #dummies,)* _ => <Self as ::vulp::__private::Value>::__dummy() }
                 }
             }
         }
-    });
-    let lints = twin_lints();
-    let code = quote! {
-        impl #parameters ::vulp::__private::Data for #name #arguments #conditions {
-            fn __shape() -> ::vulp::__private::Shape {
-                const { ::core::assert!(!::core::mem::needs_drop::<Self>(), "kernels do not support `Drop`") };
-                ::vulp::__private::Shape::Aggregate(::std::vec![#(#data::__shape()),*])
-            }
-
-            fn __flatten(&self, __sink: &mut impl ::core::ops::FnMut(::core::primitive::u64)) {
-                #(#data::__flatten(&self.#members, __sink);)*
-            }
-
-            fn __unflatten(__source: &mut impl ::core::ops::FnMut() -> ::core::primitive::u64) -> Self {
-                Self { #(#members: #data::__unflatten(__source)),* }
-            }
-        }
-
-        #(impl #parameters ::vulp::__private::Member<#keys> for #name #arguments #conditions {
-            const INDEX: ::core::primitive::usize = #indices;
-        })*
-
-        impl #parameters ::vulp::__private::NotFloat for #name #arguments #conditions {}
-
-        #constructor
-        #equality
-    };
-    Ok(quote!(#item #lints const _: () = { #code };))
-}
-
-/// The twin of `Name(a, b)`.
-///
-/// The caller cannot tell a tuple struct from a function, so it puts the `::<…>` on `__call`. That therefore has
-/// generic parameters of its own, which a bound equates with the struct's.
-fn constructor(ItemStruct { ident, fields, .. }: &ItemStruct, generics: &Generics) -> TokenStream {
-    let (parameters, arguments, conditions) = generics.split_for_impl();
-    let mut declared = Vec::new();
-    let mut names = Vec::new();
-    // A struct must use its type parameters.
-    let mut held = Vec::new();
-    for (index, parameter) in generics.params.iter().enumerate() {
-        let name = format_ident!("__P{index}");
-        if let GenericParam::Const(ConstParam { ty, .. }) = parameter {
-            declared.push(quote!(const #name: #ty));
-        } else {
-            declared.push(quote!(#name));
-            held.push(name.clone());
-        }
-        names.push(name);
     }
 
-    let types = fields.iter().map(|field| &field.ty);
-    let keys = fields.members().map(|member| member_key(&member));
-    let values: Vec<_> = (0..fields.len()).map(|index| format_ident!("__field{index}")).collect();
-    quote! {
-        pub struct __Arguments<#(#declared),*>(#(#held),*);
-
-        impl #parameters #ident #arguments #conditions {
-            #[doc(hidden)]
-            pub fn __call<#(#declared),*>(__host: impl ::core::marker::Sized, #(#values: ::vulp::__private::Val<#types>),*)
-                -> ::vulp::__private::Called<Self, (), (), impl ::core::marker::Sized>
-            where
-                __Arguments<#(#names),*>: ::vulp::__private::Same<__Arguments #arguments>,
-            {
-                let __whole = ::vulp::__private::never();
-                #(let __whole = ::vulp::__private::with_member::<#keys, Self, _>(__whole, #values);)*
-                ::vulp::__private::Called::instead_of(__host, Self, __whole)
-            }
+    /// In an enum, the index comes first, and the fields of all other variants are zeros.
+    fn data(&self) -> TokenStream {
+        let mut flatten = TokenStream::new();
+        let mut unflatten = TokenStream::new();
+        let numbers: Vec<_> = (0_u64..).take(self.variants.len()).collect();
+        if self.is_enum() {
+            let paths = self.variants.iter().map(|variant| &variant.path);
+            flatten = quote!(__sink(match self { #(#paths { .. } => #numbers),* }););
+            unflatten = quote!(let __tag = __source(););
         }
-    }
-}
 
-/// `#[device]` on an enum. A kernel has it as the variant's index, in a `u32`.
-pub(crate) fn enumeration(item: &ItemEnum) -> Result<TokenStream> {
-    refuse_cfg(item.variants.to_token_stream())?;
-    if let Some(variant) = item.variants.iter().find(|variant| !matches!(variant.fields, Fields::Unit)) {
-        return unsupported(&variant.fields, "enums with fields; put a fieldless one in a struct");
-    }
-    let name = &item.ident;
-    let variants: Vec<_> = item.variants.iter().map(|variant| &variant.ident).collect();
-    let Some(last) = variants.last() else { return unsupported(name, "an enum without variants") };
-    let numbers: Vec<_> = (0_u64..).take(variants.len()).collect();
-    let lints = twin_lints();
-    Ok(quote! {
-        #item
+        let values: Vec<_> = numbers.iter().map(|number| format_ident!("__variant{number}")).collect();
+        for (variant, name) in self.variants.iter().zip(&values) {
+            let types = variant.each(|field| field.via("Data"));
+            let variables = variant.each(|field| field.variable.to_token_stream());
+            let dummies = variant.each(|field| field.via("Value"));
+            let pattern = variant.pattern();
+            let zeros = self.is_enum().then(|| quote!(_ => { #(#types::__flatten(&#dummies::__dummy(), &mut |_| __sink(0));)* }));
+            flatten.extend(quote!(match self { #pattern => { #(#types::__flatten(#variables, __sink);)* } #zeros }));
+            let value = variant.with(|field| {
+                let ty = field.via("Data");
+                quote!(#ty::__unflatten(__source))
+            });
+            unflatten.extend(quote!(let #name = #value;));
+        }
+        let (last, others) = values.split_last().expect("there is a variant");
+        unflatten.extend(if self.is_enum() { quote!(match __tag { #(#numbers => #others,)* _ => #last }) } else { quote!(#last) });
 
-        #lints
-        const _: () = {
-            impl ::vulp::__private::Data for #name {
-                fn __shape() -> ::vulp::__private::Shape {
-                    <::core::primitive::u32 as ::vulp::__private::Data>::__shape()
-                }
-
+        let ty = &self.ty;
+        let generics = self.generics(&bounds::data());
+        let (parameters, _, conditions) = generics.split_for_impl();
+        quote! {
+            impl #parameters ::vulp::__private::Data for #ty #conditions {
                 fn __flatten(&self, __sink: &mut impl ::core::ops::FnMut(::core::primitive::u64)) {
-                    __sink(match self { #(Self::#variants => #numbers),* });
+                    #flatten
                 }
 
                 fn __unflatten(__source: &mut impl ::core::ops::FnMut() -> ::core::primitive::u64) -> Self {
-                    match __source() { #(#numbers => Self::#variants,)* _ => Self::#last }
+                    #unflatten
                 }
             }
+        }
+    }
 
-            impl ::vulp::__private::Cast for #name {
+    /// `as`, on an enum without fields.
+    fn cast(&self) -> Option<TokenStream> {
+        let Data::Enum(enumeration) = &self.input.data else { return None };
+        if !enumeration.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit)) {
+            return None;
+        }
+        let ty = &self.ty;
+        let (parameters, _, conditions) = self.input.generics.split_for_impl();
+        let paths = self.variants.iter().map(|variant| &variant.path);
+        Some(quote! {
+            impl #parameters ::vulp::__private::Cast for #ty #conditions {
                 fn cast<__To: ::vulp::__private::Scalar>(__value: ::vulp::__private::Val<Self>) -> ::vulp::__private::Val<__To> {
-                    ::vulp::__private::discriminant(__value, &[#(Self::#variants as ::core::primitive::i64),*])
+                    ::vulp::__private::discriminant(__value, &[#(#paths as ::core::primitive::i64),*])
                 }
             }
+        })
+    }
 
-            // With `for<…>`, it is no error if the enum has no `PartialEq`.
-            impl ::vulp::__private::ops::Equal for #name where for<'any> #name: ::core::cmp::PartialEq {
-                fn __equal(__left: ::vulp::__private::Val<Self>, __right: ::vulp::__private::Val<Self>) -> ::vulp::__private::Val<::core::primitive::bool> {
-                    ::vulp::__private::equal_variants(__left, __right, &[#(Self::#variants),*])
-                }
+    /// The twins of `Name(a, b)` and of `Name::Variant(a, b)`.
+    fn constructors(&self) -> TokenStream {
+        let mut items = TokenStream::new();
+        let mut functions = TokenStream::new();
+        for (index, variant) in self.variants.iter().enumerate() {
+            let Some(name) = &variant.constructor else { continue };
+            let declared = variant.each(|Field { variable, ty, .. }| quote!(#variable: ::vulp::__private::Val<#ty>));
+            let keys = variant.each(|field| member_key(&field.member).to_token_stream());
+            let values = variant.each(|field| field.variable.to_token_stream());
+            let fields = quote!(&[#((#keys, #values.id())),*]);
+            let whole = quote!(::vulp::__private::Variant::at(#index).build(#fields, ::core::option::Option::None));
+            if self.is_enum() {
+                let selector = path_selector(name);
+                functions.extend(quote! {
+                    #[doc(hidden)]
+                    pub fn #selector(&self, _: impl ::core::marker::Sized, #(#declared),*)
+                        -> ::vulp::__private::Called<Self, (), ::vulp::__private::Preferred<::vulp::__private::ByValue>>
+                    {
+                        ::vulp::__private::Called::new(#whole)
+                    }
+                });
+            } else {
+                (items, functions) = self.struct_constructor(&declared, &whole);
+            }
+        }
+        let ty = &self.ty;
+        let generics = self.generics(&bounds::value());
+        let (parameters, _, conditions) = generics.split_for_impl();
+        quote!(#items impl #parameters #ty #conditions { #functions })
+    }
+
+    /// A helper type, and the function `__call`, which has these parameters and gives `whole`.
+    ///
+    /// The caller cannot tell a tuple struct from a function, so it puts the `::<…>` on `__call`. That therefore has
+    /// generic parameters of its own, which a bound equates with the struct's.
+    fn struct_constructor(&self, parameters: &[TokenStream], whole: &TokenStream) -> (TokenStream, TokenStream) {
+        let mut declared = Vec::new();
+        let mut names = Vec::new();
+        // A struct must use its type parameters.
+        let mut held = Vec::new();
+        for (index, parameter) in self.input.generics.params.iter().enumerate() {
+            let name = format_ident!("__P{index}");
+            if let GenericParam::Const(ConstParam { ty, .. }) = parameter {
+                declared.push(quote!(const #name: #ty));
+            } else {
+                declared.push(quote!(#name));
+                held.push(name.clone());
+            }
+            names.push(name);
+        }
+
+        let arguments = bounds::arguments(&self.input.generics);
+        let function = quote! {
+            #[doc(hidden)]
+            pub fn __call<#(#declared),*>(__host: impl ::core::marker::Sized, #(#parameters),*)
+                -> ::vulp::__private::Called<Self, (), (), impl ::core::marker::Sized>
+            where
+                __Arguments<#(#names),*>: ::vulp::__private::Same<__Arguments<#(#arguments),*>>,
+            {
+                ::vulp::__private::Called::instead_of(__host, Self, #whole)
             }
         };
-    })
+        (quote!(pub struct __Arguments<#(#declared),*>(#(#held),*);), function)
+    }
 }

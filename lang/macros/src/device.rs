@@ -8,45 +8,57 @@ use crate::bounds;
 use crate::signature::{self, TwinSignature, allow_deprecated, original_lints, twin_lints, unsupported};
 use crate::translator::Translator;
 
-pub(crate) fn expand(function: &ItemFn) -> Result<TokenStream> {
+pub(crate) fn expand(original: &ItemFn) -> Result<TokenStream> {
+    let name = &original.sig.ident;
+    let twin = twin(original, &quote!(#name))?;
+    Ok(beside(original, &twin))
+}
+
+/// The twin of `function`, which the host has at `path`.
+pub(crate) fn twin(function: &ItemFn, path: &TokenStream) -> Result<TokenStream> {
     signature::check(function)?;
+    let function = &signature::without_lifetimes(function);
     let mut translator = Translator::default();
     let body = translator.function(function, &TwinSignature::of(function)?.names)?;
     if let Some(itself) = translator.callees.iter().find(|callee| callee.is_ident(&function.sig.ident)) {
         return unsupported(itself, "recursion; use a loop");
     }
-    with_twin(function, body, translator.recursion_check())
+    holder(function, path, body, translator.recursion_check())
+}
+
+fn beside(original: &ItemFn, twin: &TokenStream) -> TokenStream {
+    let lints = original_lints();
+    quote!(#lints #[allow(dead_code)] #original #twin)
 }
 
 /// The function, and an empty twin if it can have one.
 pub(crate) fn stand_in(function: &ItemFn) -> TokenStream {
-    match with_twin(function, quote!(loop {}), TokenStream::new()) {
-        Ok(code) if function.sig.receiver().is_none() => code,
+    let name = &function.sig.ident;
+    let has_body = !crate::lifetimes::has_impl_trait(&function.sig.output) && function.sig.receiver().is_none();
+    match holder(&signature::without_lifetimes(function), &quote!(#name), quote!(loop {}), TokenStream::new()) {
+        Ok(twin) if has_body => beside(function, &twin),
         _ => quote!(#function),
     }
 }
 
-/// The function, and the type that holds its twin, which has this `body`.
+/// The type that holds the twin of the function at `path`, which has this `body`.
 ///
 /// Other twins call it through `__call`, as they do a tuple struct, and pass what the name means to the host. That is
 /// another function if one without `#[device]` shadows this one, since that does not shadow the type. The call then
 /// fails to compile.
-fn with_twin(function: &ItemFn, body: TokenStream, recursion_check: TokenStream) -> Result<TokenStream> {
+fn holder(function: &ItemFn, path: &TokenStream, body: TokenStream, recursion_check: TokenStream) -> Result<TokenStream> {
     let visibility = &function.vis;
     let name = &function.sig.ident;
     let generics = &bounds::for_function(&function.sig);
     let bounds = &generics.where_clause;
     let generic_arguments = bounds::arguments(generics);
-    let TwinSignature { names, parameters, result, returned } = TwinSignature::of(function)?;
+    let signature = TwinSignature::of(function)?;
+    let TwinSignature { names, parameters, result, returned, accepts } = &signature;
+    let name_original = signature.name_original(&quote!(#path::<#(#generic_arguments),*>));
     let allowed = function.attrs.iter().filter(|attribute| attribute.path().is_ident("allow"));
     let allow_deprecated = allow_deprecated(&function.attrs);
-    let original_lints = original_lints();
     let twin_lints = twin_lints();
     Ok(quote! {
-        #original_lints
-        #[allow(dead_code)]
-        #function
-
         #[doc(hidden)]
         #twin_lints
         #visibility struct #name {}
@@ -66,11 +78,12 @@ fn with_twin(function: &ItemFn, body: TokenStream, recursion_check: TokenStream)
 
                 #[doc(hidden)]
                 #visibility fn __call #generics (__host: impl ::core::marker::Sized, #parameters)
-                    -> ::vulp::__private::Called<#returned, (), (), impl ::core::marker::Sized>
+                    -> ::vulp::__private::Called<#returned, #accepts, (), impl ::core::marker::Sized>
                 #bounds
                 {
                     let __result = Self::trace::<#(#generic_arguments),*>(#(#names),*);
-                    ::vulp::__private::Called::instead_of(__host, #name::<#(#generic_arguments),*>, __result)
+                    #name_original
+                    ::vulp::__private::Called::instead_of(__host, __original, __result)
                 }
             }
             #name::KERNELS_CANNOT_RECURSE

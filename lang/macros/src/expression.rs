@@ -1,13 +1,14 @@
 //! Sends each kind of expression to its module, and translates literals, constants, tuples, arrays and structs.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::quote;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprStruct, FieldValue, Lit, Result, Stmt, UnOp};
+use syn::{Expr, ExprAssign, ExprRange, ExprStruct, Ident, Lit, Member, Path, RangeLimits, Result, Stmt, UnOp};
 
+use crate::coercion;
 use crate::place::member_key;
 use crate::signature::unsupported;
-use crate::translator::{Translated, Translator, literal, unit};
+use crate::translator::{Translated, Translator, hygienic, literal, never_run, unit};
 
 /// `expression` without its parentheses, and the invisible ones that `macro_rules!` adds.
 pub(crate) fn strip_parens(expression: &Expr) -> &Expr {
@@ -30,10 +31,7 @@ pub(crate) fn is_literal(expression: &Expr) -> bool {
 
 fn describe_unsupported(expression: &Expr) -> &'static str {
     match expression {
-        Expr::Closure(_) => "closures; write a `#[device]` function",
-        Expr::Range(_) => "ranges, except in a `for`, an index or a pattern",
         Expr::Lit(_) => "strings or characters",
-        Expr::Try(_) => "`?`",
         Expr::Unsafe(_) => "`unsafe`",
         _ => "this kind of expression",
     }
@@ -59,7 +57,7 @@ impl Translator {
             Expr::Cast(cast) => self.cast(cast)?,
             // `cast` has replaced a literal with the twin's code for it.
             Expr::Verbatim(code) => code.clone(),
-            Expr::Path(path) if self.local(path).is_none() => constant(),
+            Expr::Path(path) if self.local(path).is_none() => self.function_value(path).unwrap_or_else(constant),
             Expr::Const(_) => constant(),
             Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => self.unary(unary)?,
             Expr::Path(_) | Expr::Index(_) | Expr::Field(_) | Expr::Unary(_) => {
@@ -67,17 +65,19 @@ impl Translator {
                 tracer!(span()=> read(#place))
             }
             Expr::Reference(reference) => self.reference(reference)?,
-            // Without fields, it may be a variant.
-            Expr::Struct(structure) if structure.fields.is_empty() && structure.rest.is_none() => constant(),
-            Expr::Struct(structure) => self.structure(structure)?,
+            Expr::Struct(ExprStruct { path, fields, rest, .. }) => {
+                let fields: Vec<_> = fields.iter().map(|field| (field.member.clone(), &field.expr)).collect();
+                self.structure(path, &fields, rest.as_deref())?
+            }
             Expr::Binary(binary) => self.binary(binary)?,
-            Expr::Assign(assign) => {
-                let mut code = TokenStream::new();
-                let value = self.value(&assign.right)?;
-                let value = self.save(value, &mut code);
-                let writes = self.assign(&assign.left, value)?;
-                let unit = unit(assign.left.span());
-                quote!({ #code #writes #unit })
+            Expr::Assign(assign) => self.assignment(assign)?,
+            Expr::Range(range) => self.range_value(range)?,
+            Expr::Closure(closure) => self.closure(closure)?,
+            Expr::Try(question) => {
+                let value = self.value(&question.expr)?;
+                let exit = hygienic("return");
+                self.enclosing.has_exit = true;
+                tracer!(question.question_token.span=> question(#value, #exit))
             }
             Expr::Tuple(tuple) => {
                 let fields = self.values(&tuple.elems)?;
@@ -93,7 +93,13 @@ impl Translator {
                 tracer!(span()=> filled(#item, [(); #length]))
             }
             Expr::MethodCall(call) => self.method_call(call)?,
-            Expr::Call(call) => self.call(call)?,
+            Expr::Call(call) => match coercion::marked(call) {
+                Some((target, source)) => return self.coerced_leaf(&call.args[0], &target, &source),
+                None => self.call(call)?,
+            },
+            Expr::If(_) | Expr::Match(_) if self.chooses_reference(expression) => {
+                return self.chosen_reference(expression);
+            }
             Expr::Macro(call) => return self.macro_call(&call.mac),
             Expr::Match(choice) => return self.match_expression(choice),
             Expr::Block(block) => return self.labelled_block(block),
@@ -109,34 +115,60 @@ impl Translator {
         Ok(code.into())
     }
 
-    /// `Name { a: x, ..base }`. The fields are evaluated as they are written, and the base last.
-    ///
-    /// The twin starts from the base or from zeros, and replaces each field. It also has the literal in a closure that
-    /// is never called, from which rustc infers the types.
-    fn structure(&mut self, ExprStruct { path, fields, rest, .. }: &ExprStruct) -> Result<TokenStream> {
-        let span = path.span();
+    fn assignment(&mut self, ExprAssign { left, right, .. }: &ExprAssign) -> Result<TokenStream> {
+        let unit = unit(left.span());
+        if self.borrow(right).is_certain() || self.borrow(left).is_certain() {
+            let value = self.arguments([&**right], None)?;
+            let writes = self.assign(left, value.passed[0].clone())?;
+            return Ok(value.around(&writes, &unit));
+        }
         let mut code = TokenStream::new();
-        let mut host_fields = TokenStream::new();
-        let mut values = Vec::new();
-        for FieldValue { member, expr, .. } in fields {
-            let value = self.value(expr)?;
-            let value = self.save(value, &mut code);
-            host_fields.extend(quote_spanned!(expr.span()=> #member: ::vulp::__private::typed(#value),));
-            values.push((member_key(member), value));
-        }
+        let value = self.value(right)?;
+        let value = self.save(value, &mut code);
+        let writes = self.assign(left, value)?;
+        Ok(quote!({ #code #writes #unit }))
+    }
 
-        let mut base = quote!(None);
-        if let Some(rest) = rest {
-            let value = self.value(rest)?;
-            let value = self.save(value, &mut code);
+    fn range_value(&mut self, range: &ExprRange) -> Result<TokenStream> {
+        let span = range.span();
+        let name = match (&range.start, &range.end, range.limits) {
+            (Some(_), Some(_), RangeLimits::HalfOpen(_)) => "range",
+            (Some(_), Some(_), RangeLimits::Closed(_)) => "inclusive_range",
+            (None, Some(_), RangeLimits::HalfOpen(_)) => "range_to",
+            (None, Some(_), RangeLimits::Closed(_)) => "range_to_inclusive",
+            (Some(_), None, _) => "range_from",
+            (None, None, _) => "range_full",
+        };
+        let name = Ident::new(name, span);
+        let bounds = self.values(range.start.iter().chain(&range.end).map(|bound| &**bound))?;
+        Ok(tracer!(span=> #name(#(#bounds),*)))
+    }
+
+    /// `Name { a: x, ..base }`, of a struct or a variant. The fields are evaluated as they are written, and the base last.
+    ///
+    /// The twin also has the literal in code that never runs, from which rustc infers the types.
+    pub(crate) fn structure(&mut self, path: &Path, fields: &[(Member, &Expr)], base: Option<&Expr>) -> Result<TokenStream> {
+        let span = path.span();
+        let whole = self.temporary("whole");
+        let mut arguments = self.arguments(fields.iter().map(|field| field.1), None)?;
+        arguments.setup.extend(quote!(let #whole = ::vulp::__private::unknown();));
+
+        let members = fields.iter().map(|field| &field.0);
+        let on_host = arguments.on_host();
+        let mut host_fields = quote!(#(#members: #on_host,)*);
+        let mut rest = quote!(::core::option::Option::None);
+        if let Some(base) = base {
+            let value = self.value(base)?;
+            let value = self.save(value, &mut arguments.setup);
             host_fields.extend(quote!(..::vulp::__private::typed(#value)));
-            base = quote!(Some(#value));
+            rest = quote!(::core::option::Option::Some(#value));
         }
 
-        let mut whole = tracer!(span=> structure(::core::option::Option::#base, || #path { #host_fields }));
-        for (key, value) in values {
-            whole = tracer!(span=> with_member::<#key, _, _>(#whole, #value));
-        }
-        Ok(quote!({ #code #whole }))
+        let inference = never_run(&tracer!(span=> expect(#whole, #path { #host_fields });));
+        let variant = crate::pattern::variant_of(&quote!(#whole), path);
+        let keys = fields.iter().map(|field| member_key(&field.0));
+        let passed = &arguments.passed;
+        let value = quote::quote_spanned!(span=> #variant.build(&[#((#keys, #passed.id())),*], #rest));
+        Ok(arguments.around(&inference, &value))
     }
 }

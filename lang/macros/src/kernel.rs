@@ -1,69 +1,27 @@
 //! `#[kernel]`: a function that collects the arguments of a launch, and holds the original and its twin.
 
-use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use proc_macro2::TokenStream;
+use quote::quote;
 use syn::ext::IdentExt;
 use syn::parse::Parser;
 use syn::spanned::Spanned;
-use syn::{Ident, ItemFn, Lifetime, LifetimeParam, Pat, PatType, Result, ReturnType, Type, Visibility};
+use syn::{Ident, ItemFn, LifetimeParam, Pat, Result, ReturnType, Visibility};
 
-use crate::signature::{self, original_lints, parameters, strip_parens, twin_lints, twin_type, unsupported};
+use crate::parameter::{Parameter, lifetime};
+use crate::signature::{self, original_lints, parameters, twin_lints, unsupported};
 use crate::translator::{Translator, hygienic};
 
-/// The code for one of a kernel's parameters.
-struct Parameter {
-    /// As the launch function declares it.
-    declaration: TokenStream,
-    /// The method call that adds it to the `Call`.
-    binding: TokenStream,
-    /// Its value in the twin.
-    traced: TokenStream,
-}
-
-/// For how long the `Call` borrows its buffers.
-fn lifetime() -> Lifetime {
-    Lifetime::new("'buffers", Span::call_site())
-}
-
-impl Parameter {
-    fn new(index: usize, PatType { pat, ty, .. }: &PatType) -> Result<Self> {
-        let name = match &**pat {
+/// Each parameter, with its name in the launch function.
+fn launch_parameters(function: &ItemFn) -> Result<Vec<(Ident, Parameter)>> {
+    let mut all = Vec::new();
+    for (index, typed) in parameters(function).enumerate() {
+        let name = match &*typed.pat {
             Pat::Ident(pattern) => pattern.ident.clone(),
             _ => hygienic(&format!("argument{index}")),
         };
-        let span = ty.span();
-        let Type::Reference(reference) = strip_parens(ty) else {
-            // This refuses `impl Trait` and its like.
-            twin_type(ty)?;
-            return Ok(Self {
-                declaration: quote!(#name: #ty),
-                binding: quote_spanned!(span=> .__value::<#ty>(#name)),
-                traced: tracer!(span=> parameter::<#ty>()),
-            });
-        };
-
-        let element = match strip_parens(&reference.elem) {
-            Type::Slice(slice) => &slice.elem,
-            Type::Array(_) => {
-                return unsupported(
-                    ty,
-                    "a borrowed array as a kernel's parameter; take a slice, or the array by value",
-                );
-            }
-            _ => return unsupported(reference, "this reference as a kernel's parameter; take a slice, or a value"),
-        };
-        let lifetime = lifetime();
-        let mutability = &reference.mutability;
-        Ok(Self {
-            declaration: quote_spanned!(span=> #name: &#lifetime #mutability ::vulp::Buffer<#element>),
-            binding: quote_spanned!(span=> .__buffer(#name)),
-            traced: tracer!(span=> buffer_parameter::<#element>()),
-        })
+        all.push((name, Parameter::new(&typed.ty, &function.sig.generics)?));
     }
-}
-
-fn launch_parameters(function: &ItemFn) -> Result<Vec<Parameter>> {
-    parameters(function).enumerate().map(|(index, parameter)| Parameter::new(index, parameter)).collect()
+    Ok(all)
 }
 
 /// The calls to the tracer that stand for the attribute's arguments.
@@ -102,17 +60,18 @@ pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenS
         return unsupported(ty, "a return value; write results to a `&mut [T]` parameter");
     }
     let parameters = launch_parameters(function)?;
-    let arguments: Vec<_> = parameters.iter().map(|parameter| parameter.traced.clone()).collect();
-    let body = Translator::default().function(function, &arguments)?;
+    let arguments: Vec<_> = parameters.iter().map(|(_, parameter)| parameter.traced.clone()).collect();
+    let twin = signature::without_lifetimes(function);
+    let body = Translator::default().function(&twin, &arguments)?;
 
-    let generics = &function.sig.generics;
+    let generics = &twin.sig.generics;
     let generic_arguments = crate::bounds::arguments(generics);
     let mut original = ItemFn { attrs: Vec::new(), vis: Visibility::Inherited, ..function.clone() };
     original.sig.ident = Ident::new("__original", function.sig.ident.span());
     let name = function.sig.ident.unraw().to_string();
     let bounds = &generics.where_clause;
-    let bindings = parameters.iter().map(|parameter| &parameter.binding);
     let call = hygienic("call");
+    let bindings = parameters.iter().map(|(name, Parameter { bind, .. })| quote!(#bind(&mut #call, #name);));
     let original_lints = original_lints();
     let twin_lints = twin_lints();
     let launch = quote! {
@@ -127,7 +86,7 @@ pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenS
         }
 
         let mut #call = ::vulp::Call::__new(#name, __twin::<#(#generic_arguments),*>);
-        #(#call #bindings;)*
+        #(#bindings)*
         #call
     };
     Ok(launch_function(function, &parameters, launch))
@@ -141,14 +100,14 @@ pub(crate) fn stand_in(function: &ItemFn) -> TokenStream {
 }
 
 /// The function that takes the kernel's name, and returns a `Call`.
-fn launch_function(function: &ItemFn, parameters: &[Parameter], body: TokenStream) -> TokenStream {
+fn launch_function(function: &ItemFn, parameters: &[(Ident, Parameter)], body: TokenStream) -> TokenStream {
     let attributes = &function.attrs;
     let visibility = &function.vis;
     let name = &function.sig.ident;
     let lifetime = lifetime();
     let mut generics = function.sig.generics.clone();
     generics.params.insert(0, syn::GenericParam::Lifetime(LifetimeParam::new(lifetime.clone())));
-    let declarations = parameters.iter().map(|parameter| &parameter.declaration);
+    let declarations = parameters.iter().map(|(name, Parameter { argument, .. })| quote!(#name: #argument));
     let bounds = &generics.where_clause;
     quote! {
         #(#attributes)*

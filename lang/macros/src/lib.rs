@@ -6,8 +6,8 @@
 //!
 //! | Modules | Make |
 //! | --- | --- |
-//! | `kernel`, `device`, `methods`, `data`, `map`, `built_in` | The expansion for each kind of item |
-//! | `signature`, `bounds`, `selector` | A twin's signature, and the functions that find a method's twin |
+//! | `kernel`, `device`, `methods`, `data`, `comparisons`, `parameter`, `map`, `built_in`, `library` | The expansion for each kind of item |
+//! | `signature`, `bounds`, `lifetimes`, `selector` | A twin's signature, and the functions that find a method's twin |
 //! | `proof` | Code that compiles only if the twin calls what the host calls |
 //! | `translator`, and the rest | A twin's body |
 //!
@@ -17,22 +17,29 @@
 #[macro_use]
 mod translator;
 
+mod arguments;
 mod borrow;
 mod bounds;
 mod built_in;
 mod call;
 mod cast;
+mod closure;
+mod coercion;
+mod comparisons;
 mod control;
 mod data;
 mod device;
 mod expression;
 mod iteration;
 mod kernel;
+mod library;
+mod lifetimes;
 mod macro_call;
 mod map;
 mod matching;
 mod methods;
 mod operators;
+mod parameter;
 mod pattern;
 mod place;
 mod print;
@@ -47,8 +54,9 @@ use syn::{Error, Item, ItemFn, Result};
 
 /// Makes a function a kernel.
 ///
-/// The function's name then belongs to one that takes a `&Buffer<T>` for each `&[T]`, a `&mut Buffer<T>` for each
-/// `&mut [T]` and other parameters as they are, and returns the `Call` to give to `Device::launch`.
+/// The function's name then belongs to one that takes a `&Buffer<T>` for each `&[T]` or `&T`, a `&mut Buffer<T>` for
+/// each `&mut [T]` or `&mut T`, a `NameOnDevice` for a struct `Name` of such references, and other parameters as they
+/// are. It returns the `Call` to give to `Device::launch`.
 ///
 /// | Argument | Means |
 /// | --- | --- |
@@ -58,22 +66,21 @@ use syn::{Error, Item, ItemFn, Result};
 #[proc_macro_attribute]
 pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut function = syn::parse_macro_input!(item as ItemFn);
-    function.sig.generics = bounds::for_function(&function.sig);
+    function.sig.generics = bounds::for_kernel(&function.sig);
     or_stand_in(kernel::expand(arguments.into(), &function), || kernel::stand_in(&function))
 }
 
-/// Lets kernels use a function, struct, fieldless enum, trait or `impl`. It stays ordinary Rust on the host.
+/// Lets kernels use a function, struct, enum, trait or `impl`. It stays ordinary Rust on the host.
 ///
 /// A function's name is also taken in the type namespace, so a module or type beside it cannot have the same one. On a
-/// struct, write this above `#[derive(PartialEq)]`, or kernels will not see that.
+/// struct or enum, write this above `#[derive(PartialEq, PartialOrd)]`, or kernels will not see those.
 #[proc_macro_attribute]
 pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let item = syn::parse_macro_input!(item as Item);
     let expanded = match (arguments.into_iter().next(), &item) {
         (Some(argument), _) => Err(Error::new(argument.span().into(), "this attribute takes no arguments")),
         (_, Item::Fn(function)) => device::expand(function),
-        (_, Item::Struct(structure)) => data::structure(structure),
-        (_, Item::Enum(enumeration)) => data::enumeration(enumeration),
+        (_, Item::Struct(_) | Item::Enum(_)) => data::expand(&item),
         (_, Item::Trait(declaration)) => methods::declaration(declaration),
         (_, Item::Impl(block)) => methods::implementation(block),
         _ => Err(Error::new_spanned(&item, "`#[device]` is for functions, structs, enums, traits and `impl`s")),
@@ -117,6 +124,17 @@ pub fn methods(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn twins(_: TokenStream, item: TokenStream) -> TokenStream {
     built_in::twins(syn::parse_macro_input!(item)).into()
+}
+
+/// For vulp itself: makes only the twin of an item whose original another crate has.
+///
+/// On a struct, an enum or a function, it takes the original's path. On an `impl`, it takes the name of a trait to put
+/// the selectors in, and then their `Origin`, with `_` for the way that each takes `self`.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn library(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let item = syn::parse_macro_input!(item as Item);
+    or_stand_in(library::expand(arguments.into(), &item), proc_macro2::TokenStream::new)
 }
 
 /// The expansion, or else its error and a stand-in for the item, which spares the item's users more errors.

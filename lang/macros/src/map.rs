@@ -6,6 +6,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprCall, Result, Token};
 
+use crate::arguments::Arguments;
 use crate::expression::strip_parens;
 use crate::signature::{last_segment, twin_lints};
 use crate::translator::{Translator, hygienic};
@@ -43,7 +44,7 @@ pub(crate) fn expand(input: TokenStream) -> Result<TokenStream> {
     }
 
     let name = last_segment(&function.path).ident.to_string();
-    let call = Translator::default().call_by_path(function, &traced);
+    let call = Translator::default().call_by_path(function, &Arguments::plain(&traced));
     let lints = twin_lints();
     let result = hygienic("result");
     let twin = quote!(|#names, #old| { #lints let #result = { use ::vulp::__private::implicit::*; #call }; #result });

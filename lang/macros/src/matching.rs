@@ -1,4 +1,4 @@
-//! `match`. Each arm becomes two closures, its test and its body, and both bind the pattern's variables.
+//! `match`. Each arm becomes two closures, its test and its body. A guard binds the pattern's variables too.
 //!
 //! A variable cannot be bound to one of several places. So an arm with an or-pattern that binds, such as
 //! `(x, 0) | (0, x)`, becomes an arm for each alternative.
@@ -9,29 +9,15 @@ use quote::{ToTokens, quote};
 use syn::{ExprLit, ExprMatch, Lit, Pat, Result};
 
 use crate::operators::has_no_effects;
-use crate::pattern::{Refutable, is_constant};
+use crate::pattern::{children, is_constant};
 use crate::signature::unsupported;
-use crate::translator::{Translated, Translator, literal};
+use crate::translator::{Translated, Translator};
 
 /// An arm is traced once for each way to bind its variables, and there may be this many.
 const MAX_ALTERNATIVES: usize = 64;
 
 /// Picks out some or-patterns.
 type Filter = fn(&mut Pat) -> bool;
-
-fn children(pattern: &mut Pat) -> Vec<&mut Pat> {
-    match pattern {
-        Pat::Ident(name) => name.subpat.iter_mut().map(|(_, inner)| &mut **inner).collect(),
-        Pat::Paren(inner) => vec![&mut inner.pat],
-        Pat::Reference(inner) => vec![&mut inner.pat],
-        Pat::Or(or) => or.cases.iter_mut().collect(),
-        Pat::Tuple(tuple) => tuple.elems.iter_mut().collect(),
-        Pat::TupleStruct(tuple) => tuple.elems.iter_mut().collect(),
-        Pat::Slice(array) => array.elems.iter_mut().collect(),
-        Pat::Struct(structure) => structure.fields.iter_mut().map(|field| &mut *field.pat).collect(),
-        _ => Vec::new(),
-    }
-}
 
 /// Whether `pattern` declares a variable.
 fn binds(pattern: &mut Pat) -> bool {
@@ -80,8 +66,9 @@ fn expand_or_patterns(mut pattern: Pat, filter: Filter, found: &mut Vec<Pat>) ->
 impl Translator {
     pub(crate) fn match_expression(&mut self, choice: &ExprMatch) -> Result<Translated> {
         let span = choice.match_token.span;
-        let value = self.value(&choice.expr)?;
-        let borrow = self.borrow(&choice.expr);
+        let patterns: Vec<_> = choice.arms.iter().map(|arm| &arm.pat).collect();
+        let (Translated { code: value, .. }, subject) = self.scrutinee(&choice.expr, &patterns)?;
+        let subject = subject.refutable();
         if choice.arms.is_empty() {
             return unsupported(choice, "a `match` without arms");
         }
@@ -105,20 +92,20 @@ impl Translator {
 
             for pattern in &patterns {
                 let outer = self.locals.len();
-                let Refutable { bindings, mut test, ways } = self.bind_refutable(pattern, scrutinee.clone(), borrow)?;
+                let mut test = self.test(pattern, &scrutinee, subject)?;
+                let ways = (guard_repeats && !expands_all).then(|| self.ways(pattern, &scrutinee, subject)).transpose()?;
+                let bindings = self.bind_in(pattern, scrutinee.clone(), subject)?;
                 if let Some(guard) = guard {
                     let guard = self.value(guard)?;
-                    test = if guard_repeats && !expands_all {
-                        tracer!(span=> guarded(#ways, || #guard))
-                    } else {
-                        let no = literal(span, false);
-                        tracer!(span=> branch(#test, || #guard, || #no))
+                    test = match ways {
+                        Some(ways) => tracer!(span=> guarded(#ways, || { #bindings (#guard) })),
+                        None => tracer!(span=> gated(#test, || { #bindings (#guard) })),
                     };
                 }
                 let Translated { code, diverges } = self.expression(&arm.body)?;
                 self.locals.truncate(outer);
 
-                tests.push(quote!(&|| { #bindings (#test) }));
+                tests.push(quote!(&|| #test));
                 bodies.push(quote!(&|| { #bindings (#code) }));
                 all_diverge &= diverges;
             }

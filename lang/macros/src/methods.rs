@@ -8,9 +8,9 @@ use syn::{
     PathArguments, ReceiverKind, Result, Signature, TraitItem, Type, Visibility,
 };
 
-use crate::borrow::Borrow;
-use crate::bounds;
-use crate::operators::is_operator;
+use crate::borrow::Mode;
+use crate::bounds::{self, Demand};
+use crate::lifetimes::{self, make_path_static, make_static};
 use crate::proof;
 use crate::selector::{Owner, selectors, twin_name};
 use crate::signature::{
@@ -20,35 +20,34 @@ use crate::signature::{
 use crate::translator::{Translator, hygienic};
 
 /// The standard library's traits that have no twin.
-const HOST_TRAITS: [&str; 16] = [
-    "Clone",
-    "Debug",
-    "Deref",
-    "DerefMut",
-    "Display",
-    "Drop",
-    "Hash",
-    "Index",
-    "IndexMut",
-    "Into",
-    "IntoIterator",
-    "Iterator",
-    "Ord",
-    "PartialOrd",
-    "Sum",
-    "TryFrom",
+const HOST_TRAITS: [&str; 11] =
+    ["Clone", "Debug", "Deref", "DerefMut", "Display", "Drop", "Hash", "Into", "IntoIterator", "Iterator", "TryFrom"];
+
+/// The standard library's comparisons. Their twins have other names, and take places where they take references.
+const COMPARISONS: [(&str, &str); 8] = [
+    ("eq", "__equal"),
+    ("ne", "__not_equal"),
+    ("partial_cmp", "__partial_cmp"),
+    ("lt", "__lt"),
+    ("le", "__le"),
+    ("gt", "__gt"),
+    ("ge", "__ge"),
+    ("cmp", "__cmp"),
 ];
 
 /// A trait's or an `impl`'s function as a free one. Its `self` has become a parameter `__self`.
-struct Method {
-    function: ItemFn,
+pub(crate) struct Method {
+    pub function: ItemFn,
     /// How it takes `self`, if it does.
-    receiver: Option<Borrow>,
+    pub receiver: Option<Mode>,
     has_body: bool,
+    /// The const parameters of the trait or `impl`.
+    constants: Vec<Ident>,
 }
 
 impl Method {
-    fn new(attributes: &[Attribute], signature: &Signature, body: Option<&Block>) -> Result<Self> {
+    /// `outer` are the generics of the trait or `impl`.
+    fn new(attributes: &[Attribute], signature: &Signature, body: Option<&Block>, outer: &Generics) -> Result<Self> {
         let is_kept = |attribute: &&Attribute| ["cfg", "allow"].iter().any(|name| attribute.path().is_ident(name));
         let mut function: ItemFn = syn::parse_quote!(
             fn method() {}
@@ -58,7 +57,7 @@ impl Method {
         function.sig = signature.clone();
         function.block.stmts = body.map(|body| body.stmts.clone()).unwrap_or_default();
 
-        let mut borrow = None;
+        let mut mode = None;
         if let Some(receiver) = signature.receiver() {
             let ty: Type = match &receiver.kind {
                 ReceiverKind::Value => syn::parse_quote_spanned!(receiver.span()=> Self),
@@ -66,27 +65,30 @@ impl Method {
                 ReceiverKind::Typed(_, ty) => (**ty).clone(),
                 _ => return unsupported(receiver, "this kind of `self`"),
             };
-            borrow = Some(Borrow::of(&ty));
+            mode = Some(Mode::of(&ty));
             let mutable = &receiver.mutability;
             let name = hygienic("self");
             function.sig.inputs[0] = syn::parse_quote!(#mutable #name: #ty);
         }
         signature::check(&function)?;
-        Ok(Self { function, receiver: borrow, has_body: body.is_some() })
+        let constants = outer.const_params().map(|parameter| parameter.ident.clone()).collect();
+        Ok(Self { function: signature::without_lifetimes(&function), receiver: mode, has_body: body.is_some(), constants })
     }
 
-    fn of(method: &ImplItemFn) -> Result<Self> {
-        Self::new(&method.attrs, &method.sig, Some(&method.block))
+    pub(crate) fn of(method: &ImplItemFn, outer: &Generics) -> Result<Self> {
+        Self::new(&method.attrs, &method.sig, Some(&method.block), outer)
     }
 
     /// The twin's body, given the code for its arguments.
-    fn body(&self, mut arguments: Vec<TokenStream>) -> Result<TokenStream> {
+    pub(crate) fn body(&self, mut arguments: Vec<TokenStream>) -> Result<TokenStream> {
         // The receiver may be a temporary, which has nowhere to be written yet.
-        if self.receiver == Some(Borrow::Mutable) {
+        if self.receiver == Some(Mode::Mutable) {
             let receiver = &arguments[0];
-            arguments[0] = tracer!(self.function.sig.ident.span()=> writable(#receiver));
+            arguments[0] = tracer!(self.function.sig.ident.span()=> refer_mut(::vulp::__private::deref(#receiver)));
         }
-        Translator::default().function(&self.function, &arguments)
+        let mut translator = Translator::default();
+        translator.constants.clone_from(&self.constants);
+        translator.function(&self.function, &arguments)
     }
 
     /// `Self: Sized` keeps a trait usable as `dyn` on the host.
@@ -137,10 +139,10 @@ pub(crate) fn declaration(original: &ItemTrait) -> Result<TokenStream> {
     for member in &mut item.items {
         match member {
             TraitItem::Fn(function) => {
-                let mut method = Method::new(&function.attrs, &function.sig, function.default.as_ref())?;
+                let mut method = Method::new(&function.attrs, &function.sig, function.default.as_ref(), &original.generics)?;
                 let conditions = method.function.sig.generics.make_where_clause();
                 for syn::TypeParam { ident, .. } in original.generics.type_params() {
-                    conditions.predicates.push(syn::parse_quote!(#ident: ::vulp::__private::Data));
+                    conditions.predicates.push(syn::parse_quote!(#ident: ::vulp::__private::Value));
                 }
                 // The mark is a deprecation, and an item cannot have two.
                 let is_marked = !is_deprecated(&original.attrs) && !is_deprecated(&function.attrs);
@@ -164,8 +166,8 @@ pub(crate) fn declaration(original: &ItemTrait) -> Result<TokenStream> {
     Ok(quote!(#lints #item))
 }
 
-/// `#[device]` on an `impl`.
-pub(crate) fn implementation(item: &ItemImpl) -> Result<TokenStream> {
+/// The functions of an `impl`.
+pub(crate) fn functions(item: &ItemImpl) -> Result<Vec<&ImplItemFn>> {
     let mut functions = Vec::new();
     for member in &item.items {
         match member {
@@ -174,80 +176,136 @@ pub(crate) fn implementation(item: &ItemImpl) -> Result<TokenStream> {
             _ => return unsupported(member, "a macro among an `impl`'s items; put the whole `impl` in the macro"),
         }
     }
-    let ty = &item.self_ty;
-    if Borrow::of(ty).is_possible() || matches!(strip_parens(ty), Type::Slice(_)) {
-        return unsupported(ty, "an `impl` for a reference or a slice; write it for the value, or as a function");
-    }
+    Ok(functions)
+}
 
+/// What the twins of `original` are made from: the same `impl`, with no lifetimes and with the bounds that they need.
+pub(crate) fn for_twins(original: &ItemImpl) -> ItemImpl {
+    let mut item = lifetimes::without_parameters(original, |item| &mut item.generics);
+    make_static(&mut item.self_ty);
+    if let Some((path, _)) = &mut item.trait_ {
+        make_path_static(path);
+    }
+    item.generics = bounds::extended(&item.generics, &header_types(&item), Demand::Value);
+    item
+}
+
+/// The type of an `impl`, and the arguments of its trait.
+fn header_types(item: &ItemImpl) -> TokenStream {
+    let ty = &item.self_ty;
     let segment = item.trait_.as_ref().map(|(path, _)| last_segment(path));
-    let generics = bounds::extended(&item.generics, &quote!(#ty, #segment));
-    let (parameters, _, conditions) = generics.split_for_impl();
+    quote!(#ty, #segment)
+}
+
+/// `#[device]` on an `impl`.
+pub(crate) fn implementation(original: &ItemImpl) -> Result<TokenStream> {
     let original_lints = original_lints();
     let lints = twin_lints();
-    let mut twins = TokenStream::new();
-
-    // Inherent functions get their twins and selectors in a second `impl`, which may need more bounds.
-    let Some((path, _)) = &item.trait_ else {
-        for function in functions {
-            let method = Method::of(function)?;
-            twins.extend(method.twin(&function.vis)?);
-            twins.extend(method.selectors(&Owner::Impl(&function.vis))?);
-        }
-        return Ok(quote!(#original_lints #item #lints impl #parameters #ty #conditions { #twins }));
+    let Some((path, _)) = &original.trait_ else {
+        let twins = inherent_twins(&for_twins(original))?;
+        return Ok(quote!(#original_lints #original #lints #twins));
     };
 
     let segment = last_segment(path);
     match segment.ident.to_string().as_str() {
-        // The tracer has a twin of each of these traits, which gets an `impl` too.
-        name if is_operator(name) || name == "From" || name == "PartialEq" => {
-            if let PathArguments::AngleBracketed(list) = &segment.arguments
-                && let Some(GenericArgument::Type(other)) = list.args.first()
-                && (Borrow::of(other).is_possible() || name == "PartialEq")
-            {
-                let what = format!("`{name}` with this type; write it for values, of one type to compare");
-                return unsupported(other, &what);
-            }
-            for function in functions {
-                twins.extend(standard_twin(function, path)?);
-            }
-            let types = item.items.iter().filter(|member| matches!(member, ImplItem::Type(_)));
-            let twin = bounds::twin_of(segment);
-            Ok(quote!(#original_lints #item #lints impl #parameters #twin for #ty #conditions { #(#types)* #twins }))
-        }
-        // The host computes a default while it traces.
-        "Default" => Ok(item.to_token_stream()),
-        name if HOST_TRAITS.contains(&name) => {
+        // The host computes a default while it traces, and `Eq` has no functions.
+        "Default" | "Eq" => Ok(original.to_token_stream()),
+        name if HOST_TRAITS.contains(&name) || name.ends_with("Iterator") && bounds::twin_of(segment).is_some() => {
             unsupported(segment, &format!("`{name}`; without `#[device]`, this `impl` serves the host"))
+        }
+        name @ ("PartialEq" | "PartialOrd") if !segment.arguments.is_none() => {
+            unsupported(&segment.arguments, &format!("`{name}` with a type argument; compare values of one type"))
+        }
+        _ if bounds::twin_of(segment).is_some() => {
+            let twins = standard_twins(&for_twins(original))?;
+            Ok(quote!(#original_lints #original #lints const _: () = { #twins };))
         }
         // A `#[device]` trait declares the twins, and has the selectors.
         _ => {
-            for function in functions {
-                twins.extend(Method::of(function)?.twin(&function.vis)?);
+            let ty = &original.self_ty;
+            if lifetimes::shows_lifetime(ty) || matches!(strip_parens(ty), Type::Slice(_)) {
+                return unsupported(ty, "a trait of your own on what borrows; use an `impl` without a trait, or a function");
+            }
+            let mut twins = TokenStream::new();
+            for function in functions(original)? {
+                twins.extend(Method::of(function, &original.generics)?.twin(&function.vis)?);
             }
             let marker = marker();
-            let mut whole = ItemImpl { generics, ..item.clone() };
+            let generics = bounds::extended(&original.generics, &header_types(original), Demand::Data);
+            let mut whole = ItemImpl { generics, ..original.clone() };
             whole.items.push(ImplItem::Verbatim(quote!(#marker {} #twins)));
             Ok(quote!(#original_lints #whole))
         }
     }
 }
 
-/// The twin of a function of the standard library's trait at `path`: an operator, `From` or `PartialEq`.
-fn standard_twin(function: &ImplItemFn, path: &Path) -> Result<TokenStream> {
-    let method = Method::of(function)?;
-    let mut name = function.sig.ident.clone();
-    let span = name.span();
-    let proof = proof::standard_trait(path, &name);
-    let TwinSignature { mut names, mut parameters, result, .. } = TwinSignature::of(&method.function)?;
+/// Inherent functions get their twins and selectors in a second `impl`, which may need more bounds.
+fn inherent_twins(item: &ItemImpl) -> Result<TokenStream> {
+    let mut twins = TokenStream::new();
+    for function in functions(item)? {
+        let method = Method::of(function, &item.generics)?;
+        twins.extend(method.twin(&function.vis)?);
+        twins.extend(method.selectors(&Owner::Impl(&function.vis))?);
+    }
+    let ty = &item.self_ty;
+    let (parameters, _, conditions) = item.generics.split_for_impl();
+    Ok(quote!(impl #parameters #ty #conditions { #twins }))
+}
 
-    // The tracer's `Equal` has other names than `PartialEq`, and takes values where that takes references.
-    if name == "eq" || name == "ne" {
-        name = Ident::new(if name == "eq" { "__equal" } else { "__not_equal" }, span);
-        parameters = quote!(#(#names: ::vulp::__private::Val<Self>),*);
-        names = names.iter().map(|side| tracer!(span=> refer(#side))).collect();
+/// The tracer has a twin of some of the standard library's traits, which gets an `impl` too.
+fn standard_twins(item: &ItemImpl) -> Result<TokenStream> {
+    let (path, _) = item.trait_.as_ref().expect("the caller has looked at the trait");
+    let mut members = TokenStream::new();
+    for member in &item.items {
+        if let ImplItem::Type(ty) = member {
+            let mut ty = ty.clone();
+            make_static(&mut ty.ty);
+            ty.to_tokens(&mut members);
+        }
+    }
+    for function in functions(item)? {
+        members.extend(standard_twin(&Method::of(function, &item.generics)?, path)?);
     }
 
-    let attributes = &method.function.attrs;
+    let ty = &item.self_ty;
+    let segment = last_segment(path);
+    let twin = bounds::twin_of(segment);
+    let (parameters, _, conditions) = item.generics.split_for_impl();
+    let mut code = quote!(impl #parameters #twin for #ty #conditions { #members });
+    if let PathArguments::AngleBracketed(list) = &segment.arguments
+        && let Some(GenericArgument::Type(source)) = list.args.first()
+        && segment.ident == "From"
+    {
+        code.extend(quote! {
+            impl #parameters ::vulp::__private::ops::FromError<#source> for #ty #conditions {
+                fn __from_error(__error: ::vulp::__private::Val<#source>) -> ::vulp::__private::Val<Self> {
+                    <Self as #twin>::from(__error)
+                }
+            }
+        });
+    }
+    Ok(code)
+}
+
+/// The twin of a function of the standard library's trait at `path`.
+fn standard_twin(method: &Method, path: &Path) -> Result<TokenStream> {
+    let ItemFn { attrs, sig, .. } = &method.function;
+    let mut name = sig.ident.clone();
+    let span = name.span();
+    let generics = bounds::for_function(sig);
+    let arguments = bounds::arguments(&generics);
+    let proof = proof::standard_trait(path, &quote!(#name::<#(#arguments),*>));
+    let TwinSignature { mut names, mut parameters, result, .. } = TwinSignature::of(&method.function)?;
+
+    if let Some((_, twin)) = COMPARISONS.iter().find(|(original, _)| name == original) {
+        name = Ident::new(twin, span);
+        parameters = quote!(#(#names: ::vulp::__private::Val<Self>),*);
+        names = names.iter().map(|side| tracer!(span=> refer(#side))).collect();
+    } else if last_segment(path).ident == "Ord" {
+        return unsupported(&name, "this function in an `impl Ord`; leave it to `cmp`");
+    }
+
+    let conditions = &generics.where_clause;
     let body = method.body(names)?;
-    Ok(quote!(#(#attributes)* fn #name(#parameters) -> #result { #proof #body }))
+    Ok(quote!(#(#attrs)* fn #name #generics (#parameters) -> #result #conditions { #proof #body }))
 }

@@ -1,7 +1,7 @@
 //! Unary, binary and assigning operators.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::quote;
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprBinary, ExprUnary, Ident, Result, UnOp};
 
@@ -86,36 +86,8 @@ impl Translator {
     }
 
     /// The operator of the trait `name`.
-    ///
-    /// The twin reads an operand that is a reference. Only the operators of scalars are sure to mean the same on
-    /// references as on values, so it comes with a proof that they are scalars.
     fn arithmetic(&mut self, span: Span, name: &str, operands: &[&Expr]) -> Result<TokenStream> {
-        if !operands.iter().any(|operand| self.may_be_borrowed_operand(operand)) {
-            return Ok(apply(span, name, &self.values(operands.iter().copied())?));
-        }
-
-        let mut code = TokenStream::new();
-        let mut values = Vec::new();
-        let mut references = Vec::new();
-        for (index, operand) in operands.iter().enumerate() {
-            let value = if self.may_be_borrowed_operand(operand) {
-                let place = self.place(operand)?;
-                let reference = self.save(place, &mut code);
-                let pointee = quote_spanned!(span=> #reference.pointee());
-                references.push((index, reference));
-                tracer!(operand.span()=> read(#pointee))
-            } else {
-                self.value(operand)?
-            };
-            values.push(self.save(value, &mut code));
-        }
-
-        let proofs = references.iter().map(|(index, reference)| {
-            let other = &values[values.len() - 1 - index];
-            quote_spanned!(span=> #reference.check_operands(#other);)
-        });
-        let result = apply(span, name, &values);
-        Ok(quote!({ #code if false { #(#proofs)* } #result }))
+        Ok(apply(span, name, &self.values(operands.iter().copied())?))
     }
 
     pub(crate) fn binary(&mut self, binary: &ExprBinary) -> Result<TokenStream> {
@@ -127,8 +99,9 @@ impl Translator {
             None => {}
         }
 
-        let left = self.operand(left)?;
-        let right = self.operand(right)?;
+        let evaluate = if comparison(op).is_some() { Self::operand } else { Self::value };
+        let left = evaluate(self, left)?;
+        let right = evaluate(self, right)?;
         Ok(match op {
             BinOp::And(_) => {
                 let no = literal(span, false);
@@ -153,25 +126,24 @@ impl Translator {
         name: &str,
     ) -> Result<TokenStream> {
         let span = op.span();
-        let left_code = self.place(left)?;
+        let left_code = self.mutable_place(left)?;
         let right_code = self.value(right)?;
         let place = self.temporary("place");
         let value = self.temporary("value");
 
         // Which side Rust evaluates first depends on their types. Where that could show, `Operands` chooses.
-        let mut code = if is_fixed(left) || (has_no_effects(left) && has_no_effects(right)) {
+        let code = if is_fixed(left) || (has_no_effects(left) && has_no_effects(right)) {
             quote!(let #value = #right_code; let #place = #left_code;)
         } else {
             let operands = tracer!(span=> ops::Operands(|| #left_code, || #right_code).evaluate());
             quote!(let (#place, #value) = #operands;)
         };
 
-        let mut operand = quote!(#value);
-        if self.may_be_borrowed_operand(right) {
-            code.extend(quote_spanned!(span=> if false { #value.check_operands(#place); }));
-            operand = tracer!(span=> read(#value.pointee()));
+        let mut update = apply(span, name, &[tracer!(span=> refer_mut(#place)), quote!(#value)]);
+        // Only a variable is sure to be one place.
+        if !matches!(strip_parens(left), Expr::Path(_)) {
+            update = tracer!(span=> for_each_option(#place, |#place| #update));
         }
-        let update = apply(span, name, &[tracer!(span=> refer(#place)), operand]);
         Ok(quote!({ #code #update }))
     }
 }

@@ -1,51 +1,56 @@
-//! Patterns. Each becomes statements that declare its variables, and tests that say whether the value matches it.
+//! Patterns. Each becomes a test of whether a value matches it, and statements that declare its variables if it does.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Expr, Index, Member, Pat, PatIdent, PatOr, PatRange, PatTupleStruct, RangeLimits, Result, Token, Type};
+use syn::{Expr, Index, Member, Pat, PatIdent, PatRange, PatTupleStruct, Path, RangeLimits, Result, Token, Type};
 
 use crate::borrow::Borrow;
-use crate::place::member_of;
-use crate::signature::{slice_element, twin_type, unsupported};
-use crate::translator::{Local, Translator, hygienic, is_capitalised, literal};
+use crate::place::{member_key, member_of};
+use crate::signature::{twin_type, unsupported};
+use crate::translator::{Local, Translated, Translator, hygienic, is_capitalised, literal};
 
 /// What a pattern is used for, and on what.
 #[derive(Clone, Copy)]
-struct Context {
+pub(crate) struct Subject {
     /// Whether the value may not match. Only then is a capitalised name taken for a constant.
     is_refutable: bool,
     /// False in a `let` without a value.
     is_assigned: bool,
+    /// Whether it is a place that has not been read.
+    is_place: bool,
     borrow: Borrow,
 }
 
-/// The code for a pattern, as far as it has been read.
-#[derive(Default)]
-struct Bindings {
-    code: TokenStream,
-    /// The value matches if all of these hold.
-    tests: Vec<TokenStream>,
-    /// For each or-pattern, in how many ways the value matches it.
-    ways: Vec<TokenStream>,
-}
-
-/// The code for a pattern that may not match.
-pub(crate) struct Refutable {
-    /// Statements that declare its variables, and whatever the other two use.
-    pub bindings: TokenStream,
-    pub test: TokenStream,
-    /// In how many ways the value matches.
-    pub ways: TokenStream,
-}
-
-/// `value`, where Rust expects a `ty`.
-pub(crate) fn coerced(ty: &Type, value: TokenStream) -> TokenStream {
-    match slice_element(ty) {
-        Some(_) => tracer!(ty.span()=> IntoSlice::into_slice(#value)),
-        None => value,
+impl Subject {
+    fn value(borrow: Borrow) -> Self {
+        Self { is_refutable: false, is_assigned: true, is_place: false, borrow }
     }
+
+    pub(crate) fn refutable(self) -> Self {
+        Self { is_refutable: true, ..self }
+    }
+
+    /// For a field or an element of it.
+    fn part(self) -> Self {
+        Self { borrow: Borrow::Possible, ..self }
+    }
+
+    /// For what it refers to.
+    fn pointee(self) -> Self {
+        Self { is_place: true, ..self.part() }
+    }
+}
+
+/// A pattern that looks into its value, taken apart.
+struct Opened<'a> {
+    /// Statements that declare what the others use.
+    setup: TokenStream,
+    /// What must hold before the parts are looked at.
+    test: Option<TokenStream>,
+    /// The subpatterns, each with what it matches.
+    parts: Vec<(&'a Pat, TokenStream)>,
 }
 
 /// Whether a name in a refutable pattern is a constant or a variant. If this is wrong, the twin does not compile.
@@ -53,196 +58,282 @@ pub(crate) fn is_constant(pattern: &PatIdent) -> bool {
     is_capitalised(&pattern.ident) && pattern.mutability.is_none() && pattern.subpat.is_none()
 }
 
-/// Whether it is `..`.
+/// Whether it is `..`, with or without a name.
 pub(crate) fn is_rest(pattern: &Pat) -> bool {
-    matches!(pattern, Pat::Rest(_))
+    match pattern {
+        Pat::Ident(name) => name.subpat.as_ref().is_some_and(|(_, inner)| is_rest(inner)),
+        _ => matches!(pattern, Pat::Rest(_)),
+    }
+}
+
+pub(crate) fn children(pattern: &mut Pat) -> Vec<&mut Pat> {
+    match pattern {
+        Pat::Ident(name) => name.subpat.iter_mut().map(|(_, inner)| &mut **inner).collect(),
+        Pat::Paren(inner) => vec![&mut inner.pat],
+        Pat::Reference(inner) => vec![&mut inner.pat],
+        Pat::Type(inner) => vec![&mut inner.pat],
+        Pat::Guard(inner) => vec![&mut inner.pat],
+        Pat::Or(or) => or.cases.iter_mut().collect(),
+        Pat::Tuple(tuple) => tuple.elems.iter_mut().collect(),
+        Pat::TupleStruct(tuple) => tuple.elems.iter_mut().collect(),
+        Pat::Slice(array) => array.elems.iter_mut().collect(),
+        Pat::Struct(structure) => structure.fields.iter_mut().map(|field| &mut *field.pat).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Whether `pattern` has a variable that passes `test`.
+fn has_variable(pattern: &mut Pat, test: fn(&PatIdent) -> bool) -> bool {
+    matches!(pattern, Pat::Ident(name) if test(name)) || children(pattern).into_iter().any(|own| has_variable(own, test))
+}
+
+/// The tracer's `Variant` for the struct or variant at `path`, of the type of `whole`.
+pub(crate) fn variant_of(whole: &TokenStream, path: &Path) -> TokenStream {
+    let host = hygienic("host");
+    tracer!(path.span()=> variant(#whole, |#host| match #host { #path { .. } => true, _ => false }))
+}
+
+/// A closure that is never called, and gives the type of the variable `__field` in `pattern`.
+fn field_type(span: Span, pattern: &TokenStream) -> TokenStream {
+    let [host, field] = ["host", "field"].map(hygienic);
+    quote_spanned!(span=> |#host| { loop {}; match #host { #pattern => #field, _ => loop {} } })
 }
 
 impl Translator {
+    /// The code for what `patterns` are matched against. That is a place if one has a `ref`, and else a value.
+    pub(crate) fn scrutinee(&mut self, expression: &Expr, patterns: &[&Pat]) -> Result<(Translated, Subject)> {
+        let any_variable = |test| patterns.iter().any(|&pattern| has_variable(&mut pattern.clone(), test));
+        let subject = Subject::value(self.borrow(expression));
+        if !any_variable(|name| name.by_ref.is_some()) {
+            return Ok((self.expression(expression)?, subject));
+        }
+        let is_written = any_variable(|name| name.by_ref.is_some() && name.mutability.is_some());
+        let place = if is_written { self.mutable_place(expression)? } else { self.place(expression)? };
+        Ok((place.into(), Subject { is_place: true, ..subject }))
+    }
+
     /// Statements that declare the variables of an irrefutable `pattern`, and give them the parts of `value`.
     pub(crate) fn bind(&mut self, pattern: &Pat, value: TokenStream, borrow: Borrow) -> Result<TokenStream> {
-        let mut out = Bindings::default();
-        self.destructure(pattern, value, Context { is_refutable: false, is_assigned: true, borrow }, &mut out)?;
-        Ok(out.code)
+        self.bind_in(pattern, value, Subject::value(borrow))
     }
 
     /// `let pattern;`.
     pub(crate) fn declare_unassigned(&mut self, pattern: &Pat) -> Result<TokenStream> {
-        let context = Context { is_refutable: false, is_assigned: false, borrow: Borrow::None };
-        let mut out = Bindings::default();
-        self.destructure(pattern, tracer!(pattern.span()=> unassigned()), context, &mut out)?;
-        Ok(out.code)
+        let subject = Subject { is_assigned: false, ..Subject::value(Borrow::Possible) };
+        self.bind_in(pattern, tracer!(pattern.span()=> unassigned()), subject)
     }
 
-    /// Like [`Self::bind`], with the test of whether `value` matches.
-    pub(crate) fn bind_refutable(&mut self, pattern: &Pat, value: TokenStream, borrow: Borrow) -> Result<Refutable> {
-        self.refutable(pattern, value, Context { is_refutable: true, is_assigned: true, borrow })
-    }
-
-    fn refutable(&mut self, pattern: &Pat, value: TokenStream, context: Context) -> Result<Refutable> {
-        let mut out = Bindings::default();
-        self.destructure(pattern, value, context, &mut out)?;
-        let Bindings { code, tests, ways } = out;
-
-        let span = pattern.span();
-        let test = if tests.is_empty() { literal(span, true) } else { quote!((#(#tests)&*)) };
-        let ways = quote_spanned!(span=> (#test.cast_to::<::core::primitive::u32>() #(* #ways)*));
-        Ok(Refutable { bindings: code, test, ways })
-    }
-
-    fn add_test(&mut self, test: TokenStream, out: &mut Bindings) {
-        out.tests.push(self.save(test, &mut out.code));
-    }
-
-    /// Adds the code that matches `value` against `pattern` to `out`.
-    fn destructure(&mut self, pattern: &Pat, value: TokenStream, context: Context, out: &mut Bindings) -> Result<()> {
+    /// Statements that declare the variables of `pattern`, which `value` is known to match.
+    pub(crate) fn bind_in(&mut self, pattern: &Pat, value: TokenStream, subject: Subject) -> Result<TokenStream> {
+        let is_variable: fn(&PatIdent) -> bool = if subject.is_refutable { |name| !is_constant(name) } else { |_| true };
         match pattern {
-            Pat::Ident(name) if !(context.is_refutable && is_constant(name)) => {
-                self.variable(name, value, context, out)
-            }
-            Pat::Wild(_) => {
-                out.code.extend(quote!(let _ = #value;));
-                Ok(())
-            }
-            Pat::Paren(inner) => self.destructure(&inner.pat, value, context, out),
+            _ if subject.is_refutable && !has_variable(&mut pattern.clone(), is_variable) => Ok(TokenStream::new()),
+            Pat::Ident(name) => self.variable(name, value, subject),
+            Pat::Wild(_) | Pat::Rest(_) => Ok(quote!(let _ = #value;)),
+            Pat::Paren(inner) => self.bind_in(&inner.pat, value, subject),
             Pat::Type(typed) => {
                 let name = self.temporary("typed");
                 let ty = twin_type(&typed.ty)?;
-                let value = coerced(&typed.ty, value);
-                out.code.extend(quote!(let #name: #ty = #value;));
-                let borrow = if matches!(*typed.ty, Type::Infer(_)) { context.borrow } else { Borrow::of(&typed.ty) };
-                self.destructure(&typed.pat, quote!(#name), Context { borrow, ..context }, out)
+                let borrow = if matches!(*typed.ty, Type::Infer(_)) { subject.borrow } else { Borrow::of(&typed.ty) };
+                let inner = self.bind_in(&typed.pat, quote!(#name), Subject { borrow, ..subject })?;
+                Ok(quote!(let #name: #ty = #value; #inner))
             }
             Pat::Reference(reference) => {
-                let pointee = tracer!(pattern.span()=> read((#value).pointee()));
-                self.destructure(&reference.pat, pointee, context, out)
+                self.bind_in(&reference.pat, tracer!(pattern.span()=> deref(#value)), subject.pointee())
             }
-            _ => self.inspect(pattern, value, context, out),
+            Pat::Or(or) if has_variable(&mut pattern.clone(), is_variable) => {
+                unsupported(&or.cases, "variables in the alternatives of this pattern; use `match`")
+            }
+            Pat::Or(_) => Ok(quote!(let _ = #value;)),
+            _ => {
+                let Opened { mut setup, parts, .. } = self.open(pattern, value, subject)?;
+                for (part, value) in parts {
+                    setup.extend(self.bind_in(part, value, subject.part())?);
+                }
+                Ok(setup)
+            }
         }
     }
 
-    /// The same for a pattern that looks into the value. It looks through a reference, and then binds references.
-    fn inspect(&mut self, pattern: &Pat, value: TokenStream, context: Context, out: &mut Bindings) -> Result<()> {
+    fn variable(&mut self, pattern: &PatIdent, mut value: TokenStream, subject: Subject) -> Result<TokenStream> {
         let span = pattern.span();
-        let may_borrow = context.borrow.is_possible();
-        let whole = self.save(value, &mut out.code);
-        let inner = if may_borrow { self.save(quote!(#whole.pointee()), &mut out.code) } else { whole.clone() };
+        let name = &pattern.ident;
+        let mut code = TokenStream::new();
+        if let Some((_, inner)) = &pattern.subpat {
+            value = self.save(value, &mut code);
+            code.extend(self.bind_in(inner, value.clone(), subject)?);
+        }
 
-        // The subpatterns, each with the place that it matches.
+        let is_mutable = pattern.mutability.is_some() && pattern.by_ref.is_none();
+        let mut borrow = subject.borrow;
+        if pattern.by_ref.is_some() {
+            borrow = Borrow::Certain;
+            value = if pattern.mutability.is_some() { tracer!(span=> refer_mut(#value)) } else { tracer!(span=> refer(#value)) };
+        } else if subject.is_place {
+            value = tracer!(span=> read(#value));
+        }
+        if is_mutable && subject.is_assigned {
+            value = tracer!(span=> variable(#value));
+        }
+        self.locals.push(Local { name: name.clone(), borrow, is_mutable });
+        code.extend(quote_spanned!(span=> let #name: ::vulp::__private::Val<_> = #value;));
+        Ok(code)
+    }
+
+    /// Whether `value` matches `pattern`.
+    pub(crate) fn test(&mut self, pattern: &Pat, value: &TokenStream, subject: Subject) -> Result<TokenStream> {
+        let test = self.measure(pattern, value.clone(), subject, false)?;
+        Ok(test.unwrap_or_else(|| literal(pattern.span(), true)))
+    }
+
+    /// In how many ways it does, which is more than one only if alternatives overlap.
+    pub(crate) fn ways(&mut self, pattern: &Pat, value: &TokenStream, subject: Subject) -> Result<TokenStream> {
+        let ways = self.measure(pattern, value.clone(), subject, true)?;
+        Ok(ways.unwrap_or_else(|| literal(pattern.span(), 1_u32)))
+    }
+
+    /// The test, or if it `counts` the ways. `None` if any value matches, and in one way.
+    fn measure(&mut self, pattern: &Pat, value: TokenStream, subject: Subject, counts: bool) -> Result<Option<TokenStream>> {
+        let span = pattern.span();
+        match pattern {
+            Pat::Ident(name) if !is_constant(name) => match &name.subpat {
+                Some((_, inner)) => self.measure(inner, value, subject, counts),
+                None => Ok(None),
+            },
+            Pat::Wild(_) | Pat::Rest(_) => Ok(None),
+            Pat::Paren(inner) => self.measure(&inner.pat, value, subject, counts),
+            Pat::Type(inner) => self.measure(&inner.pat, value, subject, counts),
+            Pat::Reference(inner) => self.measure(&inner.pat, tracer!(span=> deref(#value)), subject.pointee(), counts),
+            Pat::Or(or) => {
+                let mut setup = TokenStream::new();
+                let value = self.save(value, &mut setup);
+                let measure = if counts { Self::ways } else { Self::test };
+                let cases = or.cases.iter().map(|case| measure(self, case, &value, subject)).collect::<Result<Vec<_>>>()?;
+                Ok(Some(if counts { quote!({ #setup (#((#cases))+*) }) } else { quote!({ #setup (#((#cases))|*) }) }))
+            }
+            _ => {
+                let Opened { setup, test, parts } = self.open(pattern, value, subject)?;
+                let mut inner = Vec::new();
+                for (part, value) in parts {
+                    inner.extend(self.measure(part, value, subject.part(), counts)?);
+                }
+                let all = if counts { quote!(#((#inner))**) } else { quote!(#((#inner))&*) };
+                let code = match test {
+                    None if inner.is_empty() => return Ok(None),
+                    None => all,
+                    Some(test) if !inner.is_empty() => tracer!(span=> gated(#test, || #all)),
+                    Some(test) if counts => quote_spanned!(span=> (#test).cast_to::<::core::primitive::u32>()),
+                    Some(test) => test,
+                };
+                Ok(Some(quote!({ #setup #code })))
+            }
+        }
+    }
+
+    /// Takes apart a pattern that looks into its value. It looks through references, and then binds references.
+    fn open<'a>(&mut self, pattern: &'a Pat, value: TokenStream, subject: Subject) -> Result<Opened<'a>> {
+        let span = pattern.span();
+        let may_borrow = subject.borrow.is_possible();
+        let mut setup = TokenStream::new();
+        let whole = self.save(if may_borrow { quote_spanned!(span=> (#value).collapsed()) } else { value }, &mut setup);
+        let inner = if may_borrow { self.save(quote_spanned!(span=> #whole.pointee()), &mut setup) } else { whole.clone() };
+        let field = hygienic("field");
+
+        let mut test = None;
         let mut parts = Vec::new();
         match pattern {
-            Pat::Lit(_) | Pat::Path(_) | Pat::Ident(_) => {
-                let constant = match pattern {
-                    Pat::Lit(literal) => self.value(&Expr::Lit(literal.clone()))?,
-                    _ => tracer!(span=> constant(&const { #pattern })),
-                };
-                self.add_test(tracer!(span=> matches_constant(#inner, #constant)), out);
+            Pat::Lit(literal) => {
+                let constant = self.value(&Expr::Lit(literal.clone()))?;
+                test = Some(tracer!(span=> matches_constant(#inner, #constant)));
             }
-            Pat::Range(range) => self.range(range, &inner, out)?,
-            Pat::Or(or) => self.alternatives(or, &whole, context, out)?,
-            // Without fields, it may be a variant.
-            Pat::Struct(structure) if structure.fields.is_empty() => {
-                let host = hygienic("host");
-                let test = tracer!(span=> matches_name(#inner, |#host| match #host { #pattern => true, _ => false }));
-                self.add_test(test, out);
-            }
+            Pat::Path(_) | Pat::Ident(_) => test = Some(tracer!(span=> matches_path(#inner, &const { #pattern }))),
+            Pat::Range(range) => test = Some(self.range(range, &inner)?),
             Pat::Struct(structure) => {
-                parts.extend(structure.fields.iter().map(|field| (&*field.pat, member_of(&inner, &field.member))));
+                let path = &structure.path;
+                let variant = self.save(variant_of(&inner, path), &mut setup);
+                test = Some(quote_spanned!(span=> #variant.is(#inner)));
+                for own in &structure.fields {
+                    parts.push((&*own.pat, variant_field(&variant, &inner, path, &own.member)));
+                }
+            }
+            Pat::TupleStruct(PatTupleStruct { path, elems, .. }) => {
+                let variant = self.save(variant_of(&inner, path), &mut setup);
+                test = Some(quote_spanned!(span=> #variant.is(#inner)));
+                parts = positional(elems, |Position { count, from_end }| {
+                    if !from_end {
+                        return variant_field(&variant, &inner, path, &Member::Unnamed(Index { index: count as u32, span }));
+                    }
+                    let holes = (0..count).map(|_| quote!(_));
+                    let ty = field_type(span, &quote!(#path(.., #field, #(#holes),*)));
+                    quote_spanned!(span=> #variant.field_from_end(#inner, #count, #ty))
+                });
             }
             Pat::Tuple(tuple) if !tuple.elems.iter().any(is_rest) => {
                 let holes = tuple.elems.iter().map(|_| quote!(_));
-                out.code.extend(quote_spanned!(span=> let _: ::vulp::__private::Val<(#(#holes,)*)> = #inner;));
+                setup.extend(quote_spanned!(span=> let _: ::vulp::__private::Val<(#(#holes,)*)> = #inner;));
                 for (index, part) in tuple.elems.iter().enumerate() {
                     parts.push((part, tracer!(part.span()=> field::<#index, _>(#inner))));
                 }
             }
-            Pat::Tuple(tuple) => parts = positional(&tuple.elems, |position| position.field(&inner, None, span)),
-            Pat::TupleStruct(PatTupleStruct { path, elems, .. }) => {
-                parts = positional(elems, |position| position.field(&inner, Some(path), span));
+            Pat::Tuple(tuple) => {
+                parts = positional(&tuple.elems, |Position { count, from_end }| {
+                    if !from_end {
+                        return member_of(&inner, &Member::Unnamed(Index { index: count as u32, span }));
+                    }
+                    let holes = (0..count).map(|_| quote!(_));
+                    let ty = field_type(span, &quote!((.., #field, #(#holes),*)));
+                    tracer!(span=> Variant::at(0).field_from_end(#inner, #count, #ty))
+                });
             }
-            Pat::Slice(array) => {
-                // Even `[]` and `[..]` must be refused on a slice, whose length they would test.
-                out.code.extend(quote_spanned!(span=> let _ = || ::vulp::__private::array_item(#inner, 0, false);));
-                let item = |Position { count, from_end }| tracer!(span=> array_item(#inner, #count, #from_end));
-                parts = positional(&array.elems, item);
+            Pat::Slice(list) => {
+                let rest = list.elems.iter().position(is_rest);
+                let has_rest = rest.is_some();
+                let count = list.elems.len() - usize::from(has_rest);
+                test = Some(tracer!(span=> Listed::has_length(#inner, #count, #has_rest)));
+                let item = |Position { count, from_end }| tracer!(span=> Listed::item(#inner, #count, #from_end));
+                parts = positional(&list.elems, item);
+                if let Some(before) = rest.filter(|&index| matches!(list.elems[index], Pat::Ident(_))) {
+                    let after = count - before;
+                    parts.push((&list.elems[before], tracer!(span=> HasRest::rest(#inner, #before, #after))));
+                }
             }
             _ => return unsupported(pattern, "this pattern"),
         }
 
-        for (part, place) in parts {
-            let value = if may_borrow { quote!(#whole.binding(#place)) } else { place };
-            self.destructure(part, value, context, out)?;
-        }
-        Ok(())
-    }
-
-    fn variable(
-        &mut self,
-        pattern: &PatIdent,
-        mut value: TokenStream,
-        context: Context,
-        out: &mut Bindings,
-    ) -> Result<()> {
-        let span = pattern.span();
-        let name = &pattern.ident;
-        if let Some(keyword) = &pattern.by_ref {
-            return unsupported(keyword, "`ref`; borrow what is matched, as in `let (a, b) = &mut pair`");
-        }
-        if let Some((_, inner)) = &pattern.subpat {
-            if is_rest(inner) {
-                return unsupported(pattern, "a name for the rest of an array; index it with a range");
+        if may_borrow {
+            for (_, place) in &mut parts {
+                *place = quote_spanned!(span=> #whole.binding(#place));
             }
-            value = self.save(value, &mut out.code);
-            self.destructure(inner, value.clone(), context, out)?;
         }
-
-        let is_mutable = pattern.mutability.is_some();
-        if is_mutable && context.is_assigned {
-            value = tracer!(span=> variable(#value));
-        }
-        // A mutable variable must be `Data`, which no reference is.
-        let borrow = if is_mutable { Borrow::None } else { context.borrow };
-        self.locals.push(Local { name: name.clone(), borrow });
-        out.code.extend(quote_spanned!(span=> let #name: ::vulp::__private::Val<_> = #value;));
-        Ok(())
+        Ok(Opened { setup, test, parts })
     }
 
-    fn range(&mut self, range: &PatRange, value: &TokenStream, out: &mut Bindings) -> Result<()> {
+    /// Whether `value` is in `range`.
+    fn range(&mut self, range: &PatRange, value: &TokenStream) -> Result<TokenStream> {
         let span = range.span();
+        let mut tests = Vec::new();
         if let Some(start) = &range.start {
             let start = self.value(start)?;
-            self.add_test(tracer!(span=> greater_or_equal(#value, #start)), out);
+            tests.push(tracer!(span=> greater_or_equal(#value, #start)));
         }
         if let Some(end) = &range.end {
             let end = self.value(end)?;
-            let test = match range.limits {
+            tests.push(match range.limits {
                 RangeLimits::Closed(_) => tracer!(span=> less_or_equal(#value, #end)),
                 RangeLimits::HalfOpen(_) => tracer!(span=> less(#value, #end)),
-            };
-            self.add_test(test, out);
+            });
         }
-        Ok(())
+        Ok(quote!((#(#tests)&*)))
     }
+}
 
-    /// An or-pattern. It must bind nothing: `match` has expanded those that do.
-    fn alternatives(&mut self, or: &PatOr, value: &TokenStream, context: Context, out: &mut Bindings) -> Result<()> {
-        let outer = self.locals.len();
-        let mut tests = Vec::new();
-        let mut ways = Vec::new();
-        for case in &or.cases {
-            let own = self.refutable(case, value.clone(), Context { is_refutable: true, ..context })?;
-            out.code.extend(own.bindings);
-            tests.push(own.test);
-            ways.push(own.ways);
-        }
-        if self.locals.len() > outer {
-            return unsupported(&or.cases, "variables in the alternatives of this pattern; use `match`");
-        }
-
-        out.tests.push(quote!((#(#tests)|*)));
-        out.ways.push(quote!((#(#ways)+*)));
-        Ok(())
-    }
+/// The place of `member` in `whole`, if that is the `variant` at `path`.
+fn variant_field(variant: &TokenStream, whole: &TokenStream, path: &Path, member: &Member) -> TokenStream {
+    let span = member.span();
+    let key = member_key(member);
+    let field = hygienic("field");
+    let ty = field_type(span, &quote!(#path { #member: #field, .. }));
+    quote_spanned!(span=> #variant.field(#whole, #key, #ty))
 }
 
 /// Where a subpattern is in a list that may have a `..`.
@@ -250,19 +341,6 @@ struct Position {
     /// How many others are before it, or with `from_end` after it.
     count: usize,
     from_end: bool,
-}
-
-impl Position {
-    /// The place of this field in a tuple, or in the tuple struct at `path`.
-    fn field(self, whole: &TokenStream, path: Option<&syn::Path>, span: Span) -> TokenStream {
-        let count = self.count;
-        if !self.from_end {
-            return member_of(whole, &Member::Unnamed(Index { index: count as u32, span }));
-        }
-        let name = hygienic("field");
-        let holes = (0..count).map(|_| quote!(_));
-        tracer!(span=> member_from_end(#whole, #count, |#path(.., #name, #(#holes),*)| #name))
-    }
 }
 
 /// Each of `patterns` but `..`, with the place that `place_at` makes of its position.

@@ -1,17 +1,17 @@
 //! Places, references and assignment. A place is what Rust can assign to or borrow: `x`, `a[i]`, `s.field` or `*p`.
 
-use proc_macro2::{Literal, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprPath, ExprRange, ExprReference, Member, RangeLimits, Result, UnOp};
+use syn::{Expr, ExprPath, ExprReference, Member, Result, UnOp};
 
-use crate::borrow::Borrow;
+use crate::borrow::Mode;
 use crate::expression::strip_parens;
 use crate::signature::unsupported;
 use crate::translator::{Local, Translator, hygienic};
 
-/// Stands for a field in the tracer's `Member`: its number, or the FNV-1a hash of its name.
+/// Stands for a field in the tracer's `Fields`: its number, or the FNV-1a hash of its name.
 pub(crate) fn member_key(member: &Member) -> Literal {
     let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
     Literal::u64_unsuffixed(match member {
@@ -24,15 +24,7 @@ pub(crate) fn member_key(member: &Member) -> Literal {
 pub(crate) fn member_of(whole: &TokenStream, member: &Member) -> TokenStream {
     let key = member_key(member);
     let name = hygienic("whole");
-    tracer!(member.span()=> member::<#key, _, _>(#whole, |#name| &raw const #name.#member))
-}
-
-/// `&place` or `&mut place`.
-pub(crate) fn reference_to(span: Span, mut place: TokenStream, borrow: Borrow) -> TokenStream {
-    if borrow == Borrow::Mutable {
-        place = tracer!(span=> writable(#place));
-    }
-    tracer!(span=> reference(#place))
+    tracer!(member.span()=> member(#whole, #key, |#name| &raw const #name.#member))
 }
 
 impl Translator {
@@ -43,82 +35,68 @@ impl Translator {
         }
         let name = path.path.get_ident()?;
         let name = if name == "self" { hygienic("self") } else { name.clone() };
-        let borrow = self.locals.iter().rfind(|local| local.name == name)?.borrow;
+        let local = self.locals.iter().rfind(|local| local.name == name)?;
         // The name is the one at the use, whose span tells variables apart that a macro has spelled alike.
-        Some(Local { name, borrow })
+        Some(Local { name, ..*local })
     }
 
-    pub(crate) fn is_constant(&self, expression: &Expr) -> bool {
-        matches!(strip_parens(expression), Expr::Path(path) if self.local(path).is_none())
-    }
-
-    /// Like [`Self::may_borrow`], but no constant is taken for a reference.
-    pub(crate) fn may_be_borrowed_operand(&self, operand: &Expr) -> bool {
-        self.may_borrow(operand) && !self.is_constant(operand)
-    }
-
-    /// The value of `expression`, or of what it refers to.
+    /// The value of `expression`, or the place that it refers to.
     pub(crate) fn operand(&mut self, expression: &Expr) -> Result<TokenStream> {
-        if !self.may_be_borrowed_operand(expression) {
-            return self.value(expression);
+        let value = self.value(expression)?;
+        Ok(self.borrow(expression).pointee(expression.span(), value))
+    }
+
+    pub(crate) fn reference(&mut self, ExprReference { mutability, expr, .. }: &ExprReference) -> Result<TokenStream> {
+        if mutability.is_some() {
+            let place = self.mutable_place(expr)?;
+            return Ok(tracer!(expr.span()=> refer_mut(#place)));
         }
-        let place = self.dereferenced(expression)?;
-        Ok(tracer!(expression.span()=> read(#place)))
-    }
-
-    /// The place that `expression` refers to if it is a reference, or else the one that it names.
-    pub(crate) fn dereferenced(&mut self, expression: &Expr) -> Result<TokenStream> {
-        let place = self.place(expression)?;
-        Ok(if self.may_borrow(expression) { quote_spanned!(expression.span()=> (#place).pointee()) } else { place })
-    }
-
-    pub(crate) fn reference(&mut self, reference: &ExprReference) -> Result<TokenStream> {
-        let place = self.dereferenced(&reference.expr)?;
-        Ok(reference_to(reference.expr.span(), place, Borrow::new(&reference.mutability)))
+        let place = self.place(expr)?;
+        Ok(tracer!(expr.span()=> refer(#place)))
     }
 
     /// The place that `expression` names, without reading it. Any other expression gives its value.
     pub(crate) fn place(&mut self, expression: &Expr) -> Result<TokenStream> {
+        self.place_for(expression, &Mode::Shared.marker())
+    }
+
+    /// The same, for a place that is written.
+    pub(crate) fn mutable_place(&mut self, expression: &Expr) -> Result<TokenStream> {
+        self.place_for(expression, &Mode::Mutable.marker())
+    }
+
+    /// The same, for the use that `mode` is a [marker](Mode::marker) of. That decides between `Index` and `IndexMut`.
+    pub(crate) fn place_for(&mut self, expression: &Expr, mode: &TokenStream) -> Result<TokenStream> {
         match strip_parens(expression) {
             Expr::Path(path) => match self.local(path) {
                 Some(Local { name, .. }) => Ok(quote!(#name)),
                 None => self.value(expression),
             },
             Expr::Index(index) => {
-                let span = expression.span();
-                let sequence = self.dereferenced(&index.expr)?;
-                match strip_parens(&index.index) {
-                    Expr::Range(range) => self.subslice(&sequence, range, span),
-                    position => self.value(position).map(|position| tracer!(span=> index(#sequence, #position))),
-                }
+                let container = self.dereferenced(&index.expr, mode)?;
+                let position = self.value(&index.index)?;
+                Ok(tracer!(expression.span()=> indexed(#mode, #container, #position)))
             }
-            Expr::Field(field) => Ok(member_of(&self.dereferenced(&field.base)?, &field.member)),
+            Expr::Field(field) => Ok(member_of(&self.dereferenced(&field.base, mode)?, &field.member)),
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
-                if !self.may_borrow(&unary.expr) {
-                    return unsupported(expression, "`*` on anything but a reference");
-                }
-                self.dereferenced(&unary.expr)
+                let reference = self.place_for(&unary.expr, mode)?;
+                Ok(tracer!(expression.span()=> deref(#reference)))
             }
             _ => self.value(expression),
         }
     }
 
-    fn subslice(&mut self, sequence: &TokenStream, range: &ExprRange, span: Span) -> Result<TokenStream> {
-        let mut bound = |bound: &Option<Box<Expr>>| match bound {
-            Some(bound) => self.value(bound).map(|bound| quote!(::core::option::Option::Some(#bound))),
-            None => Ok(quote!(::core::option::Option::None)),
-        };
-        let start = bound(&range.start)?;
-        let end = bound(&range.end)?;
-        let is_inclusive = matches!(range.limits, RangeLimits::Closed(_));
-        Ok(tracer!(span=> subslice(#sequence, #start, #end, #is_inclusive)))
+    /// The place that `expression` refers to if it is a reference, or else the one that it names.
+    fn dereferenced(&mut self, expression: &Expr, mode: &TokenStream) -> Result<TokenStream> {
+        let place = self.place_for(expression, mode)?;
+        Ok(self.borrow(expression).pointee(expression.span(), place))
     }
 
     /// Statements that store `value` in a place, or its parts in a tuple or array of places.
     pub(crate) fn assign(&mut self, target: &Expr, value: TokenStream) -> Result<TokenStream> {
         let mut code = TokenStream::new();
         match strip_parens(target) {
-            Expr::Infer(_) => {}
+            Expr::Infer(_) => code = quote!(let _ = #value;),
             Expr::Tuple(tuple) => {
                 for (index, part) in tuple.elems.iter().enumerate() {
                     code.extend(self.assign(part, tracer!(part.span()=> field::<#index, _>(#value)))?);
@@ -126,12 +104,12 @@ impl Translator {
             }
             Expr::Array(array) => {
                 for (index, part) in array.elems.iter().enumerate() {
-                    code.extend(self.assign(part, tracer!(part.span()=> array_item(#value, #index, false)))?);
+                    code.extend(self.assign(part, tracer!(part.span()=> Listed::item(#value, #index, false)))?);
                 }
             }
             Expr::Struct(_) | Expr::Call(_) => return unsupported(target, "assigning to a struct pattern; use `let`"),
             _ => {
-                let place = self.place(target)?;
+                let place = self.mutable_place(target)?;
                 let write = tracer!(target.span()=> write(#place, #value));
                 // With the user's span, the `;` would set off `unused_results`.
                 code = quote!(#write;);

@@ -5,14 +5,19 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Attribute, ExprMethodCall, ExprPath, Ident, Index, Macro, Path};
+use syn::{Attribute, ExprMethodCall, ExprPath, Ident, Macro, Path};
 
-use crate::borrow::Borrow;
+use crate::arguments::Arguments;
 use crate::signature::last_segment;
-use crate::translator::{Translator, hygienic};
+use crate::translator::{Translator, hygienic, never_run};
 
 /// The methods of slices that the tracer has selectors for.
-const SLICE_METHODS: [&str; 5] = ["len", "is_empty", "swap", "fill", "copy_from_slice"];
+const SLICE_METHODS: &str = "len is_empty swap fill copy_from_slice iter iter_mut windows chunks chunks_mut \
+    chunks_exact chunks_exact_mut";
+
+pub(crate) fn is_of_slices(method: &Ident) -> bool {
+    SLICE_METHODS.split_whitespace().any(|name| method == name)
+}
 
 /// The mark on each function of a `#[device]` trait.
 pub(crate) fn mark() -> Attribute {
@@ -21,18 +26,16 @@ pub(crate) fn mark() -> Attribute {
 }
 
 /// The host's call of `callee`, which must be to a marked function if the twin's is.
-fn host_call(span: Span, callee: &TokenStream, called: &Ident, argument_count: usize) -> TokenStream {
-    let host = hygienic("host_call");
-    let positions = (0..argument_count as u32).map(|index| Index { index, span });
+fn host_call(span: Span, callee: &TokenStream, called: &Ident, arguments: &Arguments) -> TokenStream {
+    let arguments = arguments.on_host();
     let reason = "the host calls a function here that has no `#[device]`, and a kernel would call a trait's of the same \
                   name; put `#[device]` on the `impl`, or write `<_ as Trait>::name(…)`";
     quote_spanned! {span=>
-        let mut #host = ::vulp::__private::host_call(&#called);
         #[deny(unfulfilled_lint_expectations)]
         #[expect(deprecated_in_future, reason = #reason)]
         let () = {
-            #host.mark.meet_expectation();
-            (#host.accept)(#callee(#(#host.arguments.#positions),*))
+            ::vulp::__private::mark_of(&#called).meet_expectation();
+            ::vulp::__private::accept(&#called, #callee(#(#arguments),*))
         };
     }
 }
@@ -42,31 +45,22 @@ pub(crate) fn associated_function(
     function: &ExprPath,
     host: &Ident,
     called: &Ident,
-    argument_count: usize,
+    arguments: &Arguments,
 ) -> TokenStream {
     let span = function.span();
     let callee = tracer!(span=> same_function(#host, #function));
-    let call = host_call(span, &callee, called, argument_count);
-    quote_spanned!(span=> if false { #call })
+    never_run(&host_call(span, &callee, called, arguments))
 }
 
 /// Shows that no method of an array or of a reference comes before a slice's `method`.
-fn slice_decoys(method: &Ident, called: TokenStream) -> TokenStream {
+fn slice_decoys(method: &Ident, values: &Ident, called: &Ident) -> TokenStream {
     let receivers = hygienic("receivers");
     quote_spanned!(method.span()=> {
-        use ::vulp::__private::SliceDecoy as _;
-        let mut #receivers = ::vulp::__private::slice_decoys(&#called);
+        use __decoys::SliceDecoy as _;
+        let mut #receivers = ::vulp::__private::slice_decoys(&*#values.owner, &#called);
         let _: [::vulp::__private::NoMethodWithoutDeviceComesFirst; 2] =
             [(*#receivers.0).#method(), (*#receivers.1).#method()];
     })
-}
-
-/// For `iter` or `iter_mut`, which take `self` as `borrow` says, on the array or slice at `place`.
-pub(crate) fn iteration(method: &Ident, borrow: Borrow, place: &Ident) -> TokenStream {
-    let span = method.span();
-    let other_mode = if borrow == Borrow::Mutable { Borrow::Shared } else { Borrow::Mutable }.mode();
-    let decoys = slice_decoys(method, tracer!(span=> iterated::<#other_mode, _>(#place)));
-    quote_spanned!(span=> if false #decoys)
 }
 
 /// For `clone` and `into`, which the prelude's traits give to any type. It is empty for other methods.
@@ -88,20 +82,18 @@ fn prelude_method(method: &Ident, values: &Ident, called: &Ident) -> TokenStream
 
 impl Translator {
     /// For a method call. The twin has the search for it in `lookup`, and what the selector returned in `called`.
-    pub(crate) fn prove_method(&mut self, call: &ExprMethodCall, lookup: &Ident, called: &Ident) -> TokenStream {
+    pub(crate) fn prove_method(&mut self, call: &ExprMethodCall, lookup: &Ident, called: &Ident, arguments: &Arguments) -> TokenStream {
         let ExprMethodCall { method, turbofish, .. } = call;
         let span = method.span();
         if !self.methods.contains(method) {
             self.methods.push(method.clone());
         }
         let values = hygienic("values");
-        let is_of_slices = SLICE_METHODS.iter().any(|name| method == name);
-        let slices = if is_of_slices { slice_decoys(method, quote!(#called)) } else { TokenStream::new() };
+        let slices = is_of_slices(method).then(|| slice_decoys(method, &values, called));
         let prelude = prelude_method(method, &values, called);
         let callee = quote_spanned!(span=> (*#values.receiver).#method #turbofish);
-        let call = host_call(span, &callee, called, call.args.len());
-        quote_spanned! {span=>
-            if false {
+        let call = host_call(span, &callee, called, arguments);
+        never_run(&quote_spanned! {span=>
                 let mut #values = ::vulp::__private::proof_values(#lookup, &#called);
                 {
                     use __decoys::NoMethodWithoutDeviceComesFirst as _;
@@ -112,17 +104,17 @@ impl Translator {
                 #prelude
                 let _ = #values.number.div_euclid(#values.number);
                 #call
-            }
-        }
+        })
     }
 
-    /// The trait of decoys that this function's proofs call, with one for each method that it calls.
-    pub(crate) fn decoy_trait(&self) -> Option<TokenStream> {
+    /// The traits of decoys that this function's proofs call, with one for each method that it calls.
+    pub(crate) fn decoy_traits(&self) -> Option<TokenStream> {
         let names = &self.methods;
         if names.is_empty() {
             return None;
         }
         let found = quote!(::vulp::__private::NoMethodWithoutDeviceComesFirst);
+        let of_slices = names.iter().filter(|name| is_of_slices(name));
         Some(quote! {
             mod __decoys {
                 pub trait NoMethodWithoutDeviceComesFirst<M>: ::core::marker::Sized {
@@ -130,6 +122,12 @@ impl Translator {
                 }
 
                 impl<T: ::vulp::__private::HasDecoy<M>, M> NoMethodWithoutDeviceComesFirst<M> for T {}
+
+                pub trait SliceDecoy: ::core::marker::Sized {
+                    #(fn #of_slices(self) -> #found { #found })*
+                }
+
+                impl<T: ::vulp::__private::HasSliceDecoy> SliceDecoy for T {}
             }
         })
     }
@@ -148,19 +146,20 @@ pub(crate) fn standard_macro(path: &Path, arguments: &TokenStream) -> TokenStrea
     standard_name(path, &quote_spanned!(path.span()=> if false { #name!(#arguments); }))
 }
 
-/// For `#[derive(PartialEq)]`.
+/// For `#[derive(PartialEq)]` and its like.
 pub(crate) fn standard_derive(path: &Path) -> TokenStream {
     let name = &last_segment(path).ident;
     standard_name(path, &quote_spanned!(path.span()=> use #name as _;))
 }
 
-/// For the function `name` of an `impl` of an operator, `From` or `PartialEq`, which is at `path`.
-pub(crate) fn standard_trait(path: &Path, name: &Ident) -> TokenStream {
+/// For the function `name` of an `impl` of a standard trait, which is at `path`. `name` has its generic arguments.
+pub(crate) fn standard_trait(path: &Path, name: &TokenStream) -> TokenStream {
     let span = path.span();
     let last = last_segment(path);
     let module = match last.ident.to_string().as_str() {
         "From" => quote!(convert),
-        "PartialEq" => quote!(cmp),
+        "PartialEq" | "PartialOrd" | "Ord" => quote!(cmp),
+        "Sum" => quote!(iter),
         _ => quote!(ops),
     };
     tracer!(span=> same_function(<Self as ::core::#module::#last>::#name, <Self as #path>::#name);)

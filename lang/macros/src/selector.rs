@@ -2,11 +2,11 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{Generics, Ident, ItemFn, Result, Type, Visibility};
+use syn::{Generics, Ident, ItemFn, Result, Visibility};
 
-use crate::borrow::Borrow;
+use crate::borrow::Mode;
 use crate::bounds;
-use crate::signature::{TwinSignature, parameters, strip_parens, twin_lints};
+use crate::signature::{TwinSignature, twin_lints};
 
 /// The name of the twin of a trait's or an `impl`'s function.
 pub(crate) fn twin_name(function: &Ident) -> Ident {
@@ -21,22 +21,6 @@ pub(crate) fn method_selector(function: &Ident) -> Ident {
 /// The name of the selector for `T::function()`.
 pub(crate) fn path_selector(function: &Ident) -> Ident {
     format_ident!("{}_in_kernel_by_path", function, span = function.span())
-}
-
-/// `ty` with every lifetime `'static`, so that a selector can return it.
-fn with_static_lifetimes(ty: &Type) -> TokenStream {
-    match strip_parens(ty) {
-        Type::Reference(reference) => {
-            let mutability = &reference.mutability;
-            let pointee = with_static_lifetimes(&reference.elem);
-            quote!(&'static #mutability #pointee)
-        }
-        Type::Tuple(tuple) => {
-            let fields = tuple.elems.iter().map(with_static_lifetimes);
-            quote!((#(#fields,)*))
-        }
-        ty => quote!(#ty),
-    }
 }
 
 /// Where a function is declared.
@@ -54,12 +38,12 @@ pub(crate) enum Owner<'a> {
 pub(crate) fn selectors(
     function: &ItemFn,
     generics: &Generics,
-    receiver: Option<Borrow>,
+    receiver: Option<Mode>,
     owner: &Owner<'_>,
 ) -> Result<TokenStream> {
     let name = &function.sig.ident;
-    let TwinSignature { names, parameters: declared, returned, .. } = TwinSignature::of(function)?;
-    let host_types: Vec<_> = parameters(function).map(|parameter| with_static_lifetimes(&parameter.ty)).collect();
+    let signature = TwinSignature::of(function)?;
+    let TwinSignature { names, parameters: declared, returned, accepts, .. } = &signature;
     let passed = bounds::arguments(generics);
     let conditions = &generics.where_clause;
     let (visibility, path) = match owner {
@@ -69,7 +53,7 @@ pub(crate) fn selectors(
     let twin = twin_name(name);
     let result = quote!(#path::#twin::<#(#passed),*>(#(#names),*));
 
-    let mode = receiver.unwrap_or(Borrow::None).mode();
+    let mode = receiver.unwrap_or(Mode::Value).ty();
     let origin = match owner {
         Owner::Trait { is_marked: true, .. } => quote!(::vulp::__private::OfTrait<#mode>),
         _ => quote!(::vulp::__private::Preferred<#mode>),
@@ -81,31 +65,32 @@ pub(crate) fn selectors(
     // A trait's function cannot return the proof, since generic callers would not see through its `impl Sized`.
     let (proof, called) = match owner {
         Owner::Impl(_) => {
-            (quote!(impl ::core::marker::Sized), quote!(instead_of(__host, Self::#name::<#(#passed),*>, #result)))
+            let name_original = signature.name_original(&quote!(Self::#name::<#(#passed),*>));
+            let called = quote!(#name_original ::vulp::__private::Called::instead_of(__host, __original, #result));
+            (quote!(impl ::core::marker::Sized), called)
         }
-        Owner::Trait { .. } => (quote!(()), quote!(new(#result))),
+        Owner::Trait { .. } => (quote!(()), quote!(::vulp::__private::Called::new(#result))),
     };
     let selector = path_selector(name);
     let mut code = quote! {
         #start #selector #generics (&self, __host: impl ::core::marker::Sized, #declared)
-            -> ::vulp::__private::Called<#returned, (#(#host_types,)*), #origin, #proof>
+            -> ::vulp::__private::Called<#returned, #accepts, #origin, #proof>
         #conditions
         {
-            ::vulp::__private::Called::#called
+            #called
         }
     };
 
     if let Some(receiver) = receiver {
         let selector = method_selector(name);
-        let further_types = &host_types[1..];
         let receiver = match receiver {
-            Borrow::None => quote!(self),
-            Borrow::Mutable => quote!(&mut self),
-            Borrow::Shared | Borrow::Either => quote!(&self),
+            Mode::Value => quote!(self),
+            Mode::Mutable => quote!(&mut self),
+            Mode::Shared => quote!(&self),
         };
         code.extend(quote! {
             #start #selector #generics (#receiver, #declared)
-                -> ::vulp::__private::Called<#returned, (#(#further_types,)*), #origin>
+                -> ::vulp::__private::Called<#returned, #accepts, #origin>
             #conditions
             {
                 ::vulp::__private::Called::new(#result)

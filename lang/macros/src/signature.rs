@@ -1,10 +1,11 @@
 //! A twin's signature and types, and the checks and attributes that every function gets.
 
 use proc_macro2::{TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 use syn::{Attribute, Error, FnArg, ItemFn, PatType, Path, PathSegment, Result, ReturnType, Type};
 
+use crate::lifetimes::{self, has_impl_trait, has_token};
 use crate::translator::hygienic;
 
 /// The error that kernels do not support `what`, which points at `tokens`.
@@ -62,38 +63,28 @@ pub(crate) fn strip_parens(ty: &Type) -> &Type {
     }
 }
 
-/// The `T` of a `&[T]`.
-pub(crate) fn slice_element(ty: &Type) -> Option<&Type> {
-    let Type::Reference(reference) = strip_parens(ty) else { return None };
-    if let Type::Slice(slice) = strip_parens(&reference.elem) { Some(&slice.elem) } else { None }
+/// Refuses the types that no twin can have.
+pub(crate) fn check_type(ty: &Type) -> Result<()> {
+    let has_keyword = |word: &'static str| {
+        has_token(ty.to_token_stream(), &|token| matches!(token, TokenTree::Ident(name) if name == word))
+    };
+    match strip_parens(ty) {
+        Type::Never(_) => unsupported(ty, "functions that never return"),
+        _ if has_keyword("dyn") => unsupported(ty, "`dyn Trait`; write `impl Trait`, or name a type parameter"),
+        _ if has_keyword("fn") => unsupported(ty, "function pointers; write `impl Fn(…)`, or name a type parameter"),
+        _ => Ok(()),
+    }
 }
 
-/// What the twin has a `Val` of, for a value of type `ty`.
-fn held_type(ty: &Type) -> Result<TokenStream> {
-    Ok(match strip_parens(ty) {
-        Type::Reference(reference) => {
-            let pointee = held_type(&reference.elem)?;
-            match strip_parens(&reference.elem) {
-                // A `Val<[T]>` stands for a reference, and `&&T` is the same as `&T`.
-                Type::Slice(_) | Type::Reference(_) => pointee,
-                _ => tracer!(ty.span()=> Ref<#pointee>),
-            }
-        }
-        Type::Tuple(tuple) => {
-            let fields = tuple.elems.iter().map(held_type).collect::<Result<Vec<_>>>()?;
-            quote_spanned!(ty.span()=> (#(#fields,)*))
-        }
-        Type::ImplTrait(_) => return unsupported(ty, "`impl Trait`; name a type parameter, as in `<T: Float>`"),
-        Type::TraitObject(_) => return unsupported(ty, "`dyn Trait`; name a type parameter, as in `<T: Float>`"),
-        Type::Never(_) => return unsupported(ty, "functions that never return"),
-        ty => quote!(#ty),
-    })
-}
-
-/// The twin's type for a value of type `ty`.
+/// The twin's type for a variable of type `ty`.
 pub(crate) fn twin_type(ty: &Type) -> Result<TokenStream> {
-    let inner = held_type(ty)?;
-    Ok(tracer!(ty.span()=> Val<#inner>))
+    check_type(ty)?;
+    Ok(tracer!(ty.span()=> Val<#ty>))
+}
+
+/// `function`, as its twin is made from it.
+pub(crate) fn without_lifetimes(function: &ItemFn) -> ItemFn {
+    lifetimes::without_parameters(function, |function| &mut function.sig.generics)
 }
 
 /// The parameters and the result of `function`'s twin, as they follow its name and generics.
@@ -106,6 +97,8 @@ pub(crate) struct TwinSignature {
     pub result: TokenStream,
     /// What the result is a `Val` of.
     pub returned: TokenStream,
+    /// What the tracer's `Accepts` says of that.
+    pub accepts: TokenStream,
 }
 
 impl TwinSignature {
@@ -114,25 +107,32 @@ impl TwinSignature {
         let mut types = Vec::new();
         for (index, PatType { ty, .. }) in parameters(function).enumerate() {
             names.push(hygienic(&format!("argument{index}")).into_token_stream());
-            types.push(match slice_element(ty) {
-                Some(element) => quote_spanned!(element.span()=> impl ::vulp::__private::IntoSlice<Item = #element>),
-                None => twin_type(ty)?,
-            });
+            check_type(ty)?;
+            let held = lifetimes::in_signature(ty);
+            types.push(tracer!(ty.span()=> Val<#held>));
         }
 
-        let returned = match &function.sig.output {
-            ReturnType::Type(_, ty) if matches!(strip_parens(ty), Type::Reference(_)) => {
-                return unsupported(ty, "returning a reference; return a value, or an index");
-            }
-            ReturnType::Type(_, ty) => held_type(ty)?,
-            ReturnType::Default => quote!(()),
-        };
+        let mut returned = quote!(());
+        if let ReturnType::Type(_, ty) = &function.sig.output {
+            check_type(ty)?;
+            returned = lifetimes::in_signature(ty);
+        }
         let result = tracer!(returned.span()=> Val<#returned>);
-        Ok(Self { parameters: quote!(#(#names: #types),*), names, result, returned })
+        let accepts = if has_impl_trait(&returned) { quote!(::vulp::__private::Unnamed) } else { quote!(()) };
+        Ok(Self { parameters: quote!(#(#names: #types),*), names, result, returned, accepts })
+    }
+
+    /// A statement that names `original`, the host's function, as `__original`. Where it takes an `impl Trait`, only a
+    /// call can say which type that is.
+    pub(crate) fn name_original(&self, original: &TokenStream) -> TokenStream {
+        let names = &self.names;
+        let call = quote!(__original(#(::vulp::__private::typed(#names)),*););
+        let inference = has_impl_trait(&self.parameters).then(|| crate::translator::never_run(&call));
+        quote!(let __original = #original; #inference)
     }
 }
 
-/// For the original function. Clippy would suggest iterators and methods that kernels lack.
+/// For the original function. An index often says best which invocation touches what, so Clippy may let it be.
 pub(crate) fn original_lints() -> TokenStream {
     quote! {
         #[allow(

@@ -2,11 +2,12 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Block, Expr, ExprTuple, Item, Local, Pat, PatTuple, Result, Stmt};
+use syn::{Block, Expr, ExprTuple, Item, Local, Pat, PatTuple, PatType, Result, Stmt};
 
+use crate::borrow::Borrow;
 use crate::expression::strip_parens;
-use crate::pattern::{Refutable, is_rest};
-use crate::signature::unsupported;
+use crate::pattern::is_rest;
+use crate::signature::{twin_type, unsupported};
 use crate::translator::{Translated, Translator, unit};
 
 impl Translator {
@@ -63,21 +64,36 @@ impl Translator {
             return Ok(self.bind_each(patterns, values)?.into());
         }
 
-        let Translated { code, diverges } = self.expression(&init.expr)?;
-        let borrow = self.borrow(&init.expr);
+        if let (Pat::Type(typed), None) = (&local.pat, &init.diverge)
+            && Borrow::of(&typed.ty).is_certain()
+        {
+            return self.let_reference(typed, &init.expr);
+        }
+
+        let (Translated { code, diverges }, subject) = self.scrutinee(&init.expr, &[&local.pat])?;
         let Some((keyword, otherwise)) = &init.diverge else {
-            return Ok(Translated { code: self.bind(&local.pat, code, borrow)?, diverges });
+            return Ok(Translated { code: self.bind_in(&local.pat, code, subject)?, diverges });
         };
 
-        // The `else` is written first, where it cannot see the new variables.
+        let mut statements = TokenStream::new();
+        let value = self.save(code, &mut statements);
+        let test = self.test(&local.pat, &value, subject.refutable())?;
         let otherwise = self.value(otherwise)?;
-        let name = self.temporary("otherwise");
-        let Refutable { bindings, test, .. } = self.bind_refutable(&local.pat, code, borrow)?;
-        let branch = tracer!(keyword.span=> branch(#test, ::vulp::__private::unit, #name));
-        Ok(Translated { code: quote!(let #name = || #otherwise; #bindings #branch), diverges })
+        statements.extend(tracer!(keyword.span=> branch(#test, ::vulp::__private::unit, || #otherwise)));
+        let bindings = self.bind_in(&local.pat, value, subject.refutable())?;
+        Ok(Translated { code: quote!(#statements; #bindings), diverges })
     }
 
-    /// `let (a, b) = (x, y)` without the tuple, which could not hold a slice.
+    /// `let pattern: &T = value`, which coerces the value.
+    fn let_reference(&mut self, PatType { pat, ty, .. }: &PatType, value: &Expr) -> Result<Translated> {
+        let target = self.temporary("target");
+        let twin_type = twin_type(ty)?;
+        let Translated { code, diverges } = self.expecting(&target, value)?;
+        let bindings = self.bind(pat, code, Borrow::of(ty))?;
+        Ok(Translated { code: quote!(let #target: #twin_type = ::vulp::__private::unknown(); #bindings), diverges })
+    }
+
+    /// `let (a, b) = (x, y)` without the tuple, so that the syntax tells which are references.
     fn bind_each(&mut self, patterns: &PatTuple, values: &ExprTuple) -> Result<TokenStream> {
         let mut code = TokenStream::new();
         let mut parts = Vec::new();

@@ -5,10 +5,11 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Ident, ItemFn, Lifetime, Path, Result};
+use syn::{Expr, ExprBlock, Ident, ItemFn, Lifetime, Path, Result, ReturnType};
 
 use crate::borrow::Borrow;
-use crate::pattern::coerced;
+use crate::bounds::is_closure;
+use crate::lifetimes::has_impl_trait;
 use crate::signature::parameters;
 
 /// Like `quote_spanned!`, for code that starts with one of the tracer's items.
@@ -53,9 +54,22 @@ pub(crate) struct JumpTarget {
 }
 
 /// A variable of the original function.
+#[derive(Clone)]
 pub(crate) struct Local {
     pub name: Ident,
     pub borrow: Borrow,
+    pub is_mutable: bool,
+}
+
+/// The function or closure whose body is being translated.
+#[derive(Default)]
+pub(crate) struct Enclosing {
+    /// The loops and labelled blocks around the current expression, the innermost last.
+    pub targets: Vec<JumpTarget>,
+    /// A `Val` of its result's type, if what it returns may need a coercion.
+    pub expected: Option<Ident>,
+    /// Whether it has a `return` or a `?`.
+    pub has_exit: bool,
 }
 
 /// Translates the body of one function.
@@ -63,8 +77,9 @@ pub(crate) struct Local {
 pub(crate) struct Translator {
     /// The variables in scope, the innermost last. Any other path is a constant.
     pub locals: Vec<Local>,
-    /// The loops and labelled blocks around the current expression, the innermost last.
-    pub targets: Vec<JumpTarget>,
+    pub enclosing: Enclosing,
+    /// The names of the const parameters.
+    pub constants: Vec<Ident>,
     /// The device functions that the body calls.
     pub callees: Vec<Path>,
     /// Whether the body has a `use`, without which `callees` may not resolve.
@@ -81,6 +96,11 @@ pub(crate) fn hygienic(name: &str) -> Ident {
 
 pub(crate) fn is_capitalised(name: &Ident) -> bool {
     name.to_string().starts_with(char::is_uppercase)
+}
+
+/// A statement whose `code` rustc checks for types and not for borrows, and that never runs.
+pub(crate) fn never_run(code: &TokenStream) -> TokenStream {
+    quote!(if false { loop {}; #code })
 }
 
 /// The twin of `()`.
@@ -109,17 +129,55 @@ impl Translator {
 
     /// The body of `function`'s twin, given the code for each of its arguments.
     pub(crate) fn function(&mut self, function: &ItemFn, arguments: &[TokenStream]) -> Result<TokenStream> {
+        let signature = &function.sig;
+        self.constants.extend(signature.generics.const_params().map(|parameter| parameter.ident.clone()));
         let mut bindings = TokenStream::new();
         for (parameter, argument) in parameters(function).zip(arguments) {
-            let argument = coerced(&parameter.ty, argument.clone());
-            bindings.extend(self.bind(&parameter.pat, argument, Borrow::of(&parameter.ty))?);
+            bindings.extend(self.bind(&parameter.pat, argument.clone(), Borrow::of(&parameter.ty))?);
         }
-        let body = self.block(&function.block)?.code;
 
+        let result = hygienic("result");
+        let mut setup = quote!(let #result = ::vulp::__private::unknown(););
+        let mut returns_closure = false;
+        if let ReturnType::Type(_, ty) = &signature.output {
+            returns_closure = is_closure(ty, &signature.generics);
+            if Borrow::of(ty).is_certain() || has_impl_trait(ty) {
+                setup.extend(quote!(if false { return #result; }));
+                self.enclosing.expected = Some(result.clone());
+            }
+        }
+
+        let body = Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block: (*function.block).clone() });
+        let body = self.body(signature.ident.span(), &bindings, &body, &result, returns_closure)?;
+        let decoys = self.decoy_traits();
+        Ok(quote!({ use ::vulp::__private::implicit::*; #decoys #setup #body }))
+    }
+
+    /// The call that traces the `body` of the enclosing function or closure. That returns the type of `result`.
+    pub(crate) fn body(
+        &mut self,
+        span: Span,
+        bindings: &TokenStream,
+        body: &Expr,
+        result: &Ident,
+        returns_closure: bool,
+    ) -> Result<TokenStream> {
+        let body = self.returned(body)?.code;
+        let form = if returns_closure { tracer!(span=> returns_closure(#result)) } else { tracer!(span=> returns_value(#result)) };
         let exit = hygienic("return");
-        let body = tracer!(function.sig.ident.span()=> function(|#exit| { #bindings #body }));
-        let decoys = self.decoy_trait();
-        Ok(quote!({ use ::vulp::__private::implicit::*; #decoys #body }))
+        Ok(if self.enclosing.has_exit {
+            tracer!(span=> function_with_exit(#form, |#exit| { #bindings (#body) }))
+        } else {
+            tracer!(span=> function(#form, || { #bindings (#body) }))
+        })
+    }
+
+    /// `value`, as what the enclosing function or closure returns.
+    pub(crate) fn returned(&mut self, value: &Expr) -> Result<Translated> {
+        match self.enclosing.expected.clone() {
+            Some(expected) => self.expecting(&expected, value),
+            None => self.expression(value),
+        }
     }
 
     /// Code that mentions a constant of each callee. If a function reaches itself, rustc finds a cycle among those.

@@ -17,8 +17,9 @@ use std::ops::{Deref, DerefMut};
 
 use super::Float;
 use super::methods::{EuclideanMethods, FloatFunctions, FloatMethods, OrderMethods, SignMethods};
-use super::{Ref, Val, read, refer};
-use crate::types::{Data, implement};
+use super::{Iterate, Pointee, Sequence, Val, deref, read, refer};
+use crate::Vector;
+use crate::types::implement;
 
 /// The traits that a twin needs in scope.
 pub mod implicit {
@@ -30,29 +31,9 @@ pub mod implicit {
     #[cfg(feature = "half")]
     pub use super::super::short_floats::ShortFloatMethods as _;
     pub use super::super::standard::{CloneMethods as _, IntoMethods as _, OrdMethods as _, StandardFunctions as _};
-    pub use super::super::{NotBorrowed as _, SliceMethods as _};
-    pub use super::{NotFloat as _, Owner as _};
-}
-
-/// A type that has a value of zeros, which is there only to have selectors called on it.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be used as a value in a kernel",
-    note = "values are numbers, `bool`, structs and enums with `#[device]`, and tuples and arrays of them"
-)]
-pub trait HasDummy: 'static {
-    fn boxed() -> Box<Self>;
-}
-
-impl<T: Data> HasDummy for T {
-    fn boxed() -> Box<T> {
-        T::__zeroed()
-    }
-}
-
-impl<T: Data> HasDummy for [T] {
-    fn boxed() -> Box<[T]> {
-        Box::default()
-    }
+    pub use super::super::{Borrowed as _, Collapse as _, Opaque as _};
+    pub use super::{BorrowedReceiver as _, NotFloat as _, OtherReceiver as _, Owner as _};
+    pub use crate::library::selectors::*;
 }
 
 /// What dereferences to a `Held`, and so comes just before that in Rust's search for a method.
@@ -73,15 +54,15 @@ holders!(&T, &mut T, Box<T>, Methods<T>);
 /// The receiver of `T`'s selectors, for a call by path.
 pub struct Methods<T: ?Sized>(OnceCell<Box<T>>);
 
-impl<T: Data> Deref for Methods<T> {
+impl<T: Pointee + ?Sized> Deref for Methods<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        self.0.get_or_init(T::__zeroed)
+        self.0.get_or_init(T::boxed)
     }
 }
 
-impl<T: Data> DerefMut for Methods<T> {
+impl<T: Pointee + ?Sized> DerefMut for Methods<T> {
     fn deref_mut(&mut self) -> &mut T {
         let _: &T = self;
         self.0.get_mut().expect("dereferencing filled it")
@@ -125,10 +106,10 @@ pub trait Mode {
 
 /// A mode that a receiver can have.
 pub trait ReceiverMode: Mode {
-    type Dummy<'a, T: HasDummy + ?Sized>;
+    type Dummy<'a, T: Pointee + ?Sized>;
 
     /// A dummy `T` in this mode. A reference points into `slot`.
-    fn dummy<T: HasDummy + ?Sized>(slot: &mut Option<Box<T>>) -> Self::Dummy<'_, T>;
+    fn dummy<T: Pointee + ?Sized>(slot: &mut Option<Box<T>>) -> Self::Dummy<'_, T>;
 }
 
 /// `self`.
@@ -137,8 +118,6 @@ pub struct ByValue;
 pub struct ByReference;
 /// `&mut self`.
 pub struct ByMutable;
-/// A reference whose syntax does not tell whether it is mutable.
-pub struct ByEither;
 
 macro_rules! modes {
     ($($mode:ident: $of:ty, $dummy:ty, |$slot:tt| $make:expr;)*) => {$(
@@ -147,9 +126,9 @@ macro_rules! modes {
         }
 
         impl ReceiverMode for $mode {
-            type Dummy<'a, T: HasDummy + ?Sized> = $dummy;
+            type Dummy<'a, T: Pointee + ?Sized> = $dummy;
 
-            fn dummy<T: HasDummy + ?Sized>($slot: &mut Option<Box<T>>) -> Self::Dummy<'_, T> {
+            fn dummy<T: Pointee + ?Sized>($slot: &mut Option<Box<T>>) -> Self::Dummy<'_, T> {
                 $make
             }
         }
@@ -160,7 +139,6 @@ modes! {
     ByValue: T, Box<T>, |_| T::boxed();
     ByReference: &'static T, &'a T, |slot| slot.insert(T::boxed());
     ByMutable: &'static mut T, &'a mut T, |slot| slot.insert(T::boxed());
-    ByEither: &'static mut T, &'a mut T, |slot| slot.insert(T::boxed());
 }
 
 /// The search for a method, on a receiver that is a `T` in the mode `M`. It owns the dummy, once there is one.
@@ -175,32 +153,98 @@ impl<T: ?Sized, M: ReceiverMode> Lookup<T, M> {
     /// What to call a selector on.
     pub fn dummy(&mut self) -> M::Dummy<'_, T>
     where
-        T: HasDummy,
+        T: Pointee,
     {
         M::dummy(&mut self.0)
     }
 }
 
+/// The search for a method on a receiver that may be a reference, and the place that the method is called on.
+type Search<T, M> = (Lookup<T, M>, Val<T>);
+
+impl<I: Iterate> Val<&'static mut I> {
+    /// A reference to an iterator is an iterator itself, so Rust takes it as it is. This comes before the next two.
+    pub fn as_receiver(self) -> Search<&'static mut I, ByValue> {
+        (lookup(self), self)
+    }
+}
+
+/// Starts that search on any other reference.
+pub trait BorrowedReceiver<T: ?Sized, M> {
+    #[track_caller]
+    fn as_receiver(self) -> Search<T, M>;
+}
+
+macro_rules! borrowed_receivers {
+    ($($reference:ty: $mode:ident),*) => {$(
+        impl<T: ?Sized> BorrowedReceiver<T, $mode> for Val<$reference> {
+            fn as_receiver(self) -> Search<T, $mode> {
+                (Lookup(None, PhantomData), deref(self))
+            }
+        }
+    )*};
+}
+
+borrowed_receivers!(&T: ByReference, &mut T: ByMutable);
+
+/// Starts it on what is no reference. It takes `&self`, which Rust tries last.
+pub trait OtherReceiver<T: ?Sized> {
+    fn as_receiver(&self) -> Search<T, ByValue>;
+}
+
+impl<T: ?Sized> OtherReceiver<T> for Val<T> {
+    fn as_receiver(&self) -> Search<T, ByValue> {
+        (lookup(*self), *self)
+    }
+}
+
 /// Rust's auto-ref: passes a receiver to a method whose `self` is an `As`.
-pub trait Receiver<As: ?Sized> {
+pub trait Receiver<As> {
+    /// The [`Mode`] of that.
+    type Mode;
+
+    /// A method that takes `&mut self` makes a temporary [`writable`](super::writable) itself, if it needs to.
     #[track_caller]
     fn pass(place: Val<Self>) -> Val<As>;
 }
 
-impl<T: ?Sized> Receiver<T> for T {
+impl<T> Receiver<T> for T {
+    type Mode = ByValue;
+
     fn pass(place: Val<T>) -> Val<T> {
         read(place)
     }
 }
 
-impl<T: ?Sized> Receiver<Ref<T>> for T {
-    fn pass(place: Val<T>) -> Val<Ref<T>> {
-        refer(place)
-    }
+macro_rules! borrowing_receivers {
+    ($($reference:ty, $slice:ty: $mode:ident;)*) => {$(
+        borrowing_receivers!(@impl [T: ?Sized] T => $reference, $mode, |place| place);
+        borrowing_receivers!(@impl [T: super::Value, const N: usize] [T; N] => $slice, $mode, |place| place);
+        borrowing_receivers!(@impl [T: super::Value, const N: usize] Vector<T, N> => $slice, $mode, |place| Sequence::as_slice(place));
+    )*};
+    (@impl [$($parameters:tt)*] $from:ty => $to:ty, $mode:ident, |$place:ident| $pointee:expr) => {
+        impl<$($parameters)*> Receiver<$to> for $from
+        where
+            Self: 'static,
+        {
+            type Mode = $mode;
+
+            fn pass($place: Val<Self>) -> Val<$to> {
+                refer($pointee).relabel()
+            }
+        }
+    };
+}
+
+borrowing_receivers! {
+    &'static T, &'static [T]: ByReference;
+    &'static mut T, &'static mut [T]: ByMutable;
 }
 
 /// Reads or borrows `place`, whichever the method asks for. That is before its other arguments are evaluated.
+///
+/// `_mode` tells any index in the receiver how it is used.
 #[track_caller]
-pub fn receiver<T: Receiver<As> + ?Sized, As: ?Sized>(place: Val<T>) -> Val<As> {
+pub fn receiver<T: Receiver<As> + ?Sized, As>(_mode: PhantomData<T::Mode>, place: Val<T>) -> Val<As> {
     T::pass(place)
 }

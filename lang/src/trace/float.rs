@@ -1,6 +1,7 @@
 //! The trait that makes a kernel generic over `f32` and `f64`.
 
 use std::fmt::{Debug, Display};
+use std::iter::{Product, Sum};
 use std::marker::PhantomData;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign};
 
@@ -24,6 +25,7 @@ macro_rules! float_trait {
             Signed + Debug + Display + Default + PartialOrd + Neg<Output = Self>
             + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Rem<Output = Self>
             + AddAssign + SubAssign + MulAssign + DivAssign + RemAssign
+            + Sum + for<'a> Sum<&'a Self> + Product + for<'a> Product<&'a Self>
         {
             /// The unsigned integer of the same width.
             type Bits: Integer;

@@ -3,10 +3,9 @@
 use vulp_ir::eval::evaluate;
 use vulp_ir::{Attr, Builder, Flow, Function, OpKind, ScalarPlace, Type, Value};
 
-use super::node::Node;
-use super::record::slice_of;
+use super::node::{Node, slice_of};
 use super::tracer::{at_caller, build, with_tracer};
-use super::{Val, branch, equal, grid, index, literal, read, unit, write};
+use super::{Val, branch, equal, for_each_option, grid, index, literal, read, unassigned, unit, write};
 use crate::functions::global_id;
 use crate::types::{Data, Scalar, Storage};
 
@@ -167,13 +166,12 @@ fn fold_constant(function: &Function, value: Value, depth: u32) -> Option<u64> {
 }
 
 /// Has `build` make an atomic op on `place`, and returns the old value. It does nothing if the place is a local variable.
-#[track_caller]
 fn atomically<T: Scalar, const N: usize>(
     place: Val<T>,
     operands: [Val<T>; N],
     build: impl FnOnce(&mut Flow, ScalarPlace, [Value; N]) -> Value,
 ) -> Option<Val<T>> {
-    at_caller(|tracer| {
+    with_tracer(|tracer| {
         let place = match tracer.node(place.id()) {
             Node::Record(record) => record.scalar(&mut tracer.flow),
             Node::Element(memref, position, ty) => ScalarPlace::new(memref, position, ty),
@@ -193,12 +191,22 @@ fn atomically<T: Scalar, const N: usize>(
 #[track_caller]
 pub(crate) fn update<T: Scalar>(slice: Val<[T]>, at: Val<usize>, combiner: Option<OpKind>, value: Val<T>) -> Val<T> {
     let place = index(slice, at);
-    if let Some(old) = atomically(place, [value], |flow, place, [value]| place.atomic(flow, combiner, value)) {
-        return old;
-    }
-    let old = read(place);
-    write(place, combiner.map_or(value, |kind| old.binary(kind, value)));
-    old
+    on_each_option(place, |place| {
+        if let Some(old) = atomically(place, [value], |flow, place, [value]| place.atomic(flow, combiner, value)) {
+            return old;
+        }
+        let old = read(place);
+        write(place, combiner.map_or(value, |kind| old.binary(kind, value)));
+        old
+    })
+}
+
+/// What `update` gives for the place that `place` turns out to be.
+#[track_caller]
+fn on_each_option<T: Scalar>(place: Val<T>, update: impl Fn(Val<T>) -> Val<T>) -> Val<T> {
+    let old = unassigned();
+    for_each_option(place, |option| write(old, update(option)));
+    read(old)
 }
 
 /// `atomic::compare_exchange`.
@@ -207,10 +215,12 @@ pub(crate) fn compare_exchange<T: Scalar>(slice: Val<[T]>, at: Val<usize>, curre
     let place = index(slice, at);
     let exchange =
         |flow: &mut Flow, place: ScalarPlace, [new, current]: [Value; 2]| place.compare_exchange(flow, current, new);
-    if let Some(old) = atomically(place, [new, current], exchange) {
-        return old;
-    }
-    let old = read(place);
-    branch(equal(old, current), || write(place, new), unit);
-    old
+    on_each_option(place, |place| {
+        if let Some(old) = atomically(place, [new, current], exchange) {
+            return old;
+        }
+        let old = read(place);
+        branch(equal(old, current), || write(place, new), unit);
+        old
+    })
 }

@@ -153,7 +153,9 @@ impl<T: Number> Val<T> {
         while_loop(|| not_equal(read(rest), literal(0)), step);
         read(result)
     }
+}
 
+impl<T: Scalar> Val<T> {
     /// The bits of a literal or constant.
     pub(super) fn constant_bits(self) -> Option<u64> {
         with_tracer(|tracer| if let Node::Constant(_, bits) = tracer.node(self.id()) { Some(bits) } else { None })

@@ -4,14 +4,24 @@
 //! and `if c { a } else { b }` into `branch(c, || a, || b)`. A [`Val`] is a typed handle to a `Node`, which this
 //! thread's `Tracer` keeps along with the IR so far. The *host* is the CPU, which runs the original function.
 //!
+//! | Modules | Have |
+//! | --- | --- |
+//! | `tracer`, `node` | The state of a trace, and what values stand for. They know no Rust types. |
+//! | `value`, `held`, `structure`, `sequence`, `reference`, `closure`, `iterator` | Each kind of value |
+//! | `control`, `range`, `pattern` | Branches, loops and patterns |
+//! | `operators`, `ops`, `methods`, `float`, `standard` | The twins of the standard library's operators and numbers |
+//! | `dispatch`, `proof`, `coercion` | How rustc finds a twin, infers its types, and shows that it is the host's |
+//!
 //! Whatever makes an op is `#[track_caller]`, which gives the op the location of the user's expression.
 
+mod closure;
+mod coercion;
 mod control;
-mod copy;
 mod dispatch;
 mod float;
 pub(crate) mod grid;
 pub(crate) mod group;
+mod held;
 mod iterator;
 mod methods;
 mod node;
@@ -21,7 +31,6 @@ mod pattern;
 mod print;
 mod proof;
 mod range;
-mod record;
 mod reference;
 mod sequence;
 #[cfg(feature = "half")]
@@ -31,22 +40,25 @@ mod structure;
 mod tracer;
 mod value;
 
+pub use closure::*;
+pub use coercion::*;
 pub use control::*;
 pub use dispatch::*;
 pub use float::Float;
 pub use group::{set_group_shape, set_group_size};
+pub use held::*;
 pub use iterator::*;
+pub use node::Form;
 pub use operators::*;
-pub use ops::{equal, not_equal};
+pub use ops::{equal, greater, greater_or_equal, less, less_or_equal, not_equal, question};
 pub use pattern::*;
 pub use print::{Printer, print};
 pub use proof::*;
 pub use range::*;
-pub use record::buffer_parameter;
 pub use reference::*;
 pub use sequence::*;
 pub use standard::any_type;
 pub use structure::*;
-pub use tracer::{ParameterType, parameter, printer_of, set_fast_math, trace_function, trace_kernel};
+pub use tracer::{ParameterType, buffer_parameter, element_parameter, parameter, printer_of, set_fast_math, trace_function, trace_kernel};
 pub(crate) use tracer::{begin_exact, build, end_exact, end_flush_proof};
 pub use value::*;

@@ -176,21 +176,26 @@ fn compare(b: &mut Flow, float: FloatPredicate, integer: IntPredicate, operands:
     b.cmpi(integer, x, y)
 }
 
-macro_rules! comparisons {
-    ($($visibility:vis $name:ident: $float:ident $signed:ident $unsigned:ident;)*) => {$(
-        #[track_caller]
-        $visibility fn $name<T: Scalar>(left: Val<T>, right: Val<T>) -> Val<bool> {
-            let integer = if T::IS_SIGNED { IntPredicate::$signed } else { IntPredicate::$unsigned };
-            build([left.id(), right.id()], |b, operands| compare(b, FloatPredicate::$float, integer, operands))
-        }
-    )*};
-}
+/// The comparisons of scalars.
+pub(super) mod scalars {
+    use super::*;
 
-comparisons! {
-    pub(super) equal_scalars: OEQ Eq Eq;
-    pub(super) unequal_scalars: UNE Ne Ne;
-    pub less: OLT Slt Ult;
-    pub less_or_equal: OLE Sle Ule;
-    pub greater: OGT Sgt Ugt;
-    pub greater_or_equal: OGE Sge Uge;
+    macro_rules! comparisons {
+        ($($name:ident: $float:ident $signed:ident $unsigned:ident;)*) => {$(
+            #[track_caller]
+            pub(in crate::trace) fn $name<T: Scalar>(left: Val<T>, right: Val<T>) -> Val<bool> {
+                let integer = if T::IS_SIGNED { IntPredicate::$signed } else { IntPredicate::$unsigned };
+                build([left.id(), right.id()], |b, operands| compare(b, FloatPredicate::$float, integer, operands))
+            }
+        )*};
+    }
+
+    comparisons! {
+        equal: OEQ Eq Eq;
+        not_equal: UNE Ne Ne;
+        less: OLT Slt Ult;
+        less_or_equal: OLE Sle Ule;
+        greater: OGT Sgt Ugt;
+        greater_or_equal: OGE Sge Uge;
+    }
 }

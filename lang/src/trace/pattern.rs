@@ -1,78 +1,128 @@
 //! `match`, and what patterns need.
 
-use vulp_ir::{FloatPredicate, Flow, IntPredicate, OpKind, Type, Value};
+use vulp_ir::{FloatPredicate, IntPredicate, OpKind, Type};
 
 use super::methods::select;
-use super::node::Node;
+use super::node::{Code, Node};
+use super::sequence::{index_unchecked, subslice_unchecked};
 use super::tracer::at_caller;
-use super::{Val, branch, constant, equal, less, literal, read, variable, while_loop, write};
-use crate::types::{Data, Shape};
+use super::{Val, Value, branch, equal, greater_or_equal, less, literal, read, variable, while_loop, write};
 
 /// Whether `value` matches a pattern that is a literal or a constant.
 #[track_caller]
-pub fn matches_constant<T: Data>(value: Val<T>, constant: Val<T>) -> Val<bool> {
+pub fn matches_constant<T>(value: Val<T>, constant: Val<T>) -> Val<bool> {
     at_caller(|tracer| {
         let value = tracer.node(value.id());
         let constant = tracer.node(constant.id());
-        let same = structurally_equal(&mut tracer.flow, &value, &constant);
-        tracer.add(Node::Scalar(same))
+        match structurally_equal(&mut tracer.flow, &value, &constant) {
+            Some(same) => tracer.add(Node::Scalar(same)),
+            None => {
+                tracer.refuse("a constant that holds a reference cannot be a pattern; compare with `==`".to_owned());
+                tracer.add(Node::Constant(Type::I1, 0))
+            }
+        }
     })
 }
 
-/// Whether `value` matches `Name {}` or `Name { .. }`, as `pattern` tells on the host. That is a struct or a variant.
-#[track_caller]
-pub fn matches_name<T: Data>(value: Val<T>, pattern: fn(&T) -> bool) -> Val<bool> {
-    if !matches!(T::__shape(), Shape::Scalar(_)) {
-        return literal(true);
+/// Compares scalar by scalar, as a pattern does, and calls no `PartialEq`. `None` if `constant` has a reference.
+fn structurally_equal(b: &mut Code, value: &Node, constant: &Node) -> Option<vulp_ir::Value> {
+    match constant {
+        Node::Borrowed(_) => return None,
+        Node::Blank(_) => return Some(b.constant(Type::I1, 1)),
+        _ => {}
     }
-    let mut variants = (0..).map(|number| T::__unflatten(&mut || number));
-    let variant = variants.find(pattern).expect("the pattern names a variant");
-    matches_constant(value, constant(&variant))
-}
-
-/// Compares scalar by scalar, as a pattern does, and calls no `PartialEq`.
-fn structurally_equal(b: &mut Flow, left: &Node, right: &Node) -> Value {
-    if let Some(count) = left.part_count() {
+    if let Some(count) = constant.part_count() {
         let mut so_far = b.constant(Type::I1, 1);
         for index in 0..count {
-            let same = structurally_equal(b, &left.part(index), &right.part(index));
+            let same = structurally_equal(b, &value.part(index), &constant.part(index))?;
             so_far = b.apply(OpKind::AndI, &[so_far, same]);
         }
-        return so_far;
+        return Some(so_far);
     }
 
-    let left = left.scalar(b);
-    let right = right.scalar(b);
-    match b.ty(left) {
+    let left = value.scalar(b);
+    let right = constant.scalar(b);
+    Some(match b.ty(left) {
         ty if ty.is_float() => b.cmpf(FloatPredicate::OEQ, left, right),
         Type::I1 => {
             let differ = b.apply(OpKind::XorI, &[left, right]);
             b.not(differ)
         }
         _ => b.cmpi(IntPredicate::Eq, left, right),
+    })
+}
+
+/// Whether `value` matches a path, which is a constant or a variant without fields.
+#[track_caller]
+pub fn matches_path<T: Value>(value: Val<T>, path: &T) -> Val<bool> {
+    let constant = super::constant(path);
+    // Only the index of such a variant counts.
+    if path.__is_unit_variant() {
+        return equal::<u32>(value.part(0), constant.part(0));
     }
+    matches_constant(value, constant)
+}
+
+/// What `rest` finds if `condition` holds, and otherwise false or 0. So a pattern looks at fields only in their variant.
+#[track_caller]
+pub fn gated<T: crate::types::Scalar>(condition: Val<bool>, rest: impl FnOnce() -> Val<T>) -> Val<T> {
+    if condition.constant_bits() == Some(1) { rest() } else { branch(condition, rest, super::never) }
 }
 
 /// What a pattern `[…]` can match.
-#[diagnostic::on_unimplemented(message = "kernels can match `[…]` only against arrays, not `{Self}`")]
-pub trait Array {
+#[diagnostic::on_unimplemented(message = "kernels can match `[…]` only against arrays and slices, not `{Self}`")]
+pub trait Listed {
     type Item;
-    const LENGTH: usize;
+
+    /// Whether it has `count` elements, or with `or_more` at least those.
+    #[track_caller]
+    fn has_length(_list: Val<Self>, _count: usize, _or_more: bool) -> Val<bool> {
+        literal(true)
+    }
+
+    /// The element that has `count` others before it, or with `from_end` after it. It must be there.
+    fn item(list: Val<Self>, count: usize, from_end: bool) -> Val<Self::Item>;
 }
 
-impl<T, const N: usize> Array for [T; N] {
+impl<T, const N: usize> Listed for [T; N] {
     type Item = T;
-    const LENGTH: usize = N;
+
+    fn item(array: Val<Self>, count: usize, from_end: bool) -> Val<T> {
+        array.part(if from_end { N - 1 - count } else { count })
+    }
 }
 
-/// The element of an array that has `count` others before it, or with `from_end` after it.
-pub fn array_item<A: Array>(array: Val<A>, count: usize, from_end: bool) -> Val<A::Item> {
-    array.part(if from_end { A::LENGTH - 1 - count } else { count })
+impl<T: Value> Listed for [T] {
+    type Item = T;
+
+    fn has_length(slice: Val<Self>, count: usize, or_more: bool) -> Val<bool> {
+        if or_more { greater_or_equal(slice.len(), literal(count)) } else { equal(slice.len(), literal(count)) }
+    }
+
+    fn item(slice: Val<Self>, count: usize, from_end: bool) -> Val<T> {
+        index_unchecked(slice, if from_end { slice.len() - literal(count + 1) } else { literal(count) })
+    }
+}
+
+/// A slice, whose rest a pattern can name.
+#[diagnostic::on_unimplemented(
+    message = "kernels cannot name the rest of `{Self}` in a pattern",
+    note = "match a slice of it, as in `match &array[..]`"
+)]
+pub trait HasRest {
+    /// All but so many elements at each end, which must be there.
+    fn rest(slice: Val<Self>, before: usize, after: usize) -> Val<Self>;
+}
+
+impl<T: Value> HasRest for [T] {
+    fn rest(slice: Val<Self>, before: usize, after: usize) -> Val<Self> {
+        subslice_unchecked(slice, literal(before), slice.len() - literal(before + after))
+    }
 }
 
 /// Runs a guard up to `ways` times, until it holds. Rust runs it once for each way that the pattern matches.
 #[track_caller]
-pub fn guarded(ways: Val<u32>, guard: impl FnOnce() -> Val<bool>) -> Val<bool> {
+pub fn guarded(ways: Val<u32>, guard: impl Fn() -> Val<bool>) -> Val<bool> {
     let ways_left = variable(ways);
     let holds = variable(literal(false));
     let goes_on = || less(literal(0), read(ways_left)) & !read(holds);
@@ -91,7 +141,7 @@ type Thunk<'a, T> = &'a dyn Fn() -> Val<T>;
 
 /// Runs the first arm whose test holds. The last is not tested, since a `match` is exhaustive.
 #[track_caller]
-pub fn first_match<T: Data>(tests: &[Thunk<'_, bool>], arms: &[Thunk<'_, T>]) -> Val<T> {
+pub fn first_match<T: Value>(tests: &[Thunk<'_, bool>], arms: &[Thunk<'_, T>]) -> Val<T> {
     match arms {
         [only] => only(),
         [first, rest @ ..] if arms.len() <= MAX_CHAIN => branch(tests[0](), first, || first_match(&tests[1..], rest)),
@@ -108,7 +158,7 @@ pub fn first_match<T: Data>(tests: &[Thunk<'_, bool>], arms: &[Thunk<'_, T>]) ->
 }
 
 /// Runs the arm numbered `chosen`. `arms` are those from `first` on.
-fn bisect<T: Data>(chosen: Val<u32>, first: u32, arms: &[Thunk<'_, T>]) -> Val<T> {
+fn bisect<T: Value>(chosen: Val<u32>, first: u32, arms: &[Thunk<'_, T>]) -> Val<T> {
     if let [only] = arms {
         return only();
     }

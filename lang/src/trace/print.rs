@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use vulp_ir::{Attr, Element, Flow, IntPredicate, OpKind, Type, Value};
 
-use super::node::Node;
+use super::node::{Code, Node};
 use super::tracer::{Tracer, at_caller};
 use super::{Val, unit};
 use crate::types::Data;
@@ -55,7 +55,7 @@ pub fn print<T: Data>(values: Val<T>, format: fn(T) -> String) -> Val<()> {
     unit()
 }
 
-fn push_scalars(flow: &mut Flow, node: &Node, scalars: &mut Vec<Value>) {
+fn push_scalars(flow: &mut Code, node: &Node, scalars: &mut Vec<Value>) {
     match node.part_count() {
         Some(count) => (0..count).for_each(|index| push_scalars(flow, &node.part(index), scalars)),
         None => scalars.push(node.scalar(flow)),

@@ -7,19 +7,20 @@
 //! | --- | --- |
 //! | Another function of the same path | [`SameFunction`], which compares the two functions' types |
 //! | A method that takes `self` in a [`Mode`] that Rust tries earlier | A *decoy* in each such mode: see [`Earlier`] |
-//! | A method of an array, to that of its slice | [`SliceDecoy`] |
+//! | A method of an array, to that of its slice | [`HasSliceDecoy`] |
 //! | An inherent method, to that of a `#[device]` trait | [`Marked`] |
 //! | An inherent `clone` or `into` | [`witness`] |
 //! | A trait's method, on a literal whose type is still open | [`ProofValues::number`] |
 
 use std::marker::{PhantomData, PhantomPinned};
 
-use super::{ByEither, ByMutable, ByReference, ByValue, Lookup, Mode, Sequence, Val};
-use crate::types::{Data, Number};
+use super::{ByMutable, ByReference, ByValue, Lookup, Mode, Owned, Sequence, Val};
+use crate::types::Number;
 
 /// What a selector returns: the twin's result, and the types that the proof needs.
 ///
-/// `A` is the tuple of the host's arguments, `O` the [`Origin`], and `P` a [`SameFunction`] if the function has a path.
+/// `A` says what the host's call [must return](Accepts), `O` is the [`Origin`], and `P` a [`SameFunction`] if the
+/// function has a path.
 pub struct Called<R: ?Sized, A, O, P = ()>(Val<R>, PhantomData<(A, O, P)>);
 
 impl<R: ?Sized, A, O> Called<R, A, O> {
@@ -73,9 +74,6 @@ pub trait Origin {
     type Number;
     /// What [`witness`] returns.
     type Witness<W>;
-    /// The receivers of the two calls of a [`SliceDecoy`]: the array, and a reference to the slice.
-    type Array: ?Sized;
-    type Slice: ?Sized;
 }
 
 /// A function that Rust prefers to any other that takes `self` in its mode `M`, as it does an inherent one.
@@ -86,28 +84,56 @@ pub struct OfTrait<M>(PhantomData<M>);
 pub struct OfPrelude<M>(PhantomData<M>);
 /// An inherent method of the number `T`.
 pub struct OfNumber<T>(PhantomData<T>);
-/// A method of the slice of `S`. `M` is the kind of reference that it does not take as `self`.
-pub struct OfSlice<S: ?Sized, M>(PhantomData<(M, S)>);
+/// A method of slices.
+pub struct OfSlice<M>(PhantomData<M>);
+/// A method of `Iterator`. No iterator that kernels have has another of the same name.
+pub struct OfIterator<M>(PhantomData<M>);
 
 macro_rules! origins {
-    ($([$($parameters:tt)*] $origin:ty: $mode:ty, $mark:ty, $number:ty, $witness:ty, $array:ty, $slice:ty;)*) => {$(
+    ($([$($parameters:tt)*] $origin:ty: $mode:ty, $mark:ty, $number:ty, $witness:ty;)*) => {$(
         impl<$($parameters)*> Origin for $origin {
             type Mode = $mode;
             type Mark = $mark;
             type Number = $number;
             type Witness<W> = $witness;
+        }
+    )*};
+}
+
+origins! {
+    [M] Preferred<M>: M, Unmarked, u8, ();
+    [M] OfTrait<M>: M, Marked, u8, ();
+    [M] OfPrelude<M>: M, Unmarked, u8, W;
+    [T: Number] OfNumber<T>: ByValue, Unmarked, T, ();
+    [M] OfSlice<M>: Skip, Unmarked, u8, ();
+    [M] OfIterator<M>: Skip, Unmarked, u8, ();
+}
+
+/// For an [`Origin`] and a receiver of type `T`, what the two [decoys for slices](HasSliceDecoy) are called on.
+pub trait SliceDecoys<T: ?Sized> {
+    /// The array.
+    type Array: ?Sized;
+    /// The kind of reference to the slice that the method does not take.
+    type Slice: ?Sized;
+}
+
+macro_rules! slice_decoys {
+    ($([$($parameters:tt)*] $origin:ty: $array:ty, $slice:ty;)*) => {$(
+        impl<$($parameters)*> SliceDecoys<T> for $origin {
             type Array = $array;
             type Slice = $slice;
         }
     )*};
 }
 
-origins! {
-    [M] Preferred<M>: M, Unmarked, u8, (), Skip, Skip;
-    [M] OfTrait<M>: M, Marked, u8, (), Skip, Skip;
-    [M] OfPrelude<M>: M, Unmarked, u8, W, Skip, Skip;
-    [T: Number] OfNumber<T>: ByValue, Unmarked, T, (), Skip, Skip;
-    [S: Sequence + ?Sized, M: Mode] OfSlice<S, M>: Skip, Unmarked, u8, (), S::Whole, M::Of<[S::Item]>;
+slice_decoys! {
+    [T: ?Sized, M] Preferred<M>: Skip, Skip;
+    [T: ?Sized, M] OfTrait<M>: Skip, Skip;
+    [T: ?Sized, M] OfPrelude<M>: Skip, Skip;
+    [T: ?Sized, M] OfNumber<M>: Skip, Skip;
+    [T: ?Sized, M] OfIterator<M>: Skip, Skip;
+    [T: Sequence + ?Sized] OfSlice<ByReference>: T::Whole, &'static mut [T::Item];
+    [T: Sequence + ?Sized] OfSlice<ByMutable>: T::Whole, &'static [T::Item];
 }
 
 /// The host's call must be to a marked function.
@@ -158,14 +184,13 @@ earlier! {
     ByValue: ByValue => Skip Skip, ByReference => ByValue Skip, ByMutable => ByValue ByReference;
     ByReference: ByReference => Skip Skip, ByValue => ByReference Skip, ByMutable => ByReference ByValue;
     ByMutable: ByMutable => Skip Skip, ByValue => ByMutable Skip, ByReference => ByMutable ByValue;
-    ByEither: ByValue => ByReference ByMutable, ByReference => ByMutable ByValue, ByMutable => ByReference ByValue;
 }
 
 /// The `self` of the decoy for the mode `M`. For a reference, Rust finds it after the methods that borrow the
 /// reference itself.
 pub trait HasDecoy<M> {}
 
-impl<T: Data> HasDecoy<ByValue> for T {}
+impl<T: Owned> HasDecoy<ByValue> for T {}
 impl<T: ?Sized> HasDecoy<ByReference> for &mut &T {}
 impl<T: ?Sized> HasDecoy<ByMutable> for &mut &mut T {}
 impl HasDecoy<Skip> for Skip {}
@@ -193,16 +218,13 @@ impl Skip {
     decoys! { pub fn into; pub fn try_into; }
 }
 
-/// The decoys for the methods of slices. They are on the last receiver that Rust tries before the slice.
-#[allow(clippy::wrong_self_convention, reason = "the names are those of slices' methods")]
-pub trait SliceDecoy: Sized {
-    decoys! { fn len; fn is_empty; fn swap; fn fill; fn copy_from_slice; fn iter; fn iter_mut; }
-}
+/// The `self` of the decoy for a method of slices: the last receiver that Rust tries before the slice.
+pub trait HasSliceDecoy {}
 
-impl<T, const N: usize> SliceDecoy for &mut [T; N] {}
-impl<T> SliceDecoy for &mut &[T] {}
-impl<T> SliceDecoy for &mut &mut [T] {}
-impl SliceDecoy for Skip {}
+impl<T, const N: usize> HasSliceDecoy for &mut [T; N] {}
+impl<T> HasSliceDecoy for &mut &[T] {}
+impl<T> HasSliceDecoy for &mut &mut [T] {}
+impl HasSliceDecoy for Skip {}
 
 /// The values that a method call's proof is written with.
 pub struct ProofValues<T: ?Sized + 'static, M: Mode + Earlier<O::Mode>, O: Origin> {
@@ -230,27 +252,26 @@ pub fn proof_values<T: ?Sized, M: Mode + Earlier<O::Mode>, R: ?Sized, A, O: Orig
     never_called()
 }
 
-/// What the proof repeats the host's call with.
-pub struct HostCall<A, R, M> {
-    /// A tuple.
-    pub arguments: A,
-    /// Takes the call's result, which must have the type of the twin's.
-    pub accept: fn(R),
-    pub mark: M,
-}
+/// Holds if a call whose twin gives an `R` may give the host an `H`. For `()`, those are the same.
+pub trait Accepts<R, H> {}
 
-/// For the call whose twin returned `Called`.
-pub fn host_call<R, A, O: Origin, P>(_: &Called<R, A, O, P>) -> HostCall<A, R, O::Mark> {
+impl<R> Accepts<R, R> for () {}
+
+/// The function returns an `impl Trait`, which is another type than its twin's.
+pub struct Unnamed;
+
+impl<R, H> Accepts<R, H> for Unnamed {}
+
+/// Takes what the host's call returns.
+pub fn accept<R, A: Accepts<R, H>, O, P, H>(_: &Called<R, A, O, P>, _result: H) {}
+
+/// The mark that the host's call must meet.
+pub fn mark_of<R, A, O: Origin, P>(_: &Called<R, A, O, P>) -> O::Mark {
     never_called()
 }
 
-/// The receivers for [`SliceDecoy`].
-pub fn slice_decoys<R: ?Sized, A, O: Origin>(_: &Called<R, A, O>) -> (Box<O::Array>, Box<O::Slice>) {
-    never_called()
-}
-
-/// Stands for the call `sequence.iter()` or `sequence.iter_mut()`. `M` is as in [`OfSlice`].
-pub fn iterated<M, S: ?Sized>(_sequence: Val<S>) -> Called<(), (), OfSlice<S, M>> {
+/// The receivers of the decoys for slices.
+pub fn slice_decoys<T: ?Sized, R, A, O: SliceDecoys<T>>(_: &T, _: &Called<R, A, O>) -> (Box<O::Array>, Box<O::Slice>) {
     never_called()
 }
 
@@ -284,7 +305,7 @@ impl<T: ?Sized> Concrete for T {}
 
 /// With these imported by a glob, a macro of the same name from an outer scope is ambiguous unless it is the same one.
 pub mod standard_macros {
-    pub use std::cmp::PartialEq;
+    pub use std::cmp::{Ord, PartialEq, PartialOrd};
     pub use std::{
         assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, matches, print, println,
     };

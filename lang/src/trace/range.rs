@@ -1,8 +1,11 @@
-//! `for` over a range, and over its `rev` and `step_by`.
+//! Ranges, and `for` over one that is written in place, with any `rev` and `step_by`. That counts in the range's type.
 
+use vulp_ir::Type;
+
+use super::control::trace_loop;
 use super::node::Node;
-use super::tracer::{at_caller, with_tracer};
-use super::{Items, Val, check, less, less_or_equal, literal, not_equal, read, unit, variable, while_loop, write};
+use super::tracer::{NodeId, at_caller, with_tracer};
+use super::{Val, check, less, less_or_equal, literal, not_equal, read, unit, variable, while_loop, write};
 use crate::types::Integer;
 
 /// An arithmetic progression: `first + k * stride`, in wrapping arithmetic, for `k` from 0 to `last_step`.
@@ -42,13 +45,13 @@ impl<T: Integer> Progression<T> {
         Self { stride, last_step, ..self }
     }
 
-    /// As an iterator, for the other adapters. A range of 2^64 values loses its last, which no loop could reach.
+    /// How many values it has. A range of 2^64 loses its last, which no loop could reach.
     #[track_caller]
-    pub fn items(self) -> Items<T> {
+    pub(super) fn count(self) -> Val<usize> {
         let last = self.last_step.cast_to::<usize>();
         let any = self.has_any.cast_to::<usize>();
         let count = if self.is_inclusive { last.saturating_add(any) } else { last + any };
-        Items::of_range(count * any, move |step| self.at(step.cast_to()))
+        count * any
     }
 
     #[track_caller]
@@ -59,7 +62,7 @@ impl<T: Integer> Progression<T> {
 
 /// `for _ in values`.
 #[track_caller]
-pub fn iterate_progression<T: Integer>(values: Progression<T>, body: impl FnOnce(Val<T>) -> Val<()>) -> Val<()> {
+pub fn iterate_progression<T: Integer>(values: Progression<T>, body: impl Fn(Val<T>) -> Val<()>) -> Val<()> {
     let any = values.has_any.cast_to::<T::Unsigned>();
     let iteration = |step| body(values.at(step));
     if values.is_inclusive {
@@ -71,17 +74,28 @@ pub fn iterate_progression<T: Integer>(values: Progression<T>, body: impl FnOnce
 
 /// `for _ in start..end`.
 #[track_caller]
-pub fn count<T: Integer>(start: Val<T>, end: Val<T>, body: impl FnOnce(Val<T>) -> Val<()>) -> Val<()> {
-    let [start, end] = with_tracer(|tracer| tracer.scalars([start.id(), end.id()]));
-    let counter = with_tracer(|tracer| tracer.flow.open_for(T::IR_TYPE));
-    body(Node::Scalar(counter).into_val());
-    at_caller(|tracer| tracer.flow.close_for(counter, start, end, T::IS_SIGNED));
+pub fn count<T: Integer>(start: Val<T>, end: Val<T>, body: impl Fn(Val<T>) -> Val<()>) -> Val<()> {
+    let body = |counter: NodeId| {
+        body(Val::new(counter));
+    };
+    trace_for([start.id(), end.id()], T::IR_TYPE, T::IS_SIGNED, &body);
     unit()
+}
+
+#[track_caller]
+fn trace_for(bounds: [NodeId; 2], ty: Type, is_signed: bool, body: &dyn Fn(NodeId)) {
+    let [start, end] = with_tracer(|tracer| tracer.scalars(bounds));
+    let mut counter = start;
+    trace_loop(1, &mut || {
+        counter = with_tracer(|tracer| tracer.flow.open_for(ty));
+        body(Node::Scalar(counter).into_id());
+    });
+    at_caller(|tracer| tracer.flow.close_for(counter, start, end, is_signed));
 }
 
 /// `for _ in start..=last`, where `last + 1` may not exist.
 #[track_caller]
-pub fn count_inclusive<T: Integer>(start: Val<T>, last: Val<T>, body: impl FnOnce(Val<T>) -> Val<()>) -> Val<()> {
+pub fn count_inclusive<T: Integer>(start: Val<T>, last: Val<T>, body: impl Fn(Val<T>) -> Val<()>) -> Val<()> {
     let one = Val::<T>::from_small(1);
     let largest = T::IR_TYPE.mask() >> u32::from(T::IS_SIGNED);
     if last.constant_bits().is_some_and(|bits| bits != largest) {
@@ -99,4 +113,25 @@ pub fn count_inclusive<T: Integer>(start: Val<T>, last: Val<T>, body: impl FnOnc
             body(counter)
         },
     )
+}
+
+/// Each row is a kind of range, and its bounds in the order of its fields.
+macro_rules! constructors {
+    ($($name:ident $ty:ty: $($bound:ident)*;)*) => {$(
+        pub fn $name<T>($($bound: Val<T>),*) -> Val<$ty> {
+            super::tuple(($($bound,)*)).relabel()
+        }
+    )*};
+}
+
+constructors! {
+    range std::ops::Range<T>: start end;
+    range_from std::ops::RangeFrom<T>: start;
+    range_to std::ops::RangeTo<T>: end;
+    range_to_inclusive std::ops::RangeToInclusive<T>: end;
+}
+
+/// `..`.
+pub fn range_full() -> Val<std::ops::RangeFull> {
+    unit().relabel()
 }

@@ -1,112 +1,173 @@
-//! References. A twin does not tell `&` from `&mut`, nor `&&T` from `&T`: rustc has checked the original.
-
-use std::marker::PhantomData;
-use std::rc::Rc;
+//! References: taking them, following them, and looking through them where Rust does so unasked.
+//!
+//! Whether something is a reference depends on its type, so the macros call a method that is found in one of three
+//! ways, in Rust's order: an inherent one for an [`Owned`] type, [`Borrowed`]'s for a reference, and [`Opaque`]'s for
+//! the rest. A type that rustc has yet to infer gets the first, just as Rust takes it for no reference.
 
 use super::node::Node;
-use super::tracer::with_tracer;
-use super::{ByValue, Lookup, Val, lookup};
-use crate::types::Scalar;
+use super::tracer::{NodeId, at_caller, with_tracer};
+use super::{Owned, Val, branch, unit};
 
-/// Stands for `&T` or `&mut T`. It is not `Data`, so nothing can copy what it refers to by mistake.
-pub struct Ref<T: ?Sized>(PhantomData<fn(&T)>);
-
-/// A reference to `place`, even if that is a slice, for which `reference` makes none.
-pub fn refer<T: ?Sized>(place: Val<T>) -> Val<Ref<T>> {
-    with_tracer(|tracer| tracer.add(Node::Borrowed(Rc::new(tracer.node(place.id())))))
-}
-
-/// What can be borrowed. A `Val<[T]>` already stands for a reference.
-pub trait Referent {
-    type Reference: ?Sized;
-
-    fn reference(place: Val<Self>) -> Val<Self::Reference>;
-}
-
-impl<T> Referent for T {
-    type Reference = Ref<T>;
-
-    fn reference(place: Val<T>) -> Val<Ref<T>> {
-        refer(place)
+impl NodeId {
+    pub(super) fn borrowed(self) -> Self {
+        with_tracer(|tracer| tracer.push(tracer.node(self).borrowed()))
     }
-}
 
-impl<T> Referent for [T] {
-    type Reference = [T];
-
-    fn reference(slice: Val<[T]>) -> Val<[T]> {
-        slice
-    }
-}
-
-/// `&place`.
-pub fn reference<T: Referent + ?Sized>(place: Val<T>) -> Val<T::Reference> {
-    T::reference(place)
-}
-
-/// Gives a temporary somewhere to live, before it is borrowed mutably.
-pub fn writable<T: ?Sized>(place: Val<T>) -> Val<T> {
-    with_tracer(|tracer| {
-        let place = tracer.node(place.id()).writable(&mut tracer.flow);
-        tracer.add(place)
-    })
-}
-
-impl<T: ?Sized> Val<Ref<T>> {
-    /// `*self`, as a place.
-    pub fn pointee(self) -> Val<T> {
-        with_tracer(|tracer| match tracer.node(self.id()) {
-            Node::Borrowed(place) => tracer.add((*place).clone()),
-            _ => unreachable!("a reference is borrowed"),
+    #[track_caller]
+    pub(super) fn pointee(self) -> Self {
+        at_caller(|tracer| {
+            let place = tracer.node(self).pointee(&mut tracer.flow);
+            tracer.push(place)
         })
     }
 
-    /// What a pattern binds to `part` of the pointee. Matching through a reference binds references.
-    pub fn binding<P>(self, part: Val<P>) -> Val<Ref<P>> {
-        refer(part)
+    fn writable(self) -> Self {
+        with_tracer(|tracer| {
+            let place = tracer.node(self).writable(&mut tracer.flow);
+            tracer.push(place)
+        })
     }
 
-    /// Starts the lookup of a method on `self`. The mode `M` is what the syntax tells about this reference.
-    pub fn into_lookup<M>(self) -> Lookup<T, M> {
-        lookup(self.pointee())
-    }
-
-    /// Compiles only if an operator on `self` and `_other` is the standard library's, which looks through references.
-    pub fn check_operands<U: OperandByReference>(self, _other: Val<U>)
-    where
-        T: OperandByReference,
-    {
+    /// See [`for_each_option`].
+    #[track_caller]
+    fn for_each_option(self, action: &dyn Fn(Self)) {
+        let halves = at_caller(|tracer| tracer.node(self).halves(&mut tracer.flow));
+        let Some((is_low, low, high)) = halves else {
+            return action(with_tracer(|tracer| tracer.push(tracer.node(self).only_option().clone())));
+        };
+        let arm = |half: &Node| {
+            half.clone().into_id().for_each_option(action);
+            unit()
+        };
+        branch(Node::Scalar(is_low).into_val(), || arm(&low), || arm(&high));
     }
 }
 
-/// The types whose operators mean the same on references as on values.
-#[diagnostic::on_unimplemented(
-    message = "kernels cannot use an operator on `{Self}` with a reference on either side",
-    note = "the host would call an `impl` for references, which cannot have `#[device]`; write `*a + *b`"
-)]
-pub trait OperandByReference {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Scalar> OperandByReference for T {}
-
-/// The methods of `Val<Ref<T>>`, for what is not a reference. Rust prefers the inherent ones, so `x.pointee()`
-/// dereferences `x` only if it is a reference, as auto-deref does.
-pub trait NotBorrowed<T: ?Sized>: Sized {
-    fn pointee(self) -> Self {
-        self
-    }
-
-    fn binding<P>(self, part: Val<P>) -> Val<P> {
-        part
-    }
-
-    fn into_lookup<M>(self) -> Lookup<T, ByValue>;
-
-    fn check_operands<U>(self, _other: Val<U>) {}
+/// Traces `action` for each place that `place` may be, under the test that it is that one.
+///
+/// An update must load and store in one branch, or it would not be seen as one and made atomic.
+#[track_caller]
+pub fn for_each_option<T>(place: Val<T>, action: impl Fn(Val<T>) -> Val<()>) -> Val<()> {
+    place.id().for_each_option(&|option| {
+        action(Val::new(option));
+    });
+    unit()
 }
 
-impl<T: ?Sized> NotBorrowed<T> for Val<T> {
-    fn into_lookup<M>(self) -> Lookup<T, ByValue> {
-        lookup(self)
+/// Gives a temporary somewhere to live, so that it can be changed.
+pub fn writable<T: ?Sized>(place: Val<T>) -> Val<T> {
+    Val::new(place.id().writable())
+}
+
+/// `&place`.
+pub fn refer<T: ?Sized>(place: Val<T>) -> Val<&'static T> {
+    Val::new(place.id().borrowed())
+}
+
+/// `&mut place`.
+pub fn refer_mut<T: ?Sized>(place: Val<T>) -> Val<&'static mut T> {
+    Val::new(place.id().writable().borrowed())
+}
+
+/// `&T` or `&mut T`.
+#[diagnostic::on_unimplemented(message = "kernels can use `*` only on references, not on `{Self}`")]
+pub trait Reference {
+    type Pointee: ?Sized;
+    /// The same kind of reference, to a `P`.
+    type To<P: ?Sized + 'static>;
+}
+
+impl<T: ?Sized> Reference for &T {
+    type Pointee = T;
+    type To<P: ?Sized + 'static> = &'static P;
+}
+
+impl<T: ?Sized> Reference for &mut T {
+    type Pointee = T;
+    type To<P: ?Sized + 'static> = &'static mut P;
+}
+
+/// `*reference`, as a place.
+#[track_caller]
+pub fn deref<R: Reference>(reference: Val<R>) -> Val<R::Pointee> {
+    Val::new(reference.id().pointee())
+}
+
+/// What looks through references, for a type that has none to look through.
+macro_rules! identity_methods {
+    ($visibility:vis, $receiver:ty) => {
+        /// What it refers to if it is a reference, and otherwise itself.
+        $visibility fn pointee(self: $receiver) -> Val<T> {
+            Val::new(self.id())
+        }
+
+        /// What a pattern binds to `part` of that. Matching through a reference binds references.
+        $visibility fn binding<P: ?Sized>(self: $receiver, part: Val<P>) -> Val<P> {
+            part
+        }
+
+        /// Joins the outer two references in one, if there are two.
+        $visibility fn collapsed(self: $receiver) -> Val<T> {
+            Val::new(self.id())
+        }
+    };
+}
+
+impl<T: Owned> Val<T> {
+    identity_methods!(pub, Self);
+}
+
+/// Those methods for a reference.
+pub trait Borrowed<R: Reference> {
+    #[track_caller]
+    fn pointee(self) -> Val<R::Pointee>;
+
+    fn binding<P: ?Sized>(self, part: Val<P>) -> Val<R::To<P>>;
+}
+
+impl<R: Reference> Borrowed<R> for Val<R> {
+    fn pointee(self) -> Val<R::Pointee> {
+        deref(self)
     }
+
+    fn binding<P: ?Sized>(self, part: Val<P>) -> Val<R::To<P>> {
+        Val::new(part.id().borrowed())
+    }
+}
+
+/// A reference to a reference.
+pub trait Nested {
+    /// One reference to what the inner one refers to. It is mutable if both are.
+    type Joined;
+}
+
+impl<R: Reference<Pointee: 'static>> Nested for &R {
+    type Joined = &'static R::Pointee;
+}
+
+impl<R: Reference> Nested for &mut R {
+    type Joined = R;
+}
+
+/// `collapsed`, for such a one.
+pub trait Collapse<N: Nested> {
+    #[track_caller]
+    fn collapsed(self) -> Val<N::Joined>;
+}
+
+impl<N: Nested> Collapse<N> for Val<N> {
+    fn collapsed(self) -> Val<N::Joined> {
+        Val::new(self.id().pointee())
+    }
+}
+
+/// Those methods for anything else, such as a slice or a type parameter. They take `&self`, which Rust tries last.
+pub trait Opaque<T: ?Sized> {
+    fn pointee(&self) -> Val<T>;
+    fn binding<P: ?Sized>(&self, part: Val<P>) -> Val<P>;
+    fn collapsed(&self) -> Val<T>;
+}
+
+impl<T: ?Sized> Opaque<T> for Val<T> {
+    identity_methods!(, &Self);
 }

@@ -1,110 +1,92 @@
-//! Arrays and slices: indexing, sub-slices and their methods.
+//! Arrays and slices, and `a[i]`.
 
-use std::rc::Rc;
+use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
 use vulp_ir::{IntPredicate, OpKind, Type};
 
-use super::control::check_reporting;
-use super::node::Node;
-use super::tracer::{at_caller, with_tracer};
-use super::value::zeros;
-use super::{
-    ByMutable, ByReference, ByValue, Called, Methods, OfSlice, Preferred, Ref, Skip, Val, count, equal, literal, read,
-    writable, write,
-};
-use crate::types::Data;
+use super::node::{Form, Node};
+use super::ops::{Index, IndexMut};
+use super::tracer::{NodeId, at_caller, with_tracer};
+use super::{ByMutable, ByReference, ByValue, Skip, Val, Value, deref, equal, literal, refer, refer_mut};
 
 /// A slice, an array or a `Vector`.
-#[diagnostic::on_unimplemented(message = "kernels can index and iterate over only slices and arrays, not `{Self}`")]
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a slice or an array")]
 pub trait Sequence {
-    type Item: Data;
+    type Item: Value;
     /// What Rust looks for a method on, before it looks on the slice.
     type Whole;
 
+    /// The place `sequence[..]`.
     fn as_slice(sequence: Val<Self>) -> Val<[Self::Item]> {
-        with_tracer(|tracer| match tracer.node(sequence.id()) {
-            Node::Buffer(..) | Node::Records(..) | Node::Subslice(..) | Node::Borrowed(_) => Val::new(sequence.id()),
-            array => tracer.add(Node::Borrowed(Rc::new(array))),
-        })
+        sequence.relabel()
     }
 }
 
-impl<T: Data> Sequence for [T] {
+impl<T: Value> Sequence for [T] {
     type Item = T;
     type Whole = Skip;
 }
 
-impl<T: Data, const N: usize> Sequence for [T; N] {
+impl<T: Value, const N: usize> Sequence for [T; N] {
     type Item = T;
     type Whole = Self;
-}
-
-/// `&sequence[..]`.
-pub(crate) fn as_slice<S: Sequence + ?Sized>(sequence: Val<S>) -> Val<[S::Item]> {
-    S::as_slice(sequence)
-}
-
-/// What Rust coerces to a `&[T]`.
-#[diagnostic::on_unimplemented(message = "`{Self}` cannot be passed as a slice in a kernel")]
-pub trait IntoSlice {
-    type Item;
-
-    fn into_slice(self) -> Val<[Self::Item]>;
-}
-
-impl<T> IntoSlice for Val<[T]> {
-    type Item = T;
-
-    fn into_slice(self) -> Self {
-        self
-    }
-}
-
-impl<S: Sequence> IntoSlice for Val<Ref<S>> {
-    type Item = S::Item;
-
-    fn into_slice(self) -> Val<[S::Item]> {
-        as_slice(self.pointee())
-    }
 }
 
 /// The place of an element. The launch fails if there is none.
 #[track_caller]
 pub fn index<S: Sequence + ?Sized>(sequence: Val<S>, index: Val<usize>) -> Val<S::Item> {
-    let slice = as_slice(sequence);
+    Val::new(element(S::as_slice(sequence).id(), index.id(), S::Item::__form))
+}
+
+#[track_caller]
+fn element(slice: NodeId, index: NodeId, form: fn() -> Form) -> NodeId {
     at_caller(|tracer| {
-        let index = tracer.node(index.id());
-        let element = tracer.node(slice.id()).element(&mut tracer.flow, &index);
-        tracer.add(element.unwrap_or_else(|| zeros(&S::Item::__shape())))
+        let index = tracer.node(index);
+        let element = tracer.node(slice).element(&mut tracer.flow, &index);
+        tracer.push(element.unwrap_or_else(|| form().zeros()))
     })
 }
 
 /// The same, for an index that is known to be below the length.
-pub(super) fn index_unchecked<T: Data>(slice: Val<[T]>, index: Val<usize>) -> Val<T> {
+pub(crate) fn index_unchecked<T: Value>(slice: Val<[T]>, index: Val<usize>) -> Val<T> {
+    Val::new(element_unchecked(slice.id(), index.id(), T::__form))
+}
+
+fn element_unchecked(slice: NodeId, index: NodeId, form: fn() -> Form) -> NodeId {
     with_tracer(|tracer| {
-        let index = tracer.scalar(index.id());
+        let slice = tracer.node(slice);
+        if let (Node::Constant(_, index), Some(count)) = (tracer.node(index), slice.part_count()) {
+            // Outside a short array, it is in a branch that is never taken.
+            let is_inside = index < count as u64;
+            return tracer.push(if is_inside { slice.part(index as usize) } else { form().zeros() });
+        }
+        let index = tracer.scalar(index);
         let position = tracer.flow.resize(index, Type::I32, false);
         let in_bounds = tracer.flow.constant(Type::I1, 1);
-        let element = tracer.node(slice.id()).element_at(&mut tracer.flow, position, &|_| in_bounds);
-        tracer.add(element.unwrap_or_else(|| zeros(&T::__shape())))
+        let element = slice.element_at(&mut tracer.flow, position, &|_| in_bounds);
+        tracer.push(element.unwrap_or_else(|| form().zeros()))
     })
 }
 
-/// `sequence[start..end]` or `sequence[start..=end]`. If it is not inside, the launch fails and the result is empty.
+/// The `length` elements from `start` on, which are known to be inside.
+pub(crate) fn subslice_unchecked<T>(slice: Val<[T]>, start: Val<usize>, length: Val<usize>) -> Val<[T]> {
+    with_tracer(|tracer| {
+        let bounds = tracer.scalars([start.id(), length.id()]);
+        let [start, length] = bounds.map(|bound| tracer.flow.resize(bound, Type::I32, false));
+        let range = tracer.node(slice.id()).range(&mut tracer.flow, start, length);
+        tracer.add(range)
+    })
+}
+
+/// `slice[start..end]` or `slice[start..=end]`. If it is not inside, the launch fails and the result is empty.
 #[track_caller]
-pub fn subslice<S: Sequence + ?Sized>(
-    sequence: Val<S>,
-    start: Option<Val<usize>>,
-    end: Option<Val<usize>>,
-    is_inclusive: bool,
-) -> Val<[S::Item]> {
-    let slice = as_slice(sequence);
-    let length = slice.len();
+fn subslice(slice: NodeId, start: Option<Val<usize>>, end: Option<Val<usize>>, is_inclusive: bool) -> NodeId {
+    let length = length_of(slice);
     let start = start.unwrap_or_else(|| literal(0));
     let end = end.unwrap_or(length);
     at_caller(|tracer| {
         let [start, end, length] = tracer.scalars([start.id(), end.id(), length.id()]);
-        let whole = tracer.node(slice.id());
+        let whole = tracer.node(slice);
         let b = &mut tracer.flow;
         let after = b.with_constant(OpKind::AddI, end, is_inclusive.into());
         let within = if is_inclusive { IntPredicate::Ult } else { IntPredicate::Ule };
@@ -118,20 +100,24 @@ pub fn subslice<S: Sequence + ?Sized>(
         let count = b.apply(OpKind::SubI, &[after, start]);
         let zero = b.constant(Type::I32, 0);
         let count = b.select(in_bounds, count, zero);
-        tracer.add(Node::Subslice(Rc::new(whole), start, count))
+        let range = whole.range(b, start, count);
+        tracer.push(range)
     })
 }
 
-/// The twins of the methods of slices.
+#[track_caller]
+fn length_of(slice: NodeId) -> Val<usize> {
+    at_caller(|tracer| {
+        let length = tracer.node(slice).length(&mut tracer.flow);
+        let length = tracer.flow.resize(length, Type::I64, false);
+        tracer.add(Node::Scalar(length))
+    })
+}
+
 impl<S: Sequence + ?Sized> Val<S> {
     #[track_caller]
     pub fn len(self) -> Val<usize> {
-        let slice = as_slice(self);
-        at_caller(|tracer| {
-            let length = tracer.node(slice.id()).length(&mut tracer.flow);
-            let length = tracer.flow.resize(length, Type::I64, false);
-            tracer.add(Node::Scalar(length))
-        })
+        length_of(S::as_slice(self).id())
     }
 
     #[track_caller]
@@ -140,85 +126,94 @@ impl<S: Sequence + ?Sized> Val<S> {
     }
 }
 
-/// The selectors for slices, which Rust's search reaches from an array or a vector `S` too.
-pub trait SliceMethods {
-    #[track_caller]
-    fn len_in_kernel<S: Sequence + ?Sized>(&self, sequence: Val<Ref<S>>) -> Called<usize, (), OfSlice<S, ByMutable>> {
-        Called::new(sequence.pointee().len())
-    }
+/// The twin of `SliceIndex`: a `usize`, or a range of them.
+#[diagnostic::on_unimplemented(message = "kernels index slices and arrays by `usize` and its ranges, not by `{Self}`")]
+pub trait SliceIndex<T>: Sized {
+    type Output: ?Sized;
 
+    /// The place `slice[index]`.
     #[track_caller]
-    fn is_empty_in_kernel<S: Sequence + ?Sized>(
-        &self,
-        sequence: Val<Ref<S>>,
-    ) -> Called<bool, (), OfSlice<S, ByMutable>> {
-        Called::new(sequence.pointee().is_empty())
-    }
+    fn place(slice: Val<[T]>, index: Val<Self>) -> Val<Self::Output>;
+}
 
-    #[track_caller]
-    fn swap_in_kernel<S: Sequence + ?Sized>(
-        &self,
-        sequence: Val<Ref<S>>,
-        a: Val<usize>,
-        b: Val<usize>,
-    ) -> Mutation<S, (usize, usize)> {
-        let sequence = writable(sequence).pointee();
-        let a = index(sequence, a);
-        let b = index(sequence, b);
-        let first = read(a);
-        write(a, read(b));
-        Called::new(write(b, first))
-    }
+impl<T: Value> SliceIndex<T> for usize {
+    type Output = T;
 
-    #[track_caller]
-    fn fill_in_kernel<S: Sequence + ?Sized>(
-        &self,
-        sequence: Val<Ref<S>>,
-        value: Val<S::Item>,
-    ) -> Mutation<S, (S::Item,)>
-    where
-        S::Item: Copy,
-    {
-        let slice = as_slice(writable(sequence).pointee());
-        Called::new(count(literal(0), slice.len(), |k| write(index_unchecked(slice, k), value)))
-    }
-
-    #[track_caller]
-    fn copy_from_slice_in_kernel<S: Sequence + ?Sized>(
-        &self,
-        sequence: Val<Ref<S>>,
-        source: impl IntoSlice<Item = S::Item>,
-    ) -> Mutation<S, (&'static [S::Item],)> {
-        let to = as_slice(writable(sequence).pointee());
-        let from = source.into_slice();
-        let source_length = from.len();
-        let length = to.len();
-        let message = "`copy_from_slice` was given a slice of another length";
-        check_reporting(equal(source_length, length), message, [("source", source_length), ("destination", length)]);
-
-        // The invocation runs on after a failure, and must stay inside both.
-        let copy = |k| write(index_unchecked(to, k), read(index_unchecked(from, k)));
-        Called::new(count(literal(0), source_length.min(length), copy))
+    fn place(slice: Val<[T]>, position: Val<usize>) -> Val<T> {
+        index(slice, position)
     }
 }
 
-impl<T> SliceMethods for [T] {}
+/// Each row is a range, the parts of it that are its start and its end, and whether that end is inside it.
+macro_rules! ranges {
+    ($($range:ty: $start:expr, $end:expr, $is_inclusive:literal;)*) => {$(
+        impl<T: Value> SliceIndex<T> for $range {
+            type Output = [T];
 
-/// A call that changes the slice of `S`, with the further arguments `A`.
-type Mutation<S, A> = Called<(), A, OfSlice<S, ByReference>>;
+            fn place(slice: Val<[T]>, range: Val<Self>) -> Val<[T]> {
+                let bound = |part: Option<usize>| part.map(|part| range.part(part));
+                Val::new(subslice(slice.id(), bound($start), bound($end), $is_inclusive))
+            }
+        }
+    )*};
+}
 
-/// A call by path of a function of `[T]`, which returns an `R`.
-type Query<T, R> = Called<R, (&'static [T],), Preferred<ByValue>>;
+ranges! {
+    Range<usize>: Some(0), Some(1), false;
+    RangeInclusive<usize>: Some(0), Some(1), true;
+    RangeFrom<usize>: Some(0), None, false;
+    RangeTo<usize>: None, Some(0), false;
+    RangeToInclusive<usize>: None, Some(0), true;
+    RangeFull: None, None, false;
+}
 
-/// The selectors for `<[T]>::len(x)` and its like.
-impl<T: Data> Methods<[T]> {
-    #[track_caller]
-    pub fn len_in_kernel_by_path(&self, _host: impl Sized, slice: impl IntoSlice<Item = T>) -> Query<T, usize> {
-        Called::new(slice.into_slice().len())
+#[diagnostic::do_not_recommend]
+impl<S: Sequence + ?Sized + 'static, I: SliceIndex<S::Item, Output: 'static>> Index<I> for S {
+    type Output = I::Output;
+
+    fn index(sequence: Val<&'static S>, index: Val<I>) -> Val<&'static I::Output> {
+        refer(Self::__place(deref(sequence), index))
     }
 
-    #[track_caller]
-    pub fn is_empty_in_kernel_by_path(&self, _host: impl Sized, slice: impl IntoSlice<Item = T>) -> Query<T, bool> {
-        Called::new(slice.into_slice().is_empty())
+    fn __place(sequence: Val<S>, index: Val<I>) -> Val<I::Output> {
+        I::place(S::as_slice(sequence), index)
     }
+}
+
+#[diagnostic::do_not_recommend]
+impl<S: Sequence + ?Sized + 'static, I: SliceIndex<S::Item, Output: 'static>> IndexMut<I> for S {
+    fn index_mut(sequence: Val<&'static mut S>, index: Val<I>) -> Val<&'static mut I::Output> {
+        refer_mut(Self::__place(deref(sequence), index))
+    }
+
+    fn __place_mut(sequence: Val<S>, index: Val<I>) -> Val<I::Output> {
+        Self::__place(sequence, index)
+    }
+}
+
+/// A way to use the place `container[index]`, which decides whether Rust calls `Index` or `IndexMut`.
+pub trait Access<C: Index<I> + ?Sized, I> {
+    #[track_caller]
+    fn place(container: Val<C>, index: Val<I>) -> Val<C::Output> {
+        C::__place(container, index)
+    }
+}
+
+impl<C: Index<I> + ?Sized, I> Access<C, I> for ByValue {}
+impl<C: Index<I> + ?Sized, I> Access<C, I> for ByReference {}
+
+impl<C: IndexMut<I> + ?Sized, I> Access<C, I> for ByMutable {
+    fn place(container: Val<C>, index: Val<I>) -> Val<C::Output> {
+        C::__place_mut(container, index)
+    }
+}
+
+/// The place `container[index]`, for a use of the type of `_access`.
+#[track_caller]
+pub fn indexed<M: Access<C, I>, C: Index<I> + ?Sized, I>(
+    _access: std::marker::PhantomData<M>,
+    container: Val<C>,
+    index: Val<I>,
+) -> Val<C::Output> {
+    M::place(container, index)
 }

@@ -2,45 +2,45 @@
 
 #![allow(clippy::wrong_self_convention, reason = "the names are those of the originals, and `self` only selects")]
 
-use std::marker::PhantomData;
+use std::marker::PhantomValue;
 
 use super::Float;
-use super::{AnyFloat, ByReference, ByValue, Called, OfPrelude, Preferred, Ref, Val, constant, ops, read};
-use crate::types::{Data, Number};
+use super::{AnyFloat, ByReference, ByValue, Called, OfPrelude, Preferred, Val, Value, constant, deref, ops, read};
+use crate::types::Number;
 
 /// The selector for `x.clone()`.
-pub trait CloneMethods: Data + Clone {
+pub trait CloneMethods: Value + Clone {
     /// Only for a `Copy` type, since any other `clone` may do more than copy.
     #[track_caller]
-    fn clone_in_kernel(&self, value: Val<Ref<Self>>) -> Called<Self, (), OfPrelude<ByReference>>
+    fn clone_in_kernel(&self, value: Val<&'static Self>) -> Called<Self, (), OfPrelude<ByReference>>
     where
         Self: Copy,
     {
-        Called::new(read(value.pointee()))
+        Called::new(read(deref(value)))
     }
 }
 
-impl<T: Data + Clone> CloneMethods for T {}
+impl<T: Value + Clone> CloneMethods for T {}
 
 /// The selector for `x.into()`.
-pub trait IntoMethods: Data + Sized {
+pub trait IntoMethods: Value + Sized {
     #[track_caller]
     fn into_in_kernel<U: ops::From<Self>>(self, value: Val<Self>) -> Called<U, (), OfPrelude<ByValue>> {
         Called::new(ops::From::from(value))
     }
 }
 
-impl<T: Data> IntoMethods for T {}
+impl<T: Value> IntoMethods for T {}
 
 /// The selectors for the methods that integers have from `Ord`.
 pub trait OrdMethods: Number + Ord {
     #[track_caller]
-    fn min_in_kernel(self, a: Val<Self>, b: Val<Self>) -> Called<Self, (Self,), Preferred<ByValue>> {
+    fn min_in_kernel(self, a: Val<Self>, b: Val<Self>) -> Called<Self, (), Preferred<ByValue>> {
         Called::new(a.min(b))
     }
 
     #[track_caller]
-    fn max_in_kernel(self, a: Val<Self>, b: Val<Self>) -> Called<Self, (Self,), Preferred<ByValue>> {
+    fn max_in_kernel(self, a: Val<Self>, b: Val<Self>) -> Called<Self, (), Preferred<ByValue>> {
         Called::new(a.max(b))
     }
 
@@ -50,17 +50,17 @@ pub trait OrdMethods: Number + Ord {
         x: Val<Self>,
         min: Val<Self>,
         max: Val<Self>,
-    ) -> Called<Self, (Self, Self), Preferred<ByValue>> {
+    ) -> Called<Self, (), Preferred<ByValue>> {
         Called::new(x.clamp(min, max))
     }
 }
 
 impl<T: Number + Ord> OrdMethods for T {}
 
-/// Each row is a selector, its parameters with their types on the host, its bounds, the original, and the twin's body.
+/// Each row is a selector, its parameters, its bounds, the original, and the twin's body.
 macro_rules! standard_functions {
     ($(
-        $name:ident $(<$other:ident>)? ($($parameter:ident: $traced:ty as $host:ty),*) -> $result:ty,
+        $name:ident $(<$other:ident>)? ($($parameter:ident: $traced:ty),*) -> $result:ty,
         [$($bounds:tt)*], $original:expr, $body:expr;
     )*) => {
         /// The selectors for calls by path. They take `&mut self`, so that any function with `#[device]` comes first.
@@ -70,7 +70,7 @@ macro_rules! standard_functions {
                 &mut self,
                 host: H,
                 $($parameter: Val<$traced>),*
-            ) -> Called<$result, ($($host,)*), Preferred<ByValue>, impl Sized + use<Self, T, H $(, $other)?>>
+            ) -> Called<$result, (), Preferred<ByValue>, impl Sized + use<Self, T, H $(, $other)?>>
             where
                 $($bounds)*
             {
@@ -81,39 +81,39 @@ macro_rules! standard_functions {
 }
 
 standard_functions! {
-    from_in_kernel_by_path<U>(value: U as U) -> T,
+    from_in_kernel_by_path<U>(value: U) -> T,
     [T: ops::From<U> + From<U>], <T as From<U>>::from, ops::From::from(value);
 
-    into_in_kernel_by_path<U>(value: T as T) -> U,
+    into_in_kernel_by_path<U>(value: T) -> U,
     [T: Into<U>, U: ops::From<T>], <T as Into<U>>::into, ops::From::from(value);
 
-    clone_in_kernel_by_path(value: Ref<T> as &'static T) -> T,
-    [T: Data + Copy], <T as Clone>::clone, read(value.pointee());
+    clone_in_kernel_by_path(value: &'static T) -> T,
+    [T: Value + Copy], <T as Clone>::clone, read(deref(value));
 
     // It has no arguments, so the host computes it.
     default_in_kernel_by_path() -> T,
-    [T: Data + Default], <T as Default>::default, constant(&T::default());
+    [T: Value + Default], <T as Default>::default, constant(&T::default());
 
-    min_in_kernel_by_path(a: T as T, b: T as T) -> T, [T: Number + Ord], <T as Ord>::min, a.min(b);
-    max_in_kernel_by_path(a: T as T, b: T as T) -> T, [T: Number + Ord], <T as Ord>::max, a.max(b);
+    min_in_kernel_by_path(a: T, b: T) -> T, [T: Number + Ord], <T as Ord>::min, a.min(b);
+    max_in_kernel_by_path(a: T, b: T) -> T, [T: Number + Ord], <T as Ord>::max, a.max(b);
 
-    clamp_in_kernel_by_path(x: T as T, min: T as T, max: T as T) -> T,
+    clamp_in_kernel_by_path(x: T, min: T, max: T) -> T,
     [T: Number + Ord], <T as Ord>::clamp, x.clamp(min, max);
 
-    from_f32_in_kernel_by_path(x: f32 as f32) -> T, [T: Float], <T as Float>::from_f32, x.cast_to();
-    from_f64_in_kernel_by_path(x: f64 as f64) -> T, [T: Float], <T as Float>::from_f64, x.cast_to();
-    to_f32_in_kernel_by_path(x: T as T) -> f32, [T: Float], <T as Float>::to_f32, x.cast_to();
-    to_f64_in_kernel_by_path(x: T as T) -> f64, [T: Float], <T as Float>::to_f64, x.cast_to();
+    from_f32_in_kernel_by_path(x: f32) -> T, [T: Float], <T as Float>::from_f32, x.cast_to();
+    from_f64_in_kernel_by_path(x: f64) -> T, [T: Float], <T as Float>::from_f64, x.cast_to();
+    to_f32_in_kernel_by_path(x: T) -> f32, [T: Float], <T as Float>::to_f32, x.cast_to();
+    to_f64_in_kernel_by_path(x: T) -> f64, [T: Float], <T as Float>::to_f64, x.cast_to();
 }
 
 /// The receiver of the selectors for a path that names the trait, such as `From::from`.
-pub struct AnyType<T>(PhantomData<T>);
+pub struct AnyType<T>(PhantomValue<T>);
 
 /// Leaves `T` to inference.
 pub fn any_type<T>() -> AnyType<T> {
-    AnyType(PhantomData)
+    AnyType(PhantomValue)
 }
 
-impl<T: Data> StandardFunctions<T> for T {}
+impl<T: Value> StandardFunctions<T> for T {}
 impl<T> StandardFunctions<T> for AnyFloat<T> {}
 impl<T> StandardFunctions<T> for AnyType<T> {}

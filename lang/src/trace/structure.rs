@@ -1,33 +1,126 @@
-//! Structs and fieldless enums.
+//! Structs and enums.
 //!
-//! A twin names a field in a closure over the host's type, from which rustc infers the field's type and checks that it
-//! is visible. No such closure is ever called.
+//! A struct is the aggregate of its fields. An enum without fields is its variant's index, as a `u32`. Any other is the
+//! aggregate of that index and then of each variant's fields, which are zeros in all but the one that it is.
+//!
+//! A twin names a field or a variant in a closure over the host's type. From that, rustc infers the field's type and
+//! checks that it is visible. Which variant a path names is found by trying the closure on a dummy of each.
 
 use super::methods::select;
-use super::node::Node;
+use super::node::{Form, Node};
 use super::tracer::{NodeId, with_tracer};
-use super::{Val, equal, literal, never};
-use crate::types::{Data, Scalar};
+use super::{Val, Value, equal, literal, never};
+use crate::types::Scalar;
 
-/// A field. `KEY` is its number, or a hash of its name.
+/// A tuple, or a struct or an enum with `#[device]`.
 #[diagnostic::on_unimplemented(
-    message = "kernels can take fields only from tuples and `#[device]` structs, and `{Self}` has no such field"
+    message = "kernels cannot look into `{Self}`",
+    note = "they can into tuples, and into structs and enums with `#[device]`"
 )]
-pub trait Member<const KEY: u64> {
-    /// Which of the parts it is.
-    const INDEX: usize;
+pub trait Fields: Sized {
+    /// For each variant, the *key* of each field: its number, or a hash of its name. A struct has one variant.
+    const KEYS: &[&[u64]];
+    const IS_ENUM: bool = false;
+
+    /// A dummy of the variant at `index`. Only an enum is asked.
+    fn __variant(_index: usize) -> Self {
+        unreachable!("a struct has no variants")
+    }
 }
 
-/// The place `whole.field`.
-pub fn member<const KEY: u64, T: Member<KEY>, F>(whole: Val<T>, _name: fn(&T) -> *const F) -> Val<F> {
-    whole.part(T::INDEX)
+/// One of the variants of a `T`. If that is a struct, it is the struct.
+pub struct Variant<T>(usize, std::marker::PhantomData<Val<T>>);
+
+impl<T> Clone for Variant<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
 }
 
-/// The field of a tuple or tuple struct that is followed by `after` others.
-pub fn member_from_end<T, F>(whole: Val<T>, after: usize, _name: fn(&T) -> &F) -> Val<F> {
-    let count =
-        with_tracer(|tracer| tracer.node(whole.id()).part_count()).expect("only what has fields matches the pattern");
-    whole.part(count - 1 - after)
+impl<T> Copy for Variant<T> {}
+
+/// The variant of the type of `_like` for which `is_it` holds.
+pub fn variant<T: Fields>(_like: Val<T>, is_it: fn(&T) -> bool) -> Variant<T> {
+    let last = T::KEYS.len() - 1;
+    Variant((0..last).find(|&index| is_it(&T::__variant(index))).unwrap_or(last), std::marker::PhantomData)
+}
+
+/// Whether an enum has no fields, and so is only its index.
+fn is_bare<T: Fields>() -> bool {
+    T::KEYS.iter().all(|keys| keys.is_empty())
+}
+
+/// The index of the variant that an enum is.
+pub fn tag<T: Fields>(value: Val<T>) -> Val<u32> {
+    if is_bare::<T>() { value.relabel() } else { value.part(0) }
+}
+
+fn position_of(keys: &[u64], key: u64) -> usize {
+    keys.iter().position(|&own| own == key).expect("rustc has checked that there is such a field")
+}
+
+impl<T: Fields> Variant<T> {
+    /// The variant at `index`.
+    pub fn at(index: usize) -> Self {
+        Self(index, std::marker::PhantomData)
+    }
+
+    /// Whether `value` is this variant.
+    #[track_caller]
+    pub fn is(self, value: Val<T>) -> Val<bool> {
+        if T::KEYS.len() == 1 { literal(true) } else { equal(tag(value), literal(self.0 as u32)) }
+    }
+
+    /// The place of the field at `position` in this variant of `whole`, which the caller knows to be an `F`.
+    pub fn part<F>(self, whole: Val<T>, position: usize) -> Val<F> {
+        if T::IS_ENUM { whole.part::<()>(1 + self.0).part(position) } else { whole.part(position) }
+    }
+
+    /// The place of the field that has `key`.
+    pub fn field<F>(self, whole: Val<T>, key: u64, _name: fn(&T) -> &F) -> Val<F> {
+        self.part(whole, position_of(T::KEYS[self.0], key))
+    }
+
+    /// The place of the field that is followed by `after` others.
+    pub fn field_from_end<F>(self, whole: Val<T>, after: usize, _name: fn(&T) -> &F) -> Val<F> {
+        self.part(whole, T::KEYS[self.0].len() - 1 - after)
+    }
+
+    /// The value of this variant that has these `fields`, each with its key. The others are those of `base`.
+    pub fn build(self, fields: &[(u64, NodeId)], base: Option<Val<T>>) -> Val<T>
+    where
+        T: Value,
+    {
+        if T::IS_ENUM && is_bare::<T>() {
+            return literal(self.0 as u32).relabel();
+        }
+        let fields = in_order(T::KEYS[self.0], fields, base.map(Val::id));
+        if T::IS_ENUM { variant_node(&T::__form(), self.0, fields) } else { fields }.into_val()
+    }
+}
+
+fn in_order(keys: &[u64], fields: &[(u64, NodeId)], base: Option<NodeId>) -> Node {
+    with_tracer(|tracer| {
+        let field = |(position, key): (usize, &u64)| match fields.iter().find(|field| field.0 == *key) {
+            Some(&(_, value)) => tracer.node(value),
+            None => tracer.node(base.expect("rustc has checked that no field is missing")).part(position),
+        };
+        Node::Aggregate(keys.iter().enumerate().map(field).collect())
+    })
+}
+
+/// The variant at `index` of an enum of this `form`, with the aggregate `fields`.
+pub(super) fn variant_node(form: &Form, index: usize, fields: Node) -> Node {
+    let Node::Aggregate(zeros) = form.zeros() else { unreachable!("the enum has fields") };
+    let mut parts = zeros.to_vec();
+    parts[0] = Node::Constant(vulp_ir::Type::I32, index as u64);
+    parts[1 + index] = fields;
+    Node::Aggregate(parts.into())
+}
+
+/// The place `whole.field`, which has `key`.
+pub fn member<T: Fields, F>(whole: Val<T>, key: u64, _name: fn(&T) -> *const F) -> Val<F> {
+    whole.part(position_of(T::KEYS[0], key))
 }
 
 /// Holds only of a type and itself.
@@ -35,62 +128,42 @@ pub trait Same<T> {}
 
 impl<T> Same<T> for T {}
 
-/// Stands for a value in the closure of a struct literal, which has the host's types.
-pub fn typed<T>(_: Val<T>) -> T {
-    unreachable!("the closure is never called")
-}
-
-/// The start of a struct literal: its `..base`, or zeros.
-pub fn structure<T: Data>(base: Option<Val<T>>, _literal: impl FnOnce() -> T) -> Val<T> {
-    base.unwrap_or_else(never)
-}
-
-/// `whole` with another value for a field, whose type the literal has checked.
-pub fn with_member<const KEY: u64, T: Member<KEY>, F>(whole: Val<T>, value: Val<F>) -> Val<T> {
-    Val::new(with_part(whole.id(), T::INDEX, value.id()))
-}
-
-fn with_part(whole: NodeId, index: usize, value: NodeId) -> NodeId {
-    with_tracer(|tracer| {
-        let whole = tracer.node(whole);
-        let part = |own| if own == index { tracer.node(value) } else { whole.part(own) };
-        let parts = (0..whole.part_count().unwrap_or(0)).map(part).collect();
-        tracer.push(Node::Aggregate(parts))
-    })
-}
-
-/// An enum is its variant's index, counted from 0 whatever the discriminants are.
-fn variant_index<E>(value: Val<E>) -> Val<u32> {
-    Val::new(value.id())
-}
-
 /// `value as U`, for an enum whose variants have these `discriminants`.
 #[track_caller]
-pub fn discriminant<E, U: Scalar>(value: Val<E>, discriminants: &[i64]) -> Val<U> {
+pub fn discriminant<E: Fields, U: Scalar>(value: Val<E>, discriminants: &[i64]) -> Val<U> {
     if (0..).zip(discriminants).all(|(index, &discriminant)| index == discriminant) {
-        return variant_index(value).cast_to();
+        return tag(value).cast_to();
     }
     let mut result = never();
     for (index, &discriminant) in (0..).zip(discriminants) {
         let discriminant = literal(U::__unflatten(&mut || discriminant as u64));
-        result = select(equal(variant_index(value), literal(index)), discriminant, result);
+        result = select(equal(tag(value), literal(index)), discriminant, result);
     }
     result
 }
 
-/// `left == right`, as the host finds it for each pair of `variants`.
+/// `left == right` on an enum without fields, as the host finds it for each pair of variants.
 #[track_caller]
-pub fn equal_variants<E: PartialEq>(left: Val<E>, right: Val<E>, variants: &[E]) -> Val<bool> {
-    let left = variant_index(left);
-    let right = variant_index(right);
+pub fn equal_variants<E: Fields + PartialEq>(left: Val<E>, right: Val<E>) -> Val<bool> {
+    let variants = Vec::from_iter((0..E::KEYS.len()).map(E::__variant));
+    let left = tag(left);
+    let right = tag(right);
     let mut result = equal(left, right);
     // A user's own `PartialEq` may not agree with the indices. The result is flipped for each pair where it does not.
-    for (j, a) in (0..).zip(variants) {
-        for (k, b) in (0..).zip(variants) {
+    for (j, a) in (0..).zip(&variants) {
+        for (k, b) in (0..).zip(&variants) {
             if (j == k) != (a == b) {
                 result = result ^ (equal(left, literal(j)) & equal(right, literal(k)));
             }
         }
     }
     result
+}
+
+/// How many variants of an enum come before `value`'s in its derived order, which is that of the discriminants.
+#[track_caller]
+pub fn rank<E: Fields + PartialOrd>(value: Val<E>) -> Val<u32> {
+    let variants = Vec::from_iter((0..E::KEYS.len()).map(E::__variant));
+    let before = |own: &E| variants.iter().filter(|&other| other < own).count() as i64;
+    discriminant(value, &Vec::from_iter(variants.iter().map(before)))
 }

@@ -3,21 +3,22 @@
 //! Whatever is generic over a closure is compiled again for each closure, in the crate that has the twin. So such
 //! functions, here and in `control`, are kept to a few calls of plain ones.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::panic::Location;
 use std::rc::Rc;
 
 use vulp_ir::passes::{atomic_updates, clear_shared, fast_math, optimize_arrays, racing_store};
-use vulp_ir::{Error, Flow, Function, Result, Value, id_from_coordinates};
+use vulp_ir::{Error, Flow, Function, Result, Type, Value, Variable, id_from_coordinates};
 
-use super::node::Node;
+use super::node::{Code, Node, slice_of};
 use super::{Printer, Val, unit};
-use crate::types::{Data, Scalar, Shape};
+use crate::types::{Data, Scalar, Shape, Storage};
 
 /// The state of one trace.
 pub(super) struct Tracer {
-    pub flow: Flow,
+    pub flow: Code,
     /// What each [`Val`] stands for.
     nodes: Vec<Node>,
     /// The parameters that the twin has declared.
@@ -32,6 +33,10 @@ pub(super) struct Tracer {
     pub printer: Printer,
     /// The buffer that the kernel prints to, which comes after its own.
     pub log: Option<Value>,
+    /// For each type of closure so far, a `Box<dyn Fn() -> ThatType>` that makes the host's stand-in for it.
+    pub closures: HashMap<TypeId, Box<dyn Any>>,
+    /// How many calls are being traced.
+    pub call_depth: usize,
     /// Set once a limit is passed. Calls are skipped from then on, so that tracing ends soon.
     error: Option<Error>,
 }
@@ -54,7 +59,7 @@ impl ParameterType {
 
 /// A node's index in the tracer.
 #[derive(Clone, Copy)]
-pub(crate) struct NodeId(u32);
+pub struct NodeId(u32);
 
 thread_local! {
     static TRACER: RefCell<Option<Rc<RefCell<Tracer>>>> = const { RefCell::new(None) };
@@ -84,6 +89,15 @@ impl Tracer {
         ids.map(|id| self.scalar(id))
     }
 
+    /// A new variable that holds a scalar.
+    pub(super) fn variable_of(&mut self, id: NodeId) -> Variable {
+        let value = self.scalar(id);
+        let ty = self.flow.ty(value);
+        let variable = self.flow.variable(ty);
+        self.flow.write(variable, value);
+        variable
+    }
+
     /// Sets the location of the ops that follow.
     fn at(&mut self, location: &Location<'_>) -> &mut Self {
         let span = &mut self.flow.span;
@@ -103,12 +117,18 @@ impl Tracer {
 
     /// Whether the function is still small and shallow enough to go on with.
     pub(super) fn is_within_limits(&mut self) -> bool {
+        if self.call_depth > MAX_CALL_DEPTH {
+            self.refuse(format!("calls are nested more than {MAX_CALL_DEPTH} deep; a kernel cannot recurse"));
+        }
         if self.error.is_none() {
             self.error = self.flow.check_limits_with(self.nodes.len() / NODES_PER_OP).err();
         }
         self.error.is_none()
     }
 }
+
+/// A method that calls itself is stopped here.
+const MAX_CALL_DEPTH: usize = 256;
 
 /// Nodes count toward the limit on size too, since a tree of calls could make them without making an op.
 const NODES_PER_OP: usize = 8;
@@ -183,7 +203,9 @@ struct Trace {
 impl Trace {
     fn begin(flow: Flow) -> Self {
         let tracer = Tracer {
-            flow,
+            flow: Code::new(flow),
+            closures: HashMap::new(),
+            call_depth: 0,
             nodes: Vec::new(),
             parameters: Vec::new(),
             group_size: None,
@@ -208,8 +230,8 @@ impl Trace {
             return Err(error);
         }
         debug_assert!(tracer.exact_starts.is_empty(), "an exact stretch was never ended");
-        let returned = result.map(|id| tracer.node(id).to_variable(&mut tracer.flow));
-        let mut function = tracer.flow.finish(returned.as_slice())?;
+        let returned = result.map(|id| tracer.variable_of(id));
+        let mut function = tracer.flow.flow.finish(returned.as_slice())?;
         function.group_size = tracer.group_size;
         function.group_shape = tracer.group_shape;
         function.prints = tracer.log.is_some();
@@ -255,4 +277,20 @@ pub fn parameter<T: Data>() -> Val<T> {
         let value = node.read(&mut tracer.flow);
         tracer.add(value)
     })
+}
+
+/// Declares the next parameter, a buffer. It is the place of its slice.
+pub fn buffer_parameter<T: Data>() -> Val<[T]> {
+    with_tracer(|tracer| {
+        tracer.parameters.push(ParameterType { is_buffer: true, ..ParameterType::value::<T>() });
+        let buffer = tracer.flow.parameter(Type::buffer(Storage::of::<T>().word));
+        let slice = slice_of::<T>(&mut tracer.flow, buffer);
+        tracer.add(slice)
+    })
+}
+
+/// Declares the next parameter, a buffer of one element. It is the place of that.
+#[track_caller]
+pub fn element_parameter<T: Data>() -> Val<T> {
+    super::index(buffer_parameter(), super::literal(0))
 }

@@ -2,15 +2,13 @@
 
 use std::marker::PhantomData;
 
-use vulp_ir::Local;
-
-use super::node::Node;
+use super::node::{Form, Node};
 use super::tracer::{NodeId, at_caller, with_tracer};
-use super::{Member, Ref};
-use crate::types::{Data, Scalar, Shape, for_each_tuple};
+use super::{Fields, Value};
+use crate::types::{Scalar, for_each_tuple};
 
-/// A `T` in the function being traced, or a place that holds one. A `Val<[T]>` stands for a reference to a slice.
-pub struct Val<T: ?Sized>(NodeId, PhantomData<fn(&T)>);
+/// A `T` in the function being traced, or a place that holds one. `T` is the host's type, with each lifetime `'static`.
+pub struct Val<T: ?Sized>(NodeId, PhantomData<fn(&T) -> &T>);
 
 impl<T: ?Sized> Clone for Val<T> {
     fn clone(&self) -> Self {
@@ -25,24 +23,29 @@ impl<T: ?Sized> Val<T> {
         Self(id, PhantomData)
     }
 
-    pub(crate) fn id(self) -> NodeId {
+    pub fn id(self) -> NodeId {
         self.0
     }
 
     /// A field or element, which the caller knows to be a `P`.
-    pub(crate) fn part<P>(self, index: usize) -> Val<P> {
+    pub fn part<P: ?Sized>(self, index: usize) -> Val<P> {
         Val::new(self.0.part(index))
+    }
+
+    /// The same node, as a type that is represented alike.
+    pub(crate) fn relabel<U: ?Sized>(self) -> Val<U> {
+        Val::new(self.0)
     }
 }
 
 /// The work of the functions below, which is compiled once here and not for each `T`.
 impl NodeId {
-    fn part(self, index: usize) -> Self {
+    pub(super) fn part(self, index: usize) -> Self {
         with_tracer(|tracer| tracer.push(tracer.node(self).part(index)))
     }
 
     #[track_caller]
-    fn read(self) -> Self {
+    pub(super) fn read(self) -> Self {
         at_caller(|tracer| {
             let value = tracer.node(self).read(&mut tracer.flow);
             tracer.push(value)
@@ -58,22 +61,30 @@ impl NodeId {
     }
 
     #[track_caller]
-    fn local(shape: &Shape) -> Self {
+    fn to_variable(self) -> Self {
         at_caller(|tracer| {
-            let place = Local::new(&mut tracer.flow, shape);
-            tracer.push(Node::Local(place))
+            let variable = tracer.node(self).to_variable(&mut tracer.flow);
+            tracer.push(variable)
         })
     }
 
-    fn aggregate(parts: &[Self]) -> Self {
+    #[track_caller]
+    pub(super) fn unassigned(form: &Form) -> Self {
+        at_caller(|tracer| {
+            let variable = form.variable(&mut tracer.flow);
+            tracer.push(variable)
+        })
+    }
+
+    pub(super) fn aggregate(parts: &[Self]) -> Self {
         with_tracer(|tracer| tracer.push(Node::Aggregate(parts.iter().map(|&part| tracer.node(part)).collect())))
     }
 
     #[track_caller]
     fn array(items: &[Self]) -> Self {
         at_caller(|tracer| {
-            let items = Node::Array(items.iter().map(|&item| tracer.node(item)).collect());
-            let array = items.read(&mut tracer.flow);
+            let items = items.iter().map(|&item| tracer.node(item)).collect();
+            let array = Node::array_of(&mut tracer.flow, items);
             tracer.push(array)
         })
     }
@@ -88,7 +99,7 @@ impl NodeId {
 }
 
 impl Node {
-    fn into_id(self) -> NodeId {
+    pub(super) fn into_id(self) -> NodeId {
         with_tracer(|tracer| tracer.push(self))
     }
 
@@ -98,31 +109,33 @@ impl Node {
     }
 }
 
-/// What `place` holds now.
+/// What `place` holds now. A slice stays a place.
 #[track_caller]
 pub fn read<T: ?Sized>(place: Val<T>) -> Val<T> {
+    // Only a pointer to a slice is wider than one to a byte.
+    if size_of::<*const T>() > size_of::<*const u8>() {
+        return place;
+    }
     Val::new(place.0.read())
 }
 
 /// `place = value`.
 #[track_caller]
-pub fn write<T: Data>(place: Val<T>, value: Val<T>) -> Val<()> {
+pub fn write<T>(place: Val<T>, value: Val<T>) -> Val<()> {
     place.0.write(value.0);
     unit()
 }
 
 /// A place that has not been written yet.
 #[track_caller]
-pub fn unassigned<T: Data>() -> Val<T> {
-    Val::new(NodeId::local(&T::__shape()))
+pub fn unassigned<T: Value>() -> Val<T> {
+    Val::new(NodeId::unassigned(&T::__form()))
 }
 
 /// `let mut place = initial`.
 #[track_caller]
-pub fn variable<T: Data>(initial: Val<T>) -> Val<T> {
-    let place = unassigned();
-    write(place, initial);
-    place
+pub fn variable<T>(initial: Val<T>) -> Val<T> {
+    Val::new(initial.0.to_variable())
 }
 
 /// `()`.
@@ -131,24 +144,18 @@ pub fn unit() -> Val<()> {
 }
 
 /// Stands for the value of code that is not reached.
-pub fn never<T: Data>() -> Val<T> {
-    zeros(&T::__shape()).into_val()
+pub fn never<T: Value>() -> Val<T> {
+    T::__form().zeros().into_val()
 }
 
-pub(super) fn zeros(shape: &Shape) -> Node {
-    Node::from_shape(shape, &mut |ty| Node::Constant(ty, 0))
-}
-
-fn constant_node<T: Data>(value: &T) -> Node {
-    let mut bits = Vec::new();
-    value.__flatten(&mut |scalar| bits.push(scalar));
-    let mut bits = bits.into_iter();
-    Node::from_shape(&T::__shape(), &mut |ty| Node::Constant(ty, bits.next().unwrap_or(0)))
+/// A `const`, a `static` or a variant, which the host evaluates.
+pub fn constant<T: Value>(value: &T) -> Val<T> {
+    value.__constant().0.into_val()
 }
 
 /// A literal. Unlike [`constant`], this lets the literal's type be inferred from how the result is used.
 pub fn literal<T: Scalar>(value: T) -> Val<T> {
-    constant_node(&value).into_val()
+    constant(&value)
 }
 
 /// Holds if the literal of `literal as Self` may have the type `L`. `K` is the literal's kind: `u8` for an integer, and
@@ -170,50 +177,8 @@ pub fn literal_for_cast<K, T: CastOfLiteral<K, L>, L: Scalar>(_cast: PhantomData
     literal(value)
 }
 
-/// The types that a `const` or `static` may have.
-#[diagnostic::on_unimplemented(
-    message = "a constant of type `{Self}` cannot be used in a kernel",
-    note = "constants can be numbers, `bool`, structs and enums with `#[device]`, and tuples, arrays and slices of them"
-)]
-pub trait Constant {
-    /// What the twin has a `Val` of.
-    type Traced: ?Sized;
-
-    fn to_val(&self) -> Val<Self::Traced>;
-}
-
-impl<T: Data> Constant for T {
-    type Traced = T;
-
-    fn to_val(&self) -> Val<T> {
-        constant_node(self).into_val()
-    }
-}
-
-impl<T: Data> Constant for &[T] {
-    type Traced = [T];
-
-    fn to_val(&self) -> Val<[T]> {
-        let array = Node::Array(self.iter().map(constant_node).collect());
-        Node::Borrowed(array.into()).into_val()
-    }
-}
-
-impl<T: Data, const N: usize> Constant for &[T; N] {
-    type Traced = Ref<[T; N]>;
-
-    fn to_val(&self) -> Val<Self::Traced> {
-        Val::new(self.as_slice().to_val().0)
-    }
-}
-
-/// A `const`, a `static` or a variant, which the host evaluates.
-pub fn constant<T: Constant>(value: &T) -> Val<T::Traced> {
-    value.to_val()
-}
-
 /// A tuple of `Val`s.
-#[diagnostic::on_unimplemented(message = "a tuple in a kernel can have at most 12 fields, and cannot hold slices")]
+#[diagnostic::on_unimplemented(message = "a tuple in a kernel can have at most 12 fields")]
 pub trait Tuple {
     type Joined;
 
@@ -236,6 +201,10 @@ macro_rules! tuples {
             }
         }
 
+        impl<$($ty),*> Fields for ($($ty,)*) {
+            const KEYS: &[&[u64]] = &[&[$($index),*]];
+        }
+
         tuples!(@fields [$($ty)*] $(($index $ty))*);
     };
     (@fields $all:tt $($field:tt)*) => {
@@ -244,10 +213,6 @@ macro_rules! tuples {
     (@field [$($all:ident)*] ($index:tt $ty:ident)) => {
         impl<$($all),*> Field<$index> for ($($all,)*) {
             type Type = $ty;
-        }
-
-        impl<$($all),*> Member<$index> for ($($all,)*) {
-            const INDEX: usize = $index;
         }
     };
 }
@@ -266,13 +231,13 @@ pub fn field<const INDEX: usize, T: Field<INDEX>>(tuple: Val<T>) -> Val<T::Type>
 
 /// `[a, b, …]`.
 #[track_caller]
-pub fn array<T: Data, const N: usize>(items: [Val<T>; N]) -> Val<[T; N]> {
+pub fn array<T, const N: usize>(items: [Val<T>; N]) -> Val<[T; N]> {
     Val::new(NodeId::array(&items.map(Val::id)))
 }
 
 /// `[item; N]`.
 #[track_caller]
-pub fn filled<T: Data, const N: usize>(item: Val<T>, _length: [(); N]) -> Val<[T; N]> {
+pub fn filled<T, const N: usize>(item: Val<T>, _length: [(); N]) -> Val<[T; N]> {
     const { assert!(size_of::<[T; N]>() <= 1 << 15, "a local array in a kernel can have at most 32 KiB") };
     Val::new(item.0.repeated(N))
 }

@@ -9,6 +9,8 @@ use vulp_ir::Type;
 
 use self::layout::Codec;
 pub use self::layout::{Layout, Storage};
+use crate::trace::ops::{Equal, Order};
+use crate::trace::{Constant, Form, Owned, Value};
 
 /// A scalar: `f32`, `f64`, an integer of up to 64 bits, or `bool`. With the feature `half`, also that crate's `f16` and
 /// `bf16`.
@@ -22,29 +24,25 @@ pub trait Element: Scalar {}
 
 impl<T: Scalar> Element for T {}
 
-/// A supertrait of [`Data`], by which the tracer's `witness` tells a type parameter from a concrete type. It is never
-/// imported, so only a type parameter has this method, through its bounds.
-pub trait Parameter {
-    fn __witness(&self) {}
-}
-
-impl<T: ?Sized> Parameter for T {}
-
-/// A type that kernels compute with and buffers hold: an [`Element`], a `#[device]` struct or enum, or a tuple or array
-/// of such types.
+/// A type that kernels compute with and buffers hold: an [`Element`], a `#[device]` struct or enum, or a tuple, array,
+/// `Option` or `Result` of such types. It has no references.
 ///
 /// Only `#[device]` can implement it.
 // Each method has `Self: Sized`, so that a `#[device]` trait, which extends this one, can be `dyn` on the host.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be used as a value in a kernel",
-    note = "values are numbers, `bool`, structs and enums with `#[device]`, and tuples and arrays of them",
-    note = "a slice or reference can be passed on, but not returned, chosen by an `if` or bound with `mut`"
+    message = "`{Self}` is not data that a buffer can hold, or a kernel be given",
+    note = "data are numbers, `bool`, structs and enums with `#[device]`, and tuples, arrays, `Option`s and `Result`s of \
+            them, without references"
 )]
-pub trait Data: Parameter + Send + Sync + 'static {
+pub trait Data: Value + Owned + Send + Sync {
     #[doc(hidden)]
     fn __shape() -> Shape
     where
-        Self: Sized;
+        Self: Sized,
+    {
+        let Form::Data(shape) = Self::__form() else { unreachable!("data has no references") };
+        shape
+    }
 
     /// Passes the bits of each scalar to `sink`, in order.
     #[doc(hidden)]
@@ -57,15 +55,6 @@ pub trait Data: Parameter + Send + Sync + 'static {
     fn __unflatten(source: &mut impl FnMut() -> u64) -> Self
     where
         Self: Sized;
-
-    /// The value whose scalars are zeros.
-    #[doc(hidden)]
-    fn __zeroed() -> Box<Self>
-    where
-        Self: Sized,
-    {
-        Box::new(Self::__unflatten(&mut || 0))
-    }
 
     /// The bytes of `values` as they lie in the host's memory, if a buffer holds just those.
     #[doc(hidden)]
@@ -141,7 +130,7 @@ pub fn decode_into<T: Data, E>(
     message = "`{Self}` is not a scalar that kernels support",
     note = "they support floats, integers of up to 64 bits, and bool"
 )]
-pub trait Scalar: Data + Copy {
+pub trait Scalar: Data + Copy + Equal + Order {
     #[doc(hidden)]
     const IR_TYPE: Type;
     #[doc(hidden)]
@@ -172,11 +161,24 @@ pub trait Euclidean: Number {}
 /// `$casts` names the ways in which the host's values are a buffer's bytes.
 macro_rules! scalar {
     ($ty:ty, $ir:ident, $signed:literal, |$x:ident| $bits:expr, $value:expr, $casts:ident) => {
-        impl Data for $ty {
-            fn __shape() -> Shape {
-                Shape::Scalar(Type::$ir)
+        impl Owned for $ty {}
+
+        impl Value for $ty {
+            fn __form() -> Form {
+                Form::Data(Shape::Scalar(Type::$ir))
             }
 
+            fn __constant(&self) -> Constant {
+                let $x = *self;
+                Constant::scalar(Type::$ir, $bits)
+            }
+
+            fn __dummy() -> Self {
+                Self::default()
+            }
+        }
+
+        impl Data for $ty {
             #[inline]
             fn __flatten(&self, sink: &mut impl FnMut(u64)) {
                 let $x = *self;
@@ -252,6 +254,17 @@ macro_rules! implement {
 
 pub(crate) use implement;
 
+/// Calls `$each` with each scalar type.
+macro_rules! for_each_scalar {
+    ($each:ident) => {
+        $each!(f32, f64, i8, u8, i16, u16, i32, u32, i64, u64, isize, usize, bool);
+        #[cfg(feature = "half")]
+        $each!(half::f16, half::bf16);
+    };
+}
+
+pub(crate) use for_each_scalar;
+
 implement!(Number for f32, f64);
 implement!(Signed for f32, f64);
 
@@ -289,10 +302,6 @@ macro_rules! integers {
 integers!(i8, u8; i16, u16; i32, u32; i64, u64; isize, usize;);
 
 impl<T: Data, const N: usize> Data for [T; N] {
-    fn __shape() -> Shape {
-        Shape::Array(T::__shape().into(), N)
-    }
-
     fn __flatten(&self, sink: &mut impl FnMut(u64)) {
         self.iter().for_each(|item| item.__flatten(sink));
     }
@@ -307,12 +316,6 @@ impl<T: Data, const N: usize> Data for [T; N] {
 
     fn __as_bytes_mut(values: &mut [Self]) -> Option<&mut [u8]> {
         if size_of::<Self>() == 0 { None } else { T::__as_bytes_mut(values.as_flattened_mut()) }
-    }
-
-    /// Built on the heap, since a table may be too large for the stack.
-    fn __zeroed() -> Box<Self> {
-        let items: Box<[T]> = (0..N).map(|_| T::__unflatten(&mut || 0)).collect();
-        items.try_into().ok().expect("there are `N` items")
     }
 }
 
@@ -335,10 +338,6 @@ pub(crate) use for_each_tuple;
 macro_rules! tuple_data {
     ($(($index:tt $ty:ident))*) => {
         impl<$($ty: Data),*> Data for ($($ty,)*) {
-            fn __shape() -> Shape {
-                Shape::Aggregate(vec![$($ty::__shape()),*])
-            }
-
             fn __flatten(&self, _sink: &mut impl FnMut(u64)) {
                 $(self.$index.__flatten(_sink);)*
             }

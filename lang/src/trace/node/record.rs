@@ -5,24 +5,11 @@ use std::rc::Rc;
 
 use vulp_ir::{Flow, Memory, OpKind, Place, ScalarPlace, Type, Value};
 
-use super::ParameterType;
-use super::Val;
-use super::node::Node;
-use super::tracer::with_tracer;
-use crate::types::{Data, Layout, Shape, Storage};
-
-/// Declares the next parameter, a buffer.
-pub fn buffer_parameter<T: Data>() -> Val<[T]> {
-    with_tracer(|tracer| {
-        tracer.parameters.push(ParameterType { is_buffer: true, ..ParameterType::value::<T>() });
-        let buffer = tracer.flow.parameter(Type::buffer(Storage::of::<T>().word));
-        let slice = slice_of::<T>(&mut tracer.flow, buffer);
-        tracer.add(slice)
-    })
-}
+use super::Node;
+use crate::types::{Data, Layout, Shape};
 
 /// The slice of `T`s that a buffer or a shared array holds.
-pub(super) fn slice_of<T: Data>(flow: &mut Flow, array: Value) -> Node {
+pub(in crate::trace) fn slice_of<T: Data>(flow: &mut Flow, array: Value) -> Node {
     let layout = Layout::new(&T::__shape());
     if let Some(ty) = layout.scalar {
         return Node::Buffer(array, ty);
@@ -33,8 +20,8 @@ pub(super) fn slice_of<T: Data>(flow: &mut Flow, array: Value) -> Node {
 
 /// A buffer or a shared array whose elements are not scalars.
 #[derive(Clone)]
-pub(super) struct Records {
-    memory: Memory,
+pub(in crate::trace) struct Records {
+    pub(super) memory: Memory,
     /// That of an element.
     layout: Rc<Layout>,
 }
@@ -55,8 +42,8 @@ impl Records {
 
 /// One of those elements, or a part of one.
 #[derive(Clone)]
-pub(super) struct Record {
-    place: Place,
+pub(in crate::trace) struct Record {
+    pub(super) place: Place,
     layout: Rc<Layout>,
 }
 
@@ -81,7 +68,7 @@ impl Record {
     }
 
     /// The scalar that it is.
-    pub(super) fn scalar(&self, flow: &mut Flow) -> ScalarPlace {
+    pub(in crate::trace) fn scalar(&self, flow: &mut Flow) -> ScalarPlace {
         self.place.scalar(flow, self.layout.scalar.expect("only scalars are operands"))
     }
 }

@@ -1,0 +1,143 @@
+//! How a launch gives a kernel each kind of parameter.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Fields, Generics, Lifetime, Result, Type};
+
+use crate::borrow::Borrow;
+use crate::bounds;
+use crate::data::Definition;
+use crate::lifetimes::{has_impl_trait, make_static, shows_lifetime};
+use crate::place::member_key;
+use crate::signature::{check_type, last_segment, strip_parens, twin_lints, unsupported};
+
+/// vulp's own types that hide a lifetime.
+const BORROWING_TYPES: [&str; 2] = ["View", "ViewMut"];
+
+/// For how long a `Call` borrows its buffers.
+pub(crate) fn lifetime() -> Lifetime {
+    Lifetime::new("'buffers", Span::call_site())
+}
+
+/// The code for one of a kernel's parameters, or for a field of one.
+pub(crate) struct Parameter {
+    /// The type that a launch is given.
+    pub argument: TokenStream,
+    /// The function that adds that to a `&mut Call`.
+    pub bind: TokenStream,
+    /// Its value in the twin.
+    pub traced: TokenStream,
+    /// What must hold for those to compile.
+    condition: TokenStream,
+}
+
+/// Whether `ty` may be a struct of references. A type that has one of `generics` in it must show that by a lifetime,
+/// since rustc infers no type parameter through the trait that tells.
+fn may_borrow(ty: &Type, generics: &Generics) -> bool {
+    let Type::Path(path) = strip_parens(ty) else { return false };
+    let is_generic = bounds::arguments(generics).iter().any(|name| bounds::mentions(ty.to_token_stream(), name));
+    let is_known = shows_lifetime(ty) || BORROWING_TYPES.iter().any(|name| last_segment(&path.path).ident == name);
+    let is_associated = path.qself.is_some() || bounds::arguments(generics).contains(&&path.path.segments[0].ident);
+    is_known || !(is_generic || is_associated) && Borrow::of(ty).is_possible()
+}
+
+impl Parameter {
+    /// For one of type `ty`, in an item that has `generics`.
+    pub(crate) fn new(ty: &Type, generics: &Generics) -> Result<Self> {
+        check_type(ty)?;
+        if has_impl_trait(ty) {
+            return unsupported(ty, "`impl Trait` as a kernel's parameter; name a type parameter, as in `<T: Float>`");
+        }
+        let span = ty.span();
+        let lifetime = lifetime();
+        let mut plain = strip_parens(ty).clone();
+        make_static(&mut plain);
+        if let Type::Reference(reference) = &plain {
+            let mutability = &reference.mutability;
+            let refer = if mutability.is_some() { quote!(refer_mut) } else { quote!(refer) };
+            let (element, bind, place) = match strip_parens(&reference.elem) {
+                Type::Slice(slice) => (&*slice.elem, quote!(__buffer), quote!(buffer_parameter)),
+                element => (element, quote!(__element), quote!(element_parameter)),
+            };
+            return Ok(Self {
+                argument: quote_spanned!(span=> &#lifetime #mutability ::vulp::Buffer<#element>),
+                bind: quote_spanned!(span=> ::vulp::Call::#bind::<#element>),
+                traced: tracer!(span=> #refer(::vulp::__private::#place::<#element>())),
+                condition: quote!(#element: ::vulp::__private::Data),
+            });
+        }
+        if may_borrow(ty, generics) {
+            let parameter = quote_spanned!(span=> <#plain as ::vulp::__Parameter>);
+            return Ok(Self {
+                argument: quote_spanned!(span=> #parameter::Argument<#lifetime>),
+                bind: quote_spanned!(span=> #parameter::bind),
+                traced: quote_spanned!(span=> #parameter::trace()),
+                condition: quote!(#plain: ::vulp::__Parameter<Traced = #plain>),
+            });
+        }
+        Ok(Self {
+            argument: quote!(#ty),
+            bind: quote_spanned!(span=> ::vulp::Call::__value::<#ty>),
+            traced: tracer!(span=> parameter::<#ty>()),
+            condition: quote!(#ty: ::vulp::__private::Data),
+        })
+    }
+}
+
+/// For a struct `Name` that has a lifetime: `NameOnDevice`, which has a buffer for each of its references.
+pub(crate) fn on_device(original: &DeriveInput, definition: &Definition) -> Option<TokenStream> {
+    let Data::Struct(structure) = &definition.input.data else { return None };
+    original.generics.lifetimes().next()?;
+    let lifetime = lifetime();
+    let generics = definition.generics(&bounds::value());
+    let own = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let mut conditions = quote!(#(#own,)*);
+    let mut declarations = Vec::new();
+    let mut bindings = TokenStream::new();
+    let mut traced = Vec::new();
+    for (member, field) in structure.fields.members().zip(&structure.fields) {
+        let Parameter { argument, bind, traced: value, condition } = Parameter::new(&field.ty, &generics).ok()?;
+        // With `for<…>`, a field that no launch can give matters only if one tries.
+        conditions.extend(quote!(for<'any> #condition,));
+        let documentation = field.attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
+        let syn::Field { vis, ident, colon_token, .. } = field;
+        declarations.push(quote!(#(#documentation)* #vis #ident #colon_token #argument));
+        bindings.extend(quote!(#bind(__call, __argument.#member);));
+        let key = member_key(&member);
+        traced.push(quote!((#key, #value.id())));
+    }
+
+    let DeriveInput { vis, ident, .. } = original;
+    let name = format_ident!("{ident}OnDevice");
+    let about = format!("What a launch takes for a kernel's [`{ident}`]: the same fields, with a buffer for each reference.");
+    let parameters = &generics.params;
+    let body = match structure.fields {
+        Fields::Named(_) => quote!(where #conditions { #(#declarations),* }),
+        _ => quote!((#(#declarations),*) where #conditions;),
+    };
+    let (parameters_without_defaults, _, _) = generics.split_for_impl();
+    let arguments = bounds::arguments(&generics);
+    let ty = &definition.ty;
+    let elided = original.generics.lifetimes().map(|_| quote!('_));
+    let lints = twin_lints();
+    Some(quote! {
+        #[doc = #about]
+        #lints
+        #vis struct #name<#lifetime, #parameters> #body
+
+        #lints
+        impl #parameters_without_defaults ::vulp::__Parameter for #ident<#(#elided,)* #(#arguments),*> where #conditions {
+            type Argument<#lifetime> = #name<#lifetime, #(#arguments),*>;
+            type Traced = #ty;
+
+            fn bind<#lifetime>(__call: &mut ::vulp::Call<#lifetime>, __argument: Self::Argument<#lifetime>) {
+                #bindings
+            }
+
+            fn trace() -> ::vulp::__private::Val<#ty> {
+                ::vulp::__private::Variant::at(0).build(&[#(#traced),*], ::core::option::Option::None)
+            }
+        }
+    })
+}

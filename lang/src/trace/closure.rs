@@ -1,0 +1,158 @@
+//! Closures, and functions as values.
+//!
+//! The twin of a closure has the type of a *stand-in*: a closure over the host's types that is never called, and so
+//! meets the same bounds. Its node holds what it captured, and a [`Body`] that is traced anew at each call.
+
+use std::any::{Any, TypeId};
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use super::node::Node;
+use super::tracer::{NodeId, with_tracer};
+use super::{Called, Val, Value, constant, never, result};
+
+/// Traces a call of a closure. It is set just after the closure is made, once rustc knows the closure's parameters.
+#[derive(Default)]
+pub(super) struct Body(OnceCell<Box<dyn Fn(Frame) -> NodeId>>);
+
+/// What a closure's body is given. Each method takes a `Val` only for its type.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    captures: NodeId,
+    arguments: NodeId,
+}
+
+impl Frame {
+    /// The place of a variable that was moved into the closure.
+    pub fn owned<T: ?Sized>(self, index: usize, _like: Val<T>) -> Val<T> {
+        Val::new(self.captures.part(index))
+    }
+
+    /// The place of a variable that it borrowed.
+    pub fn borrowed<T: ?Sized>(self, index: usize, _like: Val<T>) -> Val<T> {
+        Val::new(self.captures.part(index).pointee())
+    }
+
+    pub fn argument<T>(self, index: usize, _like: Val<T>) -> Val<T> {
+        Val::new(self.arguments.part(index))
+    }
+}
+
+/// A closure that has `captures`, which are values or references. It cannot be called until it is [`define`]d.
+pub fn closure<F>(captures: &[NodeId]) -> Val<F> {
+    Val::new(new_closure(captures))
+}
+
+fn new_closure(captures: &[NodeId]) -> NodeId {
+    let captures = NodeId::aggregate(captures);
+    with_tracer(|tracer| tracer.push(Node::Closure(Rc::default(), Rc::new(tracer.node(captures)))))
+}
+
+/// Gives `closure` its type, which is that of `stand_in`, and its `body`.
+pub fn define<F: Copy + 'static>(closure: Val<F>, stand_in: F, body: impl Fn(Frame) -> NodeId + 'static) {
+    let make: Box<dyn Fn() -> F> = Box::new(move || stand_in);
+    set_body(closure.id(), TypeId::of::<F>(), Box::new(make), Box::new(body));
+}
+
+fn set_body(closure: NodeId, ty: TypeId, make: Box<dyn Any>, code: Box<dyn Fn(Frame) -> NodeId>) {
+    with_tracer(|tracer| {
+        tracer.closures.insert(ty, make);
+        if let Node::Closure(body, _) = tracer.node(closure) {
+            body.0.get_or_init(|| code);
+        }
+    });
+}
+
+/// A closure of the type `F`, for the dummy of something that holds one.
+pub fn dummy_closure<F: 'static>() -> F {
+    with_tracer(|tracer| {
+        let make = tracer.closures.get(&TypeId::of::<F>()).and_then(|make| make.downcast_ref::<Box<dyn Fn() -> F>>());
+        make.expect("a closure is made before what holds it")()
+    })
+}
+
+/// Calls the closure at `place`, or behind the references there. The caller knows that it returns an `R`.
+pub fn call<F, R: Value>(place: Val<F>, arguments: &[NodeId], _result: Val<R>) -> Val<R> {
+    call_node(place.id(), NodeId::aggregate(arguments)).map_or_else(never, Val::new)
+}
+
+/// `None` for a blank, whose call no invocation reaches.
+fn call_node(place: NodeId, arguments: NodeId) -> Option<NodeId> {
+    match with_tracer(|tracer| tracer.node(place)) {
+        Node::Borrowed(_) => call_node(place.pointee(), arguments),
+        Node::Closure(body, captures) => {
+            let code = body.0.get().expect("a closure is defined before it is called");
+            Some(code(Frame { captures: (*captures).clone().into_id(), arguments }))
+        }
+        Node::Blank(_) => None,
+        // A variable that keeps the closure whole. The call may change what that owns, so it is given a copy.
+        _ => {
+            let value = place.read();
+            if !with_tracer(|tracer| matches!(tracer.node(value), Node::Closure(..))) {
+                return call_node(value, arguments);
+            }
+            let copy = super::writable(Val::<()>::new(value));
+            let result = call_node(copy.id(), arguments);
+            super::write(Val::new(place), super::read(copy));
+            result
+        }
+    }
+}
+
+/// The value of a lowercase path: a `#[device]` function, or else a constant. `twin` is the path's `__call`.
+pub fn named<H, Twin: Named<H, Signature>, Signature>(host: &H, twin: Twin) -> Val<H> {
+    twin.value(host)
+}
+
+/// What the `__call` of a path to an `H` is. `Signature` only keeps the `impl`s apart.
+#[diagnostic::on_unimplemented(
+    message = "`{H}` cannot be used as a value in a kernel",
+    note = "a function needs `#[device]`, and at most 8 parameters, to be passed on"
+)]
+pub trait Named<H, Signature> {
+    fn value(self, host: &H) -> Val<H>;
+}
+
+/// The `__call` of a path that is no device function's.
+pub struct NoTwin;
+
+impl NoTwin {
+    #[allow(non_upper_case_globals, reason = "it stands in for a function")]
+    pub const __call: Self = Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<H: Value> Named<H, ()> for NoTwin {
+    fn value(self, host: &H) -> Val<H> {
+        constant(host)
+    }
+}
+
+macro_rules! functions {
+    ($([$($index:literal $ty:ident)*])*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<H, Twin, R, A, O, P: Unpin, $($ty),*> Named<H, (fn($($ty),*) -> R, A, O, P)> for Twin
+        where
+            H: Fn($($ty),*) -> R + Copy + 'static,
+            Twin: Fn(H, $(Val<$ty>),*) -> Called<R, A, O, P> + 'static,
+        {
+            fn value(self, &host: &H) -> Val<H> {
+                let function = closure(&[]);
+                define(function, host, move |_frame| result(self(host, $(Val::new(_frame.arguments.part($index))),*)).id());
+                function
+            }
+        }
+    )*};
+}
+
+functions! {
+    []
+    [0 T0]
+    [0 T0 1 T1]
+    [0 T0 1 T1 2 T2]
+    [0 T0 1 T1 2 T2 3 T3]
+    [0 T0 1 T1 2 T2 3 T3 4 T4]
+    [0 T0 1 T1 2 T2 3 T3 4 T4 5 T5]
+    [0 T0 1 T1 2 T2 3 T3 4 T4 5 T5 6 T6]
+    [0 T0 1 T1 2 T2 3 T3 4 T4 5 T5 6 T6 7 T7]
+}
