@@ -77,6 +77,7 @@ impl Builder {
             name: model.name.clone(),
             header: model.header.clone(),
             premises: model.premises.clone(),
+            formatters: model.formatters.clone(),
             body: Region { notes: model.body.notes.clone(), ..Region::default() },
             // Most passes change the size by little.
             ops: Vec::with_capacity(model.op_count() * 9 / 8),
@@ -431,23 +432,33 @@ impl Builder {
     ///
     /// Each of `values` is a name, a scalar, and whether that is a signed integer.
     pub fn assert_about(&mut self, condition: Value, cause: &str, values: &[(&str, Value, bool)]) {
-        let mut operands = vec![condition];
+        let mut words = Vec::new();
         let mut captions = Vec::new();
         for &(name, value, signed) in values {
-            let (notation, value) = match self.ty(value) {
-                Type::I1 => (Notation::Bool, value),
-                Type::F64 => (Notation::F64, value),
-                ty if ty.is_float() => (Notation::F32, self.convert(ExtF, value, Type::F32)),
-                ty if signed => (Notation::Signed(ty.bits()), value),
-                _ => (Notation::Unsigned, value),
-            };
-            let bits = if self.ty(value).is_float() { self.bits_of(value) } else { value };
-            let word_type = self.ty(bits).stored().ty();
-            operands.push(self.resize(bits, word_type, false));
+            let notation = Notation::of(self.ty(value), signed);
+            words.push(self.reportable(value));
             captions.push(Caption { name: name.to_owned(), notation });
         }
-        let report = Attr::Report(Arc::new(Report { cause: cause.into(), captions }));
-        self.push(Assert, &operands, report, &[], Vec::new());
+        self.assert_reporting(condition, Report { cause: cause.into(), captions, formatter: None }, &words);
+    }
+
+    /// The bits of a scalar as an assertion reports them, in an `i32` or an `i64`. A short float becomes an f32 first.
+    pub fn reportable(&mut self, value: Value) -> Value {
+        let bits = match self.ty(value) {
+            Type::F64 => self.bits_of(value),
+            ty if ty.is_float() => {
+                let single = self.convert(ExtF, value, Type::F32);
+                self.bits_of(single)
+            }
+            _ => value,
+        };
+        let word_type = self.ty(bits).stored().ty();
+        self.resize(bits, word_type, false)
+    }
+
+    /// Fails the launch with `report` unless `condition` holds. Each of `values` is [reportable](Self::reportable).
+    pub fn assert_reporting(&mut self, condition: Value, report: Report, values: &[Value]) {
+        self.push(Assert, &[&[condition], values].concat(), Attr::Report(Arc::new(report)), &[], Vec::new());
     }
 
     /// A bounds check: asserts that the `i64` `position` is below the `i32` `length`.

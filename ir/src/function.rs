@@ -10,8 +10,8 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::{
-    Addressing, Attribute, Caption, Dictionary, Element, Error, Flags, FloatPredicate, Foreign, FunctionId,
-    FunctionType, Header, IntPredicate, MAX_OPS, Notes, OpKind, Premise, Report, Rounding, Tiling, Type,
+    Addressing, Attribute, Caption, Dictionary, Element, Error, Flags, FloatPredicate, Foreign, Formatters, FunctionId,
+    FunctionType, Header, InlinedCall, IntPredicate, MAX_OPS, Notes, OpKind, Premise, Report, Rounding, Tiling, Type,
 };
 
 /// The attribute that makes a load atomic.
@@ -59,6 +59,8 @@ pub struct Span {
     pub column: u32,
     /// The `loc(…)` that MLIR text gave it.
     pub location: Option<Arc<String>>,
+    /// The call of the function that it is in, if a Rust kernel has inlined that.
+    pub call: Option<Arc<InlinedCall>>,
 }
 
 impl Span {
@@ -69,7 +71,9 @@ impl Span {
 
     /// Whether it is equal to `other` and shares its file's name, which is quicker to tell than equality alone.
     pub(crate) fn is_clone_of(&self, other: &Self) -> bool {
-        let identity = |span: &Self| (span.line, span.column, span.file.as_deref().map(str::as_ptr));
+        let identity = |span: &Self| {
+            (span.line, span.column, span.file.as_deref().map(str::as_ptr), span.call.as_ref().map(Arc::as_ptr))
+        };
         identity(self) == identity(other) && self.location == other.location
     }
 }
@@ -179,6 +183,11 @@ impl Attr {
     /// The captions of the values that an assertion reports, if it reports any.
     pub fn captions(&self) -> &[Caption] {
         if let Self::Report(report) = self { &report.captions } else { &[] }
+    }
+
+    /// The number of the [formatter](Function::formatters) that makes an assertion's message, if it has one.
+    pub fn formatter(&self) -> Option<u32> {
+        if let Self::Report(report) = self { report.formatter } else { None }
     }
 
     /// Its integers, if it is a list of them.
@@ -309,6 +318,8 @@ pub struct Function {
     pub tiling: Option<Tiling>,
     /// Whether a kernel's last buffer is the log of its `println!`s, which the launch must add.
     pub prints: bool,
+    /// What makes the messages of a Rust kernel's assertions on the host.
+    pub formatters: Formatters,
     /// How a kernel's buffers are bound. Only lowering and the emitter read it.
     pub addressing: Addressing,
     /// What a kernel may take for granted about its launches.

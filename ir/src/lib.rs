@@ -14,6 +14,7 @@
 mod addressing;
 mod atomics;
 mod builder;
+mod calls;
 mod dependence;
 mod elementwise;
 mod error;
@@ -42,6 +43,7 @@ mod verify;
 pub use addressing::Addressing;
 pub use atomics::{from_words, to_words, update_by_swapping, update_words};
 pub use builder::Builder;
+pub use calls::InlinedCall;
 pub use elementwise::elementwise_kernel;
 pub use error::{Error, ErrorKind, Result};
 pub use flags::{Flags, Notes};
@@ -57,7 +59,9 @@ pub use ops::{Cast, Class, Form, OpKind};
 pub use place::{Memory, Place, ScalarPlace, Space};
 pub use predicate::{FloatPredicate, IntPredicate};
 pub use premise::{LaunchSizes, MAX_PREMISES, Premise, Quantity};
-pub use report::{Caption, MAX_REPORTED, Notation, Origin, Report, STATUS_WORDS, describe, failed_at};
+pub use report::{
+    Caption, Formatter, Formatters, MAX_REPORTED, Notation, Origin, Report, STATUS_WORDS, describe, failed_at,
+};
 pub use rewrite::{Copier, Keep, Rewrite, expand, rewrite, rewrite_with_parameters};
 pub use shader::{Resource, Shader};
 pub use shaped::{Container, FunctionType, Shaped, Size, list};

@@ -4,6 +4,8 @@
 //! code, the invocation's position, and then those of the reported values that the host does not know already.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::panic::{RefUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -11,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Function, Span, Type, Value};
 
 /// The most values that one assertion reports.
-pub const MAX_REPORTED: usize = 3;
+pub const MAX_REPORTED: usize = 15;
 
 /// The words of the status before the reported values: the code and the position.
 const HEADER_WORDS: usize = 2;
@@ -67,6 +69,29 @@ pub struct Report {
     pub cause: Arc<str>,
     /// One for each value.
     pub captions: Vec<Caption>,
+    /// Which of the kernel's [`Formatters`] makes the message from the values, if one does. The cause is then its format
+    /// string, which stands in for it where it is not at hand.
+    pub formatter: Option<u32>,
+}
+
+/// Makes a message from the bits of the values that an assertion reports.
+pub type Formatter = Arc<dyn Fn(&[u64]) -> String + Send + Sync + RefUnwindSafe>;
+
+/// A kernel's formatters. They are host code, so compiled code, the cache and text hold only their numbers.
+#[derive(Clone, Default)]
+pub struct Formatters(pub Arc<[Formatter]>);
+
+impl Formatters {
+    /// The message that the formatter with this `number` makes. `None` if there is no such one, or if it panics.
+    pub fn message(&self, number: Option<u32>, bits: &[u64]) -> Option<String> {
+        let formatter = self.0.get(number? as usize)?;
+        catch_unwind(|| formatter(bits)).ok()
+    }
+}
+
+/// A kernel compiles to the same code whatever they do.
+impl Hash for Formatters {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
 /// How a message shows a reported value.
@@ -91,23 +116,42 @@ pub enum Notation {
     F64,
     /// As `true` or `false`.
     Bool,
+    /// In hexadecimal, since it is not known whether the integer has a sign.
+    Hexadecimal,
 }
+
+impl Notation {
+    /// For a scalar of type `ty`, once it is [reportable](crate::Builder::reportable).
+    pub fn of(ty: Type, signed: bool) -> Self {
+        match ty {
+            Type::I1 => Self::Bool,
+            Type::F64 => Self::F64,
+            _ if ty.is_float() => Self::F32,
+            _ if signed => Self::Signed(ty.bits()),
+            _ => Self::Unsigned,
+        }
+    }
+}
+
+/// Stands for a space in the text of a caption, since spaces separate captions. No Rust expression has it.
+const SPACE: &str = "~";
 
 impl Caption {
     /// Reads what `Display` writes, such as `index:u` or `count:i32`.
     pub fn parse(text: &str) -> Option<Self> {
-        let (name, notation) = text.split_once(':')?;
+        let (name, notation) = text.rsplit_once(':')?;
         let notation = match notation {
             "u" => Notation::Unsigned,
             "f32" => Notation::F32,
             "f64" => Notation::F64,
             "bool" => Notation::Bool,
+            "x" => Notation::Hexadecimal,
             _ => match notation.strip_prefix('i')?.parse() {
                 Ok(bits @ 1..=64) => Notation::Signed(bits),
                 _ => return None,
             },
         };
-        Some(Self { name: name.to_owned(), notation })
+        Some(Self { name: name.replace(SPACE, " "), notation })
     }
 
     /// The name and the value with these bits, as a message shows them: `index 7`.
@@ -119,26 +163,28 @@ impl Caption {
             Notation::F32 => format!("{name} {:?}", f32::from_bits(bits as u32)),
             Notation::F64 => format!("{name} {:?}", f64::from_bits(bits)),
             Notation::Bool => format!("{name} {}", bits != 0),
+            Notation::Hexadecimal => format!("{name} {bits:#x}"),
         }
     }
 }
 
 impl fmt::Display for Caption {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = &self.name;
+        let name = self.name.replace(char::is_whitespace, SPACE);
         match self.notation {
             Notation::Unsigned => write!(f, "{name}:u"),
             Notation::Signed(width) => write!(f, "{name}:i{width}"),
             Notation::F32 => write!(f, "{name}:f32"),
             Notation::F64 => write!(f, "{name}:f64"),
             Notation::Bool => write!(f, "{name}:bool"),
+            Notation::Hexadecimal => write!(f, "{name}:x"),
         }
     }
 }
 
 /// How every message about a failed launch starts.
 pub fn failed_at(kernel: &str, span: &Span) -> String {
-    format!("kernel `{kernel}` failed at {span}")
+    format!("kernel `{kernel}` failed at {}", span.backtrace())
 }
 
 /// The whole message about a failed launch. `prefix` is from [`failed_at`], and `values` from [`Caption::with`].

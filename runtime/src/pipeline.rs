@@ -37,8 +37,8 @@ pub struct Layout {
     pub explain: Option<Explain>,
 }
 
-/// The size of a status slot.
-pub const STATUS_WORDS: usize = 8;
+/// The size of a status slot. It is a power of two, so that each slot is aligned for a binding.
+pub const STATUS_WORDS: usize = 32;
 
 /// Makes the message for a failed dispatch from its status and its [notes](crate::Dispatch::notes).
 pub type Explain = Arc<dyn Fn(&[u32; STATUS_WORDS], &[u64]) -> String + Send + Sync + RefUnwindSafe>;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 use vulp_compiler::spirv::{Fault, Field, STATUS_WORDS, Source};
-use vulp_ir::{Addressing, Function};
+use vulp_ir::{Addressing, Formatters, Function};
 use vulp_runtime::{Buffer, Context, Cost, DeviceInfo, Dispatch, Explain, Pipeline, Recorder};
 
 use super::Portion;
@@ -68,23 +68,23 @@ fn id_of([x, y, z]: [u64; 3], grid: [u64; 3]) -> u64 {
 }
 
 /// The message for a `fault` in a dispatch with these `notes`.
-fn describe(fault: &Fault, status: &[u32; STATUS_WORDS], notes: &[u64]) -> String {
+fn describe(fault: &Fault, status: &[u32; STATUS_WORDS], notes: &[u64], formatters: &Formatters) -> String {
     let grid = [notes[GRID], notes[GRID + 1], notes[GRID + 2]];
     let width = notes[BLOCK];
     let height = notes[BLOCK + 1];
     let index = u64::from(status[1]);
     let in_block = [index % width, index / width % height, index / width / height];
-    fault.describe(status, notes[0] + id_of(in_block, grid), grid, &notes[LENGTHS..])
+    fault.describe(status, notes[0] + id_of(in_block, grid), grid, &notes[LENGTHS..], formatters)
 }
 
 /// What makes the message for a failed dispatch. A kernel that cannot fail has none.
-pub(super) fn explainer(kernel: &str, faults: Vec<Fault>) -> Option<Explain> {
+pub(super) fn explainer(kernel: &str, faults: Vec<Fault>, formatters: Formatters) -> Option<Explain> {
     if faults.is_empty() {
         return None;
     }
     let name = kernel.to_owned();
     Some(Arc::new(move |status, notes| match faults.get(status[0] as usize - 1) {
-        Some(fault) => describe(fault, status, notes),
+        Some(fault) => describe(fault, status, notes, &formatters),
         None => format!("kernel `{name}` failed with the unknown code {}", status[0]),
     }))
 }

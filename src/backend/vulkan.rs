@@ -71,7 +71,8 @@ impl Vulkan {
 
     /// Has the driver make a pipeline of `artifact`.
     pub(super) fn load(&self, name: &str, artifact: Artifact, cache: &Cache) -> Result<Program> {
-        let Artifact { words, interface: Interface { layout, faults, coarsening, loops, outputs } } = artifact;
+        let Artifact { words, interface } = artifact;
+        let Interface { layout, faults, formatters, coarsening, loops, outputs } = interface;
         self.save_copy(name, &words);
         if self.validate {
             spirv::validate(&words).map_err(|why| Error::new(ErrorKind::Driver, format!("kernel `{name}`: {why}")))?;
@@ -106,7 +107,7 @@ impl Vulkan {
             writes,
             parameter_bytes: layout.field_bytes,
             parameters_in_buffer: layout.fields_in_buffer,
-            explain: dispatch::explainer(name, faults),
+            explain: dispatch::explainer(name, faults, formatters),
         };
         Ok(Program {
             context: self.context.clone(),

@@ -222,6 +222,7 @@ pub(super) enum Notation {
     F32,
     F64,
     Bool,
+    Hexadecimal,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use vulp_compiler::spirv::{self, Capability, Fault, Layout, Source};
 use vulp_compiler::{GridShape, Target};
-use vulp_ir::{Addressing, Caption, Error, Function, Op, OpKind, Span, Type};
+use vulp_ir::{Addressing, Caption, Error, Formatters, Function, Op, OpKind, Span, Type};
 
 use super::compile::Data;
 use super::format::{Failure, Field, Holds, Module, Needs, Notation, Origin, Reported, Tiling};
@@ -116,6 +116,7 @@ pub(super) fn stored(artifact: Artifact, lowered: &Function, data: &mut Data) ->
             vulp_ir::Notation::F32 => Notation::F32,
             vulp_ir::Notation::F64 => Notation::F64,
             vulp_ir::Notation::Bool => Notation::Bool,
+            vulp_ir::Notation::Hexadecimal => Notation::Hexadecimal,
         },
         from: match origin {
             spirv::Origin::Constant(bits) => Origin::Constant(bits),
@@ -124,7 +125,7 @@ pub(super) fn stored(artifact: Artifact, lowered: &Function, data: &mut Data) ->
             spirv::Origin::Pair(index) => Origin::Pair(index),
         },
     };
-    let failure = |Fault { prefix, cause, values }| Failure {
+    let failure = |Fault { prefix, cause, values, .. }| Failure {
         location: prefix,
         cause,
         values: values.into_iter().map(value).collect(),
@@ -180,6 +181,7 @@ pub(super) fn loaded(module: &Module, data: &[u8], device: &Target, grid: GridSh
             Notation::F32 => vulp_ir::Notation::F32,
             Notation::F64 => vulp_ir::Notation::F64,
             Notation::Bool => vulp_ir::Notation::Bool,
+            Notation::Hexadecimal => vulp_ir::Notation::Hexadecimal,
         };
         let origin = match value.from {
             Origin::Constant(bits) => spirv::Origin::Constant(bits),
@@ -193,6 +195,7 @@ pub(super) fn loaded(module: &Module, data: &[u8], device: &Target, grid: GridSh
         prefix: location.clone(),
         cause: cause.clone(),
         values: values.iter().map(value).collect(),
+        formatter: None,
     };
     let chosen_shape =
         module.tiling.filter(|tiling| tiling.takes_any_shape).map(|_| grid.tile(module.needs.group_size));
@@ -221,6 +224,13 @@ pub(super) fn loaded(module: &Module, data: &[u8], device: &Target, grid: GridSh
         _ => None,
     });
     let loops = module.loops.then(|| module.loop_inputs.clone().unwrap_or_else(|| LoopInputs::all(scalars)));
-    let interface = Interface { layout, faults, coarsening: 1, loops, outputs: Outputs::default() };
+    let interface = Interface {
+        layout,
+        faults,
+        formatters: Formatters::default(),
+        coarsening: 1,
+        loops,
+        outputs: Outputs::default(),
+    };
     Some(Artifact { words, interface })
 }

@@ -206,6 +206,11 @@ impl Device {
         self.0.options.rules.as_ref()
     }
 
+    /// Whether an integer's overflow fails a Rust kernel. Only the interpreter can tell that of an atomic update.
+    pub(crate) fn checks_overflow(&self) -> bool {
+        self.0.options.overflow_checks == Some(true) && self.0.backend.context().is_none()
+    }
+
     pub(crate) fn library(&self) -> &Library {
         &self.0.library
     }

@@ -35,6 +35,7 @@ pub struct DeviceOptions {
     pub(crate) soft_fma: Option<bool>,
     pub(crate) soft_rounding: Option<bool>,
     pub(crate) validate: Option<bool>,
+    pub(crate) overflow_checks: Option<bool>,
     pub(crate) staging: Option<bool>,
     pub(crate) save_kernels: Option<PathBuf>,
     pub(crate) refresh_probes: bool,
@@ -101,6 +102,12 @@ impl DeviceOptions {
     /// installed. `VULP_VALIDATE`.
     pub fn validate(self, on: bool) -> Self {
         Self { validate: Some(on), ..self }
+    }
+
+    /// Whether the interpreter fails a Rust kernel where a debug build would panic on an integer's overflow: in `+`, `-`,
+    /// `*`, a shift, `pow` or `abs`. On any other device, integers wrap regardless. `VULP_OVERFLOW_CHECKS`.
+    pub fn overflow_checks(self, on: bool) -> Self {
+        Self { overflow_checks: Some(on), ..self }
     }
 
     /// Whether to move data through staging memory even where the host could reach buffers directly, as tests need
@@ -294,6 +301,7 @@ impl DeviceOptions {
             soft_fma: switch(self.soft_fma, "VULP_SOFT_FMA")?,
             soft_rounding: switch(self.soft_rounding, "VULP_SOFT_ROUNDING")?,
             validate: switch(self.validate, "VULP_VALIDATE")?,
+            overflow_checks: switch(self.overflow_checks, "VULP_OVERFLOW_CHECKS")?,
             staging: switch(self.staging, "VULP_FORCE_STAGING")?,
             save_kernels: self.save_kernels.or_else(|| path("VULP_SAVE_KERNELS")),
             ..self

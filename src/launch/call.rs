@@ -7,7 +7,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use vulp_compiler::LaunchShape;
 use vulp_ir::Premise;
-use vulp_lang::__private::{Data, Printer, printer_of, trace_kernel};
+use vulp_lang::__private::{Data, Printer, Traced, printer_of, trace_checked_kernel, trace_kernel};
 
 use crate::backend::Program;
 use crate::buffer::RawBuffer;
@@ -80,6 +80,11 @@ pub(crate) trait Launchable: Send + Sync + RefUnwindSafe {
     /// Builds its signature and IR. With `is_line`, they need only be right for one workgroup along y and z.
     fn body(&self, is_line: bool) -> Result<Body>;
 
+    /// The same, but that an integer's overflow is a failure, if its language has that in a debug build.
+    fn checked_body(&self, is_line: bool) -> Result<Body> {
+        self.body(is_line)
+    }
+
     /// What turns its log into text, if it can print.
     fn printer(&self) -> Option<Printer> {
         None
@@ -88,7 +93,8 @@ pub(crate) trait Launchable: Send + Sync + RefUnwindSafe {
     /// Readies it to be compiled for `device`. The cache's key is the IR after the rules, so it covers whatever their
     /// closures do.
     fn load(&self, device: &Device, launch: Specialization) -> Result<Loaded> {
-        let mut body = self.body(launch.is_line)?;
+        let mut body =
+            if device.checks_overflow() { self.checked_body(launch.is_line) } else { self.body(launch.is_line) }?;
         let printer = if body.function.prints { self.printer() } else { None };
         body = body.rewritten(device.rules())?;
         body.function.addressing = launch.addressing;
@@ -123,6 +129,13 @@ pub(crate) struct Twin {
     trace: fn(),
 }
 
+impl Twin {
+    fn body_from(&self, traced: vulp_ir::Result<Traced>) -> Result<Body> {
+        let (function, types) = traced.map_err(|error| Error::compiling(self.name, error))?;
+        Ok(Body::built(types.iter().map(Parameter::of_rust).collect(), function))
+    }
+}
+
 impl Launchable for Twin {
     fn name(&self) -> &str {
         self.name
@@ -133,9 +146,11 @@ impl Launchable for Twin {
     }
 
     fn body(&self, _: bool) -> Result<Body> {
-        let (function, types) =
-            trace_kernel(self.name, self.trace).map_err(|error| Error::compiling(self.name, error))?;
-        Ok(Body::built(types.iter().map(Parameter::of_rust).collect(), function))
+        self.body_from(trace_kernel(self.name, self.trace))
+    }
+
+    fn checked_body(&self, _: bool) -> Result<Body> {
+        self.body_from(trace_checked_kernel(self.name, self.trace))
     }
 
     fn printer(&self) -> Option<Printer> {

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use vulp_compiler::LaunchShape;
 use vulp_ir::LaunchSizes;
-use vulp_lang::__private::Printer;
+use vulp_lang::__private::{Printer, Stream};
 
 pub use self::argument::Argument;
 pub(crate) use self::argument::Content;
@@ -161,8 +161,13 @@ impl Device {
 /// Waits for the launch that writes `log`, and prints it, even if the kernel failed.
 fn print(kernel: &str, printer: &Printer, log: &Buffer<u32>) -> Result<()> {
     let outcome = log.read(..1);
-    let (text, is_whole) = printer.text(&log.to_vec()?);
-    print!("{text}");
+    let (texts, is_whole) = printer.text(&log.to_vec()?);
+    for (stream, text) in texts {
+        match stream {
+            Stream::Output => print!("{text}"),
+            Stream::Error => eprint!("{text}"),
+        }
+    }
     if !is_whole {
         eprintln!("vulp: kernel `{kernel}` printed more than a launch can hold, so some of it is left out");
     }

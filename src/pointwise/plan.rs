@@ -192,7 +192,7 @@ fn signed(ty: Type) -> Vec<ScalarType> {
 }
 
 fn span(location: &Location<'_>) -> Span {
-    Span { file: Some(location.file().into()), line: location.line(), column: location.column(), location: None }
+    Span { file: Some(location.file().into()), line: location.line(), column: location.column(), ..Span::default() }
 }
 
 /// Checks that no buffer is a slice with a wrong range, and that all have one length.

@@ -86,7 +86,7 @@ const CHECKED: u32 = line!();
 fn checked(case: u32, a: i32, b: i32) -> i32 {
     assert_ne!(case, 0);
     assert!(case != 1, "one is not allowed");
-    debug_assert!(case > 100);
+    debug_assert!(case < 100);
     let quotient = if case == 2 { a / b } else { 0 };
     let remainder = if case == 3 { a % b } else { 0 };
     let entry = if case == 4 { [1, 2, 3][a as usize] } else { a.clamp(b, 5) };

@@ -87,7 +87,7 @@ impl SourceMap {
     pub(crate) fn location(&self, offset: usize) -> Span {
         let line = self.line_starts.partition_point(|&start| start <= offset);
         let column = 1 + offset - self.line_starts[line - 1];
-        Span { file: Some(self.name.clone()), line: line as u32, column: column as u32, location: None }
+        Span { file: Some(self.name.clone()), line: line as u32, column: column as u32, ..Span::default() }
     }
 
     /// An error that underlines `bytes` of the user's text.

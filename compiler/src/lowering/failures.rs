@@ -4,6 +4,9 @@
 //! An assertion only updates it and does not branch, which keeps a check cheap and leaves control flow as it was. Once
 //! the code is set, the invocation stores nothing that others can see, and leaves its loops. At its end it reports the
 //! failure.
+//!
+//! A formatted message may have many values, which would take registers from then on. So its assertion reports at once,
+//! in a branch, and leaves only its code in the status.
 
 use rustc_hash::FxHashSet;
 use vulp_ir::OpKind::*;
@@ -30,11 +33,34 @@ pub(crate) fn lower_failures(kernel: &Function, target: &Target) -> Result<Funct
     let results = Copier::new(kernel).splice(&mut lowerer, &mut b, &kernel.body, &parameters)?;
 
     let is_ok = lowerer.status.is_ok(&mut b).expect("the kernel has an assertion");
-    let words = &lowerer.status.words;
     let has_failed = b.not(is_ok);
-    let report = b.region(&[], |b, _| Ok(b.push(Fail, words, Attr::None, &[], Vec::new())))?;
-    b.branch(has_failed, report, Region::default());
+    report_if(&mut b, has_failed, |_| lowerer.status.words.to_vec())?;
     Ok(b.finish(&results))
+}
+
+/// Writes a failure's `words` to the dispatch's status, which keeps only the first that it gets.
+fn report_if(b: &mut Builder, condition: Value, words: impl FnOnce(&mut Builder) -> Vec<Value>) -> Result<()> {
+    let report = b.region(&[], |b, _| {
+        let words = words(b);
+        Ok(b.push(Fail, &words, Attr::None, &[], Vec::new()))
+    })?;
+    b.branch(condition, report, Region::default());
+    Ok(())
+}
+
+/// A failure's `code`, and then the words of those of its `values` that the host does not know.
+fn words_of(b: &mut Builder, code: Value, values: &[Value], origins: &[Origin]) -> Vec<Value> {
+    let mut words = vec![code];
+    for (&value, origin) in values.iter().zip(origins) {
+        match origin {
+            Origin::Constant(_) | Origin::Length(_) => {}
+            Origin::Word(_) => words.push(value),
+            Origin::Pair(_) => {
+                words.extend([LowWord, HighWord].map(|half| b.single(half, &[value], Attr::None, Type::I32)));
+            }
+        }
+    }
+    words
 }
 
 /// An invocation's status at one op.
@@ -107,7 +133,7 @@ impl Rewrite for Lowerer<'_> {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
         match (op.kind, op.written_memref()) {
             (Assert, _) => {
-                self.assert(b, op, operands);
+                self.assert(b, op, operands)?;
                 Ok(Values::new())
             }
             (If, _) => self.copy_branch(copier, b, op, operands[0]),
@@ -125,15 +151,23 @@ impl Lowerer<'_> {
         if self.reports_values { Origin::of(self.kernel, &assertion.operands[1..]) } else { Vec::new() }
     }
 
+    fn value_words(&self, assertion: &Op) -> usize {
+        self.origins(assertion).into_iter().map(Origin::words).sum()
+    }
+
+    fn reports_at_once(&self, assertion: &Op) -> bool {
+        assertion.attr.formatter().is_some() && self.value_words(assertion) > 0
+    }
+
     /// How many words of the status the assertions inside `op` may set.
     fn width_in(&self, op: &Op) -> usize {
         let assertions = self.kernel.walk_inside(op).filter(|inner| inner.kind == Assert);
-        let width = |assertion| 1 + self.origins(assertion).into_iter().map(Origin::words).sum::<usize>();
+        let width = |assertion| if self.reports_at_once(assertion) { 1 } else { 1 + self.value_words(assertion) };
         assertions.map(width).max().unwrap_or(0)
     }
 
     /// Updates the status for an assertion.
-    fn assert(&mut self, b: &mut Builder, op: &Op, operands: &[Value]) {
+    fn assert(&mut self, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<()> {
         let holds = operands[0];
         let values = &operands[1..];
         let code = match &op.attr {
@@ -143,18 +177,17 @@ impl Lowerer<'_> {
             attr => b.single(FailureCode, values, attr.clone(), Type::I32),
         };
 
-        let mut words = vec![code];
-        for (&value, origin) in values.iter().zip(self.origins(op)) {
-            match origin {
-                // The host knows these already.
-                Origin::Constant(_) | Origin::Length(_) => {}
-                Origin::Word(_) => words.push(value),
-                Origin::Pair(_) => {
-                    words.extend([LowWord, HighWord].map(|half| b.single(half, &[value], Attr::None, Type::I32)));
-                }
-            }
-        }
+        let origins = self.origins(op);
+        let words = if self.reports_at_once(op) {
+            let fails = b.not(holds);
+            let fails_first = self.status.is_ok(b).map_or(fails, |was_ok| b.apply(AndI, &[was_ok, fails]));
+            report_if(b, fails_first, |b| words_of(b, code, values, &origins))?;
+            vec![code]
+        } else {
+            words_of(b, code, values, &origins)
+        };
         self.status.check(b, holds, words);
+        Ok(())
     }
 
     /// Copies a store or an atomic so that it is skipped after a failure. A compare-and-swap then seems to succeed, so

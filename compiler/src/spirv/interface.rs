@@ -2,7 +2,7 @@
 
 use rspirv::dr::Operand::{self, LiteralBit32};
 use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
-use vulp_ir::{STATUS_WORDS, Table, Type, Value};
+use vulp_ir::{OpKind, Table, Type, Value};
 
 use super::emitter::Emitter;
 use super::layout::{Source, stride};
@@ -179,8 +179,11 @@ impl Emitter<'_> {
         let class = StorageClass::StorageBuffer;
         let word = self.module.ty(Type::I32);
         let member = self.module.word(index);
-        let count = if self.target.options.explains_failures { STATUS_WORDS as u32 } else { 1 };
         let variable = self.binding(self.resources.status_binding(), class, |this| {
+            let reports = this.kernel.all_ops().filter(|op| op.kind == OpKind::Fail);
+            let longest = reports.map(|op| op.operands.len() as u32).fold(1, u32::max);
+            // The invocation's position takes a word too.
+            let count = if this.target.options.explains_failures { longest + 1 } else { 1 };
             let members = Vec::from_iter((0..count).map(|index| (word, 4 * index)));
             this.block(&members, false)
         });

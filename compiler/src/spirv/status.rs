@@ -6,7 +6,7 @@
 
 use rspirv::spirv::{Op as Core, Scope, Word};
 use serde::{Deserialize, Serialize};
-use vulp_ir::{Caption, Op, Origin, STATUS_WORDS, Type, describe, failed_at};
+use vulp_ir::{Caption, Formatters, Op, Origin, STATUS_WORDS, Type, describe, failed_at};
 
 use super::emitter::Emitter;
 use super::module::ids;
@@ -20,6 +20,8 @@ pub struct Fault {
     pub cause: String,
     /// Each value that it reports, and where the host finds it.
     pub values: Vec<(Caption, Origin)>,
+    /// Which of the kernel's formatters makes its message, if one does.
+    pub formatter: Option<u32>,
 }
 
 impl Fault {
@@ -29,16 +31,24 @@ impl Fault {
     }
 
     /// The message for the `status` that this `invocation` of `grid` has written, on buffers of these `lengths`.
-    pub fn describe(&self, status: &[u32; STATUS_WORDS], invocation: u64, grid: [u64; 3], lengths: &[u64]) -> String {
-        let value = |(caption, origin): &(Caption, Origin)| {
-            caption.with(match *origin {
-                Origin::Constant(bits) => bits,
-                Origin::Length(buffer) => lengths[buffer as usize],
-                Origin::Word(index) => status[index].into(),
-                Origin::Pair(index) => u64::from(status[index]) | u64::from(status[index + 1]) << 32,
-            })
-        };
-        let values = Vec::from_iter(self.values.iter().map(value));
+    pub fn describe(
+        &self,
+        status: &[u32; STATUS_WORDS],
+        invocation: u64,
+        grid: [u64; 3],
+        lengths: &[u64],
+        formatters: &Formatters,
+    ) -> String {
+        let bits = Vec::from_iter(self.values.iter().map(|&(_, origin)| match origin {
+            Origin::Constant(bits) => bits,
+            Origin::Length(buffer) => lengths[buffer as usize],
+            Origin::Word(index) => status[index].into(),
+            Origin::Pair(index) => u64::from(status[index]) | u64::from(status[index + 1]) << 32,
+        }));
+        if let Some(message) = formatters.message(self.formatter, &bits) {
+            return describe(&self.prefix, invocation, grid, &[], &message);
+        }
+        let values = Vec::from_iter(self.values.iter().zip(bits).map(|((caption, _), bits)| caption.with(bits)));
         describe(&self.prefix, invocation, grid, &values, &self.cause)
     }
 }
@@ -50,6 +60,7 @@ impl Emitter<'_> {
             prefix: failed_at(&self.kernel.name, &op.span),
             cause: op.attr.cause().map(|cause| cause.to_string()).unwrap_or_default(),
             values: op.attr.captions().iter().cloned().zip(Origin::of(self.kernel, &op.operands)).collect(),
+            formatter: op.attr.formatter(),
         });
         self.module.word(self.faults.len() as u32)
     }

@@ -238,6 +238,9 @@ impl<'a> Invocation<'a> {
 
     /// The failure of `op`, an assertion or a `vulp.failure_code`, whose reported values have these bits.
     fn failed_assertion(&self, op: &Op, bits: &[u64]) -> Failure {
+        if let Some(message) = self.function.formatters.message(op.attr.formatter(), bits) {
+            return self.failure(op, &message);
+        }
         let values = op.attr.captions().iter().zip(bits).map(|(caption, &bits)| caption.with(bits)).collect();
         Failure { values, ..self.failure(op, op.attr.cause().map_or("", |cause| cause)) }
     }

@@ -6,7 +6,7 @@ use syn::{ItemFn, Result};
 
 use crate::bounds;
 use crate::signature::{self, TwinSignature, allow_deprecated, original_lints, twin_lints, unsupported};
-use crate::translator::Translator;
+use crate::translator::{Translator, noting_call};
 
 pub(crate) fn expand(function: &ItemFn) -> Result<TokenStream> {
     signature::check(function)?;
@@ -15,7 +15,7 @@ pub(crate) fn expand(function: &ItemFn) -> Result<TokenStream> {
     if let Some(itself) = translator.callees.iter().find(|callee| callee.is_ident(&function.sig.ident)) {
         return unsupported(itself, "recursion; use a loop");
     }
-    with_twin(function, body, translator.recursion_check())
+    with_twin(function, noting_call(&function.sig.ident, body), translator.recursion_check())
 }
 
 /// The function, and an empty twin if it can have one.
@@ -60,11 +60,13 @@ fn with_twin(function: &ItemFn, body: TokenStream, recursion_check: TokenStream)
                 #visibility const KERNELS_CANNOT_RECURSE: () = { #recursion_check };
 
                 #[doc(hidden)]
+                #[track_caller]
                 #visibility fn trace #generics (#parameters) -> #result #bounds {
                     #body
                 }
 
                 #[doc(hidden)]
+                #[track_caller]
                 #visibility fn __call #generics (__host: impl ::core::marker::Sized, #parameters)
                     -> ::vulp::__private::Called<#returned, (), (), impl ::core::marker::Sized>
                 #bounds

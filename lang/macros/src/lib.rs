@@ -17,6 +17,7 @@
 #[macro_use]
 mod translator;
 
+mod assertion;
 mod borrow;
 mod bounds;
 mod built_in;
@@ -26,6 +27,7 @@ mod control;
 mod data;
 mod device;
 mod expression;
+mod format;
 mod iteration;
 mod kernel;
 mod macro_call;

@@ -17,7 +17,7 @@ use crate::signature::{
     self, TwinSignature, allow_deprecated, is_deprecated, last_segment, original_lints, strip_parens, twin_lints,
     unsupported,
 };
-use crate::translator::{Translator, hygienic};
+use crate::translator::{Translator, hygienic, noting_call};
 
 /// The standard library's traits that have no twin.
 const HOST_TRAITS: [&str; 16] = [
@@ -86,7 +86,8 @@ impl Method {
             let receiver = &arguments[0];
             arguments[0] = tracer!(self.function.sig.ident.span()=> writable(#receiver));
         }
-        Translator::default().function(&self.function, &arguments)
+        let body = Translator::default().function(&self.function, &arguments)?;
+        Ok(noting_call(&self.function.sig.ident, body))
     }
 
     /// `Self: Sized` keeps a trait usable as `dyn` on the host.
@@ -106,6 +107,7 @@ impl Method {
         let body = if self.has_body { self.body(names)? } else { quote!(;) };
         Ok(quote! {
             #[doc(hidden)]
+            #[track_caller]
             #lints
             #(#attrs)*
             #visibility fn #name #generics (#parameters) -> #result #conditions #body

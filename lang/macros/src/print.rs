@@ -1,88 +1,42 @@
-//! `println!` and `print!`. The kernel logs the values, and a closure formats them on the host.
+//! `println!`, `dbg!` and their like. The kernel logs the values, and the host formats them after the launch.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprAssign, ExprLit, Lit, Macro, Result};
+use syn::{Macro, Result};
 
+use crate::format::Formatting;
 use crate::macro_call;
-use crate::signature::unsupported;
-use crate::translator::{Translator, unit};
+use crate::translator::{Translated, Translator};
 
 impl Translator {
-    /// `ending` follows the formatted text.
-    pub(crate) fn print(&mut self, call: &Macro, ending: &str) -> Result<TokenStream> {
+    /// The macro `name`, which is `print`, `println`, `eprint` or `eprintln`.
+    pub(crate) fn print(&mut self, call: &Macro, name: &str) -> Result<TokenStream> {
         let span = call.path.span();
-        let arguments = macro_call::arguments(call)?;
-        let text = match arguments.first() {
-            Some(Expr::Lit(ExprLit { lit: Lit::Str(text), .. })) => text.clone(),
-            Some(other) => return unsupported(other, "a format that is not a plain string"),
-            None => syn::LitStr::new("", span),
-        };
-
-        // Each logged value, with the name that it has in the closure.
-        let mut logged = Vec::new();
-        // The arguments of the closure's `format!`, and the names that those have.
-        let mut formatted = Vec::new();
-        let mut given = Vec::new();
-        for argument in arguments.iter().skip(1) {
-            let (key, value) = match argument {
-                Expr::Assign(ExprAssign { left, right, .. }) => {
-                    given.push(quote!(#left).to_string());
-                    (quote!(#left =), &**right)
-                }
-                _ => (TokenStream::new(), argument),
-            };
-            if let Expr::Lit(_) = value {
-                formatted.push(quote!(#argument));
-                continue;
-            }
-            let name = self.temporary("printed");
-            formatted.push(quote!(#key #name));
-            logged.push((name, self.operand(value)?));
-        }
-
-        // Variables that only the text names, as in `{x}`. They keep their names.
-        for captured in captured_names(&text.value()) {
-            if let Some(local) = self.locals.iter().rfind(|local| local.name == captured)
-                && !given.iter().any(|name| name == captured)
-            {
-                let name = local.name.clone();
-                let value = self.operand(&syn::parse_quote!(#name))?;
-                given.push(captured.to_owned());
-                logged.push((name, value));
-            }
-        }
-
-        // Pairs within pairs, since a tuple has at most 12 fields.
-        let mut names = quote!(());
-        let mut values = unit(span);
-        for (name, value) in logged {
-            names = quote!((#names, #name));
-            values = tracer!(span=> tuple((#values, #value)));
-        }
-        Ok(tracer!(span=> print(#values, |#names| ::std::format!(#text, #(#formatted),*) + #ending)))
+        let stream = if name.starts_with('e') { quote!(Error) } else { quote!(Output) };
+        let ending = if name.ends_with("ln") { "\n" } else { "" };
+        let Formatting { values, closure, .. } = self.formatting(span, &macro_call::arguments(call)?, ending)?;
+        Ok(tracer!(span=> print(::vulp::__private::Stream::#stream, #values, #closure)))
     }
-}
 
-/// The `x` and `width` of each `{x:width$}`. Some may be numbers, or empty.
-fn captured_names(text: &str) -> Vec<&str> {
-    let mut names = Vec::new();
-    let mut rest = text;
-    while let Some((_, after)) = rest.split_once('{') {
-        if let Some(after) = after.strip_prefix('{') {
-            rest = after;
-            continue;
+    /// `dbg!`, as a block that prints each argument and has it for its value.
+    pub(crate) fn dbg(&mut self, call: &Macro) -> Result<Translated> {
+        let span = call.path.span();
+        let location = quote_spanned!(span=> ::core::file!(), ::core::line!(), ::core::column!());
+        let mut statements = TokenStream::new();
+        let mut values = Vec::new();
+        for argument in macro_call::arguments(call)? {
+            let value = self.temporary("shown");
+            statements.extend(quote_spanned! {span=>
+                let #value = #argument;
+                ::std::eprintln!("[{}:{}:{}] {} = {:#?}", #location, ::core::stringify!(#argument), #value);
+            });
+            values.push(value);
         }
-        let hole;
-        (hole, rest) = after.split_once('}').unwrap_or((after, ""));
-        let (name, options) = hole.split_once(':').unwrap_or((hole, ""));
-        // A width or a precision is the name before a `$`, after any flag `0`.
-        for before in options.rsplit('$').skip(1) {
-            let count = before.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
-            names.push(count.trim_start_matches('0'));
+        if values.is_empty() {
+            statements = quote_spanned!(span=> ::std::eprintln!("[{}:{}:{}]", #location););
         }
-        names.push(name.trim());
+        // One value in parentheses is no tuple.
+        self.expression(&syn::parse2(quote_spanned!(span=> { #statements (#(#values),*) }))?)
     }
-    names
 }

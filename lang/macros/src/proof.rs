@@ -166,7 +166,9 @@ pub(crate) fn standard_trait(path: &Path, name: &Ident) -> TokenStream {
     tracer!(span=> same_function(<Self as ::core::#module::#last>::#name, <Self as #path>::#name);)
 }
 
-/// For `panic!` and `unreachable!`. `core` has another `panic!` than `std`, so any macro that diverges will do.
+/// For `panic!` and its like. `core` has another `panic!` than `std`, so any macro that diverges will do.
 pub(crate) fn never_returns(call: &Macro) -> TokenStream {
+    // The host cannot format the twin's values.
+    let call = Macro { tokens: TokenStream::new(), ..call.clone() };
     quote_spanned!(call.path.span()=> let _ = || -> ::core::convert::Infallible { #call };)
 }

@@ -76,7 +76,7 @@ pub(crate) fn selectors(
     };
     let lints = twin_lints();
     let attributes = &function.attrs;
-    let start = quote!(#[doc(hidden)] #lints #(#attributes)* #visibility fn);
+    let start = quote!(#[doc(hidden)] #[track_caller] #lints #(#attributes)* #visibility fn);
 
     // A trait's function cannot return the proof, since generic callers would not see through its `impl Sized`.
     let (proof, called) = match owner {

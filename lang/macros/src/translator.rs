@@ -4,6 +4,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Ident, ItemFn, Lifetime, Path, Result};
 
@@ -91,6 +92,13 @@ pub(crate) fn unit(span: Span) -> TokenStream {
 /// The twin of a literal.
 pub(crate) fn literal(span: Span, value: impl ToTokens) -> TokenStream {
     tracer!(span=> literal(#value))
+}
+
+/// The `body` of a twin that is `#[track_caller]`, so that a failure in it shows the call of the function `name`.
+pub(crate) fn noting_call(name: &Ident, body: TokenStream) -> TokenStream {
+    let name = name.unraw().to_string();
+    let call = hygienic("active_call");
+    quote!({ let #call = ::vulp::__private::enter(#name); #body })
 }
 
 impl Translator {

@@ -7,6 +7,7 @@ use super::control::check_reporting;
 use super::node::Node;
 use super::operators::by_type;
 use super::ops::Primitive;
+use super::overflow::{check_power, check_unary};
 use super::tracer::{begin_exact, end_exact, with_tracer};
 use super::{
     OfNumber, Val, build, equal, greater, less, less_or_equal, literal, not_equal, read, tuple, variable, while_loop,
@@ -67,7 +68,7 @@ methods! {
     impl<T: Number> {
         rem_euclid(self, divisor: Self) -> Self {
             let remainder = self % divisor;
-            select(less(remainder, Self::from_small(0)), remainder + divisor.abs(), remainder)
+            select(less(remainder, Self::from_small(0)), remainder + divisor.magnitude(), remainder)
         }
 
         div_euclid(self, divisor: Self) -> Self {
@@ -89,8 +90,8 @@ methods! {
     trait SignMethods<Signed>;
     impl<T: Number> {
         abs(self) -> Self {
-            let kind = if T::IR_TYPE.is_float() { OpKind::AbsF } else { OpKind::AbsI };
-            if T::IS_SIGNED { self.unary(kind) } else { self }
+            check_unary("-", self);
+            self.magnitude()
         }
 
         signum(self) -> Self {
@@ -124,6 +125,13 @@ impl<T: Number> Val<T> {
     #[track_caller]
     pub(super) fn to_f64(self) -> Val<f64> {
         self.cast_to()
+    }
+
+    /// The absolute value, which wraps.
+    #[track_caller]
+    fn magnitude(self) -> Self {
+        let kind = if T::IR_TYPE.is_float() { OpKind::AbsF } else { OpKind::AbsI };
+        if T::IS_SIGNED { self.unary(kind) } else { self }
     }
 
     /// `self` to a power. Squares and multiplies, from the exponent's lowest bit up, with no loop if that is `known`.
@@ -209,8 +217,11 @@ methods! {
         wrapping_neg(self) -> Self { -self }
         wrapping_shl(self, count: Val<u32>) -> Self { self << count }
         wrapping_shr(self, count: Val<u32>) -> Self { self >> count }
-        wrapping_pow(self, exponent: Val<u32>) -> Self { self.pow(exponent) }
-        pow(self, exponent: Val<u32>) -> Self { self.power(exponent, exponent.constant_bits().map(|bits| bits as u32)) }
+        wrapping_pow(self, exponent: Val<u32>) -> Self { self.power(exponent, exponent.constant_bits().map(|bits| bits as u32)) }
+        pow(self, exponent: Val<u32>) -> Self {
+            check_power(self, exponent);
+            self.wrapping_pow(exponent)
+        }
         abs_diff(self, other: Self) -> Val<T::Unsigned> { (self.max(other) - self.min(other)).cast_to() }
         leading_zeros(self) -> Val<u32> { self.unary::<T>(OpKind::Ctlz).cast_to() }
         trailing_zeros(self) -> Val<u32> { self.unary::<T>(OpKind::Cttz).cast_to() }
@@ -228,8 +239,8 @@ methods! {
 methods! {
     trait SignedMethods<Integer and Signed>;
     impl<T: Integer + Signed> {
-        wrapping_abs(self) -> Self { self.abs() }
-        unsigned_abs(self) -> Val<T::Unsigned> { self.abs().cast_to() }
+        wrapping_abs(self) -> Self { self.magnitude() }
+        unsigned_abs(self) -> Val<T::Unsigned> { self.magnitude().cast_to() }
     }
 }
 

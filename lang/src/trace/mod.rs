@@ -6,6 +6,7 @@
 //!
 //! Whatever makes an op is `#[track_caller]`, which gives the op the location of the user's expression.
 
+mod calls;
 mod control;
 mod copy;
 mod dispatch;
@@ -13,10 +14,12 @@ mod float;
 pub(crate) mod grid;
 pub(crate) mod group;
 mod iterator;
+mod message;
 mod methods;
 mod node;
 mod operators;
 pub mod ops;
+mod overflow;
 mod pattern;
 mod print;
 mod proof;
@@ -31,15 +34,17 @@ mod structure;
 mod tracer;
 mod value;
 
+pub use calls::{ActiveCall, enter};
 pub use control::*;
 pub use dispatch::*;
 pub use float::Float;
 pub use group::{set_group_shape, set_group_size};
 pub use iterator::*;
+pub use message::{MessagePart, MessageValues, both_sides, check_formatted, message};
 pub use operators::*;
 pub use ops::{equal, not_equal};
 pub use pattern::*;
-pub use print::{Printer, print};
+pub use print::{Printer, Stream, print};
 pub use proof::*;
 pub use range::*;
 pub use record::buffer_parameter;
@@ -47,6 +52,8 @@ pub use reference::*;
 pub use sequence::*;
 pub use standard::any_type;
 pub use structure::*;
-pub use tracer::{ParameterType, parameter, printer_of, set_fast_math, trace_function, trace_kernel};
+pub use tracer::{
+    ParameterType, Traced, parameter, printer_of, set_fast_math, trace_checked_kernel, trace_function, trace_kernel,
+};
 pub(crate) use tracer::{begin_exact, build, end_exact, end_flush_proof};
 pub use value::*;

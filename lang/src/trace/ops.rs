@@ -3,6 +3,7 @@
 
 use super::control::check_reporting;
 use super::operators::{equal_scalars, unequal_scalars};
+use super::overflow::{check_binary, check_unary};
 use super::sequence::index_unchecked;
 use super::{Ref, Val, as_slice, branch, check, count, literal, read, variable, write};
 use crate::types::{Data, Integer, Number, Scalar, for_each_tuple, implement};
@@ -34,6 +35,7 @@ macro_rules! binary {
             type Output = T;
 
             fn $method(left: Val<T>, right: Val<$right>) -> Val<T> {
+                check_binary(stringify!($op), left, right);
                 left $op right
             }
         }
@@ -41,7 +43,7 @@ macro_rules! binary {
         impl<$($t: $bound),*> $assigning<$right> for T {
             fn $assign(left: Val<Ref<T>>, right: Val<$right>) -> Val<()> {
                 let place = left.pointee();
-                write(place, read(place) $op right)
+                write(place, <T as $name<$right>>::$method(read(place), right))
             }
         }
     )*};
@@ -77,6 +79,7 @@ macro_rules! unary {
             type Output = T;
 
             fn $method(value: Val<T>) -> Val<T> {
+                check_unary(stringify!($op), value);
                 $op value
             }
         }

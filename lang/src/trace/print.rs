@@ -3,6 +3,7 @@
 //! The log is a buffer of words. The first counts those in use. Each record after it is the number of its
 //! format, from 1, and then the invocation's id and each scalar as two words, the low one first.
 
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use vulp_ir::{Attr, Element, Flow, IntPredicate, OpKind, Type, Value};
@@ -15,38 +16,54 @@ use crate::types::Data;
 /// How many words of records a launch can log.
 const CAPACITY: usize = 1 << 20;
 
-/// Makes the text of one `println!` from the bits of its scalars.
-type Format = Arc<dyn Fn(&mut dyn FnMut() -> u64) -> String + Send + Sync>;
+/// Makes a text from the bits of its scalars.
+pub(super) type Format = Arc<dyn Fn(&mut dyn FnMut() -> u64) -> String + Send + Sync + RefUnwindSafe>;
+
+/// `format`, as a function of its argument's scalars.
+pub(super) fn erase<T: Data>(format: fn(T) -> String) -> Format {
+    Arc::new(move |mut bits| format(T::__unflatten(&mut bits)))
+}
+
+/// Where printed text goes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stream {
+    Output,
+    Error,
+}
 
 /// The formats of a kernel's `println!`s, in the order that they were traced.
 #[derive(Clone, Default)]
-pub struct Printer(Vec<Format>);
+pub struct Printer(Vec<(Stream, Format)>);
 
 impl Printer {
     /// How many words the log must have, all zeros at first.
     pub const LOG_WORDS: usize = 1 + CAPACITY;
 
-    /// The text of `log`, in the order of the invocations, and whether that is all that was printed.
-    pub fn text(&self, log: &[u32]) -> (String, bool) {
+    /// The pieces of text in `log`, in the order of the invocations, and whether that is all that was printed.
+    pub fn text(&self, log: &[u32]) -> (Vec<(Stream, String)>, bool) {
         let mut words = log[1..].iter().map(|&word| u64::from(word));
         let mut records = Vec::new();
-        while let Some(format) = words.next().and_then(|number| self.0.get((number as usize).checked_sub(1)?)) {
+        let format_of = |number| self.0.get((number as usize).checked_sub(1)?);
+        while let Some((stream, format)) = words.next().and_then(format_of) {
             let mut scalar = || words.next().unwrap_or(0) | words.next().unwrap_or(0) << 32;
             let invocation = scalar();
-            records.push((invocation, format(&mut scalar)));
+            records.push((invocation, *stream, format(&mut scalar)));
         }
-
         records.sort_by_key(|record| record.0);
+
+        // Standard error has no buffer, so neighbours are written together.
+        let runs = records.chunk_by(|first, second| first.1 == second.1);
+        let pieces = runs.map(|run| (run[0].1, run.iter().map(|record| record.2.as_str()).collect()));
         let is_complete = log[0] as usize <= CAPACITY;
-        (records.into_iter().map(|record| record.1).collect(), is_complete)
+        (pieces.collect(), is_complete)
     }
 }
 
 /// Logs `values`, which the host will give to `format`.
 #[track_caller]
-pub fn print<T: Data>(values: Val<T>, format: fn(T) -> String) -> Val<()> {
+pub fn print<T: Data>(stream: Stream, values: Val<T>, format: fn(T) -> String) -> Val<()> {
     at_caller(|tracer| {
-        tracer.printer.0.push(Arc::new(move |mut bits| format(T::__unflatten(&mut bits))));
+        tracer.printer.0.push((stream, erase(format)));
         let mut scalars = vec![tracer.flow.single(OpKind::GlobalId, &[], Attr::None, Type::I64)];
         let values = tracer.node(values.id());
         push_scalars(&mut tracer.flow, &values, &mut scalars);
@@ -55,7 +72,7 @@ pub fn print<T: Data>(values: Val<T>, format: fn(T) -> String) -> Val<()> {
     unit()
 }
 
-fn push_scalars(flow: &mut Flow, node: &Node, scalars: &mut Vec<Value>) {
+pub(super) fn push_scalars(flow: &mut Flow, node: &Node, scalars: &mut Vec<Value>) {
     match node.part_count() {
         Some(count) => (0..count).for_each(|index| push_scalars(flow, &node.part(index), scalars)),
         None => scalars.push(node.scalar(flow)),

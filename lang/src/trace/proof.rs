@@ -286,6 +286,7 @@ impl<T: ?Sized> Concrete for T {}
 pub mod standard_macros {
     pub use std::cmp::PartialEq;
     pub use std::{
-        assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, matches, print, println,
+        assert, assert_eq, assert_ne, cfg, dbg, debug_assert, debug_assert_eq, debug_assert_ne, eprint, eprintln,
+        matches, print, println,
     };
 }

@@ -11,7 +11,9 @@ use std::rc::Rc;
 use vulp_ir::passes::{atomic_updates, clear_shared, fast_math, optimize_arrays, racing_store};
 use vulp_ir::{Error, Flow, Function, Result, Value, id_from_coordinates};
 
+use super::message::Messages;
 use super::node::Node;
+use super::overflow::excuse_loads;
 use super::{Printer, Val, unit};
 use crate::types::{Data, Scalar, Shape};
 
@@ -32,6 +34,9 @@ pub(super) struct Tracer {
     pub printer: Printer,
     /// The buffer that the kernel prints to, which comes after its own.
     pub log: Option<Value>,
+    pub messages: Messages,
+    /// Whether an integer's overflow is a failure.
+    pub checks_overflow: bool,
     /// Set once a limit is passed. Calls are skipped from then on, so that tracing ends soon.
     error: Option<Error>,
 }
@@ -192,6 +197,8 @@ impl Trace {
             exact_starts: Vec::new(),
             printer: Printer::default(),
             log: None,
+            messages: Messages::default(),
+            checks_overflow: false,
             error: None,
         };
         Self { outer: TRACER.replace(Some(Rc::new(tracer.into()))) }
@@ -213,6 +220,7 @@ impl Trace {
         function.group_size = tracer.group_size;
         function.group_shape = tracer.group_shape;
         function.prints = tracer.log.is_some();
+        function.formatters = tracer.messages.into_formatters();
 
         let with_arrays = clear_shared(function)?;
         function = optimize_arrays(with_arrays.clone())?;
@@ -232,12 +240,24 @@ pub fn printer_of(twin: fn()) -> Printer {
     trace.end().printer
 }
 
-/// Builds a kernel from its twin, which declares its own parameters. Gives their types too.
-pub fn trace_kernel(name: &str, twin: fn()) -> Result<(Function, Vec<ParameterType>)> {
+/// A kernel, and the types of its parameters.
+pub type Traced = (Function, Vec<ParameterType>);
+
+/// Builds a kernel from its twin, which declares its own parameters.
+pub fn trace_kernel(name: &str, twin: impl FnOnce()) -> Result<Traced> {
     let trace = Trace::begin(Flow::new(name, true));
     twin();
     let parameters = with_tracer(|tracer| std::mem::take(&mut tracer.parameters));
     Ok((trace.finish(None)?, parameters))
+}
+
+/// The same, with the checks that a debug build makes on integers. It is for the interpreter.
+pub fn trace_checked_kernel(name: &str, twin: fn()) -> Result<Traced> {
+    let (kernel, parameters) = trace_kernel(name, || {
+        with_tracer(|tracer| tracer.checks_overflow = true);
+        twin();
+    })?;
+    Ok((excuse_loads(&kernel)?, parameters))
 }
 
 /// Builds a function that returns what `body` does. It declares its parameters by calling [`parameter`].

@@ -14,8 +14,8 @@ fn iterator(x: &[u32], y: &mut [u32]) {
 }
 
 #[kernel]
-fn prints(y: &mut [u32]) {
-    dbg!(y[0]);
+fn allocates(y: &mut [u32]) {
+    vec![y[0]];
 }
 
 #[kernel]

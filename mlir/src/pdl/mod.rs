@@ -106,9 +106,11 @@ impl Rules {
     pub fn apply_to(&self, function: Function) -> Result<Function> {
         // The rules work on the generic form, which does not hold these.
         let Function { addressing, prints, tiling, .. } = function;
+        let formatters = function.formatters.clone();
         let mut kernel = self.apply(&function.into())?.functions.swap_remove(0);
         kernel.addressing = addressing;
         kernel.prints = prints;
+        kernel.formatters = formatters;
         kernel.tiling = tiling;
         kernel.header = None;
 

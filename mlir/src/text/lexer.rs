@@ -186,7 +186,7 @@ impl<'a> Tokens<'a> {
     }
 
     pub(super) fn span(&self, token: Token<'_>) -> Span {
-        Span { file: Some(self.file.clone()), line: token.line, column: token.column, location: None }
+        Span { file: Some(self.file.clone()), line: token.line, column: token.column, ..Span::default() }
     }
 
     pub(super) fn error_at(&self, token: Token<'_>, message: impl Into<String>) -> Error {

@@ -14,12 +14,15 @@ use crate::generic::{as_string, new_op, string};
 const REPORT: &str = "vulp.report";
 /// The attribute that names the reported values, and says how each is shown.
 pub(super) const CAPTIONS: &str = "vulp.captions";
+/// Comes before the number of the formatter, which is the first word of that attribute if there is one.
+const FORMATTER: &str = "formatter=";
 
 /// Moves the values of an exported op, if it has any, to the op that goes before it.
 pub(super) fn split(assertion: &mut Operation, attr: &Attr) -> Option<Operation> {
     let Attr::Report(report) = attr else { return None };
-    let captions: Vec<_> = report.captions.iter().map(Caption::to_string).collect();
-    let captions = string(&captions.join(" "));
+    let mut words = Vec::from_iter(report.formatter.map(|number| format!("{FORMATTER}{number}")));
+    words.extend(report.captions.iter().map(Caption::to_string));
+    let captions = string(&words.join(" "));
     // An op of vulp's own can hold its values itself.
     if assertion.name != OpKind::Assert.name() {
         assertion.attributes.set(CAPTIONS, captions);
@@ -55,6 +58,10 @@ pub(super) fn join(mut operations: Vec<Operation>) -> Vec<Operation> {
 
 /// The report of an assertion with this message and this value of [`CAPTIONS`]. `None` if that is malformed.
 pub(super) fn read(cause: Arc<str>, captions: &Attribute) -> Option<Attr> {
-    let captions: Vec<_> = as_string(captions)?.split_whitespace().map(Caption::parse).collect::<Option<_>>()?;
-    (captions.len() <= MAX_REPORTED).then(|| Attr::Report(Arc::new(Report { cause, captions })))
+    let text = as_string(captions)?;
+    let mut words = text.split_whitespace().peekable();
+    let formatter = words.peek().and_then(|word| word.strip_prefix(FORMATTER)?.parse().ok());
+    let words = words.skip(usize::from(formatter.is_some()));
+    let captions: Vec<_> = words.map(Caption::parse).collect::<Option<_>>()?;
+    (captions.len() <= MAX_REPORTED).then(|| Attr::Report(Arc::new(Report { cause, captions, formatter })))
 }

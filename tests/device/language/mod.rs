@@ -1,6 +1,7 @@
 //! What the kernel language means. Nothing here depends on a driver's faults, so the interpreter and one driver will do.
 
 mod basics;
+mod debugging;
 mod iteration;
 mod map;
 mod matching;

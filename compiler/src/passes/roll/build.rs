@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use vulp_ir::{Attr, Builder, Copier, Function, IntPredicate, OpId, OpKind, Region, Result, Type, Value, Values};
+use vulp_ir::{
+    Attr, Builder, Copier, Function, IntPredicate, Op, OpId, OpKind, Region, Result, Span, Type, Value, Values,
+};
 
 use super::batch::Order;
 use super::is_declaration;
@@ -14,7 +16,19 @@ use crate::regions::{Scheduler, stand_in, yielding};
 /// A copy of `kernel`, in this `order`, with the loop of each plan in the place of its ops.
 pub(super) fn with_loops(kernel: &Function, order: &Order, plans: &[Plan]) -> Result<Function> {
     let plans = plans.iter().map(|plan| (plan.ops[0], plan)).collect();
-    Roller { copier: Copier::new(kernel), order, plans }.copy_body(Builder::like(kernel))
+    Roller { copier: Copier::new(kernel), order, plans, shared_spans: FxHashMap::default() }
+        .copy_body(Builder::like(kernel))
+}
+
+/// For the location of each assertion that `plan` replaces, the calls that lead to all its copies.
+fn shared_spans(kernel: &Function, plan: &Plan) -> FxHashMap<Span, Span> {
+    let mut spans = FxHashMap::<Span, Span>::default();
+    let ops = plan.ops.iter().map(|&id| kernel.op(id)).flat_map(|op| kernel.walk_inside(op).chain([op]));
+    for Op { span, .. } in ops.filter(|op| op.kind == OpKind::Assert) {
+        let shared = spans.entry(span.without_calls()).or_insert_with(|| span.clone());
+        *shared = shared.with_calls_shared_by(span);
+    }
+    spans
 }
 
 struct Roller<'a> {
@@ -22,6 +36,8 @@ struct Roller<'a> {
     order: &'a Order,
     /// By the first op that each replaces.
     plans: FxHashMap<OpId, &'a Plan>,
+    /// The [`shared_spans`] of the outermost loop that is being built. One copy must not fail with another's calls.
+    shared_spans: FxHashMap<Span, Span>,
 }
 
 /// What a loop has at hand once a trip has run its body.
@@ -48,8 +64,13 @@ impl<'a> Scheduler<'a> for Roller<'a> {
         while let Some(&id) = rest.first() {
             let plan = self.plans.get(&id).copied();
             match plan {
+                Some(plan) if self.shared_spans.is_empty() => {
+                    self.shared_spans = shared_spans(source, plan);
+                    self.build_loop(b, plan)?;
+                    self.shared_spans.clear();
+                }
                 Some(plan) => self.build_loop(b, plan)?,
-                None => self.copy_op(b, source.op(id))?,
+                None => self.copy_shared(b, source.op(id))?,
             }
             rest = &rest[plan.map_or(1, |plan| plan.ops.len())..];
         }
@@ -65,10 +86,20 @@ impl Roller<'_> {
             match op.attr {
                 // The builder shares these.
                 Attr::Bits(bits) => self.copier.bind(&op.results, &[b.constant(source.ty(op.results[0]), bits)]),
-                _ => self.copy_op(b, op)?,
+                _ => self.copy_shared(b, op)?,
             }
         }
         Ok(())
+    }
+
+    /// Copies an op that may stand for several.
+    fn copy_shared(&mut self, b: &mut Builder, op: &Op) -> Result<()> {
+        if op.kind == OpKind::Assert
+            && let Some(span) = self.shared_spans.get(&op.span.without_calls())
+        {
+            return self.copy_op(b, &Op { span: span.clone(), ..op.clone() });
+        }
+        self.copy_op(b, op)
     }
 
     /// Makes each value of `held` stand for its one of `slots`.

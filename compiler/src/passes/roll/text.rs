@@ -27,7 +27,7 @@ pub(super) struct KernelText {
 struct Shape {
     /// `None` for the end of a region.
     op: Option<(OpKind, Attr, Notes)>,
-    /// Where an assertion is, since its failure says so.
+    /// Where an assertion is, since its failure says so. The calls that led there may differ.
     span: Option<Span>,
     operands: Vec<Operand>,
     results: Vec<Type>,
@@ -71,7 +71,7 @@ impl Writer<'_> {
             let start = self.text.tokens.len();
             let arguments = op.regions.iter().flat_map(|region| &region.arguments);
             let results = op.results.iter().chain(arguments).copied().collect();
-            let span = (op.kind == OpKind::Assert).then(|| op.span.clone());
+            let span = (op.kind == OpKind::Assert).then(|| op.span.without_calls());
             let shape = Shape { op: Some((op.kind, op.attr.clone(), op.notes.clone())), span, ..Shape::default() };
             self.push(shape, weight(op), results, &op.operands);
 

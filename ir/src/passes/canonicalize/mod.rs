@@ -84,8 +84,14 @@ impl Rewrite for Simplifier<'_> {
             (While, _) => self.while_loop(copier, b, op, operands),
             (Assert, _) if b.constant_bits(operands[0]) == Some(1) => Ok(Values::new()),
             (Assert, _) if self.aim == Aim::Device => {
-                // A reported value is extended with zeros anyway.
+                let holds = operands[0];
                 for value in &mut operands[1..] {
+                    // A value is reported only where the assertion fails, and is extended with zeros anyway.
+                    if let Some(&[condition, _, otherwise]) = b.operands_of(*value, Select)
+                        && condition == holds
+                    {
+                        *value = otherwise;
+                    }
                     if is_widened(b, *value) {
                         *value = self.low_half(b, *value);
                     }
