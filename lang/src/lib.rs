@@ -41,6 +41,7 @@ pub mod prelude {
 /// What the macros' output calls.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::__argument_text as argument_text;
     pub use crate::exact;
     pub use crate::functions::{float_op, native};
     pub use crate::trace::*;

@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Ident, Macro, Result};
 
 use crate::format::{Formatting, string_literal};
-use crate::macro_call;
+use crate::macro_call::{argument_text, arguments};
 use crate::operators::comparison;
 use crate::signature::unsupported;
 use crate::translator::{Translated, Translator, hygienic, literal, unit};
@@ -35,17 +35,20 @@ fn opening(name: &str) -> &'static str {
 }
 
 /// The code for the text of the macro `name`, if its `message` has nothing to format.
-fn plain_text(name: &str, operands: &[Expr], message: &[Expr]) -> Option<TokenStream> {
-    let failed = |text| quote!(::core::concat!("assertion failed: ", ::core::stringify!(#text)));
+fn plain_text(call: &Macro, name: &str, operands: &[Expr], message: &[Expr]) -> Option<TokenStream> {
+    let failed = |text| quote!(::core::concat!("assertion failed: ", #text));
     Some(match (operands, message) {
         ([], []) if name == "panic" => quote!("explicit panic"),
         ([], []) => {
             let text = opening(name).trim_end_matches(": ");
             quote!(#text)
         }
-        ([operand], []) => failed(quote!(#operand)),
-        ([left, right], []) if name == "assert_eq" => failed(quote!(#left == #right)),
-        ([left, right], []) => failed(quote!(#left != #right)),
+        ([_], []) => failed(argument_text(call, 0)),
+        ([_, _], []) => {
+            let [left, right] = [0, 1].map(|position| argument_text(call, position));
+            let operator = if name == "assert_eq" { " == " } else { " != " };
+            failed(quote!(#left, #operator, #right))
+        }
         (_, [text]) => {
             let text = string_literal(text)?.value();
             if text.contains(['{', '}']) {
@@ -82,14 +85,14 @@ impl Translator {
             return Ok(quote!(if ::core::cfg!(debug_assertions) { #check } else { #unit }).into());
         }
 
-        let arguments = macro_call::arguments(call)?;
+        let arguments = arguments(call)?;
         let Some((operands, message)) = arguments.split_at_checked(operand_count) else {
             return unsupported(call, "an assertion without a condition");
         };
         let condition = self.condition(name, operands, span)?;
-        let check = match plain_text(name, operands, message) {
+        let check = match plain_text(call, name, operands, message) {
             Some(text) => plain_check(span, condition, &text),
-            None => self.formatted_check(span, name, condition, message)?,
+            None => self.formatted_check(call, name, condition, operand_count)?,
         };
         Ok(if operands.is_empty() { Translated::diverging(span, check) } else { check.into() })
     }
@@ -110,14 +113,9 @@ impl Translator {
         Ok(Condition::Comparison { left, right, function: Ident::new(function, span) })
     }
 
-    /// The check of `condition`, whose failure says what the macro `name` makes of `message` on the host.
-    fn formatted_check(
-        &mut self,
-        span: Span,
-        name: &str,
-        condition: Condition,
-        message: &[Expr],
-    ) -> Result<TokenStream> {
+    /// The check of `condition`, whose failure says what the host's would. The format is the argument at `start`.
+    fn formatted_check(&mut self, call: &Macro, name: &str, condition: Condition, start: usize) -> Result<TokenStream> {
+        let span = call.path.span();
         let mut code = TokenStream::new();
         let mut sides = quote!(::core::option::Option::None);
         let condition = match condition {
@@ -133,7 +131,7 @@ impl Translator {
         };
         let holds = self.save(condition, &mut code);
 
-        let Formatting { text, values, names, closure } = self.formatting(span, message, "")?;
+        let Formatting { text, values, names, closure } = self.formatting(call, start, "")?;
         let message = tracer!(span=> message(#holds, &[#(#names),*], || #values, #closure));
         let opening = opening(name);
         let check = tracer!(span=> check_formatted(#holds, #opening, #text, #message, #sides));

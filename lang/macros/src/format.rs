@@ -1,16 +1,19 @@
 //! A format string and its arguments. The kernel computes the values, and a closure formats them on the host.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::{Expr, ExprAssign, ExprLit, Ident, Lit, LitStr, Result};
+use syn::spanned::Spanned;
+use syn::{Expr, ExprAssign, ExprLit, Ident, Lit, LitStr, Macro, Result};
 
 use crate::expression::strip_parens;
+use crate::macro_call::{argument_text, arguments};
 use crate::signature::{last_segment, unsupported};
 use crate::translator::{Translator, hygienic, unit};
 
-/// The standard library's macros that expand to a literal.
-const LITERAL_MACROS: [&str; 7] = ["column", "concat", "env", "file", "line", "module_path", "stringify"];
+/// Macros that expand to a literal.
+const LITERAL_MACROS: [&str; 8] =
+    ["argument_text", "column", "concat", "env", "file", "line", "module_path", "stringify"];
 
 /// The arguments of a macro that formats, split between the kernel and the host.
 pub(crate) struct Formatting {
@@ -27,7 +30,7 @@ pub(crate) struct Formatting {
 struct Computed {
     /// What the closure calls it.
     variable: Ident,
-    /// What the user calls it.
+    /// The code for what the user calls it.
     name: TokenStream,
     code: TokenStream,
 }
@@ -38,9 +41,11 @@ pub(crate) fn string_literal(expression: &Expr) -> Option<&LitStr> {
 }
 
 impl Translator {
-    /// `arguments` are those of `format!`, or none. `ending` follows the formatted text.
-    pub(crate) fn formatting(&mut self, span: Span, arguments: &[Expr], ending: &str) -> Result<Formatting> {
-        let text = match arguments.first() {
+    /// The arguments of `call` from the one at `start` are those of `format!`, or none. `ending` follows the text.
+    pub(crate) fn formatting(&mut self, call: &Macro, start: usize, ending: &str) -> Result<Formatting> {
+        let span = call.path.span();
+        let arguments = arguments(call)?;
+        let text = match arguments.get(start) {
             None => LitStr::new("", span),
             Some(first) => match string_literal(first) {
                 Some(text) => text.clone(),
@@ -52,13 +57,13 @@ impl Translator {
         // The arguments of the closure's `format!`, and the names that those have.
         let mut formatted = Vec::new();
         let mut given = Vec::new();
-        for argument in arguments.iter().skip(1) {
+        for (position, argument) in arguments.iter().enumerate().skip(start + 1) {
             let (key, name, value) = match argument {
                 Expr::Assign(ExprAssign { left, right, .. }) => {
                     given.push(left.to_token_stream().to_string());
-                    (quote!(#left =), &**left, &**right)
+                    (quote!(#left =), quote!(::core::stringify!(#left)), &**right)
                 }
-                _ => (TokenStream::new(), argument, argument),
+                _ => (TokenStream::new(), argument_text(call, position), argument),
             };
             if self.is_known_to_host(value) {
                 formatted.push(quote!(#argument));
@@ -66,7 +71,7 @@ impl Translator {
             }
             let variable = self.temporary("formatted");
             formatted.push(quote!(#key #variable));
-            computed.push(Computed { variable, name: quote!(#name), code: self.operand(value)? });
+            computed.push(Computed { variable, name, code: self.operand(value)? });
         }
 
         // Variables that only the text names, as in `{x}`.
@@ -82,7 +87,7 @@ impl Translator {
                 formatted.push(quote!(#key = #variable));
                 computed.push(Computed {
                     variable,
-                    name: quote!(#key),
+                    name: quote!(#captured),
                     code: self.operand(&syn::parse_quote!(#local))?,
                 });
             }
@@ -94,7 +99,7 @@ impl Translator {
         for Computed { variable, name, code } in computed {
             pattern = quote!((#pattern, #variable));
             values = tracer!(span=> tuple((#values, #code)));
-            names.push(quote!(::core::stringify!(#name)));
+            names.push(name);
         }
         let closure = quote!(|#pattern| ::std::format!(#text, #(#formatted),*) + #ending);
         Ok(Formatting { text, values, names, closure })

@@ -1,5 +1,6 @@
 //! The standard library's macros that kernels can call. `assertion` and `print` have most of them.
 
+use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
@@ -13,6 +14,13 @@ use crate::translator::{Translated, Translator, literal};
 /// The arguments of a macro that takes expressions.
 pub(crate) fn arguments(call: &Macro) -> Result<Vec<Expr>> {
     Ok(call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?.into_iter().collect())
+}
+
+/// The code for the text of the argument at `position`. Only the tokens as they came still have the user's spacing.
+pub(crate) fn argument_text(call: &Macro, position: usize) -> TokenStream {
+    let earlier = std::iter::repeat_n(quote!(_), position);
+    let tokens = &call.tokens;
+    quote!(::vulp::__private::argument_text!([#(#earlier)*] #tokens))
 }
 
 /// What `matches!` expands to.

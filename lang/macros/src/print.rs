@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Macro, Result};
 
 use crate::format::Formatting;
-use crate::macro_call;
+use crate::macro_call::{argument_text, arguments};
 use crate::translator::{Translated, Translator};
 
 impl Translator {
@@ -15,7 +15,7 @@ impl Translator {
         let span = call.path.span();
         let stream = if name.starts_with('e') { quote!(Error) } else { quote!(Output) };
         let ending = if name.ends_with("ln") { "\n" } else { "" };
-        let Formatting { values, closure, .. } = self.formatting(span, &macro_call::arguments(call)?, ending)?;
+        let Formatting { values, closure, .. } = self.formatting(call, 0, ending)?;
         Ok(tracer!(span=> print(::vulp::__private::Stream::#stream, #values, #closure)))
     }
 
@@ -25,11 +25,12 @@ impl Translator {
         let location = quote_spanned!(span=> ::core::file!(), ::core::line!(), ::core::column!());
         let mut statements = TokenStream::new();
         let mut values = Vec::new();
-        for argument in macro_call::arguments(call)? {
+        for (position, argument) in arguments(call)?.iter().enumerate() {
             let value = self.temporary("shown");
+            let text = argument_text(call, position);
             statements.extend(quote_spanned! {span=>
                 let #value = #argument;
-                ::std::eprintln!("[{}:{}:{}] {} = {:#?}", #location, ::core::stringify!(#argument), #value);
+                ::std::eprintln!("[{}:{}:{}] {} = {:#?}", #location, #text, #value);
             });
             values.push(value);
         }

@@ -110,3 +110,15 @@ fn append(tracer: &mut Tracer, scalars: &[Value]) {
     update_count(b, OpKind::MinUI, CAPACITY + 1);
     b.close_if(fits);
 }
+
+/// The text of one of a macro's arguments. The brackets have a `_` for each argument before it.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __argument_text {
+    ([] $argument:expr $(, $($rest:tt)*)?) => {
+        ::core::stringify!($argument)
+    };
+    ([_ $($earlier:tt)*] $skipped:expr, $($rest:tt)*) => {
+        $crate::__argument_text!([$($earlier)*] $($rest)*)
+    };
+}

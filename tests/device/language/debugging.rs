@@ -101,7 +101,9 @@ fn a_failure_has_the_text_of_the_hosts_panic() {
     assert_eq!(texts.iter().flatten().count(), 12 + usize::from(cfg!(debug_assertions)));
 
     // The second finds the kernel in the cache, and rules take it through MLIR's generic form.
-    let with_rules = options().device("interp").rules(Rules::parse("", "none.mlir").unwrap());
+    let rules = r#"pdl.pattern : benefit(1) { %op = operation "no.such" rewrite %op { erase %op } }"#;
+    let rules = Rules::parse(rules, "rules.mlir").unwrap();
+    let with_rules = options().device("interp").rules(rules);
     for options in [options(), options(), options().device("interp"), with_rules] {
         let device = options.open().unwrap();
         let p = device.upload(&[PARTICLE]).unwrap();
@@ -230,13 +232,13 @@ fn copies_that_share_a_loop_show_only_the_calls_that_they_share() {
     const LINE: u32 = line!();
     #[device]
     fn step(x: &[u32], i: u32) -> u32 {
-        let mixed = lookup(x, i).rotate_left(i).swap_halves().swap_halves().swap_halves().swap_halves();
+        let mixed = lookup(x, i.swap_halves().swap_halves().swap_halves().swap_halves() % 2 + i / 2);
         mixed.swap_halves().swap_halves().swap_halves().swap_halves() % 2
     }
 
     #[kernel]
     fn chase(x: &[u32], i: [u32; 3], out: &mut [u32]) {
-        let first = step(x, i[0]);
+        let first = step(x, out[0] + i[0]);
         let second = step(x, first + i[1]);
         out[0] = step(x, second + i[2]);
     }
