@@ -3,10 +3,14 @@
 //! The report also names each value, since a bundle has no closure and shows them beside the format string.
 
 use std::any::TypeId;
+use std::collections::HashSet;
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use vulp_ir::{Caption, Formatter, Formatters, MAX_REPORTED, Notation, Report, Type, Value};
+use vulp_ir::{
+    Builder, Caption, Copier, Form, Formatter, Formatters, Function, MAX_REPORTED, Notation, Op, OpKind, Report,
+    Result, Rewrite, Type, Value, Values, rewrite,
+};
 
 use super::print::{Format, erase, push_scalars};
 use super::tracer::{NodeId, Tracer, at_caller, with_tracer};
@@ -173,8 +177,32 @@ impl Messages {
         number as u32
     }
 
-    pub(super) fn into_formatters(self) -> Formatters {
-        Formatters(self.formatters.into())
+    /// Gives `kernel` its formatters. Also keeps the branches that compute their values, which would otherwise become
+    /// selects, and cost time where nothing fails.
+    pub(super) fn attach(self, mut kernel: Function) -> Result<Function> {
+        if self.formatters.is_empty() {
+            return Ok(kernel);
+        }
+        kernel.formatters = Formatters(self.formatters.into());
+        let assertions = kernel.all_ops().filter(|op| op.attr.formatter().is_some());
+        let reported = assertions.flat_map(|op| &op.operands[1..]).copied().collect();
+        rewrite(&kernel, &mut KeepBranches { reported })
+    }
+}
+
+struct KeepBranches {
+    reported: HashSet<Value>,
+}
+
+impl Rewrite for KeepBranches {
+    fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
+        let results = copier.keep(self, b, op, operands)?;
+        let is_for_message = op.kind == OpKind::If && op.results.iter().all(|result| self.reported.contains(result));
+        let computes = || copier.source.walk_inside(op).any(|inner| !matches!(inner.kind.form(), Form::Convert(_)));
+        if is_for_message && !op.results.is_empty() && computes() {
+            b.keep_branch();
+        }
+        Ok(results)
     }
 }
 

@@ -220,7 +220,7 @@ impl Trace {
         function.group_size = tracer.group_size;
         function.group_shape = tracer.group_shape;
         function.prints = tracer.log.is_some();
-        function.formatters = tracer.messages.into_formatters();
+        function = tracer.messages.attach(function)?;
 
         let with_arrays = clear_shared(function)?;
         function = optimize_arrays(with_arrays.clone())?;

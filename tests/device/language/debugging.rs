@@ -5,10 +5,12 @@ use std::panic::catch_unwind;
 use std::process::Command;
 
 use half::f16;
+use vulp::__private::{parameter, trace_kernel};
 use vulp::bundle::{Bundle, Target};
 use vulp::pdl::Rules;
 use vulp::prelude::*;
 use vulp::{Call, Compiled, ErrorKind};
+use vulp_ir::OpKind;
 
 use crate::common::{both_anew, gpu, interpreter, options};
 
@@ -143,6 +145,22 @@ fn a_formatted_failure_is_recorded_and_in_a_bundle_names_its_values() {
 }
 
 #[test]
+fn a_message_is_computed_and_reported_in_branches() {
+    #[device]
+    fn limit(x: f32, y: f32) {
+        assert!(x < 9.0, "{y}");
+        assert!(y < 9.0, "{x} {}", x.to_bits().count_ones());
+    }
+
+    let (kernel, _) = trace_kernel("limit", || _ = limit::trace(parameter(), parameter())).unwrap();
+    let (lowered, _) = vulp::bundle::__lower(&options(), Target::Faultless, kernel).unwrap();
+    let always = |kind| lowered.ops_in(&lowered.body).filter(|op| op.kind == kind).count();
+    // As with plain assertions, one select picks the code of the first failure.
+    assert_eq!((always(OpKind::CtPop), always(OpKind::Select)), (0, 1));
+    assert!(lowered.contains(OpKind::CtPop));
+}
+
+#[test]
 fn a_message_past_the_limits_is_refused_or_cut_down() {
     #[kernel]
     fn too_many(x: [u32; 16]) {
@@ -257,11 +275,13 @@ fn copies_that_share_a_loop_show_only_the_calls_that_they_share() {
 
     let lookup_in_step = format!("3 in `lookup`, {}", LINE + 3 - CALLS);
     let whole = format!("{lookup_in_step} in `step`, {}", LINE + 11 - CALLS);
-    for (options, calls) in [(options(), whole), (options().__large_from(64), lookup_in_step)] {
+    // Nothing is rolled for a driver whose loops must be checked.
+    let shared = if gpu().workarounds().unwrap().contains(&"check-loops") { &whole } else { &lookup_in_step };
+    for (options, calls) in [(options(), &whole), (options().__large_from(64), shared)] {
         let device = options.open().unwrap();
         let x = device.upload(&[1, 2]).unwrap();
         let error = failure(&device, 1, chase(&x, [0, 0, 9], &mut device.zeros(1).unwrap())).unwrap();
-        assert_eq!(backtrace(&error, CALLS), calls, "{error}");
+        assert_eq!(&backtrace(&error, CALLS), calls, "{error}");
     }
 }
 
