@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::iter::successors;
 use std::sync::Arc;
 
-use crate::Span;
+use crate::{Span, SpanDetail};
 
 /// A call that has been inlined. All the ops of its body share it.
 #[derive(Debug, PartialEq, Eq)]
@@ -23,42 +23,47 @@ impl Hash for InlinedCall {
 }
 
 impl Span {
+    fn call(&self) -> Option<&InlinedCall> {
+        if let SpanDetail::Call(call) = self.detail.as_deref()? { Some(call) } else { None }
+    }
+
     /// Takes this for a call of `function`. The spans that are made from it by changing its line are inside that call.
     pub fn enter(&mut self, function: &'static str) {
         let mut hasher = DefaultHasher::new();
         (function, &*self).hash(&mut hasher);
-        self.call = Some(Arc::new(InlinedCall { digest: hasher.finish(), function, site: self.clone() }));
+        let call = InlinedCall { digest: hasher.finish(), function, site: self.clone() };
+        self.detail = Some(Arc::new(SpanDetail::Call(call)));
     }
 
     /// Goes back to where its innermost call was made.
     pub fn leave(&mut self) {
-        if let Some(call) = self.call.take() {
-            self.clone_from(&call.site);
+        if let Some(call) = self.call() {
+            *self = call.site.clone();
         }
     }
 
     /// The same location, however it was reached.
     pub fn without_calls(&self) -> Self {
-        Self { call: None, ..self.clone() }
+        Self { detail: self.detail.clone().filter(|_| self.call().is_none()), ..self.clone() }
     }
 
     /// The same location, with only the innermost calls, which led to `other` too.
     pub fn with_calls_shared_by(&self, other: &Self) -> Self {
         let mut span = self.without_calls();
-        if let (Some(own), Some(other)) = (&self.call, &other.call)
+        if let (Some(own), Some(other)) = (self.call(), other.call())
             && own.function == other.function
             && own.site.without_calls() == other.site.without_calls()
         {
             let mut inside = own.site.with_calls_shared_by(&other.site);
             inside.enter(own.function);
-            span.call = inside.call;
+            span.detail = inside.detail;
         }
         span
     }
 
     /// The location, and then each function around it and where that was called, from the innermost out.
     pub(crate) fn backtrace(&self) -> String {
-        let calls = successors(self.call.as_ref(), |call| call.site.call.as_ref());
+        let calls = successors(self.call(), |call| call.site.call());
         let calls = String::from_iter(calls.map(|call| format!(" in `{}`, called at {}", call.function, call.site)));
         format!("{self}{calls}")
     }

@@ -57,24 +57,36 @@ pub struct Span {
     pub line: u32,
     /// In bytes, from 1.
     pub column: u32,
+    /// What else its front end knows of it. This is one pointer, since every op and error has a span.
+    pub detail: Option<Arc<SpanDetail>>,
+}
+
+/// What a front end knows of a location besides its line.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub enum SpanDetail {
     /// The `loc(…)` that MLIR text gave it.
-    pub location: Option<Arc<String>>,
-    /// The call of the function that it is in, if a Rust kernel has inlined that.
-    pub call: Option<Arc<InlinedCall>>,
+    Location(String),
+    /// The call of the function that it is in, which a Rust kernel has inlined.
+    Call(InlinedCall),
 }
 
 impl Span {
+    /// The `loc(…)` that MLIR text gave it.
+    pub fn location(&self) -> Option<&str> {
+        if let SpanDetail::Location(text) = self.detail.as_deref()? { Some(text) } else { None }
+    }
+
     /// Whether it names a file, and so a line and a column.
     pub(crate) fn is_known(&self) -> bool {
         self.file.is_some()
     }
 
-    /// Whether it is equal to `other` and shares its file's name, which is quicker to tell than equality alone.
+    /// Whether it is equal to `other` and shares its file's name and its detail, which is quicker to tell than equality alone.
     pub(crate) fn is_clone_of(&self, other: &Self) -> bool {
         let identity = |span: &Self| {
-            (span.line, span.column, span.file.as_deref().map(str::as_ptr), span.call.as_ref().map(Arc::as_ptr))
+            (span.line, span.column, span.file.as_deref().map(str::as_ptr), span.detail.as_ref().map(Arc::as_ptr))
         };
-        identity(self) == identity(other) && self.location == other.location
+        identity(self) == identity(other)
     }
 }
 

@@ -49,7 +49,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use flags::{Flags, Notes};
 pub use float_format::{FloatFormat, Rounding, Specials};
 pub use flow::{Flow, Label, Variable};
-pub use function::{Attr, Function, Op, OpId, Region, RegionNotes, Span, Table, Value, Values};
+pub use function::{Attr, Function, Op, OpId, Region, RegionNotes, Span, SpanDetail, Table, Value, Values};
 pub use generic::{Attribute, Block, Dictionary, Foreign, Name, Operation};
 pub use grid::{Tiling, id_from_coordinates};
 pub use linker::{Linker, needs_library};

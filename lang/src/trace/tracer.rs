@@ -97,7 +97,6 @@ impl Tracer {
         }
         span.line = location.line();
         span.column = location.column();
-        span.location = None;
         self
     }
 

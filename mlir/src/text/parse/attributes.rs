@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use vulp_ir::{Attribute, Dictionary, Result, Span, Type};
+use vulp_ir::{Attribute, Dictionary, Result, Span, SpanDetail, Type};
 
 use super::{CURLY, Parser, SQUARE};
 use crate::text::enumerations::{AXIS, FLAG_SETS, INDEX_PREDICATE, REDUCTION};
@@ -181,7 +181,7 @@ impl Parser<'_> {
         if self.tokens.eat("loc") {
             self.tokens.expect_ahead("(")?;
             self.skip_brackets(start)?;
-            span.location = Some(Arc::new(self.text_since(start)));
+            span.detail = Some(Arc::new(SpanDetail::Location(self.text_since(start))));
         }
         Ok(span)
     }

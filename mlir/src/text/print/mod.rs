@@ -102,7 +102,7 @@ impl Printer {
 
     /// A space and `loc(…)`, or nothing.
     fn location(&self, span: &Span) -> String {
-        match (&span.location, &span.file) {
+        match (span.location(), &span.file) {
             (Some(location), _) => format!(" {location}"),
             (None, Some(file)) if self.style.locations => {
                 format!(" loc({}:{}:{})", quoted(file), span.line, span.column)
@@ -215,7 +215,7 @@ impl Printer {
             }
 
             let is_implied = |last: &Operation| {
-                last.operands.is_empty() && last.attributes.is_empty() && last.span.location.is_none()
+                last.operands.is_empty() && last.attributes.is_empty() && last.span.location().is_none()
             };
             let shown = match block.operations.split_last() {
                 Some((last, rest)) if style == RegionStyle::Yielding && is_implied(last) => rest,
