@@ -14,6 +14,7 @@
 mod addressing;
 mod atomics;
 mod builder;
+mod calls;
 mod dependence;
 mod elementwise;
 mod error;
@@ -42,12 +43,13 @@ mod verify;
 pub use addressing::Addressing;
 pub use atomics::{from_words, to_words, update_by_swapping, update_words};
 pub use builder::Builder;
+pub use calls::InlinedCall;
 pub use elementwise::elementwise_kernel;
 pub use error::{Error, ErrorKind, Result};
 pub use flags::{Flags, Notes};
 pub use float_format::{FloatFormat, Rounding, Specials};
 pub use flow::{Flow, Label, Mark, Variable};
-pub use function::{Attr, Function, Op, OpId, Region, RegionNotes, Span, Table, Value, Values};
+pub use function::{Attr, Function, Op, OpId, Region, RegionNotes, Span, SpanDetail, Table, Value, Values};
 pub use generic::{Attribute, Block, Dictionary, Foreign, Name, Operation};
 pub use grid::{Tiling, id_from_coordinates};
 pub use linker::{Linker, needs_library};
@@ -57,7 +59,9 @@ pub use ops::{Cast, Class, Form, OpKind};
 pub use place::{Memory, Place, ScalarPlace, Space};
 pub use predicate::{FloatPredicate, IntPredicate};
 pub use premise::{LaunchSizes, MAX_PREMISES, Premise, Quantity};
-pub use report::{Caption, MAX_REPORTED, Notation, Origin, Report, STATUS_WORDS, describe, failed_at};
+pub use report::{
+    Caption, Formatter, Formatters, MAX_REPORTED, Notation, Origin, Report, STATUS_WORDS, describe, failed_at,
+};
 pub use rewrite::{Copier, Keep, Rewrite, expand, rewrite, rewrite_with_parameters};
 pub use shader::{Resource, Shader};
 pub use shaped::{Container, FunctionType, Shaped, Size, list};

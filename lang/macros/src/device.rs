@@ -6,16 +6,16 @@ use syn::{ItemFn, Result};
 
 use crate::bounds;
 use crate::signature::{self, TwinSignature, allow_deprecated, original_lints, twin_lints, unsupported};
-use crate::translator::Translator;
+use crate::translator::{Translator, noting_call};
 
 pub(crate) fn expand(original: &ItemFn) -> Result<TokenStream> {
     let name = &original.sig.ident;
-    let twin = twin(original, &quote!(#name))?;
+    let twin = twin(original, &quote!(#name), false)?;
     Ok(beside(original, &twin))
 }
 
 /// The twin of `function`, which the host has at `path`.
-pub(crate) fn twin(function: &ItemFn, path: &TokenStream) -> Result<TokenStream> {
+pub(crate) fn twin(function: &ItemFn, path: &TokenStream, is_library: bool) -> Result<TokenStream> {
     signature::check(function)?;
     let function = &signature::without_lifetimes(function);
     let mut translator = Translator::default();
@@ -23,7 +23,7 @@ pub(crate) fn twin(function: &ItemFn, path: &TokenStream) -> Result<TokenStream>
     if let Some(itself) = translator.callees.iter().find(|callee| callee.is_ident(&function.sig.ident)) {
         return unsupported(itself, "recursion; use a loop");
     }
-    holder(function, path, body, translator.recursion_check())
+    holder(function, path, noting_call(&function.sig.ident, body, is_library), translator.recursion_check())
 }
 
 fn beside(original: &ItemFn, twin: &TokenStream) -> TokenStream {
@@ -72,11 +72,13 @@ fn holder(function: &ItemFn, path: &TokenStream, body: TokenStream, recursion_ch
                 #visibility const KERNELS_CANNOT_RECURSE: () = { #recursion_check };
 
                 #[doc(hidden)]
+                #[track_caller]
                 #visibility fn trace #generics (#parameters) -> #result #bounds {
                     #body
                 }
 
                 #[doc(hidden)]
+                #[track_caller]
                 #visibility fn __call #generics (__host: impl ::core::marker::Sized, #parameters)
                     -> ::vulp::__private::Called<#returned, #accepts, (), impl ::core::marker::Sized>
                 #bounds

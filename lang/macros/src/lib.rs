@@ -18,6 +18,7 @@
 mod translator;
 
 mod arguments;
+mod assertion;
 mod borrow;
 mod bounds;
 mod built_in;
@@ -30,6 +31,7 @@ mod control;
 mod data;
 mod device;
 mod expression;
+mod format;
 mod iteration;
 mod kernel;
 mod library;

@@ -14,7 +14,7 @@ use crate::{bounds, data, device, proof};
 
 pub(crate) fn expand(arguments: TokenStream, item: &Item) -> Result<TokenStream> {
     match item {
-        Item::Fn(function) => device::twin(function, &arguments),
+        Item::Fn(function) => device::twin(function, &arguments, true),
         Item::Impl(block) => {
             let parse = |input: ParseStream<'_>| Ok((input.parse()?, input.parse()?, input.parse()?));
             let (name, _, origin): (Ident, Token![,], TokenStream) = parse.parse2(arguments)?;
@@ -47,6 +47,7 @@ fn methods(item: &ItemImpl, name: &Ident, origin: &TokenStream) -> Result<TokenS
             return Err(Error::new_spanned(&function.sig.ident, "add this to the macros' `SLICE_METHODS`"));
         }
         let mut method = Method::of(function, &item.generics)?;
+        method.is_library = true;
         method.function = syn::parse2(replaced(method.function.to_token_stream(), "Self", &quote!(#ty)))?;
         members.extend(twin_and_selectors(method, &quote!(#name #arguments), origin)?);
     }

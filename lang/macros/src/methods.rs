@@ -17,7 +17,7 @@ use crate::signature::{
     self, TwinSignature, allow_deprecated, is_deprecated, last_segment, original_lints, strip_parens, twin_lints,
     unsupported,
 };
-use crate::translator::{Translator, hygienic};
+use crate::translator::{Translator, hygienic, noting_call};
 
 /// The standard library's traits that have no twin.
 const HOST_TRAITS: [&str; 11] =
@@ -41,6 +41,8 @@ pub(crate) struct Method {
     /// How it takes `self`, if it does.
     pub receiver: Option<Mode>,
     has_body: bool,
+    /// Whether it stands for a function of the standard library.
+    pub is_library: bool,
     /// The const parameters of the trait or `impl`.
     constants: Vec<Ident>,
 }
@@ -72,7 +74,7 @@ impl Method {
         }
         signature::check(&function)?;
         let constants = outer.const_params().map(|parameter| parameter.ident.clone()).collect();
-        Ok(Self { function: signature::without_lifetimes(&function), receiver: mode, has_body: body.is_some(), constants })
+        Ok(Self { function: signature::without_lifetimes(&function), receiver: mode, has_body: body.is_some(), is_library: false, constants })
     }
 
     pub(crate) fn of(method: &ImplItemFn, outer: &Generics) -> Result<Self> {
@@ -88,7 +90,8 @@ impl Method {
         }
         let mut translator = Translator::default();
         translator.constants.clone_from(&self.constants);
-        translator.function(&self.function, &arguments)
+        let body = translator.function(&self.function, &arguments)?;
+        Ok(noting_call(&self.function.sig.ident, body, self.is_library))
     }
 
     /// `Self: Sized` keeps a trait usable as `dyn` on the host.
@@ -108,6 +111,7 @@ impl Method {
         let body = if self.has_body { self.body(names)? } else { quote!(;) };
         Ok(quote! {
             #[doc(hidden)]
+            #[track_caller]
             #lints
             #(#attrs)*
             #visibility fn #name #generics (#parameters) -> #result #conditions #body

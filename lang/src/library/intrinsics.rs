@@ -1,5 +1,7 @@
 //! What the library needs and the kernel language cannot say. Only their twins are ever called.
 
+#![allow(dead_code, unreachable_pub, reason = "`twin!` gives each what a public function needs")]
+
 use crate::trace::{self, Iterate, Val, Value};
 use crate::twin;
 

@@ -7,13 +7,16 @@ use std::any::{Any, TypeId};
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use super::calls::enter_closure;
 use super::node::Node;
 use super::tracer::{NodeId, with_tracer};
 use super::{Called, Val, Value, constant, never, result};
 
 /// Traces a call of a closure. It is set just after the closure is made, once rustc knows the closure's parameters.
-#[derive(Default)]
-pub(super) struct Body(OnceCell<Box<dyn Fn(Frame) -> NodeId>>);
+pub(super) struct Body {
+    code: OnceCell<Box<dyn Fn(Frame) -> NodeId>>,
+    is_library: bool,
+}
 
 /// What a closure's body is given. Each method takes a `Val` only for its type.
 #[derive(Clone, Copy)]
@@ -45,7 +48,10 @@ pub fn closure<F>(captures: &[NodeId]) -> Val<F> {
 
 fn new_closure(captures: &[NodeId]) -> NodeId {
     let captures = NodeId::aggregate(captures);
-    with_tracer(|tracer| tracer.push(Node::Closure(Rc::default(), Rc::new(tracer.node(captures)))))
+    with_tracer(|tracer| {
+        let body = Body { code: OnceCell::new(), is_library: tracer.is_in_library };
+        tracer.push(Node::Closure(Rc::new(body), Rc::new(tracer.node(captures))))
+    })
 }
 
 /// Gives `closure` its type, which is that of `stand_in`, and its `body`.
@@ -58,7 +64,7 @@ fn set_body(closure: NodeId, ty: TypeId, make: Box<dyn Any>, code: Box<dyn Fn(Fr
     with_tracer(|tracer| {
         tracer.closures.insert(ty, make);
         if let Node::Closure(body, _) = tracer.node(closure) {
-            body.0.get_or_init(|| code);
+            body.code.get_or_init(|| code);
         }
     });
 }
@@ -81,7 +87,8 @@ fn call_node(place: NodeId, arguments: NodeId) -> Option<NodeId> {
     match with_tracer(|tracer| tracer.node(place)) {
         Node::Borrowed(_) => call_node(place.pointee(), arguments),
         Node::Closure(body, captures) => {
-            let code = body.0.get().expect("a closure is defined before it is called");
+            let code = body.code.get().expect("a closure is defined before it is called");
+            let _call = enter_closure(body.is_library);
             Some(code(Frame { captures: (*captures).clone().into_id(), arguments }))
         }
         Node::Blank(_) => None,

@@ -79,7 +79,7 @@ pub fn returns_closure<T>(_like: Val<T>) -> ResultForm<T> {
 
 /// Starts a call, unless the function has passed a limit.
 #[track_caller]
-fn enter() -> bool {
+fn begin_call() -> bool {
     at_caller(|tracer| {
         tracer.call_depth += 1;
         tracer.is_within_limits()
@@ -95,7 +95,7 @@ fn finish_call(result: Option<NodeId>, form: fn() -> Form) -> NodeId {
 /// The body of a function or closure. Calls are inlined as they are traced, which lets them borrow local arrays.
 #[track_caller]
 pub fn function<T>(result: ResultForm<T>, body: impl FnOnce() -> Val<T>) -> Val<T> {
-    let value = if enter() { Some(body().id()) } else { None };
+    let value = if begin_call() { Some(body().id()) } else { None };
     Val::new(finish_call(value, result.0))
 }
 
@@ -103,7 +103,7 @@ pub fn function<T>(result: ResultForm<T>, body: impl FnOnce() -> Val<T>) -> Val<
 #[track_caller]
 pub fn function_with_exit<T>(result: ResultForm<T>, body: impl FnOnce(Exit<T>) -> Val<T>) -> Val<T> {
     let mut value = None;
-    if enter() {
+    if begin_call() {
         let exit = Exit::open(&result.0());
         write(exit.result, body(exit));
         value = Some(exit.close().id());

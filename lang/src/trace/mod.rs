@@ -16,6 +16,7 @@
 
 mod closure;
 mod coercion;
+mod calls;
 mod control;
 mod dispatch;
 mod float;
@@ -23,10 +24,12 @@ pub(crate) mod grid;
 pub(crate) mod group;
 mod held;
 mod iterator;
+mod message;
 mod methods;
 mod node;
 mod operators;
 pub mod ops;
+mod overflow;
 mod pattern;
 mod print;
 mod proof;
@@ -42,6 +45,7 @@ mod value;
 
 pub use closure::*;
 pub use coercion::*;
+pub use calls::{ActiveCall, enter, enter_library};
 pub use control::*;
 pub use dispatch::*;
 pub use float::Float;
@@ -49,16 +53,19 @@ pub use group::{set_group_shape, set_group_size};
 pub use held::*;
 pub use iterator::*;
 pub use node::Form;
+pub use message::{MessagePart, MessageValues, both_sides, check_formatted, message};
 pub use operators::*;
 pub use ops::{equal, greater, greater_or_equal, less, less_or_equal, not_equal, question};
 pub use pattern::*;
-pub use print::{Printer, print};
+pub use print::{Printer, Stream, print};
 pub use proof::*;
 pub use range::*;
 pub use reference::*;
 pub use sequence::*;
 pub use standard::any_type;
 pub use structure::*;
-pub use tracer::{ParameterType, buffer_parameter, element_parameter, parameter, printer_of, set_fast_math, trace_function, trace_kernel};
+pub use tracer::{
+    ParameterType, Traced, buffer_parameter, element_parameter, parameter, printer_of, set_fast_math, trace_checked_kernel, trace_function, trace_kernel,
+};
 pub(crate) use tracer::{begin_exact, build, end_exact, end_flush_proof};
 pub use value::*;

@@ -2,7 +2,7 @@
 
 #![allow(clippy::wrong_self_convention, reason = "the names are those of the originals, and `self` only selects")]
 
-use std::marker::PhantomValue;
+use std::marker::PhantomData;
 
 use super::Float;
 use super::{AnyFloat, ByReference, ByValue, Called, OfPrelude, Preferred, Val, Value, constant, deref, ops, read};
@@ -107,11 +107,11 @@ standard_functions! {
 }
 
 /// The receiver of the selectors for a path that names the trait, such as `From::from`.
-pub struct AnyType<T>(PhantomValue<T>);
+pub struct AnyType<T>(PhantomData<T>);
 
 /// Leaves `T` to inference.
 pub fn any_type<T>() -> AnyType<T> {
-    AnyType(PhantomValue)
+    AnyType(PhantomData)
 }
 
 impl<T: Value> StandardFunctions<T> for T {}

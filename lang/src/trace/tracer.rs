@@ -13,6 +13,8 @@ use vulp_ir::passes::{atomic_updates, clear_shared, fast_math, optimize_arrays, 
 use vulp_ir::{Error, Flow, Function, Result, Type, Value, Variable, id_from_coordinates};
 
 use super::node::{Code, Node, slice_of};
+use super::message::Messages;
+use super::overflow::excuse_loads;
 use super::{Printer, Val, unit};
 use crate::types::{Data, Scalar, Shape, Storage};
 
@@ -37,6 +39,11 @@ pub(super) struct Tracer {
     pub closures: HashMap<TypeId, Box<dyn Any>>,
     /// How many calls are being traced.
     pub call_depth: usize,
+    /// Whether the standard library's code is being traced, whose ops keep the location of the user's call.
+    pub is_in_library: bool,
+    pub messages: Messages,
+    /// Whether an integer's overflow is a failure.
+    pub checks_overflow: bool,
     /// Set once a limit is passed. Calls are skipped from then on, so that tracing ends soon.
     error: Option<Error>,
 }
@@ -100,13 +107,15 @@ impl Tracer {
 
     /// Sets the location of the ops that follow.
     fn at(&mut self, location: &Location<'_>) -> &mut Self {
+        if self.is_in_library {
+            return self;
+        }
         let span = &mut self.flow.span;
         if span.file.as_deref() != Some(location.file()) {
             span.file = Some(location.file().into());
         }
         span.line = location.line();
         span.column = location.column();
-        span.location = None;
         self
     }
 
@@ -206,6 +215,7 @@ impl Trace {
             flow: Code::new(flow),
             closures: HashMap::new(),
             call_depth: 0,
+            is_in_library: false,
             nodes: Vec::new(),
             parameters: Vec::new(),
             group_size: None,
@@ -214,6 +224,8 @@ impl Trace {
             exact_starts: Vec::new(),
             printer: Printer::default(),
             log: None,
+            messages: Messages::default(),
+            checks_overflow: false,
             error: None,
         };
         Self { outer: TRACER.replace(Some(Rc::new(tracer.into()))) }
@@ -235,6 +247,7 @@ impl Trace {
         function.group_size = tracer.group_size;
         function.group_shape = tracer.group_shape;
         function.prints = tracer.log.is_some();
+        function = tracer.messages.attach(function)?;
 
         let with_arrays = clear_shared(function)?;
         function = optimize_arrays(with_arrays.clone())?;
@@ -254,12 +267,24 @@ pub fn printer_of(twin: fn()) -> Printer {
     trace.end().printer
 }
 
-/// Builds a kernel from its twin, which declares its own parameters. Gives their types too.
-pub fn trace_kernel(name: &str, twin: fn()) -> Result<(Function, Vec<ParameterType>)> {
+/// A kernel, and the types of its parameters.
+pub type Traced = (Function, Vec<ParameterType>);
+
+/// Builds a kernel from its twin, which declares its own parameters.
+pub fn trace_kernel(name: &str, twin: impl FnOnce()) -> Result<Traced> {
     let trace = Trace::begin(Flow::new(name, true));
     twin();
     let parameters = with_tracer(|tracer| std::mem::take(&mut tracer.parameters));
     Ok((trace.finish(None)?, parameters))
+}
+
+/// The same, with the checks that a debug build makes on integers. It is for the interpreter.
+pub fn trace_checked_kernel(name: &str, twin: fn()) -> Result<Traced> {
+    let (kernel, parameters) = trace_kernel(name, || {
+        with_tracer(|tracer| tracer.checks_overflow = true);
+        twin();
+    })?;
+    Ok((excuse_loads(&kernel)?, parameters))
 }
 
 /// Builds a function that returns what `body` does. It declares its parameters by calling [`parameter`].

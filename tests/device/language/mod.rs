@@ -1,12 +1,16 @@
 //! What the kernel language means. Nothing here depends on a driver's faults, so the interpreter and one driver will do.
 
 mod basics;
+mod closures;
+mod debugging;
+mod enums;
 mod iteration;
 mod map;
 mod matching;
 mod names;
 mod printing;
 mod races;
+mod references;
 mod rules;
 mod structs;
 mod traits;

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use vulp_ir::{Flow, Memory, OpKind, Place, ScalarPlace, Type, Value};
+use vulp_ir::{Flow, Memory, OpKind, Place, ScalarPlace, Value};
 
 use super::Node;
 use crate::types::{Data, Layout, Shape};

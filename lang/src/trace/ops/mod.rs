@@ -6,6 +6,7 @@ mod question;
 
 pub use self::compare::*;
 pub use self::question::*;
+use super::overflow::{check_binary, check_unary};
 use super::{Iterate, Val, Value, deref, iterate, read, refer, refer_mut, variable, write};
 use crate::types::{Euclidean, Integer, Number, Scalar, for_each_scalar, implement};
 
@@ -53,6 +54,7 @@ macro_rules! binary {
             type Output = T;
 
             fn $method(left: Val<T>, right: Val<T>) -> Val<T> {
+                check_binary(stringify!($op), left, right);
                 left $op right
             }
         }
@@ -62,7 +64,7 @@ macro_rules! binary {
             type Output = T;
 
             fn $method(left: Val<T>, right: Val<&'static T>) -> Val<T> {
-                left $op load(right)
+                <T as $name>::$method(left, load(right))
             }
         }
 
@@ -71,7 +73,7 @@ macro_rules! binary {
             type Output = T;
 
             fn $method(left: Val<Self>, right: Val<T>) -> Val<T> {
-                load(left) $op right
+                <T as $name>::$method(load(left), right)
             }
         }
 
@@ -79,7 +81,7 @@ macro_rules! binary {
         impl<T: $bound> $assigning for T {
             fn $assign(left: Val<&'static mut T>, right: Val<T>) -> Val<()> {
                 let place = deref(left);
-                write(place, read(place) $op right)
+                write(place, <T as $name>::$method(read(place), right))
             }
         }
 
@@ -128,7 +130,9 @@ macro_rules! shifts {
             type Output = T;
 
             fn $method(left: Val<T>, right: Val<U>) -> Val<T> {
-                left $op U::value(right)
+                let count = U::value(right);
+                check_binary(stringify!($op), left, count);
+                left $op count
             }
         }
 
@@ -136,7 +140,7 @@ macro_rules! shifts {
         impl<T: Integer, U: Count> $assigning<U> for T {
             fn $assign(left: Val<&'static mut T>, right: Val<U>) -> Val<()> {
                 let place = deref(left);
-                write(place, read(place) $op U::value(right))
+                write(place, <T as $name<U>>::$method(read(place), right))
             }
         }
     )*};
@@ -165,6 +169,7 @@ macro_rules! unary {
             type Output = T;
 
             fn $method(value: Val<T>) -> Val<T> {
+                check_unary(stringify!($op), value);
                 $op value
             }
         }
@@ -330,16 +335,17 @@ pub trait Product<A = Self>: Value + Sized {
 
 /// `f16` and `bf16` are left out, since the host totals those in `f32`.
 macro_rules! totals {
-    ($($name:ident $method:ident ($op:tt) $start:expr;)*) => {$(
-        totals!(@one $name $method $op $start, T, |item| item);
-        totals!(@one $name $method $op $start, &'static T, |item| load(item));
+    ($($name:ident $method:ident $assigning:ident $assign:ident $start:expr;)*) => {$(
+        totals!(@one $name $method $assigning $assign $start, T, |item| item);
+        totals!(@one $name $method $assigning $assign $start, &'static T, |item| load(item));
     )*};
-    (@one $name:ident $method:ident $op:tt $start:expr, $ty:ty, |$item:ident| $value:expr) => {
+    (@one $name:ident $method:ident $assigning:ident $assign:ident $start:expr, $ty:ty, |$item:ident| $value:expr) => {
         #[diagnostic::do_not_recommend]
         impl<T: Euclidean> $name<$ty> for T {
             fn $method<I: Iterate<Item = $ty>>(items: Val<I>) -> Val<T> {
                 let total = variable($start);
-                iterate(items, |$item| write(total, read(total) $op $value));
+                let _call = super::enter_library();
+                iterate(items, |$item| <T as $assigning>::$assign(refer_mut(total), $value));
                 read(total)
             }
         }
@@ -348,6 +354,6 @@ macro_rules! totals {
 
 // A sum of floats starts from −0, which unlike +0 leaves every value as it is.
 totals! {
-    Sum sum (+) -Val::<T>::from_small(0);
-    Product product (*) Val::<T>::from_small(1);
+    Sum sum AddAssign add_assign -Val::<T>::from_small(0);
+    Product product MulAssign mul_assign Val::<T>::from_small(1);
 }

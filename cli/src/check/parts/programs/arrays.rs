@@ -3,7 +3,7 @@
 //! Their lengths span the ways that vulp holds an array: in registers with selects, in registers if only the counters
 //! of loops index it, and in memory.
 
-use vulp::__private::{Ref, Val};
+use vulp::__private::Val;
 use vulp::prelude::*;
 
 const LONG: usize = 170;
@@ -103,7 +103,7 @@ fn hash_of_item(item: &Item) -> u64 {
     item.key ^ (item.is_set as u64) << 7 ^ (item.tags[0] ^ item.tags[2]) as u64 ^ (item.weight.to_bits() as u64) << 9
 }
 
-type Operation = (fn(&mut Arrays, u64, u64) -> u64, fn(Val<Ref<Arrays>>, Val<u64>, Val<u64>) -> Val<u64>);
+type Operation = (fn(&mut Arrays, u64, u64) -> u64, fn(Val<&'static mut Arrays>, Val<u64>, Val<u64>) -> Val<u64>);
 
 macro_rules! operations {
     ($s:ident, $a:ident, $b:ident: $($body:block)*) => {

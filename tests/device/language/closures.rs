@@ -1,0 +1,123 @@
+//! Closures and functions as values, against the same code on the host.
+
+use vulp::prelude::*;
+
+use crate::common::agrees_with_host;
+
+const NUMBERS: [i32; 4] = [-3, 0, 2, 9];
+
+#[device]
+fn twice<T>(f: impl Fn(T) -> T, x: T) -> T {
+    f(f(x))
+}
+
+#[device]
+fn repeat<F>(times: i32, mut f: F)
+where
+    F: FnMut(i32),
+{
+    for k in 0..times {
+        f(k);
+    }
+}
+
+#[device]
+fn once<R>(f: impl FnOnce() -> R) -> R {
+    f()
+}
+
+#[device]
+fn negated(x: i32) -> i32 {
+    1 - x
+}
+
+#[device]
+fn polynomial(coefficients: [i32; 3]) -> impl Fn(i32) -> i32 + Copy {
+    move |x| coefficients[0] + x * (coefficients[1] + x * coefficients[2])
+}
+
+#[device]
+fn counter(start: i32) -> impl FnMut() -> i32 + Copy {
+    let mut next = start;
+    move || {
+        next += 2;
+        next
+    }
+}
+
+#[allow(non_upper_case_globals)]
+const offset: i32 = 5;
+
+#[test]
+fn closures_capture_and_are_passed_and_returned() {
+    agrees_with_host!(NUMBERS, NUMBERS, |a: i32, b: i32| -> [i32; 9] {
+        let mut sum = 0;
+        repeat(b, |k| sum += k * a);
+        let mut own = a;
+        let mut moved = move || {
+            own += 1;
+            own
+        };
+        let clamped = |x: i32| {
+            if x > b {
+                return b;
+            }
+            x
+        };
+        let mut count = counter(a);
+        let mut copy = count;
+        repeat(b, |_| sum += count());
+        let chosen = if a < b { negated(a) } else { twice(negated, b) };
+        let scaled = |factor: i32| move |x: i32| x * factor;
+        let _ = scaled;
+        [
+            sum,
+            moved() * 100 + moved() * 10 + own,
+            twice(|x| x.abs() - offset, a),
+            twice(&clamped, a) + clamped(1),
+            twice(polynomial([a, b, 1]), 2),
+            count() * 100 + copy(),
+            chosen,
+            twice(i32::abs, a),
+            once(move || {
+                sum += 1;
+                sum
+            }),
+        ]
+    });
+}
+
+#[device]
+struct System<F: Fn(&[f32], &mut [f32])> {
+    slope: F,
+    step: f32,
+}
+
+#[device]
+impl<F: Fn(&[f32], &mut [f32])> System<F> {
+    fn advance<const N: usize>(&self, state: &mut [f32; N]) {
+        let mut change = [0.0; N];
+        (self.slope)(state, &mut change);
+        for (y, dy) in state.iter_mut().zip(&change) {
+            *y += self.step * dy;
+        }
+    }
+}
+
+#[test]
+fn a_struct_holds_a_closure_on_slices() {
+    agrees_with_host!([0.5_f32, -2.0], [0_u32, 3], |stiffness: f32, steps: u32| -> [f32; 2] {
+        let system = System {
+            slope: |y, dy| {
+                dy[0] = y[1];
+                dy[1] = -stiffness * y[0];
+            },
+            step: 0.25,
+        };
+        let mut state = [1.0, 0.0];
+        for _ in 0..steps {
+            system.advance(&mut state);
+        }
+        state
+    });
+}

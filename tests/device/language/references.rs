@@ -1,0 +1,253 @@
+//! References that are chosen, returned, reassigned and kept, against the same code on the host.
+
+use std::ops::{Add, Index, IndexMut};
+
+use vulp::prelude::*;
+use vulp::{ErrorKind, atomic, group};
+
+use crate::common::{agrees_with_host, both, both_anew};
+
+const PLACES: [usize; 4] = [0, 1, 2, 5];
+const TABLE: [i32; 24] = {
+    let mut table = [0; 24];
+    table[1] = 9;
+    table[5] = -4;
+    table
+};
+
+#[device]
+fn row(matrix: &[i32], index: usize, width: usize) -> &[i32] {
+    &matrix[index * width..][..width]
+}
+
+#[device]
+fn larger<'a>(a: &'a mut i32, b: &'a mut i32) -> &'a mut i32 {
+    if *a > *b {
+        return a;
+    }
+    b
+}
+
+#[device]
+fn total(mut rest: &[i32]) -> i32 {
+    let mut sum = 0;
+    while let [first, others @ ..] = rest {
+        sum = sum * 3 + first;
+        rest = others;
+    }
+    sum
+}
+
+#[test]
+fn references_are_chosen_returned_and_reassigned() {
+    agrees_with_host!(PLACES, PLACES, |a: usize, b: usize| -> ([i32; 8], [i32; 20], [i32; 3]) {
+        let short = [a as i32, 7, b as i32 * 2];
+        let mut long = [1; 20];
+        let mut other = [3, 4, 5];
+        let mut x = 2;
+        *larger(&mut long[a], &mut x) += 10;
+        *larger(&mut other[b % 3], &mut long[b]) -= 1;
+
+        let chosen: &[i32] = match a {
+            0 => &short,
+            1 => &long[b..],
+            2 => &TABLE,
+            _ => &[],
+        };
+        let mut best = &short[0];
+        for k in 0..b {
+            if short[k % 3] > *best {
+                best = &short[k % 3];
+            } else if TABLE[k] < 0 || k == a {
+                best = &TABLE[k + 1];
+            }
+        }
+        let mut found = None;
+        for value in &mut other {
+            if *value as usize > a + 2 {
+                found = Some(value);
+                break;
+            }
+        }
+        if let Some(value) = found {
+            *value = 0;
+        }
+
+        // Three references go round, so each trace of the loop shows one more place for them.
+        let (mut p, mut q, mut r) = (&mut [1, 2][..], &mut [3, 4, 5][..], &mut long[..4]);
+        for k in 0..a + b {
+            p[k % 2] += q[1] * r.len() as i32;
+            (p, q, r) = (q, r, p);
+        }
+        let all = [&*p, &*q, chosen];
+        let numbers = [x, total(chosen), *best, total(all[b % 3]), row(&TABLE, a, 4)[1], total(&&short), p[0], r[1]];
+        (numbers, long, other)
+    });
+}
+
+#[device]
+#[derive(Clone, Copy)]
+struct Grid([[i32; 3]; 2], u32);
+
+#[device]
+impl Index<(usize, usize)> for Grid {
+    type Output = i32;
+
+    fn index(&self, (i, j): (usize, usize)) -> &i32 {
+        &self.0[i][j]
+    }
+}
+
+#[device]
+impl IndexMut<(usize, usize)> for Grid {
+    fn index_mut(&mut self, (i, j): (usize, usize)) -> &mut i32 {
+        self.1 += 1;
+        &mut self.0[i][j]
+    }
+}
+
+#[device]
+impl Add<&Grid> for &Grid {
+    type Output = i32;
+
+    fn add(self, other: &Grid) -> i32 {
+        self[(0, 0)] - other[(1, 2)]
+    }
+}
+
+#[device]
+trait Halve {
+    fn halve(&mut self);
+}
+
+#[device]
+impl Halve for i32 {
+    fn halve(&mut self) {
+        *self /= 2;
+    }
+}
+
+#[test]
+fn an_index_of_ones_own_is_mutable_only_where_it_must_be() {
+    agrees_with_host!([0, 1], [0, 1, 2], |i: usize, j: usize| -> ([[i32; 3]; 2], u32, i32) {
+        let mut grid = Grid([[1, 2, 3], [4, 5, 6]], 0);
+        grid[(i, j)] += grid[(1, 1)].pow(2);
+        grid[(0, j)].halve();
+        (grid.0, grid.1, &grid + &grid)
+    });
+}
+
+#[device]
+struct Csr<'a, T> {
+    starts: &'a [u32],
+    columns: &'a [u32],
+    values: &'a [T],
+    scale: T,
+}
+
+#[device]
+impl<'a, T: Float> Csr<'a, T> {
+    fn row(&self, index: usize) -> impl Iterator<Item = (usize, T)> {
+        let range = self.starts[index] as usize..self.starts[index + 1] as usize;
+        range.map(|k| (self.columns[k] as usize, self.values[k] * self.scale))
+    }
+}
+
+#[device]
+struct Totals<'a> {
+    each: &'a mut [f32],
+    counts: &'a mut [u32],
+}
+
+#[kernel]
+fn multiply<T: Float>(matrix: Csr<'_, T>, x: &[T], shift: &T, mut totals: Totals) {
+    let mut sum = *shift;
+    for (column, value) in matrix.row(global_id()) {
+        sum += value * x[column];
+    }
+    keep(&mut totals, sum.to_f32());
+}
+
+#[device]
+fn keep(totals: &mut Totals, sum: f32) {
+    let mut set = |value| totals.each[global_id()] = value;
+    set(sum);
+    atomic::add(totals.counts, 0, 1);
+}
+
+#[test]
+fn a_struct_of_slices_and_a_value_on_the_device_are_arguments() {
+    for device in both() {
+        let starts = device.upload(&[0, 2, 2, 3]).unwrap();
+        let columns = device.upload(&[0, 2, 1]).unwrap();
+        let values = device.upload(&[1.0_f32, 2.0, 3.0]).unwrap();
+        let x = device.upload(&[10.0, 100.0, 1000.0]).unwrap();
+        let mut each = device.zeros(3).unwrap();
+        let mut counts = device.zeros(1).unwrap();
+        let mut launch = |shift: &Buffer<f32>| {
+            let matrix = CsrOnDevice { starts: &starts, columns: &columns, values: &values, scale: 2.0 };
+            device.launch(3, multiply(matrix, &x, shift, TotalsOnDevice { each: &mut each, counts: &mut counts }))
+        };
+        launch(&values.slice(2..)).unwrap();
+        let error = launch(&values).unwrap_err();
+        assert!(error.kind() == ErrorKind::InvalidArgument && error.to_string().contains("has 3"), "{error}");
+        assert_eq!(each.to_vec().unwrap(), [4023.0, 3.0, 603.0]);
+        assert_eq!(counts.to_vec().unwrap(), [3]);
+    }
+}
+
+#[kernel(group_size = 8)]
+fn spread(rounds: u32, x: &mut [u32], even: &mut [u32], odd: &mut [u32]) {
+    let (mut from, mut to) = (group::shared::<u32>(8), group::shared::<u32>(8));
+    let own = group::local_id();
+    from[own] = x[global_id()];
+    group::barrier();
+    for _ in 0..rounds {
+        to[own] = from[own] + from[(own + 1) % 8];
+        group::barrier();
+        std::mem::swap(&mut from, &mut to);
+    }
+    x[global_id()] = from[own];
+
+    let bins = if own.is_multiple_of(2) { even } else { odd };
+    bins[from[own] as usize % 2] += 1;
+    atomic::add(bins, 2, own as u32);
+}
+
+#[test]
+fn arrays_are_swapped_and_an_update_of_a_chosen_one_is_atomic() {
+    let mut right: Vec<u32> = (0..64).map(|k| k * k / 3).collect();
+    let start = right.clone();
+    for _ in 0..3 {
+        right = (0..64).map(|k| right[k] + right[k / 8 * 8 + (k + 1) % 8]).collect();
+    }
+    let mut bins = [[0; 3]; 2];
+    for (k, value) in right.iter().enumerate() {
+        bins[k % 2][*value as usize % 2] += 1;
+        bins[k % 2][2] += k as u32 % 8;
+    }
+    for device in both() {
+        let mut x = device.upload(&start).unwrap();
+        let [mut even, mut odd] = [0, 1].map(|_| device.zeros(3).unwrap());
+        device.launch(64, spread(3, &mut x, &mut even, &mut odd)).unwrap();
+        assert_eq!(x.to_vec().unwrap(), right);
+        assert_eq!([even.to_vec().unwrap(), odd.to_vec().unwrap()], bins);
+    }
+}
+
+#[kernel]
+fn read_chosen(short: &[u32], long: &[u32], y: &mut [u32]) {
+    let chosen = if global_id() == 0 { long } else { short };
+    y[global_id()] = chosen[2];
+}
+
+#[test]
+fn an_index_is_checked_against_the_slice_that_was_chosen() {
+    for device in both_anew() {
+        let [short, long] = [0, 3].map(|length| device.zeros(length).unwrap());
+        let mut y = device.zeros(2).unwrap();
+        device.launch(2, read_chosen(&short, &long, &mut y)).unwrap();
+        let error = y.to_vec().unwrap_err().to_string();
+        assert!(error.ends_with("invocation 1, index 2, length 0: index out of bounds"), "{error}");
+    }
+}
