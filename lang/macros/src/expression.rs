@@ -164,7 +164,16 @@ impl Translator {
             rest = quote!(::core::option::Option::Some(#value));
         }
 
-        let inference = never_run(&tracer!(span=> expect(#whole, #path { #host_fields });));
+        let mut inference = tracer!(span=> expect(#whole, #path { #host_fields }););
+        let own = hygienic("field");
+        for ((member, value), ty) in fields.iter().zip(&arguments.types) {
+            if let Expr::Closure(_) = strip_parens(value) {
+                let pattern = quote!(#path { #member: #own, .. });
+                let equate = tracer!(span=> equate(#ty, #own));
+                inference.extend(quote!(if let #pattern = &mut ::vulp::__private::typed(#whole) { #equate }));
+            }
+        }
+        let inference = never_run(&inference);
         let variant = crate::pattern::variant_of(&quote!(#whole), path);
         let keys = fields.iter().map(|field| member_key(&field.0));
         let passed = &arguments.passed;

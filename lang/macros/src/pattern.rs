@@ -217,10 +217,11 @@ impl Translator {
                 for (part, value) in parts {
                     inner.extend(self.measure(part, value, subject.part(), counts)?);
                 }
-                let all = if counts { quote!(#((#inner))**) } else { quote!(#((#inner))&*) };
+                let join = if counts { quote!(*) } else { quote!(&) };
+                let all = inner.iter().map(|test| quote!((#test))).reduce(|left, right| quote!(#left #join #right));
                 let code = match test {
                     None if inner.is_empty() => return Ok(None),
-                    None => all,
+                    None => quote!(#all),
                     Some(test) if !inner.is_empty() => tracer!(span=> gated(#test, || #all)),
                     Some(test) if counts => quote_spanned!(span=> (#test).cast_to::<::core::primitive::u32>()),
                     Some(test) => test,

@@ -13,13 +13,25 @@ pub fn unknown<T: ?Sized>() -> Val<T> {
     unit().relabel()
 }
 
+/// Names the `T` of a `Val<T>`. Through this, rustc expects nothing of [`typed`]'s argument, and so coerces its result.
+pub trait Handle {
+    type Host;
+}
+
+impl<T> Handle for Val<T> {
+    type Host = T;
+}
+
 /// Stands for a value in code that is never run.
-pub fn typed<T>(_: Val<T>) -> T {
+pub fn typed<V: Handle>(_: V) -> V::Host {
     unreachable!("the code is never run")
 }
 
 /// In such code, makes `_value` go where the type of `_target` is expected.
 pub fn expect<T>(_target: Val<T>, _value: T) {}
+
+/// Says that two types are one. rustc finds a closure's bounds only through that, and not through a coercion.
+pub fn equate<T>(_target: Val<T>, _place: &mut T) {}
 
 /// `value`, which has the type of `_same`.
 pub fn alike<T: ?Sized>(_same: Val<T>, value: Val<T>) -> Val<T> {

@@ -32,7 +32,7 @@ fn larger<'a>(a: &'a mut i32, b: &'a mut i32) -> &'a mut i32 {
 fn total(mut rest: &[i32]) -> i32 {
     let mut sum = 0;
     while let [first, others @ ..] = rest {
-        sum = sum * 3 + first;
+        sum = sum % 1000 * 3 + first;
         rest = others;
     }
     sum
@@ -48,9 +48,10 @@ fn references_are_chosen_returned_and_reassigned() {
         *larger(&mut long[a], &mut x) += 10;
         *larger(&mut other[b % 3], &mut long[b]) -= 1;
 
+        let fixed = long;
         let chosen: &[i32] = match a {
             0 => &short,
-            1 => &long[b..],
+            1 => &fixed[b..],
             2 => &TABLE,
             _ => &[],
         };
@@ -80,7 +81,7 @@ fn references_are_chosen_returned_and_reassigned() {
             (p, q, r) = (q, r, p);
         }
         let all = [&*p, &*q, chosen];
-        let numbers = [x, total(chosen), *best, total(all[b % 3]), row(&TABLE, a, 4)[1], total(&&short), p[0], r[1]];
+        let numbers = [x, total(chosen), *best, total(all[b % 3]), row(&TABLE, a, 4)[1], total(&&short[..]), p[0], r[1]];
         (numbers, long, other)
     });
 }
