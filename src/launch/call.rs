@@ -178,7 +178,14 @@ impl Launchable for Elementwise {
 impl<'a> Call<'a> {
     #[inline]
     pub(crate) fn new(callee: Callee) -> Self {
-        Self { callee, buffers: SmallVec::new(), scalars: SmallVec::new(), elements: 0, adapter: None, not_single: None }
+        Self {
+            callee,
+            buffers: SmallVec::new(),
+            scalars: SmallVec::new(),
+            elements: 0,
+            adapter: None,
+            not_single: None,
+        }
     }
 
     /// A copy for its adapter to launch.

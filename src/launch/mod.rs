@@ -119,7 +119,8 @@ impl Device {
         let kernel = call.kernel();
         if let Some((index, length)) = call.not_single {
             let name = kernel.name();
-            let why = format!("kernel `{name}` takes one value in buffer {index}, which has {length}; pass a `slice(k..=k)`");
+            let why =
+                format!("kernel `{name}` takes one value in buffer {index}, which has {length}; pass a `slice(k..=k)`");
             return Err(Error::invalid(why));
         }
         let sides = extent.sides(|| kernel.group_size());

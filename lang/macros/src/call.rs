@@ -107,7 +107,9 @@ impl Translator {
         let value = self.value(receiver)?;
         let [values, items] = ["values", "items"].map(hygienic);
         let proof = never_run(&tracer!(span=> expect(#items, ::vulp::__private::typed(#values).#method());));
-        Ok(quote_spanned!(span=> { let #values = #value; let #items = ::vulp::__private::into_iter(#values); #proof #items }))
+        Ok(
+            quote_spanned!(span=> { let #values = #value; let #items = ::vulp::__private::into_iter(#values); #proof #items }),
+        )
     }
 
     pub(crate) fn call(&mut self, call: &ExprCall) -> Result<TokenStream> {

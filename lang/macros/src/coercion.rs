@@ -50,7 +50,9 @@ impl Translator {
         };
         match strip_parens(expression) {
             Expr::Block(inner) => ends_in_reference(&inner.block),
-            Expr::Match(choice) => choice.arms.iter().any(|arm| is_reference(&arm.body) || self.chooses_reference(&arm.body)),
+            Expr::Match(choice) => {
+                choice.arms.iter().any(|arm| is_reference(&arm.body) || self.chooses_reference(&arm.body))
+            }
             Expr::If(branch) => {
                 let otherwise = branch.else_branch.as_ref();
                 ends_in_reference(&branch.then_branch) || otherwise.is_some_and(|(_, arm)| self.chooses_reference(arm))
@@ -91,7 +93,12 @@ impl Translator {
     }
 
     /// A leaf that has been marked so.
-    pub(crate) fn coerced_leaf(&mut self, leaf: &Expr, target: &TokenStream, source: &TokenStream) -> Result<Translated> {
+    pub(crate) fn coerced_leaf(
+        &mut self,
+        leaf: &Expr,
+        target: &TokenStream,
+        source: &TokenStream,
+    ) -> Result<Translated> {
         let span = leaf.span();
         let uncoerced = tracer!(span=> alike(#target, #source));
         if let Expr::Closure(closure) = leaf {

@@ -12,7 +12,8 @@ use crate::{bounds, proof};
 /// The path of the trait `name`, if it is derived.
 fn derive_of(attributes: &[Attribute], name: &str) -> Option<Path> {
     let lists = attributes.iter().filter(|attribute| attribute.path().is_ident("derive"));
-    let parse = |list: &Attribute| list.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).unwrap_or_default();
+    let parse =
+        |list: &Attribute| list.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).unwrap_or_default();
     lists.flat_map(parse).find(|path| last_segment(path).ident == name)
 }
 
@@ -61,8 +62,7 @@ pub(crate) fn derived(definition: &Definition) -> TokenStream {
     let mut code = if definition.is_bare() { implementation(definition, &equality) } else { TokenStream::new() };
     let mut derives = if definition.is_bare() { Vec::new() } else { vec![("PartialEq", equality)] };
     // Variants are ordered by their discriminants, which those with fields do not show.
-    let has_discriminants =
-        matches!(&definition.input.data, Data::Enum(own) if own.variants.iter().any(|variant| variant.discriminant.is_some()));
+    let has_discriminants = matches!(&definition.input.data, Data::Enum(own) if own.variants.iter().any(|variant| variant.discriminant.is_some()));
     if definition.is_bare() || !has_discriminants {
         let partial = quote!(::core::option::Option<#ordering>);
         derives.push(("PartialOrd", order(quote!(Order), quote!(__partial_cmp), partial, quote!(Equal))));

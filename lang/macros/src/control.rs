@@ -88,7 +88,10 @@ impl Translator {
         let (test, bindings) = if let Expr::Let(binding) = condition {
             let (value, subject) = self.scrutinee(&binding.expr, &[&binding.pat])?;
             let value = self.save(value.code, &mut setup);
-            (self.test(&binding.pat, &value, subject.refutable())?, self.bind_in(&binding.pat, value, subject.refutable())?)
+            (
+                self.test(&binding.pat, &value, subject.refutable())?,
+                self.bind_in(&binding.pat, value, subject.refutable())?,
+            )
         } else {
             (self.value(condition)?, TokenStream::new())
         };
@@ -163,7 +166,11 @@ impl Translator {
             Some(_) => target.label == *label,
             None => target.continue_exit.is_some(),
         };
-        self.enclosing.targets.iter_mut().rfind(is_meant).ok_or_else(|| Error::new(keyword, "there is no such loop to leave"))
+        self.enclosing
+            .targets
+            .iter_mut()
+            .rfind(is_meant)
+            .ok_or_else(|| Error::new(keyword, "there is no such loop to leave"))
     }
 
     fn jump(&mut self, span: Span, exit: Ident, value: &Option<Box<Expr>>) -> Result<Translated> {

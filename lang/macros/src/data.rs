@@ -98,7 +98,9 @@ impl Definition {
             Data::Struct(structure) => vec![Variant::new(quote!(Self), &input.ident, &structure.fields)?],
             Data::Enum(enumeration) if !enumeration.variants.is_empty() => {
                 refuse_cfg(enumeration.variants.to_token_stream())?;
-                let variant = |syn::Variant { ident, fields, .. }: &syn::Variant| Variant::new(quote!(Self::#ident), ident, fields);
+                let variant = |syn::Variant { ident, fields, .. }: &syn::Variant| {
+                    Variant::new(quote!(Self::#ident), ident, fields)
+                };
                 enumeration.variants.iter().map(variant).collect::<Result<_>>()?
             }
             _ => return unsupported(&input.ident, "an enum without variants"),
@@ -153,7 +155,11 @@ impl Definition {
         let constant = |field: &Field| {
             let Field { variable, .. } = field;
             let ty = field.via("Value");
-            if self.is_closure(&field.ty) { quote!(__Constant::refused(&__Form::closure())) } else { quote!(#ty::__constant(#variable)) }
+            if self.is_closure(&field.ty) {
+                quote!(__Constant::refused(&__Form::closure()))
+            } else {
+                quote!(#ty::__constant(#variable))
+            }
         };
         let dummy = |field: &Field| {
             let ty = field.via("Value");
@@ -180,11 +186,13 @@ impl Definition {
         };
 
         let patterns: Vec<_> = self.variants.iter().map(Variant::pattern).collect();
-        let is_unit = self.variants.iter().map(|variant| variant.fields.is_empty() && self.is_enum() && !self.is_bare());
+        let is_unit =
+            self.variants.iter().map(|variant| variant.fields.is_empty() && self.is_enum() && !self.is_bare());
         let dummies: Vec<_> = self.variants.iter().map(|variant| variant.with(dummy)).collect();
         let first = &dummies[0];
         let indices = 0..dummies.len();
-        let keys = self.variants.iter().map(|variant| variant.each(|field| member_key(&field.member).to_token_stream()));
+        let keys =
+            self.variants.iter().map(|variant| variant.each(|field| member_key(&field.member).to_token_stream()));
         let keys = keys.map(|keys| quote!(&[#(#keys),*]));
         let is_enum = self.is_enum();
         let ty = &self.ty;
@@ -244,7 +252,9 @@ impl Definition {
             let variables = variant.each(|field| field.variable.to_token_stream());
             let dummies = variant.each(|field| field.via("Value"));
             let pattern = variant.pattern();
-            let zeros = self.is_enum().then(|| quote!(_ => { #(#types::__flatten(&#dummies::__dummy(), &mut |_| __sink(0));)* }));
+            let zeros = self
+                .is_enum()
+                .then(|| quote!(_ => { #(#types::__flatten(&#dummies::__dummy(), &mut |_| __sink(0));)* }));
             flatten.extend(quote!(match self { #pattern => { #(#types::__flatten(#variables, __sink);)* } #zeros }));
             let value = variant.with(|field| {
                 let ty = field.via("Data");
@@ -253,7 +263,11 @@ impl Definition {
             unflatten.extend(quote!(let #name = #value;));
         }
         let (last, others) = values.split_last().expect("there is a variant");
-        unflatten.extend(if self.is_enum() { quote!(match __tag { #(#numbers => #others,)* _ => #last }) } else { quote!(#last) });
+        unflatten.extend(if self.is_enum() {
+            quote!(match __tag { #(#numbers => #others,)* _ => #last })
+        } else {
+            quote!(#last)
+        });
 
         let ty = &self.ty;
         let generics = self.generics(&bounds::data());

@@ -46,7 +46,12 @@ pub(crate) fn stand_in(function: &ItemFn) -> TokenStream {
 /// Other twins call it through `__call`, as they do a tuple struct, and pass what the name means to the host. That is
 /// another function if one without `#[device]` shadows this one, since that does not shadow the type. The call then
 /// fails to compile.
-fn holder(function: &ItemFn, path: &TokenStream, body: TokenStream, recursion_check: TokenStream) -> Result<TokenStream> {
+fn holder(
+    function: &ItemFn,
+    path: &TokenStream,
+    body: TokenStream,
+    recursion_check: TokenStream,
+) -> Result<TokenStream> {
     let visibility = &function.vis;
     let name = &function.sig.ident;
     let generics = &bounds::for_function(&function.sig);

@@ -147,7 +147,12 @@ impl Translator {
     /// `Name { a: x, ..base }`, of a struct or a variant. The fields are evaluated as they are written, and the base last.
     ///
     /// The twin also has the literal in code that never runs, from which rustc infers the types.
-    pub(crate) fn structure(&mut self, path: &Path, fields: &[(Member, &Expr)], base: Option<&Expr>) -> Result<TokenStream> {
+    pub(crate) fn structure(
+        &mut self,
+        path: &Path,
+        fields: &[(Member, &Expr)],
+        base: Option<&Expr>,
+    ) -> Result<TokenStream> {
         let span = path.span();
         let whole = self.temporary("whole");
         let mut arguments = self.arguments(fields.iter().map(|field| field.1), None)?;

@@ -31,7 +31,9 @@ fn renamed(tokens: TokenStream, names: &[Ident]) -> TokenStream {
     for token in tokens {
         let is_quote = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '\'');
         result.extend([match token {
-            TokenTree::Ident(name) if is_after_quote && names.contains(&name) => static_lifetime(name.span()).ident.into(),
+            TokenTree::Ident(name) if is_after_quote && names.contains(&name) => {
+                static_lifetime(name.span()).ident.into()
+            }
             TokenTree::Group(group) => with_stream(&group, renamed(group.stream(), names)),
             token => token,
         }]);

@@ -93,7 +93,8 @@ impl Translator {
             for pattern in &patterns {
                 let outer = self.locals.len();
                 let mut test = self.test(pattern, &scrutinee, subject)?;
-                let ways = (guard_repeats && !expands_all).then(|| self.ways(pattern, &scrutinee, subject)).transpose()?;
+                let ways =
+                    (guard_repeats && !expands_all).then(|| self.ways(pattern, &scrutinee, subject)).transpose()?;
                 let bindings = self.bind_in(pattern, scrutinee.clone(), subject)?;
                 if let Some(guard) = guard {
                     let guard = self.value(guard)?;

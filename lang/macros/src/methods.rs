@@ -74,7 +74,13 @@ impl Method {
         }
         signature::check(&function)?;
         let constants = outer.const_params().map(|parameter| parameter.ident.clone()).collect();
-        Ok(Self { function: signature::without_lifetimes(&function), receiver: mode, has_body: body.is_some(), is_library: false, constants })
+        Ok(Self {
+            function: signature::without_lifetimes(&function),
+            receiver: mode,
+            has_body: body.is_some(),
+            is_library: false,
+            constants,
+        })
     }
 
     pub(crate) fn of(method: &ImplItemFn, outer: &Generics) -> Result<Self> {
@@ -143,7 +149,8 @@ pub(crate) fn declaration(original: &ItemTrait) -> Result<TokenStream> {
     for member in &mut item.items {
         match member {
             TraitItem::Fn(function) => {
-                let mut method = Method::new(&function.attrs, &function.sig, function.default.as_ref(), &original.generics)?;
+                let mut method =
+                    Method::new(&function.attrs, &function.sig, function.default.as_ref(), &original.generics)?;
                 let conditions = method.function.sig.generics.make_where_clause();
                 for syn::TypeParam { ident, .. } in original.generics.type_params() {
                     conditions.predicates.push(syn::parse_quote!(#ident: ::vulp::__private::Value));
@@ -228,7 +235,10 @@ pub(crate) fn implementation(original: &ItemImpl) -> Result<TokenStream> {
         _ => {
             let ty = &original.self_ty;
             if lifetimes::shows_lifetime(ty) || matches!(strip_parens(ty), Type::Slice(_)) {
-                return unsupported(ty, "a trait of your own on what borrows; use an `impl` without a trait, or a function");
+                return unsupported(
+                    ty,
+                    "a trait of your own on what borrows; use an `impl` without a trait, or a function",
+                );
             }
             let mut twins = TokenStream::new();
             for function in functions(original)? {

@@ -110,7 +110,8 @@ pub(crate) fn on_device(original: &DeriveInput, definition: &Definition) -> Opti
 
     let DeriveInput { vis, ident, .. } = original;
     let name = format_ident!("{ident}OnDevice");
-    let about = format!("What a launch takes for a kernel's [`{ident}`]: the same fields, with a buffer for each reference.");
+    let about =
+        format!("What a launch takes for a kernel's [`{ident}`]: the same fields, with a buffer for each reference.");
     let parameters = &generics.params;
     let body = match structure.fields {
         Fields::Named(_) => quote!(where #conditions { #(#declarations),* }),

@@ -84,7 +84,8 @@ pub(crate) fn children(pattern: &mut Pat) -> Vec<&mut Pat> {
 
 /// Whether `pattern` has a variable that passes `test`.
 fn has_variable(pattern: &mut Pat, test: fn(&PatIdent) -> bool) -> bool {
-    matches!(pattern, Pat::Ident(name) if test(name)) || children(pattern).into_iter().any(|own| has_variable(own, test))
+    matches!(pattern, Pat::Ident(name) if test(name))
+        || children(pattern).into_iter().any(|own| has_variable(own, test))
 }
 
 /// The tracer's `Variant` for the struct or variant at `path`, of the type of `whole`.
@@ -125,7 +126,8 @@ impl Translator {
 
     /// Statements that declare the variables of `pattern`, which `value` is known to match.
     pub(crate) fn bind_in(&mut self, pattern: &Pat, value: TokenStream, subject: Subject) -> Result<TokenStream> {
-        let is_variable: fn(&PatIdent) -> bool = if subject.is_refutable { |name| !is_constant(name) } else { |_| true };
+        let is_variable: fn(&PatIdent) -> bool =
+            if subject.is_refutable { |name| !is_constant(name) } else { |_| true };
         match pattern {
             _ if subject.is_refutable && !has_variable(&mut pattern.clone(), is_variable) => Ok(TokenStream::new()),
             Pat::Ident(name) => self.variable(name, value, subject),
@@ -168,7 +170,11 @@ impl Translator {
         let mut borrow = subject.borrow;
         if pattern.by_ref.is_some() {
             borrow = Borrow::Certain;
-            value = if pattern.mutability.is_some() { tracer!(span=> refer_mut(#value)) } else { tracer!(span=> refer(#value)) };
+            value = if pattern.mutability.is_some() {
+                tracer!(span=> refer_mut(#value))
+            } else {
+                tracer!(span=> refer(#value))
+            };
         } else if subject.is_place {
             value = tracer!(span=> read(#value));
         }
@@ -193,7 +199,13 @@ impl Translator {
     }
 
     /// The test, or if it `counts` the ways. `None` if any value matches, and in one way.
-    fn measure(&mut self, pattern: &Pat, value: TokenStream, subject: Subject, counts: bool) -> Result<Option<TokenStream>> {
+    fn measure(
+        &mut self,
+        pattern: &Pat,
+        value: TokenStream,
+        subject: Subject,
+        counts: bool,
+    ) -> Result<Option<TokenStream>> {
         let span = pattern.span();
         match pattern {
             Pat::Ident(name) if !is_constant(name) => match &name.subpat {
@@ -208,7 +220,8 @@ impl Translator {
                 let mut setup = TokenStream::new();
                 let value = self.save(value, &mut setup);
                 let measure = if counts { Self::ways } else { Self::test };
-                let cases = or.cases.iter().map(|case| measure(self, case, &value, subject)).collect::<Result<Vec<_>>>()?;
+                let cases =
+                    or.cases.iter().map(|case| measure(self, case, &value, subject)).collect::<Result<Vec<_>>>()?;
                 Ok(Some(if counts { quote!({ #setup (#((#cases))+*) }) } else { quote!({ #setup (#((#cases))|*) }) }))
             }
             _ => {
@@ -237,7 +250,8 @@ impl Translator {
         let may_borrow = subject.borrow.is_possible();
         let mut setup = TokenStream::new();
         let whole = self.save(if may_borrow { quote_spanned!(span=> (#value).collapsed()) } else { value }, &mut setup);
-        let inner = if may_borrow { self.save(quote_spanned!(span=> #whole.pointee()), &mut setup) } else { whole.clone() };
+        let inner =
+            if may_borrow { self.save(quote_spanned!(span=> #whole.pointee()), &mut setup) } else { whole.clone() };
         let field = hygienic("field");
 
         let mut test = None;
@@ -262,7 +276,12 @@ impl Translator {
                 test = Some(quote_spanned!(span=> #variant.is(#inner)));
                 parts = positional(elems, |Position { count, from_end }| {
                     if !from_end {
-                        return variant_field(&variant, &inner, path, &Member::Unnamed(Index { index: count as u32, span }));
+                        return variant_field(
+                            &variant,
+                            &inner,
+                            path,
+                            &Member::Unnamed(Index { index: count as u32, span }),
+                        );
                     }
                     let holes = (0..count).map(|_| quote!(_));
                     let ty = field_type(span, &quote!(#path(.., #field, #(#holes),*)));

@@ -82,7 +82,13 @@ fn prelude_method(method: &Ident, values: &Ident, called: &Ident) -> TokenStream
 
 impl Translator {
     /// For a method call. The twin has the search for it in `lookup`, and what the selector returned in `called`.
-    pub(crate) fn prove_method(&mut self, call: &ExprMethodCall, lookup: &Ident, called: &Ident, arguments: &Arguments) -> TokenStream {
+    pub(crate) fn prove_method(
+        &mut self,
+        call: &ExprMethodCall,
+        lookup: &Ident,
+        called: &Ident,
+        arguments: &Arguments,
+    ) -> TokenStream {
         let ExprMethodCall { method, turbofish, .. } = call;
         let span = method.span();
         if !self.methods.contains(method) {

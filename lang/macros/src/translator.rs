@@ -172,7 +172,11 @@ impl Translator {
         returns_closure: bool,
     ) -> Result<TokenStream> {
         let body = self.returned(body)?.code;
-        let form = if returns_closure { tracer!(span=> returns_closure(#result)) } else { tracer!(span=> returns_value(#result)) };
+        let form = if returns_closure {
+            tracer!(span=> returns_closure(#result))
+        } else {
+            tracer!(span=> returns_value(#result))
+        };
         let exit = hygienic("return");
         Ok(if self.enclosing.has_exit {
             tracer!(span=> function_with_exit(#form, |#exit| { #bindings (#body) }))

@@ -13,7 +13,10 @@ pub struct ActiveCall {
 
 impl ActiveCall {
     fn new(tracer: &mut Tracer, is_library: bool) -> Self {
-        Self { span: tracer.flow.span.clone(), was_in_library: std::mem::replace(&mut tracer.is_in_library, is_library) }
+        Self {
+            span: tracer.flow.span.clone(),
+            was_in_library: std::mem::replace(&mut tracer.is_in_library, is_library),
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! The types whose values a kernel can hold: [`Data`](crate::Data), and what has references or closures in it.
 
+use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::any::{Any, TypeId};
 
 use vulp_ir::Type;
 

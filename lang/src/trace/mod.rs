@@ -14,9 +14,9 @@
 //!
 //! Whatever makes an op is `#[track_caller]`, which gives the op the location of the user's expression.
 
+mod calls;
 mod closure;
 mod coercion;
-mod calls;
 mod control;
 mod dispatch;
 mod float;
@@ -43,17 +43,17 @@ mod structure;
 mod tracer;
 mod value;
 
+pub use calls::{ActiveCall, enter, enter_library};
 pub use closure::*;
 pub use coercion::*;
-pub use calls::{ActiveCall, enter, enter_library};
 pub use control::*;
 pub use dispatch::*;
 pub use float::Float;
 pub use group::{set_group_shape, set_group_size};
 pub use held::*;
 pub use iterator::*;
-pub use node::Form;
 pub use message::{MessagePart, MessageValues, both_sides, check_formatted, message};
+pub use node::Form;
 pub use operators::*;
 pub use ops::{equal, greater, greater_or_equal, less, less_or_equal, not_equal, question};
 pub use pattern::*;
@@ -65,7 +65,8 @@ pub use sequence::*;
 pub use standard::any_type;
 pub use structure::*;
 pub use tracer::{
-    ParameterType, Traced, buffer_parameter, element_parameter, parameter, printer_of, set_fast_math, trace_checked_kernel, trace_function, trace_kernel,
+    ParameterType, Traced, buffer_parameter, element_parameter, parameter, printer_of, set_fast_math,
+    trace_checked_kernel, trace_function, trace_kernel,
 };
 pub(crate) use tracer::{begin_exact, build, end_exact, end_flush_proof};
 pub use value::*;

@@ -55,7 +55,7 @@ impl<T: Integer> Progression<T> {
     }
 
     #[track_caller]
-    fn at(self, step: Val<T::Unsigned>) -> Val<T> {
+    pub(super) fn at(self, step: Val<T::Unsigned>) -> Val<T> {
         self.first + step.cast_to() * self.stride
     }
 }

@@ -45,12 +45,7 @@ pub trait OrdMethods: Number + Ord {
     }
 
     #[track_caller]
-    fn clamp_in_kernel(
-        self,
-        x: Val<Self>,
-        min: Val<Self>,
-        max: Val<Self>,
-    ) -> Called<Self, (), Preferred<ByValue>> {
+    fn clamp_in_kernel(self, x: Val<Self>, min: Val<Self>, max: Val<Self>) -> Called<Self, (), Preferred<ByValue>> {
         Called::new(x.clamp(min, max))
     }
 }

@@ -12,8 +12,8 @@ use std::rc::Rc;
 use vulp_ir::passes::{atomic_updates, clear_shared, fast_math, optimize_arrays, racing_store};
 use vulp_ir::{Error, Flow, Function, Result, Type, Value, Variable, id_from_coordinates};
 
-use super::node::{Code, Node, slice_of};
 use super::message::Messages;
+use super::node::{Code, Node, slice_of};
 use super::overflow::excuse_loads;
 use super::{Printer, Val, unit};
 use crate::types::{Data, Scalar, Shape, Storage};

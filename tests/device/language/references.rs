@@ -81,7 +81,8 @@ fn references_are_chosen_returned_and_reassigned() {
             (p, q, r) = (q, r, p);
         }
         let all = [&*p, &*q, chosen];
-        let numbers = [x, total(chosen), *best, total(all[b % 3]), row(&TABLE, a, 4)[1], total(&&short[..]), p[0], r[1]];
+        let numbers =
+            [x, total(chosen), *best, total(all[b % 3]), row(&TABLE, a, 4)[1], total(&&short[..]), p[0], r[1]];
         (numbers, long, other)
     });
 }

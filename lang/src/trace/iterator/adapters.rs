@@ -7,7 +7,7 @@ use std::iter::{Chain, Cloned, Copied, Enumerate, Filter, FilterMap, FlatMap, Ma
 
 use vulp_ir::OpKind;
 
-use super::items::{Items, Kind, Length, Stop};
+use super::items::{Items, Kind, Length, Stop, Stride};
 use super::{IntoIterate, Iterate, into_iter, iterators, part, unwrap_or_else, when};
 use crate::trace::{
     Form, Val, Value, Variant, branch, call, deref, dummy_closure, equal, less, literal, never, read, refer, tuple,
@@ -86,7 +86,7 @@ fn take<I: Iterate>(state: Val<Take<I>>) -> Items<I::Item> {
     if items.is_dense() {
         let length = items.length.at_most(read(part(state, 1)));
         let is_reversible = items.kind == Kind::Pure;
-        return Items { length, is_reversible, run: None, ..items };
+        return Items { length, is_reversible, run: None, with_stride: None, ..items };
     }
     let left: Val<usize> = changing(state, 1);
     let stop_if_done = move |stop: Stop<'_>| when(is_zero(left), stop, &|| {});
@@ -202,6 +202,9 @@ iterators! {
             let step: Val<usize> = read(part(state, 1));
             if items.kind != Kind::Pure {
                 return dropping(items, changing(state, 2), step - literal(1));
+            }
+            if let Some(with_stride) = &items.with_stride {
+                return with_stride(Stride::StepBy(step));
             }
             let (length, step) = items.length.in_steps(step);
             items.moved(length, move |k| length.compute(k, OpKind::MulI, step))

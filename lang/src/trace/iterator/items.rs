@@ -15,6 +15,14 @@ pub(super) type Sink<'a, T> = &'a dyn Fn(Val<T>);
 
 type Visit<T> = Rc<dyn Fn(Val<usize>, Stop<'_>, Sink<'_, T>)>;
 type Run<T> = Rc<dyn Fn(Stop<'_>, Sink<'_, T>)>;
+type Stage<T, U> = Rc<dyn Fn(Val<T>, Stop<'_>, Sink<'_, U>)>;
+
+/// What a range can do to itself.
+#[derive(Clone, Copy)]
+pub(super) enum Stride {
+    Reverse,
+    StepBy(Val<usize>),
+}
 
 /// What a position gives. Each kind allows less than those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,13 +86,21 @@ pub struct Items<T> {
     pub(super) visit: Visit<T>,
     /// Traces all positions in order, if it has a better loop for that than one over `visit`.
     pub(super) run: Option<Run<T>>,
+    /// For a range, which counts in its own type and may have 2^64 values.
+    pub(super) with_stride: Option<Rc<dyn Fn(Stride) -> Self>>,
+}
+
+impl<T> Clone for Items<T> {
+    fn clone(&self) -> Self {
+        Self { visit: self.visit.clone(), run: self.run.clone(), with_stride: self.with_stride.clone(), ..*self }
+    }
 }
 
 impl<T: 'static> Items<T> {
     /// For a `kind` that has one item at each position.
     pub(super) fn indexed(length: Length, kind: Kind, item_at: impl Fn(Val<usize>) -> Val<T> + 'static) -> Self {
         let visit: Visit<T> = Rc::new(move |position, _, sink| sink(item_at(position)));
-        Self { length, kind, is_reversible: true, visit, run: None }
+        Self { length, kind, is_reversible: true, visit, run: None, with_stride: None }
     }
 
     /// What `next` gives, until that is `None`.
@@ -93,7 +109,14 @@ impl<T: 'static> Items<T> {
         T: Value,
     {
         let visit: Visit<T> = Rc::new(move |_, stop, sink| unwrap_or_else(next(), sink, stop));
-        Self { length: Length::endless(), kind: Kind::Sparse, is_reversible: false, visit, run: None }
+        Self {
+            length: Length::endless(),
+            kind: Kind::Sparse,
+            is_reversible: false,
+            visit,
+            run: None,
+            with_stride: None,
+        }
     }
 
     pub(super) fn is_dense(&self) -> bool {
@@ -127,48 +150,54 @@ impl<T: 'static> Items<T> {
     }
 
     /// Passes each item through `stage`, which is of this `kind`.
-    pub(super) fn then<U>(self, kind: Kind, stage: impl Fn(Val<T>, Stop<'_>, Sink<'_, U>) + 'static) -> Items<U> {
+    pub(super) fn then<U: 'static>(
+        self,
+        kind: Kind,
+        stage: impl Fn(Val<T>, Stop<'_>, Sink<'_, U>) + 'static,
+    ) -> Items<U> {
+        self.through(kind, Rc::new(stage))
+    }
+
+    fn through<U: 'static>(self, kind: Kind, stage: Stage<T, U>) -> Items<U> {
         let Self { length, is_reversible, .. } = self;
         let kind = kind.max(self.kind);
-        let shared = Rc::new((self, stage));
-        let (for_visit, for_run) = (shared.clone(), shared);
-        let visit: Visit<U> = Rc::new(move |position, stop, sink| {
-            let (inner, stage) = &*for_visit;
-            (inner.visit)(position, stop, &|item| stage(item, stop, sink));
+        let visit: Visit<U> = {
+            let (inner, stage) = (self.visit.clone(), stage.clone());
+            Rc::new(move |position, stop, sink| inner(position, stop, &|item| stage(item, stop, sink)))
+        };
+        let with_stride = self.with_stride.clone().map(|inner| -> Rc<dyn Fn(Stride) -> Items<U>> {
+            let stage = stage.clone();
+            Rc::new(move |stride| inner(stride).through(kind, stage.clone()))
         });
-        let run: Run<U> = Rc::new(move |stop, sink| {
-            let (inner, stage) = &*for_run;
-            inner.drain(stop, &|item| stage(item, stop, sink));
-        });
-        Items { length, kind, is_reversible, visit, run: Some(run) }
+        let run: Run<U> = Rc::new(move |stop, sink| self.drain(stop, &|item| stage(item, stop, sink)));
+        Items { length, kind, is_reversible, visit, run: Some(run), with_stride }
     }
 
     /// The same, for a stage that depends on the order of the items.
-    pub(super) fn then_in_order<U>(self, stage: impl Fn(Val<T>, Stop<'_>, Sink<'_, U>) + 'static) -> Items<U> {
-        Items { is_reversible: false, ..self.then(Kind::Sparse, stage) }
+    pub(super) fn then_in_order<U: 'static>(self, stage: impl Fn(Val<T>, Stop<'_>, Sink<'_, U>) + 'static) -> Items<U> {
+        Items { is_reversible: false, with_stride: None, ..self.then(Kind::Sparse, stage) }
     }
 
     /// Runs `test` before the first position, and before each one that is visited alone.
     pub(super) fn after(self, test: impl Fn(Stop<'_>) + Copy + 'static) -> Self {
         let Self { length, kind, is_reversible, .. } = self;
-        let for_visit = Rc::new(self);
-        let for_run = for_visit.clone();
+        let inner = self.visit.clone();
         let visit: Visit<T> = Rc::new(move |position, stop, sink| {
             test(stop);
-            (for_visit.visit)(position, stop, sink);
+            inner(position, stop, sink);
         });
         let run: Run<T> = Rc::new(move |stop, sink| {
             test(stop);
-            for_run.drain(stop, sink);
+            self.drain(stop, sink);
         });
-        Self { length, kind, is_reversible, visit, run: Some(run) }
+        Self { length, kind, is_reversible, visit, run: Some(run), with_stride: None }
     }
 
     /// One of this `length`, whose positions are those that `position_of` gives here.
     pub(super) fn moved(self, length: Length, position_of: impl Fn(Val<usize>) -> Val<usize> + 'static) -> Self {
         let inner = self.visit;
         let visit: Visit<T> = Rc::new(move |position, stop, sink| inner(position_of(position), stop, sink));
-        Self { length, visit, run: None, ..self }
+        Self { length, visit, run: None, with_stride: None, ..self }
     }
 
     /// Without so many positions at each end, which it has.
@@ -181,7 +210,12 @@ impl<T: 'static> Items<T> {
 
     pub(super) fn reversed(self) -> Self {
         if !self.is_reversible || self.kind == Kind::Nested {
-            refuse("a kernel cannot go over this iterator from its end; call `rev` earlier in the chain, or `map` later");
+            refuse(
+                "a kernel cannot go over this iterator from its end; call `rev` earlier in the chain, or `map` later",
+            );
+        }
+        if let Some(with_stride) = &self.with_stride {
+            return with_stride(Stride::Reverse);
         }
         let length = self.length;
         let last = length.compute(length.count, OpKind::SubI, literal(1));

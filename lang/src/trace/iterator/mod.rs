@@ -62,7 +62,11 @@ pub trait Iterate: Iterator<Item: Value> + Value + Sized {
                 (whole.visit)(position, &|| leave(found, never()), &|item| leave(found, some(item)));
                 unit()
             };
-            if whole.is_dense() { branch(has_more(), step, unit) } else { while_loop(has_more, step) };
+            if whole.is_dense() {
+                branch(has_more(), step, unit)
+            } else {
+                while_loop(has_more, step)
+            };
             never()
         })
     }
@@ -153,7 +157,8 @@ impl<I: Iterate> Iterate for &'static mut I {
         let place = deref(reference);
         // Nothing can see what is left of a temporary, as in `x.iter().any(…)`. So that keeps its counted loop.
         let state = with_tracer(|tracer| tracer.node(place.id()));
-        let is_temporary = if state.part_count().is_some() { state.part(0).is_read_only() } else { state.is_read_only() };
+        let is_temporary =
+            if state.part_count().is_some() { state.part(0).is_read_only() } else { state.is_read_only() };
         if is_temporary { I::__items(place) } else { Items::from_steps(move || I::__step(place, false)) }
     }
 

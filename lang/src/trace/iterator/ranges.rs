@@ -3,27 +3,47 @@
 use std::ops::{Range, RangeFrom, RangeInclusive};
 use std::rc::Rc;
 
-use super::items::{Items, Kind, Length};
+use super::items::{Items, Kind, Length, Stride};
 use super::{Iterate, some};
 use crate::trace::methods::select;
 use crate::trace::{
-    Constant, Form, Owned, Progression, Val, Value, branch, count, count_inclusive, less, less_or_equal, literal, never,
-    read, tuple, unit, write,
+    Constant, Form, Owned, Progression, Val, Value, branch, count, count_inclusive, iterate_progression, less,
+    less_or_equal, literal, never, read, tuple, unit, write,
 };
 use crate::types::Integer;
+
+/// The items of `values`.
+fn progression<T: Integer>(values: Progression<T>, is_narrow: bool) -> Items<T> {
+    let length = Length { count: values.count(), is_narrow };
+    let mut items = Items::indexed(length, Kind::Pure, move |position| values.at(position.cast_to()));
+    items.run = Some(Rc::new(move |_, sink| {
+        iterate_progression(values, |item| {
+            sink(item);
+            unit()
+        });
+    }));
+    items.with_stride = Some(Rc::new(move |stride| match stride {
+        Stride::Reverse => progression(values.rev(), is_narrow),
+        Stride::StepBy(step) => progression(values.step_by(step), is_narrow),
+    }));
+    items
+}
 
 /// The values from `start` to `end`.
 fn between<T: Integer>(start: Val<T>, end: Val<T>, is_inclusive: bool) -> Items<T> {
     let is_narrow = T::IR_TYPE.bits() < 32 || (T::IR_TYPE.bits() == 32 && !is_inclusive);
-    let length = Length { count: Progression::new(start, end, is_inclusive).count(), is_narrow };
-    let mut items = Items::indexed(length, Kind::Pure, move |position| start + position.cast_to());
+    let mut items = progression(Progression::new(start, end, is_inclusive), is_narrow);
     // The loop that `for` has over a range, whose counter is the item.
     items.run = Some(Rc::new(move |_, sink| {
         let body = |item| {
             sink(item);
             unit()
         };
-        if is_inclusive { count_inclusive(start, end, body) } else { count(start, end, body) };
+        if is_inclusive {
+            count_inclusive(start, end, body)
+        } else {
+            count(start, end, body)
+        };
     }));
     items
 }
@@ -46,7 +66,11 @@ where
         let step = || {
             let one = Val::from_small(1);
             let item = if from_back { read(end) - one } else { read(start) };
-            if from_back { write(end, item) } else { write(start, item + one) };
+            if from_back {
+                write(end, item)
+            } else {
+                write(start, item + one)
+            };
             some(item)
         };
         branch(less(start, end), step, never)

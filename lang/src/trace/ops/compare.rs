@@ -248,7 +248,11 @@ impl<T: Equal + Value, const N: usize> Equal for [T; N] {
 }
 
 /// How two slices compare: as their first elements that differ, or else as their lengths.
-fn in_dictionary<T: Value, O: Outcome>(left: Val<[T]>, right: Val<[T]>, compare: fn(Val<T>, Val<T>) -> Val<O>) -> Val<O> {
+fn in_dictionary<T: Value, O: Outcome>(
+    left: Val<[T]>,
+    right: Val<[T]>,
+    compare: fn(Val<T>, Val<T>) -> Val<O>,
+) -> Val<O> {
     block(|decided| {
         count(literal(0), left.len().min(right.len()), |k| {
             let outcome = compare(index_unchecked(left, k), index_unchecked(right, k));
