@@ -3,6 +3,8 @@
 // `vulp check` runs the same programs on a user's device.
 #[path = "../../../cli/src/check/parts/programs/arrays.rs"]
 mod arrays;
+#[path = "../../../cli/src/check/parts/programs/held.rs"]
+mod held;
 #[path = "../../../cli/src/check/parts/programs/program.rs"]
 mod program;
 
@@ -19,7 +21,7 @@ use vulp_ir::passes::{allocate_arrays, cse, dce, simplify};
 use vulp_ir::{Function, Module, verify};
 use vulp_mlir::{entry, text};
 
-use self::program::{FIRST_SEED_WITH_ARRAYS, Host, Twin, VARIABLES, generate};
+use self::program::{FIRST_SEED_WITH_ARRAYS, FIRST_SEED_WITH_REFERENCES, Host, Twin, VARIABLES, generate};
 use crate::common::{Mathlib, options};
 use crate::samples;
 
@@ -71,6 +73,11 @@ fn the_driver_agrees_on_arrays() {
     check_on_driver(seeds_with_arrays(2500));
 }
 
+#[test]
+fn the_driver_agrees_on_references() {
+    check_on_driver((FIRST_SEED_WITH_REFERENCES..).take(samples::count() / 4000));
+}
+
 fn check_on_driver(seeds: impl Iterator<Item = u64>) {
     for seed in seeds {
         // A device knows a kernel by its twin, so each program needs a new one.
@@ -112,6 +119,18 @@ mod no_driver {
             let kernel = allocate_arrays(&kernel, 260).unwrap().unwrap_or(kernel);
             let right = &right[..FEW * VARIABLES];
             assert_eq!(interpret_first(FEW, &kernel, &input), right, "seed {seed}");
+        }
+    }
+
+    #[test]
+    fn references_keep_the_meaning() {
+        const FEW: usize = 8;
+        for seed in (FIRST_SEED_WITH_REFERENCES..).take(samples::count() / 200) {
+            let (input, right) = select(seed);
+            let right = &right[..FEW * VARIABLES];
+            let kernel = trace_kernel("random", twin).unwrap().0;
+            assert_eq!(interpret_first(FEW, &kernel, &input), right, "seed {seed}, as traced");
+            assert_eq!(interpret_first(FEW, &simplify(&kernel).unwrap(), &input), right, "seed {seed}");
         }
     }
 

@@ -122,7 +122,7 @@ thread_local! {
 
 /// The same as a kernel, through the calls that `#[kernel]` would make.
 fn twin<T: Cell>() {
-    let [input, own, bins] = [(); 3].map(|()| trace::buffer_parameter::<T>());
+    let [input, own, bins] = [(); 3].map(|()| trace::refer_mut(trace::buffer_parameter::<T>()));
     let variables = trace::buffer_parameter::<u32>();
     let [tile, tallies] =
         [GROUP, BINS].map(|slots| group::shared::trace::<T>(trace::literal(slots.div_ceil(T::SCALARS))));
@@ -130,18 +130,19 @@ fn twin<T: Cell>() {
     let local = group::local_id::trace();
     let own_slot = |row: usize| trace::literal(row * INVOCATIONS) + id;
     let picked = |x, slots: usize| pick::trace(x, trace::literal(slots));
-    let load_between_barriers = |cells: Val<[T]>, slot, x| {
+    let load = |cells: Val<&'static mut [T]>, slot, x| load::trace(trace::refer(trace::deref(cells)), slot, x);
+    let load_between_barriers = |cells, slot, x| {
         group::barrier::trace();
-        let mixed = load::trace(cells, slot, x);
+        let mixed = load(cells, slot, x);
         group::barrier::trace();
         mixed
     };
 
-    let mut x = load::trace(input, id, id.cast_to());
+    let mut x = load(input, id, id.cast_to());
     for statement in PROGRAM.with_borrow(Vec::clone) {
         match statement {
-            Statement::Gather => x = load::trace(input, picked(x, SLOTS), x),
-            Statement::Load(row) => x = load::trace(own, own_slot(row), x),
+            Statement::Gather => x = load(input, picked(x, SLOTS), x),
+            Statement::Load(row) => x = load(own, own_slot(row), x),
             Statement::Store(row) => _ = store::trace(own, own_slot(row), x),
             Statement::Update(row) => _ = update::trace(own, own_slot(row), x),
             Statement::Count => _ = update::trace(bins, picked(x, BINS), x),

@@ -1,11 +1,12 @@
-//! Seeded programs with nested control flow, mixed types and local arrays, against the same programs in plain Rust.
+//! Seeded programs with nested control flow, mixed types, local arrays and references, against the same programs in plain Rust.
 
 mod arrays;
+mod held;
 mod program;
 
 use vulp::{Call, Device};
 
-use self::program::{FIRST_SEED_WITH_ARRAYS, Host, Twin, VARIABLES, generate};
+use self::program::{FIRST_SEED_WITH_ARRAYS, FIRST_SEED_WITH_REFERENCES, Host, Twin, VARIABLES, generate};
 use super::samples::seeded;
 use crate::check::case::{Case, Checked, expect_equal};
 
@@ -24,8 +25,9 @@ macro_rules! programs {
 
 pub(super) fn cases() -> Vec<Case> {
     let with_arrays = programs!("arrays" from FIRST_SEED_WITH_ARRAYS - 1; 1 2 3 4);
+    let with_references = programs!("references" from FIRST_SEED_WITH_REFERENCES - 1; 1 2);
     let plain = programs!("plain" from 1; 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24);
-    with_arrays.into_iter().chain(plain).collect()
+    with_arrays.into_iter().chain(with_references).chain(plain).collect()
 }
 
 /// `trace` builds the kernel of the program with this seed.

@@ -6,12 +6,16 @@ use vulp::__private::{Exit, Val};
 use vulp::prelude::*;
 
 use super::arrays::{self, Arrays, first_arrays};
+use super::held::{self, Held, first_held, first_memory};
 
 /// Each invocation has this many `u64` variables, and leaves them in as many elements of the output.
 pub(super) const VARIABLES: usize = 5;
 
 /// The programs from this seed on have local arrays too.
 pub(super) const FIRST_SEED_WITH_ARRAYS: u64 = 1 << 32;
+
+/// Those from this one on have references, enums, closures and iterators in their stead.
+pub(super) const FIRST_SEED_WITH_REFERENCES: u64 = 2 << 32;
 
 type Operation = (fn(u64, u64) -> u64, fn(Val<u64>, Val<u64>) -> Val<u64>);
 
@@ -85,6 +89,8 @@ pub(super) enum Statement {
     Assign(usize, usize, [Operand; 2]),
     /// The same, with one of the operations on arrays.
     UseArrays(usize, usize, [Operand; 2]),
+    /// The same, with one of those on references.
+    UseHeld(usize, usize, [Operand; 2]),
     /// Adds to the output.
     Emit(usize, Operand),
     /// Taken if the operand is odd.
@@ -104,26 +110,32 @@ pub(super) fn generate(seed: u64) -> Vec<Statement> {
         return vec![Statement::Block(statements(rng, 4, 1))];
     }
     let mut program = vec![Statement::Block(statements(rng, 3, 1))];
-    use_arrays(rng, &mut program);
-    for hash in 0..arrays::HASHES {
+    let (kind, count, hashes): (Use, _, _) = if seed < FIRST_SEED_WITH_REFERENCES {
+        (Statement::UseArrays, arrays::OPERATIONS.len(), arrays::HASHES)
+    } else {
+        (Statement::UseHeld, held::OPERATIONS.len(), held::HASHES)
+    };
+    use_state(rng, &mut program, kind, count);
+    for hash in 0..hashes {
         program.push(Statement::Emit(0, Operand::Variable(0)));
-        program.push(Statement::UseArrays(0, hash, [Operand::Id; 2]));
+        program.push(kind(0, hash, [Operand::Id; 2]));
     }
     program
 }
 
-/// Has most assignments use the arrays.
-fn use_arrays(rng: &mut Rng, statements: &mut [Statement]) {
+/// A kind of statement that uses more than the variables.
+type Use = fn(usize, usize, [Operand; 2]) -> Statement;
+
+/// Makes most assignments statements of this `kind`, which has `count` operations.
+fn use_state(rng: &mut Rng, statements: &mut [Statement], kind: Use, count: usize) {
     for statement in statements {
         match statement {
-            &mut Statement::Assign(k, _, operands) if rng.u8(0..4) > 0 => {
-                *statement = Statement::UseArrays(k, rng.usize(..arrays::OPERATIONS.len()), operands);
-            }
+            &mut Statement::Assign(k, _, operands) if rng.u8(0..4) > 0 => *statement = kind(k, rng.usize(..count), operands),
             Statement::If(_, then, otherwise) => {
-                use_arrays(rng, then);
-                use_arrays(rng, otherwise);
+                use_state(rng, then, kind, count);
+                use_state(rng, otherwise, kind, count);
             }
-            Statement::For(.., body) | Statement::While(_, body) | Statement::Block(body) => use_arrays(rng, body),
+            Statement::For(.., body) | Statement::While(_, body) | Statement::Block(body) => use_state(rng, body, kind, count),
             _ => {}
         }
     }
@@ -162,14 +174,17 @@ pub(super) struct Host<'a> {
     input: &'a [u64],
     variables: [u64; VARIABLES],
     arrays: Arrays,
+    held: Held<'a>,
     output: [u64; VARIABLES],
 }
 
-impl<'a> Host<'a> {
-    pub(super) fn run(program: &[Statement], id: usize, input: &'a [u64]) -> [u64; VARIABLES] {
+impl Host<'_> {
+    pub(super) fn run(program: &[Statement], id: usize, input: &[u64]) -> [u64; VARIABLES] {
         let variables = std::array::from_fn(|k| input[(id + k) % input.len()]);
         let arrays = first_arrays(input[id % input.len()]);
-        let mut host = Self { id: id as u64, input, variables, arrays, output: [0; VARIABLES] };
+        let mut memory = first_memory(input[id % input.len()]);
+        let held = first_held(input, &mut memory);
+        let mut host = Host { id: id as u64, input, variables, arrays, held, output: [0; VARIABLES] };
         host.statements(program, 0).unwrap();
         std::array::from_fn(|k| host.output[k].wrapping_add(host.variables[k]))
     }
@@ -193,6 +208,11 @@ impl<'a> Host<'a> {
             &Statement::UseArrays(k, operation, operands) => {
                 let [a, b] = operands.map(|operand| self.get(operand));
                 self.variables[k] = arrays::OPERATIONS[operation].0(&mut self.arrays, a, b);
+                Ok(())
+            }
+            &Statement::UseHeld(k, operation, operands) => {
+                let [a, b] = operands.map(|operand| self.get(operand));
+                self.variables[k] = held::OPERATIONS[operation].0(&mut self.held, a, b);
                 Ok(())
             }
             &Statement::Emit(k, value) => {
@@ -223,6 +243,7 @@ pub(super) struct Twin {
     output: Val<[u64]>,
     variables: [Val<u64>; VARIABLES],
     arrays: Val<Arrays>,
+    held: Val<Held<'static>>,
 }
 
 impl Twin {
@@ -234,7 +255,9 @@ impl Twin {
         };
         let variables: [_; VARIABLES] = std::array::from_fn(initial);
         let arrays = trace::variable(first_arrays::trace(trace::read(variables[0])));
-        let twin = Self { input, output, variables, arrays };
+        let memory = first_memory::trace(trace::read(variables[0]));
+        let held = trace::variable(first_held::trace(trace::refer(input), trace::refer_mut(memory)));
+        let twin = Self { input, output, variables, arrays, held };
         twin.statements(program, &[]);
         (0..VARIABLES).for_each(|k| twin.statement(&Statement::Emit(k, Operand::Variable(k)), &[]));
     }
@@ -265,7 +288,11 @@ impl Twin {
                 trace::write(self.variables[k], OPERATIONS[operation].1(self.get(a), self.get(b)))
             }
             &Statement::UseArrays(k, operation, [a, b]) => {
-                let result = arrays::OPERATIONS[operation].1(trace::reference(self.arrays), self.get(a), self.get(b));
+                let result = arrays::OPERATIONS[operation].1(trace::refer_mut(self.arrays), self.get(a), self.get(b));
+                trace::write(self.variables[k], result)
+            }
+            &Statement::UseHeld(k, operation, [a, b]) => {
+                let result = held::OPERATIONS[operation].1(trace::refer_mut(self.held), self.get(a), self.get(b));
                 trace::write(self.variables[k], result)
             }
             &Statement::Emit(k, value) => {
