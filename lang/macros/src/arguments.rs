@@ -73,7 +73,7 @@ impl Translator {
                     arguments.definitions.extend(definition);
                     creation
                 }
-                None => self.value(expression)?,
+                None => self.value_or_function(expression)?,
             };
             arguments.setup.extend(quote!(let #name: ::vulp::__private::Val<_> = #value;));
 

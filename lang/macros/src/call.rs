@@ -3,18 +3,21 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Ident, Path, PathArguments, QSelf, Result};
+use syn::{AngleBracketedGenericArguments, Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Ident, Path, PathArguments, QSelf, Result};
 
 use crate::arguments::Arguments;
 use crate::expression::strip_parens;
 use crate::proof;
-use crate::selector::{method_selector, path_selector, twin_name};
+use crate::selector::{Selection, method_selector, path_selector, twin_name};
 use crate::signature::last_segment;
 use crate::translator::{Translator, hygienic, is_capitalised, never_run};
 
 /// The functions of the standard library's traits that the tracer has selectors for.
 const STANDARD_FUNCTIONS: [&str; 7] =
     ["From::from", "Into::into", "Clone::clone", "Default::default", "Ord::min", "Ord::max", "Ord::clamp"];
+
+/// Those of `Float` are beside them.
+const FLOAT_CONVERSIONS: [&str; 4] = ["from_f32", "from_f64", "to_f32", "to_f64"];
 
 /// Its free functions that have twins, in the tracer's `standard_functions`.
 const FREE_FUNCTIONS: &[&str] = &["swap"];
@@ -88,8 +91,12 @@ impl Translator {
         };
         let selector = method_selector(&call.method);
         let generics = &call.turbofish;
+        // The search reaches the methods of slices only after an array's last resort.
+        if !proof::is_of_slices(&call.method) {
+            self.note_selection(&selector, call.args.len(), generics.as_ref());
+        }
         let passed = &arguments.passed;
-        let select = quote_spanned!(span=> let #called = #lookup.dummy().#selector #generics(#receiver, #(#passed),*););
+        let select = quote_spanned!(span=> let #called = #lookup.dummy(&mut ::core::option::Option::None).#selector #generics(#receiver, #(#passed),*););
         let proof = self.prove_method(call, &lookup, &called, &arguments);
         let value = arguments.around(&select, &quote_spanned!(span=> { #proof ::vulp::__private::result(#called) }));
         Ok(quote_spanned!(span=> {
@@ -98,6 +105,14 @@ impl Translator {
             let #receiver = ::vulp::__private::receiver(#mode, #receiver);
             #value
         }))
+    }
+
+    /// Notes a call of `selector`, which takes its receiver or the host's function, and then `count` arguments.
+    fn note_selection(&mut self, selector: &Ident, count: usize, generics: Option<&AngleBracketedGenericArguments>) {
+        if !self.selections.iter().any(|known| known.selector == *selector) {
+            let generics = generics.iter().flat_map(|list| list.args.clone()).collect();
+            self.selections.push(Selection { selector: selector.clone(), argument_count: 1 + count, generics });
+        }
     }
 
     /// `values.into_iter()`, which is another function for a reference than for what that refers to.
@@ -125,10 +140,16 @@ impl Translator {
         Ok(self.call_by_path(function, &arguments))
     }
 
-    /// The value of `path`, if by its spelling it may be a free function. It may still be a constant.
-    pub(crate) fn function_value(&self, path: &ExprPath) -> Option<TokenStream> {
+    /// The value of `expression`, where a function may be passed on or named.
+    pub(crate) fn value_or_function(&mut self, expression: &Expr) -> Result<TokenStream> {
+        self.function_value(expression).map_or_else(|| self.value(expression), Ok)
+    }
+
+    /// The value of `expression`, if by its spelling it may be a free function. It may still be a constant.
+    pub(crate) fn function_value(&self, expression: &Expr) -> Option<TokenStream> {
+        let Expr::Path(path) = strip_parens(expression) else { return None };
         let name = &last_segment(&path.path).ident;
-        if !name.to_string().starts_with(char::is_lowercase) || is_associated(path) || self.constants.contains(name) {
+        if self.local(path).is_some() || !name.to_string().starts_with(char::is_lowercase) || is_associated(path) || self.constants.contains(name) {
             return None;
         }
         let value = tracer!(path.span()=> named(&#path, __callee::__call));
@@ -186,6 +207,11 @@ impl Translator {
         };
 
         let selector = path_selector(&name);
+        // The selectors of the standard library's traits are found in the same turn as a last resort.
+        if !STANDARD_FUNCTIONS.iter().any(|standard| standard.ends_with(&format!("::{name}"))) && !FLOAT_CONVERSIONS.iter().any(|own| name == own) {
+            let list = if let PathArguments::AngleBracketed(list) = &generics { Some(list) } else { None };
+            self.note_selection(&selector, passed.len(), list);
+        }
         let proof = proof::associated_function(function, &host, &called, arguments);
         let call = quote_spanned! {span=>
             let #host = #original;

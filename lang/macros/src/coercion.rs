@@ -105,7 +105,10 @@ impl Translator {
             let closure = self.closure_like(closure, target)?;
             return Ok(quote!({ #uncoerced; #closure }).into());
         }
-        let Translated { code, diverges } = self.expression(leaf)?;
+        let Translated { code, diverges } = match self.function_value(leaf) {
+            Some(function) => function.into(),
+            None => self.expression(leaf)?,
+        };
         if diverges {
             return Ok(Translated { code: quote!({ #uncoerced; #code }), diverges });
         }

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{Generics, Ident, ItemFn, Result, Visibility};
+use syn::{GenericArgument, Generics, Ident, ItemFn, Result, Visibility};
 
 use crate::borrow::Mode;
 use crate::bounds;
@@ -84,9 +84,9 @@ pub(crate) fn selectors(
     if let Some(receiver) = receiver {
         let selector = method_selector(name);
         let receiver = match receiver {
-            Mode::Value => quote!(self),
-            Mode::Mutable => quote!(&mut self),
-            Mode::Shared => quote!(&self),
+            Mode::Value => quote!(&self),
+            Mode::Mutable => quote!(self: &mut &Self),
+            Mode::Shared => quote!(self: &&Self),
         };
         code.extend(quote! {
             #start #selector #generics (#receiver, #declared)
@@ -98,4 +98,38 @@ pub(crate) fn selectors(
         });
     }
     Ok(code)
+}
+
+/// A call of a selector, which may turn out to have none.
+pub(crate) struct Selection {
+    pub selector: Ident,
+    /// How many arguments it has, and what follows its `::`.
+    pub argument_count: usize,
+    pub generics: Vec<GenericArgument>,
+}
+
+/// A trait with a last resort for each of `selections`, whose only use is its error.
+pub(crate) fn last_resorts(selections: &[Selection]) -> Option<TokenStream> {
+    let mut functions = TokenStream::new();
+    for Selection { selector, argument_count, generics } in selections {
+        let parameters = generics.iter().enumerate().map(|(index, argument)| {
+            let name = format_ident!("P{index}");
+            if let GenericArgument::Const(_) = argument { quote!(const #name: usize) } else { quote!(#name) }
+        });
+        let arguments = (0..*argument_count).map(|_| quote!(_: impl ::core::marker::Sized));
+        functions.extend(quote! {
+            fn #selector<#(#parameters),*>(&mut self, #(#arguments),*) -> ::vulp::__private::Called<R, (), ::vulp::__private::Missing>
+            where
+                Self: ::vulp::__private::HasSelector,
+            {
+                loop {}
+            }
+        });
+    }
+    (!functions.is_empty()).then(|| {
+        quote! {
+            trait __LastResorts<R> { #functions }
+            impl<T: ::vulp::__private::Unselected + ?::core::marker::Sized, R> __LastResorts<R> for T {}
+        }
+    })
 }

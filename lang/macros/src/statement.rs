@@ -70,6 +70,10 @@ impl Translator {
             return self.let_reference(typed, &init.expr);
         }
 
+        if let (Some(function), None) = (self.function_value(&init.expr), &init.diverge) {
+            return Ok(self.bind(&local.pat, function, Borrow::Possible)?.into());
+        }
+
         let (Translated { code, diverges }, subject) = self.scrutinee(&init.expr, &[&local.pat])?;
         let Some((keyword, otherwise)) = &init.diverge else {
             return Ok(Translated { code: self.bind_in(&local.pat, code, subject)?, diverges });

@@ -11,6 +11,7 @@ use syn::{Expr, ExprBlock, Ident, ItemFn, Lifetime, Path, Result, ReturnType};
 use crate::borrow::Borrow;
 use crate::bounds::is_closure;
 use crate::lifetimes::has_impl_trait;
+use crate::selector::{Selection, last_resorts};
 use crate::signature::parameters;
 
 /// Like `quote_spanned!`, for code that starts with one of the tracer's items.
@@ -87,6 +88,8 @@ pub(crate) struct Translator {
     pub has_imports: bool,
     /// The names of the methods that the body calls.
     pub methods: Vec<Ident>,
+    /// The selectors that it calls.
+    pub selections: Vec<Selection>,
     temporaries: usize,
 }
 
@@ -159,7 +162,8 @@ impl Translator {
         let body = Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block: (*function.block).clone() });
         let body = self.body(signature.ident.span(), &bindings, &body, &result, returns_closure)?;
         let decoys = self.decoy_traits();
-        Ok(quote!({ use ::vulp::__private::implicit::*; #decoys #setup #body }))
+        let last_resorts = last_resorts(&self.selections);
+        Ok(quote!({ use ::vulp::__private::implicit::*; #decoys #last_resorts #setup #body }))
     }
 
     /// The call that traces the `body` of the enclosing function or closure. That returns the type of `result`.

@@ -3,8 +3,9 @@
 //! `#[device]` gives a function `f` of an `impl` or a trait two *selectors*, which call its twin. They sit beside `f`,
 //! so they are visible and in scope exactly where it is, and Rust's own search chooses among them.
 //!
-//! - `x.f(a)` calls `f_in_kernel` on a dummy value of `x`'s type, or on a reference to one. That selector takes `self`
-//!   as `f` does, since Rust tries `self`, `&self` and `&mut self` in an order that depends on the receiver.
+//! - `x.f(a)` calls `f_in_kernel` on a dummy. Rust tries `self`, `&self` and `&mut self` in an order that depends on
+//!   the receiver, so the selector mirrors how `f` takes it, with `&Self` in the place of `Self`. That leaves one later
+//!   turn, in which a method that has no selector [gets its error](Unselected).
 //! - `T::f(a)` calls `f_in_kernel_by_path` on a [`Methods<T>`]. Rust prefers an inherent function there whatever its
 //!   `self`, so these selectors all take `&self`.
 //!
@@ -17,7 +18,7 @@ use std::ops::{Deref, DerefMut};
 
 use super::Float;
 use super::methods::{EuclideanMethods, FloatFunctions, FloatMethods, OrderMethods, SignMethods};
-use super::{Iterate, Pointee, Sequence, Val, deref, read, refer};
+use super::{Iterate, Owned, Pointee, Sequence, Val, deref, read, refer};
 use crate::Vector;
 use crate::types::implement;
 
@@ -49,7 +50,22 @@ macro_rules! holders {
     )*};
 }
 
-holders!(&T, &mut T, Box<T>, Methods<T>);
+holders!(&&T, &mut &T, Box<&T>, Methods<T>);
+
+/// A type on which the search for a selector ends. The macros give it one for each name, that needs [`HasSelector`].
+pub trait Unselected {}
+
+impl<T: Owned> Unselected for T {}
+impl<T> Unselected for [T] {}
+
+/// No type has this.
+#[diagnostic::on_unimplemented(
+    message = "kernels cannot call this function of `{Self}`",
+    label = "it has no `#[device]`",
+    note = "if it is yours, put `#[device]` on its `impl`, and on its trait",
+    note = "the manual lists those of the standard library that kernels have; none of them allocates or formats"
+)]
+pub trait HasSelector {}
 
 /// The receiver of `T`'s selectors, for a call by path.
 pub struct Methods<T: ?Sized>(OnceCell<Box<T>>);
@@ -106,10 +122,11 @@ pub trait Mode {
 
 /// A mode that a receiver can have.
 pub trait ReceiverMode: Mode {
-    type Dummy<'a, T: Pointee + ?Sized>;
+    /// A `D` in this mode.
+    type Dummy<'a, D: 'a>;
 
-    /// A dummy `T` in this mode. A reference points into `slot`.
-    fn dummy<T: Pointee + ?Sized>(slot: &mut Option<Box<T>>) -> Self::Dummy<'_, T>;
+    /// A reference points into `slot`.
+    fn dummy<D>(value: D, slot: &mut Option<D>) -> Self::Dummy<'_, D>;
 }
 
 /// `self`.
@@ -120,15 +137,15 @@ pub struct ByReference;
 pub struct ByMutable;
 
 macro_rules! modes {
-    ($($mode:ident: $of:ty, $dummy:ty, |$slot:tt| $make:expr;)*) => {$(
+    ($($mode:ident: $of:ty, $dummy:ty, |$value:ident, $slot:tt| $make:expr;)*) => {$(
         impl Mode for $mode {
             type Of<T: ?Sized + 'static> = $of;
         }
 
         impl ReceiverMode for $mode {
-            type Dummy<'a, T: Pointee + ?Sized> = $dummy;
+            type Dummy<'a, D: 'a> = $dummy;
 
-            fn dummy<T: Pointee + ?Sized>($slot: &mut Option<Box<T>>) -> Self::Dummy<'_, T> {
+            fn dummy<D>($value: D, $slot: &mut Option<D>) -> Self::Dummy<'_, D> {
                 $make
             }
         }
@@ -136,9 +153,9 @@ macro_rules! modes {
 }
 
 modes! {
-    ByValue: T, Box<T>, |_| T::boxed();
-    ByReference: &'static T, &'a T, |slot| slot.insert(T::boxed());
-    ByMutable: &'static mut T, &'a mut T, |slot| slot.insert(T::boxed());
+    ByValue: T, Box<D>, |value, _| Box::new(value);
+    ByReference: &'static T, &'a D, |value, slot| slot.insert(value);
+    ByMutable: &'static mut T, &'a mut D, |value, slot| slot.insert(value);
 }
 
 /// The search for a method, on a receiver that is a `T` in the mode `M`. It owns the dummy, once there is one.
@@ -150,12 +167,12 @@ pub fn lookup<T: ?Sized, M>(_: Val<T>) -> Lookup<T, M> {
 }
 
 impl<T: ?Sized, M: ReceiverMode> Lookup<T, M> {
-    /// What to call a selector on.
-    pub fn dummy(&mut self) -> M::Dummy<'_, T>
+    /// What to call a selector on. It may point into `slot`.
+    pub fn dummy<'a, 'b>(&'a mut self, slot: &'b mut Option<&'a T>) -> M::Dummy<'b, &'a T>
     where
         T: Pointee,
     {
-        M::dummy(&mut self.0)
+        M::dummy(&**self.0.insert(T::boxed()), slot)
     }
 }
 

@@ -61,13 +61,13 @@ macro_rules! float_trait {
             // No float has these two as inherent methods, so their selectors are in scope only where this trait is.
             #[doc(hidden)]
             #[track_caller]
-            fn to_f32_in_kernel(self, value: Val<Self>) -> Called<f32, (), Preferred<ByValue>> {
+            fn to_f32_in_kernel(&self, value: Val<Self>) -> Called<f32, (), Preferred<ByValue>> {
                 Called::new(value.to_f32())
             }
 
             #[doc(hidden)]
             #[track_caller]
-            fn to_f64_in_kernel(self, value: Val<Self>) -> Called<f64, (), Preferred<ByValue>> {
+            fn to_f64_in_kernel(&self, value: Val<Self>) -> Called<f64, (), Preferred<ByValue>> {
                 Called::new(value.to_f64())
             }
         }

@@ -89,6 +89,9 @@ pub struct OfSlice<M>(PhantomData<M>);
 /// A method of `Iterator`. No iterator that kernels have has another of the same name.
 pub struct OfIterator<M>(PhantomData<M>);
 
+/// A function that has no selector. That is an error already, so its proof adds none.
+pub struct Missing;
+
 macro_rules! origins {
     ($([$($parameters:tt)*] $origin:ty: $mode:ty, $mark:ty, $number:ty, $witness:ty;)*) => {$(
         impl<$($parameters)*> Origin for $origin {
@@ -107,6 +110,7 @@ origins! {
     [T: Number] OfNumber<T>: ByValue, Unmarked, T, ();
     [M] OfSlice<M>: Skip, Unmarked, u8, ();
     [M] OfIterator<M>: Skip, Unmarked, u8, ();
+    [] Missing: Skip, Unmarked, u8, ();
 }
 
 /// For an [`Origin`] and a receiver of type `T`, what the two [decoys for slices](HasSliceDecoy) are called on.

@@ -12,7 +12,7 @@ use crate::types::Number;
 pub trait CloneMethods: Value + Clone {
     /// Only for a `Copy` type, since any other `clone` may do more than copy.
     #[track_caller]
-    fn clone_in_kernel(&self, value: Val<&'static Self>) -> Called<Self, (), OfPrelude<ByReference>>
+    fn clone_in_kernel(self: &&Self, value: Val<&'static Self>) -> Called<Self, (), OfPrelude<ByReference>>
     where
         Self: Copy,
     {
@@ -25,7 +25,7 @@ impl<T: Value + Clone> CloneMethods for T {}
 /// The selector for `x.into()`.
 pub trait IntoMethods: Value + Sized {
     #[track_caller]
-    fn into_in_kernel<U: ops::From<Self>>(self, value: Val<Self>) -> Called<U, (), OfPrelude<ByValue>> {
+    fn into_in_kernel<U: ops::From<Self>>(&self, value: Val<Self>) -> Called<U, (), OfPrelude<ByValue>> {
         Called::new(ops::From::from(value))
     }
 }
@@ -35,17 +35,17 @@ impl<T: Value> IntoMethods for T {}
 /// The selectors for the methods that integers have from `Ord`.
 pub trait OrdMethods: Number + Ord {
     #[track_caller]
-    fn min_in_kernel(self, a: Val<Self>, b: Val<Self>) -> Called<Self, (), Preferred<ByValue>> {
+    fn min_in_kernel(&self, a: Val<Self>, b: Val<Self>) -> Called<Self, (), Preferred<ByValue>> {
         Called::new(a.min(b))
     }
 
     #[track_caller]
-    fn max_in_kernel(self, a: Val<Self>, b: Val<Self>) -> Called<Self, (), Preferred<ByValue>> {
+    fn max_in_kernel(&self, a: Val<Self>, b: Val<Self>) -> Called<Self, (), Preferred<ByValue>> {
         Called::new(a.max(b))
     }
 
     #[track_caller]
-    fn clamp_in_kernel(self, x: Val<Self>, min: Val<Self>, max: Val<Self>) -> Called<Self, (), Preferred<ByValue>> {
+    fn clamp_in_kernel(&self, x: Val<Self>, min: Val<Self>, max: Val<Self>) -> Called<Self, (), Preferred<ByValue>> {
         Called::new(x.clamp(min, max))
     }
 }
