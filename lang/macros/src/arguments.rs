@@ -10,7 +10,7 @@ use syn::{Expr, Ident, Result};
 
 use crate::call::as_closure;
 use crate::expression::strip_parens;
-use crate::translator::{Translator, hygienic, never_run};
+use crate::translator::{Translator, hygienic, located, never_run};
 
 /// The code for some arguments.
 #[derive(Default)]
@@ -60,8 +60,7 @@ impl Translator {
         let mut arguments = Arguments::default();
         for expression in expressions {
             let span = expression.span();
-            let mut name = self.temporary("argument");
-            name.set_span(name.span().located_at(span));
+            let name = located(self.temporary("argument"), span);
             let closure = match strip_parens(expression) {
                 Expr::Closure(closure) => Some(closure.clone()),
                 Expr::Path(path) if self.local(path).is_none() => as_closure(path, method),

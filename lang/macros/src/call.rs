@@ -10,7 +10,7 @@ use crate::expression::strip_parens;
 use crate::proof;
 use crate::selector::{Selection, method_selector, path_selector, twin_name};
 use crate::signature::last_segment;
-use crate::translator::{Translator, hygienic, is_capitalised, never_run};
+use crate::translator::{Translator, hygienic, is_capitalised, located, never_run};
 
 /// The functions of the standard library's traits that the tracer has selectors for.
 const STANDARD_FUNCTIONS: [&str; 7] =
@@ -81,7 +81,7 @@ impl Translator {
         let place = self.place_for(&call.receiver, &quote!(#mode))?;
         let arguments = self.arguments(&call.args, Some(&call.method))?;
         let receiver = self.temporary("receiver");
-        let lookup = self.temporary("lookup");
+        let lookup = located(self.temporary("lookup"), span);
         let called = self.temporary("called");
 
         let search = if self.borrow(&call.receiver).is_possible() {
@@ -168,7 +168,7 @@ impl Translator {
         let owner = path.segments.iter().take(path.segments.len() - 1);
         let colon = &path.leading_colon;
         let owner = quote!(#colon #(#owner)::*);
-        let [host, receiver, called] = ["host", "owner", "called"].map(hygienic);
+        let [host, receiver, called] = ["host", "owner", "called"].map(|name| located(hygienic(name), span));
         let passed = &arguments.passed;
         let result = tracer!(span=> result(#called));
 

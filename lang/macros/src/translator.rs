@@ -98,6 +98,12 @@ pub(crate) fn hygienic(name: &str) -> Ident {
     Ident::new(&format!("__{name}"), Span::mixed_site())
 }
 
+/// Such a name, for which an error points at `span`.
+pub(crate) fn located(mut name: Ident, span: Span) -> Ident {
+    name.set_span(name.span().located_at(span));
+    name
+}
+
 pub(crate) fn is_capitalised(name: &Ident) -> bool {
     name.to_string().starts_with(char::is_uppercase)
 }

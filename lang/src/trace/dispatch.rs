@@ -88,7 +88,10 @@ impl<T: Pointee + ?Sized> DerefMut for Methods<T> {
 /// Gives each type its [`Methods`]. It is a trait so that `Vector::__methods()` can leave out the type's arguments as
 /// `Vector::splat(x)` does.
 pub trait Owner {
-    fn __methods() -> Methods<Self> {
+    fn __methods() -> Methods<Self>
+    where
+        Self: Pointee,
+    {
         Methods(OnceCell::new())
     }
 }
@@ -108,7 +111,7 @@ impl<T: Float> SignMethods<T> for AnyFloat<T> {}
 /// The macros cannot tell whether `Float` in a path is vulp's trait or a type, so both have `__float_methods`.
 pub trait NotFloat {
     fn __float_methods() -> Methods<Self> {
-        Self::__methods()
+        Methods(OnceCell::new())
     }
 }
 

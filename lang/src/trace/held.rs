@@ -62,6 +62,10 @@ pub trait Parameter {
 impl<T: ?Sized> Parameter for T {}
 
 /// A type that is known not to be a reference.
+#[diagnostic::on_unimplemented(
+    message = "kernels must know here that this is `{Self}`",
+    note = "write its type where the variable or the closure's parameter is declared"
+)]
 pub trait Owned {}
 
 /// A value that the host has computed.

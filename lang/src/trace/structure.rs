@@ -14,8 +14,9 @@ use crate::types::Scalar;
 
 /// A tuple, or a struct or an enum with `#[device]`.
 #[diagnostic::on_unimplemented(
-    message = "kernels cannot look into `{Self}`",
-    note = "they can into tuples, and into structs and enums with `#[device]`"
+    message = "kernels cannot use the fields or variants of `{Self}`",
+    label = "it has no `#[device]`",
+    note = "put `#[device]` on the struct or enum; if it holds a closure, also bind that by `Fn` in its own generics"
 )]
 pub trait Fields: Sized {
     /// For each variant, the *key* of each field: its number, or a hash of its name. A struct has one variant.
