@@ -141,6 +141,92 @@ fn a_saved_kernel_fails_the_check_if_it_spills_or_is_damaged() {
     assert_refused(&check, " spills ");
 }
 
+/// Each is a kernel with indices, and then the same with iterators.
+mod loops {
+    use super::*;
+
+    #[kernel]
+    pub(super) fn sparse_indexed(starts: &[u32], columns: &[u32], x: &[f32], y: &mut [f32]) {
+        let mut sum = -0.0;
+        for k in starts[global_id()] as usize..starts[global_id() + 1] as usize {
+            sum += x[k] * x[columns[k] as usize];
+        }
+        y[global_id()] = sum;
+    }
+
+    #[kernel]
+    pub(super) fn sparse_chained(starts: &[u32], columns: &[u32], x: &[f32], y: &mut [f32]) {
+        let row = starts[global_id()] as usize..starts[global_id() + 1] as usize;
+        y[global_id()] = row.map(|k| x[k] * x[columns[k] as usize]).sum();
+    }
+
+    #[kernel]
+    pub(super) fn dense_indexed(matrix: &[u32], vector: &[u32], _: &[f32], y: &mut [f32]) {
+        let mut sum = 0;
+        for k in 0..vector.len() {
+            let product = matrix[global_id() * vector.len() + k] * vector[k];
+            if product > 3 {
+                sum += product;
+            }
+        }
+        y[global_id()] = sum as f32;
+    }
+
+    #[kernel]
+    pub(super) fn dense_chained(matrix: &[u32], vector: &[u32], _: &[f32], y: &mut [f32]) {
+        let row = &matrix[global_id() * vector.len()..][..vector.len()];
+        y[global_id()] = row.iter().zip(vector).map(|(a, b)| a * b).filter(|&product| product > 3).sum::<u32>() as f32;
+    }
+
+    #[kernel]
+    pub(super) fn search_indexed(keys: &[u32], wanted: &[u32], x: &[f32], y: &mut [f32]) {
+        let own = wanted[global_id()];
+        let mut found = 0.0;
+        for k in 0..keys.len() {
+            if keys[k] == own {
+                if k < x.len() {
+                    found = x[k];
+                }
+                break;
+            }
+        }
+        y[global_id()] = found;
+    }
+
+    #[kernel]
+    pub(super) fn search_chained(keys: &[u32], wanted: &[u32], x: &[f32], y: &mut [f32]) {
+        let own = wanted[global_id()];
+        y[global_id()] = keys.iter().position(|&key| key == own).and_then(|k| x.get(k)).copied().unwrap_or(0.0);
+    }
+}
+
+#[test]
+fn an_iterator_chain_costs_what_the_indexed_loop_does() {
+    use loops::*;
+    let folder = tempfile::tempdir().unwrap();
+    let gpu = Device::options().device("interp").save_kernels(folder.path()).open().unwrap();
+    let words = gpu.upload(&[0, 1]).unwrap();
+    let x = gpu.upload(&[1.0, 2.0]).unwrap();
+    let mut y = gpu.zeros(1).unwrap();
+    macro_rules! launch {
+        ($($kernel:ident)*) => { $(gpu.launch(1, $kernel(&words, &words, &x, &mut y)).unwrap();)* };
+    }
+    launch!(sparse_indexed sparse_chained dense_indexed dense_chained search_indexed search_chained);
+
+    let table = run(&["--saved", folder.path().to_str().unwrap()]).unwrap();
+    println!("{table}");
+    let figure = |name: String, column: usize| -> f64 {
+        let row = table.lines().find(|line| line.starts_with(&name)).unwrap();
+        row.split_whitespace().nth(column).unwrap().parse().unwrap()
+    };
+    for name in ["sparse", "dense", "search"] {
+        // The cost, and the number of instructions.
+        for column in [1, 2] {
+            assert!(figure(format!("{name}_chained"), column) <= 1.1 * figure(format!("{name}_indexed"), column), "{table}");
+        }
+    }
+}
+
 /// The first number in each of the last four cells of the row that starts so.
 fn figures(table: &str, start: &str) -> [f64; 4] {
     let row = table.lines().find(|line| line.starts_with(start)).unwrap_or_else(|| panic!("{table}"));

@@ -1,34 +1,15 @@
-use std::ops::{Add, Index};
+use std::ops::Deref;
 
 use vulp::prelude::*;
-
-#[device]
-enum Shape {
-    Circle(f32),
-}
-
-#[device]
-struct View<'a> {
-    values: &'a [f32],
-}
 
 #[device]
 struct Meters(f32);
 
 #[device]
-impl Add for &Meters {
-    type Output = f32;
+impl Deref for Meters {
+    type Target = f32;
 
-    fn add(self, other: Self) -> f32 {
-        self.0 + other.0
-    }
-}
-
-#[device]
-impl Index<usize> for Meters {
-    type Output = f32;
-
-    fn index(&self, _: usize) -> &f32 {
+    fn deref(&self) -> &f32 {
         &self.0
     }
 }
@@ -50,5 +31,8 @@ impl Length for Meters {
         self.0
     }
 }
+
+#[device]
+impl Length for &[f32] {}
 
 fn main() {}

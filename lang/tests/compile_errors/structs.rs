@@ -46,17 +46,4 @@ fn through_deref(a: Wrapper) -> f32 {
     a.0
 }
 
-#[device]
-fn moving_reference(mut a: f32, mut b: f32) {
-    let mut place = &mut a;
-    *place = 1.0;
-    place = &mut b;
-    *place = 2.0;
-}
-
-#[device]
-fn slice_pattern(x: &[f32]) -> bool {
-    matches!(x, [])
-}
-
 fn main() {}

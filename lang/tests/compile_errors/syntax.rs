@@ -1,16 +1,13 @@
 use vulp::prelude::*;
 
-#[kernel]
-fn closure(y: &mut [u32]) {
-    let double = |x: u32| x * 2;
-    y[0] = double(y[1]);
+#[device]
+fn dynamic(f: &dyn Fn(u32) -> u32) -> u32 {
+    f(1)
 }
 
-#[kernel]
-fn iterator(x: &[u32], y: &mut [u32]) {
-    for value in x.iter().filter(|&&x| x > 0) {
-        y[0] += value;
-    }
+#[device]
+fn pointer(f: fn(u32) -> u32) -> u32 {
+    f(1)
 }
 
 #[kernel]
@@ -32,19 +29,8 @@ fn conditional(y: &mut [u32]) {
 }
 
 #[device]
-fn by_ref(mut pair: (u32, u32)) {
-    let (ref mut first, _) = pair;
-    *first = 1;
-}
-
-#[device]
 fn factorial(n: u32) -> u32 {
     if n == 0 { 1 } else { n * factorial(n - 1) }
-}
-
-#[device]
-fn tail(x: &[u32]) -> &[u32] {
-    &x[1..]
 }
 
 fn main() {}

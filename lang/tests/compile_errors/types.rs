@@ -6,15 +6,12 @@ fn too_wide(y: &mut [u32]) {
 }
 
 #[kernel]
-fn method(y: &mut [u32]) {
-    y[0] = y[1].reverse_bits();
+fn collects(x: &[u32]) {
+    let _ = x.iter().collect::<Vec<_>>();
 }
 
-#[kernel]
-fn chosen_slice(a: &[u32], b: &[u32], y: &mut [u32]) {
-    let source = if y[0] > 0 { a } else { b };
-    y[0] = source[0];
-}
+#[device]
+fn rest_of_array([_, _rest @ ..]: [u32; 3]) {}
 
 #[kernel]
 fn read_only(x: &[u32]) {

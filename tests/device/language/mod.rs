@@ -4,6 +4,7 @@ mod basics;
 mod closures;
 mod debugging;
 mod enums;
+mod everyday;
 mod iteration;
 mod map;
 mod matching;
