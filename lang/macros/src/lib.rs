@@ -131,7 +131,8 @@ pub fn twins(_: TokenStream, item: TokenStream) -> TokenStream {
 /// For vulp itself: makes only the twin of an item whose original another crate has.
 ///
 /// On a struct, an enum or a function, it takes the original's path. On an `impl`, it takes the name of a trait to put
-/// the selectors in, and then their `Origin`, with `_` for the way that each takes `self`.
+/// the selectors in, and then their `Origin`, with `_` for the way that each takes `self`. A function that is given no
+/// path is a helper, which only other twins call.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn library(arguments: TokenStream, item: TokenStream) -> TokenStream {

@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
-use syn::{Error, Ident, Item, ItemImpl, Result, Token, Type};
+use syn::{Error, Ident, Item, ItemFn, ItemImpl, Result, Token, Type};
 
 use crate::borrow::Mode;
 use crate::lifetimes::with_stream;
@@ -14,6 +14,12 @@ use crate::{bounds, data, device, proof};
 
 pub(crate) fn expand(arguments: TokenStream, item: &Item) -> Result<TokenStream> {
     match item {
+        // A helper of the library's own. The host needs only its name and type.
+        Item::Fn(function) if arguments.is_empty() => {
+            let ItemFn { attrs, vis, sig, .. } = function;
+            let twin = device::twin(function, &sig.ident.to_token_stream(), true)?;
+            Ok(quote!(#(#attrs)* #[allow(unused)] #vis #sig { ::core::unreachable!("only its twin is called") } #twin))
+        }
         Item::Fn(function) => device::twin(function, &arguments, true),
         Item::Impl(block) => {
             let parse = |input: ParseStream<'_>| Ok((input.parse()?, input.parse()?, input.parse()?));

@@ -12,8 +12,13 @@ use crate::signature::last_segment;
 use crate::translator::{Translator, hygienic, never_run};
 
 /// The methods of slices that the tracer has selectors for.
-const SLICE_METHODS: &str = "len is_empty swap fill copy_from_slice iter iter_mut windows chunks chunks_mut \
-    chunks_exact chunks_exact_mut";
+const SLICE_METHODS: &str = "len is_empty iter iter_mut windows chunks chunks_mut chunks_exact chunks_exact_mut \
+    get get_mut first first_mut last last_mut split_at split_at_mut split_at_checked split_at_mut_checked \
+    split_first split_first_mut split_last split_last_mut first_chunk first_chunk_mut last_chunk last_chunk_mut \
+    split_first_chunk split_first_chunk_mut split_last_chunk split_last_chunk_mut \
+    swap fill fill_with copy_from_slice clone_from_slice swap_with_slice copy_within reverse rotate_left rotate_right \
+    contains starts_with ends_with partition_point binary_search binary_search_by binary_search_by_key \
+    is_sorted is_sorted_by is_sorted_by_key sort sort_by sort_by_key sort_unstable sort_unstable_by sort_unstable_by_key";
 
 pub(crate) fn is_of_slices(method: &Ident) -> bool {
     SLICE_METHODS.split_whitespace().any(|name| method == name)

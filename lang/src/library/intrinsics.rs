@@ -2,8 +2,14 @@
 
 #![allow(dead_code, unreachable_pub, reason = "`twin!` gives each what a public function needs")]
 
-use crate::trace::{self, Iterate, Val, Value};
+use std::cmp::Ordering;
+
+use vulp_ir::OpKind;
+
+use crate::trace::ops::TotalOrder;
+use crate::trace::{self, Array, Iterate, Positions, Reference, SliceIndex, Val, Value};
 use crate::twin;
+use crate::types::Scalar;
 
 /// Declares each function, and gives it a twin with this body.
 macro_rules! intrinsics {
@@ -41,6 +47,51 @@ intrinsics! {
 
     fn length<T: Value>(slice: &'static [T]) -> usize {
         trace::deref(slice).len()
+    }
+
+    /// Whether `slice[index]` is there.
+    fn is_inside<T: Value, I: SliceIndex<T>>(slice: &'static [T], index: I) -> bool {
+        I::is_inside(trace::deref(slice), index)
+    }
+
+    /// `&slice[index]`, with no check. It must be there even in an invocation that runs on after a failure.
+    fn at<T: Value, I: SliceIndex<T>>(slice: &'static [T], index: I) -> &'static I::Output {
+        trace::refer(I::place_unchecked(trace::deref(slice), index))
+    }
+
+    /// The same for `&mut slice[index]`.
+    fn at_mut<T: Value, I: SliceIndex<T>>(slice: &'static mut [T], index: I) -> &'static mut I::Output {
+        trace::refer_mut(I::place_unchecked(trace::deref(slice), index))
+    }
+
+    /// The same for the array `A` of the elements from `start` on. `R` is either kind of reference to that.
+    fn chunk<A: Array, R: Reference<Pointee = A>>(slice: &'static [A::Item], start: usize) -> R {
+        trace::refer(A::chunk(trace::deref(slice), start)).relabel()
+    }
+
+    /// The array of what `item` gives for each index, in order.
+    fn generate<A: Array, F: FnMut(usize) -> A::Item>(item: F) -> A {
+        let item = trace::writable(item);
+        A::generate(&|index| trace::call(item, &[index.id()], trace::unknown()))
+    }
+
+    fn start_of<R: Positions>(range: R) -> usize {
+        R::start(range)
+    }
+
+    /// The number that has the bits of `value`, and its width.
+    fn reinterpret<T: Scalar, U: Scalar>(value: T) -> U {
+        trace::build([value.id()], |b, [value]| b.convert(OpKind::Bitcast, value, U::IR_TYPE))
+    }
+
+    /// The one value of a type that has no fields.
+    fn only_value<T: Value>() -> T {
+        trace::never()
+    }
+
+    /// `Ord::cmp`.
+    fn order_of<T: TotalOrder>(left: &'static T, right: &'static T) -> Ordering {
+        T::__cmp(trace::deref(left), trace::deref(right))
     }
 
     /// Fails the launch unless a slice is given as many elements as it has.

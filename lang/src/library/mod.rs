@@ -3,9 +3,14 @@
 //! The host has the originals, so `#[library]` makes only twins. Each call's proof checks a twin's signature against
 //! the original's. To add a method, write it in its type's `impl`; a slice's is also listed in the macros' `proof`.
 
+mod array;
+mod bytes;
+mod float;
+mod integer;
 mod intrinsics;
 mod iterator;
 mod slice;
+mod sorting;
 mod types;
 
 /// The twins of free functions, each under its own name. The macros' `call` lists them.
@@ -13,6 +18,11 @@ pub mod functions;
 
 /// The traits that have the methods' selectors.
 pub(crate) mod selectors {
+    pub use super::array::ArrayMethods as _;
+    pub use super::bytes::ByteMethods as _;
+    pub use super::float::FloatBits as _;
+    pub use super::integer::{Arithmetic as _, BitMethods as _, OfSigned as _, OfUnsigned as _, Roots as _};
     pub use super::iterator::{Adapters as _, Stepping as _};
-    pub use super::slice::SliceMethods as _;
+    pub use super::slice::{SliceMethods as _, SliceParts as _, SliceUpdates as _};
+    pub use super::sorting::{Searching as _, Sorting as _};
 }

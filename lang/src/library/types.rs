@@ -24,6 +24,16 @@ enum Ordering {
     Greater,
 }
 
+#[library(core::num::FpCategory)]
+#[derive(PartialEq)]
+enum FpCategory {
+    Nan,
+    Infinite,
+    Zero,
+    Subnormal,
+    Normal,
+}
+
 #[library(core::ops::Range)]
 #[derive(PartialEq)]
 struct Range<T> {

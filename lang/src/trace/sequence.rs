@@ -4,10 +4,14 @@ use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToIncl
 
 use vulp_ir::{IntPredicate, OpKind, Type};
 
+use super::methods::select;
 use super::node::{Form, Node};
 use super::ops::{Index, IndexMut};
 use super::tracer::{NodeId, at_caller, with_tracer};
-use super::{ByMutable, ByReference, ByValue, Skip, Val, Value, deref, equal, literal, refer, refer_mut};
+use super::{
+    ByMutable, ByReference, ByValue, Pointee, Skip, Val, Value, array, count, deref, equal, filled, less,
+    less_or_equal, literal, never, read, refer, refer_mut, variable, write,
+};
 
 /// A slice, an array or a `Vector`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a slice or an array")]
@@ -78,11 +82,54 @@ pub(crate) fn subslice_unchecked<T>(slice: Val<[T]>, start: Val<usize>, length: 
     })
 }
 
+/// The longest array of data that is made without a loop.
+const MAX_UNROLLED: usize = 16;
+
+/// An array of any length.
+pub trait Array: Sized + 'static {
+    type Item: Value;
+
+    /// The elements of `slice` from `start` on, as one place. They are known to be inside.
+    fn chunk(slice: Val<[Self::Item]>, start: Val<usize>) -> Val<Self>;
+
+    /// The array of what `item` gives for each index, in order.
+    fn generate(item: &dyn Fn(Val<usize>) -> Val<Self::Item>) -> Val<Self>;
+}
+
+impl<T: Value, const N: usize> Array for [T; N] {
+    type Item = T;
+
+    fn chunk(slice: Val<[T]>, start: Val<usize>) -> Val<Self> {
+        Val::new(as_array(subslice_unchecked(slice, start, literal(N)).id(), N, T::__form))
+    }
+
+    fn generate(item: &dyn Fn(Val<usize>) -> Val<T>) -> Val<Self> {
+        if N <= MAX_UNROLLED || !matches!(T::__form(), Form::Data(_)) {
+            return array(std::array::from_fn(|index| item(literal(index))));
+        }
+        let result = variable(filled(never(), [(); N]));
+        count(literal(0), literal(N), |index| write(index_unchecked(result.relabel(), index), item(index)));
+        read(result)
+    }
+}
+
+fn as_array(slice: NodeId, count: usize, form: fn() -> Form) -> NodeId {
+    let items = Vec::from_iter((0..count).map(|index| element_unchecked(slice, literal(index).id(), form)));
+    with_tracer(|tracer| {
+        let items = items.iter().map(|&item| tracer.node(item)).collect();
+        let array = match form() {
+            Form::Data(_) if count == 0 => Node::Array(items),
+            Form::Data(_) => Node::Chunk(tracer.node(slice).into(), items),
+            _ => Node::Aggregate(items),
+        };
+        tracer.push(array)
+    })
+}
+
 /// `slice[start..end]` or `slice[start..=end]`. If it is not inside, the launch fails and the result is empty.
 #[track_caller]
-fn subslice(slice: NodeId, start: Option<Val<usize>>, end: Option<Val<usize>>, is_inclusive: bool) -> NodeId {
+fn subslice(slice: NodeId, start: Val<usize>, end: Option<Val<usize>>, is_inclusive: bool) -> NodeId {
     let length = length_of(slice);
-    let start = start.unwrap_or_else(|| literal(0));
     let end = end.unwrap_or(length);
     at_caller(|tracer| {
         let [start, end, length] = tracer.scalars([start.id(), end.id(), length.id()]);
@@ -129,11 +176,17 @@ impl<S: Sequence + ?Sized> Val<S> {
 /// The twin of `SliceIndex`: a `usize`, or a range of them.
 #[diagnostic::on_unimplemented(message = "kernels index slices and arrays by `usize` and its ranges, not by `{Self}`")]
 pub trait SliceIndex<T>: Sized {
-    type Output: ?Sized;
+    type Output: Pointee + ?Sized;
 
     /// The place `slice[index]`.
     #[track_caller]
     fn place(slice: Val<[T]>, index: Val<Self>) -> Val<Self::Output>;
+
+    /// Whether there is such a place.
+    fn is_inside(slice: Val<[T]>, index: Val<Self>) -> Val<bool>;
+
+    /// The place, which is known to be there.
+    fn place_unchecked(slice: Val<[T]>, index: Val<Self>) -> Val<Self::Output>;
 }
 
 impl<T: Value> SliceIndex<T> for usize {
@@ -142,29 +195,90 @@ impl<T: Value> SliceIndex<T> for usize {
     fn place(slice: Val<[T]>, position: Val<usize>) -> Val<T> {
         index(slice, position)
     }
+
+    fn is_inside(slice: Val<[T]>, position: Val<usize>) -> Val<bool> {
+        less(position, slice.len())
+    }
+
+    fn place_unchecked(slice: Val<[T]>, position: Val<usize>) -> Val<T> {
+        index_unchecked(slice, position)
+    }
 }
 
-/// Each row is a range, the parts of it that are its start and its end, and whether that end is inside it.
+/// A range of `usize`s.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a range of `usize`s")]
+pub trait Positions: Sized {
+    /// Whether its end is inside it.
+    const IS_INCLUSIVE: bool;
+
+    fn start(range: Val<Self>) -> Val<usize>;
+
+    /// `None` if it has no end of its own.
+    fn end(range: Val<Self>) -> Option<Val<usize>>;
+}
+
+/// Where `start..=end` starts. Once it has been iterated through, that is after its end.
+fn inclusive_start(range: Val<RangeInclusive<usize>>) -> Val<usize> {
+    let is_exhausted: Val<bool> = range.part(2);
+    if is_exhausted.constant_bits() == Some(0) {
+        return range.part(0);
+    }
+    select(is_exhausted, range.part::<usize>(1) + literal(1), range.part(0))
+}
+
+/// Each row is a range, its start, its end, and whether that end is inside it.
 macro_rules! ranges {
-    ($($range:ty: $start:expr, $end:expr, $is_inclusive:literal;)*) => {$(
-        impl<T: Value> SliceIndex<T> for $range {
+    ($($ty:ty: |$range:tt| $start:expr, $end:expr, $is_inclusive:literal;)*) => {$(
+        impl Positions for $ty {
+            const IS_INCLUSIVE: bool = $is_inclusive;
+
+            fn start($range: Val<Self>) -> Val<usize> {
+                $start
+            }
+
+            fn end($range: Val<Self>) -> Option<Val<usize>> {
+                $end
+            }
+        }
+
+        impl<T: Value> SliceIndex<T> for $ty {
             type Output = [T];
 
             fn place(slice: Val<[T]>, range: Val<Self>) -> Val<[T]> {
-                let bound = |part: Option<usize>| part.map(|part| range.part(part));
-                Val::new(subslice(slice.id(), bound($start), bound($end), $is_inclusive))
+                Val::new(subslice(slice.id(), Positions::start(range), Positions::end(range), $is_inclusive))
+            }
+
+            fn is_inside(slice: Val<[T]>, range: Val<Self>) -> Val<bool> {
+                is_within(range, slice.len())
+            }
+
+            fn place_unchecked(slice: Val<[T]>, range: Val<Self>) -> Val<[T]> {
+                let start = Positions::start(range);
+                subslice_unchecked(slice, start, exclusive_end(range, slice.len()) - start)
             }
         }
     )*};
 }
 
 ranges! {
-    Range<usize>: Some(0), Some(1), false;
-    RangeInclusive<usize>: Some(0), Some(1), true;
-    RangeFrom<usize>: Some(0), None, false;
-    RangeTo<usize>: None, Some(0), false;
-    RangeToInclusive<usize>: None, Some(0), true;
-    RangeFull: None, None, false;
+    Range<usize>: |range| range.part(0), Some(range.part(1)), false;
+    RangeInclusive<usize>: |range| inclusive_start(range), Some(range.part(1)), true;
+    RangeFrom<usize>: |_range| _range.part(0), None, false;
+    RangeTo<usize>: |_range| literal(0), Some(_range.part(0)), false;
+    RangeToInclusive<usize>: |_range| literal(0), Some(_range.part(0)), true;
+    RangeFull: |_| literal(0), None, false;
+}
+
+/// The position after `range`, in a slice of this `length`. It may wrap.
+fn exclusive_end<R: Positions>(range: Val<R>, length: Val<usize>) -> Val<usize> {
+    R::end(range).unwrap_or(length) + literal(R::IS_INCLUSIVE.into())
+}
+
+/// Whether a slice of this `length` has all of `range`.
+fn is_within<R: Positions>(range: Val<R>, length: Val<usize>) -> Val<bool> {
+    let end = R::end(range).unwrap_or(length);
+    let fits = if R::IS_INCLUSIVE { less(end, length) } else { less_or_equal(end, length) };
+    fits & less_or_equal(R::start(range), exclusive_end(range, length))
 }
 
 #[diagnostic::do_not_recommend]

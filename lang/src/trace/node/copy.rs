@@ -63,7 +63,7 @@ impl Node {
                 let table = value.to_table(code).expect("it is constant");
                 self.write(code, &Self::Local(table));
             }
-            (_, Self::Local(_) | Self::Record(_)) if value.is_long_array(code) => {
+            (_, Self::Local(_) | Self::Record(_) | Self::Chunk(..)) if value.is_long_array(code) => {
                 for_each_position(code, count, |code, position| {
                     let item = value.item(code, position);
                     self.item(code, position).write(code, &item);
@@ -156,7 +156,7 @@ impl Node {
 
     fn is_array(&self) -> bool {
         match self {
-            Self::Array(_) => true,
+            Self::Array(_) | Self::Chunk(..) => true,
             Self::Local(local) => local.is_array(),
             Self::Record(record) => matches!(record.shape(), Shape::Array(..)),
             _ => false,

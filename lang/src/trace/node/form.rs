@@ -71,6 +71,7 @@ impl Node {
             Self::Constant(ty, _) | Self::Element(.., ty) => Form::Data(Shape::Scalar(*ty)),
             Self::Scalar(value) => Form::Data(Shape::Scalar(flow.ty(*value))),
             Self::Array(items) if !items.is_empty() => Form::of_items(items[0].form(flow), items.len()),
+            Self::Chunk(_, items) => Form::of_items(items[0].form(flow), items.len()),
             Self::Array(parts) | Self::Aggregate(parts) => {
                 Form::of_fields(parts.iter().map(|part| part.form(flow)).collect())
             }

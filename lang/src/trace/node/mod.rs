@@ -45,6 +45,8 @@ pub(super) enum Node {
     Record(Record),
     /// A range of a whole buffer or array: that, the start and the length. Those two are `i32`s.
     Subslice(Rc<Node>, Value, Value),
+    /// A slice of data as an array: the slice, and the place of each element, of which there is at least one.
+    Chunk(Rc<Node>, Rc<[Node]>),
     /// A reference to this place.
     Borrowed(Rc<Node>),
     /// A closure, and the aggregate of what it has captured.
@@ -90,7 +92,7 @@ impl Node {
     /// How many parts there are, which are fields or elements. `None` for a scalar, or a length known only at run time.
     pub(super) fn part_count(&self) -> Option<usize> {
         match self {
-            Self::Aggregate(parts) | Self::Array(parts) => Some(parts.len()),
+            Self::Aggregate(parts) | Self::Array(parts) | Self::Chunk(_, parts) => Some(parts.len()),
             Self::Local(local) => local.part_count(),
             Self::Record(record) => record.part_count(),
             Self::Choice(_, options) => {
@@ -104,7 +106,7 @@ impl Node {
     /// A field or element.
     pub(super) fn part(&self, index: usize) -> Self {
         match self {
-            Self::Aggregate(parts) | Self::Array(parts) => parts[index].clone(),
+            Self::Aggregate(parts) | Self::Array(parts) | Self::Chunk(_, parts) => parts[index].clone(),
             Self::Local(local) => Self::Local(local.part(index)),
             Self::Record(record) => Self::Record(record.part(index)),
             Self::Choice(tag, options) => Self::Choice(*tag, options.iter().map(|option| option.part(index)).collect()),
@@ -132,6 +134,7 @@ impl Node {
             Self::Choice(tag, options) => {
                 Self::Choice(*tag, options.iter().map(|option| option.range(code, start, length)).collect())
             }
+            Self::Chunk(slice, _) => slice.range(code, start, length),
             whole => Self::Subslice(Rc::new(whole.clone()), start, length),
         }
     }
@@ -173,6 +176,7 @@ impl Node {
                 let position = code.select(is_in_bounds, position, first);
                 whole.element_at(code, position, in_bounds)
             }
+            Self::Chunk(slice, _) => slice.element_at(code, position, in_bounds),
             Self::Choice(tag, options) => choice::element_at(code, *tag, options, position, in_bounds),
             _ => match self.part_count()? {
                 0 => None,
@@ -192,6 +196,10 @@ impl Node {
                 None => Self::Local(self.to_local(code).item(code, position)).read(code),
             },
             Self::Aggregate(items) => Self::Choice(position, items.clone()),
+            Self::Chunk(slice, parts) => {
+                let element = slice.element_at(code, position, &|code| code.constant(Type::I1, 1));
+                element.unwrap_or_else(|| parts[0].clone())
+            }
             _ => unreachable!("only arrays have elements"),
         }
     }

@@ -36,6 +36,10 @@ impl Node {
                 *start = replace(*start);
                 *length = replace(*length);
             }
+            Self::Chunk(slice, items) => {
+                *slice = Rc::new(slice.map_values(replace));
+                *items = items.iter().map(|item| item.map_values(replace)).collect();
+            }
             Self::Borrowed(inner) | Self::Closure(_, inner) => *inner = Rc::new(inner.map_values(replace)),
         }
         node
@@ -54,7 +58,7 @@ impl Node {
     /// The nodes that it is made of.
     fn children(&self) -> &[Self] {
         match self {
-            Self::Aggregate(parts) | Self::Array(parts) | Self::Choice(_, parts) => parts,
+            Self::Aggregate(parts) | Self::Array(parts) | Self::Choice(_, parts) | Self::Chunk(_, parts) => parts,
             Self::Subslice(inner, ..) | Self::Borrowed(inner) | Self::Closure(_, inner) => std::slice::from_ref(inner),
             _ => &[],
         }
@@ -68,6 +72,7 @@ impl Node {
             (Self::Buffer(a, _), Self::Buffer(b, _)) | (Self::Element(a, ..), Self::Element(b, ..)) => a == b,
             (Self::Records(a), Self::Records(b)) => a.memory.array == b.memory.array,
             (Self::Record(a), Self::Record(b)) => a.place.is_like(&b.place) && a.shape() == b.shape(),
+            (Self::Chunk(a, _), Self::Chunk(b, _)) => a.is_like(b),
             (Self::Slot(a), Self::Slot(b)) => Rc::ptr_eq(a, b),
             _ => std::mem::discriminant(self) == std::mem::discriminant(other),
         };
