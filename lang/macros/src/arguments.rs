@@ -10,6 +10,7 @@ use syn::{Expr, Ident, Result};
 
 use crate::call::as_closure;
 use crate::expression::strip_parens;
+use crate::format::string_literal;
 use crate::translator::{Translator, hygienic, located, never_run};
 
 /// The code for some arguments.
@@ -50,6 +51,11 @@ impl Arguments {
     }
 }
 
+/// Whether `argument` is the string literal of an `expect`, which is the only string that a kernel can pass.
+fn is_message(argument: &Expr, method: Option<&Ident>) -> bool {
+    string_literal(argument).is_some() && method.is_some_and(|method| method == "expect" || method == "expect_err")
+}
+
 impl Translator {
     /// `method` is the callee, if that is a method.
     pub(crate) fn arguments<'a>(
@@ -72,6 +78,7 @@ impl Translator {
                     arguments.definitions.extend(definition);
                     creation
                 }
+                None if is_message(expression, method) => tracer!(span=> text(#expression)),
                 None => self.value_or_function(expression)?,
             };
             arguments.setup.extend(quote!(let #name: ::vulp::__private::Val<_> = #value;));

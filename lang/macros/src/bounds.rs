@@ -40,7 +40,7 @@ pub(crate) fn twin_of(name: &PathSegment) -> Option<TokenStream> {
     let text = name.ident.to_string();
     Some(match text.as_str() {
         _ if is_operator(&text) => tracer!(span=> ops::#name),
-        "From" | "Index" | "IndexMut" | "Sum" => tracer!(span=> ops::#name),
+        "From" | "Index" | "IndexMut" | "Sum" | "Product" => tracer!(span=> ops::#name),
         "PartialEq" | "Eq" if name.arguments.is_none() => tracer!(span=> ops::Equal),
         "PartialOrd" if name.arguments.is_none() => tracer!(span=> ops::Order),
         "Ord" => tracer!(span=> ops::TotalOrder),

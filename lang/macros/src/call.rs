@@ -3,7 +3,10 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{AngleBracketedGenericArguments, Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Ident, Path, PathArguments, QSelf, Result};
+use syn::{
+    AngleBracketedGenericArguments, Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Ident, Path, PathArguments,
+    QSelf, Result,
+};
 
 use crate::arguments::Arguments;
 use crate::expression::strip_parens;
@@ -13,8 +16,17 @@ use crate::signature::last_segment;
 use crate::translator::{Translator, hygienic, is_capitalised, located, never_run};
 
 /// The functions of the standard library's traits that the tracer has selectors for.
-const STANDARD_FUNCTIONS: [&str; 7] =
-    ["From::from", "Into::into", "Clone::clone", "Default::default", "Ord::min", "Ord::max", "Ord::clamp"];
+const STANDARD_FUNCTIONS: &[&str] = &[
+    "From::from",
+    "Into::into",
+    "Clone::clone",
+    "Default::default",
+    "Ord::min",
+    "Ord::max",
+    "Ord::clamp",
+    "Ord::cmp",
+    "PartialOrd::partial_cmp",
+];
 
 /// Those of `Float` are beside them.
 const FLOAT_CONVERSIONS: [&str; 4] = ["from_f32", "from_f64", "to_f32", "to_f64"];
@@ -29,7 +41,13 @@ const VARIANTS: [&str; 3] = ["Some", "Ok", "Err"];
 const TAKE_PAIRS: [&str; 8] = ["fold", "rfold", "try_fold", "reduce", "scan", "max_by", "min_by", "is_sorted_by"];
 
 /// The functions that take two.
-const BINARY_FUNCTIONS: [&str; 9] = ["min", "max", "powf", "atan2", "hypot", "add", "sub", "mul", "div"];
+const BINARY_FUNCTIONS: &[&str] =
+    &["min", "max", "cmp", "partial_cmp", "total_cmp", "powf", "atan2", "hypot", "add", "sub", "mul", "div"];
+
+/// Whether a reference has `method` itself, so that on a reference to one, Rust looks no further.
+fn is_comparison(method: &Ident) -> bool {
+    method == "cmp" || method == "partial_cmp"
+}
 
 /// The name of what a path's last segment is in, if it has several.
 fn owner_name(path: &Path) -> String {
@@ -65,7 +83,7 @@ pub(crate) fn as_closure(function: &ExprPath, method: Option<&Ident>) -> Option<
     if !has_no_path && (is_capitalised(name) || !is_associated(function)) {
         return None;
     }
-    let takes_two = is_among(name, &BINARY_FUNCTIONS) || method.is_some_and(|method| is_among(method, &TAKE_PAIRS));
+    let takes_two = is_among(name, BINARY_FUNCTIONS) || method.is_some_and(|method| is_among(method, &TAKE_PAIRS));
     let count = if name == "default" { 0 } else { 1 + usize::from(takes_two) };
     let parameters: Vec<_> = ["first", "second"][..count].iter().map(|name| hygienic(name)).collect();
     Some(syn::parse_quote_spanned!(function.span()=> |#(#parameters),*| #function(#(#parameters),*)))
@@ -84,7 +102,9 @@ impl Translator {
         let lookup = located(self.temporary("lookup"), span);
         let called = self.temporary("called");
 
-        let search = if self.borrow(&call.receiver).is_possible() {
+        let search = if self.borrow(&call.receiver).is_possible() && is_comparison(&call.method) {
+            quote_spanned!(span=> (#place).as_receiver())
+        } else if self.borrow(&call.receiver).is_possible() {
             quote_spanned!(span=> (#place).collapsed().as_receiver())
         } else {
             tracer!(span=> OtherReceiver::as_receiver(&#place))
@@ -149,7 +169,11 @@ impl Translator {
     pub(crate) fn function_value(&self, expression: &Expr) -> Option<TokenStream> {
         let Expr::Path(path) = strip_parens(expression) else { return None };
         let name = &last_segment(&path.path).ident;
-        if self.local(path).is_some() || !name.to_string().starts_with(char::is_lowercase) || is_associated(path) || self.constants.contains(name) {
+        if self.local(path).is_some()
+            || !name.to_string().starts_with(char::is_lowercase)
+            || is_associated(path)
+            || self.constants.contains(name)
+        {
             return None;
         }
         let value = tracer!(path.span()=> named(&#path, __callee::__call));
@@ -208,7 +232,9 @@ impl Translator {
 
         let selector = path_selector(&name);
         // The selectors of the standard library's traits are found in the same turn as a last resort.
-        if !STANDARD_FUNCTIONS.iter().any(|standard| standard.ends_with(&format!("::{name}"))) && !FLOAT_CONVERSIONS.iter().any(|own| name == own) {
+        if !STANDARD_FUNCTIONS.iter().any(|standard| standard.ends_with(&format!("::{name}")))
+            && !FLOAT_CONVERSIONS.iter().any(|own| name == own)
+        {
             let list = if let PathArguments::AngleBracketed(list) = &generics { Some(list) } else { None };
             self.note_selection(&selector, passed.len(), list);
         }

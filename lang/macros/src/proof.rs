@@ -68,21 +68,36 @@ fn slice_decoys(method: &Ident, values: &Ident, called: &Ident) -> TokenStream {
     })
 }
 
-/// For `clone` and `into`, which the prelude's traits give to any type. It is empty for other methods.
+/// For the methods that the prelude's traits give to any type. It is empty for other methods.
 fn prelude_method(method: &Ident, values: &Ident, called: &Ident) -> TokenStream {
     let span = method.span();
-    let owner = match method.to_string().as_str() {
-        "clone" => quote_spanned!(span=> ::core::clone::Clone),
-        "into" => quote_spanned!(span=> ::core::convert::Into),
+    let (owner, arguments) = match method.to_string().as_str() {
+        "clone" => (quote_spanned!(span=> ::core::clone::Clone), quote!()),
+        "into" => (quote_spanned!(span=> ::core::convert::Into), quote!()),
+        "partial_cmp" => (quote_spanned!(span=> ::core::cmp::PartialOrd), quote!(&())),
+        "cmp" => (quote_spanned!(span=> ::core::cmp::Ord), quote!(&())),
+        "min" | "max" => (quote_spanned!(span=> ::core::cmp::Ord), quote!(())),
+        "clamp" => (quote_spanned!(span=> ::core::cmp::Ord), quote!((), ())),
         _ => return TokenStream::new(),
     };
+    let result = if method == "into" { quote!(()) } else { quote!(_) };
     let reason = format!("the host calls another `{method}` here, which has no `#[device]`; put that on its `impl`");
     quote_spanned! {span=>
         #[deny(unused_imports, reason = #reason)]
         use #owner as _;
         use ::vulp::__private::Concrete as _;
-        let (): () = ::vulp::__private::witness(&#called, (*#values.owner).__witness()).#method();
+        let _: #result = ::vulp::__private::witness(&#called, (*#values.owner).__witness()).#method(#arguments);
     }
+}
+
+/// The receiver of the first decoy for `method`.
+fn first_decoy(method: &Ident, values: &Ident) -> TokenStream {
+    let span = method.span();
+    let decoy = quote_spanned!(span=> #values.first_decoy);
+    if !["clone", "cmp", "partial_cmp"].iter().any(|name| method == name) {
+        return decoy;
+    }
+    tracer!(span=> first_decoy((*#values.owner).__witness(), &*#decoy))
 }
 
 impl Translator {
@@ -102,6 +117,7 @@ impl Translator {
         let values = hygienic("values");
         let slices = is_of_slices(method).then(|| slice_decoys(method, &values, called));
         let prelude = prelude_method(method, &values, called);
+        let first_decoy = first_decoy(method, &values);
         let callee = quote_spanned!(span=> (*#values.receiver).#method #turbofish);
         let call = host_call(span, &callee, called, arguments);
         never_run(&quote_spanned! {span=>
@@ -109,7 +125,7 @@ impl Translator {
                 {
                     use __decoys::NoMethodWithoutDeviceComesFirst as _;
                     let _: [::vulp::__private::NoMethodWithoutDeviceComesFirst; 2] =
-                        [(*#values.first_decoy).#method(), (*#values.second_decoy).#method()];
+                        [(*#first_decoy).#method(), (*#values.second_decoy).#method()];
                 }
                 #slices
                 #prelude

@@ -6,8 +6,8 @@ use std::cmp::Ordering;
 
 use vulp_ir::OpKind;
 
-use crate::trace::ops::TotalOrder;
-use crate::trace::{self, Array, Iterate, Positions, Reference, SliceIndex, Val, Value};
+use crate::trace::ops::{Product, Sum, TotalOrder, Try};
+use crate::trace::{self, Array, Iterate, Positions, Reference, SliceIndex, Val, Value, Variant};
 use crate::twin;
 use crate::types::Scalar;
 
@@ -43,6 +43,54 @@ intrinsics! {
     /// `ExactSizeIterator::len`.
     fn remaining<I: Iterate>(items: &'static I) -> usize {
         trace::remaining(items)
+    }
+
+    fn nth<I: Iterate>(items: &'static mut I, index: usize) -> Option<I::Item> {
+        trace::nth(items, index, false)
+    }
+
+    fn nth_back<I: Iterate>(items: &'static mut I, index: usize) -> Option<I::Item> {
+        trace::nth(items, index, true)
+    }
+
+    fn count<I: Iterate>(items: I) -> usize {
+        trace::count_items(items)
+    }
+
+    fn last<I: Iterate>(items: I) -> Option<I::Item> {
+        trace::last_item(items)
+    }
+
+    fn sum<I: Iterate, S: Sum<I::Item>>(items: I) -> S {
+        S::sum(items)
+    }
+
+    fn product<I: Iterate, P: Product<I::Item>>(items: I) -> P {
+        P::product(items)
+    }
+
+    /// `Some(value)` or `Ok(value)`.
+    fn success<R: Try>(value: R::Output) -> R {
+        Variant::at(R::SUCCESS).build(&[(0, value.id())], None)
+    }
+
+    /// Whether it is such a one.
+    fn succeeded<R: Try>(outcome: &'static R) -> bool {
+        Variant::at(R::SUCCESS).is(trace::deref(outcome))
+    }
+
+    /// What such a one holds. For any other, that means nothing.
+    fn output<R: Try>(outcome: &'static R) -> &'static R::Output {
+        trace::refer(Variant::at(R::SUCCESS).part(trace::deref(outcome), 0))
+    }
+
+    fn output_mut<R: Try>(outcome: &'static mut R) -> &'static mut R::Output {
+        trace::refer_mut(Variant::at(R::SUCCESS).part(trace::deref(outcome), 0))
+    }
+
+    /// Fails the launch with `message`, unless `condition` holds.
+    fn check_saying<M: Sized>(condition: bool, message: M) -> () {
+        trace::check_saying(condition, message.relabel())
     }
 
     fn length<T: Value>(slice: &'static [T]) -> usize {

@@ -5,10 +5,14 @@
 
 mod array;
 mod bytes;
+mod consumers;
 mod float;
 mod integer;
 mod intrinsics;
 mod iterator;
+mod option;
+mod ordering;
+mod result;
 mod slice;
 mod sorting;
 mod types;
@@ -20,9 +24,18 @@ pub mod functions;
 pub(crate) mod selectors {
     pub use super::array::ArrayMethods as _;
     pub use super::bytes::ByteMethods as _;
+    pub use super::consumers::{Comparisons as _, Folds as _, Searches as _};
     pub use super::float::FloatBits as _;
     pub use super::integer::{Arithmetic as _, BitMethods as _, OfSigned as _, OfUnsigned as _, Roots as _};
     pub use super::iterator::{Adapters as _, Stepping as _};
+    pub use super::option::{
+        OptionMethods as _, OptionOfMutable as _, OptionOfOption as _, OptionOfPair as _, OptionOfReference as _,
+        OptionOfResult as _,
+    };
+    pub use super::ordering::{BoolMethods as _, DoubleOrder as _, OrderingMethods as _, SingleOrder as _};
+    pub use super::result::{
+        ResultMethods as _, ResultOfMutable as _, ResultOfOption as _, ResultOfReference as _, ResultOfResult as _,
+    };
     pub use super::slice::{SliceMethods as _, SliceParts as _, SliceUpdates as _};
     pub use super::sorting::{Searching as _, Sorting as _};
 }

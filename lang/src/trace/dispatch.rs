@@ -31,7 +31,10 @@ pub mod implicit {
     pub use super::super::ops::LeftFirst as _;
     #[cfg(feature = "half")]
     pub use super::super::short_floats::ShortFloatMethods as _;
-    pub use super::super::standard::{CloneMethods as _, IntoMethods as _, OrdMethods as _, StandardFunctions as _};
+    pub use super::super::standard::{
+        BorrowedExtremes as _, CloneMethods as _, Extremes as _, IntoMethods as _, OrdMethods as _,
+        PartialOrdMethods as _, StandardFunctions as _,
+    };
     pub use super::super::{Borrowed as _, Collapse as _, Opaque as _};
     pub use super::{BorrowedReceiver as _, NotFloat as _, OtherReceiver as _, Owner as _};
     pub use crate::library::selectors::*;

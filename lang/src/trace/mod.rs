@@ -7,7 +7,7 @@
 //! | Modules | Have |
 //! | --- | --- |
 //! | `tracer`, `node` | The state of a trace, and what values stand for. They know no Rust types. |
-//! | `value`, `held`, `structure`, `sequence`, `reference`, `closure`, `iterator` | Each kind of value |
+//! | `value`, `held`, `structure`, `sequence`, `reference`, `closure`, `iterator`, `text` | Each kind of value |
 //! | `control`, `range`, `pattern` | Branches, loops and patterns |
 //! | `operators`, `ops`, `methods`, `float`, `standard` | The twins of the standard library's operators and numbers |
 //! | `dispatch`, `proof`, `coercion` | How rustc finds a twin, infers its types, and shows that it is the host's |
@@ -40,6 +40,7 @@ mod sequence;
 mod short_floats;
 mod standard;
 mod structure;
+mod text;
 mod tracer;
 mod value;
 
@@ -64,6 +65,8 @@ pub use reference::*;
 pub use sequence::*;
 pub use standard::any_type;
 pub use structure::*;
+pub(crate) use text::check_saying;
+pub use text::text;
 pub use tracer::{
     ParameterType, Traced, buffer_parameter, element_parameter, parameter, printer_of, set_fast_math,
     trace_checked_kernel, trace_function, trace_kernel,

@@ -9,7 +9,7 @@
 //! | A method that takes `self` in a [`Mode`] that Rust tries earlier | A *decoy* in each such mode: see [`Earlier`] |
 //! | A method of an array, to that of its slice | [`HasSliceDecoy`] |
 //! | An inherent method, to that of a `#[device]` trait | [`Marked`] |
-//! | An inherent `clone` or `into` | [`witness`] |
+//! | An inherent `clone`, `into`, `cmp` or the like | [`witness`] |
 //! | A trait's method, on a literal whose type is still open | [`ProofValues::number`] |
 
 use std::marker::{PhantomData, PhantomPinned};
@@ -80,7 +80,7 @@ pub trait Origin {
 pub struct Preferred<M>(PhantomData<M>);
 /// A function of a `#[device]` trait.
 pub struct OfTrait<M>(PhantomData<M>);
-/// `Clone::clone` or `Into::into`.
+/// A method of `Clone`, `Into`, `PartialOrd` or `Ord`.
 pub struct OfPrelude<M>(PhantomData<M>);
 /// An inherent method of the number `T`.
 pub struct OfNumber<T>(PhantomData<T>);
@@ -279,7 +279,7 @@ pub fn slice_decoys<T: ?Sized, R, A, O: SliceDecoys<T>>(_: &T, _: &Called<R, A, 
     never_called()
 }
 
-/// For the proof that a `clone` or an `into` is the prelude's.
+/// For the proof that a `clone`, a `cmp` or the like is the prelude's.
 ///
 /// The proof imports the trait and denies `unused_imports`, so it compiles only if something calls the trait's method.
 /// On a concrete type, that must be the host's call. A type parameter has no inherent methods, but gets those of its
@@ -289,13 +289,42 @@ pub fn witness<R: ?Sized, A, O: Origin, W>(_: &Called<R, A, O>, _: W) -> O::Witn
     never_called()
 }
 
-/// Has a `clone` and an `into` that use no import.
+/// Has those methods itself, so they use no import.
 pub struct NoTraits;
 
 #[allow(clippy::should_implement_trait, reason = "these are here to keep the traits from being used")]
 impl NoTraits {
     pub fn clone(self) {}
     pub fn into(self) {}
+    pub fn cmp(self, _: &()) {}
+    pub fn partial_cmp(self, _: &()) {}
+    pub fn min(self, (): ()) {}
+    pub fn max(self, (): ()) {}
+    pub fn clamp(self, (): (), (): ()) {}
+}
+
+/// For what `__witness` returns, the receiver of the first decoy of a prelude's method that takes `&self`.
+///
+/// A slice cannot be taken by value. A type parameter is not known to be [`Owned`], and so has no decoy.
+pub trait FirstDecoy<D: ?Sized> {
+    type Receiver;
+}
+
+impl<D: ?Sized> FirstDecoy<D> for () {
+    type Receiver = Skip;
+}
+
+impl<D> FirstDecoy<D> for NoTraits {
+    type Receiver = D;
+}
+
+impl<T> FirstDecoy<[T]> for NoTraits {
+    type Receiver = Skip;
+}
+
+/// That receiver, where other methods have a `D`.
+pub fn first_decoy<W: FirstDecoy<D>, D: ?Sized>(_: W, _: &D) -> Box<W::Receiver> {
+    never_called()
 }
 
 /// The `__witness` of any type but a type parameter, which gets that of `Parameter`.

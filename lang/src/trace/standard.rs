@@ -2,19 +2,32 @@
 
 #![allow(clippy::wrong_self_convention, reason = "the names are those of the originals, and `self` only selects")]
 
+use std::cmp::Ordering;
 use std::marker::PhantomData;
 
-use super::Float;
+use super::ops::{Order, TotalOrder};
 use super::{AnyFloat, ByReference, ByValue, Called, OfPrelude, Preferred, Val, Value, constant, deref, ops, read};
-use crate::types::Number;
+use super::{Float, Iterate, Pointee};
+
+/// A type whose clone is known to be a copy. `How` only keeps the `impl`s apart.
+#[diagnostic::on_unimplemented(
+    message = "kernels can clone only iterators and what is `Copy`, and `{Self}` is neither",
+    note = "any other `clone` may do more than copy"
+)]
+pub trait ClonesByCopying<How> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy> ClonesByCopying<()> for T {}
+
+#[diagnostic::do_not_recommend]
+impl<I: Iterate> ClonesByCopying<((),)> for I {}
 
 /// The selector for `x.clone()`.
 pub trait CloneMethods: Value + Clone {
-    /// Only for a `Copy` type, since any other `clone` may do more than copy.
     #[track_caller]
-    fn clone_in_kernel(self: &&Self, value: Val<&'static Self>) -> Called<Self, (), OfPrelude<ByReference>>
+    fn clone_in_kernel<How>(self: &&Self, value: Val<&'static Self>) -> Called<Self, (), OfPrelude<ByReference>>
     where
-        Self: Copy,
+        Self: ClonesByCopying<How>,
     {
         Called::new(read(deref(value)))
     }
@@ -32,25 +45,66 @@ pub trait IntoMethods: Value + Sized {
 
 impl<T: Value> IntoMethods for T {}
 
-/// The selectors for the methods that integers have from `Ord`.
-pub trait OrdMethods: Number + Ord {
+/// The selector for `x.partial_cmp(y)`.
+pub trait PartialOrdMethods: Order + PartialOrd + 'static {
     #[track_caller]
-    fn min_in_kernel(&self, a: Val<Self>, b: Val<Self>) -> Called<Self, (), Preferred<ByValue>> {
-        Called::new(a.min(b))
-    }
-
-    #[track_caller]
-    fn max_in_kernel(&self, a: Val<Self>, b: Val<Self>) -> Called<Self, (), Preferred<ByValue>> {
-        Called::new(a.max(b))
-    }
-
-    #[track_caller]
-    fn clamp_in_kernel(&self, x: Val<Self>, min: Val<Self>, max: Val<Self>) -> Called<Self, (), Preferred<ByValue>> {
-        Called::new(x.clamp(min, max))
+    fn partial_cmp_in_kernel(
+        self: &&Self,
+        a: Val<&'static Self>,
+        b: Val<&'static Self>,
+    ) -> Called<Option<Ordering>, (), OfPrelude<ByReference>> {
+        Called::new(Self::__partial_cmp(deref(a), deref(b)))
     }
 }
 
-impl<T: Number + Ord> OrdMethods for T {}
+impl<T: Order + PartialOrd + ?Sized + 'static> PartialOrdMethods for T {}
+
+/// The selector for `x.cmp(y)`.
+pub trait OrdMethods: TotalOrder + Ord + 'static {
+    #[track_caller]
+    fn cmp_in_kernel(
+        self: &&Self,
+        a: Val<&'static Self>,
+        b: Val<&'static Self>,
+    ) -> Called<Ordering, (), OfPrelude<ByReference>> {
+        Called::new(Self::__cmp(deref(a), deref(b)))
+    }
+}
+
+impl<T: TotalOrder + Ord + ?Sized + 'static> OrdMethods for T {}
+
+/// Declares the selectors for `min`, `max` and `clamp` from `Ord`, of a receiver that is a `T` in this mode.
+macro_rules! extremes {
+    ($($(#[$doc:meta])* $name:ident $mode:ident, $this:ty;)*) => {$(
+        $(#[$doc])*
+        pub trait $name<T: TotalOrder + Value>: Sized {
+            #[track_caller]
+            fn min_in_kernel(self: $this, a: Val<T>, b: Val<T>) -> Called<T, (), OfPrelude<$mode>> {
+                Called::new(T::__min(a, b))
+            }
+
+            #[track_caller]
+            fn max_in_kernel(self: $this, a: Val<T>, b: Val<T>) -> Called<T, (), OfPrelude<$mode>> {
+                Called::new(T::__max(a, b))
+            }
+
+            #[track_caller]
+            fn clamp_in_kernel(self: $this, x: Val<T>, min: Val<T>, max: Val<T>) -> Called<T, (), OfPrelude<$mode>> {
+                Called::new(T::__clamp(x, min, max))
+            }
+        }
+    )*};
+}
+
+extremes! {
+    /// Those of a reference, which give a reference.
+    BorrowedExtremes ByReference, &Self;
+    /// Those of a value. They take `&mut self`, so that Rust tries them after the former.
+    Extremes ByValue, &mut Self;
+}
+
+impl<T: TotalOrder + Ord + Pointee + ?Sized> BorrowedExtremes<&'static T> for &&T {}
+impl<T: TotalOrder + Ord + Value> Extremes<T> for &T {}
 
 /// Each row is a selector, its parameters, its bounds, the original, and the twin's body.
 macro_rules! standard_functions {
@@ -89,11 +143,17 @@ standard_functions! {
     default_in_kernel_by_path() -> T,
     [T: Value + Default], <T as Default>::default, constant(&T::default());
 
-    min_in_kernel_by_path(a: T, b: T) -> T, [T: Number + Ord], <T as Ord>::min, a.min(b);
-    max_in_kernel_by_path(a: T, b: T) -> T, [T: Number + Ord], <T as Ord>::max, a.max(b);
+    min_in_kernel_by_path(a: T, b: T) -> T, [T: TotalOrder + Ord + Value], <T as Ord>::min, T::__min(a, b);
+    max_in_kernel_by_path(a: T, b: T) -> T, [T: TotalOrder + Ord + Value], <T as Ord>::max, T::__max(a, b);
 
     clamp_in_kernel_by_path(x: T, min: T, max: T) -> T,
-    [T: Number + Ord], <T as Ord>::clamp, x.clamp(min, max);
+    [T: TotalOrder + Ord + Value], <T as Ord>::clamp, T::__clamp(x, min, max);
+
+    cmp_in_kernel_by_path(a: &'static T, b: &'static T) -> Ordering,
+    [T: TotalOrder + Ord], <T as Ord>::cmp, T::__cmp(deref(a), deref(b));
+
+    partial_cmp_in_kernel_by_path(a: &'static T, b: &'static T) -> Option<Ordering>,
+    [T: Order + PartialOrd], <T as PartialOrd>::partial_cmp, T::__partial_cmp(deref(a), deref(b));
 
     from_f32_in_kernel_by_path(x: f32) -> T, [T: Float], <T as Float>::from_f32, x.cast_to();
     from_f64_in_kernel_by_path(x: f64) -> T, [T: Float], <T as Float>::from_f64, x.cast_to();

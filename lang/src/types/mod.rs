@@ -9,7 +9,7 @@ use vulp_ir::Type;
 
 use self::layout::Codec;
 pub use self::layout::{Layout, Storage};
-use crate::trace::ops::{Equal, Order};
+use crate::trace::ops::{Equal, Order, TotalOrder};
 use crate::trace::{Constant, Form, Owned, Value};
 
 /// A scalar: `f32`, `f64`, an integer of up to 64 bits, or `bool`. With the feature `half`, also that crate's `f16` and
@@ -143,7 +143,7 @@ pub trait Number: Scalar {}
 
 /// An integer of up to 64 bits.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer that kernels support")]
-pub trait Integer: Number {
+pub trait Integer: Number + TotalOrder {
     /// The unsigned integer of the same width.
     type Unsigned: Integer;
 }

@@ -8,7 +8,7 @@ use std::iter::{Chain, Cloned, Copied, Enumerate, Filter, FilterMap, FlatMap, Ma
 use vulp_ir::OpKind;
 
 use super::items::{Items, Kind, Length, Stop, Stride};
-use super::{IntoIterate, Iterate, into_iter, iterators, part, unwrap_or_else, when};
+use super::{IntoIterate, Iterate, into_iter, iterators, or_else, part, unwrap_or_else, when};
 use crate::trace::{
     Form, Val, Value, Variant, branch, call, deref, dummy_closure, equal, less, literal, never, read, refer, tuple,
     unknown, writable, write,
@@ -74,10 +74,14 @@ fn chain<A: Iterate, B: Iterate<Item = A::Item>>(state: Val<Chain<A, B>>) -> Ite
     let first: Val<A> = changing(state, 0);
     let second: Val<B> = changing(state, 1);
     let is_past_first: Val<bool> = changing(state, 2);
-    Items::from_steps(move || {
-        let item = branch(read(is_past_first), never, || A::__step(first, false));
+    let from_first = move |from_back| {
+        let item = branch(read(is_past_first), never, || A::__step(first, from_back));
         write(is_past_first, Variant::at(0).is(item));
-        branch(read(is_past_first), || B::__step(second, false), || item)
+        item
+    };
+    Items::from_steps(move |from_back| {
+        let from_second = || B::__step(second, from_back);
+        if from_back { or_else(from_second(), || from_first(true)) } else { or_else(from_first(false), from_second) }
     })
 }
 

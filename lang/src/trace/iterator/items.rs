@@ -13,7 +13,8 @@ pub(super) type Stop<'a> = &'a dyn Fn();
 /// Traces what is done with an item. It is called in one place, so that no loop's body is copied.
 pub(super) type Sink<'a, T> = &'a dyn Fn(Val<T>);
 
-type Visit<T> = Rc<dyn Fn(Val<usize>, Stop<'_>, Sink<'_, T>)>;
+/// Traces a position. It is also told whether that is reached from the back.
+type Visit<T> = Rc<dyn Fn(Val<usize>, bool, Stop<'_>, Sink<'_, T>)>;
 type Run<T> = Rc<dyn Fn(Stop<'_>, Sink<'_, T>)>;
 type Stage<T, U> = Rc<dyn Fn(Val<T>, Stop<'_>, Sink<'_, U>)>;
 
@@ -99,24 +100,17 @@ impl<T> Clone for Items<T> {
 impl<T: 'static> Items<T> {
     /// For a `kind` that has one item at each position.
     pub(super) fn indexed(length: Length, kind: Kind, item_at: impl Fn(Val<usize>) -> Val<T> + 'static) -> Self {
-        let visit: Visit<T> = Rc::new(move |position, _, sink| sink(item_at(position)));
+        let visit: Visit<T> = Rc::new(move |position, _, _, sink| sink(item_at(position)));
         Self { length, kind, is_reversible: true, visit, run: None, with_stride: None }
     }
 
-    /// What `next` gives, until that is `None`.
-    pub(super) fn from_steps(next: impl Fn() -> Val<Option<T>> + 'static) -> Self
+    /// What `step` gives, until that is `None`. It is told whether to take from the back.
+    pub(super) fn from_steps(step: impl Fn(bool) -> Val<Option<T>> + 'static) -> Self
     where
         T: Value,
     {
-        let visit: Visit<T> = Rc::new(move |_, stop, sink| unwrap_or_else(next(), sink, stop));
-        Self {
-            length: Length::endless(),
-            kind: Kind::Sparse,
-            is_reversible: false,
-            visit,
-            run: None,
-            with_stride: None,
-        }
+        let visit: Visit<T> = Rc::new(move |_, from_back, stop, sink| unwrap_or_else(step(from_back), sink, stop));
+        Self { length: Length::endless(), kind: Kind::Sparse, is_reversible: true, visit, run: None, with_stride: None }
     }
 
     pub(super) fn is_dense(&self) -> bool {
@@ -126,7 +120,7 @@ impl<T: 'static> Items<T> {
     /// The item at a position of a dense one.
     pub(super) fn item_at(&self, position: Val<usize>) -> Val<T> {
         let item = Cell::new(None);
-        (self.visit)(position, &|| {}, &|own| item.set(Some(own)));
+        (self.visit)(position, false, &|| {}, &|own| item.set(Some(own)));
         item.get().expect("each position has an item")
     }
 
@@ -136,7 +130,7 @@ impl<T: 'static> Items<T> {
             return run(stop, sink);
         }
         count(literal(0), self.length.count, |position| {
-            (self.visit)(position, stop, sink);
+            (self.visit)(position, false, stop, sink);
             unit()
         });
     }
@@ -163,7 +157,9 @@ impl<T: 'static> Items<T> {
         let kind = kind.max(self.kind);
         let visit: Visit<U> = {
             let (inner, stage) = (self.visit.clone(), stage.clone());
-            Rc::new(move |position, stop, sink| inner(position, stop, &|item| stage(item, stop, sink)))
+            Rc::new(move |position, from_back, stop, sink| {
+                inner(position, from_back, stop, &|item| stage(item, stop, sink))
+            })
         };
         let with_stride = self.with_stride.clone().map(|inner| -> Rc<dyn Fn(Stride) -> Items<U>> {
             let stage = stage.clone();
@@ -182,9 +178,9 @@ impl<T: 'static> Items<T> {
     pub(super) fn after(self, test: impl Fn(Stop<'_>) + Copy + 'static) -> Self {
         let Self { length, kind, is_reversible, .. } = self;
         let inner = self.visit.clone();
-        let visit: Visit<T> = Rc::new(move |position, stop, sink| {
+        let visit: Visit<T> = Rc::new(move |position, from_back, stop, sink| {
             test(stop);
-            inner(position, stop, sink);
+            inner(position, from_back, stop, sink);
         });
         let run: Run<T> = Rc::new(move |stop, sink| {
             test(stop);
@@ -196,7 +192,8 @@ impl<T: 'static> Items<T> {
     /// One of this `length`, whose positions are those that `position_of` gives here.
     pub(super) fn moved(self, length: Length, position_of: impl Fn(Val<usize>) -> Val<usize> + 'static) -> Self {
         let inner = self.visit;
-        let visit: Visit<T> = Rc::new(move |position, stop, sink| inner(position_of(position), stop, sink));
+        let visit: Visit<T> =
+            Rc::new(move |position, from_back, stop, sink| inner(position_of(position), from_back, stop, sink));
         Self { length, visit, run: None, with_stride: None, ..self }
     }
 
@@ -219,6 +216,10 @@ impl<T: 'static> Items<T> {
         }
         let length = self.length;
         let last = length.compute(length.count, OpKind::SubI, literal(1));
-        self.moved(length, move |position| length.compute(last, OpKind::SubI, position))
+        let inner = self.visit;
+        let visit: Visit<T> = Rc::new(move |position, from_back, stop, sink| {
+            inner(length.compute(last, OpKind::SubI, position), !from_back, stop, sink);
+        });
+        Self { visit, run: None, ..self }
     }
 }

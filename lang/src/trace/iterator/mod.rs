@@ -7,10 +7,13 @@
 //! counts, and so need no code for each adapter.
 
 mod adapters;
+mod consumers;
 mod items;
 mod ranges;
 mod slices;
+mod sources;
 
+pub use self::consumers::*;
 use self::items::{Items, Kind};
 pub use self::ranges::inclusive_range;
 use super::tracer::{NodeId, with_tracer};
@@ -59,7 +62,7 @@ pub trait Iterate: Iterator<Item: Value> + Value + Sized {
             let step = || {
                 let position = read(own);
                 write(own, position + literal(1));
-                (whole.visit)(position, &|| leave(found, never()), &|item| leave(found, some(item)));
+                (whole.visit)(position, false, &|| leave(found, never()), &|item| leave(found, some(item)));
                 unit()
             };
             if whole.is_dense() {
@@ -69,6 +72,26 @@ pub trait Iterate: Iterator<Item: Value> + Value + Sized {
             };
             never()
         })
+    }
+
+    /// Drops up to `count` items from one end of a `place` that can be written. Its positions must be pure.
+    #[doc(hidden)]
+    #[track_caller]
+    fn __jump(place: Val<Self>, count: Val<usize>, from_back: bool) {
+        let count = Self::__items(place).length.at_most(count).count;
+        let own = used_up(place)[usize::from(from_back)];
+        write(own, read(own) + count);
+    }
+
+    /// `ExactSizeIterator::len`.
+    #[doc(hidden)]
+    #[track_caller]
+    fn __length(state: Val<Self>) -> Val<usize> {
+        let items = Self::__items(state);
+        if !items.is_dense() {
+            refuse("a kernel cannot tell this iterator's length; put `map` after `skip` and `step_by`, or use `count`");
+        }
+        items.length.count
     }
 }
 
@@ -103,6 +126,11 @@ fn some<T: Value>(value: Val<T>) -> Val<Option<T>> {
 fn unwrap_or_else<T: Value>(option: Val<Option<T>>, then: &dyn Fn(Val<T>), otherwise: &dyn Fn()) {
     let some = Variant::at(1);
     when(some.is(option), &|| then(some.part(option, 0)), otherwise);
+}
+
+/// `option.or_else(other)`.
+fn or_else<T: Value>(option: Val<Option<T>>, other: impl FnOnce() -> Val<Option<T>>) -> Val<Option<T>> {
+    branch(Variant::at(1).is(option), || option, other)
 }
 
 /// `if condition { then } else { otherwise }`.
@@ -159,7 +187,7 @@ impl<I: Iterate> Iterate for &'static mut I {
         let state = with_tracer(|tracer| tracer.node(place.id()));
         let is_temporary =
             if state.part_count().is_some() { state.part(0).is_read_only() } else { state.is_read_only() };
-        if is_temporary { I::__items(place) } else { Items::from_steps(move || I::__step(place, false)) }
+        if is_temporary { I::__items(place) } else { Items::from_steps(move |from_back| I::__step(place, from_back)) }
     }
 
     fn __items(reference: Val<Self>) -> Items<I::Item> {
@@ -169,22 +197,10 @@ impl<I: Iterate> Iterate for &'static mut I {
     fn __step(reference: Val<Self>, from_back: bool) -> Val<Option<I::Item>> {
         I::__step(writable(deref(reference)), from_back)
     }
-}
 
-/// `iterator.next()`, or with `from_back` its `next_back()`.
-#[track_caller]
-pub fn step<I: Iterate>(iterator: Val<&'static mut I>, from_back: bool) -> Val<Option<I::Item>> {
-    I::__step(writable(deref(iterator)), from_back)
-}
-
-/// `ExactSizeIterator::len`.
-#[track_caller]
-pub fn remaining<I: Iterate>(iterator: Val<&'static I>) -> Val<usize> {
-    let items = I::__items(deref(iterator));
-    if !items.is_dense() {
-        refuse("a kernel cannot tell this iterator's length; put `map` after `skip` and `step_by`, or use `count`");
+    fn __length(reference: Val<Self>) -> Val<usize> {
+        I::__length(deref(reference))
     }
-    items.length.count
 }
 
 /// The twin of `IntoIterator`.

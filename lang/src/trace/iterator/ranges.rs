@@ -48,6 +48,12 @@ fn between<T: Integer>(start: Val<T>, end: Val<T>, is_inclusive: bool) -> Items<
     items
 }
 
+/// Moves the start of `range` up by `count`, or with `from_back` its end down.
+fn move_bound<T: Integer>(range: Val<impl Sized>, count: Val<usize>, from_back: bool) {
+    let bound: Val<T> = range.part(usize::from(from_back));
+    write(bound, if from_back { read(bound) - count.cast_to() } else { read(bound) + count.cast_to() });
+}
+
 #[diagnostic::do_not_recommend]
 impl<T: Integer> Iterate for Range<T>
 where
@@ -75,6 +81,10 @@ where
         };
         branch(less(start, end), step, never)
     }
+
+    fn __jump(range: Val<Self>, count: Val<usize>, from_back: bool) {
+        move_bound::<T>(range, Self::__items(range).length.at_most(count).count, from_back);
+    }
 }
 
 /// It wraps, as it does in a release build.
@@ -97,6 +107,10 @@ where
         let item = read(start);
         write(start, item + Val::from_small(1));
         some(item)
+    }
+
+    fn __jump(range: Val<Self>, count: Val<usize>, _: bool) {
+        move_bound::<T>(range, count, false);
     }
 }
 
@@ -152,5 +166,16 @@ where
             some(item)
         };
         branch(less_or_equal(start, end) & !is_exhausted, step, never)
+    }
+
+    fn __jump(range: Val<Self>, count: Val<usize>, from_back: bool) {
+        let [start, end]: [Val<T>; 2] = [read(range.part(0)), read(range.part(1))];
+        let is_exhausted: Val<bool> = range.part(2);
+        let jump = || {
+            let distance = (end - start).cast_to::<T::Unsigned>().cast_to::<usize>();
+            move_bound::<T>(range, count.min(distance), from_back);
+            write(is_exhausted, less(distance, count))
+        };
+        branch(less_or_equal(start, end) & !is_exhausted, jump, unit);
     }
 }

@@ -9,8 +9,8 @@ use crate::trace::control::check_reporting;
 use crate::trace::methods::select;
 use crate::trace::operators::scalars;
 use crate::trace::{
-    Fields, Val, Value, Variant, block, branch, check, constant, count, deref, index_unchecked, leave, literal, rank,
-    read, tag, unit, variable, write,
+    Fields, Val, Value, Variant, block, branch, check, constant, count, deref, enter_library, index_unchecked, leave,
+    literal, rank, read, tag, unit, variable, write,
 };
 use crate::types::{Scalar, for_each_scalar, for_each_tuple};
 
@@ -75,6 +75,34 @@ pub trait Order: Equal {
 pub trait TotalOrder: Order {
     #[track_caller]
     fn __cmp(left: Val<Self>, right: Val<Self>) -> Val<Ordering>;
+
+    /// It takes values, as the next two do. Of two equal ones, it gives the first.
+    #[track_caller]
+    fn __min(left: Val<Self>, right: Val<Self>) -> Val<Self>
+    where
+        Self: Value + Sized,
+    {
+        branch(less(right, left), || right, || left)
+    }
+
+    /// Of two equal ones, it gives the second.
+    #[track_caller]
+    fn __max(left: Val<Self>, right: Val<Self>) -> Val<Self>
+    where
+        Self: Value + Sized,
+    {
+        branch(less(right, left), || left, || right)
+    }
+
+    #[track_caller]
+    fn __clamp(value: Val<Self>, min: Val<Self>, max: Val<Self>) -> Val<Self>
+    where
+        Self: Value + Sized,
+    {
+        let _call = enter_library();
+        check(less_or_equal(min, max), "`clamp` was given min > max");
+        branch(less(value, min), || min, || branch(greater(value, max), || max, || value))
+    }
 }
 
 macro_rules! operators {
@@ -192,12 +220,6 @@ macro_rules! on_scalars {
                 partial_ordering(left, right)
             }
         }
-
-        impl TotalOrder for $ty where for<'any> $ty: Ord {
-            fn __cmp(left: Val<Self>, right: Val<Self>) -> Val<Ordering> {
-                ordering(left, right)
-            }
-        }
     )*};
     (@methods $($method:ident $function:ident),*) => {$(
         #[inline]
@@ -208,6 +230,34 @@ macro_rules! on_scalars {
 }
 
 for_each_scalar!(on_scalars);
+
+impl TotalOrder for bool {
+    fn __cmp(left: Val<Self>, right: Val<Self>) -> Val<Ordering> {
+        ordering(left, right)
+    }
+}
+
+macro_rules! on_integers {
+    ($($ty:ty),*) => {$(
+        impl TotalOrder for $ty {
+            fn __cmp(left: Val<Self>, right: Val<Self>) -> Val<Ordering> {
+                ordering(left, right)
+            }
+
+            on_integers!(@method __min min(other));
+            on_integers!(@method __max max(other));
+            on_integers!(@method __clamp clamp(min, max));
+        }
+    )*};
+    (@method $name:ident $method:ident($($parameter:ident),*)) => {
+        #[inline]
+        fn $name(value: Val<Self>, $($parameter: Val<Self>),*) -> Val<Self> {
+            value.$method($($parameter),*)
+        }
+    };
+}
+
+on_integers!(i8, u8, i16, u16, i32, u32, i64, u64, isize, usize);
 
 macro_rules! on_references {
     ($($reference:ty),*) => {$(

@@ -4,7 +4,7 @@ use crate::trace::{Exit, Fields, Val, Value, Variant, branch, leave, never, unit
 
 /// What `?` can follow.
 #[diagnostic::on_unimplemented(message = "kernels can use `?` only on an `Option` or a `Result`, not on `{Self}`")]
-pub trait Try: Fields {
+pub trait Try: Fields + Value {
     type Output;
     /// The index of the variant that goes on.
     const SUCCESS: usize;
