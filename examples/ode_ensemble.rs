@@ -30,7 +30,9 @@ struct Solution<const N: usize> {
 enum Failure {
     NotFinite,
     /// The steps ran out at this time, as they do where the problem is stiff.
-    TooManySteps { time: f64 },
+    TooManySteps {
+        time: f64,
+    },
 }
 
 /// The sum of `slopes` with these `weights`.

@@ -29,6 +29,9 @@
 
 #![warn(missing_docs)]
 
+// For the macros' output.
+extern crate self as vulp;
+
 // The groups are layers. No module uses one of a later group.
 
 mod error;
@@ -62,6 +65,7 @@ mod operation;
 pub mod pointwise;
 mod recheck;
 mod reproduce;
+mod view;
 pub mod vulkan;
 #[cfg(feature = "wgsl")]
 pub mod wgsl;
@@ -89,9 +93,10 @@ pub use crate::launch::Parameter as __Parameter;
 pub use crate::launch::{Argument, Call, Listing, Precompiling, Recorder, Recording};
 pub use crate::library::Math;
 #[doc(hidden)]
-pub use crate::map::{Arguments as __Arguments, map as __map, map_into as __map_into};
+pub use crate::map::{Arguments as __Arguments, capture as __capture, map as __map, map_into as __map_into};
 pub use crate::operation::Operation;
 pub use crate::probe::{ProbeReport, ProbedDevice};
+pub use crate::view::{BufferView, BufferViewMut, OneMoreThan, View, ViewMut};
 
 /// What a program needs to write and launch kernels.
 pub mod prelude {
@@ -115,7 +120,7 @@ mod manual {
     #[doc = include_str!("../README.md")]
     mod readme {}
 
-    pages!(groups kernels language math mlir pdl pointwise runtime shipping types);
+    pages!(groups kernels language math mlir pdl pointwise runtime shipping types views);
     #[cfg(feature = "wgsl")]
     pages!(wgsl);
 }

@@ -1,4 +1,4 @@
-//! What [`map!`](crate::map!) expands to: a kernel around a device function's twin.
+//! What [`map!`](crate::map!) expands to: a kernel around the twin of a device function or a closure.
 //!
 //! The macro nests its arguments in [`Arguments`], and wraps the call in a closure over traced values. Each [`Argument`]
 //! adds itself to the launch, and its [`Parameter`] declares the kernel's parameter for it, in the same order.
@@ -7,7 +7,7 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::marker::PhantomData;
 
-use vulp_lang::__private::{Val, buffer_parameter, index, parameter, read, write};
+use vulp_lang::__private::{Val, buffer_parameter, index, parameter, read, refer, write};
 
 use crate::{Buffer, Call, Data, Device, Error, Result, Slice, SliceMut, global_id};
 
@@ -87,6 +87,61 @@ impl<T: Data> Argument for T {
         Self: 'a,
     {
         call.__value(self);
+    }
+}
+
+/// A variable that a closure uses. It is borrowed, since it need not be `Copy`.
+pub struct Captured<'a, T, P>(&'a T, PhantomData<P>);
+
+/// Finds how the kernel takes `variable`.
+pub fn capture<T: Capture<P>, P>(variable: &T) -> Captured<'_, T, P> {
+    Captured(variable, PhantomData)
+}
+
+/// What a closure can capture: data, or a reference to that. The kernel takes it as the [`Parameter`] `P`.
+#[diagnostic::on_unimplemented(
+    message = "the closure of a `map!` cannot capture a `{Self}`",
+    note = "it captures data, and references to data. Give it a buffer as an argument, and name a function by a path, \
+            as in `self::f`"
+)]
+pub trait Capture<P> {
+    /// Adds it to `call`.
+    fn bind(&self, call: &mut Call<'_>);
+}
+
+/// A reference to a value that every invocation gets.
+pub struct Borrowed<T>(PhantomData<T>);
+
+impl<T: Data> Parameter for Borrowed<T> {
+    type Traced = Val<&'static T>;
+
+    fn trace() -> Self::Traced {
+        refer(parameter())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Data> Capture<Broadcast<T>> for T {
+    fn bind(&self, call: &mut Call<'_>) {
+        self.__flatten(&mut |bits| call.scalars.push(bits));
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Data> Capture<Borrowed<T>> for &T {
+    fn bind(&self, call: &mut Call<'_>) {
+        <T as Capture<Broadcast<T>>>::bind(self, call);
+    }
+}
+
+impl<T: Capture<P>, P: Parameter> Argument for Captured<'_, T, P> {
+    type Parameter = P;
+
+    fn bind<'a>(self, call: &mut Call<'a>, _: &mut Vec<Input<'a>>)
+    where
+        Self: 'a,
+    {
+        Capture::bind(self.0, call);
     }
 }
 

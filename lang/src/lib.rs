@@ -42,6 +42,8 @@ pub mod prelude {
 /// What the macros' output calls.
 #[doc(hidden)]
 pub mod __private {
+    pub use vulp_macros::library;
+
     pub use crate::__argument_text as argument_text;
     pub use crate::exact;
     pub use crate::functions::{float_op, native};

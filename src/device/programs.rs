@@ -17,8 +17,8 @@ const MAX_PROGRAMS: usize = 4096;
 /// Tells kernels apart within a process, without building their IR. Those with one id have one signature too.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum KernelId {
-    /// Of a Rust kernel's twin. Twins share an address only if their code is the same.
-    Address(usize),
+    /// Of a Rust kernel's twin, and the bits of its guesses. Twins share an address only if their code is the same.
+    Address(usize, u32),
     Elementwise(Elementwise),
     Hash(u128),
 }

@@ -9,6 +9,7 @@ use vulp_compiler::LaunchShape;
 use vulp_ir::Premise;
 use vulp_lang::__private::{Data, Printer, Traced, printer_of, trace_checked_kernel, trace_kernel};
 
+use super::guess::Guesses;
 use crate::backend::Program;
 use crate::buffer::RawBuffer;
 use crate::device::{KernelId, Loaded, Programmer, Specialization};
@@ -129,6 +130,7 @@ pub(crate) struct Twin {
     name: &'static str,
     /// Calling it builds the kernel's IR.
     trace: fn(),
+    guesses: Guesses,
 }
 
 impl Twin {
@@ -144,19 +146,19 @@ impl Launchable for Twin {
     }
 
     fn id(&self) -> KernelId {
-        KernelId::Address(self.trace as usize)
+        KernelId::Address(self.trace as usize, self.guesses.right)
     }
 
     fn body(&self, _: bool) -> Result<Body> {
-        self.body_from(trace_kernel(self.name, self.trace))
+        self.body_from(self.guesses.during(|| trace_kernel(self.name, self.trace)))
     }
 
     fn checked_body(&self, _: bool) -> Result<Body> {
-        self.body_from(trace_checked_kernel(self.name, self.trace))
+        self.body_from(self.guesses.during(|| trace_checked_kernel(self.name, self.trace)))
     }
 
     fn printer(&self) -> Option<Printer> {
-        Some(printer_of(self.trace))
+        Some(self.guesses.during(|| printer_of(self.trace)))
     }
 }
 
@@ -206,10 +208,19 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// Adds the argument for a [`guessed_parameter`](super::guessed_parameter) that has the same `guess`.
+    #[inline]
+    pub(crate) fn push_guessed(&mut self, value: u32, guess: u32) {
+        self.scalars.push(value.into());
+        if let Callee::Rust(twin) = &mut self.callee {
+            twin.guesses.push(value == guess);
+        }
+    }
+
     #[doc(hidden)]
     #[inline]
     pub fn __new(name: &'static str, twin: fn()) -> Self {
-        Self::new(Callee::Rust(Twin { name, trace: twin }))
+        Self::new(Callee::Rust(Twin { name, trace: twin, guesses: Guesses::default() }))
     }
 
     #[doc(hidden)]
@@ -235,7 +246,11 @@ impl<'a> Call<'a> {
 }
 
 impl From<Call<'_>> for Definition {
-    fn from(call: Call<'_>) -> Self {
+    fn from(mut call: Call<'_>) -> Self {
+        // A definition is for any arguments.
+        if let Callee::Rust(twin) = &mut call.callee {
+            twin.guesses = Guesses::default();
+        }
         Self::new(call.kernel().name(), call.kernel().body(false))
     }
 }

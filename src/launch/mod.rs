@@ -3,6 +3,7 @@
 mod argument;
 mod bind;
 mod call;
+mod guess;
 mod listing;
 mod parameter;
 mod precompile;
@@ -20,6 +21,7 @@ pub(crate) use self::argument::Content;
 pub(crate) use self::bind::{Binder, bind};
 pub use self::call::Call;
 pub(crate) use self::call::{Adapter, Callee, Launchable, Launcher};
+pub(crate) use self::guess::guessed_parameter;
 pub use self::listing::Listing;
 pub use self::parameter::Parameter;
 pub use self::precompile::Precompiling;

@@ -166,7 +166,7 @@ impl Translator {
     }
 
     /// The value of `expression`, if by its spelling it may be a free function. It may still be a constant.
-    pub(crate) fn function_value(&self, expression: &Expr) -> Option<TokenStream> {
+    pub(crate) fn function_value(&mut self, expression: &Expr) -> Option<TokenStream> {
         let Expr::Path(path) = strip_parens(expression) else { return None };
         let name = &last_segment(&path.path).ident;
         if self.local(path).is_some()
@@ -175,6 +175,9 @@ impl Translator {
             || self.constants.contains(name)
         {
             return None;
+        }
+        if let Some(name) = path.path.get_ident() {
+            self.note_free(name);
         }
         let value = tracer!(path.span()=> named(&#path, __callee::__call));
         Some(with_callee(&split_generics(&path.path).0, &quote!(::vulp::__private::NoTwin), &value))

@@ -57,7 +57,12 @@ impl Translator {
             Expr::Cast(cast) => self.cast(cast)?,
             // `cast` has replaced a literal with the twin's code for it.
             Expr::Verbatim(code) => code.clone(),
-            Expr::Path(path) if self.local(path).is_none() => constant(),
+            Expr::Path(path) if self.local(path).is_none() => {
+                if let (None, Some(name)) = (&path.qself, path.path.get_ident()) {
+                    self.note_free(name);
+                }
+                constant()
+            }
             Expr::Const(_) => constant(),
             Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => self.unary(unary)?,
             Expr::Path(_) | Expr::Index(_) | Expr::Field(_) | Expr::Unary(_) => {

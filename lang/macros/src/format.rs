@@ -90,6 +90,8 @@ impl Translator {
                     name: quote!(#captured),
                     code: self.operand(&syn::parse_quote!(#local))?,
                 });
+            } else if !given.iter().any(|name| name == captured) {
+                self.note_free(&Ident::new(captured, text.span()));
             }
         }
 

@@ -6,7 +6,7 @@
 //!
 //! | Modules | Make |
 //! | --- | --- |
-//! | `kernel`, `device`, `methods`, `data`, `comparisons`, `parameter`, `map`, `built_in`, `library` | The expansion for each kind of item |
+//! | `kernel`, `device`, `methods`, `data`, `remote`, `comparisons`, `parameter`, `map`, `built_in`, `library` | The expansion for each kind of item |
 //! | `signature`, `bounds`, `lifetimes`, `selector` | A twin's signature, and the functions that find a method's twin |
 //! | `proof` | Code that compiles only if the twin calls what the host calls |
 //! | `translator`, and the rest | A twin's body |
@@ -46,6 +46,7 @@ mod pattern;
 mod place;
 mod print;
 mod proof;
+mod remote;
 mod selector;
 mod signature;
 mod statement;
@@ -76,10 +77,14 @@ pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// A function's name is also taken in the type namespace, so a module or type beside it cannot have the same one. On a
 /// struct or enum, write this above `#[derive(PartialEq, PartialOrd)]`, or kernels will not see those.
+///
+/// `#[device(remote = other::Point)]` makes a struct or enum the *mirror* of another crate's, which has the same fields.
+/// Each then converts to the other with `From`.
 #[proc_macro_attribute]
 pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let item = syn::parse_macro_input!(item as Item);
-    let expanded = match (arguments.into_iter().next(), &item) {
+    let expanded = match (arguments.clone().into_iter().next(), &item) {
+        (Some(_), Item::Struct(_) | Item::Enum(_)) => remote::expand(arguments.into(), &item),
         (Some(argument), _) => Err(Error::new(argument.span().into(), "this attribute takes no arguments")),
         (_, Item::Fn(function)) => device::expand(function),
         (_, Item::Struct(_) | Item::Enum(_)) => data::expand(&item),
@@ -93,15 +98,17 @@ pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
     })
 }
 
-/// Applies a `#[device]` function to each element of some buffers, in one launch.
+/// Applies a `#[device]` function or a closure to each element of some buffers, in one launch.
 ///
 /// | Form | Gives |
 /// | --- | --- |
 /// | `map!(f(&x, 0.25))` | A new buffer, as a `Result<Buffer<_>, Error>` |
 /// | `map!(f(&x, 0.25) => &mut y)` | `Result<(), Error>`, and overwrites `y` |
 /// | `map!(f(_, &x) => &mut y)` | The same, with `y`'s own element for the `_` |
+/// | `map!(\|x, y\| a * x + y, &x, &y)` | The same as `f(&x, &y)` does. It takes `=> &mut y` and `_` too. |
 ///
-/// An argument is a borrowed buffer or slice of one, or else a value, which each element gets.
+/// An argument is a borrowed buffer or slice of one, or else a value, which each element gets. So is each variable that
+/// the closure captures, so a new value of it compiles nothing anew.
 ///
 /// # Errors
 ///
@@ -132,7 +139,10 @@ pub fn twins(_: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// On a struct, an enum or a function, it takes the original's path. On an `impl`, it takes the name of a trait to put
 /// the selectors in, and then their `Origin`, with `_` for the way that each takes `self`. A function that is given no
-/// path is a helper, which only other twins call.
+/// path is a helper, which only other twins call. An `impl` of an operator takes nothing.
+///
+/// `#[library(own)]` keeps its struct or `impl`, as `#[device]` does. A failure inside is shown at the user's call, and
+/// the struct gets no `NameOnDevice`.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn library(arguments: TokenStream, item: TokenStream) -> TokenStream {

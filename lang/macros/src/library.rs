@@ -7,12 +7,13 @@ use syn::{Error, Ident, Item, ItemFn, ItemImpl, Result, Token, Type};
 
 use crate::borrow::Mode;
 use crate::lifetimes::with_stream;
-use crate::methods::{Method, for_twins, functions};
+use crate::methods::{self, Method, for_twins, functions};
 use crate::selector::{method_selector, path_selector, twin_name};
 use crate::signature::{TwinSignature, twin_lints};
 use crate::{bounds, data, device, proof};
 
 pub(crate) fn expand(arguments: TokenStream, item: &Item) -> Result<TokenStream> {
+    let is_own = arguments.to_string() == "own";
     match item {
         // A helper of the library's own. The host needs only its name and type.
         Item::Fn(function) if arguments.is_empty() => {
@@ -20,6 +21,12 @@ pub(crate) fn expand(arguments: TokenStream, item: &Item) -> Result<TokenStream>
             let twin = device::twin(function, &sig.ident.to_token_stream(), true)?;
             Ok(quote!(#(#attrs)* #[allow(unused)] #vis #sig { ::core::unreachable!("only its twin is called") } #twin))
         }
+        Item::Struct(structure) if is_own => {
+            let implementations = data::foreign(item, &structure.ident.clone().into())?;
+            Ok(quote!(#item #implementations))
+        }
+        Item::Impl(block) if is_own => methods::of_own_library(block),
+        Item::Impl(block) if block.trait_.is_some() => methods::of_foreign_operator(block),
         Item::Fn(function) => device::twin(function, &arguments, true),
         Item::Impl(block) => {
             let parse = |input: ParseStream<'_>| Ok((input.parse()?, input.parse()?, input.parse()?));

@@ -213,7 +213,7 @@ pub(crate) fn implementation(original: &ItemImpl) -> Result<TokenStream> {
     let original_lints = original_lints();
     let lints = twin_lints();
     let Some((path, _)) = &original.trait_ else {
-        let twins = inherent_twins(&for_twins(original))?;
+        let twins = inherent_twins(&for_twins(original), false)?;
         return Ok(quote!(#original_lints #original #lints #twins));
     };
 
@@ -228,7 +228,7 @@ pub(crate) fn implementation(original: &ItemImpl) -> Result<TokenStream> {
             unsupported(&segment.arguments, &format!("`{name}` with a type argument; compare values of one type"))
         }
         _ if bounds::twin_of(segment).is_some() => {
-            let twins = standard_twins(&for_twins(original))?;
+            let twins = standard_twins(&for_twins(original), false)?;
             Ok(quote!(#original_lints #original #lints const _: () = { #twins };))
         }
         // A `#[device]` trait declares the twins, and has the selectors.
@@ -253,11 +253,31 @@ pub(crate) fn implementation(original: &ItemImpl) -> Result<TokenStream> {
     }
 }
 
+/// The same for an `impl` of vulp's own, whose failures are shown at the user's call.
+pub(crate) fn of_own_library(original: &ItemImpl) -> Result<TokenStream> {
+    let original_lints = original_lints();
+    let twins = if original.trait_.is_some() {
+        of_foreign_operator(original)?
+    } else {
+        let twins = inherent_twins(&for_twins(original), true)?;
+        let lints = twin_lints();
+        quote!(#lints #twins)
+    };
+    Ok(quote!(#original_lints #original #twins))
+}
+
+/// Only the twin of an `impl` of a standard trait.
+pub(crate) fn of_foreign_operator(original: &ItemImpl) -> Result<TokenStream> {
+    let twins = standard_twins(&for_twins(original), true)?;
+    let lints = twin_lints();
+    Ok(quote!(#lints const _: () = { #twins };))
+}
+
 /// Inherent functions get their twins and selectors in a second `impl`, which may need more bounds.
-fn inherent_twins(item: &ItemImpl) -> Result<TokenStream> {
+fn inherent_twins(item: &ItemImpl, is_library: bool) -> Result<TokenStream> {
     let mut twins = TokenStream::new();
     for function in functions(item)? {
-        let method = Method::of(function, &item.generics)?;
+        let method = Method { is_library, ..Method::of(function, &item.generics)? };
         twins.extend(method.twin(&function.vis)?);
         twins.extend(method.selectors(&Owner::Impl(&function.vis))?);
     }
@@ -267,7 +287,7 @@ fn inherent_twins(item: &ItemImpl) -> Result<TokenStream> {
 }
 
 /// The tracer has a twin of some of the standard library's traits, which gets an `impl` too.
-fn standard_twins(item: &ItemImpl) -> Result<TokenStream> {
+fn standard_twins(item: &ItemImpl, is_library: bool) -> Result<TokenStream> {
     let (path, _) = item.trait_.as_ref().expect("the caller has looked at the trait");
     let mut members = TokenStream::new();
     for member in &item.items {
@@ -278,7 +298,8 @@ fn standard_twins(item: &ItemImpl) -> Result<TokenStream> {
         }
     }
     for function in functions(item)? {
-        members.extend(standard_twin(&Method::of(function, &item.generics)?, path)?);
+        let method = Method { is_library, ..Method::of(function, &item.generics)? };
+        members.extend(standard_twin(&method, path)?);
     }
 
     let ty = &item.self_ty;
@@ -308,7 +329,7 @@ fn standard_twin(method: &Method, path: &Path) -> Result<TokenStream> {
     let span = name.span();
     let generics = bounds::for_function(sig);
     let arguments = bounds::arguments(&generics);
-    let proof = proof::standard_trait(path, &quote!(#name::<#(#arguments),*>));
+    let proof = (!method.is_library).then(|| proof::standard_trait(path, &quote!(#name::<#(#arguments),*>)));
     let TwinSignature { mut names, mut parameters, result, .. } = TwinSignature::of(&method.function)?;
 
     if let Some((_, twin)) = COMPARISONS.iter().find(|(original, _)| name == original) {

@@ -90,6 +90,8 @@ pub(crate) struct Translator {
     pub methods: Vec<Ident>,
     /// The selectors that it calls.
     pub selections: Vec<Selection>,
+    /// The lowercase names that the body uses as values, and that are not its own variables.
+    pub free_names: Vec<Ident>,
     temporaries: usize,
 }
 
@@ -136,6 +138,13 @@ impl Translator {
     pub(crate) fn temporary(&mut self, name: &str) -> Ident {
         self.temporaries += 1;
         hygienic(&format!("{name}{}", self.temporaries))
+    }
+
+    /// Notes that the body uses `name`, which is none of its variables.
+    pub(crate) fn note_free(&mut self, name: &Ident) {
+        if !is_capitalised(name) && !self.free_names.contains(name) {
+            self.free_names.push(name.clone());
+        }
     }
 
     /// Adds a statement to `code` that puts `value` in a temporary, and returns its name.

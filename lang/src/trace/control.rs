@@ -200,7 +200,7 @@ pub fn check(condition: Val<bool>, message: &str) -> Val<()> {
 
 /// The same, and the failure reports two named values.
 #[track_caller]
-pub(crate) fn check_reporting<T: Scalar>(condition: Val<bool>, message: &str, values: [(&str, Val<T>); 2]) {
+pub fn check_reporting<T: Scalar, const N: usize>(condition: Val<bool>, message: &str, values: [(&str, Val<T>); N]) {
     at_caller(|tracer| {
         let condition = tracer.scalar(condition.id());
         let values = values.map(|(name, value)| (name, tracer.scalar(value.id()), T::IS_SIGNED));

@@ -68,7 +68,7 @@ pub use structure::*;
 pub(crate) use text::check_saying;
 pub use text::text;
 pub use tracer::{
-    ParameterType, Traced, buffer_parameter, element_parameter, parameter, printer_of, set_fast_math,
+    NodeId, ParameterType, Traced, buffer_parameter, element_parameter, parameter, printer_of, set_fast_math,
     trace_checked_kernel, trace_function, trace_kernel,
 };
 pub(crate) use tracer::{begin_exact, build, end_exact, end_flush_proof};

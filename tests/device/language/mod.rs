@@ -17,3 +17,4 @@ mod references;
 mod rules;
 mod structs;
 mod traits;
+mod views;

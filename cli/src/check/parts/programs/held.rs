@@ -98,7 +98,8 @@ fn adding(mut total: u64) -> impl FnMut(u64) -> u64 {
     }
 }
 
-type Operation = (fn(&mut Held<'_>, u64, u64) -> u64, fn(Val<&'static mut Held<'static>>, Val<u64>, Val<u64>) -> Val<u64>);
+type Operation =
+    (fn(&mut Held<'_>, u64, u64) -> u64, fn(Val<&'static mut Held<'static>>, Val<u64>, Val<u64>) -> Val<u64>);
 
 macro_rules! operations {
     ($s:ident, $a:ident, $b:ident: $($body:block)*) => {

@@ -130,12 +130,16 @@ type Use = fn(usize, usize, [Operand; 2]) -> Statement;
 fn use_state(rng: &mut Rng, statements: &mut [Statement], kind: Use, count: usize) {
     for statement in statements {
         match statement {
-            &mut Statement::Assign(k, _, operands) if rng.u8(0..4) > 0 => *statement = kind(k, rng.usize(..count), operands),
+            &mut Statement::Assign(k, _, operands) if rng.u8(0..4) > 0 => {
+                *statement = kind(k, rng.usize(..count), operands)
+            }
             Statement::If(_, then, otherwise) => {
                 use_state(rng, then, kind, count);
                 use_state(rng, otherwise, kind, count);
             }
-            Statement::For(.., body) | Statement::While(_, body) | Statement::Block(body) => use_state(rng, body, kind, count),
+            Statement::For(.., body) | Statement::While(_, body) | Statement::Block(body) => {
+                use_state(rng, body, kind, count)
+            }
             _ => {}
         }
     }

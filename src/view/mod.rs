@@ -1,0 +1,23 @@
+//! Arrays with several axes, over a slice or a buffer.
+//!
+//! | Module | Has |
+//! | --- | --- |
+//! | `axes`, `position` | Where a view's elements are, in the kernel language |
+//! | `shared`, `mutable` | [`View`] and [`ViewMut`], which kernels and the host index |
+//! | `buffer` | [`BufferView`] and [`BufferViewMut`], which launches take for those |
+//! | `parameter` | How the one kind becomes the other |
+//!
+//! Every view starts in row-major order, and is then only narrowed or has its axes reordered. So no two of its indices
+//! name one element.
+
+mod axes;
+mod buffer;
+mod mutable;
+mod parameter;
+mod position;
+mod shared;
+
+pub use self::axes::OneMoreThan;
+pub use self::buffer::{BufferView, BufferViewMut};
+pub use self::mutable::ViewMut;
+pub use self::shared::View;
