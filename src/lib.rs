@@ -96,6 +96,8 @@ pub use crate::library::Math;
 pub use crate::map::{Arguments as __Arguments, capture as __capture, map as __map, map_into as __map_into};
 pub use crate::operation::Operation;
 pub use crate::probe::{ProbeReport, ProbedDevice};
+#[cfg(feature = "ndarray")]
+pub use crate::view::DeviceArray;
 pub use crate::view::{BufferView, BufferViewMut, OneMoreThan, View, ViewMut};
 
 /// What a program needs to write and launch kernels.

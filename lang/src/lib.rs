@@ -4,7 +4,7 @@
 //! Calling the twin builds IR. The macros rewrite only syntax; rustc infers the twin's types as it does the original's.
 //!
 //! `types` has the Rust types that buffers can hold, `trace` what twins call, and `library` the twins of the standard
-//! library. The other modules are vulp's own library for kernels.
+//! library. `foreign` has those of other crates. The other modules are vulp's own library for kernels.
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
 
@@ -14,6 +14,7 @@ pub mod atomic;
 mod complex;
 #[doc(hidden)]
 pub mod exact;
+mod foreign;
 mod functions;
 pub mod group;
 mod library;

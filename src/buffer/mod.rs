@@ -80,6 +80,15 @@ impl Device {
         Ok(buffer)
     }
 
+    /// Like [`upload`](Self::upload), and converts each value, as to [its mirror](crate::device).
+    ///
+    /// # Errors
+    ///
+    /// If the device has no room for it.
+    pub fn upload_as<T: Data>(&self, values: &[impl Clone + Into<T>]) -> Result<Buffer<T>> {
+        self.upload(&Vec::from_iter(values.iter().cloned().map(Into::into)))
+    }
+
     /// A buffer of `len` zeros. Inside [`record`](Self::record) too, it is zeroed once, and at once.
     ///
     /// # Errors
@@ -195,6 +204,15 @@ impl<T: Data> Buffer<T> {
     /// Also if a finished launch of this thread failed and left no buffer to show it, and inside [`Device::record`].
     pub fn to_vec(&self) -> Result<Vec<T>> {
         self.read(..)
+    }
+
+    /// Like [`to_vec`](Self::to_vec), and converts each element, as from [a mirror](crate::device) to its original.
+    ///
+    /// # Errors
+    ///
+    /// As `to_vec`.
+    pub fn to_vec_as<U: From<T>>(&self) -> Result<Vec<U>> {
+        Ok(self.to_vec()?.into_iter().map(U::from).collect())
     }
 
     /// Like [`to_vec`](Self::to_vec), for a part.

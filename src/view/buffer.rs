@@ -45,24 +45,24 @@ impl<T: Data> Buffer<T> {
 
     fn axes<const N: usize>(&self, shape: [usize; N]) -> Result<Axes<N>> {
         self.raw.check_inside()?;
-        row_major(shape, self.len(), "buffer")
-    }
-}
-
-/// The axes of `length` elements in a row. `whole` says what has them.
-fn row_major<const N: usize>(shape: [usize; N], length: usize, whole: &str) -> Result<Axes<N>> {
-    let times =
-        |count: usize, &extent: &usize| count.checked_mul(extent).filter(|&count| count.max(extent) <= MAX_SIZE);
-    match shape.iter().rev().try_fold(1, times) {
-        Some(count) if count == length => Ok(Axes::row_major(shape, length)),
-        Some(count) => {
-            Err(Error::invalid(format!("the shape {shape:?} has {count} elements, and the {whole} has {length}")))
-        }
-        None => Err(Error::invalid(format!("the shape {shape:?} is too large for a view"))),
+        Axes::try_row_major(shape, self.len(), "buffer")
     }
 }
 
 impl<const N: usize> Axes<N> {
+    /// The axes of `length` elements in a row. `whole` says what has them.
+    pub(super) fn try_row_major(shape: [usize; N], length: usize, whole: &str) -> Result<Self> {
+        let times =
+            |count: usize, &extent: &usize| count.checked_mul(extent).filter(|&count| count.max(extent) <= MAX_SIZE);
+        match shape.iter().rev().try_fold(1, times) {
+            Some(count) if count == length => Ok(Self::row_major(shape, length)),
+            Some(count) => {
+                Err(Error::invalid(format!("the shape {shape:?} has {count} elements, and the {whole} has {length}")))
+            }
+            None => Err(Error::invalid(format!("the shape {shape:?} is too large for a view"))),
+        }
+    }
+
     fn error(&self, what: String) -> Error {
         Error::invalid(format!("a view of shape {:?} {what}", self.shape))
     }
@@ -187,7 +187,7 @@ macro_rules! narrowing {
             ///
             /// Unless the shape has just as many elements, and they are neighbours in the buffer, in that order.
             pub fn reshape<const M: usize>(self, shape: [usize; M]) -> Result<$view<'a, T, M>> {
-                let axes = row_major(shape, self.len(), "view")?;
+                let axes = Axes::try_row_major(shape, self.len(), "view")?;
                 if !self.axes.is_contiguous() {
                     let strides = self.strides();
                     return Err(self.axes.error(format!("and strides {strides:?} cannot be reshaped without a copy")));

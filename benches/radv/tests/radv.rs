@@ -222,7 +222,10 @@ fn an_iterator_chain_costs_what_the_indexed_loop_does() {
     for name in ["sparse", "dense", "search"] {
         // The cost, and the number of instructions.
         for column in [1, 2] {
-            assert!(figure(format!("{name}_chained"), column) <= 1.1 * figure(format!("{name}_indexed"), column), "{table}");
+            assert!(
+                figure(format!("{name}_chained"), column) <= 1.1 * figure(format!("{name}_indexed"), column),
+                "{table}"
+            );
         }
     }
 }

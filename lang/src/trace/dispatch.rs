@@ -37,6 +37,8 @@ pub mod implicit {
     };
     pub use super::super::{Borrowed as _, Collapse as _, Opaque as _};
     pub use super::{BorrowedReceiver as _, NotFloat as _, OtherReceiver as _, Owner as _};
+    #[cfg(any(feature = "glam", feature = "num-complex"))]
+    pub use crate::foreign::selectors::*;
     pub use crate::library::selectors::*;
 }
 

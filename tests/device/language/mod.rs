@@ -5,6 +5,7 @@ mod closures;
 mod debugging;
 mod enums;
 mod everyday;
+mod foreign;
 mod iteration;
 mod iterators;
 mod map;
