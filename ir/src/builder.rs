@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::OpKind::{self, *};
-use crate::function::{ATOMIC, IN_RANGE, KEPT};
+use crate::function::{ATOMIC, IN_RANGE, KEPT, TRANSIENT};
 use crate::{
     Attr, Attribute, Caption, Element, Error, Flags, FloatPredicate, Form, Function, IntPredicate, MAX_DEPTH, MAX_OPS,
     Notation, Notes, Op, OpId, Region, Report, Result, Span, Table, Type, Value, Values,
@@ -213,6 +213,15 @@ impl Builder {
         let mut notes = Notes::default();
         notes.attributes.set(attribute, Attribute::Unit);
         self.annotate(notes);
+    }
+
+    /// Says that the last array of the current region is a shared one whose elements are written before they are read,
+    /// anew in each round of a loop that holds all its uses. So it is not cleared, and is dead between those rounds.
+    pub fn make_last_array_transient(&mut self) {
+        let last = self.current_ops.iter().rfind(|&&id| self.op(id).kind == Alloca);
+        if let Some(&id) = last {
+            self.function.ops[id.index()].notes.attributes.set(TRANSIENT, Attribute::Unit);
+        }
     }
 
     /// Says that one arm of the last op, a branch, is seldom taken. It then stays a branch, however short that is.

@@ -23,6 +23,9 @@ pub(crate) const IN_RANGE: &str = "vulp.in_range";
 /// The attribute of a branch that must not become selects.
 pub(crate) const KEPT: &str = "vulp.kept";
 
+/// The attribute of a shared array whose contents need not last.
+pub(crate) const TRANSIENT: &str = "vulp.transient";
+
 /// An SSA value of one function: the result of an op, or an argument of a region.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(pub(crate) u32);
@@ -253,6 +256,11 @@ impl Op {
             OpKind::Load | OpKind::LoadVector => Some(self.operands[0]),
             _ => self.written_memref(),
         }
+    }
+
+    /// Whether it declares [a transient array](crate::Builder::make_last_array_transient).
+    pub fn is_transient(&self) -> bool {
+        self.notes.attributes.get(TRANSIENT).is_some()
     }
 
     /// Whether it is a load that [asks to be atomic](crate::Builder::load_atomically).

@@ -5,10 +5,10 @@
 //! subgroup of one.
 
 use vulp_ir::OpKind::{self, *};
-use vulp_ir::{Attr, IntPredicate, Type};
+use vulp_ir::{Attr, IntPredicate, Shape, Type};
 
-use crate::trace::{Val, array, build, by_type, equal, literal};
-use crate::{Element, Number, twin};
+use crate::trace::{Val, array, build, by_type, equal, literal, read, tuple, unassigned, write};
+use crate::{Data, Element, Number, twin};
 
 /// An op with no operands, which gives an `i32`.
 #[track_caller]
@@ -131,20 +131,101 @@ const INACTIVE: &str = "the lane to read from is not active";
 /// # Panics
 ///
 /// If that lane is not active. In a kernel, the launch fails.
-pub fn shuffle<T: Element>(value: T, lane: usize) -> T {
+pub fn shuffle<T: Data>(value: T, lane: usize) -> T {
     assert!(lane == 0, "{INACTIVE}");
     value
 }
 
-twin!(shuffle, <T: Element>(value: Val<T>, lane: Val<usize>) -> Val<T> {
-    build([value.id(), lane.id(), size::trace().id()], |b, [value, lane, size]| {
+twin!(shuffle, <T: Data>(value: Val<T>, lane: Val<usize>) -> Val<T> {
+    let result = unassigned::<T>();
+    move_scalars(&T::__shape(), untyped(value), untyped(result), checked_lane(lane));
+    read(result)
+});
+
+/// The value that the lane `lane() ^ mask` gives.
+///
+/// # Panics
+///
+/// As [`shuffle()`] does.
+pub fn shuffle_xor<T: Data>(value: T, mask: usize) -> T {
+    shuffle(value, mask)
+}
+
+twin!(shuffle_xor, <T: Data>(value: Val<T>, mask: Val<usize>) -> Val<T> {
+    shuffle::trace(value, lane::trace() ^ mask)
+});
+
+/// The value that the lane `lane() - distance` gives. The first `distance` lanes keep their own.
+///
+/// # Panics
+///
+/// As [`shuffle()`] does.
+pub fn shuffle_up<T: Data>(value: T, distance: usize) -> T {
+    let _ = distance;
+    value
+}
+
+twin!(shuffle_up, <T: Data>(value: Val<T>, distance: Val<usize>) -> Val<T> {
+    let own = lane::trace();
+    shuffle::trace(value, own - step(distance, own))
+});
+
+/// The value that the lane `lane() + distance` gives. The last `distance` lanes below [`size()`] keep their own.
+///
+/// # Panics
+///
+/// As [`shuffle()`] does.
+pub fn shuffle_down<T: Data>(value: T, distance: usize) -> T {
+    let _ = distance;
+    value
+}
+
+twin!(shuffle_down, <T: Data>(value: Val<T>, distance: Val<usize>) -> Val<T> {
+    let own = lane::trace();
+    shuffle::trace(value, own + step(distance, size::trace() - literal(1) - own))
+});
+
+/// `distance` if there is `room` for it, and otherwise 0.
+#[track_caller]
+fn step(distance: Val<usize>, room: Val<usize>) -> Val<usize> {
+    build([distance.id(), room.id()], |b, [distance, room]| {
+        let fits = b.cmpi(IntPredicate::Ule, distance, room);
+        let zero = b.constant(Type::I64, 0);
+        b.select(fits, distance, zero)
+    })
+}
+
+/// `lane`, after a check that it is active. If it is not, the result is this lane: a failed invocation runs on, and an
+/// inactive lane gives poison, which would get past a bounds check.
+#[track_caller]
+fn checked_lane(lane: Val<usize>) -> Val<u32> {
+    let own = lane::trace().cast_to::<u32>();
+    build([lane.id(), size::trace().id(), own.id()], |b, [lane, size, own]| {
         let exists = b.cmpi(IntPredicate::Ult, lane, size);
         let number = b.resize(lane, Type::I32, false);
         let is_active = b.is_lane_active(number);
         let is_active = b.apply(AndI, &[exists, is_active]);
         b.assert_about(is_active, INACTIVE, &[("lane", lane, false)]);
-        // A failed invocation runs on, and an inactive lane gives poison, which would get past a bounds check.
-        let moved = b.single(SubgroupShuffle, &[value, number], Attr::None, T::IR_TYPE);
-        b.select(is_active, moved, value)
+        b.select(is_active, number, own)
     })
-});
+}
+
+/// A value or a place whose type only a [`Shape`] tells. The tracer does not look at the type of a `Val`.
+type Untyped = Val<u8>;
+
+fn untyped<T: Data>(value: Val<T>) -> Untyped {
+    tuple((value,)).part(0)
+}
+
+/// Writes to `place` the `value` that `lane` has, scalar by scalar.
+#[track_caller]
+fn move_scalars(shape: &Shape, value: Untyped, place: Untyped, lane: Val<u32>) {
+    if let Shape::Scalar(ty) = *shape {
+        let moved = build([value.id(), lane.id()], |b, operands| b.single(SubgroupShuffle, &operands, Attr::None, ty));
+        write(place, moved);
+        return;
+    }
+    for (index, part) in shape.parts().enumerate() {
+        move_scalars(part, value.part(index), place.part(index), lane);
+    }
+}

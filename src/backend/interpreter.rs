@@ -62,9 +62,9 @@ impl Interpreter {
     }
 
     pub(super) fn prepare(&self, kernel: &Function, target: &Target, library: &Library) -> Result<Program> {
-        check_limits(kernel, target).map_err(|error| Error::compiling(&kernel.name, error))?;
         let outputs = Outputs::of(kernel);
         let kernel = linked(kernel, target, library).map_err(|error| Error::compiling(&kernel.name, error))?;
+        check_limits(&kernel, target).map_err(|error| Error::compiling(&kernel.name, error))?;
         let writes = kernel.buffers().map(|buffer| kernel.may_write(buffer)).collect();
         Ok(Program { kernel, writes, outputs, interpreter: self.clone() })
     }

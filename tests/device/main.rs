@@ -29,6 +29,7 @@ mod launches;
 mod local_arrays;
 mod mlir;
 mod native;
+mod overlays;
 mod pointwise;
 mod precompile;
 mod probes;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use vulp::prelude::*;
-use vulp::{Number, group, subgroup};
+use vulp::{Complex, Number, group, subgroup};
 
 use crate::common::{both, interpreter, options};
 
@@ -102,6 +102,36 @@ fn votes_count_the_lanes_that_are_still_in_a_loop() {
                     "{i} on {device:?}"
                 );
             }
+        }
+    }
+}
+
+#[test]
+fn shuffles_move_any_value_up_down_and_across() {
+    type Value = (f64, bool, [i8; 17], Complex<f32>);
+
+    #[kernel(group_size = 128)]
+    fn moves(x: &[Value], places: &mut [usize], out: &mut [[Value; 4]]) {
+        let value = x[global_id()];
+        places[global_id()] = subgroup::id() * subgroup::size() + subgroup::lane();
+        let up = subgroup::shuffle_up(value, 3);
+        let down = subgroup::shuffle_down(value, 2);
+        out[global_id()] = [subgroup::shuffle_xor(value, 3), up, down, subgroup::shuffle_down(value, usize::MAX)];
+    }
+    let value =
+        |i: i8| (f64::from(i) / 3.0, i % 3 == 0, std::array::from_fn(|k| k as i8 - i), Complex::new(0.5, i.into()));
+    let x = Vec::from_iter((0..=127).map(value));
+    for device in both() {
+        let mut places = device.zeros(128).unwrap();
+        let mut out = device.zeros(128).unwrap();
+        device.launch(128, moves(&device.upload(&x).unwrap(), &mut places, &mut out)).unwrap();
+        let places = places.to_vec().unwrap();
+        let at = |place: usize| x[places.iter().position(|&other| other == place).unwrap()];
+        let size = device.info().subgroup_size;
+        for (&place, got) in places.iter().zip(out.to_vec().unwrap()) {
+            let up = if place % size >= 3 { place - 3 } else { place };
+            let down = if place % size + 2 < size { place + 2 } else { place };
+            assert_eq!(got, [place ^ 3, up, down, place].map(at), "at {place} on {device:?}");
         }
     }
 }

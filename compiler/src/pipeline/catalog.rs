@@ -60,6 +60,7 @@ passes! { |kernel, context, shape, target|
     LIMIT_TRIPS "limit-trips" => checks::limit_trips(kernel);
 
     CONVERGE_BARRIERS "converge-barriers" => passes::converge_barriers(kernel, target);
+    OVERLAY_SHARED "overlay-shared" => passes::overlay_shared(kernel, target);
     SPLIT_ATOMICS "split-atomics" => passes::split_atomics(kernel, target);
     SHORT_ATOMICS "short-atomics" => legalize::short_atomics(kernel);
     SWAP_FLOATS "swap-floats" => legalize::swap_floats(kernel, target);

@@ -24,8 +24,13 @@ type Step = (&'static Pass, &'static [&'static Pass]);
 const CLEAN_UP: &[&Pass] = &[&SIMPLIFY, &CSE, &DCE];
 
 /// The passes that settle what a kernel means. The device's pipeline has them too.
-const FOR_INTERPRETER: &[Step] =
-    &[(&CONVERGE_BARRIERS, &[]), (&DROP_FAST_MATH, &[]), (&REDUCE_PRECISION, &[]), (&LINK, &[])];
+const FOR_INTERPRETER: &[Step] = &[
+    (&CONVERGE_BARRIERS, &[]),
+    (&OVERLAY_SHARED, &[&DCE]),
+    (&DROP_FAST_MATH, &[]),
+    (&REDUCE_PRECISION, &[]),
+    (&LINK, &[]),
+];
 
 /// These leave the kernel's own code as its checks are proved on.
 const FOR_PROOF: &[Step] = &[
@@ -33,6 +38,8 @@ const FOR_PROOF: &[Step] = &[
     (&ALLOCATE_ARRAYS, &[]),
     // Ops that the device has no form of.
     (&CONVERGE_BARRIERS, &[]),
+    // It needs each barrier to be one that the whole workgroup reaches.
+    (&OVERLAY_SHARED, &[&DCE]),
     (&SPLIT_ATOMICS, &[]),
     (&SHORT_ATOMICS, &[]),
     (&DROP_FAST_MATH, &[]),

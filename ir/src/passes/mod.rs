@@ -13,7 +13,7 @@ mod updates;
 
 pub use arrays::{allocate_arrays, optimize_arrays};
 pub use canonicalize::{Aim, canonical, interval, simplify, sweep};
-pub use clear_shared::{clear, clear_shared};
+pub use clear_shared::{clear, clear_part, clear_shared, local_id};
 pub use cse::cse;
 pub use dce::dce;
 pub use fast_math::fast_math;

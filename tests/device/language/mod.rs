@@ -2,6 +2,7 @@
 
 mod basics;
 mod closures;
+mod complex;
 mod debugging;
 mod enums;
 mod everyday;

@@ -10,6 +10,7 @@
 mod divergence;
 mod vote;
 
+use rustc_hash::FxHashSet;
 use vulp_ir::OpKind::*;
 use vulp_ir::passes::dce;
 use vulp_ir::{
@@ -18,6 +19,7 @@ use vulp_ir::{
 
 use self::divergence::Divergence;
 use self::vote::Ballot;
+use super::overlay::fits_when_overlaid;
 use crate::Target;
 use crate::regions::{counter_predicate, map_regions, or_zeros, zeros};
 
@@ -32,8 +34,19 @@ pub(crate) fn converge_barriers(kernel: &Function, target: &Target) -> Result<Op
         return rewrite(kernel, &mut DropReturns).map(Some);
     };
 
+    // Whether there is room for the ballot shows only once the arrays share their memory.
+    let converged = converge(kernel, &divergence, false)?;
+    if fits_when_overlaid(&converged, target)? {
+        Ok(Some(converged))
+    } else {
+        converge(kernel, &divergence, true).map(Some)
+    }
+}
+
+/// `is_full` says that the workgroup's memory has no room for a ballot.
+fn converge(kernel: &Function, divergence: &Divergence<'_>, is_full: bool) -> Result<Function> {
     let mut b = Builder::like(kernel);
-    let ballot = Ballot::new(&mut b, kernel, target);
+    let ballot = Ballot::new(&mut b, kernel, is_full);
     let returned = b.single(Alloca, &[], Attr::None, Type::array(Type::I32.stored(), 1, false));
     let zero = b.constant(Type::I32, 0);
     b.store(zero, returned, zero);
@@ -41,7 +54,7 @@ pub(crate) fn converge_barriers(kernel: &Function, target: &Target) -> Result<Op
     let parameters = b.body.arguments.clone();
     let mut converger = Converger { divergence, ballot, returned };
     Copier::new(kernel).splice(&mut converger, &mut b, &kernel.body, &parameters)?;
-    dce(&b.finish(&[])).map(Some)
+    dce(&b.finish(&[]))
 }
 
 /// Removes each `vulp.returned`, which only matters to a divergent barrier.
@@ -54,7 +67,7 @@ impl Rewrite for DropReturns {
 }
 
 struct Converger<'a> {
-    divergence: Divergence<'a>,
+    divergence: &'a Divergence<'a>,
     ballot: Ballot,
     /// The invocation's own word, which is 1 once it has returned.
     returned: Value,
@@ -92,15 +105,24 @@ impl Converger<'_> {
         copier.bind(&region.arguments, arguments);
         // The ops since the last barrier that only active invocations run.
         let mut pending = Vec::new();
+        // The shared arrays that those use.
+        let mut arrays = FxHashSet::default();
         for op in copier.source.ops_in(region) {
             if self.divergence.synchronizes(op) {
                 self.copy_if_active(copier, b, &pending, active)?;
                 pending.clear();
+                arrays.clear();
                 let results = self.copy_synchronizing(copier, b, op, active)?;
                 copier.bind(&op.results, &results);
             } else if self.divergence.ignores_mask(op) {
                 copier.visit(self, b, op)?;
             } else {
+                // Each further array starts a branch of its own, so that it can take over the memory of the last.
+                let is_first = arrays.is_empty();
+                if add_shared_arrays(copier.source, op, &mut arrays) && !is_first {
+                    self.copy_if_active(copier, b, &pending, active)?;
+                    pending.clear();
+                }
                 pending.push(op);
             }
         }
@@ -227,6 +249,14 @@ impl Converger<'_> {
         let results = b.push(While, &initial, Attr::None, &result_types, vec![test, body]);
         Ok(results[results.len() - op.results.len()..].into())
     }
+}
+
+/// Adds the shared arrays that `op` accesses, at any depth. Returns whether any is new.
+fn add_shared_arrays(kernel: &Function, op: &Op, arrays: &mut FxHashSet<Value>) -> bool {
+    let known = arrays.len();
+    let memrefs = kernel.walk_inside(op).chain([op]).filter_map(Op::accessed_memref);
+    arrays.extend(memrefs.filter(|&memref| kernel.ty(memref).is_shared()).map(|memref| kernel.viewed(memref)));
+    arrays.len() > known
 }
 
 fn select_each(b: &mut Builder, condition: Value, then: &[Value], otherwise: &[Value]) -> Values {

@@ -6,12 +6,6 @@
 
 use vulp_ir::{Attr, Builder, Function, IntPredicate, Op, OpKind, Region, Result, Type, Value, Values};
 
-use crate::Target;
-use crate::spirv::shared_bytes;
-
-/// What a ballot takes of a workgroup's memory: a word, and the padding that it may cause.
-const OWN_BYTES: u64 = 8;
-
 /// The array whose first element takes the votes.
 pub(super) struct Ballot {
     array: Value,
@@ -20,9 +14,8 @@ pub(super) struct Ballot {
 }
 
 impl Ballot {
-    /// Declares the array. A kernel that leaves no room for it lends an element instead.
-    pub(super) fn new(b: &mut Builder, kernel: &Function, target: &Target) -> Self {
-        let is_full = shared_bytes(kernel) + OWN_BYTES > target.limits.max_shared_bytes.into();
+    /// Declares the array. A kernel whose memory `is_full` lends an element instead.
+    pub(super) fn new(b: &mut Builder, kernel: &Function, is_full: bool) -> Self {
         let mut arrays = kernel.all_ops().filter(|op| op.kind == OpKind::Alloca).map(|op| op.results[0]);
         let can_lend = |&array: &Value| kernel.ty(array).is_shared() && kernel.ty(array).count() > Some(0);
         let borrowed = if is_full { arrays.find(can_lend) } else { None };

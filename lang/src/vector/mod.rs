@@ -1,10 +1,11 @@
-//! Short vectors, in the kernel language.
+//! Short vectors, in the kernel language. This file has what works for any number.
+
+mod real;
 
 use std::ops::{Add, AddAssign, Deref, DerefMut, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign};
 
-use crate::exact;
-use crate::prelude::*;
 use crate::trace::{Sequence, Val, Value};
+use crate::prelude::device;
 
 /// `N` numbers, in kernels, in buffers and on the host.
 ///
@@ -43,76 +44,6 @@ impl<T: Copy + Default + Add<Output = T> + Mul<Output = T>, const N: usize> Vect
     pub fn length_squared(self) -> T {
         self.dot(self)
     }
-}
-
-#[device]
-impl<T: Float, const N: usize> Vector<T, N> {
-    /// The root of the sum of the squares. It is right even where [`length_squared`](Self::length_squared) overflows or
-    /// underflows.
-    pub fn length(self) -> T {
-        let square = self.length_squared();
-        if is_well_in_range(square) {
-            return square.sqrt();
-        }
-        exact::begin();
-        let unit = unit_for(square);
-        let length = (self * unit.recip()).length_squared().sqrt() * unit;
-        exact::end();
-        length
-    }
-
-    /// The vector of length 1 in this direction. A zero vector gives NaNs.
-    pub fn normalize(self) -> Self {
-        let square = self.length_squared();
-        if is_well_in_range(square) {
-            return self / square.sqrt();
-        }
-        exact::begin();
-        let unit = unit_for(square);
-        let length = (self / unit).length_squared().sqrt();
-        // The quotient that grows comes first, so that a small element does not underflow on the way.
-        let (lesser, greater) = if unit < length { (unit, length) } else { (length, unit) };
-        let direction = self / lesser / greater;
-        exact::end();
-        direction
-    }
-
-    /// The magnitude of each element.
-    pub fn abs(mut self) -> Self {
-        for k in 0..N {
-            self[k] = self[k].abs();
-        }
-        self
-    }
-
-    /// The lesser of each pair of elements.
-    pub fn min(mut self, other: Self) -> Self {
-        for k in 0..N {
-            self[k] = self[k].min(other[k]);
-        }
-        self
-    }
-
-    /// The greater of each pair of elements.
-    pub fn max(mut self, other: Self) -> Self {
-        for k in 0..N {
-            self[k] = self[k].max(other[k]);
-        }
-        self
-    }
-}
-
-/// Whether a sum of squares is finite, and so large that a term which underflowed does not count.
-#[device]
-fn is_well_in_range<T: Float>(square: T) -> bool {
-    square >= T::MIN_POSITIVE / (T::EPSILON * T::EPSILON) && square <= T::MAX
-}
-
-/// For any other sum of squares, a power of two to measure the vector in.
-#[device]
-fn unit_for<T: Float>(square: T) -> T {
-    let tiny = T::MIN_POSITIVE / T::EPSILON;
-    if square < T::ONE { tiny } else { tiny.recip() }
 }
 
 #[device]

@@ -1,4 +1,7 @@
-//! Complex numbers, in the kernel language.
+//! Complex numbers, in the kernel language. This file has their arithmetic.
+
+mod exponential;
+mod trigonometric;
 
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
@@ -9,6 +12,8 @@ use crate::prelude::*;
 ///
 /// It has `+`, `-`, `*` and `/`, with a complex or a real number on either side. In generic code the real one goes on
 /// the right. A product is the plain formula, and neither that nor a quotient recovers an infinity from NaNs.
+///
+/// A function with a branch cut gives its principal value. On the cut, the sign of the part that is zero picks the side.
 #[device]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
@@ -41,6 +46,11 @@ impl<T: Float> Complex<T> {
         Self::new(magnitude * angle.cos(), magnitude * angle.sin())
     }
 
+    /// The number of magnitude 1 at an angle in radians.
+    pub fn cis(angle: T) -> Self {
+        Self::new(angle.cos(), angle.sin())
+    }
+
     /// The conjugate.
     pub fn conj(self) -> Self {
         Self::new(self.re, -self.im)
@@ -66,64 +76,44 @@ impl<T: Float> Complex<T> {
         Self::ONE / self
     }
 
-    /// e to this power.
-    pub fn exp(self) -> Self {
-        // e^re may overflow where its product with a cosine does not, so past 64 it is applied in two halves.
-        let is_large = self.re > T::from_f64(64.0);
-        let factor = (if is_large { self.re * T::from_f64(0.5) } else { self.re }).exp();
-        let turned = Self::from_polar(factor, self.im);
-        exact::begin();
-        let result = turned * if is_large { factor } else { T::ONE };
-        exact::end();
-        Self::new(result.re, if self.im == T::ZERO { self.im } else { result.im })
+    /// [`abs`](Self::abs), by its name in `num-complex`.
+    pub fn norm(self) -> T {
+        self.abs()
     }
 
-    /// The logarithm whose imaginary part is from −π to π.
-    pub fn ln(self) -> Self {
-        let half = T::from_f64(0.5);
-        let large = self.larger_part();
-        let small = self.re.abs().min(self.im.abs());
-        let re = if large > half && large < T::from_f64(2.0) && !(self.re + self.im).is_nan() {
-            // Rounding a magnitude near 1 would lose the logarithm's leading digits.
-            exact::begin();
-            let excess = (large - T::ONE) * (large + T::ONE) + small * small;
-            exact::end();
-            excess.ln_1p() * half
-        } else if large > T::MAX * half {
-            (self * half).abs().ln() + T::from_f64(std::f64::consts::LN_2)
-        } else {
-            self.abs().ln()
-        };
-        Self::new(re, self.arg())
+    /// [`abs_squared`](Self::abs_squared), by its name in `num-complex`.
+    pub fn norm_sqr(self) -> T {
+        self.abs_squared()
     }
 
-    /// The square root whose real part is not negative. On the negative axis, the sign of a zero `im` picks the side.
-    pub fn sqrt(self) -> Self {
-        exact::begin();
-        let root = self.principal_root();
-        exact::end();
-        root
+    /// [`recip`](Self::recip), by its name in `num-complex`.
+    pub fn inv(self) -> Self {
+        self.recip()
     }
 
-    fn principal_root(self) -> Self {
-        let large = self.larger_part();
-        if self.im.is_infinite() {
-            return Self::new(T::INFINITY, self.im);
-        } else if self.re == T::ZERO && self.im == T::ZERO {
-            return Self::new(T::ZERO, self.im);
-        }
-        // The root of the scale that keeps |re| + |self| finite and normal.
-        let scale = if large > T::MAX * T::from_f64(0.25) {
-            T::from_f64(0.5)
-        } else if large < T::MIN_POSITIVE / T::EPSILON {
-            T::EPSILON.recip()
-        } else {
-            T::ONE
-        };
-        let scaled = self.scaled(scale * scale);
-        let major = ((scaled.re.abs() + scaled.abs()) * T::from_f64(0.5)).sqrt() / scale;
-        let minor = self.im / (major + major);
-        if self.re < T::ZERO { Self::new(minor.abs(), major.copysign(self.im)) } else { Self::new(major, minor) }
+    /// `|re| + |im|`.
+    pub fn l1_norm(self) -> T {
+        self.re.abs() + self.im.abs()
+    }
+
+    /// The magnitude and the angle.
+    pub fn to_polar(self) -> (T, T) {
+        (self.abs(), self.arg())
+    }
+
+    /// Whether either part is a NaN.
+    pub fn is_nan(self) -> bool {
+        self.re.is_nan() | self.im.is_nan()
+    }
+
+    /// Whether a part is infinite, and neither is a NaN.
+    pub fn is_infinite(self) -> bool {
+        !self.is_finite() & !self.is_nan()
+    }
+
+    /// Whether both parts are finite.
+    pub fn is_finite(self) -> bool {
+        self.re.is_finite() & self.im.is_finite()
     }
 
     fn larger_part(self) -> T {
