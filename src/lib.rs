@@ -72,8 +72,8 @@ pub use vulp_compiler::FAULT_NAMES as __FAULTS;
 pub use vulp_lang::__private;
 pub use vulp_lang::prelude::{Float, device, erf, erfc, global_id, kernel, lgamma, rsqrt, tgamma};
 pub use vulp_lang::{
-    Complex, Data, Element, Number, Real, RealConstants, Vector, atomic, global_id_2d, global_id_3d, grid_size, group,
-    map, subgroup,
+    Complex, Data, Dual, Element, Matrix, Number, Real, RealConstants, Vector, atomic, global_id_2d, global_id_3d,
+    grid_size, group, map, subgroup,
 };
 pub use vulp_probes::{ProbeExample, ProbeStatus, Verdict};
 

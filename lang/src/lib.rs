@@ -12,11 +12,13 @@ extern crate self as vulp;
 
 pub mod atomic;
 mod complex;
+mod dual;
 #[doc(hidden)]
 pub mod exact;
 mod functions;
 pub mod group;
 mod library;
+mod matrix;
 mod number;
 mod real;
 pub mod subgroup;
@@ -25,7 +27,9 @@ mod types;
 mod vector;
 
 pub use complex::Complex;
+pub use dual::Dual;
 pub use functions::{global_id_2d, global_id_3d, grid_size};
+pub use matrix::Matrix;
 pub use number::Number;
 pub use real::{Real, RealConstants};
 pub use trace::Float;

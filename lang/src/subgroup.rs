@@ -7,7 +7,7 @@
 use vulp_ir::OpKind::{self, *};
 use vulp_ir::{Attr, IntPredicate, Shape, Type};
 
-use crate::trace::{Val, array, build, by_type, equal, literal, read, tuple, unassigned, write};
+use crate::trace::{Val, array, build, by_type, equal, literal, read, unassigned, write};
 use crate::{Data, Element, Number, twin};
 
 /// An op with no operands, which gives an `i32`.
@@ -138,7 +138,7 @@ pub fn shuffle<T: Data>(value: T, lane: usize) -> T {
 
 twin!(shuffle, <T: Data>(value: Val<T>, lane: Val<usize>) -> Val<T> {
     let result = unassigned::<T>();
-    move_scalars(&T::__shape(), untyped(value), untyped(result), checked_lane(lane));
+    move_scalars(&T::__shape(), value.relabel(), result.relabel(), checked_lane(lane));
     read(result)
 });
 
@@ -212,10 +212,6 @@ fn checked_lane(lane: Val<usize>) -> Val<u32> {
 
 /// A value or a place whose type only a [`Shape`] tells. The tracer does not look at the type of a `Val`.
 type Untyped = Val<u8>;
-
-fn untyped<T: Data>(value: Val<T>) -> Untyped {
-    tuple((value,)).part(0)
-}
 
 /// Writes to `place` the `value` that `lane` has, scalar by scalar.
 #[track_caller]

@@ -9,6 +9,7 @@ mod buffers;
 mod bundles;
 mod cache;
 mod checks;
+mod collectives;
 mod common;
 mod control_flow;
 mod exact;

@@ -4,8 +4,8 @@ mod real;
 
 use std::ops::{Add, AddAssign, Deref, DerefMut, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign};
 
-use crate::trace::{Sequence, Val, Value};
 use crate::prelude::device;
+use crate::trace::{Sequence, Val, Value};
 
 /// `N` numbers, in kernels, in buffers and on the host.
 ///
@@ -21,6 +21,15 @@ impl<T: Copy, const N: usize> Vector<T, N> {
     /// `value` in each element.
     pub fn splat(value: T) -> Self {
         Self([value; N])
+    }
+
+    /// The results of `function` on each element, from the first to the last.
+    pub fn map<U: Copy + Default>(self, mut function: impl FnMut(T) -> U) -> Vector<U, N> {
+        let mut results = [U::default(); N];
+        for k in 0..N {
+            results[k] = function(self.0[k]);
+        }
+        Vector(results)
     }
 }
 

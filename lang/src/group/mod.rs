@@ -2,10 +2,14 @@
 //!
 //! A workgroup is a run of consecutive invocations. It has 128, which every device allows, unless the kernel says
 //! `#[kernel(group_size = N)]`. With `#[kernel(group_shape = [W, H])]` or `[W, H, D]` it is a box of the grid instead.
-//! A kernel that calls [`shared()`] or [`barrier()`] must be launched in whole workgroups.
+//! A kernel that calls [`shared()`], [`barrier()`], [`reduce()`] or the like must be launched in whole workgroups.
 //!
 //! All of these functions panic on the host.
 
+mod collectives;
+mod transient;
+
+pub use self::collectives::{exclusive_scan, inclusive_scan, reduce, sum};
 use crate::trace::{Val, group, refer_mut};
 use crate::{Data, twin};
 
@@ -75,7 +79,7 @@ twin!(count, () -> Val<usize> { group::count() });
 /// An array that the invocations of a workgroup share. It holds zeros when the workgroup starts.
 ///
 /// `len` must be a constant, or arithmetic on constants and [`size()`]. Each call in the source has one array, so a
-/// loop gets the same one each time round.
+/// loop gets the same one each time round. Arrays that are never alive together take the same memory.
 pub fn shared<T: Data>(len: usize) -> &'static mut [T] {
     let _ = len;
     only_in_kernels("shared")
