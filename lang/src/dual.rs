@@ -229,7 +229,31 @@ impl<T: Real> PartialEq for Dual<T> {
 #[device]
 impl<T: Real> PartialOrd for Dual<T> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        self.value.partial_cmp(&other.value)
+        if self.value < other.value {
+            Some(Ordering::Less)
+        } else if self.value > other.value {
+            Some(Ordering::Greater)
+        } else if self.value == other.value {
+            Some(Ordering::Equal)
+        } else {
+            None
+        }
+    }
+
+    fn lt(&self, other: &Self) -> bool {
+        self.value < other.value
+    }
+
+    fn le(&self, other: &Self) -> bool {
+        self.value <= other.value
+    }
+
+    fn gt(&self, other: &Self) -> bool {
+        self.value > other.value
+    }
+
+    fn ge(&self, other: &Self) -> bool {
+        self.value >= other.value
     }
 }
 

@@ -1,6 +1,5 @@
 //! `Real` on floats, on dual numbers and on a user's type, against MPFR.
 
-use std::cmp::Ordering;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use rug::Float as Big;
@@ -12,7 +11,7 @@ use crate::common::{agrees_with_host, assert_same, both};
 
 /// A user's number, which has only the methods that `Real` requires.
 #[device]
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 struct Own(f32);
 
 macro_rules! operators {
@@ -48,13 +47,6 @@ impl Neg for Own {
 
     fn neg(self) -> Self {
         Self(-self.0)
-    }
-}
-
-#[device]
-impl PartialOrd for Own {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        self.0.partial_cmp(&other.0)
     }
 }
 
