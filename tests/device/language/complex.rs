@@ -128,7 +128,8 @@ fn check<T: Float>(devices: &[Device]) {
     let epsilon = T::EPSILON.to_f64();
     let largest = T::MAX.to_f64();
     let least = T::MIN_POSITIVE.to_f64() * epsilon;
-    let sizes = [0.0, 5.0 * least, epsilon * epsilon, 0.6, 0.8, 1.0, 1.0 + epsilon, 1.5707963, 9.0, 19.0];
+    let sizes =
+        [0.0, 5.0 * least, epsilon * epsilon, 0.6, 0.8, 1.0, 1.0 + epsilon, std::f64::consts::FRAC_PI_2, 9.0, 19.0];
     let sizes = sizes.into_iter().chain([largest.ln() + 0.8, 0.9 / epsilon, 1.1 / epsilon, 0.9 * largest]);
     let mut rng = fastrand::Rng::with_seed(5);
     let mut signed = |size: f64| T::from_f64(if rng.bool() { size } else { -size });

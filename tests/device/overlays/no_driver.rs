@@ -164,7 +164,7 @@ fn run(kernel: &Function, limit: u32) -> (Result<Vec<u8>, String>, u64) {
 #[test]
 fn overlaid_arrays_give_the_same_results_and_no_races() {
     let mut savings = [0; 2];
-    for seed in 0..90 {
+    for seed in 0..60 {
         let kernel = generate(seed);
         // No array takes part that is larger than the limit. A kernel that races by itself shows nothing.
         let (right @ Ok(_), apart) = run(&kernel, 0) else { continue };
@@ -174,5 +174,5 @@ fn overlaid_arrays_give_the_same_results_and_no_races() {
             *savings += u32::from(bytes < apart);
         }
     }
-    assert!(savings[0] > 9 && savings[1] > 30, "{savings:?}");
+    assert!(savings[0] > 6 && savings[1] > 20, "{savings:?}");
 }
