@@ -24,12 +24,8 @@ impl<T: Copy, const N: usize> Vector<T, N> {
     }
 
     /// The results of `function` on each element, from the first to the last.
-    pub fn map<U: Copy + Default>(self, mut function: impl FnMut(T) -> U) -> Vector<U, N> {
-        let mut results = [U::default(); N];
-        for k in 0..N {
-            results[k] = function(self.0[k]);
-        }
-        Vector(results)
+    pub fn map<U>(self, function: impl FnMut(T) -> U) -> Vector<U, N> {
+        Vector(self.0.map(function))
     }
 }
 

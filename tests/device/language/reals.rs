@@ -208,7 +208,7 @@ fn derivatives_at_awkward_points() {
             x.abs() + x.max(x * two) + constant.min(x),
             (x + Dual::constant(200.0)).tanh(),
         ];
-        Vector(results).map(|y| (y.derivative.value + 0.0, y.derivative.derivative + 0.0)).0
+        results.map(|y| (y.derivative.value + 0.0, y.derivative.derivative + 0.0))
     }
     let powers =
         [(0.0, 0.0), (1.0, 0.0), (0.0, 2.0), (0.0, 2.0), (0.0, 0.0), (0.0, 0.0), (f32::INFINITY, f32::NEG_INFINITY)];
