@@ -2,6 +2,7 @@
 
 mod basics;
 mod closures;
+mod complex;
 mod debugging;
 mod enums;
 mod everyday;
@@ -10,10 +11,12 @@ mod iteration;
 mod iterators;
 mod map;
 mod matching;
+mod matrices;
 mod names;
 mod options;
 mod printing;
 mod races;
+mod reals;
 mod references;
 mod rules;
 mod structs;
