@@ -136,6 +136,12 @@ pub(crate) fn nearest<T: Format>(x: T) -> (T, i32) {
     (shifted - T::ROUNDER, shifted.to_bits().to_i32().wrapping_sub(T::ROUNDER.to_bits().to_i32()))
 }
 
+/// The upper half of an f64's bits.
+#[device]
+pub(crate) fn high_word(x: f64) -> u32 {
+    (x.to_bits() >> 32) as u32
+}
+
 /// Whether x is ±0. A float compare may take a subnormal for zero, and LLVM makes one of a plain test of the bits.
 #[device]
 pub(crate) fn is_zero<T: Format>(x: T) -> bool {

@@ -2,8 +2,7 @@
 
 use vulp::prelude::*;
 
-use super::steps::is_zero;
-use crate::format::{Cast, Format, Word, normalize};
+use crate::format::{Cast, Format, Word, is_zero, normalize};
 
 /// Whether a is ±0, and b is neither NaN nor tiny. Data is full of zeros, so they have a short cut.
 #[device]

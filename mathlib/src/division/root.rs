@@ -6,8 +6,8 @@
 use vulp::prelude::*;
 
 use super::seeds::Seeds;
-use super::steps::{is_zero, multiply_add, needs_step, remainder};
-use crate::format::{Cast, Format, Word, normalize, power_of_two};
+use super::steps::{multiply_add, needs_step, remainder};
+use crate::format::{Cast, Format, Word, is_zero, normalize, power_of_two};
 
 /// √a for all arguments, whether or not the device flushes subnormals. `fuses` says that it has a real FMA.
 #[device]

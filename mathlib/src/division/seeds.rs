@@ -5,7 +5,7 @@
 
 use vulp::prelude::*;
 
-use crate::format::Format;
+use crate::format::{Format, high_word};
 use crate::hardware::{estimate_quotient, estimate_reciprocal_root};
 
 /// A float that has such guesses. Each is within 2^−18 of its value, relatively.
@@ -49,11 +49,6 @@ impl Seeds for f64 {
         let even_scale = high_word(self).wrapping_sub(ONE) & (u32::MAX << (FRACTION_BITS + 1));
         widened(estimate_reciprocal_root(narrowed(self, even_scale)), (even_scale as i32 >> 1) as u32)
     }
-}
-
-#[device]
-fn high_word(x: f64) -> u32 {
-    (x.to_bits() >> 32) as u32
 }
 
 /// The first 21 bits of x, with `scale` taken off its high word. That must leave it near 1.

@@ -2,7 +2,7 @@
 
 use vulp::prelude::*;
 
-use crate::format::{Format, Word};
+use crate::format::Format;
 use crate::pair::{dekker_product, residual};
 
 /// a·b + c, rounded once or twice.
@@ -16,13 +16,6 @@ pub(super) fn multiply_add<T: Format>(a: T, b: T, c: T, fuses: bool) -> T {
 #[device]
 pub(super) fn remainder<T: Format>(x: T, a: T, b: T, fuses: bool) -> T {
     if fuses { a.mul_add(-b, x) } else { residual(x, dekker_product(a, b)) }
-}
-
-/// Whether x is ±0, and not subnormal.
-#[device]
-pub(super) fn is_zero<T: Format>(x: T) -> bool {
-    // LLVM would turn one test of all the bits into a comparison of floats, which may take a subnormal for zero.
-    (x.abs() < T::MIN_POSITIVE) & (x.to_bits() & T::FRACTION_MASK == T::Bits::ZERO)
 }
 
 /// Whether a seed needs a step of Newton's method, to have over half of a float's bits.

@@ -6,6 +6,7 @@
 use vulp::prelude::*;
 
 use crate::format::Format;
+pub(super) use crate::format::high_word;
 
 const SIGN: u32 = 1 << 31;
 /// The index of the exponent's last bit in a high word.
@@ -14,12 +15,6 @@ pub(super) const EXPONENT_SHIFT: u32 = 20;
 pub(super) const EXTRA_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
 /// How much larger the bias of its exponent is.
 const EXTRA_BIAS: u32 = (f64::BIAS - f32::BIAS) as u32;
-
-/// The upper half of x's bits.
-#[device]
-pub(super) fn high_word(x: f64) -> u32 {
-    (x.to_bits() >> 32) as u32
-}
 
 /// The high word of |x|.
 #[device]
