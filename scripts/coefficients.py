@@ -14,6 +14,7 @@ import importlib
 # The import that a file needs, if its items have this text in them.
 IMPORTS = {
     "#[device]": "use vulp::prelude::*;",
+    "mask_from(": "use super::words::mask_from;",
     "multiply_add(": "use crate::hardware::multiply_add;",
     "Pair<": "use crate::pair::{Pair, pair};",
 }

@@ -78,7 +78,7 @@ fn f64_functions_are_within_an_ulp_where_they_change_method() {
         (exp2_f64, cm::exp2, &[0.125, 708.0, 1022.0, 1024.0, 1075.0, 1100.0]),
         (expm1_f64, cm::expm1, &[2f64.powi(-54), 2f64.powi(-27), 0.0866, 35.26, 40.0, 1100.0]),
         (sinh_f64, cm::sinh, &[2f64.powi(-27), 0.0866, 35.26, 710.47, 1100.0]),
-        (tanh_f64, cm::tanh, &[2f64.powi(-27), 0.0433, 17.63, 20.0]),
+        (tanh_f64, cm::tanh, &[2f64.powi(-27), 0.0433, 17.63, 18.4, 19.06, 20.0]),
         (log_f64, cm::log, &[f64::MIN_POSITIVE, 0.5f64.sqrt(), 1.0, 2f64.sqrt(), f64::MAX]),
         (|x| vulp_mathlib::math::pow(x, 1500.5), |x| cm::pow(x, 1500.5), &eighths),
         (acos_f64, cm::acos, &[0.5, 1.0]),
@@ -86,7 +86,7 @@ fn f64_functions_are_within_an_ulp_where_they_change_method() {
         (|y| vulp_mathlib::math::atan2(y, -3.0), |y| cm::atan2(y, -3.0), &[2f64.powi(-100), 3.0, 2f64.powi(100)]),
         (|x| vulp_mathlib::math::hypot(x, 0.7 * x), |x| cm::hypot(x, 0.7 * x), &[1e-90, 1e90]),
         (rsqrt_f64, cm::rsqrt, &[f64::MIN_POSITIVE, 1e-250, 1.0, 2.0, 4.0, 1e250, f64::MAX]),
-        (erf_f64, cm::erf, &[1e-250, 0.59375, 1.375, 2.1875, 3.1875, 4.375, 5.9375]),
+        (erf_f64, cm::erf, &[f64::MIN_POSITIVE / 1.128, f64::MIN_POSITIVE, 1e-250, 0.59375, 1.1875, 1.8125, 5.9375]),
         (erfc_f64, cm::erfc, &[1e-17, 0.34375, 1.0, 2.375, 6.0, 26.55, 28.0]),
     ];
     for (row, (ours, right, seams)) in functions.into_iter().enumerate() {

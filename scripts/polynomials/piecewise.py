@@ -6,7 +6,7 @@ be slow on a CPU.
 
 import struct
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, pairwise
 
 from mpmath import mp
@@ -15,9 +15,10 @@ from .rust import Real, literal, power_of_two, rounded
 from .series import SAMPLES, TINY, Series, horner
 
 Function = Callable[[Real], Real]
+Chooser = Callable[[list[str]], list[str]]
 
 # Where the pieces meet. From the last on, erf x rounds to 1, and erfc x to 0.
-ERF_BOUNDS = [0, 0.59375, 1.375, 2.1875, 3.1875, 4.375, 5.9375]
+ERF_BOUNDS = [0, 0.59375, 1.1875, 1.8125, 5.9375]
 ERFC_BOUNDS = [0, 0.34375, 1.0, 2.375, 6, 28]
 
 
@@ -104,32 +105,64 @@ def centred_piece(start: float, f: Function, ends: tuple[Real, Real], round_slop
     return Piece(start, centre, rounded(value, 52), slope, series)
 
 
+def root_piece_of_erf(start: float, end: float) -> Piece:
+    """A series for the eighth root of erfc. Its error counts most at the start, so its centre is near there."""
+
+    def root(x: Real) -> Real:
+        return mp.root(mp.erfc(x), 8)
+
+    piece = centred_piece(start, root, (start, start + 0.5), nearest_power_of_two)
+    interval = (float(start - piece.centre), float(end - piece.centre))
+    series = replace(piece.series, interval=interval, weight=lambda t: 8 * root(piece.centre + t) ** 7 * t)
+    return replace(piece, series=series)
+
+
+def nearest_power_of_two(x: Real) -> Real:
+    """x to one bit, with its sign."""
+    return rounded(x, 1)
+
+
 def high_word(x: float) -> str:
     """The upper half of an f64's bits."""
     return f"0x{struct.pack('>d', x)[:4].hex()}"
 
 
-def piecewise(name: str, formula: str, pieces: list[Piece], degree: int) -> list[str]:
-    """The functions that select a piece by the high word of x, and evaluate its series."""
-    fits = [piece.series.interpolant(degree) for piece in pieces]
+def by_selects(starts: list[str]) -> list[str]:
+    """The lines that choose among `values`, for pieces that start at these high words."""
+    choices = [f"if word >= {start} {{ values.{k} }} else {{ value }}" for k, start in enumerate(starts)]
+    return ["let value = values.0;", *(f"let value = {choice};" for choice in choices[1:-1]), choices[-1]]
+
+
+def by_masks(starts: list[str]) -> list[str]:
+    """The same with masks, which take a GPU a few more instructions."""
+    return [
+        "// With selects, lavapipe picks every coefficient before it uses one, and spills them all.",
+        "let mut bits = values.0.to_bits();",
+        *(
+            f"bits ^= mask_from(word, {starts[k]}) & (values.{k - 1}.to_bits() ^ values.{k}.to_bits());"
+            for k in range(1, len(starts))
+        ),
+        "f64::from_bits(bits)",
+    ]
+
+
+def piecewise(name: str, formula: str, pieces: list[Piece], fits: list[list[Real]], choose: Chooser) -> list[str]:
+    """The functions that select a piece by the high word of x, and evaluate its fit."""
+    degree = max(map(len, fits)) - 1
+    fits = [[mp.zero] * (degree + 1 - len(fit)) + fit for fit in fits]
     worst = max(error(piece.series, fit) for piece, fit in zip(pieces, fits, strict=True))
     pick = f"by_{name}_piece"
 
     def chosen(values: Iterable[Real]) -> str:
         return f"{pick}(word, ({', '.join(literal(value, 'f64') for value in values)}))"
 
-    choices = [
-        f"if word >= {high_word(piece.start)} {{ values.{k} }} else {{ value }}" for k, piece in enumerate(pieces)
-    ]
     picker = [
         f"/// The value for the piece of `{name}_tail` that holds the x with this high word.",
         "///",
         f"/// The pieces start at {', '.join(str(piece.start) for piece in pieces)}.",
         "#[device]",
         f"fn {pick}(word: u32, values: ({', '.join('f64' for _ in pieces)})) -> f64 {{",
-        "    let value = values.0;",
-        *(f"    let value = {choice};" for choice in choices[1:-1]),
-        f"    {choices[-1]}",
+        *(f"    {line}" for line in choose([high_word(piece.start) for piece in pieces])),
         "}",
     ]
     leading = [
@@ -158,11 +191,18 @@ def piecewise(name: str, formula: str, pieces: list[Piece], degree: int) -> list
 
 def erf_pieces() -> list[str]:
     """erf, with slopes that are powers of two."""
-    later = (centred_piece(ends[0], mp.erf, ends, lambda slope: rounded(slope, 1)) for ends in pairwise(ERF_BOUNDS[1:]))
-    formula = "erf(centre + t) = value + slope·t + t·P(v), where v = t. In the first piece, v = t² and the value is t"
+    odd = odd_piece_of_erf(ERF_BOUNDS[1])
+    middle = [centred_piece(ends[0], mp.erf, ends, nearest_power_of_two) for ends in pairwise(ERF_BOUNDS[1:-1])]
+    later = [*middle, root_piece_of_erf(*ERF_BOUNDS[-2:])]
+    fits = [odd.series.minimax(9), *(piece.series.minimax(13) for piece in later)]
+    formula = (
+        "erf(centre + t) = value + slope·t + t·P(v), where v = t. In the first piece, v = t² and the value is t.\n"
+        "/// In the last, that sum is the eighth root of erfc instead"
+    )
     return [
         f"/// Where the first piece of `erf_tail` ends.\npub(super) const ERF_ODD_BELOW: f64 = {ERF_BOUNDS[1]};",
-        *piecewise("erf", formula, [odd_piece_of_erf(ERF_BOUNDS[1]), *later], degree=15),
+        f"/// Where its last piece starts.\npub(super) const ERF_ROOT_FROM: f64 = {ERF_BOUNDS[-2]};",
+        *piecewise("erf", formula, [odd, *later], fits, by_masks),
     ]
 
 
@@ -178,4 +218,4 @@ def erfc_pieces() -> list[str]:
 
     pieces = [centred_piece(a, factor, (1 / (a + 1), 1 / (b + 1)), round_slope) for a, b in pairwise(ERFC_BOUNDS)]
     formula = "erfc x = e^(−x²)·w·(value + slope·v + v·P(v)), where w = 1/(x + 1) = centre + v"
-    return piecewise("erfc", formula, pieces, degree=13)
+    return piecewise("erfc", formula, pieces, [piece.series.interpolant(13) for piece in pieces], by_selects)

@@ -9,7 +9,7 @@ use vulp::twin;
 use vulp_ir::OpKind;
 
 use super::words::{
-    EXPONENT_SHIFT, EXTRA_BITS, extend_to_f64, from_high_word, high_word, leading_bits, magnitude_word,
+    EXPONENT_SHIFT, EXTRA_BITS, WORD_SHIFT, extend_to_f64, from_high_word, high_word, leading_bits, magnitude_word,
     times_power_of_two,
 };
 use crate::format::{Format, power_of_two};
@@ -82,19 +82,25 @@ pub(super) fn round_scaled(a: Pair<f64>, exponent: i32) -> f64 {
     }
 }
 
-/// 1/x to 17 bits, for 2^−1000 < |x| < 2^1000: a seed that is short by e, times 1 + e + e² + e³.
+/// 1/x to 18 bits, for a moderate positive x: a seed that is short by e, times 1 + e + e² + e³.
 #[device]
-fn rough_reciprocal(x: f64) -> f64 {
+pub(super) fn rough_reciprocal_f32(x: f32) -> f32 {
     /// 1, and half of the largest e⁴, which centres the error.
     const CENTRED_ONE: f32 = 1.0 + 3.4e-6;
-    const WORD_SHIFT: u32 = f32::FRACTION_BITS - EXPONENT_SHIFT;
+
+    let seed = f32::from_bits(RECIPROCAL_SEED - x.to_bits());
+    let e = 1.0 - x * seed;
+    (seed + seed * e) * (CENTRED_ONE + e * e)
+}
+
+/// 1/x to 17 bits, for 2^−1000 < |x| < 2^1000.
+#[device]
+fn rough_reciprocal(x: f64) -> f64 {
     const BIASES: u32 = ((2 * f64::BIAS - f32::BIAS) as u32) << EXPONENT_SHIFT;
 
     let word = high_word(x);
     let significand = f32::from_bits(word << WORD_SHIFT & f32::FRACTION_MASK | f32::ONE_BITS);
-    let seed = f32::from_bits(RECIPROCAL_SEED - significand.to_bits());
-    let e = 1.0 - significand * seed;
-    let inverse = (seed + seed * e) * (CENTRED_ONE + e * e);
+    let inverse = rough_reciprocal_f32(significand);
     let sign_and_exponent = word & (u32::MAX << EXPONENT_SHIFT);
     from_high_word(((inverse.to_bits() >> WORD_SHIFT) + BIASES).wrapping_sub(sign_and_exponent))
 }

@@ -4,6 +4,8 @@
 
 use vulp::prelude::*;
 
+use super::words::mask_from;
+
 use crate::pair::{Pair, pair};
 
 /// ln 2, in parts of 40, 40 bits: error 2^−84.3.
@@ -273,52 +275,54 @@ pub(super) fn erf_near_tail(u: f64) -> f64 {
 /// Where the first piece of `erf_tail` ends.
 pub(super) const ERF_ODD_BELOW: f64 = 0.59375;
 
+/// Where its last piece starts.
+pub(super) const ERF_ROOT_FROM: f64 = 1.8125;
+
 /// The value for the piece of `erf_tail` that holds the x with this high word.
 ///
-/// The pieces start at 0, 0.59375, 1.375, 2.1875, 3.1875, 4.375.
+/// The pieces start at 0, 0.59375, 1.1875, 1.8125.
 #[device]
-fn by_erf_piece(word: u32, values: (f64, f64, f64, f64, f64, f64)) -> f64 {
-    let value = values.0;
-    let value = if word >= 0x3fe30000 { values.1 } else { value };
-    let value = if word >= 0x3ff60000 { values.2 } else { value };
-    let value = if word >= 0x40018000 { values.3 } else { value };
-    let value = if word >= 0x40098000 { values.4 } else { value };
-    if word >= 0x40118000 { values.5 } else { value }
+fn by_erf_piece(word: u32, values: (f64, f64, f64, f64)) -> f64 {
+    // With selects, lavapipe picks every coefficient before it uses one, and spills them all.
+    let mut bits = values.0.to_bits();
+    bits ^= mask_from(word, 0x3fe30000) & (values.0.to_bits() ^ values.1.to_bits());
+    bits ^= mask_from(word, 0x3ff30000) & (values.1.to_bits() ^ values.2.to_bits());
+    bits ^= mask_from(word, 0x3ffd0000) & (values.2.to_bits() ^ values.3.to_bits());
+    f64::from_bits(bits)
 }
 
 /// The centre, value and slope for `erf_tail`.
 #[device]
 #[rustfmt::skip]
 pub(super) fn erf_piece(word: u32) -> (f64, f64, f64) {
-    let centre = by_erf_piece(word, (0.0, 0.9845690727233887, 1.7823200225830078, 2.6892623901367188, 3.781343460083008, 5.157501220703125));
-    let value = by_erf_piece(word, (0.0, 0.8361959522107407, 0.9882838779931655, 0.9998571560623539, 0.999999910885222, 0.9999999999996987));
-    let slope = by_erf_piece(word, (0.125, 0.5, 0.0625, 0.0009765625, 4.76837158203125e-7, 3.637978807091713e-12));
+    let centre = by_erf_piece(word, (0.0, 0.8914189338684082, 1.500441551208496, 2.0630111694335938));
+    let value = by_erf_piece(word, (0.0, 0.7925674558351647, 0.9661576255188811, 0.4936760188008261));
+    let slope = by_erf_piece(word, (0.125, 0.5, 0.125, -0.25));
     (centre, value, slope)
 }
 
 /// P in erf(centre + t) = value + slope·t + t·P(v), where v = t. In the first piece, v = t² and the value is t.
+/// In the last, that sum is the eighth root of erfc instead.
 ///
-/// Degree 15, error 2^−56.7.
+/// Degree 13, error 2^−58.7.
 #[device]
 #[rustfmt::skip]
 pub(super) fn erf_tail(v: f64, word: u32) -> f64 {
     let square = v * v;
-    let mut odd: f64 = by_erf_piece(word, (-2.3598155950649006e-14, -2.2097653018182476e-6, -2.7984240507993496e-7, 1.3538002379041368e-7, 1.419385616205925e-9, -1.5000320146343528e-11));
-    let mut even: f64 = by_erf_piece(word, (4.410610699173198e-13, -4.4632238228976196e-6, 2.9596347892501897e-6, -1.4599783644659957e-7, -1.2346327877547938e-8, 4.326369839427323e-11));
-    odd = odd * square + by_erf_piece(word, (-6.707394710790273e-12, 2.489219121962112e-5, -3.085531523595306e-6, -8.631944018218287e-7, 3.6502294181420626e-8, -7.203373554471896e-11));
-    even = even * square + by_erf_piece(word, (9.422557612835433e-11, 1.3346669121774023e-5, -1.9410970312921915e-5, 3.463180171645562e-6, -4.062139428330449e-8, 1.3605138325038673e-10));
-    odd = odd * square + by_erf_piece(word, (-1.2290548082401446e-9, -0.00020328446305094538, 6.083906320183322e-5, -3.49797114947828e-6, -1.1000896911580041e-7, -2.541019859638984e-10));
-    even = even * square + by_erf_piece(word, (1.4807192628180483e-8, 0.00012289878464888835, 1.9685679714333685e-5, -1.4217890893746481e-5, 7.376730734183575e-7, 3.905755337530119e-10));
-    odd = odd * square + by_erf_piece(word, (-1.6365844687653029e-7, 0.0012086082676546742, -0.00044012812383018794, 6.513703167614696e-5, -2.34227828538213e-6, -5.167813840425366e-10));
-    even = even * square + by_erf_piece(word, (1.6462114365839043e-6, -0.002073134499123245, 0.0007512682624754541, -0.00010776091642008948, 5.334131998846348e-6, 6.07695282800542e-10));
-    odd = odd * square + by_erf_piece(word, (-1.4925650358405739e-5, -0.0045021365565570725, 0.0009693449122222911, -4.037281480499005e-5, -9.516162347730679e-6, -6.257738680128533e-10));
-    even = even * square + by_erf_piece(word, (0.00012055332981789661, 0.01572773136007316, -0.005838157388675385, 0.0006782839213027751, 1.369160521152143e-5, 5.552321996856308e-10));
-    odd = odd * square + by_erf_piece(word, (-0.0008548327023450853, 0.002944093146256078, 0.007616099359962609, -0.0019396909313394918, -1.599267751467997e-5, -4.194746480137174e-10));
-    even = even * square + by_erf_piece(word, (0.005223977625442188, -0.06953486721179956, 0.008231069281814425, 0.003410812902435442, 1.506383677284778e-5, 2.651646001138024e-10));
-    odd = odd * square + by_erf_piece(word, (-0.026866170645131252, 0.0745370003660114, -0.0468983720852104, -0.004191872578785606, -1.1229385411114497e-5, -1.365494094867787e-10));
-    even = even * square + by_erf_piece(word, (0.11283791670955126, 0.1339337902581392, 0.0840136458541301, 0.0036613506875086054, 6.403427826902052e-6, 5.5061862794226994e-11));
-    odd = odd * square + by_erf_piece(word, (-0.37612638903183754, -0.4214116026192017, -0.08391368850839015, -0.002193881315189111, -2.632183662709832e-6, -1.632073853409659e-11));
-    (even * square + odd * v) + by_erf_piece(word, (0.0033791670955125737, -0.0719837091230715, -0.015418843167806, -0.0001607695438215623, 2.192603242075457e-7, -4.735147125080635e-13))
+    let mut odd: f64 = by_erf_piece(word, (0.0, 2.7844442890831417e-5, -1.347882428866924e-5, -3.5907858469089614e-11));
+    let mut even: f64 = by_erf_piece(word, (0.0, -2.2542625846125387e-5, 1.806021632671137e-5, 6.776287542801359e-10));
+    odd = odd * square + by_erf_piece(word, (0.0, -0.00019827961166967134, 7.76929384584599e-5, -4.04000018072965e-9));
+    even = even * square + by_erf_piece(word, (0.0, 0.00035149292553779497, -0.0002540627361216502, -3.749880154923345e-9));
+    odd = odd * square + by_erf_piece(word, (-1.395843117858846e-7, 0.000965120724077873, -9.414060895726606e-5, 1.1126498618958144e-7));
+    even = even * square + by_erf_piece(word, (1.6286352477204492e-6, -0.0031038028082815395, 0.0017094084195005712, 2.4702791948954045e-7));
+    odd = odd * square + by_erf_piece(word, (-1.4918441981388248e-5, -0.0023162406959330744, -0.0023558840886684193, -5.853503407969319e-6));
+    even = even * square + by_erf_piece(word, (0.00012055153232085368, 0.018322111309408758, -0.0047513872169733335, 4.150222048053014e-6));
+    odd = odd * square + by_erf_piece(word, (-0.0008548324239978704, -0.00824566392957109, 0.019311499017371316, 0.0001889159339569887));
+    even = even * square + by_erf_piece(word, (0.0052239775991430055, -0.06813245816894031, -0.014815104614930545, -0.0005848460505506965));
+    odd = odd * square + by_erf_piece(word, (-0.026866170643701462, 0.10683944371767994, -0.04463162308674565, -0.002999693985860631));
+    even = even * square + by_erf_piece(word, (0.11283791670951171, 0.10012325654199217, 0.13867320442366965, 0.016470289348497043));
+    odd = odd * square + by_erf_piece(word, (-0.3761263890318371, -0.4543959810557816, -0.17821168767492293, 0.02212142176378055));
+    (even * square + odd * v) + by_erf_piece(word, (0.0033791670955125733, 0.00974459234770902, -0.006227171074150134, -0.029838193300829572))
 }
 
 /// The value for the piece of `erfc_tail` that holds the x with this high word.

@@ -14,7 +14,9 @@ pub(super) const NEGLIGIBLE: f64 = f64::EPSILON / 4.0;
 /// From minus this down, e^x − 1 rounds to −1.
 const SATURATED: f64 = 40.0;
 /// The high part of a precise exponential is a multiple of 2 to minus this power.
-const HIGH_BITS: i32 = 50;
+pub(super) const HIGH_BITS: i32 = 50;
+/// Adding this rounds a small number to a multiple of 2^−30, and leaves their count in the low word.
+pub(super) const TO_30_PLACES: f64 = f64::ROUNDER / (1u64 << 30) as f64;
 
 /// e^x − 1, within 0.7 ulp.
 ///
@@ -38,8 +40,6 @@ pub fn expm1_f64(x: f64) -> f64 {
 /// The high part is the factor times 1 plus the first 30 places of r. That is exact, and a multiple of 2^−50.
 #[device]
 pub(super) fn exp_precise(reduced: Reduced) -> (Pair<f64>, i32) {
-    const TO_30_PLACES: f64 = f64::ROUNDER / (1u64 << 30) as f64;
-
     let r = rounded(reduced.r);
     let short = (reduced.r.high + TO_30_PLACES) - TO_30_PLACES;
     let rest = ((reduced.r.high - short) + reduced.r.low) + r * r * expm1_tail(r);
@@ -47,10 +47,10 @@ pub(super) fn exp_precise(reduced: Reduced) -> (Pair<f64>, i32) {
     (pair(high, reduced.factor * rest), reduced.exponent)
 }
 
-/// E + sign·2^−k, for what [`exp_precise`] gives with k ≥ 0. It goes to the high part if that sum is exact.
+/// E − 2^−k, for what [`exp_precise`] gives with k ≥ 0. It goes to the high part if that sum is exact.
 #[device]
-pub(super) fn add_inverse_power(power: Pair<f64>, sign: f64, k: i32) -> Pair<f64> {
-    let offset = inverse_power(k).copysign(sign);
+pub(super) fn subtract_inverse_power(power: Pair<f64>, k: i32) -> Pair<f64> {
+    let offset = -inverse_power(k);
     let fits = k <= HIGH_BITS;
     let sum = offset + if fits { power.high } else { power.low };
     if fits { pair(sum, power.low) } else { pair(power.high, sum) }

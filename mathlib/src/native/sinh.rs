@@ -4,7 +4,7 @@ use vulp::prelude::*;
 
 use super::arithmetic::{LINEAR_BELOW, quotient, round_scaled};
 use super::exp::{OUT_OF_RANGE, reduce};
-use super::expm1::{add_inverse_power, exp_precise, inverse_power};
+use super::expm1::{exp_precise, inverse_power, subtract_inverse_power};
 use super::words::{clamp_magnitude, is_below};
 use crate::pair::scale;
 
@@ -18,7 +18,7 @@ pub fn sinh_f64(x: f64) -> f64 {
         return x;
     }
     let (power, k) = exp_precise(reduce(clamp_magnitude(x.abs(), OUT_OF_RANGE)));
-    let e = add_inverse_power(power, -1.0, k);
+    let e = subtract_inverse_power(power, k);
     let ratio = quotient(e, power);
     round_scaled(e + scale(ratio, inverse_power(k)), k - 1).copysign(x)
 }

@@ -13,7 +13,9 @@ const SIGN: u32 = 1 << 31;
 pub(super) const EXPONENT_SHIFT: u32 = 20;
 /// How many more bits of fraction an f64 has than an f32.
 pub(super) const EXTRA_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
-/// How much larger the bias of its exponent is.
+/// How many more an f32 has than a high word.
+pub(super) const WORD_SHIFT: u32 = f32::FRACTION_BITS - EXPONENT_SHIFT;
+/// How much larger the bias of an f64's exponent is.
 const EXTRA_BIAS: u32 = (f64::BIAS - f32::BIAS) as u32;
 
 /// The high word of |x|.
@@ -38,6 +40,12 @@ pub(super) fn is_below(x: f64, limit: f64) -> bool {
 #[device]
 pub(super) fn is_between(x: f64, start: f64, end: f64) -> bool {
     high_word(x).wrapping_sub(high_word(start)) < high_word(end) - high_word(start)
+}
+
+/// All ones if `word` ≥ `start`, and otherwise zero. Both are high words of positive floats.
+#[device]
+pub(super) fn mask_from(word: u32, start: u32) -> u64 {
+    ((start - 1).wrapping_sub(word) as i32 >> 31) as i64 as u64
 }
 
 /// x, or `limit` with its sign if x is larger or NaN.
@@ -80,4 +88,16 @@ pub(super) fn truncate_to_f32(x: f64) -> f32 {
 pub(super) fn extend_to_f64(x: f32, exponent: i32) -> f64 {
     let unbiased = f64::from_bits((x.to_bits() as u64) << EXTRA_BITS);
     times_power_of_two(unbiased, exponent + EXTRA_BIAS as i32)
+}
+
+/// The first 21 bits of a positive x, which must be normal as an f32. It takes fewer steps than [`truncate_to_f32()`].
+#[device]
+pub(super) fn high_word_to_f32(x: f64) -> f32 {
+    f32::from_bits((high_word(x) - const { EXTRA_BIAS << EXPONENT_SHIFT }) << WORD_SHIFT)
+}
+
+/// The first 21 bits of a positive normal x.
+#[device]
+pub(super) fn short_from_f32(x: f32) -> f64 {
+    from_high_word((x.to_bits() >> WORD_SHIFT) + const { EXTRA_BIAS << EXPONENT_SHIFT })
 }
