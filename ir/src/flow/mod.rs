@@ -25,7 +25,7 @@ pub struct Label {
 }
 
 /// A point in the building of a [`Flow`], which tells what was made before it from what was made after.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub struct Mark {
     ops: usize,
     variables: usize,

@@ -83,7 +83,7 @@ impl Translator {
             let #result = ::vulp::__private::unknown();
             #define;
         });
-        Ok((tracer!(span=> closure(&[#(#captures.id()),*])), definition))
+        Ok((tracer!(span=> closure(&[#(#captures),*])), definition))
     }
 
     /// What `closure` captures, and the statements that give its body those variables from `frame`.
@@ -94,10 +94,11 @@ impl Translator {
         for Local { name, is_mutable, .. } in self.locals.iter().filter(|local| may_use(&closure.body, &local.name)) {
             let index = captures.len();
             let place = if closure.capture.is_none() {
-                captures.push(tracer!(span=> refer(#name)));
+                let is_reassigned = self.reassigned.contains(name) || *name == hygienic("self") && *is_mutable;
+                captures.push(tracer!(span=> borrow_for_closure(#name, #is_reassigned)));
                 quote!(#frame.borrowed(#index, #name))
             } else {
-                captures.push(tracer!(span=> read(#name)));
+                captures.push(tracer!(span=> read(#name).id()));
                 let owned = quote!(#frame.owned(#index, #name));
                 if *is_mutable { tracer!(span=> writable(#owned)) } else { owned }
             };
@@ -117,7 +118,15 @@ impl Translator {
         let passed = &arguments.passed;
 
         let inference = never_run(&tracer!(span=> expect(#result, ::vulp::__private::typed(#callee)(#(#on_host),*));));
-        let value = arguments.around(&inference, &tracer!(span=> call(#callee, &[#(#passed.id()),*], #result)));
-        Ok(quote!({ let #callee = #place; let #result = ::vulp::__private::unknown(); #value }))
+        let [types, target] = ["types", "target"].map(|name| self.temporary(name));
+        let passed = tracer!(span=> tuple((#(#passed,)*)));
+        let value = arguments.around(&inference, &tracer!(span=> call_callee(#target, #types, #passed, #result)));
+        Ok(quote_spanned!(span=> {
+            let #callee = #place;
+            let #types = ::core::marker::PhantomData;
+            let #target = #callee.callee(#types);
+            let #result = ::vulp::__private::unknown();
+            #value
+        }))
     }
 }

@@ -189,7 +189,13 @@ impl Definition {
         let is_unit =
             self.variants.iter().map(|variant| variant.fields.is_empty() && self.is_enum() && !self.is_bare());
         let dummies: Vec<_> = self.variants.iter().map(|variant| variant.with(dummy)).collect();
-        let first = &dummies[0];
+        // A dummy of a variant that refers to another of its kind would never be finished.
+        let is_own = |field: &Field| {
+            ["Self", &self.input.ident.to_string()]
+                .iter()
+                .any(|name| lifetimes::has_token(field.ty.to_token_stream(), &|token| token.to_string() == *name))
+        };
+        let first = &dummies[self.variants.iter().position(|variant| !variant.fields.iter().any(is_own)).unwrap_or(0)];
         let indices = 0..dummies.len();
         let keys =
             self.variants.iter().map(|variant| variant.each(|field| member_key(&field.member).to_token_stream()));

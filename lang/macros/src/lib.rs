@@ -47,6 +47,7 @@ mod place;
 mod print;
 mod proof;
 mod remote;
+mod reassigned;
 mod selector;
 mod signature;
 mod statement;

@@ -69,16 +69,6 @@ pub(crate) fn has_no_effects(expression: &Expr) -> bool {
     }
 }
 
-/// Whether it takes no evaluation to find `place`, as it would for an index or a call.
-fn is_fixed(place: &Expr) -> bool {
-    match strip_parens(place) {
-        Expr::Path(_) => true,
-        Expr::Field(field) => is_fixed(&field.base),
-        Expr::Unary(unary) => is_fixed(&unary.expr),
-        _ => false,
-    }
-}
-
 impl Translator {
     pub(crate) fn unary(&mut self, unary: &ExprUnary) -> Result<TokenStream> {
         let name = if matches!(unary.op, UnOp::Neg(_)) { "Neg" } else { "Not" };
@@ -119,6 +109,20 @@ impl Translator {
         })
     }
 
+    /// Whether `place` is the same whenever it is found. An index is not, nor what a `mut` reference refers to.
+    fn is_fixed(&self, place: &Expr) -> bool {
+        let mut root = strip_parens(place);
+        let is_variable = matches!(root, Expr::Path(_));
+        loop {
+            root = match root {
+                Expr::Field(field) => strip_parens(&field.base),
+                Expr::Unary(unary) => strip_parens(&unary.expr),
+                Expr::Path(path) => return is_variable || self.local(path).is_none_or(|local| !local.is_mutable),
+                _ => return false,
+            };
+        }
+    }
+
     /// `left += right`, and the like, for the trait `name`.
     fn compound_assignment(
         &mut self,
@@ -132,7 +136,7 @@ impl Translator {
         let value = self.temporary("value");
 
         // Which side Rust evaluates first depends on their types. Where that could show, `Operands` chooses.
-        let code = if is_fixed(left) || (has_no_effects(left) && has_no_effects(right)) {
+        let code = if self.is_fixed(left) || (has_no_effects(left) && has_no_effects(right)) {
             quote!(let #value = #right_code; let #place = #left_code;)
         } else {
             let operands = tracer!(span=> ops::Operands(|| #left_code, || #right_code).evaluate());

@@ -1,13 +1,14 @@
 //! Places, references and assignment. A place is what Rust can assign to or borrow: `x`, `a[i]`, `s.field` or `*p`.
 
 use proc_macro2::{Literal, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprPath, ExprReference, Member, Result, UnOp};
+use syn::{Expr, ExprPath, ExprReference, Ident, Member, Result, UnOp};
 
 use crate::borrow::Mode;
 use crate::expression::strip_parens;
+use crate::reassigned::reassigned;
 use crate::signature::unsupported;
 use crate::translator::{Local, Translator, hygienic};
 
@@ -25,6 +26,17 @@ pub(crate) fn member_of(whole: &TokenStream, member: &Member) -> TokenStream {
     let key = member_key(member);
     let name = hygienic("whole");
     tracer!(member.span()=> member(#whole, #key, |#name| &raw const #name.#member))
+}
+
+/// The variable that `place` starts from.
+fn root(place: &Expr) -> Option<&Ident> {
+    match strip_parens(place) {
+        Expr::Path(path) => path.path.get_ident(),
+        Expr::Field(field) => root(&field.base),
+        Expr::Index(index) => root(&index.expr),
+        Expr::Unary(unary) => root(&unary.expr),
+        _ => None,
+    }
 }
 
 impl Translator {
@@ -73,6 +85,13 @@ impl Translator {
                 None => self.value(expression),
             },
             Expr::Index(index) => {
+                // Rust may follow the container's references before the index or after it, as its type has it.
+                let changed = reassigned(index.index.to_token_stream());
+                if root(&index.expr).is_some_and(|name| changed.contains(name))
+                    && self.borrow(&index.expr).is_possible()
+                {
+                    return unsupported(&index.index, "an index that assigns what it indexes; compute it first");
+                }
                 let container = self.dereferenced(&index.expr, mode)?;
                 let position = self.value(&index.index)?;
                 Ok(tracer!(expression.span()=> indexed(#mode, #container, #position)))

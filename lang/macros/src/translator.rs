@@ -11,6 +11,7 @@ use syn::{Expr, ExprBlock, Ident, ItemFn, Lifetime, Path, Result, ReturnType};
 use crate::borrow::Borrow;
 use crate::bounds::is_closure;
 use crate::lifetimes::has_impl_trait;
+use crate::reassigned::reassigned;
 use crate::selector::{Selection, last_resorts};
 use crate::signature::parameters;
 
@@ -80,6 +81,8 @@ pub(crate) struct Translator {
     /// The variables in scope, the innermost last. Any other path is a constant.
     pub locals: Vec<Local>,
     pub enclosing: Enclosing,
+    /// The variables that the function may assign, whole or by a field.
+    pub reassigned: Vec<Ident>,
     /// The names of the const parameters.
     pub constants: Vec<Ident>,
     /// The device functions that the body calls.
@@ -157,6 +160,7 @@ impl Translator {
     /// The body of `function`'s twin, given the code for each of its arguments.
     pub(crate) fn function(&mut self, function: &ItemFn, arguments: &[TokenStream]) -> Result<TokenStream> {
         let signature = &function.sig;
+        self.reassigned = reassigned(function.block.to_token_stream());
         self.constants.extend(signature.generics.const_params().map(|parameter| parameter.ident.clone()));
         let mut bindings = TokenStream::new();
         for (parameter, argument) in parameters(function).zip(arguments) {

@@ -5,6 +5,7 @@
 
 use std::any::{Any, TypeId};
 use std::cell::OnceCell;
+use std::marker::PhantomData;
 use std::rc::Rc;
 
 use super::calls::enter_closure;
@@ -38,6 +39,59 @@ impl Frame {
 
     pub fn argument<T>(self, index: usize, _like: Val<T>) -> Val<T> {
         Val::new(self.arguments.part(index))
+    }
+}
+
+/// What a closure without `move` captures of `variable`. It `is_reassigned` if the function has `variable = …`.
+pub fn borrow_for_closure<T>(variable: Val<T>, is_reassigned: bool) -> NodeId {
+    variable.id().captured(is_reassigned)
+}
+
+impl NodeId {
+    fn captured(self, is_reassigned: bool) -> Self {
+        with_tracer(|tracer| {
+            let place = tracer.node(self).captured(&mut tracer.flow, is_reassigned);
+            tracer.push(place.borrowed())
+        })
+    }
+
+    /// The place of the closure that this is or refers to.
+    fn behind_references(self) -> Self {
+        let is_variable = with_tracer(|tracer| !matches!(tracer.node(self), Node::Closure(..) | Node::Blank(_)));
+        if !is_variable {
+            return self;
+        }
+        let value = self.read();
+        let is_reference = with_tracer(|tracer| matches!(tracer.node(value), Node::Borrowed(_)));
+        if is_reference { value.pointee().behind_references() } else { self }
+    }
+}
+
+/// What a call goes to, for an `FnMut` with the parameters `A` and the result `R`: the closure where it is.
+pub trait CalledInPlace<A, R> {
+    fn callee(self, types: PhantomData<(A, R)>) -> NodeId;
+}
+
+macro_rules! called_in_place {
+    ($(($index:tt $ty:ident))*) => {
+        impl<Function: FnMut($($ty),*) -> R, R, $($ty),*> CalledInPlace<($($ty,)*), R> for Val<Function> {
+            fn callee(self, _: PhantomData<(($($ty,)*), R)>) -> NodeId {
+                self.id().behind_references()
+            }
+        }
+    };
+}
+
+crate::types::for_each_tuple!(called_in_place);
+
+/// The same for an `FnOnce`: a copy, since it may be `Copy` and be called again. Rust tries this `&self` later.
+pub trait CalledOnce {
+    fn callee<T>(&self, types: PhantomData<T>) -> NodeId;
+}
+
+impl<F> CalledOnce for Val<F> {
+    fn callee<T>(&self, _: PhantomData<T>) -> NodeId {
+        self.id().read().behind_references()
     }
 }
 
@@ -79,13 +133,22 @@ pub fn dummy_closure<F: 'static>() -> F {
 
 /// Calls the closure at `place`, or behind the references there. The caller knows that it returns an `R`.
 pub fn call<F, R: Value>(place: Val<F>, arguments: &[NodeId], _result: Val<R>) -> Val<R> {
-    call_node(place.id(), NodeId::aggregate(arguments)).map_or_else(never, Val::new)
+    call_node(place.id().behind_references(), NodeId::aggregate(arguments)).map_or_else(never, Val::new)
+}
+
+/// The same for a `callee` that is in no `Val`. `_types` ties its types to those that were found for it.
+pub fn call_callee<A, R: Value>(
+    callee: NodeId,
+    _types: PhantomData<(A, R)>,
+    arguments: Val<A>,
+    _result: Val<R>,
+) -> Val<R> {
+    call_node(callee, arguments.id()).map_or_else(never, Val::new)
 }
 
 /// `None` for a blank, whose call no invocation reaches.
 fn call_node(place: NodeId, arguments: NodeId) -> Option<NodeId> {
     match with_tracer(|tracer| tracer.node(place)) {
-        Node::Borrowed(_) => call_node(place.pointee(), arguments),
         Node::Closure(body, captures) => {
             let code = body.code.get().expect("a closure is defined before it is called");
             let _call = enter_closure(body.is_library);

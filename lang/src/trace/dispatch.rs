@@ -35,7 +35,7 @@ pub mod implicit {
         BorrowedExtremes as _, CloneMethods as _, Extremes as _, IntoMethods as _, OrdMethods as _,
         PartialOrdMethods as _, StandardFunctions as _,
     };
-    pub use super::super::{Borrowed as _, Collapse as _, Opaque as _};
+    pub use super::super::{Borrowed as _, CalledInPlace as _, CalledOnce as _, Collapse as _, Opaque as _};
     pub use super::{BorrowedReceiver as _, NotFloat as _, OtherReceiver as _, Owner as _};
     #[cfg(any(feature = "glam", feature = "num-complex"))]
     pub use crate::foreign::selectors::*;
@@ -228,7 +228,7 @@ pub trait Receiver<As> {
     /// The [`Mode`] of that.
     type Mode;
 
-    /// A method that takes `&mut self` makes a temporary [`writable`](super::writable) itself, if it needs to.
+    /// A method that takes `&mut self` makes a temporary [`writable`](super::writable) itself. `#[device]` adds that.
     #[track_caller]
     fn pass(place: Val<Self>) -> Val<As>;
 }

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use vulp_ir::Type;
 
 use super::node::{Form, Node};
+use super::tracer::{MAX_CALL_DEPTH, with_tracer};
 use crate::types::for_each_tuple;
 
 /// A type that a kernel's variables can have.
@@ -89,8 +90,21 @@ impl Constant {
     /// Refuses a closure or an iterator, which has this `form`.
     pub fn refused(form: &Form) -> Self {
         let why = "a kernel cannot use a constant that holds a closure or an iterator";
-        super::tracer::with_tracer(|tracer| tracer.refuse(why.to_owned()));
+        with_tracer(|tracer| tracer.refuse(why.to_owned()));
         Self(form.zeros())
+    }
+
+    fn of_reference<T: Pointee + ?Sized>(pointee: &T) -> Self {
+        let goes_on = with_tracer(|tracer| {
+            tracer.call_depth += 1;
+            if tracer.call_depth >= MAX_CALL_DEPTH {
+                tracer.refuse("the references of a constant form a cycle, or too long a chain".to_owned());
+            }
+            tracer.is_within_limits()
+        });
+        let node = if goes_on { pointee.constant().0.borrowed() } else { Node::Blank(T::form) };
+        with_tracer(|tracer| tracer.call_depth -= 1);
+        Self(node)
     }
 
     fn of_items<T: Value>(items: &[T]) -> Self {
@@ -151,7 +165,7 @@ impl<T: Pointee + ?Sized> Value for &'static T {
     }
 
     fn __constant(&self) -> Constant {
-        Constant(T::constant(self).0.borrowed())
+        Constant::of_reference::<T>(self)
     }
 
     fn __dummy() -> Self {
@@ -171,7 +185,7 @@ impl<T: Pointee + ?Sized> Value for &'static mut T {
     }
 
     fn __constant(&self) -> Constant {
-        Constant(T::constant(self).0.borrowed())
+        Constant::of_reference::<T>(self)
     }
 
     /// Safe Rust has no other way to a `&'static mut`. A slice's takes no memory.

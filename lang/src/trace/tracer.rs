@@ -137,7 +137,7 @@ impl Tracer {
 }
 
 /// A method that calls itself is stopped here.
-const MAX_CALL_DEPTH: usize = 256;
+pub(super) const MAX_CALL_DEPTH: usize = 256;
 
 /// Nodes count toward the limit on size too, since a tree of calls could make them without making an op.
 const NODES_PER_OP: usize = 8;

@@ -121,3 +121,63 @@ fn a_struct_holds_a_closure_on_slices() {
         state
     });
 }
+
+#[device]
+struct Token([i32; 2]);
+
+#[device]
+impl Token {
+    fn spend(self) -> i32 {
+        self.0[1]
+    }
+}
+
+#[device]
+fn on_copies(f: impl FnOnce() -> i32 + Copy) -> i32 {
+    f() * 100 + f()
+}
+
+#[device]
+#[derive(Clone, Copy)]
+struct Holder<F: FnMut() -> i32>(F);
+
+#[test]
+fn a_closure_keeps_what_it_captured_when_the_variable_changes() {
+    agrees_with_host!(NUMBERS, NUMBERS, |a: i32, b: i32| -> [i32; 6] {
+        let (first, second) = ([a, 1], [b, 2]);
+        let mut slice = &first[..];
+        let read = |k: usize| slice[k];
+        slice = &second;
+
+        let (mut x, mut y) = (a, b);
+        let mut target = &mut x;
+        let mut bump = || *target += 10;
+        target = &mut y;
+        bump();
+        *target += 1;
+
+        let mut token = Token(first);
+        let spend = || token.spend();
+        token = Token(second);
+
+        let mut long = [a; 40];
+        let count = move || {
+            long[b as usize % 40] += 1;
+            long[0] + long[2]
+        };
+        let mut kept = None;
+        let mut sum = 0;
+        for _ in 0..b {
+            match &mut kept {
+                Some(Holder(count)) => sum += call(count),
+                None => kept = Some(Holder(count)),
+            }
+        }
+        [read(0) * 100 + slice[0], x, y, spend() * 100 + token.spend(), on_copies(count), sum]
+    });
+}
+
+#[device]
+fn call(f: &mut impl FnMut() -> i32) -> i32 {
+    f()
+}

@@ -253,3 +253,53 @@ fn an_index_is_checked_against_the_slice_that_was_chosen() {
         assert!(error.ends_with("invocation 1, index 2, length 0: index out of bounds"), "{error}");
     }
 }
+
+#[device]
+#[derive(Clone, Copy)]
+enum List<'a> {
+    Link(i32, &'a List<'a>),
+    End,
+}
+
+#[test]
+fn references_into_temporaries_and_branches_stay_apart() {
+    agrees_with_host!(PLACES, PLACES, |a: usize, b: usize| -> [i32; 4] {
+        let copies = &mut [(&a, [b as i32; 40]); 2];
+        copies[0].1[a] = 50;
+        let nested = if a < b { &mut (&[a as i32; 40], 0) } else { &mut (&[-(b as i32); 40], 1) };
+
+        let mut rest: &mut [i32] = &mut [1, 2];
+        let mut lengths = 0;
+        for _ in 0..a {
+            lengths += rest.len() as i32;
+            rest = &mut [];
+        }
+        let mut list = &List::Link(a as i32, &List::Link(b as i32, &List::End));
+        let mut digits = 0;
+        while let List::Link(digit, next) = list {
+            digits = digits * 10 + digit;
+            list = next;
+        }
+        [copies[1].1[a], nested.0[b], lengths, digits]
+    });
+}
+
+#[kernel]
+fn keep_shared(y: &mut [u32]) {
+    let mut last: Option<&mut [u32]> = None;
+    for _ in 0..2 {
+        if let Some(earlier) = &last {
+            y[global_id()] = earlier[0];
+        }
+        last = Some(group::shared(4));
+    }
+}
+
+#[test]
+fn an_array_of_an_earlier_iteration_is_a_failure() {
+    for device in both_anew() {
+        let mut y = device.zeros(128).unwrap();
+        device.launch(128, keep_shared(&mut y)).unwrap();
+        assert!(y.to_vec().unwrap_err().to_string().ends_with("make that before the loop"));
+    }
+}

@@ -52,14 +52,14 @@ impl Code {
     /// Whether the loop that has been traced since `start` must be discarded and traced again. That is if it read a
     /// reference before a later statement gave that a new place to point to.
     pub(in crate::trace) fn must_retrace(&mut self, start: Moment) -> bool {
-        let older = self.slots.partition_point(|slot| slot.made.time < start.time);
         let now = self.now();
+        let is_older = |slot: &Rc<Slot>| slot.made.get().time < start.time;
         let mut is_stale = false;
-        for slot in &self.slots[..older] {
-            is_stale |= slot.was_read_too_soon(&self.flow, start, now);
+        for slot in self.slots.iter().filter(|slot| is_older(slot)) {
+            is_stale |= slot.review_reads(&self.flow, start, now);
         }
         if is_stale {
-            self.slots.truncate(older);
+            self.slots.retain(is_older);
             for slot in &self.slots {
                 slot.forget_places_since(&self.flow, start);
             }

@@ -14,7 +14,8 @@ impl Node {
         match self {
             Self::Constant(..) | Self::Borrowed(_) | Self::Blank(_) => return self.clone(),
             Self::Closure(body, captures) => return Self::Closure(body.clone(), Rc::new(captures.read(code))),
-            Self::Slot(slot) => return slot.read(code).read(code),
+            Self::Slot(slot) => return slot.read(code),
+            Self::Mirrored(pair) => return pair[0].read(code),
             Self::Choice(..) => {
                 let copy = self.variable_like(code);
                 self.for_each_option(code, &mut |code, option| {
@@ -36,9 +37,11 @@ impl Node {
     /// Stores `value` in this place.
     pub(in crate::trace) fn write(&self, code: &mut Code, value: &Self) {
         match (self, value) {
-            // An assignment to a temporary, which nothing can read.
+            // An assignment to a temporary, which nothing can read. One that is borrowed has been made `writable`.
             _ if self.is_read_only() => {}
             (Self::Choice(..), _) => self.for_each_option(code, &mut |code, option| option.write(code, value)),
+            (_, Self::Mirrored(pair)) => self.write(code, &pair[0]),
+            (Self::Mirrored(pair), _) => pair.iter().for_each(|side| side.write(code, value)),
             (_, Self::Choice(..) | Self::Slot(_)) => {
                 let value = value.read(code);
                 self.write(code, &value);
@@ -78,7 +81,7 @@ impl Node {
     }
 
     /// A new variable that can hold this value, or what this place does.
-    fn variable_like(&self, code: &mut Code) -> Self {
+    pub(super) fn variable_like(&self, code: &mut Code) -> Self {
         match (self, self.form(code)) {
             // What a closure owns gets variables of its own, which a call can change.
             (Self::Closure(body, captures), _) => Self::Closure(body.clone(), Rc::new(captures.variable_like(code))),
@@ -103,7 +106,7 @@ impl Node {
             Self::Choice(tag, options) => Self::Choice(*tag, options.iter().map(|own| own.writable(code)).collect()),
             Self::Closure(body, captures) => Self::Closure(body.clone(), Rc::new(captures.writable(code))),
             Self::Subslice(whole, start, length) => Self::Subslice(whole.writable(code).into(), *start, *length),
-            _ if self.is_read_only() => self.to_variable(code),
+            _ if self.is_read_only() && self.part_count() != Some(0) => self.to_variable(code),
             _ => self.clone(),
         }
     }
@@ -119,7 +122,7 @@ impl Node {
     /// `[self; count]`.
     pub(in crate::trace) fn repeated(&self, code: &mut Code, count: usize) -> Self {
         let Form::Data(shape) = Form::of_items(self.form(code), count) else {
-            return Self::Aggregate(vec![self.clone(); count].into());
+            return Self::Aggregate((0..count).map(|_| self.read(code)).collect());
         };
         if !shape.is_long_array() || self.add_constant_bits(&mut Vec::new()) {
             return Self::Array(vec![self.clone(); count].into());

@@ -13,7 +13,8 @@ pub enum Form {
     Data(Shape),
     /// Fields or elements, of which some are not.
     Parts(Vec<Form>),
-    /// A reference to a value of this form, or a closure.
+    /// A reference, or a closure. It has the form of what a [blank](Node::Blank) one refers to, which for a slice or a
+    /// closure is nothing.
     Opaque(fn() -> Form),
 }
 
@@ -78,6 +79,7 @@ impl Node {
             Self::Local(local) => Form::Data(local.shape()),
             Self::Record(record) => Form::Data(record.shape().clone()),
             Self::Choice(_, options) => options[0].form(flow),
+            Self::Mirrored(pair) => pair[0].form(flow),
             Self::Blank(pointee) => Form::Opaque(*pointee),
             Self::Slot(slot) => Form::Opaque(slot.pointee.get()),
             // A slot needs its pointee only if it is given a blank, and then takes it from that.

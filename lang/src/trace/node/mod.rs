@@ -3,6 +3,7 @@
 //! The IR has no pointers. So a reference is the place itself, which is known while tracing but for its indices. Where
 //! it may be one of several places it is a [`Choice`](Node::Choice), and a variable that holds it is a [`Slot`].
 
+mod capture;
 mod choice;
 mod code;
 mod copy;
@@ -57,6 +58,8 @@ pub(super) enum Node {
     Slot(Rc<Slot>),
     /// The one of these places whose index is the `i32`.
     Choice(Value, Rc<[Node]>),
+    /// A closure's copy of a variable that it [captured](Self::captured), and the variable. A write goes to both.
+    Mirrored(Rc<[Node; 2]>),
 }
 
 impl Node {
@@ -83,18 +86,13 @@ impl Node {
         }
     }
 
-    /// What this closure has captured.
-    fn captures(&self) -> &Self {
-        let Self::Closure(_, captures) = self else { unreachable!("only a closure captures") };
-        captures
-    }
-
     /// How many parts there are, which are fields or elements. `None` for a scalar, or a length known only at run time.
     pub(super) fn part_count(&self) -> Option<usize> {
         match self {
             Self::Aggregate(parts) | Self::Array(parts) | Self::Chunk(_, parts) => Some(parts.len()),
             Self::Local(local) => local.part_count(),
             Self::Record(record) => record.part_count(),
+            Self::Mirrored(pair) => pair[0].part_count(),
             Self::Choice(_, options) => {
                 let count = options[0].part_count();
                 count.filter(|_| options.iter().all(|option| option.part_count() == count))
@@ -109,6 +107,7 @@ impl Node {
             Self::Aggregate(parts) | Self::Array(parts) | Self::Chunk(_, parts) => parts[index].clone(),
             Self::Local(local) => Self::Local(local.part(index)),
             Self::Record(record) => Self::Record(record.part(index)),
+            Self::Mirrored(pair) => Self::Mirrored(Rc::new(pair.each_ref().map(|side| side.part(index)))),
             Self::Choice(tag, options) => Self::Choice(*tag, options.iter().map(|option| option.part(index)).collect()),
             _ => unreachable!("only tuples and arrays have parts"),
         }
@@ -196,6 +195,7 @@ impl Node {
                 None => Self::Local(self.to_local(code).item(code, position)).read(code),
             },
             Self::Aggregate(items) => Self::Choice(position, items.clone()),
+            Self::Mirrored(pair) => Self::Mirrored(Rc::new(pair.each_ref().map(|side| side.item(code, position)))),
             Self::Chunk(slice, parts) => {
                 let element = slice.element_at(code, position, &|code| code.constant(Type::I1, 1));
                 element.unwrap_or_else(|| parts[0].clone())
@@ -215,7 +215,7 @@ impl Node {
                 code.unpack(stored, *ty)
             }
             Self::Record(record) => record.scalar(code).load(code),
-            Self::Choice(..) => self.read(code).scalar(code),
+            Self::Choice(..) | Self::Mirrored(_) => self.read(code).scalar(code),
             _ => unreachable!("only scalars are operands"),
         }
     }

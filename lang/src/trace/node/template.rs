@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use vulp_ir::{Flow, Value};
+use vulp_ir::{Flow, Mark, Value};
 
 use super::Node;
 use super::code::Moment;
@@ -40,6 +40,7 @@ impl Node {
                 *slice = Rc::new(slice.map_values(replace));
                 *items = items.iter().map(|item| item.map_values(replace)).collect();
             }
+            Self::Mirrored(pair) => *pair = Rc::new(pair.each_ref().map(|side| side.map_values(replace))),
             Self::Borrowed(inner) | Self::Closure(_, inner) => *inner = Rc::new(inner.map_values(replace)),
         }
         node
@@ -60,6 +61,7 @@ impl Node {
         match self {
             Self::Aggregate(parts) | Self::Array(parts) | Self::Choice(_, parts) | Self::Chunk(_, parts) => parts,
             Self::Subslice(inner, ..) | Self::Borrowed(inner) | Self::Closure(_, inner) => std::slice::from_ref(inner),
+            Self::Mirrored(pair) => &pair[..],
             _ => &[],
         }
     }
@@ -81,14 +83,30 @@ impl Node {
         is_alike && own.len() == others.len() && own.iter().zip(others).all(|(a, b)| a.is_like(b))
     }
 
-    /// The buffers and arrays that it points into.
-    pub(super) fn memrefs(&self) -> Vec<Value> {
+    /// Makes the arrays that it points into visible to all code, if they were made after `mark` and so perhaps in a
+    /// branch. That goes for those that any slot in it is given later too.
+    pub(super) fn hoist_since(&self, flow: &mut Flow, mark: Mark) {
+        match self {
+            Self::Slot(slot) => slot.hoist_since(flow, mark),
+            _ if !self.children().is_empty() => self.children().iter().for_each(|child| child.hoist_since(flow, mark)),
+            _ => {
+                for memref in self.memrefs() {
+                    if mark.precedes_value(flow, memref) {
+                        flow.hoist(memref);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The buffer or the arrays that hold it, if it is made of no other nodes.
+    fn memrefs(&self) -> Vec<Value> {
         match self {
             Self::Local(local) => local.columns(),
             Self::Buffer(memref, _) | Self::Element(memref, ..) => vec![*memref],
             Self::Records(records) => records.memory.memrefs().into(),
             Self::Record(record) => record.place.memory().memrefs().into(),
-            _ => self.children().iter().flat_map(Self::memrefs).collect(),
+            _ => Vec::new(),
         }
     }
 
@@ -96,7 +114,7 @@ impl Node {
     pub(super) fn points_into_newer(&self, flow: &Flow, moment: Moment) -> bool {
         match self {
             Self::Local(local) => local.is_newer_than(flow, moment.mark),
-            Self::Slot(slot) => slot.made.time > moment.time,
+            Self::Slot(slot) => slot.made.get().time > moment.time,
             Self::Buffer(..) | Self::Element(..) | Self::Records(_) | Self::Record(_) => {
                 self.memrefs().into_iter().any(|memref| moment.mark.precedes_value(flow, memref))
             }
