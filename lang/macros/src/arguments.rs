@@ -67,7 +67,15 @@ impl Translator {
         for expression in expressions {
             let span = expression.span();
             let name = located(self.temporary("argument"), span);
-            let closure = match strip_parens(expression) {
+            // A callable may be lent, as in `&mut |x| …`.
+            let (callable, lend) = match strip_parens(expression) {
+                Expr::Reference(reference) if reference.mutability.is_some() => {
+                    (strip_parens(&reference.expr), Some(quote!(refer_mut)))
+                }
+                Expr::Reference(reference) => (strip_parens(&reference.expr), Some(quote!(refer))),
+                whole => (whole, None),
+            };
+            let closure = match callable {
                 Expr::Closure(closure) => Some(closure.clone()),
                 Expr::Path(path) if self.local(path).is_none() => as_closure(path, method),
                 _ => None,
@@ -83,6 +91,12 @@ impl Translator {
             };
             arguments.setup.extend(quote!(let #name: ::vulp::__private::Val<_> = #value;));
 
+            if let (Some(_), Some(lend)) = (&closure, lend) {
+                let reference = self.save(tracer!(span=> #lend(#name)), &mut arguments.setup);
+                arguments.passed.push(reference.clone());
+                arguments.types.push(reference);
+                continue;
+            }
             if closure.is_some() || !self.borrow(expression).is_possible() {
                 arguments.passed.push(name.to_token_stream());
                 arguments.types.push(name.to_token_stream());

@@ -43,14 +43,23 @@ impl Borrow {
         matches!(self, Self::Certain | Self::Direct)
     }
 
-    /// The place that `value` refers to if it is a reference, through up to two of them, and otherwise `value`.
+    /// The place that `value` refers to if it is a reference, through up to three of them, and otherwise `value`.
     pub(crate) fn pointee(self, span: Span, value: TokenStream) -> TokenStream {
         match self {
             Self::None => value,
             Self::Direct => tracer!(span=> deref(#value)),
-            Self::Possible | Self::Certain => quote_spanned!(span=> (#value).collapsed().pointee()),
+            Self::Possible | Self::Certain => {
+                let reference = collapsed(span, &value);
+                quote_spanned!(span=> #reference.pointee())
+            }
         }
     }
+}
+
+/// `value`, with up to three references around it joined in one.
+pub(crate) fn collapsed(span: Span, value: &TokenStream) -> TokenStream {
+    // The braces make a temporary, which the method may borrow mutably.
+    quote_spanned!(span=> ({ #value }).collapsed().collapsed())
 }
 
 /// How a place is used, or a method takes `self`.

@@ -6,13 +6,14 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{GenericParam, Generics, Ident, PathSegment, Signature, Token, Type, TypeParamBound, WherePredicate};
 
+use crate::lifetimes::{make_path_static, make_static};
 use crate::operators::is_operator;
 use crate::signature::{last_segment, strip_parens};
 
 type Bounds = Punctuated<TypeParamBound, Token![+]>;
 
 /// The traits of the standard library that say nothing of whether a kernel can hold a type.
-const PLAIN_TRAITS: [&str; 9] = ["Copy", "Clone", "Sized", "Send", "Sync", "Default", "Debug", "Display", "Into"];
+const PLAIN_TRAITS: [&str; 8] = ["Copy", "Clone", "Sized", "Send", "Sync", "Default", "Debug", "Display"];
 const FUNCTION_TRAITS: [&str; 3] = ["Fn", "FnMut", "FnOnce"];
 const ITERATOR_TRAITS: [&str; 4] = ["Iterator", "DoubleEndedIterator", "ExactSizeIterator", "IntoIterator"];
 
@@ -40,7 +41,7 @@ pub(crate) fn twin_of(name: &PathSegment) -> Option<TokenStream> {
     let text = name.ident.to_string();
     Some(match text.as_str() {
         _ if is_operator(&text) => tracer!(span=> ops::#name),
-        "From" | "Index" | "IndexMut" | "Sum" | "Product" => tracer!(span=> ops::#name),
+        "From" | "Into" | "Index" | "IndexMut" | "Sum" | "Product" => tracer!(span=> ops::#name),
         "PartialEq" | "Eq" if name.arguments.is_none() => tracer!(span=> ops::Equal),
         "PartialOrd" if name.arguments.is_none() => tracer!(span=> ops::Order),
         "Ord" => tracer!(span=> ops::TotalOrder),
@@ -52,8 +53,18 @@ pub(crate) fn twin_of(name: &PathSegment) -> Option<TokenStream> {
 
 /// Adds the twin of each trait among `bounds` that has one.
 pub(crate) fn add_twins(bounds: &mut Bounds) {
-    let twins: Vec<_> = bounds.iter().filter_map(trait_name).filter_map(twin_of).collect();
-    bounds.extend(twins.into_iter().map(|twin| -> TypeParamBound { syn::parse_quote!(#twin) }));
+    let twins = twins(bounds);
+    bounds.extend(twins);
+}
+
+/// Those twins. A bound that holds for any lifetime is needed only for `'static`.
+fn twins(bounds: &Bounds) -> Vec<TypeParamBound> {
+    let bound = |twin: TokenStream| {
+        let mut path: syn::Path = syn::parse_quote!(#twin);
+        make_path_static(&mut path);
+        syn::parse_quote!(#path)
+    };
+    bounds.iter().filter_map(trait_name).filter_map(twin_of).map(bound).collect()
 }
 
 /// The bound `Data`.
@@ -158,7 +169,13 @@ pub(crate) fn extended(original: &Generics, types: &TokenStream, demand: Demand)
     let mut markers = Vec::new();
     for parameter in generics.type_params_mut() {
         if mentions(types.clone(), &parameter.ident) {
-            parameter.bounds.extend(demanded(&traits_of(original, &parameter.ident), demand));
+            let may_be_slice =
+                |bound: &TypeParamBound| matches!(bound, TypeParamBound::Trait(own) if own.maybe.is_some());
+            let mut demanded = demanded(&traits_of(original, &parameter.ident), demand);
+            if demand == Demand::Value && parameter.bounds.iter().any(may_be_slice) {
+                demanded = demanded.map(|_| syn::parse_quote!(::vulp::__private::Pointee));
+            }
+            parameter.bounds.extend(demanded);
             add_twins(&mut parameter.bounds);
         } else {
             markers.push(parameter.ident.clone());
@@ -168,13 +185,20 @@ pub(crate) fn extended(original: &Generics, types: &TokenStream, demand: Demand)
         }
     }
 
-    for predicate in generics.where_clause.iter_mut().flat_map(|clause| &mut clause.predicates) {
+    let mut added: Vec<WherePredicate> = Vec::new();
+    for predicate in generics.where_clause.iter().flat_map(|clause| &clause.predicates) {
         if let WherePredicate::Type(predicate) = predicate
-            && !matches!(predicate.bounded_ty, Type::Reference(_))
-            && !markers.iter().any(|marker| is_parameter(&predicate.bounded_ty, marker))
+            && !markers.iter().any(|marker| mentions(predicate.bounded_ty.to_token_stream(), marker))
         {
-            add_twins(&mut predicate.bounds);
+            let mut ty = predicate.bounded_ty.clone();
+            make_static(&mut ty);
+            added.extend(
+                twins(&predicate.bounds).iter().map(|twin| -> WherePredicate { syn::parse_quote!(#ty: #twin) }),
+            );
         }
+    }
+    if !added.is_empty() {
+        generics.make_where_clause().predicates.extend(added);
     }
     generics
 }

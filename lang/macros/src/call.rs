@@ -9,6 +9,7 @@ use syn::{
 };
 
 use crate::arguments::Arguments;
+use crate::borrow::{Borrow, collapsed};
 use crate::expression::strip_parens;
 use crate::proof;
 use crate::selector::{Selection, method_selector, path_selector, twin_name};
@@ -79,8 +80,10 @@ fn with_callee(path: &Path, fallback: &TokenStream, code: &TokenStream) -> Token
 pub(crate) fn as_closure(function: &ExprPath, method: Option<&Ident>) -> Option<ExprClosure> {
     let name = &last_segment(&function.path).ident;
     let is_among = |name: &Ident, names: &[&str]| names.iter().any(|own| name == own);
-    let has_no_path = is_among(name, &VARIANTS) || is_among(name, FREE_FUNCTIONS);
-    if !has_no_path && (is_capitalised(name) || !is_associated(function)) {
+    let is_standard_variant =
+        is_among(name, &VARIANTS) && ["", "Option", "Result"].contains(&&*owner_name(&function.path));
+    let has_no_path = is_standard_variant || is_among(name, FREE_FUNCTIONS);
+    if !has_no_path && !(name.to_string().starts_with(char::is_lowercase) && is_associated(function)) {
         return None;
     }
     let takes_two = is_among(name, BINARY_FUNCTIONS) || method.is_some_and(|method| is_among(method, &TAKE_PAIRS));
@@ -102,12 +105,16 @@ impl Translator {
         let lookup = located(self.temporary("lookup"), span);
         let called = self.temporary("called");
 
-        let search = if self.borrow(&call.receiver).is_possible() && is_comparison(&call.method) {
-            quote_spanned!(span=> (#place).as_receiver())
-        } else if self.borrow(&call.receiver).is_possible() {
-            quote_spanned!(span=> (#place).collapsed().as_receiver())
+        let outer = self.temporary("outer");
+        let borrow = self.borrow(&call.receiver);
+        let may_be_nested = matches!(borrow, Borrow::Possible | Borrow::Certain) && !is_comparison(&call.method);
+        let search = if may_be_nested {
+            let reference = collapsed(span, &quote!(#outer));
+            quote_spanned!(span=> #reference.as_receiver())
+        } else if borrow.is_possible() {
+            quote_spanned!(span=> #outer.as_receiver())
         } else {
-            tracer!(span=> OtherReceiver::as_receiver(&#place))
+            tracer!(span=> OtherReceiver::as_receiver(&#outer))
         };
         let selector = method_selector(&call.method);
         let generics = &call.turbofish;
@@ -117,10 +124,14 @@ impl Translator {
         }
         let passed = &arguments.passed;
         let select = quote_spanned!(span=> let #called = #lookup.dummy(&mut ::core::option::Option::None).#selector #generics(#receiver, #(#passed),*););
-        let proof = self.prove_method(call, &lookup, &called, &arguments);
+        let mut proof = self.prove_method(call, &lookup, &called, &arguments);
+        if may_be_nested {
+            proof.extend(proof::outer_references(&call.method, &outer));
+        }
         let value = arguments.around(&select, &quote_spanned!(span=> { #proof ::vulp::__private::result(#called) }));
         Ok(quote_spanned!(span=> {
             let #mode = ::core::marker::PhantomData;
+            let #outer = #place;
             let (mut #lookup, #receiver) = #search;
             let #receiver = ::vulp::__private::receiver(#mode, #receiver);
             #value

@@ -77,7 +77,16 @@ impl Translator {
 
     /// The operator of the trait `name`.
     fn arithmetic(&mut self, span: Span, name: &str, operands: &[&Expr]) -> Result<TokenStream> {
-        Ok(apply(span, name, &self.values(operands.iter().copied())?))
+        let mut values = self.values(operands.iter().copied())?;
+        if let [left, right] = operands
+            && matches!(strip_parens(left), Expr::Path(_) | Expr::Reference(_))
+            && self.borrow(left).is_possible()
+            && self.borrow(right).is_possible()
+        {
+            let left = &values[0];
+            values[0] = quote::quote_spanned!(span=> (#left).loaded());
+        }
+        Ok(apply(span, name, &values))
     }
 
     pub(crate) fn binary(&mut self, binary: &ExprBinary) -> Result<TokenStream> {

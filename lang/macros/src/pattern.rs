@@ -6,7 +6,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Expr, Index, Member, Pat, PatIdent, PatRange, PatTupleStruct, Path, RangeLimits, Result, Token, Type};
 
-use crate::borrow::Borrow;
+use crate::borrow::{Borrow, collapsed};
 use crate::place::{member_key, member_of};
 use crate::signature::{twin_type, unsupported};
 use crate::translator::{Local, Translated, Translator, hygienic, is_capitalised, literal};
@@ -249,7 +249,7 @@ impl Translator {
         let span = pattern.span();
         let may_borrow = subject.borrow.is_possible();
         let mut setup = TokenStream::new();
-        let whole = self.save(if may_borrow { quote_spanned!(span=> (#value).collapsed()) } else { value }, &mut setup);
+        let whole = self.save(if may_borrow { collapsed(span, &value) } else { value }, &mut setup);
         let inner =
             if may_borrow { self.save(quote_spanned!(span=> #whole.pointee()), &mut setup) } else { whole.clone() };
         let field = hygienic("field");

@@ -59,12 +59,13 @@ impl Translator {
     }
 
     pub(crate) fn reference(&mut self, ExprReference { mutability, expr, .. }: &ExprReference) -> Result<TokenStream> {
-        if mutability.is_some() {
-            let place = self.mutable_place(expr)?;
-            return Ok(tracer!(expr.span()=> refer_mut(#place)));
-        }
-        let place = self.place(expr)?;
-        Ok(tracer!(expr.span()=> refer(#place)))
+        let (mode, refer) =
+            if mutability.is_some() { (Mode::Mutable, quote!(refer_mut)) } else { (Mode::Shared, quote!(refer)) };
+        let place = match self.function_value(expr) {
+            Some(function) => function,
+            None => self.place_for(expr, &mode.marker())?,
+        };
+        Ok(tracer!(expr.span()=> #refer(#place)))
     }
 
     /// The place that `expression` names, without reading it. Any other expression gives its value.

@@ -90,6 +90,20 @@ fn prelude_method(method: &Ident, values: &Ident, called: &Ident) -> TokenStream
     }
 }
 
+/// Shows that no method of a reference comes first, where the receiver `outer` is a reference to one.
+///
+/// The standard library gives references some methods that only pass the call on, and those are let be.
+pub(crate) fn outer_references(method: &Ident, outer: &Ident) -> Option<TokenStream> {
+    let is_passed_on =
+        "clone into try_into cmp partial_cmp eq ne lt le gt ge as_ref".split(' ').any(|name| method == name);
+    (!is_passed_on).then(|| {
+        never_run(&quote_spanned! {method.span()=>
+            use __decoys::NoMethodWithoutDeviceComesFirst as _;
+            let _: ::vulp::__private::NoMethodWithoutDeviceComesFirst = (*#outer.outer_decoy()).#method();
+        })
+    })
+}
+
 /// The receiver of the first decoy for `method`.
 fn first_decoy(method: &Ident, values: &Ident) -> TokenStream {
     let span = method.span();

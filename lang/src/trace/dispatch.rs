@@ -35,7 +35,10 @@ pub mod implicit {
         BorrowedExtremes as _, CloneMethods as _, Extremes as _, IntoMethods as _, OrdMethods as _,
         PartialOrdMethods as _, StandardFunctions as _,
     };
-    pub use super::super::{Borrowed as _, CalledInPlace as _, CalledOnce as _, Collapse as _, Opaque as _};
+    pub use super::super::{
+        Borrowed as _, CalledInPlace as _, CalledOnce as _, Collapse as _, Loaded as _, NoOuterDecoy as _, Opaque as _,
+        OuterDecoy as _, Single as _,
+    };
     pub use super::{BorrowedReceiver as _, NotFloat as _, OtherReceiver as _, Owner as _};
     #[cfg(any(feature = "glam", feature = "num-complex"))]
     pub use crate::foreign::selectors::*;

@@ -14,7 +14,7 @@
 
 use std::marker::{PhantomData, PhantomPinned};
 
-use super::{ByMutable, ByReference, ByValue, Lookup, Mode, Owned, Sequence, Val};
+use super::{ByMutable, ByReference, ByValue, Lookup, Mode, Owned, Reference, Sequence, Val};
 use crate::types::Number;
 
 /// What a selector returns: the twin's result, and the types that the proof needs.
@@ -198,6 +198,26 @@ impl<T: Owned> HasDecoy<ByValue> for T {}
 impl<T: ?Sized> HasDecoy<ByReference> for &mut &T {}
 impl<T: ?Sized> HasDecoy<ByMutable> for &mut &mut T {}
 impl HasDecoy<Skip> for Skip {}
+
+/// The receiver of the decoy for a shared reference to a reference, whose outer one the search for a selector skips.
+pub trait OuterDecoy<R> {
+    fn outer_decoy(self) -> Box<R>;
+}
+
+impl<R: Reference> OuterDecoy<&'static R> for Val<&'static R> {
+    fn outer_decoy(self) -> Box<&'static R> {
+        never_called()
+    }
+}
+
+/// The same for any other receiver. It takes `&self`, which Rust tries later.
+pub trait NoOuterDecoy {
+    fn outer_decoy(&self) -> Box<Skip> {
+        never_called()
+    }
+}
+
+impl<T: ?Sized> NoOuterDecoy for Val<T> {}
 
 /// What a decoy returns. An error shows its name.
 pub struct NoMethodWithoutDeviceComesFirst;

@@ -6,7 +6,8 @@
 
 use super::node::Node;
 use super::tracer::{NodeId, at_caller, with_tracer};
-use super::{Owned, Val, branch, unit};
+use super::{Owned, Val, branch, read, unit};
+use crate::types::Number;
 
 impl NodeId {
     pub(super) fn borrowed(self) -> Self {
@@ -106,8 +107,8 @@ macro_rules! identity_methods {
             part
         }
 
-        /// Joins the outer two references in one, if there are two.
-        $visibility fn collapsed(self: $receiver) -> Val<T> {
+        /// The number that it refers to, if it does, and otherwise itself.
+        $visibility fn loaded(self: $receiver) -> Val<T> {
             Val::new(self.id())
         }
     };
@@ -115,6 +116,11 @@ macro_rules! identity_methods {
 
 impl<T: Owned> Val<T> {
     identity_methods!(pub, Self);
+
+    /// Joins the outer two references in one, if there are two.
+    pub fn collapsed(self) -> Self {
+        self
+    }
 }
 
 /// Those methods for a reference.
@@ -135,6 +141,27 @@ impl<R: Reference> Borrowed<R> for Val<R> {
     }
 }
 
+/// `loaded`, for a reference to a number. With two such operands, rustc could not tell the type of a literal's sum.
+pub trait Loaded<T> {
+    #[track_caller]
+    fn loaded(self) -> Val<T>;
+}
+
+impl<T: Number> Loaded<T> for Val<&T> {
+    fn loaded(self) -> Val<T> {
+        read(deref(self))
+    }
+}
+
+/// `collapsed`, for one reference. It comes before the next, for a pointee that rustc has yet to infer.
+pub trait Single: Sized {
+    fn collapsed(self) -> Self {
+        self
+    }
+}
+
+impl<R: Reference<Pointee: Owned>> Single for Val<R> {}
+
 /// A reference to a reference.
 pub trait Nested {
     /// One reference to what the inner one refers to. It is mutable if both are.
@@ -152,22 +179,27 @@ impl<R: Reference> Nested for &mut R {
 /// `collapsed`, for such a one.
 pub trait Collapse<N: Nested> {
     #[track_caller]
-    fn collapsed(self) -> Val<N::Joined>;
+    fn collapsed(&self) -> Val<N::Joined>;
 }
 
 impl<N: Nested> Collapse<N> for Val<N> {
-    fn collapsed(self) -> Val<N::Joined> {
+    fn collapsed(&self) -> Val<N::Joined> {
         Val::new(self.id().pointee())
     }
 }
 
-/// Those methods for anything else, such as a slice or a type parameter. They take `&self`, which Rust tries last.
+/// Those methods for anything else, such as a slice or a type parameter. They borrow `self`, which Rust tries last.
 pub trait Opaque<T: ?Sized> {
     fn pointee(&self) -> Val<T>;
     fn binding<P: ?Sized>(&self, part: Val<P>) -> Val<P>;
-    fn collapsed(&self) -> Val<T>;
+    fn loaded(&self) -> Val<T>;
+    fn collapsed(&mut self) -> Val<T>;
 }
 
 impl<T: ?Sized> Opaque<T> for Val<T> {
     identity_methods!(, &Self);
+
+    fn collapsed(&mut self) -> Self {
+        *self
+    }
 }

@@ -38,8 +38,11 @@ impl<T: Value + Clone> CloneMethods for T {}
 /// The selector for `x.into()`.
 pub trait IntoMethods: Value + Sized {
     #[track_caller]
-    fn into_in_kernel<U: ops::From<Self>>(&self, value: Val<Self>) -> Called<U, (), OfPrelude<ByValue>> {
-        Called::new(ops::From::from(value))
+    fn into_in_kernel<U>(&self, value: Val<Self>) -> Called<U, (), OfPrelude<ByValue>>
+    where
+        Self: ops::Into<U>,
+    {
+        Called::new(ops::Into::__into(value))
     }
 }
 
@@ -134,7 +137,7 @@ standard_functions! {
     [T: ops::From<U> + From<U>], <T as From<U>>::from, ops::From::from(value);
 
     into_in_kernel_by_path<U>(value: T) -> U,
-    [T: Into<U>, U: ops::From<T>], <T as Into<U>>::into, ops::From::from(value);
+    [T: Into<U> + ops::Into<U>], <T as Into<U>>::into, ops::Into::__into(value);
 
     clone_in_kernel_by_path(value: &'static T) -> T,
     [T: Value + Copy], <T as Clone>::clone, read(deref(value));

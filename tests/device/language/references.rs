@@ -303,3 +303,44 @@ fn an_array_of_an_earlier_iteration_is_a_failure() {
         assert!(y.to_vec().unwrap_err().to_string().ends_with("make that before the loop"));
     }
 }
+
+#[device]
+fn squared<T: ?Sized, U>(_: &T, x: &U, scale: impl Into<f32>) -> f32
+where
+    for<'a> &'a U: std::ops::Mul<&'a U, Output = f32>,
+{
+    x * x * scale.into()
+}
+
+#[device]
+fn visit(values: &[f32], each: &mut impl FnMut(f32), map: &impl Fn(f32) -> f32) {
+    values.iter().for_each(|&value| each(map(value)));
+}
+
+#[device]
+fn doubled(x: f32) -> f32 {
+    x + x
+}
+
+#[device]
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Ok,
+    Err,
+}
+
+#[test]
+fn types_are_inferred_through_references() {
+    agrees_with_host!([0.5_f32, -3.0], [1_u8, 2], |x: f32, n: u8| -> [f32; 4] {
+        let mut norm = 0.0;
+        for weight in &[0.25, 0.5] {
+            norm = norm + weight * weight;
+        }
+        let mut sum = 0.0;
+        visit(&[x, 2.0], &mut |value| sum += value.abs(), &doubled);
+        let pairs = [&(x, 1.0_f32), &(2.0, x)];
+        let positive = pairs.iter().filter(|pair| pair.0.is_sign_positive()).count();
+        let verdict = std::cmp::max_by_key(Verdict::Ok, Verdict::Err, |own| (*own == Verdict::Ok) == (n > 1));
+        [norm * x, sum, positive as f32 + verdict as u8 as f32, squared(&[x][..], &x, n)]
+    });
+}

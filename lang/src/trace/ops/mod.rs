@@ -282,6 +282,22 @@ impl<T: Scalar, U: Scalar> From<U> for T {
     }
 }
 
+/// The twin of `std::convert::Into`.
+#[diagnostic::on_unimplemented(
+    message = "kernels cannot convert `{Self}` to `{T}`",
+    note = "for a type of your own, put `#[device]` on its `impl From`"
+)]
+pub trait Into<T>: Sized {
+    #[track_caller]
+    fn __into(value: Val<Self>) -> Val<T>;
+}
+
+impl<T, U: From<T>> Into<U> for T {
+    fn __into(value: Val<T>) -> Val<U> {
+        U::from(value)
+    }
+}
+
 /// The twin of `std::ops::Index`.
 #[diagnostic::on_unimplemented(
     message = "kernels cannot index `{Self}` by `{I}`",
