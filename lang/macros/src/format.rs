@@ -90,8 +90,11 @@ impl Translator {
                     name: quote!(#captured),
                     code: self.operand(&syn::parse_quote!(#local))?,
                 });
-            } else if !given.iter().any(|name| name == captured) {
-                self.note_free(&Ident::new(captured, text.span()));
+            } else if let Ok(mut name) = syn::parse_str::<Ident>(captured)
+                && !given.iter().any(|name| name == captured)
+            {
+                name.set_span(text.span());
+                self.note_free(&name);
             }
         }
 
