@@ -32,7 +32,11 @@ const STANDARD_FUNCTIONS: &[&str] = &[
 const FLOAT_CONVERSIONS: [&str; 4] = ["from_f32", "from_f64", "to_f32", "to_f64"];
 
 /// Its free functions that have twins, in the tracer's `standard_functions`.
-const FREE_FUNCTIONS: &[&str] = &["swap"];
+const FREE_FUNCTIONS: &str =
+    "swap replace take min max min_by max_by min_by_key max_by_key from_fn zip empty once repeat repeat_n successors";
+
+/// The modules that have those.
+const MODULES: [&str; 4] = ["mem", "cmp", "array", "iter"];
 
 /// The variants that the prelude has.
 const VARIANTS: [&str; 3] = ["Some", "Ok", "Err"];
@@ -52,6 +56,15 @@ fn is_comparison(method: &Ident) -> bool {
 /// The name of what a path's last segment is in, if it has several.
 fn owner_name(path: &Path) -> String {
     path.segments.iter().rev().nth(1).map(|segment| segment.ident.to_string()).unwrap_or_default()
+}
+
+/// The name of the twin in `standard_functions` that `path` may mean. A device function at that path comes first.
+fn free_function(path: &Path) -> Option<Ident> {
+    let name = &last_segment(path).ident;
+    if name == "from_fn" && owner_name(path) == "iter" {
+        return Some(Ident::new("iter_from_fn", name.span()));
+    }
+    FREE_FUNCTIONS.split_whitespace().any(|own| name == own).then(|| name.clone())
 }
 
 /// Whether the spelling says that `function` belongs to a type or a trait, and not to a module.
@@ -79,11 +92,15 @@ fn with_callee(path: &Path, fallback: &TokenStream, code: &TokenStream) -> Token
 pub(crate) fn as_closure(function: &ExprPath, method: Option<&Ident>) -> Option<ExprClosure> {
     let name = &last_segment(&function.path).ident;
     let is_among = |name: &Ident, names: &[&str]| names.iter().any(|own| name == own);
-    let has_no_path = is_among(name, &VARIANTS) || is_among(name, FREE_FUNCTIONS);
+    let gets_pairs = method.is_some_and(|method| is_among(method, &TAKE_PAIRS));
+    // A bare `max` or `repeat` may be the user's own, with any number of parameters.
+    let is_standard = free_function(&function.path).is_some()
+        && (gets_pairs || MODULES.contains(&owner_name(&function.path).as_str()));
+    let has_no_path = is_among(name, &VARIANTS) || is_standard;
     if !has_no_path && (is_capitalised(name) || !is_associated(function)) {
         return None;
     }
-    let takes_two = is_among(name, BINARY_FUNCTIONS) || method.is_some_and(|method| is_among(method, &TAKE_PAIRS));
+    let takes_two = is_among(name, BINARY_FUNCTIONS) || gets_pairs;
     let count = if name == "default" { 0 } else { 1 + usize::from(takes_two) };
     let parameters: Vec<_> = ["first", "second"][..count].iter().map(|name| hygienic(name)).collect();
     Some(syn::parse_quote_spanned!(function.span()=> |#(#parameters),*| #function(#(#parameters),*)))
@@ -217,9 +234,9 @@ impl Translator {
             None if owner_name.starts_with(char::is_uppercase) => quote_spanned!(span=> #owner::__methods()),
             // A free function, or a tuple struct if it is capitalised.
             None => {
-                let call = if FREE_FUNCTIONS.iter().any(|standard| name == standard) {
+                let call = if let Some(standard) = free_function(&path) {
                     let call = quote_spanned!(span=> __callee::__call #generics(#function, #(#passed),*));
-                    with_callee(&path, &quote!(::vulp::__private::standard_functions::#name), &call)
+                    with_callee(&path, &quote!(::vulp::__private::standard_functions::#standard), &call)
                 } else {
                     if !is_capitalised(&name) {
                         self.callees.push(path.clone());

@@ -13,7 +13,7 @@ use crate::translator::{Translator, hygienic, never_run};
 
 /// The methods of slices that the tracer has selectors for.
 const SLICE_METHODS: &str = "len is_empty iter iter_mut windows chunks chunks_mut chunks_exact chunks_exact_mut \
-    get get_mut first first_mut last last_mut split_at split_at_mut split_at_checked split_at_mut_checked \
+    rchunks rchunks_mut get get_mut first first_mut last last_mut split_at split_at_mut split_at_checked split_at_mut_checked \
     split_first split_first_mut split_last split_last_mut first_chunk first_chunk_mut last_chunk last_chunk_mut \
     split_first_chunk split_first_chunk_mut split_last_chunk split_last_chunk_mut \
     swap fill fill_with copy_from_slice clone_from_slice swap_with_slice copy_within reverse rotate_left rotate_right \

@@ -3,6 +3,7 @@
 #![allow(dead_code, unreachable_pub, reason = "`twin!` gives each what a public function needs")]
 
 use std::cmp::Ordering;
+use std::ops::RangeInclusive;
 
 use vulp_ir::OpKind;
 
@@ -30,6 +31,16 @@ intrinsics! {
     /// An iterator whose state has the tuple `parts`, as `trace::iterator` lists them for its type.
     fn iterator<I: Iterate, P: Sized>(parts: P) -> I {
         trace::new_iterator(parts)
+    }
+
+    /// Those parts again.
+    fn parts<I: Iterate, P: Value>(items: &'static I) -> &'static mut P {
+        trace::refer(trace::parts_of::<I, P>(trace::deref(items))).relabel()
+    }
+
+    /// Its start, its end, and whether iteration has taken its last value.
+    fn bounds<T: Value>(range: &'static RangeInclusive<T>) -> &'static (T, T, bool) {
+        range.relabel()
     }
 
     fn next<I: Iterate>(items: &'static mut I) -> Option<I::Item> {

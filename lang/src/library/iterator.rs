@@ -1,11 +1,15 @@
 //! The methods of iterators.
 
-use std::iter::{Chain, Cloned, Copied, Enumerate, Filter, FilterMap, FlatMap, Map, Rev, Skip, StepBy, Take, Zip};
+use std::iter::{
+    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Fuse, Inspect, Map, MapWhile,
+    Peekable, Rev, Scan, Skip, SkipWhile, StepBy, Take, TakeWhile, Zip,
+};
+use std::slice::{ChunksExact, ChunksExactMut};
 
 use vulp_macros::library;
 
-use super::intrinsics::{iterator, next, next_back, remaining};
-use crate::trace::OfIterator;
+use super::intrinsics::{iterator, next, next_back, parts, remaining};
+use crate::trace::{OfIterator, Preferred};
 
 #[library(Stepping, OfIterator<_>)]
 impl<I: Iterator> I {
@@ -42,6 +46,48 @@ impl<I: Iterator> I {
 
     fn flat_map<U: IntoIterator, F: FnMut(I::Item) -> U>(self, function: F) -> FlatMap<I, U, F> {
         iterator((self, function))
+    }
+
+    fn flatten(self) -> Flatten<I>
+    where
+        I::Item: IntoIterator,
+    {
+        iterator((self,))
+    }
+
+    fn inspect<F: FnMut(&I::Item)>(self, action: F) -> Inspect<I, F> {
+        iterator((self, action))
+    }
+
+    fn take_while<P: FnMut(&I::Item) -> bool>(self, test: P) -> TakeWhile<I, P> {
+        iterator((self, test, false))
+    }
+
+    fn skip_while<P: FnMut(&I::Item) -> bool>(self, test: P) -> SkipWhile<I, P> {
+        iterator((self, test, false))
+    }
+
+    fn map_while<B, F: FnMut(I::Item) -> Option<B>>(self, function: F) -> MapWhile<I, F> {
+        iterator((self, function))
+    }
+
+    fn scan<S, B, F: FnMut(&mut S, I::Item) -> Option<B>>(self, start: S, function: F) -> Scan<I, S, F> {
+        iterator((self, function, start))
+    }
+
+    fn fuse(self) -> Fuse<I> {
+        iterator((self, false))
+    }
+
+    fn peekable(self) -> Peekable<I> {
+        iterator((self, None::<Option<I::Item>>))
+    }
+
+    fn cycle(self) -> Cycle<I>
+    where
+        I: Clone,
+    {
+        iterator((self, self))
     }
 
     fn copied<'a, T: Copy>(self) -> Copied<I>
@@ -88,5 +134,38 @@ impl<I: Iterator> I {
     fn step_by(self, step: usize) -> StepBy<I> {
         assert!(step != 0, "assertion failed: step != 0");
         iterator((self, step, 0_usize))
+    }
+}
+
+#[library(Peeking, Preferred<_>)]
+impl<I: Iterator> Peekable<I> {
+    fn peek(&mut self) -> Option<&I::Item> {
+        Some(&*self.peek_mut()?)
+    }
+
+    fn peek_mut(&mut self) -> Option<&mut I::Item> {
+        let (rest, peeked) = parts::<Self, (I, Option<Option<I::Item>>)>(self);
+        peeked.get_or_insert_with(|| next(rest)).as_mut()
+    }
+
+    fn next_if(&mut self, test: impl FnOnce(&I::Item) -> bool) -> Option<I::Item> {
+        if test(self.peek()?) { next(self) } else { None }
+    }
+}
+
+#[library(Remainder, Preferred<_>)]
+impl<T> ChunksExact<'_, T> {
+    fn remainder(&self) -> &[T] {
+        let (slice, size) = *parts::<Self, (&[T], usize)>(self);
+        &slice[slice.len() - slice.len() % size..]
+    }
+}
+
+#[library(MutableRemainder, Preferred<_>)]
+impl<'a, T> ChunksExactMut<'a, T> {
+    fn into_remainder(self) -> &'a mut [T] {
+        let (slice, size) = *parts::<Self, (&mut [T], usize)>(&self);
+        let start = slice.len() - slice.len() % size;
+        &mut slice[start..]
     }
 }

@@ -12,6 +12,7 @@ mod intrinsics;
 mod iterator;
 mod option;
 mod ordering;
+mod range;
 mod result;
 mod slice;
 mod sorting;
@@ -27,12 +28,13 @@ pub(crate) mod selectors {
     pub use super::consumers::{Comparisons as _, Folds as _, Searches as _};
     pub use super::float::FloatBits as _;
     pub use super::integer::{Arithmetic as _, BitMethods as _, OfSigned as _, OfUnsigned as _, Roots as _};
-    pub use super::iterator::{Adapters as _, Stepping as _};
+    pub use super::iterator::{Adapters as _, MutableRemainder as _, Peeking as _, Remainder as _, Stepping as _};
     pub use super::option::{
         OptionMethods as _, OptionOfMutable as _, OptionOfOption as _, OptionOfPair as _, OptionOfReference as _,
         OptionOfResult as _,
     };
     pub use super::ordering::{BoolMethods as _, DoubleOrder as _, OrderingMethods as _, SingleOrder as _};
+    pub use super::range::{OfFrom as _, OfInclusive as _, OfRange as _, OfTo as _, OfToInclusive as _};
     pub use super::result::{
         ResultMethods as _, ResultOfMutable as _, ResultOfOption as _, ResultOfReference as _, ResultOfResult as _,
     };

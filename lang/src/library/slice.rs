@@ -2,7 +2,7 @@
 //!
 //! An invocation runs on after a failed assertion, so what follows one clamps its indices.
 
-use std::slice::{Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, Windows};
+use std::slice::{Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, RChunks, RChunksMut, Windows};
 
 use vulp_macros::library;
 
@@ -38,6 +38,16 @@ impl<T> [T] {
     }
 
     fn chunks_mut(&mut self, size: usize) -> ChunksMut<'_, T> {
+        assert!(size != 0, "chunk size must be non-zero");
+        iterator((self, size))
+    }
+
+    fn rchunks(&self, size: usize) -> RChunks<'_, T> {
+        assert!(size != 0, "chunk size must be non-zero");
+        iterator((self, size))
+    }
+
+    fn rchunks_mut(&mut self, size: usize) -> RChunksMut<'_, T> {
         assert!(size != 0, "chunk size must be non-zero");
         iterator((self, size))
     }

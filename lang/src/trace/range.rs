@@ -45,6 +45,11 @@ impl<T: Integer> Progression<T> {
         Self { stride, last_step, ..self }
     }
 
+    /// Whether it may have 2^64 values.
+    pub(super) fn may_be_uncountable(self) -> bool {
+        self.is_inclusive && T::IR_TYPE.bits() == 64
+    }
+
     /// How many values it has. A range of 2^64 loses its last, which no loop could reach.
     #[track_caller]
     pub(super) fn count(self) -> Val<usize> {

@@ -3,15 +3,18 @@
 //! Rust calls a closure for each item that an adapter passes over, so only positions that are [pure](Kind::Pure) are
 //! jumped. Otherwise a counter in the state says what to do with each item.
 
-use std::iter::{Chain, Cloned, Copied, Enumerate, Filter, FilterMap, FlatMap, Map, Rev, Skip, StepBy, Take, Zip};
+use std::iter::{
+    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Fuse, Inspect, Map, MapWhile,
+    Peekable, Rev, Scan, Skip, SkipWhile, StepBy, Take, TakeWhile, Zip,
+};
 
 use vulp_ir::OpKind;
 
 use super::items::{Items, Kind, Length, Stop, Stride};
 use super::{IntoIterate, Iterate, into_iter, iterators, or_else, part, unwrap_or_else, when};
 use crate::trace::{
-    Form, Val, Value, Variant, branch, call, deref, dummy_closure, equal, less, literal, never, read, refer, tuple,
-    unknown, writable, write,
+    Form, Val, Value, Variant, branch, call, deref, dummy_closure, equal, less, literal, never, read, refer, refer_mut,
+    tuple, unknown, writable, write,
 };
 
 /// What the adapted iterator has left.
@@ -43,6 +46,15 @@ fn dropping<T: 'static>(items: Items<T>, counter: Val<usize>, gap: Val<usize>) -
     })
 }
 
+/// Takes an item from either end of the iterator at `place`, unless that `has_ended` before.
+fn fused<I: Iterate>(place: Val<I>, has_ended: Val<bool>) -> impl Fn(bool) -> Val<Option<I::Item>> + Copy {
+    move |from_back| {
+        let item = branch(read(has_ended), never, || I::__step(place, from_back));
+        write(has_ended, Variant::at(0).is(item));
+        item
+    }
+}
+
 fn zip<A: Iterate, B: Iterate>(state: Val<Zip<A, B>>) -> Items<(A::Item, B::Item)> {
     let first = inner::<A>(state);
     let second = B::__items(part(state, 1));
@@ -64,21 +76,18 @@ fn chain<A: Iterate, B: Iterate<Item = A::Item>>(state: Val<Chain<A, B>>) -> Ite
     let first = inner::<A>(state);
     let second = B::__items(part(state, 1));
     if first.is_dense() && second.is_dense() {
-        let middle = first.length.count;
-        let length = Length { count: middle.saturating_add(second.length.count), is_narrow: false };
+        let length = Length { count: first.length.count.saturating_add(second.length.count), is_narrow: false };
         let is_reversible = first.is_reversible && second.is_reversible;
         let kind = first.kind.max(second.kind);
-        let item_at = move |k| branch(less(k, middle), || first.item_at(k), || second.item_at(k - middle));
-        return Items { is_reversible, ..Items::indexed(length, kind, item_at) };
+        let item_at = move |k, from_back| {
+            let [near, far] = if from_back { [&second, &first] } else { [&first, &second] };
+            let middle = near.length.count;
+            branch(less(k, middle), || near.item_from(k, from_back), || far.item_from(k - middle, from_back))
+        };
+        return Items { is_reversible, ..Items::from_ends(length, kind, item_at) };
     }
-    let first: Val<A> = changing(state, 0);
+    let from_first = fused::<A>(changing(state, 0), changing(state, 2));
     let second: Val<B> = changing(state, 1);
-    let is_past_first: Val<bool> = changing(state, 2);
-    let from_first = move |from_back| {
-        let item = branch(read(is_past_first), never, || A::__step(first, from_back));
-        write(is_past_first, Variant::at(0).is(item));
-        item
-    };
     Items::from_steps(move |from_back| {
         let from_second = || B::__step(second, from_back);
         if from_back { or_else(from_second(), || from_first(true)) } else { or_else(from_first(false), from_second) }
@@ -90,7 +99,7 @@ fn take<I: Iterate>(state: Val<Take<I>>) -> Items<I::Item> {
     if items.is_dense() {
         let length = items.length.at_most(read(part(state, 1)));
         let is_reversible = items.kind == Kind::Pure;
-        return Items { length, is_reversible, run: None, with_stride: None, ..items };
+        return Items { is_reversible, ..Items::indexed(length, items.kind, move |k| items.item_at(k)) };
     }
     let left: Val<usize> = changing(state, 1);
     let stop_if_done = move |stop: Stop<'_>| when(is_zero(left), stop, &|| {});
@@ -134,6 +143,111 @@ iterators! {
             inner::<I>(state).then(Kind::Nested, move |item, _, sink| {
                 Iterate::__items(into_iter(function(item))).for_each(sink);
             })
+        }
+    }
+
+    impl[I: Iterate<Item: IntoIterate>] Flatten<I> {
+        parts: [I::__form()], dummy: I::__dummy().flatten(),
+        |state| inner::<I>(state).then(Kind::Nested, |item, _, sink| {
+            Iterate::__items(into_iter(item)).for_each(sink);
+        })
+    }
+
+    impl[I: Iterate, F: FnMut(&I::Item) + 'static] Inspect<I, F> {
+        parts: [I::__form(), Form::closure()], dummy: I::__dummy().inspect(dummy_closure()),
+        |state| {
+            let action = function::<_, ()>(state);
+            inner::<I>(state).then(Kind::Dense, move |item, _, sink| {
+                action(refer(item));
+                sink(item);
+            })
+        }
+    }
+
+    // The third part says whether an item has failed the test.
+    impl[I: Iterate, P: FnMut(&I::Item) -> bool + 'static] TakeWhile<I, P> {
+        parts: [I::__form(), Form::closure(), bool::__form()], dummy: I::__dummy().take_while(dummy_closure()),
+        |state| {
+            let test = function::<_, bool>(state);
+            let has_ended: Val<bool> = changing(state, 2);
+            let taken = inner::<I>(state).then_in_order(move |item, stop, sink| {
+                let passes = test(refer(item));
+                when(passes, &|| sink(item), &|| {
+                    write(has_ended, literal(true));
+                    stop();
+                });
+            });
+            taken.after(move |stop| when(read(has_ended), stop, &|| {}))
+        }
+    }
+
+    // So does this one's.
+    impl[I: Iterate, P: FnMut(&I::Item) -> bool + 'static] SkipWhile<I, P> {
+        parts: [I::__form(), Form::closure(), bool::__form()], dummy: I::__dummy().skip_while(dummy_closure()),
+        |state| {
+            let test = function::<_, bool>(state);
+            let has_begun: Val<bool> = changing(state, 2);
+            inner::<I>(state).then_in_order(move |item, _, sink| {
+                write(has_begun, branch(read(has_begun), || literal(true), || !test(refer(item))));
+                when(read(has_begun), &|| sink(item), &|| {});
+            })
+        }
+    }
+
+    impl[I: Iterate, B: Value, F: FnMut(I::Item) -> Option<B> + 'static] MapWhile<I, F> {
+        parts: [I::__form(), Form::closure()], dummy: I::__dummy().map_while(dummy_closure()),
+        |state| {
+            let function = function(state);
+            inner::<I>(state).then_in_order(move |item, stop, sink| unwrap_or_else(function(item), sink, stop))
+        }
+    }
+
+    impl[I: Iterate, S: Value, B: Value, F: FnMut(&mut S, I::Item) -> Option<B> + 'static] Scan<I, S, F> {
+        parts: [I::__form(), Form::closure(), S::__form()], dummy: I::__dummy().scan(S::__dummy(), dummy_closure()),
+        |state| {
+            let closure = changing::<F>(state, 1);
+            let carried = refer_mut(part::<_, S>(state, 2));
+            inner::<I>(state).then_in_order(move |item, stop, sink| {
+                unwrap_or_else(call(closure, &[carried.id(), item.id()], unknown()), sink, stop);
+            })
+        }
+    }
+
+    // The second part says whether it has ended.
+    impl[I: Iterate] Fuse<I> {
+        parts: [I::__form(), bool::__form()], dummy: I::__dummy().fuse(),
+        |state| {
+            let items = inner::<I>(state);
+            if items.is_dense() { items } else { Items::from_steps(fused::<I>(changing(state, 0), changing(state, 1))) }
+        }
+    }
+
+    // The second part is what `peek` has taken from the first, if it has.
+    impl[I: Iterate] Peekable<I> {
+        parts: [I::__form(), <Option<Option<I::Item>>>::__form()], dummy: I::__dummy().peekable(),
+        |state| {
+            let rest: Val<I> = changing(state, 0);
+            let peeked: Val<Option<Option<I::Item>>> = changing(state, 1);
+            let next = move |_| {
+                let some = Variant::at(1);
+                let item = branch(some.is(peeked), || read(some.part(peeked, 0)), || I::__step(rest, false));
+                write(peeked, never());
+                item
+            };
+            Items { is_reversible: false, ..Items::from_steps(next) }
+        }
+    }
+
+    // The second part is the first as it began.
+    impl[I: Iterate + Clone] Cycle<I> {
+        parts: [I::__form(), I::__form()], dummy: I::__dummy().cycle(),
+        |state| {
+            let round: Val<I> = changing(state, 0);
+            let restart = move || {
+                write(round, read(part(state, 1)));
+                I::__step(round, false)
+            };
+            Items::from_steps(move |_| or_else(I::__step(round, false), restart))
         }
     }
 

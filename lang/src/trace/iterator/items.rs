@@ -61,6 +61,11 @@ impl Length {
         if self.is_narrow { a.cast_to::<u32>().binary(kind, b.cast_to()).cast_to() } else { a.binary(kind, b) }
     }
 
+    /// The position that is as far from the last as `position` is from the first.
+    fn mirrored(self, position: Val<usize>) -> Val<usize> {
+        self.compute(self.compute(self.count, OpKind::SubI, literal(1)), OpKind::SubI, position)
+    }
+
     /// The lesser of the length and `limit`.
     pub(super) fn at_most(self, limit: Val<usize>) -> Self {
         let count = self.count.min(limit);
@@ -104,6 +109,19 @@ impl<T: 'static> Items<T> {
         Self { length, kind, is_reversible: true, visit, run: None, with_stride: None }
     }
 
+    /// The same, for what may have more items than a `usize` counts. From the back, `item_at` is given the distance from
+    /// the last position, which is right even then.
+    pub(super) fn from_ends(
+        length: Length,
+        kind: Kind,
+        item_at: impl Fn(Val<usize>, bool) -> Val<T> + 'static,
+    ) -> Self {
+        let visit: Visit<T> = Rc::new(move |position, from_back, _, sink| {
+            sink(item_at(if from_back { length.mirrored(position) } else { position }, from_back));
+        });
+        Self { length, kind, is_reversible: true, visit, run: None, with_stride: None }
+    }
+
     /// What `step` gives, until that is `None`. It is told whether to take from the back.
     pub(super) fn from_steps(step: impl Fn(bool) -> Val<Option<T>> + 'static) -> Self
     where
@@ -119,8 +137,14 @@ impl<T: 'static> Items<T> {
 
     /// The item at a position of a dense one.
     pub(super) fn item_at(&self, position: Val<usize>) -> Val<T> {
+        self.item_from(position, false)
+    }
+
+    /// The same, at a `distance` from either end.
+    pub(super) fn item_from(&self, distance: Val<usize>, from_back: bool) -> Val<T> {
+        let position = if from_back { self.length.mirrored(distance) } else { distance };
         let item = Cell::new(None);
-        (self.visit)(position, false, &|| {}, &|own| item.set(Some(own)));
+        (self.visit)(position, from_back, &|| {}, &|own| item.set(Some(own)));
         item.get().expect("each position has an item")
     }
 
@@ -215,10 +239,9 @@ impl<T: 'static> Items<T> {
             return with_stride(Stride::Reverse);
         }
         let length = self.length;
-        let last = length.compute(length.count, OpKind::SubI, literal(1));
         let inner = self.visit;
         let visit: Visit<T> = Rc::new(move |position, from_back, stop, sink| {
-            inner(length.compute(last, OpKind::SubI, position), !from_back, stop, sink);
+            inner(length.mirrored(position), !from_back, stop, sink);
         });
         Self { visit, run: None, ..self }
     }

@@ -118,6 +118,12 @@ pub fn new_iterator<I: Iterate, P>(parts: Val<P>) -> Val<I> {
     Val::new(NodeId::aggregate(&state))
 }
 
+/// The places of the parts that `state` was made with, as such a tuple.
+pub fn parts_of<I: Iterate, P>(state: Val<I>) -> Val<P> {
+    let count = with_tracer(|tracer| tracer.node(state.id()).part_count()).unwrap_or(0);
+    Val::new(NodeId::aggregate(&Vec::from_iter((2..count).map(|index| state.id().part(index)))))
+}
+
 fn some<T: Value>(value: Val<T>) -> Val<Option<T>> {
     Variant::at(1).build(&[(0, value.id())], None)
 }

@@ -15,7 +15,13 @@ use crate::types::Integer;
 /// The items of `values`.
 fn progression<T: Integer>(values: Progression<T>, is_narrow: bool) -> Items<T> {
     let length = Length { count: values.count(), is_narrow };
-    let mut items = Items::indexed(length, Kind::Pure, move |position| values.at(position.cast_to()));
+    let mut items = if values.may_be_uncountable() {
+        Items::from_ends(length, Kind::Pure, move |k, from_back| {
+            if from_back { values.rev() } else { values }.at(k.cast_to())
+        })
+    } else {
+        Items::indexed(length, Kind::Pure, move |position| values.at(position.cast_to()))
+    };
     items.run = Some(Rc::new(move |_, sink| {
         iterate_progression(values, |item| {
             sink(item);

@@ -1,7 +1,7 @@
 //! The iterators of slices and arrays.
 
 use std::array;
-use std::slice::{Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, Windows};
+use std::slice::{Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, RChunks, RChunksMut, Windows};
 
 use vulp_ir::OpKind;
 
@@ -30,6 +30,17 @@ fn chunks<T: Value, R: 'static>(slice: Val<[T]>, size: Val<usize>, is_exact: boo
         let start = whole.compute(k, OpKind::MulI, if is_exact { size } else { step });
         let size = if is_exact { size } else { step.min(whole.compute(whole.count, OpKind::SubI, start)) };
         refer(subslice_unchecked(slice, start, size)).relabel()
+    })
+}
+
+/// The same from the end of the slice, so that the rest is at its start.
+fn chunks_from_end<T: Value, R: 'static>(slice: Val<[T]>, size: Val<usize>) -> Items<R> {
+    let whole = Length::narrow(slice.len());
+    let (length, step) = whole.in_steps(size);
+    Items::indexed(length, Kind::Pure, move |k| {
+        let end = whole.compute(whole.count, OpKind::SubI, whole.compute(k, OpKind::MulI, step));
+        let size = step.min(end);
+        refer(subslice_unchecked(slice, whole.compute(end, OpKind::SubI, size), size)).relabel()
     })
 }
 
@@ -73,6 +84,16 @@ iterators! {
     impl[T: Value] ChunksMut<'static, T> {
         parts: [slice_form::<T>(), usize::__form()], dummy: [].chunks_mut(1),
         |state| chunks::<T, _>(slice_of(state), read(part(state, 1)), false)
+    }
+
+    impl[T: Value] RChunks<'static, T> {
+        parts: [slice_form::<T>(), usize::__form()], dummy: [].rchunks(1),
+        |state| chunks_from_end::<T, _>(slice_of(state), read(part(state, 1)))
+    }
+
+    impl[T: Value] RChunksMut<'static, T> {
+        parts: [slice_form::<T>(), usize::__form()], dummy: [].rchunks_mut(1),
+        |state| chunks_from_end::<T, _>(slice_of(state), read(part(state, 1)))
     }
 
     impl[T: Value] ChunksExact<'static, T> {
