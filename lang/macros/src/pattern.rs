@@ -309,6 +309,9 @@ impl Translator {
                 let rest = list.elems.iter().position(is_rest);
                 let has_rest = rest.is_some();
                 let count = list.elems.len() - usize::from(has_rest);
+                if !has_rest {
+                    setup.extend(tracer!(span=> infer_length::<#count, _>(#inner);));
+                }
                 test = Some(tracer!(span=> Listed::has_length(#inner, #count, #has_rest)));
                 let item = |Position { count, from_end }| tracer!(span=> Listed::item(#inner, #count, #from_end));
                 parts = positional(&list.elems, item);

@@ -104,6 +104,15 @@ impl<T: Value> Listed for [T] {
     }
 }
 
+/// What may have `N` elements.
+pub trait MayHave<const N: usize> {}
+
+impl<T, const N: usize> MayHave<N> for [T; N] {}
+impl<T, const N: usize> MayHave<N> for [T] {}
+
+/// Lets rustc take an array's length from a pattern, as it does on the host.
+pub fn infer_length<const N: usize, L: MayHave<N> + ?Sized>(_list: Val<L>) {}
+
 /// A slice, whose rest a pattern can name.
 #[diagnostic::on_unimplemented(
     message = "kernels cannot name the rest of `{Self}` in a pattern",
