@@ -75,3 +75,22 @@ func.func @counter_is_in_bounds(%out: memref<?xf64>, %x: f64) {
   }
   return
 }
+
+func.func @optional_element(%in: memref<?xf64>, %k: i32, %has: i1) -> f64 {
+  %none = arith.constant 0 : i32
+  %some = arith.constant 1 : i32
+  %zero = arith.constant 0.0 : f64
+  %tag = arith.select %has, %some, %none : i32
+  %position = arith.select %has, %k, %none : i32
+  %is_some = arith.cmpi eq, %tag, %some : i32
+  %copied = scf.if %is_some -> f64 {
+    %index = arith.index_castui %position : i32 to index
+    %element = memref.load %in[%index] : memref<?xf64>
+    scf.yield %element : f64
+  } else {
+    scf.yield %zero : f64
+  }
+  %is_none = arith.cmpi ne, %tag, %some : i32
+  %y = arith.select %is_none, %zero, %copied : f64
+  return %y : f64
+}

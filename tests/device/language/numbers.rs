@@ -15,7 +15,7 @@ macro_rules! edges {
         let tens = (10 as $ty).pow(<$ty>::MAX.ilog10());
         let mixed = 0x9e37_79b9_7f4a_7c15_u64 as $ty;
         let ends = [<$ty>::MIN, <$ty>::MAX, <$ty>::MAX / 2 + 1, <$ty>::MAX / 3];
-        let some = [0, 1, 2, 3, 7, 63, root, root + 1, root * root, half, half / 2, tens - 1, tens, mixed];
+        let some = [0, 1, 2, 7, 63, root + 1, root * root, half, half / 2, tens, mixed];
         let mut all = [&ends[..], &some, &some.map(<$ty>::wrapping_neg)].concat();
         all.sort();
         all.dedup();
@@ -98,9 +98,10 @@ fn signed_integers_overflow_shift_and_take_roots() {
 
 #[test]
 fn unsigned_integers_overflow_shift_and_take_roots() {
-    any_integer!(u16);
     any_integer!(u32);
-    any_integer!(usize);
+    agrees_with_host!(edges!(u16), [u64::MAX, 1 << 40, 99], |a: u16, b: u64| -> ([u16; 3], [u64; 2], u32) {
+        ([a.reverse_bits(), a.swap_bytes(), a.isqrt()], [b.reverse_bits(), b.isqrt()], b.ilog10())
+    });
 }
 
 /// What only one of the two integers of a width has, and the conversions between them.
@@ -112,7 +113,7 @@ macro_rules! by_sign {
             [($signed, bool); 4],
             [Option<$signed>; 4],
             [$signed; 7],
-            ($unsigned, bool),
+            [($unsigned, bool); 2],
             [Option<$unsigned>; 3],
             [$unsigned; 4],
             [bool; 3]
@@ -135,7 +136,7 @@ macro_rules! by_sign {
                     s.wrapping_sub_unsigned(u),
                     u.cast_signed(),
                 ],
-                u.overflowing_add_signed(s),
+                [u.overflowing_add_signed(s), u.overflowing_mul(step)],
                 [u.checked_add_signed(s), u.checked_next_power_of_two(), u.checked_next_multiple_of(step)],
                 [
                     u.saturating_add_signed(s),

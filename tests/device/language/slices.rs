@@ -1,7 +1,5 @@
 //! The methods of slices and arrays, against the same code on the host.
 
-use std::cmp::Ordering;
-
 use vulp::prelude::*;
 use vulp::{Buffer, group};
 
@@ -71,17 +69,6 @@ fn look(x: &[i32], a: usize, b: usize) -> Findings {
     (numbers, truths, x.partition_point(|_| a < b))
 }
 
-#[device]
-fn order(a: i32, b: i32) -> Ordering {
-    if a < b {
-        Ordering::Less
-    } else if a == b {
-        Ordering::Equal
-    } else {
-        Ordering::Greater
-    }
-}
-
 /// Changes `x` by the method numbered `which`.
 #[device]
 fn change(x: &mut [i32], which: usize, a: usize) {
@@ -94,7 +81,7 @@ fn change(x: &mut [i32], which: usize, a: usize) {
         3 => x.copy_within(middle.., 0),
         4 => x.copy_within(..count - middle, middle),
         5 => x.sort(),
-        6 => x.sort_by(|p, q| order(q / 4, p / 4)),
+        6 => x.sort_by(|p, q| (q / 4).cmp(&(p / 4))),
         7 => x.sort_by_key(|p| p & 3),
         8 => {
             let (left, right) = x.split_at_mut(middle);
@@ -226,11 +213,11 @@ fn sorted_slices_are_searched() {
         let table = &TABLE[..count];
         let places = [
             table.binary_search(&wanted),
-            table.binary_search_by(|&value| order(value * 2, wanted)),
+            table.binary_search_by(|&value| (value * 2).cmp(&wanted)),
             pairs[..count.min(3)].binary_search_by_key(&&(20, 1), |pair| pair),
         ];
         let before = table.partition_point(|&value| value < wanted);
-        pairs[1..].sort_unstable_by(|p, q| order(q.0 * 4 + q.1 as i32, p.0 * 4 + p.1 as i32));
+        pairs[1..].sort_unstable_by(|p, q| q.cmp(p));
         (places, before, pairs)
     });
 }
@@ -320,12 +307,10 @@ fn by_hand(x: &[f32], y: &mut f32) {
 }
 
 #[test]
-fn get_costs_one_branch_and_no_check() {
+fn get_costs_what_a_test_of_the_index_does() {
     let device = interpreter();
     let got = device.inspect(by_get(&Buffer::placeholder(), &mut Buffer::placeholder())).unwrap();
     let plain = device.inspect(by_hand(&Buffer::placeholder(), &mut Buffer::placeholder())).unwrap();
-    println!("{}\n{}\n{}\n{}", got.mlir, plain.mlir, got.spirv, plain.spirv);
-    for op in ["OpBranchConditional", "OpSelect ", "OpPhi"] {
-        assert!(got.spirv.matches(op).count() <= plain.spirv.matches(op).count(), "{op} in {}", got.spirv);
-    }
+    assert_eq!(got.mlir.matches("index out of bounds").count(), 1, "only `y` is checked in {}", got.mlir);
+    assert!(got.spirv.lines().count() <= plain.spirv.lines().count(), "{}\n{}", got.spirv, plain.spirv);
 }

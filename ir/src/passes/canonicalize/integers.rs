@@ -153,6 +153,17 @@ impl Simplifier<'_> {
             return Some(x);
         }
 
+        // `(c ? 1 : 0) == 1` and its like, by which an enum's variant is tested.
+        if self.aim == Aim::Device
+            && let Some(&[condition, then, otherwise]) = b.operands_of(x, Select)
+            && let [Some(constant), Some(then), Some(otherwise)] = [y, then, otherwise].map(|own| b.constant_bits(own))
+            && b.ty(condition) == Type::I1
+            && (then == constant) != (otherwise == constant)
+        {
+            let is_negated = (then == constant) != (predicate == Eq);
+            return Some(self.with_constant(b, XorI, condition, is_negated.into()));
+        }
+
         // `left - right == 0`. MLIR rewrites the orderings too, but there the difference may have wrapped.
         for (difference, zero) in [(x, y), (y, x)] {
             if let (Some(&[left, right]), Some(0)) = (b.operands_of(difference, SubI), b.constant_bits(zero)) {

@@ -35,6 +35,16 @@ impl Simplifier<'_> {
             return Some(self.apply(b, Select, &[condition, then, otherwise], ty));
         }
 
+        // `x` comes from a branch on the same condition, whose other arm gives `y` already.
+        if self.aim == Aim::Device
+            && let Some(branch) = b.definition(x).filter(|op| op.kind == If && op.operands[0] == condition)
+            && let Some(index) = branch.results.iter().position(|&result| result == x)
+            && let otherwise = branch.regions[1].yields[index]
+            && (otherwise == y || b.constant_bits(y).is_some_and(|bits| b.constant_bits(otherwise) == Some(bits)))
+        {
+            return Some(x);
+        }
+
         // `x == y ? x : y` is `y`, and with `!=` it is `x`.
         if let Some((predicate @ (Eq | Ne), left, right)) = b.comparison(condition)
             && ([left, right] == [x, y] || [left, right] == [y, x])
@@ -66,6 +76,16 @@ impl Simplifier<'_> {
             // The signed conversion to a float is the one that every device has an instruction for.
             UIToFP if is_non_negative() && !is_widened(b, x) => return Some(self.apply(b, SIToFP, &[x], to)),
             _ => {}
+        }
+
+        // A position that an enclosing branch has decided, as that of a reference in a `Some`.
+        if for_device
+            && e.kind == IndexCastUI
+            && let Some(&[condition, then, otherwise]) = b.operands_of(x, Select)
+            && b.ty(condition) == Type::I1
+            && let Some(holds) = self.ranges.of(b, condition).constant(Type::I1)
+        {
+            return Some(self.apply(b, IndexCastUI, &[if holds == 1 { then } else { otherwise }], to));
         }
 
         // Two conversions in a row, as one or none: `source` goes from `from`, through `between`, to `to`.
