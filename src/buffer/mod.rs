@@ -80,7 +80,7 @@ impl Device {
         Ok(buffer)
     }
 
-    /// Like [`upload`](Self::upload), and converts each value, as to [its mirror](crate::device).
+    /// Like [`upload`](Self::upload), and converts each value, as to [its mirror](macro@crate::device).
     ///
     /// # Errors
     ///
@@ -206,7 +206,7 @@ impl<T: Data> Buffer<T> {
         self.read(..)
     }
 
-    /// Like [`to_vec`](Self::to_vec), and converts each element, as from [a mirror](crate::device) to its original.
+    /// Like [`to_vec`](Self::to_vec), and converts each element, as from [a mirror](macro@crate::device) to its original.
     ///
     /// # Errors
     ///

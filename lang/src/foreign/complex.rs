@@ -123,6 +123,25 @@ impl<T: Float> Neg for Complex<T> {
     }
 }
 
+/// A sum starts from +0, unlike one of floats.
+macro_rules! sums {
+    ($($item:ty),*) => {$(
+        #[library]
+        impl<T: Float> Sum<$item> for Complex<T> {
+            fn sum<I: Iterator<Item = $item>>(items: I) -> Self {
+                let (mut re, mut im) = (T::ZERO, T::ZERO);
+                for item in items {
+                    re += item.re;
+                    im += item.im;
+                }
+                Complex { re, im }
+            }
+        }
+    )*};
+}
+
+sums!(Complex<T>, &'static Complex<T>);
+
 #[library]
 impl<T: Float> From<T> for Complex<T> {
     fn from(re: T) -> Self {

@@ -25,7 +25,7 @@ fn each<const N: usize, T>(make: impl Fn([f64; N]) -> T) -> Vec<T> {
 #[test]
 fn glams_vectors_give_its_own_bits() {
     let vectors = || each(|fields| DVec3::from(fields).as_vec3());
-    agrees_with_host!(vectors(), vectors(), |a: Vec3, b: Vec3| -> ([Vec3; 12], [f32; 8], IVec3, DVec2, bool) {
+    agrees_with_host!(vectors(), vectors(), |a: Vec3, b: Vec3| -> ([Vec3; 14], [f32; 8], IVec3, DVec2, bool) {
         let mut updated = a;
         updated += b;
         updated *= a.y;
@@ -35,6 +35,8 @@ fn glams_vectors_give_its_own_bits() {
             a * b - a / b + 2.0 * -a,
             (a.x - b) / a.z + Vec3::X,
             updated,
+            [a, b].iter().sum(),
+            [a, b].into_iter().map(|own| own * a).sum::<Vec3>(),
             a.cross(b),
             a.min(b),
             a.max(b),
@@ -84,7 +86,7 @@ fn glams_vectors_give_its_own_bits() {
 #[test]
 fn num_complex_gives_its_own_bits() {
     let numbers = || each(|[re, im]| Complex::new(re, im));
-    agrees_with_host!(numbers(), numbers(), |z: Complex<f64>, w: Complex<f64>| -> ([[Complex<f64>; 4]; 7], [f64; 2]) {
+    agrees_with_host!(numbers(), numbers(), |z: Complex<f64>, w: Complex<f64>| -> ([[Complex<f64>; 4]; 8], [f64; 2]) {
         let x = w.re;
         let [mut a, mut b, mut c, mut d] = [z; 4];
         a += w;
@@ -97,6 +99,7 @@ fn num_complex_gives_its_own_bits() {
             [z + x, z - x, z * x, z / x],
             [x + z, x - z, x * z, x / z],
             [a, b, c, d],
+            [[z, w].iter().sum(), [z, w].into_iter().sum(), z * 2.0, 0.5 * z],
             [-z, z.conj(), z.inv(), z.scale(x)],
             [z.unscale(x), Complex::i(), Complex::new(x, 2.0), Complex::from(x)],
             [own.conj().into(), Complex::ONE, Complex { im: x, ..z }, if z == w { z } else { -w }],

@@ -44,7 +44,7 @@ fn a_view_on_the_host_names_the_right_elements() {
 
 #[test]
 fn views_in_a_kernel_agree_with_the_host() {
-    agrees_with_host!(0..3_usize, 0..2_usize, |axis: usize, k: usize| -> [u32; 8] {
+    agrees_with_host!(0..3_usize, 0..2_usize, |axis: usize, k: usize| -> [u32; 9] {
         let cube = View::new(&COUNTING, [2, 3, 4]);
         let plane = cube.index_axis(axis, k);
         let mut lines = 0;
@@ -68,7 +68,8 @@ fn views_in_a_kernel_agree_with_the_host() {
             digest(cube.lane(axis, [k, 1, 3])),
             digest(matrix.view()),
             lines,
-            if let Some(element) = plane.get([2 * k, 3]) { *element } else { 99 },
+            plane.get([2 * k, 3]).copied().unwrap_or(99),
+            plane.rows().map(|row| row.iter().sum::<u32>()).max().unwrap_or(0),
             u32::from(cube.slice(axis, 1..k + 1).is_empty()),
         ]
     });

@@ -4,8 +4,8 @@ use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, Mat3, Mat4, U
 
 use super::GlamVector;
 use super::components::{count, from_fn};
-use crate::trace::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
-use crate::trace::{Val, deref, enter_library, read, unit, write};
+use crate::trace::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign, Sum};
+use crate::trace::{Iterate, Val, deref, enter_library, iterate, literal, read, refer_mut, unit, variable, write};
 
 /// An operator on two scalars.
 type Operator<V> = fn(Val<<V as GlamVector>::Scalar>, Val<<V as GlamVector>::Scalar>) -> Val<<V as GlamVector>::Scalar>;
@@ -31,6 +31,15 @@ fn assign<V: GlamVector>(left: Val<&'static mut V>, right: Val<V>, operator: Ope
     unit()
 }
 
+/// The sum of the `value` of each item. It starts from +0, unlike a sum of floats.
+#[track_caller]
+fn total<V: GlamVector + AddAssign, I: Iterate>(items: Val<I>, value: fn(Val<I::Item>) -> Val<V>) -> Val<V> {
+    let _call = enter_library();
+    let total = variable(splat(literal(V::Scalar::default())));
+    iterate(items, |item| V::add_assign(refer_mut(total), value(item)));
+    read(total)
+}
+
 macro_rules! operators {
     ($($scalar:ty: $($vector:ty),*;)*) => {$($(
         operators!(@one $scalar, $vector, Add add AddAssign add_assign);
@@ -43,6 +52,18 @@ macro_rules! operators {
 
             fn neg(vector: Val<Self>) -> Val<Self> {
                 combine(vector, vector, |field, _| Neg::neg(field))
+            }
+        }
+
+        impl Sum for $vector {
+            fn sum<I: Iterate<Item = Self>>(items: Val<I>) -> Val<Self> {
+                total(items, |item| item)
+            }
+        }
+
+        impl Sum<&'static Self> for $vector {
+            fn sum<I: Iterate<Item = &'static Self>>(items: Val<I>) -> Val<Self> {
+                total(items, |item| read(deref(item)))
             }
         }
     )*)*};
