@@ -137,19 +137,41 @@ impl<I: Iterator> I {
     }
 }
 
+/// The place of what `peek` has taken, which it takes now unless it has.
+#[library]
+fn peeked<I: Iterator>(items: &mut Peekable<I>) -> &mut Option<I::Item> {
+    let (rest, peeked) = parts::<Peekable<I>, (I, Option<Option<I::Item>>)>(items);
+    peeked.get_or_insert_with(|| next(rest))
+}
+
 #[library(Peeking, Preferred<_>)]
 impl<I: Iterator> Peekable<I> {
     fn peek(&mut self) -> Option<&I::Item> {
-        Some(&*self.peek_mut()?)
+        peeked(self).as_ref()
     }
 
     fn peek_mut(&mut self) -> Option<&mut I::Item> {
-        let (rest, peeked) = parts::<Self, (I, Option<Option<I::Item>>)>(self);
-        peeked.get_or_insert_with(|| next(rest)).as_mut()
+        peeked(self).as_mut()
     }
 
     fn next_if(&mut self, test: impl FnOnce(&I::Item) -> bool) -> Option<I::Item> {
-        if test(self.peek()?) { next(self) } else { None }
+        if test(peeked(self).as_ref()?) { next(self) } else { None }
+    }
+}
+
+// A reference to an iterator is an iterator itself, and the search for a selector does not look through it.
+#[library(PeekingThrough, OfIterator<_>)]
+impl<'a, I: Iterator> &'a mut Peekable<I> {
+    fn peek(self) -> Option<&'a I::Item> {
+        (*self).peek()
+    }
+
+    fn peek_mut(self) -> Option<&'a mut I::Item> {
+        (*self).peek_mut()
+    }
+
+    fn next_if(self, test: impl FnOnce(&I::Item) -> bool) -> Option<I::Item> {
+        (*self).next_if(test)
     }
 }
 

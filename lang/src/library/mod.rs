@@ -28,7 +28,9 @@ pub(crate) mod selectors {
     pub use super::consumers::{Comparisons as _, Folds as _, Searches as _};
     pub use super::float::FloatBits as _;
     pub use super::integer::{Arithmetic as _, BitMethods as _, OfSigned as _, OfUnsigned as _, Roots as _};
-    pub use super::iterator::{Adapters as _, MutableRemainder as _, Peeking as _, Remainder as _, Stepping as _};
+    pub use super::iterator::{
+        Adapters as _, MutableRemainder as _, Peeking as _, PeekingThrough as _, Remainder as _, Stepping as _,
+    };
     pub use super::option::{
         OptionMethods as _, OptionOfMutable as _, OptionOfOption as _, OptionOfPair as _, OptionOfReference as _,
         OptionOfResult as _,

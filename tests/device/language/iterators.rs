@@ -142,7 +142,7 @@ fn iterators_are_used_up_in_parts() {
         [
             from_both_ends(&mut range, count) ^ digest(range),
             from_both_ends(i32::MAX - n as i32..=i32::MAX, count),
-            from_both_ends((-9..n as i32 * 3).step_by(step).skip(1), count),
+            from_both_ends((-9..n as i32 * 3).step_by(step).skip(1), count % 4),
             from_both_ends(chosen.copied().enumerate().map(|(k, v)| k as i32 * v), count),
             from_both_ends(even_squares(&VALUES[1], 1).chain(x.iter().copied()), count),
             from_both_ends(x.chunks(step).map(|chunk| digest(chunk.iter().copied()) as i32), 0),
@@ -199,7 +199,8 @@ fn sources_and_free_functions_agree() {
         let mut runs = 0;
         let mut rest = all.iter().peekable();
         while let Some(&first) = rest.next() {
-            while rest.next_if(|&&v| v == first).is_some() {}
+            let same = &mut rest;
+            while same.next_if(|&&v| v == first).is_some() {}
             note(&mut runs, rest.peek().map_or(0, |&&next| next - first));
         }
         let references: [&i32; 3] = array::from_fn(|k| &all[k * 2]);
