@@ -254,9 +254,12 @@ fn watch(x: &mut [f64]) {
 #[test]
 fn a_value_that_blows_up_is_shown() {
     for device in both_anew() {
+        let mut x = device.upload(&[2.0]).unwrap();
+        device.launch(1, watch(&mut x)).unwrap();
+        assert_eq!(x.to_vec().unwrap(), [-2.0]);
+
         let mut x = device.upload(&[2.0, f64::NEG_INFINITY]).unwrap();
         let error = device.launch(2, watch(&mut x)).unwrap_err().to_string();
         assert!(error.ends_with(&format!("blew up: {}", f64::NEG_INFINITY)), "{error}");
-        assert_eq!(x.to_vec().unwrap()[0], -2.0);
     }
 }
