@@ -81,7 +81,7 @@ fn change(x: &mut [i32], which: usize, a: usize) {
         3 => x.copy_within(middle.., 0),
         4 => x.copy_within(..count - middle, middle),
         5 => x.sort(),
-        6 => x.sort_by(|p, q| (q / 4).cmp(&(p / 4))),
+        6 => x.sort_by(|p, q| (p / 4).cmp(&(q / 4)).reverse()),
         7 => x.sort_by_key(|p| p & 3),
         8 => {
             let (left, right) = x.split_at_mut(middle);
