@@ -127,7 +127,8 @@ fn closure_body(closure: &ExprClosure, arguments: &[TokenStream], parameters: &m
         let traced = hygienic(&format!("captured{index}"));
         parameters.add(quote_spanned!(name.span()=> ::vulp::__capture(&#name)), &traced);
         function.sig.inputs.push(syn::parse_quote!(#name: _));
-        on_host.extend(quote!(let #name = ::vulp::__private::typed(#traced);));
+        // With `mut`, the error for a write to it names the cause, which is that the closure is an `Fn`.
+        on_host.extend(quote!(#[allow(unused_mut)] let mut #name = ::vulp::__private::typed(#traced);));
         all.push(quote!(#traced));
     }
 

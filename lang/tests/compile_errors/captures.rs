@@ -1,8 +1,9 @@
 use vulp::map;
 use vulp::prelude::*;
 
+#[allow(unused_mut)]
 fn changes_a_capture(xs: &Buffer<f32>) {
-    let total = 0.0;
+    let mut total = 0.0;
     let _ = map!(|x| { total += x; total }, xs);
 }
 
@@ -18,3 +19,5 @@ mod other {
 
 #[device(remote = other::Side)]
 enum Side { Left }
+
+fn main() {}

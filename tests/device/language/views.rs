@@ -97,13 +97,16 @@ fn transpose_in_group(source: View<(u8, f32), 2>, transposed: &mut [(u8, f32)]) 
     ViewMut::new(transposed, tile.shape())[[id / 2, id % 2]] = tile[[id / 2, id % 2]];
 }
 
+/// Where the element `[y, x]` of a view is in its buffer.
+type Position = fn(usize, usize) -> usize;
+
 #[test]
 fn a_launch_takes_any_part_of_a_buffer() -> Result<(), vulp::Error> {
     for device in both() {
         let cube = device.upload(&COUNTING.map(|position| position as f32))?;
         let cube = cube.view([2, 3, 4])?;
-        // Each is 2 × 3, with the position of its element `[y, x]`. They take the guesses right and wrong in turn.
-        let sources: [(BufferView<f32, 2>, fn(usize, usize) -> usize); 4] = [
+        // Each is 2 × 3. They have an offset of 0 or not, and a last stride of 1 or not.
+        let sources: [(_, Position); 4] = [
             (cube.index_axis(0, 0)?.slice(0, ..2)?.slice(1, ..=2)?, |y, x| 4 * y + x),
             (cube.reshape([6, 4])?.step_by(0, 5)?.slice(1, 1..)?, |y, x| 20 * y + x + 1),
             (cube.index_axis(2, 0)?, |y, x| 12 * y + 4 * x),
