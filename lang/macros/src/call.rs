@@ -127,11 +127,11 @@ impl Translator {
         let may_be_nested = matches!(borrow, Borrow::Possible | Borrow::Certain) && !is_comparison(&call.method);
         let search = if may_be_nested {
             let reference = collapsed(span, &quote!(#outer));
-            quote_spanned!(span=> #reference.as_receiver())
+            quote_spanned!(span=> #reference.start_search())
         } else if borrow.is_possible() {
-            quote_spanned!(span=> #outer.as_receiver())
+            quote_spanned!(span=> #outer.start_search())
         } else {
-            tracer!(span=> OtherReceiver::as_receiver(&#outer))
+            tracer!(span=> OtherReceiver::start_search(&#outer))
         };
         let selector = method_selector(&call.method);
         let generics = &call.turbofish;

@@ -192,7 +192,7 @@ type Search<T, M> = (Lookup<T, M>, Val<T>);
 
 impl<I: Iterate> Val<&'static mut I> {
     /// A reference to an iterator is an iterator itself, so Rust takes it as it is. This comes before the next two.
-    pub fn as_receiver(self) -> Search<&'static mut I, ByValue> {
+    pub fn start_search(self) -> Search<&'static mut I, ByValue> {
         (lookup(self), self)
     }
 }
@@ -200,13 +200,13 @@ impl<I: Iterate> Val<&'static mut I> {
 /// Starts that search on any other reference.
 pub trait BorrowedReceiver<T: ?Sized, M> {
     #[track_caller]
-    fn as_receiver(self) -> Search<T, M>;
+    fn start_search(self) -> Search<T, M>;
 }
 
 macro_rules! borrowed_receivers {
     ($($reference:ty: $mode:ident),*) => {$(
         impl<T: ?Sized> BorrowedReceiver<T, $mode> for Val<$reference> {
-            fn as_receiver(self) -> Search<T, $mode> {
+            fn start_search(self) -> Search<T, $mode> {
                 (Lookup(None, PhantomData), deref(self))
             }
         }
@@ -217,11 +217,11 @@ borrowed_receivers!(&T: ByReference, &mut T: ByMutable);
 
 /// Starts it on what is no reference. It takes `&self`, which Rust tries last.
 pub trait OtherReceiver<T: ?Sized> {
-    fn as_receiver(&self) -> Search<T, ByValue>;
+    fn start_search(&self) -> Search<T, ByValue>;
 }
 
 impl<T: ?Sized> OtherReceiver<T> for Val<T> {
-    fn as_receiver(&self) -> Search<T, ByValue> {
+    fn start_search(&self) -> Search<T, ByValue> {
         (lookup(*self), *self)
     }
 }

@@ -301,7 +301,7 @@ iterators! {
     }
 
     impl[I: Iterate] Skip<I> {
-        parts: [I::__form(), usize::__form()], dummy: I::__dummy().skip(0),
+        parts: [I::__form(), usize::__form()], dummy: I::__dummy().skip(1),
         |state| {
             let items = inner::<I>(state);
             if items.kind != Kind::Pure {
