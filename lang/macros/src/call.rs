@@ -87,6 +87,13 @@ fn with_callee(path: &Path, fallback: &TokenStream, code: &TokenStream) -> Token
     quote_spanned!(path.span()=> { use #fallback as __callee; { use #path as __callee; #code } })
 }
 
+/// The `code` for the type that holds the twin of the free function at `path`.
+pub(crate) fn with_holder(path: &Path, code: impl FnOnce(TokenStream) -> TokenStream) -> TokenStream {
+    let Some(standard) = free_function(path) else { return code(quote!(#path)) };
+    let fallback = quote!(::vulp::__private::standard_functions::#standard);
+    with_callee(path, &fallback, &code(quote_spanned!(path.span()=> __callee)))
+}
+
 /// A closure that calls `function`, if that is passed on as an argument of `method` and its twin has no path.
 ///
 /// The names say how many arguments it gets. Where they mislead, the closure does not compile.
@@ -248,15 +255,13 @@ impl Translator {
             None if owner_name.starts_with(char::is_uppercase) => quote_spanned!(span=> #owner::__methods()),
             // A free function, or a tuple struct if it is capitalised.
             None => {
-                let call = if let Some(standard) = free_function(&path) {
-                    let call = quote_spanned!(span=> __callee::__call #generics(#function, #(#passed),*));
-                    with_callee(&path, &quote!(::vulp::__private::standard_functions::#standard), &call)
-                } else {
-                    if !is_capitalised(&name) {
-                        self.callees.push(path.clone());
-                    }
-                    quote_spanned!(span=> #path::__call #generics(#function, #(#passed),*))
-                };
+                if !is_capitalised(&name) {
+                    self.callees.push(path.clone());
+                }
+                let call = with_holder(
+                    &path,
+                    |holder| quote_spanned!(span=> #holder::__call #generics(#function, #(#passed),*)),
+                );
                 return arguments.around(&quote!(let #called = #call;), &result);
             }
         };

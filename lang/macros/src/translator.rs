@@ -221,7 +221,12 @@ impl Translator {
         if self.has_imports {
             return TokenStream::new();
         }
-        let mention = |callee: &Path| quote_spanned!(callee.span()=> let () = #callee::KERNELS_CANNOT_RECURSE;);
+        let mention = |callee: &Path| {
+            crate::call::with_holder(
+                callee,
+                |holder| quote_spanned!(callee.span()=> let () = #holder::KERNELS_CANNOT_RECURSE;),
+            )
+        };
         self.callees.iter().map(mention).collect()
     }
 }
