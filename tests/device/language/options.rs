@@ -136,6 +136,7 @@ impl Ord for Keyed {
 }
 
 #[device]
+#[allow(clippy::clone_on_copy)]
 fn generic<T: Ord + Copy>(a: T, b: T) -> (T, Ordering, Option<Ordering>) {
     (a.clone().max(b), a.cmp(&b), a.partial_cmp(&b))
 }
@@ -174,7 +175,7 @@ fn unwrapping_fails_the_launch_at_the_call() {
     fn unwraps(case: u32, x: &[i32], out: &mut [i32]) {
         let result: Result<i32, i32> = if case == 4 { Ok(1) } else { Err(1) };
         out[0] = match case {
-            0 => *x.iter().nth(1 << 20).unwrap(),
+            0 => *x.get(1 << 20).unwrap(),
             1 => *x.iter().find(|&&x| x > 5).expect("no {large} élément"),
             2 => result.unwrap(),
             3 => result.expect("it should have worked"),
