@@ -1,5 +1,7 @@
 //! The methods of `Option`, `Result`, `Ordering` and `bool`, and comparisons, against the same code on the host.
 
+#![allow(clippy::clone_on_copy, clippy::iter_nth, reason = "those calls are what is tested")]
+
 use std::cmp::Ordering;
 
 use vulp::prelude::*;

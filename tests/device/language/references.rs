@@ -113,7 +113,7 @@ impl Add<&Grid> for &Grid {
     type Output = i32;
 
     fn add(self, other: &Grid) -> i32 {
-        self[(0, 0)] - other[(1, 2)]
+        self[(0, 0)] + other[(1, 2)]
     }
 }
 

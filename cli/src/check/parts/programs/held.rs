@@ -135,7 +135,7 @@ pub(super) const OPERATIONS: &[Operation] = operations! { s, a, b:
     { s.shape = shape_of(a); (s.shape < shape_of(b)) as u64 }
     { match &mut s.shape { Shape::Line(length) => *length ^= a & 7, Shape::Box { width, .. } => *width ^= 1, own => *own = shape_of(b) } a }
     { s.outcome = s.outcome.and_then(halved).or_else(|shape| if shape == s.shape { Ok(a) } else { halved(b) }); b }
-    { let both = || -> Result<u64, Shape> { Ok(halved(a)? ^ halved(s.outcome?)?) }; s.outcome = both(); s.outcome.is_ok() as u64 }
+    { let both = |x| -> Result<u64, Shape> { Ok(halved(x)? ^ halved(s.outcome?)?) }; s.outcome = both(a).or(both(b)); s.outcome.is_ok() as u64 }
 
     // Iterators that are partly consumed, and chains.
     { s.items.next().map_or(a, |(k, x)| x ^ k as u64) }
