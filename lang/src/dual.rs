@@ -12,7 +12,8 @@ use crate::{Real, RealConstants};
 /// The value is what the function gives for a `T`, bit for bit. Comparisons look only at it, so the derivative is that of
 /// the branch which is taken. A `Dual<Dual<T>>` carries second derivatives.
 ///
-/// A method passes a derivative of zero on as zero, even where its own slope is infinite, as that of `sqrt` is at 0.
+/// A method passes a derivative of zero on as zero, even where its own slope is infinite, as that of `sqrt` is at 0. So
+/// `cbrt(x³)` gets the derivative 0 at 0, and not 1.
 #[device]
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]

@@ -167,6 +167,12 @@ impl Local {
         Rc::ptr_eq(&self.storage, &other.storage) && self.position.is_like(other.position)
     }
 
+    /// Whether it and `other` have any variable or column in common.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let others = other.runs();
+        self.runs().iter().any(|own| others.iter().any(|run| Rc::ptr_eq(&own.first.storage, &run.first.storage)))
+    }
+
     /// The arrays or tables that hold it.
     pub fn columns(&self) -> Vec<Value> {
         let column = |run: Run| if let Storage::Column(column, _) = *run.first.storage { Some(column) } else { None };

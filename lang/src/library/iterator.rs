@@ -86,6 +86,7 @@ impl<I: Iterator> I {
     fn cycle(self) -> Cycle<I>
     where
         I: Clone,
+        I::Item: Copy,
     {
         iterator((self, self))
     }

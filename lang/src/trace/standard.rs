@@ -11,7 +11,7 @@ use super::{Float, Iterate, Pointee};
 
 /// A type whose clone is known to be a copy. `How` only keeps the `impl`s apart.
 #[diagnostic::on_unimplemented(
-    message = "kernels can clone only iterators and what is `Copy`, and `{Self}` is neither",
+    message = "kernels can clone only what is `Copy` and iterators over that, and `{Self}` is neither",
     note = "any other `clone` may do more than copy"
 )]
 pub trait ClonesByCopying<How> {}
@@ -20,7 +20,7 @@ pub trait ClonesByCopying<How> {}
 impl<T: Copy> ClonesByCopying<()> for T {}
 
 #[diagnostic::do_not_recommend]
-impl<I: Iterate> ClonesByCopying<((),)> for I {}
+impl<I: Iterate<Item: Copy>> ClonesByCopying<((),)> for I {}
 
 /// The selector for `x.clone()`.
 pub trait CloneMethods: Value + Clone {

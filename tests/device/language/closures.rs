@@ -181,3 +181,43 @@ fn a_closure_keeps_what_it_captured_when_the_variable_changes() {
 fn call(f: &mut impl FnMut() -> i32) -> i32 {
     f()
 }
+
+#[device]
+struct Cursor<'a> {
+    rest: &'a [i32],
+}
+
+#[device]
+impl Cursor<'_> {
+    fn advance(&mut self) -> i32 {
+        let at = |k: usize| self.rest[k];
+        self.rest = &self.rest[1..];
+        at(0)
+    }
+}
+
+#[test]
+fn a_closure_keeps_a_reference_that_it_found_behind_another() {
+    agrees_with_host!(NUMBERS, NUMBERS, |a: i32, b: i32| -> [i32; 2] {
+        let mut cursor = Cursor { rest: &[a, b, 7] };
+        [cursor.advance(), cursor.advance()]
+    });
+}
+
+#[kernel]
+fn spend_late(y: &mut [i32]) {
+    let mut token = Token([1, 2]);
+    let spend = || {
+        token.0[1] += 10;
+        token.spend()
+    };
+    token = Token([3, 4]);
+    y[global_id()] = spend() * 100 + token.spend();
+}
+
+#[test]
+fn a_closure_that_may_own_what_it_writes_is_refused() {
+    let device = crate::common::interpreter();
+    let error = device.launch(1, spend_late(&mut device.zeros(1).unwrap())).unwrap_err();
+    assert!(error.to_string().ends_with("make it later, or write `move`"), "{error}");
+}

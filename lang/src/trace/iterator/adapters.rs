@@ -324,6 +324,9 @@ iterators! {
             if let Some(with_stride) = &items.with_stride {
                 return with_stride(Stride::StepBy(step));
             }
+            if items.length.count.constant_bits() == Some(u64::MAX) {
+                return items.moved(Length::endless(), move |k| k * step);
+            }
             let (length, step) = items.length.in_steps(step);
             items.moved(length, move |k| length.compute(k, OpKind::MulI, step))
         }

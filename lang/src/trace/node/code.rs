@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use vulp_ir::{Flow, Local, Mark};
 
+use super::capture::Watch;
 use super::slot::Slot;
 use crate::types::Shape;
 
@@ -15,6 +16,9 @@ pub(in crate::trace) struct Code {
     /// The constant arrays so far, by their shapes and bits.
     tables: HashMap<(Shape, Vec<u64>), Local>,
     pub(super) slots: Vec<Rc<Slot>>,
+    pub(super) watches: Vec<Watch>,
+    /// Whether a closure has written a variable that it may or may not own.
+    pub is_ambiguous: bool,
     clock: u64,
 }
 
@@ -28,7 +32,7 @@ pub(in crate::trace) struct Moment {
 
 impl Code {
     pub(in crate::trace) fn new(flow: Flow) -> Self {
-        Self { flow, tables: HashMap::new(), slots: Vec::new(), clock: 0 }
+        Self { flow, tables: HashMap::new(), slots: Vec::new(), watches: Vec::new(), is_ambiguous: false, clock: 0 }
     }
 
     pub(in crate::trace) fn now(&mut self) -> Moment {

@@ -36,12 +36,15 @@ impl Node {
 
     /// Stores `value` in this place.
     pub(in crate::trace) fn write(&self, code: &mut Code, value: &Self) {
+        if let Self::Local(place) = self {
+            code.note_write(place);
+        }
         match (self, value) {
             // An assignment to a temporary, which nothing can read. One that is borrowed has been made `writable`.
             _ if self.is_read_only() => {}
             (Self::Choice(..), _) => self.for_each_option(code, &mut |code, option| option.write(code, value)),
             (_, Self::Mirrored(pair)) => self.write(code, &pair[0]),
-            (Self::Mirrored(pair), _) => pair.iter().for_each(|side| side.write(code, value)),
+            (Self::Mirrored(pair), _) => code.write_both(pair, value),
             (_, Self::Choice(..) | Self::Slot(_)) => {
                 let value = value.read(code);
                 self.write(code, &value);

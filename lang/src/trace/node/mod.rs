@@ -124,6 +124,12 @@ impl Node {
         }
     }
 
+    /// Whether a chunk's slice is there. It is empty in a `None`, which an invocation still follows after a failed `unwrap`.
+    fn has_elements(&self, code: &mut Code) -> Value {
+        let length = self.length(code);
+        code.cmpi_constant(IntPredicate::Ne, length, 0)
+    }
+
     /// The `length` elements of a slice or array from `start` on. Both are `i32`s, and are not checked.
     pub(super) fn range(&self, code: &mut Code, start: Value, length: Value) -> Self {
         match self {
@@ -133,7 +139,12 @@ impl Node {
             Self::Choice(tag, options) => {
                 Self::Choice(*tag, options.iter().map(|option| option.range(code, start, length)).collect())
             }
-            Self::Chunk(slice, _) => slice.range(code, start, length),
+            Self::Chunk(slice, _) => {
+                let is_there = slice.has_elements(code);
+                let none = code.constant(Type::I32, 0);
+                let length = code.select(is_there, length, none);
+                slice.range(code, start, length)
+            }
             whole => Self::Subslice(Rc::new(whole.clone()), start, length),
         }
     }
@@ -175,7 +186,10 @@ impl Node {
                 let position = code.select(is_in_bounds, position, first);
                 whole.element_at(code, position, in_bounds)
             }
-            Self::Chunk(slice, _) => slice.element_at(code, position, in_bounds),
+            Self::Chunk(slice, _) => slice.element_at(code, position, &|code| {
+                let tests = [slice.has_elements(code), in_bounds(code)];
+                code.apply(OpKind::AndI, &tests)
+            }),
             Self::Choice(tag, options) => choice::element_at(code, *tag, options, position, in_bounds),
             _ => match self.part_count()? {
                 0 => None,
@@ -197,7 +211,7 @@ impl Node {
             Self::Aggregate(items) => Self::Choice(position, items.clone()),
             Self::Mirrored(pair) => Self::Mirrored(Rc::new(pair.each_ref().map(|side| side.item(code, position)))),
             Self::Chunk(slice, parts) => {
-                let element = slice.element_at(code, position, &|code| code.constant(Type::I1, 1));
+                let element = slice.element_at(code, position, &|code| slice.has_elements(code));
                 element.unwrap_or_else(|| parts[0].clone())
             }
             _ => unreachable!("only arrays have elements"),
