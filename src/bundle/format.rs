@@ -109,7 +109,7 @@ pub(super) struct Coarse {
 /// SPIR-V 1.3 with the entry point `main`, and no float controls.
 ///
 /// The bindings of set 0 are, in order: the buffers, the tables if there are any, the fields if they are in a buffer,
-/// and the status if there are failures. The status is eight words: the failure's number from 1, the invocation's index
+/// and the status if there are failures. The status is up to 32 words: the failure's number from 1, the invocation's index
 /// in its dispatch with x counting fastest, and values.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Module {

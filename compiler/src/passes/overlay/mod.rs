@@ -28,7 +28,12 @@ pub(crate) fn overlay_shared(kernel: &Function, target: &Target) -> Result<Optio
         return Ok(None);
     }
     let limit = u64::from(target.limits.max_shared_bytes);
-    let arrays = shared_arrays(kernel, limit);
+    let mut arrays = shared_arrays(kernel, limit);
+    // An invocation that has failed skips its part of a late clearing, and the others would then meet stale values. So
+    // where there is room, only the arrays that need no clearing share.
+    if shared_bytes(kernel) <= limit && kernel.contains(Assert) {
+        arrays.retain(|array| kernel.op(array.declarations[0]).is_transient());
+    }
     let overlaid = overlay(kernel, &lay_out(&arrays, Packing::Fast))?;
     if shared_bytes(overlaid.as_ref().unwrap_or(kernel)) <= limit {
         return Ok(overlaid);
