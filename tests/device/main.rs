@@ -24,7 +24,6 @@ mod float64_speed;
 mod front_ends;
 mod groups;
 mod integer_ops;
-mod language;
 mod large_kernels;
 mod launches;
 mod local_arrays;

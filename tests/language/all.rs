@@ -2,6 +2,9 @@
 
 mod basics;
 mod closures;
+#[allow(dead_code, reason = "the tests of devices use the rest")]
+#[path = "../device/common.rs"]
+mod common;
 mod complex;
 mod debugging;
 mod enums;
