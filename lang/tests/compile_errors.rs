@@ -52,13 +52,21 @@ fn errors(case: &Path, library: &Path) -> String {
     String::from_utf8(output.stderr).unwrap().replace('\\', "/")
 }
 
-/// Leaves out what changes with vulp's own source: quotes from it, the margin that their line numbers set, and counts.
+/// Leaves out what changes with vulp's own source: quotes from it, the margin that their line numbers set, and the
+/// lists of types that have a trait.
 fn stable_part(errors: &str) -> String {
     let mut kept = String::new();
     let mut is_in_case = true;
+    let mut is_in_list = false;
     for line in errors.lines().map(str::trim) {
         if line.starts_with("error: aborting") {
             break;
+        }
+        let starts_remark =
+            line.is_empty() || ["=", "note", "help", "error"].iter().any(|start| line.starts_with(start));
+        is_in_list = line.starts_with("= help: the following other types") || (is_in_list && !starts_remark);
+        if is_in_list {
+            continue;
         }
         let place = line.strip_prefix("--> ").or(line.strip_prefix("::: "));
         let quote = line.split_once('|').filter(|(margin, _)| margin.trim().chars().all(|c| c.is_ascii_digit()));

@@ -144,7 +144,22 @@ impl Definition {
         let cast = self.is_bare().then(|| self.cast());
         let value = self.value();
         let comparisons = comparisons::derived(self);
-        quote!(#value #data #cast #comparisons)
+        let members = (!self.is_enum()).then(|| self.members());
+        quote!(#value #members #data #cast #comparisons)
+    }
+
+    /// Lets kernels take a struct's fields.
+    fn members(&self) -> TokenStream {
+        let ty = &self.ty;
+        let (parameters, _, conditions) = self.input.generics.split_for_impl();
+        let keys = self.fields().map(|field| member_key(&field.member));
+        let positions = 0_usize..;
+        let member = |(key, position)| {
+            quote!(impl #parameters ::vulp::__private::HasField<#key> for #ty #conditions {
+                const POSITION: ::core::primitive::usize = #position;
+            })
+        };
+        keys.zip(positions).map(member).collect()
     }
 
     fn value(&self) -> TokenStream {

@@ -25,7 +25,7 @@ pub(crate) fn member_key(member: &Member) -> Literal {
 pub(crate) fn member_of(whole: &TokenStream, member: &Member) -> TokenStream {
     let key = member_key(member);
     let name = hygienic("whole");
-    tracer!(member.span()=> member(#whole, #key, |#name| &raw const #name.#member))
+    tracer!(member.span()=> member::<#key, _, _>(#whole, |#name| &raw const #name.#member))
 }
 
 /// The variable that `place` starts from.

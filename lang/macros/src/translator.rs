@@ -103,9 +103,9 @@ pub(crate) fn hygienic(name: &str) -> Ident {
     Ident::new(&format!("__{name}"), Span::mixed_site())
 }
 
-/// Such a name, for which an error points at `span`.
+/// Such a name, without its hygiene. An error in an expression that starts with it then points at `span`.
 pub(crate) fn located(mut name: Ident, span: Span) -> Ident {
-    name.set_span(name.span().located_at(span));
+    name.set_span(span);
     name
 }
 

@@ -119,9 +119,19 @@ pub(super) fn variant_node(form: &Form, index: usize, fields: Node) -> Node {
     Node::Aggregate(parts.into())
 }
 
-/// The place `whole.field`, which has `key`.
-pub fn member<T: Fields, F>(whole: Val<T>, key: u64, _name: fn(&T) -> *const F) -> Val<F> {
-    whole.part(position_of(T::KEYS[0], key))
+/// A tuple or a struct that has the field with this key itself, and not through `Deref`.
+#[diagnostic::on_unimplemented(
+    message = "kernels cannot take this field from `{Self}`",
+    note = "put `#[device]` on the struct, and name a field of its own; kernels do not follow a `Deref`"
+)]
+pub trait HasField<const KEY: u64> {
+    /// Which of the parts it is.
+    const POSITION: usize;
+}
+
+/// The place `whole.field`.
+pub fn member<const KEY: u64, T: HasField<KEY>, F>(whole: Val<T>, _name: fn(&T) -> *const F) -> Val<F> {
+    whole.part(T::POSITION)
 }
 
 /// Holds only of a type and itself.

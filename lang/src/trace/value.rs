@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::node::{Form, Node};
 use super::tracer::{NodeId, at_caller, with_tracer};
-use super::{Fields, Value};
+use super::{Fields, HasField, Value};
 use crate::types::{Scalar, for_each_tuple};
 
 /// A `T` in the function being traced, or a place that holds one. `T` is the host's type, with each lifetime `'static`.
@@ -217,6 +217,11 @@ macro_rules! tuples {
     (@field [$($all:ident)*] ($index:tt $ty:ident)) => {
         impl<$($all),*> Field<$index> for ($($all,)*) {
             type Type = $ty;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<$($all),*> HasField<$index> for ($($all,)*) {
+            const POSITION: usize = $index;
         }
     };
 }

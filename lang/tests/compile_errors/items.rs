@@ -32,7 +32,4 @@ impl Length for Meters {
     }
 }
 
-#[device]
-impl Length for &[f32] {}
-
 fn main() {}

@@ -9,7 +9,7 @@ use vulp_macros::library;
 use super::components::{pack, unpack};
 use super::{GlamVector, Plain};
 use crate::trace::ops::{self, Equal};
-use crate::trace::{Constant, Fields, Form, NotFloat, Owned, Val, Value};
+use crate::trace::{Constant, Fields, Form, HasField, NotFloat, Owned, Val, Value};
 use crate::types::implement;
 use crate::{Data, Vector};
 
@@ -43,6 +43,13 @@ macro_rules! registers {
 
         impl Fields for $name {
             const KEYS: &[&[u64]] = DVec4::KEYS;
+        }
+
+        impl<const KEY: u64> HasField<KEY> for $name
+        where
+            DVec4: HasField<KEY>,
+        {
+            const POSITION: usize = <DVec4 as HasField<KEY>>::POSITION;
         }
 
         impl Value for $name {
