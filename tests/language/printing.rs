@@ -39,7 +39,7 @@ fn a_kernel_prints_what_the_host_would_in_the_order_of_its_invocations_even_if_i
         println!("<<");
         return gpu().launch(400_000, chatter()).unwrap();
     }
-    let arguments = ["language::printing::a_kernel_prints", "--nocapture"];
+    let arguments = ["printing::a_kernel_prints", "--nocapture"];
     let output = Command::new(std::env::current_exe().unwrap()).args(arguments).env(CHILD, "1").output().unwrap();
     let [printed, complaints] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(output.status.success(), "{complaints}");
