@@ -96,7 +96,7 @@ fn van_der_pol(damping: f64) -> Result<Solution<2>, Failure> {
 }
 
 #[kernel]
-fn solve(dampings: &[f64], outcomes: &mut [Result<Solution<2>, Failure>]) {
+fn solve_each(dampings: &[f64], outcomes: &mut [Result<Solution<2>, Failure>]) {
     outcomes[global_id()] = van_der_pol(dampings[global_id()]);
 }
 
@@ -107,10 +107,10 @@ fn run(members: usize) -> Result<(), vulp::Error> {
     let mut output = gpu.zeros(members)?;
 
     // The first launch compiles the kernel, so it is not timed.
-    gpu.launch(1, solve(&input, &mut output))?;
+    gpu.launch(1, solve_each(&input, &mut output))?;
     gpu.sync()?;
     let start = Instant::now();
-    gpu.launch(members, solve(&input, &mut output))?;
+    gpu.launch(members, solve_each(&input, &mut output))?;
     let on_device = output.to_vec()?;
     let device_time = start.elapsed();
 
