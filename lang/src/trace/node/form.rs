@@ -13,7 +13,7 @@ pub enum Form {
     Data(Shape),
     /// Fields or elements, of which some are not.
     Parts(Vec<Form>),
-    /// A reference, or a closure. It has the form of what a [blank](Node::Blank) one refers to, which for a slice or a
+    /// A reference, or a closure. It has the form of what a blank one refers to, which for a slice or a
     /// closure is nothing.
     Opaque(fn() -> Form),
 }
