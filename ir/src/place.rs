@@ -123,6 +123,11 @@ impl Place {
         self.memory
     }
 
+    /// Whether its index passed its bounds check.
+    pub fn in_bounds(&self) -> Value {
+        self.in_bounds
+    }
+
     /// The values that say where in its memory it is.
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
         self.steps.iter_mut().map(|(index, _)| index).chain([&mut self.in_bounds])

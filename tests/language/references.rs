@@ -3,7 +3,7 @@
 use std::ops::{Add, Index, IndexMut};
 
 use vulp::prelude::*;
-use vulp::{ErrorKind, atomic, group};
+use vulp::{ErrorKind, Vector, atomic, group};
 
 use crate::common::{agrees_with_host, both, both_anew};
 
@@ -234,6 +234,59 @@ fn arrays_are_swapped_and_an_update_of_a_chosen_one_is_atomic() {
         device.launch(64, spread(3, &mut x, &mut even, &mut odd)).unwrap();
         assert_eq!(x.to_vec().unwrap(), right);
         assert_eq!([even.to_vec().unwrap(), odd.to_vec().unwrap()], bins);
+    }
+}
+
+#[device]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Tally {
+    flags: u8,
+    low: u64,
+    high: u64,
+}
+
+#[kernel]
+#[allow(clippy::assign_op_pattern, reason = "that form is what is tested")]
+fn tally(x: &[u32], a: &mut [f32], b: &mut [f32], c: &mut [f32], tallies: &mut [Tally], pairs: &mut [Vector<i32, 2>]) {
+    let value = x[global_id()] as usize;
+    let bins = match value % 3 {
+        0 => a,
+        1 => b,
+        _ => c,
+    };
+    bins[value % 2] = bins[value % 2] + 1.0;
+    let count = if value < 40 { &mut tallies[value % 2].low } else { &mut tallies[value % 3].high };
+    *count = 3 + *count;
+    let mut own = Vector([0, 0]);
+    let pair = if value < 70 { &mut pairs[value % 2] } else { &mut own };
+    *pair = *pair - Vector([1, 2]);
+    if let Some(pair) = pairs.get_mut(value % 3) {
+        *pair = *pair + Vector([5, 7]);
+    }
+}
+
+#[test]
+fn an_update_of_a_chosen_place_is_atomic_when_it_is_written_out() {
+    let x = Vec::from_iter((0..500).map(|k| k * k % 101));
+    let mut bins = [[0.0; 2]; 3];
+    let mut tallies = [Tally::default(); 3];
+    let mut pairs = [Vector([0, 0]); 2];
+    for value in x.iter().map(|&value| value as usize) {
+        bins[value % 3][value % 2] += 1.0;
+        *if value < 40 { &mut tallies[value % 2].low } else { &mut tallies[value % 3].high } += 3;
+        pairs[value % 2] -= Vector([1, 2]) * i32::from(value < 70);
+        if let Some(pair) = pairs.get_mut(value % 3) {
+            *pair += Vector([5, 7]);
+        }
+    }
+    for device in both() {
+        let x = device.upload(&x).unwrap();
+        let [mut a, mut b, mut c] = [0; 3].map(|_| device.zeros(2).unwrap());
+        let (mut own_tallies, mut own_pairs) = (device.zeros(3).unwrap(), device.zeros(2).unwrap());
+        device.launch(500, tally(&x, &mut a, &mut b, &mut c, &mut own_tallies, &mut own_pairs)).unwrap();
+        assert_eq!([a, b, c].map(|own| own.to_vec().unwrap()), bins);
+        assert_eq!(own_tallies.to_vec().unwrap(), tallies);
+        assert_eq!(own_pairs.to_vec().unwrap(), pairs);
     }
 }
 

@@ -1,13 +1,17 @@
 //! Finds the stores that are updates: they store what was loaded from the same element, combined with other values.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::polynomial::{Polynomial, Polynomials};
+use super::loads::{Elements, Loads};
+use super::polynomial::{Polynomials, alternatives};
 use crate::OpKind::{self, *};
 use crate::{Form, Function, Op, Region, Span, Type, Value};
 
 /// The most ops between a load and the store of an update. Unpacking, combining and packing take no more.
 const MAX_STEPS: usize = 8;
+
+/// Through how many ops two conditions are compared. That covers a reference to one of 256 places.
+const MAX_CONDITION_DEPTH: usize = 8;
 
 /// A store of what was loaded from the same element, combined with other values.
 pub(super) struct Update<'a> {
@@ -59,8 +63,7 @@ pub(super) struct Found<'a> {
 pub(super) fn find_updates<'a>(kernel: &'a Function, polynomials: &Polynomials) -> Found<'a> {
     let mut finder = Finder {
         kernel,
-        polynomials,
-        fresh: FxHashMap::default(),
+        fresh: Loads::new(kernel, polynomials),
         conditions: Vec::new(),
         barriers: 0,
         loop_depth: 0,
@@ -84,14 +87,9 @@ enum Allowed {
     Sums,
 }
 
-/// Loads from one memref, by the variable part of the index and then by the constant part.
-type Loads = FxHashMap<Polynomial, FxHashMap<i32, Value>>;
-
 struct Finder<'a, 'p> {
     kernel: &'a Function,
-    polynomials: &'p Polynomials,
-    /// For each memref, the loads whose elements still hold what was loaded, unless there is a race.
-    fresh: FxHashMap<Value, Loads>,
+    fresh: Loads<'p>,
     /// As in [`Update`], for the op that is being visited.
     conditions: Vec<(Value, bool)>,
     /// How many barriers have been visited.
@@ -102,39 +100,64 @@ struct Finder<'a, 'p> {
 
 impl<'a> Finder<'a, '_> {
     fn visit(&mut self, region: &'a Region) {
+        let mut asserted = Vec::new();
         for (position, op) in self.kernel.ops_in(region).enumerate() {
             match op.kind {
                 // No other invocation can reach it.
                 Store if self.kernel.is_private(op.operands[1]) => {}
-                Load => {
-                    let (base, offset) = self.address(op.operands[1]);
-                    let loads = self.fresh.entry(op.operands[0]).or_default();
-                    loads.entry(base).or_default().insert(offset, op.results[0]);
-                }
+                Assert if self.fresh.facts.insert(op.operands[0]) => asserted.push(op.operands[0]),
+                Load => self.fresh.add(op),
                 Store => {
                     let mut later = region.ops[position + 1..].iter().map(|&id| self.kernel.op(id));
                     let next = later.find(|later| !later.kind.is_pure());
                     let update = next.and_then(|high| self.of_two_words(op, high)).or_else(|| self.of_one_word(op));
                     self.found.updates.extend(update);
                     self.found.from_arrays.extend(self.of_private_array(op));
-                    self.overwrite(op);
+                    self.fresh.overwrite(op);
                 }
-                AtomicRmw | CompareExchange => self.overwrite(op),
+                AtomicRmw | CompareExchange => self.fresh.overwrite(op),
                 Barrier => {
                     // Others may write after it.
-                    self.fresh.clear();
+                    self.fresh.forget_all();
                     self.barriers += 1;
                 }
-                If => {
-                    for (arm, holds) in op.regions.iter().zip([true, false]) {
-                        self.conditions.push((op.operands[0], holds));
-                        self.visit(arm);
-                        self.conditions.pop();
-                    }
-                }
+                If => self.visit_branch(op),
                 For | While => self.visit_loop(op),
                 _ => {}
             }
+        }
+        for condition in asserted {
+            self.fresh.facts.remove(&condition);
+        }
+    }
+
+    fn visit_branch(&mut self, op: &'a Op) {
+        // What the first arm writes does not come before the second.
+        let kernel = self.kernel;
+        let written = |arm| kernel.walk(arm).filter(|inner| inner.kind == Store).map(|store| store.operands[1]);
+        let in_first: FxHashSet<Value> = written(&op.regions[0]).collect();
+        let in_both: FxHashSet<Value> = written(&op.regions[1]).filter(|memref| in_first.contains(memref)).collect();
+        let before = Vec::from_iter(in_both.iter().map(|&memref| (memref, self.fresh.of(memref))));
+
+        self.visit_arm(op, true);
+        let mut after_first = Vec::new();
+        for (memref, loads) in before {
+            after_first.push((memref, self.fresh.replace(memref, loads)));
+        }
+        self.visit_arm(op, false);
+        for (memref, loads) in after_first {
+            self.fresh.intersect(memref, &loads);
+        }
+    }
+
+    fn visit_arm(&mut self, op: &'a Op, holds: bool) {
+        let condition = op.operands[0];
+        let is_new_fact = holds && self.fresh.facts.insert(condition);
+        self.conditions.push((condition, holds));
+        self.visit(&op.regions[usize::from(!holds)]);
+        self.conditions.pop();
+        if is_new_fact {
+            self.fresh.facts.remove(&condition);
         }
     }
 
@@ -142,8 +165,8 @@ impl<'a> Finder<'a, '_> {
         // What it does in one iteration comes before the loads and stores of the next.
         for inner in self.kernel.walk_inside(op) {
             match inner.kind {
-                Store | AtomicRmw | CompareExchange => _ = self.fresh.remove(&inner.operands[1]),
-                Barrier => self.fresh.clear(),
+                Store | AtomicRmw | CompareExchange => _ = self.fresh.replace(inner.operands[1], Elements::default()),
+                Barrier => self.fresh.forget_all(),
                 _ => {}
             }
         }
@@ -163,30 +186,9 @@ impl<'a> Finder<'a, '_> {
         }
     }
 
-    /// The variable part of `index`, and its constant part.
-    fn address(&self, index: Value) -> (Polynomial, i32) {
-        self.polynomials.get(index).split_constant()
-    }
-
-    /// Forgets the loads from every element that `write` may reach.
-    fn overwrite(&mut self, write: &Op) {
-        let (base, offset) = self.address(write.operands[2]);
-        let loads = self.fresh.entry(write.operands[1]).or_default();
-        loads.retain(|other, _| *other == base);
-        if let Some(neighbours) = loads.get_mut(&base) {
-            neighbours.remove(&offset);
-        }
-    }
-
-    /// What the element of `store` was loaded as.
-    fn old_value(&self, store: &Op) -> Option<Value> {
-        let (base, offset) = self.address(store.operands[2]);
-        self.fresh.get(&store.operands[1])?.get(&base)?.get(&offset).copied()
-    }
-
     /// The update that `store` makes, if it is one.
     fn of_one_word(&self, store: &'a Op) -> Option<Update<'a>> {
-        let old = self.old_value(store)?;
+        let old = self.fresh.old_value(store)?;
         let new = store.operands[0];
         let is_old = |value| value == old;
         let Some(steps) = self.steps_to(new, &is_old, Allowed::OneCombination, MAX_STEPS) else {
@@ -232,7 +234,7 @@ impl<'a> Finder<'a, '_> {
         if shifted_by_a_word(kernel.operand_of(high.operands[0], TruncI)?, ShrUI)? != new {
             return None;
         }
-        let old_words = [Some(self.old_value(high)?), Some(self.old_value(low)?)];
+        let old_words = [Some(self.fresh.old_value(high)?), Some(self.fresh.old_value(low)?)];
         let is_old = |value| {
             let Some(&[upper, lower]) = kernel.operands_of(value, OrI) else { return false };
             let upper = shifted_by_a_word(upper, ShlI).and_then(|wide| kernel.operand_of(wide, ExtUI));
@@ -242,6 +244,29 @@ impl<'a> Finder<'a, '_> {
         let steps = self.steps_to(new, &is_old, Allowed::OneCombination, MAX_STEPS)?;
         let keeps_width = steps.iter().all(|step| step.other.is_some() || step.op.kind == Bitcast);
         keeps_width.then(|| self.update(vec![low, high], steps))
+    }
+
+    /// What `value` is, if it is chosen by a condition whose outcome is known here.
+    ///
+    /// A reference to one of several places is loaded in one branch, and stored in another on the same condition.
+    fn chosen(&self, value: Value) -> Option<Value> {
+        let op = self.kernel.definition(value).filter(|op| matches!(op.kind, If | Select))?;
+        let is_its_own = |condition| self.are_alike(condition, op.operands[0], MAX_CONDITION_DEPTH);
+        let &(_, holds) = self.conditions.iter().find(|known| is_its_own(known.0))?;
+        Some(alternatives(op, value)[usize::from(!holds)])
+    }
+
+    /// Whether two values are computed alike, as they may be in two branches.
+    fn are_alike(&self, a: Value, b: Value, depth: usize) -> bool {
+        if a == b {
+            return true;
+        }
+        let (Some(left), Some(right)) = (self.kernel.definition(a), self.kernel.definition(b)) else { return false };
+        let is_same_op = left.kind == right.kind && left.attr == right.attr && self.kernel.ty(a) == self.kernel.ty(b);
+        let mut operands = left.operands.iter().zip(&right.operands);
+        is_same_op
+            && matches!(left.kind, Constant | CmpI | AddI | SubI)
+            && operands.all(|(&a, &b)| depth > 0 && self.are_alike(a, b, depth - 1))
     }
 
     /// At most `budget` steps of the `allowed` kinds that make `value` from one that `is_old` picks.
@@ -254,6 +279,11 @@ impl<'a> Finder<'a, '_> {
     ) -> Option<Vec<Step<'a>>> {
         if is_old(value) {
             return Some(Vec::new());
+        }
+        if let Some(chosen) = self.chosen(value) {
+            // An arm may only unpack the element. What it would combine that with is out of the store's sight.
+            let budget = if allowed == Allowed::Sums { 0 } else { budget };
+            return self.steps_to(chosen, is_old, Allowed::Conversions, budget);
         }
         let budget = budget.checked_sub(1)?;
         let op = self.kernel.definition(value)?;

@@ -7,6 +7,7 @@
 //! | Module | Answers |
 //! | --- | --- |
 //! | `polynomial` | What an index is, as a sum of products |
+//! | `loads` | What an element was last loaded as |
 //! | `find` | Which stores are updates |
 //! | `sharing` | Whether invocations share an update's element |
 //! | `strides` | Whether an invocation reaches a neighbour's element |
@@ -14,6 +15,7 @@
 
 mod digits;
 mod find;
+mod loads;
 mod polynomial;
 mod sharing;
 mod strides;

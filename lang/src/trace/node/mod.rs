@@ -239,7 +239,7 @@ impl Node {
         match self {
             Self::Local(local) => local.store(code, value),
             Self::Element(buffer, position, ty) => ScalarPlace::new(*buffer, *position, *ty).store(code, value),
-            Self::Record(record) => record.scalar(code).store(code, value),
+            Self::Record(record) => record.store(code, value),
             _ => unreachable!("only places are stored to"),
         }
     }

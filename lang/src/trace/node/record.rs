@@ -36,7 +36,8 @@ impl Records {
     /// The element at `position`. `in_bounds` says whether that passed its bounds check.
     pub(super) fn element(&self, position: Value, in_bounds: Value) -> Record {
         let stride = self.layout.storage().element_bytes() as u64;
-        Record { place: Place::new(self.memory, position, stride, in_bounds), layout: self.layout.clone() }
+        let place = Place::new(self.memory, position, stride, in_bounds);
+        Record { place, layout: self.layout.clone(), is_carried: false }
     }
 }
 
@@ -45,6 +46,8 @@ impl Records {
 pub(in crate::trace) struct Record {
     pub(super) place: Place,
     layout: Rc<Layout>,
+    /// Whether a variable has held a reference to it.
+    pub(super) is_carried: bool,
 }
 
 impl Record {
@@ -58,13 +61,22 @@ impl Record {
 
     pub(super) fn part(&self, index: usize) -> Self {
         let (offset, layout) = &self.layout.parts[index];
-        Self { place: self.place.offset(*offset), layout: layout.clone() }
+        Self { place: self.place.offset(*offset), layout: layout.clone(), ..*self }
     }
 
     /// An array's element, at a position that is inside it.
     pub(super) fn item(&self, position: Value) -> Self {
         let (_, layout) = &self.layout.parts[0];
-        Self { place: self.place.element(position, layout.bytes), layout: layout.clone() }
+        Self { place: self.place.element(position, layout.bytes), layout: layout.clone(), ..*self }
+    }
+
+    /// Stores in the scalar that it is.
+    pub(super) fn store(&self, flow: &mut Flow, value: Value) {
+        // This cannot be the first check to fail. It lets the search for updates tell the element's scalars apart.
+        if self.is_carried {
+            flow.assert(self.place.in_bounds(), "index out of bounds");
+        }
+        self.scalar(flow).store(flow, value);
     }
 
     /// The scalar that it is.

@@ -20,6 +20,7 @@ impl Node {
                 }
             }
             Self::Record(record) => {
+                record.is_carried = true;
                 for value in record.place.values_mut() {
                     *value = replace(*value);
                 }
