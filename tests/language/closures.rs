@@ -221,3 +221,37 @@ fn a_closure_that_may_own_what_it_writes_is_refused() {
     let error = device.launch(1, spend_late(&mut device.zeros(1).unwrap())).unwrap_err();
     assert!(error.to_string().ends_with("make it later, or write `move`"), "{error}");
 }
+
+#[device]
+struct Once<F: FnOnce() -> i32>(F);
+
+/// Each iteration has a `token` of its own, and the first one's is spent.
+macro_rules! keeps_the_first {
+    ($name:ident, $($keyword:tt)?) => {
+        #[kernel]
+        fn $name(y: &mut [i32]) {
+            let mut kept = None;
+            for k in 0..y.len() as i32 {
+                let mut token = Token([0, 5]);
+                token.0[1] += k;
+                if k == 0 {
+                    kept = Some(Once($($keyword)? || token.spend()));
+                }
+            }
+            y[global_id()] = kept.map_or(0, |Once(spend)| spend());
+        }
+    };
+}
+
+keeps_the_first!(keep_plain,);
+keeps_the_first!(keep_moved, move);
+
+#[test]
+fn a_closure_that_outlasts_its_iteration_needs_move() {
+    let device = crate::common::interpreter();
+    let mut y = device.zeros(3).unwrap();
+    device.launch(1, keep_moved(&mut y)).unwrap();
+    assert_eq!(y.to_vec().unwrap(), [5, 0, 0]);
+    let error = device.launch(1, keep_plain(&mut y)).unwrap_err();
+    assert!(error.to_string().ends_with("write `move` before it"), "{error}");
+}

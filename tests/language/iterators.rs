@@ -235,9 +235,12 @@ fn sources_and_free_functions_agree() {
 #[test]
 fn ranges_are_asked_and_huge_ones_are_jumped_over() {
     const BOUNDS: [u64; 4] = [0, 5, 1 << 40, u64::MAX];
-    agrees_with_host!(BOUNDS, BOUNDS, |a: u64, b: u64| -> ([bool; 8], [Option<u64>; 9], usize) {
+    agrees_with_host!(BOUNDS, BOUNDS, |a: u64, b: u64| -> ([bool; 8], [Option<u64>; 11], usize) {
         let mut closed = a..=b;
         let jumped = closed.nth(1 << 39);
+        let [mut front, mut back] = [a..b, a..b];
+        front.nth(7);
+        back.nth_back(7);
         let mut single = a..=a;
         single.next();
         let tests = [
@@ -253,6 +256,8 @@ fn ranges_are_asked_and_huge_ones_are_jumped_over() {
         let items = [
             jumped,
             Some(closed.start() ^ closed.end()),
+            Some(front.start ^ front.end.rotate_left(1)),
+            Some(back.start ^ back.end.rotate_left(1)),
             (a..=b).last(),
             (a..b).nth_back(1 << 39),
             (a..b).skip(1 << 39).nth(3),

@@ -83,7 +83,8 @@ impl Translator {
             let #result = ::vulp::__private::unknown();
             #define;
         });
-        Ok((tracer!(span=> closure(&[#(#captures),*])), definition))
+        let is_move = closure.capture.is_some();
+        Ok((tracer!(span=> closure(&[#(#captures),*], #is_move)), definition))
     }
 
     /// What `closure` captures, and the statements that give its body those variables from `frame`.

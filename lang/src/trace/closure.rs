@@ -17,6 +17,8 @@ use super::{Called, Val, Value, constant, never, result};
 pub(super) struct Body {
     code: OnceCell<Box<dyn Fn(Frame) -> NodeId>>,
     is_library: bool,
+    /// Whether it was written with `move`.
+    pub(super) is_move: bool,
 }
 
 /// What a closure's body is given. Each method takes a `Val` only for its type.
@@ -96,14 +98,14 @@ impl<F> CalledOnce for Val<F> {
 }
 
 /// A closure that has `captures`, which are values or references. It cannot be called until it is [`define`]d.
-pub fn closure<F>(captures: &[NodeId]) -> Val<F> {
-    Val::new(new_closure(captures))
+pub fn closure<F>(captures: &[NodeId], is_move: bool) -> Val<F> {
+    Val::new(new_closure(captures, is_move))
 }
 
-fn new_closure(captures: &[NodeId]) -> NodeId {
+fn new_closure(captures: &[NodeId], is_move: bool) -> NodeId {
     let captures = NodeId::aggregate(captures);
     with_tracer(|tracer| {
-        let body = Body { code: OnceCell::new(), is_library: tracer.is_in_library };
+        let body = Body { code: OnceCell::new(), is_library: tracer.is_in_library, is_move };
         tracer.push(Node::Closure(Rc::new(body), Rc::new(tracer.node(captures))))
     })
 }
@@ -207,7 +209,7 @@ macro_rules! functions {
             Twin: Fn(H, $(Val<$ty>),*) -> Called<R, A, O, P> + 'static,
         {
             fn value(self, &host: &H) -> Val<H> {
-                let function = closure(&[]);
+                let function = closure(&[], true);
                 define(function, host, move |_frame| result(self(host, $(Val::new(_frame.arguments.part($index))),*)).id());
                 function
             }

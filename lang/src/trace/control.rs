@@ -117,7 +117,9 @@ pub fn function_with_exit<T>(result: ResultForm<T>, body: impl FnOnce(Exit<T>) -
 pub(super) fn trace_loop(parts: usize, trace: &mut dyn FnMut()) {
     for _ in 1..MAX_TRACES {
         let start = with_tracer(|tracer| tracer.flow.now());
+        with_tracer(|tracer| tracer.flow.loop_starts.push(start));
         trace();
+        with_tracer(|tracer| tracer.flow.loop_starts.pop());
         let is_done = |tracer: &mut Tracer| !tracer.flow.must_retrace(start) || !tracer.is_within_limits();
         if at_caller(is_done) {
             return;

@@ -57,9 +57,8 @@ impl NodeId {
         at_caller(|tracer| {
             let value = tracer.node(value);
             tracer.node(self).write(&mut tracer.flow, &value);
-            if tracer.flow.is_ambiguous {
-                let why = "this closure changes a variable that was assigned after it was made";
-                tracer.refuse(format!("{why}; make it later, or write `move`"));
+            if let Some(why) = tracer.flow.refusal {
+                tracer.refuse(why.to_owned());
             }
         });
     }

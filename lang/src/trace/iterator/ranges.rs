@@ -90,6 +90,10 @@ where
 
     fn __jump(range: Val<Self>, count: Val<usize>, from_back: bool) {
         move_bound::<T>(range, Self::__items(range).length.at_most(count).count, from_back);
+        // A range that starts past its end is closed up too.
+        let [start, end]: [Val<T>; 2] = [range.part(0), range.part(1)];
+        let [own, other] = if from_back { [end, start] } else { [start, end] };
+        write(own, select(less(end, start), read(other), read(own)));
     }
 }
 

@@ -3,11 +3,14 @@
 //! Rust may borrow the variable, borrow what it refers to, or move it, and the macros cannot tell which. After the last
 //! two, other code may assign the variable while the closure lives, and the closure must not see that. So the closure
 //! reads a copy, and writes to both. While it borrows what it writes, nothing else does, and the two stay equal.
+//!
+//! Where that is not enough, the kernel is refused. `move` always settles it.
 
 use std::rc::Rc;
 
 use vulp_ir::Local;
 
+use super::code::Moment;
 use super::{Code, Node};
 
 /// Through how many references a closure looks for others. Only a linked list has more.
@@ -69,11 +72,27 @@ impl Code {
     pub(super) fn write_both(&mut self, [copy, original]: &[Node; 2], value: &Node) {
         let is_own = |watch: &Watch| matches!(copy, Node::Local(copy) if watch.copy.overlaps(copy));
         let own = self.watches.iter().position(is_own);
-        self.is_ambiguous |= own.is_some_and(|index| self.watches[index].is_stale);
+        if own.is_some_and(|index| self.watches[index].is_stale) {
+            self.refusal = Some(
+                "this closure changes a variable that was assigned after it was made; make it later, or write `move`",
+            );
+        }
         copy.write(self, value);
         original.write(self, value);
         if let Some(index) = own {
             self.watches[index].is_stale = false;
+        }
+    }
+
+    /// Notes that the `captures` of a closure without `move` are stored in `place`.
+    ///
+    /// A loop's variables, and the copies that are made in it, are used again by its next iteration. So a closure that
+    /// is kept outside the loop would see them change.
+    pub(super) fn note_kept(&mut self, place: &Node, captures: &Node) {
+        let is_left =
+            |&start: &Moment| !place.points_into_newer(self, start) && captures.points_into_newer(self, start);
+        if self.loop_starts.iter().any(is_left) {
+            self.refusal = Some("this closure is kept outside the loop that makes it; write `move` before it");
         }
     }
 }

@@ -17,8 +17,10 @@ pub(in crate::trace) struct Code {
     tables: HashMap<(Shape, Vec<u64>), Local>,
     pub(super) slots: Vec<Rc<Slot>>,
     pub(super) watches: Vec<Watch>,
-    /// Whether a closure has written a variable that it may or may not own.
-    pub is_ambiguous: bool,
+    /// When each loop that is being traced began.
+    pub loop_starts: Vec<Moment>,
+    /// Why a write cannot be traced, which is that a closure may or may not own a variable.
+    pub refusal: Option<&'static str>,
     clock: u64,
 }
 
@@ -32,7 +34,15 @@ pub(in crate::trace) struct Moment {
 
 impl Code {
     pub(in crate::trace) fn new(flow: Flow) -> Self {
-        Self { flow, tables: HashMap::new(), slots: Vec::new(), watches: Vec::new(), is_ambiguous: false, clock: 0 }
+        Self {
+            flow,
+            tables: HashMap::new(),
+            slots: Vec::new(),
+            watches: Vec::new(),
+            loop_starts: Vec::new(),
+            refusal: None,
+            clock: 0,
+        }
     }
 
     pub(in crate::trace) fn now(&mut self) -> Moment {

@@ -50,7 +50,12 @@ impl Node {
                 self.write(code, &value);
             }
             (Self::Slot(slot), _) => slot.write(code, value),
-            (Self::Closure(_, place), Self::Closure(_, captures)) => place.write(code, captures),
+            (Self::Closure(_, place), Self::Closure(body, captures)) => {
+                if !body.is_move {
+                    code.note_kept(place, captures);
+                }
+                place.write(code, captures);
+            }
             (Self::Closure(..), _) => {}
             _ => match self.part_count() {
                 Some(count) => self.write_parts(code, value, count),
