@@ -55,7 +55,7 @@ fn unpack_coordinate(x: f64) -> (f64, i32) {
 /// If the f64 result is a tie t between two f32s, the sign of |y|·cos t − x·sin t tells which side the point is on. Its
 /// Taylor series gives that to 100 bits.
 #[device]
-pub(crate) fn atan2_f32(y: f32, x: f32) -> f32 {
+pub fn atan2_f32(y: f32, x: f32) -> f32 {
     let y = widen(y);
     let x = widen(x);
     let mut result = atan2_f64(y, x);

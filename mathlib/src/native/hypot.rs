@@ -44,7 +44,7 @@ fn scale_sides(x: f64, y: f64) -> (f64, f64, i32) {
 
 /// √(x² + y²), correctly rounded. If the f64 result is a tie between two f32s, the squares are compared without error.
 #[device]
-pub(crate) fn hypot_f32(x: f32, y: f32) -> f32 {
+pub fn hypot_f32(x: f32, y: f32) -> f32 {
     let x = widen(x);
     let y = widen(y);
     let result = hypot_f64(x, y);

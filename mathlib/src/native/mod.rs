@@ -58,11 +58,14 @@ use vulp::prelude::*;
 use vulp_compiler::Target;
 use vulp_ir::{Function, OpKind, Result, Type};
 
-pub(crate) use self::atan2::{atan2_f32, atan2_f64};
+pub use self::atan2::atan2_f32;
+pub(crate) use self::atan2::atan2_f64;
 pub(crate) use self::exact::{exponent, fraction, ldexp, remainder};
-pub(crate) use self::hypot::{hypot_f32, hypot_f64};
+pub use self::hypot::hypot_f32;
+pub(crate) use self::hypot::hypot_f64;
 pub(crate) use self::nextafter::{nextafter_f32, nextafter_f64};
-pub(crate) use self::pow::{pow_f32, pow_f64};
+pub use self::pow::pow_f32;
+pub(crate) use self::pow::pow_f64;
 pub(crate) use self::single::{narrow, widen};
 use self::single::{narrow_correctly, narrow_to_odd};
 pub use self::two_ways::has_pairs;

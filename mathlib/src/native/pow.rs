@@ -54,7 +54,7 @@ fn with_pow_special_values(magnitude: f64, x: f64, y: f64) -> f64 {
 
 /// x^y, correctly rounded. If the f64 result is a tie between two f32s, y·ln |x| is compared with its logarithm.
 #[device]
-pub(crate) fn pow_f32(x: f32, y: f32) -> f32 {
+pub fn pow_f32(x: f32, y: f32) -> f32 {
     let x = widen(x);
     let y = widen(y);
     let mut result = pow_f64(x, y);

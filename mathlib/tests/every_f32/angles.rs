@@ -113,7 +113,7 @@ fn tie_after(x: f32) -> f64 {
 }
 
 /// A point whose angle is at any small distance from a tie, or whose slope is next to the end of a row of the table.
-fn hard_point(rng: &mut Rng) -> [f32; 2] {
+pub(crate) fn hard_point(rng: &mut Rng) -> [f32; 2] {
     if rng.u32(..4) == 0 {
         let run = 1.0 + rng.f64() * 2.0_f64.powi(-rng.i32(0..24));
         let slope = f64::from(rng.u32(1..=128) >> rng.u32(..7)) / 128.0;
@@ -137,7 +137,7 @@ fn atan2() {
 }
 
 /// Sides whose hypotenuse is exact, or a tie, or at any small distance from one.
-fn hard_sides(rng: &mut Rng) -> [f32; 2] {
+pub(crate) fn hard_sides(rng: &mut Rng) -> [f32; 2] {
     if rng.u32(..4) == 0 {
         // By Euclid's formula the hypotenuse is m² + n², which is a tie if it is odd and has 25 bits.
         let m = f64::from(rng.u32(2..5793));

@@ -41,7 +41,7 @@ in_pairs! {
 }
 
 /// Arguments at which a power is exact, a tie or next to one, or at which its logarithm's error counts most.
-fn hard_power(rng: &mut Rng) -> [f32; 2] {
+pub(crate) fn hard_power(rng: &mut Rng) -> [f32; 2] {
     let log_of_result = rng.f32() * 200.0 - 108.0;
     let with_exponent = |x: f32| [x, log_of_result / x.ln()];
     let sign = if rng.bool() { 1.0 } else { -1.0 };

@@ -53,14 +53,39 @@ pub(crate) fn check_every(name: &str, ours: impl Fn(f32) -> f32, right: impl Fn(
 
 /// The same, for a reference that takes our result as its first guess.
 pub(crate) fn check_every_guess(name: &str, ours: impl Fn(f32) -> f32, right: impl Fn(f32, f32) -> f32) {
+    let mut tried = 0;
     for block in spread() {
         for ([x], got) in block.into_iter().zip(block.map(|[x]| ours(x))) {
             let right = right(x, got);
-            let is_same = got.to_bits() == right.to_bits() || (got.is_nan() && right.is_nan());
-            assert!(is_same, "{name}({x:e}) gave {got:e}, not {right:e}");
+            assert!(is_same(got, right), "{name}({x:e}) gave {got:e}, not {right:e}");
         }
+        tried += BLOCK;
     }
-    println!("{name}: right at a stride of {}", stride());
+    println!("{name}: {tried} arguments, none wrong");
+}
+
+/// The same for two arguments. It takes any bits, and what `hard` makes, of which a path in pairs leaves many to it.
+pub(crate) fn check_of_two(
+    name: &str,
+    ours: impl Fn(f32, f32) -> f32,
+    right: impl Fn(f32, f32) -> f32,
+    hard: impl FnMut(&mut Rng) -> [f32; 2],
+) {
+    let mut tried = 0;
+    for [x, y] in seeded(OF_TWO, any_bits).chain(seeded(OF_TWO, hard)).flatten() {
+        let (got, right) = (ours(x, y), right(x, y));
+        assert!(is_same(got, right), "{name}({x:e}, {y:e}) gave {got:e}, not {right:e}");
+        tried += 1;
+    }
+    println!("{name}: {tried} arguments, none wrong");
+}
+
+fn is_same(got: f32, right: f32) -> bool {
+    got.to_bits() == right.to_bits() || (got.is_nan() && right.is_nan())
+}
+
+fn any_bits(rng: &mut Rng) -> [f32; 2] {
+    from_fn(|_| f32::from_bits(rng.u32(..)))
 }
 
 /// Checks that a path in pairs is right wherever it is sure, that it is seldom unsure of a `usual` argument, and that it
@@ -94,7 +119,7 @@ pub(crate) fn check_pairs_of_two(
     let special = [0.0, f32::from_bits(1), f32::MIN_POSITIVE, 0.5, 1.0, 2.0, 3.0, f32::MAX, f32::INFINITY, f32::NAN];
     let signed = |k: usize| special[k / 2 % special.len()] * [1.0, -1.0][k % 2];
     path.check_on(&from_fn(|k| [signed(k), signed(k / (2 * special.len()))]), &[&OPPOSITES[..], &OTHERS].concat());
-    path.check_blocks("of any bits", seeded(OF_TWO, |rng| from_fn(|_| f32::from_bits(rng.u32(..)))));
+    path.check_blocks("of any bits", seeded(OF_TWO, any_bits));
     path.check_blocks("hard", seeded(OF_TWO, &mut hard));
 }
 

@@ -1,10 +1,10 @@
-//! The functions of one argument that round an f64 result, and `frexp`.
+//! The functions that round an f64 result, and `frexp`.
 
 use vulp_mathlib::math;
 use vulp_mathlib::native::*;
 
-use crate::references;
-use crate::sweep::{check_every, check_every_guess};
+use crate::sweep::{check_every, check_every_guess, check_of_two};
+use crate::{angles, exponentials, references};
 
 macro_rules! correctly_rounded {
     ($($ours:ident $right:ident),*) => {$(
@@ -21,6 +21,13 @@ correctly_rounded! {
     expm1_f32 expm1f, log_f32 logf, log2_f32 log2f, log10_f32 log10f, log1p_f32 log1pf, cbrt_f32 cbrtf,
     rsqrt_f32 rsqrtf, erf_f32 erff, erfc_f32 erfcf, lgamma_f32 lgammaf, tgamma_f32 tgammaf,
     exp10_f32 exp10f, sinpi_f32 sinpif, cospi_f32 cospif
+}
+
+#[test]
+fn of_two_arguments() {
+    check_of_two("pow_f32", pow_f32, core_math::powf, exponentials::hard_power);
+    check_of_two("atan2_f32", atan2_f32, core_math::atan2f, angles::hard_point);
+    check_of_two("hypot_f32", hypot_f32, core_math::hypotf, angles::hard_sides);
 }
 
 #[test]
