@@ -10,6 +10,7 @@ use vulp::mlir::{Kernel, Module};
 use vulp::{Buffer, Device};
 
 const TURNS: usize = 21;
+const FIRST_LAUNCH_TURNS: usize = 5;
 const STEPS: usize = 32;
 /// The side of the block of sums that a loop carries.
 const BLOCK: usize = 4;
@@ -114,6 +115,14 @@ fn time(
     Ok(clock.elapsed())
 }
 
+/// The time of a first launch on a new device, which has its probes' verdicts and no kernel cached.
+fn first_launch(kernel: &Kernel) -> Result<Duration, vulp::Error> {
+    let cache = tempfile::tempdir().unwrap();
+    let gpu = Device::options().cache_dir(cache.path()).open()?;
+    gpu.workarounds()?;
+    time(&gpu, kernel, &numbers(&gpu, 1024, 1.0)?, &mut gpu.zeros(1024)?)
+}
+
 fn main() -> Result<(), vulp::Error> {
     let cache = tempfile::tempdir().unwrap();
     let gpu = Device::options().cache_dir(cache.path()).open()?;
@@ -127,11 +136,11 @@ fn main() -> Result<(), vulp::Error> {
         let tiny = numbers(&gpu, count, 1e-39)?;
         let mut results = gpu.zeros(count)?;
 
-        // The buffers' pages are touched before anything is timed.
+        // Each is compiled, and the buffers' pages are touched, before anything is timed.
         time(&gpu, &fast, &ordinary, &mut results)?;
-        let first_flushing = time(&gpu, &flushing, &ordinary, &mut results)?;
+        time(&gpu, &flushing, &ordinary, &mut results)?;
         let right = results.to_vec()?;
-        let first_keeping = time(&gpu, &keeping, &ordinary, &mut results)?;
+        time(&gpu, &keeping, &ordinary, &mut results)?;
         let is_near = |(got, right): (f32, f32)| got == right || right.abs() < 1e-30;
         assert!(results.to_vec()?.into_iter().zip(right).all(is_near), "the two forms of {name} differ");
 
@@ -143,6 +152,13 @@ fn main() -> Result<(), vulp::Error> {
             }
         }
         let [_, kept, fast, rare] = least.map(|time| time.div_duration_f64(least[0]));
+
+        let mut first_flushing = Duration::MAX;
+        let mut first_keeping = Duration::MAX;
+        for _ in 0..FIRST_LAUNCH_TURNS {
+            first_flushing = first_launch(&flushing)?.min(first_flushing);
+            first_keeping = first_launch(&keeping)?.min(first_keeping);
+        }
         let first = first_keeping.div_duration_f64(first_flushing);
         println!("| {name} | {kept:.2} | {fast:.2} | {first:.2} | {rare:.0} |");
     }
