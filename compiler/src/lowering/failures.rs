@@ -3,7 +3,7 @@
 //! An invocation carries a *status*: the code of its first failure or 0, and then the words of that failure's values.
 //! An assertion only updates it and does not branch, which keeps a check cheap and leaves control flow as it was. Once
 //! the code is set, the invocation stores nothing that others can see, and leaves its loops. At its end it reports the
-//! failure.
+//! failure. Only its part of clearing a shared array is still done, since the others count on those zeros.
 //!
 //! A formatted message may have many values, which would take registers from then on. So its assertion reports at once,
 //! in a branch, and leaves only its code in the status.
@@ -17,6 +17,7 @@ use vulp_ir::{
 use super::barrier_control::barrier_controllers;
 use super::counted_loops::has_few_trips;
 use crate::Target;
+use crate::passes::starts_clearing;
 use crate::regions::OpKey;
 use crate::regions::{map_regions, yielding};
 
@@ -27,6 +28,7 @@ pub(crate) fn lower_failures(kernel: &Function, target: &Target) -> Result<Funct
         reports_values: target.options.explains_failures,
         barrier_controllers: barrier_controllers(kernel),
         status: Status::default(),
+        is_clearing: false,
     };
     let mut b = Builder::like(kernel);
     let parameters = b.body.arguments.clone();
@@ -127,6 +129,8 @@ struct Lowerer<'a> {
     barrier_controllers: FxHashSet<OpKey>,
     /// At the op being copied.
     status: Status,
+    /// Whether that op is a part of clearing a shared array.
+    is_clearing: bool,
 }
 
 impl Rewrite for Lowerer<'_> {
@@ -138,8 +142,14 @@ impl Rewrite for Lowerer<'_> {
             }
             (If, _) => self.copy_branch(copier, b, op, operands[0]),
             (While, _) => self.copy_loop(copier, b, op, operands),
+            (Barrier, _) => {
+                self.is_clearing = starts_clearing(op);
+                copier.keep(self, b, op, operands)
+            }
             // What a failed invocation keeps to itself does no harm.
-            (_, Some(memref)) if !self.kernel.is_private(memref) => self.copy_write(copier, b, op, operands),
+            (_, Some(memref)) if !self.kernel.is_private(memref) && !self.is_clearing => {
+                self.copy_write(copier, b, op, operands)
+            }
             _ => copier.keep(self, b, op, operands),
         }
     }
@@ -222,8 +232,9 @@ impl Lowerer<'_> {
     /// Copies a loop so that the status is a part of its state.
     fn copy_loop(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
         // After a failure the state is garbage and the loop might never end, so the invocation leaves it. But it must
-        // not leave the others waiting at a barrier, and a short loop ends anyway.
-        let leaves_early = !self.barrier_controllers.contains(&(op as OpKey)) && !has_few_trips(self.kernel, op);
+        // not leave the others waiting at a barrier or for their zeros, and a short loop ends anyway.
+        let is_needed = self.is_clearing || self.barrier_controllers.contains(&(op as OpKey));
+        let leaves_early = !is_needed && !has_few_trips(self.kernel, op);
         let width = self.width_in(op);
         let initial = self.status.after(b, operands.into(), width);
         let before = self.status.clone();

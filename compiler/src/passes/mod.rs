@@ -25,7 +25,7 @@ pub(crate) use fence_fast_math::fence_fast_math;
 pub(crate) use fit_grid::fit_grid;
 pub(crate) use launch_shape::narrow_ids;
 pub(crate) use merge_branches::merge_branches;
-pub(crate) use overlay::overlay_shared;
+pub(crate) use overlay::{overlay_shared, starts_clearing};
 pub use plain_assertions::plain_assertions;
 pub(crate) use roll::{roll_functions, roll_routines};
 pub use sink::sink;

@@ -126,6 +126,41 @@ fn arrays_of_any_types_start_as_zeros_though_some_invocations_have_returned() {
 }
 
 #[test]
+fn an_invocation_that_has_failed_leaves_no_stale_values() {
+    /// A long array takes a loop to clear, and a failed invocation leaves most loops.
+    const LENGTH: usize = 70 * SIZE;
+
+    #[kernel(group_size = SIZE)]
+    fn one_fails(out: &mut [[u32; 3]]) {
+        let first = group::shared::<u32>(LENGTH);
+        for k in (group::local_id()..LENGTH).step_by(SIZE) {
+            first[k] = 1000;
+        }
+        group::barrier();
+        let earlier = first[SIZE - group::local_id()];
+        assert!(group::local_id() != 5, "one fails");
+
+        // The workgroup would overwrite all of this one.
+        let filled = group::shared::<[u32; 2]>(SIZE);
+        filled[group::local_id()] = [1; 2];
+        group::barrier();
+        let of_filled = filled[4][1] + filled[5][1];
+        let of_untouched = group::shared::<u32>(LENGTH).iter().sum();
+        out[global_id()] = [earlier, of_filled, of_untouched];
+    }
+    let [driver, interpreter] = both_anew();
+    // The interpreter ends a workgroup at its first failure.
+    for (device, of_others) in [(driver, [1000, 1, 0]), (interpreter, [0; 3])] {
+        let mut out = device.zeros(SIZE).unwrap();
+        device.launch(SIZE, one_fails(&mut out)).unwrap();
+        let error = out.to_vec().unwrap_err().to_string();
+        assert!(error.contains("invocation 5") && error.ends_with("one fails"), "{error}");
+        let right = Vec::from_iter((0..SIZE).map(|i| if i == 5 { [0; 3] } else { of_others }));
+        assert_eq!(out.to_vec().unwrap(), right, "on {device:?}");
+    }
+}
+
+#[test]
 fn the_limit_counts_the_arrays_that_are_alive_together() {
     #[kernel]
     fn both_alive(out: &mut [u32]) {

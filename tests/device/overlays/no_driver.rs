@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use vulp_compiler::spirv::shared_bytes;
-use vulp_compiler::{Target, linked};
+use vulp_compiler::{LaunchShape, Target, linked, lower};
 use vulp_ir::OpKind::*;
 use vulp_ir::eval::{Argument, launch};
 use vulp_ir::passes::{clear_shared, local_id};
@@ -134,13 +134,18 @@ fn barrier(b: &mut Builder) {
     b.push(Barrier, &[], Attr::None, &[], Vec::new());
 }
 
-fn generate(seed: u64) -> Function {
+/// If it `fails`, the last invocation of each workgroup does so at once.
+fn generate(seed: u64, fails: bool) -> Function {
     let mut model = Builder::new("seeded", true).finish(&[]);
     model.group_size = Some(SIZE as u32);
     let mut b = Builder::like(&model);
     let out = b.parameter(Type::buffer(Element::I64));
     let id = b.single(GlobalId, &[], Attr::None, Type::I64);
     let local_id = local_id(&mut b, &model);
+    if fails {
+        let is_early = b.cmpi_constant(IntPredicate::Ult, local_id, SIZE - 1);
+        b.assert(is_early, "the last fails");
+    }
     let mut generator = Generator { rng: Rng::with_seed(seed), out, id, local_id, arrays: Vec::new() };
     generator.block(&mut b, 0);
     if seed.is_multiple_of(3) {
@@ -152,27 +157,40 @@ fn generate(seed: u64) -> Function {
     clear_shared(b.finish(&[])).unwrap()
 }
 
-/// The hashes, and the bytes of workgroup memory, for a device that has `limit` of those.
-fn run(kernel: &Function, limit: u32) -> (Result<Vec<u8>, String>, u64) {
+/// The failure and the hashes, and the bytes of workgroup memory, for a device that has `limit` of those.
+fn run(kernel: &Function, limit: u32) -> ((Option<String>, Vec<u8>), u64) {
     let target = Target::INTERPRETER.with(|own| own.limits.max_shared_bytes = limit);
-    let kernel = linked(kernel, &target, &Mathlib).unwrap();
+    // Only in a lowered kernel do the others run on after a failure, as on a device.
+    let kernel = if kernel.contains(Assert) {
+        lower(kernel, LaunchShape::default(), &target, &Mathlib)
+    } else {
+        linked(kernel, &target, &Mathlib)
+    };
+    let kernel = kernel.unwrap();
     let mut out = Vec::from_iter((1..=INVOCATIONS).flat_map(u64::to_le_bytes));
-    let outcome = launch(&kernel, INVOCATIONS, &mut [Argument::Write(&mut out)]);
-    (outcome.map(|()| out).map_err(|failure| format!("{failure:?}")), shared_bytes(&kernel))
+    let failure = launch(&kernel, INVOCATIONS, &mut [Argument::Write(&mut out)]).err();
+    ((failure.map(|failure| failure.describe(&kernel.name, [INVOCATIONS, 1, 1])), out), shared_bytes(&kernel))
 }
 
 #[test]
-fn overlaid_arrays_give_the_same_results_and_no_races() {
-    let mut savings = [0; 2];
+fn overlaid_arrays_give_the_same_results_and_no_races_though_an_invocation_has_failed() {
+    // How many kernels save memory, without a failure and with one, for each limit.
+    let mut savings = [[0; 2]; 2];
     for seed in 0..60 {
-        let kernel = generate(seed);
-        // No array takes part that is larger than the limit. A kernel that races by itself shows nothing.
-        let (right @ Ok(_), apart) = run(&kernel, 0) else { continue };
-        for (limit, savings) in [1 << 20, 1300].into_iter().zip(&mut savings) {
-            let (got, bytes) = run(&kernel, limit);
-            assert!(got == right, "seed {seed} with {limit} bytes: {:?}", got.err());
-            *savings += u32::from(bytes < apart);
+        for fails in [false, true] {
+            let kernel = generate(seed, fails);
+            // No array takes part that is larger than the limit.
+            let (right, apart) = run(&kernel, 0);
+            // A kernel that races by itself shows nothing.
+            if !fails && right.0.is_some() {
+                break;
+            }
+            for (limit, savings) in [1 << 20, 1300].into_iter().zip(&mut savings[usize::from(fails)]) {
+                let (got, bytes) = run(&kernel, limit);
+                assert!(got == right, "seed {seed} with {limit} bytes: {:?}", got.0);
+                *savings += u32::from(bytes < apart);
+            }
         }
     }
-    assert!(savings[0] > 6 && savings[1] > 20, "{savings:?}");
+    assert!(savings.iter().all(|&[roomy, tight]| roomy > 6 && tight > 20), "{savings:?}");
 }

@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use vulp_ir::OpKind::*;
 use vulp_ir::{Element, Function, Op, OpId, Region, Value};
 
+use super::can_fail;
 use super::coverage::fills;
 
 /// Only so many of the largest arrays take part, since laying them out takes quadratic time.
@@ -58,6 +59,7 @@ impl Lifetime {
 pub(super) fn shared_arrays(kernel: &Function, limit: u64) -> Vec<Array> {
     let mut timeline = Timeline {
         kernel,
+        can_fail: can_fail(kernel),
         times: vec![0..0; kernel.op_count()],
         now: 0,
         barriers: Vec::new(),
@@ -89,6 +91,8 @@ struct Uses {
 
 struct Timeline<'a> {
     kernel: &'a Function,
+    /// If so, an invocation may skip its part of filling an array.
+    can_fail: bool,
     /// The times of each op and of those that it holds, by its index.
     times: Vec<Range<usize>>,
     now: usize,
@@ -166,7 +170,7 @@ impl Timeline<'_> {
             size: size_of(kernel, memref),
             declarations: declarations.clone(),
             clearing: clearing.to_vec(),
-            needs_zeros: !clearing.is_empty() && !is_in_loop && !is_fresh_in(home),
+            needs_zeros: !clearing.is_empty() && (self.can_fail || !(is_in_loop || is_fresh_in(home))),
             has_atomics: accesses.iter().any(|&id| matches!(kernel.op(id).kind, AtomicRmw | CompareExchange)),
             lifetime,
         })

@@ -4,6 +4,10 @@
 //! Before an array takes over memory, the workgroup waits until all have finished with it. It then clears the array,
 //! in the place of the clearing at the kernel's top, and waits again.
 //!
+//! An invocation that has failed stores nothing, but the others must never meet what an earlier array held. So it still
+//! does its part of the clearing, which starts at [a marked barrier](starts_clearing). And in a kernel that can fail, an
+//! array is cleared even if the workgroup goes on to overwrite it.
+//!
 //! The pass comes after `converge-barriers`. So the whole workgroup runs any region that holds a barrier, even the
 //! invocations that have returned, and only such regions get barriers and clearing.
 
@@ -14,13 +18,19 @@ mod lifetimes;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vulp_ir::OpKind::*;
 use vulp_ir::passes::{clear_part, local_id};
-use vulp_ir::{Attr, Builder, Copier, Element, Function, Op, OpId, Result, Rewrite, ScalarPlace, Type, Value, Values};
+use vulp_ir::{
+    Attr, Attribute, Builder, Copier, Element, Function, Notes, Op, OpId, Result, Rewrite, ScalarPlace, Type, Value,
+    Values,
+};
 
 use self::layout::{Block, Packing, lay_out};
 use self::lifetimes::shared_arrays;
 use crate::Target;
 use crate::regions::OpKey;
 use crate::spirv::shared_bytes;
+
+/// The attribute of a barrier after which, up to the next, the workgroup only clears memory.
+const CLEARS: &str = "vulp.clears";
 
 /// `None` if no arrays come to share.
 pub(crate) fn overlay_shared(kernel: &Function, target: &Target) -> Result<Option<Function>> {
@@ -29,10 +39,9 @@ pub(crate) fn overlay_shared(kernel: &Function, target: &Target) -> Result<Optio
     }
     let limit = u64::from(target.limits.max_shared_bytes);
     let mut arrays = shared_arrays(kernel, limit);
-    // An invocation that has failed skips its part of a late clearing, and the others would then meet stale values. So
-    // where there is room, only the arrays that need no clearing share.
-    if shared_bytes(kernel) <= limit && kernel.contains(Assert) {
-        arrays.retain(|array| kernel.op(array.declarations[0]).is_transient());
+    // Clearing an array in each round of a loop is slow, so it is done only for want of room.
+    if shared_bytes(kernel) <= limit {
+        arrays.retain(|array| !(array.needs_zeros && array.lifetime.is_in_loop));
     }
     let overlaid = overlay(kernel, &lay_out(&arrays, Packing::Fast))?;
     if shared_bytes(overlaid.as_ref().unwrap_or(kernel)) <= limit {
@@ -45,6 +54,16 @@ pub(crate) fn overlay_shared(kernel: &Function, target: &Target) -> Result<Optio
 pub(super) fn fits_when_overlaid(kernel: &Function, target: &Target) -> Result<bool> {
     let fits = |kernel: &Function| shared_bytes(kernel) <= target.limits.max_shared_bytes.into();
     Ok(fits(kernel) || overlay_shared(kernel, target)?.as_ref().is_some_and(fits))
+}
+
+/// Whether the stores from this `barrier` to the next must be made even by an invocation that has failed.
+pub(crate) fn starts_clearing(barrier: &Op) -> bool {
+    barrier.notes.attributes.get(CLEARS).is_some()
+}
+
+/// Whether `kernel` has a check, or an f64 atomic, whose lock may bring one.
+fn can_fail(kernel: &Function) -> bool {
+    kernel.all_ops().any(|op| op.kind == Assert || (op.kind == AtomicRmw && kernel.ty(op.results[0]) == Type::F64))
 }
 
 /// Where an array has gone.
@@ -66,6 +85,7 @@ struct Handover {
 
 #[derive(Default)]
 struct Overlay {
+    can_fail: bool,
     placements: FxHashMap<Value, Placement>,
     /// The memref that reaches a block as elements of another size.
     views: FxHashMap<(Value, Element), Value>,
@@ -79,7 +99,7 @@ fn overlay(kernel: &Function, blocks: &[Block<'_>]) -> Result<Option<Function>> 
         return Ok(None);
     }
     let mut b = Builder::like(kernel);
-    let mut overlay = Overlay::default();
+    let mut overlay = Overlay { can_fail: can_fail(kernel), ..Overlay::default() };
     for block in blocks {
         overlay.declare(&mut b, kernel, block);
     }
@@ -160,9 +180,15 @@ impl Overlay {
 }
 
 impl Handover {
-    fn build(&self, b: &mut Builder, kernel: &Function) -> Result<()> {
-        if self.waits {
+    fn build(&self, b: &mut Builder, kernel: &Function, can_fail: bool) -> Result<()> {
+        let needs_mark = can_fail && !self.clears.is_empty();
+        if self.waits || needs_mark {
             b.push(Barrier, &[], Attr::None, &[], Vec::new());
+        }
+        if needs_mark {
+            let mut notes = Notes::default();
+            notes.attributes.set(CLEARS, Attribute::Unit);
+            b.annotate(notes);
         }
         if self.clears.is_empty() {
             return Ok(());
@@ -182,7 +208,7 @@ impl Rewrite for Overlay {
     fn rewrite(&mut self, copier: &mut Copier<'_>, b: &mut Builder, op: &Op, operands: &[Value]) -> Result<Values> {
         let source = copier.source;
         if let Some(handover) = self.handovers.get(&(op as OpKey)) {
-            handover.build(b, source)?;
+            handover.build(b, source, self.can_fail)?;
         }
         let memref = if op.kind == Dim { Some(op.operands[0]) } else { op.accessed_memref() };
         match memref.and_then(|memref| self.placements.get(&source.viewed(memref))) {
