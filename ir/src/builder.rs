@@ -487,6 +487,24 @@ impl Builder {
         self.select(inside, position, first)
     }
 
+    /// Fails unless `start..end`, or `start..=end` if it `is_inclusive`, is inside `length`. All three are `i64`s.
+    ///
+    /// Returns its start and its length as `i32`s. That length is 0 if it is not inside.
+    pub fn checked_range(&mut self, start: Value, end: Value, is_inclusive: bool, length: Value) -> [Value; 2] {
+        let after = self.with_constant(AddI, end, is_inclusive.into());
+        let within = if is_inclusive { IntPredicate::Ult } else { IntPredicate::Ule };
+        let fits = self.cmpi(within, end, length);
+        let is_ordered = self.cmpi(IntPredicate::Ule, start, after);
+        let inside = self.apply(AndI, &[fits, is_ordered]);
+        let values = [("start", start, false), ("end", end, false), ("length", length, false)];
+        self.assert_about(inside, "range out of bounds", &values);
+
+        let [start, after] = [start, after].map(|bound| self.resize(bound, Type::I32, false));
+        let count = self.apply(SubI, &[after, start]);
+        let zero = self.constant(Type::I32, 0);
+        [start, self.select(inside, count, zero)]
+    }
+
     /// Appends an `scf.if` with these arms, and returns its results.
     pub fn branch(&mut self, condition: Value, then: Region, otherwise: Region) -> Values {
         let types = self.types(&then.yields);

@@ -1,4 +1,4 @@
-//! Seeded kernels that are all index arithmetic, guards and loops.
+//! Seeded kernels that are all index arithmetic, ranges, guards and loops.
 //!
 //! Each sums what it loads and stores the sum so far, so a wrong index, a lost store or another failure shows.
 
@@ -133,12 +133,15 @@ impl Generator {
         b.cmpi(predicate, left, right)
     }
 
-    /// Adds a checked load to `sum`. Each check has its own line, so that a failure says which it is.
+    /// Adds a checked load to `sum`.
     fn load(&mut self, b: &mut Builder, sum: Value, buffer: Value, index: Value) -> Value {
-        b.span.file = Some("seeded".into());
-        b.span.line += 1;
+        next_line(b);
         let length = b.length(buffer);
         let position = b.checked_position(index, length);
+        self.add_element(b, sum, buffer, position)
+    }
+
+    fn add_element(&mut self, b: &mut Builder, sum: Value, buffer: Value, position: Value) -> Value {
         let element = b.load(buffer, position);
         if self.rng.u8(..4) == 0 {
             self.values.push(element);
@@ -163,7 +166,7 @@ impl Generator {
 
     fn statement(&mut self, b: &mut Builder, mut sum: Value, depth: u32) -> Value {
         let buffer = self.pick(&self.inputs.clone());
-        match self.rng.u8(..if depth == 0 { 7 } else { 16 }) {
+        match self.rng.u8(..if depth == 0 { 9 } else { 18 }) {
             0..=3 => {
                 let index = self.expression(b, Type::I64, 2);
                 self.load(b, sum, buffer, index)
@@ -182,11 +185,60 @@ impl Generator {
                 sum
             }
             6 => self.assertions(b, sum),
-            7..=10 => self.branch(b, sum, depth - 1),
-            11..=13 => self.counted_loop(b, sum, depth - 1),
-            14 => self.while_loop(b, sum, depth - 1),
+            7..=8 => self.subslice(b, sum, buffer),
+            9..=12 => self.branch(b, sum, depth - 1),
+            13..=15 => self.counted_loop(b, sum, depth - 1),
+            16 => self.while_loop(b, sum, depth - 1),
             _ => self.walk(b, sum, buffer),
         }
+    }
+
+    /// Checks `start..`, `..end` or `start..end` against `length`, and gives its start and its own length.
+    fn range(&mut self, b: &mut Builder, length: Value) -> [Value; 2] {
+        let length = b.resize(length, Type::I64, false);
+        let zero = b.constant(Type::I64, 0);
+        let start = self.expression(b, Type::I64, 1);
+        let size = self.size(b, Type::I64);
+        let (start, end) = match self.rng.u8(..6) {
+            0..=1 => (start, length),
+            2..=3 => (zero, size),
+            4 => (start, b.apply(AddI, &[start, size])),
+            _ => (start, self.leaf(b, Type::I64)),
+        };
+        next_line(b);
+        b.checked_range(start, end, end != length && self.rng.u8(..4) == 0, length)
+    }
+
+    /// Takes a range, or a range of a range, and then indexes it or iterates over it.
+    fn subslice(&mut self, b: &mut Builder, sum: Value, buffer: Value) -> Value {
+        let zero = b.constant(Type::I32, 0);
+        let mut offset = zero;
+        let mut length = b.length(buffer);
+        for _ in 0..self.rng.u8(1..3) {
+            let [start, count] = self.range(b, length);
+            offset = b.apply(AddI, &[offset, start]);
+            length = count;
+        }
+
+        // An iterator makes no check of its own.
+        if self.rng.u8(..3) == 0 {
+            let body = region(b, &[Type::I32; 2], |b, arguments| {
+                let position = b.apply(AddI, &[offset, arguments[0]]);
+                let element = b.load(buffer, position);
+                vec![b.apply(AddI, &[arguments[1], element])]
+            });
+            let one = b.constant(Type::I32, 1);
+            self.values.push(length);
+            return b.push(For, &[zero, length, one, sum], Attr::Unsigned, &[Type::I32], vec![body])[0];
+        }
+        let index = self.expression(b, Type::I64, 1);
+        next_line(b);
+        let own_position = b.checked_position(index, length);
+        let bound = b.resize(length, Type::I64, false);
+        let is_inside = b.cmpi(IntPredicate::Ult, index, bound);
+        let position = b.apply(AddI, &[offset, own_position]);
+        let position = b.select(is_inside, position, zero);
+        self.add_element(b, sum, buffer, position)
     }
 
     /// The kernel's own assertions and selects, which look like checks. But their sums wrap, their bound may be any
@@ -311,6 +363,12 @@ impl Generator {
         let end = b.push(While, &[start, sum, steps], Attr::None, &types, vec![test, body]);
         self.load(b, end[1], buffer, end[0])
     }
+}
+
+/// Each check has its own line, so that a failure says which it is.
+fn next_line(b: &mut Builder) {
+    b.span.file = Some("seeded".into());
+    b.span.line += 1;
 }
 
 fn region(b: &mut Builder, types: &[Type], fill: impl FnOnce(&mut Builder, &[Value]) -> Vec<Value>) -> Region {

@@ -80,8 +80,11 @@ impl Launch {
     }
 }
 
-fn check_count(kernel: &Function) -> usize {
-    kernel.all_ops().filter(|op| op.kind == OpKind::FailureCode).count()
+/// How many checks it has in all, and how many of ranges.
+fn check_counts(kernel: &Function) -> [usize; 2] {
+    let checks = || kernel.all_ops().filter(|op| op.kind == OpKind::FailureCode);
+    let ranges = checks().filter(|op| op.attr.cause().is_some_and(|cause| cause.starts_with("range")));
+    [checks().count(), ranges.count()]
 }
 
 #[test]
@@ -93,6 +96,7 @@ fn seeded_kernels_store_and_fail_as_they_do_with_every_check_in_place() {
     let mut passed = 0;
     let mut failed = 0;
     let mut made_cheaper = 0;
+    let mut lost_ranges = 0;
 
     for seed in 0..kernels as u64 {
         let kernel = generator::kernel(seed);
@@ -102,7 +106,7 @@ fn seeded_kernels_store_and_fail_as_they_do_with_every_check_in_place() {
             kernel.premises = Premise::chosen(&premises, held).collect();
             lower(&kernel, LaunchShape::default(), &target, &NoLibrary).unwrap()
         };
-        let general_checks = check_count(&variant(0));
+        let [general_checks, general_ranges] = check_counts(&variant(0));
         let mut variants = HashMap::new();
 
         let mut rng = Rng::with_seed(seed);
@@ -126,11 +130,14 @@ fn seeded_kernels_store_and_fail_as_they_do_with_every_check_in_place() {
                 text::print(&lowered.clone().into()),
             );
             *if expected.0.is_some() { &mut failed } else { &mut passed } += 1;
-            made_cheaper += usize::from(check_count(lowered) < general_checks);
+            let [checks, ranges] = check_counts(lowered);
+            made_cheaper += usize::from(checks < general_checks);
+            lost_ranges += usize::from(ranges < general_ranges);
         }
     }
     let enough = kernels * LAUNCHES / 5;
     assert!(passed > enough && failed > enough && made_cheaper > enough, "{passed}, {failed}, {made_cheaper}");
+    assert!(lost_ranges > enough / 2, "{lost_ranges}");
 }
 
 /// Runs `body` as it is written and as it is lowered. Its inputs have 4 elements, and `%x` and `%n` are `i32`s.

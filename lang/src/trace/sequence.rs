@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
-use vulp_ir::{IntPredicate, OpKind, Type};
+use vulp_ir::Type;
 
 use super::methods::select;
 use super::node::{Form, Node};
@@ -134,20 +134,8 @@ fn subslice(slice: NodeId, start: Val<usize>, end: Option<Val<usize>>, is_inclus
     at_caller(|tracer| {
         let [start, end, length] = tracer.scalars([start.id(), end.id(), length.id()]);
         let whole = tracer.node(slice);
-        let b = &mut tracer.flow;
-        let after = b.with_constant(OpKind::AddI, end, is_inclusive.into());
-        let within = if is_inclusive { IntPredicate::Ult } else { IntPredicate::Ule };
-        let fits = b.cmpi(within, end, length);
-        let is_ordered = b.cmpi(IntPredicate::Ule, start, after);
-        let in_bounds = b.apply(OpKind::AndI, &[fits, is_ordered]);
-        let values = [("start", start, false), ("end", end, false), ("length", length, false)];
-        b.assert_about(in_bounds, "range out of bounds", &values);
-
-        let [start, after] = [start, after].map(|bound| b.resize(bound, Type::I32, false));
-        let count = b.apply(OpKind::SubI, &[after, start]);
-        let zero = b.constant(Type::I32, 0);
-        let count = b.select(in_bounds, count, zero);
-        let range = whole.range(b, start, count);
+        let [start, count] = tracer.flow.checked_range(start, end, is_inclusive, length);
+        let range = whole.range(&mut tracer.flow, start, count);
         tracer.push(range)
     })
 }

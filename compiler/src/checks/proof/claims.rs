@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use vulp_ir::OpKind::*;
 use vulp_ir::{Attr, Function, IntPredicate, Op, Region, Type, Value};
 
@@ -37,12 +37,7 @@ pub(super) struct Claim {
 
 /// The claims about a kernel in the order of its ops, and the symbols in their needs.
 pub(super) fn claims_of(kernel: &Function) -> (Vec<Claim>, Symbols) {
-    let mut walk = Walk {
-        integers: Integers::new(kernel),
-        expected: expected_outcomes(kernel),
-        decided: FxHashSet::default(),
-        claims: Vec::new(),
-    };
+    let mut walk = Walk { integers: Integers::new(kernel), expected: expected_outcomes(kernel), claims: Vec::new() };
     walk.arm(&kernel.body, &[]);
     (walk.claims, walk.integers.prover.symbols)
 }
@@ -94,8 +89,6 @@ fn expected_outcomes(kernel: &Function) -> FxHashMap<Value, bool> {
 struct Walk<'a> {
     integers: Integers<'a>,
     expected: FxHashMap<Value, bool>,
-    /// The comparisons that some launch decides. What their checks report needs no premise of its own.
-    decided: FxHashSet<Value>,
     claims: Vec<Claim>,
 }
 
@@ -152,7 +145,7 @@ impl Walk<'_> {
         let condition = *op.results.first()?;
         let holds = *self.expected.get(&condition)?;
         let needs = self.integers.prove(Comparison::of(self.integers.kernel, condition, holds)?)?;
-        self.decided.insert(condition);
+        self.integers.decided.insert((condition, holds), needs.clone());
         Some((Finding::Decided(holds), needs))
     }
 
@@ -161,7 +154,8 @@ impl Walk<'_> {
         let is_wide = |&&value: &&Value| kernel.ty(value) == Type::I64 && narrow_source(kernel, value).is_none();
         let mut wide = op.operands[read_operands(op)].iter().filter(is_wide).peekable();
         wide.peek()?;
-        if op.kind == Assert && self.decided.contains(&op.operands[0]) {
+        // What a check reports needs no premise of its own, if some launch proves the check.
+        if op.kind == Assert && self.integers.settled(op.operands[0], true).is_some() {
             return None;
         }
 

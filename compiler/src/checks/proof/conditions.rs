@@ -31,7 +31,7 @@ impl Comparison {
 }
 
 /// `condition` and those of its parts whose outcomes follow from its own, each with that outcome.
-pub(super) fn parts_of(kernel: &Function, condition: Value, holds: bool) -> Vec<(Value, bool)> {
+pub(in crate::checks) fn parts_of(kernel: &Function, condition: Value, holds: bool) -> Vec<(Value, bool)> {
     let mut parts = vec![(condition, holds)];
     for next in 0..MAX_PARTS {
         let Some(&(condition, holds)) = parts.get(next) else { break };
@@ -112,6 +112,15 @@ impl Integers<'_> {
             Eq => vec![self.at_most(left, right)?, self.at_most(right, left)?],
             _ => Vec::new(),
         })
+    }
+
+    /// What it takes for `condition` to have this outcome, if it is a check that has been proved, or two together.
+    pub(super) fn settled(&self, condition: Value, holds: bool) -> Option<Needs> {
+        let Some(&[left, right]) = self.kernel.operands_of(condition, OpKind::AndI).filter(|_| holds) else {
+            return self.decided.get(&(condition, holds)).cloned();
+        };
+        let left = self.decided.get(&(left, true))?;
+        left.clone().and(self.decided.get(&(right, true))?, &self.prover.symbols)
     }
 
     /// What it takes for `comparison` to hold here.

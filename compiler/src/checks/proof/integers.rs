@@ -41,6 +41,8 @@ pub(super) struct Integers<'a> {
     unknowns: FxHashMap<Value, Symbol>,
     /// So that a remainder is known to go with the quotient of the same dividend and divisor.
     quotients: FxHashMap<[Polynomial; 2], Symbol>,
+    /// What it takes for a comparison that is a check to have this outcome, where that has been proved.
+    pub decided: FxHashMap<(Value, bool), Needs>,
 }
 
 /// Whether it is an integer whose width is fixed, as that of `index` is not.
@@ -55,7 +57,14 @@ impl<'a> Integers<'a> {
         for (number, scalar) in kernel.scalars().enumerate().filter(|&(_, scalar)| is_tracked(kernel.ty(scalar))) {
             polynomials.insert(scalar, prover.symbols.scalar(number, kernel.ty(scalar).mask()).into());
         }
-        Self { kernel, prover, polynomials, unknowns: FxHashMap::default(), quotients: FxHashMap::default() }
+        Self {
+            kernel,
+            prover,
+            polynomials,
+            unknowns: FxHashMap::default(),
+            quotients: FxHashMap::default(),
+            decided: FxHashMap::default(),
+        }
     }
 
     /// The polynomial that `value` equals modulo 2^N.
@@ -292,7 +301,7 @@ impl<'a> Integers<'a> {
             if self.prover.symbols.is_given(&exactly.polynomial) {
                 return Some(exactly);
             }
-            self.prover.choose(remainder, vec![Case { value: exactly, facts: Vec::new() }]);
+            self.prover.choose(remainder, vec![Case { value: exactly, facts: Vec::new(), ruled_out_by: None }]);
         }
         self.bound(remainder, self.below(&remainder.into(), divisor));
         Some(remainder.into())
@@ -331,7 +340,7 @@ impl<'a> Integers<'a> {
             let beats = |own, other| if is_minimum { self.at_most(own, other) } else { self.at_most(other, own) };
             let bound = beats(&result, chosen);
             let facts = beats(chosen, other).into_iter().collect();
-            cases.push(Case { value: self.at_most(&least.into(), chosen)?, facts });
+            cases.push(Case { value: self.at_most(&least.into(), chosen)?, facts, ruled_out_by: None });
             self.bound(symbol, bound);
         }
         self.prover.choose(symbol, cases);
@@ -360,7 +369,8 @@ impl<'a> Integers<'a> {
             self.prover.assume(&facts);
             let value = arm(self, holds);
             self.prover.forget(mark);
-            cases.push(Case { value: value?, facts });
+            // A range that fails its check is empty, which says nothing of its length in a launch that proves the check.
+            cases.push(Case { value: value?, facts, ruled_out_by: self.settled(condition, !holds) });
         }
         let symbol = self.unknown(result);
         self.prover.choose(symbol, cases);

@@ -24,6 +24,7 @@ use rustc_hash::FxHashMap;
 use vulp_ir::{Builder, Copier, Function, MAX_PREMISES, Op, Premise, Result, Rewrite, Type, Value, Values, rewrite};
 
 use self::claims::{Claim, Finding, claims_of, read_operands};
+pub(super) use self::conditions::parts_of;
 use self::needs::Need;
 use self::symbols::Symbols;
 use crate::regions::OpKey;

@@ -37,6 +37,8 @@ impl<T: Into<Polynomial>> From<T> for Conditional {
 pub(super) struct Case {
     pub value: Conditional,
     pub facts: Vec<Conditional>,
+    /// What it takes for it never to be the one, if that is known.
+    pub ruled_out_by: Option<Needs>,
 }
 
 #[derive(Default)]
@@ -191,6 +193,7 @@ impl Prover {
         for case in &*cases {
             let mut alternatives = Vec::from_iter(self.in_case(polynomial, symbol, case));
             // A launch may also rule the case out.
+            alternatives.extend(case.ruled_out_by.clone());
             for fact in &case.facts {
                 if self.symbols.is_given(&fact.polynomial) {
                     let is_false = self.search(&fact.polynomial.negated().plus_constant(-1));
