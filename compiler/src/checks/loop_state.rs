@@ -1,4 +1,5 @@
-//! Carries an index through a loop in 32 bits, where each trip checks it, as it does the depth of a stack.
+//! Carries an index through a loop in 32 bits, where each trip checks it, as it does the depth of a stack, or where the
+//! loop's own test compares it with a length.
 //!
 //! Such an index fits unless its invocation has failed, and what that computes afterwards does not matter.
 
@@ -6,6 +7,7 @@ use rustc_hash::FxHashMap;
 use vulp_ir::OpKind::*;
 use vulp_ir::{Builder, Copier, Function, IntPredicate, Op, Region, Result, Rewrite, Type, Value, Values, rewrite};
 
+use super::proof::parts_of;
 use super::{base_and_offset, leaves_room, narrow_source, resized};
 use crate::regions::OpKey;
 
@@ -40,6 +42,7 @@ fn stays_narrow(kernel: &Function, looping: &Op, slot: usize) -> bool {
     let body = &looping.regions[1];
     let mut trip = Trip { kernel, looping, slot, passed: Vec::new() };
     trip.pass_checks_of(&looping.regions[0]);
+    trip.pass_test();
     trip.fits_after(body, body.yields[slot], 0)
 }
 
@@ -59,6 +62,19 @@ impl Trip<'_> {
                 && let Some(length) = narrow_source(self.kernel, length)
             {
                 self.passed.push((index, length));
+            }
+        }
+    }
+
+    /// The body runs only if the loop's test holds, so that is as good as a check of what it hands on.
+    fn pass_test(&mut self) {
+        let [test, body] = &self.looping.regions[..] else { unreachable!("an `scf.while` has two regions") };
+        for (part, holds) in parts_of(self.kernel, test.yields[0], true) {
+            if let (Some((IntPredicate::Ult, index, length)), true) = (self.kernel.comparison(part), holds)
+                && let Some(length) = narrow_source(self.kernel, length)
+                && let Some(position) = test.yields[1..].iter().position(|&handed_on| handed_on == index)
+            {
+                self.passed.push((body.arguments[position], length));
             }
         }
     }
