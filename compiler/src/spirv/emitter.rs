@@ -123,6 +123,7 @@ impl<'a> Emitter<'a> {
         let ty = self.kernel.ty(result);
         Ok(match op.kind {
             OpKind::OpaqueZero => self.module.resize(self.field(Source::Zero), Type::I32, ty),
+            OpKind::TruncI if ty == Type::I32 && self.resources.is_passed_as_word(op.operands[0]) => operands[0],
             OpKind::Dim => self.length(op.operands[0]),
             OpKind::BindingOffset => self.binding_offset(op.operands[0]),
             OpKind::Load => self.load(op, op.operands[0], operands[1], ty),

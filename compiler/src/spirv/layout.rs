@@ -61,7 +61,7 @@ pub enum Source {
     BindingOffset(u32),
     /// A half of the device address at which this buffer's binding would start.
     Address { buffer: u32, high: bool },
-    /// This scalar parameter, counting scalars only.
+    /// This scalar parameter, counting scalars only. A field of four bytes has the low word of a wider one.
     Scalar(u32),
 }
 
@@ -125,6 +125,12 @@ impl Resources {
         Self { layout, buffers, scalars, tables, field_types, has_barrier: kernel.contains(OpKind::Barrier) }
     }
 
+    /// Whether `value` is a scalar parameter that is passed in one word, whatever its own type.
+    pub(super) fn is_passed_as_word(&self, value: Value) -> bool {
+        let mut fields = self.layout.fields.iter().filter(|field| field.bytes == 4);
+        fields.any(|field| matches!(field.source, Source::Scalar(number) if self.scalars[number as usize] == value))
+    }
+
     /// The binding at which the later windows of `buffer` start.
     fn later_windows(&self, buffer: usize) -> u32 {
         let addressing = self.layout.addressing;
@@ -180,9 +186,12 @@ fn fields_of_dispatch(kernel: &Function, target: &Target) -> Vec<Source> {
 fn fields_of(kernel: &Function, target: &Target, buffers: &[Value], scalars: &[Value]) -> Vec<(Source, Type)> {
     let mut fields = Vec::from_iter(fields_of_dispatch(kernel, target).into_iter().map(|source| (source, Type::I32)));
     let mut is_used = vec![false; kernel.value_count()];
+    let mut is_read_whole = is_used.clone();
     for op in kernel.all_ops() {
+        let takes_low_word = op.kind == OpKind::TruncI && kernel.ty(op.results[0]) == Type::I32;
         for value in op.uses() {
             is_used[value.index()] = true;
+            is_read_whole[value.index()] |= !takes_low_word;
         }
         let field = match (op.kind, &op.attr) {
             (OpKind::GlobalId | OpKind::GroupId, _) => (Source::FirstId, kernel.ty(op.results[0])),
@@ -210,7 +219,10 @@ fn fields_of(kernel: &Function, target: &Target, buffers: &[Value], scalars: &[V
         }
     }
     for (number, &scalar) in (0..).zip(scalars).filter(|(_, scalar)| is_used[scalar.index()]) {
-        fields.push((Source::Scalar(number), kernel.ty(scalar).stored().ty()));
+        // Premises often leave only the low word of a `usize` in use. Code with none may be dispatched by an application,
+        // to which a field's size should follow from its type.
+        let is_halved = !is_read_whole[scalar.index()] && !kernel.premises.is_empty();
+        fields.push((Source::Scalar(number), if is_halved { Type::I32 } else { kernel.ty(scalar).stored().ty() }));
     }
 
     // Widest first, so that each is aligned without padding.
