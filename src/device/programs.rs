@@ -18,7 +18,7 @@ const MAX_PROGRAMS: usize = 4096;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum KernelId {
     /// Of a Rust kernel's twin, and the bits of its guesses. Twins share an address only if their code is the same.
-    Address(usize, u32),
+    Address(usize, u64),
     Elementwise(Elementwise),
     Hash(u128),
 }

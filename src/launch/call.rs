@@ -217,6 +217,16 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// Adds the arguments for a [`guessed_list`](super::guessed_list).
+    #[inline]
+    pub(crate) fn push_guessed_list(&mut self, values: &[u32]) {
+        let start = self.scalars.len();
+        self.scalars.extend(values.iter().map(|&value| u64::from(value)));
+        if let Callee::Rust(twin) = &mut self.callee {
+            twin.guesses.push_list(&self.scalars, start);
+        }
+    }
+
     #[doc(hidden)]
     #[inline]
     pub fn __new(name: &'static str, twin: fn()) -> Self {

@@ -21,7 +21,7 @@ pub(crate) use self::argument::Content;
 pub(crate) use self::bind::{Binder, bind};
 pub use self::call::Call;
 pub(crate) use self::call::{Adapter, Callee, Launchable, Launcher};
-pub(crate) use self::guess::guessed_parameter;
+pub(crate) use self::guess::{guessed_list, guessed_parameter};
 pub use self::listing::Listing;
 pub use self::parameter::Parameter;
 pub use self::precompile::Precompiling;

@@ -6,7 +6,7 @@ use vulp_lang::__private::{Fields, NodeId, Val, Variant, array, buffer_parameter
 
 use super::axes::Axes;
 use super::{BufferView, BufferViewMut, View, ViewMut};
-use crate::launch::{Parameter, guessed_parameter};
+use crate::launch::{Parameter, guessed_list, guessed_parameter};
 use crate::{Call, Data};
 
 impl<const N: usize> Axes<N> {
@@ -15,15 +15,20 @@ impl<const N: usize> Axes<N> {
     fn bind(self, call: &mut Call<'_>) {
         call.push_guessed(self.offset as u32, 0);
         call.__value(self.shape.map(|extent| extent as u32));
-        for (axis, stride) in self.strides.into_iter().enumerate() {
-            if axis == N - 1 { call.push_guessed(stride as u32, 1) } else { call.__value(stride as u32) }
+        let strides = self.strides.map(|stride| stride as u32);
+        let Some((&last, outer)) = strides.split_last() else { return };
+        // Views with the same strides then share the products in their indices.
+        if N > 1 {
+            call.push_guessed_list(outer);
         }
+        call.push_guessed(last, 1);
     }
 
     fn trace() -> Val<Self> {
         let offset = guessed_parameter(0).cast_to::<usize>();
         let shape = [(); N].map(|()| parameter::<u32>().cast_to::<usize>());
-        let stride = |axis| if axis == N - 1 { guessed_parameter(1) } else { parameter() };
+        let outer = if N > 1 { guessed_list(N - 1) } else { Vec::new() };
+        let stride = |axis| if axis == N - 1 { guessed_parameter(1) } else { outer[axis] };
         let strides: [_; N] = std::array::from_fn(|axis| stride(axis).cast_to::<usize>());
         structure(&[offset.id(), array(shape).id(), array(strides).id()])
     }

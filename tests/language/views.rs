@@ -122,6 +122,18 @@ fn a_launch_takes_any_part_of_a_buffer() -> Result<(), vulp::Error> {
             assert_eq!(sums.to_vec()?, Vec::from_iter((0..8).map(sum)));
         }
 
+        // One kernel, for strides that are those of the view before and for others.
+        for columns in [4, 3, 4] {
+            let source = cube.index_axis(0, 1)?.slice(1, ..3)?;
+            let mut sums = device.zeros(3 * columns)?;
+            device.launch_grid(
+                [3, 3],
+                add_scaled(OperandsOnDevice { source, factor: 1.0 }, sums.view_mut([3, columns])?),
+            )?;
+            let sum = |k: usize| if k % columns < 3 { (12 + k / columns * 4 + k % columns) as f32 } else { 0.0 };
+            assert_eq!(sums.to_vec()?, Vec::from_iter((0..3 * columns).map(sum)));
+        }
+
         let pairs = device.upload(&[0, 1, 2, 3, 4, 5, 6].map(|k| (k, f32::from(k))))?;
         let mut transposed = device.zeros(6)?;
         device.launch(6, transpose_in_group(pairs.slice(1..).view([2, 3])?, &mut transposed))?;
@@ -268,9 +280,7 @@ fn a_view_costs_what_an_index_by_hand_does() {
             ops(|a, c| product_by_hand(a, a, c, 20, 20)),
         ),
     ];
-    for (with_views, mut by_hand) in pairs {
-        // Each view has a stride of its own, which may take one more product.
-        by_hand.push(Op::IMul);
+    for (with_views, by_hand) in pairs {
         let count = |ops: &[Op], kind| ops.iter().filter(|&op| op == kind).count();
         assert!(with_views.iter().all(|op| count(&with_views, op) <= count(&by_hand, op)), "{with_views:?}");
     }
