@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use vulp::prelude::*;
+use vulp::{View, ViewMut, global_id_2d};
 use vulp_radv::math::FUNCTIONS;
 use vulp_radv::modules;
 use vulp_radv::pairs::PAIRS;
@@ -141,7 +142,7 @@ fn a_saved_kernel_fails_the_check_if_it_spills_or_is_damaged() {
     assert_refused(&check, " spills ");
 }
 
-/// Each is a kernel with indices, and then the same with iterators.
+/// Each is a kernel with indices, and then the same with iterators or views.
 mod loops {
     use super::*;
 
@@ -162,10 +163,9 @@ mod loops {
 
     #[kernel]
     pub(super) fn dense_indexed(matrix: &[u32], vector: &[u32], _: &[f32], y: &mut [f32]) {
-        let row = &matrix[global_id() * vector.len()..][..vector.len()];
         let mut sum = 0;
         for k in 0..vector.len() {
-            let product = row[k] * vector[k];
+            let product = matrix[global_id() * vector.len() + k] * vector[k];
             if product > 3 {
                 sum += product;
             }
@@ -199,10 +199,44 @@ mod loops {
         let own = wanted[global_id()];
         y[global_id()] = keys.iter().position(|&key| key == own).and_then(|k| x.get(k)).copied().unwrap_or(0.0);
     }
+
+    #[kernel]
+    pub(super) fn product_indexed(a: &[f32], b: &[f32], c: &mut [f32], width: usize, depth: usize) {
+        let (x, y) = global_id_2d();
+        for k in 0..depth {
+            c[y * width + x] += a[y * depth + k] * b[k * width + x];
+        }
+    }
+
+    #[kernel]
+    pub(super) fn product_viewed(a: View<f32, 2>, b: View<f32, 2>, mut c: ViewMut<f32, 2>) {
+        let (x, y) = global_id_2d();
+        for k in 0..a.shape()[1] {
+            c[[y, x]] += a[[y, k]] * b.column(x)[k];
+        }
+    }
+
+    #[kernel]
+    pub(super) fn stencil_indexed(plate: &[f32], next: &mut [f32], width: usize, height: usize) {
+        let (x, y) = global_id_2d();
+        let at = |y: usize, x: usize| plate[y * width + x];
+        if x > 0 && y > 0 && x + 1 < width && y + 1 < height {
+            next[y * width + x] = at(y - 1, x) + at(y + 1, x) + at(y, x - 1) + at(y, x + 1);
+        }
+    }
+
+    #[kernel]
+    pub(super) fn stencil_viewed(plate: View<f32, 2>, mut next: ViewMut<f32, 2>) {
+        let (x, y) = global_id_2d();
+        let [height, width] = plate.shape();
+        if x > 0 && y > 0 && x + 1 < width && y + 1 < height {
+            next[[y, x]] = plate[[y - 1, x]] + plate[[y + 1, x]] + plate[[y, x - 1]] + plate[[y, x + 1]];
+        }
+    }
 }
 
 #[test]
-fn an_iterator_chain_costs_what_the_indexed_loop_does() {
+fn an_iterator_chain_or_a_view_costs_what_the_indexed_loop_does() -> Result<(), vulp::Error> {
     use loops::*;
     let folder = tempfile::tempdir().unwrap();
     let gpu = Device::options().device("interp").save_kernels(folder.path()).open().unwrap();
@@ -214,14 +248,25 @@ fn an_iterator_chain_costs_what_the_indexed_loop_does() {
     }
     launch!(sparse_indexed sparse_chained dense_indexed dense_chained search_indexed search_chained);
 
+    let plate = gpu.zeros(400)?;
+    let square = plate.view([20, 20])?;
+    let mut next = gpu.zeros(400)?;
+    gpu.launch_grid([20, 20], product_indexed(&plate, &plate, &mut next, 20, 20))?;
+    gpu.launch_grid([20, 20], product_viewed(square, square, next.view_mut([20, 20])?))?;
+    gpu.launch_grid([20, 20], stencil_indexed(&plate, &mut next, 20, 20))?;
+    gpu.launch_grid([20, 20], stencil_viewed(square, next.view_mut([20, 20])?))?;
+
     let table = run(&["--saved", folder.path().to_str().unwrap()]).unwrap();
-    let cost = |name: String| -> f64 {
-        let row = table.lines().find(|line| line.starts_with(&name)).unwrap();
+    println!("{table}");
+    let cost = |name: &str| -> f64 {
+        let row = table.lines().find(|line| line.starts_with(name)).unwrap();
         row.split_whitespace().nth(1).unwrap().parse().unwrap()
     };
-    for name in ["sparse", "dense", "search"] {
-        assert!(cost(format!("{name}_chained")) <= 1.1 * cost(format!("{name}_indexed")), "{table}");
+    for name in ["sparse_chained", "dense_chained", "search_chained", "product_viewed", "stencil_viewed"] {
+        let (job, _) = name.split_once('_').unwrap();
+        assert!(cost(name) <= 1.1 * cost(&format!("{job}_indexed")), "{name}");
     }
+    Ok(())
 }
 
 /// The first number in each of the last four cells of the row that starts so.
