@@ -150,9 +150,11 @@ fn iterating_needs_no_checks_and_no_wide_integers() {
         y[global_id()] = sum;
     }
 
-    let a = gpu().zeros(4).unwrap();
-    let mut y = gpu().zeros(4).unwrap();
-    let listings = [gpu().inspect(correlate(&a, &a, &mut y)).unwrap(), gpu().inspect(count(&a, &mut y)).unwrap()];
+    // A driver that flushes subnormals would add a loop for those. The interpreter's code has no repairs.
+    let device = interpreter();
+    let a = device.zeros(4).unwrap();
+    let mut y = device.zeros(4).unwrap();
+    let listings = [device.inspect(correlate(&a, &a, &mut y)).unwrap(), device.inspect(count(&a, &mut y)).unwrap()];
     let [iterated, counted] = listings.map(|listing| listing.spirv);
     for costly in ["OpAtomic", "OpTypeInt 64", "OpLoopMerge"] {
         assert_eq!(iterated.matches(costly).count(), counted.matches(costly).count(), "{costly} in {iterated}");

@@ -1,8 +1,8 @@
 //! Rust kernels, as PDL rules and the optimiser leave them.
 
-use vulp::ErrorKind;
 use vulp::pdl::Rules;
 use vulp::prelude::*;
+use vulp::{ErrorKind, Float64};
 
 use crate::common::{gpu, options};
 
@@ -72,25 +72,26 @@ fn sine_times_cosine<T: Float>(x: &[T], y: &mut [T]) {
     y[i] = x[i].sin() * x[i].cos();
 }
 
-fn assert_reduction_is_shared<T: Float + vulp::Element>() {
-    let x = gpu().zeros::<T>(1).unwrap();
-    let mut y = gpu().zeros::<T>(1).unwrap();
+/// It compiles for the interpreter, since the repairs of a driver's faults may have the same instructions.
+fn assert_reduction_is_shared<T: Float + vulp::Element>(float64: Float64) {
+    let device = options().device("interp").float64(float64).open().unwrap();
+    let x = device.zeros::<T>(1).unwrap();
+    let mut y = device.zeros::<T>(1).unwrap();
     // Only the reduction of a huge argument shifts to the right. Without f64 a software FMA does too, but it multiplies
     // no integers.
-    let mark = if gpu().info().float64 { "OpShiftRightLogical" } else { "OpIMul" };
+    let mark = if float64 == Float64::Hardware { "OpShiftRightLogical" } else { "OpIMul" };
     let count = |spirv: String| spirv.matches(mark).count();
-    let alone = count(gpu().inspect(sine(&x, &mut y)).unwrap().spirv);
+    let alone = count(device.inspect(sine(&x, &mut y)).unwrap().spirv);
     assert!(alone > 0);
-    assert_eq!(count(gpu().inspect(sine_times_cosine(&x, &mut y)).unwrap().spirv), alone);
+    assert_eq!(count(device.inspect(sine_times_cosine(&x, &mut y)).unwrap().spirv), alone);
 }
 
 #[test]
 fn sine_and_cosine_share_their_argument_reduction() {
-    assert_reduction_is_shared::<f32>();
-    // Emulated arithmetic does both.
-    if gpu().info().float64 {
-        assert_reduction_is_shared::<f64>();
-    }
+    assert_reduction_is_shared::<f32>(Float64::Hardware);
+    assert_reduction_is_shared::<f64>(Float64::Hardware);
+    // Emulated f64 arithmetic both shifts and multiplies, so only f32 shows anything there.
+    assert_reduction_is_shared::<f32>(Float64::Emulated);
 }
 
 #[kernel]
