@@ -2,7 +2,7 @@
 
 use vulp::prelude::*;
 
-use crate::common::{agrees_with_host, both, gpu, interpreter, options};
+use crate::common::{agrees_with_host, both, interpreter, options};
 
 /// Depends on the order of the items.
 #[device]
