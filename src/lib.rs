@@ -73,7 +73,9 @@ pub mod wgsl;
 #[doc(hidden)]
 pub use vulp_compiler::FAULT_NAMES as __FAULTS;
 #[doc(hidden)]
-pub use vulp_lang::__private;
+pub use vulp_lang::on_device;
+#[doc(hidden)]
+pub use vulp_lang::on_device as __private;
 pub use vulp_lang::prelude::{Float, device, erf, erfc, global_id, kernel, lgamma, rsqrt, tgamma};
 pub use vulp_lang::{
     Complex, Data, Dual, Element, Matrix, Number, Real, RealConstants, Vector, atomic, global_id_2d, global_id_3d,

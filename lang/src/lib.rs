@@ -46,9 +46,9 @@ pub mod prelude {
     pub use crate::functions::{erf, erfc, global_id, lgamma, rsqrt, tgamma};
 }
 
-/// What the macros' output calls.
+/// What the macros' output calls. rustc's notes show this name, as in "the trait `vulp::on_device::ops::Add`".
 #[doc(hidden)]
-pub mod __private {
+pub mod on_device {
     pub use vulp_macros::library;
 
     pub use crate::__argument_text as argument_text;
@@ -58,3 +58,6 @@ pub mod __private {
     pub use crate::trace::*;
     pub use crate::types::{Data, Layout, Scalar, Shape, Storage, decode, decode_into, encode};
 }
+
+#[doc(hidden)]
+pub use on_device as __private;

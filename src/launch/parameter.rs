@@ -1,6 +1,6 @@
 //! What a launch takes for a kernel's parameter whose type may be a struct of references.
 
-use vulp_lang::__private::{Val, parameter};
+use vulp_lang::__private::{Declared, Val, parameter};
 
 use crate::{Call, Data};
 
@@ -20,6 +20,22 @@ pub trait Parameter {
 
     /// Declares the kernel's next parameters in the same order, and gives the twin's value.
     fn trace() -> Val<Self::Traced>;
+
+    /// `bind`, for code that does not name the type. A wrong one then has a single error.
+    fn bind_declared<'a>(_: Declared<Self>, call: &mut Call<'a>, argument: Self::Argument<'a>)
+    where
+        Self: Sized,
+    {
+        Self::bind(call, argument);
+    }
+
+    /// The same for `trace`.
+    fn trace_declared(_: Declared<Self>) -> Val<Self::Traced>
+    where
+        Self: Sized,
+    {
+        Self::trace()
+    }
 }
 
 #[diagnostic::do_not_recommend]

@@ -10,6 +10,7 @@ use syn::{
 
 use crate::arguments::Arguments;
 use crate::borrow::{Borrow, collapsed};
+use crate::declarations::can_import;
 use crate::expression::strip_parens;
 use crate::proof;
 use crate::selector::{Selection, method_selector, path_selector, twin_name};
@@ -48,6 +49,9 @@ const TAKE_PAIRS: [&str; 8] = ["fold", "rfold", "try_fold", "reduce", "scan", "m
 /// The functions that take two.
 const BINARY_FUNCTIONS: &[&str] =
     &["min", "max", "cmp", "partial_cmp", "total_cmp", "powf", "atan2", "hypot", "add", "sub", "mul", "div"];
+
+/// The most fields of a tuple that the tracer takes.
+const MAX_FIELDS: usize = 12;
 
 /// Whether a reference has `method` itself, so that on a reference to one, Rust looks no further.
 fn is_comparison(method: &Ident) -> bool {
@@ -89,8 +93,11 @@ fn with_callee(path: &Path, fallback: &TokenStream, code: &TokenStream) -> Token
 
 /// The `code` for the type that holds the twin of the free function at `path`.
 pub(crate) fn with_holder(path: &Path, code: impl FnOnce(TokenStream) -> TokenStream) -> TokenStream {
-    let Some(standard) = free_function(path) else { return code(quote!(#path)) };
-    let fallback = quote!(::vulp::__private::standard_functions::#standard);
+    let fallback = match free_function(path) {
+        Some(standard) => quote!(::vulp::__private::standard_functions::#standard),
+        None if !path.is_ident("Self") && can_import(path) => quote!(::vulp::__private::HostFunction),
+        None => return code(quote!(#path)),
+    };
     with_callee(path, &fallback, &code(quote_spanned!(path.span()=> __callee)))
 }
 
@@ -138,7 +145,7 @@ impl Translator {
         } else if borrow.is_possible() {
             quote_spanned!(span=> #outer.start_search())
         } else {
-            tracer!(span=> OtherReceiver::start_search(&#outer))
+            quote_spanned!(span=> #outer.search_by_value())
         };
         let selector = method_selector(&call.method);
         let generics = &call.turbofish;
@@ -147,15 +154,15 @@ impl Translator {
             self.note_selection(&selector, call.args.len(), generics.as_ref());
         }
         let passed = &arguments.passed;
-        let select = quote_spanned!(span=> let #called = #lookup.dummy(&mut ::core::option::Option::None).#selector #generics(#receiver, #(#passed),*););
+        let select = quote_spanned!(span=> let #called = #lookup.dummy(&mut ::core::option::Option::None).#selector #generics(#receiver, #(#passed),*).selected().0;);
         let mut proof = self.prove_method(call, &lookup, &called, &arguments);
         if may_be_nested {
             proof.extend(proof::outer_references(&call.method, &outer));
         }
-        let value = arguments.around(&select, &quote_spanned!(span=> { #proof ::vulp::__private::result(#called) }));
+        let value = arguments.around(&select, &quote_spanned!(span=> { #proof #called.result() }));
         Ok(quote_spanned!(span=> {
             let #mode = ::core::marker::PhantomData;
-            let #outer = #place;
+            let #outer = (#place).decided().0;
             let (mut #lookup, #receiver) = #search;
             let #receiver = ::vulp::__private::receiver(#mode, #receiver);
             #value
@@ -232,7 +239,6 @@ impl Translator {
         let owner = quote!(#colon #(#owner)::*);
         let [host, receiver, called] = ["host", "owner", "called"].map(|name| located(hygienic(name), span));
         let passed = &arguments.passed;
-        let result = tracer!(span=> result(#called));
 
         // The function that the twin stands for, and the value that has its selector.
         let mut original = quote!(#function);
@@ -243,26 +249,34 @@ impl Translator {
                 let call = quote_spanned!(span=> let #called = <#ty as #owner>::#twin #generics(#(#passed),*););
                 return arguments.around(&call, &quote!(#called));
             }
-            Some(QSelf { ty, .. }) => quote_spanned!(span=> <#ty>::__methods()),
+            Some(QSelf { ty, .. }) => quote_spanned!(span=> <#ty>::__methods().usable().0),
             None if owner_name == "Float" => {
                 quote_spanned!(span=> ({ use ::vulp::__private::Float as _; #owner::__float_methods() }))
             }
             None if is_primitive(&owner_name) => {
                 // A module may have this name too, and then the host looks there first.
                 original = quote_spanned!(span=> <#owner>::#name #generics);
-                quote_spanned!(span=> <#owner>::__methods())
+                quote_spanned!(span=> <#owner>::__methods().usable().0)
             }
-            None if owner_name.starts_with(char::is_uppercase) => quote_spanned!(span=> #owner::__methods()),
+            None if owner_name.starts_with(char::is_uppercase) => quote_spanned!(span=> #owner::__methods().usable().0),
+            None if is_capitalised(&name) && name != "Self" && generics.is_none() && passed.len() <= MAX_FIELDS => {
+                let call = quote_spanned! {span=>
+                    let #called = ::vulp::__private::capitalised(|#host| match #host { #path { .. } => (), _ => () })
+                        .constructor().0.__construct(#function, (#(#passed,)*));
+                };
+                return arguments.around(&call, &quote_spanned!(span=> #called.result()));
+            }
             // A free function, or a tuple struct if it is capitalised.
             None => {
                 if !is_capitalised(&name) {
                     self.callees.push(path.clone());
                 }
+                let entry = Ident::new("__call", name.span());
                 let call = with_holder(
                     &path,
-                    |holder| quote_spanned!(span=> #holder::__call #generics(#function, #(#passed),*)),
+                    |holder| quote_spanned!(span=> #holder::#entry #generics(#function, #(#passed),*)),
                 );
-                return arguments.around(&quote!(let #called = #call;), &result);
+                return arguments.around(&quote!(let #called = #call;), &quote_spanned!(span=> #called.result()));
             }
         };
 
@@ -278,9 +292,9 @@ impl Translator {
         let call = quote_spanned! {span=>
             let #host = #original;
             let mut #receiver = #methods;
-            let #called = #receiver.#selector #generics(#host, #(#passed),*);
+            let #called = #receiver.#selector #generics(#host, #(#passed),*).selected().0;
         };
-        arguments.around(&call, &quote!({ #proof #result }))
+        arguments.around(&call, &quote_spanned!(span=> { #proof #called.result() }))
     }
 }
 

@@ -4,12 +4,12 @@
 //! and unary operators, so the twin must do the same.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Block, Expr, ExprCast, Lit, Result, Stmt, Type, UnOp};
 
 use crate::expression::is_literal;
-use crate::signature::strip_parens;
+use crate::signature::{strip_parens, unsupported};
 use crate::translator::{Translator, literal};
 
 fn tail(block: &mut Block) -> Option<&mut Expr> {
@@ -46,12 +46,22 @@ fn constant_part(expression: &mut Expr) -> Option<&mut Expr> {
     constant_part(hinted_part(expression)?)
 }
 
+/// Refuses the primitive types that are no scalars of a kernel's. rustc would do so at each cast.
+fn refuse_wide(ty: &Type) -> Result<()> {
+    match ty.to_token_stream().to_string().as_str() {
+        "u128" | "i128" => unsupported(ty, "integers of over 64 bits; keep the two halves in a `u64` each"),
+        "char" => unsupported(ty, "characters; use a number"),
+        _ => Ok(()),
+    }
+}
+
 impl Translator {
     pub(crate) fn cast(&mut self, cast: &ExprCast) -> Result<TokenStream> {
         if is_literal(&cast.expr) {
             return Ok(literal(cast.span(), cast));
         }
         let ty = &cast.ty;
+        refuse_wide(ty)?;
         let mut operand = (*cast.expr).clone();
         let kind =
             if matches!(strip_parens(ty), Type::Infer(_)) { None } else { unsuffixed_literal_kind(&mut operand) };

@@ -215,6 +215,15 @@ impl Definition {
         let keys =
             self.variants.iter().map(|variant| variant.each(|field| member_key(&field.member).to_token_stream()));
         let keys = keys.map(|keys| quote!(&[#(#keys),*]));
+        let types = self.variants.iter().map(|Variant { path, constructor, .. }| match constructor {
+            Some(_) => quote!(::core::option::Option::Some(::core::any::Any::type_id(&#path))),
+            None => quote!(::core::option::Option::None),
+        });
+        let constructors = self.variants.iter().any(|variant| variant.constructor.is_some()).then(|| {
+            quote!(fn __constructors() -> ::std::vec::Vec<::core::option::Option<::core::any::TypeId>> {
+                ::std::vec![#(#types),*]
+            })
+        });
         let is_enum = self.is_enum();
         let ty = &self.ty;
         let generics = self.generics(&bounds::value());
@@ -252,6 +261,8 @@ impl Definition {
                 fn __variant(__index: ::core::primitive::usize) -> Self {
                     match __index { #(#indices => #dummies,)* _ => <Self as ::vulp::__private::Value>::__dummy() }
                 }
+
+                #constructors
             }
         }
     }

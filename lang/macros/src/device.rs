@@ -2,11 +2,11 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{ItemFn, Result};
+use syn::{Generics, ItemFn, Result};
 
 use crate::bounds;
 use crate::signature::{self, TwinSignature, allow_deprecated, original_lints, twin_lints, unsupported};
-use crate::translator::{Translator, noting_call};
+use crate::translator::{Translator, is_capitalised, noting_call};
 
 pub(crate) fn expand(original: &ItemFn) -> Result<TokenStream> {
     let name = &original.sig.ident;
@@ -19,7 +19,11 @@ pub(crate) fn twin(function: &ItemFn, path: &TokenStream, is_library: bool) -> R
     signature::check(function)?;
     let function = &signature::without_lifetimes(function);
     let mut translator = Translator::default();
-    let body = translator.function(function, &TwinSignature::of(function)?.names)?;
+    let mut arguments = TwinSignature::of(function)?.names;
+    if !is_library {
+        arguments = signature::gated(function, &Generics::default(), &arguments);
+    }
+    let body = translator.function(function, &arguments)?;
     if let Some(itself) = translator.callees.iter().find(|callee| callee.is_ident(&function.sig.ident)) {
         return unsupported(itself, "recursion; use a loop");
     }
@@ -58,11 +62,31 @@ fn holder(
     let bounds = &generics.where_clause;
     let generic_arguments = bounds::arguments(generics);
     let signature = TwinSignature::of(function)?;
-    let TwinSignature { names, parameters, result, returned, accepts } = &signature;
+    let TwinSignature { names, parameters, result, returned, accepts, .. } = &signature;
     let name_original = signature.name_original(&quote!(#path::<#(#generic_arguments),*>));
     let allowed = function.attrs.iter().filter(|attribute| attribute.path().is_ident("allow"));
     let allow_deprecated = allow_deprecated(&function.attrs);
     let twin_lints = twin_lints();
+    // A call of it looks like one of a tuple struct. See the tracer's module `constructor`.
+    let as_constructor = is_capitalised(name).then(|| {
+        let types = &signature.types;
+        quote! {
+            impl ::vulp::__private::CapitalisedFunction for #name {
+                const HOLDER: Self = Self {};
+            }
+
+            impl #name {
+                #[doc(hidden)]
+                #[track_caller]
+                #visibility fn __construct #generics (self, __host: impl ::core::marker::Sized, (#(#names,)*): (#(#types,)*))
+                    -> ::vulp::__private::Called<#returned, #accepts, (), impl ::core::marker::Sized>
+                #bounds
+                {
+                    Self::__call::<#(#generic_arguments),*>(__host, #(#names),*)
+                }
+            }
+        }
+    });
     Ok(quote! {
         #[doc(hidden)]
         #twin_lints
@@ -93,6 +117,7 @@ fn holder(
                     ::vulp::__private::Called::instead_of(__host, __original, __result)
                 }
             }
+            #as_constructor
             #name::KERNELS_CANNOT_RECURSE
         };
     })

@@ -31,7 +31,7 @@ pub(crate) fn is_literal(expression: &Expr) -> bool {
 
 fn describe_unsupported(expression: &Expr) -> &'static str {
     match expression {
-        Expr::Lit(_) => "strings or characters",
+        Expr::Lit(_) => "strings or characters; use an enum or a number",
         Expr::Unsafe(_) => "`unsafe`",
         _ => "this kind of expression",
     }
@@ -51,7 +51,7 @@ impl Translator {
         let expression = strip_parens(expression);
         // syn prints a whole expression to find its span, so asking at each level would take quadratic time.
         let span = || expression.span();
-        let constant = || tracer!(span()=> constant(&#expression));
+        let constant = || tracer!(span()=> OnHost(&#expression).usable().0);
         let code = match expression {
             _ if is_literal(expression) => literal(span(), expression),
             Expr::Cast(cast) => self.cast(cast)?,
@@ -184,7 +184,7 @@ impl Translator {
             }
         }
         let inference = never_run(&inference);
-        let variant = crate::pattern::variant_of(&quote!(#whole), path);
+        let variant = crate::pattern::variant_of(&quote::quote_spanned!(span=> #whole.usable().0), path);
         let keys = fields.iter().map(|field| member_key(&field.0));
         let passed = &arguments.passed;
         let value = quote::quote_spanned!(span=> #variant.build(&[#((#keys, #passed.id())),*], #rest));

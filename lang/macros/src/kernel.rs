@@ -60,7 +60,8 @@ pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenS
         return unsupported(ty, "a return value; write results to a `&mut [T]` parameter");
     }
     let parameters = launch_parameters(function)?;
-    let arguments: Vec<_> = parameters.iter().map(|(_, parameter)| parameter.traced.clone()).collect();
+    let arguments: Vec<_> = parameters.iter().map(|(_, parameter)| parameter.traced(true)).collect();
+    let checks: TokenStream = parameters.iter().map(|(_, parameter)| parameter.check()).collect();
     let twin = signature::without_lifetimes(function);
     let body = Translator::default().function(&twin, &arguments)?;
 
@@ -71,7 +72,7 @@ pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenS
     let name = function.sig.ident.unraw().to_string();
     let bounds = &generics.where_clause;
     let call = hygienic("call");
-    let bindings = parameters.iter().map(|(name, Parameter { bind, .. })| quote!(#bind(&mut #call, #name);));
+    let bindings = parameters.iter().map(|(name, parameter)| parameter.bind(&quote!(&mut #call), &quote!(#name), true));
     let original_lints = original_lints();
     let twin_lints = twin_lints();
     let launch = quote! {
@@ -81,12 +82,18 @@ pub(crate) fn expand(arguments: TokenStream, function: &ItemFn) -> Result<TokenS
 
         #twin_lints
         fn __twin #generics () #bounds {
+            #checks
             #settings
             let _: ::vulp::__private::Val<()> = #body;
         }
 
         let mut #call = ::vulp::Call::__new(#name, __twin::<#(#generic_arguments),*>);
-        #(#bindings)*
+        #twin_lints
+        {
+            use ::vulp::__private::AlreadyRefused as _;
+            #checks
+            #(#bindings)*
+        }
         #call
     };
     Ok(launch_function(function, &parameters, launch))

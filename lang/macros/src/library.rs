@@ -82,7 +82,7 @@ fn twin_and_selectors(mut method: Method, owner: &TokenStream, origin: &TokenStr
         method.receiver = None;
     }
     let origin = replaced(origin.clone(), "_", &receiver.unwrap_or(Mode::Value).ty());
-    let TwinSignature { names, parameters, result, returned, accepts } = TwinSignature::of(&method.function)?;
+    let TwinSignature { names, parameters, result, returned, accepts, .. } = TwinSignature::of(&method.function)?;
     let name = &method.function.sig.ident;
     let generics = bounds::for_function(&method.function.sig);
     let arguments = bounds::arguments(&generics);

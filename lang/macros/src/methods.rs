@@ -43,8 +43,8 @@ pub(crate) struct Method {
     has_body: bool,
     /// Whether it stands for a function of the standard library.
     pub is_library: bool,
-    /// The const parameters of the trait or `impl`.
-    constants: Vec<Ident>,
+    /// The generics of the trait or `impl`.
+    outer: Generics,
 }
 
 impl Method {
@@ -73,13 +73,12 @@ impl Method {
             function.sig.inputs[0] = syn::parse_quote!(#mutable #name: #ty);
         }
         signature::check(&function)?;
-        let constants = outer.const_params().map(|parameter| parameter.ident.clone()).collect();
         Ok(Self {
             function: signature::without_lifetimes(&function),
             receiver: mode,
             has_body: body.is_some(),
             is_library: false,
-            constants,
+            outer: outer.clone(),
         })
     }
 
@@ -95,7 +94,10 @@ impl Method {
             arguments[0] = tracer!(self.function.sig.ident.span()=> refer_mut(::vulp::__private::deref(#receiver)));
         }
         let mut translator = Translator::default();
-        translator.constants.clone_from(&self.constants);
+        translator.constants.extend(self.outer.const_params().map(|parameter| parameter.ident.clone()));
+        if !self.is_library {
+            arguments = signature::gated(&self.function, &self.outer, &arguments);
+        }
         let body = translator.function(&self.function, &arguments)?;
         Ok(noting_call(&self.function.sig.ident, body, self.is_library))
     }
@@ -114,7 +116,14 @@ impl Method {
         let generics = self.twin_generics();
         let conditions = &generics.where_clause;
         let lints = twin_lints();
-        let body = if self.has_body { self.body(names)? } else { quote!(;) };
+        let body = if self.has_body {
+            self.body(names)?
+        } else if lifetimes::has_impl_trait(&sig.output) {
+            quote!(;)
+        } else {
+            // With a default, an `impl` that has no `#[device]` lacks only the marker, whose name says so.
+            quote!({ ::core::unreachable!("each `impl` has its own twin") })
+        };
         Ok(quote! {
             #[doc(hidden)]
             #[track_caller]
@@ -130,9 +139,9 @@ impl Method {
 }
 
 /// A required function of each `#[device]` trait, which only a `#[device]` `impl` has. Any other that overrode a method
-/// would keep the default's twin.
+/// would keep the default's twin. rustc shows its name where either attribute is missing.
 fn marker() -> TokenStream {
-    quote!(#[doc(hidden)] fn __device_attribute_on_this_impl() where Self: ::core::marker::Sized)
+    quote!(#[doc(hidden)] fn put_device_on_both_the_trait_and_its_impl() where Self: ::core::marker::Sized)
 }
 
 /// `#[device]` on a trait.

@@ -24,12 +24,19 @@ pub(crate) fn lifetime() -> Lifetime {
 pub(crate) struct Parameter {
     /// The type that a launch is given.
     pub argument: TokenStream,
-    /// The function that adds that to a `&mut Call`.
-    pub bind: TokenStream,
-    /// Its value in the twin.
-    pub traced: TokenStream,
-    /// What must hold for those to compile.
+    /// The parameter's own, with each lifetime `'static`.
+    plain: Type,
+    kind: Kind,
+    /// What must hold for its code to compile.
     condition: TokenStream,
+}
+
+enum Kind {
+    /// A reference, with the `Call`'s function that takes its buffer, its value in the twin, and the buffer's type.
+    Buffer { bind: TokenStream, traced: TokenStream, buffer: TokenStream },
+    /// What the trait `Parameter` must tell.
+    MayBorrow,
+    Data,
 }
 
 /// Whether `ty` may be a struct of references. A type that has one of `generics` in it must show that by a lifetime,
@@ -60,28 +67,67 @@ impl Parameter {
                 Type::Slice(slice) => (&*slice.elem, quote!(__buffer), quote!(buffer_parameter)),
                 element => (element, quote!(__element), quote!(element_parameter)),
             };
+            let buffer = quote_spanned!(span=> ::vulp::Buffer<#element>);
+            let traced = tracer!(span=> #refer(::vulp::__private::#place()));
             return Ok(Self {
-                argument: quote_spanned!(span=> &#lifetime #mutability ::vulp::Buffer<#element>),
-                bind: quote_spanned!(span=> ::vulp::Call::#bind::<#element>),
-                traced: tracer!(span=> #refer(::vulp::__private::#place::<#element>())),
+                argument: quote_spanned!(span=> &#lifetime #mutability #buffer),
                 condition: quote!(#element: ::vulp::__private::Data),
+                kind: Kind::Buffer { bind, traced, buffer },
+                plain,
             });
         }
         if may_borrow(ty, generics) {
-            let parameter = quote_spanned!(span=> <#plain as ::vulp::__Parameter>);
             return Ok(Self {
-                argument: quote_spanned!(span=> #parameter::Argument<#lifetime>),
-                bind: quote_spanned!(span=> #parameter::bind),
-                traced: quote_spanned!(span=> #parameter::trace()),
+                argument: quote_spanned!(span=> <#plain as ::vulp::__Parameter>::Argument<#lifetime>),
                 condition: quote!(#plain: ::vulp::__Parameter<Traced = #plain>),
+                kind: Kind::MayBorrow,
+                plain,
             });
         }
-        Ok(Self {
-            argument: quote!(#ty),
-            bind: quote_spanned!(span=> ::vulp::Call::__value::<#ty>),
-            traced: tracer!(span=> parameter::<#ty>()),
-            condition: quote!(#ty: ::vulp::__private::Data),
-        })
+        Ok(Self { argument: quote!(#ty), condition: quote!(#ty: ::vulp::__private::Data), kind: Kind::Data, plain })
+    }
+
+    /// A statement that has the error for a type which no kernel can take. Where the signature has one too, they are
+    /// identical, so rustc shows it once.
+    pub(crate) fn check(&self) -> TokenStream {
+        let plain = &self.plain;
+        let span = plain.span();
+        match &self.kind {
+            Kind::Buffer { buffer, .. } => quote_spanned!(span=> let _: &#buffer;),
+            Kind::MayBorrow => quote_spanned!(span=> let _: <#plain as ::vulp::__Parameter>::Argument<'_>;),
+            Kind::Data => quote_spanned!(span=> let _ = ::vulp::__private::parameter::<#plain>;),
+        }
+    }
+
+    /// The tracer's `Declared` for it. After a [`check`](Self::check), that may be behind its gate.
+    fn declared(&self, is_checked: bool) -> TokenStream {
+        let plain = &self.plain;
+        let gate = is_checked.then(|| quote_spanned!(plain.span()=> .if_usable().0));
+        tracer!(plain.span()=> declared::<#plain>() #gate)
+    }
+
+    /// A statement that adds `argument` to `call`, which is a `&mut Call`.
+    pub(crate) fn bind(&self, call: &TokenStream, argument: &TokenStream, is_checked: bool) -> TokenStream {
+        let declared = self.declared(is_checked);
+        let span = self.plain.span();
+        let added = match &self.kind {
+            Kind::Buffer { bind, .. } => quote_spanned!(span=> ::vulp::Call::#bind(#call, #declared.argument(#argument))),
+            Kind::MayBorrow => quote_spanned!(span=> ::vulp::__Parameter::bind_declared(#declared, #call, #argument)),
+            Kind::Data => quote_spanned!(span=> ::vulp::Call::__value(#call, #declared.argument(#argument))),
+        };
+        quote!(#added;)
+    }
+
+    /// Its value in the twin.
+    pub(crate) fn traced(&self, is_checked: bool) -> TokenStream {
+        let declared = self.declared(is_checked);
+        let span = self.plain.span();
+        let value = match &self.kind {
+            Kind::Buffer { traced, .. } => traced.clone(),
+            Kind::MayBorrow => quote_spanned!(span=> ::vulp::__Parameter::trace_declared(#declared)),
+            Kind::Data => tracer!(span=> parameter()),
+        };
+        quote_spanned!(span=> #declared.traced(#value))
     }
 }
 
@@ -97,13 +143,15 @@ pub(crate) fn on_device(original: &DeriveInput, definition: &Definition) -> Opti
     let mut bindings = TokenStream::new();
     let mut traced = Vec::new();
     for (member, field) in structure.fields.members().zip(&structure.fields) {
-        let Parameter { argument, bind, traced: value, condition } = Parameter::new(&field.ty, &generics).ok()?;
+        let parameter = Parameter::new(&field.ty, &generics).ok()?;
+        let Parameter { argument, condition, .. } = &parameter;
         // With `for<…>`, a field that no launch can give matters only if one tries.
         conditions.extend(quote!(for<'any> #condition,));
         let documentation = field.attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
         let syn::Field { vis, ident, colon_token, .. } = field;
         declarations.push(quote!(#(#documentation)* #vis #ident #colon_token #argument));
-        bindings.extend(quote!(#bind(__call, __argument.#member);));
+        bindings.extend(parameter.bind(&quote!(__call), &quote!(__argument.#member), false));
+        let value = parameter.traced(false);
         let key = member_key(&member);
         traced.push(quote!((#key, #value.id())));
     }

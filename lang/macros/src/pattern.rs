@@ -91,7 +91,7 @@ fn has_variable(pattern: &mut Pat, test: fn(&PatIdent) -> bool) -> bool {
 /// The tracer's `Variant` for the struct or variant at `path`, of the type of `whole`.
 pub(crate) fn variant_of(whole: &TokenStream, path: &Path) -> TokenStream {
     let host = hygienic("host");
-    tracer!(path.span()=> variant(#whole, |#host| match #host { #path { .. } => true, _ => false }))
+    quote_spanned!(path.span()=> #whole.variant(|#host| match #host { #path { .. } => true, _ => false }))
 }
 
 /// A closure that is never called, and gives the type of the variable `__field` in `pattern`.
@@ -261,7 +261,7 @@ impl Translator {
                 let constant = self.value(&Expr::Lit(literal.clone()))?;
                 test = Some(tracer!(span=> matches_constant(#inner, #constant)));
             }
-            Pat::Path(_) | Pat::Ident(_) => test = Some(tracer!(span=> matches_path(#inner, &const { #pattern }))),
+            Pat::Path(_) | Pat::Ident(_) => test = Some(quote_spanned!(span=> #inner.matches_path(&const { #pattern }))),
             Pat::Range(range) => test = Some(self.range(range, &inner)?),
             Pat::Struct(structure) => {
                 let path = &structure.path;

@@ -61,10 +61,10 @@ pub(crate) fn associated_function(
 fn slice_decoys(method: &Ident, values: &Ident, called: &Ident) -> TokenStream {
     let receivers = hygienic("receivers");
     quote_spanned!(method.span()=> {
-        use __decoys::SliceDecoy as _;
+        use __decoys::PutDeviceOnTheArraysMethod as _;
         let mut #receivers = ::vulp::__private::slice_decoys(&*#values.owner, &#called);
-        let _: [::vulp::__private::NoMethodWithoutDeviceComesFirst; 2] =
-            [(*#receivers.0).#method(), (*#receivers.1).#method()];
+        ::vulp::__private::same_method((*#receivers.0).#method());
+        ::vulp::__private::same_method((*#receivers.1).#method());
     })
 }
 
@@ -98,8 +98,8 @@ pub(crate) fn outer_references(method: &Ident, outer: &Ident) -> Option<TokenStr
         "clone into try_into cmp partial_cmp eq ne lt le gt ge as_ref".split(' ').any(|name| method == name);
     (!is_passed_on).then(|| {
         never_run(&quote_spanned! {method.span()=>
-            use __decoys::NoMethodWithoutDeviceComesFirst as _;
-            let _: ::vulp::__private::NoMethodWithoutDeviceComesFirst = (*#outer.outer_decoy()).#method();
+            use __decoys::PutDeviceOnTheOtherCandidate as _;
+            ::vulp::__private::same_method((*#outer.outer_decoy()).#method());
         })
     })
 }
@@ -135,11 +135,11 @@ impl Translator {
         let callee = quote_spanned!(span=> (*#values.receiver).#method #turbofish);
         let call = host_call(span, &callee, called, arguments);
         never_run(&quote_spanned! {span=>
-                let mut #values = ::vulp::__private::proof_values(#lookup, &#called);
+                let mut #values = #called.proof_values(#lookup);
                 {
-                    use __decoys::NoMethodWithoutDeviceComesFirst as _;
-                    let _: [::vulp::__private::NoMethodWithoutDeviceComesFirst; 2] =
-                        [(*#first_decoy).#method(), (*#values.second_decoy).#method()];
+                    use __decoys::PutDeviceOnTheOtherCandidate as _;
+                    ::vulp::__private::same_method((*#first_decoy).#method());
+                    ::vulp::__private::same_method((*#values.second_decoy).#method());
                 }
                 #slices
                 #prelude
@@ -149,26 +149,28 @@ impl Translator {
     }
 
     /// The traits of decoys that this function's proofs call, with one for each method that it calls.
+    ///
+    /// Where a decoy makes a call ambiguous, rustc lists its trait as a candidate, so the name says what to do.
     pub(crate) fn decoy_traits(&self) -> Option<TokenStream> {
         let names = &self.methods;
         if names.is_empty() {
             return None;
         }
-        let found = quote!(::vulp::__private::NoMethodWithoutDeviceComesFirst);
+        let found = quote!(::vulp::__private::Decoy);
         let of_slices = names.iter().filter(|name| is_of_slices(name));
         Some(quote! {
             mod __decoys {
-                pub trait NoMethodWithoutDeviceComesFirst<M>: ::core::marker::Sized {
+                pub trait PutDeviceOnTheOtherCandidate<M>: ::core::marker::Sized {
                     #(fn #names(self) -> #found { #found })*
                 }
 
-                impl<T: ::vulp::__private::HasDecoy<M>, M> NoMethodWithoutDeviceComesFirst<M> for T {}
+                impl<T: ::vulp::__private::HasDecoy<M>, M> PutDeviceOnTheOtherCandidate<M> for T {}
 
-                pub trait SliceDecoy: ::core::marker::Sized {
+                pub trait PutDeviceOnTheArraysMethod: ::core::marker::Sized {
                     #(fn #of_slices(self) -> #found { #found })*
                 }
 
-                impl<T: ::vulp::__private::HasSliceDecoy> SliceDecoy for T {}
+                impl<T: ::vulp::__private::HasSliceDecoy> PutDeviceOnTheArraysMethod for T {}
             }
         })
     }

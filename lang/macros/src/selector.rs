@@ -108,7 +108,7 @@ pub(crate) struct Selection {
     pub generics: Vec<GenericArgument>,
 }
 
-/// A trait with a last resort for each of `selections`, whose only use is its error.
+/// A trait with a last resort for each of `selections`, whose result has the error.
 pub(crate) fn last_resorts(selections: &[Selection]) -> Option<TokenStream> {
     let mut functions = TokenStream::new();
     for Selection { selector, argument_count, generics } in selections {
@@ -118,9 +118,7 @@ pub(crate) fn last_resorts(selections: &[Selection]) -> Option<TokenStream> {
         });
         let arguments = (0..*argument_count).map(|_| quote!(_: impl ::core::marker::Sized));
         functions.extend(quote! {
-            fn #selector<#(#parameters),*>(&mut self, #(#arguments),*) -> ::vulp::__private::Called<R, (), ::vulp::__private::Missing>
-            where
-                Self: ::vulp::__private::HasSelector,
+            fn #selector<#(#parameters),*>(&mut self, #(#arguments),*) -> ::vulp::__private::HostMethod<Self, R>
             {
                 loop {}
             }

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use super::calls::enter_closure;
 use super::node::Node;
 use super::tracer::{NodeId, with_tracer};
-use super::{Called, Val, Value, constant, never, result};
+use super::{Called, Val, Value, constant, never};
 
 /// Traces a call of a closure. It is set just after the closure is made, once rustc knows the closure's parameters.
 pub(super) struct Body {
@@ -178,8 +178,9 @@ pub fn named<H, Twin: Named<H, Signature>, Signature>(host: &H, twin: Twin) -> V
 
 /// What the `__call` of a path to an `H` is. `Signature` only keeps the `impl`s apart.
 #[diagnostic::on_unimplemented(
-    message = "`{H}` cannot be used as a value in a kernel",
-    note = "a function needs `#[device]`, and at most 8 parameters, to be passed on"
+    message = "kernels cannot use `{H}` as a value",
+    label = "if this is a function, it needs `#[device]`",
+    note = "one that is passed on can have at most 8 parameters"
 )]
 pub trait Named<H, Signature> {
     fn value(self, host: &H) -> Val<H>;
@@ -210,7 +211,7 @@ macro_rules! functions {
         {
             fn value(self, &host: &H) -> Val<H> {
                 let function = closure(&[], true);
-                define(function, host, move |_frame| result(self(host, $(Val::new(_frame.arguments.part($index))),*)).id());
+                define(function, host, move |_frame| self(host, $(Val::new(_frame.arguments.part($index))),*).result().id());
                 function
             }
         }

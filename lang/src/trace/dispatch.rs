@@ -18,12 +18,14 @@ use std::ops::{Deref, DerefMut};
 
 use super::Float;
 use super::methods::{EuclideanMethods, FloatFunctions, FloatMethods, OrderMethods, SignMethods};
-use super::{Iterate, Owned, Pointee, Sequence, Val, deref, read, refer};
+use super::{Called, Iterate, Owned, Pointee, Sequence, Val, deref, read, refer};
 use crate::Vector;
 use crate::types::implement;
 
 /// The traits that a twin needs in scope.
 pub mod implicit {
+    pub use super::super::constructor::{FunctionConstructor as _, NoConstructor as _};
+    pub use super::super::gate::{AlreadyRefused as _, Decided as _, Unusable as _};
     pub use super::super::methods::{
         EuclideanMethods as _, FloatFunctions as _, FloatMethods as _, IntegerMethods as _, OrderMethods as _,
         SignMethods as _, SignedMethods as _, UnsignedMethods as _,
@@ -39,7 +41,7 @@ pub mod implicit {
         Borrowed as _, CalledInPlace as _, CalledOnce as _, Collapse as _, Loaded as _, NoOuterDecoy as _, Opaque as _,
         OuterDecoy as _, Single as _,
     };
-    pub use super::{BorrowedReceiver as _, NotFloat as _, OtherReceiver as _, Owner as _};
+    pub use super::{BorrowedReceiver as _, NoDummy as _, NotFloat as _, OtherReceiver as _, Owner as _};
     #[cfg(any(feature = "glam", feature = "num-complex"))]
     pub use crate::foreign::selectors::*;
     pub use crate::library::selectors::*;
@@ -60,7 +62,7 @@ macro_rules! holders {
 
 holders!(&&T, &mut &T, Box<&T>, Methods<T>);
 
-/// A type on which the search for a selector ends. The macros give it one for each name, that needs [`HasSelector`].
+/// A type on which the search for a selector ends. The macros give it one for each name, that returns a [`HostMethod`].
 pub trait Unselected {}
 
 impl<T: Owned> Unselected for T {}
@@ -73,7 +75,27 @@ impl<T> Unselected for [T] {}
     note = "if it is yours, put `#[device]` on its `impl`, and on its trait",
     note = "the manual lists those of the standard library that kernels have; none of them allocates or formats"
 )]
-pub trait HasSelector {}
+pub trait DeviceMethod {}
+
+/// What such a last resort returns in the place of a `Called`.
+pub struct HostMethod<T: ?Sized, Erroneous>(PhantomData<Erroneous>, PhantomData<T>);
+
+impl<T: ?Sized, Erroneous> HostMethod<T, Erroneous> {
+    /// A [gate](super::gate) that is always shut.
+    pub fn selected(self) -> Erroneous
+    where
+        T: DeviceMethod,
+    {
+        super::gate::never_compiled()
+    }
+}
+
+impl<R: ?Sized, A, O, P> Called<R, A, O, P> {
+    /// The same gate, which is open for any other selector.
+    pub fn selected(self) -> (Self,) {
+        (self,)
+    }
+}
 
 /// The receiver of `T`'s selectors, for a call by path.
 pub struct Methods<T: ?Sized>(OnceCell<Box<T>>);
@@ -96,10 +118,7 @@ impl<T: Pointee + ?Sized> DerefMut for Methods<T> {
 /// Gives each type its [`Methods`]. It is a trait so that `Vector::__methods()` can leave out the type's arguments as
 /// `Vector::splat(x)` does.
 pub trait Owner {
-    fn __methods() -> Methods<Self>
-    where
-        Self: Pointee,
-    {
+    fn __methods() -> Methods<Self> {
         Methods(OnceCell::new())
     }
 }
@@ -177,15 +196,24 @@ pub fn lookup<T: ?Sized, M>(_: Val<T>) -> Lookup<T, M> {
     Lookup(None, PhantomData)
 }
 
-impl<T: ?Sized, M: ReceiverMode> Lookup<T, M> {
+impl<T: Pointee + ?Sized, M: ReceiverMode> Lookup<T, M> {
     /// What to call a selector on. It may point into `slot`.
-    pub fn dummy<'a, 'b>(&'a mut self, slot: &'b mut Option<&'a T>) -> M::Dummy<'b, &'a T>
-    where
-        T: Pointee,
-    {
+    pub fn dummy<'a, 'b>(&'a mut self, slot: &'b mut Option<&'a T>) -> M::Dummy<'b, &'a T> {
         M::dummy(&**self.0.insert(T::boxed()), slot)
     }
 }
+
+/// What that falls back on, as a [gate](super::gate) does.
+pub trait NoDummy<T: ?Sized> {
+    fn dummy<Erroneous>(&mut self, _slot: &mut Option<()>) -> Erroneous
+    where
+        T: Pointee,
+    {
+        super::gate::never_compiled()
+    }
+}
+
+impl<T: ?Sized, M> NoDummy<T> for Lookup<T, M> {}
 
 /// The search for a method on a receiver that may be a reference, and the place that the method is called on.
 type Search<T, M> = (Lookup<T, M>, Val<T>);
@@ -215,14 +243,21 @@ macro_rules! borrowed_receivers {
 
 borrowed_receivers!(&T: ByReference, &mut T: ByMutable);
 
-/// Starts it on what is no reference. It takes `&self`, which Rust tries last.
+impl<T: ?Sized> Val<T> {
+    /// Starts it on what is known to be no reference.
+    pub fn search_by_value(self) -> Search<T, ByValue> {
+        (lookup(self), self)
+    }
+}
+
+/// Starts it on what turns out to be none. It takes `&self`, which Rust tries last.
 pub trait OtherReceiver<T: ?Sized> {
     fn start_search(&self) -> Search<T, ByValue>;
 }
 
 impl<T: ?Sized> OtherReceiver<T> for Val<T> {
     fn start_search(&self) -> Search<T, ByValue> {
-        (lookup(*self), *self)
+        self.search_by_value()
     }
 }
 

@@ -13,9 +13,10 @@ use crate::types::for_each_tuple;
 /// A type that a kernel's variables can have.
 // Each method has `Self: Sized`, so that a `#[device]` trait, which extends this one, can be `dyn` on the host.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be used as a value in a kernel",
-    note = "values are numbers, `bool`, structs and enums with `#[device]`, and references, tuples, arrays, `Option`s \
-            and `Result`s of them"
+    message = "kernels cannot use the type `{Self}`",
+    note = "if it is a struct or enum of yours, put `#[device]` on it; if it is a type parameter, bind it by `vulp::Data`",
+    note = "kernels cannot allocate, so take a slice or use an array for a `Vec` or a `Box`; they have no strings, and no \
+            integers of over 64 bits"
 )]
 pub trait Value: Parameter + 'static {
     #[doc(hidden)]
@@ -115,9 +116,10 @@ impl Constant {
 
 /// What a reference in a kernel can refer to: a [`Value`], or a slice of them.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be used as a value in a kernel",
-    note = "values are numbers, `bool`, structs and enums with `#[device]`, and references, tuples, arrays, `Option`s \
-            and `Result`s of them"
+    message = "kernels cannot use the type `{Self}`",
+    note = "if it is a struct or enum of yours, put `#[device]` on it; if it is a type parameter, bind it by `vulp::Data`",
+    note = "kernels cannot allocate, so take a slice or use an array for a `Vec` or a `Box`; they have no strings, and no \
+            integers of over 64 bits"
 )]
 pub trait Pointee: 'static {
     /// For a slice, that of an empty one.

@@ -11,15 +11,18 @@
 //! | `control`, `range`, `pattern` | Branches, loops and patterns |
 //! | `operators`, `ops`, `methods`, `float`, `standard` | The twins of the standard library's operators and numbers |
 //! | `dispatch`, `proof`, `coercion` | How rustc finds a twin, infers its types, and shows that it is the host's |
+//! | `gate`, `constructor` | How a mistake gives one error, and how `Name(a, b)` is told apart |
 //!
 //! Whatever makes an op is `#[track_caller]`, which gives the op the location of the user's expression.
 
 mod calls;
 mod closure;
 mod coercion;
+mod constructor;
 mod control;
 mod dispatch;
 mod float;
+mod gate;
 pub(crate) mod grid;
 pub(crate) mod group;
 mod held;
@@ -47,9 +50,11 @@ mod value;
 pub use calls::{ActiveCall, enter, enter_library};
 pub use closure::*;
 pub use coercion::*;
+pub use constructor::{CapitalisedFunction, capitalised};
 pub use control::*;
 pub use dispatch::*;
 pub use float::Float;
+pub use gate::*;
 pub use group::{set_group_shape, set_group_size};
 pub use held::*;
 pub use iterator::*;

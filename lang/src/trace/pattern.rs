@@ -52,15 +52,20 @@ fn structurally_equal(b: &mut Code, value: &Node, constant: &Node) -> Option<vul
     })
 }
 
-/// Whether `value` matches a path, which is a constant or a variant without fields.
-#[track_caller]
-pub fn matches_path<T: Value>(value: Val<T>, path: &T) -> Val<bool> {
-    let constant = super::constant(path);
-    // Only the index of such a variant counts.
-    if path.__is_unit_variant() {
-        return equal::<u32>(value.part(0), constant.part(0));
+impl<T> Val<T> {
+    /// Whether it matches a path, which is a constant or a variant without fields.
+    #[track_caller]
+    pub fn matches_path(self, path: &T) -> Val<bool>
+    where
+        T: Value,
+    {
+        let constant = super::constant(path);
+        // Only the index of such a variant counts.
+        if path.__is_unit_variant() {
+            return equal::<u32>(self.part(0), constant.part(0));
+        }
+        matches_constant(self, constant)
     }
-    matches_constant(value, constant)
 }
 
 /// What `rest` finds if `condition` holds, and otherwise false or 0. So a pattern looks at fields only in their variant.

@@ -54,9 +54,14 @@ pub trait IsTheFunction<F> {}
 #[diagnostic::do_not_recommend]
 impl<F> IsTheFunction<F> for F {}
 
-/// The result of a call. The bound on `P` is the check of a [`SameFunction`].
-pub fn result<R: ?Sized, A, O, P: Unpin>(called: Called<R, A, O, P>) -> Val<R> {
-    called.0
+impl<R: ?Sized, A, O, P> Called<R, A, O, P> {
+    /// The result of the call. The bound on `P` is the check of a [`SameFunction`].
+    pub fn result(self) -> Val<R>
+    where
+        P: Unpin,
+    {
+        self.0
+    }
 }
 
 /// For two paths that must name one function.
@@ -89,9 +94,6 @@ pub struct OfSlice<M>(PhantomData<M>);
 /// A method of `Iterator`. No iterator that kernels have has another of the same name.
 pub struct OfIterator<M>(PhantomData<M>);
 
-/// A function that has no selector. That is an error already, so its proof adds none.
-pub struct Missing;
-
 macro_rules! origins {
     ($([$($parameters:tt)*] $origin:ty: $mode:ty, $mark:ty, $number:ty, $witness:ty;)*) => {$(
         impl<$($parameters)*> Origin for $origin {
@@ -110,7 +112,6 @@ origins! {
     [T: Number] OfNumber<T>: ByValue, Unmarked, T, ();
     [M] OfSlice<M>: Skip, Unmarked, u8, ();
     [M] OfIterator<M>: Skip, Unmarked, u8, ();
-    [] Missing: Skip, Unmarked, u8, ();
 }
 
 /// For an [`Origin`] and a receiver of type `T`, what the two [decoys for slices](HasSliceDecoy) are called on.
@@ -219,8 +220,22 @@ pub trait NoOuterDecoy {
 
 impl<T: ?Sized> NoOuterDecoy for Val<T> {}
 
-/// What a decoy returns. An error shows its name.
-pub struct NoMethodWithoutDeviceComesFirst;
+/// What a decoy returns.
+pub struct Decoy;
+
+/// Holds only of that.
+#[diagnostic::on_unimplemented(
+    message = "the host calls a method here that has no `#[device]`",
+    label = "a kernel would call another method of this name",
+    note = "put `#[device]` on the host's method's `impl` and trait, or give the path of the other"
+)]
+pub trait IsTheKernelsMethod {}
+
+#[diagnostic::do_not_recommend]
+impl IsTheKernelsMethod for Decoy {}
+
+/// Takes the result of a call that must have gone to a decoy.
+pub fn same_method(_: impl IsTheKernelsMethod) {}
 
 /// The receiver of a decoy call that is not needed. It implements as few traits as a type can.
 pub struct Skip(PhantomData<*mut ()>);
@@ -231,8 +246,8 @@ impl Mode for Skip {
 
 macro_rules! decoys {
     ($($visibility:vis fn $name:ident;)*) => {$(
-        $visibility fn $name(self) -> NoMethodWithoutDeviceComesFirst {
-            NoMethodWithoutDeviceComesFirst
+        $visibility fn $name(self) -> Decoy {
+            Decoy
         }
     )*};
 }
@@ -268,12 +283,11 @@ fn never_called() -> ! {
     unreachable!("a proof is never run")
 }
 
-/// For the method that `Lookup` found, and that returned `Called`.
-pub fn proof_values<T: ?Sized, M: Mode + Earlier<O::Mode>, R: ?Sized, A, O: Origin>(
-    _: Lookup<T, M>,
-    _: &Called<R, A, O>,
-) -> ProofValues<T, M, O> {
-    never_called()
+impl<R: ?Sized, A, O: Origin> Called<R, A, O> {
+    /// For the method that `Lookup` found. It is a method so that a call which has an error gets no more from its proof.
+    pub fn proof_values<T: ?Sized, M: Mode + Earlier<O::Mode>>(&self, _: Lookup<T, M>) -> ProofValues<T, M, O> {
+        never_called()
+    }
 }
 
 /// Holds if a call whose twin gives an `R` may give the host an `H`. For `()`, those are the same.

@@ -27,6 +27,11 @@ pub trait Fields: Sized {
     fn __variant(_index: usize) -> Self {
         unreachable!("a struct has no variants")
     }
+
+    /// For each variant, the type that its name has as a function, if it is one.
+    fn __constructors() -> Vec<Option<std::any::TypeId>> {
+        Vec::new()
+    }
 }
 
 /// One of the variants of a `T`. If that is a struct, it is the struct.
@@ -40,10 +45,15 @@ impl<T> Clone for Variant<T> {
 
 impl<T> Copy for Variant<T> {}
 
-/// The variant of the type of `_like` for which `is_it` holds.
-pub fn variant<T: Fields>(_like: Val<T>, is_it: fn(&T) -> bool) -> Variant<T> {
-    let last = T::KEYS.len() - 1;
-    Variant((0..last).find(|&index| is_it(&T::__variant(index))).unwrap_or(last), std::marker::PhantomData)
+impl<T> Val<T> {
+    /// The variant of its type for which `is_it` holds.
+    pub fn variant(self, is_it: fn(&T) -> bool) -> Variant<T>
+    where
+        T: Fields,
+    {
+        let last = T::KEYS.len() - 1;
+        Variant((0..last).find(|&index| is_it(&T::__variant(index))).unwrap_or(last), std::marker::PhantomData)
+    }
 }
 
 /// Whether an enum has no fields, and so is only its index.

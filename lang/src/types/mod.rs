@@ -32,7 +32,8 @@ impl<T: Scalar> Element for T {}
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not data that a buffer can hold, or a kernel be given",
     note = "data are numbers, `bool`, structs and enums with `#[device]`, and tuples, arrays, `Option`s and `Result`s of \
-            them, without references"
+            them, without references",
+    note = "if it is a struct or enum of yours, put `#[device]` on it; for a `Vec`, let the kernel take a slice"
 )]
 pub trait Data: Value + Owned + Send + Sync {
     #[doc(hidden)]

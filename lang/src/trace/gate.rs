@@ -1,0 +1,137 @@
+//! Keeps one mistake to one error.
+//!
+//! A type that kernels lack fails a bound at each use. So it meets a *gate* where it enters a twin: as a parameter, a
+//! constant, a literal, or the owner of a function. A gate is an inherent method that gives the value back in a tuple,
+//! whose field the twin then takes. For any other type Rust falls back on a trait's method of that name, which has the
+//! error, and a result whose type nothing decides. After an error, rustc marks a field of such a value as erroneous,
+//! and says no more about it or about the result of any method on it.
+
+use std::marker::PhantomData;
+
+use super::{Methods, Pointee, Val, Value, constant};
+
+pub(super) fn never_compiled() -> ! {
+    unreachable!("a call of this does not compile")
+}
+
+impl<T: Value> Val<T> {
+    /// The gate for a value.
+    pub fn usable(self) -> (Self,) {
+        (self,)
+    }
+}
+
+impl<T: Pointee + ?Sized> Methods<T> {
+    /// The gate for `T::f()`.
+    pub fn usable(self) -> (Self,) {
+        (self,)
+    }
+}
+
+/// A `const`, a `static` or a variant, as the host has it.
+pub struct OnHost<'a, T>(pub &'a T);
+
+impl<T: Value> OnHost<'_, T> {
+    /// The gate for that.
+    pub fn usable(self) -> (Val<T>,) {
+        (constant(self.0),)
+    }
+}
+
+/// What those three gates fall back on.
+pub trait Unusable<T: ?Sized>: Sized {
+    fn usable<Erroneous>(self) -> Erroneous
+    where
+        T: Value,
+    {
+        never_compiled()
+    }
+}
+
+impl<T: ?Sized> Unusable<T> for Val<T> {}
+impl<T: ?Sized> Unusable<T> for Methods<T> {}
+impl<T> Unusable<T> for OnHost<'_, T> {}
+
+/// Stands for `T`, the type of a kernel's parameter.
+pub struct Declared<T>(PhantomData<T>);
+
+/// For a parameter of type `T`.
+pub fn declared<T>() -> Declared<T> {
+    Declared(PhantomData)
+}
+
+impl<T: Value> Declared<T> {
+    /// Its gate.
+    pub fn if_usable(self) -> (Self,) {
+        (self,)
+    }
+}
+
+/// What that falls back on. It has no error of its own, since the kernel's signature has one.
+pub trait AlreadyRefused: Sized {
+    fn if_usable<Erroneous>(self) -> Erroneous {
+        never_compiled()
+    }
+}
+
+impl<T> AlreadyRefused for Declared<T> {}
+
+// Behind a gate that is shut, these keep the type from the code that uses it.
+impl<T> Declared<T> {
+    /// The parameter's value in the twin.
+    pub fn traced(self, value: Val<T>) -> Val<T> {
+        value
+    }
+
+    /// What the launch is given for it.
+    pub fn argument<A>(self, argument: A) -> A {
+        argument
+    }
+}
+
+/// Holds of no type, so rustc takes it to hold only where it knows no type. That is so after an error.
+#[diagnostic::on_unimplemented(message = "kernels must know the type of this here")]
+pub trait Undecided {}
+
+impl<T: Undecided + ?Sized> Undecided for &T {}
+impl<T: Undecided + ?Sized> Undecided for &mut T {}
+
+impl<T: Undecided> Val<T> {
+    /// The gate for a method's receiver, which is shut where this applies. The search would guess at the type.
+    pub fn decided(self) -> T {
+        never_compiled()
+    }
+}
+
+/// The same gate where it is open.
+pub trait Decided: Sized {
+    fn decided(self) -> (Self,) {
+        (self,)
+    }
+}
+
+impl<T: ?Sized> Decided for Val<T> {}
+
+/// No type has this.
+#[diagnostic::on_unimplemented(
+    message = "kernels cannot call this function",
+    label = "it has no `#[device]`",
+    note = "if it is yours, put `#[device]` on it; a `#[kernel]` can only be launched",
+    note = "the manual lists the functions of the standard library that kernels have"
+)]
+pub trait HasDeviceAttribute {}
+
+/// Stands in for the type that holds a function's twin, where there is none.
+pub struct HostFunction {}
+
+impl HostFunction {
+    pub const KERNELS_CANNOT_RECURSE: () = ();
+}
+
+// Without `for<…>`, the bound would be an error here.
+impl HostFunction
+where
+    for<'any> Self: HasDeviceAttribute,
+{
+    pub fn __call() {}
+}
