@@ -92,11 +92,13 @@ pub use crate::device::{Device, DeviceOptions, Float64};
 pub use crate::error::{Error, ErrorKind};
 pub use crate::kernel::Definition;
 #[doc(hidden)]
-pub use crate::launch::Parameter as __Parameter;
+pub use crate::launch::Parameter as KernelParameter;
 pub use crate::launch::{Argument, Call, Listing, Precompiling, Recorder, Recording};
 pub use crate::library::Math;
 #[doc(hidden)]
-pub use crate::map::{Arguments as __Arguments, capture as __capture, map as __map, map_into as __map_into};
+pub use crate::map::{
+    Arguments as __Arguments, capture as __capture, gates as map_gates, map as __map, map_into as __map_into,
+};
 pub use crate::operation::Operation;
 pub use crate::probe::{ProbeReport, ProbedDevice};
 #[cfg(feature = "ndarray")]

@@ -28,7 +28,8 @@ pub struct Arguments<Earlier, Last>(pub Earlier, pub Last);
 /// What `map!` takes: a buffer, a value, or several of those.
 #[diagnostic::on_unimplemented(
     message = "`map!` cannot take a `{Self}`",
-    note = "it takes a `&Buffer`, or a value for every element to get"
+    note = "it takes a `&Buffer`, or a value for every element to get",
+    note = "borrow a buffer, upload a `Vec` first, and put `#[device]` on a struct or enum of yours"
 )]
 pub trait Argument {
     /// How the kernel takes it.
@@ -79,6 +80,7 @@ impl<A: Parameter, B: Parameter> Parameter for (A, B) {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Data> Argument for T {
     type Parameter = Broadcast<T>;
 
@@ -94,7 +96,7 @@ impl<T: Data> Argument for T {
 pub struct Captured<'a, T, P>(&'a T, PhantomData<P>);
 
 /// Finds how the kernel takes `variable`.
-pub fn capture<T: Capture<P>, P>(variable: &T) -> Captured<'_, T, P> {
+pub fn capture<T, P>(variable: &T) -> Captured<'_, T, P> {
     Captured(variable, PhantomData)
 }
 
@@ -102,11 +104,60 @@ pub fn capture<T: Capture<P>, P>(variable: &T) -> Captured<'_, T, P> {
 #[diagnostic::on_unimplemented(
     message = "the closure of a `map!` cannot capture a `{Self}`",
     note = "it captures data, and references to data. Give it a buffer as an argument, and name a function by a path, \
-            as in `self::f`"
+            as in `self::f`",
+    note = "if it is a struct or enum of yours, put `#[device]` on it"
 )]
 pub trait Capture<P> {
     /// Adds it to `call`.
     fn bind(&self, call: &mut Call<'_>);
+}
+
+/// Keeps a wrong argument or capture to one error, which names its type. They work as the gates in `vulp_lang` do.
+pub mod gates {
+    use super::{Argument, Capture, Captured};
+
+    /// An argument before its gate.
+    pub struct Given<T>(pub T);
+
+    impl<T: Argument> Given<T> {
+        /// The gate for an argument.
+        pub fn usable(self) -> (T,) {
+            (self.0,)
+        }
+    }
+
+    impl<T: Capture<P>, P> Captured<'_, T, P> {
+        /// The gate for a capture.
+        pub fn usable(self) -> (Self,) {
+            (self,)
+        }
+    }
+
+    /// What the first falls back on.
+    pub trait NoArgument<T>: Sized {
+        /// It has the error.
+        fn usable<Erroneous>(self) -> Erroneous
+        where
+            T: Argument,
+        {
+            unreachable!("a call of this does not compile")
+        }
+    }
+
+    impl<T> NoArgument<T> for Given<T> {}
+
+    /// What the second does.
+    pub trait NoCapture<T, P>: Sized {
+        /// It has the error.
+        fn usable<Erroneous>(self) -> Erroneous
+        where
+            T: Capture<P>,
+        {
+            unreachable!("a call of this does not compile")
+        }
+    }
+
+    impl<T, P> NoCapture<T, P> for Captured<'_, T, P> {}
 }
 
 /// A reference to a value that every invocation gets.

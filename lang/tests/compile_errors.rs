@@ -8,13 +8,20 @@ use std::{env, fs};
 
 const CASES: &str = "tests/compile_errors";
 
+/// The starts of the internal names that rustc must show: a twin in an `impl` of a trait that has no `#[device]`, and the
+/// module of a decoy that makes a call ambiguous.
+const UNAVOIDABLE_NAMES: [&str; 2] = ["__twin_of_", "__decoys"];
+
 #[test]
 fn unsupported_rust_is_a_compile_error() {
     let library = library();
     let cases = Vec::from_iter(files_in(CASES.as_ref()).filter(|path| path.extension().is_some_and(|end| end == "rs")));
     assert!(!cases.is_empty());
     for case in cases {
-        let got = stable_part(&errors(&case, &library));
+        let errors = errors(&case, &library);
+        let internal = internal_names(&errors);
+        assert!(internal.is_empty(), "{} shows {internal:?}:\n{errors}", case.display());
+        let got = stable_part(&errors);
         let expected = case.with_extension("stderr");
         if env::var_os("VULP_BLESS").is_some() {
             fs::write(&expected, &got).unwrap();
@@ -52,8 +59,24 @@ fn errors(case: &Path, library: &Path) -> String {
     String::from_utf8(output.stderr).unwrap().replace('\\', "/")
 }
 
-/// Leaves out what changes with vulp's own source: quotes from it, the margin that their line numbers set, and the
-/// lists of types that have a trait.
+/// The names of vulp's own workings in `errors`. Quotes of source, which start with a line's number, do not count.
+fn internal_names(errors: &str) -> Vec<&str> {
+    let is_quote = |line: &&str| line.trim_start().starts_with(|c: char| c.is_ascii_digit());
+    let lines = errors.lines().filter(|line| !is_quote(line));
+    let words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let is_internal =
+        |word: &&str| word.starts_with("__") && word.contains(char::is_alphabetic) || word.contains("_in_kernel");
+    words.filter(is_internal).filter(|word| !UNAVOIDABLE_NAMES.iter().any(|name| word.starts_with(name))).collect()
+}
+
+/// Whether `line` starts a list of the types that have a trait.
+fn starts_list(line: &str) -> bool {
+    let Some(help) = line.trim_start_matches("= ").strip_prefix("help: ") else { return false };
+    help.starts_with("the following other types") || help.contains("` is implemented for ")
+}
+
+/// Leaves out what changes with vulp's own source and its features: quotes from it, the margin that their line numbers
+/// set, the lists of types that have a trait, and the macros that made those.
 fn stable_part(errors: &str) -> String {
     let mut kept = String::new();
     let mut is_in_case = true;
@@ -62,10 +85,13 @@ fn stable_part(errors: &str) -> String {
         if line.starts_with("error: aborting") {
             break;
         }
+        // A list that has places gives its types in notes of their own.
+        let is_entry = line.starts_with("= note: `") && line.ends_with('`') && line.matches('`').count() == 2;
         let starts_remark =
             line.is_empty() || ["=", "note", "help", "error"].iter().any(|start| line.starts_with(start));
-        is_in_list = line.starts_with("= help: the following other types") || (is_in_list && !starts_remark);
-        if is_in_list {
+        is_in_list = starts_list(line) || (is_in_list && (is_entry || !starts_remark));
+        if is_in_list || line == "= note: in this macro invocation" || line.starts_with("= note: this error originates")
+        {
             continue;
         }
         let place = line.strip_prefix("--> ").or(line.strip_prefix("::: "));

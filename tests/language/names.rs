@@ -2,7 +2,7 @@
 
 use vulp::prelude::*;
 
-use crate::common::agrees_with_host;
+use crate::common::{agrees_with_host, interpreter};
 
 #[test]
 fn an_alias_may_be_called_float_or_number() {
@@ -231,4 +231,94 @@ fn a_literal_takes_its_type_from_a_cast_through_blocks() {
         let tie = const { 1.000_000_059_604_644_775_390_625_000_1 } as f32;
         (complement, const { 5_000_000_000 } as u64, const { !0 } as u8 as u64, tie, { 3_000_000_000 } as i64)
     });
+}
+
+#[test]
+fn a_capitalised_call_is_a_variant_a_struct_or_a_function() {
+    #[device]
+    #[derive(Clone, Copy)]
+    enum Shape<'a, T> {
+        Dot,
+        Circle(T),
+        Square(T),
+        Polygon(&'a [T], u8),
+    }
+    use Shape::{Circle, Polygon, Square as Tile};
+
+    #[device]
+    struct Scaled<F: Fn(u32) -> u32>(F, u32);
+
+    #[device]
+    #[allow(non_snake_case)]
+    fn J0<T: Float>(x: T) -> T {
+        x.cos()
+    }
+
+    #[device]
+    fn size(shape: Shape<'_, u32>) -> u32 {
+        match shape {
+            Shape::Dot => 0,
+            Circle(radius) => 3 * radius,
+            Tile(side) => 4 * side,
+            Polygon(sides, extra) => sides.iter().sum::<u32>() + u32::from(extra),
+        }
+    }
+    agrees_with_host!([0, 5], [7], |a: u32, b: u32| -> ([u32; 5], f32) {
+        let scaled = Scaled(|x| x + a, b);
+        let sizes = [size(Shape::Dot), size(Circle(a)), size(Tile(a)), size(Polygon(&[a, b], 200)), scaled.0(scaled.1)];
+        (sizes, J0(0.0))
+    });
+}
+
+#[test]
+fn a_function_over_a_variants_name_is_refused() {
+    #[device]
+    enum Shape {
+        Circle(u32),
+    }
+
+    // The macro hides the function from `#[kernel]`, which would otherwise refuse the call itself.
+    macro_rules! function {
+        ($name:ident) => {
+            #[allow(non_snake_case)]
+            fn $name(_: u32) -> Shape {
+                Shape::Circle(0)
+            }
+        };
+    }
+    #[allow(unused_imports)]
+    use Shape::*;
+    function!(Circle);
+
+    #[kernel]
+    fn radius(y: &mut [u32]) {
+        let Shape::Circle(radius) = Circle(y[0]);
+        y[0] = radius;
+    }
+    let device = interpreter();
+    let error = device.launch(1, radius(&mut device.zeros(1).unwrap())).unwrap_err().to_string();
+    assert!(error.contains("the host calls a function here that has no `#[device]`"), "{error}");
+}
+
+#[test]
+fn a_function_may_have_the_name_of_a_crate_or_of_a_globs_item() {
+    mod own {
+        use vulp::prelude::*;
+
+        #[device]
+        fn half(x: f32) -> f32 {
+            x / 2.0
+        }
+
+        #[device]
+        fn rsqrt(x: f32) -> f32 {
+            x + 1.0
+        }
+
+        #[device]
+        pub(super) fn both(x: f32) -> f32 {
+            rsqrt(half(x))
+        }
+    }
+    agrees_with_host!([8.0], [0], |a: f32, b: u32| -> f32 { own::both(a) });
 }

@@ -10,7 +10,7 @@ use syn::{
 
 use crate::arguments::Arguments;
 use crate::borrow::{Borrow, collapsed};
-use crate::declarations::can_import;
+use crate::declarations::{can_import, has_host_function};
 use crate::expression::strip_parens;
 use crate::proof;
 use crate::selector::{Selection, method_selector, path_selector, twin_name};
@@ -52,6 +52,11 @@ const BINARY_FUNCTIONS: &[&str] =
 
 /// The most fields of a tuple that the tracer takes.
 const MAX_FIELDS: usize = 12;
+
+/// Whether a call of `name` may make an enum's variant, whose name is no type's.
+fn may_be_variant(name: &Ident) -> bool {
+    is_capitalised(name) && name != "Self" && !has_host_function(name)
+}
 
 /// Whether a reference has `method` itself, so that on a reference to one, Rust looks no further.
 fn is_comparison(method: &Ident) -> bool {
@@ -259,7 +264,7 @@ impl Translator {
                 quote_spanned!(span=> <#owner>::__methods().usable().0)
             }
             None if owner_name.starts_with(char::is_uppercase) => quote_spanned!(span=> #owner::__methods().usable().0),
-            None if is_capitalised(&name) && name != "Self" && generics.is_none() && passed.len() <= MAX_FIELDS => {
+            None if generics.is_none() && passed.len() <= MAX_FIELDS && may_be_variant(&name) => {
                 let call = quote_spanned! {span=>
                     let #called = ::vulp::__private::capitalised(|#host| match #host { #path { .. } => (), _ => () })
                         .constructor().0.__construct(#function, (#(#passed,)*));
@@ -288,11 +293,12 @@ impl Translator {
             let list = if let PathArguments::AngleBracketed(list) = &generics { Some(list) } else { None };
             self.note_selection(&selector, passed.len(), list);
         }
+        let selected = Ident::new("selected", name.span());
         let proof = proof::associated_function(function, &host, &called, arguments);
         let call = quote_spanned! {span=>
             let #host = #original;
             let mut #receiver = #methods;
-            let #called = #receiver.#selector #generics(#host, #(#passed),*).selected().0;
+            let #called = #receiver.#selector #generics(#host, #(#passed),*).#selected().0;
         };
         arguments.around(&call, &quote_spanned!(span=> { #proof #called.result() }))
     }

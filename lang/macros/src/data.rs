@@ -220,9 +220,11 @@ impl Definition {
             None => quote!(::core::option::Option::None),
         });
         let constructors = self.variants.iter().any(|variant| variant.constructor.is_some()).then(|| {
-            quote!(fn __constructors() -> ::std::vec::Vec<::core::option::Option<::core::any::TypeId>> {
-                ::std::vec![#(#types),*]
-            })
+            quote!(
+                fn __constructors() -> ::std::vec::Vec<::core::option::Option<::core::any::TypeId>> {
+                    ::std::vec![#(#types),*]
+                }
+            )
         });
         let is_enum = self.is_enum();
         let ty = &self.ty;

@@ -9,12 +9,14 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use syn::Path;
+use syn::{Ident, Path};
 
 #[derive(Default)]
 struct Declarations {
-    /// The names after `fn` and `mod`, and those in a `use`.
-    by_hand: HashSet<String>,
+    /// The names after `fn`.
+    functions: HashSet<String>,
+    /// Those after `mod`, and in a `use`.
+    imports: HashSet<String>,
     /// The names of the items that have `#[device]`.
     by_macro: HashSet<String>,
     /// Whether it has a glob, other than of a prelude.
@@ -38,8 +40,10 @@ impl Declarations {
                 let is_item = matches!(previous, "fn" | "mod" | "struct" | "enum" | "trait" | "impl");
                 if is_item && std::mem::take(&mut is_after_device) {
                     declarations.by_macro.insert(word.to_owned());
-                } else if is_in_use || matches!(previous, "fn" | "mod") {
-                    declarations.by_hand.insert(word.to_owned());
+                } else if previous == "fn" {
+                    declarations.functions.insert(word.to_owned());
+                } else if is_in_use || previous == "mod" {
+                    declarations.imports.insert(word.to_owned());
                 }
                 previous = word;
             }
@@ -48,23 +52,31 @@ impl Declarations {
         }
         declarations
     }
+}
 
-    /// `is_root` if the path goes on after `name`, which may then be a crate's.
-    fn is_unambiguous(&self, name: &str, is_root: bool) -> bool {
-        !self.by_macro.contains(name) && (self.by_hand.contains(name) || is_root && !self.has_glob)
-    }
+/// What `question` says of the file that `name` is in. It is false where there is no file.
+fn ask(name: &Ident, question: impl FnOnce(&Declarations, &str) -> bool) -> bool {
+    let Some(file) = name.span().unwrap().local_file() else { return false };
+    let name = name.to_string();
+    FILES.with_borrow_mut(|files| {
+        let read = |file: &PathBuf| Declarations::of(&std::fs::read_to_string(file).unwrap_or_default());
+        let declarations = files.entry(file).or_insert_with_key(read);
+        !declarations.by_macro.contains(&name) && question(declarations, &name)
+    })
+}
+
+/// Whether the file has a function of this `name`, and none with `#[device]`.
+pub(crate) fn has_host_function(name: &Ident) -> bool {
+    ask(name, |file, name| file.functions.contains(name))
 }
 
 /// Whether `use path` means what `path` does in a call, and is not ambiguous.
 pub(crate) fn can_import(path: &Path) -> bool {
     let first = &path.segments[0].ident;
-    let name = first.to_string();
-    if path.leading_colon.is_some() || ["crate", "self", "super", "std", "core"].contains(&name.as_str()) {
-        return path.segments.len() > 1;
+    if path.get_ident().is_some() {
+        return ask(first, |file, name| file.functions.contains(name) || file.imports.contains(name));
     }
-    let Some(file) = first.span().unwrap().local_file() else { return false };
-    FILES.with_borrow_mut(|files| {
-        let read = |file: &PathBuf| Declarations::of(&std::fs::read_to_string(file).unwrap_or_default());
-        files.entry(file).or_insert_with_key(read).is_unambiguous(&name, path.segments.len() > 1)
-    })
+    let is_absolute = path.leading_colon.is_some() || ["crate", "self", "super"].iter().any(|root| first == root);
+    // Without a glob, a name that the file lacks is a crate's.
+    is_absolute || ask(first, |file, name| file.imports.contains(name) || !file.has_glob)
 }

@@ -5,6 +5,7 @@ use quote::quote;
 use syn::{Generics, ItemFn, Result};
 
 use crate::bounds;
+use crate::gate::Gates;
 use crate::signature::{self, TwinSignature, allow_deprecated, original_lints, twin_lints, unsupported};
 use crate::translator::{Translator, is_capitalised, noting_call};
 
@@ -19,11 +20,8 @@ pub(crate) fn twin(function: &ItemFn, path: &TokenStream, is_library: bool) -> R
     signature::check(function)?;
     let function = &signature::without_lifetimes(function);
     let mut translator = Translator::default();
-    let mut arguments = TwinSignature::of(function)?.names;
-    if !is_library {
-        arguments = signature::gated(function, &Generics::default(), &arguments);
-    }
-    let body = translator.function(function, &arguments)?;
+    translator.gates = (!is_library).then(|| Gates::new(&function.sig.generics, &Generics::default()));
+    let body = translator.function(function, &TwinSignature::of(function)?.names)?;
     if let Some(itself) = translator.callees.iter().find(|callee| callee.is_ident(&function.sig.ident)) {
         return unsupported(itself, "recursion; use a loop");
     }

@@ -9,7 +9,7 @@
 //! | `kernel`, `device`, `methods`, `data`, `remote`, `comparisons`, `parameter`, `map`, `built_in`, `library` | The expansion for each kind of item |
 //! | `signature`, `bounds`, `lifetimes`, `selector` | A twin's signature, and the functions that find a method's twin |
 //! | `proof` | Code that compiles only if the twin calls what the host calls |
-//! | `declarations` | The choice of the better error for a function without `#[device]` |
+//! | `gate`, `declarations` | One clear error for a type or a function that kernels lack |
 //! | `translator`, and the rest | A twin's body |
 //!
 //! This crate is a part of `vulp` and has no stable interface of its own.
@@ -34,6 +34,7 @@ mod declarations;
 mod device;
 mod expression;
 mod format;
+mod gate;
 mod iteration;
 mod kernel;
 mod library;

@@ -52,7 +52,7 @@ impl Parameters {
         for (index, argument) in arguments.into_iter().enumerate() {
             if !matches!(argument, Expr::Infer(_)) {
                 let name = hygienic(&format!("argument{index}"));
-                self.add(quote!(#argument), &name);
+                self.add(quote_spanned!(argument.span()=> ::vulp::map_gates::Given(#argument).usable().0), &name);
                 traced.push(quote!(#name));
             } else if self.has_output {
                 traced.push(tracer!(argument.span()=> read(#old)));
@@ -91,10 +91,15 @@ pub(crate) fn expand(input: TokenStream) -> Result<TokenStream> {
     let lints = twin_lints();
     let [old, result] = ["old", "result"].map(hygienic);
     let twin = quote!(|#names, #old| { #lints let #result = #body; #result });
-    Ok(match output {
+    let launch = match output {
         Some(output) => quote!(::vulp::__map_into(#name, #values, #output, #twin)),
         None => quote!(::vulp::__map(#name, #values, #twin)),
-    })
+    };
+    Ok(quote!({
+        #[allow(unused_imports)]
+        use ::vulp::map_gates::{NoArgument as _, NoCapture as _};
+        #launch
+    }))
 }
 
 /// The twin of a call of `closure` on `arguments`. Each variable that it captures is added to `parameters`.
@@ -125,7 +130,7 @@ fn closure_body(closure: &ExprClosure, arguments: &[TokenStream], parameters: &m
             return Err(Error::new(name.span(), "`map!` cannot capture `self`; copy the field to a variable first"));
         }
         let traced = hygienic(&format!("captured{index}"));
-        parameters.add(quote_spanned!(name.span()=> ::vulp::__capture(&#name)), &traced);
+        parameters.add(quote_spanned!(name.span()=> ::vulp::__capture(&#name).usable().0), &traced);
         function.sig.inputs.push(syn::parse_quote!(#name: _));
         // With `mut`, the error for a write to it names the cause, which is that the closure is an `Fn`.
         on_host.extend(quote!(#[allow(unused_mut)] let mut #name = ::vulp::__private::typed(#traced);));

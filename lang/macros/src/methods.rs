@@ -10,6 +10,7 @@ use syn::{
 
 use crate::borrow::Mode;
 use crate::bounds::{self, Demand};
+use crate::gate::Gates;
 use crate::lifetimes::{self, make_path_static, make_static};
 use crate::proof;
 use crate::selector::{Owner, selectors, twin_name};
@@ -95,9 +96,7 @@ impl Method {
         }
         let mut translator = Translator::default();
         translator.constants.extend(self.outer.const_params().map(|parameter| parameter.ident.clone()));
-        if !self.is_library {
-            arguments = signature::gated(&self.function, &self.outer, &arguments);
-        }
+        translator.gates = (!self.is_library).then(|| Gates::new(&self.function.sig.generics, &self.outer));
         let body = translator.function(&self.function, &arguments)?;
         Ok(noting_call(&self.function.sig.ident, body, self.is_library))
     }

@@ -33,7 +33,11 @@ pub(crate) struct Parameter {
 
 enum Kind {
     /// A reference, with the `Call`'s function that takes its buffer, its value in the twin, and the buffer's type.
-    Buffer { bind: TokenStream, traced: TokenStream, buffer: TokenStream },
+    Buffer {
+        bind: TokenStream,
+        traced: TokenStream,
+        buffer: TokenStream,
+    },
     /// What the trait `Parameter` must tell.
     MayBorrow,
     Data,
@@ -78,8 +82,8 @@ impl Parameter {
         }
         if may_borrow(ty, generics) {
             return Ok(Self {
-                argument: quote_spanned!(span=> <#plain as ::vulp::__Parameter>::Argument<#lifetime>),
-                condition: quote!(#plain: ::vulp::__Parameter<Traced = #plain>),
+                argument: quote_spanned!(span=> <#plain as ::vulp::KernelParameter>::Argument<#lifetime>),
+                condition: quote!(#plain: ::vulp::KernelParameter<Traced = #plain>),
                 kind: Kind::MayBorrow,
                 plain,
             });
@@ -94,7 +98,7 @@ impl Parameter {
         let span = plain.span();
         match &self.kind {
             Kind::Buffer { buffer, .. } => quote_spanned!(span=> let _: &#buffer;),
-            Kind::MayBorrow => quote_spanned!(span=> let _: <#plain as ::vulp::__Parameter>::Argument<'_>;),
+            Kind::MayBorrow => quote_spanned!(span=> let _: <#plain as ::vulp::KernelParameter>::Argument<'_>;),
             Kind::Data => quote_spanned!(span=> let _ = ::vulp::__private::parameter::<#plain>;),
         }
     }
@@ -111,9 +115,11 @@ impl Parameter {
         let declared = self.declared(is_checked);
         let span = self.plain.span();
         let added = match &self.kind {
-            Kind::Buffer { bind, .. } => quote_spanned!(span=> ::vulp::Call::#bind(#call, #declared.argument(#argument))),
-            Kind::MayBorrow => quote_spanned!(span=> ::vulp::__Parameter::bind_declared(#declared, #call, #argument)),
-            Kind::Data => quote_spanned!(span=> ::vulp::Call::__value(#call, #declared.argument(#argument))),
+            Kind::Buffer { bind, .. } => quote_spanned!(span=> ::vulp::Call::#bind(#call, #declared.pass(#argument))),
+            Kind::MayBorrow => {
+                quote_spanned!(span=> ::vulp::KernelParameter::bind_declared(#declared, #call, #argument))
+            }
+            Kind::Data => quote_spanned!(span=> ::vulp::Call::__value(#call, #declared.pass(#argument))),
         };
         quote!(#added;)
     }
@@ -124,7 +130,7 @@ impl Parameter {
         let span = self.plain.span();
         let value = match &self.kind {
             Kind::Buffer { traced, .. } => traced.clone(),
-            Kind::MayBorrow => quote_spanned!(span=> ::vulp::__Parameter::trace_declared(#declared)),
+            Kind::MayBorrow => quote_spanned!(span=> ::vulp::KernelParameter::trace_declared(#declared)),
             Kind::Data => tracer!(span=> parameter()),
         };
         quote_spanned!(span=> #declared.traced(#value))
@@ -176,7 +182,7 @@ pub(crate) fn on_device(original: &DeriveInput, definition: &Definition) -> Opti
         #vis struct #name<#lifetime, #parameters> #body
 
         #lints
-        impl #parameters_without_defaults ::vulp::__Parameter for #ident<#(#elided,)* #(#arguments),*> where #conditions {
+        impl #parameters_without_defaults ::vulp::KernelParameter for #ident<#(#elided,)* #(#arguments),*> where #conditions {
             type Argument<#lifetime> = #name<#lifetime, #(#arguments),*>;
             type Traced = #ty;
 

@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Index, Member, Pat, PatIdent, PatRange, PatTupleStruct, Path, RangeLimits, Result, Token, Type};
 
 use crate::borrow::{Borrow, collapsed};
-use crate::place::{member_key, member_of};
+use crate::place::{member_key, member_of, root};
 use crate::signature::{twin_type, unsupported};
 use crate::translator::{Local, Translated, Translator, hygienic, is_capitalised, literal};
 
@@ -106,7 +106,15 @@ impl Translator {
         let any_variable = |test| patterns.iter().any(|&pattern| has_variable(&mut pattern.clone(), test));
         let subject = Subject::value(self.borrow(expression));
         if !any_variable(|name| name.by_ref.is_some()) {
-            return Ok((self.expression(expression)?, subject));
+            let mut value = self.expression(expression)?;
+            // A pattern would give a variable that has an error its type again, and with that more errors.
+            if patterns.iter().any(|pattern| !matches!(pattern, Pat::Ident(_) | Pat::Type(_)))
+                && let Some(Local { name, .. }) = root(expression).and_then(|name| self.variable_named(name))
+            {
+                let code = value.code;
+                value.code = quote!(#name.leads_to(#code));
+            }
+            return Ok((value, subject));
         }
         let is_written = any_variable(|name| name.by_ref.is_some() && name.mutability.is_some());
         let place = if is_written { self.mutable_place(expression)? } else { self.place(expression)? };
@@ -261,7 +269,9 @@ impl Translator {
                 let constant = self.value(&Expr::Lit(literal.clone()))?;
                 test = Some(tracer!(span=> matches_constant(#inner, #constant)));
             }
-            Pat::Path(_) | Pat::Ident(_) => test = Some(quote_spanned!(span=> #inner.matches_path(&const { #pattern }))),
+            Pat::Path(_) | Pat::Ident(_) => {
+                test = Some(quote_spanned!(span=> #inner.matches_path(&const { #pattern })))
+            }
             Pat::Range(range) => test = Some(self.range(range, &inner)?),
             Pat::Struct(structure) => {
                 let path = &structure.path;

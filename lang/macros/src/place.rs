@@ -29,7 +29,7 @@ pub(crate) fn member_of(whole: &TokenStream, member: &Member) -> TokenStream {
 }
 
 /// The variable that `place` starts from.
-fn root(place: &Expr) -> Option<&Ident> {
+pub(crate) fn root(place: &Expr) -> Option<&Ident> {
     match strip_parens(place) {
         Expr::Path(path) => path.path.get_ident(),
         Expr::Field(field) => root(&field.base),
@@ -45,7 +45,11 @@ impl Translator {
         if path.qself.is_some() {
             return None;
         }
-        let name = path.path.get_ident()?;
+        self.variable_named(path.path.get_ident()?)
+    }
+
+    /// The same for a bare name.
+    pub(crate) fn variable_named(&self, name: &Ident) -> Option<Local> {
         let name = if name == "self" { hygienic("self") } else { name.clone() };
         let local = self.locals.iter().rfind(|local| local.name == name)?;
         // The name is the one at the use, whose span tells variables apart that a macro has spelled alike.

@@ -61,7 +61,7 @@ pub(crate) fn associated_function(
 fn slice_decoys(method: &Ident, values: &Ident, called: &Ident) -> TokenStream {
     let receivers = hygienic("receivers");
     quote_spanned!(method.span()=> {
-        use __decoys::PutDeviceOnTheArraysMethod as _;
+        use __decoys::CheckThatTheArraysMethodHasDevice as _;
         let mut #receivers = ::vulp::__private::slice_decoys(&*#values.owner, &#called);
         ::vulp::__private::same_method((*#receivers.0).#method());
         ::vulp::__private::same_method((*#receivers.1).#method());
@@ -98,7 +98,7 @@ pub(crate) fn outer_references(method: &Ident, outer: &Ident) -> Option<TokenStr
         "clone into try_into cmp partial_cmp eq ne lt le gt ge as_ref".split(' ').any(|name| method == name);
     (!is_passed_on).then(|| {
         never_run(&quote_spanned! {method.span()=>
-            use __decoys::PutDeviceOnTheOtherCandidate as _;
+            use __decoys::CheckThatTheOtherCandidateHasDevice as _;
             ::vulp::__private::same_method((*#outer.outer_decoy()).#method());
         })
     })
@@ -137,7 +137,7 @@ impl Translator {
         never_run(&quote_spanned! {span=>
                 let mut #values = #called.proof_values(#lookup);
                 {
-                    use __decoys::PutDeviceOnTheOtherCandidate as _;
+                    use __decoys::CheckThatTheOtherCandidateHasDevice as _;
                     ::vulp::__private::same_method((*#first_decoy).#method());
                     ::vulp::__private::same_method((*#values.second_decoy).#method());
                 }
@@ -150,7 +150,7 @@ impl Translator {
 
     /// The traits of decoys that this function's proofs call, with one for each method that it calls.
     ///
-    /// Where a decoy makes a call ambiguous, rustc lists its trait as a candidate, so the name says what to do.
+    /// Where a decoy makes a call ambiguous, rustc lists its trait as a candidate, so the name gives the cause.
     pub(crate) fn decoy_traits(&self) -> Option<TokenStream> {
         let names = &self.methods;
         if names.is_empty() {
@@ -160,17 +160,17 @@ impl Translator {
         let of_slices = names.iter().filter(|name| is_of_slices(name));
         Some(quote! {
             mod __decoys {
-                pub trait PutDeviceOnTheOtherCandidate<M>: ::core::marker::Sized {
+                pub trait CheckThatTheOtherCandidateHasDevice<M>: ::core::marker::Sized {
                     #(fn #names(self) -> #found { #found })*
                 }
 
-                impl<T: ::vulp::__private::HasDecoy<M>, M> PutDeviceOnTheOtherCandidate<M> for T {}
+                impl<T: ::vulp::__private::HasDecoy<M>, M> CheckThatTheOtherCandidateHasDevice<M> for T {}
 
-                pub trait PutDeviceOnTheArraysMethod: ::core::marker::Sized {
+                pub trait CheckThatTheArraysMethodHasDevice: ::core::marker::Sized {
                     #(fn #of_slices(self) -> #found { #found })*
                 }
 
-                impl<T: ::vulp::__private::HasSliceDecoy> PutDeviceOnTheArraysMethod for T {}
+                impl<T: ::vulp::__private::HasSliceDecoy> CheckThatTheArraysMethodHasDevice for T {}
             }
         })
     }

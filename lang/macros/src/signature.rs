@@ -1,13 +1,10 @@
 //! A twin's signature and types, and the checks and attributes that every function gets.
 
-use std::collections::HashMap;
-
 use proc_macro2::{TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
-use syn::{Attribute, Error, FnArg, Generics, ItemFn, PatType, Path, PathSegment, Result, ReturnType, Type};
+use syn::{Attribute, Error, FnArg, ItemFn, PatType, Path, PathSegment, Result, ReturnType, Type};
 
-use crate::call::is_primitive;
 use crate::lifetimes::{self, has_impl_trait, has_token};
 use crate::translator::hygienic;
 
@@ -170,33 +167,4 @@ pub(crate) fn is_deprecated(attributes: &[Attribute]) -> bool {
 /// Lets a twin name its original, if that is deprecated. A crate may forbid the lint, so no other twin allows it.
 pub(crate) fn allow_deprecated(original: &[Attribute]) -> Option<Attribute> {
     is_deprecated(original).then(|| syn::parse_quote!(#[allow(deprecated)]))
-}
-
-/// `arguments`, each behind the tracer's gate if its parameter has a named type that kernels may lack.
-///
-/// A type parameter may stand for a closure, which would not pass. `outer` are the generics of the trait or `impl`.
-pub(crate) fn gated(function: &ItemFn, outer: &Generics, arguments: &[TokenStream]) -> Vec<TokenStream> {
-    let mut open = Vec::from_iter(outer.type_params().map(|parameter| parameter.ident.to_string()));
-    if !open.is_empty() {
-        open.push("Self".to_owned());
-    }
-    open.extend(function.sig.generics.type_params().map(|parameter| parameter.ident.to_string()));
-    open.push("impl".to_owned());
-    let is_open = |token: &TokenTree| open.contains(&token.to_string());
-    let is_named = |token: &TokenTree| {
-        let name = token.to_string();
-        matches!(token, TokenTree::Ident(_)) && name != "mut" && (!is_primitive(&name) || name.ends_with("128"))
-    };
-
-    // rustc shows identical errors once, so each is at the first parameter of its type.
-    let mut first_spans = HashMap::new();
-    let gate = |(PatType { ty, .. }, argument): (&PatType, &TokenStream)| {
-        let ty = ty.to_token_stream();
-        if has_token(ty.clone(), &is_open) || !has_token(ty.clone(), &is_named) {
-            return argument.clone();
-        }
-        let span = *first_spans.entry(ty.to_string()).or_insert_with(|| ty.span());
-        quote_spanned!(span=> (#argument).usable().0)
-    };
-    parameters(function).zip(arguments).map(gate).collect()
 }

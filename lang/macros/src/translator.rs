@@ -6,10 +6,11 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprBlock, Ident, ItemFn, Lifetime, Path, Result, ReturnType};
+use syn::{Expr, ExprBlock, Ident, ItemFn, Lifetime, Path, Result, ReturnType, Type};
 
 use crate::borrow::Borrow;
 use crate::bounds::is_closure;
+use crate::gate::Gates;
 use crate::lifetimes::has_impl_trait;
 use crate::reassigned::reassigned;
 use crate::selector::{Selection, last_resorts};
@@ -95,6 +96,8 @@ pub(crate) struct Translator {
     pub selections: Vec<Selection>,
     /// The lowercase names that the body uses as values, and that are not its own variables.
     pub free_names: Vec<Ident>,
+    /// `None` where the signature needs no gates: in the library, and where the caller has put them in.
+    pub gates: Option<Gates>,
     temporaries: usize,
 }
 
@@ -164,7 +167,8 @@ impl Translator {
         self.constants.extend(signature.generics.const_params().map(|parameter| parameter.ident.clone()));
         let mut bindings = TokenStream::new();
         for (parameter, argument) in parameters(function).zip(arguments) {
-            bindings.extend(self.bind(&parameter.pat, argument.clone(), Borrow::of(&parameter.ty))?);
+            let argument = self.behind_gate(&parameter.ty, argument.clone());
+            bindings.extend(self.bind(&parameter.pat, argument, Borrow::of(&parameter.ty))?);
         }
 
         let result = hygienic("result");
@@ -179,10 +183,20 @@ impl Translator {
         }
 
         let body = Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block: (*function.block).clone() });
-        let body = self.body(signature.ident.span(), &bindings, &body, &result, returns_closure)?;
+        let mut body = self.body(signature.ident.span(), &bindings, &body, &result, returns_closure)?;
+        if let ReturnType::Type(_, ty) = &signature.output {
+            body = self.behind_gate(ty, body);
+        }
         let decoys = self.decoy_traits();
         let last_resorts = last_resorts(&self.selections);
         Ok(quote!({ use ::vulp::__private::implicit::*; #decoys #last_resorts #setup #body }))
+    }
+
+    fn behind_gate(&mut self, ty: &Type, value: TokenStream) -> TokenStream {
+        match &mut self.gates {
+            Some(gates) => gates.guard(ty, value),
+            None => value,
+        }
     }
 
     /// The call that traces the `body` of the enclosing function or closure. That returns the type of `result`.

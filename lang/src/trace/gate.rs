@@ -15,7 +15,29 @@ pub(super) fn never_compiled() -> ! {
 }
 
 impl<T: Value> Val<T> {
-    /// The gate for a value.
+    /// The gate for a struct literal.
+    pub fn usable(self) -> (Self,) {
+        (self,)
+    }
+}
+
+impl<T: ?Sized> Val<T> {
+    /// `value`, which was found from this variable. If that is erroneous, so is the result.
+    pub fn leads_to<U: ?Sized>(self, value: Val<U>) -> Val<U> {
+        value
+    }
+}
+
+/// Stands for `T`, which a signature names.
+pub struct Declared<T: ?Sized>(PhantomData<T>);
+
+/// For the type `T`.
+pub fn declared<T: ?Sized>() -> Declared<T> {
+    Declared(PhantomData)
+}
+
+impl<T: Pointee + ?Sized> Declared<T> {
+    /// The gate for a parameter or a result.
     pub fn usable(self) -> (Self,) {
         (self,)
     }
@@ -38,7 +60,7 @@ impl<T: Value> OnHost<'_, T> {
     }
 }
 
-/// What those three gates fall back on.
+/// What those gates fall back on.
 pub trait Unusable<T: ?Sized>: Sized {
     fn usable<Erroneous>(self) -> Erroneous
     where
@@ -49,19 +71,12 @@ pub trait Unusable<T: ?Sized>: Sized {
 }
 
 impl<T: ?Sized> Unusable<T> for Val<T> {}
+impl<T: ?Sized> Unusable<T> for Declared<T> {}
 impl<T: ?Sized> Unusable<T> for Methods<T> {}
 impl<T> Unusable<T> for OnHost<'_, T> {}
 
-/// Stands for `T`, the type of a kernel's parameter.
-pub struct Declared<T>(PhantomData<T>);
-
-/// For a parameter of type `T`.
-pub fn declared<T>() -> Declared<T> {
-    Declared(PhantomData)
-}
-
 impl<T: Value> Declared<T> {
-    /// Its gate.
+    /// The gate for a kernel's parameter.
     pub fn if_usable(self) -> (Self,) {
         (self,)
     }
@@ -77,15 +92,15 @@ pub trait AlreadyRefused: Sized {
 impl<T> AlreadyRefused for Declared<T> {}
 
 // Behind a gate that is shut, these keep the type from the code that uses it.
-impl<T> Declared<T> {
-    /// The parameter's value in the twin.
+impl<T: ?Sized> Declared<T> {
+    /// The value of a kernel's parameter in the twin.
     pub fn traced(self, value: Val<T>) -> Val<T> {
         value
     }
 
-    /// What the launch is given for it.
-    pub fn argument<A>(self, argument: A) -> A {
-        argument
+    /// Any `value` whose type has a `T` in it.
+    pub fn pass<V>(self, value: V) -> V {
+        value
     }
 }
 

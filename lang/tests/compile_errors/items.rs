@@ -32,4 +32,26 @@ impl Length for Meters {
     }
 }
 
+#[device]
+trait Width {
+    fn width(&self) -> f32;
+}
+
+impl Width for Meters {
+    fn width(&self) -> f32 {
+        self.0
+    }
+}
+
+trait Height {
+    fn height(&self) -> f32;
+}
+
+#[device]
+impl Height for Meters {
+    fn height(&self) -> f32 {
+        self.0
+    }
+}
+
 fn main() {}

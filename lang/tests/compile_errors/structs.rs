@@ -9,13 +9,19 @@ struct Wrapper {
 }
 
 impl Wrapper {
+    fn new() -> Self {
+        Self { inner: (0.0, 0.0) }
+    }
+
     fn on_the_host(self) {}
 }
 
 impl Neg for Wrapper {
-    type Output = ();
+    type Output = Self;
 
-    fn neg(self) {}
+    fn neg(self) -> Self {
+        self
+    }
 }
 
 impl Deref for Wrapper {
@@ -29,6 +35,11 @@ impl Deref for Wrapper {
 #[device]
 fn method(a: Wrapper) {
     a.on_the_host()
+}
+
+#[device]
+fn associated_function() -> f32 {
+    Wrapper::new().inner.0
 }
 
 #[device]
