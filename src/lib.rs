@@ -97,7 +97,7 @@ pub use crate::launch::{Argument, Call, Listing, Precompiling, Recorder, Recordi
 pub use crate::library::Math;
 #[doc(hidden)]
 pub use crate::map::{
-    Arguments as __Arguments, capture as __capture, gates as map_gates, map as __map, map_into as __map_into,
+    Arguments as MapArguments, capture as __capture, gates as map_gates, map as __map, map_into as __map_into,
 };
 pub use crate::operation::Operation;
 pub use crate::probe::{ProbeReport, ProbedDevice};

@@ -41,7 +41,7 @@ struct Parameters {
 impl Parameters {
     fn add(&mut self, value: TokenStream, name: &syn::Ident) {
         let Self { values, names, .. } = self;
-        *values = quote!(::vulp::__Arguments(#values, #value));
+        *values = quote!(::vulp::MapArguments(#values, #value));
         *names = quote!((#names, #name));
     }
 

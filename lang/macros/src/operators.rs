@@ -48,6 +48,9 @@ pub(crate) fn comparison(operator: &BinOp) -> Option<&'static str> {
 /// A call to the twin of the trait `name`.
 fn apply(span: Span, name: &str, operands: &[TokenStream]) -> TokenStream {
     let method = Ident::new(&name.to_lowercase().replace("assign", "_assign"), span);
+    if !name.ends_with("Assign") {
+        return tracer!(span=> ops::#method(#(#operands),*));
+    }
     let name = Ident::new(name, span);
     tracer!(span=> ops::#name::#method(#(#operands),*))
 }

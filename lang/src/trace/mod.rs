@@ -1,6 +1,6 @@
 //! Typed values that build IR as a twin computes with them.
 //!
-//! The macros turn each expression of a function into a call of one of these items: `a + b` into `ops::Add::add(a, b)`,
+//! The macros turn each expression of a function into a call of one of these items: `a + b` into `ops::add(a, b)`,
 //! and `if c { a } else { b }` into `branch(c, || a, || b)`. A [`Val`] is a typed handle to a `Node`, which this
 //! thread's `Tracer` keeps along with the IR so far. The *host* is the CPU, which runs the original function.
 //!

@@ -2,9 +2,11 @@
 //! and adds one beside each bound.
 
 mod compare;
+mod functions;
 mod question;
 
 pub use self::compare::*;
+pub use self::functions::*;
 pub use self::question::*;
 use super::overflow::{check_binary, check_unary};
 use super::{Iterate, Val, Value, deref, iterate, read, refer, refer_mut, variable, write};
