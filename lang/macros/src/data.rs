@@ -370,8 +370,9 @@ impl Definition {
 
     /// A helper type, and the function `__call`, which has these parameters and gives `whole`.
     ///
-    /// The caller cannot tell a tuple struct from a function, so it puts the `::<…>` on `__call`. That therefore has
-    /// generic parameters of its own, which a bound equates with the struct's.
+    /// It serves the calls that the tracer's `constructor` does not, such as `Self(a)` and `Name::<T>(a)`. The caller
+    /// cannot tell a tuple struct from a function, so it puts the `::<…>` on `__call`. That therefore has generic
+    /// parameters of its own, which a bound equates with the struct's.
     fn struct_constructor(&self, parameters: &[TokenStream], whole: &TokenStream) -> (TokenStream, TokenStream) {
         let mut declared = Vec::new();
         let mut names = Vec::new();

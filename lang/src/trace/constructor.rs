@@ -19,7 +19,7 @@ pub fn capitalised<T>(_pattern: fn(&T)) -> Capitalised<T> {
 }
 
 impl<T: Value> Capitalised<T> {
-    /// A [gate](super::gate), to what has the call's twin.
+    /// Leads to what has the call's twin. The module `gate` says why in a tuple.
     pub fn constructor(self) -> (Self,) {
         (self,)
     }

@@ -81,7 +81,7 @@ pub trait DeviceMethod {}
 pub struct HostMethod<T: ?Sized, Erroneous>(PhantomData<Erroneous>, PhantomData<T>);
 
 impl<T: ?Sized, Erroneous> HostMethod<T, Erroneous> {
-    /// A [gate](super::gate) that is always shut.
+    /// A gate that is always shut.
     pub fn selected(self) -> Erroneous
     where
         T: DeviceMethod,
@@ -203,7 +203,7 @@ impl<T: Pointee + ?Sized, M: ReceiverMode> Lookup<T, M> {
     }
 }
 
-/// What that falls back on, as a [gate](super::gate) does.
+/// What that falls back on, as in the module `gate`.
 pub trait NoDummy<T: ?Sized> {
     fn dummy<Erroneous>(&mut self, _slot: &mut Option<()>) -> Erroneous
     where

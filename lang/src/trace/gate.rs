@@ -1,10 +1,11 @@
 //! Keeps one mistake to one error.
 //!
-//! A type that kernels lack fails a bound at each use. So it meets a *gate* where it enters a twin: as a parameter, a
-//! constant, a literal, or the owner of a function. A gate is an inherent method that gives the value back in a tuple,
+//! A type that kernels lack fails a bound at each use. So it meets a *gate* where it enters a twin: in a signature, or as
+//! a constant, a literal or the owner of a function. A gate is an inherent method that gives its value back in a tuple,
 //! whose field the twin then takes. For any other type Rust falls back on a trait's method of that name, which has the
 //! error, and a result whose type nothing decides. After an error, rustc marks a field of such a value as erroneous,
-//! and says no more about it or about the result of any method on it.
+//! and says no more about it or about the result of any method on it. A function's result does not inherit that mark,
+//! which is why what follows a gate is a method.
 
 use std::marker::PhantomData;
 
