@@ -297,3 +297,45 @@ fn a_failure_in_a_chain_is_at_the_users_line() {
         }
     }
 }
+
+#[device]
+struct Stream {
+    seed: i32,
+}
+
+impl Clone for Stream {
+    fn clone(&self) -> Self {
+        Self { seed: self.seed + 1 }
+    }
+}
+
+#[kernel]
+fn cycles_borrowed(out: &mut [i32]) {
+    let stream = Stream { seed: out[0] };
+    let step = out[1];
+    out[0] = (0..2).map(|k| k + stream.seed).map(move |v| v * step).cycle().take(3).sum();
+}
+
+#[kernel]
+fn clones_moved(out: &mut [i32]) {
+    let streams = (1, Stream { seed: out[0] });
+    let items = (0..2).map(move |k| k + streams.1.seed);
+    out[0] = items.clone().sum::<i32>() + items.sum::<i32>();
+}
+
+#[kernel]
+fn cycles_state(out: &mut [i32]) {
+    out[0] = (0..2).scan(const { Stream { seed: 1 } }, |stream, k| Some(k + stream.seed)).cycle().take(3).sum();
+}
+
+#[test]
+fn an_iterator_is_not_cloned_where_that_is_more_than_a_copy() {
+    let device = crate::common::interpreter();
+    let mut out = device.upload(&[10, 2]).unwrap();
+    device.launch(1, cycles_borrowed(&mut out)).unwrap();
+    assert_eq!(out.to_vec().unwrap(), [62, 2]);
+    for outcome in [device.launch(1, clones_moved(&mut out)), device.launch(1, cycles_state(&mut out))] {
+        let error = outcome.unwrap_err().to_string();
+        assert!(error.contains("iterators.rs:") && error.contains("Stream`, which this iterator may own"), "{error}");
+    }
+}

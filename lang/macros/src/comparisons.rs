@@ -10,7 +10,7 @@ use crate::signature::last_segment;
 use crate::{bounds, proof};
 
 /// The path of the trait `name`, if it is derived.
-fn derive_of(attributes: &[Attribute], name: &str) -> Option<Path> {
+pub(crate) fn derive_of(attributes: &[Attribute], name: &str) -> Option<Path> {
     let lists = attributes.iter().filter(|attribute| attribute.path().is_ident("derive"));
     let parse =
         |list: &Attribute| list.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).unwrap_or_default();

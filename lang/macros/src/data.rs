@@ -18,6 +18,8 @@ pub(crate) struct Definition {
     pub ty: TokenStream,
     /// A struct has one.
     pub variants: Vec<Variant>,
+    /// Whether it is known to have no `Clone` that is written by hand.
+    clones_by_fields: bool,
 }
 
 pub(crate) struct Variant {
@@ -86,7 +88,8 @@ pub(crate) fn expand(item: &Item) -> Result<TokenStream> {
 
 /// The same for the type at `path`, which another crate has, and which `item` describes.
 pub(crate) fn foreign(item: &Item, path: &Path) -> Result<TokenStream> {
-    let implementations = Definition::new(&syn::parse2(item.to_token_stream())?, path)?.implementations();
+    let definition = Definition::new(&syn::parse2(item.to_token_stream())?, path)?;
+    let implementations = Definition { clones_by_fields: true, ..definition }.implementations();
     let lints = twin_lints();
     Ok(quote!(#lints const _: () = { #implementations };))
 }
@@ -107,7 +110,8 @@ impl Definition {
         };
         let lifetimes = original.generics.lifetimes().map(|_| quote!('static));
         let arguments = bounds::arguments(&input.generics);
-        Ok(Self { ty: quote!(#path<#(#lifetimes,)* #(#arguments),*>), input, variants })
+        let clones_by_fields = comparisons::derive_of(&input.attrs, "Clone").is_some();
+        Ok(Self { ty: quote!(#path<#(#lifetimes,)* #(#arguments),*>), input, variants, clones_by_fields })
     }
 
     pub(crate) fn is_enum(&self) -> bool {
@@ -162,6 +166,20 @@ impl Definition {
         keys.zip(positions).map(member).collect()
     }
 
+    /// The code `form`, which also tells the tracer's module `cloning` of a `Clone` that may be written by hand.
+    fn noting_clone(&self, form: TokenStream) -> TokenStream {
+        if self.clones_by_fields {
+            return form;
+        }
+        // Only some arguments may give a generic type a `Clone`.
+        let is_generic = !self.input.generics.params.is_empty();
+        quote!({
+            use ::vulp::__private::{Known as __Known, NotKnown as _};
+            let __may_have_own = !<__Known<Self>>::IS_COPY && (#is_generic || <__Known<Self>>::IS_CLONE);
+            ::vulp::__private::noting_clone::<Self>(#form, __may_have_own)
+        })
+    }
+
     fn value(&self) -> TokenStream {
         let form = |field: &Field| {
             let ty = field.via("Value");
@@ -199,6 +217,8 @@ impl Definition {
             (true, false) => quote!(__Form::of_fields(::std::vec![#tag, #(#forms),*])),
             (true, true) => tag,
         };
+        let form = self.noting_clone(form);
+        let note = (!self.clones_by_fields).then(|| quote!(let _ = <Self as ::vulp::__private::Value>::__form();));
 
         let patterns: Vec<_> = self.variants.iter().map(Variant::pattern).collect();
         let is_unit =
@@ -244,6 +264,7 @@ impl Definition {
                 }
 
                 fn __constant(&self) -> __Constant {
+                    #note
                     match self { #(#patterns => #constants),* }
                 }
 

@@ -33,7 +33,11 @@ intrinsics! {
         trace::new_iterator(parts)
     }
 
-    /// Those parts again.
+    fn clone_of<I: Iterate>(items: &'static I) -> I {
+        trace::cloned_iterator(trace::deref(items))
+    }
+
+    /// The parts that an iterator was made with.
     fn parts<I: Iterate, P: Value>(items: &'static I) -> &'static mut P {
         trace::refer(trace::parts_of::<I, P>(trace::deref(items))).relabel()
     }

@@ -8,7 +8,7 @@ use std::slice::{ChunksExact, ChunksExactMut};
 
 use vulp_macros::library;
 
-use super::intrinsics::{iterator, next, next_back, parts, remaining};
+use super::intrinsics::{clone_of, iterator, next, next_back, parts, remaining};
 use crate::trace::{OfIterator, Preferred};
 
 #[library(Stepping, OfIterator<_>)]
@@ -88,7 +88,7 @@ impl<I: Iterator> I {
         I: Clone,
         I::Item: Copy,
     {
-        iterator((self, self))
+        iterator((clone_of(&self), self))
     }
 
     fn copied<'a, T: Copy>(self) -> Copied<I>

@@ -7,7 +7,7 @@
 //! | Modules | Have |
 //! | --- | --- |
 //! | `tracer`, `node` | The state of a trace, and what values stand for. They know no Rust types. |
-//! | `value`, `held`, `structure`, `sequence`, `reference`, `closure`, `iterator`, `text` | Each kind of value |
+//! | `value`, `held`, `structure`, `sequence`, `reference`, `closure`, `iterator`, `cloning`, `text` | Each kind of value |
 //! | `control`, `range`, `pattern` | Branches, loops and patterns |
 //! | `operators`, `ops`, `methods`, `float`, `standard` | The twins of the standard library's operators and numbers |
 //! | `dispatch`, `proof`, `coercion` | How rustc finds a twin, infers its types, and shows that it is the host's |
@@ -16,6 +16,7 @@
 //! Whatever makes an op is `#[track_caller]`, which gives the op the location of the user's expression.
 
 mod calls;
+mod cloning;
 mod closure;
 mod coercion;
 mod constructor;
@@ -48,6 +49,7 @@ mod tracer;
 mod value;
 
 pub use calls::{ActiveCall, enter, enter_library};
+pub use cloning::{Known, NotKnown, cloned_iterator, noting_clone};
 pub use closure::*;
 pub use coercion::*;
 pub use constructor::{CapitalisedFunction, capitalised};

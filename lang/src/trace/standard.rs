@@ -7,20 +7,29 @@ use std::marker::PhantomData;
 
 use super::ops::{Order, TotalOrder};
 use super::{AnyFloat, ByReference, ByValue, Called, OfPrelude, Preferred, Val, Value, constant, deref, ops, read};
-use super::{Float, Iterate, Pointee};
+use super::{Float, Iterate, Pointee, cloned_iterator};
 
 /// A type whose clone is known to be a copy. `How` only keeps the `impl`s apart.
 #[diagnostic::on_unimplemented(
     message = "kernels can clone only what is `Copy` and iterators over that, and `{Self}` is neither",
     note = "any other `clone` may do more than copy"
 )]
-pub trait ClonesByCopying<How> {}
+pub trait ClonesByCopying<How>: Sized {
+    #[track_caller]
+    fn copy(place: Val<Self>) -> Val<Self> {
+        read(place)
+    }
+}
 
 #[diagnostic::do_not_recommend]
 impl<T: Copy> ClonesByCopying<()> for T {}
 
 #[diagnostic::do_not_recommend]
-impl<I: Iterate<Item: Copy>> ClonesByCopying<((),)> for I {}
+impl<I: Iterate<Item: Copy>> ClonesByCopying<((),)> for I {
+    fn copy(place: Val<I>) -> Val<I> {
+        cloned_iterator(place)
+    }
+}
 
 /// The selector for `x.clone()`.
 pub trait CloneMethods: Value + Clone {
@@ -29,7 +38,7 @@ pub trait CloneMethods: Value + Clone {
     where
         Self: ClonesByCopying<How>,
     {
-        Called::new(read(deref(value)))
+        Called::new(<Self as ClonesByCopying<How>>::copy(deref(value)))
     }
 }
 

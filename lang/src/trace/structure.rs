@@ -102,11 +102,13 @@ impl<T: Fields> Variant<T> {
     where
         T: Value,
     {
+        // A struct's form is asked for too, since that is when `cloning` learns of the type.
+        let form = T::__form();
         if T::IS_ENUM && is_bare::<T>() {
             return literal(self.0 as u32).relabel();
         }
         let fields = in_order(T::KEYS[self.0], fields, base.map(Val::id));
-        if T::IS_ENUM { variant_node(&T::__form(), self.0, fields) } else { fields }.into_val()
+        if T::IS_ENUM { variant_node(&form, self.0, fields) } else { fields }.into_val()
     }
 }
 

@@ -12,6 +12,7 @@ use std::rc::Rc;
 use vulp_ir::passes::{atomic_updates, clear_shared, fast_math, optimize_arrays, racing_store};
 use vulp_ir::{Error, Flow, Function, Result, Type, Value, Variable, id_from_coordinates};
 
+use super::cloning::forget_clones;
 use super::message::Messages;
 use super::node::{Code, Node, slice_of};
 use super::overflow::excuse_loads;
@@ -211,6 +212,7 @@ struct Trace {
 
 impl Trace {
     fn begin(flow: Flow) -> Self {
+        forget_clones();
         let tracer = Tracer {
             flow: Code::new(flow),
             closures: HashMap::new(),

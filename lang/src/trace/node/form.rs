@@ -46,6 +46,15 @@ impl Form {
         Self::Opaque(Self::empty)
     }
 
+    /// Whether it is `other`, but for what its references refer to.
+    fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Data(a), Self::Data(b)) => a == b,
+            (Self::Parts(a), Self::Parts(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is_like(b)),
+            _ => matches!((self, other), (Self::Opaque(_), Self::Opaque(_))),
+        }
+    }
+
     /// The value whose scalars are zeros, and whose references are blank.
     pub(in crate::trace) fn zeros(&self) -> Node {
         match self {
@@ -65,7 +74,28 @@ impl Form {
     }
 }
 
+/// Whether `part` is `shape`, or somewhere in it.
+fn is_within(part: &Shape, shape: &Shape) -> bool {
+    match shape {
+        _ if shape == part => true,
+        Shape::Array(item, _) => is_within(part, item),
+        _ => shape.parts().any(|own| is_within(part, own)),
+    }
+}
+
 impl Node {
+    /// Whether one of this value's parts, or of what its closures have moved, has that `form`.
+    pub(in crate::trace) fn owns(&self, flow: &Flow, form: &Form) -> bool {
+        match (self, self.form(flow), form) {
+            (Self::Closure(_, captures), ..) => captures.owns(flow, form),
+            (Self::Aggregate(parts), ..) => {
+                parts.iter().any(|part| part.form(flow).is_like(form) || part.owns(flow, form))
+            }
+            (_, Form::Data(shape), Form::Data(part)) => is_within(part, &shape),
+            _ => false,
+        }
+    }
+
     /// The form of this value, or of what this place holds.
     pub(super) fn form(&self, flow: &Flow) -> Form {
         match self {
